@@ -1,0 +1,20 @@
+// What a leader can ask of an agent that it launched. Both travel as JSON on the Attach stream.
+import type { FabricSettings, Inventory } from './inventory.ts';
+
+export interface AgentCommands {
+  inventory: { arguments: Record<string, never>; result: Inventory };
+  /** Take part in the leader's current run. Answered once the run's resources are freed. */
+  join: { arguments: { alias: string; address: string; settings: FabricSettings }; result: null };
+  /** Stop the current run's traffic, and hand in what was measured. */
+  abort: { arguments: Record<string, never>; result: null };
+}
+
+export type CommandName = keyof AgentCommands;
+export type CommandArguments<Name extends CommandName> = AgentCommands[Name]['arguments'];
+export type CommandResult<Name extends CommandName> = AgentCommands[Name]['result'];
+
+/**
+ * The first thing that an agent writes to standard output. gRPC follows it, and whatever came
+ * before it is a login script's noise.
+ */
+export const AGENT_GREETING = '\n--verbslab-agent-stream--\n';

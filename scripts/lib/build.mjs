@@ -1,0 +1,12 @@
+import { buildBundles } from './bundles.mjs';
+import { installDependencies } from './dependencies.mjs';
+import { buildAddon } from './native.mjs';
+import { generateSchema } from './schema.mjs';
+
+/** Brings dist/ up to date, doing only the steps whose inputs changed. */
+export async function build() {
+  await installDependencies();
+  await generateSchema();
+  await buildBundles();
+  await buildAddon();
+}

@@ -1,0 +1,51 @@
+import { findProgram, SetupError, say, statusOf, succeeds } from './shell.mjs';
+
+/** The Debian packages that tests and benchmarks use, each with a program or file that shows it is there. */
+const evidence = {
+  'busybox-static': '/usr/share/doc/busybox-static',
+  chromium: 'chromium',
+  'clang-format': 'clang-format',
+  cpio: 'cpio',
+  fish: 'fish',
+  'ibverbs-providers': '/etc/libibverbs.d/rxe.driver',
+  iperf3: 'iperf3',
+  iproute2: 'rdma',
+  kmod: 'modprobe',
+  'libibverbs-dev': '/usr/include/infiniband/verbs.h',
+  'libprotobuf-dev': '/usr/include/google/protobuf/duration.proto',
+  nftables: 'nft',
+  'openssh-client': 'ssh-keygen',
+  'openssh-server': 'sshd',
+  perftest: 'ib_write_bw',
+  'protobuf-compiler': 'protoc',
+  'qemu-system-x86': 'qemu-system-x86_64',
+  tcsh: 'tcsh',
+};
+
+export function missingPackages(names = Object.keys(evidence)) {
+  const isThere = (sign) => (sign.startsWith('/') ? succeeds('test', ['-e', sign]) : findProgram(sign));
+  return names.filter((name) => !isThere(evidence[name]));
+}
+
+/** Installs what is missing, as root or through a sudo that needs no password. Otherwise says how to. */
+export async function installSystemPackages(names) {
+  const missing = missingPackages(names);
+  if (missing.length === 0) return;
+  const isRoot = process.getuid?.() === 0;
+  if (findProgram('apt-get') && (isRoot || succeeds('sudo', ['-n', 'true']))) {
+    say(`Installing ${missing.join(', ')}...`);
+    const [command, ...prefix] = [
+      ...(isRoot ? [] : ['sudo', '-n']),
+      'env',
+      'DEBIAN_FRONTEND=noninteractive',
+      'apt-get',
+    ];
+    await statusOf(command, [...prefix, '-qq', 'update']);
+    await statusOf(command, [...prefix, '-qq', '-y', '--no-install-recommends', 'install', ...missing]);
+  }
+  const stillMissing = missingPackages(names);
+  if (stillMissing.length === 0) return;
+  const advice = `To get them, run: sudo apt-get install ${stillMissing.join(' ')}`;
+  if (process.env.CI === 'true') throw new SetupError(`System packages are missing. ${advice}`);
+  say(`Some system packages are missing, so what needs them is skipped. ${advice}`);
+}

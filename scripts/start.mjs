@@ -1,0 +1,18 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import { build } from './lib/build.mjs';
+import { main, root } from './lib/shell.mjs';
+
+await main(async () => {
+  await build();
+  const child = spawn(process.execPath, [join(root, 'dist', 'verbslab.cjs'), ...process.argv.slice(2)], {
+    // npm moves to the project's root, but the user's paths start where they typed the command.
+    cwd: process.env.INIT_CWD ?? process.cwd(),
+    stdio: 'inherit',
+  });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));
+  const [status, signal] = await once(child, 'exit');
+  return status ?? 128 + constants.signals[signal];
+});

@@ -1,0 +1,76 @@
+// The seam between the leader and the ways of starting agents.
+import type { Readable, Writable } from 'node:stream';
+import type { CommandArguments, CommandName, CommandResult } from '../../proto/commands.ts';
+import type { FabricSettings } from '../../proto/inventory.ts';
+import type { Problem } from '../../proto/problem.ts';
+
+/** A started `node agent.cjs --stdio`, here or on another host. */
+export interface AgentProcess {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Resolves once the process is gone or out of reach, saying how: "was killed by SIGKILL." */
+  ended: Promise<Problem>;
+  /** Ends the process even if it is frozen. `pid` is the agent's own word, if it got to say. Never rejects. */
+  kill(pid: number | undefined): Promise<void>;
+}
+
+/** One follower's place. */
+export interface Seat {
+  /** Unique in the cluster: `gpu07`, or `gpu07/mlx5_1` where a host has several. */
+  alias: string;
+  /** The host's name in its list. */
+  host: string;
+  settings: FabricSettings;
+}
+
+/** One host's way from a name to a running agent. */
+export interface HostProgress {
+  host: string;
+  step: 'waiting' | 'connecting' | 'uploading' | 'building' | 'starting' | 'ready' | 'failed';
+  detail?: string;
+  /** Uploaded so far, and in all. */
+  sentBytes?: number;
+  totalBytes?: number;
+}
+
+/** A launched agent that has said hello. It lives across runs. */
+export interface Agent {
+  /** Rejects with a ProblemError if the agent refuses, is gone, or misses the deadline. */
+  ask<Name extends CommandName>(
+    name: Name,
+    args: CommandArguments<Name>,
+    timeoutMs: number,
+  ): Promise<CommandResult<Name>>;
+  readonly ended: Promise<Problem>;
+  /** Asks it to leave, and kills it if it does not. Resolves once its log is complete. */
+  dismiss(): Promise<void>;
+}
+
+export interface SeatedAgent extends Seat {
+  agent: Agent;
+}
+
+/** What a launcher is given to do its work. */
+export interface LaunchContext {
+  /** How many followers the config wants. Undefined means all that the hosts have. */
+  groupSize: number | undefined;
+  signal: AbortSignal;
+  /**
+   * Connects a started process to the leader, and keeps its standard error under `logName`. Rejects,
+   * quoting that log, if the agent ends or stays silent first.
+   */
+  adopt(process: AgentProcess, logName: string): Promise<Agent>;
+  onProgress(progress: HostProgress): void;
+  onWarning(warning: Problem): void;
+}
+
+/** Starts agents somewhere: on this computer, over SSH, or through a scheduler. */
+export interface Launcher {
+  /** For the run's record and its history: `local`, or the HOSTS that the user gave. */
+  readonly description: string;
+  /** Resolves to the followers in id order. Rejects with a ProblemError that names every bad host. */
+  launch(context: LaunchContext): Promise<SeatedAgent[]>;
+  /** Called once the agents are dismissed, whether or not `launch` succeeded. Never rejects. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,63 @@
+// Everything that the leader learns during a run, in order. The run folder and the live views are built from these.
+import type {
+  CurrentStats,
+  FollowerDetail,
+  HistogramData,
+  Interval,
+  Readiness,
+  ResultRequest,
+} from '../../proto/generated/messages.ts';
+import type { FabricChoice, Inventory } from '../../proto/inventory.ts';
+import type { Problem } from '../../proto/problem.ts';
+import type { Outcome, Phase, PhaseState } from '../../proto/run-state.ts';
+import type { HostProgress } from './launcher.ts';
+
+export interface FollowerIdentity {
+  id: number;
+  alias: string;
+  host: string;
+  address: string;
+}
+
+/** One incast burst, from the instant when it was due until its last batch completed. */
+export interface BurstResult {
+  cycle: number;
+  /** From the run's start instant. */
+  dueNs: number;
+  tookNs: number;
+}
+
+export type RunEvent =
+  | {
+      type: 'phase';
+      phase: Phase;
+      state: PhaseState;
+      /** Once it ends: what the leader sent and received during it, and how long the first follower waited for the last. */
+      traffic?: { sentBytes: number; receivedBytes: number; waitedMs: number };
+      problem?: Problem;
+    }
+  | { type: 'host'; progress: HostProgress }
+  /** Standard error, as it comes. It goes on until the agents are dismissed, which is after the run's end. */
+  | { type: 'log'; name: string; text: string }
+  | { type: 'quorum'; followers: FollowerIdentity[] }
+  /** Never sent for a follower that has only the VerbsMarks service, nor are `ready`, `intervals` and `detail`. */
+  | { type: 'inspected'; followerId: number; version: string; inventory: Inventory; choice: FabricChoice | null }
+  | { type: 'ready'; readiness: Readiness }
+  /** `skewBoundNs` is null where some follower's clock could not be compared. */
+  | { type: 'start'; epochMs: number; plannedNs: number; skewBoundNs: number | null }
+  | { type: 'intervals'; followerId: number; intervals: Interval[] }
+  /** Bursts that were due inside the window. */
+  | { type: 'bursts'; patternId: number; bursts: BurstResult[] }
+  /** Seconds for the report's statistics_per_second, which the follower's result then leaves out. */
+  | { type: 'seconds'; followerId: number; stats: CurrentStats }
+  | { type: 'detail'; detail: FollowerDetail }
+  | { type: 'result'; result: ResultRequest }
+  | { type: 'warning'; warning: Problem };
+
+export interface RunEnding {
+  outcome: Outcome;
+  /** Empty if it passed. The first is the likeliest cause. */
+  problems: Problem[];
+  /** Each incast's burst completion times, by pattern id. */
+  burstTimes: Record<string, HistogramData>;
+}

@@ -1,0 +1,45 @@
+import { Command, CommanderError } from 'commander';
+import { ProblemError } from '../../../proto/problem.ts';
+import { VERSION } from '../../../proto/version.ts';
+import { addAppCommands } from './commands/app.ts';
+import { addConfigCommands } from './commands/config.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addHistoryCommands } from './commands/history.ts';
+import { addHostsCommands } from './commands/hosts.ts';
+import { addRoleCommands, withRoleCommand } from './commands/roles.ts';
+import { addRunCommand } from './commands/run.ts';
+import { ExitStatus, exitStatusFor } from './exit-status.ts';
+
+async function main(): Promise<void> {
+  const program = new Command('verbslab')
+    .description('Test RDMA clusters. With no command, opens the app.')
+    .version(VERSION)
+    .exitOverride();
+  addAppCommands(program);
+  addConfigCommands(program);
+  addRunCommand(program);
+  addHistoryCommands(program);
+  addHostsCommands(program);
+  addDoctorCommand(program);
+  addRoleCommands(program);
+  await program.parseAsync(withRoleCommand(process.argv.slice(2)), { from: 'user' });
+}
+
+// A reader that has seen enough, such as `head`, is no error.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
+  });
+}
+
+main().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? ExitStatus.passed : ExitStatus.badInput;
+  } else if (error instanceof ProblemError) {
+    process.stderr.write(`${error.message}\n`);
+    process.exitCode = exitStatusFor(error.problems);
+  } else {
+    console.error(error);
+    process.exitCode = ExitStatus.failed;
+  }
+});

@@ -1,0 +1,41 @@
+import { spawn } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+
+export const projectRoot = join(import.meta.dirname, '..', '..');
+export const cliPath = join(projectRoot, 'dist', 'verbslab.cjs');
+
+/** A folder that is removed when the current test ends. */
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'verbslab-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  return folder;
+}
+
+export interface CliOptions {
+  env?: Record<string, string>;
+  cwd?: string;
+}
+
+/** Starts the built program, with a data folder of its own unless `env` names one. */
+export function startCli(args: string[], { env = {}, cwd = projectRoot }: CliOptions = {}) {
+  const child = spawn(process.execPath, [cliPath, ...args], {
+    cwd,
+    env: { ...process.env, VERBSLAB_HOME: env.VERBSLAB_HOME ?? scratchFolder(), ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  const finished = new Promise<{ status: number | null; stdout: string; stderr: string }>((resolve) =>
+    child.on('close', (status) => resolve({ status, ...output })),
+  );
+  return { child, output, finished };
+}
+
+export function cli(args: string[], options?: CliOptions) {
+  return startCli(args, options).finished;
+}
