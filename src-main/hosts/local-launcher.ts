@@ -1,0 +1,69 @@
+import { spawn } from 'node:child_process';
+import { ALL_DEVICES } from '../../proto/host-list.ts';
+import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
+import { inputError, type Problem } from '../../proto/problem.ts';
+import type { AgentProcess, LaunchContext, Launcher, SeatedAgent } from '../leader/launcher.ts';
+import { shippedPath } from '../paths.ts';
+import { allOrProblems } from './all-or-problems.ts';
+import { adaptersOf, describeExit } from './launching.ts';
+
+const HOST = 'localhost';
+const DEFAULT_FOLLOWERS = 2;
+
+function startAgent(): AgentProcess {
+  // In a process group of its own, so that a terminal's Ctrl-C reaches only the leader, which then saves results.
+  const child = spawn(process.execPath, [shippedPath('dist', 'agent', 'agent.cjs'), '--stdio'], {
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    detached: true,
+  });
+  // `ended` tells why a write failed.
+  child.stdin.on('error', () => {});
+  const ended = new Promise<Problem>((resolve) => {
+    child.on('error', ({ message }) => resolve({ kind: 'resources', message: `could not be started: ${message}.` }));
+    child.on('exit', (status, signal) => resolve({ kind: 'lost', message: describeExit({ status, signal }) }));
+  });
+  const kill = async (): Promise<void> => void child.kill('SIGKILL');
+  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, kill };
+}
+
+async function launch(settings: FabricSettings, context: LaunchContext): Promise<SeatedAgent[]> {
+  const start = async (id: number): Promise<SeatedAgent> => {
+    const alias = `local-${id}`;
+    return { alias, host: HOST, settings, agent: await context.adopt(startAgent(), alias) };
+  };
+  const startFrom = (firstId: number, count: number): Promise<SeatedAgent[]> =>
+    allOrProblems(Array.from({ length: count - firstId }, (_, index) => start(firstId + index)));
+  if (settings.device !== ALL_DEVICES) return startFrom(0, context.groupSize ?? DEFAULT_FOLLOWERS);
+
+  const first = await start(0);
+  const adapters = await adaptersOf(first.agent, HOST);
+  const rest = await startFrom(1, context.groupSize ?? Math.max(DEFAULT_FOLLOWERS, adapters.length));
+  return [first, ...rest].map((seat, id) => ({
+    ...seat,
+    settings: { ...settings, device: adapters[id % adapters.length] },
+  }));
+}
+
+/** Followers as children of this process: on `tcp` over loopback, unless the settings name a device. */
+export function localLauncher(settings: FabricSettings): Launcher {
+  const device = settings.device ?? TCP_DEVICE;
+  const chosen = device === TCP_DEVICE ? { address: '127.0.0.1', ...settings, device } : settings;
+  return {
+    description: 'local',
+    async launch(context) {
+      if (process.platform !== 'linux') {
+        throw inputError('Followers need Linux, so they cannot run on this computer.', 'Run on Linux hosts over SSH.');
+      }
+      context.onProgress({ host: HOST, step: 'starting' });
+      try {
+        const seats = await launch(chosen, context);
+        context.onProgress({ host: HOST, step: 'ready' });
+        return seats;
+      } catch (error) {
+        context.onProgress({ host: HOST, step: 'failed' });
+        throw error;
+      }
+    },
+    async close() {},
+  };
+}
