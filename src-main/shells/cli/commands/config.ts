@@ -1,3 +1,73 @@
 import type { Command } from 'commander';
+import { toProtoJson } from '../../../../proto/codec.ts';
+import { type Diagnostic, describeDiagnostic, isError } from '../../../../proto/diagnostic.ts';
+import { describeProblem, ProblemError } from '../../../../proto/problem.ts';
+import { counted } from '../../../../proto/units.ts';
+import { loadConfigFile, readSourceFile } from '../../../experiment/config-file.ts';
+import { planExperiment } from '../../../experiment/plan.ts';
+import { readConfig } from '../../../experiment/read-config.ts';
+import { ExitStatus } from '../exit-status.ts';
 
-export function addConfigCommands(_program: Command): void {}
+interface CheckedFile {
+  file: string;
+  ok: boolean;
+  /** Why the file could not be opened. */
+  error?: string;
+  diagnostics: Diagnostic[];
+}
+
+async function checkFile(file: string): Promise<CheckedFile> {
+  try {
+    const { config, diagnostics } = readConfig(await readSourceFile(file));
+    return { file, ok: config !== null, diagnostics };
+  } catch (error) {
+    if (!(error instanceof ProblemError)) throw error;
+    return { file, ok: false, error: error.message, diagnostics: [] };
+  }
+}
+
+function linesFor({ file, ok, error, diagnostics }: CheckedFile): string[] {
+  if (error) return [error];
+  const lines = diagnostics.map((diagnostic) => describeDiagnostic(file, diagnostic));
+  const warnings = diagnostics.filter((diagnostic) => !isError(diagnostic)).length;
+  return ok ? [...lines, `${file}: ok${warnings > 0 ? `, with ${counted(warnings, 'warning')}` : ''}`] : lines;
+}
+
+async function check(files: string[], { json }: { json?: boolean }): Promise<void> {
+  const checked: CheckedFile[] = [];
+  for (const file of files) checked.push(await checkFile(file));
+  const output = json ? JSON.stringify({ files: checked }, null, 2) : checked.flatMap(linesFor).join('\n');
+  process.stdout.write(`${output}\n`);
+  if (!checked.every(({ ok }) => ok)) process.exitCode = ExitStatus.badInput;
+}
+
+/** Resolves to false once the reader has gone. */
+function print(text: string): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
+/** Prints a follower at a time, since a large group's plans do not fit in one string. */
+async function printPlan(file: string): Promise<void> {
+  const { config, warnings } = await loadConfigFile(file);
+  for (const warning of warnings) process.stderr.write(`warning: ${describeProblem(warning)}\n`);
+  const plan = planExperiment(config);
+  for (let id = 0; id < config.groupSize; id++) {
+    const json = JSON.stringify(toProtoJson('ReadyResponse', plan.forFollower(id)), null, 2);
+    if (!(await print(`${id === 0 ? '{' : ','}\n  "${id}": ${json.replaceAll('\n', '\n  ')}`))) return;
+  }
+  await print('\n}\n');
+}
+
+export function addConfigCommands(program: Command): void {
+  program
+    .command('check')
+    .description('check configs, and list every problem as file:line:column: message')
+    .argument('<file...>', 'configs in text format or ProtoJSON')
+    .option('--json', 'print the problems as JSON')
+    .action(check);
+  program
+    .command('plan')
+    .description('print what each follower will be told to do, as JSON')
+    .argument('<config>', 'a config in text format or ProtoJSON')
+    .action(printPlan);
+}

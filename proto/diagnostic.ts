@@ -1,0 +1,42 @@
+/** The way to a field: snake_case names, with an index after a repeated field and a key after a map. */
+export type FieldPath = readonly (string | number)[];
+
+/** A problem with a field, wherever that field was written. */
+export interface Finding {
+  severity: 'error' | 'warning';
+  message: string;
+  /** Empty where the problem belongs to no field. */
+  path: FieldPath;
+}
+
+/** A problem at its place in a text. */
+export interface Diagnostic extends Finding {
+  /** Offsets into the decoded text, in UTF-16 code units. `end` is exclusive. */
+  start: number;
+  end: number;
+  /** Both count from 1. */
+  line: number;
+  column: number;
+}
+
+export function isError({ severity }: Pick<Finding, 'severity'>): boolean {
+  return severity === 'error';
+}
+
+export function describeDiagnostic(file: string, { severity, line, column, message }: Diagnostic): string {
+  return `${file}:${line}:${column}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
+}
+
+/**
+ * An enum is its name or number. A message is an object with snake_case or camelCase keys, a duration
+ * `{ seconds, nanos }`, a repeated field an array, and a map an object.
+ */
+export type EditValue =
+  string | number | boolean | readonly EditValue[] | { readonly [name: string]: EditValue | null | undefined };
+
+export interface ConfigEdit {
+  /** Messages on the way are made as needed. An index equal to the list's length appends. */
+  path: FieldPath;
+  /** null removes. Setting a member of a oneof removes the others. */
+  value: EditValue | null;
+}

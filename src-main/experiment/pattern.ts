@@ -1,0 +1,71 @@
+// What follows from one pattern's fields, for the checks, the plan and the overview alike.
+import { durationToNs } from '../../proto/duration.ts';
+import {
+  type GlobalTrafficPattern,
+  MessageSizeDistributionType,
+  type RdmaOpRatio,
+  type TrafficCharacteristics,
+  TrafficType,
+} from '../../proto/generated/messages.ts';
+
+const DEFAULT_SEND_DEPTH = 128;
+
+export function trafficTypeOf(pattern: GlobalTrafficPattern): TrafficType {
+  if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;
+  if (pattern.uniformRandomTraffic) return TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM;
+  if (pattern.incastTraffic) return TrafficType.TRAFFIC_TYPE_INCAST;
+  if (pattern.pingpongTraffic) return TrafficType.TRAFFIC_TYPE_PINGPONG;
+  return pattern.bandwidthTraffic ? TrafficType.TRAFFIC_TYPE_BANDWIDTH : TrafficType.TRAFFIC_TYPE_UNKNOWN;
+}
+
+/** An id other than 0 stays, and the rest get the lowest unused ones. */
+export function patternIds(patterns: readonly GlobalTrafficPattern[]): number[] {
+  const taken = new Set(patterns.map(({ globalTrafficId }) => globalTrafficId).filter((id) => id !== 0));
+  let next = 0;
+  return patterns.map(({ globalTrafficId }) => {
+    if (globalTrafficId !== 0) return globalTrafficId;
+    while (taken.has(next)) next++;
+    return next++;
+  });
+}
+
+export function batchOf(pattern: GlobalTrafficPattern): number {
+  return Math.max(pattern.trafficCharacteristics?.batchSize ?? 0, 1);
+}
+
+export function iterationsOf(pattern: GlobalTrafficPattern): number {
+  return (pattern.pingpongTraffic ?? pattern.bandwidthTraffic)?.iterations ?? 0;
+}
+
+/** 0 leaves the depth to the device. */
+export function sendDepthOf(pattern: GlobalTrafficPattern): number {
+  if (pattern.overrideQueueDepth > 0) return pattern.overrideQueueDepth;
+  return pattern.closedLoopMaxOutstanding ?? Math.max(DEFAULT_SEND_DEPTH, 2 * batchOf(pattern));
+}
+
+/** How long initiators post: the window, and a buffer on each side. */
+export function postingNs({ trafficCharacteristics: traffic }: GlobalTrafficPattern): number {
+  return 2 * durationToNs(traffic?.bufferTime) + durationToNs(traffic?.experimentTime);
+}
+
+export function endNs(pattern: GlobalTrafficPattern): number {
+  return durationToNs(pattern.trafficCharacteristics?.delayTime) + postingNs(pattern);
+}
+
+export function sizesAreByOperation(traffic: TrafficCharacteristics): boolean {
+  return traffic.messageSizeDistributionType === MessageSizeDistributionType.MESSAGE_SIZE_DISTRIBUTION_BY_OPS;
+}
+
+/** Fills in each operation's share of the bytes that one follower posts or, with no id, of the whole mix. */
+export function withLoadShares(traffic: TrafficCharacteristics, followerId?: number): TrafficCharacteristics {
+  const bytesOf = ({ ratio, opSize, initiators }: RdmaOpRatio) => {
+    const posted = followerId === undefined || initiators.length === 0 || initiators.includes(followerId);
+    return posted ? ratio * (sizesAreByOperation(traffic) ? opSize : 1) : 0;
+  };
+  const total = traffic.opRatio.reduce((sum, entry) => sum + bytesOf(entry), 0);
+  const shareOf = (entry: RdmaOpRatio) => (total > 0 ? bytesOf(entry) / total : 0);
+  return {
+    ...traffic,
+    opRatio: traffic.opRatio.map((entry) => ({ ...entry, expectedOfferedLoadRatio: shareOf(entry) })),
+  };
+}

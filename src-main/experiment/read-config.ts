@@ -1,0 +1,53 @@
+import { typeOf } from '../../proto/codec.ts';
+import { type Diagnostic, isError } from '../../proto/diagnostic.ts';
+import { nsToDuration } from '../../proto/duration.ts';
+import type { LeaderConfig } from '../../proto/generated/messages.ts';
+import { readMessage } from './read-message.ts';
+import { findField } from './syntax/fields.ts';
+
+export interface ConfigOverrides {
+  /** Replaces every pattern's experiment_time. */
+  experimentTimeNs?: number;
+}
+
+export interface ConfigReading {
+  /** Null if any diagnostic is an error. */
+  config: LeaderConfig | null;
+  /** The config as written, even if it cannot run. Null if the text could not be read whole. */
+  draft: LeaderConfig | null;
+  diagnostics: Diagnostic[];
+}
+
+const SWEEP_NAMES = /^(traffic_?pattern_?template_?file_?path|verbsmarks_?sweep_?parameters)$/i;
+const REPORT_NAMES = /^(config|follower_?results|end_?timestamp)$/i;
+
+function otherKind(names: readonly string[]): string | undefined {
+  if (names.some((name) => name !== 'description' && findField(typeOf('LeaderConfig'), name))) return undefined;
+  if (names.some((name) => SWEEP_NAMES.test(name))) {
+    return 'This is a sweep file, not a config. One experiment of it is the file that traffic_pattern_template_file_path names.';
+  }
+  if (names.some((name) => REPORT_NAMES.test(name))) {
+    return "This is a run's report, not a config. The run's folder has the config as config.textpb.";
+  }
+  return undefined;
+}
+
+export function withOverrides(config: LeaderConfig, { experimentTimeNs }: ConfigOverrides): LeaderConfig {
+  if (experimentTimeNs === undefined) return config;
+  const trafficPatterns = config.trafficPatterns.map((pattern) => ({
+    ...pattern,
+    trafficCharacteristics: pattern.trafficCharacteristics && {
+      ...pattern.trafficCharacteristics,
+      experimentTime: nsToDuration(experimentTimeNs),
+    },
+  }));
+  return { ...config, trafficPatterns };
+}
+
+/** Reads and checks a config in text format or ProtoJSON. */
+export function readConfig(source: Uint8Array | string, overrides: ConfigOverrides = {}): ConfigReading {
+  const { message: draft, diagnostics } = readMessage('LeaderConfig', source, {
+    otherKind,
+  });
+  return { config: draft && !diagnostics.some(isError) ? withOverrides(draft, overrides) : null, draft, diagnostics };
+}

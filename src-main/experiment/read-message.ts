@@ -1,0 +1,94 @@
+import { create, type Init, type MessageName, typeOf } from '../../proto/codec.ts';
+import { type Diagnostic, type FieldPath, type Finding, isError } from '../../proto/diagnostic.ts';
+import type { Messages } from '../../proto/generated/messages.ts';
+import { formatBytes } from '../../proto/units.ts';
+import { decodeText } from './decode-text.ts';
+import { limits } from './limits.ts';
+import { bind, type PlacedFinding } from './syntax/bind.ts';
+import { locate } from './syntax/fields.ts';
+import { parseTree } from './syntax/tree.ts';
+
+export interface ReadOptions<Message> {
+  /** Checks the meaning. It is also given a message with mistakes in it, so that all problems show at once. */
+  check?: (message: Message) => Finding[];
+  /** Says what the file is instead, if its top-level names show it to be of another kind. */
+  otherKind?: (names: readonly string[]) => string | undefined;
+}
+
+export interface MessageReading<Message> {
+  /** Null if the text could not be read whole. Errors of meaning leave it in place. */
+  message: Message | null;
+  /** In the order of the text. */
+  diagnostics: Diagnostic[];
+}
+
+function withLines(text: string, findings: readonly PlacedFinding[]): Diagnostic[] {
+  const lineEnds = /\r\n?|\n/g;
+  let line = 1;
+  let lineStart = 0;
+  let next = lineEnds.exec(text);
+  return findings
+    .toSorted((a, b) => a.start - b.start)
+    .map((finding) => {
+      for (; next && lineEnds.lastIndex <= finding.start; next = lineEnds.exec(text)) {
+        line++;
+        lineStart = lineEnds.lastIndex;
+      }
+      return { ...finding, line, column: finding.start - lineStart + 1 };
+    });
+}
+
+/** Keeps the first so many of each severity. The one after them says that there are more. */
+function capped<Kind extends Finding>(findings: readonly Kind[]): Kind[] {
+  const counts = { error: 0, warning: 0 };
+  return findings.flatMap((finding) => {
+    const count = ++counts[finding.severity];
+    if (count <= limits.diagnostics) return [finding];
+    const message = `There are more ${finding.severity}s. Only the first ${limits.diagnostics} are listed.`;
+    return count === limits.diagnostics + 1 ? [{ ...finding, message }] : [];
+  });
+}
+
+/** A finding about a stand-in value, or about its neighbour in a small message, is likely a false alarm. */
+function restsOn(unread: FieldPath, { path }: Finding): boolean {
+  const startsWith = (whole: FieldPath, part: FieldPath) => part.every((step, index) => step === whole[index]);
+  const isNeighbour = unread.length > 4 && startsWith(path, unread.slice(0, -1));
+  return startsWith(path, unread) || isNeighbour;
+}
+
+function refusal(message: string): MessageReading<never> {
+  return {
+    message: null,
+    diagnostics: [{ severity: 'error', message, path: [], start: 0, end: 0, line: 1, column: 1 }],
+  };
+}
+
+/** Reads any message of the schema from text format or ProtoJSON, and places every problem in the text. */
+export function readMessage<Name extends MessageName>(
+  name: Name,
+  source: Uint8Array | string,
+  { check, otherKind }: ReadOptions<Messages[Name]> = {},
+): MessageReading<Messages[Name]> {
+  if (source.length > limits.fileBytes)
+    return refusal(`The file is over the limit of ${formatBytes(limits.fileBytes)}.`);
+  const text = typeof source === 'string' ? source : decodeText(source);
+  const tree = parseTree(text);
+  // oxlint-disable-next-line no-control-regex -- control characters are what tells a binary file
+  if (!tree.shapeIsSure && /[\0-\x08]/.test(text)) return refusal('This is a binary file, not text format or JSON.');
+  if (tree.root.entries.length === 0 && tree.mistakes.length === 0) return refusal('The file has no settings in it.');
+  const kind = otherKind?.(tree.root.entries.map((entry) => entry.name));
+  if (kind) return refusal(kind);
+
+  const type = typeOf(name);
+  const binding = bind(tree, type);
+  const mistakes = tree.mistakes.map((mistake): PlacedFinding => ({ ...mistake, severity: 'error', path: [] }));
+  const ofForm = [...mistakes, ...binding.findings];
+  const message = create(name, binding.message as Init<Messages[Name]>);
+  const ofMeaning = (tree.shapeIsSure && check ? capped(check(message)) : [])
+    .filter((finding) => !binding.unread.some((path) => restsOn(path, finding)))
+    .map((finding) => ({ ...finding, ...locate(tree, type, finding.path) }));
+  return {
+    message: ofForm.some(isError) ? null : message,
+    diagnostics: withLines(text, capped([...ofForm, ...ofMeaning])),
+  };
+}

@@ -1,0 +1,125 @@
+// Who is connected to whom in a pattern. Queue pairs are counted and numbered without being listed.
+import { type Flow, type GlobalTrafficPattern, RdmaOp } from '../../proto/generated/messages.ts';
+import { resolveParticipants } from '../../proto/participants.ts';
+
+/** The queue pairs that one flow gives a follower, with consecutive ids. */
+export interface Link {
+  peer: number;
+  firstId: number;
+  count: number;
+  isInitiator: boolean;
+  isTarget: boolean;
+  /** The flow as listed, where the pattern lists them. */
+  flow?: Flow;
+}
+
+export interface Wiring {
+  /** The followers that have queue pairs, each with how many. */
+  queuePairs: ReadonlyMap<number, number>;
+  /** The followers that post, each with the number of queue pairs that it posts on. */
+  initiators: ReadonlyMap<number, number>;
+  /** In the order of their ids. */
+  linksOf(followerId: number): Link[];
+}
+
+/** Tells whether the `initiators` lists leave a follower any operation. */
+export function hasOperation(pattern: GlobalTrafficPattern): (followerId: number) => boolean {
+  const ratios = (pattern.trafficCharacteristics?.opRatio ?? []).filter(({ ratio }) => ratio > 0);
+  if (ratios.length === 0 || ratios.some(({ initiators }) => initiators.length === 0)) return () => true;
+  const named = new Set(ratios.flatMap(({ initiators }) => initiators));
+  return (followerId) => named.has(followerId);
+}
+
+export function isReadIncast(pattern: GlobalTrafficPattern): boolean {
+  return pattern.trafficCharacteristics?.opRatio.find(({ ratio }) => ratio > 0)?.opCode === RdmaOp.RDMA_OP_READ;
+}
+
+function listedWiring(flows: readonly Flow[], forward: (id: number) => boolean, back: (id: number) => boolean): Wiring {
+  const links = new Map<number, Link[]>();
+  const queuePairs = new Map<number, number>();
+  const initiators = new Map<number, number>();
+  const add = (id: number, link: Link) => {
+    if (!links.get(id)?.push(link)) links.set(id, [link]);
+    queuePairs.set(id, (queuePairs.get(id) ?? 0) + link.count);
+    if (link.isInitiator) initiators.set(id, (initiators.get(id) ?? 0) + link.count);
+  };
+  let firstId = 0;
+  for (const flow of flows) {
+    const count = Math.max(flow.repeat, 1);
+    const [there, home] = [forward(flow.initiator), back(flow.target)];
+    if (there || home) {
+      add(flow.initiator, { peer: flow.target, firstId, count, isInitiator: there, isTarget: home, flow });
+      add(flow.target, { peer: flow.initiator, firstId, count, isInitiator: home, isTarget: there, flow });
+    }
+    firstId += count;
+  }
+  return { queuePairs, initiators, linksOf: (id) => links.get(id) ?? [] };
+}
+
+function ranks(ids: readonly number[]): Map<number, number> {
+  return new Map(ids.map((id, rank) => [id, rank]));
+}
+
+/** Every sender to every receiver but itself. Two followers that are both share their queue pairs. */
+function meshWiring(senderIds: readonly number[], receiverIds: readonly number[], count: number): Wiring {
+  const [senders, receivers] = [ranks(senderIds), ranks(receiverIds)];
+  const both = ranks(senderIds.filter((id) => receivers.has(id)));
+  const onlySenders = ranks(senderIds.filter((id) => !both.has(id)));
+  const onlyReceivers = ranks(receiverIds.filter((id) => !both.has(id)));
+  const members = [...senderIds, ...onlyReceivers.keys()];
+
+  // Pairs are numbered in three blocks: the two-way ones, the rest from those followers, and those from pure senders.
+  const twoWayPairs = (both.size * (both.size - 1)) / 2;
+  const pairNumber = (sender: number, receiver: number): number => {
+    const [a, b] = [both.get(sender), both.get(receiver)];
+    if (a === undefined) {
+      const before = twoWayPairs + both.size * onlyReceivers.size;
+      return before + (onlySenders.get(sender) ?? 0) * receivers.size + (receivers.get(receiver) ?? 0);
+    }
+    if (b === undefined) return twoWayPairs + a * onlyReceivers.size + (onlyReceivers.get(receiver) ?? 0);
+    const later = Math.max(a, b);
+    return (later * (later - 1)) / 2 + Math.min(a, b);
+  };
+  const peersOf = (id: number) => (both.has(id) ? members : senders.has(id) ? receiverIds : senderIds);
+  const tally = (ids: readonly number[], peers: (id: number) => readonly number[]) =>
+    new Map(
+      ids
+        .map((id) => [id, (peers(id).length - Number(both.has(id))) * count] as const)
+        .filter(([, total]) => total > 0),
+    );
+  const queuePairs = tally(members, peersOf);
+
+  return {
+    queuePairs,
+    initiators: tally(senderIds, () => receiverIds),
+    linksOf: (id) =>
+      (queuePairs.has(id) ? peersOf(id) : [])
+        .filter((peer) => peer !== id)
+        .map((peer) => {
+          const isInitiator = senders.has(id) && receivers.has(peer);
+          const isTarget = senders.has(peer) && receivers.has(id);
+          const pair = isInitiator ? pairNumber(id, peer) : pairNumber(peer, id);
+          return { peer, firstId: pair * count, count, isInitiator, isTarget };
+        })
+        .sort((a, b) => a.firstId - b.firstId),
+  };
+}
+
+export function wiringOf(pattern: GlobalTrafficPattern, participants: readonly number[]): Wiring {
+  const posts = hasOperation(pattern);
+  const { explicitTraffic, bandwidthTraffic, pingpongTraffic, uniformRandomTraffic, incastTraffic } = pattern;
+  if (uniformRandomTraffic) {
+    const { initiators, targets, qpsPerFlow } = uniformRandomTraffic;
+    const senders = resolveParticipants(initiators, participants).filter(posts);
+    return meshWiring(senders, resolveParticipants(targets, participants), Math.max(qpsPerFlow, 1));
+  }
+  if (incastTraffic) {
+    const sources = resolveParticipants(incastTraffic.sources, participants);
+    const { sinks } = incastTraffic;
+    return isReadIncast(pattern) ? meshWiring(sinks, sources, 1) : meshWiring(sources, sinks, 1);
+  }
+  const pair = bandwidthTraffic ?? pingpongTraffic;
+  const flows = pair ? [{ initiator: pair.initiator, target: pair.target, repeat: 1 }] : (explicitTraffic?.flows ?? []);
+  const bidirectional = (explicitTraffic ?? bandwidthTraffic)?.bidirectional ?? false;
+  return listedWiring(flows, posts, (id) => pingpongTraffic !== undefined || (bidirectional && posts(id)));
+}
