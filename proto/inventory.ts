@@ -50,6 +50,85 @@ export interface VerbsAdapter {
   error?: string;
 }
 
+// From here on, an optional field is absent where the host does not show it.
+
+export interface PortGid extends Gid {
+  interfaceName?: string;
+  prefixLength?: number;
+}
+
+export interface Port extends VerbsPort {
+  gids: PortGid[];
+  /** The kernel's word: LinkUp, Polling, Disabled and so on. */
+  physicalState?: string;
+  /** The rate that the link is sold as. Only a link that is up has one. */
+  rateGbps?: number;
+  /** On InfiniBand, the lanes and their generation: "4X EDR". */
+  rateName?: string;
+  interfaceName?: string;
+}
+
+export interface PcieLink {
+  gigatransfersPerSecond: number;
+  lanes: number;
+}
+
+export interface Pcie {
+  address: string;
+  current: PcieLink;
+  max?: PcieLink;
+  /** The narrowest link on the way to the processor, if it is narrower than the adapter's own. */
+  bridge?: PcieLink & { address: string };
+}
+
+/** Why an adapter that the kernel knows cannot be used. */
+export type Obstacle = 'no-library' | 'no-uverbs' | 'no-device-file' | 'no-permission' | 'no-provider' | 'iwarp';
+
+export interface Adapter extends VerbsAdapter {
+  ports: Port[];
+  driver?: string;
+  /** The vendor's name for the board, which says whose firmware versions can be compared. */
+  board?: string;
+  pcie?: Pcie;
+  numaNode?: number;
+  /** The cores of that node, as the kernel lists them: "0-15,32-47". */
+  nearCoreList?: string;
+  obstacle?: Obstacle;
+}
+
+/** An adapter that sysfs shows and the verbs library does not. */
+export interface UnlistedAdapter {
+  name: string;
+  driver?: string;
+  obstacle: Obstacle;
+}
+
+export interface InterfaceAddress {
+  address: string;
+  prefixLength: number;
+}
+
+export interface NetworkInterface {
+  name: string;
+  /** Link-local addresses are left out. */
+  addresses: InterfaceAddress[];
+  // The rest is read only for interfaces that belong to an adapter.
+  mtuBytes?: number;
+  /** False after `ip link set down`. */
+  enabled?: boolean;
+  /** The values in force: the greater of the interface's own and `all`. */
+  arpIgnore?: number;
+  arpAnnounce?: number;
+  arpFilter?: number;
+  rpFilter?: number;
+  /** The priorities with priority flow control on. Empty means off. */
+  pfcPriorities?: number[];
+  /** The priorities on which the adapter both reports congestion and slows down for it. */
+  ecnPriorities?: number[];
+  /** Which field of a packet gives its priority. */
+  trust?: 'pcp' | 'dscp';
+}
+
 export interface Inventory {
   hostname: string;
   /** The same for followers that share one kernel and its cores. */
@@ -58,7 +137,19 @@ export interface Inventory {
   cores: number[];
   /** Null if unlimited. */
   lockedMemoryLimitBytes: number | null;
-  adapters: VerbsAdapter[];
+  /** True if the agent holds CAP_IPC_LOCK, so that the limit does not bind it. */
+  lockedMemoryLimitLifted?: boolean;
+  adapters: Adapter[];
+  unlistedAdapters?: UnlistedAdapter[];
+  /** Why the verbs library listed nothing. */
+  verbsFailure?: { cause: 'no-library' | 'no-kernel-support'; detail: string };
+  interfaces?: NetworkInterface[];
+  /** Tells apart followers on one machine that do not share a loopback interface. */
+  networkNamespace?: string;
+  /** The distinct frequency governors of `cores`. */
+  cpuGovernors?: string[];
+  kernel?: string;
+  os?: string;
 }
 
 /** Each is chosen for the user unless given. */
@@ -97,4 +188,6 @@ export interface FabricChoice {
   nearCores?: number[];
   /** The payload rate that the lower of link and PCIe allows at this MTU, if the host says. */
   ceilingGbps?: number;
+  /** From 0, where hosts take part with several ports. Followers on one rail are the ones meant to reach each other. */
+  rail?: number;
 }

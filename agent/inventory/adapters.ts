@@ -1,0 +1,137 @@
+// Joins the verbs library's view of the adapters with what sysfs adds.
+import { constants } from 'node:fs';
+import { basename } from 'node:path';
+import { formatAddress, parseAddress } from '../../proto/fabric/addresses.ts';
+import { byName } from '../../proto/fabric/groups.ts';
+import type {
+  Adapter,
+  Gid,
+  NetworkInterface,
+  Obstacle,
+  Port,
+  PortGid,
+  UnlistedAdapter,
+} from '../../proto/inventory.ts';
+import type { ListedAdapter, ListedPort } from '../addon-devices.ts';
+import type { HostFiles } from './host-files.ts';
+import { readPcie } from './pcie.ts';
+
+const ADAPTERS = '/sys/class/infiniband';
+const ROCE_TYPES: Record<string, Gid['type']> = { 'IB/RoCE v1': 'roce-v1', 'RoCE v2': 'roce-v2' };
+
+async function readGids(
+  files: HostFiles,
+  folder: string,
+  port: ListedPort,
+  interfaces: readonly NetworkInterface[],
+): Promise<PortGid[]> {
+  // An empty slot reads as zeros, with or without the default prefix.
+  const filled = port.gids.filter(({ raw }) => !/^(fe80|0000)0{28}$/.test(raw));
+  return Promise.all(
+    filled.map(async ({ index, raw, type }): Promise<PortGid> => {
+      const gid = { index, raw, address: formatAddress(raw) };
+      if (port.linkLayer === 'infiniband') return { ...gid, type: 'ib' };
+      const [interfaceName, typeName] = await Promise.all([
+        files.text(`${folder}/gid_attrs/ndevs/${index}`),
+        type === 'unknown' ? files.text(`${folder}/gid_attrs/types/${index}`) : undefined,
+      ]);
+      const prefixLength = interfaces
+        .filter(({ name }) => interfaceName === undefined || name === interfaceName)
+        .flatMap(({ addresses }) => addresses)
+        .find(({ address }) => parseAddress(address) === raw)?.prefixLength;
+      return { ...gid, type: ROCE_TYPES[typeName ?? ''] ?? type, interfaceName, prefixLength };
+    }),
+  );
+}
+
+/** For a port with no GID that names it: IPoIB, or Ethernet that is down. */
+async function findInterface(files: HostFiles, adapterFolder: string, portNumber: number): Promise<string | undefined> {
+  for (const name of (await files.list(`${adapterFolder}/device/net`)).sort(byName)) {
+    if ((await files.number(`/sys/class/net/${name}/dev_port`)) === portNumber - 1) return name;
+  }
+  return files.text(`${adapterFolder}/parent`);
+}
+
+async function readPort(
+  files: HostFiles,
+  adapterFolder: string,
+  listed: ListedPort,
+  interfaces: readonly NetworkInterface[],
+): Promise<Port> {
+  const folder = `${adapterFolder}/ports/${listed.number}`;
+  const [gids, physicalState, rate = ''] = await Promise.all([
+    readGids(files, folder, listed, interfaces),
+    files.text(`${folder}/phys_state`),
+    files.text(`${folder}/rate`),
+  ]);
+  const interfaceName = gids[0]?.interfaceName ?? (await findInterface(files, adapterFolder, listed.number));
+  const port = { ...listed, gids, physicalState: physicalState?.replace(/^\d+: /, ''), interfaceName };
+  // The kernel makes up a rate for a port that is down.
+  if (listed.state === 'down') return port;
+  const statedGbps = Number.parseFloat(rate) || undefined;
+  if (listed.linkLayer === 'infiniband') return { ...port, rateGbps: statedGbps, rateName: /\((.+)\)/.exec(rate)?.[1] };
+  // On Ethernet the port's figure is the nearest InfiniBand rate, misses a bond's other links, and is made up
+  // for a software adapter.
+  const megabits = interfaceName && (await files.number(`/sys/class/net/${interfaceName}/speed`));
+  if (megabits) return { ...port, rateGbps: megabits / 1000 };
+  return (await files.allows(`${adapterFolder}/parent`)) ? port : { ...port, rateGbps: statedGbps };
+}
+
+async function readDriver(files: HostFiles, name: string): Promise<string | undefined> {
+  const target = await files.linkTarget(`${ADAPTERS}/${name}/device/driver`);
+  return target && basename(target);
+}
+
+async function accessObstacle(files: HostFiles, name: string): Promise<Obstacle | undefined> {
+  for (const entry of await files.list('/sys/class/infiniband_verbs')) {
+    if ((await files.text(`/sys/class/infiniband_verbs/${entry}/ibdev`)) !== name) continue;
+    const file = `/dev/infiniband/${entry}`;
+    if (await files.allows(file, constants.R_OK | constants.W_OK)) return undefined;
+    const folderIsClosed =
+      (await files.allows('/dev/infiniband')) && !(await files.allows('/dev/infiniband', constants.X_OK));
+    return folderIsClosed || (await files.allows(file)) ? 'no-permission' : 'no-device-file';
+  }
+  return (await files.allows(`${ADAPTERS}/${name}`)) ? 'no-uverbs' : undefined;
+}
+
+export async function readAdapter(
+  files: HostFiles,
+  listed: ListedAdapter,
+  interfaces: readonly NetworkInterface[],
+): Promise<Adapter> {
+  const folder = `${ADAPTERS}/${listed.name}`;
+  const [ports, driver, board, pcie, numaNode, nodeType, obstacle] = await Promise.all([
+    Promise.all(listed.ports.map((port) => readPort(files, folder, port, interfaces))),
+    readDriver(files, listed.name),
+    files.text(`${folder}/board_id`),
+    readPcie(files, `${folder}/device`),
+    files.number(`${folder}/device/numa_node`),
+    files.text(`${folder}/node_type`),
+    listed.error === undefined ? undefined : accessObstacle(files, listed.name),
+  ]);
+  return {
+    ...listed,
+    ports,
+    driver,
+    board,
+    pcie,
+    numaNode,
+    nearCoreList: numaNode === undefined ? undefined : await files.text(`${folder}/device/local_cpulist`),
+    obstacle: nodeType?.endsWith('RNIC') ? 'iwarp' : obstacle,
+  };
+}
+
+export async function readUnlistedAdapters(
+  files: HostFiles,
+  listed: readonly ListedAdapter[],
+  hasLibrary: boolean,
+): Promise<UnlistedAdapter[]> {
+  const names = (await files.list(ADAPTERS)).filter((name) => !listed.some((adapter) => adapter.name === name));
+  return Promise.all(
+    names.sort(byName).map(async (name) => ({
+      name,
+      driver: await readDriver(files, name),
+      obstacle: hasLibrary ? ((await accessObstacle(files, name)) ?? 'no-provider') : 'no-library',
+    })),
+  );
+}

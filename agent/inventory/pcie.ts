@@ -1,0 +1,32 @@
+import { pcieGbps } from '../../proto/fabric/rates.ts';
+import type { Pcie, PcieLink } from '../../proto/inventory.ts';
+import type { HostFiles } from './host-files.ts';
+
+const PCI_ADDRESS = /^[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$/;
+
+async function readLink(files: HostFiles, address: string, which: 'current' | 'max'): Promise<PcieLink | undefined> {
+  const [gigatransfersPerSecond, lanes] = await Promise.all(
+    ['speed', 'width'].map((name) => files.number(`/sys/bus/pci/devices/${address}/${which}_link_${name}`)),
+  );
+  // A device that does not answer reads as all ones, which is 63 or 255 lanes.
+  return gigatransfersPerSecond && lanes && lanes <= 32 ? { gigatransfersPerSecond, lanes } : undefined;
+}
+
+export async function readPcie(files: HostFiles, deviceFolder: string): Promise<Pcie | undefined> {
+  // A virtual function has no link of its own.
+  const path = (await files.realPath(`${deviceFolder}/physfn`)) ?? (await files.realPath(deviceFolder)) ?? '';
+  // The nearest bridge is only the other end of the adapter's own link, and hypervisors make up its figures.
+  const [address, , ...bridges] = path
+    .split('/')
+    .filter((part) => PCI_ADDRESS.test(part))
+    .reverse();
+  if (!address) return undefined;
+  const [current, max] = await Promise.all([readLink(files, address, 'current'), readLink(files, address, 'max')]);
+  if (!current) return undefined;
+  let bridge: Pcie['bridge'];
+  for (const above of bridges) {
+    const link = await readLink(files, above, 'current');
+    if (link && pcieGbps(link) < pcieGbps(bridge ?? current)) bridge = { address: above, ...link };
+  }
+  return { address, current, max, bridge };
+}

@@ -1,0 +1,71 @@
+import { networkInterfaces } from 'node:os';
+import { byName } from '../../proto/fabric/groups.ts';
+import type { Inventory } from '../../proto/inventory.ts';
+import { messageOf } from '../../proto/problem.ts';
+import type { AdapterLister, ListedAdapter } from '../addon-devices.ts';
+import { readAdapter, readUnlistedAdapters } from './adapters.ts';
+import { HostFiles } from './host-files.ts';
+import type { AddressTable } from './interfaces.ts';
+import { addressedInterfaces, withAdapterSettings } from './interfaces.ts';
+import { readSystem } from './system.ts';
+
+/** Where the host's facts come from. */
+export interface HostSource {
+  /** The folder that holds sys, proc, dev and etc. */
+  root: string;
+  addresses(): AddressTable;
+}
+
+const THIS_HOST: HostSource = { root: '/', addresses: networkInterfaces };
+const READ_TIMEOUT_MS = 5000;
+
+async function askLibrary(
+  addon: AdapterLister,
+): Promise<{ listed: ListedAdapter[] } & Pick<Inventory, 'verbsFailure'>> {
+  try {
+    return { listed: (await addon.listAdapters()).sort((a, b) => byName(a.name, b.name)) };
+  } catch (error) {
+    const fromKernel = typeof error === 'object' && error !== null && 'errno' in error && Boolean(error.errno);
+    return {
+      listed: [],
+      verbsFailure: { cause: fromKernel ? 'no-kernel-support' : 'no-library', detail: messageOf(error) },
+    };
+  }
+}
+
+function addressesOf(source: HostSource): AddressTable {
+  try {
+    return source.addresses();
+  } catch {
+    // Some sandboxes forbid the netlink socket that this needs.
+    return {};
+  }
+}
+
+/** A host without adapters, a verbs library or kernel support has an inventory too, which says so. */
+export async function takeInventory(addon: AdapterLister, source: HostSource = THIS_HOST): Promise<Inventory> {
+  const { listed, verbsFailure } = await askLibrary(addon);
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), READ_TIMEOUT_MS);
+  });
+  try {
+    const files = new HostFiles(source.root, deadline);
+    const addressed = addressedInterfaces(addressesOf(source));
+    const [system, adapters, unlisted] = await Promise.all([
+      readSystem(files, addon.allowedCores()),
+      Promise.all(listed.map((adapter) => readAdapter(files, adapter, addressed))),
+      readUnlistedAdapters(files, listed, verbsFailure?.cause !== 'no-library'),
+    ]);
+    const interfaces = await withAdapterSettings(files, addressed, adapters);
+    return {
+      ...system,
+      adapters,
+      unlistedAdapters: unlisted.length > 0 ? unlisted : undefined,
+      verbsFailure,
+      interfaces,
+    };
+  } finally {
+    clearTimeout(timer);
+  }
+}

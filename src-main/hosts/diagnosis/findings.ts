@@ -1,0 +1,140 @@
+// What is amiss on one host, judged from its inventory alone.
+import type { Finding } from '../../../proto/diagnosis.ts';
+import { isLinkLocal } from '../../../proto/fabric/addresses.ts';
+import {
+  adapterFault,
+  interfaceNamed,
+  isUsable,
+  noAdapterFault,
+  portFault,
+  portName,
+  sharedSubnetFault,
+  unusableAdapters,
+} from '../../../proto/fabric/faults.ts';
+import { allowedNearCores } from '../../../proto/fabric/near-cores.ts';
+import { formatPcie, linkPayloadGbps, pcieGbps, pciePayloadGbps } from '../../../proto/fabric/rates.ts';
+import type { Adapter, Inventory, Port } from '../../../proto/inventory.ts';
+import { formatBytes, formatGbps } from '../../../proto/units.ts';
+
+// Distributions' defaults are 64 KiB, 8 MiB and 64 MiB. A limit above this was chosen by someone.
+const LOW_LOCKED_MEMORY_BYTES = 64 * 2 ** 20;
+
+function* pcieFindings(adapter: Adapter, port: Port): Generator<Finding> {
+  const { pcie } = adapter;
+  if (!pcie) return;
+  const { current, max = current, bridge } = pcie;
+  const degraded = pcieGbps(current) < pcieGbps(max);
+  const own = `PCIe at ${formatPcie(current)}${degraded ? ` of a possible ${formatPcie(max)}` : ''}`;
+  const busGbps = pciePayloadGbps(pcie);
+  const linkGbps = linkPayloadGbps(port, undefined, port.activeMtuBytes);
+  const reseat = 'Reseat the adapter or move it to a faster slot, and check the slot in the BIOS.';
+  if (linkGbps !== undefined && busGbps < linkGbps) {
+    const cause = bridge ? `the PCIe bridge ${bridge.address} above it, at ${formatPcie(bridge)}` : own;
+    yield {
+      code: 'pcie-limits-link',
+      severity: 'warning',
+      message: `${portName(adapter, port)} could carry ${formatGbps(linkGbps)}, but is held to ${formatGbps(busGbps)} by ${cause}.`,
+      remedy: bridge || degraded ? reseat : "This is the adapter's own limit: judge results against the lower figure.",
+    };
+  } else if (degraded) {
+    yield { code: 'pcie-degraded', severity: 'note', message: `${adapter.name} runs ${own}.`, remedy: reseat };
+  }
+}
+
+function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<Finding> {
+  const name = portName(adapter, port);
+  const link = interfaceNamed(inventory, port.interfaceName);
+  const linkName = port.interfaceName ?? 'its interface';
+  if (port.gids.every(({ raw }) => isLinkLocal(raw))) {
+    yield {
+      code: 'link-local-only',
+      severity: 'warning',
+      message: `${name} has only link-local GIDs, which cross no router and often do not connect.`,
+      remedy: `Give ${linkName} an IPv4 or a routable IPv6 address.`,
+    };
+  }
+  for (const gid of port.gids) {
+    const fault = sharedSubnetFault(inventory, port, gid);
+    if (fault) yield { code: 'shared-subnet', severity: 'warning', ...fault };
+  }
+  if (port.activeMtuBytes < port.maxMtuBytes) {
+    const cause = link?.mtuBytes ? `, because ${linkName} has an MTU of ${link.mtuBytes}` : '';
+    yield {
+      code: 'small-mtu',
+      severity: 'note',
+      message: `${name} runs at an MTU of ${port.activeMtuBytes} of a possible ${port.maxMtuBytes}${cause}.`,
+      remedy: `For full throughput, raise the MTU of ${linkName} and of the switches to 4200 or more.`,
+    };
+  }
+  if (link?.pfcPriorities?.length === 0 && !link.ecnPriorities?.length) {
+    yield {
+      code: 'no-congestion-control',
+      severity: 'note',
+      message: `${name} has PFC off${link.ecnPriorities ? ' and ECN off' : ''}, so congestion may drop its packets.`,
+      remedy: 'Unless the fabric is meant to be lossy, set up PFC or ECN on the hosts and the switches alike.',
+    };
+  }
+}
+
+function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<Finding> {
+  const fault = portFault(inventory, adapter, port);
+  if (fault) {
+    yield { code: 'port-not-ready', severity: 'warning', ...fault };
+    return;
+  }
+  if (port.linkLayer === 'ethernet') yield* roceFindings(inventory, adapter, port);
+  yield* pcieFindings(adapter, port);
+  if (allowedNearCores(inventory, adapter)?.length === 0) {
+    yield {
+      code: 'far-cores',
+      severity: 'warning',
+      message: `${adapter.name} is on NUMA node ${adapter.numaNode}, and this login may use none of that node's cores.`,
+      remedy: `Allow some of cores ${adapter.nearCoreList}, or expect more latency and less throughput.`,
+    };
+  }
+}
+
+function* systemFindings(inventory: Inventory): Generator<Finding> {
+  const { lockedMemoryLimitBytes: limitBytes, lockedMemoryLimitLifted, cpuGovernors = [] } = inventory;
+  if (limitBytes !== null && limitBytes <= LOW_LOCKED_MEMORY_BYTES && !lockedMemoryLimitLifted) {
+    yield {
+      code: 'locked-memory',
+      severity: 'warning',
+      message: `this login's locked-memory limit is ${formatBytes(limitBytes)}, and a run's buffers and queues must fit in it.`,
+      remedy: 'Set memlock to unlimited in /etc/security/limits.conf and log in again.',
+    };
+  }
+  const saving = cpuGovernors.filter((governor) => governor !== 'performance');
+  if (saving.length > 0) {
+    yield {
+      code: 'cpu-governor',
+      severity: 'warning',
+      message: `the CPU governor is ${saving.join(' and ')}, so latency and message rate may vary with the clock.`,
+      remedy: 'Run: cpupower frequency-set -g performance.',
+    };
+  }
+}
+
+export function findingsFor(inventory: Inventory): Finding[] {
+  const unusable = unusableAdapters(inventory);
+  const usable = inventory.adapters.filter(isUsable);
+  if (usable.length + unusable.length === 0) {
+    return [{ code: 'no-adapter', severity: 'warning', ...noAdapterFault(inventory) }];
+  }
+  const findings: Finding[] = unusable.map((adapter) => ({
+    code: 'adapter-unusable',
+    severity: 'warning',
+    ...adapterFault(adapter),
+    device: adapter.name,
+  }));
+  for (const adapter of usable) {
+    for (const port of adapter.ports) {
+      // A port has each address once for each RoCE version.
+      const distinct = new Map([...portFindings(inventory, adapter, port)].map((found) => [found.message, found]));
+      findings.push(
+        ...[...distinct.values()].map((found) => ({ ...found, device: adapter.name, ibPort: port.number })),
+      );
+    }
+  }
+  return [...findings, ...systemFindings(inventory)];
+}
