@@ -1,0 +1,2 @@
+// The benchmark runs on plain Node, so the code is JavaScript.
+export { nullVerbsLibrary } from './null-verbs-build.mjs';
