@@ -1,3 +1,5 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { findProgram, SetupError, say, statusOf, succeeds } from './shell.mjs';
 
 /** The Debian packages that tests and benchmarks use, each with a program or file that shows it is there. */
@@ -8,6 +10,7 @@ const evidence = {
   cpio: 'cpio',
   fish: 'fish',
   'ibverbs-providers': '/etc/libibverbs.d/rxe.driver',
+  'ibverbs-utils': 'ibv_devinfo',
   iperf3: 'iperf3',
   iproute2: 'rdma',
   kmod: 'modprobe',
@@ -17,6 +20,7 @@ const evidence = {
   'openssh-client': 'ssh-keygen',
   'openssh-server': 'sshd',
   perftest: 'ib_write_bw',
+  procps: 'pgrep',
   'protobuf-compiler': 'protoc',
   'qemu-system-x86': 'qemu-system-x86_64',
   tcsh: 'tcsh',
@@ -48,4 +52,18 @@ export async function installSystemPackages(names) {
   const advice = `To get them, run: sudo apt-get install ${stillMissing.join(' ')}`;
   if (process.env.CI === 'true') throw new SetupError(`System packages are missing. ${advice}`);
   say(`Some system packages are missing, so what needs them is skipped. ${advice}`);
+}
+
+/** Fetches a Debian package into a folder, with no need for root. Returns the archive's path, if it came. */
+export function downloadPackage(name, folder) {
+  const options = { cwd: folder, timeout: 600_000 };
+  mkdirSync(join(folder, 'lists', 'partial'), { recursive: true });
+  if (!succeeds('apt-get', ['download', name], options)) {
+    // A fresh machine's package lists are empty or stale, and only root may update those.
+    const own = ['-o', `Dir::State::Lists=${join(folder, 'lists')}`, '-o', `Dir::Cache=${folder}`];
+    succeeds('apt-get', [...own, 'update'], options);
+    succeeds('apt-get', [...own, 'download', name], options);
+  }
+  const archive = readdirSync(folder).find((file) => file.startsWith(`${name}_`) && file.endsWith('.deb'));
+  return archive && join(folder, archive);
 }

@@ -1,0 +1,48 @@
+// What a lab test imports. Guests boot on first use, and serve all later tests.
+import { chmodSync, mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { inject, onTestFinished } from 'vitest';
+import { cliPath } from '../support/cli.ts';
+import { skipBecause } from '../support/tools.ts';
+import { bootSingleGuest, quote } from './harness/guest.mjs';
+import { labObstacle } from './harness/image.mjs';
+import { bootTwoHosts } from './harness/two-hosts.mjs';
+
+export { quote };
+
+let single: ReturnType<typeof bootSingleGuest> | undefined;
+let pair: ReturnType<typeof bootTwoHosts> | undefined;
+
+/** For `describe.skipIf`. */
+export function lacksLab(): boolean {
+  return skipBecause(labObstacle());
+}
+
+/** The guest whose rxe0 talks to itself. See `Guest` for `run`, `output` and `counter`. */
+export function labGuest() {
+  single ??= bootSingleGuest(inject('labFolder'));
+  return single;
+}
+
+/** The two hosts. Call it inside a test: the faults that the test sets on them are mended when it ends. */
+export async function labHosts() {
+  pair ??= bootTwoHosts(inject('labFolder'));
+  const lab = await pair;
+  onTestFinished(async () => {
+    await Promise.all(lab.hosts.map((host) => host.mend()));
+  });
+  return lab;
+}
+
+/** A new folder that this machine and every guest can read and write, at the same path. */
+export function sharedFolder(): string {
+  const folder = mkdtempSync(join(inject('labFolder'), 'test-'));
+  chmodSync(folder, 0o777);
+  return folder;
+}
+
+/** Runs the built program in the guest, as the unprivileged user unless `options` say otherwise. */
+export async function guestCli(args: string[], options = {}) {
+  const guest = await labGuest();
+  return guest.run(['node', cliPath, ...args].map(quote).join(' '), { unprivileged: true, ...options });
+}
