@@ -6,8 +6,9 @@ import { build } from './lib/build.mjs';
 import { main, root } from './lib/shell.mjs';
 
 await main(async () => {
-  await build();
-  const child = spawn(process.execPath, [join(root, 'dist', 'verbslab.cjs'), ...process.argv.slice(2)], {
+  const args = process.argv.slice(2);
+  await build({ withApp: args.length === 0 || args[0] === 'serve' });
+  const child = spawn(process.execPath, [join(root, 'dist', 'verbslab.cjs'), ...args], {
     // npm moves to the project's root, but the user's paths start where they typed the command.
     cwd: process.env.INIT_CWD ?? process.cwd(),
     stdio: 'inherit',

@@ -1,12 +1,14 @@
+import { buildApp } from './app.mjs';
 import { buildBundles } from './bundles.mjs';
 import { installDependencies } from './dependencies.mjs';
 import { buildAddon } from './native.mjs';
 import { generateSchema } from './schema.mjs';
 
 /** Brings dist/ up to date, doing only the steps whose inputs changed. */
-export async function build() {
+export async function build({ withApp = true } = {}) {
   await installDependencies();
   await generateSchema();
   await buildBundles();
+  if (withApp) await buildApp();
   await buildAddon();
 }

@@ -1,3 +1,28 @@
-import type { Command } from 'commander';
+import { once } from 'node:events';
+import { type Command, InvalidArgumentError } from 'commander';
+import { App } from '../../../app/app.ts';
+import { serveApp } from '../../web/server.ts';
+import { interruptSignal } from '../interrupt.ts';
 
-export function addAppCommands(_program: Command): void {}
+function portNumber(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
+  return Number(text);
+}
+
+async function serve(port: number, interrupted: AbortSignal): Promise<void> {
+  const app = new App();
+  const server = await serveApp(app, port);
+  process.stdout.write(`${server.address}\n`);
+  process.stderr.write('Open that address in a browser. Ctrl-C stops VerbsLab.\n');
+  if (!interrupted.aborted) await once(interrupted, 'abort');
+  await app.quit();
+  server.close();
+}
+
+export function addAppCommands(program: Command): void {
+  program
+    .command('serve')
+    .description('serve the app to a browser on this computer, and print its address')
+    .option('--port <number>', 'the loopback port to listen on (default: a free one)', portNumber)
+    .action(({ port = 0 }: { port?: number }) => serve(port, interruptSignal()));
+}

@@ -1,0 +1,28 @@
+// Everything that a page may ask of main. Pages import only types from this folder, and so never load zod.
+import type { z } from 'zod';
+import { appApi } from './app.ts';
+import type { CallSpec, EventSpec } from './define.ts';
+import { experimentsApi } from './experiments.ts';
+import { hostsApi } from './hosts.ts';
+import { runsApi } from './runs.ts';
+
+export const api = { app: appApi, experiments: experimentsApi, hosts: hostsApi, runs: runsApi };
+
+export type Api = typeof api;
+export type Area = keyof Api;
+
+type NamesOf<Kind> = {
+  [A in Area]: {
+    [Member in keyof Api[A] & string]: Api[A][Member] extends { kind: Kind } ? `${A}.${Member}` : never;
+  }[keyof Api[A] & string];
+}[Area];
+
+type SpecOf<Name> = Name extends `${infer A extends Area}.${infer Member}` ? Api[A][Member & keyof Api[A]] : never;
+
+export type CallName = NamesOf<'call'>;
+export type DownloadName = NamesOf<'download'>;
+export type EventName = NamesOf<'event'>;
+
+export type ArgsOf<Name> = SpecOf<Name> extends { args: infer Args extends z.ZodType } ? z.input<Args> : never;
+export type ResultOf<Name> = SpecOf<Name> extends CallSpec<z.ZodType, infer Result> ? Result : never;
+export type PayloadOf<Name> = SpecOf<Name> extends EventSpec<infer Payload> ? Payload : never;

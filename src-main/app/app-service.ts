@@ -1,0 +1,17 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { themeChoice } from '../../proto/api/app.ts';
+import { dataFolder } from '../paths.ts';
+import type { AppContext, Service } from './context.ts';
+import { StoredFile } from './stored-file.ts';
+
+export function appService(context: AppContext): Service<'app'> {
+  // A browser's own storage would be lost whenever `serve` takes another port.
+  const settings = new StoredFile(join(dataFolder(), 'settings.json'), z.object({ theme: themeChoice }));
+  return {
+    theme: async () => (await settings.read())?.theme ?? 'system',
+    setTheme: (theme) => settings.write({ theme }),
+    activities: () => context.activities(),
+    file: ({ fileName, content, encoding }) => ({ fileName, content: Buffer.from(content, encoding) }),
+  };
+}

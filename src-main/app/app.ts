@@ -1,0 +1,134 @@
+// The API, implemented once. A shell carries its calls and events, and does nothing else.
+import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
+import { type Area, api, type EventName, type PayloadOf } from '../../proto/api/api.ts';
+import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../proto/api/define.ts';
+import { type AppEvent, type Envelope, MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
+import { inputError, ProblemError, problemsOf } from '../../proto/problem.ts';
+import { formatBytes } from '../../proto/units.ts';
+import { appService } from './app-service.ts';
+import type { AppContext, Download, Service } from './context.ts';
+import { experimentsService } from './experiments-service.ts';
+import { hostsService } from './hosts-service.ts';
+import { Recent } from './recent.ts';
+import { runsService } from './runs-service.ts';
+
+const QUIT_DEADLINE_MS = 30_000;
+
+function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
+  return {
+    app: appService(context),
+    experiments: experimentsService(context),
+    hosts: hostsService(context),
+    runs: runsService(context),
+  };
+}
+
+export async function enveloped<Value>(work: () => Value | Promise<Value>): Promise<Envelope<Value>> {
+  try {
+    return { ok: true, value: await work() };
+  } catch (error) {
+    if (!(error instanceof ProblemError)) console.error(error);
+    return { ok: false, problems: problemsOf(error) };
+  }
+}
+
+export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+  const { success, data, error } = schema.safeParse(value);
+  if (success) return data;
+  const issues = error.issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  throw inputError(`${what} was given bad arguments. ${issues.slice(0, 5).join('; ')}.`);
+}
+
+function membersOf<Member>(areas: Record<string, Record<string, Member>>): Map<unknown, Member> {
+  return new Map(
+    Object.entries(areas).flatMap(([area, members]) =>
+      Object.entries(members).map(([name, member]) => [`${area}.${name}`, member] as const),
+    ),
+  );
+}
+
+export class App implements AppContext {
+  readonly #listeners = new Set<(event: AppEvent) => void>();
+  readonly #picked = new Recent<Uint8Array>(4);
+  readonly #working = new Map<Promise<unknown>, string>();
+  readonly #cleanUps: (() => void | Promise<void>)[] = [];
+  readonly #quitting = new AbortController();
+  readonly #specs = membersOf<CallSpec | DownloadSpec | EventSpec>(api);
+  readonly #handlers = membersOf<(args: never) => unknown>(servicesFor(this));
+
+  call(name: unknown, args: unknown): Promise<unknown> {
+    return this.#invoke('call', name, args);
+  }
+
+  async download(name: unknown, args: unknown): Promise<{ fileName: string; open(): Readable }> {
+    const { fileName, content } = (await this.#invoke('download', name, args)) as Download;
+    return {
+      fileName: fileName.replaceAll(/[\p{Cc}\p{Cs}/\\:*?"<>|]/gu, '_'),
+      open: () => Readable.from(content instanceof Uint8Array ? [content] : content, { objectMode: false }),
+    };
+  }
+
+  async #invoke(kind: 'call' | 'download', name: unknown, args: unknown): Promise<unknown> {
+    const spec = this.#specs.get(name);
+    const handler = this.#handlers.get(name);
+    if (spec?.kind !== kind || !handler) {
+      throw inputError(`There is no ${kind} named ${JSON.stringify(name)}.`, 'Reload the page.');
+    }
+    return handler(checked(spec.args, args, String(name)) as never);
+  }
+
+  onEvent(listener: (event: AppEvent) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  emit<Name extends EventName>(name: Name, payload: PayloadOf<Name>): void {
+    for (const listener of this.#listeners) listener({ name, payload });
+  }
+
+  async pick(name: string, content: AsyncIterable<Uint8Array>): Promise<PickedFile> {
+    const chunks: Uint8Array[] = [];
+    let sizeBytes = 0;
+    for await (const chunk of content) {
+      sizeBytes += chunk.length;
+      if (sizeBytes > MAX_PICKED_BYTES) throw inputError(`${name} is larger than ${formatBytes(MAX_PICKED_BYTES)}.`);
+      chunks.push(chunk);
+    }
+    return { id: this.#picked.add(Buffer.concat(chunks)), name };
+  }
+
+  readPicked({ id, name }: PickedFile): Uint8Array {
+    const bytes = this.#picked.get(id);
+    if (!bytes) throw inputError(`${name} is no longer open.`, 'Choose it again.');
+    return bytes;
+  }
+
+  async during<Result>(activity: string, work: (quitting: AbortSignal) => Promise<Result>): Promise<Result> {
+    const working = work(this.#quitting.signal);
+    this.#working.set(working, activity);
+    this.emit('app.activitiesChanged', this.activities());
+    try {
+      return await working;
+    } finally {
+      this.#working.delete(working);
+      this.emit('app.activitiesChanged', this.activities());
+    }
+  }
+
+  activities(): string[] {
+    return [...this.#working.values()];
+  }
+
+  onQuit(cleanUp: () => void | Promise<void>): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  /** Stops whatever is under way, and gives it time to keep what it has measured. */
+  async quit(): Promise<void> {
+    this.#quitting.abort();
+    const done = Promise.allSettled([...this.#working.keys(), ...this.#cleanUps.map(async (cleanUp) => cleanUp())]);
+    await Promise.race([done, sleep(QUIT_DEADLINE_MS, undefined, { ref: false })]);
+  }
+}

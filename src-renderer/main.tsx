@@ -1,0 +1,7 @@
+import './styles/tokens.css';
+import './styles/base.css';
+import { createRoot } from 'react-dom/client';
+import { Shell } from './shell/shell.tsx';
+
+const root = document.getElementById('root');
+if (root) createRoot(root).render(<Shell />);

@@ -1,0 +1,116 @@
+import './chart.css';
+import { BarChart, HeatmapChart, LineChart, ScatterChart } from 'echarts/charts';
+import {
+  DataZoomInsideComponent,
+  GridComponent,
+  LegendComponent,
+  MarkAreaComponent,
+  MarkLineComponent,
+  TooltipComponent,
+  VisualMapContinuousComponent,
+} from 'echarts/components';
+import { type EChartsType, init, use as register } from 'echarts/core';
+import { CanvasRenderer } from 'echarts/renderers';
+import { type ReactNode, type Ref, useEffect, useImperativeHandle, useRef } from 'react';
+import { download } from '../platform/api.ts';
+import { Button } from './button.tsx';
+import { type ChartContent, chartOption, chartTheme } from './chart-option.ts';
+import { Panel } from './layout.tsx';
+import { token, useTheme } from './theme.ts';
+import { attempt } from './toasts.tsx';
+
+register([
+  BarChart,
+  HeatmapChart,
+  LineChart,
+  ScatterChart,
+  DataZoomInsideComponent,
+  GridComponent,
+  LegendComponent,
+  MarkAreaComponent,
+  MarkLineComponent,
+  TooltipComponent,
+  VisualMapContinuousComponent,
+  CanvasRenderer,
+]);
+
+export interface ChartHandle {
+  /** A PNG, in base64. */
+  picture(): string;
+}
+
+/** Fills the space that it is given, and follows the theme. `label` says what it shows, for screen readers. */
+export function Chart({
+  label,
+  x,
+  y,
+  series,
+  extra,
+  ref,
+}: ChartContent & { label: string; ref?: Ref<ChartHandle> }): ReactNode {
+  const element = useRef<HTMLDivElement>(null);
+  const chart = useRef<EChartsType>(null);
+  const theme = useTheme((state) => state.shown);
+  useEffect(() => {
+    if (!element.current) return undefined;
+    const made = init(element.current, chartTheme());
+    const observer = new ResizeObserver(() => made.resize());
+    observer.observe(element.current);
+    chart.current = made;
+    return () => {
+      observer.disconnect();
+      made.dispose();
+    };
+  }, [theme]);
+  useEffect(() => {
+    // Merging the rest keeps what the user has hidden in the legend while live data arrives.
+    const replaceMerge = ['series', 'xAxis', 'yAxis', 'visualMap'];
+    chart.current?.setOption(chartOption({ x, y, series, extra }), { replaceMerge, lazyUpdate: true });
+  }, [x, y, series, extra, theme]);
+  useImperativeHandle(ref, () => ({
+    picture: () => chart.current?.getDataURL({ pixelRatio: 2, backgroundColor: token('surface') }).split(',')[1] ?? '',
+  }));
+  return (
+    <div className="chart" role="img" aria-label={label}>
+      <div ref={element} />
+    </div>
+  );
+}
+
+interface ChartPanelProps extends ChartContent {
+  title: string;
+  detail?: ReactNode;
+  actions?: ReactNode;
+  className?: string;
+  /** The saved picture's name, without its ending. */
+  pictureName?: string;
+}
+
+/** A chart under a title, with a button that saves it as a picture. */
+export function ChartPanel({
+  title,
+  detail,
+  actions,
+  className,
+  pictureName = title,
+  ...content
+}: ChartPanelProps): ReactNode {
+  const chart = useRef<ChartHandle>(null);
+  const save = (): Promise<boolean> =>
+    download('app.file', {
+      fileName: `${pictureName}.png`,
+      content: chart.current?.picture() ?? '',
+      encoding: 'base64',
+    });
+  const buttons = (
+    <>
+      {actions}
+      <Button variant="quiet" icon="picture" label={`Save ${title} as a picture`} onClick={() => attempt(save)} />
+    </>
+  );
+  return (
+    <Panel title={title} detail={detail} actions={buttons} className={className} flush>
+      <Chart ref={chart} label={title} {...content} />
+    </Panel>
+  );
+}

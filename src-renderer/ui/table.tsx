@@ -1,0 +1,173 @@
+import './table.css';
+import { type KeyboardEvent, type ReactNode, useId, useMemo, useRef, useState } from 'react';
+import { Icon } from './icon.tsx';
+import { useSize } from './use-size.ts';
+
+export interface Column<Row> {
+  /** With its unit, where the cells have none. It also names the column in `initialSort`. */
+  title: string;
+  cell: (row: Row) => ReactNode;
+  /** Makes the column sortable. Rows with null come last, either way. */
+  sortBy?: (row: Row) => string | number | null;
+  /** A grid track: "90px", or "minmax(160px, 2fr)". */
+  width?: string;
+  numeric?: boolean;
+}
+
+interface Sort {
+  title: string;
+  descending: boolean;
+}
+
+interface TableProps<Row> {
+  label: string;
+  /** Keep `rows` and `columns` the same between renders, or a sorted table is sorted again each time. */
+  rows: readonly Row[];
+  columns: readonly Column<Row>[];
+  rowKey: (row: Row) => string | number;
+  initialSort?: Sort;
+  isSelected?: (row: Row) => boolean;
+  /** A click on a row, or Enter. */
+  onActivate?: (row: Row) => void;
+  empty?: ReactNode;
+  rowHeightPx?: number;
+}
+
+const HEADER_PX = 30;
+const SPARE_ROWS = 8;
+const collator = new Intl.Collator('en', { numeric: true });
+
+function sorted<Row>(rows: readonly Row[], sortBy: Column<Row>['sortBy'], descending: boolean): readonly Row[] {
+  if (!sortBy) return rows;
+  return rows
+    .map((row) => ({ row, by: sortBy(row) }))
+    .sort(({ by: a }, { by: b }) => {
+      if (a === null || b === null) return Number(a === null) - Number(b === null);
+      const order = typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(String(a), String(b));
+      return descending ? -order : order;
+    })
+    .map(({ row }) => row);
+}
+
+function Heading<Row>({
+  column,
+  sort,
+  onSort,
+}: {
+  column: Column<Row>;
+  sort?: Sort;
+  onSort: (sort: Sort) => void;
+}): ReactNode {
+  const { title, numeric = false, sortBy } = column;
+  const descending = sort?.title === title ? sort.descending : undefined;
+  const order = descending ? 'descending' : 'ascending';
+  return (
+    <div
+      role="columnheader"
+      className={numeric ? 'numeric' : undefined}
+      aria-sort={descending === undefined ? undefined : order}
+    >
+      {sortBy ? (
+        <button
+          type="button"
+          onClick={() => onSort({ title, descending: descending === undefined ? numeric : !descending })}
+        >
+          {title}
+          {descending !== undefined && <Icon name={descending ? 'down' : 'up'} size={12} />}
+        </button>
+      ) : (
+        title
+      )}
+    </div>
+  );
+}
+
+/** Draws only the rows in sight, so 10,000 cost no more than 30. It fills a flex column, up to a window's height. */
+export function Table<Row>(props: TableProps<Row>): ReactNode {
+  const { label, rows, columns, rowKey, initialSort, isSelected, onActivate, empty, rowHeightPx = 30 } = props;
+  const id = useId();
+  const ref = useRef<HTMLDivElement>(null);
+  const { height } = useSize(ref);
+  const [sort, setSort] = useState(initialSort);
+  const [topRow, setTopRow] = useState(0);
+  const [cursor, setCursor] = useState(0);
+  const sortBy = columns.find(({ title }) => title === sort?.title)?.sortBy;
+  const ordered = useMemo(() => sorted(rows, sortBy, sort?.descending ?? false), [rows, sortBy, sort]);
+  const pageRows = Math.ceil(height / rowHeightPx);
+  const first = Math.max(0, Math.min(topRow, rows.length - pageRows) - SPARE_ROWS);
+  const current = Math.min(cursor, rows.length - 1);
+  const gridTemplateColumns = columns.map(({ width }) => width ?? 'minmax(90px, 1fr)').join(' ');
+
+  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+    const table = event.currentTarget;
+    if (event.target !== table) return;
+    const row = ordered[current];
+    if (event.key === 'Enter' && row !== undefined) onActivate?.(row);
+    const step = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: pageRows - 2,
+      PageUp: 2 - pageRows,
+      End: rows.length,
+      Home: -rows.length,
+    }[event.key];
+    if (step === undefined) return;
+    event.preventDefault();
+    const next = Math.max(0, Math.min(rows.length - 1, current + step));
+    const topPx = next * rowHeightPx;
+    table.scrollTop = Math.min(topPx, Math.max(table.scrollTop, topPx + rowHeightPx + HEADER_PX - height));
+    setCursor(next);
+  }
+
+  return (
+    <div
+      ref={ref}
+      className={onActivate ? 'table activates' : 'table'}
+      role="grid"
+      tabIndex={0}
+      aria-label={label}
+      aria-rowcount={rows.length + 1}
+      aria-activedescendant={current < 0 ? undefined : `${id}-${current}`}
+      onKeyDown={onKeyDown}
+      onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / rowHeightPx))}
+    >
+      <div role="row" className="table-head" aria-rowindex={1} style={{ gridTemplateColumns, height: HEADER_PX }}>
+        {columns.map((column) => (
+          <Heading key={column.title} column={column} sort={sort} onSort={setSort} />
+        ))}
+      </div>
+      <div role="rowgroup" style={{ height: rows.length * rowHeightPx, paddingTop: first * rowHeightPx }}>
+        {ordered.slice(first, first + pageRows + 2 * SPARE_ROWS).map((row, offset) => (
+          <div
+            key={rowKey(row)}
+            id={`${id}-${first + offset}`}
+            role="row"
+            className={first + offset === current ? 'cursor' : undefined}
+            aria-rowindex={first + offset + 2}
+            aria-selected={isSelected?.(row)}
+            style={{ gridTemplateColumns, height: rowHeightPx }}
+            onClick={({ target }) => {
+              setCursor(first + offset);
+              if (!(target as Element).closest('a, button, input, label, select')) onActivate?.(row);
+            }}
+          >
+            {columns.map(({ title, numeric, cell }) => {
+              const content = cell(row);
+              return (
+                <div
+                  key={title}
+                  role="gridcell"
+                  className={numeric ? 'numeric' : undefined}
+                  title={typeof content === 'string' ? content : undefined}
+                >
+                  {content}
+                </div>
+              );
+            })}
+          </div>
+        ))}
+      </div>
+      {rows.length === 0 && empty}
+    </div>
+  );
+}
