@@ -32,7 +32,8 @@ export interface LatencySummary {
 }
 
 export class Histogram {
-  private readonly counts = new Map<number, number>();
+  private readonly buckets: number[] = [];
+  private readonly counts: number[] = [];
   private sumNs = 0;
   private minNs = Number.POSITIVE_INFINITY;
   private maxNs = 0;
@@ -51,9 +52,16 @@ export class Histogram {
   /** Adds bucket by bucket, which loses nothing. */
   add(part: HistogramData | null | undefined): void {
     if (!part || part.buckets.length === 0) return;
+    let at = 0;
     part.buckets.forEach((bucket, index) => {
       const count = part.counts[index] ?? 0;
-      this.counts.set(bucket, (this.counts.get(bucket) ?? 0) + count);
+      while (at < this.buckets.length && (this.buckets[at] ?? 0) < bucket) at++;
+      if (this.buckets[at] === bucket) {
+        this.counts[at] = (this.counts[at] ?? 0) + count;
+      } else {
+        this.buckets.splice(at, 0, bucket);
+        this.counts.splice(at, 0, count);
+      }
       this.samples += count;
     });
     this.sumNs += part.sumNs;
@@ -62,9 +70,8 @@ export class Histogram {
   }
 
   toData(): HistogramData {
-    const buckets = [...this.counts.keys()].sort((a, b) => a - b);
-    const counts = buckets.map((bucket) => this.counts.get(bucket) ?? 0);
-    return { buckets, counts, sumNs: this.sumNs, minNs: this.samples > 0 ? this.minNs : 0, maxNs: this.maxNs };
+    const minNs = this.samples > 0 ? this.minNs : 0;
+    return { buckets: [...this.buckets], counts: [...this.counts], sumNs: this.sumNs, minNs, maxNs: this.maxNs };
   }
 
   summary(): LatencySummary | null {
