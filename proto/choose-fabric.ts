@@ -1,6 +1,6 @@
 // Chooses each member's adapter, port and GID for the whole group at once, from inventories alone.
 import type { Candidate, Member } from './fabric/candidates.ts';
-import { candidatesFor, checkRanges, refuse } from './fabric/candidates.ts';
+import { candidatesFor, checkPortSettings, checkRanges, refuse } from './fabric/candidates.ts';
 import { choiceWarnings, unequalMtuWarnings } from './fabric/choice-warnings.ts';
 import { chooseTcp, tcpAddressesFor, tcpWarnings } from './fabric/choose-tcp.ts';
 import { isUsable, portFault, portName } from './fabric/faults.ts';
@@ -78,53 +78,61 @@ function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefine
   };
 }
 
-function chooseRdma(options: readonly Candidate[][], warnings: Problem[]): Map<Member, FabricChoice> {
+/** Collects refusals, so that one bad host does not hide the others. */
+class Remarks {
+  readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
+
+  attempt<Result>(step: () => Result, host?: string): Result[] {
+    try {
+      return [step()];
+    } catch (error) {
+      if (!(error instanceof ProblemError)) throw error;
+      this.problems.push({ ...error.problems[0], host });
+      return [];
+    }
+  }
+}
+
+function chooseRdma(options: readonly Candidate[][], remarks: Remarks): Map<Member, FabricChoice> {
   if (options.length === 0) return new Map();
   const picks = matchCandidates(options) ?? refuseUnmatched(options);
   const rails = railsOf(picks);
-  warnings.push(...choiceWarnings(picks, options, rails));
+  remarks.warnings.push(...choiceWarnings(picks, options, rails));
   // No connection can have a larger MTU than the second largest in the group.
   const [largest = 0, peerMtuBytes = largest] = picks.map(mtuOf).sort((a, b) => b - a);
-  return new Map(picks.map((pick) => [pick.member, choiceAt(pick, peerMtuBytes, rails.get(pick))]));
+  const entryFor = (pick: Candidate): [Member, FabricChoice] => {
+    checkPortSettings(pick);
+    return [pick.member, choiceAt(pick, peerMtuBytes, rails.get(pick))];
+  };
+  return new Map(picks.flatMap((pick) => remarks.attempt(() => entryFor(pick), pick.member.alias)));
+}
+
+function choose(members: readonly Member[], remarks: Remarks): Map<Member, FabricChoice> {
+  const optionsOf = <Option>(find: (member: Member) => Option[]): Map<Member, Option[]> => {
+    const entryFor = (member: Member): [Member, Option[]] => {
+      checkRanges(member.settings);
+      return [member, find(member)];
+    };
+    return new Map(members.flatMap((member) => remarks.attempt(() => entryFor(member), member.alias)));
+  };
+  const onTcp = ({ settings }: Member): boolean => settings.device === TCP_DEVICE;
+  if (!members.some(onTcp)) return chooseRdma([...optionsOf(candidatesFor).values()], remarks);
+  if (!members.every(onTcp)) {
+    const split = describeSplit(members.map((one) => ({ alias: one.alias, value: onTcp(one) ? 'tcp' : 'RDMA' })));
+    refuse(`The tcp device cannot reach an RDMA adapter: ${split}.`, 'Use --device tcp on every host or on none.');
+  }
+  remarks.warnings.push(...members.flatMap(tcpWarnings));
+  return chooseTcp(optionsOf(tcpAddressesFor));
 }
 
 export function chooseFabric(members: readonly Member[]): FabricDecision {
-  const problems: Problem[] = [];
-  const warnings: Problem[] = [];
-  const attempt = <Result>(step: () => Result, host?: string): Result | undefined => {
-    try {
-      return step();
-    } catch (error) {
-      if (!(error instanceof ProblemError)) throw error;
-      problems.push({ ...error.problems[0], host });
-      return undefined;
-    }
-  };
-  const optionsOf = <Option>(find: (member: Member) => Option[]): Map<Member, Option[]> => {
-    const options = new Map<Member, Option[]>();
-    for (const member of members) {
-      attempt(() => {
-        checkRanges(member.settings);
-        options.set(member, find(member));
-      }, member.alias);
-    }
-    return options;
-  };
-  const onTcp = ({ settings }: Member): boolean => settings.device === TCP_DEVICE;
-
-  const chosen = attempt(() => {
-    if (!members.some(onTcp)) return chooseRdma([...optionsOf(candidatesFor).values()], warnings);
-    if (!members.every(onTcp)) {
-      const split = describeSplit(members.map((one) => ({ alias: one.alias, value: onTcp(one) ? 'tcp' : 'RDMA' })));
-      refuse(`The tcp device cannot reach an RDMA adapter: ${split}.`, 'Use --device tcp on every host or on none.');
-    }
-    warnings.push(...members.flatMap(tcpWarnings));
-    return chooseTcp(optionsOf(tcpAddressesFor));
-  });
+  const remarks = new Remarks();
+  const [chosen] = remarks.attempt(() => choose(members, remarks));
   const ends = [...(chosen ?? [])].map(([{ alias }, { mtuBytes }]) => ({ alias, mtuBytes }));
   return {
     choices: members.map((member) => chosen?.get(member) ?? null),
-    problems: mergeProblems(problems),
-    warnings: mergeProblems([...warnings, ...unequalMtuWarnings(ends)]),
+    problems: mergeProblems(remarks.problems),
+    warnings: mergeProblems([...remarks.warnings, ...unequalMtuWarnings(ends)]),
   };
 }

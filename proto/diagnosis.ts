@@ -36,7 +36,7 @@ export interface HostDiagnosis {
   host: string;
   inventory: Inventory;
   findings: Finding[];
-  /** What a run would choose for each of the host's followers. Null for one that could not take part. */
+  /** What a run would choose, once for followers with equal settings. Null for one that could not take part. */
   followers: { alias: string; choice: FabricChoice | null }[];
 }
 

@@ -29,7 +29,7 @@ export interface Candidate extends Place {
 
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
 const OR_TCP = 'To test without RDMA, use --device tcp.';
-const GID_TYPE_NAMES = { ib: 'InfiniBand', 'roce-v1': 'RoCE v1', 'roce-v2': 'RoCE v2', unknown: 'type unknown' };
+export const GID_TYPE_NAMES = { ib: 'InfiniBand', 'roce-v1': 'RoCE v1', 'roce-v2': 'RoCE v2', unknown: 'type unknown' };
 
 export function refuse(message: string, remedy?: string): never {
   throw new ProblemError({ kind: 'device', message, remedy });
@@ -40,7 +40,7 @@ function refuseFor(faults: readonly Fault[], lastRemedy: string[]): never {
   refuse(faults.map(({ message }) => message).join(' '), [...remedies].join(' '));
 }
 
-export function describeGid({ index, address, type }: PortGid): string {
+function describeGid({ index, address, type }: PortGid): string {
   return `${index} = ${address} (${GID_TYPE_NAMES[type]})`;
 }
 
@@ -73,10 +73,6 @@ function adaptersFor({ inventory, settings: { device } }: Member): Adapter[] {
 function narrow<Item>(items: Item[], passes: (item: Item) => boolean, otherwise: () => never): Item[] {
   const kept = items.filter(passes);
   return kept.length > 0 ? kept : otherwise();
-}
-
-function describePlaces(places: readonly Place[], detailOf: (port: Port) => string): string {
-  return places.map(({ adapter, port }) => `${portName(adapter, port)} ${detailOf(port)}`).join('; ');
 }
 
 function placesFor(member: Member): Place[] {
@@ -122,24 +118,19 @@ function ipoibAddresses({ interfaces = [] }: Inventory, { linkLayer, interfaceNa
 
 /** Never empty: throws a ProblemError that says what there is instead. */
 export function candidatesFor(member: Member): Candidate[] {
-  const { address, gidIndex, pkeyIndex, mtuBytes } = member.settings;
+  const { address, gidIndex } = member.settings;
   const places = placesFor(member);
-  const gidTables = (): string =>
-    describePlaces(places, (port) => {
-      const entries = [...port.gids.map(describeGid), ...ipoibAddresses(member.inventory, port)];
-      return `has ${listSome(entries, 12) || 'none'}`;
-    });
+  const gidTable = ({ adapter, port }: Place): string => {
+    const entries = [...port.gids.map(describeGid), ...ipoibAddresses(member.inventory, port)];
+    return `${portName(adapter, port)} has ${listSome(entries, 12) || 'none'}`;
+  };
+  const gidTables = (): string => places.map(gidTable).join('; ');
   let candidates = places.flatMap((place) =>
     (place.port.gids.length > 0 ? place.port.gids : [undefined]).map((gid) => candidateAt(member, place, gid)),
   );
   const keep = (passes: (candidate: Candidate) => boolean, otherwise: () => never): void => {
     candidates = narrow(candidates, passes, otherwise);
   };
-  const describeKept = (detailOf: (port: Port) => string): string =>
-    describePlaces(
-      places.filter(({ port }) => candidates.some((kept) => kept.port === port)),
-      detailOf,
-    );
   if (address !== undefined) {
     const raw = parseAddress(address);
     keep(
@@ -154,24 +145,20 @@ export function candidatesFor(member: Member): Candidate[] {
       () => refuse(`there is no GID at index ${wanted}: ${gidTables()}.`, 'Leave out --gid-index to have it chosen.'),
     );
   }
-  if (pkeyIndex) {
-    keep(
-      ({ port }) => pkeyIndex > 0 && pkeyIndex < port.pkeyCount,
-      () =>
-        refuse(
-          `there is no P_Key index ${pkeyIndex}: ${describeKept(({ pkeyCount }) => (pkeyCount > 1 ? `has 0 to ${pkeyCount - 1}` : 'has only 0'))}.`,
-        ),
-    );
-  }
-  if (mtuBytes !== undefined) {
-    keep(
-      ({ port }) => mtuBytes <= port.activeMtuBytes,
-      () =>
-        refuse(
-          `an MTU of ${mtuBytes} is too large: ${describeKept((port) => `runs at ${port.activeMtuBytes}`)}.`,
-          "Lower --mtu, or raise the link's MTU. On Ethernet, 4096 needs an interface MTU of 4200.",
-        ),
-    );
-  }
   return candidates;
+}
+
+/** Checked after the choice, so that these settings never move a run to another, slower port unseen. */
+export function checkPortSettings({ member: { settings }, adapter, port }: Candidate): void {
+  const { pkeyIndex = 0, mtuBytes = 0 } = settings;
+  if (pkeyIndex !== 0 && !(pkeyIndex > 0 && pkeyIndex < port.pkeyCount)) {
+    const indexes = port.pkeyCount > 1 ? `0 to ${port.pkeyCount - 1}` : 'only 0';
+    refuse(`there is no P_Key index ${pkeyIndex}: ${portName(adapter, port)} has ${indexes}.`);
+  }
+  if (mtuBytes > port.activeMtuBytes) {
+    refuse(
+      `an MTU of ${mtuBytes} is too large: ${portName(adapter, port)} runs at ${port.activeMtuBytes}.`,
+      "Lower --mtu, or raise the link's MTU. On Ethernet, 4096 needs an interface MTU of 4200.",
+    );
+  }
 }

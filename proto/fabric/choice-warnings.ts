@@ -2,7 +2,7 @@
 import type { Problem } from '../problem.ts';
 import { formatGbps } from '../units.ts';
 import type { Candidate, Member } from './candidates.ts';
-import { portName, sharedSubnetFault } from './faults.ts';
+import { portFault, portName, sharedSubnetFault } from './faults.ts';
 import { bestOf, describeSplit, groupBy, leastOf } from './groups.ts';
 import { rateOf } from './match.ts';
 
@@ -68,10 +68,24 @@ function passedOverWarnings(picks: readonly Candidate[], options: readonly (read
   return [
     {
       kind: 'measurement',
-      message: `A slower port is used, because the faster ones share no routable subnet: ${describeSplit(passedOver)}.`,
+      message: `A slower port is used, because not every host has a faster one in a shared, routable subnet: ${describeSplit(passedOver)}.`,
       remedy: 'To test the faster port, name it with --device.',
     },
   ];
+}
+
+/** A port that waits for its subnet manager already shows its rate. */
+function unreadyPortWarnings(pick: Candidate): Problem[] {
+  const { alias, inventory, settings } = pick.member;
+  if (settings.device !== undefined || settings.address !== undefined) return [];
+  return inventory.adapters.flatMap((adapter) =>
+    adapter.ports.flatMap((port): Problem[] => {
+      const fault = (port.rateGbps ?? 0) > rateOf(pick) && portFault(inventory, adapter, port);
+      if (!fault) return [];
+      const message = `the slower ${portName(pick.adapter, pick.port)} is used, because ${fault.message}`;
+      return [{ kind: 'measurement', host: alias, message, remedy: fault.remedy }];
+    }),
+  );
 }
 
 export function choiceWarnings(
@@ -79,5 +93,10 @@ export function choiceWarnings(
   options: readonly (readonly Candidate[])[],
   rails: ReadonlyMap<Candidate, number>,
 ): Problem[] {
-  return [...picks.flatMap(ownWarnings), ...subnetWarnings(picks, rails), ...passedOverWarnings(picks, options)];
+  return [
+    ...picks.flatMap(ownWarnings),
+    ...subnetWarnings(picks, rails),
+    ...passedOverWarnings(picks, options),
+    ...picks.flatMap(unreadyPortWarnings),
+  ];
 }

@@ -1,0 +1,45 @@
+import { chooseFabric } from '../../../proto/choose-fabric.ts';
+import type { Diagnosis } from '../../../proto/diagnosis.ts';
+import { DIAGNOSIS_FORMAT_VERSION } from '../../../proto/diagnosis.ts';
+import { groupBy } from '../../../proto/fabric/groups.ts';
+import type { FabricSettings, Inventory } from '../../../proto/inventory.ts';
+import { differencesAmong } from './differences.ts';
+import { findingsFor } from './findings.ts';
+import { mismatchWarnings } from './preflight.ts';
+
+export interface InspectedHost {
+  host: string;
+  inventory: Inventory;
+  followers: readonly { alias: string; settings: FabricSettings }[];
+}
+
+/** A host's followers with equal settings get equal choices, so one stands for all. */
+function membersOf({
+  host,
+  inventory,
+  followers,
+}: InspectedHost): (InspectedHost['followers'][number] & { inventory: Inventory })[] {
+  const alike = [...groupBy(followers, ({ settings }) => JSON.stringify(settings)).values()];
+  return alike.map(([{ alias, settings }]) => ({ alias: alike.length === 1 ? host : alias, settings, inventory }));
+}
+
+/** Judges hosts from their inventories alone. */
+export function diagnose(inspected: readonly InspectedHost[]): Diagnosis {
+  const hosts = inspected.map((host) => ({ ...host, members: membersOf(host) }));
+  const members = hosts.flatMap((host) => host.members);
+  const { choices, problems, warnings } = chooseFabric(members);
+  const choiceOf = new Map(members.map((member, index) => [member, choices[index]]));
+  const chosen = [...choiceOf].flatMap(([member, choice]) => (choice ? { ...member, choice } : []));
+  return {
+    formatVersion: DIAGNOSIS_FORMAT_VERSION,
+    hosts: hosts.map(({ host, inventory, members: own }) => ({
+      host,
+      inventory,
+      findings: findingsFor(inventory),
+      followers: own.map((member) => ({ alias: member.alias, choice: choiceOf.get(member) ?? null })),
+    })),
+    differences: differencesAmong(inspected),
+    problems,
+    warnings: [...warnings, ...mismatchWarnings(chosen)],
+  };
+}

@@ -1,0 +1,40 @@
+// Where hosts that ought to be alike are not.
+import type { Difference } from '../../../proto/diagnosis.ts';
+import { interfaceNamed, isUsable, portName } from '../../../proto/fabric/faults.ts';
+import { groupBy } from '../../../proto/fabric/groups.ts';
+import type { Inventory } from '../../../proto/inventory.ts';
+import type { Properties } from './properties.ts';
+import { adapterProperties, portProperties, systemProperties } from './properties.ts';
+
+type Fact = [property: string, value: string | undefined];
+
+function factsOf(inventory: Inventory): Fact[] {
+  const about = (subject: string, properties: Properties): Fact[] =>
+    Object.entries(properties).map(([property, value]) => [`${subject} ${property}`, value]);
+  const usable = inventory.adapters.filter(isUsable);
+  return [
+    ...Object.entries(systemProperties(inventory)),
+    ['usable adapters', usable.map(({ name }) => name).join(' ') || 'none'],
+    ...usable.flatMap((adapter) => [
+      ...about(adapter.name, adapterProperties(adapter)),
+      ...adapter.ports.flatMap((port) =>
+        about(portName(adapter, port), portProperties(port, interfaceNamed(inventory, port.interfaceName))),
+      ),
+    ]),
+  ];
+}
+
+/** A host that does not show a property is left out of that comparison. */
+export function differencesAmong(hosts: readonly { host: string; inventory: Inventory }[]): Difference[] {
+  const facts = hosts.flatMap(({ host, inventory }) =>
+    factsOf(inventory).flatMap(([property, value]) => (value === undefined ? [] : { host, property, value })),
+  );
+  return [...groupBy(facts, ({ property }) => property)].flatMap(([property, stated]) => {
+    const groups = [...groupBy(stated, ({ value }) => value)]
+      .map(([value, same]) => ({ value, hosts: same.map(({ host }) => host) }))
+      .sort((a, b) => b.hosts.length - a.hosts.length);
+    const [largest, second] = groups;
+    if (!largest || !second) return [];
+    return { property, groups: groups.map((group) => ({ ...group, odd: group.hosts.length < largest.hosts.length })) };
+  });
+}
