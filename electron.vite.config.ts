@@ -5,7 +5,21 @@ import { contentSecurityPolicy } from './proto/api/platform.ts';
 
 const at = (path: string): string => resolve(import.meta.dirname, path);
 
+// One CommonJS file each, with its libraries inside. A sandboxed preload can be nothing else.
+const bundle = (entry: string, outDir: string) => ({
+  outDir: at(outDir),
+  emptyOutDir: true,
+  externalizeDeps: false,
+  lib: { entry: at(entry), formats: ['cjs' as const] },
+  rolldownOptions: {
+    external: ['cpu-features', /\.node$/],
+    output: { entryFileNames: '[name].cjs', codeSplitting: false },
+  },
+});
+
 export default defineConfig({
+  main: { build: bundle('src-main/shells/electron/main.ts', 'dist/electron') },
+  preload: { build: bundle('src-preload/preload.ts', 'dist/preload') },
   renderer: {
     root: at('src-renderer'),
     plugins: [

@@ -1,8 +1,16 @@
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, SetupError, say } from './shell.mjs';
+import { cacheDir, root, SetupError, say, succeeds } from './shell.mjs';
 import { whenChanged } from './stamps.mjs';
 
-const parts = [{ name: 'renderer', inputs: ['src-renderer'], output: 'dist/renderer/index.html' }];
+const DOWNLOAD_MINUTES = 2;
+const DAY_MS = 86_400_000;
+
+const parts = [
+  { name: 'main', inputs: ['src-main'], output: 'dist/electron/main.cjs' },
+  { name: 'preload', inputs: ['src-preload'], output: 'dist/preload/preload.cjs' },
+  { name: 'renderer', inputs: ['src-renderer'], output: 'dist/renderer/index.html' },
+];
 
 /** Builds the parts of electron.vite.config.ts one by one, so that each is built only when its own sources change. */
 export async function buildApp() {
@@ -18,4 +26,18 @@ export async function buildApp() {
       });
     });
   }
+}
+
+/** Fetches Electron's runtime if there is a display to use it on. Where that fails, it is tried once a day. */
+export function installElectron() {
+  const { DISPLAY, WAYLAND_DISPLAY, ELECTRON_OVERRIDE_DIST_PATH, ELECTRON_SKIP_BINARY_DOWNLOAD } = process.env;
+  if (process.platform === 'linux' && !DISPLAY && !WAYLAND_DISPLAY) return;
+  if (ELECTRON_OVERRIDE_DIST_PATH || ELECTRON_SKIP_BINARY_DOWNLOAD) return;
+  const folder = join(root, 'node_modules', 'electron');
+  const failure = join(cacheDir, 'electron-download-failed');
+  if (existsSync(join(folder, 'path.txt'))) return;
+  if (existsSync(failure) && Date.now() - statSync(failure).mtimeMs < DAY_MS) return;
+  say(`Fetching Electron's runtime, for ${DOWNLOAD_MINUTES} minutes at most. \`npm start -- serve\` does without it.`);
+  const options = { timeout: DOWNLOAD_MINUTES * 60_000, killSignal: 'SIGKILL' };
+  if (!succeeds(process.execPath, [join(folder, 'install.js')], options)) writeFileSync(failure, '');
 }

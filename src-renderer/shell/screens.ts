@@ -1,28 +1,14 @@
 import { type ComponentType, lazy } from 'react';
+import { type ScreenId, screenTitles } from '../../proto/api/screen-titles.ts';
 import type { IconName } from '../ui/icon.tsx';
 
-export interface ScreenEntry {
-  id: string;
-  title: string;
-  icon: IconName;
-  View: ComponentType;
-}
+// Each screen's code is loaded when it is first shown.
+const views: Record<ScreenId, { icon: IconName; View: ComponentType }> = {
+  home: { icon: 'home', View: lazy(() => import('../screens/home/home-screen.tsx')) },
+  hosts: { icon: 'hosts', View: lazy(() => import('../screens/hosts/hosts-screen.tsx')) },
+  experiment: { icon: 'experiment', View: lazy(() => import('../screens/experiment/experiment-screen.tsx')) },
+  run: { icon: 'pulse', View: lazy(() => import('../screens/run/run-screen.tsx')) },
+  results: { icon: 'results', View: lazy(() => import('../screens/results/results-screen.tsx')) },
+};
 
-/** In the order of the navigation. Each screen's code is loaded when it is first shown. */
-export const screens: ScreenEntry[] = [
-  { id: 'home', title: 'Home', icon: 'home', View: lazy(() => import('../screens/home/home-screen.tsx')) },
-  { id: 'hosts', title: 'Hosts', icon: 'hosts', View: lazy(() => import('../screens/hosts/hosts-screen.tsx')) },
-  {
-    id: 'experiment',
-    title: 'Experiment',
-    icon: 'experiment',
-    View: lazy(() => import('../screens/experiment/experiment-screen.tsx')),
-  },
-  { id: 'run', title: 'Run', icon: 'pulse', View: lazy(() => import('../screens/run/run-screen.tsx')) },
-  {
-    id: 'results',
-    title: 'Results',
-    icon: 'results',
-    View: lazy(() => import('../screens/results/results-screen.tsx')),
-  },
-];
+export const screens = Object.entries(screenTitles).map(([id, title]) => ({ id, title, ...views[id as ScreenId] }));

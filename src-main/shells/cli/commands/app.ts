@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError } from 'commander';
+import { ProblemError } from '../../../../proto/problem.ts';
 import { App } from '../../../app/app.ts';
+import { runWindow } from '../../electron/launch.ts';
 import { serveApp } from '../../web/server.ts';
 import { interruptSignal } from '../interrupt.ts';
 
@@ -19,7 +21,20 @@ async function serve(port: number, interrupted: AbortSignal): Promise<void> {
   server.close();
 }
 
+async function open(): Promise<void> {
+  const interrupted = interruptSignal();
+  const ending = await runWindow(interrupted);
+  if ('whyNot' in ending) {
+    process.stderr.write(`${ending.whyNot}, so the app is served to a browser instead.\n`);
+    await serve(0, interrupted);
+  } else if (ending.failure) {
+    throw new ProblemError({ kind: 'internal', message: ending.failure });
+  }
+}
+
 export function addAppCommands(program: Command): void {
+  // With an action of its own, the program would take a mistyped command for an argument, and suggest nothing.
+  if (process.argv.length === 2) program.action(open);
   program
     .command('serve')
     .description('serve the app to a browser on this computer, and print its address')

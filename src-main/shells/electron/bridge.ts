@@ -1,0 +1,68 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { type BrowserWindow, dialog, ipcMain } from 'electron';
+import { z } from 'zod';
+import { ipcChannels } from '../../../proto/api/platform.ts';
+import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
+import { type App, checked, enveloped } from '../../app/app.ts';
+import { isOurPage } from './window.ts';
+
+const fileChoice = z.object({ title: z.string(), extensions: z.array(z.string()) });
+
+function failure(error: unknown, what: string): ProblemError {
+  return error instanceof ProblemError ? error : inputError(`${what}: ${messageOf(error)}.`);
+}
+
+/** Main's half of the preload script. */
+export function connectBridge(window: BrowserWindow, app: App): void {
+  function handle(channel: string, work: (first: unknown, second: unknown) => Promise<unknown>): void {
+    ipcMain.handle(channel, ({ senderFrame }, first: unknown, second: unknown) =>
+      enveloped(() => {
+        if (senderFrame !== window.webContents.mainFrame || !isOurPage(senderFrame.url)) {
+          throw inputError('Only the VerbsLab window may ask this.');
+        }
+        return work(first, second);
+      }),
+    );
+  }
+
+  handle(ipcChannels.call, (name, args) => app.call(name, args));
+
+  handle(ipcChannels.pickFile, async (choice) => {
+    const { title, extensions } = checked(fileChoice, choice, 'pickFile');
+    const filters = [
+      { name: extensions.join(', '), extensions },
+      { name: 'All files', extensions: ['*'] },
+    ].filter(({ name }) => name);
+    const [path] = (await dialog.showOpenDialog(window, { title, filters, properties: ['openFile'] })).filePaths;
+    if (!path) return null;
+    return app.pick(basename(path), createReadStream(path)).catch((error: unknown) => {
+      throw failure(error, `${path} could not be read`);
+    });
+  });
+
+  handle(ipcChannels.download, async (name, args) => {
+    const download = await app.download(name, args);
+    const { canceled, filePath } = await dialog.showSaveDialog(window, {
+      defaultPath: download.fileName,
+      properties: ['showOverwriteConfirmation', 'createDirectory'],
+    });
+    if (canceled) return false;
+    // A failure half way must not cost the user the file that was there.
+    const partial = `${filePath}.${process.pid}.partial`;
+    try {
+      await pipeline(download.open(), createWriteStream(partial));
+      await rename(partial, filePath);
+    } catch (error) {
+      await rm(partial, { force: true });
+      throw failure(error, `${filePath} could not be written`);
+    }
+    return true;
+  });
+
+  app.onEvent((event) => {
+    if (!window.isDestroyed()) window.webContents.send(ipcChannels.event, event);
+  });
+}

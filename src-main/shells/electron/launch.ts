@@ -1,0 +1,51 @@
+// Starts the window from plain Node. This file must not import `electron`, which would begin a download.
+import { spawn } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { shippedPath } from '../../paths.ts';
+
+// A failure sooner than this is a failure to start, and the app is served instead.
+const STARTING_MS = 15_000;
+const KEPT_OUTPUT_CHARS = 8000;
+
+/** Electron's program, or why a window cannot be opened here. */
+export function findRuntime(): { program: string } | { whyNot: string } {
+  const { DISPLAY, WAYLAND_DISPLAY, ELECTRON_OVERRIDE_DIST_PATH } = process.env;
+  if (process.platform === 'linux' && !DISPLAY && !WAYLAND_DISPLAY) return { whyNot: 'There is no display' };
+  const folder = shippedPath('node_modules', 'electron');
+  const pathFile = join(folder, 'path.txt');
+  const name = existsSync(pathFile) ? readFileSync(pathFile, 'utf8') : 'electron';
+  const program = join(ELECTRON_OVERRIDE_DIST_PATH || join(folder, 'dist'), name);
+  if (existsSync(program)) return { program };
+  return { whyNot: `Electron's runtime is not installed (run \`npx install-electron\` in ${shippedPath()})` };
+}
+
+function explain(output: string, ending: string): string {
+  if (/as root without --no-sandbox/.test(output)) return "Electron's sandbox does not run as root";
+  if (/SUID sandbox|No usable sandbox/.test(output)) {
+    return "This system denies Electron its sandbox (it needs an AppArmor profile, or a chrome-sandbox that is root's and has mode 4755)";
+  }
+  return `Electron could not start (${output.trim().split('\n').at(-1) || ending})`;
+}
+
+/** Resolves when the window has closed, or with the reason why it could not open. */
+export async function runWindow(interrupted: AbortSignal): Promise<{ whyNot: string } | { failure: string | null }> {
+  const runtime = findRuntime();
+  if ('whyNot' in runtime) return runtime;
+  const startedMs = performance.now();
+  // Terminals inside Electron editors set this, and it would turn the window into plain Node.
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined };
+  const child = spawn(runtime.program, [shippedPath()], { env, stdio: ['ignore', 'inherit', 'pipe'] });
+  interrupted.addEventListener('abort', () => child.kill());
+  let output = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    output = (output + text).slice(-KEPT_OUTPUT_CHARS);
+  });
+  const ending = await new Promise<string | null>((resolve) => {
+    child.on('error', ({ message }) => resolve(message));
+    child.on('close', (status, signal) => resolve(status === 0 ? null : (signal ?? `status ${status}`)));
+  });
+  if (ending === null || interrupted.aborted) return { failure: null };
+  if (performance.now() - startedMs < STARTING_MS) return { whyNot: explain(output, ending) };
+  return { failure: `${output}The window ended with ${ending}.` };
+}

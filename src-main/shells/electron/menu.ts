@@ -1,0 +1,36 @@
+import type { MenuItemConstructorOptions } from 'electron';
+import type { MenuCommand } from '../../../proto/api/app.ts';
+import { screenTitles } from '../../../proto/api/screen-titles.ts';
+
+export function menuTemplate(send: (command: MenuCommand) => void): MenuItemConstructorOptions[] {
+  const item = (label: string, key: string, command: MenuCommand): MenuItemConstructorOptions => ({
+    label,
+    accelerator: `CmdOrCtrl+${key}`,
+    click: () => send(command),
+  });
+  const isMac = process.platform === 'darwin';
+  return [
+    ...(isMac ? [{ role: 'appMenu' } as const] : []),
+    {
+      label: '&File',
+      submenu: [
+        item('New Experiment…', 'N', { type: 'experiment', action: 'new' }),
+        item('Open Config File…', 'O', { type: 'experiment', action: 'open' }),
+        item('Save Experiment', 'S', { type: 'experiment', action: 'save' }),
+        item('Save as Config File…', 'Shift+S', { type: 'experiment', action: 'saveFile' }),
+        { type: 'separator' },
+        { role: isMac ? 'close' : 'quit' },
+      ],
+    },
+    { role: 'editMenu' },
+    {
+      label: '&Go',
+      submenu: Object.entries(screenTitles).map(([screen, title], index) =>
+        item(title, `${index + 1}`, { type: 'go', screen }),
+      ),
+    },
+    { role: 'viewMenu' },
+    { role: 'windowMenu' },
+    ...(isMac ? [] : [{ role: 'help', submenu: [{ role: 'about' }] } satisfies MenuItemConstructorOptions]),
+  ];
+}
