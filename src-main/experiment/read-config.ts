@@ -2,6 +2,7 @@ import { typeOf } from '../../proto/codec.ts';
 import { type Diagnostic, isError } from '../../proto/diagnostic.ts';
 import { nsToDuration } from '../../proto/duration.ts';
 import type { LeaderConfig } from '../../proto/generated/messages.ts';
+import { checkConfig } from './check-config.ts';
 import { readMessage } from './read-message.ts';
 import { findField } from './syntax/fields.ts';
 
@@ -48,6 +49,7 @@ export function withOverrides(config: LeaderConfig, { experimentTimeNs }: Config
 export function readConfig(source: Uint8Array | string, overrides: ConfigOverrides = {}): ConfigReading {
   const { message: draft, diagnostics } = readMessage('LeaderConfig', source, {
     otherKind,
+    check: (config) => checkConfig(withOverrides(config, overrides)),
   });
   return { config: draft && !diagnostics.some(isError) ? withOverrides(draft, overrides) : null, draft, diagnostics };
 }

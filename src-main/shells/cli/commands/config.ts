@@ -7,6 +7,7 @@ import { loadConfigFile, readSourceFile } from '../../../experiment/config-file.
 import { planExperiment } from '../../../experiment/plan.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
 import { ExitStatus } from '../exit-status.ts';
+import { printable, printableJson } from '../terminal-text.ts';
 
 interface CheckedFile {
   file: string;
@@ -36,8 +37,8 @@ function linesFor({ file, ok, error, diagnostics }: CheckedFile): string[] {
 async function check(files: string[], { json }: { json?: boolean }): Promise<void> {
   const checked: CheckedFile[] = [];
   for (const file of files) checked.push(await checkFile(file));
-  const output = json ? JSON.stringify({ files: checked }, null, 2) : checked.flatMap(linesFor).join('\n');
-  process.stdout.write(`${output}\n`);
+  const lines = checked.flatMap(linesFor).map((line) => `${printable(line)}\n`);
+  process.stdout.write(json ? printableJson({ files: checked }) : lines.join(''));
   if (!checked.every(({ ok }) => ok)) process.exitCode = ExitStatus.badInput;
 }
 
@@ -49,7 +50,7 @@ function print(text: string): Promise<boolean> {
 /** Prints a follower at a time, since a large group's plans do not fit in one string. */
 async function printPlan(file: string): Promise<void> {
   const { config, warnings } = await loadConfigFile(file);
-  for (const warning of warnings) process.stderr.write(`warning: ${describeProblem(warning)}\n`);
+  for (const warning of warnings) process.stderr.write(`warning: ${printable(describeProblem(warning))}\n`);
   const plan = planExperiment(config);
   for (let id = 0; id < config.groupSize; id++) {
     const json = JSON.stringify(toProtoJson('ReadyResponse', plan.forFollower(id)), null, 2);

@@ -1,0 +1,127 @@
+import type { Finding } from '../../proto/diagnostic.ts';
+import { ConnectionType, type GlobalTrafficPattern, type LeaderConfig } from '../../proto/generated/messages.ts';
+import { followerIds } from '../../proto/participants.ts';
+import { counted, formatCount } from '../../proto/units.ts';
+import { checkFlows, checkInitiators } from './checks/flows.ts';
+import { Roster } from './checks/followers.ts';
+import { checkLoad, checkReach } from './checks/load.ts';
+import { checkOperations } from './checks/operations.ts';
+import { Place } from './checks/place.ts';
+import { checkAffinity, checkMemoryPolicy, type Wirings } from './checks/resources.ts';
+import { LONGEST_DURATION_NS, limits } from './limits.ts';
+import { patternIds } from './pattern.ts';
+import { quoted } from './syntax/wording.ts';
+import { type Wiring, wiringOf } from './wiring.ts';
+
+function checkMetrics(place: Place, { metricsCollection: metrics }: GlobalTrafficPattern): void {
+  if (metrics?.tracingWarmupIterations && !metrics.enableTracing) {
+    place.at('tracing_warmup_iterations').noEffect('enable_tracing is off');
+  }
+  if (metrics?.bypassTdigestBuffering) {
+    place.at('bypass_tdigest_buffering').noEffect('samples go straight into histograms, and there is no t-digest');
+  }
+}
+
+/** Gives the pattern's wiring if the pattern is sound. */
+function checkPattern(place: Place, pattern: GlobalTrafficPattern, group: Roster): Wiring | undefined {
+  const errorsBefore = place.errorCount;
+  const roster = group.narrow(place.at('participants'), pattern.participants);
+  if (pattern.connectionType === ConnectionType.CONNECTION_TYPE_UNKNOWN) {
+    place.at('connection_type').error('The connection type is not set. Add connection_type: CONNECTION_TYPE_RC.');
+  }
+  checkFlows(place, pattern, roster);
+  checkMetrics(place.at('metrics_collection'), pattern);
+  const traffic = pattern.trafficCharacteristics;
+  if (!traffic) {
+    place
+      .at('traffic_characteristics')
+      .error('This pattern needs traffic_characteristics, with its operations, message size and experiment_time.');
+    return undefined;
+  }
+  checkOperations(place, pattern, traffic, roster);
+  checkLoad(place, pattern, traffic);
+  if (place.errorCount > errorsBefore) return undefined;
+  const wiring = wiringOf(pattern, roster.ids);
+  if (checkInitiators(place, traffic, wiring)) checkReach(place, pattern, traffic, wiring);
+  return wiring;
+}
+
+/** Adds a pattern's queue pairs to each follower's, and says what is wrong once they pass a limit. */
+function queuePairCounter(): (wiring: Wiring) => string | undefined {
+  const byFollower = new Map<number, number>();
+  let inGroup = 0;
+  return ({ queuePairs }) => {
+    for (const [id, count] of queuePairs) {
+      const total = (byFollower.get(id) ?? 0) + count;
+      if (total > limits.queuePairsInFollower) {
+        return `Follower ${id} would have ${counted(total, 'queue pair')}, over the limit of ${formatCount(limits.queuePairsInFollower)}.`;
+      }
+      byFollower.set(id, total);
+      inGroup += count;
+    }
+    if (inGroup <= limits.queuePairsInGroup) return undefined;
+    return `The group would have ${counted(inGroup, 'queue pair')}, over the limit of ${formatCount(limits.queuePairsInGroup)}.`;
+  };
+}
+
+function checkPatterns(
+  place: Place,
+  patterns: readonly GlobalTrafficPattern[],
+  group: Roster,
+  sizeIsSound: boolean,
+): Wirings {
+  if (patterns.length === 0) place.error('There is no traffic. Add traffic_patterns { ... }.');
+  const ids = patternIds(patterns);
+  const wirings = new Map<number, Wiring | undefined>();
+  const countQueuePairs = queuePairCounter();
+  let excess =
+    patterns.length > limits.patterns ? `A config has at most ${formatCount(limits.patterns)} patterns.` : undefined;
+  if (excess) place.at(limits.patterns).error(excess);
+  for (const [index, pattern] of patterns.entries()) {
+    const id = ids[index] ?? 0;
+    const idPlace = place.at(index, 'global_traffic_id');
+    if (idPlace.within(id, 0, limits.patternId) && wirings.has(id)) {
+      idPlace.error(`An earlier pattern has the id ${id}. Change one, or leave it out.`);
+    }
+    const stop = excess !== undefined || place.errorCount > limits.diagnostics;
+    const wiring = stop ? undefined : checkPattern(place.at(index), pattern, group);
+    wirings.set(id, sizeIsSound ? wiring : undefined);
+    if (!wiring || !sizeIsSound) continue;
+    excess = countQueuePairs(wiring);
+    if (excess) place.at(index).error(excess);
+  }
+  return wirings;
+}
+
+function checkAliases(place: Place, { followerAliasToId, groupSize }: LeaderConfig, group: Roster): void {
+  const owners = new Map<number, string>();
+  for (const [alias, id] of Object.entries(followerAliasToId)) {
+    const owner = owners.get(id);
+    if (alias === '') place.at(alias).error('An alias cannot be empty.');
+    else if (owner !== undefined) place.at(alias).error(`The id ${id} belongs to ${quoted(owner)} already.`);
+    else group.admits(place.at(alias), id);
+    owners.set(id, alias);
+  }
+  const named = Object.keys(followerAliasToId).length;
+  if (named > 0 && named < groupSize) {
+    const missing = group.ids.find((id) => !owners.has(id));
+    place.error(`follower_alias_to_id must name all ${groupSize} followers, but no alias has the id ${missing}.`);
+  }
+}
+
+/** Everything that is wrong with a config's meaning, and every field that would have no effect. */
+export function checkConfig(config: LeaderConfig): Finding[] {
+  const place = new Place();
+  const sizePlace = place.at('group_size');
+  if (config.groupSize === 0) sizePlace.error('The number of followers is not set. Add group_size: 2, or more.');
+  const sizeIsSound = config.groupSize !== 0 && sizePlace.within(config.groupSize, 2, limits.followers);
+  // With no size to go by, take a roomy one, so that not every follower is reported too.
+  const groupSize = sizeIsSound ? config.groupSize : limits.followers;
+  const group = new Roster(groupSize, followerIds(groupSize));
+  place.at('quorum_time_out_sec').within(config.quorumTimeOutSec, 0, LONGEST_DURATION_NS / 1e9);
+  checkAliases(place.at('follower_alias_to_id'), config, group);
+  const wirings = checkPatterns(place.at('traffic_patterns'), config.trafficPatterns, group, sizeIsSound);
+  checkAffinity(place, config, group, wirings);
+  if (config.memoryResourcePolicy) checkMemoryPolicy(place.at('memory_resource_policy'), config.memoryResourcePolicy);
+  return place.findings;
+}
