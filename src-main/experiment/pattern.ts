@@ -69,3 +69,8 @@ export function withLoadShares(traffic: TrafficCharacteristics, followerId?: num
     opRatio: traffic.opRatio.map((entry) => ({ ...entry, expectedOfferedLoadRatio: shareOf(entry) })),
   };
 }
+
+/** The followers that some operation's `initiators` names. All others post the same mix. */
+export function namedInitiators(traffic: TrafficCharacteristics | null): Set<number> {
+  return new Set(traffic?.opRatio.flatMap(({ initiators }) => initiators));
+}

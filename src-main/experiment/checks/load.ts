@@ -9,7 +9,7 @@ import {
 import { meanIntervalNs, operationMix } from '../../../proto/operations.ts';
 import { counted, formatNs } from '../../../proto/units.ts';
 import { LONGEST_DURATION_NS, limits } from '../limits.ts';
-import { batchOf, iterationsOf, postingNs } from '../pattern.ts';
+import { batchOf, iterationsOf, namedInitiators, postingNs } from '../pattern.ts';
 import { isReadIncast, type Wiring } from '../wiring.ts';
 import type { Place } from './place.ts';
 
@@ -127,7 +127,7 @@ export function checkLoad(place: Place, pattern: GlobalTrafficPattern, traffic: 
 
 /** The mean gap between operations, for each initiator whose mix may differ from the others'. */
 function intervalsNs(traffic: TrafficCharacteristics, gbps: number, wiring: Wiring): number[] {
-  const named = new Set(traffic.opRatio.flatMap(({ initiators }) => initiators));
+  const named = namedInitiators(traffic);
   const initiators = [...wiring.initiators.keys()];
   const distinct = [
     ...initiators.filter((id) => named.has(id)),

@@ -1,0 +1,101 @@
+import { layOutEnd } from '../../proto/buffer-layout.ts';
+import { durationToNs } from '../../proto/duration.ts';
+import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../proto/experiment-overview.ts';
+import type { GlobalTrafficPattern, LeaderConfig } from '../../proto/generated/messages.ts';
+import { operationMix } from '../../proto/operations.ts';
+import { followerIds } from '../../proto/participants.ts';
+import { endNs, namedInitiators, patternIds, trafficTypeOf } from './pattern.ts';
+import { type PatternPlanner, patternPlanner } from './plan-pattern.ts';
+import type { Wiring } from './wiring.ts';
+
+/** All-to-all on 64 followers. */
+const MOST_FLOWS = 4096;
+
+const sum = (values: Iterable<number>) => [...values].reduce((total, value) => total + value, 0);
+const ascending = (ids: Iterable<number>) => [...ids].sort((a, b) => a - b);
+
+function flowsOf(wiring: Wiring, initiators: readonly number[]): OverviewFlow[] | null {
+  const flows: OverviewFlow[] = [];
+  for (const initiator of initiators) {
+    const counts = new Map<number, number>();
+    for (const { peer, count, isInitiator } of wiring.linksOf(initiator)) {
+      if (isInitiator) counts.set(peer, (counts.get(peer) ?? 0) + count);
+    }
+    for (const target of ascending(counts.keys()))
+      flows.push({ initiator, target, queuePairs: counts.get(target) ?? 0 });
+    if (flows.length > MOST_FLOWS) return null;
+  }
+  return flows;
+}
+
+function patternOverview(pattern: GlobalTrafficPattern, id: number, wiring: Wiring): PatternOverview {
+  const { trafficCharacteristics: traffic, pingpongTraffic } = pattern;
+  const initiators = pingpongTraffic ? [pingpongTraffic.initiator] : ascending(wiring.initiators.keys());
+  return {
+    id,
+    trafficType: trafficTypeOf(pattern),
+    mix: operationMix(traffic),
+    initiators,
+    members: ascending(wiring.queuePairs.keys()),
+    flows: flowsOf(wiring, initiators),
+    connections: sum(wiring.queuePairs.values()) / 2,
+    delayNs: durationToNs(traffic?.delayTime),
+    bufferNs: durationToNs(traffic?.bufferTime),
+    experimentNs: durationToNs(traffic?.experimentTime),
+  };
+}
+
+function remembered(cache: Map<string, number>, key: string, work: () => number): number {
+  const value = cache.get(key) ?? work();
+  cache.set(key, value);
+  return value;
+}
+
+/** Lays out one queue pair of each kind, and in a mesh one follower of each kind, so that large groups stay quick. */
+function bufferCounter(pattern: GlobalTrafficPattern, { wiring, partOf }: PatternPlanner): (id: number) => number {
+  const named = namedInitiators(pattern.trafficCharacteristics);
+  const mixKind = (id: number) => (named.has(id) ? id : 'any');
+  const [byQueuePair, byFollower] = [new Map<string, number>(), new Map<string, number>()];
+  const bytesOf = (id: number) =>
+    sum(
+      wiring.linksOf(id).map((link) => {
+        const kind = `${mixKind(id)} ${mixKind(link.peer)} ${link.isInitiator} ${link.isTarget}`;
+        const bytes = remembered(byQueuePair, kind, () => {
+          const part = partOf(id, [{ ...link, count: 1 }]);
+          return sum(part.queuePairs.map((queuePair) => layOutEnd(part, queuePair).totalBytes));
+        });
+        return link.count * bytes;
+      }),
+    );
+  if (!pattern.uniformRandomTraffic && !pattern.incastTraffic) return bytesOf;
+  return (id) =>
+    remembered(byFollower, `${mixKind(id)} ${wiring.queuePairs.get(id)} ${wiring.initiators.get(id)}`, () =>
+      bytesOf(id),
+    );
+}
+
+/** Takes a config that has passed its checks. */
+export function overviewOf(config: LeaderConfig): ExperimentOverview {
+  const group = followerIds(config.groupSize);
+  const aliases = new Map(Object.entries(config.followerAliasToId).map(([alias, id]) => [id, alias]));
+  const followers = group.map((id) => ({ id, alias: aliases.get(id) ?? null, queuePairs: 0, bufferBytes: 0 }));
+  const ids = patternIds(config.trafficPatterns);
+  const patterns = config.trafficPatterns.map((pattern, index) => {
+    const planner = patternPlanner(pattern, group);
+    const bufferBytesOf = bufferCounter(pattern, planner);
+    for (const [id, count] of planner.wiring.queuePairs) {
+      const follower = followers[id];
+      if (!follower) continue;
+      follower.queuePairs += count;
+      follower.bufferBytes += bufferBytesOf(id);
+    }
+    return patternOverview(pattern, ids[index] ?? 0, planner.wiring);
+  });
+  return {
+    plannedNs: Math.max(0, ...config.trafficPatterns.map(endNs)),
+    queuePairs: sum(followers.map(({ queuePairs }) => queuePairs)),
+    bufferBytes: sum(followers.map(({ bufferBytes }) => bufferBytes)),
+    followers,
+    patterns,
+  };
+}
