@@ -1,7 +1,7 @@
 import { networkInterfaces } from 'node:os';
 import { byName } from '../../proto/fabric/groups.ts';
 import type { Inventory } from '../../proto/inventory.ts';
-import { messageOf } from '../../proto/problem.ts';
+import { messageOf, ProblemError } from '../../proto/problem.ts';
 import type { AdapterLister, ListedAdapter } from '../addon-devices.ts';
 import { readAdapter, readUnlistedAdapters } from './adapters.ts';
 import { HostFiles } from './host-files.ts';
@@ -17,6 +17,7 @@ export interface HostSource {
 }
 
 const THIS_HOST: HostSource = { root: '/', addresses: networkInterfaces };
+const LIBRARY_TIMEOUT_MS = 15_000;
 const READ_TIMEOUT_MS = 5000;
 
 async function askLibrary(
@@ -42,14 +43,33 @@ function addressesOf(source: HostSource): AddressTable {
   }
 }
 
-/** A host without adapters, a verbs library or kernel support has an inventory too, which says so. */
-export async function takeInventory(addon: AdapterLister, source: HostSource = THIS_HOST): Promise<Inventory> {
-  const { listed, verbsFailure } = await askLibrary(addon);
+async function within<Result>(
+  timeoutMs: number,
+  work: (deadline: Promise<undefined>) => Promise<Result>,
+): Promise<Result> {
   let timer: NodeJS.Timeout | undefined;
   const deadline = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), READ_TIMEOUT_MS);
+    timer = setTimeout(() => resolve(undefined), timeoutMs);
   });
   try {
+    return await work(deadline);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** A host without adapters, a verbs library or kernel support has an inventory too, which says so. */
+export async function takeInventory(addon: AdapterLister, source: HostSource = THIS_HOST): Promise<Inventory> {
+  const answer = await within(LIBRARY_TIMEOUT_MS, (deadline) => Promise.race([askLibrary(addon), deadline]));
+  if (!answer) {
+    throw new ProblemError({
+      kind: 'device',
+      message: `the verbs library did not list its adapters within ${LIBRARY_TIMEOUT_MS / 1000} s.`,
+      remedy: 'A driver or its firmware may be stuck: try ibv_devinfo, and look in dmesg.',
+    });
+  }
+  const { listed, verbsFailure } = answer;
+  return within(READ_TIMEOUT_MS, async (deadline) => {
     const files = new HostFiles(source.root, deadline);
     const addressed = addressedInterfaces(addressesOf(source));
     const [system, adapters, unlisted] = await Promise.all([
@@ -58,14 +78,7 @@ export async function takeInventory(addon: AdapterLister, source: HostSource = T
       readUnlistedAdapters(files, listed, verbsFailure?.cause !== 'no-library'),
     ]);
     const interfaces = await withAdapterSettings(files, addressed, adapters);
-    return {
-      ...system,
-      adapters,
-      unlistedAdapters: unlisted.length > 0 ? unlisted : undefined,
-      verbsFailure,
-      interfaces,
-    };
-  } finally {
-    clearTimeout(timer);
-  }
+    const unlistedAdapters = unlisted.length > 0 ? unlisted : undefined;
+    return { ...system, adapters, unlistedAdapters, verbsFailure, interfaces };
+  });
 }

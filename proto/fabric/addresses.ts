@@ -52,7 +52,9 @@ export function formatAddress(raw: string): string {
 
 /** "192.0.2.0/24". Where the host does not give the prefix length, the usual one is assumed. */
 export function subnetOf(raw: string, prefixLength: number = isIpv4(raw) ? 24 : 64): string {
-  const hostBits = BigInt((isIpv4(raw) ? 32 : 128) - prefixLength);
-  const network = (BigInt(`0x${raw}`) >> hostBits) << hostBits;
-  return `${formatAddress(network.toString(16).padStart(32, '0'))}/${prefixLength}`;
+  const bits = prefixLength + (isIpv4(raw) ? 96 : 0);
+  const wholeDigits = bits >> 2;
+  const splitDigit = Number.parseInt(raw.charAt(wholeDigits), 16) & (0xf0 >> (bits & 3));
+  const network = (raw.slice(0, wholeDigits) + splitDigit.toString(16)).padEnd(32, '0').slice(0, 32);
+  return `${formatAddress(network)}/${prefixLength}`;
 }

@@ -97,15 +97,16 @@ function placesFor(member: Member): Place[] {
 }
 
 function candidateAt(member: Member, { adapter, port }: Place, gid: PortGid | undefined): Candidate {
-  const place = { member, adapter, port, gid };
   if (!gid || port.linkLayer === 'infiniband') {
     // Separate fabrics usually keep the default prefix, but the ports of one fabric all name the same manager.
     const prefix = formatAddress((gid?.raw.slice(0, 16) ?? 'fe80').padEnd(32, '0'));
     const subnet = `${prefix} (subnet manager at LID ${port.subnetManagerLid})`;
-    return { ...place, protocol: 'InfiniBand', subnet, linkLocal: false };
+    return { member, adapter, port, gid, protocol: 'InfiniBand', subnet, linkLocal: false };
   }
   const protocol = `RoCE ${gid.type === 'roce-v1' ? 'v1' : 'v2'} over ${isIpv4(gid.raw) ? 'IPv4' : 'IPv6'}`;
-  return { ...place, protocol, subnet: subnetOf(gid.raw, gid.prefixLength), linkLocal: isLinkLocal(gid.raw) };
+  const linkLocal = isLinkLocal(gid.raw);
+  const subnet = linkLocal ? 'link-local' : subnetOf(gid.raw, gid.prefixLength);
+  return { member, adapter, port, gid, protocol, subnet, linkLocal };
 }
 
 /** On InfiniBand, IP addresses are on the port's IPoIB interface and its partitions, and not among the GIDs. */

@@ -17,8 +17,8 @@ export function bestOf<Item>(items: Iterable<Item>, scoresOf: (item: Item) => nu
   let best: { item: Item; scores: number[] } | undefined;
   for (const item of items) {
     const scores = scoresOf(item);
-    const lead = scores.map((score, index) => score - (best?.scores[index] ?? 0)).find((gap) => gap);
-    if (!best || (lead ?? 0) > 0) best = { item, scores };
+    const deciding = scores.findIndex((score, index) => score !== best?.scores[index]);
+    if (!best || (scores[deciding] ?? 0) > (best.scores[deciding] ?? 0)) best = { item, scores };
   }
   return best?.item;
 }

@@ -83,6 +83,10 @@ function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
     return;
   }
   if (port.linkLayer === 'ethernet') yield* roceFindings(inventory, adapter, port);
+  yield* placementFindings(inventory, adapter, port);
+}
+
+function* placementFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<Finding> {
   yield* pcieFindings(adapter, port);
   if (allowedNearCores(inventory, adapter)?.length === 0) {
     yield {
@@ -113,6 +117,12 @@ function* systemFindings(inventory: Inventory): Generator<Finding> {
       remedy: 'Run: cpupower frequency-set -g performance.',
     };
   }
+}
+
+/** What bears on a run over this port, apart from addresses and MTUs, of which chooseFabric speaks. */
+export function runFindingsFor(inventory: Inventory, adapter: Adapter, port: Port): Finding[] {
+  const findings = [...placementFindings(inventory, adapter, port), ...systemFindings(inventory)];
+  return findings.filter(({ severity }) => severity === 'warning');
 }
 
 export function findingsFor(inventory: Inventory): Finding[] {

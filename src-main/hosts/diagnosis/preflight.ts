@@ -1,10 +1,9 @@
 // The part of the diagnosis that bears on a run over the chosen ports.
-import type { FindingCode } from '../../../proto/diagnosis.ts';
 import { interfaceNamed } from '../../../proto/fabric/faults.ts';
 import { describeSplit, mergeProblems } from '../../../proto/fabric/groups.ts';
-import type { FabricChoice, Inventory } from '../../../proto/inventory.ts';
-import type { Problem, ProblemKind } from '../../../proto/problem.ts';
-import { findingsFor } from './findings.ts';
+import type { Adapter, FabricChoice, Inventory, Port } from '../../../proto/inventory.ts';
+import type { Problem } from '../../../proto/problem.ts';
+import { runFindingsFor } from './findings.ts';
 import { portProperties } from './properties.ts';
 
 interface ChosenMember {
@@ -13,14 +12,6 @@ interface ChosenMember {
   choice: FabricChoice;
 }
 
-// chooseFabric has already spoken of addresses, subnets and MTUs.
-const RUN_FINDINGS: Partial<Record<FindingCode, ProblemKind>> = {
-  'pcie-limits-link': 'measurement',
-  'far-cores': 'measurement',
-  'cpu-governor': 'measurement',
-  'locked-memory': 'resources',
-};
-
 const MUST_AGREE: Record<string, string> = {
   rate: 'A connection is no faster than its slower end: check the cables and switch ports of the slower hosts.',
   PFC: 'Set the same priorities on every host and switch.',
@@ -28,20 +19,21 @@ const MUST_AGREE: Record<string, string> = {
   trust: 'Set the same trust mode on every host and switch.',
 };
 
-function ownWarnings({ alias, inventory, choice }: ChosenMember): Problem[] {
-  return findingsFor(inventory).flatMap(({ code, message, remedy, device = choice.device, ibPort = choice.ibPort }) => {
-    const kind = RUN_FINDINGS[code];
-    return kind && device === choice.device && ibPort === choice.ibPort ? { kind, message, remedy, host: alias } : [];
+/** Leaves out members on the tcp device. */
+function chosenPorts(members: readonly ChosenMember[]): (ChosenMember & { adapter: Adapter; port: Port })[] {
+  return members.flatMap((member) => {
+    const adapter = member.inventory.adapters.find(({ name }) => name === member.choice.device);
+    const port = adapter?.ports.find(({ number }) => number === member.choice.ibPort);
+    return adapter && port ? { ...member, adapter, port } : [];
   });
 }
 
 /** Where the chosen ports disagree on something that shapes the result. */
 export function mismatchWarnings(members: readonly ChosenMember[]): Problem[] {
-  const described = members.flatMap(({ alias, inventory, choice }) => {
-    const adapter = inventory.adapters.find(({ name }) => name === choice.device);
-    const port = adapter?.ports.find(({ number }) => number === choice.ibPort);
-    return port ? { alias, properties: portProperties(port, interfaceNamed(inventory, port.interfaceName)) } : [];
-  });
+  const described = chosenPorts(members).map(({ alias, inventory, port }) => ({
+    alias,
+    properties: portProperties(port, interfaceNamed(inventory, port.interfaceName)),
+  }));
   return Object.entries(MUST_AGREE).flatMap(([property, remedy]): Problem[] => {
     const values = described.flatMap(({ alias, properties: { [property]: value } }) => (value ? { alias, value } : []));
     if (values.every(({ value }) => value === values[0]?.value)) return [];
@@ -52,6 +44,10 @@ export function mismatchWarnings(members: readonly ChosenMember[]): Problem[] {
 }
 
 export function preflightWarnings(members: readonly ChosenMember[]): Problem[] {
-  const onRdma = members.filter(({ choice }) => choice.linkLayer !== 'tcp');
-  return [...mergeProblems(onRdma.flatMap(ownWarnings)), ...mismatchWarnings(onRdma)];
+  const own = chosenPorts(members).flatMap(({ alias, inventory, adapter, port }) =>
+    runFindingsFor(inventory, adapter, port).map(({ code, message, remedy }): Problem => {
+      return { kind: code === 'locked-memory' ? 'resources' : 'measurement', message, remedy, host: alias };
+    }),
+  );
+  return [...mergeProblems(own), ...mismatchWarnings(members)];
 }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { SocketAddress } from 'node:net';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { takeInventory } from '../../../agent/inventory/take-inventory.ts';
 import { formatAddress, parseAddress, subnetOf } from '../../../proto/fabric/addresses.ts';
 import { infiniband, madeUpInventory, roce } from '../../support/made-up-host.ts';
@@ -34,6 +34,7 @@ describe('addresses', () => {
 
   test('a subnet need not end on a byte', () => {
     expect(subnetOf(parseAddress('10.1.7.9'), 22)).toBe('10.1.4.0/22');
+    expect(subnetOf(parseAddress('10.1.7.9'), 32)).toBe('10.1.7.9/32');
     expect(subnetOf(parseAddress('fd00:1:2:3f::9'), 60)).toBe('fd00:1:2:30::/60');
   });
 });
@@ -137,6 +138,13 @@ describe('the inventory', () => {
   ])('tells why the library does not list an adapter: %s', async (obstacle, host) => {
     const inventory = await madeUpInventory('n1', { adapters: [infiniband('mlx5_0', { unlisted: true })], ...host });
     expect(inventory.unlistedAdapters).toEqual([{ name: 'mlx5_0', driver: 'mlx5_core', obstacle }]);
+  });
+
+  test('gives up on a verbs library that never answers', async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const inventory = takeInventory({ listAdapters: () => new Promise(() => {}), allowedCores: () => [0] });
+    await Promise.all([expect(inventory).rejects.toThrow(/did not list its adapters/), vi.runAllTimersAsync()]);
   });
 
   test('records a kernel without RDMA', async () => {
