@@ -1,0 +1,35 @@
+// The words for a run's figures, the same in the terminal, the app and reports.
+import { listSome } from './fabric/groups.ts';
+import { TCP_DEVICE } from './inventory.ts';
+import type { FoldedWarning, LatencyMeasure, RunRecord } from './run-record.ts';
+import { counted } from './units.ts';
+
+export const measureLabels: Record<LatencyMeasure, { short: string; long: string }> = {
+  'post-to-completion': { short: 'round trip', long: 'post to completion, a whole round trip' },
+  'due-to-completion': { short: 'from due', long: 'due instant to completion: any wait, and a whole round trip' },
+  'post-to-local-completion': { short: 'local', long: 'post to local completion: on UD it says nothing of arrival' },
+  'due-to-local-completion': {
+    short: 'from due, local',
+    long: 'due instant to local completion: on UD it says nothing of arrival',
+  },
+  'half-round-trip': { short: '½ round trip', long: 'half a round trip' },
+  unstated: { short: 'as reported', long: 'as the follower reported it, from the post or from the due instant' },
+};
+
+export function deviceLabel(device: string): string {
+  return device === TCP_DEVICE ? `${device} (not RDMA)` : device;
+}
+
+export function devicesLabel({ devices }: Pick<RunRecord, 'devices'>): string {
+  return devices.length === 0 ? 'unknown' : devices.map(deviceLabel).join(', ');
+}
+
+/** Whom a warning came from. Empty if it is about the run as a whole. */
+export function warningSource({ followerIds, hosts }: FoldedWarning, { followers }: RunRecord): string {
+  if (followerIds.length === 0) return listSome(hosts);
+  if (followerIds.length > 1 && followerIds.length === followers.length) {
+    return `all ${counted(followers.length, 'follower')}`;
+  }
+  const aliases = new Map(followers.map(({ id, alias }) => [id, alias]));
+  return listSome(followerIds.map((id) => aliases.get(id) ?? `follower ${id}`));
+}

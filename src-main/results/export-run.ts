@@ -1,0 +1,20 @@
+import { inputError } from '../../proto/problem.ts';
+import type { Pieces } from './files.ts';
+import type { StoredRun } from './stored-run.ts';
+import { queuePairsCsv, secondsCsv, summaryCsv } from './tables.ts';
+
+export const exportFormats = ['json', 'csv', 'textpb'] as const;
+export const csvTables = ['summary', 'queue-pairs', 'seconds'] as const;
+
+export type ExportFormat = (typeof exportFormats)[number];
+export type CsvTable = (typeof csvTables)[number];
+
+/** The export's text, piece by piece. `table` is for CSV alone. */
+export function exportRun(run: StoredRun, format: ExportFormat, table: CsvTable = 'summary'): Pieces {
+  const { record } = run;
+  if (format === 'csv' && table === 'seconds') return secondsCsv(record, run.seconds());
+  if (record.outcome === 'running')
+    throw inputError(`Run ${record.id} is still going on.`, 'Export it once it has ended.');
+  if (format !== 'csv') return run.report(format);
+  return table === 'summary' ? summaryCsv(record) : queuePairsCsv(record, run.queuePairs());
+}

@@ -1,0 +1,61 @@
+import { appendFile, mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { entryOf } from '../../proto/collections.ts';
+import type { Problem } from '../../proto/problem.ts';
+import { cannotWrite } from './files.ts';
+
+const MAX_BACKLOG_BYTES = 256 * 1024 * 1024;
+
+/** Writes a run's files in the background, one at a time, so that a thousand logs hold no descriptors. */
+export class FolderWriter {
+  private readonly backlog = new Map<string, Uint8Array[]>();
+  private readonly madeFolders = new Set<string>();
+  private backlogBytes = 0;
+  private queue = Promise.resolve();
+  /** The first failure. Nothing is appended after it, so only a file's last line can be torn. */
+  problem: Problem | undefined;
+
+  constructor(
+    readonly folder: string,
+    private readonly onFailure: () => void,
+  ) {
+    this.madeFolders.add(folder);
+  }
+
+  append(name: string, data: string | Uint8Array): void {
+    if (this.problem) return;
+    const bytes = typeof data === 'string' ? Buffer.from(data) : data;
+    this.backlogBytes += bytes.length;
+    if (this.backlogBytes > MAX_BACKLOG_BYTES) {
+      this.fail(new Error('the disk does not keep up with the results'));
+      return;
+    }
+    if (!this.backlog.has(name)) this.enqueue(() => this.writeBacklog(name));
+    entryOf(this.backlog, name, () => []).push(bytes);
+  }
+
+  /** Does some other writing in its turn, even after a failure. */
+  enqueue(write: () => Promise<void>): void {
+    this.queue = this.queue.then(write).catch((error: unknown) => this.fail(error));
+  }
+
+  /** Resolves once everything asked for so far is written or has failed. */
+  flushed(): Promise<void> {
+    return this.queue;
+  }
+
+  private async writeBacklog(name: string): Promise<void> {
+    const bytes = Buffer.concat(this.backlog.get(name) ?? []);
+    this.backlog.delete(name);
+    this.backlogBytes -= bytes.length;
+    const path = join(this.folder, name);
+    if (!this.madeFolders.has(dirname(path))) await mkdir(dirname(path), { recursive: true });
+    this.madeFolders.add(dirname(path));
+    await appendFile(path, bytes);
+  }
+
+  private fail(error: unknown): void {
+    this.problem ??= cannotWrite(this.folder, error);
+    this.onFailure();
+  }
+}

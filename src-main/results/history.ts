@@ -1,0 +1,121 @@
+// The runs under the data folder, and those elsewhere that left a link there.
+import { existsSync } from 'node:fs';
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { inputError, messageOf } from '../../proto/problem.ts';
+import type { History, RunHeading } from '../../proto/run-history.ts';
+import type { RunRecord } from '../../proto/run-record.ts';
+import { VERSION } from '../../proto/version.ts';
+import { checkFormat, codeOf, damaged, parseObject, replaceFile } from './files.ts';
+import { readRecord } from './open-folder.ts';
+import { pace } from './pace.ts';
+import { formats, LINK_SUFFIX, runFiles, runsFolder } from './run-folder.ts';
+
+// Spares reading every run.json again. It is made anew whenever it is missing, damaged or another version's.
+const CACHE_FILE = '.headings.json';
+const READERS = 8;
+
+/** By folder. `stamp` changes with its run.json. */
+type Headings = Record<string, { stamp: string; heading: RunHeading }>;
+
+export function headingOf(record: RunRecord, folder: string): RunHeading {
+  const { id, name, description, tags, target, configDigest, outcome, cause, startedAt, endedAt, cluster } = record;
+  return {
+    id,
+    folder,
+    name,
+    description,
+    tags,
+    target,
+    configDigest,
+    outcome,
+    cause,
+    startedAt,
+    endedAt,
+    devices: record.devices,
+    rdma: record.rdma,
+    hosts: record.hosts.map((host) => host.name),
+    followerCount: record.followers.length,
+    warningCount: record.warnings.length,
+    partial: cluster?.partial ?? false,
+    gbps: cluster?.gbps ?? null,
+    opsPerSecond: cluster?.opsPerSecond ?? null,
+    latencies: (cluster?.latencies ?? []).map(({ measure, p50Ns, p99Ns }) => ({ measure, p50Ns, p99Ns })),
+  };
+}
+
+export interface HistoryEntry {
+  id: string;
+  /** The run's folder, or its link. */
+  path: string;
+}
+
+export async function historyEntries(): Promise<HistoryEntry[]> {
+  const entries = await readdir(runsFolder(), { withFileTypes: true }).catch((error: unknown) => {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw inputError(`Cannot read the history in ${runsFolder()}: ${messageOf(error)}.`);
+  });
+  return entries.flatMap((entry) => {
+    const { name } = entry;
+    const path = join(runsFolder(), name);
+    if (name.endsWith(LINK_SUFFIX)) return [{ id: name.slice(0, -LINK_SUFFIX.length), path }];
+    return entry.isFile() || name.startsWith('.') ? [] : [{ id: name, path }];
+  });
+}
+
+export function isLink({ path }: HistoryEntry): boolean {
+  return path.endsWith(LINK_SUFFIX);
+}
+
+export async function folderOf(entry: HistoryEntry): Promise<string> {
+  if (!isLink(entry)) return entry.path;
+  const link = parseObject(await readFile(entry.path, 'utf8').catch(() => ''));
+  checkFormat(entry.path, link, formats.link);
+  const { folder } = link as { folder?: unknown };
+  if (typeof folder !== 'string') throw damaged(entry.path, 'it names no folder');
+  return folder;
+}
+
+async function readCache(): Promise<Headings> {
+  const cache = parseObject(await readFile(join(runsFolder(), CACHE_FILE), 'utf8').catch(() => ''));
+  const { verbslabVersion, headings } = (cache ?? {}) as { verbslabVersion?: string; headings?: Headings };
+  return verbslabVersion === VERSION ? (headings ?? {}) : {};
+}
+
+/** Every run, newest first. One that cannot be read is reported, and hides no other. */
+export async function listRuns(): Promise<History> {
+  const [entries, cached] = await Promise.all([historyEntries(), readCache()]);
+  const history: History = { runs: [], unreadable: [] };
+  const headings: Headings = {};
+
+  const read = async (entry: HistoryEntry) => {
+    const folder = await folderOf(entry);
+    const file = await stat(join(folder, runFiles.record)).catch(() => null);
+    // A folder of the user's own is theirs to move, empty or use again, and its run then leaves the history.
+    if (!file && isLink(entry) && !existsSync(join(folder, runFiles.journal))) return;
+    const stamp = `${file?.size}/${file?.mtimeMs}`;
+    const known = cached[folder];
+    const heading = known?.stamp === stamp ? known.heading : headingOf(await readRecord(folder), folder);
+    if (heading.outcome !== 'running') headings[folder] = { stamp, heading };
+    if (!isLink(entry) || heading.id === entry.id) history.runs.push(heading);
+  };
+  const reader = async () => {
+    for (let entry = entries.pop(); entry; entry = entries.pop()) {
+      const { path } = entry;
+      await read(entry).catch((error: unknown) => history.unreadable.push({ folder: path, message: messageOf(error) }));
+      await pace();
+    }
+  };
+  await Promise.all(Array.from({ length: READERS }, reader));
+
+  const changed = (folder: string) => cached[folder]?.stamp !== headings[folder]?.stamp;
+  if (Object.keys({ ...cached, ...headings }).some(changed)) {
+    // A history that cannot be written to is only slower.
+    const text = JSON.stringify({ verbslabVersion: VERSION, headings });
+    await replaceFile(join(runsFolder(), CACHE_FILE), [text]).catch(() => {});
+  }
+  const order = ({ startedAt, id }: RunHeading) => `${startedAt ?? ''}${id}`;
+  history.runs.sort((a, b) => (order(a) < order(b) ? 1 : -1));
+  history.unreadable.sort((a, b) => (a.folder < b.folder ? -1 : 1));
+  return history;
+}

@@ -1,0 +1,120 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fromText } from '../../proto/codec.ts';
+import { NS_PER_SECOND } from '../../proto/duration.ts';
+import { scheduleFor, stageNames } from '../../proto/live-series.ts';
+import { operationNames } from '../../proto/operations.ts';
+import { inputError, messageOf, type Problem } from '../../proto/problem.ts';
+import type { QueuePairRow } from '../../proto/run-history.ts';
+import type { RunRecord } from '../../proto/run-record.ts';
+import { damaged, readLines } from './files.ts';
+import { readJournal } from './journal.ts';
+import { leaderLives } from './leader-life.ts';
+import { listLogs, readLog } from './logs.ts';
+import { Measurements } from './measurements.ts';
+import { asJson, asText } from './message-stream.ts';
+import { endedWith } from './record-builder.ts';
+import { readStoredRecord } from './record-file.ts';
+import { reportOf } from './report.ts';
+import { formats, runFiles } from './run-folder.ts';
+import { readIntervals } from './series-file.ts';
+import { pointsOf, type StoredRun } from './stored-run.ts';
+import type { SecondRow } from './tables.ts';
+import { distributionOf } from './totals.ts';
+import { WarningFold } from './warnings.ts';
+
+const LEADER_GONE: Problem = {
+  kind: 'lost',
+  message: 'The leader ended without finishing this run: it was killed, or its computer stopped, or its disk failed.',
+};
+
+/** The folder is left as it is: the leader may only be asleep, and a copy may be read-only. */
+async function recovered(folder: string, stored: RunRecord): Promise<RunRecord> {
+  const warnings = new WarningFold();
+  for (const entry of await readJournal(folder)) if (entry.kind === 'warning') warnings.add(entry.warning);
+  const record = endedWith(
+    { ...stored, warnings: warnings.list() },
+    { outcome: 'interrupted', problems: [LEADER_GONE] },
+  );
+  if (record.cluster) return record;
+  const measurements = new Measurements(record.patterns);
+  for await (const { followerId, interval } of readIntervals(folder)) measurements.addInterval(followerId, interval);
+  return measurements.addUp(record, {});
+}
+
+/** A run's record. If its leader is gone, it is interrupted, with the totals that its series add up to. */
+export async function readRecord(folder: string): Promise<RunRecord> {
+  const stored = await readStoredRecord(folder);
+  if (stored.outcome !== 'running') return stored;
+  if (await leaderLives(stored.leader, (await stat(join(folder, runFiles.record))).mtimeMs)) return stored;
+  // The leader may have finished and left since the first look.
+  const last = await readStoredRecord(folder);
+  return last.outcome === 'running' ? recovered(folder, last) : last;
+}
+
+async function* secondsIn(folder: string, record: RunRecord): AsyncGenerator<SecondRow> {
+  const measures = new Map(record.patterns.map(({ id, measure }) => [id, measure]));
+  for await (const { followerId, interval } of readIntervals(folder)) {
+    const { patternId, stage, index: second, startNs, lengthNs, tallies, outstanding, errors } = interval;
+    const when = { followerId, patternId, queuePairId: null, stage: stageNames[stage], second, startNs, lengthNs };
+    // A second in which nothing completed is the most telling of all, so it keeps a row.
+    for (const tally of tallies.length > 0 ? tallies : [undefined]) {
+      const operations = tally?.operations ?? 0;
+      const timed = distributionOf(tally?.latency);
+      yield {
+        ...when,
+        operation: tally ? operationNames[tally.op] : null,
+        sizeBytes: tally?.sizeBytes ?? null,
+        operations,
+        gbps: lengthNs > 0 ? (operations * (tally?.sizeBytes ?? 0) * 8) / lengthNs : null,
+        opsPerSecond: lengthNs > 0 ? (operations * NS_PER_SECOND) / lengthNs : null,
+        latency: timed && { measure: measures.get(patternId) ?? 'unstated', ...timed },
+        outstanding,
+        errors,
+      };
+    }
+  }
+}
+
+export async function openFolder(folder: string): Promise<StoredRun> {
+  const record = await readRecord(folder);
+  const configPath = join(folder, runFiles.config);
+  const cannotRead = (path: string, error: unknown) => inputError(`Cannot read ${path}: ${messageOf(error)}.`);
+  const configText = () => readFile(configPath, 'utf8').catch((error) => Promise.reject(cannotRead(configPath, error)));
+  const readConfig = async () => {
+    const text = await configText();
+    try {
+      return fromText('LeaderConfig', text);
+    } catch (error) {
+      throw damaged(configPath, messageOf(error));
+    }
+  };
+  const ours = new Set(record.followers.flatMap(({ id, verbslabVersion }) => (verbslabVersion === null ? [] : id)));
+  return {
+    path: folder,
+    record,
+    configText,
+    series: () => pointsOf(scheduleFor(record.patterns, ours), readIntervals(folder)),
+    seconds: () => secondsIn(folder, record),
+    async *queuePairs() {
+      for await (const line of readLines(join(folder, runFiles.queuePairs), formats.queuePairs)) {
+        if (!('format' in line)) yield line as QueuePairRow;
+      }
+    },
+    journal: () => readJournal(folder),
+    logNames: () => listLogs(folder),
+    log: (name) => readLog(folder, name),
+    async *report(format) {
+      const path = join(folder, format === 'json' ? runFiles.jsonReport : runFiles.textReport);
+      if (existsSync(path)) {
+        try {
+          yield* createReadStream(path, 'utf8') as AsyncIterable<string>;
+        } catch (error) {
+          throw cannotRead(path, error);
+        }
+      } else if (record.outcome === 'passed') throw damaged(folder, `${path} is missing`);
+      else yield* (format === 'json' ? asJson : asText)(reportOf(record, await readConfig()));
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { inputError, messageOf } from '../../proto/problem.ts';
+import { type RunRecord, runRecordSchema } from '../../proto/run-record.ts';
+import { checkFormat, codeOf, damaged, parseObject, replaceFile } from './files.ts';
+import { formats, runFiles } from './run-folder.ts';
+
+// Indented for diff and grep, but with each list of numbers on one line.
+function indented(value: unknown, margin: string): string {
+  return JSON.stringify(value, null, 2)
+    .replace(/\[\n[\s\d,.e+-]+\]/g, (numbers) => numbers.replace(/\s/g, ''))
+    .replaceAll('\n', `\n${margin}`);
+}
+
+function* recordText(record: RunRecord): Generator<string> {
+  let before = '{';
+  for (const [key, value] of Object.entries(record)) {
+    yield `${before}\n  "${key}": `;
+    before = ',';
+    if (!Array.isArray(value) || value.length === 0) yield indented(value, '  ');
+    else {
+      for (const [index, item] of value.entries()) yield `${index === 0 ? '[' : ','}\n    ${indented(item, '    ')}`;
+      yield '\n  ]';
+    }
+  }
+  yield '\n}\n';
+}
+
+export function writeRecord(folder: string, record: RunRecord): Promise<void> {
+  return replaceFile(join(folder, runFiles.record), recordText(record));
+}
+
+/** run.json as it was stored. */
+export async function readStoredRecord(folder: string): Promise<RunRecord> {
+  const path = join(folder, runFiles.record);
+  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+    if (codeOf(error) === 'ENOENT') throw inputError(`${folder} is not a run's folder: it has no ${runFiles.record}.`);
+    throw inputError(`Cannot read ${path}: ${messageOf(error)}.`);
+  });
+  const stored = parseObject(text);
+  if (!stored) throw damaged(path, 'it is not a whole JSON object');
+  checkFormat(path, stored, formats.record);
+  const { data, error } = runRecordSchema.safeParse(stored);
+  if (!data) throw damaged(path, `${error.issues[0]?.path.join('.')} is missing or wrong`);
+  return data;
+}

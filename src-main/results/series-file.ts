@@ -1,0 +1,42 @@
+// series.ndjson: a header, then a line for each interval as it came.
+import { join } from 'node:path';
+import { type Interval, RdmaOp, Stage } from '../../proto/generated/messages.ts';
+import { stageNames } from '../../proto/live-series.ts';
+import { operationNames } from '../../proto/operations.ts';
+import { damaged, jsonLine, readLines } from './files.ts';
+import { formats, runFiles } from './run-folder.ts';
+
+export interface FollowerInterval {
+  followerId: number;
+  interval: Interval;
+}
+
+interface SeriesLine extends Omit<Interval, 'stage' | 'tallies'> {
+  followerId: number;
+  stage: string;
+  tallies: (Omit<Interval['tallies'][number], 'op'> & { operation: string })[];
+}
+
+const stages = new Map<string, Stage>(Object.values(Stage).map((stage) => [stageNames[stage], stage]));
+const ops = new Map(Object.values(RdmaOp).map((op) => [operationNames[op], op]));
+
+export function seriesLine(followerId: number, { stage, tallies, ...rest }: Interval): string {
+  const named = tallies.map(({ op, ...tally }) => ({ operation: operationNames[op], ...tally }));
+  return jsonLine({ followerId, stage: stageNames[stage], ...rest, tallies: named } satisfies SeriesLine);
+}
+
+export async function* readIntervals(folder: string): AsyncGenerator<FollowerInterval> {
+  const path = join(folder, runFiles.series);
+  for await (const line of readLines(path, formats.series)) {
+    if ('format' in line) continue;
+    const { followerId, stage, tallies, ...rest } = line as SeriesLine;
+    if (!Array.isArray(tallies) || !Number.isFinite(rest.startNs + rest.lengthNs)) {
+      throw damaged(path, 'it has a line that is not an interval');
+    }
+    const numbered = tallies.map(({ operation, ...tally }) => ({
+      op: ops.get(operation) ?? RdmaOp.RDMA_OP_UNKNOWN,
+      ...tally,
+    }));
+    yield { followerId, interval: { ...rest, stage: stages.get(stage) ?? Stage.STAGE_UNKNOWN, tallies: numbered } };
+  }
+}

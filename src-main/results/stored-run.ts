@@ -1,0 +1,33 @@
+import { LiveSeries, type PatternSchedule, type SeriesPoint } from '../../proto/live-series.ts';
+import type { JournalEntry, QueuePairRow } from '../../proto/run-history.ts';
+import type { RunRecord } from '../../proto/run-record.ts';
+import type { Pieces } from './files.ts';
+import type { Many } from './pace.ts';
+import type { FollowerInterval } from './series-file.ts';
+import type { SecondRow } from './tables.ts';
+
+/** A run's folder, or a bare ResultReport, opened for reading. What it does not hold reads as empty. */
+export interface StoredRun {
+  /** The folder, or the report's file. */
+  path: string;
+  record: RunRecord;
+  configText(): Promise<string>;
+  series(): Many<SeriesPoint>;
+  seconds(): Many<SecondRow>;
+  /** `flowsOf` turns these into sender-by-receiver flows. */
+  queuePairs(): Many<QueuePairRow>;
+  journal(): Promise<JournalEntry[]>;
+  logNames(): Promise<string[]>;
+  log(name: string): Promise<string>;
+  /** The ResultReport, as text format or ProtoJSON. */
+  report(format: 'textpb' | 'json'): Pieces;
+}
+
+export async function* pointsOf(
+  patterns: readonly PatternSchedule[],
+  intervals: Many<FollowerInterval>,
+): AsyncGenerator<SeriesPoint> {
+  const series = new LiveSeries(patterns);
+  for await (const { followerId, interval } of intervals) yield* series.add(followerId, [interval]);
+  yield* series.finish();
+}

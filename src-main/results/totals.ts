@@ -1,0 +1,119 @@
+// The arithmetic of groups: rates over the union of the windows, and latencies from merged histograms.
+import { sumOf } from '../../proto/collections.ts';
+import { groupBy } from '../../proto/fabric/groups.ts';
+import type { HistogramData } from '../../proto/generated/messages.ts';
+import { Histogram, summarise } from '../../proto/histogram.ts';
+import type { Distribution, Latency, OperationTotals, PartRecord, Totals } from '../../proto/run-record.ts';
+import { type Span, unionNs } from '../../proto/time-spans.ts';
+import { pace } from './pace.ts';
+
+const COINCIDING_SHARE = 0.999;
+
+export function distributionOf(histogram: HistogramData | null | undefined): Distribution | null {
+  const summary = summarise(histogram);
+  return summary && histogram ? { ...summary, histogram } : null;
+}
+
+/** The sum of the figures that are there. Null if none is. */
+export function sumKnown<Item>(items: readonly Item[], figure: (item: Item) => number | null): number | null {
+  const known = items.map(figure).filter((value) => value !== null);
+  return known.length === 0 ? null : sumOf(known, (value) => value);
+}
+
+/** Percentiles cannot be merged, so without every histogram only what is exact remains. */
+export async function mergeDistributions(all: readonly (Distribution | null)[]): Promise<Distribution | null> {
+  const parts = all.filter((part) => part !== null);
+  if (parts.length <= 1) return parts[0] ?? null;
+  if (parts.every(({ histogram }) => histogram)) {
+    const merged = new Histogram();
+    for (const { histogram } of parts) {
+      merged.add(histogram);
+      await pace();
+    }
+    return distributionOf(merged.toData());
+  }
+  const fold = (figure: (part: Distribution) => number | null, join: (a: number, b: number) => number) =>
+    parts.map(figure).reduce((a, b) => (a === null || b === null ? null : join(a, b)));
+  const add = (a: number, b: number) => a + b;
+  const samples = fold((part) => part.samples, add);
+  const sumNs = fold(
+    (part) => (part.meanNs === null || part.samples === null ? null : part.meanNs * part.samples),
+    add,
+  );
+  return {
+    samples,
+    meanNs: samples && sumNs !== null ? sumNs / samples : null,
+    minNs: fold((part) => part.minNs, Math.min),
+    p50Ns: null,
+    p99Ns: null,
+    p999Ns: null,
+    p9999Ns: null,
+    maxNs: fold((part) => part.maxNs, Math.max),
+    histogram: null,
+  };
+}
+
+/** One for each measure. */
+export async function mergeLatencies(all: readonly (Latency | null)[]): Promise<Latency[]> {
+  const timed = all.filter((latency) => latency !== null);
+  const merged: Latency[] = [];
+  for (const [measure, alike] of groupBy(timed, (latency) => latency.measure)) {
+    const distribution = await mergeDistributions(alike);
+    if (distribution) merged.push({ measure, ...distribution });
+  }
+  return merged;
+}
+
+export function windowsOf(parts: readonly PartRecord[]): Span[] {
+  return parts.flatMap(({ windowStartNs, windowNs }) =>
+    windowNs ? [{ startNs: windowStartNs, endNs: windowStartNs + windowNs }] : [],
+  );
+}
+
+/** What a rate over one part's window adds to the rate over `groupNs`. */
+function spread(rate: number | null, part: PartRecord, groupNs: number): number | null {
+  return rate === null || !part.windowNs ? rate : rate * (part.windowNs / groupNs);
+}
+
+export async function totalsOf(
+  parts: readonly PartRecord[],
+  { worstSecond, someMissing }: { worstSecond: Totals['worstSecond']; someMissing: boolean },
+): Promise<Totals | null> {
+  if (parts.length === 0) return null;
+  const windows = windowsOf(parts);
+  const windowNs = unionNs(windows);
+  const rate = (figure: (part: PartRecord) => number | null) =>
+    sumKnown(parts, (part) => spread(figure(part), part, windowNs));
+  return {
+    partial: someMissing || parts.some(({ partial }) => partial),
+    operations: sumKnown(parts, ({ operations }) => operations),
+    bytes: sumKnown(parts, ({ bytes }) => bytes),
+    windowNs: windowNs || null,
+    windowsCoincide: windows.every(({ startNs, endNs }) => endNs - startNs >= COINCIDING_SHARE * windowNs),
+    gbps: rate(({ gbps }) => gbps),
+    opsPerSecond: rate(({ opsPerSecond }) => opsPerSecond),
+    worstSecond: someMissing ? null : worstSecond,
+    offeredGbps: parts.every(({ offeredGbps }) => offeredGbps) ? rate(({ offeredGbps }) => offeredGbps) : null,
+    latencies: await mergeLatencies(parts.flatMap(({ latencies }) => latencies)),
+    validatedOperations: sumKnown(parts, ({ validatedOperations }) => validatedOperations),
+  };
+}
+
+/** One pattern's parts, by operation and size. The rates add up to the pattern's. */
+export async function operationTotalsOf(parts: readonly PartRecord[]): Promise<OperationTotals[]> {
+  const windowNs = unionNs(windowsOf(parts));
+  const rows = parts.flatMap((part) => part.byOperation.map((row) => ({ part, row })));
+  const totals: OperationTotals[] = [];
+  for (const alike of groupBy(rows, ({ row }) => `${row.operation}/${row.sizeBytes}`).values()) {
+    const [latency = null, ...unlike] = await mergeLatencies(alike.map(({ row }) => row.latency));
+    totals.push({
+      operation: alike[0].row.operation,
+      sizeBytes: alike[0].row.sizeBytes,
+      operations: sumKnown(alike, ({ row }) => row.operations),
+      gbps: sumKnown(alike, ({ part, row }) => spread(row.gbps, part, windowNs)),
+      opsPerSecond: sumKnown(alike, ({ part, row }) => spread(row.opsPerSecond, part, windowNs)),
+      latency: unlike.length === 0 ? latency : null,
+    });
+  }
+  return totals;
+}

@@ -1,0 +1,240 @@
+// The part of a run's summary that gives its figures.
+import { deviceLabel, measureLabels } from '../../../proto/run-labels.ts';
+import type { Distribution, FollowerRecord, PatternRecord, RunRecord, Totals } from '../../../proto/run-record.ts';
+import { counted, formatBytes, formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
+import { type Cell, type Column, type Paint, table } from './terminal-text.ts';
+
+/** A label, and what it says. */
+export type Fact = [label: string, text: string];
+
+export interface Section {
+  title: string;
+  facts: Fact[];
+  tables: string[][];
+}
+
+// Beyond these, tables take the place of sections, and only the followers that stand out are listed.
+const PATTERNS_IN_FULL = 4;
+const FOLLOWERS_IN_FULL = 16;
+const STANDOUTS = 5;
+
+export function shown(value: number | null | undefined, format: (value: number) => string): string | null {
+  return value === null || value === undefined ? null : format(value);
+}
+
+/** Never rounds a loss to 0%, or a shortfall to 100%. */
+function percent(share: number): string {
+  if (share > 0 && share < 0.001) return `${Number((share * 100).toPrecision(2))}%`;
+  return `${(share < 1 ? Math.min(share * 100, 99.9) : share * 100).toFixed(1)}%`;
+}
+
+const right = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: 'right' }));
+const present = (...texts: (string | null | false | undefined)[]) => texts.filter((text) => text).join(', ');
+
+function throughputFacts(totals: Totals, ofCluster: boolean): Fact[] {
+  const { gbps, opsPerSecond, windowNs, worstSecond, offeredGbps } = totals;
+  if (gbps === null) return [];
+  const rates = present(formatGbps(gbps), shown(opsPerSecond, formatOpsPerSecond));
+  const over = windowNs === null ? '' : ` over ${formatNs(windowNs)}`;
+  const facts: Fact[] = [['Throughput', `${rates}${over}${totals.partial ? ' (partial)' : ''}`]];
+  if (!totals.windowsCoincide) {
+    const whose = ofCluster ? 'windows' : "initiators' windows";
+    facts.push([
+      '',
+      `The ${whose} differ, so this is all payload over the time that any was open, not the sum of the rates.`,
+    ]);
+  }
+  if (worstSecond) {
+    const against = totals.windowsCoincide
+      ? gbps > 0 && `${percent(worstSecond.gbps / gbps)} of the mean`
+      : 'while all were open';
+    const when = `from ${Number((worstSecond.startNs / 1e9).toFixed(1))} s`;
+    facts.push(['Worst second', present(formatGbps(worstSecond.gbps), against, when)]);
+  }
+  if (offeredGbps) facts.push(['Load', `${percent(gbps / offeredGbps)} of the ${formatGbps(offeredGbps)} offered`]);
+  return facts;
+}
+
+function latencyTable(rows: readonly [string, Distribution | null][], paint: Paint): string[] {
+  const cells = rows.flatMap(([label, timed]) => {
+    if (!timed) return [];
+    const figures = [timed.minNs, timed.meanNs, timed.p50Ns, timed.p99Ns, timed.p999Ns, timed.maxNs];
+    return [[label, ...figures.map((ns) => shown(ns, formatNs)), shown(timed.samples, formatCount)]];
+  });
+  const columns = [{ title: 'Latency' }, ...right('min', 'mean', 'p50', 'p99', 'p99.9', 'max', 'samples')];
+  return cells.length > 0 ? table(columns, cells, paint) : [];
+}
+
+function latencyRows(totals: Totals | null): [string, Distribution][] {
+  return (totals?.latencies ?? []).map((latency) => [measureLabels[latency.measure].short, latency]);
+}
+
+function operationLabel({ operation, sizeBytes }: PatternRecord['byOperation'][number]): string {
+  return `${operation} ${sizeBytes % 1024 === 0 ? formatBytes(sizeBytes) : `${formatCount(sizeBytes)} B`}`;
+}
+
+function patternLabel({ traffic, connection, byOperation }: PatternRecord): string {
+  const [only, second] = byOperation;
+  return present(traffic !== 'unknown' && `${traffic} on ${connection}`, only && !second && operationLabel(only));
+}
+
+/** What is special about a pattern, and must not be missed however short the summary. */
+function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] {
+  const { totals, datagrams, neverPosted, iterations } = pattern;
+  const parts = record.parts.filter(({ patternId }) => patternId === pattern.id);
+  const ended = (how: string) => parts.filter(({ windowEnd }) => windowEnd === how).length;
+  const facts: Fact[] = [];
+  if (iterations && ended('time') > 0) {
+    const done = `${formatCount(totals?.operations ?? 0)} of ${counted(iterations * parts.length, 'iteration')}`;
+    facts.push(['Cut short', `the time ran out after ${done}`]);
+  } else if (ended('count') > 0) {
+    facts.push(['Window', `ended by its count, after ${counted(totals?.operations ?? 0, 'operation')}`]);
+  }
+  if (neverPosted) facts.push(['Never posted', `${counted(neverPosted, 'operation')} fell due and found no room`]);
+  if (datagrams) {
+    const { sent, received, lost } = datagrams;
+    const loss =
+      lost > 0 ? `${formatCount(lost)} lost (${percent(lost / sent)}). Throughput counts what was sent.` : 'none lost';
+    facts.push(['Datagrams', `${formatCount(sent)} sent, ${formatCount(received)} received, ${loss}`]);
+  }
+  if (totals?.validatedOperations)
+    facts.push(['Validated', `${counted(totals.validatedOperations, 'operation')}, byte by byte`]);
+  return facts;
+}
+
+function grantedFacts(record: RunRecord, pattern: PatternRecord): Fact[] {
+  const initiators = new Set(pattern.initiatorIds);
+  const grants = record.followers.flatMap(({ id, setUp }) =>
+    initiators.has(id) ? (setUp?.granted.filter(({ patternId }) => patternId === pattern.id) ?? []) : [],
+  );
+  if (grants.length === 0) return [];
+  const range = (figure: (granted: (typeof grants)[number]) => number) => {
+    const [least, most] = [Math.min(...grants.map(figure)), Math.max(...grants.map(figure))];
+    return least === most ? formatCount(least) : `${formatCount(least)} to ${formatCount(most)}`;
+  };
+  const queuePairs = range((granted) => granted.queuePairs);
+  const outstanding = range((granted) => granted.maxOutstanding);
+  const each = present(
+    `${queuePairs} queue pair${queuePairs === '1' ? '' : 's'}`,
+    outstanding !== '0' && `${outstanding} outstanding`,
+    `MTU ${range((granted) => granted.mtuBytes).replaceAll(',', '')} B`,
+  );
+  return [['Initiators', `${formatCount(grants.length)}, ${grants.length > 1 ? 'each ' : ''}with ${each}`]];
+}
+
+const rateColumns = right('throughput', 'operations', 'p50', 'p99');
+const totalsColumns = [...right('throughput', 'worst second', 'p50', 'p99'), { title: 'latency' }];
+
+function percentileCells(timed: Distribution | null | undefined): Cell[] {
+  return [shown(timed?.p50Ns, formatNs), shown(timed?.p99Ns, formatNs)];
+}
+
+/** A row for each measure, since unlike latencies share no figure. */
+function totalsRows(head: Cell[], totals: Totals | null, tail: Cell[]): Cell[][] {
+  const [first, ...others] = totals?.latencies ?? [];
+  const measure = (latency: typeof first) => (latency ? measureLabels[latency.measure].short : null);
+  const rates = [totals?.gbps, totals?.worstSecond?.gbps].map((gbps) => shown(gbps, formatGbps));
+  const partial: Cell = totals?.partial ? { text: 'partial', style: 'yellow' } : null;
+  return [
+    [...head, ...rates, ...percentileCells(first), measure(first), ...tail, partial],
+    ...others.map((latency) => [...[...head, ...rates].map(() => null), ...percentileCells(latency), measure(latency)]),
+  ];
+}
+
+function patternSection(record: RunRecord, pattern: PatternRecord, paint: Paint): Section {
+  const { totals, byOperation } = pattern;
+  const latencies = latencyTable(
+    [
+      ...latencyRows(totals),
+      ['  due to post', pattern.dueToPost],
+      ['  post to completion', pattern.postToCompletion],
+      ['whole burst, from due', pattern.burstTimes],
+    ],
+    paint,
+  );
+  const rows = byOperation.map((row) => [
+    operationLabel(row),
+    shown(row.gbps, formatGbps),
+    shown(row.opsPerSecond, formatOpsPerSecond),
+    ...percentileCells(row.latency),
+  ]);
+  const skew = shown(pattern.fabricSkewNs, formatNs);
+  return {
+    title: present(`Pattern ${pattern.id}`, patternLabel(pattern)).replace(',', ':'),
+    facts: [
+      ...(totals ? throughputFacts(totals, false) : [['', 'Nothing was measured.'] satisfies Fact]),
+      ...patternNotes(record, pattern),
+      ...grantedFacts(record, pattern),
+      ...(skew ? [['Clocks', `within ${skew} of the reference's, over the fabric`] satisfies Fact] : []),
+    ],
+    tables: [latencies, rows.length > 1 ? table([{ title: 'Operation' }, ...rateColumns], rows, paint) : []],
+  };
+}
+
+function patternsInBrief(record: RunRecord, paint: Paint): Section {
+  const rows = record.patterns.flatMap((pattern) =>
+    totalsRows([String(pattern.id), patternLabel(pattern)], pattern.totals, []),
+  );
+  const columns = [{ title: 'Id' }, { title: 'traffic' }, ...totalsColumns, { title: '' }];
+  const facts = record.patterns.flatMap((pattern) => {
+    const load = pattern.totals ? throughputFacts(pattern.totals, false).filter(([label]) => label === 'Load') : [];
+    const notes = [...load, ...patternNotes(record, pattern)];
+    return notes.map(([label, text]): Fact => [label, `pattern ${pattern.id}: ${text}`]);
+  });
+  return { title: 'Patterns', facts, tables: [table(columns, rows, paint)] };
+}
+
+function standouts(followers: readonly FollowerRecord[]): FollowerRecord[] {
+  const initiators = followers.filter(({ totals }) => totals);
+  const top = (some: readonly FollowerRecord[], figure: (follower: FollowerRecord) => number, count: number) =>
+    some.toSorted((a, b) => figure(b) - figure(a)).slice(0, count);
+  const chosen = new Set([
+    ...top(initiators, ({ totals }) => -(totals?.gbps ?? 0), STANDOUTS),
+    ...top(initiators, ({ totals }) => totals?.latencies[0]?.p99Ns ?? 0, STANDOUTS),
+    ...top(initiators, ({ totals }) => totals?.gbps ?? 0, 1),
+    ...top(followers, ({ receivedGbps }) => receivedGbps ?? 0, 1),
+  ]);
+  return followers.filter((follower) => chosen.has(follower));
+}
+
+function followersSection({ followers, devices }: RunRecord, paint: Paint): Section {
+  const listed = followers.length > FOLLOWERS_IN_FULL ? standouts(followers) : followers;
+  const rows = listed.flatMap(({ id, alias, choice, totals, receivedGbps, ceilingShare }) => {
+    const device = devices.length > 1 && choice ? deviceLabel(choice.device) : null;
+    return totalsRows([String(id), alias, device], totals, [
+      shown(receivedGbps || null, formatGbps),
+      shown(ceilingShare, percent),
+    ]);
+  });
+  const columns = [
+    { title: 'Id' },
+    { title: 'follower' },
+    { title: 'device' },
+    ...totalsColumns,
+    ...right('receives', 'of ceiling'),
+    { title: '' },
+  ];
+  const some = `${listed.length} of ${formatCount(followers.length)}: the slowest, the fastest and the busiest receiver`;
+  return {
+    title: `Followers${listed.length < followers.length ? ` (${some})` : ''}`,
+    facts: [],
+    tables: [table(columns, rows, paint)],
+  };
+}
+
+export function figureSections(record: RunRecord, paint: Paint): Section[] {
+  const { cluster, patterns } = record;
+  if (!cluster) return [];
+  const whole = {
+    title: 'Cluster',
+    facts: throughputFacts(cluster, true),
+    tables: [latencyTable(latencyRows(cluster), paint)],
+  };
+  return [
+    ...(patterns.length > PATTERNS_IN_FULL
+      ? [patternsInBrief(record, paint)]
+      : patterns.map((pattern) => patternSection(record, pattern, paint))),
+    ...(patterns.length > 1 ? [whole] : []),
+    followersSection(record, paint),
+  ];
+}

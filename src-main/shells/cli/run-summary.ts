@@ -1,0 +1,98 @@
+// A run's summary, as lines for people.
+import { groupBy, listSome } from '../../../proto/fabric/groups.ts';
+import { describeProblem } from '../../../proto/problem.ts';
+import { devicesLabel, measureLabels, warningSource } from '../../../proto/run-labels.ts';
+import type { RunOutcome, RunRecord } from '../../../proto/run-record.ts';
+import { counted, formatNs } from '../../../proto/units.ts';
+import { type Fact, figureSections, type Section } from './run-figures.ts';
+import { type Paint, printable, printableLines, type Style, wrap } from './terminal-text.ts';
+
+const LABEL_WIDTH = 14;
+const NOTICES_SHOWN = 12;
+
+export const outcomeStyles: Record<RunOutcome, Style> = {
+  running: 'cyan',
+  passed: 'green',
+  failed: 'red',
+  interrupted: 'yellow',
+};
+
+/** Such as 2026-03-14 09:15:02, in this computer's time zone. */
+export function localTime(iso: string): string {
+  const time = new Date(iso);
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+function aboutRun(record: RunRecord): Fact[] {
+  const { description, followers, hosts, target, skewBoundNs, startedAt, endedAt, tags, seed } = record;
+  const where = target === 'local' ? 'this computer' : listSome(hosts.map(({ name }) => name));
+  const together = skewBoundNs === null ? '' : `, started within ${formatNs(skewBoundNs)} of each other`;
+  const facts: Fact[] = [
+    ['Description', description],
+    ['Device', record.rdma === false ? `${devicesLabel(record)}: these figures are of sockets` : devicesLabel(record)],
+    ['Followers', followers.length > 0 ? `${followers.length} on ${where}${together}` : ''],
+    ['Target', followers.length > 0 ? '' : target],
+    startedAt ? ['Started', `${localTime(startedAt)}, seed ${seed}`] : ['Ended', endedAt ? localTime(endedAt) : ''],
+    ['Tags', tags.join(', ')],
+  ];
+  return facts.filter(([label, text]) => text !== '' && (label !== 'Device' || followers.length > 0));
+}
+
+function legend({ cluster }: RunRecord): string[] {
+  const latencies = cluster?.latencies ?? [];
+  const notes = latencies.map(
+    ({ measure }) => `Latency "${measureLabels[measure].short}" is ${measureLabels[measure].long}.`,
+  );
+  if (latencies.some(({ p50Ns }) => p50Ns === null)) {
+    notes.push('Percentiles of several followers cannot be merged without their histograms, and are left out.');
+  }
+  if (cluster?.partial) notes.push('Partial figures cover only what the followers had reported when the run ended.');
+  return notes;
+}
+
+/** Warnings that differ only in their numbers are told once. */
+function warningTexts(record: RunRecord): string[] {
+  const shapeOf = ({ kind, message }: RunRecord['warnings'][number]) =>
+    kind === 'input' ? message : message.replace(/\d[\d.,]*( ?(ns|µs|ms|s)\b)?/g, '#');
+  return [...groupBy(record.warnings, shapeOf).values()].map(([first, ...alike]) => {
+    const text = describeProblem({ ...first, host: warningSource(first, record) || undefined });
+    return alike.length > 0 ? `${text} (And ${alike.length} more like it, in run.json.)` : text;
+  });
+}
+
+export function summaryLines(record: RunRecord, path: string, paint: Paint, width: number): string[] {
+  const factLines = ([label, text]: Fact) =>
+    wrap(printable(text), width - LABEL_WIDTH - 2).map(
+      (line, index) => `  ${paint('dim', (index === 0 ? label : '').padEnd(LABEL_WIDTH))}${line}`,
+    );
+  const sectionLines = ({ title, facts, tables }: Section) => {
+    const blocks = [facts.flatMap(factLines), ...tables.map((lines) => lines.map((line) => `  ${line}`))];
+    const filled = blocks.filter((lines) => lines.length > 0);
+    return [paint('bold', printable(title)), ...filled.flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines))];
+  };
+  const notices = (title: string, style: Style, texts: readonly string[]) => {
+    const more = texts.length > NOTICES_SHOWN ? [`${texts.length - NOTICES_SHOWN} more, in run.json.`] : [];
+    const items = [...texts.slice(0, NOTICES_SHOWN), ...more].flatMap((text) =>
+      printableLines(text)
+        .split('\n')
+        .flatMap((line) => wrap(line, width - 4))
+        .map((line, index) => `  ${index === 0 ? paint(style, '•') : ' '} ${line}`),
+    );
+    return items.length > 0 ? [paint('bold', paint(style, title)), ...items] : [];
+  };
+
+  const { outcome, id, name, warnings, problems } = record;
+  const style = outcomeStyles[outcome];
+  const verdict = paint('bold', paint(style, outcome.charAt(0).toUpperCase() + outcome.slice(1)));
+  const cautioned = warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
+  const title = name === '' || name === id ? id : `${name}, run ${id}`;
+  const blocks = [
+    [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
+    ...figureSections(record, paint).map(sectionLines),
+    legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
+    notices('Warnings', 'yellow', warningTexts(record)),
+    notices('Cause', style, problems.map(describeProblem)),
+    [`${verdict}${outcome === 'passed' ? cautioned : ''}. Results are in ${printable(path)}`],
+  ];
+  return blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
