@@ -5,7 +5,7 @@ import { formatBytes } from '../../proto/units.ts';
 import { decodeText } from './decode-text.ts';
 import { limits } from './limits.ts';
 import { bind, type PlacedFinding } from './syntax/bind.ts';
-import { locate } from './syntax/fields.ts';
+import { locatorFor } from './syntax/locate.ts';
 import { parseTree } from './syntax/tree.ts';
 
 export interface ReadOptions<Message> {
@@ -84,9 +84,10 @@ export function readMessage<Name extends MessageName>(
   const mistakes = tree.mistakes.map((mistake): PlacedFinding => ({ ...mistake, severity: 'error', path: [] }));
   const ofForm = [...mistakes, ...binding.findings];
   const message = create(name, binding.message as Init<Messages[Name]>);
+  const locate = locatorFor(tree, type);
   const ofMeaning = (tree.shapeIsSure && check ? capped(check(message)) : [])
     .filter((finding) => !binding.unread.some((path) => restsOn(path, finding)))
-    .map((finding) => ({ ...finding, ...locate(tree, type, finding.path) }));
+    .map((finding) => ({ ...finding, ...locate(finding.path) }));
   return {
     message: ofForm.some(isError) ? null : message,
     diagnostics: withLines(text, capped([...ofForm, ...ofMeaning])),

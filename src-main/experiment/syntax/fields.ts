@@ -1,9 +1,8 @@
 // Finds the schema's fields by the names that files use, and their values in a syntax tree.
 import protobuf from 'protobufjs/light.js';
-import type { FieldPath } from '../../../proto/diagnostic.ts';
 import { readScalar } from './scalars.ts';
 import type { Span } from './tokens.ts';
-import type { Entry, Format, Item, ListNode, MessageNode, Tree } from './tree.ts';
+import type { Entry, Format, Item, ListNode, MessageNode } from './tree.ts';
 
 const FORMER_NAMES = new Map([
   ['skip_latency_stats', 'sampleLatency'],
@@ -83,31 +82,4 @@ export function markOf(item: Item | Entry): Span {
   const { start, value } = item;
   if (value.kind === 'scalar') return { start, end: item.end };
   return { start, end: 'nameEnd' in item ? item.nameEnd : start + 1 };
-}
-
-/** Where a field is written or, if it is not, the nearest message around it. */
-export function locate({ root, format }: Tree, rootType: protobuf.Type, path: FieldPath): Span {
-  const first = format === 'text' ? (root.entries[0]?.start ?? 0) : root.start;
-  let span: Span = { start: first, end: first };
-  let node = root;
-  let type = rootType;
-  for (let depth = 0; depth < path.length; depth++) {
-    const field = findField(type, String(path[depth]));
-    let item: Item | undefined = field && entriesFor(node, type, field)[0];
-    if (!field || !item) break;
-    const key = field.repeated || field.map ? path[++depth] : undefined;
-    if (key !== undefined) {
-      const members = membersOf(node, type, field, format);
-      const member = field.map
-        ? members.find((one) => mapKeyOf(one, field, format) === String(key))
-        : members[Number(key)];
-      item = member?.item ?? item;
-    }
-    span = markOf(item);
-    const inner = messageTypeOf(field);
-    if (!inner || item.value.kind !== 'message') break;
-    node = item.value;
-    type = inner;
-  }
-  return span;
 }

@@ -83,10 +83,16 @@ export class Rewrite {
     return start;
   }
 
+  private afterBlanks(at: number): number {
+    let end = at;
+    while (this.text[end] === ' ' || this.text[end] === '\t') end++;
+    return end;
+  }
+
   private indentAt(at: number): string {
     let start = at;
     while (!this.startsLine(start)) start--;
-    return /^[ \t]*/.exec(this.text.slice(start, at))?.[0] ?? '';
+    return this.text.slice(start, this.afterBlanks(start));
   }
 
   /** What is left of the line, if that is no more than blanks and a comment. */
@@ -112,7 +118,7 @@ export class Rewrite {
       this.cut(Math.max(0, blanksStart - (this.text.endsWith('\r\n', blanksStart) ? 2 : 1)), rest.end);
     } else {
       this.cut(start, end);
-      if (this.text[last] === ' ') this.cut(last, last + 1);
+      this.cut(last, this.afterBlanks(last));
     }
     if (separator) this.cut(separator.start, separator.end);
   }

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { toProtoJson } from '../../../../proto/codec.ts';
 import { type Diagnostic, describeDiagnostic, isError } from '../../../../proto/diagnostic.ts';
-import { describeProblem, ProblemError } from '../../../../proto/problem.ts';
+import { ProblemError } from '../../../../proto/problem.ts';
 import { counted } from '../../../../proto/units.ts';
-import { loadConfigFile, readSourceFile } from '../../../experiment/config-file.ts';
+import { readSourceFile } from '../../../experiment/config-file.ts';
 import { planExperiment } from '../../../experiment/plan.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
 import { ExitStatus } from '../exit-status.ts';
@@ -49,8 +49,12 @@ function print(text: string): Promise<boolean> {
 
 /** Prints a follower at a time, since a large group's plans do not fit in one string. */
 async function printPlan(file: string): Promise<void> {
-  const { config, warnings } = await loadConfigFile(file);
-  for (const warning of warnings) process.stderr.write(`warning: ${printable(describeProblem(warning))}\n`);
+  const { config, diagnostics } = readConfig(await readSourceFile(file));
+  for (const diagnostic of diagnostics) process.stderr.write(`${printable(describeDiagnostic(file, diagnostic))}\n`);
+  if (!config) {
+    process.exitCode = ExitStatus.badInput;
+    return;
+  }
   const plan = planExperiment(config);
   for (let id = 0; id < config.groupSize; id++) {
     const json = JSON.stringify(toProtoJson('ReadyResponse', plan.forFollower(id)), null, 2);
