@@ -2,6 +2,8 @@
 export const limits = {
   fileBytes: 8 * 2 ** 20,
   nesting: 32,
+  /** Scalars, lists and messages in one file. */
+  values: 1_000_000,
   /** Errors, and likewise warnings, listed for one file. */
   diagnostics: 200,
   followers: 16_384,

@@ -72,8 +72,7 @@ export class Tokenizer {
         this.lineStart = ++this.position;
       } else if (this.text.startsWith('/*', start)) {
         const close = this.text.indexOf('*/', start + 2);
-        if (close < 0) return;
-        this.position = close + 2;
+        this.position = close < 0 ? this.text.length : close + 2;
         this.slashComments.push({ start, end: this.position });
       } else if (this.skip(LINE_COMMENT)) {
         if (first === '/') this.slashComments.push({ start, end: this.position });

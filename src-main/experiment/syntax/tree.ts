@@ -1,4 +1,5 @@
 // One syntax tree for text format and JSON. It knows no schema, and goes on after a mistake.
+import { formatCount } from '../../../proto/units.ts';
 import { limits } from '../limits.ts';
 import { type Span, type Token, Tokenizer } from './tokens.ts';
 import { quoted } from './wording.ts';
@@ -73,6 +74,7 @@ class Parser {
   private token: Token;
   private following: Token;
   private lastEnd = 0;
+  private values = 0;
   private lineIndent = 0;
   private shapeIsSure = true;
 
@@ -118,6 +120,11 @@ class Parser {
     if (this.mistakes.push({ start, end, message }) > limits.diagnostics) throw new GiveUp();
   }
 
+  private giveUp(span: Span, message: string): never {
+    this.report(span, message);
+    throw new GiveUp();
+  }
+
   private misshapen(span: Span, message: string): void {
     this.shapeIsSure = false;
     this.report(span, message);
@@ -129,8 +136,7 @@ class Parser {
     const indent = this.lineIndent;
     const closer = CLOSERS.get(opener.text) ?? '';
     if (this.awaited.push(closer) > limits.nesting) {
-      this.report(opener, `Brackets are nested more than ${limits.nesting} deep.`);
-      throw new GiveUp();
+      this.giveUp(opener, `Brackets are nested more than ${limits.nesting} deep.`);
     }
     for (;;) {
       const { token } = this;
@@ -219,6 +225,8 @@ class Parser {
   }
 
   private value(inList: boolean): Node {
+    if (++this.values > limits.values)
+      this.giveUp(this.token, `The file has more than ${formatCount(limits.values)} values.`);
     if (this.token.text === '[') return this.list();
     if (CLOSERS.has(this.token.text)) return this.message();
     const first = this.take();

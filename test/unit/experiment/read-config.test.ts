@@ -161,6 +161,8 @@ describe('mistakes', () => {
   test('size, nesting and the list of errors are bounded', () => {
     expect(listed(' '.repeat(limits.fileBytes + 1))).toEqual([expect.stringMatching(/limit of 8 MiB/)]);
     expect(listed('a {'.repeat(100_000)).join()).toMatch(/nested more than 32/);
+    expect(listed(`a: [${'1,'.repeat(limits.values)}]`).join()).toMatch(/more than 1,000,000 values/);
+    expect(listed('/* '.repeat(1e6))).toHaveLength(1);
     const many = listed(configText({ top: 'unheard_of: 1\n'.repeat(5000) }));
     expect(many).toHaveLength(limits.diagnostics + 1);
     expect(many.at(-1)).toMatch(/more errors/);
@@ -169,7 +171,16 @@ describe('mistakes', () => {
 
 test('damaged files never crash the reader, and what it accepts can be planned', () => {
   const sources = examples.flatMap(({ text }) => [text.replace(/#.*/g, ''), asJson(text)]);
-  const pieces = [...'{}<>[]:,;="\'#\\-.\n\r\0 09', '/*', '//', 'null', '1e999', '99999999999', '__proto__', '\ud800'];
+  const pieces = [
+    ...'{}<>[]:,;="\'#\\-.\n\r\0 09'.split(''),
+    '/*',
+    '//',
+    'null',
+    '1e999',
+    '99999999999',
+    '__proto__',
+    '\ud800',
+  ];
   const damage = fc.tuple(fc.nat(), fc.nat(12), fc.oneof(fc.constantFrom('', ...pieces), fc.string({ maxLength: 4 })));
   let accepted = 0;
   fc.assert(
