@@ -4,8 +4,9 @@ import type { Participants } from './generated/messages.ts';
 export function resolveParticipants(set: Participants | null, within: readonly number[]): number[] {
   if (set?.anySubset !== undefined) return within.slice(0, Math.max(set.anySubset, 0));
   if (set?.specificFollowers) {
-    const allowed = new Set(within);
-    return [...new Set(set.specificFollowers.participant)].filter((id) => allowed.has(id));
+    const named = new Set(set.specificFollowers.participant);
+    const allowed = new Set(within.filter((id) => named.has(id)));
+    return [...named].filter((id) => allowed.has(id));
   }
   return set?.all === false ? [] : within.slice();
 }

@@ -162,7 +162,7 @@ describe('mistakes', () => {
     expect(listed(' '.repeat(limits.fileBytes + 1))).toEqual([expect.stringMatching(/limit of 8 MiB/)]);
     expect(listed('a {'.repeat(100_000)).join()).toMatch(/nested more than 32/);
     expect(listed(`a: [${'1,'.repeat(limits.values)}]`).join()).toMatch(/more than 1,000,000 values/);
-    expect(listed('/* '.repeat(1e6))).toHaveLength(1);
+    expect(listed(configText({ top: '/* '.repeat(1e6) }))).toHaveLength(1);
     const many = listed(configText({ top: 'unheard_of: 1\n'.repeat(5000) }));
     expect(many).toHaveLength(limits.diagnostics + 1);
     expect(many.at(-1)).toMatch(/more errors/);
