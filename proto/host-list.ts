@@ -15,3 +15,73 @@ export const fabricNumberRanges = {
 } as const satisfies Partial<Record<keyof FabricSettings, readonly [number, number]>>;
 
 export type FabricNumber = keyof typeof fabricNumberRanges;
+
+/** Of a list as JSON. */
+export const HOST_LIST_VERSION = 1;
+export const MAX_HOSTS = 100_000;
+export const MAX_FOLLOWERS_PER_HOST = 1024;
+
+/** One host. What it leaves out comes from ssh_config, or is chosen for the user. Flags replace what it sets. */
+export interface HostEntry extends Partial<Record<FabricNumber, number>> {
+  /** Unique in its list. SSH connects to it, unless there is a `hostname`. */
+  name: string;
+  hostname?: string;
+  user?: string;
+  port?: number;
+  identityFile?: string;
+  /** As ProxyJump: `[user@]host[:port]`, several with commas, or `none`. */
+  jump?: string;
+  /** The ssh_config file that it was imported from, where `name` is an alias. */
+  sshConfig?: string;
+  /** One unless given, or with the device `all` one for each active adapter. */
+  followers?: number;
+  /** Its IP address on the fabric. */
+  fabricAddress?: string;
+  device?: string;
+}
+
+export type HostField = Exclude<keyof HostEntry, 'name'>;
+
+/** Each field's name in files and on the command line, and its title for people, in the order shown. */
+export const hostFields = {
+  hostname: { key: 'hostname', title: 'Hostname' },
+  user: { key: 'user', title: 'User' },
+  port: { key: 'port', title: 'Port' },
+  identityFile: { key: 'identity', title: 'Identity' },
+  jump: { key: 'jump', title: 'Jump' },
+  sshConfig: { key: 'ssh-config', title: 'SSH config' },
+  followers: { key: 'followers', title: 'Followers' },
+  fabricAddress: { key: 'fabric-address', title: 'Fabric address' },
+  device: { key: 'device', title: 'Device' },
+  ibPort: { key: 'ib-port', title: 'IB port' },
+  gidIndex: { key: 'gid-index', title: 'GID index' },
+  mtuBytes: { key: 'mtu', title: 'MTU' },
+  serviceLevel: { key: 'service-level', title: 'Service level' },
+  pkeyIndex: { key: 'pkey-index', title: 'Pkey index' },
+  trafficClass: { key: 'traffic-class', title: 'Traffic class' },
+} as const satisfies Record<HostField, { key: string; title: string }>;
+
+export const hostFieldNames = Object.keys(hostFields) as HostField[];
+
+export interface HostList {
+  name: string;
+  hosts: HostEntry[];
+}
+
+/** A saved list at a glance. One that cannot be read has a `problem`, and no count. */
+export interface HostListSummary {
+  name: string;
+  hostCount?: number;
+  problem?: string;
+}
+
+export const hostListFormats = ['ranges', 'mpi', 'ansible', 'ssh-config', 'table', 'json'] as const;
+
+export type HostListFormat = (typeof hostListFormats)[number];
+
+/** What was made of a text. `notes` tell of each guess, and of what was left out. */
+export interface HostListReading {
+  hosts: HostEntry[];
+  format: HostListFormat;
+  notes: string[];
+}

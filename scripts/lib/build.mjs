@@ -1,3 +1,4 @@
+import { copyAgentHeaders } from './agent-sources.mjs';
 import { buildApp } from './app.mjs';
 import { buildBundles } from './bundles.mjs';
 import { installDependencies } from './dependencies.mjs';
@@ -10,5 +11,6 @@ export async function build({ withApp = true } = {}) {
   await generateSchema();
   await buildBundles();
   if (withApp) await buildApp();
+  await copyAgentHeaders();
   await buildAddon();
 }

@@ -1,23 +1,140 @@
 // The checks on single values, shared by flags, imported files and the store. Each throws an 'input' ProblemError.
-import { type FabricNumber, fabricNumberRanges } from '../../proto/host-list.ts';
-import { inputError } from '../../proto/problem.ts';
+import { isIP, isIPv6 } from 'node:net';
+import {
+  type FabricNumber,
+  fabricNumberRanges,
+  type HostEntry,
+  type HostField,
+  hostFieldNames,
+  hostFields,
+  MAX_FOLLOWERS_PER_HOST,
+} from '../../proto/host-list.ts';
+import { inputError, ProblemError } from '../../proto/problem.ts';
 
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
 
+const PORTS = [1, 65_535] as const;
+
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
+}
+
+/** Runs `read`, and puts `place` before the message of a mistake that it finds. */
+export function at<Value>(place: string, read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof ProblemError ? inputError(`${place}: ${error.message}`) : error;
+  }
+}
+
 export function wholeNumber(text: string, [least, most]: readonly [number, number]): number {
-  const value = /^(\d+|0x[\da-f]+)$/i.test(text) ? Number(text) : Number.NaN;
+  // Spreadsheets write 22 as 22.0.
+  const value = /^(\d+(\.00?)?|0x[\da-f]+)$/i.test(text) ? Number(text) : Number.NaN;
   if (value >= least && value <= most) return value;
-  throw inputError(`${JSON.stringify(text)} is not a whole number from ${least} to ${most}.`);
+  throw inputError(`${quoted(text)} is not a whole number from ${least} to ${most}.`);
 }
 
 export function fabricNumber(name: FabricNumber, text: string): number {
   if (name === 'mtuBytes' && !MTUS_BYTES.includes(Number(text))) {
-    throw inputError(`${JSON.stringify(text)} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
+    throw inputError(`${quoted(text)} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
   }
   return wholeNumber(text, fabricNumberRanges[name]);
 }
 
 export function deviceName(text: string): string {
   if (/^\w[\w.-]{0,62}$/.test(text)) return text;
-  throw inputError(`${JSON.stringify(text)} is not a device's name.`, 'Use a name such as mlx5_0, or tcp, or all.');
+  throw inputError(`${quoted(text)} is not a device's name.`, 'Use a name such as mlx5_0, or tcp, or all.');
+}
+
+/** Names reach ProxyCommand's shell and known_hosts, so they are kept to what is harmless there. */
+export function hostName(text: string): string {
+  if (/^[\d.]+$/.test(text) && !isIP(text))
+    throw inputError(`${quoted(text)} is neither a host's name nor an IP address.`);
+  if (/^\w[\w.-]{0,252}$/.test(text) || isIPv6(text)) return text;
+  throw inputError(
+    `${quoted(text)} is not a host's name.`,
+    'A name has letters, digits, ".", "_" and "-", and does not begin with "-" or ".".',
+  );
+}
+
+function userName(text: string): string {
+  if (/^[\p{L}\d_][\p{L}\d_.@+\\-]{0,255}$/u.test(text)) return text;
+  throw inputError(`${quoted(text)} is not a user's name.`);
+}
+
+function filePath(text: string): string {
+  if (/^\P{Cc}{1,4096}$/u.test(text)) return text;
+  throw inputError(`${quoted(text)} is not a file's path.`);
+}
+
+function ipAddress(text: string): string {
+  if (isIP(text)) return text;
+  throw inputError(`${quoted(text)} is not an IP address.`);
+}
+
+export type Destination = Pick<HostEntry, 'name' | 'user' | 'port'>;
+
+/** `[user@]host[:port]`. An IPv6 address needs brackets only before a port. */
+export function destination(text: string): Destination {
+  const bare = text.replace(/^ssh:\/\//, '');
+  const userEnd = bare.lastIndexOf('@');
+  const rest = bare.slice(userEnd + 1);
+  const [, name = rest, port] = /^\[([^\]]*)\](?::(.*))?$/.exec(rest) ?? /^([^:]*):([^:]+)$/.exec(rest) ?? [];
+  // Said without the text, which would show the password.
+  if (bare.slice(0, Math.max(userEnd, 0)).includes(':'))
+    throw inputError('A host list cannot hold a password.', 'It is asked for when it is needed.');
+  return {
+    name: hostName(name),
+    ...(userEnd >= 0 && { user: userName(bare.slice(0, userEnd)) }),
+    ...(port !== undefined && { port: at(`the port of ${name}`, () => wholeNumber(port, PORTS)) }),
+  };
+}
+
+export function jumpHosts(text: string): Destination[] {
+  return text.toLowerCase() === 'none' ? [] : text.split(',').map((hop) => destination(hop.trim()));
+}
+
+const readers: { [Field in HostField]: (text: string) => HostEntry[Field] } = {
+  hostname: hostName,
+  user: userName,
+  port: (text) => wholeNumber(text, PORTS),
+  identityFile: filePath,
+  jump(text) {
+    jumpHosts(text);
+    return text;
+  },
+  sshConfig: filePath,
+  followers: (text) => wholeNumber(text, [1, MAX_FOLLOWERS_PER_HOST]),
+  fabricAddress: ipAddress,
+  device: deviceName,
+  ibPort: (text) => fabricNumber('ibPort', text),
+  gidIndex: (text) => fabricNumber('gidIndex', text),
+  mtuBytes: (text) => fabricNumber('mtuBytes', text),
+  serviceLevel: (text) => fabricNumber('serviceLevel', text),
+  pkeyIndex: (text) => fabricNumber('pkeyIndex', text),
+  trafficClass: (text) => fabricNumber('trafficClass', text),
+};
+
+export type HostSettings = Omit<HostEntry, 'name'>;
+
+export function hostSetting(field: HostField, text: string): HostSettings {
+  return { [field]: at(hostFields[field].key, () => readers[field](text)) };
+}
+
+/** "GID index", `gid_index` and `gid-index` are all the same word. */
+export function plainWord(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\d]/gu, '');
+}
+
+export function findField(key: string): HostField | undefined {
+  const word = plainWord(key);
+  return hostFieldNames.find((field) => word === plainWord(hostFields[field].key) || word === plainWord(field));
+}
+
+export function fieldNamed(key: string): HostField {
+  const field = findField(key);
+  if (field) return field;
+  const keys = hostFieldNames.map((name) => hostFields[name].key);
+  throw inputError(`${quoted(key)} is not a host's setting.`, `The settings are ${keys.join(', ')}.`);
 }

@@ -1,6 +1,7 @@
 // What the launchers have in common.
+import { activeAdapters } from '../../proto/choose-fabric.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import type { Agent } from '../leader/launcher.ts';
+import type { Agent, LaunchContext } from '../leader/launcher.ts';
 
 const INVENTORY_TIMEOUT_MS = 30_000;
 
@@ -14,13 +15,10 @@ export function describeExit({ status, signal }: Exit): string {
   return signal ? `was killed by ${signal}.` : `exited with status ${status}.`;
 }
 
-/** The adapters that `--device all` stands for on the agent's host. Never empty. */
-export async function adaptersOf(agent: Agent, host: string): Promise<string[]> {
-  const inventory = await agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS);
-  const adapters = inventory.adapters
-    .filter(({ ports }) => ports.some(({ state }) => state === 'active'))
-    .map(({ name }) => name);
-  if (adapters.length > 0) return adapters;
+/** The adapters that `--device all` stands for on the agent's host. Empty only for a caller that diagnoses hosts. */
+export async function adaptersOf(agent: Agent, host: string, context: LaunchContext): Promise<string[]> {
+  const adapters = activeAdapters(await agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS));
+  if (adapters.length > 0 || context.onHostFailed) return adapters;
   throw new ProblemError({
     kind: 'device',
     host,

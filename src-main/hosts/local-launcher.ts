@@ -36,7 +36,7 @@ async function launch(settings: FabricSettings, context: LaunchContext): Promise
   if (settings.device !== ALL_DEVICES) return startFrom(0, context.groupSize ?? DEFAULT_FOLLOWERS);
 
   const first = await start(0);
-  const adapters = await adaptersOf(first.agent, HOST);
+  const adapters = await adaptersOf(first.agent, HOST, context);
   const rest = await startFrom(1, context.groupSize ?? Math.max(DEFAULT_FOLLOWERS, adapters.length));
   return [first, ...rest].map((seat, id) => ({
     ...seat,

@@ -63,6 +63,8 @@ export interface LaunchContext {
   adopt(process: AgentProcess, logName: string): Promise<Agent>;
   onProgress(progress: HostProgress): void;
   onWarning(warning: Problem): void;
+  /** If given, it gets each bad host's problems, and the launch goes on with the other hosts. */
+  onHostFailed?(problems: readonly Problem[]): void;
 }
 
 /** Starts agents somewhere: on this computer, over SSH, or through a scheduler. */

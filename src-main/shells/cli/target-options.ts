@@ -1,11 +1,15 @@
 // The flags that say where followers run.
-import { type Command, InvalidArgumentError } from 'commander';
-import type { FabricNumber } from '../../../proto/host-list.ts';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { FabricNumber, HostListReading } from '../../../proto/host-list.ts';
 import type { FabricSettings } from '../../../proto/inventory.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
 import { deviceName, fabricNumber } from '../../hosts/field-values.ts';
+import type { ReadOptions } from '../../hosts/lists/read-host-list.ts';
 import { localLauncher } from '../../hosts/local-launcher.ts';
+import type { SshLauncher, SshLauncherOptions } from '../../hosts/ssh-launcher.ts';
 import type { Launcher } from '../../leader/launcher.ts';
+import { terminalPrompter } from './terminal-prompter.ts';
+import { printable } from './terminal-text.ts';
 
 export interface FabricOptions {
   device?: string;
@@ -17,9 +21,21 @@ export interface FabricOptions {
   trafficClass?: number;
 }
 
-export interface TargetOptions extends FabricOptions {
-  local?: boolean;
+export interface SshOptions {
+  sshConfig?: string;
+  identity?: string[];
+  knownHosts?: string;
+  acceptNewHostKeys?: boolean;
+  remoteDir?: string;
 }
+
+export interface TargetOptions extends FabricOptions, SshOptions {
+  local?: boolean;
+  hosts?: string;
+  nodeRuntime?: string;
+}
+
+export const HOSTS_HELP = "a saved list's name, a file, or a range such as ops@gpu[01-16]";
 
 function flagValue<Value>(read: (text: string) => Value): (text: string) => Value {
   return (text) => {
@@ -31,7 +47,7 @@ function flagValue<Value>(read: (text: string) => Value): (text: string) => Valu
   };
 }
 
-export function addFabricOptions(command: Command): Command {
+function addFabricOptions(command: Command): Command {
   const number = (name: FabricNumber) => flagValue((text) => fabricNumber(name, text));
   return command
     .option('--device <name>', 'an RDMA adapter, "all" for a follower on each, or "tcp"', flagValue(deviceName))
@@ -44,17 +60,63 @@ export function addFabricOptions(command: Command): Command {
 }
 
 /** Only the settings that were given, so that the result can be laid over others. */
-export function fabricSettingsOf(options: FabricOptions): FabricSettings {
+function fabricSettingsOf(options: FabricOptions): FabricSettings {
   const { device, ibPort, gidIndex, mtu: mtuBytes, serviceLevel, pkeyIndex, trafficClass } = options;
   const settings = { device, ibPort, gidIndex, mtuBytes, serviceLevel, pkeyIndex, trafficClass };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
-export function addTargetOptions(command: Command): Command {
-  return addFabricOptions(command.option('--local', 'run the followers on this computer (on tcp, unless --device)'));
+export function addSshOptions(command: Command): Command {
+  const collect = (path: string, earlier: string[] = []): string[] => [...earlier, path];
+  return command
+    .option('--ssh-config <file>', "read this in place of ~/.ssh/config and the system's")
+    .option('--identity <file>', 'a private key to log in with (may be repeated)', collect)
+    .option('--known-hosts <file>', 'use this in place of ~/.ssh/known_hosts')
+    .option('--accept-new-host-keys', 'trust and remember the keys of hosts not seen before')
+    .option('--remote-dir <folder>', "where the agent's folder goes on each host (default: ~/.cache)");
 }
 
-export async function launcherFor(options: TargetOptions): Promise<Launcher> {
-  if (!options.local) throw inputError('Say where the followers run.', 'Add --local.');
-  return localLauncher(fabricSettingsOf(options));
+export function sshOptionsOf(options: SshOptions): Pick<SshLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'> {
+  const { sshConfig, identity: identityFiles, knownHosts, acceptNewHostKeys, remoteDir } = options;
+  if (remoteDir !== undefined && !/^\P{Cc}+$/u.test(remoteDir))
+    throw inputError('--remote-dir needs a path on one line.');
+  return { ssh: { sshConfig, identityFiles, knownHosts, acceptNewHostKeys }, prompter: terminalPrompter(), remoteDir };
+}
+
+export function addTargetOptions(command: Command): Command {
+  const overSsh = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'remoteDir', 'nodeRuntime'];
+  command
+    .addOption(new Option('--local', 'run the followers on this computer (on tcp, unless --device)').conflicts(overSsh))
+    .option('--hosts <hosts>', `run them over SSH: ${HOSTS_HELP}`);
+  return addSshOptions(addFabricOptions(command)).option(
+    '--node-runtime <file>',
+    'a Linux Node binary or archive, for hosts that have no Node',
+  );
+}
+
+/** Also tells the user how the text was read, where that was not plain. */
+export async function hostsFrom(
+  text: string,
+  options?: Pick<ReadOptions, 'format' | 'group'>,
+): Promise<HostListReading> {
+  const { resolveHosts } = await import('../../hosts/lists/resolve-hosts.ts');
+  const reading = await resolveHosts(text, options);
+  for (const note of reading.notes) process.stderr.write(`Note: ${printable(note)}\n`);
+  return reading;
+}
+
+export async function launcherFor(options: TargetOptions): Promise<Launcher | SshLauncher> {
+  const fabric = fabricSettingsOf(options);
+  if (options.local) return localLauncher(fabric);
+  if (options.hosts === undefined) throw inputError('Say where the followers run.', 'Add --local, or --hosts HOSTS.');
+  const { hosts } = await hostsFrom(options.hosts);
+  // Loaded only now, because the SSH library is slow to start.
+  const { sshLauncher } = await import('../../hosts/ssh-launcher.ts');
+  return sshLauncher({
+    description: options.hosts,
+    hosts,
+    fabric,
+    nodeRuntime: options.nodeRuntime,
+    ...sshOptionsOf(options),
+  });
 }

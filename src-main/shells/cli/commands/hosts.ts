@@ -1,3 +1,174 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import {
+  HOST_LIST_VERSION,
+  type HostEntry,
+  hostFieldNames,
+  hostFields,
+  hostListFormats,
+} from '../../../../proto/host-list.ts';
+import { describeProblem, inputError } from '../../../../proto/problem.ts';
+import { counted } from '../../../../proto/units.ts';
+import { quoted } from '../../../hosts/field-values.ts';
+import { editHosts } from '../../../hosts/lists/edit-hosts.ts';
+import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
+import { interruptSignal } from '../interrupt.ts';
+import { addSshOptions, HOSTS_HELP, hostsFrom, type SshOptions, sshOptionsOf } from '../target-options.ts';
+import { paintFor, printable, printableJson, table } from '../terminal-text.ts';
 
-export function addHostsCommands(_program: Command): void {}
+interface Reading extends Pick<ReadOptions, 'format' | 'group'> {
+  json?: boolean;
+}
+
+interface EditOptions {
+  add?: string;
+  drop?: string;
+  only?: string;
+  set?: string[];
+  unset?: string[];
+  rename?: string;
+}
+
+const store = () => import('../../../hosts/lists/store.ts');
+
+function print(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
+}
+
+function printHosts(hosts: readonly HostEntry[]): void {
+  const columns = [{ title: 'Name' }, ...hostFieldNames.map((field) => hostFields[field])];
+  const rows = hosts.map((host) => [host.name, ...hostFieldNames.map((field) => host[field]?.toString() ?? null)]);
+  print(table(columns, rows, paintFor(process.stdout)));
+}
+
+async function expand(text: string, options: Reading): Promise<void> {
+  const names = (await hostsFrom(text, options)).hosts.map(({ name }) => name);
+  if (options.json) process.stdout.write(printableJson(names));
+  else print(names);
+}
+
+async function show(text: string, options: Reading): Promise<void> {
+  const { hosts } = await hostsFrom(text, options);
+  if (options.json) process.stdout.write(printableJson({ formatVersion: HOST_LIST_VERSION, hosts }));
+  else printHosts(hosts);
+}
+
+async function importList(name: string, text: string, options: Reading & { replace?: boolean }): Promise<void> {
+  const { isSavedList, saveHostList } = await store();
+  if (isSavedList(name) && !options.replace) {
+    throw inputError(
+      `There is already a host list ${quoted(name)}.`,
+      'Add --replace, or change it with `verbslab hosts edit`.',
+    );
+  }
+  const { hosts, format } = await hostsFrom(text, options);
+  await saveHostList({ name, hosts });
+  print([`Saved ${counted(hosts.length, 'host')} as ${quoted(name)} (read as ${format}).`]);
+}
+
+async function list({ json }: Reading): Promise<void> {
+  const lists = await (await store()).savedHostLists();
+  const rows = lists.map(({ name, hostCount, problem }) => [name, hostCount?.toString() ?? null, problem ?? null]);
+  if (json) process.stdout.write(printableJson(lists));
+  else if (lists.length === 0)
+    process.stderr.write('No host list is saved yet. Save one with `verbslab hosts import NAME HOSTS`.\n');
+  else
+    print(
+      table(
+        [{ title: 'Name' }, { title: 'Hosts', align: 'right' }, { title: 'Problem' }],
+        rows,
+        paintFor(process.stdout),
+      ),
+    );
+}
+
+async function edit(name: string, options: EditOptions): Promise<void> {
+  const { add, drop, only, set = [], unset = [], rename } = options;
+  if (Object.keys(options).length === 0)
+    throw inputError('Say what to change.', 'Use --add, --drop, --set, --unset or --rename.');
+  if (only !== undefined && set.length + unset.length === 0)
+    throw inputError('--only chooses the hosts for --set and --unset.');
+  const { isSavedList, loadHostList, removeHostList, saveHostList } = await store();
+  if (rename !== undefined && isSavedList(rename)) throw inputError(`There is already a host list ${quoted(rename)}.`);
+  const before = (await loadHostList(name)).hosts;
+  const namesIn = async (text: string): Promise<string[]> =>
+    (await hostsFrom(text)).hosts.map(
+      (host) => before.find((one) => one.name === `${host.name}:${host.port}`)?.name ?? host.name,
+    );
+  const hosts = editHosts(before, {
+    add: add === undefined ? [] : (await hostsFrom(add)).hosts,
+    drop: drop === undefined ? [] : await namesIn(drop),
+    only: only === undefined ? undefined : await namesIn(only),
+    set,
+    unset,
+  });
+  if (hosts.length === 0)
+    throw inputError('That would leave no host.', 'Remove the list with `verbslab hosts remove`.');
+  await saveHostList({ name: rename ?? name, hosts });
+  if (rename !== undefined) await removeHostList(name);
+  printHosts(hosts);
+}
+
+async function remove(name: string): Promise<void> {
+  await (await store()).removeHostList(name);
+  print([`Removed the host list ${quoted(name)}.`]);
+}
+
+async function clean(text: string | undefined, options: SshOptions & { hosts?: string }): Promise<void> {
+  const given = text ?? options.hosts;
+  if (given === undefined || (text !== undefined && options.hosts !== undefined))
+    throw inputError('Name the hosts to clean, once.');
+  const { hosts } = await hostsFrom(given);
+  const { cleanHosts } = await import('../../../hosts/deploy/clean.ts');
+  await cleanHosts(hosts, sshOptionsOf(options), {
+    signal: interruptSignal(),
+    onCleaned: (host, removed) =>
+      print([printable(`${host}: ${removed ? `removed ${removed}` : 'nothing to remove'}`)]),
+    onWarning: (warning) => process.stderr.write(`Warning: ${printable(describeProblem(warning))}\n`),
+  });
+}
+
+export function addHostsCommands(program: Command): void {
+  const hosts = program.command('hosts').description('Save, show and edit host lists, and clean hosts');
+  const reading = (command: Command): Command =>
+    command
+      .argument('<hosts>', HOSTS_HELP)
+      .addOption(
+        new Option('--format <format>', "the file's format, if it should not be guessed").choices(hostListFormats),
+      )
+      .option('--group <name>', 'only this group of an Ansible inventory');
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  const named = (command: string): Command => hosts.command(command).argument('<name>', "the list's name");
+
+  reading(hosts.command('expand'))
+    .description("Print the hosts' names, one a line")
+    .option('--json', 'print JSON')
+    .action(expand);
+  reading(named('import'))
+    .description('Save hosts under a name')
+    .option('--replace', 'replace a list of that name')
+    .action(importList);
+  hosts.command('list').description('Show the saved lists').option('--json', 'print JSON').action(list);
+  reading(hosts.command('show'))
+    .description('Show hosts with their settings')
+    .option('--json', 'print JSON')
+    .action(show);
+  named('edit')
+    .description('Change a saved list')
+    .option('--add <hosts>', 'add hosts at the end')
+    .option('--drop <hosts>', 'take hosts out')
+    .option(
+      '--set <setting=value>',
+      `one of ${hostFieldNames.map((field) => hostFields[field].key).join(', ')} (may be repeated)`,
+      collect,
+    )
+    .option('--unset <setting>', 'clear a setting (may be repeated)', collect)
+    .option('--only <hosts>', 'apply --set and --unset to these hosts alone')
+    .option('--rename <name>', 'give the list another name')
+    .action(edit);
+  named('remove').description('Delete a saved list').action(remove);
+  addSshOptions(
+    hosts.command('clean').argument('[hosts]', HOSTS_HELP).option('--hosts <hosts>', 'the same, as in other commands'),
+  )
+    .description('Remove what VerbsLab put on the hosts')
+    .action(clean);
+}

@@ -1,0 +1,40 @@
+import type { HostEntry } from '../../../proto/host-list.ts';
+import type { Problem } from '../../../proto/problem.ts';
+import { allOrProblems } from '../all-or-problems.ts';
+import { Connector } from '../ssh/connector.ts';
+import type { SshLauncherOptions } from '../ssh-launcher.ts';
+import { RemoteFolder } from './remote-folder.ts';
+import { CLEAN_SCRIPT, DEFAULT_REMOTE_DIR } from './scripts.ts';
+
+export interface CleanContext {
+  signal: AbortSignal;
+  /** `removed` is the folder, or undefined if the host had none. */
+  onCleaned(host: string, removed: string | undefined): void;
+  onWarning(warning: Problem): void;
+}
+
+/** Removes our folder from every host that can be reached, and then rejects for those that cannot. */
+export async function cleanHosts(
+  hosts: readonly HostEntry[],
+  options: Pick<SshLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'>,
+  context: CleanContext,
+): Promise<void> {
+  const connector = new Connector(options.ssh, options.prompter, (warning) => context.onWarning(warning));
+  const close = (): void => connector.close();
+  context.signal.addEventListener('abort', close);
+  const clean = async (entry: HostEntry): Promise<void> => {
+    const folder = new RemoteFolder(
+      await connector.connect(entry),
+      options.remoteDir ?? DEFAULT_REMOTE_DIR,
+      context.signal,
+    );
+    const { stdout } = await folder.run('cleaning', CLEAN_SCRIPT);
+    context.onCleaned(entry.name, stdout.trim() || undefined);
+  };
+  try {
+    await allOrProblems(hosts.map(clean));
+  } finally {
+    context.signal.removeEventListener('abort', close);
+    close();
+  }
+}

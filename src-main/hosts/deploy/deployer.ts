@@ -1,0 +1,162 @@
+// From a bare host to one where the agent starts: a runtime, the agent, and an addon that loads there.
+import { messageOf, ProblemError } from '../../../proto/problem.ts';
+import type { HostProgress } from '../../leader/launcher.ts';
+import { Slots } from '../slots.ts';
+import { complaintOf } from '../ssh/connected-host.ts';
+import { throwIfInterrupted } from '../ssh/failures.ts';
+import { shellWord } from '../ssh/session.ts';
+import { NodeRuntimes, OLDEST_NODE } from './node-runtime.ts';
+import { type Payload, type Release, shortHash } from './payload.ts';
+import type { RemoteFolder, Survey } from './remote-folder.ts';
+import {
+  approveScript,
+  buildScript,
+  compilerCheckScript,
+  DOES_NOT_LOAD,
+  NO_COMPILER,
+  NO_VERBS_HEADERS,
+} from './scripts.ts';
+
+const UPLOADS = 16;
+const BUILD_TIMEOUT_MS = 900_000;
+const NO_EXEC = /failed to map segment|permission denied|operation not permitted/i;
+
+type Report = (progress: Omit<HostProgress, 'host'>) => void;
+
+interface Target {
+  folder: RemoteFolder;
+  survey: Survey;
+  report: Report;
+}
+
+function isRecent(version: string): boolean {
+  return Number(/^v(\d+)\./.exec(version)?.[1]) >= OLDEST_NODE;
+}
+
+function failure({ folder }: Target, message: string, remedy?: string): ProblemError {
+  return new ProblemError({ kind: 'deploy', host: folder.host.name, message, remedy });
+}
+
+function refuseIfNoExec(target: Target, complaint: string): void {
+  if (!NO_EXEC.test(complaint)) return;
+  throw failure(
+    target,
+    `cannot run programs from ${target.survey.root}: ${complaint}`,
+    '(Is it mounted noexec? --remote-dir names another place.)',
+  );
+}
+
+export class Deployer {
+  readonly #release: Release;
+  readonly #runtimes: NodeRuntimes;
+  readonly #signal: AbortSignal;
+  readonly #uploads = new Slots(UPLOADS);
+  readonly #firsts = new Map<string, Promise<unknown>>();
+
+  constructor(release: Release, nodeRuntime: string | undefined, signal: AbortSignal) {
+    this.#release = release;
+    this.#runtimes = new NodeRuntimes(nodeRuntime, signal);
+    this.#signal = signal;
+  }
+
+  async deploy(folder: RemoteFolder, report: Report): Promise<void> {
+    const target = { folder, survey: await folder.survey(), report };
+    const node = target.survey.nodes.find(({ version }) => isRecent(version))?.path ?? (await this.#bringNode(target));
+    let whyNot = `there is no prebuilt addon for ${target.survey.architecture}`;
+    for (const agent of this.#release.agentsFor(target.survey.architecture)) {
+      await this.#send(target, 'the agent', agent);
+      const complaint = await this.#approve(target, node, agent.folder);
+      if (complaint === undefined) return;
+      whyNot = `the prebuilt addon does not load (${complaint})`;
+    }
+    const complaint = await this.#approve(target, node, await this.#build(target, whyNot));
+    if (complaint !== undefined) throw failure(target, `the addon that was built there does not load: ${complaint}`);
+  }
+
+  /** Of the hosts that share a folder one goes first, and the rest then find the work done. */
+  async #oneFirst<Result>({ survey }: Target, name: string, work: () => Promise<Result>): Promise<Result> {
+    const key = `${survey.folderId} ${name}`;
+    const first = this.#firsts.get(key);
+    if (first) return first.then(work, work);
+    const working = work();
+    this.#firsts.set(key, working);
+    return working;
+  }
+
+  #send(target: Target, what: string, payload: Payload): Promise<void> {
+    const onSent = (sentBytes: number, totalBytes: number): void =>
+      target.report({ step: 'uploading', detail: what, sentBytes, totalBytes });
+    return this.#oneFirst(target, payload.folder, () =>
+      this.#uploads.run(() => target.folder.receive(what, payload, target.survey.hasGzip, onSent)),
+    );
+  }
+
+  /** Resolves to why the agent does not work, if it does not. */
+  async #approve(target: Target, node: string, agentFolder: string): Promise<string | undefined> {
+    const outcome = await target.folder.run('trying the agent', approveScript(this.#release.id, node, agentFolder), {
+      expected: [DOES_NOT_LOAD],
+    });
+    if (outcome.status === 0) return undefined;
+    refuseIfNoExec(target, complaintOf(outcome));
+    return complaintOf(outcome);
+  }
+
+  async #bringNode(target: Target): Promise<string> {
+    const { folder, survey } = target;
+    const reasons: string[] = [];
+    for (const source of this.#runtimes.sourcesFor(survey.architecture)) {
+      target.report({ step: 'waiting', detail: `for ${source.label}` });
+      const payload = await source
+        .load()
+        .catch((error: unknown) => void reasons.push(`${source.label}: ${messageOf(error).trim()}`));
+      throwIfInterrupted(this.#signal);
+      if (!payload) continue;
+      await this.#send(target, 'Node', payload);
+      const path = `${survey.root}/${payload.folder}/node`;
+      const outcome = await folder.run('trying Node', `${shellWord(path)} --version || exit ${DOES_NOT_LOAD}`, {
+        expected: [DOES_NOT_LOAD],
+      });
+      if (outcome.status === 0 && isRecent(outcome.stdout)) return path;
+      refuseIfNoExec(target, outcome.stderr.trim());
+      reasons.push(
+        `${source.label} ${outcome.status === 0 ? 'is too old' : 'does not run there'}: ${complaintOf(outcome)}`,
+      );
+    }
+    const own = survey.nodes[0] ? `has only Node ${survey.nodes[0].version}` : 'has no Node on its PATH';
+    throw failure(
+      target,
+      `${own}, and none could be brought (${reasons.join('; ')}).`,
+      `Install Node ${OLDEST_NODE} or later there, or name a Linux ${survey.architecture} build of it with --node-runtime.`,
+    );
+  }
+
+  /** Resolves to the folder of the agent and its new addon. */
+  async #build(target: Target, whyNot: string): Promise<string> {
+    const { folder, survey } = target;
+    const { sources } = this.#release;
+    const { status } = await folder.run('looking for a compiler', compilerCheckScript(), {
+      expected: [NO_COMPILER, NO_VERBS_HEADERS],
+    });
+    if (status === NO_COMPILER) {
+      throw failure(
+        target,
+        `${whyNot}, and there is no C++ compiler to build one.`,
+        'Install g++ and libibverbs-dev, or gcc-c++ and rdma-core-devel.',
+      );
+    }
+    if (status === NO_VERBS_HEADERS) {
+      throw failure(
+        target,
+        `${whyNot}, and building one needs <infiniband/verbs.h>.`,
+        'Install libibverbs-dev or rdma-core-devel.',
+      );
+    }
+    await this.#send(target, "the addon's sources", sources);
+    const built = `built-${shortHash(sources.folder, survey.platform)}`;
+    target.report({ step: 'building', detail: whyNot });
+    await this.#oneFirst(target, built, () =>
+      folder.run('building the addon', buildScript(sources, built), { timeoutMs: BUILD_TIMEOUT_MS }),
+    );
+    return built;
+  }
+}

@@ -1,0 +1,37 @@
+import { type HostEntry, hostFieldNames, MAX_HOSTS } from '../../../proto/host-list.ts';
+import { inputError } from '../../../proto/problem.ts';
+import { at, destination, fieldNamed, hostName, hostSetting, quoted } from '../field-values.ts';
+import { tooManyHosts } from './ranges.ts';
+
+function checkHost(given: unknown): HostEntry {
+  const { name, ...settings } = (typeof given === 'object' ? { ...given } : {}) as Record<string, unknown>;
+  if (typeof name !== 'string') throw inputError('It has no name.');
+  const host: HostEntry = { name };
+  for (const [key, value] of Object.entries(settings)) {
+    if (value === undefined) continue;
+    if (typeof value !== 'string' && typeof value !== 'number')
+      throw inputError(`${quoted(key)} is neither text nor a number.`);
+    Object.assign(host, hostSetting(fieldNamed(key), String(value)));
+  }
+  // `localhost:2201` can name a host, but only its hostname can say where that is.
+  if (host.hostname === undefined || name.includes('@') || name.includes('/')) hostName(name);
+  else destination(name);
+  return {
+    name,
+    ...Object.fromEntries(hostFieldNames.filter((field) => field in host).map((field) => [field, host[field]])),
+  };
+}
+
+/** Hosts from a file or a form, checked as if they had been imported. Throws for the first mistake. */
+export function checkHosts(given: readonly unknown[]): HostEntry[] {
+  if (given.length > MAX_HOSTS) throw tooManyHosts();
+  const names = new Set<string>();
+  return given.map((one, index) =>
+    at(`host ${index + 1}`, () => {
+      const host = checkHost(one);
+      if (names.has(host.name.toLowerCase())) throw inputError(`${host.name} is in the list twice.`);
+      names.add(host.name.toLowerCase());
+      return host;
+    }),
+  );
+}

@@ -1,0 +1,88 @@
+// Names and ranges, with `setting=value` after them. MPI's host files are nearly the same.
+import { isIP } from 'node:net';
+import type { HostListFormat } from '../../../proto/host-list.ts';
+import { inputError } from '../../../proto/problem.ts';
+import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
+import type { Collector, Line } from './collector.ts';
+import { splitOutside } from './ranges.ts';
+
+const MOST_LIKELY_COUNT = 512;
+const WITH_NUMBER = /^([^:]+):(\d+)$/;
+const SLOTS = /^(slots|cpu|count)$/i;
+const MPI_ONLY = /^(max[-_]slots|ifhn|binding)$/i;
+
+interface Row extends Line {
+  patterns: string[];
+  assignments: [string, string][];
+}
+
+function rowOf(line: Line): Row {
+  const words = splitOutside(line.text.replace(/ ?= ?/g, '='), /\s/);
+  const assignments = words.filter((word) => word.includes('=')).map((word) => word.split(/=(.*)/) as [string, string]);
+  const patterns = words.filter((word) => !word.includes('=')).flatMap((word) => splitOutside(word, /[,;]/));
+  return { ...line, patterns, assignments };
+}
+
+/** A title, or a row of a table that has no header, would otherwise become several hosts. */
+function refuseIfNotAllHosts({ patterns, text }: Row): void {
+  const shapes = new Set(
+    patterns.map((pattern) => (isIP(pattern) ? 'address' : /\d/.test(pattern) ? 'numbered' : 'word')),
+  );
+  const hasRange = patterns.some((pattern) => pattern.includes('['));
+  if (patterns.length < 2 || hasRange || (shapes.size === 1 && !shapes.has('word'))) return;
+  throw inputError(
+    `${quoted(text)} could be several hosts, a title, or a row of a table.`,
+    'Give a table a header such as "host,user,port", begin a title with #, or choose the format "ranges".',
+  );
+}
+
+function numbersAreCounts(rows: readonly Row[]): boolean {
+  const numbered = rows.flatMap(({ patterns }) => patterns.filter((pattern) => WITH_NUMBER.test(pattern)));
+  const couldBeCount = (pattern: string): boolean => {
+    const number = Number(WITH_NUMBER.exec(pattern)?.[2]);
+    return number !== 22 && number <= MOST_LIKELY_COUNT && !pattern.includes('@');
+  };
+  return numbered.length > 0 && numbered.every(couldBeCount);
+}
+
+function settingsOf(row: Row, collector: Collector): HostSettings {
+  const settings: HostSettings = {};
+  for (const [key, value] of row.assignments) {
+    if (SLOTS.test(key)) collector.note(`${key}=N was taken as the host's number of followers.`);
+    if (MPI_ONLY.test(key)) collector.note(`${key} is MPI's own, and was left out.`);
+    else Object.assign(settings, hostSetting(SLOTS.test(key) ? 'followers' : fieldNamed(key), value));
+  }
+  return settings;
+}
+
+/** With no `format`, the text decides whether `n1:8` is a count or a port. */
+export function readPlain(
+  lines: readonly Line[],
+  collector: Collector,
+  format: 'ranges' | 'mpi' | undefined,
+): HostListFormat {
+  const rows = lines.map((line) => at(line.place, () => rowOf(line)));
+  const asCounts = format ? format === 'mpi' : numbersAreCounts(rows);
+  const example = rows.flatMap(({ patterns }) => patterns).find((pattern) => WITH_NUMBER.test(pattern));
+  if (example && !format) {
+    collector.note(
+      asCounts
+        ? `In ${quoted(example)} the number was taken as a count of followers, as in MPICH. For a port, choose the format "ranges".`
+        : `In ${quoted(example)} the number was taken as the SSH port. For a count of followers, choose the format "mpi".`,
+    );
+  }
+  for (const row of rows) {
+    at(row.place, () => {
+      if (row.patterns.length === 0 && row.assignments.length > 0)
+        throw inputError(`${quoted(row.text)} names no host.`);
+      if (!format && rows.length > 1) refuseIfNotAllHosts(row);
+      const settings = settingsOf(row, collector);
+      for (const pattern of row.patterns) {
+        const [, name, count] = (asCounts && WITH_NUMBER.exec(pattern)) || [];
+        collector.addRange(name ?? pattern, { ...settings, ...(count && hostSetting('followers', count)) });
+      }
+    });
+  }
+  const hasSlots = rows.some(({ assignments }) => assignments.some(([key]) => SLOTS.test(key)));
+  return format ?? (asCounts || hasSlots ? 'mpi' : 'ranges');
+}

@@ -1,0 +1,60 @@
+// What HOSTS on the command line stands for.
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { HostListReading } from '../../../proto/host-list.ts';
+import { inputError } from '../../../proto/problem.ts';
+import { at, quoted } from '../field-values.ts';
+import { expandHome, includesFor } from '../ssh/config-files.ts';
+import { readTextFile } from '../text-file.ts';
+import { Collector } from './collector.ts';
+import { readPlain } from './plain.ts';
+import { type ReadOptions, readHostList } from './read-host-list.ts';
+import { isSavedList, loadHostList } from './store.ts';
+
+const FILE_ENDING = /\.(txt|csv|tsv|ini|cfg|conf|config|json|ya?ml|list|lst|hosts|inv|xlsx?|ods)$/i;
+const FILE_NAME = /^(hosts|hostfile|hostlist|machinefile|nodefile|inventory|ssh_config)$/i;
+
+function looksLikePath(text: string): boolean {
+  const outsideRanges = text.replace(/\[[^[\]]*\]|ssh:\/\/|=\S*|[^\s,]*@/g, '');
+  return /^[.~]|[/\\]/.test(outsideRanges) || FILE_ENDING.test(outsideRanges) || FILE_NAME.test(text);
+}
+
+function fileAt(path: string): ReturnType<typeof statSync> {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function readHostsFile(path: string, options: Pick<ReadOptions, 'format' | 'group'> = {}): HostListReading {
+  const text = readTextFile(path);
+  const lasting = fileAt(path)?.isFile() && !path.startsWith('/dev/') ? resolve(path) : undefined;
+  return at(path, () => readHostList(text, { ...options, path: lasting, include: includesFor(path) }));
+}
+
+/** A saved list's name, else a file, else names and ranges. What looks like a path is never taken for a host. */
+export async function resolveHosts(
+  text: string,
+  options: Pick<ReadOptions, 'format' | 'group'> = {},
+): Promise<HostListReading> {
+  const file = fileAt(expandHome(text));
+  const isFile = file !== undefined && !file.isDirectory();
+  const isSaved = isSavedList(text);
+  if (!isSaved && (isFile || looksLikePath(text))) return readHostsFile(expandHome(text), options);
+  if (
+    options.group !== undefined ||
+    (options.format && (isSaved || (options.format !== 'ranges' && options.format !== 'mpi')))
+  ) {
+    throw inputError(`${quoted(text)} is not a file, so it has no format or groups to choose from.`);
+  }
+  if (isSaved) {
+    const notes = isFile ? [`Took the saved list ${quoted(text)}. For the file of that name, write ./${text}.`] : [];
+    return { hosts: (await loadHostList(text)).hosts, format: 'json', notes };
+  }
+  const collector = new Collector();
+  const format = options.format === 'mpi' ? 'mpi' : 'ranges';
+  const lines = text.split(/\r?\n/).map((line) => ({ place: 'HOSTS', text: line }));
+  readPlain(lines, collector, format);
+  return at('HOSTS', () => collector.finish(format));
+}

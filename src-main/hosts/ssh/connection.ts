@@ -1,0 +1,186 @@
+// One SSH connection: its handshake, and noticing when it dies.
+import type { Duplex } from 'node:stream';
+import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from 'ssh2';
+import { messageOf } from '../../../proto/problem.ts';
+import { connectionError, sshError } from './failures.ts';
+import type { HostKeys } from './host-keys.ts';
+import { type Credentials, type Handshake, logIn, type Reply } from './log-in.ts';
+import type { Route } from './route.ts';
+import { openTransport } from './transport.ts';
+
+const TICK_MS = 1000;
+/** Uploads to many hosts over one slow link can keep a connection silent for this long. */
+const PATIENT_SILENCE_S = 60;
+const WATCHED_SILENCE_S = 6;
+
+export class Connection {
+  readonly client: Client;
+  /** Resolves to why it ended. */
+  readonly closed: Promise<string>;
+  isOpen = true;
+  readonly #transport: Duplex;
+  readonly #listeners = new Set<(why: string) => void>();
+  #allowedSilenceS = PATIENT_SILENCE_S;
+  #silentS = 0;
+  #end: (why: string) => void = () => {};
+
+  constructor(client: Client, transport: Duplex) {
+    this.client = client;
+    this.#transport = transport;
+    // Ticks are counted, and not time, so that a pause of our own is not blamed on the host.
+    const watchdog = setInterval(() => {
+      if (++this.#silentS > this.#allowedSilenceS)
+        this.#end(`nothing came from the host for ${this.#allowedSilenceS} s`);
+    }, TICK_MS).unref();
+    this.closed = new Promise((resolve) => {
+      this.#end = (why) => {
+        if (!this.isOpen) return;
+        this.isOpen = false;
+        clearInterval(watchdog);
+        resolve(why);
+        for (const listener of this.#listeners) listener(why);
+        this.#transport.destroy();
+      };
+    });
+    transport.on('data', () => (this.#silentS = 0));
+    client.on('error', (error) => this.#end(messageOf(error)));
+    client.on('end', () => this.#end('the other end closed it'));
+    client.on('close', () => this.#end('the other end closed it'));
+  }
+
+  /** Returns the way to unsubscribe. */
+  onClose(listener: (why: string) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** From now on a silence of a few seconds ends it. */
+  watchClosely(): void {
+    this.#allowedSilenceS = WATCHED_SILENCE_S;
+    this.#silentS = 0;
+  }
+
+  close(): void {
+    if (this.isOpen) this.client.end();
+    this.#end('it was closed');
+  }
+}
+
+/** Runs out after `limitMs` without progress, not counting the time that a person takes. */
+function handshakeClock(limitMs: number, onTimeout: () => void): Pick<Handshake, 'unhurried'> & { stop(): void } {
+  let pauses = 0;
+  const timer = setTimeout(() => pauses === 0 && onTimeout(), limitMs);
+  return {
+    stop() {
+      pauses = Number.POSITIVE_INFINITY;
+      clearTimeout(timer);
+    },
+    async unhurried(waiting) {
+      pauses++;
+      try {
+        return await waiting;
+      } finally {
+        if (--pauses === 0) timer.refresh();
+      }
+    },
+  };
+}
+
+/** The library's list of host key algorithms, with these first. */
+function preferring(
+  algorithms: ServerHostKeyAlgorithm[],
+): Record<'remove' | 'prepend' | 'append', ServerHostKeyAlgorithm[]> {
+  return { remove: algorithms, prepend: algorithms, append: [] };
+}
+
+/** Connects and logs in. A host key that needs the user's consent ends the attempt, and is returned. */
+export async function openConnection(
+  route: Route,
+  jump: Connection | undefined,
+  hostKeys: HostKeys,
+  credentials: Credentials,
+): Promise<Connection | { unknownKey: Buffer }> {
+  const client = new ssh2.Client();
+  let transport: Duplex | undefined;
+  let unknownKey: Buffer | undefined;
+  let hasFailed = false;
+  let fail: (error: unknown) => void = () => {};
+  const failure = new Promise<never>((_, reject) => (fail = reject));
+  failure.catch(() => {});
+  const clock = handshakeClock(route.connectTimeoutMs, () =>
+    fail(
+      sshError(
+        route,
+        `SSH on ${route.hostname} port ${route.port} did not answer within ${route.connectTimeoutMs / 1000} s.`,
+        'Check that it is up, and whether it needs a jump host.',
+      ),
+    ),
+  );
+  const interrupt = (): void => fail(new Error('interrupted'));
+  credentials.signal.addEventListener('abort', interrupt);
+
+  let onReply: (reply: Reply) => void = () => {};
+  let send: (method: AnyAuthMethod) => void = () => {};
+  const nextReply = (): Promise<Reply> => Promise.race([failure, new Promise<Reply>((resolve) => (onReply = resolve))]);
+  const handshake: Handshake = {
+    route,
+    fail,
+    unhurried: (waiting) => Promise.race([failure, clock.unhurried(waiting)]),
+    attempt(method) {
+      const reply = nextReply();
+      if (!hasFailed) send(method);
+      return reply;
+    },
+  };
+  // An error from a key agent only means that the next key is tried.
+  client.on('error', (error) => error.level === 'agent' || fail(error));
+  client.on('close', () => fail(new Error('the host closed the connection during the login')));
+  client.on('change password', () =>
+    fail(sshError(route, `the password of ${route.user} has expired.`, 'Log in with ssh to change it.')),
+  );
+  client.on('ready', () => onReply('accepted'));
+
+  try {
+    const serverHostKey = preferring(hostKeys.knownAlgorithms(route));
+    const opening = openTransport(route, jump?.client);
+    opening.then(
+      (late) => hasFailed && late.destroy(),
+      () => {},
+    );
+    transport = await Promise.race([failure, opening]);
+    const readyToLogIn = nextReply();
+    client.connect({
+      sock: transport,
+      username: route.user,
+      readyTimeout: 0,
+      // Its pings give the watchdog something to hear. Its own verdict would count a busy link as dead.
+      keepaliveInterval: TICK_MS,
+      keepaliveCountMax: Number.MAX_SAFE_INTEGER,
+      algorithms: { serverHostKey },
+      hostVerifier(key: Buffer): boolean {
+        try {
+          if (hostKeys.isTrusted(route, key)) return true;
+          unknownKey = Buffer.from(key);
+        } catch (error) {
+          fail(error);
+        }
+        return false;
+      },
+      authHandler(methods, partial, next) {
+        send = next;
+        onReply({ methods, partial });
+      },
+    });
+    await readyToLogIn;
+    await logIn(handshake, credentials);
+    return new Connection(client, transport);
+  } catch (error) {
+    hasFailed = true;
+    transport?.destroy();
+    if (unknownKey) return { unknownKey };
+    throw connectionError(route, error);
+  } finally {
+    clock.stop();
+    credentials.signal.removeEventListener('abort', interrupt);
+  }
+}

@@ -1,0 +1,43 @@
+// Why a host could not be reached, in words.
+import { messageOf, ProblemError } from '../../../proto/problem.ts';
+import type { Route } from './route.ts';
+
+export function sshError(route: Route, message: string, remedy?: string): ProblemError {
+  return new ProblemError({ kind: 'ssh', host: route.label, message, remedy });
+}
+
+export function throwIfInterrupted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new ProblemError({ kind: 'interrupted', message: 'Interrupted.' });
+}
+
+export function connectionError(route: Route, error: unknown): ProblemError {
+  if (error instanceof ProblemError) return error;
+  const where = `${route.hostname} port ${route.port}`;
+  const reason = messageOf(error);
+  switch ((error as NodeJS.ErrnoException).code) {
+    case 'ENOTFOUND':
+    case 'EAI_AGAIN':
+      return sshError(route, `no address was found for the name ${route.hostname}.`, 'Check its spelling, and DNS.');
+    case 'ECONNREFUSED':
+      return sshError(route, `the connection to ${where} was refused.`, 'Check the port, and that sshd is running.');
+    case 'EHOSTUNREACH':
+    case 'ENETUNREACH':
+    case 'ETIMEDOUT':
+      return sshError(route, `${where} cannot be reached.`, 'Check that it is up, and whether it needs a jump host.');
+  }
+  if (/too many authentication failures/i.test(reason)) {
+    return sshError(
+      route,
+      `refused ${route.user}'s login after too many keys were tried.`,
+      'Name the right key for this host.',
+    );
+  }
+  if (/before handshake|ECONNRESET|EPIPE/.test(reason)) {
+    return sshError(
+      route,
+      `${where} closed the connection before the login.`,
+      'Is it an SSH server? One may also shut out an address for a while after failed logins.',
+    );
+  }
+  return sshError(route, `SSH to ${where} failed: ${reason}.`);
+}
