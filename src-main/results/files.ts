@@ -53,6 +53,10 @@ export function cannotWrite(path: string, error: unknown): Problem {
   return { kind: 'resources', message: `Could not write to ${path}: ${messageOf(error)}.` };
 }
 
+export function cannotRead(path: string, error: unknown): ProblemError {
+  return inputError(`Cannot read ${path}: ${messageOf(error)}.`);
+}
+
 export function damaged(path: string, why: string): ProblemError {
   return inputError(`${path} is damaged: ${why}.`);
 }
@@ -93,8 +97,7 @@ export async function* readLines(path: string, expected: FileFormat): AsyncGener
       await pace();
     }
   } catch (error) {
-    if (codeOf(error) !== 'ENOENT')
-      throw codeOf(error) ? inputError(`Cannot read ${path}: ${messageOf(error)}.`) : error;
+    if (codeOf(error) !== 'ENOENT') throw codeOf(error) ? cannotRead(path, error) : error;
   } finally {
     input.destroy();
   }

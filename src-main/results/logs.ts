@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { entryOf } from '../../proto/collections.ts';
-import { inputError, messageOf } from '../../proto/problem.ts';
-import { codeOf } from './files.ts';
+import { cannotRead, codeOf } from './files.ts';
 import type { FolderWriter } from './folder-writer.ts';
 import { runFiles } from './run-folder.ts';
 
@@ -53,6 +52,6 @@ export async function readLog(folder: string, name: string): Promise<string> {
   const path = join(folder, pathOf(name));
   return readFile(path, 'utf8').catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return '';
-    throw inputError(`Cannot read ${path}: ${messageOf(error)}.`);
+    throw cannotRead(path, error);
   });
 }

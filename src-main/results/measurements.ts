@@ -120,7 +120,9 @@ export class Measurements {
     const parts: PartRecord[] = [];
     for (const [followerId, { detail, intervals, fromResult }] of this.evidence.get(pattern.id) ?? []) {
       const part =
-        (detail && partFromDetail(followerId, pattern, detail)) ?? intervals?.toPart(followerId, pattern) ?? fromResult;
+        (detail && partFromDetail(followerId, pattern, detail)) ??
+        intervals?.toPart(followerId, pattern) ??
+        (detail ? null : fromResult);
       const worstSecond = this.worstSeconds.get(`${followerId}/${pattern.id}`)?.among(1) ?? null;
       if (part) parts.push({ ...part, worstSecond });
       await pace();

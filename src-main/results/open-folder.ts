@@ -5,20 +5,21 @@ import { fromText } from '../../proto/codec.ts';
 import { NS_PER_SECOND } from '../../proto/duration.ts';
 import { scheduleFor, stageNames } from '../../proto/live-series.ts';
 import { operationNames } from '../../proto/operations.ts';
-import { inputError, messageOf, type Problem } from '../../proto/problem.ts';
+import { messageOf, type Problem } from '../../proto/problem.ts';
 import type { QueuePairRow } from '../../proto/run-history.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
-import { damaged, readLines } from './files.ts';
+import { cannotRead, damaged, readLines } from './files.ts';
 import { readJournal } from './journal.ts';
 import { leaderLives } from './leader-life.ts';
 import { listLogs, readLog } from './logs.ts';
 import { Measurements } from './measurements.ts';
 import { asJson, asText } from './message-stream.ts';
+import type { Many } from './pace.ts';
 import { endedWith } from './record-builder.ts';
 import { readStoredRecord } from './record-file.ts';
 import { reportOf } from './report.ts';
 import { formats, runFiles } from './run-folder.ts';
-import { readIntervals } from './series-file.ts';
+import { type FollowerInterval, readIntervals } from './series-file.ts';
 import { pointsOf, type StoredRun } from './stored-run.ts';
 import type { SecondRow } from './tables.ts';
 import { distributionOf } from './totals.ts';
@@ -53,9 +54,9 @@ export async function readRecord(folder: string): Promise<RunRecord> {
   return last.outcome === 'running' ? recovered(folder, last) : last;
 }
 
-async function* secondsIn(folder: string, record: RunRecord): AsyncGenerator<SecondRow> {
+async function* secondsIn(record: RunRecord, intervals: Many<FollowerInterval>): AsyncGenerator<SecondRow> {
   const measures = new Map(record.patterns.map(({ id, measure }) => [id, measure]));
-  for await (const { followerId, interval } of readIntervals(folder)) {
+  for await (const { followerId, interval } of intervals) {
     const { patternId, stage, index: second, startNs, lengthNs, tallies, outstanding, errors } = interval;
     const when = { followerId, patternId, queuePairId: null, stage: stageNames[stage], second, startNs, lengthNs };
     // A second in which nothing completed is the most telling of all, so it keeps a row.
@@ -80,7 +81,6 @@ async function* secondsIn(folder: string, record: RunRecord): AsyncGenerator<Sec
 export async function openFolder(folder: string): Promise<StoredRun> {
   const record = await readRecord(folder);
   const configPath = join(folder, runFiles.config);
-  const cannotRead = (path: string, error: unknown) => inputError(`Cannot read ${path}: ${messageOf(error)}.`);
   const configText = () => readFile(configPath, 'utf8').catch((error) => Promise.reject(cannotRead(configPath, error)));
   const readConfig = async () => {
     const text = await configText();
@@ -90,14 +90,22 @@ export async function openFolder(folder: string): Promise<StoredRun> {
       throw damaged(configPath, messageOf(error));
     }
   };
+  /** A run that did not pass may lack any file but its record. */
+  const has = (name: string) => {
+    const found = existsSync(join(folder, name));
+    if (!found && record.outcome === 'passed') throw damaged(folder, `its ${name} is missing`);
+    return found;
+  };
+  const intervals = () => (has(runFiles.series) ? readIntervals(folder) : []);
   const ours = new Set(record.followers.flatMap(({ id, verbslabVersion }) => (verbslabVersion === null ? [] : id)));
   return {
     path: folder,
     record,
     configText,
-    series: () => pointsOf(scheduleFor(record.patterns, ours), readIntervals(folder)),
-    seconds: () => secondsIn(folder, record),
+    series: () => pointsOf(scheduleFor(record.patterns, ours), intervals()),
+    seconds: () => secondsIn(record, intervals()),
     async *queuePairs() {
+      if (!has(runFiles.queuePairs)) return;
       for await (const line of readLines(join(folder, runFiles.queuePairs), formats.queuePairs)) {
         if (!('format' in line)) yield line as QueuePairRow;
       }
@@ -106,15 +114,16 @@ export async function openFolder(folder: string): Promise<StoredRun> {
     logNames: () => listLogs(folder),
     log: (name) => readLog(folder, name),
     async *report(format) {
-      const path = join(folder, format === 'json' ? runFiles.jsonReport : runFiles.textReport);
-      if (existsSync(path)) {
-        try {
-          yield* createReadStream(path, 'utf8') as AsyncIterable<string>;
-        } catch (error) {
-          throw cannotRead(path, error);
-        }
-      } else if (record.outcome === 'passed') throw damaged(folder, `${path} is missing`);
-      else yield* (format === 'json' ? asJson : asText)(reportOf(record, await readConfig()));
+      const name = format === 'json' ? runFiles.jsonReport : runFiles.textReport;
+      if (!has(name)) {
+        yield* (format === 'json' ? asJson : asText)(reportOf(record, await readConfig()));
+        return;
+      }
+      try {
+        yield* createReadStream(join(folder, name), 'utf8') as AsyncIterable<string>;
+      } catch (error) {
+        throw cannotRead(join(folder, name), error);
+      }
     },
   };
 }

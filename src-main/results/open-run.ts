@@ -3,7 +3,8 @@ import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { listSome } from '../../proto/fabric/groups.ts';
-import { inputError, messageOf } from '../../proto/problem.ts';
+import { inputError } from '../../proto/problem.ts';
+import { cannotRead } from './files.ts';
 import { folderOf, type HistoryEntry, historyEntries, isLink, listRuns } from './history.ts';
 import { openFolder } from './open-folder.ts';
 import { MAX_REPORT_BYTES, openReport } from './open-report.ts';
@@ -49,7 +50,7 @@ export async function openRun(reference: string): Promise<StoredRun> {
   }
   if (basename(path) === runFiles.record) return openFolder(dirname(path));
   const bytes = await buffer(createReadStream(path, { end: MAX_REPORT_BYTES })).catch((error: unknown) => {
-    throw inputError(`Cannot read ${reference}: ${messageOf(error)}.`);
+    throw cannotRead(reference, error);
   });
   return openReport(path, bytes);
 }

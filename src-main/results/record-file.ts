@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inputError, messageOf } from '../../proto/problem.ts';
+import { inputError } from '../../proto/problem.ts';
 import { type RunRecord, runRecordSchema } from '../../proto/run-record.ts';
-import { checkFormat, codeOf, damaged, parseObject, replaceFile } from './files.ts';
+import { cannotRead, checkFormat, codeOf, damaged, parseObject, replaceFile } from './files.ts';
 import { formats, runFiles } from './run-folder.ts';
 
 // Indented for diff and grep, but with each list of numbers on one line.
@@ -35,7 +35,7 @@ export async function readStoredRecord(folder: string): Promise<RunRecord> {
   const path = join(folder, runFiles.record);
   const text = await readFile(path, 'utf8').catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') throw inputError(`${folder} is not a run's folder: it has no ${runFiles.record}.`);
-    throw inputError(`Cannot read ${path}: ${messageOf(error)}.`);
+    throw cannotRead(path, error);
   });
   const stored = parseObject(text);
   if (!stored) throw damaged(path, 'it is not a whole JSON object');

@@ -1,5 +1,5 @@
 // Where runs are kept, and what their files are called.
-import { randomBytes } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
@@ -39,10 +39,10 @@ export function runsFolder(): string {
   return join(dataFolder(), 'runs');
 }
 
-/** Such as 20260314-091502-7c1e: in UTC, so that ids sort by time. */
+/** Such as 20260314-091502-2f7c1e: the time in UTC, its milliseconds in hexadecimal, and three random digits. */
 export function newRunId(now: Date): string {
   const time = now.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
-  return `${time}-${randomBytes(2).toString('hex')}`;
+  return `${time}-${(now.getUTCMilliseconds() * 0x1000 + randomInt(0x1000)).toString(16).padStart(6, '0')}`;
 }
 
 /** Takes a new or empty folder for one run by writing its config there, which only one process can do. */
