@@ -16,7 +16,7 @@ import { Histogram } from '../../proto/histogram.ts';
 import { operationNames } from '../../proto/operations.ts';
 import type { Distribution, LatencyMeasure, PartRecord, PatternRecord } from '../../proto/run-record.ts';
 import { foreignMeasure, measureOf } from './patterns.ts';
-import { distributionOf, sumKnown } from './totals.ts';
+import { distributionOf, sumWhole } from './totals.ts';
 
 const windowEnds: Record<WindowEnd, PartRecord['windowEnd']> = {
   [WindowEnd.WINDOW_END_UNKNOWN]: null,
@@ -124,10 +124,11 @@ export function reportedRates(
   throughput: ThroughputResult | null,
   operations: number | null,
 ): { gbps: number | null; opsPerSecond: number | null } {
-  const absent = throughput && operations === 0 ? 0 : null;
+  const absent = operations === 0 ? 0 : null;
+  const sound = (rate = 0) => (Number.isFinite(rate) && rate > 0 ? rate : 0);
   return {
-    gbps: ((throughput?.bytesPerSecond ?? 0) * 8) / 1e9 || throughput?.gbps || absent,
-    opsPerSecond: throughput?.opsPerSecond || absent,
+    gbps: (sound(throughput?.bytesPerSecond) * 8) / 1e9 || sound(throughput?.gbps) || absent,
+    opsPerSecond: sound(throughput?.opsPerSecond) || absent,
   };
 }
 
@@ -153,15 +154,15 @@ export function partFromResult(
       operation: operationNames[alike[0].opCode] ?? 'UNKNOWN',
       sizeBytes: alike[0].opSize,
       operations: sumOf(alike, (row) => row.numSuccessfulOps),
-      gbps: sumKnown(rates, ({ gbps }) => gbps),
-      opsPerSecond: sumKnown(rates, ({ opsPerSecond }) => opsPerSecond),
+      gbps: sumWhole(rates, ({ gbps }) => gbps),
+      opsPerSecond: sumWhole(rates, ({ opsPerSecond }) => opsPerSecond),
       latency: (groups.length === 1 ? latency : null) ?? ofOnlyQueuePair,
     };
   });
-  const operations = sumKnown(byOperation, (row) => row.operations);
+  const operations = sumWhole(byOperation, (row) => row.operations);
   const own = reportedRates(result.throughput, operations);
-  const gbps = own.gbps ?? sumKnown(byOperation, (row) => row.gbps);
-  const opsPerSecond = own.opsPerSecond ?? sumKnown(byOperation, (row) => row.opsPerSecond);
+  const gbps = own.gbps ?? sumWhole(byOperation, (row) => row.gbps);
+  const opsPerSecond = own.opsPerSecond ?? sumWhole(byOperation, (row) => row.opsPerSecond);
   if (!gbps && !opsPerSecond && !latency && !(operations === 0 && pattern.initiatorIds.includes(followerId)))
     return null;
 
@@ -176,7 +177,7 @@ export function partFromResult(
     windowStartNs: pattern.windowStartNs,
     windowEnd: null,
     operations,
-    bytes: sumKnown(byOperation, (row) => row.operations * row.sizeBytes),
+    bytes: sumWhole(byOperation, (row) => row.operations * row.sizeBytes),
     gbps,
     opsPerSecond,
     windowNs: (counted ? tookNs : undefined) ?? (plannedNs || tookNs || null),

@@ -20,6 +20,11 @@ export function sumKnown<Item>(items: readonly Item[], figure: (item: Item) => n
   return known.length === 0 ? null : sumOf(known, (value) => value);
 }
 
+/** Null unless every figure is there: a sum with a term missing would read as a low one. */
+export function sumWhole<Item>(items: readonly Item[], figure: (item: Item) => number | null): number | null {
+  return items.some((item) => figure(item) === null) ? null : sumKnown(items, figure);
+}
+
 /** Percentiles cannot be merged, so without every histogram only what is exact remains. */
 export async function mergeDistributions(all: readonly (Distribution | null)[]): Promise<Distribution | null> {
   const parts = all.filter((part) => part !== null);
@@ -83,17 +88,17 @@ export async function totalsOf(
   const windows = windowsOf(parts);
   const windowNs = unionNs(windows);
   const rate = (figure: (part: PartRecord) => number | null) =>
-    sumKnown(parts, (part) => spread(figure(part), part, windowNs));
+    sumWhole(parts, (part) => spread(figure(part), part, windowNs));
   return {
     partial: someMissing || parts.some(({ partial }) => partial),
-    operations: sumKnown(parts, ({ operations }) => operations),
-    bytes: sumKnown(parts, ({ bytes }) => bytes),
+    operations: sumWhole(parts, ({ operations }) => operations),
+    bytes: sumWhole(parts, ({ bytes }) => bytes),
     windowNs: windowNs || null,
     windowsCoincide: windows.every(({ startNs, endNs }) => endNs - startNs >= COINCIDING_SHARE * windowNs),
     gbps: rate(({ gbps }) => gbps),
     opsPerSecond: rate(({ opsPerSecond }) => opsPerSecond),
     worstSecond: someMissing ? null : worstSecond,
-    offeredGbps: parts.every(({ offeredGbps }) => offeredGbps) ? rate(({ offeredGbps }) => offeredGbps) : null,
+    offeredGbps: rate(({ offeredGbps }) => offeredGbps),
     latencies: await mergeLatencies(parts.flatMap(({ latencies }) => latencies)),
     validatedOperations: sumKnown(parts, ({ validatedOperations }) => validatedOperations),
   };
@@ -109,9 +114,9 @@ export async function operationTotalsOf(parts: readonly PartRecord[]): Promise<O
     totals.push({
       operation: alike[0].row.operation,
       sizeBytes: alike[0].row.sizeBytes,
-      operations: sumKnown(alike, ({ row }) => row.operations),
-      gbps: sumKnown(alike, ({ part, row }) => spread(row.gbps, part, windowNs)),
-      opsPerSecond: sumKnown(alike, ({ part, row }) => spread(row.opsPerSecond, part, windowNs)),
+      operations: sumWhole(alike, ({ row }) => row.operations),
+      gbps: sumWhole(alike, ({ part, row }) => spread(row.gbps, part, windowNs)),
+      opsPerSecond: sumWhole(alike, ({ part, row }) => spread(row.opsPerSecond, part, windowNs)),
       latency: unlike.length === 0 ? latency : null,
     });
   }

@@ -176,6 +176,16 @@ describe('followers with only the VerbsMarks service', () => {
     expect(record.cluster.latencies).toMatchObject([{ meanNs: 200, maxNs: 1000, minNs: null, p50Ns: null }]);
     expect(record.followers.map(({ totals }) => totals?.latencies[0].p50Ns)).toEqual([100, 500, undefined]);
   });
+
+  it('leave a total absent, not low, when one of them gives no rate', async () => {
+    const unrated = result(1, {
+      throughput: throughput(Number.POSITIVE_INFINITY),
+      latency: { medianLatency: { nanos: 9 } },
+    });
+    const events = [result(0, { throughput: throughput(1000) }), unrated];
+    const { record } = await recordEvents(twoToOne(), events, { followers: { choice: null } });
+    expect([record.cluster.gbps, ...record.parts.map(({ gbps }) => gbps)]).toEqual([null, 1, null]);
+  });
 });
 
 describe("a port's load", () => {
