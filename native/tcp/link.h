@@ -42,6 +42,8 @@ class Traffic {
 };
 
 struct Link {
+  static constexpr size_t kMaxBacklog = 2 << 20;
+
   Link(uint64_t id, Descriptor socket, Peer* dialled);
 
   // Reads the Hello of an accepted link, which stays a stranger until all of it has come.
@@ -51,7 +53,7 @@ struct Link {
   // Writes one batch.
   void transmit(Traffic& traffic);
   // A peer that does not read its replies is not read either.
-  bool congested() const { return !dialled && outbox.copied_bytes() > 16 * kSegmentBytes; }
+  bool congested() const { return !dialled && outbox.copied_bytes() + turns.size() > kMaxBacklog; }
 
   const uint64_t id;  // never reused, so that it may outlive the link
   const Descriptor socket;
