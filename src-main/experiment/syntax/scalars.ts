@@ -63,7 +63,7 @@ function readEnum({ values, valuesById }: protobuf.Enum, text: string, format: F
 }
 
 function numberAdvice(field: protobuf.Field, text: string): string {
-  if (/^["']/.test(text)) return ' Leave out the quotes.';
+  if (/^["']-?\d+["']$/.test(text)) return ' Leave out the quotes.';
   if (text.includes(',') && field.repeated) return ' Put a list in square brackets.';
   if (/\d[,_ ]\d/.test(text)) return " Write digits with no separators, and '.' before a fraction.";
   if (/^[\d.]+e\+?\d+$/i.test(text)) return ' Write all its digits.';

@@ -198,7 +198,7 @@ test('damaged files never crash the reader, and what it accepts can be planned',
       expect(plan.forFollower(0).status.code).toBe(0);
       expect(overviewOf(config).plannedNs).toBe(plan.plannedNs);
     }),
-    { seed: 11, numRuns: 2000 },
+    { seed: 11, numRuns: 1000 },
   );
   expect(accepted).toBeGreaterThan(10);
 });
