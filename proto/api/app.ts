@@ -4,8 +4,9 @@ import { call, download, event, noArgs } from './define.ts';
 export const themeChoice = z.enum(['system', 'light', 'dark']);
 export type ThemeChoice = z.infer<typeof themeChoice>;
 
-export type MenuCommand =
-  { type: 'go'; screen: string } | { type: 'experiment'; action: 'new' | 'open' | 'save' | 'saveFile' };
+export type ExperimentAction = 'new' | 'open' | 'save' | 'saveFile';
+
+export type MenuCommand = { type: 'go'; screen: string } | { type: 'experiment'; action: ExperimentAction };
 
 export const appApi = {
   theme: call(noArgs).returns<ThemeChoice>(),

@@ -1,5 +1,40 @@
+import { join, parse } from 'node:path';
+import { draft } from '../../proto/api/experiments.ts';
+import { MAX_NAME_LENGTH } from '../../proto/api/limits.ts';
+import { inputError } from '../../proto/problem.ts';
+import { formatBytes } from '../../proto/units.ts';
+import { decodeText } from '../experiment/decode-text.ts';
+import { editConfig } from '../experiment/edit-config.ts';
+import { limits } from '../experiment/limits.ts';
+import { dataFolder } from '../paths.ts';
 import type { AppContext, Service } from './context.ts';
+import { analyse } from './experiment-analysis.ts';
+import { readLibrary, removeExperiment, saveExperiment } from './experiment-library.ts';
+import { StoredFile } from './stored-file.ts';
 
-export function experimentsService(_context: AppContext): Service<'experiments'> {
-  return {};
+export function experimentsService(context: AppContext): Service<'experiments'> {
+  const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), draft);
+  context.onQuit(() => draftFile.written());
+  return {
+    analyse: ({ text }) => analyse(text),
+    edit({ text: before, edits }) {
+      const text = editConfig(before, edits);
+      return { text, analysis: analyse(text) };
+    },
+    readFile(file) {
+      const bytes = context.readPicked(file);
+      if (bytes.length > limits.fileBytes) {
+        throw inputError(`${file.name} is over the limit of ${formatBytes(limits.fileBytes)} for a config.`);
+      }
+      // The editor counts a line's end as one character, and so must the diagnostics.
+      const text = decodeText(bytes).replaceAll(/\r\n?/g, '\n');
+      if (text.includes('\0')) throw inputError(`${file.name} is a binary file, not text format or JSON.`);
+      return { name: parse(file.name).name.slice(0, MAX_NAME_LENGTH), text };
+    },
+    library: readLibrary,
+    save: ({ name, text, replace }) => saveExperiment(name, text, replace),
+    remove: ({ name }) => removeExperiment(name),
+    draft: () => draftFile.read(),
+    keepDraft: (content) => draftFile.write(content),
+  };
 }

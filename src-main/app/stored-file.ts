@@ -1,19 +1,11 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
+import { inputError, ProblemError } from '../../proto/problem.ts';
+import { cannotWrite, parseObject, replaceFile } from '../results/files.ts';
 
 const FORMAT_VERSION = 1;
 const versioned = z.object({ formatVersion: z.int() });
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(/^\uFEFF/, ''));
-  } catch {
-    return null;
-  }
-}
 
 /** One of the app's small JSON files. A file that this version cannot read is never written over. */
 export class StoredFile<Content extends object> {
@@ -37,13 +29,18 @@ export class StoredFile<Content extends object> {
     return written;
   }
 
+  /** Resolves once every write asked for so far has ended. */
+  async written(): Promise<void> {
+    await this.#writing;
+  }
+
   async #readNow(): Promise<Content | null> {
     const text = await readFile(this.path, 'utf8').catch((error: NodeJS.ErrnoException) => {
       if (error.code === 'ENOENT') return null;
       throw inputError(`${this.path} could not be read: ${error.message}.`);
     });
     if (text === null) return null;
-    const json = parsed(text);
+    const json = parseObject(text);
     const version = versioned.safeParse(json).data?.formatVersion;
     if (version !== undefined && version > FORMAT_VERSION) {
       throw inputError(`${this.path} was written by a newer VerbsLab, and is left as it is.`, 'Update VerbsLab.');
@@ -59,9 +56,9 @@ export class StoredFile<Content extends object> {
     await this.#readNow();
     try {
       await mkdir(dirname(this.path), { recursive: true });
-      await writeFileAtomic(this.path, `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`);
+      await replaceFile(this.path, [`${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`]);
     } catch (error) {
-      throw new ProblemError({ kind: 'resources', message: `${this.path} could not be written: ${messageOf(error)}.` });
+      throw new ProblemError(cannotWrite(this.path, error));
     }
   }
 }

@@ -27,8 +27,9 @@ export function announce(message: string): void {
   setTimeout(() => dismiss(message), SHOWN_MS);
 }
 
-/** Starts what the user asked for. If it fails, the problem is shown until they dismiss it. */
+/** Starts what the user asked for. If it fails, the problem is shown until they dismiss it or try something else. */
 export function attempt(work: () => Promise<unknown>): void {
+  useToasts.setState(({ toasts }) => ({ toasts: toasts.filter((toast) => typeof toast === 'string') }));
   work().catch((error: unknown) => problemsOf(error).slice(0, MAX_TOASTS).forEach(show));
 }
 

@@ -1,11 +1,157 @@
-import type { ReactNode } from 'react';
+import './experiment.css';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import type { ExperimentAction } from '../../../proto/api/app.ts';
+import type { Draft } from '../../../proto/api/experiments.ts';
+import { MAX_NAME_LENGTH } from '../../../proto/api/limits.ts';
+import { isError } from '../../../proto/diagnostic.ts';
+import { type Problem, problemsOf } from '../../../proto/problem.ts';
+import { call } from '../../platform/api.ts';
+import { setQuery, useRoute } from '../../shell/router.ts';
+import { Button } from '../../ui/button.tsx';
+import { TextField } from '../../ui/fields.tsx';
 import { Screen } from '../../ui/layout.tsx';
-import { EmptyState } from '../../ui/states.tsx';
+import { Badge, ProblemNotice } from '../../ui/notice.tsx';
+import { ErrorState, Loading } from '../../ui/states.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import { draftOf, openFile, run, save, saveFile } from './actions.ts';
+import { TextPanel } from './editor/text-panel.tsx';
+import { ConfigForm } from './form/config-form.tsx';
+import { LibraryDialog } from './library-dialog.tsx';
+import { OverviewPanel } from './overview/overview-panel.tsx';
+import { changeDraft, openDraft, useExperiment } from './store.ts';
+
+type Action = ExperimentAction | 'run';
+
+const shortcuts: Record<string, Action> = { o: 'open', s: 'save', 'shift+s': 'saveFile', enter: 'run' };
+const modifier = navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl+';
+
+async function resume(): Promise<void> {
+  // A draft that cannot be read is left alone, and the first attempt to replace it tells the user why.
+  const kept = await call('experiments.draft').catch((error: unknown) => {
+    if (problemsOf(error)[0].kind !== 'input') throw error;
+  });
+  if (kept) return openDraft(kept);
+  const [example = { name: 'Untitled', text: '' }] = (await call('experiments.library')).examples;
+  openDraft(draftOf(example));
+}
+
+function SaveState({ draft: { name, text, keptText, savedAs } }: { draft: Draft }): ReactNode {
+  if (text !== keptText) return <Badge tone="info">Edited</Badge>;
+  return savedAs === name ? (
+    <Badge tone="good" icon="check">
+      Saved
+    </Badge>
+  ) : (
+    <Badge>Not saved</Badge>
+  );
+}
+
+function Workbench({ draft }: { draft: Draft }): ReactNode {
+  const opened = useExperiment((state) => state.opened);
+  const [draftProblem] = useExperiment((state) => state.draftProblems);
+  const hasErrors = useExperiment((state) => state.analysis?.diagnostics.some(isError));
+  const asked = useRoute((route) => route.query.action);
+  const [showsLibrary, setShowsLibrary] = useState(false);
+
+  const perform = useEffectEvent((action: string) => {
+    const actions: Record<Action, () => Promise<void>> = {
+      new: async () => setShowsLibrary(true),
+      open: openFile,
+      save,
+      saveFile,
+      run,
+    };
+    if (Object.hasOwn(actions, action) && !document.querySelector('dialog[open]')) attempt(actions[action as Action]);
+  });
+  useEffect(() => {
+    if (!asked) return;
+    setQuery({ action: undefined });
+    perform(asked);
+  }, [asked]);
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      if (!(event.ctrlKey || event.metaKey) || event.altKey) return;
+      const action = shortcuts[`${event.shiftKey ? 'shift+' : ''}${event.key.toLowerCase()}`];
+      if (!action) return;
+      event.preventDefault();
+      event.stopPropagation();
+      perform(action);
+    };
+    window.addEventListener('keydown', onKeyDown, { capture: true });
+    return () => window.removeEventListener('keydown', onKeyDown, { capture: true });
+  }, []);
+
+  const detail = (
+    <>
+      <div className="experiment-name">
+        <TextField
+          label="Name"
+          hideLabel
+          placeholder="Untitled"
+          maxLength={MAX_NAME_LENGTH}
+          value={draft.name}
+          onChange={(name) => changeDraft({ name })}
+        />
+      </div>
+      <SaveState draft={draft} />
+    </>
+  );
+  const actions = (
+    <>
+      <Button icon="list" title="Saved experiments and templates" onClick={() => setShowsLibrary(true)}>
+        Library
+      </Button>
+      <Button icon="save" title={`Save in the library (${modifier}S)`} onClick={() => attempt(save)}>
+        Save
+      </Button>
+      <Button variant="quiet" icon="open" title={`${modifier}O`} onClick={() => attempt(openFile)}>
+        Open file
+      </Button>
+      <Button variant="quiet" icon="download" title={`${modifier}Shift+S`} onClick={() => attempt(saveFile)}>
+        Save as file
+      </Button>
+      <Button
+        variant="primary"
+        icon="play"
+        title={hasErrors ? 'Mend the errors first' : `${modifier}Enter`}
+        aria-disabled={hasErrors}
+        onClick={() => attempt(run)}
+      >
+        Run
+      </Button>
+    </>
+  );
+  return (
+    <Screen title="Experiment" detail={detail} actions={actions} flush>
+      {draftProblem && draftProblem.kind !== 'lost' && (
+        <div className="experiment-notice">
+          <ProblemNotice
+            tone="warning"
+            problem={{ ...draftProblem, message: `This draft will not survive a restart. ${draftProblem.message}` }}
+          />
+        </div>
+      )}
+      <div className="experiment" key={opened}>
+        <ConfigForm />
+        <TextPanel />
+        <OverviewPanel />
+      </div>
+      {showsLibrary && <LibraryDialog onClose={() => setShowsLibrary(false)} />}
+    </Screen>
+  );
+}
 
 export default function ExperimentScreen(): ReactNode {
+  const draft = useExperiment((state) => state.draft);
+  const [problems, setProblems] = useState<readonly Problem[] | null>(null);
+  const needsDraft = !draft && !problems;
+  useEffect(() => {
+    if (needsDraft) resume().catch((error: unknown) => setProblems(problemsOf(error)));
+  }, [needsDraft]);
+  if (draft) return <Workbench draft={draft} />;
   return (
     <Screen title="Experiment">
-      <EmptyState icon="experiment" title="No experiment is open" />
+      {problems ? <ErrorState problems={problems} onRetry={() => setProblems(null)} /> : <Loading />}
     </Screen>
   );
 }

@@ -1,0 +1,96 @@
+import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
+import { defaultKeymap, history, historyKeymap, isolateHistory } from '@codemirror/commands';
+import { bracketMatching, indentOnInput } from '@codemirror/language';
+import { lintGutter, lintKeymap, setDiagnostics } from '@codemirror/lint';
+import { search, searchKeymap } from '@codemirror/search';
+import { StateEffect, StateField } from '@codemirror/state';
+import {
+  Decoration,
+  type DecorationSet,
+  EditorView,
+  highlightActiveLine,
+  keymap,
+  lineNumbers,
+  placeholder,
+  tooltips,
+} from '@codemirror/view';
+import type { Diagnostic } from '../../../../proto/diagnostic.ts';
+import { hoverHelp } from './assistance.ts';
+import { configLanguage } from './language.ts';
+
+const markChange = StateEffect.define<{ from: number; to: number }>();
+const changeMark = Decoration.mark({ class: 'changed-by-form' });
+
+/** Shows what the form last wrote, until the next change. */
+const lastFormChange = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update(marks, { effects, docChanged }) {
+    const span = effects.find((effect) => effect.is(markChange))?.value;
+    if (span && span.to > span.from) return Decoration.set(changeMark.range(span.from, span.to));
+    return docChanged ? Decoration.none : marks;
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+export function createEditor(parent: HTMLElement, doc: string, onChange: (text: string) => void): EditorView {
+  return new EditorView({
+    parent,
+    doc,
+    extensions: [
+      configLanguage,
+      hoverHelp,
+      lastFormChange,
+      lintGutter(),
+      lineNumbers(),
+      EditorView.lineWrapping,
+      history(),
+      highlightActiveLine(),
+      bracketMatching(),
+      closeBrackets(),
+      indentOnInput(),
+      autocompletion({ icons: false }),
+      search({ top: true }),
+      tooltips({ position: 'fixed' }),
+      placeholder('Type a config, or pick a template from the library. Ctrl+Space completes.'),
+      // Tab only completes, and otherwise moves on, so that the keyboard is never trapped here.
+      keymap.of([
+        { key: 'Tab', run: acceptCompletion },
+        ...closeBracketsKeymap,
+        ...defaultKeymap,
+        ...historyKeymap,
+        ...searchKeymap,
+        ...lintKeymap,
+      ]),
+      EditorView.contentAttributes.of({ 'aria-label': 'Config text' }),
+      EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
+    ],
+  });
+}
+
+/** Replaces only the stretch that differs, as one step of undo, and brings it into sight. */
+export function showText(view: EditorView, text: string): void {
+  const old = view.state.doc.toString();
+  if (old === text) return;
+  const shorter = Math.min(old.length, text.length);
+  let from = 0;
+  while (from < shorter && old[from] === text[from]) from++;
+  let tail = 0;
+  while (tail < shorter - from && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  const to = text.length - tail;
+  view.dispatch({
+    changes: { from, to: old.length - tail, insert: text.slice(from, to) },
+    effects: [markChange.of({ from, to }), EditorView.scrollIntoView(from, { yMargin: 60 })],
+    annotations: isolateHistory.of('full'),
+  });
+}
+
+export function showDiagnostics(view: EditorView, diagnostics: readonly Diagnostic[]): void {
+  const marks = diagnostics.map(({ start, end, severity, message }) => ({ from: start, to: end, severity, message }));
+  view.dispatch(setDiagnostics(view.state, marks));
+}
+
+export function goTo(view: EditorView, { start, end }: Diagnostic): void {
+  const { length } = view.state.doc;
+  view.dispatch({ selection: { anchor: Math.min(start, length), head: Math.min(end, length) }, scrollIntoView: true });
+  view.focus();
+}

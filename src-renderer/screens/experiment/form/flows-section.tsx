@@ -1,0 +1,90 @@
+import type { ReactNode } from 'react';
+import { type GlobalTrafficPattern, TrafficType } from '../../../../proto/generated/messages.ts';
+import { trafficTitles } from '../overview/wording.ts';
+import { Flag, Input, type Member, OneOf } from './controls.tsx';
+import { followerList, time, wholeNumber } from './notations.ts';
+import { FollowerSet, Inside, List, Section } from './structure.tsx';
+
+const INCAST_REST = { nanos: 10_000_000 };
+
+const ends = (
+  <>
+    <Input at="initiator" label="Initiator" as={wholeNumber} />
+    <Input at="target" label="Target" as={wholeNumber} />
+  </>
+);
+
+function kindsFor(pattern: GlobalTrafficPattern, groupSize: number): Record<string, Member> {
+  const { initiator = 0, target = 1 } =
+    pattern.bandwidthTraffic ?? pattern.pingpongTraffic ?? pattern.explicitTraffic?.flows[0] ?? {};
+  const pair = { initiator, target };
+  return {
+    explicit_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_EXPLICIT], initial: { flows: [pair] } },
+    uniform_random_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM], initial: {} },
+    incast_traffic: {
+      label: trafficTitles[TrafficType.TRAFFIC_TYPE_INCAST],
+      initial: {
+        sinks: [0],
+        degree: Math.max(1, groupSize - 1),
+        rest: pattern.openLoopParameters ? undefined : INCAST_REST,
+      },
+    },
+    pingpong_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_PINGPONG], initial: pair },
+    bandwidth_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_BANDWIDTH], initial: pair },
+  };
+}
+
+export function FlowsSection({ pattern, groupSize }: { pattern: GlobalTrafficPattern; groupSize: number }): ReactNode {
+  const iterations = <Input at="iterations" label="Iterations" as={wholeNumber} unset="No limit" />;
+  return (
+    <Section title="Who sends to whom">
+      <OneOf label="Kind of traffic" members={kindsFor(pattern, groupSize)} />
+      {pattern.explicitTraffic && (
+        <Inside at="explicit_traffic">
+          <List
+            at="flows"
+            noun="flow"
+            columns={{ Initiator: 1, Target: 1, 'Queue pairs': 1 }}
+            initial={
+              pattern.explicitTraffic.flows.length % 2 ? { initiator: 1, target: 0 } : { initiator: 0, target: 1 }
+            }
+          >
+            {ends}
+            <Input at="repeat" label="Queue pairs" as={wholeNumber} unset="1" />
+          </List>
+          <Flag at="bidirectional" label="Both ends initiate" />
+        </Inside>
+      )}
+      {pattern.uniformRandomTraffic && (
+        <Inside at="uniform_random_traffic">
+          <FollowerSet at="initiators" label="Initiators" />
+          <FollowerSet at="targets" label="Targets" />
+          <Input at="qps_per_flow" label="Queue pairs for each pair" as={wholeNumber} unset="1" />
+        </Inside>
+      )}
+      {pattern.incastTraffic && (
+        <Inside at="incast_traffic">
+          <Input at="sinks" label="Sinks" as={followerList} />
+          <Input at="degree" label="Sources in a burst" as={wholeNumber} />
+          <FollowerSet at="sources" label="Sources" />
+          <Input at="rest" label="Time between bursts" as={time} unset="From the offered load" />
+        </Inside>
+      )}
+      {pattern.pingpongTraffic && (
+        <Inside at="pingpong_traffic">
+          {ends}
+          {iterations}
+          <Flag at="use_event" label="Sleep until a completion event, in place of polling" />
+          <Flag at="sample_latency" label="Report the last latencies one by one" />
+        </Inside>
+      )}
+      {pattern.bandwidthTraffic && (
+        <Inside at="bandwidth_traffic">
+          {ends}
+          {iterations}
+          <Flag at="bidirectional" label="Both ends initiate" />
+        </Inside>
+      )}
+    </Section>
+  );
+}

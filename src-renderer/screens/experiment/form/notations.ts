@@ -1,0 +1,116 @@
+// How the form writes and reads values. Nothing is rounded, and nothing unclear is guessed.
+import type { EditValue } from '../../../../proto/diagnostic.ts';
+import { durationToNs, NS_PER_SECOND, nsToDuration } from '../../../../proto/duration.ts';
+import type { Duration } from '../../../../proto/generated/messages.ts';
+
+export interface Notation<Value> {
+  write(value: Value): string;
+  /** Undefined if the text is not of this kind. */
+  read(text: string): EditValue | undefined;
+  /** What to say then. */
+  advice: string;
+}
+
+type Units = readonly (readonly [name: string, size: number])[];
+
+const MOST_IDS = 65_536;
+const QUANTITY = /^(\d+\.?\d*|\.\d+)\s*(\p{L}*)$/u;
+
+const byteUnits: Units = [
+  ['GiB', 2 ** 30],
+  ['MiB', 2 ** 20],
+  ['KiB', 2 ** 10],
+  ['B', 1],
+];
+const byteSpellings: Units = [...byteUnits, ['G', 2 ** 30], ['M', 2 ** 20], ['K', 2 ** 10], ['', 1]];
+const timeUnits: Units = [
+  ['s', NS_PER_SECOND],
+  ['ms', 1e6],
+  ['µs', 1e3],
+  ['ns', 1],
+];
+const timeSpellings: Units = [
+  ...timeUnits,
+  ['h', 3600e9],
+  ['min', 60e9],
+  ['m', 60e9],
+  ['us', 1e3],
+  ['μs', 1e3],
+  ['', NS_PER_SECOND],
+];
+
+function inLargestUnit(amount: number, units: Units, smallest: string): string {
+  const [name, size] = units.find(([, step]) => amount !== 0 && amount % step === 0) ?? [smallest, 1];
+  return `${amount / size} ${name}`;
+}
+
+function wholeAmount(text: string, units: Units): number | undefined {
+  const [, digits, unit] = QUANTITY.exec(text) ?? [];
+  const size = units.find(([name]) => name.toLowerCase() === unit?.toLowerCase())?.[1];
+  const amount = Number(digits) * (size ?? Number.NaN);
+  const whole = Math.round(amount);
+  return Number.isSafeInteger(whole) && Math.abs(amount - whole) <= whole * Number.EPSILON * 2 ? whole : undefined;
+}
+
+/** Consecutive numbers, each run as its first and last. */
+export function runsOf(numbers: readonly number[]): [first: number, last: number][] {
+  const runs: [number, number][] = [];
+  for (const number of numbers) {
+    const run = runs.at(-1);
+    if (run?.[1] === number - 1) run[1] = number;
+    else runs.push([number, number]);
+  }
+  return runs;
+}
+
+export const words: Notation<string> = { write: (value) => value, read: (text) => text, advice: '' };
+
+export const wholeNumber: Notation<number> = {
+  write: String,
+  read: (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
+  advice: 'Give a whole number, in digits only.',
+};
+
+export const decimal: Notation<number> = {
+  write: String,
+  read: (text) => (/^(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?$/i.test(text) ? Number(text) : undefined),
+  advice: 'Give a number, such as 2.5.',
+};
+
+export const bytes: Notation<number> = {
+  write: (value) => inLargestUnit(value, byteUnits, 'B'),
+  read: (text) => wholeAmount(text, byteSpellings),
+  advice: 'Give whole bytes, such as 512, 64 KiB or 1 MiB.',
+};
+
+export const time: Notation<Duration> = {
+  write: (value) => inLargestUnit(durationToNs(value), timeUnits, 's'),
+  read(text) {
+    const ns = wholeAmount(text, timeSpellings);
+    if (ns === undefined) return undefined;
+    const { seconds, nanos } = nsToDuration(ns);
+    return { seconds: seconds || undefined, nanos: nanos || undefined };
+  },
+  advice: 'Give a time, such as 10 s, 500 ms or 2 min.',
+};
+
+export const followerList: Notation<number[]> = {
+  write: (ids) =>
+    runsOf(ids)
+      .map(([first, last]) => (first === last ? first : `${first}${last === first + 1 ? ', ' : '-'}${last}`))
+      .join(', '),
+  read(text) {
+    const ids: number[] = [];
+    for (const part of text
+      .replaceAll(/\s*[-–]\s*/g, '-')
+      .split(/[\s,;]+/)
+      .filter(Boolean)) {
+      const [, first, last = first] = /^(\d{1,9})(?:-(\d{1,9}))?$/.exec(part) ?? [];
+      const count = Number(last) - Number(first) + 1;
+      if (!(count > 0 && ids.length + count <= MOST_IDS)) return undefined;
+      for (let offset = 0; offset < count; offset++) ids.push(Number(first) + offset);
+    }
+    return ids;
+  },
+  advice: 'Give follower ids, such as 0, 2, 4-7.',
+};

@@ -1,0 +1,69 @@
+import type { ReactNode } from 'react';
+import type { ConfigEdit } from '../../../../proto/diagnostic.ts';
+import {
+  RdmaOp,
+  MessageSizeDistributionType as Sizing,
+  type TrafficCharacteristics,
+} from '../../../../proto/generated/messages.ts';
+import { operationNames } from '../../../../proto/operations.ts';
+import { Choice, Input } from './controls.tsx';
+import { bytes, decimal, followerList } from './notations.ts';
+import { List, Section } from './structure.tsx';
+import { usePath } from './values.ts';
+
+const { MESSAGE_SIZE_DISTRIBUTION_FIXED: FIXED, MESSAGE_SIZE_DISTRIBUTION_BY_OPS: BY_OPS } = Sizing;
+const { [RdmaOp.RDMA_OP_UNKNOWN]: _unknown, ...operations } = operationNames;
+const USUAL_BYTES = 4096;
+
+/** Goes within traffic_characteristics. */
+export function OperationsSection({ traffic }: { traffic: TrafficCharacteristics | null }): ReactNode {
+  const path = usePath();
+  const mix = traffic?.opRatio ?? [];
+  const isByOps = traffic?.messageSizeDistributionType === BY_OPS;
+  const showsSizes = isByOps || mix.some(({ opSize }) => opSize);
+  const showsShares = mix.some(({ expectedOfferedLoadRatio }) => expectedOfferedLoadRatio);
+  const sizeBytes = (isByOps ? mix[0]?.opSize : traffic?.sizeDistributionParamsInBytes?.mean) || USUAL_BYTES;
+
+  // The size moves to where the new choice looks for it.
+  const moveSizes = (sizing: Sizing): ConfigEdit[] => [
+    { path: [...path, 'size_distribution_params_in_bytes'], value: sizing === FIXED ? { mean: sizeBytes } : null },
+    ...mix.map(({ opSize }, index) => ({
+      path: [...path, 'op_ratio', index, 'op_size'],
+      value: sizing === FIXED ? null : opSize || sizeBytes,
+    })),
+  ];
+  const unused = [RdmaOp.RDMA_OP_WRITE, RdmaOp.RDMA_OP_READ, RdmaOp.RDMA_OP_SEND_RECEIVE].find(
+    (op) => !mix.some(({ opCode }) => opCode === op),
+  );
+  return (
+    <Section title="Operations">
+      <List
+        at="op_ratio"
+        noun="operation"
+        columns={{
+          Operation: 1.65,
+          Weight: 0.8,
+          ...(showsSizes && { Size: 1.15 }),
+          'Posted by': 1,
+          ...(showsShares && { Share: 1 }),
+        }}
+        initial={{ op_code: unused ?? RdmaOp.RDMA_OP_WRITE, ratio: 1, op_size: isByOps ? USUAL_BYTES : undefined }}
+      >
+        <Choice at="op_code" label="Operation" labels={operations} />
+        <Input at="ratio" label="Weight" as={decimal} />
+        {showsSizes && <Input at="op_size" label="Size" as={bytes} />}
+        <Input at="initiators" label="Posted by" as={followerList} unset="All" />
+        {showsShares && <Input at="expected_offered_load_ratio" label="Share of the bytes" as={decimal} />}
+      </List>
+      <Choice<Sizing>
+        at="message_size_distribution_type"
+        label="Sizes"
+        labels={{ [FIXED]: 'One for all', [BY_OPS]: 'By operation' }}
+        also={moveSizes}
+      />
+      <Input at="size_distribution_params_in_bytes.mean" label="Message size" as={bytes} onlyIfSet={isByOps} />
+      <Input at="size_distribution_params_in_bytes.min" label="Smallest size" as={bytes} onlyIfSet />
+      <Input at="size_distribution_params_in_bytes.max" label="Largest size" as={bytes} onlyIfSet />
+    </Section>
+  );
+}

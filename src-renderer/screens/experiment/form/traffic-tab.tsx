@@ -1,0 +1,194 @@
+import type { ReactNode } from 'react';
+import type { EditValue } from '../../../../proto/diagnostic.ts';
+import {
+  ArrivalTimeDistributionType as Arrivals,
+  CompletionQueuePolicy,
+  ConnectionType,
+  type GlobalTrafficPattern,
+  type LeaderConfig,
+} from '../../../../proto/generated/messages.ts';
+import { Button } from '../../../ui/button.tsx';
+import { Select } from '../../../ui/fields.tsx';
+import { attempt } from '../../../ui/toasts.tsx';
+import { trafficTitles } from '../overview/wording.ts';
+import { fieldAt } from '../schema.ts';
+import { editDraft, useExperiment } from '../store.ts';
+import { Choice, Flag, Input, OneOf } from './controls.tsx';
+import { FlowsSection } from './flows-section.tsx';
+import { bytes, decimal, time, wholeNumber } from './notations.ts';
+import { OperationsSection } from './operations-section.tsx';
+import { FollowerSet, Inside, OwnProblem, Section } from './structure.tsx';
+import { apply, withoutDefaults } from './values.ts';
+
+const TRAFFIC = 'traffic_characteristics';
+
+const newPattern: EditValue = {
+  explicit_traffic: { flows: [{ initiator: 0, target: 1 }] },
+  closed_loop_max_outstanding: 16,
+  connection_type: 'CONNECTION_TYPE_RC',
+  [TRAFFIC]: {
+    op_ratio: [{ op_code: 'RDMA_OP_WRITE', ratio: 1 }],
+    message_size_distribution_type: 'MESSAGE_SIZE_DISTRIBUTION_FIXED',
+    size_distribution_params_in_bytes: { mean: 4096 },
+    experiment_time: { seconds: 5 },
+  },
+};
+
+const loops = {
+  closed_loop_max_outstanding: { label: 'Closed loop', initial: 16 },
+  open_loop_parameters: {
+    label: 'Open loop',
+    initial: { offered_load_gbps: 1, arrival_time_distribution_type: Arrivals.ARRIVAL_TIME_DISTRIBUTION_POISSON },
+  },
+};
+
+const arrivals = {
+  [Arrivals.ARRIVAL_TIME_DISTRIBUTION_UNIFORM]: 'Uniform',
+  [Arrivals.ARRIVAL_TIME_DISTRIBUTION_POISSON]: 'Poisson',
+  [Arrivals.ARRIVAL_TIME_DISTRIBUTION_FIXED]: 'Fixed',
+};
+
+const connections = {
+  [ConnectionType.CONNECTION_TYPE_RC]: 'Reliable (RC)',
+  [ConnectionType.CONNECTION_TYPE_UD]: 'Datagrams (UD)',
+};
+
+const completionQueues = {
+  [CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_UNSPECIFIED]: 'Default (private)',
+  [CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ]: 'Shared',
+  [CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_PRIVATE_CQ]: 'Private',
+};
+
+function PatternForm({ pattern, groupSize }: { pattern: GlobalTrafficPattern; groupSize: number }): ReactNode {
+  return (
+    <>
+      <OwnProblem />
+      <FlowsSection pattern={pattern} groupSize={groupSize} />
+      <Inside at={TRAFFIC}>
+        <OwnProblem />
+        <OperationsSection traffic={pattern.trafficCharacteristics} />
+      </Inside>
+      <Section title="Load">
+        <OneOf
+          label="Pace"
+          members={loops}
+          none={(pattern.incastTraffic ?? pattern.pingpongTraffic) ? "The traffic's own" : undefined}
+        />
+        {pattern.closedLoopMaxOutstanding !== undefined && (
+          <Input
+            at="closed_loop_max_outstanding"
+            label="Operations in flight"
+            as={wholeNumber}
+            unset="The device's depth"
+          />
+        )}
+        {pattern.openLoopParameters && (
+          <Inside at="open_loop_parameters">
+            <Input at="offered_load_gbps" label="Load of each initiator" as={decimal} unit="Gb/s" />
+            <Choice at="arrival_time_distribution_type" label="Arrivals" labels={arrivals} />
+          </Inside>
+        )}
+        <Input at={`${TRAFFIC}.batch_size`} label="Batch size" as={wholeNumber} unset="1" />
+        <Flag at={`${TRAFFIC}.signal_only_last_op_in_batch`} label="Signal only the last operation of a batch" />
+      </Section>
+      <Section title="Time">
+        <Inside at={TRAFFIC}>
+          <Input at="experiment_time" label="Measured time" as={time} />
+          <Input at="buffer_time" label="Buffer before and after" as={time} unset="None" />
+          <Input at="delay_time" label="Delay" as={time} unset="None" />
+          <Input at="max_ops_to_initiate" label="Stop after operations" as={wholeNumber} unset="No limit" />
+        </Inside>
+      </Section>
+      <Section title="Queue pairs" folded>
+        <Choice at="connection_type" label="Connection" labels={connections} />
+        <Choice at="completion_queue_policy" label="Completion queues" labels={completionQueues} />
+        <Input at="override_queue_depth" label="Send queue depth" as={wholeNumber} unset="From the load" />
+        <Inside at={TRAFFIC}>
+          <Input at="num_prepost_receive_ops" label="Extra receives" as={wholeNumber} unset="None" />
+          <Input at="inline_threshold" label="Inline up to" as={bytes} unset="Never" />
+          <Input at="traffic_class" label="Traffic class" as={wholeNumber} unset="0" />
+          <Input at="timeout" label="Timeout code" as={wholeNumber} unset="14" />
+          <Input at="min_rnr_timer" label="RNR timer code" as={wholeNumber} unset="12" />
+        </Inside>
+      </Section>
+      <Section title="Checks and recording" folded>
+        <Flag at="validate_op_buffers" label="Compare every byte transferred" />
+        <Flag at="populate_op_buffers" label="Write fresh data before each operation" />
+        <Inside at="metrics_collection">
+          <Flag at="enable_per_second_stats" label="Keep each second's figures in the report" />
+          <Flag at="enable_tracing" label="Trace a stretch of operations" />
+          <Flag at="bypass_tdigest_buffering" label="Bypass t-digest buffering" onlyIfSet />
+          <Input
+            at="tracing_warmup_iterations"
+            label="Trace after operations"
+            as={wholeNumber}
+            unset="0"
+            onlyIfSet={!pattern.metricsCollection?.enableTracing}
+          />
+        </Inside>
+        <Input
+          at={`${TRAFFIC}.required_completions_for_success`}
+          label="Completions needed to pass"
+          as={wholeNumber}
+          unset="Any number"
+        />
+      </Section>
+      <Section title="Id and participants" folded>
+        <Input at="global_traffic_id" label="Pattern id" as={wholeNumber} unset="The lowest unused" />
+        <FollowerSet at="participants" label="Participants" />
+      </Section>
+    </>
+  );
+}
+
+export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }: { values: LeaderConfig }): ReactNode {
+  const index = useExperiment((state) => state.patternIndex);
+  const labels = useExperiment((state) => state.patternLabels);
+  const pattern = patterns[index];
+  const choose = (patternIndex: number): void => useExperiment.setState({ patternIndex });
+  const add = (value: EditValue): void =>
+    attempt(() =>
+      editDraft([{ path: ['traffic_patterns', patterns.length], value }]).then(() => choose(patterns.length)),
+    );
+  const copy = (): void =>
+    add(withoutDefaults({ ...pattern, globalTrafficId: 0 }, fieldAt(['traffic_patterns'])?.fields ?? []));
+  const options = labels.map(({ id, trafficType }, at) => ({
+    value: String(at),
+    label: `Pattern ${id}: ${trafficTitles[trafficType]}`,
+  }));
+  return (
+    <>
+      <div className="row pattern-bar">
+        <div className="grow">
+          {pattern ? (
+            <Select
+              label="Pattern"
+              hideLabel
+              value={String(index)}
+              options={options}
+              onChange={(at) => choose(Number(at))}
+            />
+          ) : (
+            'There is no traffic yet.'
+          )}
+        </div>
+        <Button variant="quiet" icon="add" label="Add a pattern" onClick={() => add(newPattern)} />
+        <Button variant="quiet" icon="copy" label="Duplicate this pattern" disabled={!pattern} onClick={copy} />
+        <Button
+          variant="quiet"
+          icon="trash"
+          label="Remove this pattern"
+          disabled={!pattern}
+          onClick={() => apply({ path: ['traffic_patterns', index], value: null })}
+        />
+      </div>
+      <div className="form-scroll">
+        {pattern && (
+          <Inside key={index} at={['traffic_patterns', index]}>
+            <PatternForm pattern={pattern} groupSize={groupSize} />
+          </Inside>
+        )}
+      </div>
+    </>
+  );
+}

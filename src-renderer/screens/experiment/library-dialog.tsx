@@ -1,0 +1,99 @@
+import { type ReactNode, useState } from 'react';
+import type { Library, LibraryEntry } from '../../../proto/api/experiments.ts';
+import { counted } from '../../../proto/units.ts';
+import { useQuery } from '../../platform/hooks.ts';
+import { Button } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { TextField } from '../../ui/fields.tsx';
+import { Badge, ProblemList } from '../../ui/notice.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import { draftOf, remove, replaceDraft } from './actions.ts';
+import { formatSpan } from './overview/wording.ts';
+
+interface ShelfProps {
+  title: string;
+  entries: LibraryEntry[];
+  /** Shown when there are none. */
+  empty: string;
+  onOpen: (entry: LibraryEntry) => void;
+  onRemove?: (entry: LibraryEntry) => void;
+}
+
+function Shelf({ title, entries, empty, onOpen, onRemove }: ShelfProps): ReactNode {
+  return (
+    <section className="shelf" aria-label={title}>
+      <h3 className="caption">{title}</h3>
+      {entries.length === 0 && <p className="muted">{empty}</p>}
+      <ul>
+        {entries.map((entry, index) => (
+          <li key={index}>
+            <button type="button" onClick={() => onOpen(entry)}>
+              <strong className="truncate">{entry.name}</strong>
+              {entry.size ? (
+                <span className="muted">
+                  {counted(entry.size.followers, 'follower')} · {formatSpan(entry.size.plannedNs)}
+                </span>
+              ) : (
+                <Badge tone="bad">Has errors</Badge>
+              )}
+              <span className="truncate muted" title={entry.description}>
+                {entry.description}
+              </span>
+              {entry.savedAtMs !== null && (
+                <span className="muted">
+                  {new Date(entry.savedAtMs).toLocaleDateString(undefined, { dateStyle: 'medium' })}
+                </span>
+              )}
+            </button>
+            {onRemove && (
+              <Button variant="quiet" icon="trash" label={`Delete ${entry.name}`} onClick={() => onRemove(entry)} />
+            )}
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function LibraryDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const library = useQuery('experiments.library');
+  const [search, setSearch] = useState('');
+  const matching = (entries: LibraryEntry[] = []): LibraryEntry[] =>
+    entries.filter(({ name, description }) =>
+      `${name}\n${description}`.toLowerCase().includes(search.trim().toLowerCase()),
+    );
+  const open = (entry: LibraryEntry | undefined): void =>
+    attempt(async () => entry && (await replaceDraft(draftOf(entry, entry.savedAtMs !== null))) && onClose());
+  const [saved, examples] = [matching(library.value?.saved), matching(library.value?.examples)];
+  const shelves = ({ problems, saved: { length } }: Library): ReactNode => (
+    <>
+      <ProblemList problems={problems} tone="warning" />
+      <div className="shelves">
+        <Shelf
+          title="Saved"
+          entries={saved}
+          empty={length > 0 ? 'None match.' : 'Nothing yet. Start from a template, give it a name, and press Save.'}
+          onOpen={open}
+          onRemove={({ name }) => attempt(() => remove(name).then(library.reload))}
+        />
+        <Shelf title="Templates" entries={examples} empty="None match." onOpen={open} />
+      </div>
+    </>
+  );
+  return (
+    <Dialog title="Library" wide onClose={onClose} onSubmit={() => open(saved[0] ?? examples[0])}>
+      <TextField
+        label="Search"
+        hideLabel
+        type="search"
+        placeholder="Search by name or description"
+        value={search}
+        onChange={setSearch}
+      />
+      <div className="library stack">
+        <Loaded query={library}>{shelves}</Loaded>
+      </div>
+    </Dialog>
+  );
+}

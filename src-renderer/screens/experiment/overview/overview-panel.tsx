@@ -1,0 +1,163 @@
+import './overview.css';
+import { memo, type ReactNode } from 'react';
+import type { FlowBlock } from '../../../../proto/api/experiments.ts';
+import type { ExperimentOverview, PatternOverview } from '../../../../proto/experiment-overview.ts';
+import { RdmaOp } from '../../../../proto/generated/messages.ts';
+import { followerIds } from '../../../../proto/participants.ts';
+import { counted, formatBytes, formatCount } from '../../../../proto/units.ts';
+import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
+import { Badge } from '../../../ui/notice.tsx';
+import { EmptyState, Loading } from '../../../ui/states.tsx';
+import { seriesColour } from '../../../ui/theme.ts';
+import { useExperiment } from '../store.ts';
+import { Matrix } from './matrix.tsx';
+import { Ring } from './ring.tsx';
+import { commonQueuePairs, describeMix, formatSpan, trafficTitles } from './wording.ts';
+
+const MOST_IN_RING = 10;
+const MOST_LISTED_PATTERNS = 64;
+
+function Picture({
+  overview,
+  pattern,
+  blocks,
+}: {
+  overview: ExperimentOverview;
+  pattern: PatternOverview;
+  blocks: FlowBlock[];
+}): ReactNode {
+  const size = overview.followers.length;
+  const targets = new Set(blocks.flatMap((block) => block.targets)).size;
+  const idle = size - pattern.members.length;
+  const summary = `${counted(pattern.initiators.length, 'initiator')}, ${counted(targets, 'target')}${idle > 0 ? `, ${formatCount(idle)} with no part` : ''}.`;
+  const queuePairs = commonQueuePairs(pattern);
+  const label = `Who sends to whom: ${summary}`;
+  const ids = size <= MOST_IN_RING ? followerIds(size) : pattern.members;
+  return (
+    <>
+      {ids.length <= MOST_IN_RING ? (
+        <Ring {...{ overview, pattern, ids, label }} />
+      ) : (
+        <Matrix {...{ blocks, size, label }} />
+      )}
+      <figcaption>
+        {summary}
+        {queuePairs && ` Each flow has ${counted(queuePairs, 'queue pair')}.`}
+        {pattern.mix.some(({ op }) => op === RdmaOp.RDMA_OP_READ) && " A READ's data moves from target to initiator."}
+      </figcaption>
+    </>
+  );
+}
+
+function Timeline({
+  pattern: { delayNs, bufferNs, experimentNs },
+  plannedNs,
+}: {
+  pattern: PatternOverview;
+  plannedNs: number;
+}): ReactNode {
+  const width = (ns: number): string => `${(100 * ns) / plannedNs}%`;
+  return (
+    <span
+      className="timeline"
+      title={`Delay ${formatSpan(delayNs)}, measured ${formatSpan(experimentNs)}, buffers ${formatSpan(bufferNs)} each`}
+    >
+      <span style={{ marginLeft: width(delayNs), width: width(bufferNs) }} />
+      <span className="measured" style={{ width: width(experimentNs) }} />
+      <span style={{ width: width(bufferNs) }} />
+    </span>
+  );
+}
+
+const Overview = memo(function Overview({
+  overview,
+  blocks,
+  chosen,
+}: {
+  overview: ExperimentOverview;
+  blocks: FlowBlock[][];
+  chosen: number;
+}) {
+  const { followers, patterns, plannedNs } = overview;
+  const most = (figure: 'queuePairs' | 'bufferBytes'): number =>
+    Math.max(...followers.map((follower) => follower[figure]));
+  const busy = followers.filter(({ queuePairs }) => queuePairs > 0).length;
+  const pattern = patterns[chosen];
+  return (
+    <>
+      <Stats>
+        <Stat
+          label="Followers"
+          value={formatCount(followers.length)}
+          note={busy < followers.length ? `${formatCount(followers.length - busy)} idle` : 'all take part'}
+        />
+        <Stat label="Duration" value={formatSpan(plannedNs)} note="without set-up" />
+        <Stat
+          label="Queue pairs"
+          value={formatCount(overview.queuePairs)}
+          note={`≤ ${formatCount(most('queuePairs'))} a follower`}
+        />
+        <Stat
+          label="Buffer memory"
+          value={formatBytes(overview.bufferBytes)}
+          note={`≤ ${formatBytes(most('bufferBytes'))} a follower`}
+        />
+      </Stats>
+      {pattern && (
+        <figure style={{ color: seriesColour(chosen) }}>
+          <h3 className="caption">Who sends to whom{patterns.length > 1 && ` in pattern ${pattern.id}`}</h3>
+          <Picture overview={overview} pattern={pattern} blocks={blocks[chosen] ?? []} />
+        </figure>
+      )}
+      <div className="overview-patterns">
+        <h3 className="caption">Timeline</h3>
+        {patterns.slice(0, MOST_LISTED_PATTERNS).map((one, index) => (
+          <button
+            key={one.id}
+            type="button"
+            aria-pressed={patterns.length > 1 && index === chosen}
+            style={{ color: seriesColour(index) }}
+            onClick={() => useExperiment.setState({ patternIndex: index })}
+          >
+            <strong>
+              {one.id} · {trafficTitles[one.trafficType]}
+            </strong>
+            <span className="truncate" title={describeMix(one)}>
+              {describeMix(one)}
+            </span>
+            <Timeline pattern={one} plannedNs={plannedNs} />
+          </button>
+        ))}
+        <p className="timeline-scale">
+          <span>0 s</span>
+          {patterns.length > MOST_LISTED_PATTERNS &&
+            `and ${formatCount(patterns.length - MOST_LISTED_PATTERNS)} more patterns`}
+          <span>{formatSpan(plannedNs)}</span>
+        </p>
+      </div>
+    </>
+  );
+});
+
+export function OverviewPanel(): ReactNode {
+  const sound = useExperiment((state) => state.sound);
+  const isRead = useExperiment((state) => state.analysis !== null);
+  const isStale = useExperiment((state) => state.sound !== null && !state.analysis?.overview);
+  const chosen = useExperiment((state) => state.patternIndex);
+  const waiting = isRead ? (
+    <EmptyState icon="fabric" title="Nothing to show yet">
+      The picture appears once the config has no errors.
+    </EmptyState>
+  ) : (
+    <Loading />
+  );
+  return (
+    <Panel
+      title="Overview"
+      className={isStale ? 'overview stale' : 'overview'}
+      detail={isStale && <Badge tone="warning">From before the errors</Badge>}
+    >
+      {sound?.overview ? <Overview overview={sound.overview} blocks={sound.blocks} chosen={chosen} /> : waiting}
+    </Panel>
+  );
+}

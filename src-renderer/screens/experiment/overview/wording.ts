@@ -1,0 +1,31 @@
+import { NS_PER_SECOND } from '../../../../proto/duration.ts';
+import type { PatternOverview } from '../../../../proto/experiment-overview.ts';
+import { TrafficType } from '../../../../proto/generated/messages.ts';
+import { operationNames } from '../../../../proto/operations.ts';
+import { formatBytes, formatNs } from '../../../../proto/units.ts';
+
+export const trafficTitles: Record<TrafficType, string> = {
+  [TrafficType.TRAFFIC_TYPE_UNKNOWN]: 'No traffic',
+  [TrafficType.TRAFFIC_TYPE_EXPLICIT]: 'Explicit flows',
+  [TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM]: 'Uniform random',
+  [TrafficType.TRAFFIC_TYPE_INCAST]: 'Incast',
+  [TrafficType.TRAFFIC_TYPE_PINGPONG]: 'Ping-pong',
+  [TrafficType.TRAFFIC_TYPE_BANDWIDTH]: 'Bandwidth',
+};
+
+/** Like formatNs, but goes on to minutes and hours. */
+export function formatSpan(ns: number): string {
+  const minutes = ns / NS_PER_SECOND / 60;
+  if (minutes < 2) return formatNs(ns);
+  return minutes < 120 ? `${Number(minutes.toPrecision(3))} min` : `${Number((minutes / 60).toPrecision(3))} h`;
+}
+
+export function describeMix({ mix }: PatternOverview): string {
+  return mix.map(({ op, sizeBytes }) => `${operationNames[op]} ${formatBytes(sizeBytes)}`).join(', ');
+}
+
+/** The number of queue pairs in a flow, if it is the same in all. */
+export function commonQueuePairs({ flows }: PatternOverview): number | undefined {
+  const count = flows?.[0]?.queuePairs;
+  return flows?.every(({ queuePairs }) => queuePairs === count) ? count : undefined;
+}
