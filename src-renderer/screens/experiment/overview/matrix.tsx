@@ -16,11 +16,11 @@ export function Matrix({ blocks, size, label }: { blocks: FlowBlock[]; size: num
   const cell = SIDE / size;
   const ticks = [0, 0.25, 0.5, 0.75].map((part) => Math.round(part * size)).concat(size - 1);
   return (
-    <svg className="matrix" viewBox={`-44 -32 ${SIDE + 56} ${SIDE + 36}`} role="img" aria-label={label}>
-      <text x={SIDE / 2} y={-24}>
+    <svg className="matrix" viewBox={`-50 -34 ${SIDE + 66} ${SIDE + 38}`} role="img" aria-label={label}>
+      <text x={SIDE / 2} y={-26}>
         Target (follower id)
       </text>
-      <text transform={`translate(-37 ${SIDE / 2}) rotate(-90)`}>Initiator (follower id)</text>
+      <text transform={`translate(-43 ${SIDE / 2}) rotate(-90)`}>Initiator (follower id)</text>
       <rect className="matrix-ground" width={SIDE} height={SIDE} />
       <g transform={`scale(${cell})`}>
         {/* The outline keeps a lone flow in sight where a cell is smaller than a pixel. */}

@@ -95,12 +95,12 @@ const Overview = memo(function Overview({
         <Stat
           label="Queue pairs"
           value={formatCount(overview.queuePairs)}
-          note={`≤ ${formatCount(most('queuePairs'))} a follower`}
+          note={`at most ${formatCount(most('queuePairs'))} each`}
         />
         <Stat
           label="Buffer memory"
           value={formatBytes(overview.bufferBytes)}
-          note={`≤ ${formatBytes(most('bufferBytes'))} a follower`}
+          note={`at most ${formatBytes(most('bufferBytes'))} each`}
         />
       </Stats>
       {pattern && (

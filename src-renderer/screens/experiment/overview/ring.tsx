@@ -31,7 +31,7 @@ function Arrow({
   const end = Math.hypot(to.x - from.x, to.y - from.y) - NODE_RADIUS - 3;
   const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
   // Off the middle, where the labels of crossing flows would meet.
-  const labelAt = `translate(${(end + NODE_RADIUS) * (isTwoWay ? 0.5 : 0.42)} -9) rotate(${Math.abs(degrees) > 90 ? 180 : 0})`;
+  const labelAt = `translate(${(end + NODE_RADIUS + 3) * (isTwoWay ? 0.5 : 0.42)} -9) rotate(${Math.abs(degrees) > 90 ? 180 : 0})`;
   return (
     <g transform={`translate(${from.x} ${from.y}) rotate(${degrees}) translate(0 ${isTwoWay ? -LANE : 0})`}>
       <title>{`${flow.initiator} to ${flow.target}: ${counted(flow.queuePairs, 'queue pair')}`}</title>
