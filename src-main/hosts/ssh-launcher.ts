@@ -134,15 +134,13 @@ class Launch {
       return await work;
     } catch (error) {
       const [first, ...rest] = problemsOf(error);
-      this.#context.onProgress({
-        host,
-        step: 'failed',
-        detail: first.host && first.host !== host ? `${first.host}: ${first.message}` : first.message,
-      });
+      const isElsewhere = first.host !== undefined && first.host !== host;
+      const own = { ...first, host, message: isElsewhere ? `${first.host}: ${first.message}` : first.message };
+      this.#context.onProgress({ host, step: 'failed', detail: own.message });
       throwIfInterrupted(this.#context.signal);
-      const failure = new ProblemError({ ...first, host: first.host ?? host }, ...rest);
-      if (!this.#context.onHostFailed) throw failure;
-      this.#context.onHostFailed(failure.problems);
+      // A jump host's failure keeps that name, so that it is told once and not for every host behind it.
+      if (!this.#context.onHostFailed) throw new ProblemError(isElsewhere ? first : own, ...rest);
+      this.#context.onHostFailed([own, ...rest]);
       return undefined;
     }
   }

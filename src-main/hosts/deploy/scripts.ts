@@ -30,7 +30,9 @@ const findRecord = (releaseId: string): string =>
 
 /** Becomes the agent, after a line that says so, if this release has worked here before. Otherwise just ends. */
 export function startScript(releaseId: string): string {
-  return `${findRecord(releaseId)}[ -f "$record" ] && { IFS= read -r node && IFS= read -r folder; } <"$record" &&
+  // Registering memory needs all the locked memory that this login may have, and the soft limit is often lower.
+  return `ulimit -S -l "$(ulimit -H -l)" 2>/dev/null
+${findRecord(releaseId)}[ -f "$record" ] && { IFS= read -r node && IFS= read -r folder; } <"$record" &&
 [ -x "$node" ] && [ -s "$root/$folder/${AGENT_FILE}" ] && [ -s "$root/$folder/${ADDON_FILE}" ] &&
 echo starting && exec "$node" "$root/$folder/${AGENT_FILE}" --stdio`;
 }

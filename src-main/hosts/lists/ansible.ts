@@ -25,13 +25,14 @@ interface Group {
 
 export function looksLikeAnsible(lines: readonly Line[]): boolean {
   return lines.some(
-    ({ text }) => (SECTION.test(text) && !isIPv6(text.slice(1, -1))) || /\s(ansible|verbslab)_\w+=/.test(text),
+    ({ text }) => (SECTION.test(text) && !isIPv6(text.slice(1, -1))) || /\s(ansible|verbslab)_\w+=/i.test(text),
   );
 }
 
 /** Variables that are neither Ansible's for connecting nor ours belong to playbooks. */
 function variable(assignment: string, collector: Collector): HostSettings {
-  const [key = '', value] = assignment.split(/=(.*)/).map((part) => part.trim());
+  const [given = '', value] = assignment.split(/=(.*)/).map((part) => part.trim());
+  const key = given.toLowerCase();
   if (value === undefined) throw inputError(`${quoted(assignment)} is not of the form name=value.`);
   if (key.startsWith('verbslab_')) return hostSetting(fieldNamed(key.slice('verbslab_'.length)), value);
   const name = /^ansible_(?:ssh_)?(.+)/.exec(key)?.[1] ?? '';

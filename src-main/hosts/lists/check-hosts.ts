@@ -3,6 +3,12 @@ import { inputError } from '../../../proto/problem.ts';
 import { at, destination, fieldNamed, hostName, hostSetting, quoted } from '../field-values.ts';
 import { tooManyHosts } from './ranges.ts';
 
+/** So that equal hosts are written alike. */
+export function inFieldOrder(host: HostEntry): HostEntry {
+  const fields = hostFieldNames.filter((field) => field in host);
+  return { name: host.name, ...Object.fromEntries(fields.map((field) => [field, host[field]])) };
+}
+
 function checkHost(given: unknown): HostEntry {
   const { name, ...settings } = (typeof given === 'object' ? { ...given } : {}) as Record<string, unknown>;
   if (typeof name !== 'string') throw inputError('It has no name.');
@@ -16,10 +22,7 @@ function checkHost(given: unknown): HostEntry {
   // `localhost:2201` can name a host, but only its hostname can say where that is.
   if (host.hostname === undefined || name.includes('@') || name.includes('/')) hostName(name);
   else destination(name);
-  return {
-    name,
-    ...Object.fromEntries(hostFieldNames.filter((field) => field in host).map((field) => [field, host[field]])),
-  };
+  return inFieldOrder(host);
 }
 
 /** Hosts from a file or a form, checked as if they had been imported. Throws for the first mistake. */

@@ -9,6 +9,7 @@ import {
 import { inputError } from '../../../proto/problem.ts';
 import { counted } from '../../../proto/units.ts';
 import { type Destination, destination, type HostSettings } from '../field-values.ts';
+import { inFieldOrder } from './check-hosts.ts';
 import { expandRange, tooManyHosts } from './ranges.ts';
 
 /** Repeats count too, so that a file of many large ranges is refused as quickly as one range. */
@@ -76,6 +77,6 @@ export class Collector {
         ? { name, ...settings }
         : { name: `${name.includes(':') ? `[${name}]` : name}:${settings.port ?? 22}`, hostname: name, ...settings },
     );
-    return { hosts, format, notes: [...this.#notes] };
+    return { hosts: hosts.map(inFieldOrder), format, notes: [...this.#notes] };
   }
 }

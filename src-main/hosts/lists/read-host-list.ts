@@ -23,6 +23,7 @@ export interface ReadOptions {
 function tidied(text: string): string {
   return text
     .replace(/\r+\n|\r/g, '\n')
+    .replace(/^```\w*$/gm, '')
     .replace(/[\ufeff\u200b-\u200f\u2060]|\cZ$/g, '')
     .replace(/[\u00a0\u2007\u202f\u3000]/g, ' ')
     .replace(/[\u2010-\u2013\u2212]/g, '-')

@@ -1,6 +1,6 @@
 // One SSH connection: its handshake, and noticing when it dies.
 import type { Duplex } from 'node:stream';
-import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from 'ssh2';
+import ssh2, { type AnyAuthMethod, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf } from '../../../proto/problem.ts';
 import { connectionError, sshError } from './failures.ts';
 import type { HostKeys } from './host-keys.ts';
@@ -24,7 +24,7 @@ export class Connection {
   #silentS = 0;
   #end: (why: string) => void = () => {};
 
-  constructor(client: Client, transport: Duplex) {
+  constructor(client: Client, transport: Duplex, jump: Connection | undefined) {
     this.client = client;
     this.#transport = transport;
     // Ticks are counted, and not time, so that a pause of our own is not blamed on the host.
@@ -42,6 +42,7 @@ export class Connection {
         this.#transport.destroy();
       };
     });
+    if (jump) this.onClose(jump.onClose(() => this.#end('the connection to its jump host ended')));
     transport.on('data', () => (this.#silentS = 0));
     client.on('error', (error) => this.#end(messageOf(error)));
     client.on('end', () => this.#end('the other end closed it'));
@@ -52,6 +53,14 @@ export class Connection {
   onClose(listener: (why: string) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** The library throws at any use of a channel whose connection has died, unless the channel counts as closed. */
+  guard(channel: ClientChannel): void {
+    const disarm = (): void => {
+      (channel.outgoing as { state: string }).state = 'closed';
+    };
+    channel.once('close', this.onClose(disarm));
   }
 
   /** From now on a silence of a few seconds ends it. */
@@ -142,7 +151,7 @@ export async function openConnection(
 
   try {
     const serverHostKey = preferring(hostKeys.knownAlgorithms(route));
-    const opening = openTransport(route, jump?.client);
+    const opening = openTransport(route, jump);
     opening.then(
       (late) => hasFailed && late.destroy(),
       () => {},
@@ -173,7 +182,7 @@ export async function openConnection(
     });
     await readyToLogIn;
     await logIn(handshake, credentials);
-    return new Connection(client, transport);
+    return new Connection(client, transport, jump);
   } catch (error) {
     hasFailed = true;
     transport?.destroy();

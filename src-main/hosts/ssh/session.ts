@@ -103,8 +103,9 @@ export function beginSession(host: string, connection: Connection, channel: Clie
   const abandon = (): void => {
     stdout.stop();
     stderr.stop();
-    if (connection.isOpen) channel.close();
+    channel.close();
   };
+  connection.guard(channel);
   channel.on('error', () => {});
   channel.write(asOneLine(PREAMBLE + script));
 

@@ -2,16 +2,24 @@
 import { spawn } from 'node:child_process';
 import { connect } from 'node:net';
 import { Duplex } from 'node:stream';
-import type { Client } from 'ssh2';
+import type { Client, ClientChannel } from 'ssh2';
 import { sshError } from './failures.ts';
 import type { Route } from './route.ts';
 
 const PROHIBITED = 1;
 
-function throughJumpHost(route: Route, jump: Client): Promise<Duplex> {
+interface JumpHost {
+  client: Client;
+  guard(channel: ClientChannel): void;
+}
+
+function throughJumpHost(route: Route, jump: JumpHost): Promise<Duplex> {
   return new Promise((resolve, reject) => {
-    jump.forwardOut('127.0.0.1', 0, route.hostname, route.port, (error, channel) => {
-      if (!error) return resolve(channel);
+    jump.client.forwardOut('127.0.0.1', 0, route.hostname, route.port, (error, channel) => {
+      if (!error) {
+        jump.guard(channel);
+        return resolve(channel);
+      }
       const isProhibited = (error as Error & { reason?: number }).reason === PROHIBITED;
       const reason = error.message.replace(/^.*open failure: /, '');
       reject(
@@ -47,7 +55,7 @@ function throughCommand(route: Route, command: string): Duplex {
   return stream;
 }
 
-export async function openTransport(route: Route, jump: Client | undefined): Promise<Duplex> {
+export async function openTransport(route: Route, jump: JumpHost | undefined): Promise<Duplex> {
   if (jump) return throughJumpHost(route, jump);
   if (route.proxyCommand) return throughCommand(route, route.proxyCommand);
   // Without noDelay each small message would wait up to 40 ms for the last one's acknowledgement.

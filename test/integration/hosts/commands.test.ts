@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createReadStream, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from '../../support/cli.ts';
@@ -88,15 +88,23 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a connected host', () => 
     expect(readdirSync(folder)).toEqual(['big']);
   });
 
-  test('reports a cut connection, and connects again for the next command', async () => {
-    const lab = sshLab();
-    const server = await lab.addHost('a');
-    const cable = await cableTo(lab, server);
-    const host = await connectorFor(lab).connect('a');
-    const running = host.run(['sh', '-c', 'sleep 1; :', server.home], limits);
-    await expect.poll(() => processesWith(server.home).length).toBe(1);
-    cable.cut();
-    await expect(running).rejects.toThrow('a: the SSH connection was lost');
-    expect((await host.run(['echo', 'back'], limits)).stdout).toBe('back\n');
-  });
+  test.each([
+    ['its own', 'a', /^a: the SSH connection was lost/],
+    ["its jump host's", 'gate', /^a: the SSH connection was lost: the connection to its jump host ended/],
+  ])(
+    'reports the cut of %s connection while it is busy, and connects again for the next command',
+    async (_, victim, cause) => {
+      const lab = sshLab();
+      const [a, gate] = await lab.addHosts(['a', 'gate'], { sshd: ['AllowTcpForwarding yes'] });
+      const cable = await cableTo(lab, victim === 'a' ? a : gate);
+      const host = await connectorFor(lab).connect({ name: 'a', jump: victim === 'a' ? 'none' : 'gate' });
+      const session = await host.start('exec cat');
+      const running = host.run(['cat'], { ...limits, input: createReadStream('/dev/zero') });
+      await expect.poll(cable.sentBytes).toBeGreaterThan(1_000_000);
+      cable.cut();
+      await expect(running).rejects.toThrow(cause);
+      expect(() => session.stdin.end('too late')).not.toThrow();
+      expect((await host.run(['echo', 'back'], limits)).stdout).toBe('back\n');
+    },
+  );
 });
