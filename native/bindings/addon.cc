@@ -1,0 +1,32 @@
+// The addon's entry point. agent/addon.ts has its types.
+#include <sched.h>
+
+#include "bindings/device.h"
+#include "bindings/js.h"
+
+namespace verbslab {
+namespace {
+
+Napi::Value allowed_cores(const Napi::CallbackInfo& call) {
+  cpu_set_t set;
+  js::succeeded(sched_getaffinity(0, sizeof set, &set), "sched_getaffinity");
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; core++) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return js::array(call.Env(), cores);
+}
+
+Napi::Object initialise(Napi::Env, Napi::Object addon) {
+  define_adapter_calls(addon);
+  js::define(addon, "allowedCores", allowed_cores);
+  js::define(addon, "nowNs",
+             [](const Napi::CallbackInfo& call) { return Napi::Value::From(call.Env(), clock::now()); });
+  return addon;
+}
+
+}  // namespace
+
+NODE_API_MODULE(verbslab, initialise)
+
+}  // namespace verbslab

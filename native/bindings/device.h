@@ -1,0 +1,47 @@
+// An open device and everything made on it. JavaScript names each object by its place in a list here,
+// and waits for one set-up call to end before it makes the next.
+#pragma once
+
+#include <napi.h>
+
+#include <memory>
+#include <vector>
+
+#include "engine/clock_link.h"
+#include "engine/engine.h"
+#include "engine/pages.h"
+#include "verbs/table.h"
+
+namespace verbslab {
+
+struct Device {
+  explicit Device(OpenedDevice opened) : verbs(opened.verbs), context(opened.context) {}
+  ~Device() { close(); }
+  // Stops every thread, then frees everything in an order that the verbs library accepts.
+  void close();
+
+  const VerbsTable* const verbs;
+  ibv_context* context;
+  std::vector<std::unique_ptr<Pages>> buffers;
+  std::vector<ibv_pd*> domains;
+  std::vector<ibv_mr*> regions;
+  std::vector<ibv_comp_channel*> channels;
+  std::vector<ibv_cq*> completion_queues;
+  std::vector<ibv_qp*> queue_pairs;
+  std::vector<ibv_ah*> address_handles;
+  std::vector<std::shared_ptr<Engine>> engines;
+  std::vector<std::shared_ptr<ClockLink>> clock_links;
+};
+
+using SharedDevice = std::shared_ptr<Device>;
+
+using DeviceCall = Napi::Value (*)(const SharedDevice&, const Napi::CallbackInfo&);
+void define_call(Napi::Object target, const SharedDevice& device, const char* name, DeviceCall method);
+
+// Each adds methods of agent/addon.ts to the given object.
+void define_adapter_calls(Napi::Object addon);
+void define_resource_calls(Napi::Object target, const SharedDevice& device);
+void define_connection_calls(Napi::Object target, const SharedDevice& device);
+void define_engine_calls(Napi::Object target, const SharedDevice& device);
+
+}  // namespace verbslab

@@ -1,0 +1,176 @@
+// Makes and frees memory, domains, regions and queues, many to a call.
+#include "bindings/device.h"
+#include "bindings/js.h"
+
+namespace verbslab {
+namespace {
+
+// IBV_ACCESS_RELAXED_ORDERING, which older headers lack. A device that does not offer it ignores it.
+constexpr int kRelaxedOrdering = 1 << 20;
+
+template <typename Item, typename Destroy>
+void destroy_all(std::vector<Item*>& items, Destroy destroy) {
+  for (Item* item : items) destroy(item);
+  items.clear();
+}
+
+Napi::Value to_number(Napi::Env env, size_t value) { return Napi::Value::From(env, value); }
+
+Napi::Value allocate_buffer(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  const js::Fields fields(call[0]);
+  const size_t bytes = fields.whole("bytes");
+  const int node = fields.has("numaNode") ? fields.real("numaNode") : -1;
+  const auto work = [device, bytes, node] {
+    return reinterpret_cast<size_t>(
+        device->buffers.emplace_back(std::make_unique<Pages>(bytes, node))->data());
+  };
+  return js::later(call.Env(), work, to_number);
+}
+
+Napi::Value allocate_domains(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  const auto work = [device, count = call[0].As<Napi::Number>().Uint32Value()] {
+    for (size_t i = 0; i < count; i++) {
+      device->domains.push_back(js::made(device->verbs->alloc_pd(device->context), "ibv_alloc_pd", i));
+    }
+    return device->domains.size() - count;
+  };
+  return js::later(call.Env(), work, to_number);
+}
+
+Napi::Value register_regions(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  struct Request {
+    ibv_pd* domain;
+    uint64_t address, bytes;
+    bool relaxed;
+  };
+  const auto requests = js::list(call[0], [&](Napi::Value value) {
+    const js::Fields fields(value);
+    return Request{device->domains.at(fields.whole("domain")), fields.whole("address"), fields.whole("bytes"),
+                   fields.flag("relaxedOrdering")};
+  });
+  const auto work = [device, requests] {
+    std::vector<ibv_mr*> regions;
+    for (const Request& request : requests) {
+      const int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+                         (request.relaxed ? kRelaxedOrdering : 0);
+      ibv_mr* const region =
+          device->verbs->reg_mr(request.domain, payload::at(request.address), request.bytes, access);
+      regions.push_back(js::made(region, "ibv_reg_mr", regions.size()));
+      device->regions.push_back(region);
+    }
+    return regions;
+  };
+  return js::later(call.Env(), work, [](Napi::Env env, const std::vector<ibv_mr*>& regions) {
+    return js::array(env, regions, [&](const ibv_mr* region) {
+      return js::object(env, {{"localKey", region->lkey}, {"remoteKey", region->rkey}});
+    });
+  });
+}
+
+Napi::Value create_completion_queues(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  const auto requests = js::list(call[0], [](Napi::Value value) {
+    const js::Fields fields(value);
+    return std::pair<int, bool>(fields.whole("depth"), fields.flag("withEvents"));
+  });
+  const auto work = [device, requests] {
+    const VerbsTable& verbs = *device->verbs;
+    for (size_t i = 0; i < requests.size(); i++) {
+      const auto [depth, with_events] = requests[i];
+      ibv_comp_channel* channel = nullptr;
+      if (with_events) {
+        channel = js::made(verbs.create_comp_channel(device->context), "ibv_create_comp_channel", i);
+        device->channels.push_back(channel);
+      }
+      device->completion_queues.push_back(
+          js::made(verbs.create_cq(device->context, depth, nullptr, channel, 0), "ibv_create_cq", i));
+    }
+    return device->completion_queues.size() - requests.size();
+  };
+  return js::later(call.Env(), work, to_number);
+}
+
+Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  struct Request {
+    ibv_pd* domain;
+    ibv_qp_init_attr attributes;
+    size_t id;
+    uint32_t number;
+  };
+  const auto requests = js::list(call[0], [&](Napi::Value value) {
+    const js::Fields fields(value);
+    Request request{device->domains.at(fields.whole("domain")), {}, 0, 0};
+    ibv_qp_init_attr& attributes = request.attributes;
+    attributes.qp_type = fields.flag("datagram") ? IBV_QPT_UD : IBV_QPT_RC;
+    attributes.send_cq = device->completion_queues.at(fields.whole("sendQueue"));
+    attributes.recv_cq = device->completion_queues.at(fields.whole("receiveQueue"));
+    attributes.cap.max_send_wr = fields.whole("sendDepth");
+    attributes.cap.max_recv_wr = fields.whole("receiveDepth");
+    attributes.cap.max_inline_data = fields.whole("inlineBytes");
+    attributes.cap.max_send_sge = attributes.cap.max_recv_sge = 1;
+    return request;
+  });
+  const auto work = [device, requests] {
+    std::vector<Request> granted = requests;
+    for (size_t i = 0; i < granted.size(); i++) {
+      Request& request = granted[i];
+      ibv_qp* const qp =
+          js::made(device->verbs->create_qp(request.domain, &request.attributes), "ibv_create_qp", i);
+      request.id = device->queue_pairs.size();
+      request.number = qp->qp_num;
+      device->queue_pairs.push_back(qp);
+    }
+    return granted;
+  };
+  return js::later(call.Env(), work, [](Napi::Env env, const std::vector<Request>& granted) {
+    return js::array(env, granted, [&](const Request& request) {
+      const ibv_qp_cap& cap = request.attributes.cap;
+      return js::object(env, {{"id", request.id},
+                              {"number", request.number},
+                              {"sendDepth", cap.max_send_wr},
+                              {"receiveDepth", cap.max_recv_wr},
+                              {"inlineBytes", cap.max_inline_data}});
+    });
+  });
+}
+
+Napi::Value close_device(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  return js::later(call.Env(), [device] { device->close(); });
+}
+
+}  // namespace
+
+void Device::close() {
+  if (!context) return;
+  for (const auto& engine : engines) engine->stop();
+  for (const auto& link : clock_links) link->stop();
+  destroy_all(queue_pairs, verbs->destroy_qp);
+  destroy_all(address_handles, verbs->destroy_ah);
+  destroy_all(completion_queues, verbs->destroy_cq);
+  destroy_all(channels, verbs->destroy_comp_channel);
+  destroy_all(regions, verbs->dereg_mr);
+  destroy_all(domains, verbs->dealloc_pd);
+  verbs->close_device(context);
+  context = nullptr;
+  // Only now, because the device could ring their bells and write to their memory.
+  engines.clear();
+  clock_links.clear();
+  buffers.clear();
+}
+
+void define_resource_calls(Napi::Object target, const SharedDevice& device) {
+  define_call(target, device, "allocateBuffer", allocate_buffer);
+  define_call(target, device, "allocateDomains", allocate_domains);
+  define_call(target, device, "registerRegions", register_regions);
+  define_call(target, device, "createCompletionQueues", create_completion_queues);
+  define_call(target, device, "createQueuePairs", create_queue_pairs);
+  define_call(target, device, "close", close_device);
+}
+
+void define_call(Napi::Object target, const SharedDevice& device, const char* name, DeviceCall method) {
+  js::define(target, name, [device, method](const Napi::CallbackInfo& call) {
+    if (!device->context) throw std::logic_error("the device is closed");
+    return method(device, call);
+  });
+}
+
+}  // namespace verbslab

@@ -1,0 +1,199 @@
+#include "engine/engine.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#include "engine/general_sender.h"
+#include "engine/idler.h"
+#include "engine/ping_pong.h"
+#include "engine/stream_sender.h"
+
+namespace verbslab {
+namespace {
+
+// A spinning thread reads the clock only now and then, so as to see a completion the moment it comes.
+constexpr size_t kSpinsPerClockRead = 64;
+
+}  // namespace
+
+Engine::Engine(EngineSpec spec) : spec_(std::move(spec)), receiver_(spec_, brake_) {
+  bool initiates = false;
+  for (const LaneSpec& lane : spec_.lanes) {
+    initiates |= lane.initiates;
+    validation::fill_buffers(lane);
+    if (!device_rings()) continue;
+    spec_.verbs->attach_doorbell(lane.qp->send_cq, &bell_);
+    spec_.verbs->attach_doorbell(lane.qp->recv_cq, &bell_);
+  }
+  receiver_.post_all();
+
+  const bool elaborate =
+      spec_.populate || spec_.validate || spec_.trace_count != 0 || spec_.pace == Pace::kBursts;
+  try {
+    if (!initiates) {
+      if (receiver_.has_lanes()) spawn([this] { receive_until_stopped(); });
+    } else if (spec_.loop == Loop::kStream) {
+      launch(std::make_unique<StreamSender>(spec_, brake_));
+    } else if (spec_.loop != Loop::kGeneral) {
+      launch(std::make_unique<PingPong>(spec_, brake_, receiver_));
+    } else if (spec_.separate_poster) {
+      launch(std::make_unique<GeneralSender<true, true>>(spec_, brake_));
+    } else if (elaborate) {
+      launch(std::make_unique<GeneralSender<false, true>>(spec_, brake_));
+    } else {
+      launch(std::make_unique<GeneralSender<false, false>>(spec_, brake_));
+    }
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+template <typename Work>
+void Engine::spawn(Work work) {
+  threads_.emplace_back([this, work] {
+    pthread_setname_np(pthread_self(), "verbslab-engine");
+    // By default the kernel may stretch any sleep by 50 microseconds.
+    prctl(PR_SET_TIMERSLACK, 1);
+    work();
+  });
+}
+
+template <typename Loop>
+void Engine::launch(std::unique_ptr<Loop> owned) {
+  Loop* const loop = owned.get();
+  sender_ = std::move(owned);
+  spawn([this, loop] { run_poller(*loop); });
+  if constexpr (std::is_same_v<Loop, GeneralSender<true, true>>) spawn([this, loop] { run_poster(*loop); });
+}
+
+int Engine::pin(size_t thread, const std::vector<int>& cores) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const int core : cores) CPU_SET(core, &set);
+  return pthread_setaffinity_np(threads_.at(thread).native_handle(), sizeof set, &set);
+}
+
+void Engine::start(uint64_t start_ns) {
+  start_ns_.store(start_ns);
+  wake();
+}
+
+void Engine::stop() {
+  brake_.pull();
+  wake();
+  for (std::thread& thread : threads_) {
+    if (thread.joinable()) thread.join();
+  }
+}
+
+void Engine::wait_for_start_instant(Doorbell& bell) {
+  for (uint32_t seen = bell.rings(); start_ns_.load() == clock::kNever && !brake_.pulled();
+       seen = bell.rings()) {
+    bell.wait(seen, clock::kSecond);
+  }
+}
+
+// Receives go on meanwhile, since a peer's clock may be ahead of ours.
+bool Engine::wait_for_start() {
+  constexpr uint64_t kSpinBeforeStartNs = 2 * clock::kMillisecond;
+  const bool receives = receiver_.has_lanes() && spec_.loop != Loop::kPing;
+  Idler idler(bell_, device_rings(), true);
+  while (!brake_.pulled()) {
+    idler.listen();
+    const uint64_t start_ns = start_ns_.load();
+    const uint64_t now_ns = clock::now();
+    if (now_ns >= start_ns) {
+      if (clock::state.source == clock::Source::kTest) clock::enter_test_time(start_ns);
+      late_start_ns_.store(clock::now() - start_ns);
+      return true;
+    }
+    const bool received = receives && receiver_.sweep();
+    const uint64_t wake_ns = shares_cores() ? start_ns : clock::elapsed(kSpinBeforeStartNs, start_ns);
+    if (!received) idler.rest(now_ns, wake_ns, receives && start_ns != clock::kNever);
+  }
+  return false;
+}
+
+template <typename Loop>
+void Engine::run_poller(Loop& loop) {
+  constexpr bool kPingPong = std::is_same_v<Loop, PingPong>;
+  constexpr bool kSplit = std::is_same_v<Loop, GeneralSender<true, true>>;
+  // A ping-pong's target has no timeline. It answers whatever comes.
+  const bool answers = kPingPong && spec_.loop == verbslab::Loop::kPong;
+  const bool receives = !kPingPong && receiver_.has_lanes();
+  Idler idler(bell_, device_rings(), shares_cores());
+  const size_t patience = idler.spins() && !spec_.channel ? kSpinsPerClockRead : receiver_.turns_per_sweep();
+
+  if (answers) {
+    wait_for_start_instant(bell_);
+  } else if (wait_for_start()) {
+    loop.begin(start_ns_.load());
+    if constexpr (kSplit) poster_bell_.ring();
+  }
+  for (size_t idle_turns = 0; !brake_.pulled() && !loop.finished();) {
+    if (idle_turns == 0) idler.listen();
+    bool busy = false;
+    if constexpr (!kSplit) busy = loop.post();
+    busy |= loop.poll();
+    if (!answers) busy |= loop.steer();
+    if (receives) busy |= receiver_.poll();
+    if (busy) {
+      if (kSplit && !idler.spins()) poster_bell_.ring();
+      idle_turns = 0;
+      continue;
+    }
+    if (++idle_turns < patience) continue;
+
+    idle_turns = 0;
+    const uint64_t now_ns = clock::now();
+    const uint64_t boundary_ns = loop.recorder.boundary_ns();
+    loop.notice_time(now_ns);
+    if constexpr (kPingPong) {
+      if (loop.wait_for_event()) continue;
+    }
+    if (idler.spins() || now_ns >= boundary_ns) continue;
+    const uint64_t wake_ns = std::min(boundary_ns, kSplit ? clock::kNever : loop.next_due_ns());
+    idler.rest(now_ns, wake_ns, kPingPong || kSplit || receives || loop.outstanding() != 0);
+  }
+  // A flushed receive is a symptom. The send queue may hold the cause.
+  if (const auto failure = brake_.report().failure;
+      failure && failure->cause == Failure::Cause::kReceiveCompletion) {
+    loop.poll();
+  }
+  if (answers) {
+    while (!brake_.report().failure && loop.outstanding() != 0 && loop.poll()) continue;
+  }
+  loop.abandon();
+  if (receives) receive_until_stopped();
+}
+
+template <typename Loop>
+void Engine::run_poster(Loop& loop) {
+  wait_for_start_instant(poster_bell_);
+  Idler idler(poster_bell_, true, true);
+  const bool spins = !device_rings() && !shares_cores();
+  while (!brake_.pulled() && !loop.posting_is_over()) {
+    idler.listen();
+    if (loop.post() || spins) continue;
+    // The poller steers by what this thread has stopped doing.
+    bell_.ring();
+    const uint64_t now_ns = clock::now();
+    idler.rest(now_ns, std::min(loop.next_due_ns(), now_ns + clock::kMillisecond), false);
+  }
+  bell_.ring();
+}
+
+void Engine::receive_until_stopped() {
+  wait_for_start_instant(bell_);
+  Idler idler(bell_, device_rings(), spec_.share_cores);
+  while (!brake_.pulled()) {
+    idler.listen();
+    if (!receiver_.sweep() && !idler.spins()) idler.rest(0, clock::kNever, true);
+  }
+  // What has arrived is still counted and checked. In an aborted run more may keep coming.
+  const uint64_t until_ns = clock::now() + 500 * clock::kMillisecond;
+  while (!brake_.report().failure && receiver_.sweep() && clock::now() < until_ns) continue;
+}
+
+}  // namespace verbslab

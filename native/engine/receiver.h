@@ -1,0 +1,81 @@
+// The target's side of SENDs and of WRITEs with immediate data: keeps receives posted, counts and checks.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/failure.h"
+#include "engine/ring.h"
+#include "engine/spec.h"
+
+namespace verbslab {
+
+class Receiver {
+ public:
+  Receiver(const EngineSpec& spec, Brake& brake);
+
+  bool has_lanes() const { return !inboxes_.empty(); }
+  // Fills every receive queue. The queue pairs must have left RESET.
+  void post_all();
+
+  // Polls a few queues, and reposts what it took.
+  bool poll() {
+    bool found = false;
+    for (size_t i = 0; i < queues_per_turn_; i++) {
+      if (const int count = take(queues_[next_queue_], kMostAtOnce); count > 0) {
+        digest(count);
+        found = true;
+      }
+      if (++next_queue_ == queues_.size()) next_queue_ = 0;
+    }
+    return found;
+  }
+
+  // How many calls of poll() it takes to look at every queue.
+  size_t turns_per_sweep() const { return queues_.empty() ? 1 : (queues_.size() - 1) / queues_per_turn_ + 1; }
+
+  bool sweep() {
+    bool found = false;
+    for (size_t turn = turns_per_sweep(); turn != 0; turn--) found |= poll();
+    return found;
+  }
+
+  // poll() in two halves, for a ping-pong, which answers in between.
+  bool take_one() { return take(queues_.front(), 1) > 0; }
+  void digest(int count);
+
+  // By the lane's place in the spec.
+  uint64_t received(size_t lane) const { return received_[lane].get(); }
+  Counter validated;
+
+ private:
+  static constexpr int kMostAtOnce = 32;
+
+  struct Inbox {
+    const LaneSpec* lane;
+    uint32_t lane_index;
+    uint64_t sends = 0;
+  };
+
+  // Returns how many succeeded.
+  int take(ibv_cq* queue, int most) {
+    const int count = ibv_poll_cq(queue, most, completions_);
+    return count == 0 ? 0 : count_successes(count);
+  }
+  int count_successes(int count);
+  void describe(int at, uint64_t id);
+  void post(int from, int to);
+  void check(Inbox& inbox, const ibv_wc& completion);
+
+  const EngineSpec& spec_;
+  Brake& brake_;
+  std::vector<Inbox> inboxes_;
+  std::unique_ptr<Counter[]> received_;
+  std::vector<ibv_cq*> queues_;
+  size_t queues_per_turn_ = 0, next_queue_ = 0;
+  ibv_wc completions_[kMostAtOnce];
+  ibv_recv_wr requests_[kMostAtOnce];
+  ibv_sge pieces_[kMostAtOnce];
+};
+
+}  // namespace verbslab

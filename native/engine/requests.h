@@ -1,0 +1,85 @@
+// Work requests, built before the traffic starts.
+#pragma once
+
+#include <arpa/inet.h>
+
+#include <vector>
+
+#include "engine/spec.h"
+
+namespace verbslab {
+
+inline bool is_send(int opcode) { return opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM; }
+inline bool is_write(int opcode) {
+  return opcode == IBV_WR_RDMA_WRITE || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
+}
+
+// A batch of linked requests. Its last one is always signalled, so any tail of it is a shorter batch.
+class Chain {
+ public:
+  Chain(const KindSpec& kind, uint32_t batch, bool signal_last_only) : requests_(batch), pieces_(batch) {
+    for (uint32_t i = 0; i < batch; i++) {
+      const bool last = i + 1 == batch;
+      pieces_[i].length = kind.size_bytes;
+      ibv_send_wr& request = requests_[i];
+      request.next = last ? nullptr : &requests_[i + 1];
+      request.sg_list = &pieces_[i];
+      request.num_sge = 1;
+      request.opcode = kind.opcode;
+      request.imm_data = htonl(kind.size_bytes);
+      if (last || !signal_last_only) request.send_flags |= IBV_SEND_SIGNALED;
+      if (kind.is_inline) request.send_flags |= IBV_SEND_INLINE;
+    }
+  }
+  Chain(Chain&&) = default;
+
+  ibv_send_wr* begin() { return requests_.data(); }
+  ibv_send_wr* end() { return requests_.data() + requests_.size(); }
+
+ private:
+  std::vector<ibv_send_wr> requests_;
+  std::vector<ibv_sge> pieces_;
+};
+
+// Walks through a lane's slots and keys, one step for each operation.
+class Cursor {
+ public:
+  explicit Cursor(const LaneSpec& lane)
+      : local_{lane.source, lane.landing},
+        remote_{lane.remote_exposed, lane.remote_readable},
+        remote_mask_(lane.remote_has_slots ? ~uint64_t{0} : 0),
+        area_bytes_(uint64_t{lane.slots} * lane.stride_bytes),
+        stride_bytes_(lane.stride_bytes),
+        local_key_(lane.local_keys.front()),
+        remote_key_(lane.remote_keys.empty() ? 0 : lane.remote_keys.front()),
+        plain_(!lane.address_handle && lane.local_keys.size() == 1 && lane.remote_keys.size() <= 1),
+        lane_(&lane) {}
+
+  void aim(ibv_send_wr& request) {
+    const bool reads = request.opcode == IBV_WR_RDMA_READ;
+    request.sg_list->addr = local_[reads] + offset_;
+    request.sg_list->lkey = local_key_;
+    request.wr.rdma.remote_addr = remote_[reads] + (offset_ & remote_mask_);
+    request.wr.rdma.rkey = remote_key_;
+    offset_ = offset_ + stride_bytes_ == area_bytes_ ? 0 : offset_ + stride_bytes_;
+    if (__builtin_expect(!plain_, 0)) aim_further(request);
+  }
+
+ private:
+  void aim_further(ibv_send_wr& request) {
+    if (lane_->address_handle) request.wr.ud = {lane_->address_handle, lane_->remote_qp_number, lane_->qkey};
+    if (++local_turn_ == lane_->local_keys.size()) local_turn_ = 0;
+    local_key_ = lane_->local_keys[local_turn_];
+    if (lane_->remote_keys.empty()) return;
+    if (++remote_turn_ == lane_->remote_keys.size()) remote_turn_ = 0;
+    remote_key_ = lane_->remote_keys[remote_turn_];
+  }
+
+  uint64_t local_[2], remote_[2];
+  uint64_t remote_mask_, area_bytes_, offset_ = 0;
+  uint32_t stride_bytes_, local_key_, remote_key_, local_turn_ = 0, remote_turn_ = 0;
+  bool plain_;
+  const LaneSpec* lane_;
+};
+
+}  // namespace verbslab

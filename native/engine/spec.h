@@ -1,0 +1,93 @@
+// Everything that the agent decided about one pattern. agent/addon.ts describes the same fields.
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "verbs/table.h"
+
+namespace verbslab {
+
+// One operation and size of the mix.
+struct KindSpec {
+  ibv_wr_opcode opcode = IBV_WR_RDMA_WRITE;
+  uint32_t size_bytes = 0;
+  double share = 1;
+  bool is_inline = false;
+};
+
+// One end of one connection. proto/buffer-layout.ts explains the areas.
+struct LaneSpec {
+  ibv_qp* qp = nullptr;
+  bool initiates = false;
+  uint32_t send_depth = 0;
+  uint32_t receive_depth = 0;
+  uint32_t slots = 1;
+  uint32_t stride_bytes = 0;
+  uint64_t source = 0, landing = 0, exposed = 0;
+  // 0 unless the peer validates READs.
+  uint64_t readable = 0;
+  uint64_t receive = 0;
+  uint32_t receive_slots = 1, receive_bytes = 0, receive_stride_bytes = 0;
+  uint64_t remote_exposed = 0, remote_readable = 0;
+  // False for a peer whose layout is not ours: every operation then goes to its advertised address.
+  bool remote_has_slots = true;
+  std::vector<uint32_t> local_keys, remote_keys;
+  // For datagrams.
+  ibv_ah* address_handle = nullptr;
+  uint32_t remote_qp_number = 0, qkey = 0;
+  // Name the payloads that this end and its peer produce.
+  uint64_t own_key = 0, peer_key = 0;
+};
+
+enum class Loop {
+  // Any mix over any queue pairs, with every operation timed.
+  kGeneral,
+  // One operation on one queue pair in closed loop, with a sample timed.
+  kStream,
+  kPing,
+  kPong,
+};
+
+enum class Pace { kClosed, kFixed, kUniform, kPoisson, kBursts };
+
+struct EngineSpec {
+  const VerbsTable* verbs = nullptr;
+  std::vector<LaneSpec> lanes;
+  std::vector<KindSpec> kinds;
+  Loop loop = Loop::kGeneral;
+  Pace pace = Pace::kClosed;
+  double mean_interval_ns = 0;
+  // Operations in flight over all lanes.
+  uint64_t max_outstanding = 1;
+  uint32_t batch = 1;
+  bool signal_last_only = false;
+  bool random_lanes = false;
+  bool populate = false;
+  bool validate = false;
+  uint64_t seed = 0;
+
+  uint64_t buffer_ns = 0;
+  uint64_t window_ns = 0;
+  // For both, 0 means no limit.
+  uint64_t iterations = 0;
+  uint64_t max_operations = 0;
+
+  // Operations to trace after letting `trace_after` pass, and half round trips to keep.
+  uint32_t trace_count = 0;
+  uint64_t trace_after = 0;
+  uint32_t keep_samples = 0;
+  // Set for an event-driven ping-pong.
+  ibv_comp_channel* channel = nullptr;
+  // A VerbsMarks ping-pong begins with one uncounted message from the target.
+  bool ready_message = false;
+
+  bool separate_poster = false;
+  // There are more busy threads than cores, so an idle one must give way.
+  bool share_cores = false;
+  int numa_node = -1;
+};
+
+}  // namespace verbslab
