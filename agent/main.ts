@@ -1,1 +1,49 @@
-export {};
+// The agent's entry point:
+//   --stdio           speak to the leader over standard input and output
+//   --follow OPTIONS  follow a leader that was started by hand (FollowerOptions as JSON)
+//   --self-test       only check that the addon loads
+import { randomBytes } from 'node:crypto';
+import type { FollowerOptions } from '../proto/by-hand.ts';
+import { AGENT_NAME_LENGTH } from '../proto/commands.ts';
+import { describeProblem, problemsOf } from '../proto/problem.ts';
+import { VERSION } from '../proto/version.ts';
+import { deferred } from '../proto/waiting.ts';
+import { loadAddon } from './addon.ts';
+import { serveLeader } from './attached.ts';
+import { followByHand } from './by-hand.ts';
+import { log } from './log.ts';
+import { connectOverStdio } from './protocol/stdio-link.ts';
+
+async function main([mode, options]: string[]): Promise<number> {
+  const addon = loadAddon();
+  if (mode === '--self-test') return 0;
+  const ended = deferred<string>();
+  let signalled = false;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      signalled = true;
+      ended.resolve(signal);
+    });
+  }
+  log(`VerbsLab agent ${VERSION}, process ${process.pid}, Node ${process.version}`);
+  if (mode === '--follow' && options) {
+    const problem = await followByHand(addon, JSON.parse(options) as FollowerOptions, ended.promise);
+    return !problem ? 0 : signalled ? 130 : 1;
+  }
+  if (mode !== '--stdio') throw new Error('The agent is started by the verbslab program.');
+  const name = randomBytes(AGENT_NAME_LENGTH / 2).toString('hex');
+  await serveLeader(addon, await connectOverStdio(name, () => ended.resolve('its input ended')), name, ended.promise);
+  return signalled ? 130 : 0;
+}
+
+// With the leader gone there is nobody to tell, and leaving matters more.
+process.stderr.on('error', () => {});
+
+main(process.argv.slice(2)).then(
+  (status) => process.exit(status),
+  (error: unknown) => {
+    const [problem] = problemsOf(error);
+    process.stderr.write(`${describeProblem(problem)}\n`);
+    process.exit(problem.kind === 'input' ? 2 : 1);
+  },
+);

@@ -14,7 +14,8 @@ export type CommandArguments<Name extends CommandName> = AgentCommands[Name]['ar
 export type CommandResult<Name extends CommandName> = AgentCommands[Name]['result'];
 
 /**
- * The first thing that an agent writes to standard output. gRPC follows it, and whatever came
- * before it is a login script's noise.
+ * The first thing that an agent writes to standard output. Its name and then gRPC follow it, and
+ * whatever came before it is a login script's noise.
  */
 export const AGENT_GREETING = '\n--verbslab-agent-stream--\n';
+export const AGENT_NAME_LENGTH = 32;

@@ -1,0 +1,238 @@
+// The native addon's interface. native/bindings implements it. Objects on a device are named by number,
+// and a bulk call numbers what it makes consecutively. Make one set-up call at a time.
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type { BurstParts, Stage, WindowEnd } from '../proto/generated/messages.ts';
+import type { AdapterLister, ListedAdapter } from './addon-devices.ts';
+import type { FaultPlan } from './faults.ts';
+
+export interface Addon extends AdapterLister {
+  /** The clock that engines use. Valid once a device has been opened. */
+  nowNs(): number;
+  /** With `tcpAddress`, the tcp device listening there. */
+  openDevice(options: { name: string; tcpAddress?: string; faults?: FaultPlan }): Promise<Device>;
+}
+
+export interface RegionKeys {
+  localKey: number;
+  remoteKey: number;
+}
+
+export interface QueuePairRequest {
+  domain: number;
+  datagram: boolean;
+  sendQueue: number;
+  receiveQueue: number;
+  sendDepth: number;
+  receiveDepth: number;
+  inlineBytes: number;
+}
+
+/** With the depths and inline size that the device granted. */
+export interface QueuePair {
+  id: number;
+  number: number;
+  sendDepth: number;
+  receiveDepth: number;
+  inlineBytes: number;
+}
+
+export interface Route {
+  port: number;
+  lid: number;
+  serviceLevel: number;
+  global?: { gid: Uint8Array; gidIndex: number; hopLimit: number; trafficClass: number; flowLabel: number };
+}
+
+/** One ibv_modify_qp. Its mask is made of the fields that are there. */
+export interface QueuePairChange {
+  queuePair: number;
+  state: 'init' | 'rtr' | 'rts';
+  port?: number;
+  pkeyIndex?: number;
+  qkey?: number;
+  remoteAccess?: boolean;
+  route?: Route;
+  mtuBytes?: number;
+  remoteNumber?: number;
+  receivePsn?: number;
+  sendPsn?: number;
+  responderReadDepth?: number;
+  initiatorReadDepth?: number;
+  minRnrTimer?: number;
+  timeout?: number;
+  retries?: number;
+  rnrRetries?: number;
+}
+
+export interface DeviceEvent {
+  /** An ibv_event_type. */
+  type: number;
+  queuePairNumber?: number;
+  port?: number;
+}
+
+/** A rejected set-up call has these, where the cause is an errno. `item` is the place in the bulk request. */
+export interface CallError extends Error {
+  errno?: number;
+  item?: number;
+}
+
+export interface Device {
+  readonly adapter: ListedAdapter;
+  readonly tcpSecret: Uint8Array;
+  /** Resolves to its address. */
+  allocateBuffer(request: { bytes: number; numaNode?: number }): Promise<number>;
+  allocateDomains(count: number): Promise<number>;
+  registerRegions(
+    requests: { domain: number; address: number; bytes: number; relaxedOrdering: boolean }[],
+  ): Promise<RegionKeys[]>;
+  createCompletionQueues(requests: { depth: number; withEvents?: boolean }[]): Promise<number>;
+  createQueuePairs(requests: QueuePairRequest[]): Promise<QueuePair[]>;
+  modifyQueuePairs(changes: QueuePairChange[]): Promise<void>;
+  createAddressHandles(requests: { domain: number; route: Route }[]): Promise<number>;
+  addTcpPeer(peer: { gid: Uint8Array; lid: number; tcpSecret: Uint8Array }): void;
+  takeEvents(): DeviceEvent[];
+  postWrite(write: RegionKeys & { queuePair: number; address: number; bytes: number; remoteAddress: number }): void;
+  takeCompletions(queue: number): { queuePair: number; status: number; vendorCode: number }[];
+  createEngine(spec: EngineSpec): Promise<Engine>;
+  createClockLink(spec: { isReference: boolean; queuePairs: number[]; address: number; localKey: number }): ClockLink;
+  /** Stops the engines and frees everything. */
+  close(): Promise<void>;
+}
+
+/** See native/engine/clock_link.h. */
+export interface ClockLink {
+  start(): void;
+  comparison(): { rounds: number; offsetNs: number; worstErrorNs: number; broken: boolean };
+}
+
+/** See native/engine/spec.h. */
+export interface LaneSpec {
+  queuePair: number;
+  sendDepth: number;
+  receiveDepth: number;
+  slots: number;
+  strideBytes: number;
+  source: number;
+  landing: number;
+  exposed: number;
+  readable: number;
+  receive: number;
+  receiveSlots: number;
+  receiveBytes: number;
+  receiveStrideBytes: number;
+  remoteExposed: number;
+  remoteReadable: number;
+  remoteHasSlots: boolean;
+  localKeys: number[];
+  remoteKeys: number[];
+  addressHandle?: number;
+  remoteNumber: number;
+  qkey: number;
+  ownKey: number;
+  peerKey: number;
+}
+
+export interface EngineSpec {
+  lanes: LaneSpec[];
+  kinds: { opcode: number; sizeBytes: number; share: number; inline: boolean }[];
+  loop: 'general' | 'stream' | 'ping' | 'pong';
+  pace: 'closed' | 'fixed' | 'uniform' | 'poisson' | 'bursts';
+  meanIntervalNs: number;
+  maxOutstanding: number;
+  batch: number;
+  signalLastOnly: boolean;
+  randomLanes: boolean;
+  populate: boolean;
+  validate: boolean;
+  seed: number;
+  bufferNs: number;
+  windowNs: number;
+  iterations: number;
+  maxOperations: number;
+  traceCount: number;
+  traceAfter: number;
+  keepSamples: number;
+  readyMessage: boolean;
+  separatePoster: boolean;
+  shareCores: boolean;
+  numaNode?: number;
+}
+
+/** See native/engine/failure.h. */
+export interface EngineFailure {
+  cause: 'post' | 'post-receive' | 'poll' | 'completion' | 'receive-completion' | 'mismatch' | 'immediate' | 'backlog';
+  queuePairNumber: number;
+  code: number;
+  vendorCode: number;
+  opcode: number;
+  sequence: number;
+  sizeBytes: number;
+  offset: number;
+  expected: number;
+  found: number;
+}
+
+export interface EngineStatus {
+  /** WINDOW_END_UNKNOWN until this end has stopped posting and drained. */
+  windowEnd: WindowEnd;
+  hasIntervals: boolean;
+  completed: number;
+  outstanding: number;
+  neverPosted: number;
+  validated: number;
+  lateStartNs: number;
+  failedPosts: number;
+  failedPolls: number;
+  failure?: EngineFailure;
+}
+
+/** See native/engine/recorder.h. A series is an initiating lane's number x the number of kinds, plus the kind's. */
+export interface EngineInterval {
+  stage: Stage;
+  index: number;
+  startNs: number;
+  endNs: number;
+  tallies: Float64Array;
+}
+
+export interface BurstOrder {
+  dueNs: number;
+  cycle: number;
+  lane: number;
+}
+
+export interface EngineTrace {
+  sequence: number;
+  lane: number;
+  kind: number;
+  dueNs: number;
+  beforePostNs: number;
+  afterPostNs: number;
+  /** 0 where the entry was never filled. */
+  completedNs: number;
+}
+
+export interface Engine {
+  readonly threads: number;
+  /** Returns an errno. Thread 0 polls, and thread 1 posts. */
+  pin(thread: number, cores: number[]): number;
+  start(startNs: number): void;
+  status(): EngineStatus;
+  /** Messages received on each lane. */
+  received(): number[];
+  takeIntervals(): Promise<EngineInterval[]>;
+  /** Returns how many it had room for. */
+  orderBursts(orders: BurstOrder[]): number;
+  takeBurstParts(): BurstParts;
+  correctClock(correctionNs: number): void;
+  /** Once the window has ended. The samples are a ring that began at index 0. */
+  keepsakes(): { trace: EngineTrace[]; samplesNs: number[] };
+  stop(): Promise<void>;
+}
+
+export function loadAddon(folder: string = __dirname): Addon {
+  const path = join(folder, 'verbslab.node');
+  return createRequire(path)(path) as Addon;
+}

@@ -1,0 +1,74 @@
+// An agent that a leader launched. It takes commands, run after run, until the leader goes.
+import { hostname } from 'node:os';
+import type { CommandArguments, CommandName, CommandResult } from '../proto/commands.ts';
+import type { Command } from '../proto/generated/messages.ts';
+import { ProblemError, problemsOf } from '../proto/problem.ts';
+import { LEADER_SILENCE_MS } from '../proto/rpc.ts';
+import { toWire } from '../proto/status.ts';
+import { VERSION } from '../proto/version.ts';
+import { everyTick, settlesWithin } from '../proto/waiting.ts';
+import type { Addon } from './addon.ts';
+import { FollowerRun } from './follower.ts';
+import { takeInventory } from './inventory/take-inventory.ts';
+import { log } from './log.ts';
+import type { RpcClient } from './protocol/client.ts';
+
+/** The kernel frees what a process leaves, so a run that will not stop is not waited for. */
+const LAST_RUN_MS = 2000;
+
+type Handlers = { [Name in CommandName]: (args: CommandArguments<Name>) => Promise<CommandResult<Name>> };
+
+/** Resolves when it is time to exit. `ended` says why the leader is out of reach, if the transport knows first. */
+export async function serveLeader(
+  addon: Addon,
+  leader: RpcClient,
+  name: string,
+  ended: Promise<string>,
+): Promise<void> {
+  let current: { run: FollowerRun; done: Promise<unknown> } | undefined;
+  const handlers: Handlers = {
+    inventory: () => takeInventory(addon),
+    join: async (seat) => {
+      if (current) throw new ProblemError({ kind: 'protocol', message: 'is still busy with the last run.' });
+      const run = new FollowerRun({ addon, leader, ...seat });
+      current = { run, done: run.run() };
+      await current.done.finally(() => (current = undefined));
+      return null;
+    },
+    abort: async () => {
+      current?.run.abort({ kind: 'interrupted', message: 'The leader ended the run.' });
+      return null;
+    },
+  };
+
+  const stream = leader.attach();
+  const answer = async ({ id, name: command, argumentsJson }: Command): Promise<void> => {
+    try {
+      if (!Object.hasOwn(handlers, command))
+        throw new ProblemError({ kind: 'protocol', message: `knows no command "${command}".` });
+      const handler = handlers[command as CommandName] as (args: unknown) => Promise<unknown>;
+      stream.write({ reply: { id, resultJson: JSON.stringify(await handler(JSON.parse(argumentsJson))) } });
+    } catch (error) {
+      stream.write({ reply: { id, problem: toWire(problemsOf(error)[0]) } });
+    }
+  };
+  const why = await new Promise<string>((resolve) => {
+    let silentMs = 0;
+    everyTick(1000, (elapsedMs) => {
+      silentMs += elapsedMs;
+      if (silentMs >= LEADER_SILENCE_MS) resolve(`the leader has been silent for ${LEADER_SILENCE_MS / 1000} s`);
+    });
+    stream.on('data', (command: Command) => {
+      silentMs = 0;
+      if (command.id !== 0) void answer(command);
+    });
+    stream
+      .on('end', () => resolve('the leader is done'))
+      .on('error', () => resolve('the connection to the leader ended'));
+    stream.write({ hello: { name, version: VERSION, pid: process.pid, hostname: hostname() } });
+    void ended.then(resolve);
+  });
+  log(`leaving: ${why}`);
+  current?.run.abort({ kind: 'lost', message: 'The leader is gone.' });
+  if (current) await settlesWithin(current.done, LAST_RUN_MS);
+}

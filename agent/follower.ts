@@ -1,0 +1,259 @@
+// One run, as a follower sees it: the calls to the leader in their order, and what happens when one fails.
+import { randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chooseFabric } from '../proto/choose-fabric.ts';
+import { type Briefing, type Endpoint, type Follower, MeetingPoint, type Status } from '../proto/generated/messages.ts';
+import type { FabricChoice, FabricSettings, Inventory } from '../proto/inventory.ts';
+import { describeProblem, type Problem, ProblemError, problemsOf, throwIfAny } from '../proto/problem.ts';
+import { fromStatus, StatusCode, toStatus, toWire } from '../proto/status.ts';
+import { VERSION } from '../proto/version.ts';
+import { settlesWithin } from '../proto/waiting.ts';
+import type { Addon } from './addon.ts';
+import { faultsFor } from './faults.ts';
+import { takeInventory } from './inventory/take-inventory.ts';
+import { log } from './log.ts';
+import { CallFailed, type CallOptions, HELD_CALL_MS, QUICK_CALL_MS, type RpcClient } from './protocol/client.ts';
+import { measureClockOffset } from './protocol/clock-offset.ts';
+import type { Coordinator } from './protocol/coordinator.ts';
+import { Heartbeat } from './protocol/heartbeat.ts';
+import { openPort, type Port } from './resources/port.ts';
+import { setUp } from './set-up.ts';
+import { Traffic } from './traffic/traffic.ts';
+
+/** Time for the last datagrams to arrive, since nothing acknowledges them. */
+const DATAGRAM_SETTLE_MS = 200;
+/** After a failure the leader waits only briefly for what was measured. */
+const LAST_WORDS_MS = 4000;
+
+export interface FollowerContext {
+  addon: Addon;
+  leader: RpcClient;
+  alias: string;
+  /** host:port. A follower finds its own id by it. */
+  address: string;
+  settings: FabricSettings;
+  /** The rest are for followers that were started by hand. */
+  coordinator?: Coordinator;
+  foreignSlots?: number;
+  ignoreOutstanding?: boolean;
+}
+
+function throwIfRefused(status: Status | null): void {
+  const refusal = fromStatus(status);
+  if (refusal) throw new ProblemError({ kind: 'interrupted', message: `The leader ended the run: ${refusal.message}` });
+}
+
+export class FollowerRun {
+  private readonly context: FollowerContext;
+  private readonly stopper = new AbortController();
+  private readonly held: CallOptions = { timeoutMs: HELD_CALL_MS, signal: this.stopper.signal };
+  private warnings: Problem[] = [];
+  private briefing: Briefing | undefined;
+  private port: Port | undefined;
+  private traffic: Traffic | undefined;
+  private live: ReturnType<RpcClient['streamLive']> | undefined;
+  private stage: 'setting up' | 'starting' | 'running' | 'reported' = 'setting up';
+
+  constructor(context: FollowerContext) {
+    this.context = context;
+  }
+
+  abort(reason: Problem): void {
+    this.stopper.abort(new ProblemError(reason));
+  }
+
+  /** Resolves to what went wrong, if anything did, once everything is freed. */
+  async run(): Promise<Problem | undefined> {
+    const { leader, alias, address } = this.context;
+    let member: { self: Follower; heartbeat: Heartbeat } | undefined;
+    try {
+      const { status, followers } = await leader.call(
+        'SeekQuorum',
+        { httpServerAddress: address, followerAlias: alias },
+        this.held,
+      );
+      throwIfRefused(status);
+      const self = followers.find(({ httpServerAddress }) => httpServerAddress === address);
+      if (!self)
+        throw new ProblemError({ kind: 'protocol', message: `The leader's quorum has no follower at ${address}.` });
+      log(`joined as follower ${self.followerId} of ${followers.length}`);
+      member = { self, heartbeat: new Heartbeat(leader, self.followerId, (reason) => this.abort(reason)) };
+      await this.takePart(self, followers, member.heartbeat);
+      log('finished');
+      return undefined;
+    } catch (error) {
+      const [problem] = problemsOf(this.stopper.signal.aborted ? this.stopper.signal.reason : error);
+      log(problem.kind === 'internal' && error instanceof Error ? String(error.stack) : describeProblem(problem));
+      await this.traffic?.stop().catch(() => {});
+      if (member) await settlesWithin(this.reportFailure(member.self, member.heartbeat, problem), LAST_WORDS_MS);
+      return problem;
+    } finally {
+      this.abort({ kind: 'interrupted', message: 'The run is over.' });
+      member?.heartbeat.stop();
+      this.live?.stream.cancel();
+      await this.port?.device.close();
+    }
+  }
+
+  private warn(warning: Problem): void {
+    log(`warning: ${describeProblem(warning)}`);
+    this.warnings.push(warning);
+  }
+
+  private takeWarnings(): ReturnType<typeof toWire>[] {
+    return this.warnings.splice(0).map(toWire);
+  }
+
+  private async introduce(followerId: number, inventory: Inventory): Promise<FabricChoice> {
+    const { leader, alias, settings } = this.context;
+    const introduction = {
+      followerId,
+      version: VERSION,
+      inventoryJson: JSON.stringify(inventory),
+      settingsJson: JSON.stringify(settings),
+    };
+    try {
+      this.briefing = await leader.call('Introduce', introduction, this.held);
+      return JSON.parse(this.briefing.choiceJson) as FabricChoice;
+    } catch (error) {
+      if (!(error instanceof CallFailed) || error.code !== StatusCode.UNIMPLEMENTED) throw error;
+    }
+    log('the leader has only the VerbsMarks service');
+    const { choices, problems, warnings } = chooseFabric([{ alias, inventory, settings }]);
+    throwIfAny(problems);
+    for (const warning of warnings) this.warn(warning);
+    return choices[0] as FabricChoice;
+  }
+
+  private async takePart(self: Follower, group: Follower[], heartbeat: Heartbeat): Promise<void> {
+    const { addon, leader, settings, coordinator } = this.context;
+    const { followerId } = self;
+    const { signal } = this.stopper;
+    // Our own leader watches over the set-up too. Another expects no heartbeat before the start.
+    if (!coordinator) heartbeat.start();
+    const inventory = await takeInventory(addon);
+    const choosing = this.introduce(followerId, inventory);
+    // Even a follower with no usable device fetches its plan: another leader hears of failures only after that.
+    await choosing.catch((error: unknown) =>
+      this.briefing || error instanceof CallFailed ? Promise.reject(error) : undefined,
+    );
+    const { briefing } = this;
+    if (briefing) heartbeat.start();
+    const plan = await leader.call('GetReady', { followerId }, this.held);
+    throwIfRefused(plan.status);
+    const choice = await choosing;
+
+    const faults = faultsFor(followerId);
+    if (faults)
+      this.warn({
+        kind: 'measurement',
+        message: 'ran with faults injected through VERBSLAB_FAULTS, so its figures say nothing about the fabric.',
+      });
+    const port = await openPort(addon, { choice, inventory, followerId, group }, settings, faults);
+    this.port = port;
+    log(
+      `using ${choice.device} port ${choice.ibPort}, GID ${choice.gidIndex} (${choice.address}), MTU ${choice.mtuBytes}`,
+    );
+    const exchange = async (endpoints: Endpoint[]): Promise<Endpoint[]> =>
+      coordinator && !briefing?.exchangeThroughLeader
+        ? coordinator.exchange(self, group, endpoints, signal)
+        : (await leader.call('ExchangeEndpoints', { followerId, endpoints }, this.held)).endpoints;
+    const warn = (warning: Problem): void => this.warn(warning);
+    const seed = briefing?.seed ?? randomInt(2 ** 32);
+    const foreignSlots = this.context.foreignSlots ?? 0;
+    const { runs, readiness } = await setUp(
+      { port, leader, briefing, seed, foreignSlots, exchange, warn, signal },
+      plan,
+    );
+
+    const nowNs = (): number => addon.nowNs();
+    const clock = briefing && (await measureClockOffset(leader, nowNs, signal));
+    this.live = briefing && leader.streamLive();
+    this.stage = 'starting';
+    const [start, go] = await Promise.all([
+      clock &&
+        leader.call('AwaitStart', { ...readiness, ...clock, followerId, warnings: this.takeWarnings() }, this.held),
+      leader.call('StartExperiment', { followerId, status: toStatus(undefined) }, this.held),
+    ]);
+    throwIfRefused(go.status);
+    if (go.enableHeartbeats) heartbeat.start();
+    else heartbeat.stop();
+
+    this.traffic = new Traffic(
+      {
+        port,
+        nowNs,
+        warn,
+        ignoreOutstanding: this.context.ignoreOutstanding ?? false,
+        onLive: (sample) => this.live?.stream.write({ ...sample, followerId }),
+        onSeconds: (seconds) => {
+          if (heartbeat.isBeating) heartbeat.carry(seconds);
+          return heartbeat.isBeating;
+        },
+      },
+      runs,
+    );
+    this.stage = 'running';
+    this.traffic.start(start);
+    await this.finish(self, heartbeat, this.traffic);
+  }
+
+  private async finish(self: Follower, heartbeat: Heartbeat, traffic: Traffic): Promise<void> {
+    const { signal } = this.stopper;
+    // A target goes on receiving, and so may yet find a fault, while it waits for the leader.
+    const watchDuring = async <Reply>(call: Promise<Reply>): Promise<Reply> => {
+      let settled = false;
+      const settling = call.catch(() => {}).then(() => (settled = true));
+      await traffic.watchUntil(() => settled, signal, settling);
+      return call;
+    };
+    await traffic.watchUntil(() => traffic.hasDrained && (this.briefing !== undefined || traffic.peersAreDue), signal);
+    if (this.briefing) {
+      await watchDuring(
+        this.context.leader.call('Meet', { followerId: self.followerId, point: MeetingPoint.POINT_SENT }, this.held),
+      );
+      if (traffic.hasDatagrams) await sleep(DATAGRAM_SETTLE_MS);
+      await traffic.stop();
+    }
+    traffic.checkRequiredCompletions();
+    throwIfRefused(await watchDuring(this.report(self, heartbeat, undefined, this.held)));
+  }
+
+  private async report(
+    { followerId, followerAlias }: Follower,
+    heartbeat: Heartbeat,
+    problem: Problem | undefined,
+    wait: CallOptions,
+  ): Promise<Status | null> {
+    const { leader } = this.context;
+    const { result, patterns, warnings = [] } = this.traffic?.report() ?? {};
+    for (const warning of warnings) this.warn(warning);
+    this.stage = 'reported';
+    this.live?.stream.end();
+    await Promise.all([heartbeat.flush(), this.live && settlesWithin(this.live.ended, QUICK_CALL_MS)]);
+    if (this.briefing && patterns) {
+      await leader.call(
+        'ReportDetail',
+        { followerId, patterns, lateStartNs: this.traffic?.lateStartNs, warnings: this.takeWarnings() },
+        wait,
+      );
+    }
+    return (
+      await leader.call('FinishExperiment', { ...result, followerId, followerAlias, status: toStatus(problem) }, wait)
+    ).status;
+  }
+
+  private async reportFailure(self: Follower, heartbeat: Heartbeat, problem: Problem): Promise<void> {
+    const wait = { timeoutMs: LAST_WORDS_MS };
+    if (this.briefing || !this.context.coordinator || this.stage === 'running' || this.stage === 'reported') {
+      heartbeat.problem = problem;
+      await (this.stage === 'reported' ? heartbeat.flush() : this.report(self, heartbeat, problem, wait));
+    } else if (this.stage === 'setting up') {
+      await this.context.leader.call(
+        'StartExperiment',
+        { followerId: self.followerId, status: toStatus(problem) },
+        wait,
+      );
+    }
+  }
+}

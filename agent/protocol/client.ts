@@ -1,0 +1,107 @@
+// Typed calls to a leader, or to a peer's ConnectionCoordinator.
+import {
+  type ChannelCredentials,
+  Client,
+  type ClientDuplexStream,
+  type ClientWritableStream,
+  Metadata,
+} from '@grpc/grpc-js';
+import type { Init } from '../../proto/codec.ts';
+import { ProblemError } from '../../proto/problem.ts';
+import { channelOptions, definitionOf, type ReplyOf, type RequestOf, type UnaryMethod } from '../../proto/rpc.ts';
+import { StatusCode } from '../../proto/status.ts';
+import { deferred } from '../../proto/waiting.ts';
+
+/** For calls that the leader holds until everyone has made them. Its own deadlines end those far sooner. */
+export const HELD_CALL_MS = 20 * 24 * 3600 * 1000;
+export const QUICK_CALL_MS = 30_000;
+
+export class CallFailed extends ProblemError {
+  readonly code: number;
+
+  constructor(code: number, whom: string, method: string, details: string) {
+    const aborted = code === StatusCode.ABORTED || code === StatusCode.CANCELLED;
+    super(
+      aborted
+        ? { kind: 'interrupted', message: details }
+        : {
+            kind: code === StatusCode.UNAVAILABLE ? 'lost' : 'protocol',
+            message: `${method} failed at ${whom}: ${details}`,
+          },
+    );
+    this.code = code;
+  }
+}
+
+export interface CallOptions {
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export class RpcClient {
+  private readonly client: Client;
+  private readonly whom: string;
+
+  /** `whom` names the server in errors. */
+  constructor(target: string, credentials: ChannelCredentials, whom: string) {
+    this.client = new Client(target, credentials, { ...channelOptions, 'grpc.use_local_subchannel_pool': 1 });
+    this.whom = whom;
+  }
+
+  /** Says whether the server could be reached in time. */
+  reach(timeoutMs: number): Promise<boolean> {
+    return new Promise((resolve) => this.client.waitForReady(Date.now() + timeoutMs, (error) => resolve(!error)));
+  }
+
+  call<Name extends UnaryMethod>(
+    name: Name,
+    request: Init<RequestOf<Name>>,
+    { timeoutMs, signal }: CallOptions,
+  ): Promise<ReplyOf<Name>> {
+    const { path, requestSerialize, responseDeserialize } = definitionOf(name);
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const cancel = (): void => call.cancel();
+      const options = { deadline: Date.now() + timeoutMs };
+      const call = this.client.makeUnaryRequest(
+        path,
+        requestSerialize,
+        responseDeserialize,
+        request,
+        new Metadata(),
+        options,
+        (error, reply) => {
+          signal?.removeEventListener('abort', cancel);
+          if (reply) resolve(reply);
+          else
+            reject(
+              signal?.aborted
+                ? signal.reason
+                : new CallFailed(error?.code ?? StatusCode.INTERNAL, this.whom, name, error?.details ?? ''),
+            );
+        },
+      );
+      signal?.addEventListener('abort', cancel);
+    });
+  }
+
+  attach(): ClientDuplexStream<Init<RequestOf<'Attach'>>, ReplyOf<'Attach'>> {
+    const { path, requestSerialize, responseDeserialize } = definitionOf('Attach');
+    return this.client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
+  }
+
+  /** `ended` resolves once the leader has read it all, or the stream has broken. */
+  streamLive(): { stream: ClientWritableStream<Init<RequestOf<'StreamLive'>>>; ended: Promise<void> } {
+    const { path, requestSerialize, responseDeserialize } = definitionOf('StreamLive');
+    const ended = deferred();
+    const stream = this.client.makeClientStreamRequest(path, requestSerialize, responseDeserialize, () =>
+      ended.resolve(),
+    );
+    stream.on('error', () => ended.resolve());
+    return { stream, ended: ended.promise };
+  }
+
+  close(): void {
+    this.client.close();
+  }
+}

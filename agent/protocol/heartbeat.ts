@@ -1,0 +1,80 @@
+// Tells the leader each second that this follower lives, and carries the seconds that have ended.
+import type { Init } from '../../proto/codec.ts';
+import type { HeartbeatRequest, TrafficCurrentStats } from '../../proto/generated/messages.ts';
+import type { Problem } from '../../proto/problem.ts';
+import { HEARTBEAT_PERIOD_MS, LEADER_SILENCE_MS } from '../../proto/rpc.ts';
+import { fromStatus, toStatus } from '../../proto/status.ts';
+import { everyTick } from '../../proto/waiting.ts';
+import { QUICK_CALL_MS, type RpcClient } from './client.ts';
+
+export class Heartbeat {
+  /** This follower's own failure, which every later beat carries. */
+  problem: Problem | undefined;
+  private seconds: TrafficCurrentStats[] = [];
+  private stopTicking: (() => void) | undefined;
+  private silentMs = 0;
+  private readonly underWay = new Set<Promise<void>>();
+  private readonly leader: RpcClient;
+  private readonly followerId: number;
+  private readonly onEnd: (reason: Problem) => void;
+
+  /** `onEnd` is called when the leader ends the run or falls silent. */
+  constructor(leader: RpcClient, followerId: number, onEnd: (reason: Problem) => void) {
+    this.leader = leader;
+    this.followerId = followerId;
+    this.onEnd = onEnd;
+  }
+
+  get isBeating(): boolean {
+    return this.stopTicking !== undefined;
+  }
+
+  start(): void {
+    this.stopTicking ??= everyTick(HEARTBEAT_PERIOD_MS, (elapsedMs) => {
+      this.silentMs += elapsedMs;
+      if (this.silentMs < LEADER_SILENCE_MS) return this.beat();
+      this.stop();
+      this.onEnd({ kind: 'lost', message: `The leader has not answered for ${LEADER_SILENCE_MS / 1000} s.` });
+    });
+  }
+
+  stop(): void {
+    this.stopTicking?.();
+    this.stopTicking = undefined;
+  }
+
+  carry(seconds: TrafficCurrentStats): void {
+    this.seconds.push(seconds);
+  }
+
+  /** Sends what is waiting now, and resolves once the leader has it all. */
+  async flush(): Promise<void> {
+    if (this.isBeating && (this.seconds.length > 0 || this.problem)) this.beat();
+    await Promise.all(this.underWay);
+  }
+
+  private beat(): void {
+    const request: Init<HeartbeatRequest> = {
+      followerId: this.followerId,
+      followerStatus: toStatus(this.problem),
+      currentStats: this.seconds.length > 0 ? { trafficCurrentStats: this.seconds } : null,
+    };
+    const carriesSeconds = this.seconds.length > 0;
+    this.seconds = [];
+    const call = this.leader.call('Heartbeat', request, { timeoutMs: QUICK_CALL_MS }).then(
+      ({ leaderStatus, failureReason }) => {
+        this.silentMs = 0;
+        const verdict = fromStatus(leaderStatus);
+        const why = fromStatus(failureReason) ?? verdict;
+        if (verdict && why) this.onEnd({ kind: 'interrupted', message: `The leader ended the run: ${why.message}` });
+      },
+      () => {
+        // A report with seconds missing would look whole.
+        if (carriesSeconds)
+          this.onEnd({ kind: 'lost', message: 'A heartbeat with per-second statistics did not reach the leader.' });
+      },
+    );
+    this.underWay.add(call);
+    void call.then(() => this.underWay.delete(call));
+  }
+}

@@ -1,0 +1,93 @@
+// Buffers, protection domains and memory regions, as the memory policy asks.
+import { freemem } from 'node:os';
+import { type MemoryResourcePolicy, PdAllocationPolicy, QpMrMapping } from '../../proto/generated/messages.ts';
+import { ProblemError } from '../../proto/problem.ts';
+import { formatBytes } from '../../proto/units.ts';
+import type { RegionKeys } from '../addon.ts';
+import { creationProblem, explained, registrationProblem } from '../explain/setup.ts';
+import type { Port } from './port.ts';
+
+/** One queue pair's share. */
+export interface Memory {
+  domain: number;
+  address: number;
+  keys: RegionKeys[];
+}
+
+export interface MemoryTotals {
+  protectionDomains: number;
+  memoryRegions: number;
+  bufferBytes: number;
+}
+
+interface Span {
+  domain: number;
+  offset: number;
+  bytes: number;
+}
+
+/** `needs` lists each pattern's queue pairs together, so that a domain's buffers are one stretch of memory. */
+export async function provideMemory(
+  { device, choice, inventory }: Port,
+  needs: readonly { patternId: number; bytes: number }[],
+  policy: MemoryResourcePolicy | null,
+  relaxedOrdering: boolean,
+): Promise<{ shares: Memory[]; totals: MemoryTotals }> {
+  const shared = policy?.qpMrMapping === QpMrMapping.QP_USES_MRS_IN_PD;
+  const regionsPerSpan = (shared ? policy?.numMrsPerPd : policy?.numMrsPerQp) || 1;
+  const spans: Span[] = [];
+  let domains = 0;
+  let bufferBytes = 0;
+  const places = needs.map(({ patternId, bytes }, index) => {
+    const joinsLastDomain =
+      index > 0 &&
+      (policy?.pdAllocationPolicy === PdAllocationPolicy.PD_PER_FOLLOWER ||
+        (policy?.pdAllocationPolicy === PdAllocationPolicy.PD_PER_TRAFFIC_PATTERN &&
+          patternId === needs[index - 1]?.patternId));
+    if (!joinsLastDomain) domains++;
+    const last = spans.at(-1);
+    if (last && shared && joinsLastDomain) last.bytes += bytes;
+    else spans.push({ domain: domains - 1, offset: bufferBytes, bytes });
+    bufferBytes += bytes;
+    return { domain: domains - 1, offset: bufferBytes - bytes, span: spans.length - 1 };
+  });
+
+  // Touching more than there is would wake the kernel's out-of-memory killer.
+  if (bufferBytes > freemem()) {
+    throw new ProblemError({
+      kind: 'resources',
+      message: `needs ${formatBytes(bufferBytes)} for buffers, and the host has ${formatBytes(freemem())} available.`,
+      remedy: 'Use fewer queue pairs or smaller messages. Validation needs a buffer for each outstanding operation.',
+    });
+  }
+  const base = await device.allocateBuffer({ bytes: bufferBytes, numaNode: choice.numaNode }).catch(
+    explained((error) => ({
+      kind: 'resources',
+      message: `could not allocate ${formatBytes(bufferBytes)}: ${error.message}.`,
+    })),
+  );
+  const firstDomain = await device
+    .allocateDomains(domains)
+    .catch(explained((error) => creationProblem(error, 'protection domains', domains, inventory)));
+  const requests = spans.flatMap(({ domain, offset, bytes }) =>
+    Array.from({ length: regionsPerSpan }, () => ({
+      domain: firstDomain + domain,
+      address: base + offset,
+      bytes,
+      relaxedOrdering,
+    })),
+  );
+  // The kernel counts a page once for each region that covers it.
+  const keys = await device
+    .registerRegions(requests)
+    .catch(explained((error) => registrationProblem(error, bufferBytes * regionsPerSpan, inventory)));
+  const keysBySpan = spans.map((_span, index) => keys.slice(index * regionsPerSpan, (index + 1) * regionsPerSpan));
+  return {
+    shares: places.map(({ domain, offset, span }) => ({
+      domain: firstDomain + domain,
+      address: base + offset,
+      keys: keysBySpan[span] ?? [],
+    })),
+    totals: { protectionDomains: domains, memoryRegions: keys.length, bufferBytes },
+  };
+}

@@ -1,0 +1,122 @@
+// Sends each peer a small WRITE and then a full-size one, so that a dead path and a path with too
+// small an MTU are told apart before any traffic is blamed.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { PathResult } from '../../proto/generated/messages.ts';
+import { type Problem, problemsOf } from '../../proto/problem.ts';
+import { toWire } from '../../proto/status.ts';
+import { CHECK_THE_PATH } from '../explain/setup.ts';
+import { statusInWords } from '../explain/traffic.ts';
+import { connect, type End, type Link, type RemoteOf } from './connect.ts';
+import { type Port, pathTo } from './port.ts';
+import { provideSideLinks, type SideLinks } from './side-links.ts';
+
+const LARGEST_MTU_BYTES = 4096;
+// About a quarter of a second a try. Soft-RoCE takes 7 retries to mean for ever.
+const PATIENCE = { timeout: 16, retries: 6 };
+const DEADLINE_MS = 5000;
+
+type Path = End & Link;
+
+export class PathTest {
+  private readonly paths: Path[] = [];
+  private readonly results: PathResult[] = [];
+  private readonly port: Port;
+  private readonly links: SideLinks;
+
+  private constructor(port: Port, links: SideLinks) {
+    this.port = port;
+    this.links = links;
+  }
+
+  static async prepare(port: Port, peerIds: readonly number[], trafficClass: number): Promise<PathTest> {
+    const link = { patternId: -1, trafficClass, ...PATIENCE };
+    return new PathTest(port, await provideSideLinks(port, link, peerIds, 2 * LARGEST_MTU_BYTES));
+  }
+
+  get ends(): readonly End[] {
+    return this.links.ends;
+  }
+
+  /** One at a time, because a path that cannot even be connected is a finding, and the rest go on. */
+  async connect(remoteOf: RemoteOf, signal: AbortSignal): Promise<void> {
+    for (const end of this.links.ends) {
+      signal.throwIfAborted();
+      try {
+        this.paths.push(...(await connect(this.port, [end], remoteOf)));
+      } catch (error) {
+        this.record(end.peerId, 0, 'none', problemsOf(error)[0]);
+      }
+    }
+  }
+
+  /** Once every peer has connected its end. */
+  async run(signal: AbortSignal): Promise<PathResult[]> {
+    const describe = (path: Path): string => pathTo(this.port, path.peerId, path.remote);
+    const alive = await this.send(
+      this.paths,
+      () => 1,
+      signal,
+      (path, why) => {
+        const message = `${this.port.choice.linkLayer === 'tcp' ? 'TCP' : 'RDMA'} packets ${describe(path)} are not arriving: a 1-byte WRITE got no answer (${why}).`;
+        this.record(path.peerId, path.mtuBytes, 'none', { kind: 'fabric', message, remedy: CHECK_THE_PATH });
+      },
+    );
+    const whole = await this.send(
+      alive,
+      ({ mtuBytes }) => mtuBytes,
+      signal,
+      (path, why) =>
+        this.record(path.peerId, path.mtuBytes, 'small', {
+          kind: 'fabric',
+          message: `the path ${describe(path)} has a smaller MTU than its ends: a 1-byte WRITE arrives, and one of ${path.mtuBytes} bytes does not (${why}).`,
+          remedy: `Raise the MTU on the switches and routers between them, or run with --mtu ${Math.max(256, Math.min(1024, path.mtuBytes / 2))}.`,
+        }),
+    );
+    for (const path of whole) this.record(path.peerId, path.mtuBytes, 'both');
+    return this.results;
+  }
+
+  private record(peerId: number, mtuBytes: number, arrived: 'none' | 'small' | 'both', problem?: Problem): void {
+    this.results.push({
+      peerId,
+      mtuBytes,
+      smallArrived: arrived !== 'none',
+      fullSizeArrived: arrived === 'both',
+      problem: problem ? toWire(problem) : null,
+    });
+  }
+
+  /** Resolves to the paths on which the WRITE arrived. */
+  private async send(
+    paths: readonly Path[],
+    bytesFor: (path: Path) => number,
+    signal: AbortSignal,
+    onLost: (path: Path, why: string) => void,
+  ): Promise<Path[]> {
+    const { device } = this.port;
+    const waiting = new Map(paths.map((path) => [path.queuePair.id, path]));
+    for (const path of paths) {
+      device.postWrite({
+        queuePair: path.queuePair.id,
+        address: path.memory.address + LARGEST_MTU_BYTES,
+        bytes: bytesFor(path),
+        localKey: path.memory.keys[0]?.localKey ?? 0,
+        remoteAddress: path.remote.addr,
+        remoteKey: path.remote.rkeys[0] ?? 0,
+      });
+    }
+    const arrived: Path[] = [];
+    for (const deadlineMs = performance.now() + DEADLINE_MS; waiting.size > 0; await sleep(2, undefined, { signal })) {
+      const overdue = performance.now() > deadlineMs;
+      for (const { queuePair, status, vendorCode } of device.takeCompletions(this.links.completionQueue)) {
+        const path = waiting.get(queuePair);
+        waiting.delete(queuePair);
+        if (path && status === 0) arrived.push(path);
+        else if (path) onLost(path, statusInWords(status, vendorCode));
+      }
+      if (overdue) break;
+    }
+    for (const path of waiting.values()) onLost(path, `nothing within ${DEADLINE_MS / 1000} s`);
+    return arrived;
+  }
+}

@@ -1,0 +1,86 @@
+// This follower's place on the fabric: an open device, and one of its ports and GIDs.
+import { formatAddress } from '../../proto/fabric/addresses.ts';
+import type { Follower, QueuePairAttributes } from '../../proto/generated/messages.ts';
+import { type FabricChoice, type FabricSettings, type Inventory, TCP_DEVICE } from '../../proto/inventory.ts';
+import { ProblemError } from '../../proto/problem.ts';
+import type { Addon, Device } from '../addon.ts';
+import { explained } from '../explain/setup.ts';
+import type { FaultPlan } from '../faults.ts';
+
+/** The attributes that all of a follower's queue pairs have in common. */
+export type PortAttributes = Omit<QueuePairAttributes, 'qpNum' | 'rkeys' | 'addr' | 'queuePairId'>;
+
+export interface Port {
+  device: Device;
+  choice: FabricChoice;
+  inventory: Inventory;
+  attributes: PortAttributes;
+  maxMessageBytes: number;
+  followerId: number;
+  group: readonly Follower[];
+}
+
+// The attribute is eight bits wide.
+const DEEPEST_READS = 255;
+
+export async function openPort(
+  addon: Addon,
+  place: Pick<Port, 'choice' | 'inventory' | 'followerId' | 'group'>,
+  settings: FabricSettings,
+  faults: FaultPlan | undefined,
+): Promise<Port> {
+  const { choice } = place;
+  const tcpAddress = choice.device === TCP_DEVICE ? choice.address : undefined;
+  const device = await addon.openDevice({ name: choice.device, tcpAddress, faults }).catch(
+    explained((error) => ({
+      kind: 'device',
+      message: `could not open ${choice.device} (${choice.address}): ${error.message}.`,
+    })),
+  );
+  const port = device.adapter.ports.find(({ number }) => number === choice.ibPort);
+  const gid = port?.gids.find(({ index }) => index === choice.gidIndex);
+  if (!port || !gid) {
+    await device.close();
+    const message = `GID ${choice.gidIndex} (${choice.address}) has vanished from ${choice.device} port ${choice.ibPort}.`;
+    throw new ProblemError({ kind: 'device', message, remedy: 'The link may be flapping. Run again.' });
+  }
+  const { limits } = device.adapter;
+  const attributes: PortAttributes = {
+    gid: Buffer.from(gid.raw, 'hex'),
+    lid: port.lid,
+    mtuBytes: choice.mtuBytes,
+    linkLayer: choice.linkLayer,
+    grhRequired: port.grhRequired,
+    initiatorReadDepth: Math.min(
+      limits.initiatorReadDepth,
+      settings.initiatorReadDepth ?? DEEPEST_READS,
+      DEEPEST_READS,
+    ),
+    responderReadDepth: Math.min(
+      limits.responderReadDepth,
+      settings.responderReadDepth ?? DEEPEST_READS,
+      DEEPEST_READS,
+    ),
+    tcpSecret: tcpAddress ? device.tcpSecret : new Uint8Array(),
+  };
+  return { ...place, device, attributes, maxMessageBytes: port.maxMessageBytes };
+}
+
+/** Whether the peer is a VerbsMarks follower, which sends none of our attributes. */
+export function isForeign(remote: QueuePairAttributes): boolean {
+  return remote.mtuBytes === 0;
+}
+
+export function nameOfPeer(port: Port, peerId: number): string {
+  const alias = port.group.find(({ followerId }) => followerId === peerId)?.followerAlias;
+  return alias && alias !== String(peerId) ? alias : `follower ${peerId}`;
+}
+
+/** "from mlx5_0 (192.0.2.1) to gpu02 (192.0.2.2)". */
+export function pathTo(port: Port, peerId: number, remote: QueuePairAttributes): string {
+  const addressOf = ({ gid, lid }: PortAttributes): string =>
+    port.choice.linkLayer === 'infiniband' && lid !== 0
+      ? `LID ${lid}`
+      : formatAddress(Buffer.from(gid).toString('hex'));
+  return `from ${port.choice.device} (${addressOf(port.attributes)}) to ${nameOfPeer(port, peerId)} (${addressOf(remote)})`;
+}

@@ -1,0 +1,149 @@
+// Completion queues and queue pairs for one pattern.
+import type { EndLayout } from '../../proto/buffer-layout.ts';
+import {
+  CompletionQueuePolicy,
+  ConnectionType,
+  type PerFollowerTrafficPattern,
+} from '../../proto/generated/messages.ts';
+import { ProblemError } from '../../proto/problem.ts';
+import { formatCount } from '../../proto/units.ts';
+import type { QueuePair, QueuePairRequest } from '../addon.ts';
+import { creationProblem, explained } from '../explain/setup.ts';
+import type { Port } from './port.ts';
+
+export function isDatagram(pattern: PerFollowerTrafficPattern): boolean {
+  return pattern.queuePairs[0]?.connectionType === ConnectionType.CONNECTION_TYPE_UD;
+}
+
+function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {
+  if (wanted <= most) return;
+  const message = `needs ${what} of ${formatCount(wanted)} entries, and ${port.choice.device} grants at most ${formatCount(most)}.`;
+  throw new ProblemError({ kind: 'resources', message, remedy });
+}
+
+/** Makes throw-away queue pairs, to learn what the device grants. */
+async function trials(
+  { device }: Port,
+  datagram: boolean,
+): Promise<(depth: number, inlineBytes: number) => Promise<QueuePair | undefined>> {
+  const domain = await device.allocateDomains(1);
+  const queue = await device.createCompletionQueues([{ depth: 1 }]);
+  return async (sendDepth, inlineBytes) => {
+    const request = {
+      domain,
+      datagram,
+      sendQueue: queue,
+      receiveQueue: queue,
+      sendDepth,
+      receiveDepth: 1,
+      inlineBytes,
+    };
+    const [granted] = await device.createQueuePairs([request]).catch(() => []);
+    return granted && granted.inlineBytes >= inlineBytes ? granted : undefined;
+  };
+}
+
+export async function grantedDepth(port: Port, pattern: PerFollowerTrafficPattern, requested: number): Promise<number> {
+  const attempt = await trials(port, isDatagram(pattern));
+  const granted = await attempt(requested, pattern.trafficCharacteristics?.inlineThreshold ?? 0);
+  return Math.max(requested, Math.min(granted?.sendDepth ?? 0, port.device.adapter.limits.queueDepth));
+}
+
+// No query tells a device's inline limit, and asking for too much fails with no reason given.
+async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: QueuePairRequest): Promise<void> {
+  const attempt = await trials(port, datagram).catch(() => undefined);
+  if (!attempt || (await attempt(1, inlineBytes)) || !(await attempt(1, 0))) return;
+  let [most, refused] = [0, inlineBytes];
+  while (refused - most > 1) {
+    const middle = Math.floor((most + refused) / 2);
+    if (await attempt(1, middle)) most = middle;
+    else refused = middle;
+  }
+  throw new ProblemError({
+    kind: 'device',
+    message: `inline_threshold is ${inlineBytes}, and ${port.choice.device} grants at most ${most} bytes inline.`,
+    remedy: `Set it to ${most} or less.`,
+  });
+}
+
+/**
+ * Sends and receives complete into separate queues, so that the queues with sends outstanding can be
+ * polled without the rest. `maxOutstanding` bounds what a shared queue must hold.
+ */
+export async function provideQueues(
+  port: Port,
+  pattern: PerFollowerTrafficPattern,
+  ends: readonly { layout: EndLayout; domain: number }[],
+  maxOutstanding: number,
+): Promise<{ queuePairs: QueuePair[]; completionQueues: number }> {
+  const { device, inventory } = port;
+  const { limits } = device.adapter;
+  const shared = pattern.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ;
+  const queues: { depth: number; withEvents: boolean }[] = [];
+  const sharedQueues: { send?: number; receive?: number } = {};
+  const queueFor = (side: 'send' | 'receive', depth: number): number | undefined => {
+    if (depth === 0) return undefined;
+    const index =
+      (shared ? sharedQueues[side] : undefined) ??
+      queues.push({ depth: 0, withEvents: side === 'receive' && pattern.useEvent }) - 1;
+    sharedQueues[side] = index;
+    const queue = queues[index];
+    // Twice the limit leaves room for the READs that follow validated WRITEs.
+    if (queue)
+      queue.depth = Math.min(
+        queue.depth + depth,
+        shared && side === 'send' ? 2 * maxOutstanding : Number.POSITIVE_INFINITY,
+      );
+    return index;
+  };
+  let idleQueue: number | undefined;
+  const wiring = ends.map(({ layout, domain }) => {
+    refuseAbove(
+      port,
+      'a queue',
+      Math.max(layout.sendRequests, layout.receiveDepth),
+      limits.queueDepth,
+      'Lower closed_loop_max_outstanding, override_queue_depth or num_prepost_receive_ops.',
+    );
+    const send = queueFor('send', layout.sendRequests);
+    const receive = queueFor('receive', layout.receiveDepth);
+    // A target of only WRITEs and READs never sees a completion, but must name a queue.
+    if (send === undefined && receive === undefined && (!shared || idleQueue === undefined)) {
+      idleQueue = queues.push({ depth: 1, withEvents: false }) - 1;
+    }
+    return { layout, domain, send: send ?? receive ?? idleQueue ?? 0, receive: receive ?? send ?? idleQueue ?? 0 };
+  });
+  for (const { depth } of queues) {
+    refuseAbove(
+      port,
+      'a completion queue',
+      depth,
+      limits.completionQueueDepth,
+      shared ? 'Use private completion queues, or a lower override_queue_depth.' : 'Use a lower queue depth.',
+    );
+  }
+  const first = await device
+    .createCompletionQueues(queues)
+    .catch(explained((error) => creationProblem(error, 'completion queues', queues.length, inventory)));
+
+  const requests = wiring.map(
+    ({ layout, domain, send, receive }): QueuePairRequest => ({
+      domain,
+      datagram: isDatagram(pattern),
+      sendQueue: first + send,
+      receiveQueue: first + receive,
+      sendDepth: Math.max(1, layout.sendRequests),
+      receiveDepth: Math.max(1, layout.receiveDepth),
+      inlineBytes: layout.sendDepth > 0 ? (pattern.trafficCharacteristics?.inlineThreshold ?? 0) : 0,
+    }),
+  );
+  const inlining = requests.find(({ inlineBytes }) => inlineBytes > 0);
+  const queuePairs = await device.createQueuePairs(requests).catch(async (error: unknown) => {
+    if (inlining) await refuseIfInlineIsTooLarge(port, inlining);
+    return explained((failure) => creationProblem(failure, 'queue pairs', requests.length, inventory))(error);
+  });
+  if (inlining && queuePairs.some(({ inlineBytes }, index) => inlineBytes < (requests[index]?.inlineBytes ?? 0))) {
+    await refuseIfInlineIsTooLarge(port, inlining);
+  }
+  return { queuePairs, completionQueues: queues.length };
+}

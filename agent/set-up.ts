@@ -1,0 +1,136 @@
+// From a plan to engines that wait for the start.
+import type { Init } from '../proto/codec.ts';
+import {
+  type Briefing,
+  type Endpoint,
+  MeetingPoint,
+  type Readiness,
+  type ReadyResponse,
+} from '../proto/generated/messages.ts';
+import { burstsOf, burstsUntil, isWriteIncast } from '../proto/incast.ts';
+import { type Problem, ProblemError } from '../proto/problem.ts';
+import { explained } from './explain/setup.ts';
+import { HELD_CALL_MS, QUICK_CALL_MS, type RpcClient } from './protocol/client.ts';
+import { connect, endpointOf, indexRemotes } from './resources/connect.ts';
+import { FabricClock } from './resources/fabric-clock.ts';
+import { PathTest } from './resources/path-test.ts';
+import type { Port } from './resources/port.ts';
+import { provision } from './resources/provision.ts';
+import { mustShareCores, placeThreads } from './traffic/affinity.ts';
+import { BurstFeeder, type BurstSource } from './traffic/burst-feeder.ts';
+import { type ConnectedPattern, engineSpecFor, initiatingLanes } from './traffic/engine-spec.ts';
+import { PatternRun } from './traffic/pattern-run.ts';
+
+export interface SetUpContext {
+  port: Port;
+  leader: RpcClient;
+  /** Undefined under a leader that has only the VerbsMarks service. */
+  briefing: Briefing | undefined;
+  seed: number;
+  foreignSlots: number;
+  exchange(own: Endpoint[]): Promise<Endpoint[]>;
+  warn(warning: Problem): void;
+  signal: AbortSignal;
+}
+
+function burstSource(
+  { port, leader, briefing, signal }: SetUpContext,
+  { pattern }: ConnectedPattern,
+  meanIntervalNs: number,
+): BurstSource {
+  if (isWriteIncast(pattern)) {
+    const whose = { followerId: port.followerId, patternId: pattern.globalTrafficPatternId };
+    return async (untilNs) =>
+      (await leader.call('GrantBursts', { ...whose, untilNs }, { timeoutMs: QUICK_CALL_MS, signal })).bursts;
+  }
+  // Sinks take turns by working out the same schedule, so they need the same seed.
+  const pace = { meanIntervalNs, seed: briefing?.seed ?? 0, groupIds: port.group.map(({ followerId }) => followerId) };
+  const until = burstsUntil(burstsOf(pattern, pace));
+  return async (untilNs) => until(untilNs);
+}
+
+async function makeRun(
+  context: SetUpContext,
+  connected: ConnectedPattern,
+  shared: { shareCores: boolean; clocks: FabricClock[]; reachedPeers: Set<number> },
+): Promise<PatternRun> {
+  const { port, briefing, seed } = context;
+  const { shareCores, clocks, reachedPeers } = shared;
+  const patternId = connected.pattern.globalTrafficPatternId;
+  const spec = engineSpecFor(port, connected, {
+    seed,
+    shareCores,
+    meanIntervalNs: briefing?.meanIntervalNs[patternId],
+  });
+  const engine = await port.device
+    .createEngine(spec)
+    .catch(
+      explained((error) => ({ kind: 'resources', message: `could not start pattern ${patternId}: ${error.message}.` })),
+    );
+  const cores = placeThreads(port, connected, engine, shareCores, (warning) => context.warn(warning));
+  const lanes = initiatingLanes(connected);
+  const role = { ownId: port.followerId, writes: isWriteIncast(connected.pattern) };
+  const feeder =
+    spec.pace === 'bursts' && lanes.length > 0
+      ? new BurstFeeder(engine, lanes, role, burstSource(context, connected, spec.meanIntervalNs))
+      : undefined;
+  await feeder?.feed(0);
+  const clock = clocks.find(({ group }) => group.patternId === patternId);
+  return new PatternRun({ port, connected, spec, engine, cores, feeder, clock, reachedPeers });
+}
+
+export async function setUp(
+  context: SetUpContext,
+  plan: ReadyResponse,
+): Promise<{ runs: PatternRun[]; readiness: Init<Readiness> }> {
+  const { port, leader, briefing, signal } = context;
+  const incast = plan.perFollowerTrafficPatterns.find(isWriteIncast);
+  if (incast && !briefing) {
+    const message = `pattern ${incast.globalTrafficPatternId} is a WRITE incast, which needs a barrier that this leader does not have.`;
+    throw new ProblemError({ kind: 'input', message, remedy: 'Use READ, or "verbslab leader".' });
+  }
+  const { patterns, totals } = await provision(port, plan, context.foreignSlots);
+  const trafficClass = patterns[0]?.ends[0]?.trafficClass ?? 0;
+  const pathTest = briefing?.pathPeerIds.length
+    ? await PathTest.prepare(port, briefing.pathPeerIds, trafficClass)
+    : undefined;
+  const clocks: FabricClock[] = [];
+  for (const group of briefing?.clockGroups ?? []) clocks.push(await FabricClock.prepare(port, group, trafficClass));
+
+  const ends = [...patterns, ...clocks, ...(pathTest ? [pathTest] : [])].flatMap((owner) => owner.ends);
+  const remoteOf = indexRemotes(port, await context.exchange(ends.map((end) => endpointOf(port, end))));
+  const connected: ConnectedPattern[] = [];
+  for (const resources of patterns) {
+    signal.throwIfAborted();
+    connected.push({ ...resources, ends: await connect(port, resources.ends, remoteOf) });
+  }
+  await pathTest?.connect(remoteOf, signal);
+  for (const clock of clocks) await clock.connect(remoteOf);
+
+  if (briefing?.meetWhenConnected) {
+    await leader.call(
+      'Meet',
+      { followerId: port.followerId, point: MeetingPoint.POINT_CONNECTED },
+      { timeoutMs: HELD_CALL_MS, signal },
+    );
+  }
+  const paths = (await pathTest?.run(signal)) ?? [];
+  // Over a broken path the comparison could only time out, and the path's own finding says more.
+  if (paths.every(({ problem }) => !problem)) {
+    for (const clock of clocks) clock.start();
+    for (const clock of clocks) await clock.firstComparison(signal);
+  }
+
+  const shareCores = mustShareCores(port, patterns, briefing?.followersOnHost ?? 1);
+  if (shareCores && port.choice.linkLayer !== 'tcp') {
+    const message = 'has more busy threads than cores for them, so they take turns, and the figures include that wait.';
+    context.warn({ kind: 'measurement', message, remedy: 'Use fewer patterns or followers on this host.' });
+  }
+  const reachedPeers = new Set(paths.filter(({ smallArrived }) => smallArrived).map(({ peerId }) => peerId));
+  const runs: PatternRun[] = [];
+  for (const pattern of connected) {
+    signal.throwIfAborted();
+    runs.push(await makeRun(context, pattern, { shareCores, clocks, reachedPeers }));
+  }
+  return { runs, readiness: { ...totals, paths, granted: runs.map(({ granted }) => granted) } };
+}

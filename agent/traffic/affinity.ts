@@ -1,0 +1,73 @@
+// Which cores a pattern's threads run on.
+import { cpus } from 'node:os';
+import { consumesReceive } from '../../proto/operations.ts';
+import { type Problem, ProblemError } from '../../proto/problem.ts';
+import type { Engine } from '../addon.ts';
+import { errnoInWords } from '../explain/errno.ts';
+import type { Port } from '../resources/port.ts';
+import type { PatternResources } from '../resources/provision.ts';
+import { usesTwoThreads } from './engine-spec.ts';
+
+function coresOnHost({ inventory }: Port): number {
+  return Math.max(cpus().length, ...inventory.cores.map((core) => core + 1));
+}
+
+function threadsOf(resources: PatternResources): number {
+  if (resources.ends.some(({ layout }) => layout.sendDepth > 0)) return usesTwoThreads(resources) ? 2 : 1;
+  return resources.ends.some(({ layout }) => layout.peerMix.some(({ op }) => consumesReceive(op))) ? 1 : 0;
+}
+
+function wantedCores(resources: PatternResources): number[] {
+  const affinity = resources.pattern.threadAffinityInfo;
+  return affinity ? [affinity.cpuToPinPoller, affinity.cpuToPinPoster].slice(0, threadsOf(resources)) : [];
+}
+
+/** Whether spinning threads would be in each other's way. The other followers on the host are taken to be like this one. */
+export function mustShareCores(port: Port, patterns: readonly PatternResources[], followersOnHost: number): boolean {
+  const threads = patterns.reduce((sum, resources) => sum + threadsOf(resources), 0);
+  const hostCores = coresOnHost(port);
+  const pinned = patterns.flatMap(wantedCores).map((core) => core % hostCores);
+  return threads * followersOnHost > port.inventory.cores.length || new Set(pinned).size < pinned.length;
+}
+
+/** Returns the cores that it pinned to. */
+export function placeThreads(
+  port: Port,
+  resources: PatternResources,
+  engine: Engine,
+  shareCores: boolean,
+  warn: (warning: Problem) => void,
+): number[] {
+  const { globalTrafficPatternId: patternId, threadAffinityInfo: affinity } = resources.pattern;
+  if (!affinity) {
+    // Free to move, but only among the cores next to the adapter.
+    const near = port.choice.nearCores?.filter((core) => port.inventory.cores.includes(core)) ?? [];
+    for (let thread = 0; thread < engine.threads && near.length > 0 && !shareCores; thread++) engine.pin(thread, near);
+    return [];
+  }
+  const hostCores = coresOnHost(port);
+  return wantedCores(resources).flatMap((wanted, thread) => {
+    const core = wanted % hostCores;
+    if (core !== wanted) {
+      warn({
+        kind: 'resources',
+        message: `has ${hostCores} cores, so pattern ${patternId} runs on core ${core} in place of core ${wanted}.`,
+      });
+    }
+    // A process may widen its own mask, but should keep to the cores that it was started on.
+    const errno = port.inventory.cores.includes(core) ? engine.pin(thread, [core]) : undefined;
+    if (errno === 0) return [core];
+    const why = errno === undefined ? `it may use only cores ${port.inventory.cores.join(', ')}` : errnoInWords(errno);
+    const problem: Problem = {
+      kind: 'resources',
+      message: `could not pin pattern ${patternId} to core ${core}: ${why}.`,
+    };
+    if (affinity.haltIfFailToPin)
+      throw new ProblemError({
+        ...problem,
+        remedy: 'Choose another core, or a thread_affinity_type that is not strict.',
+      });
+    warn(problem);
+    return [];
+  });
+}

@@ -1,0 +1,187 @@
+// Decides which loop runs a pattern, and with what.
+import { batchOf } from '../../proto/buffer-layout.ts';
+import { durationToNs } from '../../proto/duration.ts';
+import { ArrivalTimeDistributionType, RdmaOp, TrafficType } from '../../proto/generated/messages.ts';
+import { isWrite, type MixEntry } from '../../proto/operations.ts';
+import { type Problem, ProblemError } from '../../proto/problem.ts';
+import { deriveSeed } from '../../proto/seeds.ts';
+import { timelineOf } from '../../proto/timeline.ts';
+import type { EngineSpec, LaneSpec } from '../addon.ts';
+import { opcodes } from '../explain/traffic.ts';
+import { type Link, QKEY } from '../resources/connect.ts';
+import { isForeign, nameOfPeer, type Port } from '../resources/port.ts';
+import { isPingPong, type PatternResources, type TrafficEnd } from '../resources/provision.ts';
+
+export type Lane = TrafficEnd & Link;
+export type ConnectedPattern = PatternResources<Lane>;
+
+const TRACED_OPERATIONS = 1000;
+const KEPT_SAMPLES = 1000;
+/** From this many bytes a post, no adapter is fast enough for the timing of each to hold it back. */
+const TIME_EVERY_POST_FROM_BYTES = 16 * 1024;
+
+export interface EngineSettings {
+  seed: number;
+  shareCores: boolean;
+  /** The leader's exact figure, where it gave one. */
+  meanIntervalNs: number | undefined;
+}
+
+export function initiatingLanes({ ends }: ConnectedPattern): Lane[] {
+  return ends.filter(({ layout }) => layout.sendDepth > 0);
+}
+
+export function ownMixOf(connected: ConnectedPattern): MixEntry[] {
+  return initiatingLanes(connected)[0]?.layout.ownMix ?? [];
+}
+
+export function usesTwoThreads({ pattern }: PatternResources): boolean {
+  const affinity = pattern.threadAffinityInfo;
+  return affinity !== null && affinity.cpuToPinPoller !== affinity.cpuToPinPoster && !isPingPong(pattern);
+}
+
+/** What cannot work, and only shows once the other end is known. */
+function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Problem | undefined {
+  const peer = nameOfPeer(port, lane.peerId);
+  const name = `pattern ${lane.patternId}`;
+  if (lane.datagram && lane.config.maxOpSize > lane.mtuBytes) {
+    const message = `${name} sends datagrams of ${lane.config.maxOpSize} bytes, and the MTU towards ${peer} is ${lane.mtuBytes}.`;
+    return { kind: 'input', message, remedy: 'A datagram must fit in one packet: use a smaller size, or RC.' };
+  }
+  if (!isForeign(lane.remote)) return undefined;
+  const remedy = 'Run VerbsLab at both ends.';
+  if (lane.config.validateOpBuffers) {
+    return {
+      kind: 'input',
+      message: `${name} validates, and cannot check the data of ${peer}, a VerbsMarks follower.`,
+      remedy,
+    };
+  }
+  if (isPingPong(pattern) && lane.layout.ownMix.some(({ op }) => isWrite(op))) {
+    const message = `${name} is a WRITE ping-pong, which ${peer}, a VerbsMarks follower, signals in another way.`;
+    return { kind: 'input', message, remedy: `Use SEND. Or: ${remedy}` };
+  }
+  return undefined;
+}
+
+function laneSpec(port: Port, lane: Lane): LaneSpec {
+  const { layout, memory, remote } = lane;
+  const exposed = memory.address + layout.exposedOffset;
+  const servesCheckedReads =
+    lane.config.validateOpBuffers && layout.peerMix.some(({ op }) => op === RdmaOp.RDMA_OP_READ);
+  return {
+    queuePair: lane.queuePair.id,
+    sendDepth: layout.sendDepth,
+    receiveDepth: layout.receiveDepth,
+    slots: layout.slots,
+    strideBytes: layout.strideBytes,
+    source: memory.address + layout.sourceOffset,
+    landing: memory.address + layout.landingOffset,
+    exposed,
+    readable: servesCheckedReads ? exposed + layout.readableDistance : 0,
+    receive: memory.address + layout.receiveOffset,
+    receiveSlots: layout.receiveSlots,
+    receiveBytes: layout.receiveBytes,
+    receiveStrideBytes: layout.receiveStrideBytes,
+    remoteExposed: remote.addr,
+    remoteReadable: remote.addr + layout.readableDistance,
+    remoteHasSlots: !isForeign(remote),
+    localKeys: memory.keys.map(({ localKey }) => localKey),
+    remoteKeys: remote.rkeys,
+    addressHandle: lane.addressHandle,
+    remoteNumber: remote.qpNum,
+    qkey: QKEY,
+    ownKey: deriveSeed(lane.patternId, lane.queuePairId, port.followerId),
+    peerKey: deriveSeed(lane.patternId, lane.queuePairId, lane.peerId),
+  };
+}
+
+function paceOf({ pattern }: ConnectedPattern): EngineSpec['pace'] {
+  if (pattern.trafficType === TrafficType.TRAFFIC_TYPE_INCAST) return 'bursts';
+  if (!pattern.openLoopParameters || isPingPong(pattern)) return 'closed';
+  const arrivals = pattern.openLoopParameters.arrivalTimeDistributionType;
+  if (arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_UNIFORM) return 'uniform';
+  return arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_POISSON ? 'poisson' : 'fixed';
+}
+
+function suitsStream({
+  lanes,
+  kinds,
+  pace,
+  batch,
+  populate,
+  validate,
+  traceCount,
+  separatePoster,
+}: EngineSpec): boolean {
+  const small = kinds.length === 1 && (kinds[0]?.sizeBytes ?? 0) * batch < TIME_EVERY_POST_FROM_BYTES;
+  return (
+    small && lanes.length === 1 && pace === 'closed' && !populate && !validate && traceCount === 0 && !separatePoster
+  );
+}
+
+export function engineSpecFor(port: Port, connected: ConnectedPattern, settings: EngineSettings): EngineSpec {
+  const { pattern, ends, maxOutstanding } = connected;
+  for (const lane of ends) {
+    const obstacle = obstacleTo(port, connected, lane);
+    if (obstacle) throw new ProblemError(obstacle);
+  }
+  const traffic = pattern.trafficCharacteristics;
+  const { bufferNs, windowNs } = timelineOf(pattern);
+  const pingPong = isPingPong(pattern);
+  const samples = pattern.useEvent || pattern.pingpongTraffic?.sampleLatency === true;
+  const spec: EngineSpec = {
+    lanes: ends.map((lane) => laneSpec(port, lane)),
+    kinds: ownMixOf(connected).map(({ op, sizeBytes, share }) => ({
+      opcode: opcodes.get(op) ?? -1,
+      sizeBytes,
+      share,
+      inline: op !== RdmaOp.RDMA_OP_READ && sizeBytes <= (traffic?.inlineThreshold ?? 0),
+    })),
+    loop: pingPong ? (pattern.isPingpongInitiator ? 'ping' : 'pong') : 'general',
+    pace: paceOf(connected),
+    meanIntervalNs: settings.meanIntervalNs ?? durationToNs(pattern.openLoopParameters?.averageInterval),
+    maxOutstanding,
+    batch: pingPong ? 1 : batchOf(pattern),
+    signalLastOnly: traffic?.signalOnlyLastOpInBatch ?? false,
+    randomLanes: pattern.trafficType === TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM,
+    populate: ends.some(({ config }) => config.populateOpBuffers),
+    validate: ends.some(({ config }) => config.validateOpBuffers),
+    seed: deriveSeed(settings.seed, pattern.globalTrafficPatternId, port.followerId),
+    bufferNs,
+    windowNs,
+    iterations: pattern.iterations,
+    maxOperations: traffic?.maxOpsToInitiate ?? 0,
+    traceCount: pattern.metricsCollection?.enableTracing ? TRACED_OPERATIONS : 0,
+    traceAfter: pattern.metricsCollection?.tracingWarmupIterations ?? 0,
+    keepSamples: pingPong && samples ? KEPT_SAMPLES : 0,
+    readyMessage: pingPong && ends.some(({ remote }) => isForeign(remote)),
+    separatePoster: usesTwoThreads(connected),
+    shareCores: settings.shareCores,
+    numaNode: port.choice.numaNode,
+  };
+  refuseIfUnrunnable(spec, pattern.globalTrafficPatternId, connected);
+  return pattern.trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH && suitsStream(spec)
+    ? { ...spec, loop: 'stream' }
+    : spec;
+}
+
+/** Our own leader never plans these, but another may. */
+function refuseIfUnrunnable(spec: EngineSpec, patternId: number, connected: ConnectedPattern): void {
+  if (spec.kinds.length === 0) return;
+  const paced = spec.pace !== 'closed' && spec.pace !== 'bursts';
+  const shallowest = initiatingLanes(connected).reduce(
+    (least, { layout }) => Math.min(least, layout.sendDepth),
+    spec.maxOutstanding,
+  );
+  const fault = [
+    spec.windowNs <= 0 && 'has no experiment_time',
+    spec.kinds.some(({ opcode, sizeBytes }) => opcode < 0 || sizeBytes < 1) &&
+      'has an unknown operation or a size of 0',
+    connected.ends.some(({ config }) => spec.kinds.some(({ sizeBytes }) => sizeBytes > config.maxOpSize)) &&
+      'has a message above its max_op_size',
+    spec.batch > shallowest && `has a batch of ${spec.batch} and room for ${shallowest}`,
+    paced && spec.meanIntervalNs <= 0 && 'is open loop with no interval',
+  ].find(Boolean);
+  if (fault) throw new ProblemError({ kind: 'input', message: `cannot run pattern ${patternId}, which ${fault}.` });
+}

@@ -1,0 +1,157 @@
+// Adds an engine's intervals up: for each queue pair and operation, and for the pattern.
+import { NS_PER_SECOND } from '../../proto/duration.ts';
+import {
+  type HistogramData,
+  type Interval,
+  type QueuePairCurrentStats,
+  Stage,
+  type Statistics,
+  type ThroughputResult,
+} from '../../proto/generated/messages.ts';
+import { Histogram, summarise, toLatencyResult } from '../../proto/histogram.ts';
+import type { MixEntry } from '../../proto/operations.ts';
+import type { EngineInterval } from '../addon.ts';
+
+interface Tally {
+  posted: number;
+  completed: number;
+  latency: HistogramData;
+}
+
+/** One operation and size, on one queue pair or on all. */
+export class Total {
+  /** Completed inside the window. */
+  operations = 0;
+  readonly latency = new Histogram();
+  readonly kind: MixEntry;
+
+  constructor(kind: MixEntry) {
+    this.kind = kind;
+  }
+
+  add(operations: number, latency: HistogramData | null): void {
+    this.operations += operations;
+    this.latency.add(latency);
+  }
+}
+
+export function throughputOf(
+  operations: number,
+  bytes: number,
+  lengthNs: number,
+  secondsFromStart = 0,
+): ThroughputResult | null {
+  if (lengthNs <= 0) return null;
+  const seconds = lengthNs / NS_PER_SECOND;
+  return {
+    opsPerSecond: operations / seconds,
+    bytesPerSecond: bytes / seconds,
+    gbps: (bytes * 8) / lengthNs,
+    secondsFromStart,
+  };
+}
+
+/** The layout is described in native/engine/recorder.h. */
+function readTallies(flat: Float64Array): Map<number, Tally> {
+  const tallies = new Map<number, Tally>();
+  let at = 0;
+  const next = (): number => flat[at++] ?? 0;
+  while (at < flat.length) {
+    const [series, posted, completed] = [next(), next(), next()];
+    const latency: HistogramData = { sumNs: next(), minNs: next(), maxNs: next(), buckets: [], counts: [] };
+    for (let left = next(); left > 0; left--) {
+      latency.buckets.push(next());
+      latency.counts.push(next());
+    }
+    tallies.set(series, { posted, completed, latency });
+  }
+  return tallies;
+}
+
+export class Measurements {
+  /** By initiating lane, then by kind. */
+  readonly byLane: { queuePairId: number; totals: Total[] }[];
+  readonly byKind: Total[];
+  readonly postToCompletion = new Histogram();
+  readonly dueToPost = new Histogram();
+  /** On the engine's clock. */
+  windowStartNs: number | undefined;
+  windowNs = 0;
+  silentSeconds = 0;
+  private readonly outstanding: number[];
+  private readonly lanesThatWorked = new Set<number>();
+  private readonly mix: readonly MixEntry[];
+
+  constructor(queuePairIds: readonly number[], mix: readonly MixEntry[]) {
+    this.mix = mix;
+    this.byLane = queuePairIds.map((queuePairId) => ({ queuePairId, totals: mix.map((kind) => new Total(kind)) }));
+    this.byKind = mix.map((kind) => new Total(kind));
+    this.outstanding = Array.from({ length: queuePairIds.length * mix.length }, () => 0);
+  }
+
+  /** As of the last interval, like the next. */
+  hasCompleted(lane: number): boolean {
+    return this.lanesThatWorked.has(lane);
+  }
+
+  hasOutstanding(lane: number): boolean {
+    return this.mix.some((_kind, kind) => (this.outstanding[lane * this.mix.length + kind] ?? 0) > 0);
+  }
+
+  /** Returns the interval over all queue pairs and, if asked for and it is in the window, each one's own second. */
+  add(
+    interval: EngineInterval,
+    perQueuePair: boolean,
+  ): { live: Omit<Interval, 'patternId' | 'startNs' | 'errors'>; seconds: QueuePairCurrentStats[] } {
+    const lengthNs = interval.endNs - interval.startNs;
+    const inWindow = interval.stage === Stage.STAGE_WINDOW;
+    const tallies = readTallies(interval.tallies);
+    const kinds = this.mix.map((kind) => new Total(kind));
+    for (const [series, { posted, completed, latency }] of tallies) {
+      if (series >= this.outstanding.length) continue;
+      const kind = series % kinds.length;
+      this.outstanding[series] = (this.outstanding[series] ?? 0) + posted - completed;
+      kinds[kind]?.add(completed, latency);
+      const lane = (series - kind) / kinds.length;
+      if (completed > 0) this.lanesThatWorked.add(lane);
+      if (inWindow) this.byLane[lane]?.totals[kind]?.add(completed, latency);
+    }
+    const live = {
+      stage: interval.stage,
+      index: interval.index,
+      lengthNs,
+      outstanding: this.outstanding.reduce((sum, count) => sum + count, 0),
+      tallies: kinds.map(({ kind, operations, latency }) => ({
+        op: kind.op,
+        sizeBytes: kind.sizeBytes,
+        operations,
+        latency: latency.toData(),
+      })),
+    };
+    if (!inWindow) return { live, seconds: [] };
+
+    this.windowStartNs ??= interval.startNs;
+    this.windowNs += lengthNs;
+    live.tallies.forEach(({ operations, latency }, kind) => this.byKind[kind]?.add(operations, latency));
+    this.postToCompletion.add(tallies.get(this.outstanding.length)?.latency);
+    this.dueToPost.add(tallies.get(this.outstanding.length + 1)?.latency);
+    if (lengthNs === NS_PER_SECOND && kinds.every(({ operations }) => operations === 0)) this.silentSeconds++;
+    return { live, seconds: perQueuePair && lengthNs > 0 ? this.secondsOf(tallies, lengthNs, interval.index) : [] };
+  }
+
+  private secondsOf(tallies: Map<number, Tally>, lengthNs: number, second: number): QueuePairCurrentStats[] {
+    return this.byLane.map(({ queuePairId }, lane) => ({
+      queuePairId,
+      perOpTypeSizeCurrentStats: this.mix.map(({ op, sizeBytes }, kind) => {
+        const series = lane * this.mix.length + kind;
+        const { completed = 0, latency } = tallies.get(series) ?? {};
+        const statistics: Statistics = {
+          throughput: throughputOf(completed, completed * sizeBytes, lengthNs, second),
+          latency: toLatencyResult(summarise(latency)),
+          outstandingOps: this.outstanding[series] ?? 0,
+        };
+        return { opType: op, opSize: sizeBytes, statsPerSecond: { statistics: [statistics] } };
+      }),
+    }));
+  }
+}

@@ -1,0 +1,197 @@
+// One pattern while it runs: starts its engine, fetches what it measures, and watches for trouble.
+import { NS_PER_MS } from '../../proto/duration.ts';
+import {
+  type BurstParts,
+  type Granted,
+  type Interval,
+  type QueuePairCurrentStats,
+  WindowEnd,
+} from '../../proto/generated/messages.ts';
+import { BurstTimes } from '../../proto/incast.ts';
+import type { Problem } from '../../proto/problem.ts';
+import { DRAIN_LIMIT_MS, type Timeline, timelineOf } from '../../proto/timeline.ts';
+import { counted } from '../../proto/units.ts';
+import type { Engine, EngineSpec, EngineStatus } from '../addon.ts';
+import { failureProblem, type Place, stallProblem } from '../explain/traffic.ts';
+import type { FabricClock } from '../resources/fabric-clock.ts';
+import { type Port, pathTo } from '../resources/port.ts';
+import type { BurstFeeder } from './burst-feeder.ts';
+import { type ConnectedPattern, initiatingLanes, type Lane, ownMixOf } from './engine-spec.ts';
+import { Measurements } from './measurements.ts';
+
+const STALL_MS = 6000;
+/** A slow link may need this long for each megabyte that stands before the next completion. */
+const STALL_MS_PER_MEGABYTE = 100;
+const MOST_PATHS_NAMED = 3;
+
+export interface PatternParts {
+  port: Port;
+  connected: ConnectedPattern;
+  spec: EngineSpec;
+  engine: Engine;
+  cores: number[];
+  feeder?: BurstFeeder;
+  clock?: FabricClock;
+  /** Peers that a path test has reached. */
+  reachedPeers: ReadonlySet<number>;
+}
+
+/** What was measured since the last look. */
+export interface Harvest {
+  intervals: Interval[];
+  seconds: QueuePairCurrentStats[];
+  burstParts?: BurstParts;
+}
+
+export class PatternRun {
+  readonly parts: PatternParts;
+  readonly id: number;
+  readonly lanes: Lane[];
+  readonly timeline: Timeline;
+  readonly measurements: Measurements;
+  /** A READ incast's sink sees whole bursts by itself. */
+  readonly burstTimes: BurstTimes;
+  /** False for a target, and for the answering end of a ping-pong. */
+  readonly initiates: boolean;
+  status: EngineStatus;
+  problem: Problem | undefined;
+  /** On this follower's clock: the run's start instant, and this pattern's first post. */
+  runStartNs = 0;
+  startNs = 0;
+  private firstOffsetNs = 0;
+  private stalledMs = 0;
+  private reportedErrors = 0;
+
+  constructor(parts: PatternParts) {
+    const { connected, spec, engine } = parts;
+    this.parts = parts;
+    this.id = connected.pattern.globalTrafficPatternId;
+    this.lanes = initiatingLanes(connected);
+    this.timeline = timelineOf(connected.pattern);
+    this.initiates = this.lanes.length > 0 && spec.loop !== 'pong';
+    const queuePairIds = this.initiates ? this.lanes.map(({ queuePairId }) => queuePairId) : [];
+    this.measurements = new Measurements(queuePairIds, this.initiates ? ownMixOf(connected) : []);
+    this.burstTimes = new BurstTimes(connected.pattern);
+    this.status = engine.status();
+  }
+
+  get granted(): Granted {
+    const { port, connected, spec, engine, cores } = this.parts;
+    const least = (value: (lane: Lane) => number, among = connected.ends): number =>
+      among.length === 0
+        ? 0
+        : among.reduce((smallest, lane) => Math.min(smallest, value(lane)), Number.POSITIVE_INFINITY);
+    return {
+      patternId: this.id,
+      queuePairs: connected.ends.length,
+      sendDepth: least(({ queuePair }) => queuePair.sendDepth, this.lanes),
+      receiveDepth: least(
+        ({ queuePair }) => queuePair.receiveDepth,
+        connected.ends.filter(({ layout }) => layout.receiveDepth > 0),
+      ),
+      inlineBytes: least(({ queuePair }) => queuePair.inlineBytes, this.lanes),
+      mtuBytes: least(({ mtuBytes }) => mtuBytes),
+      readDepth: least(({ readDepth }) => readDepth),
+      timeout: least(({ timeout }) => timeout),
+      minRnrTimer: least(({ minRnrTimer }) => minRnrTimer),
+      trafficClass: least(({ trafficClass }) => trafficClass),
+      serviceLevel: port.choice.serviceLevel,
+      completionQueues: connected.completionQueues,
+      maxOutstanding: connected.pattern.openLoopParameters ? 0 : spec.loop === 'ping' ? 1 : spec.maxOutstanding,
+      cores,
+      threads: engine.threads,
+    };
+  }
+
+  get hasDrained(): boolean {
+    return !this.initiates || this.status.windowEnd !== WindowEnd.WINDOW_END_UNKNOWN;
+  }
+
+  /** When posting ends at the latest, on this follower's clock. */
+  get postingEndNs(): number {
+    const { bufferNs, windowNs } = this.timeline;
+    return (this.measurements.windowStartNs ?? this.startNs + bufferNs) + windowNs + bufferNs;
+  }
+
+  /** `referenceStartNs` is the run's start instant on the clock that a WRITE incast keeps time by. */
+  start(runStartNs: number, referenceStartNs: number | undefined): void {
+    const { clock, engine } = this.parts;
+    this.runStartNs = runStartNs;
+    this.firstOffsetNs = clock?.read().offsetNs ?? 0;
+    const fromNs = clock && referenceStartNs !== undefined ? referenceStartNs - this.firstOffsetNs : runStartNs;
+    this.startNs = Math.round(fromNs + this.timeline.delayNs);
+    engine.start(this.startNs);
+  }
+
+  /** Keeps an incast going: its bursts, and its clock. */
+  async steer(nowNs: number): Promise<void> {
+    const { clock, engine, feeder } = this.parts;
+    if (!feeder || this.hasDrained) return;
+    if (clock) engine.correctClock(Math.round(this.firstOffsetNs - clock.read().offsetNs));
+    await feeder.feed(nowNs - this.startNs);
+  }
+
+  async harvest(): Promise<Harvest> {
+    const { engine, connected, feeder } = this.parts;
+    this.status = engine.status();
+    const { failure, hasIntervals, failedPosts, failedPolls } = this.status;
+    if (failure) this.problem ??= failureProblem(failure, this.placeOf(failure.queuePairNumber));
+    const harvest: Harvest = { intervals: [], seconds: [] };
+    const perQueuePair = connected.pattern.metricsCollection?.enablePerSecondStats ?? false;
+    for (const interval of hasIntervals ? await engine.takeIntervals() : []) {
+      const { live, seconds } = this.measurements.add(interval, perQueuePair);
+      harvest.intervals.push({ ...live, patternId: this.id, startNs: interval.startNs - this.runStartNs, errors: 0 });
+      for (const second of seconds) harvest.seconds.push(second);
+    }
+    const last = harvest.intervals.at(-1);
+    if (last) last.errors = failedPosts + failedPolls - this.reportedErrors;
+    if (last) this.reportedErrors += last.errors;
+    if (feeder) harvest.burstParts = engine.takeBurstParts();
+    if (harvest.burstParts) this.burstTimes.add(harvest.burstParts);
+    return harvest;
+  }
+
+  /** Call after each harvest, with the count from before it. Says what is overdue, if anything is. */
+  watch(completedBefore: number, elapsedMs: number, nowNs: number): Problem | undefined {
+    const { outstanding, completed } = this.status;
+    if (this.hasDrained) return undefined;
+    this.stalledMs = outstanding > 0 && completed === completedBefore ? this.stalledMs + elapsedMs : 0;
+    const { spec } = this.parts;
+    const largestBytes = Math.max(...spec.kinds.map(({ sizeBytes }) => sizeBytes));
+    const megabytes = (Math.min(outstanding, this.lanes.length * spec.batch) * largestBytes) / 1e6;
+    if (this.stalledMs > Math.min(DRAIN_LIMIT_MS, STALL_MS + megabytes * STALL_MS_PER_MEGABYTE)) {
+      return stallProblem(outstanding, Math.round(this.stalledMs / 1000), `pattern ${this.id}`, this.placeOfStall());
+    }
+    if (outstanding === 0 || nowNs < this.postingEndNs + DRAIN_LIMIT_MS * NS_PER_MS) return undefined;
+    return {
+      kind: 'fabric',
+      message: `${counted(outstanding, 'operation')} of pattern ${this.id}, ${this.placeOfStall().path}, had not completed ${DRAIN_LIMIT_MS / 1000} s after the last post.`,
+      remedy: 'Keep fewer bytes in flight, or look for a slow or lossy link.',
+    };
+  }
+
+  placeOf(queuePairNumber: number): Place {
+    const lane = this.parts.connected.ends.find(({ queuePair }) => queuePair.number === queuePairNumber);
+    if (!lane)
+      return { queuePair: `pattern ${this.id}`, path: `from ${this.parts.port.choice.device}`, pathHasWorked: true };
+    const sameWay = this.lanes.flatMap(({ peerId }, index) => (peerId === lane.peerId ? [index] : []));
+    const worked = this.status.failure?.sequence || sameWay.some((index) => this.measurements.hasCompleted(index));
+    return {
+      queuePair: `queue pair ${lane.queuePairId} of pattern ${this.id}`,
+      path: pathTo(this.parts.port, lane.peerId, lane.remote),
+      pathHasWorked: Boolean(worked) || this.parts.reachedPeers.has(lane.peerId),
+    };
+  }
+
+  private placeOfStall(): Place {
+    const stuck = this.lanes.filter((_lane, index) => this.measurements.hasOutstanding(index));
+    const byPeer = [...new Map((stuck.length > 0 ? stuck : this.lanes).map((lane) => [lane.peerId, lane])).values()];
+    const places = byPeer.slice(0, MOST_PATHS_NAMED).map(({ queuePair }) => this.placeOf(queuePair.number));
+    const more = byPeer.length > places.length ? ` and to ${counted(byPeer.length - places.length, 'more peer')}` : '';
+    return {
+      queuePair: `pattern ${this.id}`,
+      path: `${places.map(({ path }) => path).join(' and ')}${more}`,
+      pathHasWorked: places.some(({ pathHasWorked }) => pathHasWorked),
+    };
+  }
+}

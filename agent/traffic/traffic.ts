@@ -1,0 +1,192 @@
+// All of a follower's patterns, from the start instant to the results.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NS_PER_MS } from '../../proto/duration.ts';
+import type {
+  BurstParts,
+  LiveSample,
+  PatternDetail,
+  ResultRequest,
+  Start,
+  Statistics,
+  TrafficCurrentStats,
+} from '../../proto/generated/messages.ts';
+import { type Problem, ProblemError } from '../../proto/problem.ts';
+import { counted, formatCount } from '../../proto/units.ts';
+import { eventProblem } from '../explain/traffic.ts';
+import type { Port } from '../resources/port.ts';
+import { followerTotals, measurementWarnings, reportPattern } from './pattern-report.ts';
+import type { PatternRun } from './pattern-run.ts';
+
+const TICK_MS = 50;
+/** Time for the engines' threads to wake, where the start instant has already passed. */
+const WAKE_UP_NS = 2 * NS_PER_MS;
+
+export interface TrafficContext {
+  port: Port;
+  nowNs(): number;
+  /** Operations still outstanding at the end are a warning, not a failure. */
+  ignoreOutstanding: boolean;
+  onLive(sample: Omit<LiveSample, 'followerId'>): void;
+  /** Says whether a heartbeat will carry them. Otherwise they go into the result. */
+  onSeconds(seconds: TrafficCurrentStats): boolean;
+  warn(warning: Problem): void;
+}
+
+export class Traffic {
+  lateStartNs = 0;
+  private readonly unsentSeconds = new Map<number, Map<string, Statistics[]>>();
+  private readonly skewNs = new Map<number, number>();
+  private readonly context: TrafficContext;
+  private readonly runs: readonly PatternRun[];
+
+  constructor(context: TrafficContext, runs: readonly PatternRun[]) {
+    this.context = context;
+    this.runs = runs;
+  }
+
+  /** With no instant, as soon as possible. */
+  start(start: Start | undefined): void {
+    const earliestNs = this.context.nowNs() + WAKE_UP_NS;
+    const startNs = Math.round(start?.startNs ?? earliestNs);
+    this.lateStartNs = Math.max(0, earliestNs - startNs);
+    for (const run of this.runs) {
+      const referenceNs = start?.referenceStartNs[run.id];
+      run.start(startNs + this.lateStartNs, referenceNs === undefined ? undefined : referenceNs + this.lateStartNs);
+    }
+  }
+
+  get hasDrained(): boolean {
+    return this.runs.every(({ hasDrained }) => hasDrained);
+  }
+
+  /** Without a leader to say when the peers have finished: whether their time is up, where that matters to our report. */
+  get peersAreDue(): boolean {
+    return this.runs.every(({ parts: { spec, connected }, status, postingEndNs }) => {
+      if (spec.loop === 'pong' && spec.bufferNs === 0 && spec.iterations > 0 && status.completed >= spec.iterations)
+        return true;
+      const counts =
+        spec.loop === 'pong' ||
+        (spec.loop !== 'ping' && connected.ends.some(({ datagram }) => datagram)) ||
+        spec.validate;
+      return !counts || this.context.nowNs() > postingEndNs + 500 * NS_PER_MS;
+    });
+  }
+
+  get hasDatagrams(): boolean {
+    return this.runs.some(({ parts }) => parts.connected.ends.some(({ datagram }) => datagram));
+  }
+
+  /** Fetches measurements until `isDone`, and throws what goes wrong meanwhile. `wake` cuts a pause short. */
+  async watchUntil(isDone: () => boolean, signal: AbortSignal, wake?: Promise<unknown>): Promise<void> {
+    let pause: AbortController | undefined;
+    const endPause = (): void => pause?.abort();
+    wake?.then(endPause, endPause);
+    for (let lastMs = performance.now(); ; ) {
+      signal.throwIfAborted();
+      const before = this.runs.map(({ status }) => status.completed);
+      await this.harvest();
+      this.throwAnyProblem();
+      const elapsedMs = Math.min(performance.now() - lastMs, 10 * TICK_MS);
+      lastMs = performance.now();
+      for (const [index, run] of this.runs.entries()) await this.look(run, before[index] ?? 0, elapsedMs);
+      if (isDone()) return;
+      pause = new AbortController();
+      await sleep(TICK_MS, undefined, { signal: pause.signal }).catch(() => {});
+    }
+  }
+
+  /** Ends the engines' threads and fetches the last of what they measured. */
+  async stop(): Promise<void> {
+    await Promise.all(this.runs.map(({ parts }) => parts.engine.stop()));
+    await this.harvest();
+  }
+
+  throwAnyProblem(): void {
+    const { device, choice } = this.context.port;
+    let fatal: Problem | undefined;
+    for (const event of device.takeEvents()) {
+      if (event.port !== undefined && event.port !== choice.ibPort) continue;
+      const number = event.queuePairNumber;
+      const run = this.runs.find(({ parts }) =>
+        parts.connected.ends.some(({ queuePair }) => queuePair.number === number),
+      );
+      // What befalls a path test's queue pair is that test's finding.
+      if (number !== undefined && !run) continue;
+      const found = eventProblem(event, choice.device, number === undefined ? undefined : run?.placeOf(number));
+      if (found?.fatal) fatal ??= found.problem;
+      else if (found) this.context.warn(found.problem);
+    }
+    // A link that went down explains a failed operation better than the operation does.
+    const problem = fatal?.kind === 'device' ? fatal : (this.runs.find((run) => run.problem)?.problem ?? fatal);
+    if (problem) throw new ProblemError(problem);
+  }
+
+  checkRequiredCompletions(): void {
+    for (const run of this.runs) {
+      const required = run.parts.connected.pattern.trafficCharacteristics?.requiredCompletionsForSuccess ?? 0;
+      if (!run.initiates || run.status.completed >= required) continue;
+      const message = `pattern ${run.id} completed ${counted(run.status.completed, 'operation')}, and required_completions_for_success is ${formatCount(required)}.`;
+      run.problem ??= { kind: 'measurement', message };
+    }
+    this.throwAnyProblem();
+  }
+
+  report(): {
+    result: Pick<ResultRequest, 'perTrafficResults' | 'throughput' | 'latency' | 'averageLatency'>;
+    patterns: PatternDetail[];
+    warnings: Problem[];
+  } {
+    const reports = this.runs.map((run) =>
+      reportPattern(
+        run,
+        this.unsentSeconds.get(run.id) ?? new Map<string, Statistics[]>(),
+        this.skewNs.get(run.id) ?? 0,
+      ),
+    );
+    const perTrafficResults = reports.map(({ result }) => result);
+    return {
+      result: { perTrafficResults, ...followerTotals(this.runs, perTrafficResults) },
+      patterns: reports.map(({ detail }) => detail),
+      warnings: this.runs.flatMap(measurementWarnings),
+    };
+  }
+
+  private async look(run: PatternRun, completedBefore: number, elapsedMs: number): Promise<void> {
+    const nowNs = this.context.nowNs();
+    await run.steer(nowNs);
+    if (run.parts.clock && !run.hasDrained) this.skewNs.set(run.id, run.parts.clock.read().worstErrorNs);
+    const overdue = run.watch(completedBefore, elapsedMs, nowNs);
+    if (!overdue) return;
+    if (this.context.ignoreOutstanding && nowNs > run.postingEndNs) {
+      this.context.warn(overdue);
+      return run.parts.engine.stop();
+    }
+    run.problem ??= overdue;
+    throw new ProblemError(overdue);
+  }
+
+  private async harvest(): Promise<void> {
+    const harvests = await Promise.all(this.runs.map(async (run) => ({ run, ...(await run.harvest()) })));
+    const intervals = harvests.flatMap((harvest) => harvest.intervals);
+    const burstParts: Record<string, BurstParts> = {};
+    for (const { run, seconds, burstParts: parts } of harvests) {
+      if (parts?.cycle.length) burstParts[run.id] = parts;
+      const stats = { globalTrafficId: run.id, queuePairCurrentStats: seconds };
+      if (seconds.length > 0 && !this.context.onSeconds(stats)) this.keepSeconds(stats);
+    }
+    if (intervals.length > 0 || Object.keys(burstParts).length > 0) this.context.onLive({ intervals, burstParts });
+  }
+
+  private keepSeconds({ globalTrafficId, queuePairCurrentStats }: TrafficCurrentStats): void {
+    const kept = this.unsentSeconds.get(globalTrafficId) ?? new Map<string, Statistics[]>();
+    this.unsentSeconds.set(globalTrafficId, kept);
+    for (const { queuePairId, perOpTypeSizeCurrentStats } of queuePairCurrentStats) {
+      for (const { opType, opSize, statsPerSecond } of perOpTypeSizeCurrentStats) {
+        const key = `${queuePairId}/${opType}/${opSize}`;
+        const series = kept.get(key) ?? [];
+        kept.set(key, series);
+        series.push(...(statsPerSecond?.statistics ?? []));
+      }
+    }
+  }
+}

@@ -1,0 +1,46 @@
+// Small tools for waits that have a deadline.
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Deferred<Value> {
+  promise: Promise<Value>;
+  resolve(value: Value): void;
+  reject(error: Error): void;
+}
+
+/** Its rejection counts as handled, since nobody may be waiting yet. */
+export function deferred<Value = void>(): Deferred<Value> {
+  let settle: Omit<Deferred<Value>, 'promise'> = { resolve: () => {}, reject: () => {} };
+  const promise = new Promise<Value>((resolve, reject) => {
+    settle = { resolve, reject };
+  });
+  promise.catch(() => {});
+  return { promise, ...settle };
+}
+
+/** Whether the promise settled in time. It is not cancelled, and its rejection is not passed on. */
+export function settlesWithin(promise: Promise<unknown>, timeoutMs: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, Math.min(timeoutMs, LONGEST_TIMER_MS), false);
+    const settled = (): void => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    promise.then(settled, settled);
+  });
+}
+
+/**
+ * Calls `onTick` with the time that has passed, but never more than two periods: when this process
+ * itself was held up, that is no evidence of anyone else's silence. Returns the way to stop.
+ */
+export function everyTick(periodMs: number, onTick: (elapsedMs: number) => void): () => void {
+  let lastMs = performance.now();
+  const timer = setInterval(() => {
+    const nowMs = performance.now();
+    const elapsedMs = Math.min(nowMs - lastMs, 2 * periodMs);
+    lastMs = nowMs;
+    onTick(elapsedMs);
+  }, periodMs);
+  return () => clearInterval(timer);
+}
