@@ -7,6 +7,7 @@ import type {
   Readiness,
   ResultRequest,
 } from '../../proto/generated/messages.ts';
+import type { BurstResult } from '../../proto/incast.ts';
 import type { FabricChoice, Inventory } from '../../proto/inventory.ts';
 import type { Problem } from '../../proto/problem.ts';
 import type { Outcome, Phase, PhaseState } from '../../proto/run-state.ts';
@@ -19,13 +20,7 @@ export interface FollowerIdentity {
   address: string;
 }
 
-/** One incast burst, from the instant when it was due until its last batch completed. */
-export interface BurstResult {
-  cycle: number;
-  /** From the run's start instant. */
-  dueNs: number;
-  tookNs: number;
-}
+export type { BurstResult };
 
 export type RunEvent =
   | {

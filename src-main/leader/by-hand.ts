@@ -1,0 +1,33 @@
+// A leader for followers that someone else starts: it listens on a port, and takes whoever joins.
+import { Server } from '@grpc/grpc-js';
+import type { Security } from '../../proto/by-hand.ts';
+import { channelOptions } from '../../proto/rpc.ts';
+import { listen, type Meter, shutDown } from '../../proto/rpc-server.ts';
+import type { RunEnding } from './run-events.ts';
+import { RunKnowledge, type RunRequest } from './run-knowledge.ts';
+import { driveRun } from './run-machine.ts';
+import { addLeaderServices } from './services.ts';
+
+export interface LeaderOptions {
+  /** Every address, if not given. */
+  host: string | undefined;
+  port: number;
+  security: Security;
+  heartbeats: boolean;
+  onListening(port: number): void;
+}
+
+/** Rejects only if it cannot listen. */
+export async function leadByHand(request: RunRequest, options: LeaderOptions): Promise<RunEnding> {
+  const server = new Server(channelOptions);
+  const meter: Meter = { sentBytes: 0, receivedBytes: 0 };
+  const run = new RunKnowledge(request, { heartbeats: options.heartbeats });
+  addLeaderServices(server, () => run, meter);
+  try {
+    options.onListening(await listen(server, options.host, options.port, options.security));
+    return await driveRun(run, meter);
+  } finally {
+    run.watchdog.stop();
+    await shutDown(server);
+  }
+}

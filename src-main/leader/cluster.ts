@@ -1,0 +1,165 @@
+// The agents that a launcher started, kept for as many runs as the caller likes.
+import { Server, ServerCredentials } from '@grpc/grpc-js';
+import type { AgentMessage } from '../../proto/generated/messages.ts';
+import { ProblemError, problemsOf } from '../../proto/problem.ts';
+import { channelOptions } from '../../proto/rpc.ts';
+import { type Meter, serve } from '../../proto/rpc-server.ts';
+import { settlesWithin } from '../../proto/waiting.ts';
+import { AgentSession, type AttachStream } from './agent-session.ts';
+import type { Agent, AgentProcess, Launcher, SeatedAgent } from './launcher.ts';
+import { beginPhase, INTERRUPTED } from './phase-report.ts';
+import type { RunEnding, RunEvent } from './run-events.ts';
+import { RunKnowledge, type RunRequest } from './run-knowledge.ts';
+import { driveRun } from './run-machine.ts';
+import { type Seated, seatFollowers } from './seating.ts';
+import { addLeaderServices } from './services.ts';
+
+const KEEP_ALIVE_MS = 2500;
+/** The run's own deadlines bound a join. */
+const JOIN_MS = 2 ** 31 - 1;
+/** Freeing many queue pairs takes a real adapter a while. */
+const FREE_MS = 120_000;
+
+export interface ClusterOptions {
+  groupSize: number | undefined;
+  signal: AbortSignal;
+  onEvent: (event: RunEvent) => void;
+}
+
+export class Cluster {
+  seats: SeatedAgent[] = [];
+  private readonly server = new Server(channelOptions);
+  private readonly injector = this.server.createConnectionInjector(ServerCredentials.createInsecure());
+  private readonly meter: Meter = { sentBytes: 0, receivedBytes: 0 };
+  private readonly sessions = new Map<Agent, AgentSession>();
+  private readonly awaitingHello = new Map<string, AgentSession>();
+  private readonly keepAlive = setInterval(
+    () => this.sessions.forEach((session) => session.keepAlive()),
+    KEEP_ALIVE_MS,
+  );
+  private readonly launcher: Launcher;
+  private readonly onEvent: ClusterOptions['onEvent'];
+  private current: RunKnowledge | undefined;
+  private lastJoins: Promise<unknown> = Promise.resolve();
+  private closing: Promise<void> | undefined;
+
+  private constructor(launcher: Launcher, onEvent: ClusterOptions['onEvent']) {
+    this.launcher = launcher;
+    this.onEvent = onEvent;
+    addLeaderServices(this.server, () => this.current, this.meter);
+    serve(this.server, 'Attach', (stream: AttachStream) => this.onAttach(stream), this.meter);
+  }
+
+  /** Rejects with a ProblemError, after cleaning up. */
+  static async open(launcher: Launcher, { groupSize, signal, onEvent }: ClusterOptions): Promise<Cluster> {
+    const cluster = new Cluster(launcher, onEvent);
+    const end = beginPhase('deploy', cluster.meter, onEvent);
+    const dismissAll = (): void => cluster.sessions.forEach((session) => void session.dismiss());
+    signal.addEventListener('abort', dismissAll);
+    try {
+      signal.throwIfAborted();
+      cluster.seats = await launcher.launch({
+        groupSize,
+        signal,
+        adopt: (process, logName) => cluster.adopt(process, logName),
+        onProgress: (progress) => onEvent({ type: 'host', progress }),
+        onWarning: (warning) => onEvent({ type: 'warning', warning }),
+      });
+      signal.throwIfAborted();
+      end(undefined);
+      return cluster;
+    } catch (error) {
+      const reason: unknown = signal.reason;
+      const problems =
+        !signal.aborted || reason instanceof ProblemError ? problemsOf(reason ?? error) : ([INTERRUPTED] as const);
+      end(problems[0]);
+      await cluster.close();
+      throw new ProblemError(...problems);
+    } finally {
+      signal.removeEventListener('abort', dismissAll);
+    }
+  }
+
+  /** One at a time. It takes the first group_size of `seats`, or those that follower_alias_to_id names. Never rejects. */
+  async run(request: RunRequest & { seats?: readonly SeatedAgent[] }): Promise<RunEnding> {
+    try {
+      const seated = seatFollowers(
+        request.plan.config,
+        request.seats ?? this.seats,
+        this.launcher.description === 'local',
+      );
+      await settlesWithin(this.lastJoins, FREE_MS);
+      this.current = new RunKnowledge(request, { launched: seated.map(({ identity }) => identity), heartbeats: true });
+      return await this.drive(this.current, seated);
+    } catch (error) {
+      return { outcome: 'failed', problems: [...problemsOf(error)], burstTimes: {} };
+    } finally {
+      this.current = undefined;
+    }
+  }
+
+  /** The agents' logs are complete once this resolves. */
+  close(): Promise<void> {
+    this.closing ??= (async () => {
+      clearInterval(this.keepAlive);
+      // An agent that is cut off before it has heard the run's verdict would log a failure.
+      await settlesWithin(this.lastJoins, 1000);
+      await Promise.all([...this.sessions.values()].map((session) => session.dismiss()));
+      this.injector.destroy();
+      this.server.forceShutdown();
+      await this.launcher.close();
+    })();
+    return this.closing;
+  }
+
+  private async drive(run: RunKnowledge, seated: readonly Seated[]): Promise<RunEnding> {
+    const members = seated.map(({ seat, identity }) => ({ ...identity, seat, session: this.sessions.get(seat.agent) }));
+    const stopListening = members.map(({ id, session }) => session?.whenEnded((ending) => run.lose(id, ending)));
+    const joins = members.map(({ id, alias, address, seat }) =>
+      seat.agent.ask('join', { alias, address, settings: seat.settings }, JOIN_MS).then(
+        () => run.gates.reported.awaits(id) && run.hasFailed && run.gates.reported.excuse(id),
+        (error: unknown) => this.current === run && run.lose(id, problemsOf(error)[0]),
+      ),
+    );
+    void run.failed.then(() => {
+      for (const { seat } of members) seat.agent.ask('abort', {}, KEEP_ALIVE_MS).catch(() => {});
+    });
+    const ending = await driveRun(run, this.meter);
+    for (const stop of stopListening) stop?.();
+    this.lastJoins = Promise.all(joins.filter((_join, id) => !run.lostIds.has(id)));
+    for (const { id, session } of members) {
+      if (!session || !run.lostIds.has(id)) continue;
+      // It may be frozen with its traffic still flowing.
+      session.unresponsive = true;
+      void session.dismiss();
+    }
+    return ending;
+  }
+
+  private async adopt(process: AgentProcess, logName: string): Promise<Agent> {
+    const session = new AgentSession(process, (text) =>
+      (this.current?.request.onEvent ?? this.onEvent)({ type: 'log', name: logName, text }),
+    );
+    this.sessions.set(session, session);
+    if (this.closing) void session.dismiss();
+    try {
+      await session.open((name, connection) => {
+        this.awaitingHello.set(name, session);
+        this.injector.injectConnection(connection);
+      });
+    } catch (error) {
+      throw new ProblemError({ host: logName, ...problemsOf(error)[0] });
+    }
+    return session;
+  }
+
+  private onAttach(stream: AttachStream): void {
+    stream.on('error', () => {});
+    stream.once('data', ({ hello }: AgentMessage) => {
+      const session = hello && this.awaitingHello.get(hello.name);
+      if (!hello || !session) return stream.end();
+      this.awaitingHello.delete(hello.name);
+      return session.attach(stream, hello);
+    });
+  }
+}

@@ -1,0 +1,77 @@
+// The leader's part in incasts: grants WRITE bursts ahead of time, and joins every burst's parts.
+import type {
+  Burst,
+  BurstParts,
+  FollowerDetail,
+  HistogramData,
+  ReadyResponse,
+} from '../../proto/generated/messages.ts';
+import { type BurstResult, BurstTimes, burstsOf, burstsUntil } from '../../proto/incast.ts';
+import type { Problem } from '../../proto/problem.ts';
+import { formatNs } from '../../proto/units.ts';
+import type { Plan } from '../experiment/plan.ts';
+import { exactIntervalNs } from './briefings.ts';
+import { worstPairNs } from './start-instant.ts';
+
+interface Incast {
+  schedule: (untilNs: number) => Burst[];
+  /** Drawn from the schedule for another source, and not yet fetched by this one. */
+  owed: Map<number, Burst[]>;
+  times: BurstTimes;
+  skewsNs: number[];
+}
+
+export class IncastBarrier {
+  private readonly incasts = new Map<number, Incast>();
+
+  constructor(plan: Plan, parts: readonly ReadyResponse[], seed: number) {
+    const groupIds = parts.map((_part, id) => id);
+    for (const part of parts.flatMap(({ perFollowerTrafficPatterns }) => perFollowerTrafficPatterns)) {
+      if (!part.incastTraffic || this.incasts.has(part.globalTrafficPatternId)) continue;
+      const schedule = burstsUntil(burstsOf(part, { meanIntervalNs: exactIntervalNs(plan, part), seed, groupIds }));
+      this.incasts.set(part.globalTrafficPatternId, {
+        schedule,
+        owed: new Map(),
+        times: new BurstTimes(part),
+        skewsNs: [],
+      });
+    }
+  }
+
+  grant(followerId: number, patternId: number, untilNs: number): Burst[] {
+    const incast = this.incasts.get(patternId);
+    if (!incast) return [];
+    for (const burst of incast.schedule(untilNs)) {
+      for (const sourceId of burst.sourceIds) {
+        const owed = incast.owed.get(sourceId) ?? [];
+        incast.owed.set(sourceId, owed);
+        owed.push(burst);
+      }
+    }
+    return incast.owed.get(followerId)?.splice(0) ?? [];
+  }
+
+  finish(patternId: number, parts: BurstParts): BurstResult[] {
+    return this.incasts.get(patternId)?.times.add(parts) ?? [];
+  }
+
+  noteSkews({ patterns }: FollowerDetail): void {
+    for (const { patternId, initiates, fabricSkewNs } of patterns) {
+      if (initiates) this.incasts.get(patternId)?.skewsNs.push(fabricSkewNs);
+    }
+  }
+
+  get burstTimes(): Record<string, HistogramData> {
+    return Object.fromEntries([...this.incasts].map(([id, { times }]) => [id, times.histogram.toData()]));
+  }
+
+  get warnings(): Problem[] {
+    return [...this.incasts].flatMap(([patternId, { times, skewsNs }]): Problem[] => {
+      const burstNs = times.histogram.summary()?.p50Ns;
+      const skewNs = worstPairNs(skewsNs);
+      if (burstNs === undefined || skewNs <= burstNs) return [];
+      const message = `The sources of pattern ${patternId} may have been up to ${formatNs(skewNs)} apart, and a burst lasts ${formatNs(burstNs)}, so they may not have collided.`;
+      return [{ kind: 'measurement', message, remedy: 'Use larger batches or messages.' }];
+    });
+  }
+}

@@ -1,0 +1,28 @@
+import type { Problem } from '../../proto/problem.ts';
+import type { Meter } from '../../proto/rpc-server.ts';
+import type { Phase } from '../../proto/run-state.ts';
+import type { RunEvent } from './run-events.ts';
+
+/** Announces a phase, and returns the way to announce its end. */
+export function beginPhase(
+  phase: Phase,
+  meter: Meter,
+  onEvent: (event: RunEvent) => void,
+): (problem: Problem | undefined, waitedMs?: number) => void {
+  const before = { ...meter };
+  onEvent({ type: 'phase', phase, state: 'started' });
+  return (problem, waitedMs = 0) =>
+    onEvent({
+      type: 'phase',
+      phase,
+      state: !problem ? 'finished' : problem.kind === 'interrupted' ? 'interrupted' : 'failed',
+      traffic: {
+        sentBytes: meter.sentBytes - before.sentBytes,
+        receivedBytes: meter.receivedBytes - before.receivedBytes,
+        waitedMs,
+      },
+      problem,
+    });
+}
+
+export const INTERRUPTED: Problem = { kind: 'interrupted', message: 'The run was stopped before its end.' };

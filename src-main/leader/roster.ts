@@ -1,0 +1,88 @@
+// Who is in the quorum, and under which id.
+import { hostOf } from '../../proto/by-hand.ts';
+import type { LeaderConfig, QuorumRequest } from '../../proto/generated/messages.ts';
+import { CallRefused } from '../../proto/rpc-server.ts';
+import { StatusCode } from '../../proto/status.ts';
+import { deferred } from '../../proto/waiting.ts';
+import type { FollowerIdentity } from './run-events.ts';
+
+interface Seeker {
+  request: QuorumRequest;
+  call: { readonly cancelled: boolean };
+}
+
+export class Roster {
+  private seekers: Seeker[] = [];
+  private readonly complete = deferred<FollowerIdentity[]>();
+  private closed = false;
+  private readonly config: LeaderConfig;
+  private readonly expected: readonly FollowerIdentity[] | undefined;
+
+  /** With `expected`, the leader launched the followers and has numbered them already. */
+  constructor(config: LeaderConfig, expected: readonly FollowerIdentity[] | undefined) {
+    this.config = config;
+    this.expected = expected;
+  }
+
+  /** In id order. */
+  get formed(): Promise<FollowerIdentity[]> {
+    return this.complete.promise;
+  }
+
+  get joined(): number {
+    return this.seekers.filter(({ call }) => !call.cancelled).length;
+  }
+
+  /** The aliases of those known to be missing. */
+  get absent(): string[] {
+    const present = new Set(this.seekers.map(({ request }) => request.followerAlias));
+    const wanted = this.expected?.map(({ alias }) => alias) ?? Object.keys(this.config.followerAliasToId);
+    return wanted.filter((alias) => !present.has(alias));
+  }
+
+  /** Throws CallRefused for a follower that has no place. */
+  admit(request: QuorumRequest, call: Seeker['call']): void {
+    const { httpServerAddress: address, followerAlias: alias } = request;
+    const refuse = (message: string): never => {
+      throw new CallRefused(StatusCode.INVALID_ARGUMENT, message);
+    };
+    if (this.closed) {
+      throw new CallRefused(StatusCode.RESOURCE_EXHAUSTED, `The group of ${this.config.groupSize} is already full.`);
+    }
+    // One that gave up, or was restarted, holds no place.
+    this.seekers = this.seekers.filter((seeker) => !seeker.call.cancelled);
+    if (address === '') refuse('A follower must give its address.');
+    if (this.seekers.some((seeker) => seeker.request.httpServerAddress === address)) {
+      refuse(`Another follower has joined from ${address}.`);
+    }
+    if (this.expected) {
+      if (!this.expected.some((follower) => follower.address === address))
+        refuse(`No follower was launched as ${address}.`);
+    } else if (this.hasAliasMap) {
+      if (!Object.hasOwn(this.config.followerAliasToId, alias))
+        refuse(`The alias "${alias}" is not in follower_alias_to_id.`);
+      if (this.seekers.some((seeker) => seeker.request.followerAlias === alias))
+        refuse(`Another follower has joined as "${alias}".`);
+    }
+    this.seekers.push({ request, call });
+    if (this.seekers.length < this.config.groupSize) return;
+    this.closed = true;
+    this.complete.resolve([...(this.expected ?? this.number())].sort((a, b) => a.id - b.id));
+  }
+
+  /** Those who wait, and those who come later, get this error. */
+  abandon(error: Error): void {
+    this.complete.reject(error);
+  }
+
+  private get hasAliasMap(): boolean {
+    return Object.keys(this.config.followerAliasToId).length > 0;
+  }
+
+  private number(): FollowerIdentity[] {
+    return this.seekers.map(({ request: { httpServerAddress: address, followerAlias } }, place) => {
+      const id = this.hasAliasMap ? (this.config.followerAliasToId[followerAlias] ?? place) : place;
+      return { id, alias: followerAlias || String(id), host: hostOf(address), address };
+    });
+  }
+}

@@ -1,0 +1,191 @@
+// A run as a state machine. Each phase waits for its gates, under a deadline, and then does the leader's
+// part. Any problem cuts straight to `collect`, which gathers what was measured.
+import { NS_PER_MS } from '../../proto/duration.ts';
+import { listSome } from '../../proto/fabric/groups.ts';
+import { type Problem, ProblemError, problemsOf } from '../../proto/problem.ts';
+import type { Meter } from '../../proto/rpc-server.ts';
+import type { Phase } from '../../proto/run-state.ts';
+import { fromWire } from '../../proto/status.ts';
+import { DRAIN_LIMIT_MS } from '../../proto/timeline.ts';
+import { settlesWithin } from '../../proto/waiting.ts';
+import { brief } from './briefings.ts';
+import type { Gate } from './gate.ts';
+import { beginPhase, INTERRUPTED } from './phase-report.ts';
+import type { RunEnding } from './run-events.ts';
+import type { RunKnowledge } from './run-knowledge.ts';
+import { nameStartInstant } from './start-instant.ts';
+
+const DEFAULT_QUORUM_SECONDS = 300;
+/** Launched agents are already running, and need only make one call. */
+const LAUNCHED_QUORUM_MS = 6000;
+const LAUNCHED_QUORUM_MS_EACH = 20;
+const INSPECT_MS = 60_000;
+/** Real adapters take milliseconds for each queue pair, and a follower may have tens of thousands. */
+const CONNECT_MS = 600_000;
+const COLLECT_MS = 120_000;
+const COLLECT_AFTER_FAILURE_MS = 3000;
+
+interface Step {
+  phase: Phase;
+  deadlineMs(run: RunKnowledge): number;
+  /** What the phase waits for, in order. */
+  gates(run: RunKnowledge): Gate[];
+  work(run: RunKnowledge): Promise<void>;
+  /** Reads on from the names of those who are late. */
+  lateness: string;
+}
+
+async function formQuorum(run: RunKnowledge): Promise<void> {
+  run.followers = await run.roster.formed;
+  run.request.onEvent({ type: 'quorum', followers: [...run.followers] });
+  for (const { id } of run.setting.launched ?? []) if (!run.lostIds.has(id)) run.watchdog.watch(id);
+}
+
+async function inspect(run: RunKnowledge): Promise<void> {
+  const { request, setting, gates, parts, followers } = run;
+  await gates.introduced.filled;
+  if (run.hasFailed) return;
+  const introduced = [...run.introduced.values()].sort((a, b) => a.id - b.id);
+  const { plan, seed, pathPeersOf } = request;
+  run.briefings = brief({
+    plan,
+    seed,
+    pathPeersOf,
+    parts,
+    followers,
+    introduced,
+    launched: setting.launched !== undefined,
+  });
+  for (const { id, version, inventory } of introduced) {
+    request.onEvent({
+      type: 'inspected',
+      followerId: id,
+      version,
+      inventory,
+      choice: run.briefings.choices.get(id) ?? null,
+    });
+  }
+  for (const warning of run.briefings.warnings) run.warn(warning);
+  for (const problem of run.briefings.problems) run.fail(problem);
+  gates.introduced.release();
+}
+
+async function connect(run: RunKnowledge): Promise<void> {
+  const { request, gates, readiness } = run;
+  for (const gate of [gates.planned, gates.exchanged, gates.connected]) void gate.filled.then(() => gate.release());
+  await gates.ready.filled;
+  if (run.hasFailed) return;
+  for (const [id, { paths }] of request.pathPeersOf ? [] : readiness) {
+    for (const { problem } of paths) if (problem) run.fail(run.about(id, fromWire(problem)));
+  }
+  if (run.hasFailed) return;
+
+  for (const { id } of run.followers) {
+    if (run.setting.heartbeats) run.watchdog.watch(id);
+    else run.watchdog.forget(id);
+  }
+  run.start = nameStartInstant(readiness, run.briefings?.clockGroups ?? []);
+  const skewBoundNs = readiness.size === run.followers.length ? run.start.skewBoundNs : null;
+  request.onEvent({ type: 'start', epochMs: run.start.epochMs, plannedNs: request.plan.plannedNs, skewBoundNs });
+  gates.ready.release();
+}
+
+async function awaitTraffic({ gates }: RunKnowledge): Promise<void> {
+  await gates.sent.filled;
+  gates.sent.release();
+}
+
+function quorumMs({ request, setting }: RunKnowledge): number {
+  const configuredMs = (request.plan.config.quorumTimeOutSec || DEFAULT_QUORUM_SECONDS) * 1000;
+  if (!setting.launched) return configuredMs;
+  return Math.min(configuredMs, LAUNCHED_QUORUM_MS + LAUNCHED_QUORUM_MS_EACH * setting.launched.length);
+}
+
+const steps: Step[] = [
+  { phase: 'quorum', deadlineMs: quorumMs, gates: () => [], work: formQuorum, lateness: 'did not join' },
+  {
+    phase: 'inspect',
+    deadlineMs: () => INSPECT_MS,
+    gates: ({ gates }) => [gates.introduced],
+    work: inspect,
+    lateness: 'did not ask for a plan',
+  },
+  {
+    phase: 'connect',
+    deadlineMs: () => CONNECT_MS,
+    gates: ({ gates, setting }) => [gates.planned, ...(setting.launched ? [gates.exchanged] : []), gates.ready],
+    work: connect,
+    lateness: 'did not get the queue pairs ready',
+  },
+  {
+    phase: 'traffic',
+    // A counted pattern drains after its warm-up as well as at its end.
+    deadlineMs: ({ request }) => request.plan.plannedNs / NS_PER_MS + 3 * DRAIN_LIMIT_MS,
+    gates: ({ gates }) => [gates.sent],
+    work: awaitTraffic,
+    lateness: 'did not finish sending',
+  },
+];
+
+function overdue(run: RunKnowledge, gates: Gate[], lateness: string, deadlineMs: number): Problem {
+  const within = `within ${Math.round(deadlineMs / 1000)} s`;
+  const ids = gates.find(({ absentIds }) => absentIds.length > 0)?.absentIds;
+  const names = ids?.map((id) => run.followers[id]?.alias ?? String(id)) ?? run.roster.absent;
+  const tally = ids
+    ? ''
+    : `Only ${run.roster.joined} of ${run.request.plan.config.groupSize} followers joined ${within}.`;
+  const late = names.length > 0 ? `${listSome(names, 8)} ${lateness}${ids ? ` ${within}` : ''}.` : '';
+  return { kind: 'timeout', message: `${tally} ${late}`.trim() };
+}
+
+async function take(run: RunKnowledge, step: Step, meter: Meter): Promise<void> {
+  const end = beginPhase(step.phase, meter, run.request.onEvent);
+  const working = step.work(run).catch((error: unknown) => {
+    if (!run.hasFailed) run.fail(problemsOf(error)[0]);
+  });
+  const deadlineMs = step.deadlineMs(run);
+  const gates = step.gates(run);
+  if (!(await settlesWithin(Promise.race([working, run.failed]), deadlineMs)))
+    run.fail(overdue(run, gates, step.lateness, deadlineMs));
+  end(
+    run.problems[0],
+    gates.reduce((sum, { waitedMs }) => sum + waitedMs, 0),
+  );
+}
+
+async function collect(run: RunKnowledge, meter: Meter): Promise<void> {
+  const { reported } = run.gates;
+  const failedBefore = run.hasFailed;
+  const end = beginPhase('collect', meter, run.request.onEvent);
+  if (!(await settlesWithin(Promise.race([reported.filled, run.failed]), COLLECT_MS))) {
+    run.fail(overdue(run, [reported], 'did not hand in results', COLLECT_MS));
+  }
+  if (!(await settlesWithin(reported.filled, COLLECT_AFTER_FAILURE_MS)) && run.start) {
+    // Only a follower of ours is sure to answer an abort.
+    for (const id of reported.absentIds.filter((absent) => run.introduced.has(absent))) {
+      run.lose(id, { kind: 'lost', message: 'did not answer when the run was stopped: it may be frozen, or cut off.' });
+    }
+  }
+  for (const warning of run.incasts.warnings) run.warn(warning);
+  end(failedBefore ? undefined : run.problems[0], reported.waitedMs);
+}
+
+export async function driveRun(run: RunKnowledge, meter: Meter): Promise<RunEnding> {
+  const { signal } = run.request;
+  const onAbort = (): void => run.fail(signal.reason instanceof ProblemError ? signal.reason.problems[0] : INTERRUPTED);
+  if (signal.aborted) onAbort();
+  signal.addEventListener('abort', onAbort);
+  let formed = false;
+  for (const step of steps) {
+    if (run.hasFailed) break;
+    await take(run, step, meter);
+    formed ||= !run.hasFailed;
+  }
+  if (formed) await collect(run, meter);
+  signal.removeEventListener('abort', onAbort);
+  run.watchdog.stop();
+  run.gates.reported.release();
+  const { problems } = run;
+  const outcome = !problems[0] ? 'passed' : problems[0].kind === 'interrupted' ? 'interrupted' : 'failed';
+  return { outcome, problems, burstTimes: run.incasts.burstTimes };
+}

@@ -1,0 +1,223 @@
+// The leader's two gRPC services. Handlers note what a follower says and wait at a gate; run-machine.ts opens it.
+import type { handleClientStreamingCall, Server } from '@grpc/grpc-js';
+import type { Init } from '../../proto/codec.ts';
+import { NS_PER_MS } from '../../proto/duration.ts';
+import { type Empty, type LiveSample, MeetingPoint, type Status } from '../../proto/generated/messages.ts';
+import type { FabricSettings, Inventory } from '../../proto/inventory.ts';
+import { describeProblem } from '../../proto/problem.ts';
+import type { UnaryMethod } from '../../proto/rpc.ts';
+import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../proto/rpc-server.ts';
+import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../proto/status.ts';
+import { formatNs } from '../../proto/units.ts';
+import type { RunKnowledge } from './run-knowledge.ts';
+import { leaderNowNs } from './start-instant.ts';
+
+/** The run that calls are for. There is none between a cluster's runs. */
+export type CurrentRun = () => RunKnowledge | undefined;
+
+function runOf(current: CurrentRun, followerId?: number): RunKnowledge {
+  const run = current();
+  if (!run) throw new CallRefused(StatusCode.ABORTED, 'The run is over.');
+  if (followerId === undefined) return run;
+  if (!run.followers[followerId]) {
+    throw new CallRefused(StatusCode.INVALID_ARGUMENT, `There is no follower ${followerId} in the quorum.`);
+  }
+  run.watchdog.heardFrom(followerId);
+  return run;
+}
+
+function refusalOf(error: unknown): Init<Status> {
+  if (error instanceof CallRefused) return { code: error.code, message: error.message };
+  throw error;
+}
+
+/** In the VerbsMarks service the leader's errors travel in the reply, with the call itself OK. */
+async function inReply<Reply extends object>(answer: () => Promise<Reply>): Promise<{ status: Init<Status> }> {
+  try {
+    return { status: OK, ...(await answer()) };
+  } catch (error) {
+    return { status: refusalOf(error) };
+  }
+}
+
+function verdictOf({ problems: [cause] }: RunKnowledge): Init<Status> {
+  return cause ? { code: StatusCode.ABORTED, message: describeProblem(cause) } : OK;
+}
+
+/** A follower that has only the VerbsMarks service hands in nothing once it has been refused during set-up. */
+async function waitOrLeave(run: RunKnowledge, followerId: number, opened: Promise<void>): Promise<void> {
+  await opened.catch((error: unknown) => {
+    if (!run.introduced.has(followerId)) run.gates.reported.excuse(followerId);
+    throw error;
+  });
+}
+
+type Handlers<Names extends UnaryMethod> = { [Name in Names]: UnaryHandler<Name> };
+
+function verbsMarks(
+  current: CurrentRun,
+): Handlers<'SeekQuorum' | 'GetReady' | 'StartExperiment' | 'Heartbeat' | 'FinishExperiment'> {
+  return {
+    SeekQuorum: (request, call) =>
+      inReply(async () => {
+        const { roster } = runOf(current);
+        roster.admit(request, call);
+        const followers = await roster.formed;
+        return {
+          followers: followers.map(({ id, address, alias }) => ({
+            followerId: id,
+            httpServerAddress: address,
+            followerAlias: alias,
+          })),
+        };
+      }),
+
+    GetReady: ({ followerId }) =>
+      inReply(async () => {
+        const run = runOf(current, followerId);
+        if (!run.introduced.has(followerId)) {
+          for (const gate of [run.gates.introduced, run.gates.connected]) gate.excuse(followerId);
+        }
+        await waitOrLeave(run, followerId, run.gates.planned.arrive(followerId));
+        return { ...run.parts[followerId] };
+      }),
+
+    StartExperiment: ({ followerId, status }) =>
+      inReply(async () => {
+        const run = runOf(current, followerId);
+        run.hear(followerId, fromStatus(status));
+        await waitOrLeave(run, followerId, run.arriveReady(followerId, 'StartExperiment'));
+        return { enableHeartbeats: run.setting.heartbeats };
+      }),
+
+    Heartbeat: ({ followerId, followerStatus, currentStats }) => {
+      try {
+        const run = runOf(current, followerId);
+        if (currentStats?.trafficCurrentStats.length)
+          run.request.onEvent({ type: 'seconds', followerId, stats: currentStats });
+        run.hear(followerId, fromStatus(followerStatus));
+        const [cause] = run.hasFailed ? run.problems : [];
+        return {
+          leaderStatus: cause ? verdictOf(run) : OK,
+          failureFollowerId: cause?.followerId,
+          failureReason: cause && plainStatus(cause),
+        };
+      } catch (error) {
+        return { leaderStatus: refusalOf(error) };
+      }
+    },
+
+    FinishExperiment: (result) =>
+      inReply(async () => {
+        const { followerId } = result;
+        const run = runOf(current, followerId);
+        const problem =
+          fromStatus(result.status) ?? result.perTrafficResults.map(({ status }) => fromStatus(status)).find(Boolean);
+        if (run.start && run.gates.reported.awaits(followerId)) {
+          const followerAlias = result.followerAlias || (run.followers[followerId]?.alias ?? '');
+          const status = result.status && { ...result.status, details: [] };
+          run.request.onEvent({ type: 'result', result: { ...result, followerAlias, status } });
+        }
+        run.hear(followerId, problem);
+        if (!run.start && !run.hasFailed)
+          run.fail(run.about(followerId, { kind: 'protocol', message: 'handed in results before the run began.' }));
+        run.watchdog.forget(followerId);
+        run.gates.sent.excuse(followerId);
+        await run.gates.reported.arrive(followerId);
+        return { status: verdictOf(run) };
+      }),
+  };
+}
+
+function verbsLab(
+  current: CurrentRun,
+): Handlers<'Introduce' | 'ExchangeEndpoints' | 'Meet' | 'ReadClock' | 'AwaitStart' | 'GrantBursts' | 'ReportDetail'> {
+  return {
+    Introduce: async ({ followerId, version, inventoryJson, settingsJson }) => {
+      const run = runOf(current, followerId);
+      const [inventory, settings] = [
+        JSON.parse(inventoryJson) as Inventory,
+        JSON.parse(settingsJson) as FabricSettings,
+      ];
+      const identity = run.followers[followerId];
+      if (identity) run.introduced.set(followerId, { ...identity, version, inventory, settings });
+      if (run.setting.heartbeats) run.watchdog.watch(followerId);
+      await run.gates.introduced.arrive(followerId);
+      return run.briefings?.briefings.get(followerId) ?? {};
+    },
+
+    ExchangeEndpoints: async ({ followerId, endpoints }) => {
+      const run = runOf(current, followerId);
+      for (const endpoint of endpoints) {
+        const theirs = run.endpoints.get(endpoint.peerId) ?? [];
+        run.endpoints.set(endpoint.peerId, theirs);
+        theirs.push({ ...endpoint, peerId: followerId });
+      }
+      await run.gates.exchanged.arrive(followerId);
+      const reply = { followerId, endpoints: run.endpoints.get(followerId) };
+      run.endpoints.delete(followerId);
+      return reply;
+    },
+
+    Meet: async ({ followerId, point }) => {
+      const { gates } = runOf(current, followerId);
+      await (point === MeetingPoint.POINT_SENT ? gates.sent : gates.connected).arrive(followerId);
+      return {};
+    },
+
+    ReadClock: () => ({ nowNs: leaderNowNs() }),
+
+    AwaitStart: async (readiness) => {
+      const { followerId } = readiness;
+      const run = runOf(current, followerId);
+      run.readiness.set(followerId, readiness);
+      run.request.onEvent({ type: 'ready', readiness });
+      for (const warning of readiness.warnings) run.warn(run.about(followerId, fromWire(warning)));
+      await run.arriveReady(followerId, 'AwaitStart');
+      return run.start?.startFor(followerId) ?? {};
+    },
+
+    GrantBursts: ({ followerId, patternId, untilNs }) => ({
+      bursts: runOf(current, followerId).incasts.grant(followerId, patternId, untilNs),
+    }),
+
+    ReportDetail: (detail) => {
+      const { followerId, lateStartNs } = detail;
+      const run = runOf(current, followerId);
+      run.incasts.noteSkews(detail);
+      run.request.onEvent({ type: 'detail', detail });
+      for (const warning of detail.warnings) run.warn(run.about(followerId, fromWire(warning)));
+      if (lateStartNs > NS_PER_MS) {
+        run.warn(
+          run.about(followerId, {
+            kind: 'measurement',
+            message: `heard of the start late, and ran ${formatNs(lateStartNs)} behind the others.`,
+          }),
+        );
+      }
+      return {};
+    },
+  };
+}
+
+function streamLive(current: CurrentRun): handleClientStreamingCall<LiveSample, Empty> {
+  return (call, respond) => {
+    const run = current();
+    call.on('data', ({ followerId, intervals, burstParts }: LiveSample) => {
+      if (!run || run !== current() || !run.followers[followerId]) return;
+      if (intervals.length > 0) run.request.onEvent({ type: 'intervals', followerId, intervals });
+      for (const [id, parts] of Object.entries(burstParts)) {
+        const bursts = run.incasts.finish(Number(id), parts);
+        if (bursts.length > 0) run.request.onEvent({ type: 'bursts', patternId: Number(id), bursts });
+      }
+    });
+    call.on('end', () => respond(null, {}));
+  };
+}
+
+export function addLeaderServices(server: Server, current: CurrentRun, meter: Meter): void {
+  for (const [name, handler] of Object.entries({ ...verbsMarks(current), ...verbsLab(current) })) {
+    serveUnary(server, name as UnaryMethod, handler as UnaryHandler<UnaryMethod>, meter);
+  }
+  serve(server, 'StreamLive', streamLive(current), meter);
+}
