@@ -1,6 +1,7 @@
 // The words for a run's figures, the same in the terminal, the app and reports.
-import { listSome } from './fabric/groups.ts';
+import { groupBy, listSome } from './fabric/groups.ts';
 import { TCP_DEVICE } from './inventory.ts';
+import { describeProblem } from './problem.ts';
 import type { FoldedWarning, LatencyMeasure, RunRecord } from './run-record.ts';
 import { counted } from './units.ts';
 
@@ -32,4 +33,16 @@ export function warningSource({ followerIds, hosts }: FoldedWarning, { followers
   }
   const aliases = new Map(followers.map(({ id, alias }) => [id, alias]));
   return listSome(followerIds.map((id) => aliases.get(id) ?? `follower ${id}`));
+}
+
+/** Sentences for people. Of followers' warnings that differ only in their numbers, one is told and the rest are named. */
+export function warningTexts(record: RunRecord): string[] {
+  const shapeOf = ({ message, followerIds }: FoldedWarning) =>
+    followerIds.length === 0 ? message : message.replace(/(?<!pattern )\b\d[\d.,]*( ?(ns|µs|ms|s)\b)?/gi, '#');
+  return [...groupBy(record.warnings, shapeOf).values()].map(([first, ...alike]) => {
+    const text = describeProblem({ ...first, host: warningSource(first, record) || undefined });
+    if (alike.length === 0) return text;
+    const followerIds = [...new Set(alike.flatMap((warning) => warning.followerIds))].sort((a, b) => a - b);
+    return `${text} (Also, with other figures, on ${warningSource({ ...first, followerIds }, record)}.)`;
+  });
 }

@@ -22,6 +22,7 @@ import { formats, runFiles } from './run-folder.ts';
 import { seriesLine } from './series-file.ts';
 import { Spool } from './spool.ts';
 import { burstColumns, summaryCsv, traceColumns } from './tables.ts';
+import { lossWarnings } from './warnings.ts';
 
 // Given back at the end, so that even a full disk has room for a run.json that says what happened.
 const RESERVE_BYTES = 256 * 1024;
@@ -65,7 +66,7 @@ export class Recorder {
   add(event: RunEvent): void {
     if (!this.open) return;
     this.journal.note(event);
-    for (const warning of this.builder.add(event)) this.journal.add({ kind: 'warning', warning });
+    this.fold(event);
     switch (event.type) {
       case 'log':
         return this.logs.add(event.name, event.text);
@@ -99,7 +100,9 @@ export class Recorder {
       await this.tracesWritten;
       await this.flushed();
       const stoppedByDisk = this.signal.aborted;
-      const measured = await this.builder.finish(this.overruled(ending, stoppedByDisk), new Date().toISOString());
+      const added = await this.builder.finish(this.overruled(ending, stoppedByDisk), new Date().toISOString());
+      for (const warning of added.patterns.flatMap(lossWarnings)) this.fold({ type: 'warning', warning });
+      const measured = { ...added, warnings: this.builder.outline().warnings };
       const loads = new PortLoads(measured);
       // With these totals saved, being killed during a long report loses only the report.
       await this.unlessFailed(() => writeRecord(this.folder, { ...measured, outcome: 'running' }));
@@ -127,6 +130,10 @@ export class Recorder {
     if (!problem) return ending;
     const others = ending.problems.filter(({ kind }) => !stoppedByDisk || kind !== 'interrupted');
     return { ...ending, outcome: 'failed', problems: [...others, problem] };
+  }
+
+  private fold(event: RunEvent): void {
+    for (const warning of this.builder.add(event)) this.journal.add({ kind: 'warning', warning });
   }
 
   private saveOutline(): void {

@@ -1,6 +1,7 @@
 import type { WireProblem } from '../../proto/generated/messages.ts';
 import { type Problem, problemKinds } from '../../proto/problem.ts';
-import type { FoldedWarning } from '../../proto/run-record.ts';
+import type { FoldedWarning, PatternRecord } from '../../proto/run-record.ts';
+import { counted, formatCount } from '../../proto/units.ts';
 
 const MAX_DISTINCT = 5000;
 const TOO_MANY: Problem = { kind: 'measurement', message: `Only the first ${MAX_DISTINCT} warnings are kept.` };
@@ -8,6 +9,14 @@ const TOO_MANY: Problem = { kind: 'measurement', message: `Only the first ${MAX_
 export function warningFrom(followerId: number, { kind, message, remedy }: WireProblem): Problem {
   const known = problemKinds.find((candidate) => candidate === kind);
   return { kind: known ?? 'measurement', message, remedy: remedy || undefined, followerId };
+}
+
+/** Only the leader sees both ends' counts. */
+export function lossWarnings({ id, datagrams }: PatternRecord): Problem[] {
+  if (!datagrams?.lost) return [];
+  const lost = `${formatCount(datagrams.lost)} of ${counted(datagrams.sent, 'datagram')}`;
+  const message = `Pattern ${id} lost ${lost}. Its throughput counts what was sent, not what arrived.`;
+  return [{ kind: 'measurement', message, remedy: 'Lower the load, or raise num_prepost_receive_ops.' }];
 }
 
 /** Keeps each warning once, with everyone that it came from. */

@@ -93,8 +93,7 @@ function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] {
   if (neverPosted) facts.push(['Never posted', `${counted(neverPosted, 'operation')} fell due and found no room`]);
   if (datagrams) {
     const { sent, received, lost } = datagrams;
-    const loss =
-      lost > 0 ? `${formatCount(lost)} lost (${percent(lost / sent)}). Throughput counts what was sent.` : 'none lost';
+    const loss = lost > 0 ? `${formatCount(lost)} lost (${percent(lost / sent)})` : 'none lost';
     facts.push(['Datagrams', `${formatCount(sent)} sent, ${formatCount(received)} received, ${loss}`]);
   }
   if (totals?.validatedOperations)

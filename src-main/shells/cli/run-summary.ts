@@ -1,7 +1,7 @@
 // A run's summary, as lines for people.
-import { groupBy, listSome } from '../../../proto/fabric/groups.ts';
+import { listSome } from '../../../proto/fabric/groups.ts';
 import { describeProblem } from '../../../proto/problem.ts';
-import { devicesLabel, measureLabels, warningSource } from '../../../proto/run-labels.ts';
+import { devicesLabel, measureLabels, warningTexts } from '../../../proto/run-labels.ts';
 import type { RunOutcome, RunRecord } from '../../../proto/run-record.ts';
 import { counted, formatNs } from '../../../proto/units.ts';
 import { type Fact, figureSections, type Section } from './run-figures.ts';
@@ -50,16 +50,6 @@ function legend({ cluster }: RunRecord): string[] {
   return notes;
 }
 
-/** Warnings that differ only in their numbers are told once. */
-function warningTexts(record: RunRecord): string[] {
-  const shapeOf = ({ kind, message }: RunRecord['warnings'][number]) =>
-    kind === 'input' ? message : message.replace(/\d[\d.,]*( ?(ns|µs|ms|s)\b)?/g, '#');
-  return [...groupBy(record.warnings, shapeOf).values()].map(([first, ...alike]) => {
-    const text = describeProblem({ ...first, host: warningSource(first, record) || undefined });
-    return alike.length > 0 ? `${text} (And ${alike.length} more like it, in run.json.)` : text;
-  });
-}
-
 export function summaryLines(record: RunRecord, path: string, paint: Paint, width: number): string[] {
   const factLines = ([label, text]: Fact) =>
     wrap(printable(text), width - LABEL_WIDTH - 2).map(
@@ -81,7 +71,8 @@ export function summaryLines(record: RunRecord, path: string, paint: Paint, widt
     return items.length > 0 ? [paint('bold', paint(style, title)), ...items] : [];
   };
 
-  const { outcome, id, name, warnings, problems } = record;
+  const { outcome, id, name, problems } = record;
+  const warnings = warningTexts(record);
   const style = outcomeStyles[outcome];
   const verdict = paint('bold', paint(style, outcome.charAt(0).toUpperCase() + outcome.slice(1)));
   const cautioned = warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
@@ -90,7 +81,7 @@ export function summaryLines(record: RunRecord, path: string, paint: Paint, widt
     [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
     ...figureSections(record, paint).map(sectionLines),
     legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
-    notices('Warnings', 'yellow', warningTexts(record)),
+    notices('Warnings', 'yellow', warnings),
     notices('Cause', style, problems.map(describeProblem)),
     [`${verdict}${outcome === 'passed' ? cautioned : ''}. Results are in ${printable(path)}`],
   ];

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../../proto/generated/messages.ts';
+import { warningTexts } from '../../../proto/run-labels.ts';
 import { openRun } from '../../../src-main/results/open-run.ts';
 import { flowsOf } from '../../../src-main/results/queue-pairs.ts';
 import { pattern, pingPong } from '../../support/experiments.mjs';
@@ -153,6 +154,7 @@ describe('datagrams', () => {
       datagrams: { sent: 5500, received: 5000, lost: 500 },
       totals: { gbps: 1.8, offeredGbps: 2 },
     });
+    expect(warningTexts(record)).toEqual([expect.stringContaining('lost 500 of 5,500 datagrams')]);
   });
 
   it('are not called lost when the receiver never gave its count', async () => {
@@ -221,4 +223,16 @@ it('folds one warning from many followers, and keeps an inventory once for each 
   const { record } = await recordEvents(twoToOne(), events, { followers: { hostOf: () => 'gpu01' } });
   expect(record.warnings).toEqual([{ ...warning, followerIds: [0, 1, 2], hosts: [] }]);
   expect(record.hosts).toEqual([{ name: 'gpu01', inventory: { hostname: 'gpu01' } }]);
+});
+
+it("tells warnings that differ only in their figures once, without giving one follower another's", async () => {
+  const late = (followerId, patternId, by) => ({
+    type: 'warning',
+    warning: { kind: 'measurement', followerId, message: `was ${by} late in pattern ${patternId}.` },
+  });
+  const { record } = await recordEvents(twoToOne(), [late(0, 0, '900 µs'), late(1, 0, '2.5 ms'), late(2, 1, '3 ms')]);
+  expect(warningTexts(record)).toEqual([
+    'n0: was 900 µs late in pattern 0. (Also, with other figures, on n1.)',
+    'n2: was 3 ms late in pattern 1.',
+  ]);
 });

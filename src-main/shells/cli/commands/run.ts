@@ -1,3 +1,36 @@
+import { parse } from 'node:path';
 import type { Command } from 'commander';
+import { loadConfigFile } from '../../../experiment/config-file.ts';
+import { planExperiment } from '../../../experiment/plan.ts';
+import { runExperiment } from '../../../results/run-experiment.ts';
+import { interruptSignal } from '../interrupt.ts';
+import { addRunOptions, type RunOptions } from '../run-options.ts';
+import { concludeRun, progressView } from '../run-view.ts';
+import { addTargetOptions, launcherFor, type TargetOptions } from '../target-options.ts';
 
-export function addRunCommand(_program: Command): void {}
+async function run(file: string, options: RunOptions & TargetOptions): Promise<void> {
+  const { config, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });
+  const plan = planExperiment(config);
+  const launcher = await launcherFor(options);
+  const view = progressView(plan);
+  const recorded = await runExperiment({
+    plan,
+    launcher,
+    warnings,
+    name: parse(file).name,
+    folder: options.out,
+    tags: options.tag ?? [],
+    seed: options.seed,
+    signal: interruptSignal(),
+    onEvent: view.onEvent,
+  }).finally(view.close);
+  concludeRun(recorded, options);
+}
+
+export function addRunCommand(program: Command): void {
+  const command = program
+    .command('run')
+    .description('run an experiment, and keep its results')
+    .argument('<config>', 'a config in text format or ProtoJSON');
+  addRunOptions(addTargetOptions(command)).action(run);
+}
