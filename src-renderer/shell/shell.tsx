@@ -12,6 +12,7 @@ import { chooseTheme, useTheme } from '../ui/theme.ts';
 import { attempt, Toasts } from '../ui/toasts.tsx';
 import { hrefTo, navigate, useRoute } from './router.ts';
 import { screens } from './screens.ts';
+import { SshDialogs } from './ssh-dialogs.tsx';
 
 const nextTheme = { system: 'light', light: 'dark', dark: 'system' } as const;
 
@@ -87,6 +88,7 @@ export function Shell(): ReactNode {
       </main>
       <Toasts />
       <Questions />
+      <SshDialogs />
     </div>
   );
 }

@@ -1,0 +1,97 @@
+import './target-picker.css';
+import { type ReactNode, useState } from 'react';
+import type { RunTarget } from '../../../proto/api/hosts.ts';
+import { ALL_DEVICES } from '../../../proto/host-list.ts';
+import { TCP_DEVICE } from '../../../proto/inventory.ts';
+import { counted } from '../../../proto/units.ts';
+import { type Option, Select, TextField } from '../../ui/fields.tsx';
+import { useLists } from './use-lists.ts';
+
+interface PickerProps {
+  value: RunTarget;
+  onChange: (target: RunTarget) => void;
+  disabled?: boolean;
+  /** For a toolbar. */
+  hideLabels?: boolean;
+}
+
+const LOCAL = '';
+const USUAL_ADAPTER = 'mlx5_0';
+
+type DeviceKind = 'automatic' | typeof ALL_DEVICES | typeof TCP_DEVICE | 'named';
+
+/** `automatic` names what having no device stands for. */
+export function DevicePicker({
+  value,
+  onChange,
+  disabled,
+  hideLabels,
+  automatic,
+}: PickerProps & { automatic: string }): ReactNode {
+  const device = value.fabric?.device;
+  // Else the field would vanish under a name that begins with "all" or "tcp".
+  const [typed, setTyped] = useState<string>();
+  const isNamed = device !== undefined && (device === typed || (device !== ALL_DEVICES && device !== TCP_DEVICE));
+  const options: Option<DeviceKind>[] = [
+    { value: 'automatic', label: automatic },
+    { value: ALL_DEVICES, label: 'All adapters' },
+    { value: TCP_DEVICE, label: 'tcp (not RDMA)' },
+    { value: 'named', label: 'One adapter, by name' },
+  ];
+  const choose = (name: string | undefined, isTyped: boolean): void => {
+    setTyped(isTyped ? name : undefined);
+    onChange({ ...value, fabric: { ...value.fabric, device: name } });
+  };
+  return (
+    <>
+      <Select<DeviceKind>
+        label="Device"
+        hideLabel={hideLabels}
+        disabled={disabled}
+        options={options}
+        value={isNamed ? 'named' : ((device as DeviceKind | undefined) ?? 'automatic')}
+        onChange={(kind) => choose(kind === 'automatic' ? undefined : kind === 'named' ? USUAL_ADAPTER : kind, false)}
+      />
+      {isNamed && (
+        <TextField
+          label="Adapter"
+          hideLabel={hideLabels}
+          disabled={disabled}
+          value={device}
+          onChange={(name) => choose(name.trim(), true)}
+        />
+      )}
+    </>
+  );
+}
+
+/** Where followers run, and on which device. */
+export function TargetPicker(props: PickerProps): ReactNode {
+  const { value, onChange, disabled, hideLabels } = props;
+  const { value: lists, problems } = useLists();
+  const chosen = value.kind === 'list' ? value.name : LOCAL;
+  const options: Option<string>[] = [
+    { value: LOCAL, label: 'This computer' },
+    ...(lists ?? []).map(({ name, hostCount }) => ({
+      value: name,
+      label: `${name} (${hostCount === undefined ? 'unreadable' : counted(hostCount, 'host')})`,
+      disabled: !hostCount,
+    })),
+  ];
+  const isMissing = !options.some((option) => option.value === chosen);
+  const { fabric } = value;
+  return (
+    <div className="target-picker">
+      <Select
+        label="Hosts"
+        hideLabel={hideLabels}
+        disabled={disabled}
+        error={problems[0]?.message ?? (lists && isMissing ? 'There is no saved list of that name.' : undefined)}
+        options={isMissing ? [...options, { value: chosen, label: chosen, disabled: true }] : options}
+        value={chosen}
+        onChange={(name) => onChange(name === LOCAL ? { kind: 'local', fabric } : { kind: 'list', name, fabric })}
+      />
+      <DevicePicker {...props} automatic={value.kind === 'local' ? 'Automatic: tcp (not RDMA)' : 'Automatic'} />
+    </div>
+  );
+}

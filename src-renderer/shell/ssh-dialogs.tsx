@@ -1,0 +1,108 @@
+// What logging in to hosts has to ask, on whichever screen is open.
+import { type ReactNode, useState } from 'react';
+import type { LoginQuestion, UnknownHostKey } from '../../proto/ssh-questions.ts';
+import { counted } from '../../proto/units.ts';
+import { call } from '../platform/api.ts';
+import { useAppEvent, useQuery } from '../platform/hooks.ts';
+import { Button } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Field } from '../ui/fields.tsx';
+import { type Column, Table } from '../ui/table.tsx';
+import { attempt } from '../ui/toasts.tsx';
+
+interface Answerable {
+  onAnswer: (answer: string | null) => void;
+}
+
+const keyColumns: Column<UnknownHostKey>[] = [
+  { title: 'Host', cell: ({ host }) => host, width: 'minmax(100px, 1fr)' },
+  { title: 'Address', cell: ({ knownAs }) => knownAs, width: 'minmax(140px, 1fr)' },
+  { title: 'Key type', cell: ({ keyType }) => keyType, width: '140px' },
+  { title: 'Fingerprint', cell: ({ fingerprint }) => <code>{fingerprint}</code>, width: '385px' },
+];
+
+function HostKeysDialog({ keys, onAnswer }: Answerable & { keys: readonly UnknownHostKey[] }): ReactNode {
+  const actions = (
+    <>
+      <Button onClick={() => onAnswer(null)}>Cancel</Button>
+      <Button variant="primary" onClick={() => onAnswer('yes')}>
+        Trust and connect
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      wide
+      title={`Trust ${counted(keys.length, 'new host key')}?`}
+      onClose={() => onAnswer(null)}
+      actions={actions}
+    >
+      <p>
+        {keys.length === 1 ? 'This host is' : 'These hosts are'} not in known_hosts. A key that you trust is added to
+        it, and a host whose key later changes is refused.
+      </p>
+      <div className="panel host-keys">
+        <Table label="Host keys" rows={keys} columns={keyColumns} rowKey={(key) => `${key.host} ${key.knownAs}`} />
+      </div>
+      <p className="muted">
+        To be sure, run <code>ssh-keyscan localhost | ssh-keygen -lf -</code> on a host's own console, and compare.
+      </p>
+    </Dialog>
+  );
+}
+
+const loginWords = {
+  passphrase: { title: 'Unlock the SSH key', action: 'Unlock' },
+  password: { title: 'SSH password', action: 'Log in' },
+  challenge: { title: 'The host has a question', action: 'Answer' },
+};
+
+function LoginDialog({ question, onAnswer }: Answerable & { question: LoginQuestion }): ReactNode {
+  const { title, action } = loginWords[question.kind];
+  // Left to the browser, because React would copy a controlled value into the page's markup.
+  const [input, setInput] = useState<HTMLInputElement | null>(null);
+  const actions = (
+    <>
+      <Button onClick={() => onAnswer(null)}>Cancel</Button>
+      <Button variant="primary" type="submit">
+        {action}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      title={title}
+      onClose={() => onAnswer(null)}
+      onSubmit={() => onAnswer(input?.value ?? '')}
+      actions={actions}
+    >
+      <Field label={question.text} hint="It is used for this login only, and is never saved.">
+        {(wiring) => (
+          <span className="input">
+            <input
+              ref={setInput}
+              type={question.echo ? 'text' : 'password'}
+              required={question.kind !== 'challenge'}
+              autoComplete="off"
+              spellCheck={false}
+              {...wiring}
+            />
+          </span>
+        )}
+      </Field>
+    </Dialog>
+  );
+}
+
+export function SshDialogs(): ReactNode {
+  const { value: [question] = [], reload } = useQuery('hosts.questions');
+  useAppEvent('hosts.questionsChanged', reload);
+  if (!question) return null;
+  const { id } = question;
+  const onAnswer = (answer: string | null): void => attempt(() => call('hosts.answer', { id, answer }));
+  return question.kind === 'hostKeys' ? (
+    <HostKeysDialog key={id} keys={question.keys} onAnswer={onAnswer} />
+  ) : (
+    <LoginDialog key={id} question={question} onAnswer={onAnswer} />
+  );
+}
