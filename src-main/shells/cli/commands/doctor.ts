@@ -1,3 +1,30 @@
 import type { Command } from 'commander';
+import { formatDiagnosis } from '../doctor-view.ts';
+import { exitStatusFor } from '../exit-status.ts';
+import { interruptSignal } from '../interrupt.ts';
+import { addTargetOptions, launcherFor, type TargetOptions } from '../target-options.ts';
+import { paintFor, printableJson } from '../terminal-text.ts';
 
-export function addDoctorCommand(_program: Command): void {}
+const MAX_TEXT_COLUMNS = 120;
+
+async function doctor(options: TargetOptions & { json?: boolean }): Promise<void> {
+  const { stdout } = process;
+  // Loaded only now, because gRPC is slow to start.
+  const { examineHosts } = await import('../../../hosts/diagnosis/examine-hosts.ts');
+  const diagnosis = await examineHosts(await launcherFor(options), {
+    signal: interruptSignal(),
+    preferRdma: options.local && options.device === undefined,
+  });
+  // Without a terminal nothing is wrapped, so that each message can be searched for.
+  const columns = stdout.isTTY
+    ? Math.min(stdout.columns || MAX_TEXT_COLUMNS, MAX_TEXT_COLUMNS)
+    : Number.POSITIVE_INFINITY;
+  stdout.write(options.json ? printableJson(diagnosis) : formatDiagnosis(diagnosis, paintFor(stdout), columns));
+  process.exitCode = exitStatusFor(diagnosis.problems);
+}
+
+export function addDoctorCommand(program: Command): void {
+  addTargetOptions(program.command('doctor').description("Show the hosts' RDMA adapters, and what would hinder a run"))
+    .option('--json', 'print the inventories and findings as JSON')
+    .action(doctor);
+}
