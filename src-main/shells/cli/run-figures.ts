@@ -1,11 +1,19 @@
 // The part of a run's summary that gives its figures.
+import {
+  type Fact,
+  grantedFacts,
+  operationLabel,
+  patternLabel,
+  patternNotes,
+  percent,
+  present,
+  shown,
+  throughputFacts,
+} from '../../../proto/run-facts.ts';
 import { deviceLabel, measureLabels } from '../../../proto/run-labels.ts';
 import type { Distribution, FollowerRecord, PatternRecord, RunRecord, Totals } from '../../../proto/run-record.ts';
-import { counted, formatBytes, formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
 import { type Cell, type Column, type Paint, table } from './terminal-text.ts';
-
-/** A label, and what it says. */
-export type Fact = [label: string, text: string];
 
 export interface Section {
   title: string;
@@ -18,42 +26,7 @@ const PATTERNS_IN_FULL = 4;
 const FOLLOWERS_IN_FULL = 16;
 const STANDOUTS = 5;
 
-export function shown(value: number | null | undefined, format: (value: number) => string): string | null {
-  return value === null || value === undefined ? null : format(value);
-}
-
-/** Never rounds a loss to 0%, or a shortfall to 100%. */
-function percent(share: number): string {
-  if (share > 0 && share < 0.001) return `${Number((share * 100).toPrecision(2))}%`;
-  return `${(share < 1 ? Math.min(share * 100, 99.9) : share * 100).toFixed(1)}%`;
-}
-
 const right = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: 'right' }));
-const present = (...texts: (string | null | false | undefined)[]) => texts.filter((text) => text).join(', ');
-
-function throughputFacts(totals: Totals, ofCluster: boolean): Fact[] {
-  const { gbps, opsPerSecond, windowNs, worstSecond, offeredGbps } = totals;
-  if (gbps === null) return [];
-  const rates = present(formatGbps(gbps), shown(opsPerSecond, formatOpsPerSecond));
-  const over = windowNs === null ? '' : ` over ${formatNs(windowNs)}`;
-  const facts: Fact[] = [['Throughput', `${rates}${over}${totals.partial ? ' (partial)' : ''}`]];
-  if (!totals.windowsCoincide) {
-    const whose = ofCluster ? 'windows' : "initiators' windows";
-    facts.push([
-      '',
-      `The ${whose} differ, so this is all payload over the time that any was open, not the sum of the rates.`,
-    ]);
-  }
-  if (worstSecond) {
-    const against = totals.windowsCoincide
-      ? gbps > 0 && `${percent(worstSecond.gbps / gbps)} of the mean`
-      : 'while all were open';
-    const when = `from ${Number((worstSecond.startNs / 1e9).toFixed(1))} s`;
-    facts.push(['Worst second', present(formatGbps(worstSecond.gbps), against, when)]);
-  }
-  if (offeredGbps) facts.push(['Load', `${percent(gbps / offeredGbps)} of the ${formatGbps(offeredGbps)} offered`]);
-  return facts;
-}
 
 function latencyTable(rows: readonly [string, Distribution | null][], paint: Paint): string[] {
   const cells = rows.flatMap(([label, timed]) => {
@@ -67,58 +40,6 @@ function latencyTable(rows: readonly [string, Distribution | null][], paint: Pai
 
 function latencyRows(totals: Totals | null): [string, Distribution][] {
   return (totals?.latencies ?? []).map((latency) => [measureLabels[latency.measure].short, latency]);
-}
-
-function operationLabel({ operation, sizeBytes }: PatternRecord['byOperation'][number]): string {
-  return `${operation} ${sizeBytes % 1024 === 0 ? formatBytes(sizeBytes) : `${formatCount(sizeBytes)} B`}`;
-}
-
-function patternLabel({ traffic, connection, byOperation }: PatternRecord): string {
-  const [only, second] = byOperation;
-  return present(traffic !== 'unknown' && `${traffic} on ${connection}`, only && !second && operationLabel(only));
-}
-
-/** What is special about a pattern, and must not be missed however short the summary. */
-function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] {
-  const { totals, datagrams, neverPosted, iterations } = pattern;
-  const parts = record.parts.filter(({ patternId }) => patternId === pattern.id);
-  const ended = (how: string) => parts.filter(({ windowEnd }) => windowEnd === how).length;
-  const facts: Fact[] = [];
-  if (iterations && ended('time') > 0) {
-    const done = `${formatCount(totals?.operations ?? 0)} of ${counted(iterations * parts.length, 'iteration')}`;
-    facts.push(['Cut short', `the time ran out after ${done}`]);
-  } else if (ended('count') > 0) {
-    facts.push(['Window', `ended by its count, after ${counted(totals?.operations ?? 0, 'operation')}`]);
-  }
-  if (neverPosted) facts.push(['Never posted', `${counted(neverPosted, 'operation')} fell due and found no room`]);
-  if (datagrams) {
-    const { sent, received, lost } = datagrams;
-    const loss = lost > 0 ? `${formatCount(lost)} lost (${percent(lost / sent)})` : 'none lost';
-    facts.push(['Datagrams', `${formatCount(sent)} sent, ${formatCount(received)} received, ${loss}`]);
-  }
-  if (totals?.validatedOperations)
-    facts.push(['Validated', `${counted(totals.validatedOperations, 'operation')}, byte by byte`]);
-  return facts;
-}
-
-function grantedFacts(record: RunRecord, pattern: PatternRecord): Fact[] {
-  const initiators = new Set(pattern.initiatorIds);
-  const grants = record.followers.flatMap(({ id, setUp }) =>
-    initiators.has(id) ? (setUp?.granted.filter(({ patternId }) => patternId === pattern.id) ?? []) : [],
-  );
-  if (grants.length === 0) return [];
-  const range = (figure: (granted: (typeof grants)[number]) => number) => {
-    const [least, most] = [Math.min(...grants.map(figure)), Math.max(...grants.map(figure))];
-    return least === most ? formatCount(least) : `${formatCount(least)} to ${formatCount(most)}`;
-  };
-  const queuePairs = range((granted) => granted.queuePairs);
-  const outstanding = range((granted) => granted.maxOutstanding);
-  const each = present(
-    `${queuePairs} queue pair${queuePairs === '1' ? '' : 's'}`,
-    outstanding !== '0' && `${outstanding} outstanding`,
-    `MTU ${range((granted) => granted.mtuBytes).replaceAll(',', '')} B`,
-  );
-  return [['Initiators', `${formatCount(grants.length)}, ${grants.length > 1 ? 'each ' : ''}with ${each}`]];
 }
 
 const rateColumns = right('throughput', 'operations', 'p50', 'p99');

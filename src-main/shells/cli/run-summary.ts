@@ -1,10 +1,10 @@
 // A run's summary, as lines for people.
-import { listSome } from '../../../proto/fabric/groups.ts';
 import { describeProblem } from '../../../proto/problem.ts';
-import { devicesLabel, measureLabels, warningTexts } from '../../../proto/run-labels.ts';
+import { aboutRun, type Fact, legend } from '../../../proto/run-facts.ts';
+import { warningTexts } from '../../../proto/run-labels.ts';
 import type { RunOutcome, RunRecord } from '../../../proto/run-record.ts';
-import { counted, formatNs } from '../../../proto/units.ts';
-import { type Fact, figureSections, type Section } from './run-figures.ts';
+import { counted } from '../../../proto/units.ts';
+import { figureSections, type Section } from './run-figures.ts';
 import { type Paint, printable, printableLines, type Style, wrap } from './terminal-text.ts';
 
 const LABEL_WIDTH = 14;
@@ -16,39 +16,6 @@ export const outcomeStyles: Record<RunOutcome, Style> = {
   failed: 'red',
   interrupted: 'yellow',
 };
-
-/** Such as 2026-03-14 09:15:02, in this computer's time zone. */
-export function localTime(iso: string): string {
-  const time = new Date(iso);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
-}
-
-function aboutRun(record: RunRecord): Fact[] {
-  const { description, followers, hosts, target, skewBoundNs, startedAt, endedAt, tags, seed } = record;
-  const where = target === 'local' ? 'this computer' : listSome(hosts.map(({ name }) => name));
-  const together = skewBoundNs === null ? '' : `, started within ${formatNs(skewBoundNs)} of each other`;
-  const facts: Fact[] = [
-    ['Description', description],
-    ['Device', record.rdma === false ? `${devicesLabel(record)}: these figures are of sockets` : devicesLabel(record)],
-    ['Followers', followers.length > 0 ? `${followers.length} on ${where}${together}` : ''],
-    ['Target', followers.length > 0 ? '' : target],
-    startedAt ? ['Started', `${localTime(startedAt)}, seed ${seed}`] : ['Ended', endedAt ? localTime(endedAt) : ''],
-    ['Tags', tags.join(', ')],
-  ];
-  return facts.filter(([label, text]) => text !== '' && (label !== 'Device' || followers.length > 0));
-}
-
-function legend({ cluster }: RunRecord): string[] {
-  const latencies = cluster?.latencies ?? [];
-  const notes = latencies.map(
-    ({ measure }) => `Latency "${measureLabels[measure].short}" is ${measureLabels[measure].long}.`,
-  );
-  if (latencies.some(({ p50Ns }) => p50Ns === null)) {
-    notes.push('Percentiles of several followers cannot be merged without their histograms, and are left out.');
-  }
-  if (cluster?.partial) notes.push('Partial figures cover only what the followers had reported when the run ended.');
-  return notes;
-}
 
 export function summaryLines(record: RunRecord, path: string, paint: Paint, width: number): string[] {
   const factLines = ([label, text]: Fact) =>

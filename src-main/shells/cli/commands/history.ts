@@ -3,6 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { NS_PER_MS } from '../../../../proto/duration.ts';
 import { inputError, ProblemError } from '../../../../proto/problem.ts';
+import { localTime, shown } from '../../../../proto/run-facts.ts';
 import { matchesFilter, type RunHeading } from '../../../../proto/run-history.ts';
 import { devicesLabel, measureLabels } from '../../../../proto/run-labels.ts';
 import { type RunOutcome, runRecordSchema } from '../../../../proto/run-record.ts';
@@ -12,9 +13,9 @@ import { cannotWrite, codeOf, inBlocks, type Pieces, replaceFile } from '../../.
 import { listRuns } from '../../../results/history.ts';
 import { openRun } from '../../../results/open-run.ts';
 import { runFiles } from '../../../results/run-folder.ts';
-import { shown } from '../run-figures.ts';
+
 import { collectTag, durationNsOf, nonEmpty } from '../run-options.ts';
-import { localTime, outcomeStyles } from '../run-summary.ts';
+import { outcomeStyles } from '../run-summary.ts';
 import { printRecord, printSummary } from '../run-view.ts';
 import { type Cell, type Column, paintFor, printable, printableJson, printableLines, table } from '../terminal-text.ts';
 
