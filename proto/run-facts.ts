@@ -121,7 +121,7 @@ export function aboutRun(record: RunRecord): Fact[] {
 export function legend({ cluster }: RunRecord): string[] {
   const latencies = cluster?.latencies ?? [];
   const notes = latencies.map(
-    ({ measure }) => `Latency "${measureLabels[measure].short}" is ${measureLabels[measure].long}.`,
+    ({ measure }) => `Latency "${measureLabels[measure].short}": ${measureLabels[measure].long}.`,
   );
   if (latencies.some(({ p50Ns }) => p50Ns === null)) {
     notes.push('Percentiles of several followers cannot be merged without their histograms, and are left out.');

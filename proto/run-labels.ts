@@ -6,14 +6,20 @@ import type { FoldedWarning, LatencyMeasure, RunRecord } from './run-record.ts';
 import { counted } from './units.ts';
 
 export const measureLabels: Record<LatencyMeasure, { short: string; long: string }> = {
-  'post-to-completion': { short: 'round trip', long: 'post to completion, a whole round trip' },
-  'due-to-completion': { short: 'from due', long: 'due instant to completion: any wait, and a whole round trip' },
-  'post-to-local-completion': { short: 'local', long: 'post to local completion: on UD it says nothing of arrival' },
+  'post-to-completion': { short: 'round trip', long: 'from the post to the completion, a whole round trip' },
+  'due-to-completion': {
+    short: 'from due',
+    long: 'from when the operation was due, so any wait and then a whole round trip',
+  },
+  'post-to-local-completion': {
+    short: 'local',
+    long: 'from the post to the local completion, which on UD says nothing of arrival',
+  },
   'due-to-local-completion': {
     short: 'from due, local',
-    long: 'due instant to local completion: on UD it says nothing of arrival',
+    long: 'from when it was due to the local completion, which on UD says nothing of arrival',
   },
-  'half-round-trip': { short: '½ round trip', long: 'half a round trip' },
+  'half-round-trip': { short: '½ round trip', long: 'half the time from a ping to its answer, as perftest reports it' },
   unstated: { short: 'as reported', long: 'as the follower reported it, from the post or from the due instant' },
 };
 

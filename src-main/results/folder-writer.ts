@@ -10,9 +10,11 @@ const MAX_BACKLOG_BYTES = 256 * 1024 * 1024;
 export class FolderWriter {
   private readonly backlog = new Map<string, Uint8Array[]>();
   private readonly madeFolders = new Set<string>();
+  /** Never written again, so that only a file's last line can be torn. */
+  private readonly tornFiles = new Set<string>();
   private backlogBytes = 0;
   private queue = Promise.resolve();
-  /** The first failure. Nothing is appended after it, so only a file's last line can be torn. */
+  /** The first failure. Nothing more is taken for appending after it. */
   problem: Problem | undefined;
 
   constructor(
@@ -51,7 +53,11 @@ export class FolderWriter {
     const path = join(this.folder, name);
     if (!this.madeFolders.has(dirname(path))) await mkdir(dirname(path), { recursive: true });
     this.madeFolders.add(dirname(path));
-    await appendFile(path, bytes);
+    if (this.tornFiles.has(name)) return;
+    await appendFile(path, bytes).catch((error: unknown) => {
+      this.tornFiles.add(name);
+      throw error;
+    });
   }
 
   private fail(error: unknown): void {

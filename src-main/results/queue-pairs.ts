@@ -5,10 +5,9 @@ import { type PerFollowerTrafficPattern, type PerQueuePairResult, RdmaOp } from 
 import { operationNames } from '../../proto/operations.ts';
 import type { Flow, QueuePairRow } from '../../proto/run-history.ts';
 import type { PartRecord, RunRecord } from '../../proto/run-record.ts';
-import { unionNs } from '../../proto/time-spans.ts';
 import type { Many } from './pace.ts';
 import { reportedLatency, reportedRates } from './parts.ts';
-import { windowsOf } from './totals.ts';
+import { windowOf } from './totals.ts';
 
 export interface QueuePairSource {
   queuePairs(followerId: number, patternId: number): Iterable<PerQueuePairResult>;
@@ -99,14 +98,18 @@ export class PortLoads {
     const { record } = this;
     const traced = record.parts.every((part) => (this.tracedBytes.get(part) ?? 0) === part.bytes);
     const ports = traced ? this.ports : ownTraffic(record.parts);
+    // Senders' counts say what arrived only where nothing was lost.
+    const lossy = record.patterns.filter(({ connection, datagrams }) => connection === 'UD' && datagrams?.lost !== 0);
+    const mayHaveLost = ({ patternId }: PartRecord) => lossy.some(({ id }) => id === patternId);
     const followers = record.followers.map((follower) => {
       const port = ports.get(follower.id);
-      const windowNs = unionNs(windowsOf([...(port?.parts ?? [])]));
+      const { windowNs } = windowOf([...(port?.parts ?? [])]);
       if (!port || windowNs === 0) return follower;
       const sentGbps = (port.sentBytes * 8) / windowNs;
-      const receivedGbps = (port.receivedBytes * 8) / windowNs;
+      const unsure = port.receivedBytes > 0 && [...port.parts].some(mayHaveLost);
+      const receivedGbps = unsure ? null : (port.receivedBytes * 8) / windowNs;
       const ceilingGbps = follower.choice?.ceilingGbps;
-      const ceilingShare = ceilingGbps ? Math.max(sentGbps, receivedGbps) / ceilingGbps : null;
+      const ceilingShare = ceilingGbps && receivedGbps !== null ? Math.max(sentGbps, receivedGbps) / ceilingGbps : null;
       return { ...follower, ...(traced && { sentGbps, receivedGbps }), ceilingShare };
     });
     return { ...record, followers };

@@ -4,10 +4,11 @@ import { groupBy } from '../../proto/fabric/groups.ts';
 import type { HistogramData } from '../../proto/generated/messages.ts';
 import { Histogram, summarise } from '../../proto/histogram.ts';
 import type { Distribution, Latency, OperationTotals, PartRecord, Totals } from '../../proto/run-record.ts';
-import { type Span, unionNs } from '../../proto/time-spans.ts';
+import { unionNs } from '../../proto/time-spans.ts';
 import { pace } from './pace.ts';
 
-const COINCIDING_SHARE = 0.999;
+// Windows that are one and the same still differ by what the followers' clocks do.
+const COINCIDING_SHARE = 0.995;
 
 export function distributionOf(histogram: HistogramData | null | undefined): Distribution | null {
   const summary = summarise(histogram);
@@ -69,10 +70,15 @@ export async function mergeLatencies(all: readonly (Latency | null)[]): Promise<
   return merged;
 }
 
-export function windowsOf(parts: readonly PartRecord[]): Span[] {
-  return parts.flatMap(({ windowStartNs, windowNs }) =>
-    windowNs ? [{ startNs: windowStartNs, endNs: windowStartNs + windowNs }] : [],
+/** The time that a group's rates are taken over. 0 if none of its windows is known. */
+export function windowOf(parts: readonly PartRecord[]): { windowNs: number; coincide: boolean } {
+  const windows = parts.flatMap(({ windowStartNs: startNs, windowNs }) =>
+    windowNs ? [{ startNs, endNs: startNs + windowNs, windowNs }] : [],
   );
+  const wholeNs = unionNs(windows);
+  const coincide = windows.every(({ windowNs }) => windowNs >= COINCIDING_SHARE * wholeNs);
+  const longestNs = windows.reduce((longest, { windowNs }) => Math.max(longest, windowNs), 0);
+  return { windowNs: coincide ? longestNs : wholeNs, coincide };
 }
 
 /** What a rate over one part's window adds to the rate over `groupNs`. */
@@ -85,8 +91,7 @@ export async function totalsOf(
   { worstSecond, someMissing }: { worstSecond: Totals['worstSecond']; someMissing: boolean },
 ): Promise<Totals | null> {
   if (parts.length === 0) return null;
-  const windows = windowsOf(parts);
-  const windowNs = unionNs(windows);
+  const { windowNs, coincide } = windowOf(parts);
   const rate = (figure: (part: PartRecord) => number | null) =>
     sumWhole(parts, (part) => spread(figure(part), part, windowNs));
   return {
@@ -94,7 +99,7 @@ export async function totalsOf(
     operations: sumWhole(parts, ({ operations }) => operations),
     bytes: sumWhole(parts, ({ bytes }) => bytes),
     windowNs: windowNs || null,
-    windowsCoincide: windows.every(({ startNs, endNs }) => endNs - startNs >= COINCIDING_SHARE * windowNs),
+    windowsCoincide: coincide,
     gbps: rate(({ gbps }) => gbps),
     opsPerSecond: rate(({ opsPerSecond }) => opsPerSecond),
     worstSecond: someMissing ? null : worstSecond,
@@ -106,7 +111,7 @@ export async function totalsOf(
 
 /** One pattern's parts, by operation and size. The rates add up to the pattern's. */
 export async function operationTotalsOf(parts: readonly PartRecord[]): Promise<OperationTotals[]> {
-  const windowNs = unionNs(windowsOf(parts));
+  const { windowNs } = windowOf(parts);
   const rows = parts.flatMap((part) => part.byOperation.map((row) => ({ part, row })));
   const totals: OperationTotals[] = [];
   for (const alike of groupBy(rows, ({ row }) => `${row.operation}/${row.sizeBytes}`).values()) {

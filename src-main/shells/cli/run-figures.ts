@@ -54,10 +54,18 @@ function totalsRows(head: Cell[], totals: Totals | null, tail: Cell[]): Cell[][]
   const [first, ...others] = totals?.latencies ?? [];
   const measure = (latency: typeof first) => (latency ? measureLabels[latency.measure].short : null);
   const rates = [totals?.gbps, totals?.worstSecond?.gbps].map((gbps) => shown(gbps, formatGbps));
+  const blank = (cells: Cell[]) => cells.map((cell) => cell && '');
   const partial: Cell = totals?.partial ? { text: 'partial', style: 'yellow' } : null;
   return [
     [...head, ...rates, ...percentileCells(first), measure(first), ...tail, partial],
-    ...others.map((latency) => [...[...head, ...rates].map(() => null), ...percentileCells(latency), measure(latency)]),
+    ...others.map((latency) => [
+      ...blank(head),
+      ...blank(rates),
+      ...percentileCells(latency),
+      measure(latency),
+      ...blank(tail),
+      ...blank([partial]),
+    ]),
   ];
 }
 

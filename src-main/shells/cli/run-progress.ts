@@ -120,6 +120,7 @@ export class RunProgress {
   }
 
   private activity(): string {
+    if (this.phase === 'collect' && this.startMs === undefined) return 'Stopping';
     const onDevices = this.phase === 'traffic' && this.devices.size > 0;
     return `${doing[this.phase ?? 'deploy']}${onDevices ? ` on ${devicesLabel({ devices: [...this.devices] })}` : ''}`;
   }

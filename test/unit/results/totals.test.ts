@@ -29,7 +29,7 @@ const repeated = (count, ns) => Array(count).fill(ns);
 
 describe("a group's throughput", () => {
   it('is the sum of the rates where the windows coincide', async () => {
-    const events = [detail(0, window(0, 3, [tally(3000)])), detail(1, window(0, 3, [tally(6000)])), detail(2, {})];
+    const events = [detail(0, window(0, 3, [tally(3000)])), detail(1, window(0.002, 3, [tally(6000)])), detail(2, {})];
     const { record } = await recordEvents(twoToOne(), events);
     expect(record.cluster).toMatchObject({ gbps: 3, opsPerSecond: 3000, windowsCoincide: true, partial: false });
     expect(record.followers.map(({ totals }) => totals?.gbps ?? null)).toEqual([1, 2, null]);
@@ -155,6 +155,14 @@ describe('datagrams', () => {
       totals: { gbps: 1.8, offeredGbps: 2 },
     });
     expect(warningTexts(record)).toEqual([expect.stringContaining('lost 500 of 5,500 datagrams')]);
+  });
+
+  it('are not said to have reached a port that missed some', async () => {
+    const results = [0, 1].map((id) => result(id, { perQueuePairResults: [queuePair(id, 2700, 3)] }));
+    const load = async (received) =>
+      (await recordEvents(plan, [sent(0), sent(1), detail(2, { received }), ...results])).record.followers[2]
+        .receivedGbps;
+    expect([await load(5500), await load(5000)]).toEqual([1.8, null]);
   });
 
   it('are not called lost when the receiver never gave its count', async () => {
