@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { existsSync } from 'node:fs';
+import { sumOf } from '../../proto/collections.ts';
 import { ALL_DEVICES, type HostEntry } from '../../proto/host-list.ts';
 import type { FabricSettings } from '../../proto/inventory.ts';
 import { inputError, ProblemError, problemsOf } from '../../proto/problem.ts';
@@ -87,7 +88,7 @@ class Launch {
 
   #noteSurplus(seated: readonly Seat[], woken: readonly Woken[], usedHosts: number): void {
     const { hosts } = this.#options;
-    const seatCount = woken.reduce((sum, { seats }) => sum + seats.length, 0);
+    const seatCount = sumOf(woken, ({ seats }) => seats.length);
     if (usedHosts === hosts.length && seated.length === seatCount) return;
     const aliases = seated.map(({ alias }) => alias);
     const shown = aliases.length > 4 ? `${aliases[0]} to ${aliases.at(-1)}` : aliases.join(', ');
@@ -106,7 +107,7 @@ class Launch {
     const { hosts, fabric } = this.#options;
     const { groupSize } = this.#context;
     const counts = hosts.map((host) => followerCountOf(host, fabric));
-    const most = counts.reduce<number>((sum, count) => sum + (count ?? Number.POSITIVE_INFINITY), 0);
+    const most = sumOf(counts, (count) => count ?? Number.POSITIVE_INFINITY);
     if (groupSize !== undefined && most < groupSize) throw tooFew(groupSize, hosts.length, most);
 
     const wanted = groupSize ?? Number.POSITIVE_INFINITY;

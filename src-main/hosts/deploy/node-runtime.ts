@@ -6,9 +6,9 @@ import { mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
+import { entryOf } from '../../../proto/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
 import { dataFolder } from '../../paths.ts';
-import { remembered } from '../remembered.ts';
 import { type Payload, payloadOf } from './payload.ts';
 
 export const OLDEST_NODE = 18;
@@ -92,7 +92,7 @@ export class NodeRuntimes {
     const source = (label: string, read: () => Promise<Buffer>): RuntimeSource => ({
       label,
       load: () =>
-        remembered(this.#loaded, label, async () => payloadOf('node', [{ name: 'node', content: await read() }])),
+        entryOf(this.#loaded, label, async () => payloadOf('node', [{ name: 'node', content: await read() }])),
     });
     const file = this.#namedFile;
     if (file !== undefined)

@@ -1,9 +1,9 @@
 // Ansible's INI inventories.
 import { isIPv6 } from 'node:net';
+import { entryOf } from '../../../proto/collections.ts';
 import type { HostEntry, HostField } from '../../../proto/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
-import { remembered } from '../remembered.ts';
 import type { Collector, Line } from './collector.ts';
 import { splitOutside } from './ranges.ts';
 
@@ -52,7 +52,7 @@ function variable(assignment: string, collector: Collector): HostSettings {
 /** A group and its ancestors, each with its distance from the top. */
 function lineageOf(group: Group, known: Map<Group, Map<Group, number>>, steps = 0): Map<Group, number> {
   if (steps > MAX_GROUP_DEPTH) throw inputError(`The group ${quoted(group.name)} is among its own children.`);
-  return remembered(known, group, () => {
+  return entryOf(known, group, () => {
     const ancestors = new Map([...group.parents].flatMap((parent) => [...lineageOf(parent, known, steps + 1)]));
     return ancestors.set(group, [...ancestors.values()].reduce((deepest, depth) => Math.max(deepest, depth), 0) + 1);
   });
@@ -62,7 +62,7 @@ function lineageOf(group: Group, known: Map<Group, Map<Group, number>>, steps = 
 export function readAnsible(lines: readonly Line[], collector: Collector, wanted: string | undefined): void {
   const groups = new Map<string, Group>();
   const groupNamed = (name: string): Group =>
-    remembered(groups, name, () => ({ name, settings: {}, parents: new Set<Group>() }));
+    entryOf(groups, name, () => ({ name, settings: {}, parents: new Set<Group>() }));
   const hosts = new Map<string, { entry: HostEntry; groups: Set<Group> }>();
   const all = groupNamed('all');
   let group = groupNamed('ungrouped');
@@ -78,7 +78,7 @@ export function readAnsible(lines: readonly Line[], collector: Collector, wanted
       const [pattern = '', ...assignments] = splitOutside(text, /\s/);
       const settings = assignments.reduce<HostSettings>((sum, one) => ({ ...sum, ...variable(one, collector) }), {});
       for (const found of collector.expand(pattern)) {
-        const host = remembered(hosts, found.name, () => ({ entry: found, groups: new Set<Group>() }));
+        const host = entryOf(hosts, found.name, () => ({ entry: found, groups: new Set<Group>() }));
         host.entry = { ...host.entry, ...found, ...settings };
         host.groups.add(group);
       }

@@ -4,6 +4,7 @@ import { rename, rm, stat } from 'node:fs/promises';
 import type { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
+import { deferred, settlesWithin } from '../../../proto/waiting.ts';
 import { describeExit, type Exit } from '../launching.ts';
 import type { Connection } from './connection.ts';
 import { throwIfInterrupted } from './failures.ts';
@@ -43,7 +44,7 @@ export function remotePath(path: string): string {
   return path.startsWith('/') ? shellWord(path) : `"$HOME"/${shellWord(path.replace(/^~($|\/)/, ''))}`;
 }
 
-export async function tailOf(stream: Readable): Promise<string> {
+async function tailOf(stream: Readable): Promise<string> {
   const chunks: Buffer[] = [];
   let keptBytes = 0;
   for await (const chunk of stream as AsyncIterable<Buffer>) {
@@ -68,17 +69,15 @@ export async function within<Result>(
   { timeoutMs, signal, doing }: Limits & { doing: string },
   work: Promise<Result>,
 ): Promise<Result> {
-  let giveUp: () => void = () => {};
-  const givenUp = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
-  const timer = setTimeout(giveUp, signal?.aborted ? 0 : timeoutMs);
+  const interrupted = deferred();
+  const giveUp = (): void => interrupted.resolve();
   signal?.addEventListener('abort', giveUp);
   try {
-    const done = await Promise.race([givenUp, work.then((result) => ({ result }))]);
-    if (done) return done.result;
+    const isSettled = await settlesWithin(Promise.race([work, interrupted.promise]), signal?.aborted ? 0 : timeoutMs);
+    if (isSettled && !signal?.aborted) return await work;
     throwIfInterrupted(signal);
     throw new ProblemError({ kind: 'timeout', host, message: `${doing} took more than ${timeoutMs / 1000} s.` });
   } finally {
-    clearTimeout(timer);
     signal?.removeEventListener('abort', giveUp);
   }
 }
@@ -107,8 +106,7 @@ export class ConnectedHost {
         case $started in ${shellWord(startTime)}) kill -9 -$pid $pid ;; '') kill -9 -$pid ;; esac`);
       await Promise.all([tailOf(killer.stdout), tailOf(killer.stderr), killer.ended, session.ended]);
     };
-    if (session.connection.isOpen)
-      await within(this.name, { timeoutMs: KILL_TIMEOUT_MS, doing: 'killing' }, killing()).catch(() => {});
+    if (session.connection.isOpen) await settlesWithin(killing(), KILL_TIMEOUT_MS);
   }
 
   /** Runs a script for sh to its end. One that is interrupted or takes too long is killed, and this rejects. */
@@ -132,7 +130,7 @@ export class ConnectedHost {
       return await within(this.name, options, Promise.race([complete(), streamFailure]));
     } catch (error) {
       const stopping = starting.then((session) => this.kill(session).finally(() => session.abandon()));
-      await within(this.name, { timeoutMs: KILL_TIMEOUT_MS, doing: 'stopping' }, stopping).catch(() => {});
+      await settlesWithin(stopping, KILL_TIMEOUT_MS);
       if (error instanceof ProblemError) throw error;
       throw new ProblemError({
         kind: 'resources',

@@ -2,6 +2,7 @@
 import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf } from '../../../proto/problem.ts';
+import { deferred } from '../../../proto/waiting.ts';
 import { connectionError, sshError } from './failures.ts';
 import type { HostKeys } from './host-keys.ts';
 import { type Credentials, type Handshake, logIn, type Reply } from './log-in.ts';
@@ -113,9 +114,9 @@ export async function openConnection(
   let transport: Duplex | undefined;
   let unknownKey: Buffer | undefined;
   let hasFailed = false;
-  let fail: (error: unknown) => void = () => {};
-  const failure = new Promise<never>((_, reject) => (fail = reject));
-  failure.catch(() => {});
+  const failed = deferred<never>();
+  const failure = failed.promise;
+  const fail = (error: unknown): void => failed.reject(connectionError(route, error));
   const clock = handshakeClock(route.connectTimeoutMs, () =>
     fail(
       sshError(

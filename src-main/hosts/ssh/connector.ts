@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
+import { entryOf } from '../../../proto/collections.ts';
 import type { HostEntry } from '../../../proto/host-list.ts';
 import { type Problem, ProblemError, problemsOf } from '../../../proto/problem.ts';
-import { remembered } from '../remembered.ts';
 import { Slots } from '../slots.ts';
 import { ConnectedHost } from './connected-host.ts';
 import { Connection, openConnection } from './connection.ts';
@@ -81,7 +81,7 @@ export class Connector {
 
   #jumpHost(route: Route): Promise<Connection> {
     const key = serverKey(route);
-    return remembered(this.#jumps, key, async () => {
+    return entryOf(this.#jumps, key, async () => {
       const connection = await this.#open(route);
       void connection.closed.then(() => this.#jumps.delete(key));
       return connection;
@@ -110,7 +110,7 @@ export class Connector {
 
   async #shakeHands(route: Route, jump: Connection | undefined): ReturnType<typeof openConnection> {
     const { prompter, signal } = this.#credentials;
-    const server = remembered(this.#servers, serverKey(route), () => new Slots(HANDSHAKES_PER_SERVER));
+    const server = entryOf(this.#servers, serverKey(route), () => new Slots(HANDSHAKES_PER_SERVER));
     this.#handshakesLeft++;
     try {
       return await server.run(() =>

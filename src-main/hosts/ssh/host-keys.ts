@@ -2,8 +2,8 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
+import { entryOf } from '../../../proto/collections.ts';
 import { messageOf, type Problem, type ProblemError, problemsOf } from '../../../proto/problem.ts';
-import { remembered } from '../remembered.ts';
 import { readTextFile } from '../text-file.ts';
 import { sshError } from './failures.ts';
 import {
@@ -46,7 +46,7 @@ export class HostKeys {
 
   #allEntries(route: Route): KnownHost[] {
     return [...route.userKnownHosts, ...route.systemKnownHosts].flatMap((file) =>
-      remembered(this.#files, file, () => (existsSync(file) ? readKnownHosts(readTextFile(file), file) : [])),
+      entryOf(this.#files, file, () => (existsSync(file) ? readKnownHosts(readTextFile(file), file) : [])),
     );
   }
 

@@ -1,8 +1,8 @@
 // The user's keys, from files and from the key agent. A passphrase is asked for once, when a host wants that key.
 import { existsSync, readFileSync } from 'node:fs';
 import ssh2, { type ParsedKey, type SigningRequestOptions } from 'ssh2';
+import { entryOf } from '../../../proto/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
-import { remembered } from '../remembered.ts';
 import { keyTypeOf } from './known-hosts.ts';
 import type { Prompter } from './prompter.ts';
 import type { Route } from './route.ts';
@@ -56,9 +56,9 @@ export class Identities {
   async for(route: Route): Promise<Found> {
     const { keyAgent, identitiesNamed, identitiesOnly } = route;
     const paths = route.identityFiles.filter((path) => identitiesNamed || existsSync(path));
-    const files = await Promise.all(paths.map((path) => remembered(this.#files, path, () => this.#fromFile(path))));
+    const files = await Promise.all(paths.map((path) => entryOf(this.#files, path, () => this.#fromFile(path))));
     const agent = keyAgent
-      ? await remembered(this.#agents, keyAgent, () => fromAgent(keyAgent))
+      ? await entryOf(this.#agents, keyAgent, () => fromAgent(keyAgent))
       : { identities: [], remarks: [] };
     const inFiles = files
       .flatMap(({ identities }) => identities)

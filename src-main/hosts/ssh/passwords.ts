@@ -1,5 +1,5 @@
+import { entryOf } from '../../../proto/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
-import { remembered } from '../remembered.ts';
 import { Slots } from '../slots.ts';
 import { sshError } from './failures.ts';
 import type { Prompter } from './prompter.ts';
@@ -36,7 +36,7 @@ export class Passwords {
 
   async next(route: Route): Promise<PasswordTry> {
     // A jump host's password is not for the hosts behind it.
-    const account = remembered<string, Account>(this.#accounts, `${route.user} ${route.via?.knownAs}`, () => ({
+    const account = entryOf(this.#accounts, `${route.user} ${route.via?.knownAs}`, () => ({
       turn: new Slots(1),
       refused: new Set<string>(),
     }));

@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir, hostname as localHostname, userInfo } from 'node:os';
 import { join } from 'node:path';
+import { entryOf } from '../../../proto/collections.ts';
 import type { HostEntry } from '../../../proto/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { at, hostName, jumpHosts, wholeNumber } from '../field-values.ts';
-import { remembered } from '../remembered.ts';
 import { expandHome, loadSshConfig, systemSshFolder, userSshFolder } from './config-files.ts';
 import { knownHostsName } from './known-hosts.ts';
 import { type Directive, firstValue, type HostValues, hostnameOf, valuesFor } from './ssh-config.ts';
@@ -108,7 +108,7 @@ export class Router {
   }
 
   #config(path: string | undefined): Directive[] {
-    return remembered(this.#configs, path, () => loadSshConfig(path));
+    return entryOf(this.#configs, path, () => loadSshConfig(path));
   }
 
   routeTo(entry: HostEntry, depth = 0): Route {

@@ -2,6 +2,7 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import type { ClientChannel } from 'ssh2';
 import { ProblemError } from '../../../proto/problem.ts';
+import { deferred } from '../../../proto/waiting.ts';
 import type { Exit } from '../launching.ts';
 import type { Connection } from './connection.ts';
 
@@ -94,10 +95,10 @@ export function lostConnection(host: string, why: string): ProblemError {
 
 /** Call it as soon as the channel opens, so that none of its events is missed. */
 export function beginSession(host: string, connection: Connection, channel: ClientChannel, script: string): Session {
-  let onBegin: (beginning: Beginning) => void = () => {};
+  const begun = deferred<Beginning>();
   const stdout = afterNoise(channel, (rest) => {
     const [pid, startTime = '', addresses = ''] = rest.split(',');
-    onBegin({ pid: Number(pid), startTime, address: addresses.split(' ')[2] });
+    begun.resolve({ pid: Number(pid), startTime, address: addresses.split(' ')[2] });
   });
   const stderr = afterNoise(channel.stderr, () => {});
   const abandon = (): void => {
@@ -110,13 +111,12 @@ export function beginSession(host: string, connection: Connection, channel: Clie
   channel.write(asOneLine(PREAMBLE + script));
 
   let hasExited = false;
-  let onClosed: () => void = () => {};
-  const closed = new Promise<void>((resolve) => (onClosed = resolve));
+  const closed = deferred();
   const ended = new Promise<Exit | { lost: string }>((resolve) => {
     const lose = (why: string): void => {
       resolve({ lost: why });
       abandon();
-      onClosed();
+      closed.resolve();
     };
     const unsubscribe = connection.onClose(lose);
     channel.on('exit', (status: number | null, signal?: string) => {
@@ -126,19 +126,23 @@ export function beginSession(host: string, connection: Connection, channel: Clie
     });
     channel.on('close', () => {
       unsubscribe();
-      if (hasExited) onClosed();
+      if (hasExited) closed.resolve();
       else lose('the session ended without an exit status');
     });
   });
-  const begun = new Promise<Beginning>((resolve, reject) => {
-    onBegin = resolve;
-    void Promise.all([ended, closed]).then(([ending]) => {
-      if ('lost' in ending) return reject(lostConnection(host, ending.lost));
-      const said = `${stdout.noise()} ${stderr.noise()}`.trim().slice(-400);
-      const message = `the login ended before it ran our command${said ? `, saying "${said}"` : ''}.`;
-      reject(new ProblemError({ kind: 'ssh', host, message, remedy: 'Check that `ssh HOST sh -c true` works.' }));
-    });
+  void Promise.all([ended, closed.promise]).then(([ending]) => {
+    if ('lost' in ending) return begun.reject(lostConnection(host, ending.lost));
+    const said = `${stdout.noise()} ${stderr.noise()}`.trim().slice(-400);
+    const message = `the login ended before it ran our command${said ? `, saying "${said}"` : ''}.`;
+    begun.reject(new ProblemError({ kind: 'ssh', host, message, remedy: 'Check that `ssh HOST sh -c true` works.' }));
   });
-  begun.catch(() => {});
-  return { connection, stdin: channel, stdout: stdout.output, stderr: stderr.output, ended, begun, abandon };
+  return {
+    connection,
+    stdin: channel,
+    stdout: stdout.output,
+    stderr: stderr.output,
+    ended,
+    begun: begun.promise,
+    abandon,
+  };
 }
