@@ -12,6 +12,7 @@ import { lostConnection, type Session, START_TIME_OF_PID, shellWord } from './se
 import { SessionPool } from './session-pool.ts';
 
 const MAX_KEPT_OUTPUT_BYTES = 1024 * 1024;
+const TIDY_TIMEOUT_MS = 2000;
 const KILL_TIMEOUT_MS = 4000;
 
 export interface Limits {
@@ -99,14 +100,25 @@ export class ConnectedHost {
 
   /** Kills a session's process and its children, even if they are frozen. Never rejects. */
   async kill(session: Session): Promise<void> {
-    const killing = async (): Promise<void> => {
+    await this.#signal(session, 'KILL', KILL_TIMEOUT_MS);
+  }
+
+  async #signal(session: Session, name: 'TERM' | 'KILL', timeoutMs: number): Promise<void> {
+    const signalling = async (): Promise<void> => {
       const { pid, startTime } = await session.begun;
       // No process, but a group of that number, means that ours left children: the number is not given out again.
-      const killer = await this.start(`pid=${pid}; ${START_TIME_OF_PID}
-        case $started in ${shellWord(startTime)}) kill -9 -$pid $pid ;; '') kill -9 -$pid ;; esac`);
-      await Promise.all([tailOf(killer.stdout), tailOf(killer.stderr), killer.ended, session.ended]);
+      const sender = await this.start(`pid=${pid}; ${START_TIME_OF_PID}
+        case $started in ${shellWord(startTime)} | '') kill -${name} -$pid || [ -z "$started" ] || kill -${name} $pid ;; esac`);
+      await Promise.all([tailOf(sender.stdout), tailOf(sender.stderr), sender.ended, session.ended]);
     };
-    if (session.connection.isOpen) await settlesWithin(killing(), KILL_TIMEOUT_MS);
+    if (session.connection.isOpen) await settlesWithin(signalling(), timeoutMs);
+  }
+
+  /** Gives it a moment to tidy up first. */
+  async #stop(session: Session): Promise<void> {
+    await this.#signal(session, 'TERM', TIDY_TIMEOUT_MS);
+    await this.kill(session);
+    session.abandon();
   }
 
   /** Runs a script for sh to its end. One that is interrupted or takes too long is killed, and this rejects. */
@@ -129,8 +141,10 @@ export class ConnectedHost {
     try {
       return await within(this.name, options, Promise.race([complete(), streamFailure]));
     } catch (error) {
-      const stopping = starting.then((session) => this.kill(session).finally(() => session.abandon()));
-      await settlesWithin(stopping, KILL_TIMEOUT_MS);
+      await settlesWithin(
+        starting.then((session) => this.#stop(session)),
+        TIDY_TIMEOUT_MS + KILL_TIMEOUT_MS,
+      );
       if (error instanceof ProblemError) throw error;
       throw new ProblemError({
         kind: 'resources',
@@ -160,7 +174,8 @@ export class ConnectedHost {
   async upload(from: string, to: string, limits: Limits): Promise<void> {
     const file = await stat(from).catch(() => undefined);
     if (!file?.isFile()) throw inputError(`${from} is not a file.`);
-    const script = `to=${remotePath(to)}; part=$to.${randomBytes(6).toString('hex')}.part; trap 'rm -f "$part"' EXIT
+    const script = `to=${remotePath(to)}; part=$to.${randomBytes(6).toString('hex')}.part
+      trap 'rm -f "$part"' EXIT; trap 'exit 1' HUP PIPE TERM
       [ ! -d "$to" ] || { echo "$to is a folder" >&2; exit 1; }
       mkdir -p "\${to%/*}/" && umask 077 && cat >"$part" && [ "$(wc -c <"$part")" -eq ${file.size} ] &&
       chmod ${(file.mode & 0o777).toString(8)} "$part" && mv -f "$part" "$to"`;

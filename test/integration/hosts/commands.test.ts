@@ -19,6 +19,8 @@ const AWKWARD = [
   '-n',
 ];
 
+const patiently = { timeout: 10_000 };
+
 async function oneHost(options = {}) {
   const lab = sshLab();
   const server = await lab.addHost('a', options);
@@ -53,9 +55,21 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a connected host', () => 
     const { host, server } = await oneHost();
     const running = host.run(['sh', '-c', 'sh -c "sleep 600; :" "$0" & wait', server.home], { timeoutMs: 1500 });
     running.catch(() => {});
-    await expect.poll(() => processesWith(server.home).length).toBe(2);
+    await expect.poll(() => processesWith(server.home).length, patiently).toBe(2);
     await expect(running).rejects.toThrow('a: sh took more than 1.5 s.');
     await expect.poll(() => processesWith(server.home)).toEqual([]);
+  });
+
+  test('lets an interrupted command tidy up, and then kills what does not leave', async () => {
+    const { host, server } = await oneHost();
+    const stop = new AbortController();
+    const script = 'trap "touch tidied" TERM; touch begun; while :; do sleep 0.1; done';
+    const running = host.run(['sh', '-c', script, server.home], { ...limits, signal: stop.signal });
+    await expect.poll(() => readdirSync(server.home), patiently).toEqual(['begun']);
+    stop.abort();
+    await expect(running).rejects.toThrow('Interrupted');
+    expect(readdirSync(server.home).sort()).toEqual(['begun', 'tidied']);
+    expect(processesWith(server.home)).toEqual([]);
   });
 
   test('runs more commands at once than sshd allows on one connection', async () => {
@@ -100,7 +114,7 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a connected host', () => 
       const host = await connectorFor(lab).connect({ name: 'a', jump: victim === 'a' ? 'none' : 'gate' });
       const session = await host.start('exec cat');
       const running = host.run(['cat'], { ...limits, input: createReadStream('/dev/zero') });
-      await expect.poll(cable.sentBytes).toBeGreaterThan(1_000_000);
+      await expect.poll(cable.sentBytes, patiently).toBeGreaterThan(1_000_000);
       cable.cut();
       await expect(running).rejects.toThrow(cause);
       expect(() => session.stdin.end('too late')).not.toThrow();

@@ -18,6 +18,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../../scripts/lib/shell.mjs';
 import { DOWNLOADED_NODE } from '../../../src-main/hosts/deploy/node-runtime.ts';
 import { cli, scratchFolder } from '../../support/cli.ts';
+import { nullVerbsLibrary } from '../../support/null-verbs.ts';
 import { cableTo, freePort, lacksSshd, PASSWORD, sshLab } from '../../support/sshd.ts';
 import { lacks } from '../../support/tools.ts';
 import { bareTools, copyOfInstall, kindsIn, run } from './running.ts';
@@ -101,6 +102,18 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a run over SSH', () => {
     expectPassed(ending);
     expect(aliasesOf(ending)).toEqual(Array.from({ length: 12 }, (_, index) => `a/${index}`));
     expect(host.agents()).toEqual([]);
+  });
+
+  test('with the device "all", asks each host for its adapters', async () => {
+    const lab = sshLab();
+    await lab.addHost('a', { env: { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() } });
+    await lab.addHost('none', { env: { VERBSLAB_LIBIBVERBS: join(lab.folder, 'absent.so') } });
+    const flags = ['--device', 'all'];
+    const ending = await run(lab, 'a followers=2', { flags });
+    expectPassed(ending);
+    expect(ending.record.devices).toEqual(['null0']);
+    expect(await run(lab, 'a', { flags })).toMatchObject({ status: 2, stderr: expect.stringContaining('only 1 host') });
+    expect((await run(lab, 'a,none', { flags })).stderr).toContain('none: has no RDMA adapter with an active port');
   });
 
   test('brings its own Node once to hosts that have none and share a home, and mends a damaged agent', async () => {
