@@ -11,6 +11,7 @@ import type { Addon } from './addon.ts';
 import { FollowerRun } from './follower.ts';
 import { takeInventory } from './inventory/take-inventory.ts';
 import { log } from './log.ts';
+import { readCounters } from './probes/counters.ts';
 import type { RpcClient } from './protocol/client.ts';
 
 /** The kernel frees what a process leaves, so a run that will not stop is not waited for. */
@@ -28,6 +29,7 @@ export async function serveLeader(
   let current: { run: FollowerRun; done: Promise<unknown> } | undefined;
   const handlers: Handlers = {
     inventory: () => takeInventory(addon),
+    counters: (place) => readCounters(place),
     join: async (seat) => {
       if (current) throw new ProblemError({ kind: 'protocol', message: 'is still busy with the last run.' });
       const run = new FollowerRun({ addon, leader, ...seat });

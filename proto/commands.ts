@@ -1,8 +1,11 @@
 // What a leader can ask of an agent that it launched. Both travel as JSON on the Attach stream.
 import type { FabricSettings, Inventory } from './inventory.ts';
+import type { CounterPlace, CounterReading } from './probe-counters.ts';
 
 export interface AgentCommands {
   inventory: { arguments: Record<string, never>; result: Inventory };
+  /** Every counter of a port and its interface, read once. It may be asked during a run. */
+  counters: { arguments: CounterPlace; result: CounterReading };
   /** Take part in the leader's current run. Answered once the run's resources are freed. */
   join: { arguments: { alias: string; address: string; settings: FabricSettings }; result: null };
   /** Stop the current run's traffic, and hand in what was measured. */

@@ -16,7 +16,7 @@ export interface HostSource {
   addresses(): AddressTable;
 }
 
-const THIS_HOST: HostSource = { root: '/', addresses: networkInterfaces };
+export const THIS_HOST: HostSource = { root: '/', addresses: networkInterfaces };
 const LIBRARY_TIMEOUT_MS = 15_000;
 const READ_TIMEOUT_MS = 5000;
 
