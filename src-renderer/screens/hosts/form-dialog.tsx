@@ -1,0 +1,44 @@
+import { type ReactNode, useState } from 'react';
+import { type Problem, problemsOf } from '../../../proto/problem.ts';
+import { Button } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { ProblemList } from '../../ui/notice.tsx';
+
+interface FormDialogProps {
+  title: string;
+  /** The words on the button that goes ahead. */
+  action: string;
+  isReady: boolean;
+  wide?: boolean;
+  onSubmit: () => Promise<void>;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** If main refuses, the dialog stays as it was filled in, and says why. */
+export function FormDialog({ action, isReady, onSubmit, children, ...dialog }: FormDialogProps): ReactNode {
+  const [problems, setProblems] = useState<readonly Problem[]>([]);
+  const [isBusy, setBusy] = useState(false);
+  const submit = (): void => {
+    if (isBusy) return;
+    setBusy(true);
+    setProblems([]);
+    onSubmit()
+      .catch((error: unknown) => setProblems(problemsOf(error)))
+      .finally(() => setBusy(false));
+  };
+  const actions = (
+    <>
+      <Button onClick={dialog.onClose}>Cancel</Button>
+      <Button variant="primary" type="submit" disabled={!isReady}>
+        {action}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog {...dialog} actions={actions} onSubmit={submit}>
+      {children}
+      <ProblemList problems={problems} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,106 @@
+import { type ReactNode, useState } from 'react';
+import { create } from 'zustand';
+import type { HostsSource } from '../../../proto/api/hosts.ts';
+import { hostListFormats } from '../../../proto/host-list.ts';
+import { type Problem, problemsOf } from '../../../proto/problem.ts';
+import { counted } from '../../../proto/units.ts';
+import { call, pickFile } from '../../platform/api.ts';
+import { navigate } from '../../shell/router.ts';
+import { Button } from '../../ui/button.tsx';
+import { Select, TextArea, TextField } from '../../ui/fields.tsx';
+import { ProblemList } from '../../ui/notice.tsx';
+import { announce } from '../../ui/toasts.tsx';
+import { FormDialog } from './form-dialog.tsx';
+import { formatNames, ImportPreview, useReading } from './import-preview.tsx';
+
+const EXAMPLE = 'ops@gpu[01-16]\nstorage-[a-d].lab:2222\n10.0.0.7 device=mlx5_1';
+const DETECT = 'detect';
+
+const formatOptions = [
+  { value: DETECT, label: 'Detect the format' } as const,
+  ...hostListFormats.map((format) => ({ value: format, label: `Read as ${formatNames[format]}` })),
+];
+
+/** Outlives the dialog, so that a stray Escape loses nothing. */
+const useSource = create<HostsSource>(() => ({ text: '' }));
+
+interface ImportProps {
+  /** The list to add to. Without it, a list is made. */
+  into?: string;
+  suggestedName: string;
+  onClose: () => void;
+}
+
+export function ImportDialog({ into, suggestedName, onClose }: ImportProps): ReactNode {
+  const source = useSource();
+  const [name, setName] = useState('');
+  const [fileProblems, setFileProblems] = useState<readonly Problem[]>([]);
+  const reading = useReading(source, into);
+  const hostCount = reading.preview?.hostCount ?? 0;
+
+  async function openFile(): Promise<void> {
+    setFileProblems([]);
+    const file = await pickFile({ title: 'Import hosts', extensions: [] });
+    if (file) useSource.setState({ text: await call('hosts.readFile', file) }, true);
+  }
+
+  async function save(): Promise<void> {
+    const list = into ?? (name.trim() || suggestedName);
+    await call(into === undefined ? 'hosts.create' : 'hosts.add', { name: list, source });
+    useSource.setState({ text: '' }, true);
+    announce(`Saved ${list}.`);
+    navigate('hosts', { path: [list], replace: true });
+  }
+
+  const hosts = hostCount > 0 ? counted(hostCount, 'host') : 'hosts';
+  return (
+    <FormDialog
+      wide
+      title={into === undefined ? 'New host list' : `Add hosts to ${into}`}
+      action={`${into === undefined ? 'Save' : 'Add'} ${hosts}`}
+      isReady={hostCount > 0}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <div className="import">
+        <div className="stack">
+          <TextArea
+            label="Paste or type hosts"
+            placeholder={EXAMPLE}
+            wrap="off"
+            value={source.text}
+            onChange={(text) => useSource.setState({ text })}
+          />
+          <div className="row">
+            <Button
+              icon="open"
+              onClick={() => void openFile().catch((error: unknown) => setFileProblems(problemsOf(error)))}
+            >
+              Open a file…
+            </Button>
+            <Select
+              label="Format"
+              hideLabel
+              options={formatOptions}
+              value={source.format ?? DETECT}
+              onChange={(format) => useSource.setState({ format: format === DETECT ? undefined : format })}
+            />
+          </div>
+          {(reading.preview?.format === 'ansible' || source.group !== undefined) && (
+            <TextField
+              label="Only this group"
+              placeholder="all"
+              value={source.group ?? ''}
+              onChange={(group) => useSource.setState({ group: group.trim() || undefined })}
+            />
+          )}
+          {into === undefined && (
+            <TextField label="Name of the list" placeholder={suggestedName} value={name} onChange={setName} />
+          )}
+        </div>
+        <ImportPreview {...reading} />
+      </div>
+      <ProblemList problems={fileProblems} />
+    </FormDialog>
+  );
+}

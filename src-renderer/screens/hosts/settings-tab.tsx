@@ -1,0 +1,155 @@
+import { type ReactNode, useMemo, useState } from 'react';
+import { type HostEntry, hostFieldNames } from '../../../proto/host-list.ts';
+import { counted, formatCount } from '../../../proto/units.ts';
+import { call } from '../../platform/api.ts';
+import { Button } from '../../ui/button.tsx';
+import { confirmed } from '../../ui/dialog.tsx';
+import { Checkbox, Segmented, TextField } from '../../ui/fields.tsx';
+import { Toolbar } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { EmptyState } from '../../ui/states.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import { discard, useEntries } from './entries.ts';
+import { moveInColumn, SettingCell } from './setting-cell.tsx';
+import { type Setting, type SettingGroup, settingGroups, textOf, titleOf, trackOf } from './settings.ts';
+import { SettingsDialog } from './settings-dialog.tsx';
+
+interface Row {
+  host: HostEntry;
+  index: number;
+}
+
+const groupOptions = [
+  { value: 'ssh', label: 'SSH' },
+  { value: 'fabric', label: 'Fabric' },
+  { value: 'all', label: 'Both' },
+] as const;
+
+function RefusedEntries({ list }: { list: string }): ReactNode {
+  const refused = useEntries(({ entries }) => entries).filter((entry) => entry.list === list && entry.error);
+  if (refused.length === 0) return null;
+  return (
+    <div className="refused">
+      {refused.map((entry) => (
+        <Notice
+          key={`${entry.host} ${entry.setting}`}
+          tone="bad"
+          actions={
+            <Button variant="quiet" onClick={() => discard((one) => one === entry)}>
+              Discard
+            </Button>
+          }
+        >
+          <strong>
+            {titleOf(entry.setting)} of {entry.host} is not saved.
+          </strong>{' '}
+          {entry.error}
+        </Notice>
+      ))}
+    </div>
+  );
+}
+
+function rowsMatching(hosts: readonly HostEntry[], filter: string): Row[] {
+  const word = filter.trim().toLowerCase();
+  const rows = hosts.map((host, index) => ({ host, index }));
+  return word ? rows.filter(({ host }) => Object.values(host).join('\n').toLowerCase().includes(word)) : rows;
+}
+
+export function SettingsTab({ list, hosts }: { list: string; hosts: readonly HostEntry[] }): ReactNode {
+  const [filter, setFilter] = useState('');
+  const [group, setGroup] = useState<SettingGroup | 'all'>('all');
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  const [isEditing, setEditing] = useState(false);
+  const rows = useMemo(() => rowsMatching(hosts, filter), [hosts, filter]);
+  const shown = rows.map(({ host }) => host);
+  // Nothing is done to a host that the filter hides.
+  const chosen = shown.filter(({ name }) => ticked.has(name));
+  const edited = chosen.length > 0 ? chosen : shown;
+  const names = chosen.map(({ name }) => name);
+
+  const tick = (name: string, on: boolean): void =>
+    setTicked(new Set(on ? [...ticked, name] : [...ticked].filter((one) => one !== name)));
+  const column = (setting: Setting, width: string): Column<Row> => ({
+    title: titleOf(setting),
+    width,
+    cell: ({ host }) => <SettingCell list={list} host={host.name} setting={setting} saved={textOf(host, setting)} />,
+  });
+  const columns: Column<Row>[] = [
+    {
+      title: 'No.',
+      width: '72px',
+      cell: ({ host: { name }, index }) => (
+        <label className="checkbox muted">
+          <input
+            type="checkbox"
+            aria-label={`Select ${name}`}
+            checked={ticked.has(name)}
+            onChange={({ target }) => tick(name, target.checked)}
+            onKeyDown={moveInColumn}
+          />
+          {index + 1}
+        </label>
+      ),
+    },
+    column('name', 'minmax(150px, 150fr)'),
+    ...(group === 'all' ? hostFieldNames : settingGroups[group].fields).map((field) => column(field, trackOf(field))),
+  ];
+
+  async function drop(): Promise<void> {
+    const message = `Their settings go too. Nothing is changed on the hosts themselves.`;
+    if (
+      !(await confirmed({
+        title: `Take ${counted(names.length, 'host')} out of ${list}?`,
+        message,
+        action: 'Take out',
+      }))
+    )
+      return;
+    await call('hosts.drop', { name: list, hosts: names });
+    discard((entry) => entry.list === list && names.includes(entry.host));
+    setTicked(new Set());
+  }
+
+  return (
+    <div className="host-settings">
+      <Toolbar label="Hosts in the table">
+        <Checkbox
+          label="Select all"
+          checked={chosen.length > 0 && chosen.length === shown.length}
+          onChange={(on) => setTicked(new Set(on ? shown.map(({ name }) => name) : []))}
+        />
+        <TextField label="Filter" hideLabel type="search" placeholder="Filter" value={filter} onChange={setFilter} />
+        <Button icon="edit" disabled={edited.length === 0} onClick={() => setEditing(true)}>
+          {edited.length === hosts.length ? 'Edit all…' : `Edit ${formatCount(edited.length)}…`}
+        </Button>
+        <Button
+          icon="up"
+          disabled={names.length === 0}
+          onClick={() => attempt(() => call('hosts.moveToTop', { name: list, hosts: names }))}
+        >
+          Move to top
+        </Button>
+        <Button icon="close" disabled={names.length === 0} onClick={() => attempt(drop)}>
+          Take out
+        </Button>
+        <span className="grow" />
+        <Segmented label="Columns" options={groupOptions} value={group} onChange={setGroup} />
+      </Toolbar>
+      <Table
+        label="Hosts"
+        rows={rows}
+        columns={columns}
+        rowKey={({ index }) => index}
+        isSelected={({ host }) => ticked.has(host.name)}
+        empty={<EmptyState icon="search" title="No host matches" />}
+      />
+      <RefusedEntries list={list} />
+      <footer className="muted">
+        An entry is saved when you leave it. What is empty comes from ssh_config, or is chosen for you.
+      </footer>
+      {isEditing && <SettingsDialog list={list} hosts={edited} onClose={() => setEditing(false)} />}
+    </div>
+  );
+}

@@ -1,0 +1,126 @@
+// How a check or a cleaning goes, and what it found.
+import { type ReactNode, useState } from 'react';
+import type { HostStatus, HostVisit } from '../../../proto/api/hosts.ts';
+import { ALL_DEVICES } from '../../../proto/host-list.ts';
+import { deviceLabel } from '../../../proto/run-labels.ts';
+import { counted, formatCount } from '../../../proto/units.ts';
+import { Button } from '../../ui/button.tsx';
+import { Panel } from '../../ui/layout.tsx';
+import { Badge, Notice } from '../../ui/notice.tsx';
+import { Loaded, Spinner } from '../../ui/states.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
+import { DigestView, Remarks } from './digest-view.tsx';
+import { useVisit } from './use-lists.ts';
+
+const worstFirst: HostStatus['state'][] = ['bad', 'warning', 'working', 'reached', 'waiting', 'stopped', 'good'];
+
+function StatusBadge({ state, label }: HostStatus): ReactNode {
+  if (state === 'waiting' || state === 'stopped') return <Badge>{label}</Badge>;
+  if (state === 'working' || state === 'reached') return <Badge tone="info">{label}…</Badge>;
+  return (
+    <Badge tone={state} icon={state}>
+      {label}
+    </Badge>
+  );
+}
+
+const columns: Column<HostStatus>[] = [
+  { title: 'Host', cell: ({ host }) => host, sortBy: ({ host }) => host, width: 'minmax(90px, 1fr)' },
+  { title: 'State', cell: StatusBadge, sortBy: ({ state }) => worstFirst.indexOf(state), width: '118px' },
+  { title: 'Detail', cell: ({ detail }) => detail, width: 'minmax(80px, 2fr)' },
+];
+
+function Verdict({ purpose, state, hosts, digest, device }: HostVisit): ReactNode {
+  const count = (...states: HostStatus['state'][]): number =>
+    hosts.filter((host) => states.includes(host.state)).length;
+  if (state === 'running') {
+    const arrived = count('reached', 'good', 'warning', 'bad');
+    return (
+      <div className="visit-progress" role="status">
+        <Spinner />
+        {purpose === 'check' ? 'Checking' : 'Cleaning'}: {formatCount(arrived)} of {counted(hosts.length, 'host')}
+        <progress aria-label="Hosts done" value={arrived} max={Math.max(1, hosts.length)} />
+      </div>
+    );
+  }
+  if (state === 'stopped') return <Notice>Stopped before it had finished.</Notice>;
+  if (purpose === 'clean') {
+    return (
+      <Notice tone={state === 'finished' ? 'good' : 'bad'}>
+        Nothing of VerbsLab's is left on {formatCount(count('good'))} of {counted(hosts.length, 'host')}.
+      </Notice>
+    );
+  }
+  if (!digest) return <Notice tone="bad">The check could not be made.</Notice>;
+  const { problems, warnings } = digest;
+  const run = device === null ? 'a run' : `a run on ${device === ALL_DEVICES ? 'all adapters' : deviceLabel(device)}`;
+  return (
+    <Notice tone={problems.length > 0 ? 'bad' : warnings.length > 0 ? 'warning' : 'good'}>
+      <strong>
+        {problems.length > 0
+          ? `${counted(problems.length, 'problem')} would stop`
+          : 'Nothing was found that would stop'}{' '}
+        {run}.
+      </strong>{' '}
+      {warnings.length > 0 && `${counted(warnings.length, 'warning')}. `}No traffic was sent.
+    </Notice>
+  );
+}
+
+function Findings({ digest, problems, warnings }: HostVisit): ReactNode {
+  return (
+    <>
+      <Remarks title="Problems" tone="bad" remarks={problems} />
+      <Remarks title="Warnings" tone="warning" remarks={warnings} />
+      {digest && <DigestView {...digest} />}
+    </>
+  );
+}
+
+function OneHost({ list, host }: { list: string; host: string }): ReactNode {
+  return <Loaded query={useVisit(list, host)}>{(visit) => visit && <Findings {...visit} />}</Loaded>;
+}
+
+/** `list` is null for this computer, which needs no table of hosts. */
+export function VisitView({ list, visit }: { list: string | null; visit: HostVisit }): ReactNode {
+  const [picked, setPicked] = useState<string>();
+  const host = visit.digest ? picked : undefined;
+  const at = new Date(visit.startedAtMs).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  return (
+    <div className="visit">
+      {list !== null && (
+        <Panel flush title="Hosts" detail={visit.digest && 'Choose one to see it alone'}>
+          <Table
+            label="State of each host"
+            rows={visit.hosts}
+            columns={columns}
+            rowKey={(status) => status.host}
+            isSelected={(status) => status.host === host}
+            onActivate={(status) => setPicked(status.host === host ? undefined : status.host)}
+          />
+        </Panel>
+      )}
+      <Panel
+        title={visit.purpose === 'clean' ? 'Cleaning' : host === undefined ? 'Diagnosis' : `Diagnosis of ${host}`}
+        detail={at}
+        actions={
+          host !== undefined && (
+            <Button variant="quiet" icon="left" onClick={() => setPicked(undefined)}>
+              All hosts
+            </Button>
+          )
+        }
+      >
+        {visit.isStale && <Notice tone="warning">The list has been edited since.</Notice>}
+        {list !== null && host !== undefined ? (
+          <OneHost list={list} host={host} />
+        ) : (
+          <>
+            <Verdict {...visit} />
+            <Findings {...visit} />
+          </>
+        )}
+      </Panel>
+    </div>
+  );
+}
