@@ -27,6 +27,7 @@ async function main([mode, options]: string[]): Promise<number> {
   }
   log(`VerbsLab agent ${VERSION}, process ${process.pid}, Node ${process.version}`);
   if (mode === '--follow' && options) {
+    process.stdin.on('end', () => ended.resolve('the end of the program that started it')).resume();
     const problem = await followByHand(addon, JSON.parse(options) as FollowerOptions, ended.promise);
     return !problem ? 0 : signalled ? 130 : 1;
   }

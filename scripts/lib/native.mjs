@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { cacheDir, findProgram, root, run, SetupError, say, succeeds } from './shell.mjs';
 import { filesUnder, whenChanged } from './stamps.mjs';
+import { downloadPackage } from './system-packages.mjs';
 
 export const compiler = process.env.CXX ?? 'c++';
 export const addonPath = join(root, 'dist', 'agent', 'verbslab.node');
@@ -24,24 +25,12 @@ export async function verbsHeaderFlags() {
   const include = join(folder, 'usr', 'include');
   if (!existsSync(join(include, 'infiniband', 'verbs.h')) && findProgram('apt-get')) {
     say('Fetching the verbs headers...');
-    mkdirSync(folder, { recursive: true });
-    const fetched = succeeds('apt-get', ['download', 'libibverbs-dev'], { cwd: folder, timeout: 120_000 });
-    if (!fetched) downloadWithOwnPackageLists(folder);
-    const archive = readdirSync(folder).find((name) => name.endsWith('.deb'));
+    const archive = downloadPackage('libibverbs-dev', folder);
     if (archive) await run('dpkg', ['-x', archive, '.'], { cwd: folder });
   }
   if (existsSync(join(include, 'infiniband', 'verbs.h'))) return ['-isystem', include];
   const command = findProgram('dnf') ? 'dnf install rdma-core-devel' : 'apt-get install libibverbs-dev';
   throw new SetupError(`The verbs headers are missing. Run: sudo ${command}`);
-}
-
-// A fresh machine's package lists are empty or stale, and only root may update those.
-function downloadWithOwnPackageLists(folder) {
-  mkdirSync(join(folder, 'lists', 'partial'), { recursive: true });
-  const own = ['-o', `Dir::State::Lists=${join(folder, 'lists')}`, '-o', `Dir::Cache=${folder}`];
-  const options = { cwd: folder, timeout: 180_000 };
-  succeeds('apt-get', [...own, 'update'], options);
-  succeeds('apt-get', [...own, 'download', 'libibverbs-dev'], options);
 }
 
 /** The source file, and every header of ours that it reaches. */

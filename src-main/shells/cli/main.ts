@@ -6,9 +6,11 @@ import { addConfigCommands } from './commands/config.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addHistoryCommands } from './commands/history.ts';
 import { addHostsCommands } from './commands/hosts.ts';
-import { addRoleCommands, withRoleCommand } from './commands/roles.ts';
+import { addRoleCommands } from './commands/roles.ts';
 import { addRunCommand } from './commands/run.ts';
 import { ExitStatus, exitStatusFor } from './exit-status.ts';
+import { withRoleCommand } from './role-options.ts';
+import { printableLines } from './terminal-text.ts';
 
 async function main(): Promise<void> {
   const program = new Command('verbslab')
@@ -36,7 +38,7 @@ main().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? ExitStatus.passed : ExitStatus.badInput;
   } else if (error instanceof ProblemError) {
-    process.stderr.write(`${error.message}\n`);
+    process.stderr.write(`${printableLines(error.message)}\n`);
     process.exitCode = exitStatusFor(error.problems);
   } else {
     console.error(error);

@@ -37,7 +37,7 @@ export interface TargetOptions extends FabricOptions, SshOptions {
 
 export const HOSTS_HELP = "a saved list's name, a file, or a range such as ops@gpu[01-16]";
 
-function flagValue<Value>(read: (text: string) => Value): (text: string) => Value {
+export function flagValue<Value>(read: (text: string) => Value): (text: string) => Value {
   return (text) => {
     try {
       return read(text);

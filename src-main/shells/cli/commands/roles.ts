@@ -1,7 +1,139 @@
+// One role at a time, for quorums that are started by hand, by a scheduler, or beside VerbsMarks' own programs.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { access, constants } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { type FollowerOptions, joinHostPort } from '../../../../proto/by-hand.ts';
+import { inputError, messageOf, ProblemError } from '../../../../proto/problem.ts';
+import { counted } from '../../../../proto/units.ts';
+import { loadConfigFile } from '../../../experiment/config-file.ts';
+import { planExperiment } from '../../../experiment/plan.ts';
+import { leadByHand } from '../../../leader/by-hand.ts';
+import { PeriodicReports } from '../../../leader/periodic-reports.ts';
+import type { RunEvent } from '../../../leader/run-events.ts';
+import { shippedPath } from '../../../paths.ts';
+import { cannotWrite, replaceFile } from '../../../results/files.ts';
+import { recordRun } from '../../../results/recorded-run.ts';
+import { ExitStatus } from '../exit-status.ts';
+import { interruptSignal } from '../interrupt.ts';
+import { addRoleOptions, type RoleOptions, securityOf } from '../role-options.ts';
+import { addRunOptions, type RunOptions } from '../run-options.ts';
+import { concludeRun, progressView } from '../run-view.ts';
 
-export function addRoleCommands(_program: Command): void {}
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/;
 
-export function withRoleCommand(args: string[]): string[] {
-  return args;
+function refuseUnlessLoopback(options: RoleOptions, ...hosts: (string | undefined)[]): void {
+  const distant = hosts.find((host) => host && !LOOPBACK.test(host));
+  if (options.grpc_creds === 'GRPC_CRED_LOCAL' && distant)
+    throw inputError(`GRPC_CRED_LOCAL works on loopback only, and ${distant} is not.`);
+}
+
+/** Before the run, so that its result is not lost to a mistyped path. */
+async function refuseUnlessWritable(path: string | undefined): Promise<void> {
+  if (!path) return;
+  await access(dirname(resolve(path)), constants.W_OK).catch((error: unknown) => {
+    throw inputError(`Cannot write ${path}: ${messageOf(error)}`);
+  });
+}
+
+async function lead(options: RoleOptions & RunOptions): Promise<void> {
+  const { result_file_name: resultFile, periodic_result_file_name_template: template, ip } = options;
+  if (!options.leader_config_file) throw inputError('A leader needs --leader_config_file.');
+  const security = securityOf(options);
+  refuseUnlessLoopback(options, ip);
+  const path = join(options.leader_config_file_path ?? '', options.leader_config_file);
+  const { config, warnings } = await loadConfigFile(path, { experimentTimeNs: options.time });
+  for (const output of [resultFile, template]) await refuseUnlessWritable(output);
+  const perSecond = config.trafficPatterns.some(({ metricsCollection }) => metricsCollection?.enablePerSecondStats);
+  if (template && !(perSecond && options.enable_heartbeats)) {
+    warnings.push({
+      kind: 'input',
+      message: 'No periodic report is written: those need heartbeats, and enable_per_second_stats in a pattern.',
+    });
+  }
+
+  const plan = planExperiment(config);
+  const view = progressView(plan);
+  const interrupted = interruptSignal();
+  const description = options.description || undefined;
+  const request = {
+    plan,
+    warnings,
+    description,
+    name: basename(path),
+    target: 'by hand',
+    folder: options.out,
+    tags: options.tag ?? [],
+    seed: options.seed,
+  };
+  const run = await recordRun({ ...request, onEvent: view.onEvent }, async (context) => {
+    const periodic = template
+      ? new PeriodicReports(template, (warning) => context.onEvent({ type: 'warning', warning }))
+      : undefined;
+    const onEvent = (event: RunEvent): void => {
+      context.onEvent(event);
+      periodic?.add(event);
+    };
+    const onListening = (port: number): boolean =>
+      process.stderr.write(`Waiting on port ${port} for ${counted(config.groupSize, 'follower')}.\n`);
+    const signal = AbortSignal.any([interrupted, context.signal]);
+    const listening = {
+      host: ip || undefined,
+      port: options.leader_port,
+      security,
+      heartbeats: options.enable_heartbeats,
+      onListening,
+    };
+    return leadByHand({ plan, seed: context.seed, signal, onEvent }, listening).finally(() => periodic?.close());
+  }).finally(view.close);
+  concludeRun(run, options);
+  if (!resultFile) return;
+  await replaceFile(resultFile, createReadStream(join(run.folder, 'report.textpb'), 'utf8')).catch((error: unknown) => {
+    throw new ProblemError(cannotWrite(resultFile, error));
+  });
+}
+
+async function follow(options: RoleOptions): Promise<void> {
+  if (process.platform !== 'linux') throw inputError('Followers need Linux.');
+  refuseUnlessLoopback(options, options.leader_address, options.follower_address);
+  const given = (value: number | undefined): number | undefined => (Number.isNaN(value) ? undefined : value);
+  const follower: FollowerOptions = {
+    leaderAddress: joinHostPort(options.leader_address, options.leader_port),
+    host: options.follower_address || undefined,
+    port: options.follower_port,
+    alias: options.follower_alias ?? '',
+    security: securityOf(options),
+    settings: {
+      device: options.device_name || undefined,
+      gidIndex: given(options.ibverb_gid_override),
+      mtuBytes: given(options.ibverb_mtu_override),
+      initiatorReadDepth: options.max_rd_atomic,
+      responderReadDepth: options.max_dest_rd_atomic,
+    },
+    foreignSlots: options.qp_memory_space_slots,
+    ignoreOutstanding: options.ignore_outstanding_ops_at_cutoff ?? false,
+  };
+  // The agent leaves when its input ends, which it does even if this process is killed.
+  const agent = spawn(
+    process.execPath,
+    [shippedPath('dist', 'agent', 'agent.cjs'), '--follow', JSON.stringify(follower)],
+    {
+      stdio: ['pipe', 'inherit', 'inherit'],
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    },
+  );
+  interruptSignal().addEventListener('abort', () => agent.kill('SIGINT'));
+  const [status] = (await once(agent, 'exit')) as [number | null];
+  process.exitCode = status ?? ExitStatus.failed;
+}
+
+export function addRoleCommands(program: Command): void {
+  addRunOptions(addRoleOptions(program.command('leader'), 'leader'))
+    .description("Lead followers that are started by hand, with VerbsMarks' flags")
+    .action(lead);
+  addRoleOptions(program.command('follower'), 'follower')
+    .description("Follow a leader that is started by hand, with VerbsMarks' flags")
+    .action(follow);
 }
