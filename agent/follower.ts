@@ -82,9 +82,11 @@ export class FollowerRun {
       log('finished');
       return undefined;
     } catch (error) {
-      const [problem] = problemsOf(this.stopper.signal.aborted ? this.stopper.signal.reason : error);
-      log(problem.kind === 'internal' && error instanceof Error ? String(error.stack) : describeProblem(problem));
       await this.traffic?.stop().catch(() => {});
+      const [cause] = problemsOf(this.stopper.signal.aborted ? this.stopper.signal.reason : error);
+      // Told to stop because a peer failed, this end may still have its own side of the story.
+      const problem = (cause.kind === 'interrupted' && this.traffic?.findProblem()) || cause;
+      log(problem.kind === 'internal' && error instanceof Error ? String(error.stack) : describeProblem(problem));
       if (member) await settlesWithin(this.reportFailure(member.self, member.heartbeat, problem), LAST_WORDS_MS);
       return problem;
     } finally {

@@ -33,7 +33,7 @@ export interface TrafficContext {
 }
 
 export class Traffic {
-  lateStartNs = 0;
+  private shiftNs = 0;
   private readonly unsentSeconds = new Map<number, Map<string, Statistics[]>>();
   private readonly skewNs = new Map<number, number>();
   private readonly context: TrafficContext;
@@ -48,11 +48,16 @@ export class Traffic {
   start(start: Start | undefined): void {
     const earliestNs = this.context.nowNs() + WAKE_UP_NS;
     const startNs = Math.round(start?.startNs ?? earliestNs);
-    this.lateStartNs = Math.max(0, earliestNs - startNs);
+    this.shiftNs = Math.max(0, earliestNs - startNs);
     for (const run of this.runs) {
       const referenceNs = start?.referenceStartNs[run.id];
-      run.start(startNs + this.lateStartNs, referenceNs === undefined ? undefined : referenceNs + this.lateStartNs);
+      run.start(startNs + this.shiftNs, referenceNs === undefined ? undefined : referenceNs + this.shiftNs);
     }
+  }
+
+  /** How long after its instant the latest pattern began. */
+  get lateStartNs(): number {
+    return this.shiftNs + Math.max(0, ...this.runs.map(({ status }) => status.lateStartNs));
   }
 
   get hasDrained(): boolean {
@@ -101,7 +106,12 @@ export class Traffic {
     await this.harvest();
   }
 
-  throwAnyProblem(): void {
+  private throwAnyProblem(): void {
+    const problem = this.findProblem();
+    if (problem) throw new ProblemError(problem);
+  }
+
+  findProblem(): Problem | undefined {
     const { device, choice } = this.context.port;
     let fatal: Problem | undefined;
     for (const event of device.takeEvents()) {
@@ -117,8 +127,7 @@ export class Traffic {
       else if (found) this.context.warn(found.problem);
     }
     // A link that went down explains a failed operation better than the operation does.
-    const problem = fatal?.kind === 'device' ? fatal : (this.runs.find((run) => run.problem)?.problem ?? fatal);
-    if (problem) throw new ProblemError(problem);
+    return fatal?.kind === 'device' ? fatal : (this.runs.find((run) => run.problem)?.problem ?? fatal);
   }
 
   checkRequiredCompletions(): void {

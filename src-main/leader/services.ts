@@ -12,6 +12,8 @@ import { formatNs } from '../../proto/units.ts';
 import type { RunKnowledge } from './run-knowledge.ts';
 import { leaderNowNs } from './start-instant.ts';
 
+const NOTABLE_LATE_START_NS = 20 * NS_PER_MS;
+
 /** The run that calls are for. There is none between a cluster's runs. */
 export type CurrentRun = () => RunKnowledge | undefined;
 
@@ -187,11 +189,11 @@ function verbsLab(
       run.incasts.noteSkews(detail);
       run.request.onEvent({ type: 'detail', detail });
       for (const warning of detail.warnings) run.warn(run.about(followerId, fromWire(warning)));
-      if (lateStartNs > NS_PER_MS) {
+      if (lateStartNs > NOTABLE_LATE_START_NS) {
         run.warn(
           run.about(followerId, {
             kind: 'measurement',
-            message: `heard of the start late, and ran ${formatNs(lateStartNs)} behind the others.`,
+            message: `began ${formatNs(lateStartNs)} after the start instant.`,
           }),
         );
       }
