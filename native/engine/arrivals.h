@@ -15,7 +15,8 @@ class Arrivals {
 
   void restart(uint64_t origin_ns) {
     origin_ns_ = due_ns_ = origin_ns;
-    fraction_ns_ = 0;
+    // Each instant is then the nearest whole nanosecond.
+    fraction_ns_ = 0.5;
     if (pace_ != Pace::kFixed) advance();
   }
 
@@ -32,7 +33,8 @@ class Arrivals {
 
   // Exact for fixed gaps, and the expected number otherwise.
   uint64_t batches_due_before(uint64_t end_ns) const {
-    return due_ns_ < end_ns ? std::ceil(static_cast<double>(end_ns - due_ns_) / mean_gap_ns_) : 0;
+    return due_ns_ < end_ns ? std::ceil((static_cast<double>(end_ns - due_ns_) - fraction_ns_) / mean_gap_ns_)
+                            : 0;
   }
 
  private:

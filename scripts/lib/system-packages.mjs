@@ -19,6 +19,7 @@ const evidence = {
   nftables: 'nft',
   'openssh-client': 'ssh-keygen',
   'openssh-server': 'sshd',
+  openssl: 'openssl',
   perftest: 'ib_write_bw',
   procps: 'pgrep',
   'protobuf-compiler': 'protoc',

@@ -79,8 +79,8 @@ export class Measurements {
       const measuredIds = new Set(own.map(({ followerId }) => followerId));
       const missing = record.outcome === 'passed' ? [] : pattern.initiatorIds.filter((id) => !measuredIds.has(id));
       for (const id of missing) missingIds.add(id);
-      const totals = await this.totals(`pattern ${pattern.id}`, own, missing.length > 0);
-      const details = [...(this.evidence.get(pattern.id)?.values() ?? [])].flatMap(({ detail }) => detail ?? []);
+      const details = this.detailsOf(pattern.id);
+      const totals = withValidated(await this.totals(`pattern ${pattern.id}`, own, missing.length > 0), details);
       const allCounted = totals?.partial === false && this.lateStartNs.size === record.followers.length;
       patterns.push({
         ...pattern,
@@ -103,9 +103,17 @@ export class Measurements {
       followers.push({ ...follower, totals, lateStartNs: this.lateStartNs.get(id) ?? null });
       await pace();
     }
-    const cluster = await this.totals('cluster', parts, missingIds.size > 0);
+    const allDetails = record.patterns.flatMap(({ id }) => this.detailsOf(id));
+    const cluster = withValidated(await this.totals('cluster', parts, missingIds.size > 0), allDetails);
+    // Clocks bound when followers meant to start. A thread that woke late adds to that.
+    const latestNs = [...this.lateStartNs.values()].reduce((most, ns) => Math.max(most, ns), 0);
+    const skewBoundNs = record.skewBoundNs === null ? null : record.skewBoundNs + latestNs;
     const inOrder = parts.toSorted((a, b) => a.followerId - b.followerId);
-    return { ...record, cluster, patterns, followers, parts: inOrder.map(withoutHistograms) };
+    return { ...record, skewBoundNs, cluster, patterns, followers, parts: inOrder.map(withoutHistograms) };
+  }
+
+  private detailsOf(patternId: number): PatternDetail[] {
+    return [...(this.evidence.get(patternId)?.values() ?? [])].flatMap(({ detail }) => detail ?? []);
   }
 
   private evidenceOf(followerId: number, patternId: number): Evidence {
@@ -133,6 +141,11 @@ export class Measurements {
   private totals(group: string, parts: readonly PartRecord[], someMissing: boolean): Promise<Totals | null> {
     return totalsOf(parts, { worstSecond: this.worstSeconds.get(group)?.among(parts.length) ?? null, someMissing });
   }
+}
+
+// A SEND is checked by its receiver, which has no part among the totals.
+function withValidated(totals: Totals | null, details: readonly PatternDetail[]): Totals | null {
+  return totals && { ...totals, validatedOperations: sumOf(details, ({ validated }) => validated) || null };
 }
 
 // A ping-pong counts round trips, and a lost datagram stops it.

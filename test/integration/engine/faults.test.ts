@@ -139,8 +139,8 @@ describe('a run that cannot work is refused before any traffic', () => {
     ],
     [
       'a deeper queue than the device grants',
-      { ...oneFlow, outstanding: 1_000_000 },
-      /queue of 1,000,000 entries, and tcp grants at most/,
+      { ...oneFlow, ops: ['SEND_RECEIVE'], outstanding: 1_000_000, tuning: { numPrepostReceiveOps: 1_000_000 } },
+      /queue of 2,000,000 entries, and tcp grants at most/,
     ],
     [
       'more memory than the host has',
