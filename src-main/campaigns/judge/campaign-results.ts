@@ -1,0 +1,79 @@
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { CampaignPoint, StoredCampaign } from '../../../proto/campaign-record.ts';
+import type { CampaignResults, CombinationResults, TrialResults } from '../../../proto/campaign-results.ts';
+import { sumOf } from '../../../proto/collections.ts';
+import { groupBy } from '../../../proto/fabric/groups.ts';
+import { type Figure, figureKey, figuresOf } from '../../../proto/figures.ts';
+import { inputError, messageOf } from '../../../proto/problem.ts';
+import { estimateOf } from '../../../proto/statistics.ts';
+import { pace } from '../../results/pace.ts';
+import { readStoredRecord } from '../../results/record-file.ts';
+import { runFiles } from '../../results/run-folder.ts';
+import { runFolderOf } from '../store.ts';
+
+type Measured = Pick<TrialResults, 'devices' | 'warningCount' | 'figures'>;
+
+const NOTHING: Measured = { devices: [], warningCount: 0, figures: [] };
+const MOST_REMEMBERED = 10_000;
+// A campaign that is being watched is read again after each point.
+const remembered = new Map<string, Measured>();
+
+async function measuredIn(folder: string, runId: string | null): Promise<Measured> {
+  const file = await stat(join(folder, runFiles.record)).catch(() => null);
+  const key = `${runId}/${file?.size}/${file?.mtimeMs}/${folder}`;
+  const known = remembered.get(key);
+  if (known) return known;
+  const record = await readStoredRecord(folder);
+  if (record.id !== runId) throw inputError(`${folder} now holds another run.`);
+  const measured = { devices: record.devices, warningCount: record.warnings.length, figures: figuresOf(record) };
+  if (remembered.size < MOST_REMEMBERED) remembered.set(key, measured);
+  return measured;
+}
+
+/** Commands run one after another, and each is over when its slowest host is. */
+function commandFigures({ commandTimes }: CampaignPoint): Figure[] {
+  const commands = [...groupBy(commandTimes, ({ command }) => command).values()];
+  const value = sumOf(commands, (hosts) => Math.max(...hosts.map(({ elapsedNs }) => elapsedNs)));
+  return commands.length > 0 ? [{ result: 'command-time', patternId: null, measure: null, value }] : [];
+}
+
+async function trialOf(campaign: StoredCampaign, point: CampaignPoint): Promise<TrialResults> {
+  const { trial, state, cause, runId } = point;
+  const bare = { trial, state, cause, runId, ...NOTHING };
+  if (state !== 'passed') return bare;
+  if (point.kind === 'command') return { ...bare, figures: commandFigures(point) };
+  try {
+    return { ...bare, ...(await measuredIn(runFolderOf(campaign, point) ?? campaign.folder, runId)) };
+  } catch (error) {
+    return { ...bare, state: 'unreadable', cause: messageOf(error) };
+  }
+}
+
+export function estimatesOver(trials: readonly Pick<TrialResults, 'figures'>[]): CombinationResults['estimates'] {
+  const all = trials.flatMap(({ figures }) => figures);
+  return [...groupBy(all, figureKey).values()].map((alike) => {
+    const { result, patternId, measure } = alike[0];
+    return { result, patternId, measure, ...estimateOf(alike.map(({ value }) => value)) };
+  });
+}
+
+/** The results so far. A run that cannot be read costs only its own trial. */
+export async function campaignResults(campaign: StoredCampaign): Promise<CampaignResults> {
+  const { format: _format, version: _version, points, parameters: names, ...facts } = campaign.record;
+  const combinations: CombinationResults[] = [];
+  for (const [combination, own] of groupBy(points, (point) => point.combination)) {
+    const trials: TrialResults[] = [];
+    for (const point of own) trials.push(await trialOf(campaign, point));
+    const { label, values } = own[0];
+    combinations.push({ combination, label, values, trials, estimates: estimatesOver(trials) });
+    await pace();
+  }
+  combinations.sort((a, b) => a.combination - b.combination);
+  const parameters = names.map((name) => {
+    const all = combinations.flatMap(({ values }) => values[name] ?? []);
+    return { name, values: [...groupBy(all, ({ text }) => text).values()].map(([first]) => first) };
+  });
+  const devices = [...new Set(combinations.flatMap(({ trials }) => trials.flatMap((trial) => trial.devices)))];
+  return { ...facts, folder: campaign.folder, devices, parameters, combinations };
+}
