@@ -45,7 +45,7 @@ export function throughputFacts(totals: Totals, ofCluster: boolean): Fact[] {
   return facts;
 }
 
-export function operationLabel({ operation, sizeBytes }: PatternRecord['byOperation'][number]): string {
+export function operationLabel({ operation, sizeBytes }: { operation: string; sizeBytes: number }): string {
   return `${operation} ${sizeBytes % 1024 === 0 ? formatBytes(sizeBytes) : `${formatCount(sizeBytes)} B`}`;
 }
 

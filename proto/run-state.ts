@@ -4,3 +4,13 @@ export const phases = ['deploy', 'quorum', 'inspect', 'connect', 'traffic', 'col
 export type Phase = (typeof phases)[number];
 export type PhaseState = 'started' | 'finished' | 'interrupted' | 'failed';
 export type Outcome = 'passed' | 'failed' | 'interrupted';
+
+/** One host's way from a name to a running agent. */
+export interface HostProgress {
+  host: string;
+  step: 'waiting' | 'connecting' | 'uploading' | 'building' | 'starting' | 'ready' | 'failed';
+  detail?: string;
+  /** Uploaded so far, and in all. */
+  sentBytes?: number;
+  totalBytes?: number;
+}

@@ -1,3 +1,6 @@
 // Apart from the schemas, so that the page can use them without loading zod.
 
 export const MAX_NAME_LENGTH = 120;
+
+/** As many as there are colours for. */
+export const MAX_COMPARED_RUNS = 8;

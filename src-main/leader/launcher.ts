@@ -3,6 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import type { CommandArguments, CommandName, CommandResult } from '../../proto/commands.ts';
 import type { FabricSettings } from '../../proto/inventory.ts';
 import type { Problem } from '../../proto/problem.ts';
+import type { HostProgress } from '../../proto/run-state.ts';
 
 /** A started `node agent.cjs --stdio`, here or on another host. */
 export interface AgentProcess {
@@ -24,15 +25,7 @@ export interface Seat {
   settings: FabricSettings;
 }
 
-/** One host's way from a name to a running agent. */
-export interface HostProgress {
-  host: string;
-  step: 'waiting' | 'connecting' | 'uploading' | 'building' | 'starting' | 'ready' | 'failed';
-  detail?: string;
-  /** Uploaded so far, and in all. */
-  sentBytes?: number;
-  totalBytes?: number;
-}
+export type { HostProgress };
 
 /** A launched agent that has said hello. It lives across runs. */
 export interface Agent {

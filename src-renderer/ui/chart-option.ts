@@ -27,6 +27,8 @@ export type ChartAxis = {
   max?: number;
   /** The distance between ticks. */
   interval?: number;
+  /** Ticks only at whole numbers. */
+  whole?: boolean;
   inverse?: boolean;
 } & ({ unit: string } | { format: (value: number) => string } | { categories: string[] });
 
@@ -34,6 +36,8 @@ export interface ChartContent {
   x: ChartAxis;
   y: ChartAxis;
   series: ChartSeries[];
+  /** Gives the plot fixed margins, so that charts above one another share their time axis. */
+  aligned?: boolean;
   /** Any other ECharts settings. Each replaces the one of the same name. */
   extra?: ChartOption;
 }
@@ -45,7 +49,7 @@ function written(axis: ChartAxis, value: unknown): string {
 }
 
 function axisOption(axis: ChartAxis, nameGap: number): object {
-  const { title, log, min, max, interval, inverse } = axis;
+  const { title, log, min, max, interval, whole, inverse } = axis;
   const common = {
     name: 'unit' in axis ? `${title} (${axis.unit})` : title,
     nameLocation: 'middle',
@@ -53,6 +57,7 @@ function axisOption(axis: ChartAxis, nameGap: number): object {
     min,
     max,
     interval,
+    minInterval: whole ? 1 : undefined,
     inverse,
   };
   if ('categories' in axis) return { ...common, type: 'category', data: axis.categories };
@@ -64,26 +69,28 @@ function axisOption(axis: ChartAxis, nameGap: number): object {
   };
 }
 
-export function chartOption({ x, y, series, extra }: ChartContent): ChartOption {
+export function chartOption({ x, y, series, aligned, extra }: ChartContent): ChartOption {
   const hasLegend = series.filter(({ name }) => name).length > 1;
   return {
     animation: false,
-    grid: {
-      left: 8,
-      right: 16,
-      top: hasLegend ? 32 : 12,
-      bottom: 6,
-      outerBoundsMode: 'same',
-      outerBoundsContain: 'all',
-    },
+    grid: aligned
+      ? { left: 78, right: 18, top: 28, bottom: 38, outerBoundsMode: 'none' }
+      : {
+          left: 8,
+          right: 16,
+          top: hasLegend ? 32 : 12,
+          bottom: 6,
+          outerBoundsMode: 'same',
+          outerBoundsContain: 'all',
+        },
     legend: { show: hasLegend, type: 'scroll', top: 2, right: 12 },
     tooltip: {
       trigger: series.some(({ type }) => type === 'heatmap') ? 'item' : 'axis',
       confine: true,
       valueFormatter: (value) => written(y, value),
     },
-    xAxis: axisOption(x, 24),
-    yAxis: axisOption(y, 36),
+    xAxis: axisOption(x, aligned ? 21 : 24),
+    yAxis: axisOption(y, aligned ? 62 : 36),
     series,
     ...extra,
   };

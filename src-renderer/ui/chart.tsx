@@ -45,6 +45,7 @@ export function Chart({
   x,
   y,
   series,
+  aligned,
   extra,
   ref,
 }: ChartContent & { label: string; ref?: Ref<ChartHandle> }): ReactNode {
@@ -65,8 +66,8 @@ export function Chart({
   useEffect(() => {
     // Merging the rest keeps what the user has hidden in the legend while live data arrives.
     const replaceMerge = ['series', 'xAxis', 'yAxis', 'visualMap'];
-    chart.current?.setOption(chartOption({ x, y, series, extra }), { replaceMerge, lazyUpdate: true });
-  }, [x, y, series, extra, theme]);
+    chart.current?.setOption(chartOption({ x, y, series, aligned, extra }), { replaceMerge, lazyUpdate: true });
+  }, [x, y, series, aligned, extra, theme]);
   useImperativeHandle(ref, () => ({
     picture: () => chart.current?.getDataURL({ pixelRatio: 2, backgroundColor: token('surface') }).split(',')[1] ?? '',
   }));
@@ -84,6 +85,8 @@ interface ChartPanelProps extends ChartContent {
   className?: string;
   /** The saved picture's name, without its ending. */
   pictureName?: string;
+  /** If given, it is shown in place of the chart: why there is nothing to draw. */
+  instead?: ReactNode;
 }
 
 /** A chart under a title, with a button that saves it as a picture. */
@@ -93,6 +96,7 @@ export function ChartPanel({
   actions,
   className,
   pictureName = title,
+  instead,
   ...content
 }: ChartPanelProps): ReactNode {
   const chart = useRef<ChartHandle>(null);
@@ -105,12 +109,18 @@ export function ChartPanel({
   const buttons = (
     <>
       {actions}
-      <Button variant="quiet" icon="picture" label={`Save ${title} as a picture`} onClick={() => attempt(save)} />
+      <Button
+        variant="quiet"
+        icon="picture"
+        disabled={Boolean(instead)}
+        label={`Save ${title} as a picture`}
+        onClick={() => attempt(save)}
+      />
     </>
   );
   return (
     <Panel title={title} detail={detail} actions={buttons} className={className} flush>
-      <Chart ref={chart} label={title} {...content} />
+      {instead ? <div className="state">{instead}</div> : <Chart ref={chart} label={title} {...content} />}
     </Panel>
   );
 }

@@ -1,11 +1,165 @@
-import type { ReactNode } from 'react';
-import { Screen } from '../../ui/layout.tsx';
-import { EmptyState } from '../../ui/states.tsx';
+import './home.css';
+import { type ReactNode, useState } from 'react';
+import { inputError } from '../../../proto/problem.ts';
+import type { RunHeading } from '../../../proto/run-history.ts';
+import { call } from '../../platform/api.ts';
+import { hrefTo, navigate } from '../../shell/router.ts';
+import { Button } from '../../ui/button.tsx';
+import { Icon, type IconName } from '../../ui/icon.tsx';
+import { Panel, Screen } from '../../ui/layout.tsx';
+import { Notice, ProblemList } from '../../ui/notice.tsx';
+import { Loading } from '../../ui/states.tsx';
+import { Table } from '../../ui/table.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import { runColumns, showRun } from '../results/parts/run-columns.tsx';
+import { useHistory } from '../results/use-history.ts';
+import { useLive } from '../run/live-store.ts';
+import { startRun, useSetUp } from '../run/set-up-store.ts';
+
+const RECENT_RUNS = 10;
+
+async function runQuickStart(): Promise<void> {
+  const [example] = (await call('experiments.library')).examples;
+  if (!example) throw inputError('The examples are missing from this copy of VerbsLab.', 'Install it again.');
+  await startRun({ name: example.name, text: example.text, target: { kind: 'local' }, tags: [] });
+}
+
+function Way({
+  icon,
+  title,
+  action,
+  children,
+}: {
+  icon: IconName;
+  title: string;
+  action: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section className="way" aria-label={title}>
+      <h3 className="row">
+        <Icon name={icon} size={18} />
+        {title}
+      </h3>
+      <p className="muted">{children}</p>
+      {action}
+    </section>
+  );
+}
+
+function Ways({ isFirstStart }: { isFirstStart: boolean }): ReactNode {
+  const [isStarting, setIsStarting] = useState(false);
+  const live = useLive((state) => state.run);
+  const isRunning = live?.outcome === 'running';
+  const start = (): void => {
+    setIsStarting(true);
+    attempt(() => runQuickStart().finally(() => setIsStarting(false)));
+  };
+  const setUp = (): void => {
+    useSetUp.setState({ leftRunId: live?.id ?? null });
+    navigate('run');
+  };
+  return (
+    <div className="ways">
+      {!isFirstStart && (
+        <Way
+          icon="pulse"
+          title="Run an experiment"
+          action={
+            <Button variant="primary" icon="play" disabled={isRunning} onClick={setUp}>
+              New run
+            </Button>
+          }
+        >
+          One of your own or an example, on a saved list of hosts or on this computer.
+        </Way>
+      )}
+      <Way
+        icon="system"
+        title="Try it on this computer"
+        action={
+          <Button
+            variant={isFirstStart ? 'primary' : 'plain'}
+            icon="play"
+            large={isFirstStart}
+            disabled={isStarting || isRunning}
+            onClick={start}
+          >
+            Run the quick start
+          </Button>
+        }
+      >
+        Two followers exchange WRITEs, READs and SENDs for five seconds. It needs no adapter: it runs on tcp, which is
+        not RDMA.
+      </Way>
+      <Way
+        icon="hosts"
+        title="Test your cluster"
+        action={
+          <Button icon="add" large={isFirstStart} onClick={() => navigate('hosts')}>
+            Add hosts
+          </Button>
+        }
+      >
+        Paste host names, or import a list. If SSH reaches them, VerbsLab deploys its agent and finds their adapters.
+      </Way>
+    </div>
+  );
+}
+
+function Recent({ runs }: { runs: readonly RunHeading[] }): ReactNode {
+  const all = (
+    <a className="all-runs" href={hrefTo('results')}>
+      All runs
+    </a>
+  );
+  return (
+    <Panel title="Recent runs" actions={all} flush>
+      <Table
+        label="Recent runs"
+        rows={runs.slice(0, RECENT_RUNS)}
+        columns={runColumns}
+        rowKey={({ id, folder }) => `${id} ${folder}`}
+        rowHeightPx={34}
+        onActivate={showRun}
+      />
+    </Panel>
+  );
+}
 
 export default function HomeScreen(): ReactNode {
+  const { value: history, problems } = useHistory();
+  const runningName = useLive(({ run }) => (run?.outcome === 'running' ? run.name : undefined));
+  const watch = (
+    <Button variant="quiet" icon="pulse" onClick={() => navigate('run')}>
+      Watch it
+    </Button>
+  );
   return (
     <Screen title="Home">
-      <EmptyState icon="home" title="Welcome to VerbsLab" />
+      <ProblemList problems={problems} />
+      {runningName !== undefined && (
+        <Notice actions={watch}>
+          <strong>{runningName}</strong> is running.
+        </Notice>
+      )}
+      {!history && problems.length === 0 ? (
+        <Loading />
+      ) : history?.runs.length ? (
+        <>
+          <Ways isFirstStart={false} />
+          <Recent runs={history.runs} />
+        </>
+      ) : (
+        <div className="welcome">
+          <span className="welcome-mark">
+            <Icon name="mark" size={38} />
+          </span>
+          <h2>Welcome to VerbsLab</h2>
+          <p className="muted">Measure an RDMA fabric, watch it live, and keep every run.</p>
+          <Ways isFirstStart />
+        </div>
+      )}
     </Screen>
   );
 }

@@ -1,11 +1,14 @@
+import './results.css';
 import type { ReactNode } from 'react';
-import { Screen } from '../../ui/layout.tsx';
-import { EmptyState } from '../../ui/states.tsx';
+import { useRoute } from '../../shell/router.ts';
+import { Comparison } from './comparison.tsx';
+import { HistoryView } from './history-view.tsx';
+import { RunPage } from './one-run/run-page.tsx';
 
+/** `results` is the history, `results/ID` one run, and `results/ID/ID/...` a comparison. */
 export default function ResultsScreen(): ReactNode {
-  return (
-    <Screen title="Results">
-      <EmptyState icon="results" title="No runs yet" />
-    </Screen>
-  );
+  const ids = useRoute((route) => route.path);
+  const [id, second] = ids;
+  if (id === undefined) return <HistoryView />;
+  return second === undefined ? <RunPage key={id} id={id} /> : <Comparison ids={ids} />;
 }

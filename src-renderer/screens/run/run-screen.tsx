@@ -1,11 +1,31 @@
-import type { ReactNode } from 'react';
+import './run.css';
+import { type ReactNode, useLayoutEffect } from 'react';
+import { useRunRequest } from '../../shell/run-request.ts';
 import { Screen } from '../../ui/layout.tsx';
-import { EmptyState } from '../../ui/states.tsx';
+import { ErrorState, Loading } from '../../ui/states.tsx';
+import { announce } from '../../ui/toasts.tsx';
+import { LiveRunView } from './live-run-view.tsx';
+import { rejoin, useLive } from './live-store.ts';
+import { HANDED, useSetUp } from './set-up-store.ts';
+import { SetUpView } from './set-up-view.tsx';
 
 export default function RunScreen(): ReactNode {
-  return (
-    <Screen title="Run">
-      <EmptyState icon="pulse" title="Nothing is running" />
-    </Screen>
-  );
+  const { run, isKnown, problems } = useLive();
+  const requested = useRunRequest((request) => request.experiment);
+  const leftRunId = useSetUp((setUp) => setUp.leftRunId);
+  useLayoutEffect(() => {
+    if (!requested || !isKnown) return;
+    useRunRequest.setState({ experiment: null });
+    useSetUp.setState({ handed: requested, chosenKey: HANDED });
+    if (run?.outcome === 'running') announce(`"${requested.name}" will be under New run, once this one has ended.`);
+    else useSetUp.setState({ leftRunId: run?.id ?? null });
+  }, [requested, isKnown, run]);
+  if (!isKnown) {
+    return (
+      <Screen title="Run">
+        {problems.length > 0 ? <ErrorState problems={problems} onRetry={() => void rejoin()} /> : <Loading />}
+      </Screen>
+    );
+  }
+  return run && run.id !== leftRunId ? <LiveRunView key={run.id} run={run} /> : <SetUpView />;
 }

@@ -83,10 +83,14 @@ export const bytes: Notation<number> = {
   advice: 'Give whole bytes, such as 512, 64 KiB or 1 MiB.',
 };
 
+export function readTimeNs(text: string): number | undefined {
+  return wholeAmount(text, timeSpellings);
+}
+
 export const time: Notation<Duration> = {
   write: (value) => inLargestUnit(durationToNs(value), timeUnits, 's'),
   read(text) {
-    const ns = wholeAmount(text, timeSpellings);
+    const ns = readTimeNs(text);
     if (ns === undefined) return undefined;
     const { seconds, nanos } = nsToDuration(ns);
     return { seconds: seconds || undefined, nanos: nanos || undefined };

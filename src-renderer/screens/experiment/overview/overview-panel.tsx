@@ -69,15 +69,17 @@ function Timeline({
   );
 }
 
-const Overview = memo(function Overview({
+export const Overview = memo(function Overview({
   overview,
   blocks,
   chosen,
+  onChoose,
 }: {
   overview: ExperimentOverview;
   blocks: FlowBlock[][];
   chosen: number;
-}) {
+  onChoose: (patternIndex: number) => void;
+}): ReactNode {
   const { followers, patterns, plannedNs } = overview;
   const most = (figure: 'queuePairs' | 'bufferBytes'): number =>
     Math.max(...followers.map((follower) => follower[figure]));
@@ -117,7 +119,7 @@ const Overview = memo(function Overview({
             type="button"
             aria-pressed={patterns.length > 1 && index === chosen}
             style={{ color: seriesColour(index) }}
-            onClick={() => useExperiment.setState({ patternIndex: index })}
+            onClick={() => onChoose(index)}
           >
             <strong>
               {one.id} · {trafficTitles[one.trafficType]}
@@ -139,6 +141,8 @@ const Overview = memo(function Overview({
   );
 });
 
+const choose = (patternIndex: number): void => useExperiment.setState({ patternIndex });
+
 export function OverviewPanel(): ReactNode {
   const sound = useExperiment((state) => state.sound);
   const isRead = useExperiment((state) => state.analysis !== null);
@@ -157,7 +161,11 @@ export function OverviewPanel(): ReactNode {
       className={isStale ? 'overview stale' : 'overview'}
       detail={isStale && <Badge tone="warning">From before the errors</Badge>}
     >
-      {sound?.overview ? <Overview overview={sound.overview} blocks={sound.blocks} chosen={chosen} /> : waiting}
+      {sound?.overview ? (
+        <Overview overview={sound.overview} blocks={sound.blocks} chosen={chosen} onChoose={choose} />
+      ) : (
+        waiting
+      )}
     </Panel>
   );
 }

@@ -1,0 +1,48 @@
+import type { ReactNode } from 'react';
+import { percentileCurve, percentileLabel } from '../../../../proto/percentile-curve.ts';
+import type { Distribution } from '../../../../proto/run-record.ts';
+import { ChartPanel } from '../../../ui/chart.tsx';
+import { latencyAxis } from './series-charts.tsx';
+
+export interface Curve {
+  name: string;
+  distribution: Distribution;
+  /** Which of the theme's series colours it has, if not the next. */
+  colour?: string;
+}
+
+interface PercentileProps {
+  curves: readonly Curve[];
+  /** What was timed, in a few words, unless each curve's name says. */
+  measure?: string;
+  actions?: ReactNode;
+  runName: string;
+}
+
+export function PercentileChart({ curves, measure, actions, runName }: PercentileProps): ReactNode {
+  const drawn = curves
+    .map((curve) => ({ ...curve, data: percentileCurve(curve.distribution) }))
+    .filter(({ data }) => data.length > 0);
+  const mostNines = Math.max(2, ...drawn.map(({ data }) => Math.ceil(data.at(-1)?.[0] ?? 0)));
+  return (
+    <ChartPanel
+      title="Latency by percentile"
+      detail={<span className="truncate">{measure}</span>}
+      actions={actions}
+      pictureName={`${runName} percentiles`}
+      instead={drawn.length === 0 && 'No latency percentiles were recorded.'}
+      x={{ title: 'Percentile', format: percentileLabel, min: 0, max: mostNines, interval: 1 }}
+      y={{ ...latencyAxis, title: measure ? `Latency, ${measure}` : 'Latency' }}
+      series={drawn.map(({ name, data, colour, distribution }) => ({
+        type: 'line',
+        name,
+        data,
+        color: colour,
+        // Between reported percentiles nothing is known.
+        ...(!distribution.histogram && { showSymbol: true, symbolSize: 6, lineStyle: { type: 'dotted' } }),
+      }))}
+      extra={{ legend: { show: true, type: 'scroll', top: 2, right: 12 } }}
+      aligned
+    />
+  );
+}

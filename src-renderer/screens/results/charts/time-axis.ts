@@ -1,0 +1,66 @@
+// What every chart over a run's time shares. A second's figure is drawn at that second's end.
+import type { SeriesPoint } from '../../../../proto/live-series.ts';
+import type { ThinSeries } from '../../../../proto/thin-series.ts';
+import type { ChartAxis, ChartSeries } from '../../../ui/chart-option.ts';
+
+const MOST_DOTTED_POINTS = 40;
+
+export type Line = Extract<ChartSeries, { type?: 'line' }>;
+
+/** Such as 0:07 or 1:02:30. */
+export function clock(seconds: number): string {
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const two = (value: number): string => String(value).padStart(2, '0');
+  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(Math.floor(seconds) % 60)}`;
+}
+
+export function endSecondOf({ points }: ThinSeries): number {
+  return (points.at(-1)?.second ?? 0) + 1;
+}
+
+export function timeAxis(endSecond: number): ChartAxis {
+  return { title: 'Time', unit: 's', min: 0, max: endSecond, whole: true };
+}
+
+/** It breaks where there is no figure, and across seconds without traffic. */
+export function lineOf(
+  name: string,
+  { points, strideSeconds }: ThinSeries,
+  figure: (point: SeriesPoint) => number | null | undefined,
+): Line {
+  const data: [number, number | null][] = [];
+  let previous: number | undefined;
+  for (const point of points) {
+    if (point.second - (previous ?? point.second) >= 2 * strideSeconds) data.push([point.second, null]);
+    data.push([point.second + 1, figure(point) ?? null]);
+    previous = point.second;
+  }
+  const isAlone = data.every(([, value], index) => value === null || (data[index + 1]?.[1] ?? null) === null);
+  return { type: 'line', name, data, showSymbol: points.length <= MOST_DOTTED_POINTS || isAlone, symbolSize: 5 };
+}
+
+/** Shades the warm-up and cool-down, which no total counts. */
+export function unmeasuredShading({ points }: ThinSeries): Line {
+  const stretches: { stage: string; from: number; until: number }[] = [];
+  for (const { stage, second } of points) {
+    const last = stretches.at(-1);
+    if (last?.stage === stage) last.until = second + 1;
+    else stretches.push({ stage, from: second, until: second + 1 });
+  }
+  return {
+    type: 'line',
+    data: [],
+    markArea: {
+      silent: true,
+      itemStyle: { color: 'rgba(128, 140, 155, 0.13)' },
+      label: { position: 'insideBottom', color: '#808c9b', fontSize: 11 },
+      data: stretches
+        .filter(({ stage }) => stage !== 'window')
+        .map(({ stage, from, until }) => [{ name: stage, xAxis: from }, { xAxis: until }]),
+    },
+  };
+}
+
+export function thinningNote({ strideSeconds }: ThinSeries): string | undefined {
+  return strideSeconds > 1 ? `the extremes of each ${strideSeconds} s` : undefined;
+}

@@ -1,0 +1,203 @@
+// Several runs side by side. The first is the baseline.
+import { type ReactNode, useState } from 'react';
+import type { ResultOf } from '../../../proto/api/api.ts';
+import type { ConfigDifference } from '../../../proto/api/runs.ts';
+import { measureLabels } from '../../../proto/run-labels.ts';
+import type { LatencyMeasure, RunRecord, Totals } from '../../../proto/run-record.ts';
+import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
+import { useQuery } from '../../platform/hooks.ts';
+import { hrefTo } from '../../shell/router.ts';
+import { ChartPanel } from '../../ui/chart.tsx';
+import { Select } from '../../ui/fields.tsx';
+import { Panel, Screen } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
+import { seriesColour, seriesPalette, useTheme } from '../../ui/theme.ts';
+import { PercentileChart } from './charts/percentile-chart.tsx';
+import { latencyAxis, throughputAxis } from './charts/series-charts.tsx';
+import { endSecondOf, lineOf, timeAxis } from './charts/time-axis.ts';
+import { DeviceBadge, OutcomeBadge, targetName } from './parts/badges.tsx';
+import { written } from './parts/columns.ts';
+import { UnderResults } from './parts/crumbs.tsx';
+import { timeOf, titleOf } from './parts/run-columns.tsx';
+import { Warnings } from './parts/troubles.tsx';
+
+type Runs = ResultOf<'runs.compare'>['runs'];
+
+interface Figure {
+  label: string;
+  of: (totals: Totals) => number | null | undefined;
+  format: (value: number) => string;
+}
+
+const letterOf = (index: number): string => String.fromCharCode(65 + index);
+const nameOf = ({ record }: Runs[number], index: number): string => `${letterOf(index)}: ${titleOf(record)}`;
+const timedAs = <Timed extends { measure: LatencyMeasure }>(
+  latencies: readonly Timed[] | undefined,
+  measure?: LatencyMeasure,
+) => latencies?.find((latency) => latency.measure === measure);
+
+function measuresOf(runs: Runs): LatencyMeasure[] {
+  return [...new Set(runs.flatMap(({ record }) => record.cluster?.latencies.map(({ measure }) => measure) ?? []))];
+}
+
+/** A latency is set only beside one that timed the same thing. */
+function figuresOf(runs: Runs): Figure[] {
+  const percentiles = Object.entries({ p50: 'p50Ns', p99: 'p99Ns', 'p99.9': 'p999Ns' } as const);
+  return [
+    { label: 'Throughput', of: ({ gbps }) => gbps, format: formatGbps },
+    { label: 'Worst second', of: ({ worstSecond }) => worstSecond?.gbps, format: formatGbps },
+    { label: 'Operations', of: ({ opsPerSecond }) => opsPerSecond, format: formatOpsPerSecond },
+    ...measuresOf(runs).flatMap((measure) =>
+      percentiles.map(
+        ([name, field]): Figure => ({
+          label: `Latency ${name}, ${measureLabels[measure].short}`,
+          of: ({ latencies }) => timedAs(latencies, measure)?.[field],
+          format: formatNs,
+        }),
+      ),
+    ),
+  ];
+}
+
+function change(value: number | null | undefined, baseline: number | null | undefined): string {
+  if (value === null || value === undefined || !baseline) return '';
+  const ratio = value / baseline;
+  if (ratio >= 3) return `${Number(ratio.toPrecision(3))}×`;
+  return `${ratio < 1 ? '−' : '+'}${(Math.abs(ratio - 1) * 100).toFixed(1)}%`;
+}
+
+function RunHeading({ run: { id, record }, index }: { run: Runs[number]; index: number }): ReactNode {
+  return (
+    <th scope="col" style={{ boxShadow: `inset 0 -2px ${seriesColour(index)}` }}>
+      <a className="truncate" href={hrefTo('results', { path: [id] })}>
+        {letterOf(index)}: {titleOf(record)}
+      </a>
+      <span className="muted truncate">
+        {[timeOf(record), targetName(record.target), ...record.tags].filter(Boolean).join(' · ')}
+      </span>
+      <span className="row">
+        <OutcomeBadge outcome={record.outcome} />
+        <DeviceBadge devices={record.devices} />
+      </span>
+    </th>
+  );
+}
+
+function Figures({ runs }: { runs: Runs }): ReactNode {
+  const valueIn = (record: RunRecord | undefined, { of }: Figure) => (record?.cluster ? of(record.cluster) : null);
+  return (
+    <div className="panel comparison">
+      <table aria-label="Figures">
+        <thead>
+          <tr>
+            <td className="muted">Changes are against A. One run of each cannot tell a change from noise.</td>
+            {runs.map((run, index) => (
+              <RunHeading key={index} run={run} index={index} />
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {figuresOf(runs).map((figure) => (
+            <tr key={figure.label}>
+              <th scope="row">{figure.label}</th>
+              {runs.map(({ record }, index) => (
+                <td key={index}>
+                  <strong>{written(valueIn(record, figure), figure.format)}</strong>{' '}
+                  <span className="muted">
+                    {index > 0 && change(valueIn(record, figure), valueIn(runs[0]?.record, figure))}
+                  </span>
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Overlays({ runs }: { runs: Runs }): ReactNode {
+  useTheme((state) => state.shown);
+  const [chosen, setChosen] = useState<LatencyMeasure>();
+  const measures = measuresOf(runs);
+  const measure = measures.find((one) => one === chosen) ?? measures[0];
+  const short = measure && measureLabels[measure].short;
+  const palette = seriesPalette();
+  const x = timeAxis(Math.max(...runs.map(({ series }) => endSecondOf(series))));
+  const overlay = (figure: Parameters<typeof lineOf>[2]) => ({
+    x,
+    series: runs.map((run, index) => lineOf(nameOf(run, index), run.series, figure)),
+    instead:
+      !runs.some(({ series }) => series.points.some((point) => typeof figure(point) === 'number')) &&
+      'None of these runs has it second by second.',
+    aligned: true,
+  });
+  const curves = runs.flatMap((run, index) => {
+    const distribution = timedAs(run.record.cluster?.latencies, measure);
+    return distribution ? [{ name: nameOf(run, index), distribution, colour: palette[index] }] : [];
+  });
+  const options = measures.map((value) => ({ value, label: measureLabels[value].short }));
+  const choice = measure && measures.length > 1 && (
+    <Select label="What was timed" hideLabel value={measure} options={options} onChange={setChosen} />
+  );
+  return (
+    <>
+      <ChartPanel title="Throughput" y={throughputAxis} {...overlay(({ gbps }) => gbps)} />
+      <PercentileChart curves={curves} measure={short} actions={choice} runName="Comparison" />
+      <ChartPanel
+        title="Latency p99"
+        detail={short}
+        y={{ ...latencyAxis, title: `p99, ${short}` }}
+        {...overlay(({ latencies }) => timedAs(latencies, measure)?.p99Ns)}
+      />
+    </>
+  );
+}
+
+function Differences({ differences, runs }: { differences: readonly ConfigDifference[]; runs: Runs }): ReactNode {
+  if (differences.length === 0) return <p className="muted">These runs have the same config.</p>;
+  const columns: Column<ConfigDifference>[] = [
+    { title: 'Field', width: 'minmax(480px, 2fr)', cell: ({ path }) => path },
+    ...runs.map((run, index) => ({
+      title: nameOf(run, index),
+      width: 'minmax(160px, 1fr)',
+      cell: ({ values }: ConfigDifference) => values[index] ?? <span className="muted">not set</span>,
+    })),
+  ];
+  return (
+    <Panel title="How the configs differ" detail={counted(differences.length, 'field')} className="differences" flush>
+      <Table label="Config differences" rows={differences} columns={columns} rowKey={({ path }) => path} />
+    </Panel>
+  );
+}
+
+function cautionsFor(runs: Runs): string[] {
+  const mixesDevices =
+    runs.some(({ record }) => record.rdma === false) && runs.some(({ record }) => record.rdma !== false);
+  return [
+    ...(mixesDevices ? ['Some of these runs are on tcp, which is not RDMA, and some are not.'] : []),
+    ...runs.flatMap(({ record }, index) =>
+      record.cluster?.partial ? `The figures of ${letterOf(index)} are partial.` : [],
+    ),
+  ];
+}
+
+export function Comparison({ ids }: { ids: string[] }): ReactNode {
+  return (
+    <Screen title={<UnderResults>Comparing {ids.length} runs</UnderResults>}>
+      <Loaded query={useQuery('runs.compare', { ids })}>
+        {({ runs, differences }) => (
+          <>
+            <Warnings texts={cautionsFor(runs)} />
+            <Figures runs={runs} />
+            <div className="chart-grid overlays">
+              <Overlays runs={runs} />
+            </div>
+            <Differences differences={differences} runs={runs} />
+          </>
+        )}
+      </Loaded>
+    </Screen>
+  );
+}

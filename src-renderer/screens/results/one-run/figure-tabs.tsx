@@ -1,0 +1,164 @@
+// The tables by follower and by queue pair.
+import { type ReactNode, useMemo } from 'react';
+import type { OpenedRun } from '../../../../proto/api/runs.ts';
+import { operationLabel, percent } from '../../../../proto/run-facts.ts';
+import type { QueuePairRow } from '../../../../proto/run-history.ts';
+import type { FollowerRecord, Latency, RunRecord, Totals } from '../../../../proto/run-record.ts';
+import { counted, formatCount, formatGbps, formatOpsPerSecond } from '../../../../proto/units.ts';
+import { useQuery } from '../../../platform/hooks.ts';
+import { setQuery, useRoute } from '../../../shell/router.ts';
+import { Select } from '../../../ui/fields.tsx';
+import { Panel } from '../../../ui/layout.tsx';
+import { EmptyState, Loaded } from '../../../ui/states.tsx';
+import { type Column, Table } from '../../../ui/table.tsx';
+import { patternName } from '../charts/series-charts.tsx';
+import { figureColumn, latencyColumns, textColumn, written } from '../parts/columns.ts';
+
+export function aliasesOf({ followers }: RunRecord): Map<number, string> {
+  return new Map(followers.map(({ id, alias }) => [id, alias]));
+}
+
+/** The latency is the row's own where it has one, and else its totals' first. */
+export function totalsColumns<Row extends { totals: Totals | null; latency?: Latency }>(): Column<Row>[] {
+  return [
+    {
+      ...figureColumn<Row>('Throughput', ({ totals }) => totals?.gbps, formatGbps, 'minmax(124px, 1fr)'),
+      cell: ({ totals }) => `${totals?.partial ? 'partial ' : ''}${written(totals?.gbps, formatGbps)}`,
+    },
+    figureColumn('Worst second', ({ totals }) => totals?.worstSecond?.gbps, formatGbps, 'minmax(112px, 1fr)'),
+    ...latencyColumns<Row>(({ totals, latency }) => latency ?? totals?.latencies[0]),
+  ];
+}
+
+type FollowerRow = FollowerRecord & { latency?: Latency };
+
+const followerColumns: Column<FollowerRow>[] = [
+  figureColumn('Id', ({ id }) => id, String, '52px'),
+  textColumn('Follower', ({ alias }) => alias, 'minmax(120px, 1.6fr)'),
+  ...totalsColumns<FollowerRow>(),
+  figureColumn('Port sent', ({ sentGbps }) => sentGbps, formatGbps),
+  figureColumn('Port received', ({ receivedGbps }) => receivedGbps, formatGbps, 'minmax(110px, 1fr)'),
+  figureColumn('Of ceiling', ({ ceilingShare }) => ceilingShare, percent, 'minmax(88px, 0.8fr)'),
+];
+
+/** A follower's further measures get rows of their own, without its rates, which would seem to count twice. */
+function rowsFor(follower: FollowerRecord): FollowerRow[] {
+  const rateless = { ...follower, totals: null, sentGbps: null, receivedGbps: null, ceilingShare: null };
+  return [follower, ...(follower.totals?.latencies ?? []).slice(1).map((latency) => ({ ...rateless, latency }))];
+}
+
+export function FollowersTab({ run: { record } }: { run: OpenedRun }): ReactNode {
+  const rows = useMemo(() => record.followers.flatMap(rowsFor), [record]);
+  return (
+    <div className="tab-body">
+      <Panel
+        title={counted(record.followers.length, 'follower')}
+        detail={
+          <span className="truncate">
+            Throughput and latency are of what each initiated. Choose one to see its queue pairs.
+          </span>
+        }
+        className="grow"
+        flush
+      >
+        <Table
+          label="Followers"
+          rows={rows}
+          columns={followerColumns}
+          rowKey={({ id, latency }) => `${id} ${latency?.measure}`}
+          onActivate={({ id }) => setQuery({ tab: 'queue-pairs', follower: String(id) })}
+          empty={<EmptyState icon="hosts" title="No follower joined this run" />}
+        />
+      </Panel>
+    </div>
+  );
+}
+
+function queuePairColumns(aliases: ReadonlyMap<number | null, string>): Column<QueuePairRow>[] {
+  return [
+    {
+      ...textColumn('Initiator', ({ followerId }) => aliases.get(followerId), 'minmax(100px, 1.3fr)'),
+      sortBy: (row) => row.followerId,
+    },
+    {
+      ...textColumn('Target', ({ peerId }) => aliases.get(peerId), 'minmax(100px, 1.3fr)'),
+      sortBy: (row) => row.peerId,
+    },
+    figureColumn('Pattern', ({ patternId }) => patternId, String, '72px'),
+    figureColumn('QP', ({ queuePairId }) => queuePairId, String, '60px'),
+    {
+      title: 'Operation',
+      width: 'minmax(140px, 1.5fr)',
+      cell: operationLabel,
+      sortBy: (row) => `${row.operation} ${row.sizeBytes}`,
+    },
+    figureColumn('Completed', ({ operations }) => operations, formatCount),
+    figureColumn('Throughput', ({ gbps }) => gbps, formatGbps),
+    figureColumn('Rate', ({ opsPerSecond }) => opsPerSecond, formatOpsPerSecond, 'minmax(90px, 1fr)'),
+    ...latencyColumns<QueuePairRow>((row) => row),
+  ];
+}
+
+const idIn = (text: string): number | undefined => (/^-?\d{1,9}$/.test(text) ? Number(text) : undefined);
+
+export function QueuePairsTab({ run: { id, record } }: { run: OpenedRun }): ReactNode {
+  const { follower = '', pattern = '' } = useRoute((route) => route.query);
+  const query = useQuery('runs.queuePairs', { id, followerId: idIn(follower), patternId: idIn(pattern) });
+  const columns = useMemo(() => queuePairColumns(aliasesOf(record)), [record]);
+  const followers = record.followers.map((one) => ({ value: String(one.id), label: one.alias }));
+  const patterns = record.patterns.map((one) => ({ value: String(one.id), label: patternName(one) }));
+  const filters = (
+    <>
+      <Select
+        label="Initiator"
+        hideLabel
+        value={follower}
+        options={[{ value: '', label: 'All initiators' }, ...followers]}
+        onChange={(value) => setQuery({ follower: value })}
+      />
+      {patterns.length > 1 && (
+        <Select
+          label="Pattern"
+          hideLabel
+          value={pattern}
+          options={[{ value: '', label: 'All patterns' }, ...patterns]}
+          onChange={(value) => setQuery({ pattern: value })}
+        />
+      )}
+    </>
+  );
+  const { rows = [], total } = query.value ?? {};
+  const count =
+    total !== undefined &&
+    (rows.length < total
+      ? `The slowest ${formatCount(rows.length)} of ${counted(total, 'row')}. Choose an initiator, or export them all.`
+      : `${counted(total, 'row')}, one for each operation and size`);
+  const empty = (
+    <EmptyState icon="list" title="No figures by queue pair">
+      Only initiators have them, and only if they lived to report.
+    </EmptyState>
+  );
+  return (
+    <div className="tab-body">
+      <Panel
+        title="Queue pairs"
+        detail={<span className="truncate">{count}</span>}
+        actions={filters}
+        className="grow"
+        flush
+      >
+        <Loaded query={query}>
+          {() => (
+            <Table
+              label="Queue pairs"
+              rows={rows}
+              columns={columns}
+              rowKey={(row) => [row.followerId, row.patternId, row.queuePairId, row.operation, row.sizeBytes].join()}
+              empty={empty}
+            />
+          )}
+        </Loaded>
+      </Panel>
+    </div>
+  );
+}

@@ -1,0 +1,95 @@
+import { type ReactNode, useState } from 'react';
+import type { OpenedRun } from '../../../../proto/api/runs.ts';
+import {
+  grantedFacts,
+  operationLabel,
+  patternLabel,
+  patternNotes,
+  throughputFacts,
+} from '../../../../proto/run-facts.ts';
+import { measureLabels } from '../../../../proto/run-labels.ts';
+import type { Distribution, OperationTotals, PatternRecord, RunRecord } from '../../../../proto/run-record.ts';
+import { formatCount, formatGbps, formatOpsPerSecond } from '../../../../proto/units.ts';
+import { Facts } from '../../../ui/facts.tsx';
+import { Panel } from '../../../ui/layout.tsx';
+import { Table } from '../../../ui/table.tsx';
+import { figureColumn, latencyColumns, percentileColumns, textColumn } from '../parts/columns.ts';
+import { totalsColumns } from './figure-tabs.tsx';
+
+const patternColumns = [
+  figureColumn<PatternRecord>('Id', ({ id }) => id, String, '52px'),
+  textColumn('Traffic', patternLabel, 'minmax(230px, 2.5fr)'),
+  ...totalsColumns<PatternRecord>(),
+];
+
+const operationColumns = [
+  textColumn<OperationTotals>('Operation', operationLabel, 'minmax(170px, 2fr)'),
+  figureColumn<OperationTotals>('Completed', ({ operations }) => operations, formatCount),
+  figureColumn<OperationTotals>('Throughput', ({ gbps }) => gbps, formatGbps),
+  figureColumn<OperationTotals>('Rate', ({ opsPerSecond }) => opsPerSecond, formatOpsPerSecond),
+  ...latencyColumns<OperationTotals>(({ latency }) => latency, ['min', 'mean', 'p50', 'p99', 'p99.9', 'max']),
+];
+
+type TimedRow = readonly [what: string, timed: Distribution | null];
+
+const timedColumns = [
+  { title: 'What was timed', width: 'minmax(380px, 4fr)', cell: ([what]: TimedRow) => what },
+  figureColumn<TimedRow>('Samples', ([, timed]) => timed?.samples, formatCount),
+  ...percentileColumns<TimedRow>(([, timed]) => timed, ['min', 'mean', 'p50', 'p99', 'p99.9', 'max']),
+];
+
+function PatternDetail({ record, pattern }: { record: RunRecord; pattern: PatternRecord }): ReactNode {
+  const { totals, byOperation } = pattern;
+  const timings: TimedRow[] = [
+    ...(totals?.latencies ?? []).map((latency): TimedRow => [measureLabels[latency.measure].long, latency]),
+    ['of which, due instant to post', pattern.dueToPost],
+    ['of which, post to completion', pattern.postToCompletion],
+    ['a whole burst, from its due instant', pattern.burstTimes],
+  ];
+  const timed = timings.filter(([, distribution]) => distribution);
+  const facts = [
+    ...(totals ? throughputFacts(totals, false) : []),
+    ...patternNotes(record, pattern),
+    ...grantedFacts(record, pattern),
+  ];
+  return (
+    <>
+      <Panel title={`Pattern ${pattern.id}`} detail={patternLabel(pattern)}>
+        {!totals && <p className="muted">Nothing was measured.</p>}
+        <Facts facts={facts} />
+      </Panel>
+      {byOperation.length > 0 && (
+        <Panel title="By operation and size" flush>
+          <Table label="Operations" rows={byOperation} columns={operationColumns} rowKey={operationLabel} />
+        </Panel>
+      )}
+      {timed.length > 0 && (
+        <Panel title="Latency" flush>
+          <Table label="Latency" rows={timed} columns={timedColumns} rowKey={([what]) => what} />
+        </Panel>
+      )}
+    </>
+  );
+}
+
+export function PatternsTab({ run: { record } }: { run: OpenedRun }): ReactNode {
+  const { patterns } = record;
+  const [chosen, setChosen] = useState(patterns[0]);
+  return (
+    <div className="tab-body">
+      {patterns.length > 1 && (
+        <Panel title="Patterns" detail="choose one to see its operations" className="pattern-list" flush>
+          <Table
+            label="Patterns"
+            rows={patterns}
+            columns={patternColumns}
+            rowKey={({ id }) => id}
+            isSelected={(pattern) => pattern === chosen}
+            onActivate={setChosen}
+          />
+        </Panel>
+      )}
+      {chosen && <PatternDetail record={record} pattern={chosen} />}
+    </div>
+  );
+}

@@ -1,0 +1,96 @@
+import type { ReactNode } from 'react';
+import type { ArgsOf } from '../../../../proto/api/api.ts';
+import type { OpenedRun } from '../../../../proto/api/runs.ts';
+import { call, download } from '../../../platform/api.ts';
+import { useAppEvent, useQuery } from '../../../platform/hooks.ts';
+import { navigate, setQuery, useRoute } from '../../../shell/router.ts';
+import { Button } from '../../../ui/button.tsx';
+import { Screen } from '../../../ui/layout.tsx';
+import { Menu } from '../../../ui/menu.tsx';
+import { Loaded } from '../../../ui/states.tsx';
+import { Tabs } from '../../../ui/tabs.tsx';
+import { attempt } from '../../../ui/toasts.tsx';
+import { offerAgain } from '../../run/set-up-store.ts';
+import { DeviceBadge, OutcomeBadge } from '../parts/badges.tsx';
+import { UnderResults } from '../parts/crumbs.tsx';
+import { timeOf, titleOf } from '../parts/run-columns.tsx';
+import { FollowersTab, QueuePairsTab } from './figure-tabs.tsx';
+import { OverviewTab } from './overview-tab.tsx';
+import { PatternsTab } from './patterns-tab.tsx';
+import { ConfigTab, HostsTab, LogsTab } from './set-up-tabs.tsx';
+
+const tabs = [
+  { value: 'overview', label: 'Overview', View: OverviewTab },
+  { value: 'patterns', label: 'Patterns and operations', View: PatternsTab },
+  { value: 'followers', label: 'Followers', View: FollowersTab },
+  { value: 'queue-pairs', label: 'Queue pairs', View: QueuePairsTab },
+  { value: 'config', label: 'Config', View: ConfigTab },
+  { value: 'hosts', label: 'Hosts', View: HostsTab },
+  { value: 'logs', label: 'Logs', View: LogsTab },
+] as const;
+
+const exportChoices: ({ label: string; note: string } & Omit<ArgsOf<'runs.export'>, 'id'>)[] = [
+  {
+    label: 'CSV: summary',
+    note: 'A row for each follower, pattern, operation and size',
+    format: 'csv',
+    table: 'summary',
+  },
+  { label: 'CSV: queue pairs', note: 'A row for each queue pair and operation', format: 'csv', table: 'queue-pairs' },
+  { label: 'CSV: seconds', note: 'The series, with every second', format: 'csv', table: 'seconds' },
+  { label: 'JSON', note: 'The ResultReport, as ProtoJSON', format: 'json' },
+  { label: 'Text format', note: 'The ResultReport, as VerbsMarks writes it', format: 'textpb' },
+];
+
+function Actions({ run: { id, record } }: { run: OpenedRun }): ReactNode {
+  const items = exportChoices.map(({ label, note, ...choice }) => ({
+    label,
+    note,
+    onChoose: () => attempt(() => download('runs.export', { id, ...choice })),
+  }));
+  const again = async (): Promise<void> => offerAgain(record, await call('runs.config', { id }));
+  return (
+    <>
+      <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
+        Compare
+      </Button>
+      <Button icon="refresh" onClick={() => attempt(again)}>
+        Run again
+      </Button>
+      <Menu label="Export" icon="download" items={items} />
+    </>
+  );
+}
+
+export function RunPage({ id }: { id: string }): ReactNode {
+  const query = useQuery('runs.open', { id });
+  const asked = useRoute((route) => route.query.tab);
+  const run = query.value;
+  useAppEvent('app.activitiesChanged', () => run?.record.outcome === 'running' && query.reload());
+  const tab = tabs.find(({ value }) => value === asked) ?? tabs[0];
+  const detail = run && (
+    <>
+      <OutcomeBadge outcome={run.record.outcome} />
+      <DeviceBadge devices={run.record.devices} />
+      <span className="muted truncate">{timeOf(run.record)}</span>
+    </>
+  );
+  return (
+    <Screen
+      title={<UnderResults>{run && titleOf(run.record)}</UnderResults>}
+      detail={detail}
+      actions={run && <Actions run={run} />}
+      flush
+    >
+      <Loaded query={query}>
+        {(opened) => (
+          <div className="run-page">
+            <Tabs label="Parts of the run" tabs={tabs} value={tab.value} onChange={(value) => setQuery({ tab: value })}>
+              <tab.View key={opened.record.outcome} run={opened} />
+            </Tabs>
+          </div>
+        )}
+      </Loaded>
+    </Screen>
+  );
+}

@@ -1,0 +1,70 @@
+// Table columns for figures. One that was not measured is a dash, and sorts last.
+import { shown } from '../../../../proto/run-facts.ts';
+import { measureLabels } from '../../../../proto/run-labels.ts';
+import type { Distribution, LatencyMeasure } from '../../../../proto/run-record.ts';
+import { formatNs } from '../../../../proto/units.ts';
+import type { Column } from '../../../ui/table.tsx';
+
+export const ABSENT = '–';
+
+export function written(value: number | null | undefined, format: (value: number) => string): string {
+  return shown(value, format) ?? ABSENT;
+}
+
+export function figureColumn<Row>(
+  title: string,
+  figure: (row: Row) => number | null | undefined,
+  format: (value: number) => string,
+  width = 'minmax(96px, 1fr)',
+): Column<Row> {
+  return {
+    title,
+    numeric: true,
+    width,
+    cell: (row) => written(figure(row), format),
+    sortBy: (row) => figure(row) ?? null,
+  };
+}
+
+export function textColumn<Row>(
+  title: string,
+  text: (row: Row) => string | null | undefined,
+  width?: string,
+): Column<Row> {
+  return { title, width, cell: (row) => text(row) || ABSENT, sortBy: (row) => text(row) || null };
+}
+
+const latencyFigures = {
+  min: 'minNs',
+  mean: 'meanNs',
+  p50: 'p50Ns',
+  p99: 'p99Ns',
+  'p99.9': 'p999Ns',
+  max: 'maxNs',
+} as const;
+
+type Timed = Omit<Distribution, 'samples' | 'histogram'>;
+
+export function percentileColumns<Row>(
+  timed: (row: Row) => Timed | null | undefined,
+  titles: readonly (keyof typeof latencyFigures)[],
+): Column<Row>[] {
+  return titles.map((title) =>
+    figureColumn(title, (row: Row) => timed(row)?.[latencyFigures[title]], formatNs, 'minmax(72px, 0.8fr)'),
+  );
+}
+
+/** What was timed, and then its figures. */
+export function latencyColumns<Row>(
+  latency: (row: Row) => (Timed & { measure: LatencyMeasure }) | null | undefined,
+  titles: readonly (keyof typeof latencyFigures)[] = ['p50', 'p99', 'p99.9', 'max'],
+): Column<Row>[] {
+  const measure = (row: Row): string | null => {
+    const timed = latency(row);
+    return timed && (timed.p50Ns ?? timed.maxNs) !== null ? measureLabels[timed.measure].short : null;
+  };
+  return [
+    { ...textColumn('Latency', measure, 'minmax(108px, 1fr)'), numeric: true },
+    ...percentileColumns(latency, titles),
+  ];
+}

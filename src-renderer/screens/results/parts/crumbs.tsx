@@ -1,0 +1,14 @@
+import type { ReactNode } from 'react';
+import { hrefTo } from '../../../shell/router.ts';
+
+/** The title of a page below the history. */
+export function UnderResults({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <>
+      <a className="crumb" href={hrefTo('results')}>
+        Results
+      </a>
+      {children}
+    </>
+  );
+}

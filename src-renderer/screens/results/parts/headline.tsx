@@ -1,0 +1,63 @@
+import type { ReactNode } from 'react';
+import { NS_PER_SECOND } from '../../../../proto/duration.ts';
+import { percent, present } from '../../../../proto/run-facts.ts';
+import { measureLabels } from '../../../../proto/run-labels.ts';
+import type { Distribution, LatencyMeasure, Totals } from '../../../../proto/run-record.ts';
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../../proto/units.ts';
+import { Stat, Stats } from '../../../ui/layout.tsx';
+import { written } from './columns.ts';
+
+type Percentiles = Pick<Distribution, 'p50Ns' | 'p99Ns' | 'p999Ns'> & { measure: LatencyMeasure };
+
+/** Three figures for one measure. Unlike measures share none, so each then gets its own p99. */
+export function LatencyStats({ latencies, absent }: { latencies: readonly Percentiles[]; absent: string }): ReactNode {
+  const [only, second] = latencies;
+  if (second) {
+    return latencies.map(({ measure, p50Ns, p99Ns }) => (
+      <Stat
+        key={measure}
+        label={`p99, ${measureLabels[measure].short}`}
+        value={written(p99Ns, formatNs)}
+        note={`p50 ${written(p50Ns, formatNs)}`}
+      />
+    ));
+  }
+  return Object.entries({ p50: only?.p50Ns, p99: only?.p99Ns, 'p99.9': only?.p999Ns }).map(([name, ns]) => (
+    <Stat
+      key={name}
+      label={`Latency ${name}`}
+      value={written(ns, formatNs)}
+      note={only ? (ns === null ? 'not in the report' : measureLabels[only.measure].short) : absent}
+    />
+  ));
+}
+
+function worstNote({ worstSecond, gbps, windowsCoincide }: Totals): string {
+  if (!worstSecond) return 'no whole second to judge';
+  const endSecond = Number((worstSecond.startNs / NS_PER_SECOND + 1).toFixed(1));
+  return present(windowsCoincide && !!gbps && `${percent(worstSecond.gbps / gbps)} of mean`, `to ${endSecond} s`);
+}
+
+/** The figures that sum up a cluster, a pattern or a follower. */
+export function Headline({ totals }: { totals: Totals }): ReactNode {
+  const { gbps, opsPerSecond, operations, windowNs, worstSecond, offeredGbps, partial } = totals;
+  return (
+    <Stats>
+      <Stat
+        label={partial ? 'Throughput (partial)' : 'Throughput'}
+        value={written(gbps, formatGbps)}
+        note={windowNs !== null && `mean over ${formatNs(windowNs)}`}
+      />
+      <Stat label="Worst second" value={written(worstSecond?.gbps, formatGbps)} note={worstNote(totals)} />
+      {offeredGbps && gbps !== null ? (
+        <Stat label="Load carried" value={percent(gbps / offeredGbps)} note={`of ${formatGbps(offeredGbps)} offered`} />
+      ) : null}
+      <Stat
+        label="Operations"
+        value={written(opsPerSecond, formatOpsPerSecond)}
+        note={operations !== null && `${formatCount(operations)} in all`}
+      />
+      <LatencyStats latencies={totals.latencies} absent="not timed" />
+    </Stats>
+  );
+}

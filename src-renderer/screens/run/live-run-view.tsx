@@ -1,0 +1,121 @@
+import type { ReactNode } from 'react';
+import type { LiveRun } from '../../../proto/api/runs.ts';
+import { NS_PER_SECOND } from '../../../proto/duration.ts';
+import type { SeriesPoint } from '../../../proto/live-series.ts';
+import { describeProblem } from '../../../proto/problem.ts';
+import { warningTexts } from '../../../proto/run-labels.ts';
+import { formatCount, formatGbps, formatOpsPerSecond } from '../../../proto/units.ts';
+import { call } from '../../platform/api.ts';
+import { useQuery } from '../../platform/hooks.ts';
+import { Button } from '../../ui/button.tsx';
+import { Screen, Stat, Stats } from '../../ui/layout.tsx';
+import { ProblemList } from '../../ui/notice.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import { ErrorsChart, LatencyChart, OutstandingChart, ThroughputChart } from '../results/charts/series-charts.tsx';
+import { endSecondOf } from '../results/charts/time-axis.ts';
+import { DeviceBadge, OutcomeBadge, targetName } from '../results/parts/badges.tsx';
+import { written } from '../results/parts/columns.ts';
+import { Headline, LatencyStats } from '../results/parts/headline.tsx';
+import { showRun } from '../results/parts/run-columns.tsx';
+import { Cause, Warnings } from '../results/parts/troubles.tsx';
+import { useLive } from './live-store.ts';
+import { FollowersPanel, HostsPanel } from './members-panel.tsx';
+import { PhaseStrip } from './phase-strip.tsx';
+import { useSetUp } from './set-up-store.ts';
+
+/** A long run's axis grows in steps, so that its first minute is not squeezed into a corner. */
+const FIRST_AXIS_SECONDS = 60;
+
+function LastSecond({ run, last }: { run: LiveRun; last: SeriesPoint | undefined }): ReactNode {
+  const when = !last ? 'waiting for traffic' : last.stage === 'window' ? 'last second' : `${last.stage}, not counted`;
+  return (
+    <>
+      <Stats>
+        <Stat label="Throughput" value={written(last?.gbps, formatGbps)} note={when} />
+        <Stat label="Outstanding" value={written(last?.outstanding, formatCount)} note="operations" />
+        <Stat label="Operations" value={written(last?.opsPerSecond, formatOpsPerSecond)} note={when} />
+        <LatencyStats latencies={last?.latencies ?? []} absent={last ? 'not timed' : when} />
+      </Stats>
+      <Warnings texts={run.warnings.map(describeProblem)} />
+    </>
+  );
+}
+
+function Totals({ run, last }: { run: LiveRun; last: SeriesPoint | undefined }): ReactNode {
+  const { value, problems } = useQuery('runs.open', { id: run.id });
+  if (problems.length > 0) return <ProblemList problems={problems} tone="warning" />;
+  if (!value) return last && <LastSecond run={run} last={last} />;
+  return (
+    <>
+      {value.record.cluster && <Headline totals={value.record.cluster} />}
+      <Warnings texts={warningTexts(value.record)} />
+    </>
+  );
+}
+
+function Actions({ run: { id, outcome, stopping } }: { run: LiveRun }): ReactNode {
+  if (outcome === 'running') {
+    return (
+      <Button
+        variant="danger"
+        icon="stop"
+        title="What has been measured is kept"
+        disabled={stopping}
+        onClick={() => attempt(() => call('runs.stop', { id }))}
+      >
+        {stopping ? 'Stopping…' : 'Stop'}
+      </Button>
+    );
+  }
+  return (
+    <>
+      <Button icon="add" onClick={() => useSetUp.setState({ leftRunId: id })}>
+        New run
+      </Button>
+      <Button variant="primary" icon="results" onClick={() => showRun({ id })}>
+        Open results
+      </Button>
+    </>
+  );
+}
+
+export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
+  const series = useLive((live) => live.series);
+  const { id, name, outcome, patterns, followers } = run;
+  const isOver = outcome !== 'running';
+  const last = series.points.at(-1);
+  const reached = endSecondOf(series);
+  const stepped = FIRST_AXIS_SECONDS * 2 ** Math.max(0, Math.ceil(Math.log2(reached / FIRST_AXIS_SECONDS)));
+  const endSecond = isOver ? reached : Math.max(reached, Math.min(stepped, Math.ceil(run.plannedNs / NS_PER_SECOND)));
+  const charts = { series, endSecond, patterns, followers, runName: name };
+  const showsCharts = isOver ? last !== undefined : followers.length > 0;
+  const detail = (
+    <>
+      <span role="status" className="row">
+        <OutcomeBadge outcome={outcome} />
+      </span>
+      <DeviceBadge devices={[...new Set(followers.flatMap(({ device }) => device ?? []))]} />
+      <span className="muted truncate">on {targetName(run.target)}</span>
+    </>
+  );
+  return (
+    <Screen title={name} detail={detail} actions={<Actions run={run} />} flush>
+      <div className="live">
+        <PhaseStrip run={run} />
+        <Cause id={id} problems={run.problems} />
+        {isOver ? <Totals run={run} last={last} /> : <LastSecond run={run} last={last} />}
+        {showsCharts ? (
+          <div className="live-grid grow">
+            <ThroughputChart {...charts} />
+            <LatencyChart {...charts} isFinal={isOver} />
+            <FollowersPanel run={run} last={last} />
+            <OutstandingChart {...charts} />
+            <ErrorsChart {...charts} />
+          </div>
+        ) : (
+          <HostsPanel hosts={run.hosts} />
+        )}
+      </div>
+    </Screen>
+  );
+}
