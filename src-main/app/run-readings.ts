@@ -59,7 +59,9 @@ export async function logOf(run: StoredRun, name: string): Promise<LogTail> {
 
 export async function problemLogOf(run: StoredRun, index: number): Promise<LogTail | null> {
   const { problems, followers } = run.record;
-  const { followerId, host } = problems[index] ?? {};
+  const { followerId, host: named } = problems[index] ?? {};
+  // A problem that several share names them in a list.
+  const host = named?.split(', ')[0];
   const follower = followers.find(({ id, alias }) => (followerId === undefined ? alias === host : id === followerId));
   const [name, hostName] = follower ? [follower.alias, follower.host] : [host, host];
   if (name === undefined || hostName === undefined) return null;

@@ -29,6 +29,8 @@ export type ChartAxis = {
   interval?: number;
   /** Ticks only at whole numbers. */
   whole?: boolean;
+  /** About how many. */
+  ticks?: number;
   inverse?: boolean;
 } & ({ unit: string } | { format: (value: number) => string } | { categories: string[] });
 
@@ -49,7 +51,7 @@ function written(axis: ChartAxis, value: unknown): string {
 }
 
 function axisOption(axis: ChartAxis, nameGap: number): object {
-  const { title, log, min, max, interval, whole, inverse } = axis;
+  const { title, log, min, max, interval, whole, ticks, inverse } = axis;
   const common = {
     name: 'unit' in axis ? `${title} (${axis.unit})` : title,
     nameLocation: 'middle',
@@ -58,6 +60,7 @@ function axisOption(axis: ChartAxis, nameGap: number): object {
     max,
     interval,
     minInterval: whole ? 1 : undefined,
+    ...(ticks && { splitNumber: ticks }),
     inverse,
   };
   if ('categories' in axis) return { ...common, type: 'category', data: axis.categories };
@@ -74,7 +77,7 @@ export function chartOption({ x, y, series, aligned, extra }: ChartContent): Cha
   return {
     animation: false,
     grid: aligned
-      ? { left: 78, right: 18, top: 28, bottom: 38, outerBoundsMode: 'none' }
+      ? { left: 78, right: 28, top: 28, bottom: 38, outerBoundsMode: 'none' }
       : {
           left: 8,
           right: 16,
@@ -130,7 +133,6 @@ export function chartTheme(): Record<string, unknown> {
       textStyle: { color: text, fontSize: 12 },
     },
     visualMap: { textStyle: small },
-    // Viridis: even steps of lightness, with or without colour vision.
-    gradientColor: ['#440154', '#3b528b', '#21918c', '#5ec962', '#fde725'],
+    gradientColor: ['scale-low', 'scale-middle', 'scale-high'].map(token),
   };
 }

@@ -52,21 +52,35 @@ export function Chart({
   const element = useRef<HTMLDivElement>(null);
   const chart = useRef<EChartsType>(null);
   const theme = useTheme((state) => state.shown);
+  // A chart draws in a task of its own. Several in one would hold up the page.
   useEffect(() => {
-    if (!element.current) return undefined;
-    const made = init(element.current, chartTheme());
-    const observer = new ResizeObserver(() => made.resize());
-    observer.observe(element.current);
-    chart.current = made;
+    const box = element.current;
+    if (!box) return undefined;
+    let timer: number | undefined;
+    const observer = new ResizeObserver(() => {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => {
+        const drawn = chart.current;
+        if (drawn?.getWidth() !== box.clientWidth || drawn.getHeight() !== box.clientHeight) drawn?.resize();
+      });
+    });
+    observer.observe(box);
     return () => {
+      clearTimeout(timer);
       observer.disconnect();
-      made.dispose();
+      chart.current?.dispose();
+      chart.current = null;
     };
   }, [theme]);
   useEffect(() => {
-    // Merging the rest keeps what the user has hidden in the legend while live data arrives.
-    const replaceMerge = ['series', 'xAxis', 'yAxis', 'visualMap'];
-    chart.current?.setOption(chartOption({ x, y, series, aligned, extra }), { replaceMerge, lazyUpdate: true });
+    const timer = setTimeout(() => {
+      if (!element.current) return;
+      chart.current ??= init(element.current, chartTheme());
+      // Merging the rest keeps what the user has hidden in the legend while live data arrives.
+      const replaceMerge = ['series', 'xAxis', 'yAxis', 'visualMap'];
+      chart.current.setOption(chartOption({ x, y, series, aligned, extra }), { replaceMerge });
+    });
+    return () => clearTimeout(timer);
   }, [x, y, series, aligned, extra, theme]);
   useImperativeHandle(ref, () => ({
     picture: () => chart.current?.getDataURL({ pixelRatio: 2, backgroundColor: token('surface') }).split(',')[1] ?? '',

@@ -39,12 +39,15 @@ const collator = new Intl.Collator('en', { numeric: true });
 
 function sorted<Row>(rows: readonly Row[], sortBy: Column<Row>['sortBy'], descending: boolean): readonly Row[] {
   if (!sortBy) return rows;
-  return rows
-    .map((row) => ({ row, by: sortBy(row) }))
+  const keyed = rows.map((row) => ({ row, by: sortBy(row) }));
+  // Collating is slow, and most rows share their words with others.
+  const words = [...new Set(keyed.map(({ by }) => by).filter((by) => typeof by === 'string'))].sort(collator.compare);
+  const ranks = new Map(words.map((word, rank) => [word, rank]));
+  return keyed
+    .map(({ row, by }) => ({ row, by: typeof by === 'string' ? (ranks.get(by) ?? 0) : by }))
     .sort(({ by: a }, { by: b }) => {
       if (a === null || b === null) return Number(a === null) - Number(b === null);
-      const order = typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(String(a), String(b));
-      return descending ? -order : order;
+      return descending ? b - a : a - b;
     })
     .map(({ row }) => row);
 }

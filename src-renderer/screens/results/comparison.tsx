@@ -133,6 +133,7 @@ function Overlays({ runs }: { runs: Runs }): ReactNode {
       'None of these runs has it second by second.',
     aligned: true,
   });
+  const tails = overlay(({ latencies }) => timedAs(latencies, measure)?.p99Ns);
   const curves = runs.flatMap((run, index) => {
     const distribution = timedAs(run.record.cluster?.latencies, measure);
     return distribution ? [{ name: nameOf(run, index), distribution, colour: palette[index] }] : [];
@@ -145,12 +146,7 @@ function Overlays({ runs }: { runs: Runs }): ReactNode {
     <>
       <ChartPanel title="Throughput" y={throughputAxis} {...overlay(({ gbps }) => gbps)} />
       <PercentileChart curves={curves} measure={short} actions={choice} runName="Comparison" />
-      <ChartPanel
-        title="Latency p99"
-        detail={short}
-        y={{ ...latencyAxis, title: `p99, ${short}` }}
-        {...overlay(({ latencies }) => timedAs(latencies, measure)?.p99Ns)}
-      />
+      <ChartPanel title="Latency p99" detail={short} y={latencyAxis(`p99, ${short}`, tails.series)} {...tails} />
     </>
   );
 }

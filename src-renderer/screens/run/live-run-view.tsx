@@ -113,7 +113,7 @@ export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
             <ErrorsChart {...charts} />
           </div>
         ) : (
-          <HostsPanel hosts={run.hosts} />
+          followers.length === 0 && <HostsPanel hosts={run.hosts} />
         )}
       </div>
     </Screen>

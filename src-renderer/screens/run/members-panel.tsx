@@ -37,12 +37,7 @@ const hostColumns: Column<HostProgress>[] = [
 export function HostsPanel({ hosts }: { hosts: readonly HostProgress[] }): ReactNode {
   const ready = hosts.filter(({ step }) => step === 'ready').length;
   return (
-    <Panel
-      title="Hosts"
-      detail={`${formatCount(ready)} of ${counted(hosts.length, 'host')} ready`}
-      className="grow"
-      flush
-    >
+    <Panel title="Hosts" detail={`${formatCount(ready)} of ${formatCount(hosts.length)} ready`} className="grow" flush>
       <Table label="Hosts" rows={hosts} columns={hostColumns} rowKey={({ host }) => host} />
     </Panel>
   );

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Draft, Library, LibraryEntry } from '../../../proto/api/experiments.ts';
 import { describeDiagnostic, isError } from '../../../proto/diagnostic.ts';
+import type { ExperimentOverview } from '../../../proto/experiment-overview.ts';
 import { groupBy } from '../../../proto/fabric/groups.ts';
 import { TCP_DEVICE } from '../../../proto/inventory.ts';
 import { type Problem, problemsOf } from '../../../proto/problem.ts';
@@ -59,8 +60,15 @@ function Shelves({ offers, chosen }: { offers: readonly Offer[]; chosen: Offer }
   ));
 }
 
+function lasting(overview: ExperimentOverview, experimentNs: number): ExperimentOverview {
+  const patterns = overview.patterns.map((pattern) => ({ ...pattern, experimentNs }));
+  const plannedNs = Math.max(...patterns.map(({ delayNs, bufferNs }) => delayNs + 2 * bufferNs + experimentNs));
+  return { ...overview, patterns, plannedNs };
+}
+
 function Preview({ experiment }: { experiment: ChosenExperiment }): ReactNode {
   const [patternIndex, setPatternIndex] = useState(0);
+  const timeNs = useSetUp(({ time }) => readTimeNs(time.trim()));
   const edit = (
     <Button variant="quiet" icon="edit" onClick={() => attempt(() => editExperiment(experiment))}>
       Edit
@@ -71,7 +79,12 @@ function Preview({ experiment }: { experiment: ChosenExperiment }): ReactNode {
       <Loaded query={useQuery('experiments.analyse', { text: experiment.text })}>
         {({ overview, blocks, diagnostics }) =>
           overview ? (
-            <Overview overview={overview} blocks={blocks} chosen={patternIndex} onChoose={setPatternIndex} />
+            <Overview
+              overview={timeNs ? lasting(overview, timeNs) : overview}
+              blocks={blocks}
+              chosen={patternIndex}
+              onChoose={setPatternIndex}
+            />
           ) : (
             <ProblemList
               problems={diagnostics

@@ -3,6 +3,7 @@ import { percentileCurve, percentileLabel } from '../../../../proto/percentile-c
 import type { Distribution } from '../../../../proto/run-record.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
 import { latencyAxis } from './series-charts.tsx';
+import type { Line } from './time-axis.ts';
 
 export interface Curve {
   name: string;
@@ -13,7 +14,7 @@ export interface Curve {
 
 interface PercentileProps {
   curves: readonly Curve[];
-  /** What was timed, in a few words, unless each curve's name says. */
+  /** What was timed, in a few words. */
   measure?: string;
   actions?: ReactNode;
   runName: string;
@@ -24,6 +25,16 @@ export function PercentileChart({ curves, measure, actions, runName }: Percentil
     .map((curve) => ({ ...curve, data: percentileCurve(curve.distribution) }))
     .filter(({ data }) => data.length > 0);
   const mostNines = Math.max(2, ...drawn.map(({ data }) => Math.ceil(data.at(-1)?.[0] ?? 0)));
+  const lines = drawn.map(
+    ({ name, data, colour, distribution }): Line => ({
+      type: 'line',
+      name,
+      data,
+      color: colour,
+      // Between reported percentiles nothing is known.
+      ...(!distribution.histogram && { showSymbol: true, symbolSize: 6, lineStyle: { type: 'dotted' } }),
+    }),
+  );
   return (
     <ChartPanel
       title="Latency by percentile"
@@ -32,15 +43,8 @@ export function PercentileChart({ curves, measure, actions, runName }: Percentil
       pictureName={`${runName} percentiles`}
       instead={drawn.length === 0 && 'No latency percentiles were recorded.'}
       x={{ title: 'Percentile', format: percentileLabel, min: 0, max: mostNines, interval: 1 }}
-      y={{ ...latencyAxis, title: measure ? `Latency, ${measure}` : 'Latency' }}
-      series={drawn.map(({ name, data, colour, distribution }) => ({
-        type: 'line',
-        name,
-        data,
-        color: colour,
-        // Between reported percentiles nothing is known.
-        ...(!distribution.histogram && { showSymbol: true, symbolSize: 6, lineStyle: { type: 'dotted' } }),
-      }))}
+      y={latencyAxis(measure ? `Latency, ${measure}` : 'Latency', lines)}
+      series={lines}
       extra={{ legend: { show: true, type: 'scroll', top: 2, right: 12 } }}
       aligned
     />

@@ -25,9 +25,16 @@ export interface SeriesProps {
 
 const MOST_LINES = 8;
 const SLOWEST_NAMED = 3;
+const LOG_ABOVE_RATIO = 12;
 
 export const throughputAxis: ChartAxis = { title: 'Throughput', format: formatGbps, min: 0 };
-export const latencyAxis: ChartAxis = { title: 'Latency', format: formatNs, log: true };
+
+/** Logarithmic only for lines that span decades. Within one, it would have no tick to read them by. */
+export function latencyAxis(title: string, lines: readonly Line[]): ChartAxis {
+  const values = lines.flatMap(({ data = [] }) => (data as [number, number | null][]).flatMap(([, ns]) => ns ?? []));
+  const spansDecades = Math.max(...values) > LOG_ABOVE_RATIO * Math.min(...values);
+  return { title, format: formatNs, ...(spansDecades ? { log: true } : { min: 0 }) };
+}
 
 export const patternName = ({ id, traffic }: SeriesProps['patterns'][number]): string =>
   traffic === 'unknown' ? `Pattern ${id}` : `Pattern ${id}: ${traffic}`;
@@ -60,7 +67,7 @@ function memberLines(
       const spread = spreads.get(point) ?? [];
       return spread[Math.floor(share * (spread.length - 1))];
     }),
-    lineStyle: { type: 'dashed' },
+    lineStyle: { width: 1 },
   });
   const slowest = [...sums].sort(([, a], [, b]) => a.gbps / a.seconds - b.gbps / b.seconds).slice(0, SLOWEST_NAMED);
   return [ranked('highest', 1), ranked('median', 0.5), ranked('lowest', 0), ...slowest.map(([id]) => own(id))];
@@ -160,9 +167,13 @@ export const LatencyChart = memo(function LatencyChart(props: SeriesProps & { is
         )
       }
       pictureName={`${runName} latency`}
-      instead={!hasFigures && (isFinal || series.points.length > 0) && 'No percentiles were recorded second by second.'}
+      instead={
+        !hasFigures &&
+        (isFinal || series.points.some(({ stage }) => stage === 'window')) &&
+        'There are no percentiles second by second.'
+      }
       x={timeAxis(endSecond)}
-      y={{ ...latencyAxis, title: `Latency, ${measureLabels[source.measure].short}` }}
+      y={latencyAxis(`Latency, ${measureLabels[source.measure].short}`, lines)}
       series={[...lines, unmeasuredShading(series)]}
       aligned
     />
@@ -175,6 +186,7 @@ const countAxis = (title: string, max?: number): ChartAxis => ({
   min: 0,
   max,
   whole: true,
+  ticks: 3,
 });
 
 export const OutstandingChart = memo(function OutstandingChart({ series, endSecond, runName }: SeriesProps): ReactNode {

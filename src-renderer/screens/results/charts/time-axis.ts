@@ -1,9 +1,12 @@
-// What every chart over a run's time shares. A second's figure is drawn at that second's end.
+// What every chart over a run's time shares. A second's figure is drawn at that second's middle.
 import type { SeriesPoint } from '../../../../proto/live-series.ts';
 import type { ThinSeries } from '../../../../proto/thin-series.ts';
 import type { ChartAxis, ChartSeries } from '../../../ui/chart-option.ts';
 
 const MOST_DOTTED_POINTS = 40;
+const LONGEST_IN_SECONDS = 300;
+const MOST_TICKS = 6;
+const TICK_MINUTES = [1, 2, 5, 10, 30, 60, 120, 360, 720, 1440];
 
 export type Line = Extract<ChartSeries, { type?: 'line' }>;
 
@@ -19,7 +22,15 @@ export function endSecondOf({ points }: ThinSeries): number {
 }
 
 export function timeAxis(endSecond: number): ChartAxis {
-  return { title: 'Time', unit: 's', min: 0, max: endSecond, whole: true };
+  const span = { min: 0, max: endSecond };
+  if (endSecond <= LONGEST_IN_SECONDS) return { title: 'Time', unit: 's', whole: true, ...span };
+  const minutes = TICK_MINUTES.find((step) => endSecond <= step * 60 * MOST_TICKS);
+  return {
+    title: endSecond < 3600 ? 'Time (min:s)' : 'Time (h:min:s)',
+    format: clock,
+    interval: minutes && minutes * 60,
+    ...span,
+  };
 }
 
 /** It breaks where there is no figure, and across seconds without traffic. */
@@ -32,7 +43,7 @@ export function lineOf(
   let previous: number | undefined;
   for (const point of points) {
     if (point.second - (previous ?? point.second) >= 2 * strideSeconds) data.push([point.second, null]);
-    data.push([point.second + 1, figure(point) ?? null]);
+    data.push([point.second + 0.5, figure(point) ?? null]);
     previous = point.second;
   }
   const isAlone = data.every(([, value], index) => value === null || (data[index + 1]?.[1] ?? null) === null);

@@ -34,8 +34,9 @@ export function LatencyStats({ latencies, absent }: { latencies: readonly Percen
 
 function worstNote({ worstSecond, gbps, windowsCoincide }: Totals): string {
   if (!worstSecond) return 'no whole second to judge';
-  const endSecond = Number((worstSecond.startNs / NS_PER_SECOND + 1).toFixed(1));
-  return present(windowsCoincide && !!gbps && `${percent(worstSecond.gbps / gbps)} of mean`, `to ${endSecond} s`);
+  const when = `from ${Number((worstSecond.startNs / NS_PER_SECOND).toFixed(1))} s`;
+  if (!windowsCoincide) return `while all ran, ${when}`;
+  return present(gbps !== null && gbps > 0 && `${percent(worstSecond.gbps / gbps)} of mean`, when);
 }
 
 /** The figures that sum up a cluster, a pattern or a follower. */

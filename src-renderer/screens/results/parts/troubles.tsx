@@ -18,7 +18,7 @@ export function LogText({ log: { name, text, isCut } }: { log: LogTail }): React
   return (
     <pre ref={ref} className="log" role="log" tabIndex={0} aria-label={`Log of ${name}`}>
       {isCut && <span className="muted">{"… The start is in the run's folder, under logs.\n"}</span>}
-      {text || <span className="muted">It printed nothing.</span>}
+      {text || <span className="muted">No output was kept.</span>}
     </pre>
   );
 }
@@ -28,7 +28,7 @@ function ProblemLog({ id, index }: { id: string; index: number }): ReactNode {
   if (!log) return <ProblemList problems={problems} tone="warning" />;
   return (
     <div className="problem-log">
-      <h3 className="caption">Log of {log.name}</h3>
+      <h3>Log of {log.name}</h3>
       <LogText log={log} />
     </div>
   );
