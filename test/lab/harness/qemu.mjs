@@ -13,7 +13,8 @@ export const optionValue = (path) => path.replaceAll(',', ',,');
 /** Starts QEMU on the image's kernel, with no network. The system kills it when this process ends, however it ends. */
 export function spawnQemu(image, { args, kernelArgs = '', ...options }) {
   const common = ['-nodefaults', '-display', 'none', '-no-reboot', '-kernel', join(image, 'kernel')];
-  const append = ['-append', `console=ttyS0 quiet panic=-1 mitigations=off ${kernelArgs}`];
+  // On a busy machine the kernel's checks of its timers fail, and end in a slow clock or a panic.
+  const append = ['-append', `console=ttyS0 quiet panic=-1 mitigations=off no_timer_check tsc=reliable ${kernelArgs}`];
   return spawn('setpriv', ['--pdeathsig', 'KILL', 'qemu-system-x86_64', ...common, ...append, ...args], options);
 }
 
