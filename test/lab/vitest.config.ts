@@ -9,7 +9,7 @@ export default defineProject({
     fileParallelism: false,
     isolate: false,
     sequence: { groupOrder: 1 },
-    testTimeout: 240_000,
-    hookTimeout: 240_000,
+    testTimeout: 360_000,
+    hookTimeout: 360_000,
   },
 });

@@ -10,6 +10,9 @@ import { acceleration, optionValue, spawnQemu } from './qemu.mjs';
 // With the ids of whoever runs QEMU, the user owns what it writes to the shared folder.
 export const labUser = { name: 'lab', uid: process.getuid?.() || 1000, gid: process.getgid?.() || 1000 };
 
+// Ten seconds are enough on an idle machine, and a crowded one can be over ten times slower.
+export const whileBooting = { deadlineMs: 240_000 };
+
 /** Quotes one word for a guest's shell. */
 export const quote = (word) => `'${String(word).replaceAll("'", `'\\''`)}'`;
 
@@ -139,6 +142,6 @@ export const softRoceCommands = (address) => `
 /** Boots a guest with two cores and no network, whose rxe0 (192.0.2.1, GID index 1) talks to itself. */
 export async function bootSingleGuest(folder) {
   const guest = await startGuest({ name: 'lab', folder, cpus: 2 });
-  await guest.output(`ip link add fabric type dummy ${softRoceCommands('192.0.2.1')}`);
+  await guest.output(`ip link add fabric type dummy ${softRoceCommands('192.0.2.1')}`, whileBooting);
   return guest;
 }

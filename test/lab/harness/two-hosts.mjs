@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { labUser, quote, softRoceCommands, startGuest } from './guest.mjs';
+import { labUser, quote, softRoceCommands, startGuest, whileBooting } from './guest.mjs';
 
 class LabHost {
   constructor({ guest, address, sshPort }) {
@@ -109,11 +109,14 @@ export async function bootTwoHosts(folder) {
   const hosts = [first, second];
   const sshConfig = writeSshFiles(join(folder, '.ssh'), hosts);
   const setUp = ({ guest, address }) =>
-    guest.output(`ip link set eth0 up
+    guest.output(
+      `ip link set eth0 up
       ip address add 10.0.2.15/24 dev eth0
       ip link set eth1 name fabric ${softRoceCommands(address)}
       /usr/sbin/sshd -f ${quote(join(folder, '.ssh', 'sshd_config'))}
-      until [ -s /run/sshd.pid ]; do sleep 0.1; done`);
+      until [ -s /run/sshd.pid ]; do sleep 0.1; done`,
+      whileBooting,
+    );
   await Promise.all(hosts.map(setUp));
   return { hosts, sshConfig };
 }
