@@ -25,3 +25,13 @@ export const limits = {
 } as const;
 
 export const LONGEST_DURATION_NS = limits.durationDays * 86_400e9;
+
+/** What a sweep or campaign may ask for. docs/campaigns.md lists these. */
+export const campaignLimits = {
+  /** Combinations times trials. */
+  points: 10_000,
+  /** The text of all its configs. */
+  configBytes: 256 * 2 ** 20,
+  /** In one config that a sweep makes. */
+  sweptFlows: 100_000,
+} as const;

@@ -3,6 +3,7 @@ import { type Diagnostic, isError } from '../../proto/diagnostic.ts';
 import { nsToDuration } from '../../proto/duration.ts';
 import type { LeaderConfig } from '../../proto/generated/messages.ts';
 import { checkConfig } from './check-config.ts';
+import { kindByNames } from './file-kind.ts';
 import { readMessage } from './read-message.ts';
 import { findField } from './syntax/fields.ts';
 
@@ -19,14 +20,15 @@ export interface ConfigReading {
   diagnostics: Diagnostic[];
 }
 
-const SWEEP_NAMES = /^(traffic_?pattern_?template_?file_?path|verbsmarks_?sweep_?parameters)$/i;
 const REPORT_NAMES = /^(config|follower_?results|end_?timestamp)$/i;
 
 function otherKind(names: readonly string[]): string | undefined {
   if (names.some((name) => name !== 'description' && findField(typeOf('LeaderConfig'), name))) return undefined;
-  if (names.some((name) => SWEEP_NAMES.test(name))) {
-    return 'This is a sweep file, not a config. One experiment of it is the file that traffic_pattern_template_file_path names.';
+  const kind = kindByNames(names);
+  if (kind === 'sweep') {
+    return 'This is a sweep file, not a config. One experiment of it is the file that traffic_pattern_template_file_path names. `verbslab sweep` runs them all.';
   }
+  if (kind === 'campaign') return 'This is a campaign file, not a config. `verbslab sweep` runs it.';
   if (names.some((name) => REPORT_NAMES.test(name))) {
     return "This is a run's report, not a config. The run's folder has the config as config.textpb.";
   }

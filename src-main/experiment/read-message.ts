@@ -20,6 +20,10 @@ export interface MessageReading<Message> {
   message: Message | null;
   /** In the order of the text. */
   diagnostics: Diagnostic[];
+  /** Only the fields that the text gives, so that a written 0 can be told from an absent field. */
+  written: Record<string, unknown>;
+  /** `diagnostics`, together with findings that were made later. */
+  diagnosticsWith(later: readonly Finding[]): Diagnostic[];
 }
 
 function withLines(text: string, findings: readonly PlacedFinding[]): Diagnostic[] {
@@ -57,10 +61,8 @@ function restsOn(unread: FieldPath, { path }: Finding): boolean {
 }
 
 function refusal(message: string): MessageReading<never> {
-  return {
-    message: null,
-    diagnostics: [{ severity: 'error', message, path: [], start: 0, end: 0, line: 1, column: 1 }],
-  };
+  const diagnostics: Diagnostic[] = [{ severity: 'error', message, path: [], start: 0, end: 0, line: 1, column: 1 }];
+  return { message: null, diagnostics, written: {}, diagnosticsWith: () => diagnostics };
 }
 
 /** Reads any message of the schema from text format or ProtoJSON, and places every problem in the text. */
@@ -85,11 +87,16 @@ export function readMessage<Name extends MessageName>(
   const ofForm = [...mistakes, ...binding.findings];
   const message = create(name, binding.message as Init<Messages[Name]>);
   const locate = locatorFor(tree, type);
+  const placed = (finding: Finding): PlacedFinding => ({ ...finding, ...locate(finding.path) });
   const ofMeaning = (tree.shapeIsSure && check ? capped(check(message)) : [])
     .filter((finding) => !binding.unread.some((path) => restsOn(path, finding)))
-    .map((finding) => ({ ...finding, ...locate(finding.path) }));
+    .map(placed);
+  const diagnosticsWith = (later: readonly Finding[]) =>
+    withLines(text, capped([...ofForm, ...ofMeaning, ...capped(later).map(placed)]));
   return {
     message: ofForm.some(isError) ? null : message,
-    diagnostics: withLines(text, capped([...ofForm, ...ofMeaning])),
+    diagnostics: diagnosticsWith([]),
+    written: binding.message,
+    diagnosticsWith,
   };
 }

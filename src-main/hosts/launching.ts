@@ -1,9 +1,17 @@
 // What the launchers have in common.
 import { activeAdapters } from '../../proto/choose-fabric.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import type { Agent, LaunchContext } from '../leader/launcher.ts';
+import type { WantedHost } from '../campaigns/host-claims.ts';
+import type { Agent, AgentProcess, LaunchContext, Launcher } from '../leader/launcher.ts';
 
 const INVENTORY_TIMEOUT_MS = 30_000;
+
+/** A launcher that starts the agents itself. */
+export interface HostLauncher extends Launcher {
+  wantedHosts(groupSize: number | undefined): WantedHost[];
+  /** Starts one more agent, with these environment variables, on a host that `launch` has reached. */
+  startAgent(host: string, env: Readonly<Record<string, string>>, signal: AbortSignal): Promise<AgentProcess>;
+}
 
 /** How a process ended: one of the two is null. */
 export interface Exit {

@@ -2,18 +2,18 @@ import { spawn } from 'node:child_process';
 import { ALL_DEVICES } from '../../proto/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
 import { inputError, type Problem } from '../../proto/problem.ts';
-import type { AgentProcess, LaunchContext, Launcher, SeatedAgent } from '../leader/launcher.ts';
+import type { AgentProcess, LaunchContext, SeatedAgent } from '../leader/launcher.ts';
 import { shippedPath } from '../paths.ts';
 import { allOrProblems } from './all-or-problems.ts';
-import { adaptersOf, describeExit } from './launching.ts';
+import { adaptersOf, describeExit, type HostLauncher } from './launching.ts';
 
 const HOST = 'localhost';
 const DEFAULT_FOLLOWERS = 2;
 
-function startAgent(): AgentProcess {
+function startAgent(env: Readonly<Record<string, string>> = {}): AgentProcess {
   // In a process group of its own, so that a terminal's Ctrl-C reaches only the leader, which then saves results.
   const child = spawn(process.execPath, [shippedPath('dist', 'agent', 'agent.cjs'), '--stdio'], {
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    env: { ...process.env, ...env, ELECTRON_RUN_AS_NODE: '1' },
     detached: true,
   });
   // `ended` tells why a write failed.
@@ -45,7 +45,7 @@ async function launch(settings: FabricSettings, context: LaunchContext): Promise
 }
 
 /** Followers as children of this process: on `tcp` over loopback, unless the settings name a device. */
-export function localLauncher(settings: FabricSettings): Launcher {
+export function localLauncher(settings: FabricSettings): HostLauncher {
   const device = settings.device ?? TCP_DEVICE;
   const chosen = device === TCP_DEVICE ? { address: '127.0.0.1', ...settings, device } : settings;
   return {
@@ -64,6 +64,8 @@ export function localLauncher(settings: FabricSettings): Launcher {
         throw error;
       }
     },
+    wantedHosts: () => [{ name: HOST }],
+    startAgent: async (_host, env) => startAgent(env),
     async close() {},
   };
 }

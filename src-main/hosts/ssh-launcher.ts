@@ -5,20 +5,21 @@ import { ALL_DEVICES, type HostEntry } from '../../proto/host-list.ts';
 import type { FabricSettings } from '../../proto/inventory.ts';
 import { inputError, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { counted } from '../../proto/units.ts';
-import type { Agent, HostProgress, LaunchContext, Launcher, Seat, SeatedAgent } from '../leader/launcher.ts';
+import type { WantedHost } from '../campaigns/host-claims.ts';
+import type { Agent, HostProgress, LaunchContext, Seat, SeatedAgent } from '../leader/launcher.ts';
 import { allOrProblems } from './all-or-problems.ts';
 import { Deployer } from './deploy/deployer.ts';
 import { loadRelease } from './deploy/payload.ts';
 import { type RemoteAgent, startRemoteAgent } from './deploy/remote-agent.ts';
 import { RemoteFolder } from './deploy/remote-folder.ts';
 import { DEFAULT_REMOTE_DIR } from './deploy/scripts.ts';
-import { adaptersOf } from './launching.ts';
+import { adaptersOf, type HostLauncher } from './launching.ts';
 import { fabricSettingsFor, followerCountOf, seatsOn } from './seating.ts';
 import type { ConnectedHost } from './ssh/connected-host.ts';
 import { Connector } from './ssh/connector.ts';
 import { throwIfInterrupted } from './ssh/failures.ts';
 import type { Prompter } from './ssh/prompter.ts';
-import type { SshSettings } from './ssh/route.ts';
+import { Router, type SshSettings } from './ssh/route.ts';
 
 /** Until one has told, hosts with the device `all` are thought to have this many, so that few are woken in vain. */
 const USUAL_MOST_ADAPTERS = 8;
@@ -35,7 +36,7 @@ export interface SshLauncherOptions {
   nodeRuntime?: string;
 }
 
-export interface SshLauncher extends Launcher {
+export interface SshLauncher extends HostLauncher {
   /** The hosts that have followers, by name and in order, from the end of `launch` until `close`. */
   readonly connectedHosts: ReadonlyMap<string, ConnectedHost>;
 }
@@ -163,7 +164,7 @@ class Launch {
     let started = warm && (await adopt(warm).catch(() => undefined));
     if (!started) {
       await this.#deployer.deploy(new RemoteFolder(host, this.#remoteDir, this.#context.signal), report);
-      started = await adopt(await this.#start(host));
+      started = await adopt(await this.start(host));
     }
     const { first, sshAddress } = started;
     const wantsAll = fabricSettingsFor(entry, fabric).device === ALL_DEVICES;
@@ -176,19 +177,19 @@ class Launch {
     const seated = await allOrProblems(
       seats.map(async (seat, index) => ({
         ...seat,
-        agent: index === 0 ? first : await this.#context.adopt((await this.#start(host)).process, seat.alias),
+        agent: index === 0 ? first : await this.#context.adopt((await this.start(host)).process, seat.alias),
       })),
     );
     this.#context.onProgress({ host: host.name, step: 'ready', ...(seats.length === 0 && { detail: 'not needed' }) });
     return seated;
   }
 
-  #tryToStart(host: ConnectedHost): Promise<RemoteAgent | undefined> {
-    return startRemoteAgent(host, this.#remoteDir, this.#release.id, this.#context.signal);
+  #tryToStart(host: ConnectedHost, env = {}, signal = this.#context.signal): Promise<RemoteAgent | undefined> {
+    return startRemoteAgent(host, this.#remoteDir, this.#release.id, signal, env);
   }
 
-  async #start(host: ConnectedHost): Promise<RemoteAgent> {
-    const remote = await this.#tryToStart(host);
+  async start(host: ConnectedHost, env = {}, signal = this.#context.signal): Promise<RemoteAgent> {
+    const remote = await this.#tryToStart(host, env, signal);
     if (remote) return remote;
     throw new ProblemError({
       kind: 'deploy',
@@ -198,12 +199,29 @@ class Launch {
   }
 }
 
+/** The first hosts that are sure to have enough followers. One with no route is left for the launch to report. */
+function wantedHosts({ hosts, fabric, ssh }: SshLauncherOptions, groupSize = Number.POSITIVE_INFINITY): WantedHost[] {
+  const router = new Router(ssh);
+  let seatCount = 0;
+  return hosts.flatMap((host) => {
+    if (seatCount >= groupSize) return [];
+    seatCount += followerCountOf(host, fabric) ?? 1;
+    try {
+      const { hostname, port, via, proxyCommand } = router.routeTo(host);
+      return [{ name: host.name, ssh: { hostname, port, direct: !via && !proxyCommand } }];
+    } catch {
+      return [];
+    }
+  });
+}
+
 /** Followers on other hosts, deployed and started over SSH. */
 export function sshLauncher(options: SshLauncherOptions): SshLauncher {
   if (options.nodeRuntime !== undefined && !existsSync(options.nodeRuntime))
     throw inputError(`There is no file ${options.nodeRuntime}.`);
   const connectedHosts = new Map<string, ConnectedHost>();
   let connector: Connector | undefined;
+  let launch: Launch | undefined;
   return {
     description: options.description,
     connectedHosts,
@@ -215,10 +233,17 @@ export function sshLauncher(options: SshLauncherOptions): SshLauncher {
       const stop = (): void => opened.stopConnecting();
       context.signal.addEventListener('abort', stop);
       try {
-        return await new Launch(options, context, opened).run(connectedHosts);
+        launch = new Launch(options, context, opened);
+        return await launch.run(connectedHosts);
       } finally {
         context.signal.removeEventListener('abort', stop);
       }
+    },
+    wantedHosts: (groupSize) => wantedHosts(options, groupSize),
+    async startAgent(name, env, signal) {
+      const host = connectedHosts.get(name);
+      if (!launch || !host) throw new Error(`${name} is not connected.`);
+      return (await launch.start(host, env, signal)).process;
     },
     async close() {
       connector?.close();

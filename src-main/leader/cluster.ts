@@ -5,6 +5,8 @@ import { ProblemError, problemsOf } from '../../proto/problem.ts';
 import { channelOptions } from '../../proto/rpc.ts';
 import { type Meter, serve } from '../../proto/rpc-server.ts';
 import { settlesWithin } from '../../proto/waiting.ts';
+import type { Claim } from '../campaigns/claims.ts';
+import { claimHosts } from '../campaigns/host-claims.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import type { Agent, AgentProcess, Launcher, SeatedAgent } from './launcher.ts';
 import { beginPhase, INTERRUPTED } from './phase-report.ts';
@@ -41,6 +43,7 @@ export class Cluster {
   private readonly onEvent: ClusterOptions['onEvent'];
   private current: RunKnowledge | undefined;
   private lastJoins: Promise<unknown> = Promise.resolve();
+  private claim: Claim | undefined;
   private closing: Promise<void> | undefined;
 
   private constructor(launcher: Launcher, onEvent: ClusterOptions['onEvent']) {
@@ -58,6 +61,7 @@ export class Cluster {
     signal.addEventListener('abort', dismissAll);
     try {
       signal.throwIfAborted();
+      cluster.claim = await claimHosts(launcher.wantedHosts?.(groupSize) ?? [], { signal, onEvent });
       cluster.seats = await launcher.launch({
         groupSize,
         signal,
@@ -108,6 +112,7 @@ export class Cluster {
       this.injector.destroy();
       this.server.forceShutdown();
       await this.launcher.close();
+      await this.claim?.release();
     })();
     return this.closing;
   }

@@ -4,6 +4,7 @@ import type { CommandArguments, CommandName, CommandResult } from '../../proto/c
 import type { FabricSettings } from '../../proto/inventory.ts';
 import type { Problem } from '../../proto/problem.ts';
 import type { HostProgress } from '../../proto/run-state.ts';
+import type { WantedHost } from '../campaigns/host-claims.ts';
 
 /** A started `node agent.cjs --stdio`, here or on another host. */
 export interface AgentProcess {
@@ -66,6 +67,8 @@ export interface Launcher {
   readonly description: string;
   /** Resolves to the followers in id order. Rejects with a ProblemError that names every bad host. */
   launch(context: LaunchContext): Promise<SeatedAgent[]>;
+  /** The hosts that `launch` may use. `Cluster.open` first waits until no other run has them. */
+  wantedHosts?(groupSize: number | undefined): WantedHost[];
   /** Called once the agents are dismissed, whether or not `launch` succeeded. Never rejects. */
   close(): Promise<void>;
 }

@@ -13,7 +13,7 @@ import { batchOf, iterationsOf, namedInitiators, postingNs } from '../pattern.ts
 import { isReadIncast, type Wiring } from '../wiring.ts';
 import type { Place } from './place.ts';
 
-function checkDuration(place: Place, duration: Duration | null): boolean {
+export function checkDuration(place: Place, duration: Duration | null): boolean {
   if (!duration) return true;
   if (duration.seconds < 0 || duration.nanos < 0) place.error('A duration cannot be negative.');
   else if (duration.nanos >= NS_PER_SECOND) place.at('nanos').within(duration.nanos, 0, NS_PER_SECOND - 1);

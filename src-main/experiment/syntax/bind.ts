@@ -139,7 +139,8 @@ class Binder {
     }
     for (const item of entry.value.kind === 'list' ? entry.value.items : [entry]) {
       if (item.value.kind === 'message') {
-        const { key = keyField.type === 'string' ? '' : 0, value = 0 } = this.message(item.value, type, path);
+        const blank = (of: protobuf.Field) => (of.type === 'string' ? '' : 0);
+        const { key = blank(keyField), value = blank(valueField) } = this.message(item.value, type, path);
         add(item, key as Scalar, value);
       } else {
         this.refuse(item, path, `${snakeName(field)} needs { key: ... value: ... }.`);

@@ -27,9 +27,10 @@ export function startRemoteAgent(
   remoteDir: string,
   releaseId: string,
   signal: AbortSignal,
+  env: Readonly<Record<string, string>> = {},
 ): Promise<RemoteAgent | undefined> {
   const start = async (): Promise<RemoteAgent | undefined> => {
-    const session = await host.start(findRoot(remoteDir) + startScript(releaseId));
+    const session = await host.start(findRoot(remoteDir) + startScript(releaseId, env));
     const [{ address }, isStarting] = await Promise.all([session.begun, hasOutput(session.stdout)]);
     if (!isStarting) {
       const ending = await session.ended;

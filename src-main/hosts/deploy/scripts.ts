@@ -29,12 +29,13 @@ const findRecord = (releaseId: string): string =>
   `record=$root/ready-${releaseId}-$(uname -nrm | tr -c 'A-Za-z0-9.\\n-' _)\n`;
 
 /** Becomes the agent, after a line that says so, if this release has worked here before. Otherwise just ends. */
-export function startScript(releaseId: string): string {
+export function startScript(releaseId: string, env: Readonly<Record<string, string>> = {}): string {
+  const exports = Object.entries(env).map(([name, value]) => `export ${shellWord(`${name}=${value}`)} && `);
   // Registering memory needs all the locked memory that this login may have, and the soft limit is often lower.
   return `ulimit -S -l "$(ulimit -H -l)" 2>/dev/null
 ${findRecord(releaseId)}[ -f "$record" ] && { IFS= read -r node && IFS= read -r folder; } <"$record" &&
 [ -x "$node" ] && [ -s "$root/$folder/${AGENT_FILE}" ] && [ -s "$root/$folder/${ADDON_FILE}" ] &&
-echo starting && exec "$node" "$root/$folder/${AGENT_FILE}" --stdio`;
+echo starting && set -- "$node" "$root/$folder/${AGENT_FILE}" --stdio && ${exports.join('')}exec "$@"`;
 }
 
 /** Prints `name value` lines. The folder's id shows which hosts share it. */

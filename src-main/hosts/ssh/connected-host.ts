@@ -45,7 +45,7 @@ export function remotePath(path: string): string {
   return path.startsWith('/') ? shellWord(path) : `"$HOME"/${shellWord(path.replace(/^~($|\/)/, ''))}`;
 }
 
-async function tailOf(stream: Readable): Promise<string> {
+export async function tailOf(stream: Readable): Promise<string> {
   const chunks: Buffer[] = [];
   let keptBytes = 0;
   for await (const chunk of stream as AsyncIterable<Buffer>) {

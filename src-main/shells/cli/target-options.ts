@@ -60,7 +60,7 @@ function addFabricOptions(command: Command): Command {
 }
 
 /** Only the settings that were given, so that the result can be laid over others. */
-function fabricSettingsOf(options: FabricOptions): FabricSettings {
+export function fabricSettingsOf(options: FabricOptions): FabricSettings {
   const { device, ibPort, gidIndex, mtu: mtuBytes, serviceLevel, pkeyIndex, trafficClass } = options;
   const settings = { device, ibPort, gidIndex, mtuBytes, serviceLevel, pkeyIndex, trafficClass };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));

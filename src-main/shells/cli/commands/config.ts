@@ -3,7 +3,9 @@ import { toProtoJson } from '../../../../proto/codec.ts';
 import { type Diagnostic, describeDiagnostic, isError } from '../../../../proto/diagnostic.ts';
 import { ProblemError } from '../../../../proto/problem.ts';
 import { counted } from '../../../../proto/units.ts';
+import { readCampaignFile } from '../../../campaigns/campaign-file.ts';
 import { readSourceFile } from '../../../experiment/config-file.ts';
+import { kindOf } from '../../../experiment/file-kind.ts';
 import { planExperiment } from '../../../experiment/plan.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
 import { ExitStatus } from '../exit-status.ts';
@@ -19,8 +21,9 @@ interface CheckedFile {
 
 async function checkFile(file: string): Promise<CheckedFile> {
   try {
-    const { config, diagnostics } = readConfig(await readSourceFile(file));
-    return { file, ok: config !== null, diagnostics };
+    const source = await readSourceFile(file);
+    const { diagnostics } = kindOf(source) === 'config' ? readConfig(source) : await readCampaignFile(file, source);
+    return { file, ok: !diagnostics.some(isError), diagnostics };
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;
     return { file, ok: false, error: error.message, diagnostics: [] };
@@ -66,8 +69,8 @@ async function printPlan(file: string): Promise<void> {
 export function addConfigCommands(program: Command): void {
   program
     .command('check')
-    .description('check configs, and list every problem as file:line:column: message')
-    .argument('<file...>', 'configs in text format or ProtoJSON')
+    .description('check configs, sweeps and campaigns, and list every problem as file:line:column: message')
+    .argument('<file...>', 'files in text format or ProtoJSON')
     .option('--json', 'print the problems as JSON')
     .action(check);
   program

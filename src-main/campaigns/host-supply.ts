@@ -1,0 +1,82 @@
+// Hosts that one command gives and another takes back.
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { HostSupply, LocalCall } from '../../proto/campaign-plan.ts';
+import type { StoredCampaign } from '../../proto/campaign-record.ts';
+import { NS_PER_MS } from '../../proto/duration.ts';
+import type { HostEntry } from '../../proto/host-list.ts';
+import { messageOf, ProblemError, problemsOf } from '../../proto/problem.ts';
+import { describeExit } from '../hosts/launching.ts';
+import { readHostList } from '../hosts/lists/read-host-list.ts';
+import { complaintOf } from '../hosts/ssh/connected-host.ts';
+import { type LocalOptions, runLocally } from './local-command.ts';
+import { readJson, writeJson } from './stored-json.ts';
+
+/** There from before acquire starts until release has succeeded, so that a crash leaves no hosts held for good. */
+const HELD_FILE = 'held-hosts.json';
+const HELD_FORMAT = { format: 'verbslab-held-hosts', version: 1 };
+const LONGEST_LIST = 2 ** 20;
+
+export class Supplier {
+  private readonly heldPath: string;
+  /** Release does not depend on the disk, which may be full by then. */
+  private printed: string | undefined;
+
+  constructor(
+    private readonly campaign: StoredCampaign,
+    private readonly supply: HostSupply,
+    private readonly log: (text: string) => void,
+  ) {
+    this.heldPath = join(campaign.folder, HELD_FILE);
+  }
+
+  async acquire(signal: AbortSignal): Promise<HostEntry[]> {
+    await writeJson(this.heldPath, HELD_FORMAT, { printed: '' });
+    this.printed = '';
+    const onOutput = (text: string) => (this.printed = (this.printed + text).slice(0, LONGEST_LIST));
+    try {
+      this.printed = await this.call('acquire', { signal, onOutput });
+    } finally {
+      await writeJson(this.heldPath, HELD_FORMAT, { printed: this.printed });
+    }
+    try {
+      return readHostList(this.printed).hosts;
+    } catch (error) {
+      throw new ProblemError({
+        kind: 'resources',
+        message: `What acquire printed is no host list: ${messageOf(error)}`,
+      });
+    }
+  }
+
+  /** Does nothing unless hosts are held, by this process or by one that died. */
+  async release(): Promise<void> {
+    const input =
+      this.printed ?? (await readJson(this.heldPath, HELD_FORMAT, z.object({ printed: z.string() })))?.printed;
+    if (input === undefined) return;
+    await this.call('release', { input });
+    this.printed = undefined;
+    await rm(this.heldPath, { force: true });
+  }
+
+  private async call(name: 'acquire' | 'release', options: Omit<LocalOptions, 'timeoutMs'>): Promise<string> {
+    const { args, timeLimitNs }: LocalCall = this.supply[name];
+    const { folder, record } = this.campaign;
+    const remedy = name === 'release' ? 'The hosts may still be held.' : undefined;
+    const program = args[0].startsWith('files/') ? join(folder, args[0]) : args[0];
+    const outcome = await runLocally([program, ...args.slice(1)], {
+      ...options,
+      timeoutMs: timeLimitNs / NS_PER_MS,
+      cwd: existsSync(this.supply.folder) ? this.supply.folder : folder,
+      env: { VERBSLAB_CAMPAIGN: record.id },
+    }).catch((error: unknown) => {
+      const [{ kind, message }] = problemsOf(error);
+      throw kind === 'interrupted' ? error : new ProblemError({ kind, message: `${name}: ${message}`, remedy });
+    });
+    this.log(`${name} ${describeExit(outcome)}\n${outcome.stdout}${outcome.stderr}`);
+    if (outcome.status === 0) return outcome.stdout;
+    throw new ProblemError({ kind: 'resources', message: `${name} failed: ${complaintOf(outcome)}`, remedy });
+  }
+}

@@ -1,0 +1,56 @@
+// Runs a program on this computer, as ConnectedHost.run does on another.
+import { spawn } from 'node:child_process';
+import { messageOf, ProblemError } from '../../proto/problem.ts';
+import { settlesWithin } from '../../proto/waiting.ts';
+import type { Exit } from '../hosts/launching.ts';
+import { type CommandOutcome, type RunOptions, tailOf, within } from '../hosts/ssh/connected-host.ts';
+import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
+import { codeOf } from '../results/files.ts';
+
+export const LOCAL_HOST = 'localhost';
+const TIDY_UP_MS = 1000;
+
+export interface LocalOptions extends Omit<RunOptions, 'input' | 'output'> {
+  input?: string;
+  /** Gets its standard output as it comes, which is all that is left of it if it is stopped. */
+  onOutput?: (text: string) => void;
+}
+
+/** One that is interrupted or takes too long is killed with its children, and this rejects. */
+export async function runLocally(
+  [program, ...args]: readonly [string, ...string[]],
+  { env, cwd, input, onOutput, ...limits }: LocalOptions,
+): Promise<CommandOutcome> {
+  throwIfInterrupted(limits.signal);
+  // In a process group of its own, so that Ctrl-C does not cut a tear-down short.
+  const detached = process.platform !== 'win32';
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached, windowsHide: true });
+  child.stdin.on('error', () => {}).end(input);
+  const ended = new Promise<Exit>((resolve, reject) => {
+    child.on('exit', (status, signal) => resolve({ status, signal }));
+    child.on('error', (error) => {
+      const why = { ENOENT: 'there is no such program', EACCES: 'it is not executable' }[codeOf(error) ?? ''];
+      const message = `${program} could not be started: ${why ?? messageOf(error)}.`;
+      reject(new ProblemError({ kind: 'resources', host: LOCAL_HOST, message }));
+    });
+  });
+  const outcome = Promise.all([ended, tailOf(child.stdout), tailOf(child.stderr)]);
+  if (onOutput) child.stdout.on('data', (chunk: Buffer) => onOutput(chunk.toString()));
+  const kill = (signal: NodeJS.Signals): void => {
+    try {
+      if (child.pid !== undefined) process.kill(detached ? -child.pid : child.pid, signal);
+    } catch {
+      // It has ended by itself.
+    }
+  };
+  try {
+    const [exit, stdout, stderr] = await within(LOCAL_HOST, { ...limits, doing: program }, outcome);
+    return { ...exit, stdout, stderr };
+  } catch (error) {
+    kill('SIGTERM');
+    await settlesWithin(outcome, TIDY_UP_MS);
+    kill('SIGKILL');
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+// plan.json: all that running a campaign takes, so that it needs none of the user's files again.
+import { join } from 'node:path';
+import * as z from 'zod';
+import { hostSourceSchema, procedureSchema, targetSchema } from '../../proto/campaign-plan.ts';
+import { inputError } from '../../proto/problem.ts';
+import { readJson, writeJson } from './stored-json.ts';
+
+const PLAN_FILE = 'plan.json';
+const PLAN_FORMAT = { format: 'verbslab-campaign-plan', version: 1 };
+const POINT_FILE = 'point.json';
+const POINT_FORMAT = { format: 'verbslab-campaign-point', version: 1 };
+
+/** Relative paths are from the campaign's folder. */
+const planSchema = z.object({
+  target: targetSchema,
+  hostSupply: hostSourceSchema.nullable(),
+  /** Of the first trial. Each further trial takes the next number. */
+  seed: z.number().nullable(),
+  /** Whether the runs are inside the campaign's folder. */
+  holdsRuns: z.boolean(),
+  procedures: z.array(procedureSchema),
+  combinations: z.array(z.object({ procedure: z.number(), configFile: z.string().nullable(), groupSize: z.number() })),
+});
+
+/** In the folder of a run that is a campaign's point, so that the folder alone is enough to repeat it. */
+const originSchema = z.object({
+  campaignId: z.string(),
+  point: z.number(),
+  env: z.record(z.string(), z.string()),
+  hasCommands: z.boolean(),
+  /** Null for hosts that were acquired, and have been given back. */
+  target: targetSchema.nullable(),
+});
+
+export type CampaignPlan = z.infer<typeof planSchema>;
+export type PointOrigin = z.infer<typeof originSchema>;
+
+export function writePlan(folder: string, plan: CampaignPlan): Promise<void> {
+  return writeJson(join(folder, PLAN_FILE), PLAN_FORMAT, plan);
+}
+
+export async function readPlan(folder: string): Promise<CampaignPlan> {
+  const plan = await readJson(join(folder, PLAN_FILE), PLAN_FORMAT, planSchema);
+  if (!plan) throw inputError(`${folder} cannot be run: it has no ${PLAN_FILE}.`);
+  return plan;
+}
+
+export function writeOrigin(runFolder: string, origin: PointOrigin): Promise<void> {
+  return writeJson(join(runFolder, POINT_FILE), POINT_FORMAT, origin);
+}
+
+/** Null for a run that stands alone. */
+export function readOrigin(runFolder: string): Promise<PointOrigin | null> {
+  return readJson(join(runFolder, POINT_FILE), POINT_FORMAT, originSchema);
+}

@@ -1,0 +1,58 @@
+// Where a campaign runs, as data that can be stored.
+import { type CampaignTarget, stages } from '../../proto/campaign-plan.ts';
+import { inputError } from '../../proto/problem.ts';
+import { counted } from '../../proto/units.ts';
+import type { Expansion } from '../experiment/expand/expansion.ts';
+import type { HostLauncher } from '../hosts/launching.ts';
+import { localLauncher } from '../hosts/local-launcher.ts';
+import { fabricSettingsFor, followerCountOf } from '../hosts/seating.ts';
+import type { Prompter } from '../hosts/ssh/prompter.ts';
+import type { SshLauncher } from '../hosts/ssh-launcher.ts';
+
+/** A remote target with no hosts takes the file's own. */
+export function withFileHosts(target: CampaignTarget, { hosts, hostSupply, remoteDir }: Expansion): CampaignTarget {
+  if (!target.remote) return target;
+  const remote = { ...target.remote, remoteDir: target.remote.remoteDir ?? remoteDir };
+  if (remote.hosts.length > 0) return { ...target, remote };
+  if (hostSupply) return { ...target, description: `hosts from ${hostSupply.acquire.args[0]}`, remote };
+  if (hosts.length === 0) throw inputError('The file names no hosts.', 'Add --local, or --hosts HOSTS.');
+  return { ...target, description: hosts.map(({ name }) => name).join(','), remote: { ...remote, hosts } };
+}
+
+/** Refuses what would fail, or be mislabelled, on this target. */
+export function checkTarget({ fabric, remote }: CampaignTarget, expansion: Expansion): void {
+  const hosts = remote?.hosts ?? [];
+  const settings = [fabric, ...hosts.map((host) => fabricSettingsFor(host, fabric))];
+  if (expansion.variedFields.includes('traffic_class') && settings.some((one) => one.trafficClass !== undefined)) {
+    throw inputError(
+      'traffic_class is varied, but --traffic-class or the host list would replace every value.',
+      'Leave out one of them.',
+    );
+  }
+  if (hosts.length === 0) return;
+  const needed = Math.max(...expansion.combinations.map(({ groupSize }) => groupSize));
+  const most = hosts.reduce((sum, host) => sum + (followerCountOf(host, fabric) ?? Number.POSITIVE_INFINITY), 0);
+  if (most < needed) {
+    throw inputError(
+      `The campaign needs ${counted(needed, 'follower')}, and its hosts have ${most}.`,
+      'Add hosts, give hosts more followers, or lower group_size.',
+    );
+  }
+  const calls = expansion.procedures.flatMap((procedure) => stages.flatMap((stage) => procedure[stage]));
+  const beyond = calls.flatMap(({ onHosts }) => onHosts).find((index) => index >= hosts.length);
+  if (beyond !== undefined) {
+    throw inputError(
+      `on_hosts names host ${beyond}, counting from 0, but the list has only ${counted(hosts.length, 'host')}.`,
+    );
+  }
+}
+
+export async function launcherOn(
+  { description, fabric, remote }: CampaignTarget,
+  prompter: Prompter,
+): Promise<HostLauncher | SshLauncher> {
+  if (!remote) return localLauncher(fabric);
+  // Loaded only now, because the SSH library is slow to start.
+  const { sshLauncher } = await import('../hosts/ssh-launcher.ts');
+  return sshLauncher({ description, fabric, prompter, ...remote });
+}

@@ -1,0 +1,23 @@
+// Tells configs, sweep files and campaign files apart by what they hold.
+import { typeOf } from '../../proto/codec.ts';
+import { decodeText } from './decode-text.ts';
+import { limits } from './limits.ts';
+import { findField } from './syntax/fields.ts';
+import { parseTree } from './syntax/tree.ts';
+
+const messages = { config: 'LeaderConfig', sweep: 'ExperimentConfig', campaign: 'Campaign' } as const;
+
+export type FileKind = keyof typeof messages;
+
+/** The kind that knows most of a file's top-level names. In doubt, a config. */
+export function kindByNames(names: readonly string[]): FileKind {
+  const distinct = [...new Set(names)].filter((name) => name !== 'name');
+  const known = (kind: FileKind) => distinct.filter((name) => findField(typeOf(messages[kind]), name)).length;
+  return (Object.keys(messages) as FileKind[]).reduce((best, kind) => (known(kind) > known(best) ? kind : best));
+}
+
+export function kindOf(source: Uint8Array | string): FileKind {
+  if (source.length > limits.fileBytes) return 'config';
+  const { root } = parseTree(typeof source === 'string' ? source : decodeText(source));
+  return kindByNames(root.entries.map(({ name }) => name));
+}

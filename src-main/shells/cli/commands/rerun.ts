@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import { prepareRepeat, type Rerun, rerun } from '../../../campaigns/rerun.ts';
+import { openRun } from '../../../results/open-run.ts';
+import { type CampaignFlags, targetFrom } from '../campaign-options.ts';
+import { interruptSignal } from '../interrupt.ts';
+import { addRunOptions } from '../run-options.ts';
+import { concludeRun, progressView } from '../run-view.ts';
+import { addTargetOptions } from '../target-options.ts';
+import { terminalPrompter } from '../terminal-prompter.ts';
+import { paintFor, printable, table } from '../terminal-text.ts';
+
+function changeLines(earlierId: string, { changes }: Rerun): string[] {
+  const since = `since run ${printable(earlierId)}`;
+  if (!changes)
+    return [`What has changed ${since} is not known: one of the two ended before its hosts were inspected.`];
+  if (changes.length === 0) return [`Nothing that VerbsLab records has changed on the hosts ${since}.`];
+  const columns = ['Where', 'what', 'then', 'now'].map((title) => ({ title }));
+  const rows = changes.map(({ subject, property, before, after }) => [subject, property, before, after]);
+  return [`Changed on the hosts ${since}:`, ...table(columns, rows, paintFor(process.stdout))];
+}
+
+async function repeatRun(reference: string, options: CampaignFlags): Promise<void> {
+  const repeat = await prepareRepeat(await openRun(reference), { experimentTimeNs: options.time });
+  const target = await targetFrom(options);
+  const view = progressView(repeat.plan);
+  const result = await rerun(repeat, {
+    target,
+    folder: options.out,
+    tags: options.tag ?? [],
+    seed: options.seed,
+    prompter: terminalPrompter(),
+    signal: interruptSignal(),
+    onEvent: view.onEvent,
+  }).finally(view.close);
+  const { id } = repeat.earlier;
+  const record = options.json ? { ...result.record, rerunOf: id, changes: result.changes } : result.record;
+  concludeRun({ ...result, record }, options);
+  if (!options.json) process.stdout.write(`\n${changeLines(id, result).join('\n')}\n`);
+}
+
+export function addRerunCommand(program: Command): void {
+  const command = program
+    .command('rerun')
+    .description('repeat a run with its config, seed, hosts and devices, and say what has changed on the hosts')
+    .argument('<run>', 'an id or its start, "last", or a run\'s folder');
+  addRunOptions(addTargetOptions(command)).action(repeatRun);
+}
