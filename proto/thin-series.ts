@@ -37,3 +37,26 @@ export function extended(series: ThinSeries, later: readonly SeriesPoint[]): Thi
   }
   return { points, strideSeconds };
 }
+
+/** Each second's figure at that second's end. Null breaks the line: where there is no figure, or was no traffic. */
+export function figuresOverTime(
+  { points, strideSeconds }: ThinSeries,
+  figure: (point: SeriesPoint) => number | null | undefined,
+): [second: number, figure: number | null][] {
+  return points.flatMap((point, index): [number, number | null][] => {
+    const own: [number, number | null] = [point.second + 1, figure(point) ?? null];
+    const isAfterGap = point.second - (points[index - 1] ?? point).second >= 2 * strideSeconds;
+    return isAfterGap ? [[point.second, null], own] : [own];
+  });
+}
+
+/** The warm-ups and cool-downs, which no total counts. */
+export function unmeasuredStretches({ points }: ThinSeries): { name: string; from: number; until: number }[] {
+  const stretches: ReturnType<typeof unmeasuredStretches> = [];
+  for (const { stage, second } of points) {
+    const last = stretches.at(-1);
+    if (last?.name === stage) last.until = second + 1;
+    else stretches.push({ name: stage, from: second, until: second + 1 });
+  }
+  return stretches.filter(({ name }) => name !== 'window');
+}

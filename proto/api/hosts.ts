@@ -85,6 +85,7 @@ export interface HostVisit {
   hosts: HostStatus[];
   /** Of a check that finished. */
   digest: DiagnosisDigest | null;
+  inspectedCount: number;
   /** Why it failed. */
   problems: readonly Problem[];
   warnings: Problem[];

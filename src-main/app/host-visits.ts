@@ -18,7 +18,7 @@ type Place = string | null;
 class Visit {
   readonly stopping = new AbortController();
   readonly statuses: Map<string, HostStatus>;
-  readonly facts: Omit<HostVisit, 'hosts'>;
+  readonly facts: Omit<HostVisit, 'hosts' | 'inspectedCount'>;
   diagnosis: Diagnosis | undefined;
   ended: Promise<void> = Promise.resolve();
   #news: NodeJS.Timeout | undefined;
@@ -82,7 +82,7 @@ export class HostVisits {
     if (!visit) return null;
     const { facts, diagnosis, statuses } = visit;
     const digest = diagnosis && host !== undefined ? digestOf(narrowedTo(diagnosis, host)) : facts.digest;
-    return { ...facts, digest, hosts: [...statuses.values()] };
+    return { ...facts, digest, hosts: [...statuses.values()], inspectedCount: diagnosis?.hosts.length ?? 0 };
   }
 
   async check(target: RunTarget): Promise<void> {

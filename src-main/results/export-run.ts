@@ -1,9 +1,10 @@
 import { inputError } from '../../proto/problem.ts';
 import type { Pieces } from './files.ts';
+import { runReport } from './html/run-report.ts';
 import type { StoredRun } from './stored-run.ts';
 import { queuePairsCsv, secondsCsv, summaryCsv } from './tables.ts';
 
-export const exportFormats = ['json', 'csv', 'textpb'] as const;
+export const exportFormats = ['json', 'csv', 'textpb', 'html'] as const;
 export const csvTables = ['summary', 'queue-pairs', 'seconds'] as const;
 
 export type ExportFormat = (typeof exportFormats)[number];
@@ -15,6 +16,7 @@ export function exportRun(run: StoredRun, format: ExportFormat, table: CsvTable 
   if (format === 'csv' && table === 'seconds') return secondsCsv(record, run.seconds());
   if (record.outcome === 'running')
     throw inputError(`Run ${record.id} is still going on.`, 'Export it once it has ended.');
+  if (format === 'html') return runReport(run);
   if (format !== 'csv') return run.report(format);
   return table === 'summary' ? summaryCsv(record) : queuePairsCsv(record, run.queuePairs());
 }

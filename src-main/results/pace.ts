@@ -12,3 +12,10 @@ export async function pace(): Promise<void> {
   await setImmediate();
   sliceEndsAtMs = performance.now() + SLICE_MS;
 }
+
+export async function* paced<Item>(items: Many<Item>): AsyncGenerator<Item> {
+  for await (const item of items) {
+    yield item;
+    await pace();
+  }
+}

@@ -1,8 +1,9 @@
 import { LiveSeries, type PatternSchedule, type SeriesPoint } from '../../proto/live-series.ts';
 import type { JournalEntry, QueuePairRow } from '../../proto/run-history.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
+import { extended, MOST_POINTS, NO_SERIES, type ThinSeries } from '../../proto/thin-series.ts';
 import type { Pieces } from './files.ts';
-import type { Many } from './pace.ts';
+import { type Many, paced } from './pace.ts';
 import type { FollowerInterval } from './series-file.ts';
 import type { SecondRow } from './tables.ts';
 
@@ -30,4 +31,13 @@ export async function* pointsOf(
   const series = new LiveSeries(patterns);
   for await (const { followerId, interval } of intervals) yield* series.add(followerId, [interval]);
   yield* series.finish();
+}
+
+export async function seriesOf(run: StoredRun): Promise<ThinSeries> {
+  let series = NO_SERIES;
+  const batch: SeriesPoint[] = [];
+  for await (const point of paced(run.series())) {
+    if (batch.push(point) === MOST_POINTS) series = extended(series, batch.splice(0));
+  }
+  return extended(series, batch);
 }

@@ -1,4 +1,4 @@
-import type { Diagnosis, HostDiagnosis } from '../../../proto/diagnosis.ts';
+import type { Diagnosis, Difference, HostDiagnosis } from '../../../proto/diagnosis.ts';
 import type { DiagnosisDigest, DigestTable, Remark } from '../../../proto/diagnosis-digest.ts';
 import { GID_TYPE_NAMES } from '../../../proto/fabric/candidates.ts';
 import { interfaceNamed, isUsable, portName, unusableAdapters } from '../../../proto/fabric/faults.ts';
@@ -100,28 +100,32 @@ function untoldFindings(diagnosis: Diagnosis, severity: 'warning' | 'note'): Rem
   });
 }
 
-export function inventoryTables(hosts: readonly HostDiagnosis[]): DigestTable[] {
+export function inventoryTables(hosts: readonly HostDiagnosis[], choicesTitle: string): DigestTable[] {
   const adapters = mergedTable('RDMA adapters', hosts, adapterRows, 'adapter');
   return [
     mergedTable('Hosts', hosts, ({ inventory }) => [systemProperties(inventory)]),
     adapters,
     mergedTable('Ports', hosts, portRows, 'port'),
     mergedTable('GIDs', hosts, gidRows, 'port'),
-    mergedTable('A run would use', hosts, choiceRows, 'device'),
+    mergedTable(choicesTitle, hosts, choiceRows, 'device'),
   ].filter((table) => table.rows.length > 0 || (table === adapters && hosts.length > 0));
+}
+
+export function describeDifferences(differences: readonly Difference[]): DiagnosisDigest['differences'] {
+  return differences.map(({ property, groups }) => ({
+    property,
+    groups: groups.map(({ value, hosts, odd }) => ({
+      value,
+      hosts: odd || hosts.length <= FEW_HOSTS ? listSome(hosts, 16) : counted(hosts.length, 'host'),
+      odd,
+    })),
+  }));
 }
 
 export function digestOf(diagnosis: Diagnosis): DiagnosisDigest {
   return {
-    tables: inventoryTables(diagnosis.hosts),
-    differences: diagnosis.differences.map(({ property, groups }) => ({
-      property,
-      groups: groups.map(({ value, hosts, odd }) => ({
-        value,
-        hosts: odd || hosts.length <= FEW_HOSTS ? listSome(hosts, 16) : counted(hosts.length, 'host'),
-        odd,
-      })),
-    })),
+    tables: inventoryTables(diagnosis.hosts, 'A run would use'),
+    differences: describeDifferences(diagnosis.differences),
     notes: untoldFindings(diagnosis, 'note'),
     warnings: [...diagnosis.warnings, ...untoldFindings(diagnosis, 'warning')],
     problems: diagnosis.problems,

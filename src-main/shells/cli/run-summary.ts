@@ -4,11 +4,12 @@ import { aboutRun, type Fact, legend } from '../../../proto/run-facts.ts';
 import { warningTexts } from '../../../proto/run-labels.ts';
 import type { RunOutcome, RunRecord } from '../../../proto/run-record.ts';
 import { counted } from '../../../proto/units.ts';
-import { figureSections, type Section } from './run-figures.ts';
-import { type Paint, printable, printableLines, type Style, wrap } from './terminal-text.ts';
+import { figureSections, type Section } from '../../results/figure-sections.ts';
+import { type Paint, printable, printableLines, type Style, table, wrap } from './terminal-text.ts';
 
 const LABEL_WIDTH = 14;
 const NOTICES_SHOWN = 12;
+const ROOM = { patterns: 4, followers: 16 };
 
 export const outcomeStyles: Record<RunOutcome, Style> = {
   running: 'cyan',
@@ -23,7 +24,8 @@ export function summaryLines(record: RunRecord, path: string, paint: Paint, widt
       (line, index) => `  ${paint('dim', (index === 0 ? label : '').padEnd(LABEL_WIDTH))}${line}`,
     );
   const sectionLines = ({ title, facts, tables }: Section) => {
-    const blocks = [facts.flatMap(factLines), ...tables.map((lines) => lines.map((line) => `  ${line}`))];
+    const drawn = tables.map(({ columns, rows }) => (rows.length > 0 ? table(columns, rows, paint) : []));
+    const blocks = [facts.flatMap(factLines), ...drawn.map((lines) => lines.map((line) => `  ${line}`))];
     const filled = blocks.filter((lines) => lines.length > 0);
     return [paint('bold', printable(title)), ...filled.flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines))];
   };
@@ -46,7 +48,7 @@ export function summaryLines(record: RunRecord, path: string, paint: Paint, widt
   const title = name === '' || name === id ? id : `${name}, run ${id}`;
   const blocks = [
     [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
-    ...figureSections(record, paint).map(sectionLines),
+    ...figureSections(record, ROOM).map(sectionLines),
     legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
     notices('Warnings', 'yellow', warnings),
     notices('Cause', style, problems.map(describeProblem)),

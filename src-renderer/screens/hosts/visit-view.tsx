@@ -25,12 +25,22 @@ function StatusBadge({ state, label }: HostStatus): ReactNode {
 }
 
 const columns: Column<HostStatus>[] = [
-  { title: 'Host', cell: ({ host }) => host, sortBy: ({ host }) => host, width: 'minmax(90px, 1fr)' },
+  {
+    title: 'Host',
+    cell: ({ host, detail }) => (
+      <>
+        <div className="truncate">{host}</div>
+        <div className="truncate muted host-detail" title={detail}>
+          {detail}
+        </div>
+      </>
+    ),
+    sortBy: ({ host }) => host,
+  },
   { title: 'State', cell: StatusBadge, sortBy: ({ state }) => worstFirst.indexOf(state), width: '118px' },
-  { title: 'Detail', cell: ({ detail }) => detail, width: 'minmax(80px, 2fr)' },
 ];
 
-function Verdict({ purpose, state, hosts, digest, device }: HostVisit): ReactNode {
+function Verdict({ purpose, state, hosts, digest, device, inspectedCount }: HostVisit): ReactNode {
   const count = (...states: HostStatus['state'][]): number =>
     hosts.filter((host) => states.includes(host.state)).length;
   if (state === 'running') {
@@ -53,6 +63,8 @@ function Verdict({ purpose, state, hosts, digest, device }: HostVisit): ReactNod
   }
   if (!digest) return <Notice tone="bad">The check could not be made.</Notice>;
   const { problems, warnings } = digest;
+  const inspected =
+    hosts.length > 1 && `${formatCount(inspectedCount)} of ${counted(hosts.length, 'host')} inspected. `;
   const run = device === null ? 'a run' : `a run on ${device === ALL_DEVICES ? 'all adapters' : deviceLabel(device)}`;
   return (
     <Notice tone={problems.length > 0 ? 'bad' : warnings.length > 0 ? 'warning' : 'good'}>
@@ -62,7 +74,8 @@ function Verdict({ purpose, state, hosts, digest, device }: HostVisit): ReactNod
           : 'Nothing was found that would stop'}{' '}
         {run}.
       </strong>{' '}
-      {warnings.length > 0 && `${counted(warnings.length, 'warning')}. `}No traffic was sent.
+      {warnings.length > 0 && `${counted(warnings.length, 'warning')}. `}
+      {inspected}No traffic was sent.
     </Notice>
   );
 }
@@ -94,6 +107,7 @@ export function VisitView({ list, visit }: { list: string | null; visit: HostVis
             label="State of each host"
             rows={visit.hosts}
             columns={columns}
+            rowHeightPx={44}
             rowKey={(status) => status.host}
             isSelected={(status) => status.host === host}
             onActivate={(status) => setPicked(status.host === host ? undefined : status.host)}

@@ -146,7 +146,7 @@ export function addHistoryCommands(program: Command): void {
     .description("write a run's report or one of its tables")
     .argument('<run>', RUN_ARGUMENT)
     .addOption(
-      new Option('--format <format>', 'json and textpb give the ResultReport')
+      new Option('--format <format>', 'json and textpb give the ResultReport, and html one page to send')
         .choices(exportFormats)
         .makeOptionMandatory(),
     )

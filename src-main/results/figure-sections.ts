@@ -1,4 +1,4 @@
-// The part of a run's summary that gives its figures.
+// A run's figures as facts and tables, the same in the terminal and in the HTML report.
 import {
   type Fact,
   grantedFacts,
@@ -9,33 +9,49 @@ import {
   present,
   shown,
   throughputFacts,
-} from '../../../proto/run-facts.ts';
-import { deviceLabel, measureLabels } from '../../../proto/run-labels.ts';
-import type { Distribution, FollowerRecord, PatternRecord, RunRecord, Totals } from '../../../proto/run-record.ts';
-import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
-import { type Cell, type Column, type Paint, table } from './terminal-text.ts';
+} from '../../proto/run-facts.ts';
+import { deviceLabel, measureLabels } from '../../proto/run-labels.ts';
+import type { Distribution, FollowerRecord, PatternRecord, RunRecord, Totals } from '../../proto/run-record.ts';
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../proto/units.ts';
+
+export interface Column {
+  title: string;
+  align?: 'right';
+}
+
+/** Null is an absent figure. */
+export type Cell = string | null | { text: string; style: 'yellow' };
+
+export interface Table {
+  columns: readonly Column[];
+  rows: readonly (readonly Cell[])[];
+}
 
 export interface Section {
   title: string;
   facts: Fact[];
-  tables: string[][];
+  /** One without rows is not shown. */
+  tables: Table[];
 }
 
-// Beyond these, tables take the place of sections, and only the followers that stand out are listed.
-const PATTERNS_IN_FULL = 4;
-const FOLLOWERS_IN_FULL = 16;
+/** Beyond these, tables take the place of sections, and only the followers that stand out are listed. */
+export interface Room {
+  patterns: number;
+  followers: number;
+}
+
 const STANDOUTS = 5;
 
-const right = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: 'right' }));
+export const right = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: 'right' }));
 
-function latencyTable(rows: readonly [string, Distribution | null][], paint: Paint): string[] {
+function latencyTable(rows: readonly [string, Distribution | null][]): Table {
   const cells = rows.flatMap(([label, timed]) => {
     if (!timed) return [];
     const figures = [timed.minNs, timed.meanNs, timed.p50Ns, timed.p99Ns, timed.p999Ns, timed.maxNs];
     return [[label, ...figures.map((ns) => shown(ns, formatNs)), shown(timed.samples, formatCount)]];
   });
   const columns = [{ title: 'Latency' }, ...right('min', 'mean', 'p50', 'p99', 'p99.9', 'max', 'samples')];
-  return cells.length > 0 ? table(columns, cells, paint) : [];
+  return { columns, rows: cells };
 }
 
 function latencyRows(totals: Totals | null): [string, Distribution][] {
@@ -69,17 +85,14 @@ function totalsRows(head: Cell[], totals: Totals | null, tail: Cell[]): Cell[][]
   ];
 }
 
-function patternSection(record: RunRecord, pattern: PatternRecord, paint: Paint): Section {
+function patternSection(record: RunRecord, pattern: PatternRecord): Section {
   const { totals, byOperation } = pattern;
-  const latencies = latencyTable(
-    [
-      ...latencyRows(totals),
-      ['  due to post', pattern.dueToPost],
-      ['  post to completion', pattern.postToCompletion],
-      ['whole burst, from due', pattern.burstTimes],
-    ],
-    paint,
-  );
+  const latencies = latencyTable([
+    ...latencyRows(totals),
+    ['  due to post', pattern.dueToPost],
+    ['  post to completion', pattern.postToCompletion],
+    ['whole burst, from due', pattern.burstTimes],
+  ]);
   const rows = byOperation.map((row) => [
     operationLabel(row),
     shown(row.gbps, formatGbps),
@@ -95,11 +108,11 @@ function patternSection(record: RunRecord, pattern: PatternRecord, paint: Paint)
       ...grantedFacts(record, pattern),
       ...(skew ? [['Clocks', `within ${skew} of the reference's, over the fabric`] satisfies Fact] : []),
     ],
-    tables: [latencies, rows.length > 1 ? table([{ title: 'Operation' }, ...rateColumns], rows, paint) : []],
+    tables: [latencies, { columns: [{ title: 'Operation' }, ...rateColumns], rows: rows.length > 1 ? rows : [] }],
   };
 }
 
-function patternsInBrief(record: RunRecord, paint: Paint): Section {
+function patternsInBrief(record: RunRecord): Section {
   const rows = record.patterns.flatMap((pattern) =>
     totalsRows([String(pattern.id), patternLabel(pattern)], pattern.totals, []),
   );
@@ -109,7 +122,7 @@ function patternsInBrief(record: RunRecord, paint: Paint): Section {
     const notes = [...load, ...patternNotes(record, pattern)];
     return notes.map(([label, text]): Fact => [label, `pattern ${pattern.id}: ${text}`]);
   });
-  return { title: 'Patterns', facts, tables: [table(columns, rows, paint)] };
+  return { title: 'Patterns', facts, tables: [{ columns, rows }] };
 }
 
 function standouts(followers: readonly FollowerRecord[]): FollowerRecord[] {
@@ -125,8 +138,8 @@ function standouts(followers: readonly FollowerRecord[]): FollowerRecord[] {
   return followers.filter((follower) => chosen.has(follower));
 }
 
-function followersSection({ followers, devices }: RunRecord, paint: Paint): Section {
-  const listed = followers.length > FOLLOWERS_IN_FULL ? standouts(followers) : followers;
+function followersSection({ followers, devices }: RunRecord, room: Room): Section {
+  const listed = followers.length > room.followers ? standouts(followers) : followers;
   const rows = listed.flatMap(({ id, alias, choice, totals, receivedGbps, ceilingShare }) => {
     const device = devices.length > 1 && choice ? deviceLabel(choice.device) : null;
     return totalsRows([String(id), alias, device], totals, [
@@ -146,23 +159,23 @@ function followersSection({ followers, devices }: RunRecord, paint: Paint): Sect
   return {
     title: `Followers${listed.length < followers.length ? ` (${some})` : ''}`,
     facts: [],
-    tables: [table(columns, rows, paint)],
+    tables: [{ columns, rows }],
   };
 }
 
-export function figureSections(record: RunRecord, paint: Paint): Section[] {
+export function figureSections(record: RunRecord, room: Room): Section[] {
   const { cluster, patterns } = record;
   if (!cluster) return [];
   const whole = {
     title: 'Cluster',
     facts: throughputFacts(cluster, true),
-    tables: [latencyTable(latencyRows(cluster), paint)],
+    tables: [latencyTable(latencyRows(cluster))],
   };
   return [
-    ...(patterns.length > PATTERNS_IN_FULL
-      ? [patternsInBrief(record, paint)]
-      : patterns.map((pattern) => patternSection(record, pattern, paint))),
+    ...(patterns.length > room.patterns
+      ? [patternsInBrief(record)]
+      : patterns.map((pattern) => patternSection(record, pattern))),
     ...(patterns.length > 1 ? [whole] : []),
-    followersSection(record, paint),
+    followersSection(record, room),
   ];
 }
