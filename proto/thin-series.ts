@@ -38,13 +38,13 @@ export function extended(series: ThinSeries, later: readonly SeriesPoint[]): Thi
   return { points, strideSeconds };
 }
 
-/** Each second's figure at that second's end. Null breaks the line: where there is no figure, or was no traffic. */
+/** Each second's figure at that second's middle. Null breaks the line: where there is no figure, or was no traffic. */
 export function figuresOverTime(
   { points, strideSeconds }: ThinSeries,
   figure: (point: SeriesPoint) => number | null | undefined,
 ): [second: number, figure: number | null][] {
   return points.flatMap((point, index): [number, number | null][] => {
-    const own: [number, number | null] = [point.second + 1, figure(point) ?? null];
+    const own: [number, number | null] = [point.second + 0.5, figure(point) ?? null];
     const isAfterGap = point.second - (points[index - 1] ?? point).second >= 2 * strideSeconds;
     return isAfterGap ? [[point.second, null], own] : [own];
   });

@@ -121,7 +121,7 @@ export const runsApi = {
   export: download(
     z.object({
       id,
-      format: z.enum(['json', 'csv', 'textpb']),
+      format: z.enum(['json', 'csv', 'textpb', 'html']),
       table: z.enum(['summary', 'queue-pairs', 'seconds']).optional(),
     }),
   ),

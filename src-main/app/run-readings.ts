@@ -1,24 +1,12 @@
 // What pages read from a stored run, each cut to a size that a page can take in at once.
 import type { FlowCell, LogTail } from '../../proto/api/runs.ts';
-import type { SeriesPoint } from '../../proto/live-series.ts';
 import type { QueuePairRow } from '../../proto/run-history.ts';
-import { extended, MOST_POINTS, NO_SERIES, type ThinSeries } from '../../proto/thin-series.ts';
 import { pace } from '../results/pace.ts';
 import { flowsOf } from '../results/queue-pairs.ts';
 import type { StoredRun } from '../results/stored-run.ts';
 
 const MOST_QUEUE_PAIR_ROWS = 12_000;
 const LOG_TAIL_LENGTH = 32 * 1024;
-
-export async function seriesOf(run: StoredRun): Promise<ThinSeries> {
-  let series = NO_SERIES;
-  const batch: SeriesPoint[] = [];
-  for await (const point of run.series()) {
-    if (batch.push(point) === MOST_POINTS) series = extended(series, batch.splice(0));
-    await pace();
-  }
-  return extended(series, batch);
-}
 
 interface RowFilter {
   followerId?: number;

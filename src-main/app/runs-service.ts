@@ -7,9 +7,9 @@ import { exportRun } from '../results/export-run.ts';
 import { headingOf, listRuns } from '../results/history.ts';
 import { openReport } from '../results/open-report.ts';
 import { openFromHistory } from '../results/open-run.ts';
-import type { StoredRun } from '../results/stored-run.ts';
+import { type StoredRun, seriesOf } from '../results/stored-run.ts';
 import type { AppContext, Service } from './context.ts';
-import { flowCellsOf, logOf, problemLogOf, queuePairsOf, seriesOf } from './run-readings.ts';
+import { flowCellsOf, logOf, problemLogOf, queuePairsOf } from './run-readings.ts';
 import { Runner } from './runner.ts';
 
 const REPORT_PREFIX = 'file:';

@@ -27,6 +27,6 @@ export async function pasteList(page: Page, name: string, text: string) {
 
 /** The row of the table of states that is about this host. */
 export function stateOf(page: Page, host: string) {
-  const name = page.getByRole('gridcell', { name: host, exact: true });
+  const name = page.getByText(host, { exact: true });
   return page.getByRole('grid', { name: 'State of each host' }).getByRole('row').filter({ has: name });
 }

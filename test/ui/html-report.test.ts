@@ -54,9 +54,9 @@ describe.skipIf(lacks('chromium'))('the HTML report in a browser', () => {
       { type: 'warning', warning: { kind: 'device', message: text, remedy: text, host: text } },
       detail(0, window(0, 1, [tally(20, [100])])),
       result(0, {
-        perQpResults: plan
+        perQueuePairResults: plan
           .forFollower(0)
-          .trafficPatterns[0].queuePairs.map(({ queuePairId }) => queuePair(queuePairId, 10, 1)),
+          .perFollowerTrafficPatterns[0].queuePairs.map(({ queuePairId }) => queuePair(queuePairId, 10, 1)),
       }),
     ];
     const { folder } = await recordEvents(plan, events, {

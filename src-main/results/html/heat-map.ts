@@ -16,9 +16,9 @@ export interface HeatCell {
 
 export interface HeatMap extends Captioned {
   cells: readonly HeatCell[];
-  nameOf(id: number): string;
+  nameOf: (id: number) => string;
   /** With the unit. */
-  format(value: number): string;
+  format: (value: number) => string;
   /** Where pairs must share a cell, it shows the worst of them, so that none is hidden in a mean. */
   worst: 'lowest' | 'highest';
 }

@@ -12,7 +12,7 @@ const DASHES = ['none', '7 3', '2 2', '8 3 2 3'];
 export interface Axis {
   title: string;
   /** With the unit. */
-  format(value: number): string;
+  format: (value: number) => string;
   /** `whole` is linear, with ticks only at whole numbers. */
   kind?: 'whole' | 'log';
 }

@@ -1,5 +1,6 @@
 import './run.css';
 import { type ReactNode, useLayoutEffect } from 'react';
+import { setQuery, useRoute } from '../../shell/router.ts';
 import { useRunRequest } from '../../shell/run-request.ts';
 import { Screen } from '../../ui/layout.tsx';
 import { ErrorState, Loading } from '../../ui/states.tsx';
@@ -20,6 +21,13 @@ export default function RunScreen(): ReactNode {
     if (run?.outcome === 'running') announce(`"${requested.name}" will be under New run, once this one has ended.`);
     else useSetUp.setState({ leftRunId: run?.id ?? null });
   }, [requested, isKnown, run]);
+  const list = useRoute((route) => route.query.hosts);
+  useLayoutEffect(() => {
+    if (list === undefined || !isKnown) return;
+    setQuery({ hosts: undefined });
+    useSetUp.setState({ target: { kind: 'list', name: list } });
+    if (run?.outcome !== 'running') useSetUp.setState({ leftRunId: run?.id ?? null });
+  }, [list, isKnown, run]);
   if (!isKnown) {
     return (
       <Screen title="Run">

@@ -56,9 +56,11 @@ describe('the HTML report', () => {
     });
     const events = ids.flatMap((id) => {
       const operations = id === 617 ? 50 : 1000;
-      const [end] = plan.forFollower(id).trafficPatterns[0].queuePairs.filter(({ isInitiator }) => isInitiator);
-      const perQpResults = [queuePair(end.queuePairId, operations, 1)];
-      return [detail(id, window(0, 1, [tally(operations, [100])])), result(id, { perQpResults })];
+      const [end] = plan
+        .forFollower(id)
+        .perFollowerTrafficPatterns[0].queuePairs.filter(({ isInitiator }) => isInitiator);
+      const perQueuePairResults = [queuePair(end.queuePairId, operations, 1)];
+      return [detail(id, window(0, 1, [tally(operations, [100])])), result(id, { perQueuePairResults })];
     });
     const page = await reportOf(plan, events);
     expect(page).toContain('<title>n617 → n618: 50 Mb/s</title>');

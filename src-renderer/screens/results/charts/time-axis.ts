@@ -1,6 +1,6 @@
 // What every chart over a run's time shares. A second's figure is drawn at that second's middle.
 import type { SeriesPoint } from '../../../../proto/live-series.ts';
-import type { ThinSeries } from '../../../../proto/thin-series.ts';
+import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../../proto/thin-series.ts';
 import type { ChartAxis, ChartSeries } from '../../../ui/chart-option.ts';
 
 const MOST_DOTTED_POINTS = 40;
@@ -36,28 +36,16 @@ export function timeAxis(endSecond: number): ChartAxis {
 /** It breaks where there is no figure, and across seconds without traffic. */
 export function lineOf(
   name: string,
-  { points, strideSeconds }: ThinSeries,
+  series: ThinSeries,
   figure: (point: SeriesPoint) => number | null | undefined,
 ): Line {
-  const data: [number, number | null][] = [];
-  let previous: number | undefined;
-  for (const point of points) {
-    if (point.second - (previous ?? point.second) >= 2 * strideSeconds) data.push([point.second, null]);
-    data.push([point.second + 0.5, figure(point) ?? null]);
-    previous = point.second;
-  }
+  const data = figuresOverTime(series, figure);
   const isAlone = data.every(([, value], index) => value === null || (data[index + 1]?.[1] ?? null) === null);
-  return { type: 'line', name, data, showSymbol: points.length <= MOST_DOTTED_POINTS || isAlone, symbolSize: 5 };
+  return { type: 'line', name, data, showSymbol: series.points.length <= MOST_DOTTED_POINTS || isAlone, symbolSize: 5 };
 }
 
 /** Shades the warm-up and cool-down, which no total counts. */
-export function unmeasuredShading({ points }: ThinSeries): Line {
-  const stretches: { stage: string; from: number; until: number }[] = [];
-  for (const { stage, second } of points) {
-    const last = stretches.at(-1);
-    if (last?.stage === stage) last.until = second + 1;
-    else stretches.push({ stage, from: second, until: second + 1 });
-  }
+export function unmeasuredShading(series: ThinSeries): Line {
   return {
     type: 'line',
     data: [],
@@ -65,9 +53,7 @@ export function unmeasuredShading({ points }: ThinSeries): Line {
       silent: true,
       itemStyle: { color: 'rgba(128, 140, 155, 0.13)' },
       label: { position: 'insideBottom', color: '#808c9b', fontSize: 11 },
-      data: stretches
-        .filter(({ stage }) => stage !== 'window')
-        .map(({ stage, from, until }) => [{ name: stage, xAxis: from }, { xAxis: until }]),
+      data: unmeasuredStretches(series).map(({ name, from, until }) => [{ name, xAxis: from }, { xAxis: until }]),
     },
   };
 }

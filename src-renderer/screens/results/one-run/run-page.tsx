@@ -30,6 +30,7 @@ const tabs = [
 ] as const;
 
 const exportChoices: ({ label: string; note: string } & Omit<ArgsOf<'runs.export'>, 'id'>)[] = [
+  { label: 'HTML report', note: 'One page with figures and charts, to send', format: 'html' },
   {
     label: 'CSV: summary',
     note: 'A row for each follower, pattern, operation and size',
