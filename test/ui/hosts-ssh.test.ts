@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { openApp, screenshots } from '../support/browser.ts';
+import { openApp, savedFile, screenshots } from '../support/browser.ts';
 import { freePort, lacksSshd, makeKey, PASSWORD, sshLab } from '../support/sshd.ts';
 import { lacks } from '../support/tools.ts';
 import { button, pasteList, stateOf, storeList } from './hosts-page.ts';
@@ -85,16 +85,29 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
     expect(kept + stdout + stderr).not.toMatch(new RegExp(`${PASSWORD}|${PASSPHRASE}`));
   });
 
-  it('imports hosts, deploys to them, and cleans them', async () => {
+  it('imports hosts, deploys to them, runs, stops, exports the report and cleans them', async () => {
     const lab = sshLab();
     const hosts = await lab.addHosts(['gpu01', 'gpu02']);
     const { page } = await openApp('hosts', { env: lab.env });
     await pasteList(page, 'pair', `gpu[01-02] ssh-config=${lab.sshConfig}`);
+    await button(page, 'Run on these…').click();
+    await page.getByLabel('Time').fill('10 min');
+    expect(await page.getByRole('combobox', { name: 'Hosts' }).inputValue()).toBe('pair');
     await page.getByRole('combobox', { name: 'Device' }).selectOption('tcp');
-    await button(page, 'Check hosts').click();
-    await page.getByText('Nothing was found that would stop a run on tcp (not RDMA).').waitFor();
+    await screenshots(page, 'hosts-run-set-up');
+    await button(page, 'Deploy and run').click();
+    await page.getByText('last second').first().waitFor();
+    expect(hosts.map((host) => host.agents().length > 0)).toEqual([true, true]);
+    await button(page, 'Stop').click();
+    await button(page, 'Open results').click();
+    await button(page, 'Export').click();
+    const report = await savedFile(page, () => page.getByText('HTML report').click());
+    expect(report.name).toMatch(/\.html$/);
+    expect(readFileSync(report.path, 'utf8')).toMatch(/Interrupted.*tcp: not RDMA.*b\/s.*2 on gpu01, gpu02/s);
+    await expect.poll(() => hosts.flatMap((host) => host.agents())).toEqual([]);
     expect(hosts.map(({ root }) => existsSync(root))).toEqual([true, true]);
 
+    await page.getByRole('link', { name: 'Hosts', exact: true }).click();
     await button(page, 'Clean hosts…').click();
     await button(page, 'Clean').click();
     await page.getByText("Nothing of VerbsLab's is left on 2 of 2 hosts.").waitFor();

@@ -40,7 +40,15 @@ const columns: Column<HostStatus>[] = [
   { title: 'State', cell: StatusBadge, sortBy: ({ state }) => worstFirst.indexOf(state), width: '118px' },
 ];
 
-function Verdict({ purpose, state, hosts, digest, device, inspectedCount }: HostVisit): ReactNode {
+function Verdict({
+  purpose,
+  state,
+  hosts,
+  digest,
+  device,
+  inspectedCount,
+  isLocal,
+}: HostVisit & { isLocal: boolean }): ReactNode {
   const count = (...states: HostStatus['state'][]): number =>
     hosts.filter((host) => states.includes(host.state)).length;
   if (state === 'running') {
@@ -65,7 +73,8 @@ function Verdict({ purpose, state, hosts, digest, device, inspectedCount }: Host
   const { problems, warnings } = digest;
   const inspected =
     hosts.length > 1 && `${formatCount(inspectedCount)} of ${counted(hosts.length, 'host')} inspected. `;
-  const run = device === null ? 'a run' : `a run on ${device === ALL_DEVICES ? 'all adapters' : deviceLabel(device)}`;
+  const unnamed = isLocal ? 'a run over RDMA' : 'a run';
+  const run = device === null ? unnamed : `a run on ${device === ALL_DEVICES ? 'all adapters' : deviceLabel(device)}`;
   return (
     <Notice tone={problems.length > 0 ? 'bad' : warnings.length > 0 ? 'warning' : 'good'}>
       <strong>
@@ -130,7 +139,7 @@ export function VisitView({ list, visit }: { list: string | null; visit: HostVis
           <OneHost list={list} host={host} />
         ) : (
           <>
-            <Verdict {...visit} />
+            <Verdict {...visit} isLocal={list === null} />
             <Findings {...visit} />
           </>
         )}
