@@ -36,7 +36,7 @@ void enter_test_time(uint64_t now_ns);
 
 uint64_t now_without_cycles();
 
-inline uint64_t now() {
+[[gnu::always_inline]] inline uint64_t now() {
 #if defined(__x86_64__)
   if (__builtin_expect(state.source == Source::kCycles, 1)) {
     return static_cast<unsigned __int128>(__rdtsc() - state.base_cycles) * state.ns_per_cycle_q32 >> 32;
@@ -46,7 +46,7 @@ inline uint64_t now() {
 }
 
 // For the end of a measurement: the processor may not read the counter before earlier loads are done.
-inline uint64_t now_after_loads() {
+[[gnu::always_inline]] inline uint64_t now_after_loads() {
 #if defined(__x86_64__)
   _mm_lfence();
 #endif

@@ -37,11 +37,13 @@ Engine::Engine(EngineSpec spec) : spec_(std::move(spec)), receiver_(spec_, brake
     } else if (spec_.loop != Loop::kGeneral) {
       launch(std::make_unique<PingPong>(spec_, brake_, receiver_));
     } else if (spec_.separate_poster) {
-      launch(std::make_unique<GeneralSender<true, true>>(spec_, brake_));
+      launch(std::make_unique<GeneralSender<Variant::kSplit>>(spec_, brake_));
     } else if (elaborate) {
-      launch(std::make_unique<GeneralSender<false, true>>(spec_, brake_));
+      launch(std::make_unique<GeneralSender<Variant::kElaborate>>(spec_, brake_));
+    } else if (spec_.batch == 1 && spec_.kinds.size() == 1) {
+      launch(std::make_unique<GeneralSender<Variant::kSingles>>(spec_, brake_));
     } else {
-      launch(std::make_unique<GeneralSender<false, false>>(spec_, brake_));
+      launch(std::make_unique<GeneralSender<Variant::kPlain>>(spec_, brake_));
     }
   } catch (...) {
     stop();
@@ -64,7 +66,8 @@ void Engine::launch(std::unique_ptr<Loop> owned) {
   Loop* const loop = owned.get();
   sender_ = std::move(owned);
   spawn([this, loop] { run_poller(*loop); });
-  if constexpr (std::is_same_v<Loop, GeneralSender<true, true>>) spawn([this, loop] { run_poster(*loop); });
+  if constexpr (std::is_same_v<Loop, GeneralSender<Variant::kSplit>>)
+    spawn([this, loop] { run_poster(*loop); });
 }
 
 int Engine::pin(size_t thread, const std::vector<int>& cores) {
@@ -118,7 +121,7 @@ bool Engine::wait_for_start() {
 template <typename Loop>
 void Engine::run_poller(Loop& loop) {
   constexpr bool kPingPong = std::is_same_v<Loop, PingPong>;
-  constexpr bool kSplit = std::is_same_v<Loop, GeneralSender<true, true>>;
+  constexpr bool kSplit = std::is_same_v<Loop, GeneralSender<Variant::kSplit>>;
   // A ping-pong's target has no timeline. It answers whatever comes.
   const bool answers = kPingPong && spec_.loop == verbslab::Loop::kPong;
   const bool receives = !kPingPong && receiver_.has_lanes();

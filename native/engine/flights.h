@@ -6,19 +6,21 @@
 
 namespace verbslab {
 
-struct Lane {
-  explicit Lane(const LaneSpec& lane) : qp(lane.qp), depth(lane.send_depth), cursor(lane), spec(lane) {}
+struct alignas(64) Lane {
+  explicit Lane(const LaneSpec& lane)
+      : qp(lane.qp), queue(lane.qp->send_cq), depth(lane.send_depth), cursor(lane), spec(lane) {}
 
   bool has_room_for(uint32_t operations) const { return posted - retired.get() + operations <= depth; }
 
-  // The posting thread's.
-  ibv_qp* const qp;
-  uint64_t posted = 0;
-  const uint32_t depth;
-  // The polling thread's: batches whose completions are still to come.
+  ibv_qp* qp;
+  ibv_cq* queue;
+  uint32_t depth;
+  // The polling thread's: batches whose completions are still to come, and whether it is being polled.
   uint32_t awaited = 0;
+  bool listed = false;
   Counter retired;
-  // The posting thread's again. A receiver numbers only the SENDs.
+  // The posting thread's. A receiver numbers only the SENDs.
+  uint64_t posted = 0;
   Cursor cursor;
   uint64_t sends = 0;
   const LaneSpec& spec;

@@ -43,6 +43,9 @@ class Ring {
 // A count that one thread adds to and any thread reads, at the price of a plain variable.
 class Counter {
  public:
+  Counter() = default;
+  Counter(const Counter& other) : value_(other.get()) {}
+
   uint64_t get() const { return value_.load(std::memory_order_acquire); }
   void add(uint64_t amount) {
     value_.store(value_.load(std::memory_order_relaxed) + amount, std::memory_order_release);

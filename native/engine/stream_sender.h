@@ -30,7 +30,8 @@ class StreamSender final : public Sender {
       }
     }
     // Overlong, so that a run of posts needs no test for the end of the list.
-    for (size_t i = 0; i < count + kLongestRun; i++) heads_.push_back(chains_[i % count].begin());
+    for (size_t i = 0; i < count + kLongestRun; i++)
+      heads_.push_back({chains_[i % count].begin(), i % count});
   }
 
   bool post() {
@@ -58,7 +59,8 @@ class StreamSender final : public Sender {
       if (count < 0) brake_.fail({Failure::Cause::kPoll, qp_->qp_num, count});
       return false;
     }
-    notice_time(last_completion_ns_ = clock::now_after_loads());
+    // The fence is worth its price only where a latency may be about to end.
+    notice_time(last_completion_ns_ = samples_.front() ? clock::now_after_loads() : clock::now());
     uint64_t operations = 0;
     unsigned statuses = 0;
 #pragma GCC unroll 4
@@ -84,6 +86,11 @@ class StreamSender final : public Sender {
  private:
   static constexpr uint32_t kLongestRun = 96;
 
+  struct Head {
+    ibv_send_wr* request;
+    size_t index;
+  };
+
   struct Sample {
     uint64_t sequence, posted_ns;
   };
@@ -91,16 +98,16 @@ class StreamSender final : public Sender {
   bool post_run(uint32_t posts) {
     ibv_qp* const qp = qp_;
     const auto post_send = qp->context->ops.post_send;
-    ibv_send_wr* const* const first = &heads_[next_chain_];
+    const Head* const first = &heads_[next_chain_];
     ibv_send_wr* refused;
-    for (ibv_send_wr* const* head = first; head != first + posts; head++) {
-      if (const int error = post_send(qp, *head, &refused); __builtin_expect(error != 0, 0)) {
-        count_posted((head - first) * spec_.batch + (refused - *head));
-        fail_post(qp, error, (*head)->opcode);
+    for (const Head* head = first; head != first + posts; head++) {
+      if (const int error = post_send(qp, head->request, &refused); __builtin_expect(error != 0, 0)) {
+        count_posted((head - first) * spec_.batch + (refused - head->request));
+        fail_post(qp, error, head->request->opcode);
         return false;
       }
     }
-    next_chain_ = (next_chain_ + posts) % static_cast<uint32_t>(chains_.size());
+    next_chain_ = first[posts].index;
     count_posted(uint64_t{posts} * spec_.batch);
     return true;
   }
@@ -135,8 +142,8 @@ class StreamSender final : public Sender {
   ibv_qp* const qp_;
   const uint64_t limit_;
   std::vector<Chain> chains_;
-  std::vector<ibv_send_wr*> heads_;
-  uint32_t next_chain_ = 0;
+  std::vector<Head> heads_;
+  size_t next_chain_ = 0;
   uint32_t until_sample_ = 0;
   Ring<Sample> samples_;
   Random random_;
