@@ -68,10 +68,12 @@ export function percentileChart({ patterns, cluster }: RunRecord): Content {
       : 'Only the marked percentiles were reported. Nothing is known between them.',
     x: { title: 'Percentile', format: percentileLabel, kind: 'whole' },
     y: latencyAxis,
-    lines: timed.map(({ name, latency }) => ({
-      name: `${name}, ${measureLabels[latency.measure].short}`,
-      points: percentileCurve(latency),
-    })),
+    lines: timed
+      .map(({ name, latency }) => ({
+        name: `${name}, ${measureLabels[latency.measure].short}`,
+        points: percentileCurve(latency),
+      }))
+      .filter(({ points }) => points.length > 1),
   });
 }
 
