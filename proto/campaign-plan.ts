@@ -41,6 +41,8 @@ export const targetSchema = z.object({
   /** `local`, or the hosts as the user named them. */
   description: z.string(),
   fabric: z.looseObject({}) as unknown as z.ZodType<FabricSettings>,
+  /** On the allocation that the campaign is run or resumed in. `remote` is then null. */
+  slurm: z.boolean().optional(),
   /** Null for this computer. */
   remote: z
     .object({

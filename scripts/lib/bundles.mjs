@@ -6,6 +6,7 @@ import { whenChanged } from './stamps.mjs';
 // CommonJS, because grpc-js and ssh2 call require() in ways that break an ESM bundle.
 const bundles = [
   { entry: 'agent/main.ts', output: 'dist/agent/agent.cjs', inputs: ['agent'], target: 'node18' },
+  { entry: 'agent/slurm/keeper.ts', output: 'dist/agent/slurm-keeper.cjs', inputs: ['agent'], target: 'node18' },
   { entry: 'src-main/shells/cli/main.ts', output: 'dist/verbslab.cjs', inputs: ['src-main'], target: 'node20' },
 ];
 

@@ -24,6 +24,8 @@ const evidence = {
   procps: 'pgrep',
   'protobuf-compiler': 'protoc',
   'qemu-system-x86': 'qemu-system-x86_64',
+  // Only Slurm's libraries. The packages that would start services are unpacked, by test/support/slurm-lab.mjs.
+  'slurm-wlm-basic-plugins': '/etc/slurm/plugstack.conf',
   tcsh: 'tcsh',
 };
 

@@ -12,6 +12,7 @@ import { type Plan, planExperiment } from '../experiment/plan.ts';
 import type { ConfigOverrides } from '../experiment/read-config.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
 import { resolveHosts } from '../hosts/lists/resolve-hosts.ts';
+import { isSlurmTarget } from '../hosts/slurm/allocation.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
 import { type RecordedRun, type RunRequest, recordRun } from '../results/recorded-run.ts';
 import { runFiles } from '../results/run-folder.ts';
@@ -103,6 +104,9 @@ async function earlierTarget({ earlier, origin }: Repeat, given: CampaignTarget)
     );
   }
   const fabric = { ...origin?.target?.fabric, ...given.fabric };
+  if (isSlurmTarget(earlier.target)) {
+    throw inputError(`The run was on ${earlier.target}.`, 'Add --slurm inside an allocation, or --hosts HOSTS.');
+  }
   if (earlier.target === 'local') return { description: 'local', fabric, remote: null };
   const stored = origin?.target?.remote;
   const { ssh, remoteDir = stored?.remoteDir, nodeRuntime = stored?.nodeRuntime } = given.remote ?? { ssh: {} };

@@ -20,13 +20,20 @@ export function withFileHosts(target: CampaignTarget, { hosts, hostSupply, remot
 }
 
 /** Refuses what would fail, or be mislabelled, on this target. */
-export function checkTarget({ fabric, remote }: CampaignTarget, expansion: Expansion): void {
+export function checkTarget({ fabric, remote, slurm }: CampaignTarget, expansion: Expansion): void {
   const hosts = remote?.hosts ?? [];
   const settings = [fabric, ...hosts.map((host) => fabricSettingsFor(host, fabric))];
   if (expansion.variedFields.includes('traffic_class') && settings.some((one) => one.trafficClass !== undefined)) {
     throw inputError(
       'traffic_class is varied, but --traffic-class or the host list would replace every value.',
       'Leave out one of them.',
+    );
+  }
+  const hostWork = [...stages, 'send', 'fetch'] as const;
+  if (slurm && expansion.procedures.some((procedure) => hostWork.some((kind) => procedure[kind].length > 0))) {
+    throw inputError(
+      'The campaign has commands or files for its hosts, which need SSH, and --slurm only starts followers.',
+      'Use --hosts "$SLURM_JOB_NODELIST" if the nodes allow SSH, or do that work with srun in the job script.',
     );
   }
   if (hosts.length === 0) return;
@@ -48,9 +55,10 @@ export function checkTarget({ fabric, remote }: CampaignTarget, expansion: Expan
 }
 
 export async function launcherOn(
-  { description, fabric, remote }: CampaignTarget,
+  { description, fabric, remote, slurm }: CampaignTarget,
   prompter: Prompter,
 ): Promise<HostLauncher | SshLauncher> {
+  if (slurm) return (await import('../hosts/slurm/launcher.ts')).slurmLauncher(fabric);
   if (!remote) return localLauncher(fabric);
   // Loaded only now, because the SSH library is slow to start.
   const { sshLauncher } = await import('../hosts/ssh-launcher.ts');

@@ -1,6 +1,6 @@
 // From a bare host to one where the agent starts: a runtime, the agent, and an addon that loads there.
 import { messageOf, ProblemError } from '../../../proto/problem.ts';
-import type { HostProgress } from '../../leader/launcher.ts';
+import type { Report } from '../fill-seats.ts';
 import { Slots } from '../slots.ts';
 import { complaintOf } from '../ssh/connected-host.ts';
 import { throwIfInterrupted } from '../ssh/failures.ts';
@@ -20,8 +20,6 @@ import {
 const UPLOADS = 16;
 const BUILD_TIMEOUT_MS = 900_000;
 const NO_EXEC = /failed to map segment|permission denied|operation not permitted/i;
-
-type Report = (progress: Omit<HostProgress, 'host'>) => void;
 
 interface Target {
   folder: RemoteFolder;

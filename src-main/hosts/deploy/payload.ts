@@ -58,7 +58,8 @@ export interface Release {
   sources: Payload;
 }
 
-export function loadRelease(): Release {
+/** The agent, and each addon that there is for it, the best first. */
+export function loadAgentFiles(): { agent: Buffer; addons: { platform: string; content: Buffer }[] } {
   const folder = shippedPath('dist', 'agent');
   if (!existsSync(join(folder, AGENT_FILE))) {
     throw new ProblemError({
@@ -67,21 +68,27 @@ export function loadRelease(): Release {
       remedy: 'Install VerbsLab again, or run `npm run build`.',
     });
   }
-  const agent = { name: AGENT_FILE, content: readFileSync(join(folder, AGENT_FILE)) };
   const prebuilt = existsSync(join(folder, 'prebuilt')) ? readdirSync(join(folder, 'prebuilt')).sort() : [];
-  const agents = [
+  const addons = [
     ...prebuilt.map((platform) => ({ platform, path: join(folder, 'prebuilt', platform, ADDON_FILE) })),
     { platform: `${process.platform}-${process.arch}`, path: join(folder, ADDON_FILE) },
   ]
     .filter(({ path }) => existsSync(path))
-    .map(({ platform, path }) => ({
-      platform,
-      payload: payloadOf('agent', [agent, { name: ADDON_FILE, content: readFileSync(path) }]),
-    }));
+    .map(({ platform, path }) => ({ platform, content: readFileSync(path) }));
+  return { agent: readFileSync(join(folder, AGENT_FILE)), addons };
+}
+
+export function loadRelease(): Release {
+  const files = loadAgentFiles();
+  const agent = { name: AGENT_FILE, content: files.agent };
+  const agents = files.addons.map(({ platform, content }) => ({
+    platform,
+    payload: payloadOf('agent', [agent, { name: ADDON_FILE, content }]),
+  }));
   const sources = payloadOf('sources', [
     agent,
     ...filesUnder(shippedPath('native'), 'native'),
-    ...filesUnder(join(folder, 'include'), 'include'),
+    ...filesUnder(shippedPath('dist', 'agent', 'include'), 'include'),
   ]);
   return {
     id: shortHash(sources.folder, ...agents.map(({ payload }) => payload.folder)),

@@ -5,6 +5,7 @@ import type { CampaignTarget } from '../../../proto/campaign-plan.ts';
 import { describeProblem } from '../../../proto/problem.ts';
 import { type LoadedCampaign, loadCampaignFile } from '../../campaigns/campaign-file.ts';
 import type { CampaignRequest } from '../../campaigns/create-campaign.ts';
+import { readAllocation, slurmTarget } from '../../hosts/slurm/allocation.ts';
 import { addRunOptions, type RunOptions } from './run-options.ts';
 import { addTargetOptions, fabricSettingsOf, hostsFrom, sshOptionsOf, type TargetOptions } from './target-options.ts';
 import { printableLines } from './terminal-text.ts';
@@ -28,6 +29,8 @@ export function addCampaignOptions(command: Command): Command {
 export async function targetFrom(options: TargetOptions): Promise<CampaignTarget> {
   const fabric = fabricSettingsOf(options);
   if (options.local) return { description: 'local', fabric, remote: null };
+  if (options.slurm)
+    return { description: slurmTarget(readAllocation(process.env)), fabric, remote: null, slurm: true };
   const { ssh, remoteDir } = sshOptionsOf(options);
   const absolute = (path: string | undefined) => path && resolve(path);
   return {

@@ -31,6 +31,7 @@ export interface SshOptions {
 
 export interface TargetOptions extends FabricOptions, SshOptions {
   local?: boolean;
+  slurm?: boolean;
   hosts?: string;
   nodeRuntime?: string;
 }
@@ -87,7 +88,10 @@ export function addTargetOptions(command: Command): Command {
   const overSsh = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'remoteDir', 'nodeRuntime'];
   command
     .addOption(new Option('--local', 'run the followers on this computer (on tcp, unless --device)').conflicts(overSsh))
-    .option('--hosts <hosts>', `run them over SSH: ${HOSTS_HELP}`);
+    .option('--hosts <hosts>', `run them over SSH: ${HOSTS_HELP}`)
+    .addOption(
+      new Option('--slurm', 'run them on the nodes of this Slurm allocation').conflicts([...overSsh, 'local']),
+    );
   return addSshOptions(addFabricOptions(command)).option(
     '--node-runtime <file>',
     'a Linux Node binary or archive, for hosts that have no Node',
@@ -108,7 +112,12 @@ export async function hostsFrom(
 export async function launcherFor(options: TargetOptions): Promise<Launcher | SshLauncher> {
   const fabric = fabricSettingsOf(options);
   if (options.local) return localLauncher(fabric);
-  if (options.hosts === undefined) throw inputError('Say where the followers run.', 'Add --local, or --hosts HOSTS.');
+  if (options.slurm) return (await import('../../hosts/slurm/launcher.ts')).slurmLauncher(fabric);
+  if (options.hosts === undefined)
+    throw inputError(
+      'Say where the followers run.',
+      'Add --local, or --hosts HOSTS. In a Slurm allocation, add --slurm.',
+    );
   const { hosts } = await hostsFrom(options.hosts);
   // Loaded only now, because the SSH library is slow to start.
   const { sshLauncher } = await import('../../hosts/ssh-launcher.ts');

@@ -1,0 +1,50 @@
+// The leader's end of one node's keeper, through which it starts agents there.
+import { PassThrough } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
+import type { Problem } from '../../../proto/problem.ts';
+import { type KeeperNews, type KeeperOrder, talkOver } from '../../../proto/slurm-link.ts';
+import { type Deferred, deferred } from '../../../proto/waiting.ts';
+import type { AgentProcess } from '../../leader/launcher.ts';
+import { describeExit } from '../launching.ts';
+
+const PING_MS = 2500;
+
+export class NodeLink {
+  readonly #agents = new Map<number, { stderr: PassThrough; ended: Deferred<Problem> }>();
+  readonly #order: (order: KeeperOrder) => void;
+  #loss: Problem | undefined;
+
+  /** `whyLost` is asked when the connection closes. */
+  constructor(socket: TLSSocket, whyLost: () => Promise<Problem>) {
+    this.#order = talkOver<KeeperOrder, KeeperNews>(socket, (news) => {
+      if (news.type === 'log') this.#agents.get(news.id)?.stderr.write(news.text);
+      else this.#end(news.id, { kind: 'lost', message: describeExit(news) });
+    });
+    const pinging = setInterval(() => this.#order({ type: 'ping' }), PING_MS).unref();
+    socket.on('close', () => {
+      clearInterval(pinging);
+      void whyLost().then((loss) => {
+        this.#loss = loss;
+        for (const id of this.#agents.keys()) this.#end(id, loss);
+      });
+    });
+  }
+
+  /** `stream` is the connection that the keeper will make for this agent. */
+  start(id: number, env: Readonly<Record<string, string>>, stream: Promise<TLSSocket>): AgentProcess {
+    const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
+    const ended = deferred<Problem>();
+    this.#agents.set(id, { stderr, ended });
+    if (this.#loss) this.#end(id, this.#loss);
+    this.#order({ type: 'start', id, env });
+    void stream.then((socket) => stdin.pipe(socket).pipe(stdout));
+    return { stdin, stdout, stderr, ended: ended.promise, kill: async () => this.#order({ type: 'kill', id }) };
+  }
+
+  #end(id: number, how: Problem): void {
+    const agent = this.#agents.get(id);
+    this.#agents.delete(id);
+    agent?.stderr.end();
+    agent?.ended.resolve(how);
+  }
+}
