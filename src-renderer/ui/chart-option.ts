@@ -63,7 +63,9 @@ function axisOption(axis: ChartAxis, nameGap: number): object {
     ...(ticks && { splitNumber: ticks }),
     inverse,
   };
-  if ('categories' in axis) return { ...common, type: 'category', data: axis.categories };
+  if ('categories' in axis) {
+    return { ...common, type: 'category', data: axis.categories, axisLabel: { width: 110, overflow: 'truncate' } };
+  }
   return {
     ...common,
     type: log ? 'log' : 'value',

@@ -36,7 +36,27 @@ register([
 
 export interface ChartHandle {
   /** A PNG, in base64. */
-  picture(): string;
+  picture(caption: string): string;
+}
+
+const PICTURE_SCALE = 2;
+const CAPTION_PX = 30;
+
+/** A picture leaves the app, so it says what it is of. */
+function pictureOf(chart: EChartsType, caption: string): string {
+  const plot = chart.renderToCanvas({ pixelRatio: PICTURE_SCALE });
+  const size = { width: plot.width, height: plot.height + CAPTION_PX * PICTURE_SCALE };
+  const canvas = Object.assign(document.createElement('canvas'), size);
+  const pen = canvas.getContext('2d');
+  if (!pen) return '';
+  pen.fillStyle = token('surface');
+  pen.fillRect(0, 0, size.width, size.height);
+  pen.drawImage(plot, 0, CAPTION_PX * PICTURE_SCALE);
+  pen.scale(PICTURE_SCALE, PICTURE_SCALE);
+  pen.fillStyle = token('text');
+  pen.font = `600 13px ${token('font')}`;
+  pen.fillText(caption, 12, 22, chart.getWidth() - 24);
+  return canvas.toDataURL().split(',')[1] ?? '';
 }
 
 /** Fills the space that it is given, and follows the theme. `label` says what it shows, for screen readers. */
@@ -73,17 +93,21 @@ export function Chart({
     };
   }, [theme]);
   useEffect(() => {
-    const timer = setTimeout(() => {
+    const draw = (): void => {
       if (!element.current) return;
+      // Making a chart, and above all a page's first, costs as much as drawing its data.
+      const isNew = !chart.current;
       chart.current ??= init(element.current, chartTheme());
       // Merging the rest keeps what the user has hidden in the legend while live data arrives.
       const replaceMerge = ['series', 'xAxis', 'yAxis', 'visualMap'];
-      chart.current.setOption(chartOption({ x, y, series, aligned, extra }), { replaceMerge });
-    });
+      chart.current.setOption(chartOption({ x, y, series: isNew ? [] : series, aligned, extra }), { replaceMerge });
+      if (isNew) timer = setTimeout(draw);
+    };
+    let timer = setTimeout(draw);
     return () => clearTimeout(timer);
   }, [x, y, series, aligned, extra, theme]);
   useImperativeHandle(ref, () => ({
-    picture: () => chart.current?.getDataURL({ pixelRatio: 2, backgroundColor: token('surface') }).split(',')[1] ?? '',
+    picture: (caption) => (chart.current ? pictureOf(chart.current, caption) : ''),
   }));
   return (
     <div className="chart" role="img" aria-label={label}>
@@ -97,7 +121,7 @@ interface ChartPanelProps extends ChartContent {
   detail?: ReactNode;
   actions?: ReactNode;
   className?: string;
-  /** The saved picture's name, without its ending. */
+  /** The saved picture's caption, and its name without the ending. */
   pictureName?: string;
   /** If given, it is shown in place of the chart: why there is nothing to draw. */
   instead?: ReactNode;
@@ -117,7 +141,7 @@ export function ChartPanel({
   const save = (): Promise<boolean> =>
     download('app.file', {
       fileName: `${pictureName}.png`,
-      content: chart.current?.picture() ?? '',
+      content: chart.current?.picture(pictureName) ?? '',
       encoding: 'base64',
     });
   const buttons = (

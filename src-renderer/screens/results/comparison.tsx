@@ -16,7 +16,7 @@ import { seriesColour, seriesPalette, useTheme } from '../../ui/theme.ts';
 import { PercentileChart } from './charts/percentile-chart.tsx';
 import { latencyAxis, throughputAxis } from './charts/series-charts.tsx';
 import { endSecondOf, lineOf, timeAxis } from './charts/time-axis.ts';
-import { DeviceBadge, OutcomeBadge, targetName } from './parts/badges.tsx';
+import { DeviceBadge, markedName, OutcomeBadge, targetName } from './parts/badges.tsx';
 import { written } from './parts/columns.ts';
 import { UnderResults } from './parts/crumbs.tsx';
 import { timeOf, titleOf } from './parts/run-columns.tsx';
@@ -123,6 +123,8 @@ function Overlays({ runs }: { runs: Runs }): ReactNode {
   const measures = measuresOf(runs);
   const measure = measures.find((one) => one === chosen) ?? measures[0];
   const short = measure && measureLabels[measure].short;
+  const devices = runs.flatMap(({ record }) => record.devices);
+  const runName = markedName('Comparison', devices);
   const palette = seriesPalette();
   const x = timeAxis(Math.max(...runs.map(({ series }) => endSecondOf(series))));
   const overlay = (figure: Parameters<typeof lineOf>[2]) => ({
@@ -144,9 +146,20 @@ function Overlays({ runs }: { runs: Runs }): ReactNode {
   );
   return (
     <>
-      <ChartPanel title="Throughput" y={throughputAxis} {...overlay(({ gbps }) => gbps)} />
-      <PercentileChart curves={curves} measure={short} actions={choice} runName="Comparison" />
-      <ChartPanel title="Latency p99" detail={short} y={latencyAxis(`p99, ${short}`, tails.series)} {...tails} />
+      <ChartPanel
+        title="Throughput"
+        pictureName={`${runName} throughput`}
+        y={throughputAxis}
+        {...overlay(({ gbps }) => gbps)}
+      />
+      <PercentileChart curves={curves} measure={short} actions={choice} runName={runName} />
+      <ChartPanel
+        title="Latency p99"
+        pictureName={`${runName} latency`}
+        detail={short}
+        y={latencyAxis(`p99, ${short}`, tails.series)}
+        {...tails}
+      />
     </>
   );
 }

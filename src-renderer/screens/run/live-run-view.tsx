@@ -13,7 +13,7 @@ import { ProblemList } from '../../ui/notice.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { ErrorsChart, LatencyChart, OutstandingChart, ThroughputChart } from '../results/charts/series-charts.tsx';
 import { endSecondOf } from '../results/charts/time-axis.ts';
-import { DeviceBadge, OutcomeBadge, targetName } from '../results/parts/badges.tsx';
+import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../results/parts/badges.tsx';
 import { written } from '../results/parts/columns.ts';
 import { Headline, LatencyStats } from '../results/parts/headline.tsx';
 import { showRun } from '../results/parts/run-columns.tsx';
@@ -87,14 +87,15 @@ export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
   const reached = endSecondOf(series);
   const stepped = FIRST_AXIS_SECONDS * 2 ** Math.max(0, Math.ceil(Math.log2(reached / FIRST_AXIS_SECONDS)));
   const endSecond = isOver ? reached : Math.max(reached, Math.min(stepped, Math.ceil(run.plannedNs / NS_PER_SECOND)));
-  const charts = { series, endSecond, patterns, followers, runName: name };
+  const devices = [...new Set(followers.flatMap(({ device }) => device ?? []))];
+  const charts = { series, endSecond, patterns, followers, runName: markedName(name, devices) };
   const showsCharts = isOver ? last !== undefined : followers.length > 0;
   const detail = (
     <>
       <span role="status" className="row">
         <OutcomeBadge outcome={outcome} />
       </span>
-      <DeviceBadge devices={[...new Set(followers.flatMap(({ device }) => device ?? []))]} />
+      <DeviceBadge devices={devices} />
       <span className="muted truncate">on {targetName(run.target)}</span>
     </>
   );

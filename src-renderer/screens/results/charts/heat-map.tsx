@@ -5,6 +5,7 @@ import { token, useTheme } from '../../../ui/theme.ts';
 
 const MOST_WRITTEN_COLUMNS = 4;
 const MOST_SPACED_COLUMNS = 40;
+const MOST_IN_SQUARE = 8;
 const CELLS_A_FRAME = 1500;
 
 type Cell = readonly [senderId: number, receiverId: number, value: number];
@@ -25,9 +26,13 @@ function contentOf(
   { cells, names, format }: Pick<HeatMapProps, 'cells' | 'names' | 'format'>,
   gapColour: string,
 ): ChartContent {
-  const placesOf = (end: 0 | 1): Map<number, number> =>
-    new Map([...new Set(cells.map((cell) => cell[end]))].sort((a, b) => a - b).map((id, place) => [id, place]));
-  const [rows, columns] = [placesOf(0), placesOf(1)];
+  const idsAt = (end: 0 | 1): number[] => [...new Set(cells.map((cell) => cell[end]))];
+  const placesOf = (ids: number[]): Map<number, number> =>
+    new Map(ids.toSorted((a, b) => a - b).map((id, place) => [id, place]));
+  const everyone = [...new Set([...idsAt(0), ...idsAt(1)])];
+  // A large incast would be one thin column of a square.
+  const isSquare = everyone.length <= MOST_IN_SQUARE;
+  const [rows, columns] = [placesOf(isSquare ? everyone : idsAt(0)), placesOf(isSquare ? everyone : idsAt(1))];
   const nameOf = (id: number): string => names.get(id) ?? `follower ${id}`;
   const most = cells.reduce((greatest, cell) => Math.max(greatest, cell[2]), 0);
   const describe = (index: number): string => {

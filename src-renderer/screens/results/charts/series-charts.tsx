@@ -27,7 +27,7 @@ const MOST_LINES = 8;
 const SLOWEST_NAMED = 3;
 const LOG_ABOVE_RATIO = 12;
 
-export const throughputAxis: ChartAxis = { title: 'Throughput', format: formatGbps, min: 0 };
+export const throughputAxis: ChartAxis = { title: 'Throughput', format: formatGbps, min: 0, ticks: 4 };
 
 /** Logarithmic only for lines that span decades. Within one, it would have no tick to read them by. */
 export function latencyAxis(title: string, lines: readonly Line[]): ChartAxis {

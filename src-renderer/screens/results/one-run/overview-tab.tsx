@@ -22,6 +22,7 @@ import { HeatMap } from '../charts/heat-map.tsx';
 import { type Curve, PercentileChart } from '../charts/percentile-chart.tsx';
 import { ErrorsChart, LatencyChart, OutstandingChart, patternName, ThroughputChart } from '../charts/series-charts.tsx';
 import { endSecondOf } from '../charts/time-axis.ts';
+import { markedName } from '../parts/badges.tsx';
 import { Headline } from '../parts/headline.tsx';
 import { titleOf } from '../parts/run-columns.tsx';
 import { Cause, Warnings } from '../parts/troubles.tsx';
@@ -30,6 +31,8 @@ import { aliasesOf } from './figure-tabs.tsx';
 const MOST_CURVES = 8;
 const MOST_NOTES = 12;
 const NO_CELLS: FlowCell[] = [];
+
+const captionOf = (record: RunRecord): string => markedName(titleOf(record), record.devices);
 
 function usePatternChoice(patterns: readonly PatternRecord[], label: string): [PatternRecord | undefined, ReactNode] {
   const [chosen, setChosen] = useState('');
@@ -73,7 +76,7 @@ function Percentiles({ record }: { record: RunRecord }): ReactNode {
       curves={pattern ? curvesOf(record, pattern).slice(0, MOST_CURVES) : []}
       measure={measure && measureLabels[measure].short}
       actions={choice}
-      runName={titleOf(record)}
+      runName={captionOf(record)}
     />
   );
 }
@@ -96,7 +99,7 @@ function Flows({ run: { id, record } }: { run: OpenedRun }): ReactNode {
       }
       actions={choice}
       instead={problem ? describeProblem(problem) : whyNot}
-      pictureName={`${titleOf(record)} flows`}
+      pictureName={`${captionOf(record)} flows`}
       cells={cells ?? NO_CELLS}
       names={names}
       format={formatGbps}
@@ -113,7 +116,7 @@ function Charts({ run }: { run: OpenedRun }): ReactNode {
     endSecond: endSecondOf(series),
     patterns,
     followers,
-    runName: titleOf(record),
+    runName: captionOf(record),
   };
   if (!series && problems.length === 0) return <Loading />;
   return (

@@ -26,6 +26,11 @@ export function DeviceBadge({ devices }: { devices: readonly string[] }): ReactN
   );
 }
 
+/** For a saved picture, which has no badge beside it. */
+export function markedName(name: string, devices: readonly string[]): string {
+  return devices.includes(TCP_DEVICE) ? `${name} (tcp, not RDMA)` : name;
+}
+
 export function targetName(target: string): string {
   return target === 'local' ? 'this computer' : target;
 }

@@ -33,7 +33,7 @@ export function LatencyStats({ latencies, absent }: { latencies: readonly Percen
 }
 
 function worstNote({ worstSecond, gbps, windowsCoincide }: Totals): string {
-  if (!worstSecond) return 'no whole second to judge';
+  if (!worstSecond) return 'no whole second recorded';
   const when = `from ${Number((worstSecond.startNs / NS_PER_SECOND).toFixed(1))} s`;
   if (!windowsCoincide) return `while all ran, ${when}`;
   return present(gbps !== null && gbps > 0 && `${percent(worstSecond.gbps / gbps)} of mean`, when);
