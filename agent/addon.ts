@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import type { BurstParts, Stage, WindowEnd } from '../proto/generated/messages.ts';
 import type { AdapterLister, ListedAdapter } from './addon-devices.ts';
 import type { FaultPlan } from './faults.ts';
+import type { StatisticsReader } from './probes/host.ts';
 
-export interface Addon extends AdapterLister {
+export interface Addon extends AdapterLister, StatisticsReader {
   /** The clock that engines use. Valid once a device has been opened. */
   nowNs(): number;
   /** With `tcpAddress`, the tcp device listening there. */

@@ -12,6 +12,7 @@ import { FollowerRun } from './follower.ts';
 import { takeInventory } from './inventory/take-inventory.ts';
 import { log } from './log.ts';
 import { readCounters } from './probes/counters.ts';
+import { probedHost } from './probes/host.ts';
 import type { RpcClient } from './protocol/client.ts';
 
 /** The kernel frees what a process leaves, so a run that will not stop is not waited for. */
@@ -29,7 +30,11 @@ export async function serveLeader(
   let current: { run: FollowerRun; done: Promise<unknown> } | undefined;
   const handlers: Handlers = {
     inventory: () => takeInventory(addon),
-    counters: (place) => readCounters(place),
+    counters: (place) => readCounters(place, probedHost(addon)),
+    probes: async (orders) => {
+      current?.run.changeProbes(orders);
+      return null;
+    },
     join: async (seat) => {
       if (current) throw new ProblemError({ kind: 'protocol', message: 'is still busy with the last run.' });
       const run = new FollowerRun({ addon, leader, ...seat });

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { chooseFabric } from '../proto/choose-fabric.ts';
 import { type Briefing, type Endpoint, type Follower, MeetingPoint, type Status } from '../proto/generated/messages.ts';
 import type { FabricChoice, FabricSettings, Inventory } from '../proto/inventory.ts';
+import type { ProbeOrders } from '../proto/probes.ts';
 import { describeProblem, type Problem, ProblemError, problemsOf, throwIfAny } from '../proto/problem.ts';
 import { fromStatus, StatusCode, toStatus, toWire } from '../proto/status.ts';
 import { VERSION } from '../proto/version.ts';
@@ -12,6 +13,8 @@ import type { Addon } from './addon.ts';
 import { faultsFor } from './faults.ts';
 import { takeInventory } from './inventory/take-inventory.ts';
 import { log } from './log.ts';
+import { probedHost } from './probes/host.ts';
+import { ProbeRunner } from './probes/probe-runner.ts';
 import { CallFailed, type CallOptions, HELD_CALL_MS, QUICK_CALL_MS, type RpcClient } from './protocol/client.ts';
 import { measureClockOffset } from './protocol/clock-offset.ts';
 import type { Coordinator } from './protocol/coordinator.ts';
@@ -24,6 +27,7 @@ import { Traffic } from './traffic/traffic.ts';
 const DATAGRAM_SETTLE_MS = 200;
 /** After a failure the leader waits only briefly for what was measured. */
 const LAST_WORDS_MS = 4000;
+const LAST_PROBES_MS = 2000;
 
 export interface FollowerContext {
   addon: Addon;
@@ -52,6 +56,8 @@ export class FollowerRun {
   private port: Port | undefined;
   private traffic: Traffic | undefined;
   private live: ReturnType<RpcClient['streamLive']> | undefined;
+  private probes: ProbeRunner | undefined;
+  private changedProbes: ProbeOrders | undefined;
   private stage: 'setting up' | 'starting' | 'running' | 'reported' = 'setting up';
 
   constructor(context: FollowerContext) {
@@ -60,6 +66,11 @@ export class FollowerRun {
 
   abort(reason: Problem): void {
     this.stopper.abort(new ProblemError(reason));
+  }
+
+  changeProbes(orders: ProbeOrders): void {
+    this.changedProbes = orders;
+    void this.probes?.change(orders);
   }
 
   /** Resolves to what went wrong, if anything did, once everything is freed. */
@@ -92,6 +103,7 @@ export class FollowerRun {
     } finally {
       this.abort({ kind: 'interrupted', message: 'The run is over.' });
       member?.heartbeat.stop();
+      this.probes?.close();
       this.live?.stream.cancel();
       await this.port?.device.close();
     }
@@ -127,6 +139,13 @@ export class FollowerRun {
     return choices[0] as FabricChoice;
   }
 
+  private async beginProbes(followerId: number, choice: FabricChoice, ordersJson: string): Promise<void> {
+    this.probes = new ProbeRunner(choice, probedHost(this.context.addon), (batch) =>
+      this.live?.stream.write({ followerId, probeBatchJson: JSON.stringify(batch) }),
+    );
+    await this.probes.begin(this.changedProbes ?? (JSON.parse(ordersJson) as ProbeOrders));
+  }
+
   private async takePart(self: Follower, group: Follower[], heartbeat: Heartbeat): Promise<void> {
     const { addon, leader, settings, coordinator } = this.context;
     const { followerId } = self;
@@ -144,6 +163,8 @@ export class FollowerRun {
     const plan = await leader.call('GetReady', { followerId }, this.held);
     throwIfRefused(plan.status);
     const choice = await choosing;
+    this.live = briefing && leader.streamLive();
+    if (briefing?.probeOrdersJson) await this.beginProbes(followerId, choice, briefing.probeOrdersJson);
 
     const faults = faultsFor(followerId);
     if (faults)
@@ -170,7 +191,6 @@ export class FollowerRun {
 
     const nowNs = (): number => addon.nowNs();
     const clock = briefing && (await measureClockOffset(leader, nowNs, signal));
-    this.live = briefing && leader.streamLive();
     this.stage = 'starting';
     const [start, go] = await Promise.all([
       clock &&
@@ -197,6 +217,7 @@ export class FollowerRun {
     );
     this.stage = 'running';
     this.traffic.start(start);
+    if (start) this.probes?.startIn(start.startNs - nowNs());
     await this.finish(self, heartbeat, this.traffic);
   }
 
@@ -231,6 +252,8 @@ export class FollowerRun {
     const { result, patterns, warnings = [] } = this.traffic?.report() ?? {};
     for (const warning of warnings) this.warn(warning);
     this.stage = 'reported';
+    if (this.probes) await settlesWithin(this.probes.finish(), LAST_PROBES_MS);
+    this.probes?.close();
     this.live?.stream.end();
     await Promise.all([heartbeat.flush(), this.live && settlesWithin(this.live.ended, QUICK_CALL_MS)]);
     if (this.briefing && patterns) {

@@ -1,6 +1,7 @@
 // What a leader can ask of an agent that it launched. Both travel as JSON on the Attach stream.
 import type { FabricSettings, Inventory } from './inventory.ts';
 import type { CounterPlace, CounterReading } from './probe-counters.ts';
+import type { ProbeOrders } from './probes.ts';
 
 export interface AgentCommands {
   inventory: { arguments: Record<string, never>; result: Inventory };
@@ -8,6 +9,8 @@ export interface AgentCommands {
   counters: { arguments: CounterPlace; result: CounterReading };
   /** Take part in the leader's current run. Answered once the run's resources are freed. */
   join: { arguments: { alias: string; address: string; settings: FabricSettings }; result: null };
+  /** Replaces the current run's probes. */
+  probes: { arguments: ProbeOrders; result: null };
   /** Stop the current run's traffic, and hand in what was measured. */
   abort: { arguments: Record<string, never>; result: null };
 }

@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import type { Granted, HistogramData } from './generated/messages.ts';
 import type { FabricChoice, Inventory } from './inventory.ts';
+import type { MovedCounter } from './probe-counters.ts';
 import type { Problem } from './problem.ts';
 
 export const RUN_FORMAT = 'verbslab-run';
@@ -187,6 +188,18 @@ export const runRecordSchema = z.object({
   followers: z.array(follower),
   parts: z.array(part),
   hosts: z.array(z.object({ name: z.string(), inventory: having<Inventory>({}).nullable() })),
+  /** For each port that was watched, from before the set-up until after the traffic. See PortErrors. */
+  errorCounters: z
+    .array(
+      z.object({
+        followerId: z.number(),
+        label: z.string(),
+        watched: z.number(),
+        complete: z.boolean(),
+        moved: z.array(having<MovedCounter>({ counter: z.string(), kind: z.string(), rise: z.number() })),
+      }),
+    )
+    .default([]),
 });
 
 export type RunRecord = z.infer<typeof runRecordSchema>;

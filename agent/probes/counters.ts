@@ -1,31 +1,32 @@
 // The counters of one adapter port and of its network interface.
 import { TCP_DEVICE } from '../../proto/inventory.ts';
 import type { CounterPlace, CounterReading } from '../../proto/probe-counters.ts';
-import { type HostSource, THIS_HOST } from '../inventory/take-inventory.ts';
-import { PolledFiles } from './polled-files.ts';
-
-export type Counts = Map<string, bigint>;
+import { interfaceCounters } from '../../proto/probe-metrics.ts';
+import type { ProbedHost } from './host.ts';
+import { inTurn, PolledFiles } from './polled-files.ts';
 
 const PORT_FOLDERS = { port: 'counters', hw: 'hw_counters' };
-const NET_COLUMNS = [
-  ...['bytes', 'packets', 'errors', 'dropped', 'fifo_errors', 'frame_errors', 'compressed', 'multicast'].map(
-    (name) => `net.rx_${name}`,
-  ),
-  ...['bytes', 'packets', 'errors', 'dropped', 'fifo_errors', 'collisions', 'carrier_errors', 'compressed'].map(
-    (name) => `net.tx_${name}`,
-  ),
-];
+const DRIVER_NAME_BYTES = 32;
 
-function paired(names: readonly string[], values: readonly string[]): [string, bigint][] {
-  return names.flatMap((name, index) =>
-    /^\d+$/.test(values[index] ?? '') ? [[name, BigInt(values[index] ?? 0)]] : [],
-  );
+/** One read, which may give many counters. */
+type Table = () => Promise<(counter: string) => bigint | undefined>;
+
+export interface Count {
+  count: bigint;
+  atNs: number;
 }
 
-function interfaceWith(address: string, source: HostSource): string | undefined {
+/** Reads each file at most once, however many probes ask. */
+export type Moment = (counter: string) => Promise<Count | undefined>;
+
+function countIn(text: string | undefined): bigint | undefined {
+  return text !== undefined && /^\d+$/.test(text) ? BigInt(text) : undefined;
+}
+
+function interfaceWith(address: string, host: ProbedHost): string | undefined {
   if (address.startsWith('127.') || address === '::1') return 'lo';
   try {
-    const owner = Object.entries(source.addresses()).find(([, own]) => own?.some((one) => one.address === address));
+    const owner = Object.entries(host.addresses()).find(([, own]) => own?.some((one) => one.address === address));
     return owner?.[0].replace(/:.*/, '');
   } catch {
     return undefined;
@@ -33,65 +34,120 @@ function interfaceWith(address: string, source: HostSource): string | undefined 
 }
 
 export class PortCounters {
+  /** Where the adapter's sensors are. */
+  deviceFolder = '';
+  private readonly tables = new Map<string, Table>();
+
   private constructor(
     private readonly files: PolledFiles,
-    /** The file of each counter that has its own. */
-    private readonly paths: ReadonlyMap<string, string>,
-    readonly interfaceName: string | undefined,
-    private readonly isTcp: boolean,
+    private readonly host: ProbedHost,
   ) {}
 
-  static async find(files: PolledFiles, place: CounterPlace, source: HostSource): Promise<PortCounters> {
-    if (place.device === TCP_DEVICE)
-      return new PortCounters(files, new Map(), interfaceWith(place.address, source), true);
-    const adapter = `/sys/class/infiniband/${place.device}`;
-    const port = `${adapter}/ports/${place.ibPort}`;
-    const paths = new Map<string, string>();
+  static async find(files: PolledFiles, place: CounterPlace, host: ProbedHost): Promise<PortCounters> {
+    const counters = new PortCounters(files, host);
+    const interfaceName = await (place.device === TCP_DEVICE ? counters.addTcp(place) : counters.addAdapter(place));
+    if (interfaceName) {
+      counters.addInterface(interfaceName);
+      await counters.addDriver(interfaceName);
+    }
+    return counters;
+  }
+
+  /** One that is listed may still be unreadable. */
+  get names(): string[] {
+    return [...this.tables.keys()];
+  }
+
+  moment(): Moment {
+    const read = new Map<Table, { countOf: Awaited<ReturnType<Table>>; atNs: number }>();
+    return async (counter) => {
+      const table = this.tables.get(counter);
+      if (!table) return undefined;
+      const known = read.get(table) ?? { countOf: await table(), atNs: this.host.nowNs() };
+      read.set(table, known);
+      const count = known.countOf(counter);
+      return count === undefined ? undefined : { count, atNs: known.atNs };
+    };
+  }
+
+  private async addAdapter({ device, ibPort, gidIndex }: CounterPlace): Promise<string | undefined> {
+    const adapter = `/sys/class/infiniband/${device}`;
+    const port = `${adapter}/ports/${ibPort}`;
+    this.deviceFolder = `${adapter}/device`;
     // Some drivers count for the whole adapter.
     for (const owner of [adapter, port]) {
       for (const [family, folder] of Object.entries(PORT_FOLDERS)) {
-        for (const name of await files.list(`${owner}/${folder}`)) {
-          if (name !== 'lifespan') paths.set(`${family}.${name}`, `${owner}/${folder}/${name}`);
+        for (const name of await this.files.list(`${owner}/${folder}`)) {
+          if (name === 'lifespan') continue;
+          this.tables.set(`${family}.${name}`, async () => {
+            // Some drivers write "N/A" for a counter that they do not have.
+            const count = countIn(await this.files.text(`${owner}/${folder}/${name}`));
+            return () => count;
+          });
         }
       }
     }
     // The first GID belongs to the port's own interface, where the chosen one may belong to a VLAN on it.
-    const interfaceAt = (index: number) => files.text(`${port}/gid_attrs/ndevs/${index}`);
-    return new PortCounters(files, paths, (await interfaceAt(0)) || (await interfaceAt(place.gidIndex)), false);
+    const interfaceAt = (index: number) => this.files.text(`${port}/gid_attrs/ndevs/${index}`);
+    return (await interfaceAt(0)) || interfaceAt(gidIndex);
   }
 
-  async read(isWanted: (counter: string) => boolean): Promise<Counts> {
-    const counts: Counts = new Map();
-    for (const [counter, path] of this.paths) {
-      const count = isWanted(counter) ? await this.files.integer(path) : undefined;
-      if (count !== undefined && count >= 0n) counts.set(counter, count);
-    }
-    const tables = [
-      NET_COLUMNS.some(isWanted) ? await this.readInterface() : [],
-      this.isTcp && isWanted('tcp.RetransSegs') ? await this.readTcp() : [],
-    ];
-    for (const [counter, count] of tables.flat()) if (isWanted(counter)) counts.set(counter, count);
-    return counts;
+  private async addTcp({ address }: CounterPlace): Promise<string | undefined> {
+    this.tables.set('tcp.RetransSegs', async () => {
+      const lines = (await this.files.text('/proc/net/snmp'))?.match(/^Tcp:.*/gm) ?? [];
+      const [names = [], values = []] = lines.map((line) => line.split(' '));
+      return () => countIn(values[names.indexOf('RetransSegs')]);
+    });
+    const name = interfaceWith(address, this.host);
+    this.deviceFolder = `/sys/class/net/${name}/device`;
+    return name;
   }
 
   /** Unlike /sys/class/net, this file always shows the reader's own network namespace. */
-  private async readInterface(): Promise<[string, bigint][]> {
-    if (!this.interfaceName) return [];
-    const rows = (await this.files.text('/proc/net/dev'))?.split('\n').map((line) => line.trim().split(/[:\s]+/));
-    return paired(NET_COLUMNS, rows?.find(([name]) => name === this.interfaceName)?.slice(1) ?? []);
+  private addInterface(name: string): void {
+    const table: Table = async () => {
+      const lines = (await this.files.text('/proc/net/dev'))?.split('\n') ?? [];
+      const row = lines.find((line) => line.trimStart().startsWith(`${name}:`));
+      const columns = row?.trim().split(/[:\s]+/) ?? [];
+      return (counter) => countIn(columns[interfaceCounters.indexOf(counter) + 1]);
+    };
+    for (const counter of interfaceCounters) this.tables.set(counter, table);
   }
 
-  private async readTcp(): Promise<[string, bigint][]> {
-    const lines = (await this.files.text('/proc/net/snmp'))?.match(/^Tcp:.*/gm) ?? [];
-    const [names = [], values = []] = lines.map((line) => line.split(' '));
-    return paired(['tcp.RetransSegs'], [values[names.indexOf('RetransSegs')] ?? '']);
+  private async addDriver(name: string): Promise<void> {
+    let known: { names: Buffer; indexes: Map<string, number> } = { names: Buffer.alloc(0), indexes: new Map() };
+    const table: Table = async () => {
+      const read = await inTurn(() => this.host.addon.interfaceStatistics(name));
+      if (!read) return () => undefined;
+      // A large adapter has thousands, and they change only with its number of queues.
+      if (!read.names.equals(known.names)) {
+        known = { names: read.names, indexes: new Map() };
+        for (let at = 0; at < read.names.length; at += DRIVER_NAME_BYTES) {
+          const [own = ''] = read.names.toString('latin1', at, at + DRIVER_NAME_BYTES).split('\0', 1);
+          known.indexes.set(`ethtool.${own.trim()}`, at / DRIVER_NAME_BYTES);
+        }
+      }
+      const { indexes } = known;
+      return (counter) => {
+        const index = indexes.get(counter);
+        return index === undefined ? undefined : read.values.readBigUInt64LE(index * 8);
+      };
+    };
+    await table();
+    for (const counter of known.indexes.keys()) this.tables.set(counter, table);
   }
 }
 
 /** Every counter, once. */
-export async function readCounters(place: CounterPlace, source: HostSource = THIS_HOST): Promise<CounterReading> {
-  const files = new PolledFiles(source.root);
-  const counts = await (await PortCounters.find(files, place, source)).read(() => true);
+export async function readCounters(place: CounterPlace, host: ProbedHost): Promise<CounterReading> {
+  const files = new PolledFiles(host.root);
+  const counters = await PortCounters.find(files, place, host);
+  const moment = counters.moment();
+  const reading: CounterReading = {};
+  for (const counter of counters.names) {
+    const read = await moment(counter);
+    if (read) reading[counter] = String(read.count);
+  }
   files.close();
-  return Object.fromEntries([...counts].map(([counter, count]) => [counter, String(count)]));
+  return reading;
 }

@@ -57,10 +57,9 @@ export class PolledFiles {
     });
   }
 
-  /** Some drivers write "N/A" for a counter that they do not have. */
-  async integer(path: string): Promise<bigint | undefined> {
+  async number(path: string): Promise<number | undefined> {
     const text = (await this.text(path)) ?? '';
-    return /^-?\d+$/.test(text) ? BigInt(text) : undefined;
+    return /^-?\d+$/.test(text) ? Number(text) : undefined;
   }
 
   async list(path: string): Promise<string[]> {

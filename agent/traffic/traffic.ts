@@ -26,7 +26,7 @@ export interface TrafficContext {
   nowNs(): number;
   /** Operations still outstanding at the end are a warning, not a failure. */
   ignoreOutstanding: boolean;
-  onLive(sample: Omit<LiveSample, 'followerId'>): void;
+  onLive(sample: Pick<LiveSample, 'intervals' | 'burstParts'>): void;
   /** Says whether a heartbeat will carry them. Otherwise they go into the result. */
   onSeconds(seconds: TrafficCurrentStats): boolean;
   warn(warning: Problem): void;

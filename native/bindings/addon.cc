@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "bindings/device.h"
+#include "bindings/interface_statistics.h"
 #include "bindings/js.h"
 
 namespace verbslab {
@@ -19,6 +20,7 @@ Napi::Value allowed_cores(const Napi::CallbackInfo& call) {
 
 Napi::Object initialise(Napi::Env, Napi::Object addon) {
   define_adapter_calls(addon);
+  define_interface_statistics(addon);
   js::define(addon, "allowedCores", allowed_cores);
   js::define(addon, "nowNs",
              [](const Napi::CallbackInfo& call) { return Napi::Value::From(call.Env(), clock::now()); });

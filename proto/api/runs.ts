@@ -122,7 +122,7 @@ export const runsApi = {
     z.object({
       id,
       format: z.enum(['json', 'csv', 'textpb', 'html']),
-      table: z.enum(['summary', 'queue-pairs', 'seconds']).optional(),
+      table: z.enum(['summary', 'queue-pairs', 'seconds', 'probes']).optional(),
     }),
   ),
 };

@@ -81,7 +81,7 @@ export function runsService(context: AppContext): Service<'runs'> {
     async export({ id, format, table = 'summary' }) {
       const run = await open(id);
       const stem = reports.has(id) ? parse(run.record.id).name : run.record.id;
-      const fileName = `${stem}-${format === 'csv' ? table : 'report'}.${format}`;
+      const fileName = `${stem}-${format === 'csv' || table === 'probes' ? table : 'report'}.${format}`;
       return { fileName, content: exportRun(run, format, table) };
     },
   };

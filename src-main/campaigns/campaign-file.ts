@@ -15,6 +15,7 @@ import type { ConfigOverrides } from '../experiment/read-config.ts';
 import { readMessage } from '../experiment/read-message.ts';
 import { checkHosts } from '../hosts/lists/check-hosts.ts';
 import { expandHome } from '../hosts/ssh/config-files.ts';
+import { checkProbes, probeOf } from '../probes/definitions.ts';
 import { isFile, loadTemplate, placesForTemplate } from './template.ts';
 
 export interface CampaignReading {
@@ -54,6 +55,13 @@ async function fromCampaign(
     named === undefined
       ? (campaign.base ?? null)
       : await loadTemplate(place.at('base_file'), { named, places: [pathOf(named)], folder });
+  for (const { path, message } of checkProbes(campaign.probes)) place.at(...path).error(message);
+  if (
+    campaign.probes.length > 0 &&
+    campaign.configurations.length > 0 &&
+    campaign.configurations.every(({ timedCommand }) => timedCommand.length > 0)
+  )
+    place.at('probes').noEffect('every configuration is a timed command');
   if (place.errorCount > 0) return null;
   const expansion = expandCampaign(place, { campaign, written, base }, overrides);
   for (const [index, { send }] of campaign.configurations.entries()) {
@@ -64,7 +72,8 @@ async function fromCampaign(
     }
   }
   for (const file of expansion?.procedures.flatMap(({ send }) => send) ?? []) file.from = pathOf(file.from);
-  return expansion && { ...expansion, hostSupply: expansion.hostSupply && { ...expansion.hostSupply, folder } };
+  const probes = campaign.probes.map(probeOf);
+  return expansion && { ...expansion, probes, hostSupply: expansion.hostSupply && { ...expansion.hostSupply, folder } };
 }
 
 /** Checks every point. `path` names the campaign and says where its other files are, and need not hold `source`. */

@@ -99,7 +99,15 @@ async function planFor(
     configFile: combination.configText === null ? null : `configs/${configFileName(index + 1, combination)}`,
     groupSize: combination.groupSize,
   }));
-  return { target, hostSupply, seed: seed ?? null, holdsRuns: own !== undefined, procedures, combinations };
+  return {
+    target,
+    hostSupply,
+    seed: seed ?? null,
+    holdsRuns: own !== undefined,
+    procedures,
+    combinations,
+    probes: expansion.probes ?? [],
+  };
 }
 
 /** Only one process can write the source there. */

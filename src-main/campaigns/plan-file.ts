@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { hostSourceSchema, procedureSchema, targetSchema } from '../../proto/campaign-plan.ts';
 import { inputError } from '../../proto/problem.ts';
+import { probeSchema } from '../probes/probe-schema.ts';
 import { readJson, writeJson } from './stored-json.ts';
 
 const PLAN_FILE = 'plan.json';
@@ -19,6 +20,7 @@ const planSchema = z.object({
   /** Whether the runs are inside the campaign's folder. */
   holdsRuns: z.boolean(),
   procedures: z.array(procedureSchema),
+  probes: z.array(probeSchema).default([]),
   combinations: z.array(z.object({ procedure: z.number(), configFile: z.string().nullable(), groupSize: z.number() })),
 });
 

@@ -189,7 +189,8 @@ export class PointRunner {
 
   private async perform(trial: Trial): Promise<RunEnding> {
     const { point, plan, procedure, seed, signal, onEvent } = trial;
-    const experiment = () => this.setting.site.run({ plan, seed, signal, onEvent }, procedure.env);
+    const experiment = () =>
+      this.setting.site.run({ plan, seed, signal, onEvent, probes: this.setting.plan.probes }, procedure.env);
     if (!usesHosts(procedure)) return experiment();
     const setUpProblems = this.setUps.get(procedure);
     if (setUpProblems?.length) return withProblems(PASSED, setUpProblems);

@@ -1,10 +1,12 @@
 // Repeats a run from its own folder.
+
 import { join } from 'node:path';
 import type { CampaignTarget } from '../../proto/campaign-plan.ts';
 import { chooseFabric } from '../../proto/choose-fabric.ts';
 import { groupBy } from '../../proto/fabric/groups.ts';
 import type { HostEntry } from '../../proto/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
+import type { Probe } from '../../proto/probes.ts';
 import { inputError, type Problem } from '../../proto/problem.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { loadConfigFile } from '../experiment/config-file.ts';
@@ -14,6 +16,7 @@ import type { HostLauncher } from '../hosts/launching.ts';
 import { resolveHosts } from '../hosts/lists/resolve-hosts.ts';
 import { isSlurmTarget } from '../hosts/slurm/allocation.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
+import { startingProbesOf } from '../probes/probe-store.ts';
 import { type RecordedRun, type RunRequest, recordRun } from '../results/recorded-run.ts';
 import { runFiles } from '../results/run-folder.ts';
 import type { StoredRun } from '../results/stored-run.ts';
@@ -27,6 +30,7 @@ export interface Repeat {
   plan: Plan;
   warnings: Problem[];
   origin: PointOrigin | null;
+  probes: Probe[];
 }
 
 export interface RerunRequest extends Pick<RunRequest, 'folder' | 'tags' | 'seed' | 'onOpened' | 'onEvent'> {
@@ -60,7 +64,7 @@ export async function prepareRepeat(
     const message = `The earlier run was point ${origin.point} of campaign ${origin.campaignId}, whose commands and files are not repeated.`;
     warnings.push({ kind: 'measurement', message });
   }
-  return { earlier, plan: planExperiment(config), warnings, origin };
+  return { earlier, plan: planExperiment(config), warnings, origin, probes: await startingProbesOf(path) };
 }
 
 /** Each follower's device, and whatever else differs from what would have been chosen, and so must have been given. */
@@ -171,7 +175,7 @@ export async function rerun(repeat: Repeat, request: RerunRequest): Promise<Reru
         if (origin) await writeOrigin(folder, { ...origin, hasCommands: false, target });
         await site.hold();
         await site.open();
-        return await site.run({ plan, seed, signal, onEvent }, origin?.env ?? {});
+        return await site.run({ plan, seed, signal, onEvent, probes: repeat.probes }, origin?.env ?? {});
       } finally {
         await site.close();
       }

@@ -99,6 +99,7 @@ export function brief({ plan, parts, followers, introduced, seed, launched, path
         {
           seed,
           choiceJson: JSON.stringify(choices.get(id)),
+          probeOrdersJson: '',
           exchangeThroughLeader: launched,
           meetWhenConnected,
           pathPeerIds: pathPeers.get(id) ?? [],

@@ -126,6 +126,9 @@ export class Cluster {
         (error: unknown) => this.current === run && run.lose(id, problemsOf(error)[0]),
       ),
     );
+    // A follower that does not answer is the watchdog's to report.
+    run.probes.onOrders = (id, orders) =>
+      void members[id]?.seat.agent.ask('probes', orders, KEEP_ALIVE_MS).catch(() => {});
     void run.failed.then(() => {
       for (const { seat } of members) seat.agent.ask('abort', {}, KEEP_ALIVE_MS).catch(() => {});
     });

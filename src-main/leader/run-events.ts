@@ -9,6 +9,7 @@ import type {
 } from '../../proto/generated/messages.ts';
 import type { BurstResult } from '../../proto/incast.ts';
 import type { FabricChoice, Inventory } from '../../proto/inventory.ts';
+import type { PortErrors, ProbeRecord, ProbeValue } from '../../proto/probes.ts';
 import type { Problem } from '../../proto/problem.ts';
 import type { Outcome, Phase, PhaseState } from '../../proto/run-state.ts';
 import type { HostProgress } from './launcher.ts';
@@ -45,6 +46,11 @@ export type RunEvent =
   | { type: 'bursts'; patternId: number; bursts: BurstResult[] }
   /** Seconds for the report's statistics_per_second, which the follower's result then leaves out. */
   | { type: 'seconds'; followerId: number; stats: CurrentStats }
+  | { type: 'probe-added'; probe: ProbeRecord }
+  | { type: 'probe-values'; probe: ProbeRecord; values: ProbeValue[] }
+  | { type: 'probe-removed'; probe: ProbeRecord; timeNs: number }
+  /** Replaces what was known of that port. */
+  | { type: 'error-counters'; port: PortErrors }
   | { type: 'detail'; detail: FollowerDetail }
   | { type: 'result'; result: ResultRequest }
   | { type: 'warning'; warning: Problem };

@@ -1,11 +1,13 @@
 // What a run has learnt so far. The state machine and the gRPC handlers share it.
 import type { Endpoint, Readiness, ReadyResponse } from '../../proto/generated/messages.ts';
 import { followerIds } from '../../proto/participants.ts';
+import type { Probe } from '../../proto/probes.ts';
 import { describeProblem, type Problem, type ProblemKind } from '../../proto/problem.ts';
 import { CallRefused } from '../../proto/rpc-server.ts';
 import { StatusCode } from '../../proto/status.ts';
 import { deferred } from '../../proto/waiting.ts';
 import type { Plan } from '../experiment/plan.ts';
+import { type ProbeControl, ProbeHub } from '../probes/probe-hub.ts';
 import type { Briefings, Introduced } from './briefings.ts';
 import { Gate } from './gate.ts';
 import { IncastBarrier } from './incast-barrier.ts';
@@ -25,6 +27,10 @@ export interface RunRequest {
    * one is then a finding in the `ready` event, and no failure.
    */
   pathPeersOf?: (followerId: number) => number[];
+  /** Beside the default set. */
+  probes?: readonly Probe[];
+  /** Called once probes can be added and removed. */
+  onProbesOpen?: (control: ProbeControl) => void;
 }
 
 export interface RunSetting {
@@ -48,6 +54,7 @@ export class RunKnowledge {
   readonly parts: ReadyResponse[];
   followers: readonly FollowerIdentity[];
   readonly incasts: IncastBarrier;
+  readonly probes: ProbeHub;
   readonly introduced = new Map<number, Introduced>();
   /** The other ends of each follower's queue pairs. */
   readonly endpoints = new Map<number, Endpoint[]>();
@@ -68,6 +75,7 @@ export class RunKnowledge {
     this.roster = new Roster(plan.config, setting.launched);
     this.gates = Object.fromEntries(gateNames.map((name) => [name, new Gate(ids)])) as RunKnowledge['gates'];
     this.parts = ids.map((id) => plan.forFollower(id));
+    this.probes = new ProbeHub(request.onEvent);
     this.incasts = new IncastBarrier(plan, this.parts, seed);
   }
 

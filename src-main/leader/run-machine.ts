@@ -67,6 +67,12 @@ async function inspect(run: RunKnowledge): Promise<void> {
   }
   for (const warning of run.briefings.warnings) run.warn(warning);
   for (const problem of run.briefings.problems) run.fail(problem);
+  const probed = introduced.flatMap(({ id, alias, host, inventory: { machineId } }) => {
+    const choice = run.briefings?.choices.get(id);
+    return choice ? [{ id, alias, host, machineId, choice }] : [];
+  });
+  if (!run.hasFailed) run.probes.open(probed, request.probes ?? []);
+  request.onProbesOpen?.(run.probes);
   gates.introduced.release();
 }
 
@@ -86,6 +92,7 @@ async function connect(run: RunKnowledge): Promise<void> {
   }
   run.start = nameStartInstant(readiness, run.briefings?.clockGroups ?? []);
   const skewBoundNs = readiness.size === run.followers.length ? run.start.skewBoundNs : null;
+  run.probes.start(run.start.epochMs);
   request.onEvent({ type: 'start', epochMs: run.start.epochMs, plannedNs: request.plan.plannedNs, skewBoundNs });
   gates.ready.release();
 }
@@ -184,6 +191,7 @@ export async function driveRun(run: RunKnowledge, meter: Meter): Promise<RunEndi
   if (formed) await collect(run, meter);
   signal.removeEventListener('abort', onAbort);
   run.watchdog.stop();
+  run.probes.close();
   run.gates.reported.release();
   const { problems } = run;
   const outcome = !problems[0] ? 'passed' : problems[0].kind === 'interrupted' ? 'interrupted' : 'failed';

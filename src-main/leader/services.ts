@@ -4,6 +4,7 @@ import type { Init } from '../../proto/codec.ts';
 import { NS_PER_MS } from '../../proto/duration.ts';
 import { type Empty, type LiveSample, MeetingPoint, type Status } from '../../proto/generated/messages.ts';
 import type { FabricSettings, Inventory } from '../../proto/inventory.ts';
+import type { ProbeBatch } from '../../proto/probes.ts';
 import { describeProblem } from '../../proto/problem.ts';
 import type { UnaryMethod } from '../../proto/rpc.ts';
 import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../proto/rpc-server.ts';
@@ -145,7 +146,8 @@ function verbsLab(
       if (identity) run.introduced.set(followerId, { ...identity, version, inventory, settings });
       if (run.setting.heartbeats) run.watchdog.watch(followerId);
       await run.gates.introduced.arrive(followerId);
-      return run.briefings?.briefings.get(followerId) ?? {};
+      const probeOrdersJson = JSON.stringify(run.probes.ordersFor(followerId));
+      return { ...run.briefings?.briefings.get(followerId), probeOrdersJson };
     },
 
     ExchangeEndpoints: async ({ followerId, endpoints }) => {
@@ -202,11 +204,20 @@ function verbsLab(
   };
 }
 
+function takeProbeBatch(run: RunKnowledge, followerId: number, json: string): void {
+  try {
+    run.probes.take(followerId, JSON.parse(json) as ProbeBatch);
+  } catch {
+    run.warn(run.about(followerId, { kind: 'protocol', message: 'sent probe values that could not be read.' }));
+  }
+}
+
 function streamLive(current: CurrentRun): handleClientStreamingCall<LiveSample, Empty> {
   return (call, respond) => {
     const run = current();
-    call.on('data', ({ followerId, intervals, burstParts }: LiveSample) => {
+    call.on('data', ({ followerId, intervals, burstParts, probeBatchJson }: LiveSample) => {
       if (!run || run !== current() || !run.followers[followerId]) return;
+      if (probeBatchJson) takeProbeBatch(run, followerId, probeBatchJson);
       if (intervals.length > 0) run.request.onEvent({ type: 'intervals', followerId, intervals });
       for (const [id, parts] of Object.entries(burstParts)) {
         const bursts = run.incasts.finish(Number(id), parts);

@@ -1,19 +1,22 @@
 import { inputError } from '../../proto/problem.ts';
+import { probesCsv, probesJson } from '../probes/probe-exports.ts';
 import type { Pieces } from './files.ts';
 import { runReport } from './html/run-report.ts';
 import type { StoredRun } from './stored-run.ts';
 import { queuePairsCsv, secondsCsv, summaryCsv } from './tables.ts';
 
 export const exportFormats = ['json', 'csv', 'textpb', 'html'] as const;
-export const csvTables = ['summary', 'queue-pairs', 'seconds'] as const;
+export const csvTables = ['summary', 'queue-pairs', 'seconds', 'probes'] as const;
 
 export type ExportFormat = (typeof exportFormats)[number];
 export type CsvTable = (typeof csvTables)[number];
 
-/** The export's text, piece by piece. `table` is for CSV alone. */
+/** The export's text, piece by piece. `table` is for CSV alone, except that probes also come as JSON. */
 export function exportRun(run: StoredRun, format: ExportFormat, table: CsvTable = 'summary'): Pieces {
   const { record } = run;
   if (format === 'csv' && table === 'seconds') return secondsCsv(record, run.seconds());
+  if (format === 'csv' && table === 'probes') return probesCsv(run);
+  if (format === 'json' && table === 'probes') return probesJson(run);
   if (record.outcome === 'running')
     throw inputError(`Run ${record.id} is still going on.`, 'Export it once it has ended.');
   if (format === 'html') return runReport(run);

@@ -8,6 +8,7 @@ import { operationNames } from '../../proto/operations.ts';
 import { messageOf, type Problem } from '../../proto/problem.ts';
 import type { QueuePairRow } from '../../proto/run-history.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
+import { readStoredProbes } from '../probes/probe-store.ts';
 import { cannotRead, damaged, readLines } from './files.ts';
 import { readJournal } from './journal.ts';
 import { leaderLives } from './leader-life.ts';
@@ -110,6 +111,7 @@ export async function openFolder(folder: string): Promise<StoredRun> {
         if (!('format' in line)) yield line as QueuePairRow;
       }
     },
+    probes: () => readStoredProbes(folder),
     journal: () => readJournal(folder),
     logNames: () => listLogs(folder),
     log: (name) => readLog(folder, name),

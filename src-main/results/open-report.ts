@@ -169,6 +169,7 @@ export async function openReport(path: string, bytes: Uint8Array): Promise<Store
     series: () => pointsOf(record.patterns, intervalsIn(record, source)),
     seconds: () => secondsIn(record, source),
     queuePairs: () => queuePairRows(record, source),
+    probes: () => [],
     journal: async () => [],
     logNames: async () => [],
     log: async () => '',

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { LeaderConfig, Readiness } from '../../proto/generated/messages.ts';
 import { type Inventory, TCP_DEVICE } from '../../proto/inventory.ts';
+import type { PortErrors } from '../../proto/probes.ts';
 import { describeProblem, type Problem } from '../../proto/problem.ts';
 import { type FollowerRecord, RUN_FORMAT, RUN_FORMAT_VERSION, type RunRecord } from '../../proto/run-record.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
@@ -30,6 +31,7 @@ export class RecordBuilder {
   private readonly base: RunRecord;
   private readonly followers = new Map<number, FollowerRecord>();
   private readonly inventories = new Map<string, Inventory | null>();
+  private readonly errorCounters = new Map<number, PortErrors>();
   private readonly warnings = new WarningFold();
   private readonly measurements: Measurements;
 
@@ -65,6 +67,7 @@ export class RecordBuilder {
       followers: [],
       parts: [],
       hosts: [],
+      errorCounters: [],
     };
   }
 
@@ -84,6 +87,7 @@ export class RecordBuilder {
       rdma: devices.length === 0 ? null : !devices.includes(TCP_DEVICE),
       followers,
       hosts: [...this.inventories].map(([name, inventory]) => ({ name, inventory })),
+      errorCounters: [...this.errorCounters.values()].sort((a, b) => a.followerId - b.followerId),
     };
   }
 
@@ -127,6 +131,9 @@ export class RecordBuilder {
         return event.detail.warnings.map((warning) => warningFrom(event.detail.followerId, warning));
       case 'result':
         this.measurements.addResult(event.result);
+        return [];
+      case 'error-counters':
+        this.errorCounters.set(event.port.followerId, event.port);
         return [];
       case 'warning':
         return [event.warning];

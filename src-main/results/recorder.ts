@@ -6,6 +6,7 @@ import type { FollowerDetail } from '../../proto/generated/messages.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import type { Plan } from '../experiment/plan.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
+import { keepProbeEvent } from '../probes/probe-store.ts';
 import { type CsvColumns, csvHeader, csvLines } from './csv.ts';
 import { jsonLine, type Pieces, replaceFile } from './files.ts';
 import { FolderWriter } from './folder-writer.ts';
@@ -67,6 +68,7 @@ export class Recorder {
     if (!this.open) return;
     this.journal.note(event);
     this.fold(event);
+    keepProbeEvent(this.writer, event);
     switch (event.type) {
       case 'log':
         return this.logs.add(event.name, event.text);

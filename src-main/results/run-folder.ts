@@ -19,6 +19,7 @@ export const runFiles = {
   trace: 'trace.csv',
   bursts: 'bursts.csv',
   logs: 'logs',
+  probes: 'probes',
   /** These two last only as long as the run. */
   spool: '.spool',
   reserve: '.reserve',
@@ -29,6 +30,7 @@ export const formats = {
   journal: { format: 'verbslab-journal', version: 1 },
   series: { format: 'verbslab-series', version: 1 },
   queuePairs: { format: 'verbslab-queue-pairs', version: 1 },
+  probe: { format: 'verbslab-probe', version: 1 },
   link: { format: 'verbslab-run-link', version: 1 },
 } as const;
 

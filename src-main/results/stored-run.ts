@@ -2,6 +2,7 @@ import { LiveSeries, type PatternSchedule, type SeriesPoint } from '../../proto/
 import type { JournalEntry, QueuePairRow } from '../../proto/run-history.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { extended, MOST_POINTS, NO_SERIES, type ThinSeries } from '../../proto/thin-series.ts';
+import type { StoredProbe } from '../probes/probe-store.ts';
 import type { Pieces } from './files.ts';
 import { type Many, paced } from './pace.ts';
 import type { FollowerInterval } from './series-file.ts';
@@ -17,6 +18,7 @@ export interface StoredRun {
   seconds(): Many<SecondRow>;
   /** `flowsOf` turns these into sender-by-receiver flows. */
   queuePairs(): Many<QueuePairRow>;
+  probes(): Many<StoredProbe>;
   journal(): Promise<JournalEntry[]>;
   logNames(): Promise<string[]>;
   log(name: string): Promise<string>;

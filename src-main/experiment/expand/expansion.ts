@@ -4,6 +4,7 @@ import type { ParameterValue } from '../../../proto/campaign-record.ts';
 import { create, toText } from '../../../proto/codec.ts';
 import { type FieldPath, type Finding, isError } from '../../../proto/diagnostic.ts';
 import type { LeaderConfig } from '../../../proto/generated/messages.ts';
+import type { Probe } from '../../../proto/probes.ts';
 import { counted, formatBytes, formatCount } from '../../../proto/units.ts';
 import { checkConfig } from '../check-config.ts';
 import type { Place } from '../checks/place.ts';
@@ -23,6 +24,7 @@ export interface Expansion extends Omit<CampaignOverview, 'combinations' | 'poin
   /** The names of the config's fields that take more than one value. */
   variedFields: string[];
   remoteDir?: string;
+  probes?: Probe[];
 }
 
 /** One change to a config. */
@@ -116,7 +118,7 @@ export class ConfigBuilder {
 }
 
 export function overviewOfExpansion(expansion: Expansion): CampaignOverview {
-  const { combinations, variedFields: _varied, remoteDir: _remoteDir, ...rest } = expansion;
+  const { combinations, variedFields: _varied, remoteDir: _remoteDir, probes: _probes, ...rest } = expansion;
   return {
     ...rest,
     combinations: combinations.map(({ fileStem: _stem, configText: _text, ...shown }) => shown),

@@ -6,6 +6,7 @@ import { describeProblem } from '../../../proto/problem.ts';
 import { type LoadedCampaign, loadCampaignFile } from '../../campaigns/campaign-file.ts';
 import type { CampaignRequest } from '../../campaigns/create-campaign.ts';
 import { readAllocation, slurmTarget } from '../../hosts/slurm/allocation.ts';
+import { loadProbeFile } from '../../probes/probe-file.ts';
 import { addRunOptions, type RunOptions } from './run-options.ts';
 import { addTargetOptions, fabricSettingsOf, hostsFrom, sshOptionsOf, type TargetOptions } from './target-options.ts';
 import { printableLines } from './terminal-text.ts';
@@ -55,8 +56,13 @@ export async function requestFrom(options: CampaignFlags): Promise<CampaignReque
 }
 
 /** Also prints its warnings. */
-export async function loadWithFlags(file: string, { time }: CampaignFlags, orConfig = false): Promise<LoadedCampaign> {
+export async function loadWithFlags(
+  file: string,
+  { time, probes }: CampaignFlags,
+  orConfig = false,
+): Promise<LoadedCampaign> {
   const loaded = await loadCampaignFile(file, { experimentTimeNs: time, orConfig });
   for (const warning of loaded.warnings) process.stderr.write(`warning: ${printableLines(describeProblem(warning))}\n`);
-  return loaded;
+  const { expansion } = loaded;
+  return { ...loaded, expansion: { ...expansion, probes: await loadProbeFile(probes, { beside: expansion.probes }) } };
 }

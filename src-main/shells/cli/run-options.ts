@@ -9,6 +9,8 @@ export interface RunOptions {
   out?: string;
   tag?: string[];
   seed?: number;
+  /** A file's path. */
+  probes?: string;
   json?: boolean;
 }
 
@@ -59,5 +61,6 @@ export function addRunOptions(command: Command): Command {
     .option('--out <folder>', "the run's folder, new or empty (default: a new one in the history)", nonEmpty)
     .option('--tag <tag>', 'a word to find the run by; may be repeated', collectTag)
     .option('--seed <number>', "repeats an earlier run's random choices", seed)
+    .option('--probes <file>', 'what to measure on the hosts, beside the default probes', nonEmpty)
     .option('--json', "print the run's record as JSON, in place of the summary");
 }

@@ -1,4 +1,5 @@
 // A run's summary, as lines for people.
+import { errorSummary } from '../../../proto/probe-facts.ts';
 import { describeProblem } from '../../../proto/problem.ts';
 import { aboutRun, type Fact, legend } from '../../../proto/run-facts.ts';
 import { warningTexts } from '../../../proto/run-labels.ts';
@@ -17,6 +18,28 @@ export const outcomeStyles: Record<RunOutcome, Style> = {
   failed: 'red',
   interrupted: 'yellow',
 };
+
+function errorCounterLines({ errorCounters }: RunRecord, paint: Paint, width: number): string[] {
+  const summary = errorSummary(errorCounters);
+  if (!summary) return [];
+  const { rows, notes } = summary;
+  const cells = rows.slice(0, NOTICES_SHOWN).map(({ host, kind, counters }) => [host, kind, counters]);
+  const more = rows.length > NOTICES_SHOWN ? [`${rows.length - NOTICES_SHOWN} more rows, in run.json.`] : [];
+  const lines = [
+    ...(rows.length > 0
+      ? table(
+          ['Host', 'what', 'counters'].map((title) => ({ title })),
+          cells,
+          paint,
+        )
+      : []),
+    ...[...more, ...notes].flatMap((note) => wrap(printable(note), width - 2)),
+  ];
+  return [
+    paint('bold', rows.length > 0 ? 'Error counters that moved' : 'Error counters'),
+    ...lines.map((line) => `  ${line}`),
+  ];
+}
 
 export function summaryLines(record: RunRecord, path: string, paint: Paint, width: number): string[] {
   const factLines = ([label, text]: Fact) =>
@@ -49,6 +72,7 @@ export function summaryLines(record: RunRecord, path: string, paint: Paint, widt
   const blocks = [
     [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
     ...figureSections(record, ROOM).map(sectionLines),
+    errorCounterLines(record, paint, width),
     legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
     notices('Warnings', 'yellow', warnings),
     notices('Cause', style, problems.map(describeProblem)),

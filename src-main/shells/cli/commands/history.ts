@@ -115,7 +115,8 @@ interface ExportOptions {
 }
 
 async function exportCommand(reference: string, { format, table: csvTable, output }: ExportOptions): Promise<void> {
-  if (csvTable && format !== 'csv') throw inputError('--table goes with --format csv only.');
+  if (csvTable && format !== 'csv' && !(format === 'json' && csvTable === 'probes'))
+    throw inputError('--table goes with --format csv only, and --table probes also with json.');
   const run = await openRun(reference);
   const pieces = exportRun(run, format, csvTable);
   await (output === undefined || output === '-' ? print(pieces) : save(output, pieces, run.path));
@@ -150,7 +151,9 @@ export function addHistoryCommands(program: Command): void {
         .choices(exportFormats)
         .makeOptionMandatory(),
     )
-    .addOption(new Option('--table <table>', 'which table, for csv (default: summary)').choices(csvTables))
+    .addOption(
+      new Option('--table <table>', 'which table, for csv; probes also for json (default: summary)').choices(csvTables),
+    )
     .option('--output <file>', 'where to write it (default: standard output)', nonEmpty)
     .action(exportCommand);
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { prepareRepeat, type Rerun, rerun } from '../../../campaigns/rerun.ts';
+import { loadProbeFile } from '../../../probes/probe-file.ts';
 import { openRun } from '../../../results/open-run.ts';
 import { type CampaignFlags, targetFrom } from '../campaign-options.ts';
 import { interruptSignal } from '../interrupt.ts';
@@ -21,17 +22,24 @@ function changeLines(earlierId: string, { changes }: Rerun): string[] {
 
 async function repeatRun(reference: string, options: CampaignFlags): Promise<void> {
   const repeat = await prepareRepeat(await openRun(reference), { experimentTimeNs: options.time });
+  const probes = await loadProbeFile(options.probes, {
+    groupSize: repeat.plan.config.groupSize,
+    beside: repeat.probes,
+  });
   const target = await targetFrom(options);
   const view = progressView(repeat.plan);
-  const result = await rerun(repeat, {
-    target,
-    folder: options.out,
-    tags: options.tag ?? [],
-    seed: options.seed,
-    prompter: terminalPrompter(),
-    signal: interruptSignal(),
-    onEvent: view.onEvent,
-  }).finally(view.close);
+  const result = await rerun(
+    { ...repeat, probes },
+    {
+      target,
+      folder: options.out,
+      tags: options.tag ?? [],
+      seed: options.seed,
+      prompter: terminalPrompter(),
+      signal: interruptSignal(),
+      onEvent: view.onEvent,
+    },
+  ).finally(view.close);
   const { id } = repeat.earlier;
   const record = options.json ? { ...result.record, rerunOf: id, changes: result.changes } : result.record;
   concludeRun({ ...result, record }, options);

@@ -14,6 +14,7 @@ import { leadByHand } from '../../../leader/by-hand.ts';
 import { PeriodicReports } from '../../../leader/periodic-reports.ts';
 import type { RunEvent } from '../../../leader/run-events.ts';
 import { shippedPath } from '../../../paths.ts';
+import { loadProbeFile } from '../../../probes/probe-file.ts';
 import { cannotWrite, replaceFile } from '../../../results/files.ts';
 import { recordRun } from '../../../results/recorded-run.ts';
 import { ExitStatus } from '../exit-status.ts';
@@ -55,6 +56,7 @@ async function lead(options: RoleOptions & RunOptions): Promise<void> {
   }
 
   const plan = planExperiment(config);
+  const probes = await loadProbeFile(options.probes, { groupSize: plan.config.groupSize });
   const view = progressView(plan);
   const interrupted = interruptSignal();
   const description = options.description || undefined;
@@ -86,7 +88,9 @@ async function lead(options: RoleOptions & RunOptions): Promise<void> {
       heartbeats: options.enable_heartbeats,
       onListening,
     };
-    return leadByHand({ plan, seed: context.seed, signal, onEvent }, listening).finally(() => periodic?.close());
+    return leadByHand({ plan, seed: context.seed, signal, onEvent, probes }, listening).finally(() =>
+      periodic?.close(),
+    );
   }).finally(view.close);
   concludeRun(run, options);
   if (!resultFile) return;

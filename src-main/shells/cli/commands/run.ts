@@ -2,6 +2,7 @@ import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { loadConfigFile } from '../../../experiment/config-file.ts';
 import { planExperiment } from '../../../experiment/plan.ts';
+import { loadProbeFile } from '../../../probes/probe-file.ts';
 import { runExperiment } from '../../../results/run-experiment.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addRunOptions, type RunOptions } from '../run-options.ts';
@@ -11,10 +12,12 @@ import { addTargetOptions, launcherFor, type TargetOptions } from '../target-opt
 async function run(file: string, options: RunOptions & TargetOptions): Promise<void> {
   const { config, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });
   const plan = planExperiment(config);
+  const probes = await loadProbeFile(options.probes, { groupSize: plan.config.groupSize });
   const launcher = await launcherFor(options);
   const view = progressView(plan);
   const recorded = await runExperiment({
     plan,
+    probes,
     launcher,
     warnings,
     name: parse(file).name,

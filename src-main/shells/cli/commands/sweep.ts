@@ -49,7 +49,9 @@ export function addSweepCommand(program: Command): void {
   addCampaignOptions(command)
     .option('--dry-run', 'only show the points, their total time and the commands')
     .addOption(
-      new Option('--write <folder>', 'only write the configs').argParser(nonEmpty).conflicts(['dryRun', 'out']),
+      new Option('--write <folder>', 'only write the configs')
+        .argParser(nonEmpty)
+        .conflicts(['dryRun', 'out', 'probes']),
     )
     .action(sweep);
 }

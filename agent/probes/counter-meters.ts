@@ -1,0 +1,102 @@
+// From counts to rates and rises.
+import { sumOf } from '../../proto/collections.ts';
+import { NS_PER_SECOND } from '../../proto/duration.ts';
+import { errorKindOf, type MovedCounter, type Rise, riseOf } from '../../proto/probe-counters.ts';
+import { errorMetric } from '../../proto/probe-metrics.ts';
+import type { ErrorCounts, Measured, Probe } from '../../proto/probes.ts';
+import type { Count, Moment } from './counters.ts';
+
+export const ABSENT: Measured = { value: null, spanNs: 0, note: 'absent' };
+
+/** Gives undefined while it needs another reading to have a value. */
+export type Meter = (moment: Moment) => Promise<Measured | undefined>;
+
+/** In order of preference. An adapter's RDMA traffic goes past its interface's counters. */
+const linkCounters: Record<string, string[]> = {
+  'link.sent': ['port.port_xmit_data', 'hw.tx_bytes', 'hw.sent_bytes', 'net.tx_bytes'],
+  'link.received': ['port.port_rcv_data', 'hw.rx_bytes', 'hw.rcvd_bytes', 'net.rx_bytes'],
+};
+
+/** The counters that add up to a metric, among those that the port has. */
+export function countersFor(metric: string, names: readonly string[], isSoftware: boolean): string[] {
+  const link = linkCounters[metric]?.filter((name) => names.includes(name) && (isSoftware || !name.startsWith('net.')));
+  if (link) return link.slice(0, 1);
+  if (!metric.startsWith('errors.')) return names.filter((name) => name === metric);
+  return names.filter((name) => {
+    const kind = errorKindOf(name);
+    return kind && errorMetric(kind) === metric;
+  });
+}
+
+/** Follows one counter from reading to reading, so that it may wrap or be reset any number of times. */
+class Follow {
+  total: Rise = { rise: 0 };
+  first: Count | undefined;
+  last: Count | undefined;
+  step: (Rise & { spanNs: number }) | undefined;
+
+  constructor(readonly counter: string) {}
+
+  /** Says whether it could be read. */
+  async read(moment: Moment): Promise<boolean> {
+    const now = await moment(this.counter);
+    if (!now) return false;
+    const { last } = this;
+    this.step = last && { ...riseOf(this.counter, last.count, now.count), spanNs: now.atNs - last.atNs };
+    this.total = { rise: this.total.rise + (this.step?.rise ?? 0), atLeast: this.step?.atLeast ?? this.total.atLeast };
+    this.first ??= now;
+    this.last = now;
+    return true;
+  }
+
+  shown(as: Probe['counter']): (Rise & { spanNs: number }) | undefined {
+    const { first, last, step } = this;
+    if (!first || !last) return undefined;
+    if (as === 'raw') return { ...riseOf(this.counter, 0n, last.count), spanNs: 0 };
+    if (as === 'rise') return { ...this.total, spanNs: last.atNs - first.atNs };
+    return step && step.spanNs > 0 ? { ...step, rise: (step.rise * NS_PER_SECOND) / step.spanNs } : undefined;
+  }
+}
+
+async function readAll(follows: readonly Follow[], moment: Moment): Promise<Follow[]> {
+  const read: Follow[] = [];
+  for (const follow of follows) if (await follow.read(moment)) read.push(follow);
+  return read;
+}
+
+export function counterMeter(counters: readonly string[], as: Probe['counter']): Meter {
+  const follows = counters.map((counter) => new Follow(counter));
+  return async (moment) => {
+    const read = await readAll(follows, moment);
+    // A sum that lacks a counter which it had before would be too low.
+    if (read.length === 0 || read.length < follows.filter(({ first }) => first).length) return ABSENT;
+    const parts = read.flatMap((follow) => follow.shown(as) ?? []);
+    if (parts.length === 0) return undefined;
+    const value = sumOf(parts, ({ rise }) => rise);
+    const note = parts.find(({ atLeast }) => atLeast)?.atLeast;
+    return { value: note && value === 0 ? null : value, spanNs: parts[0]?.spanNs ?? 0, note };
+  };
+}
+
+/** Every error counter, from before the set-up until after the traffic. */
+export class ErrorWatch {
+  private readonly follows: Follow[];
+
+  constructor(names: readonly string[]) {
+    this.follows = names.filter(errorKindOf).map((counter) => new Follow(counter));
+  }
+
+  async read(moment: Moment, isLast: boolean): Promise<ErrorCounts> {
+    const read = await readAll(this.follows, moment);
+    const watched = this.follows.filter(({ first }) => first);
+    const moved = watched.flatMap(({ counter, total }): MovedCounter[] => {
+      const kind = errorKindOf(counter);
+      return kind && (total.rise > 0 || total.atLeast) ? [{ counter, kind, ...total }] : [];
+    });
+    return {
+      watched: watched.length,
+      moved: moved.sort((a, b) => b.rise - a.rise),
+      complete: isLast && read.length === watched.length && read.every(({ step }) => step),
+    };
+  }
+}

@@ -1,0 +1,36 @@
+import { type Diagnostic, describeDiagnostic, isError } from '../../proto/diagnostic.ts';
+import type { Probe } from '../../proto/probes.ts';
+import { throwIfAny } from '../../proto/problem.ts';
+import { readSourceFile } from '../experiment/config-file.ts';
+import { readMessage } from '../experiment/read-message.ts';
+import { laidOver } from './defaults.ts';
+import { checkProbes, type ProbeSetting, probeOf } from './definitions.ts';
+
+const CONFIG_FIELDS = /^(group_?size|traffic_?patterns)$/i;
+
+/** Throws an input ProblemError that lists every mistake, each as `describe` writes it. */
+export function readProbes(
+  source: Uint8Array | string,
+  describe: (mistake: Diagnostic) => string,
+  setting: ProbeSetting = {},
+): Probe[] {
+  const { message, diagnostics } = readMessage('ProbeFile', source, {
+    check: ({ probes }) => checkProbes(probes, setting),
+    otherKind: (names) =>
+      names.some((name) => CONFIG_FIELDS.test(name))
+        ? "This is an experiment's config, not a file of probes."
+        : undefined,
+  });
+  throwIfAny(diagnostics.filter(isError).map((one) => ({ kind: 'input', message: describe(one) })));
+  return message?.probes.map(probeOf) ?? [];
+}
+
+/** The file's probes, if there is a file, laid over those that the run has anyway. Mistakes are listed as `file:line:column: message`. */
+export async function loadProbeFile(
+  path: string | undefined,
+  { groupSize, beside = [] }: ProbeSetting = {},
+): Promise<Probe[]> {
+  if (path === undefined) return [...beside];
+  const describe = (mistake: Diagnostic): string => describeDiagnostic(path, mistake);
+  return laidOver(readProbes(await readSourceFile(path), describe, { groupSize, beside: laidOver(beside) }), beside);
+}

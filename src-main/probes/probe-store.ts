@@ -1,0 +1,62 @@
+// probes/ in a run's folder: a file for each probe, with its definition and then a line for each value.
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { byName } from '../../proto/fabric/groups.ts';
+import type { Probe, ProbeRecord, ProbeValue } from '../../proto/probes.ts';
+import type { RunEvent } from '../leader/run-events.ts';
+import { cannotRead, codeOf, damaged, jsonLine, readLines } from '../results/files.ts';
+import type { FolderWriter } from '../results/folder-writer.ts';
+import { formats, runFiles } from '../results/run-folder.ts';
+import { probeRecordSchema, probeSchema } from './probe-schema.ts';
+
+/** The number keeps apart names that differ only in case, and those that Windows reserves. */
+function pathOf({ number, name }: ProbeRecord): string {
+  return join(runFiles.probes, `${String(number).padStart(3, '0')}-${name}.ndjson`);
+}
+
+export function keepProbeEvent(writer: FolderWriter, event: RunEvent): void {
+  if (event.type === 'probe-added') writer.append(pathOf(event.probe), jsonLine({ ...formats.probe, ...event.probe }));
+  else if (event.type === 'probe-values') writer.append(pathOf(event.probe), event.values.map(jsonLine).join(''));
+  else if (event.type === 'probe-removed') writer.append(pathOf(event.probe), jsonLine({ removedNs: event.timeNs }));
+}
+
+export type ProbeLine = ProbeValue | { removedNs: number };
+
+export interface StoredProbe {
+  probe: ProbeRecord;
+  lines: () => AsyncIterable<ProbeLine>;
+}
+
+async function* linesIn(path: string): AsyncGenerator<ProbeLine> {
+  for await (const line of readLines(path, formats.probe)) {
+    if ('format' in line) continue;
+    const { timeNs, spanNs, value } = line as ProbeValue;
+    if (!('removedNs' in line) && ![timeNs, spanNs, value === null ? 0 : value].every(Number.isFinite))
+      throw damaged(path, 'it has a line that is not a value');
+    yield line as ProbeLine;
+  }
+}
+
+/** In the order in which they were added. */
+export async function* readStoredProbes(folder: string): AsyncGenerator<StoredProbe> {
+  const parent = join(folder, runFiles.probes);
+  const files = await readdir(parent).catch((error: unknown) =>
+    codeOf(error) === 'ENOENT' ? [] : Promise.reject(cannotRead(parent, error)),
+  );
+  for (const file of files.filter((name) => /^\d+-.*\.ndjson$/.test(name)).sort(byName)) {
+    const path = join(parent, file);
+    for await (const first of readLines(path, formats.probe)) {
+      const { data: probe } = probeRecordSchema.safeParse(first);
+      if (!probe) throw damaged(path, 'it does not begin with a probe');
+      yield { probe, lines: () => linesIn(path) };
+      break;
+    }
+  }
+}
+
+/** The probes that a run had from its start. */
+export async function startingProbesOf(folder: string): Promise<Probe[]> {
+  const probes: Probe[] = [];
+  for await (const { probe } of readStoredProbes(folder)) if (probe.fromNs === 0) probes.push(probeSchema.parse(probe));
+  return probes;
+}
