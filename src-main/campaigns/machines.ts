@@ -19,6 +19,10 @@ export interface Machine extends Pick<ConnectedHost, 'name' | 'upload' | 'downlo
   removeFolder(path: string): Promise<void>;
 }
 
+export function workFolderOf(campaignId: string): string {
+  return `campaign-${campaignId}`;
+}
+
 export function localMachine(): Machine {
   const ours = (path: string) => join(dataFolder(), 'work', path);
   const copy = async (doing: string, from: string, to: string): Promise<void> => {

@@ -13,6 +13,7 @@ import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import { damaged } from '../results/files.ts';
 import { MAX_SEED, type RunContext, recordRun } from '../results/recorded-run.ts';
 import { HostSteps, usesHosts } from './host-steps.ts';
+import { workFolderOf } from './machines.ts';
 import { type CampaignPlan, writeOrigin } from './plan-file.ts';
 import type { Site } from './site.ts';
 import { saveCampaign } from './store.ts';
@@ -110,7 +111,9 @@ export class PointRunner {
       },
     );
     if (unreachable.length === 0) {
-      Object.assign(point, { state: run.outcome, cause: run.cause, runId: run.id, runFolder });
+      // Something else than Stop interrupted it, such as a signal to an agent.
+      const state = run.outcome === 'interrupted' && !signal.aborted ? 'failed' : run.outcome;
+      Object.assign(point, { state, cause: run.cause, runId: run.id, runFolder });
       await saveCampaign(campaign);
     }
     onEvent({ type: 'point-ended', point, run });
@@ -134,7 +137,7 @@ export class PointRunner {
   }
 
   private get workFolder(): string {
-    return `campaign-${this.setting.campaign.record.id}`;
+    return workFolderOf(this.setting.campaign.record.id);
   }
 
   private freeRunFolder({ number }: CampaignPoint): string {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { CampaignTarget } from '../../proto/campaign-plan.ts';
 import { chooseFabric } from '../../proto/choose-fabric.ts';
 import { groupBy } from '../../proto/fabric/groups.ts';
-import type { HostEntry } from '../../proto/host-list.ts';
+import { ALL_DEVICES, type HostEntry } from '../../proto/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
 import type { Probe } from '../../proto/probes.ts';
 import { inputError, type Problem } from '../../proto/problem.ts';
@@ -96,6 +96,7 @@ async function hostsOf({ target, followers }: RunRecord): Promise<HostEntry[]> {
   );
   return [...groupBy(followers, ({ host }) => host)].map(([name, seated]) => ({
     ...(listed.find((host) => host.name === name) ?? { name }),
+    ...(seated.some(({ alias, choice }) => alias === `${name}/${choice?.device}`) && { device: ALL_DEVICES }),
     followers: seated.length,
   }));
 }

@@ -11,6 +11,7 @@ import { readStoredRecord } from '../results/record-file.ts';
 import { type ClaimRequest, describeClaimant, whileClaimed } from './claims.ts';
 import { forgetPrivateFiles } from './create-campaign.ts';
 import { Supplier } from './host-supply.ts';
+import { localMachine, workFolderOf } from './machines.ts';
 import { type CampaignPlan, readPlan } from './plan-file.ts';
 import { type CampaignEvent, PointRunner } from './point-runner.ts';
 import { Site } from './site.ts';
@@ -177,6 +178,7 @@ export function abandonCampaign(given: StoredCampaign): Promise<StoredCampaign> 
     record.endedAt = new Date().toISOString();
     await saveCampaign(campaign);
     await forgetPrivateFiles(record.id);
+    await localMachine().removeFolder(workFolderOf(record.id));
     const { hostSupply } = await readPlan(campaign.folder);
     if (hostSupply) await new Supplier(campaign, hostSupply, logOf(campaign)).release();
     return campaign;

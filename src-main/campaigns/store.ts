@@ -60,7 +60,8 @@ export async function readStoredCampaign(folder: string): Promise<StoredCampaign
 /** A campaign whose process has died reads as interrupted. */
 export async function readCampaign(folder: string): Promise<StoredCampaign> {
   const first = await readStoredCampaign(folder);
-  if (first.record.state !== 'running' || (await isClaimed(campaignKey(first.record.id)))) return first;
+  const runs = [first.record, ...first.record.points].some(({ state }) => state === 'running');
+  if (!runs || (await isClaimed(campaignKey(first.record.id)))) return first;
   // It may have ended properly between the two looks.
   const campaign = await readStoredCampaign(folder);
   for (const one of [campaign.record, ...campaign.record.points])

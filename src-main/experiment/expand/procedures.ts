@@ -24,6 +24,8 @@ function callOf(place: Place, { args: [program = '', ...rest], timeLimit }: Loca
   }
   if ([program, ...rest].some((word) => word.includes('\0')))
     place.at('args').error('A command cannot hold a NUL character.');
+  if ([program, ...rest].some((word) => word.includes('\u00a0')))
+    place.at('args').warn('This command holds a no-break space, as pasted text often does. It does not part words.');
   if (checkDuration(place.at('time_limit'), timeLimit) && timeLimit && durationToNs(timeLimit) === 0) {
     place.at('time_limit').error('time_limit must be above 0.');
   }
