@@ -58,15 +58,17 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
     const words = ['salloc', '-w', nodes, 'sh', '-c', script, 'sh', process.execPath, cliPath, ...args];
     const job = spawn(...lab.command(words), { env: { ...lab.env, TMPDIR: nodeTemp, ...env } });
     const closed = once(job, 'close');
-    onTestFinished(async () => {
+    const release = async () => {
       job.stdin.end();
       await closed;
-    });
+    };
+    onTestFinished(release);
     let output = '';
     for (const stream of [job.stdout, job.stderr]) stream.on('data', (text) => (output += text));
     return async () => {
       await expect.poll(() => output, { timeout: 50_000 }).toMatch(/^status \d+$/m);
       await expect.poll(() => [...ours(), ...readdirSync(nodeTemp)], WITHIN).toEqual([]);
+      await release();
       return { status: Number(/^status (\d+)$/m.exec(output)?.[1]), output };
     };
   }
