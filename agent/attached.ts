@@ -76,6 +76,6 @@ export async function serveLeader(
     void ended.then(resolve);
   });
   log(`leaving: ${why}`);
-  current?.run.abort({ kind: 'lost', message: 'The leader is gone.' });
+  current?.run.abort({ kind: 'lost', message: `had to leave the run (${why}).` });
   if (current) await settlesWithin(current.done, LAST_RUN_MS);
 }

@@ -91,6 +91,9 @@ export async function setUp(
   }
   const { patterns, totals } = await provision(port, plan, context.foreignSlots);
   const trafficClass = patterns[0]?.ends[0]?.trafficClass ?? 0;
+  if (port.choice.linkLayer === 'tcp' && patterns.some(({ ends }) => ends.some((end) => end.trafficClass !== 0))) {
+    context.warn({ kind: 'device', message: 'traffic_class has no effect on the tcp device.' });
+  }
   const pathTest = briefing?.pathPeerIds.length
     ? await PathTest.prepare(port, briefing.pathPeerIds, trafficClass)
     : undefined;

@@ -116,6 +116,20 @@ describe('our leader and followers, started by hand', () => {
     expect(secondsIn(periodic.map(({ currentStats }) => currentStats))).toEqual([0, 1]);
   });
 
+  it('can be told that operations left outstanding are only a warning', async () => {
+    const leader = await startLeader({ patterns: [pattern({ ...oneFlow, seconds: 0.2 })], ...aliases });
+    const flags = [LOCAL, '--device_name=tcp', '--ignore_outstanding_ops_at_cutoff'];
+    const env = { VERBSLAB_FAULTS: '{"0":{"loseCompletionsFrom":11}}' };
+    const [run] = await Promise.all([
+      leader.finished,
+      follower(leader.port, 'ours', flags, env),
+      follower(leader.port, 'theirs'),
+    ]);
+    expect(run.status, run.stderr).toBe(0);
+    expect(run.result(0)).toMatchObject({ numCompletions: '10', numRemainingOutstandingOps: '8' });
+    expect(run.stdout).toContain('made no progress');
+  });
+
   it.skipIf(lacks('openssl'))('speak TLS, each side checking the other', async () => {
     const folder = scratchFolder();
     const [certificate, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];

@@ -17,11 +17,14 @@ export function scratchFolder(): string {
 export interface CliOptions {
   env?: Record<string, string>;
   cwd?: string;
+  /** A command to start it under, such as `taskset -c 0`. */
+  under?: string[];
 }
 
 /** Starts the built program, with a data folder of its own unless `env` names one. */
-export function startCli(args: string[], { env = {}, cwd = projectRoot }: CliOptions = {}) {
-  const child = spawn(process.execPath, [cliPath, ...args], {
+export function startCli(args: string[], { env = {}, cwd = projectRoot, under = [] }: CliOptions = {}) {
+  const [command, ...rest] = [...under, process.execPath, cliPath, ...args];
+  const child = spawn(command, rest, {
     cwd,
     env: { ...process.env, VERBSLAB_HOME: env.VERBSLAB_HOME ?? scratchFolder(), ...env },
     stdio: ['ignore', 'pipe', 'pipe'],

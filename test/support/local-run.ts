@@ -14,16 +14,20 @@ export interface LocalOptions {
   /** On the library that completes at once, in place of `tcp`. */
   onNull?: boolean;
   args?: string[];
+  under?: string[];
 }
 
-export async function startLocal(config: object, { faults, onNull, args = [] }: LocalOptions = {}) {
+export async function startLocal(config: object, { faults, onNull, args = [], under }: LocalOptions = {}) {
   const folder = scratchFolder();
   const env = {
     ...(faults && { VERBSLAB_FAULTS: JSON.stringify(faults) }),
     ...(onNull && { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() }),
   };
   const device = onNull ? ['--device', 'null0'] : [];
-  const started = startCli([...runArguments(folder, config), '--local', '--seed', '7', ...device, ...args], { env });
+  const started = startCli([...runArguments(folder, config), '--local', '--seed', '7', ...device, ...args], {
+    env,
+    under,
+  });
   const file = (...names: string[]) => readFileSync(join(folder, 'run', ...names), 'utf8');
   return {
     child: started.child,

@@ -18,6 +18,7 @@ describe('a run that is disturbed keeps what it measured, and leaves no process'
   it.each([
     ['its initiator is killed', 0, 'SIGKILL', 'killed by SIGKILL'],
     ['its target is killed', 1, 'SIGKILL', 'killed by SIGKILL'],
+    ['its target is terminated', 1, 'SIGTERM', 'SIGTERM'],
     ['its initiator freezes', 0, 'SIGSTOP', 'frozen'],
     ['its target freezes', 1, 'SIGSTOP', 'frozen'],
   ] as const)('when %s', async (_name, victim, signal, cause) => {

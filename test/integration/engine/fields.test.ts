@@ -384,6 +384,22 @@ describe('resources', () => {
   }
 
   const cores = availableParallelism();
+  it.skipIf(cores < 2).each([
+    ['', 0],
+    ['_STRICT', 1],
+  ])(
+    'THREAD_AFFINITY_PER_TRAFFIC_PATTERN%s ends with status %i when its core is out of reach',
+    async (strict, status) => {
+      const config = {
+        threadAffinityType: `THREAD_AFFINITY_PER_TRAFFIC_PATTERN${strict}`,
+        patterns: [counted(1, oneFlow)],
+      };
+      const run = await runLocal(config, { under: ['taskset', '-c', '1'] });
+      expect(run.status).toBe(status);
+      expect(run.record.cause ?? run.warnings).toContain('could not pin pattern 0 to core 0');
+    },
+  );
+
   const affinities = [
     ['TYPE_NONE', {}, [[], []]],
     ['PER_TRAFFIC_PATTERN', {}, [[0], [1]]],
