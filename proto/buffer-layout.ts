@@ -23,12 +23,16 @@ export function batchOf(pattern: PerFollowerTrafficPattern): number {
   return Math.max(1, pattern.numberToPostAtOnce, pattern.trafficCharacteristics?.batchSize ?? 0);
 }
 
+export function defaultSendDepth(batch: number): number {
+  return Math.max(DEFAULT_DEPTH, 2 * batch);
+}
+
 export function requestedDepth(pattern: PerFollowerTrafficPattern, queuePair: QueuePairConfig): number {
   return (
     queuePair.overrideQueueDepth ||
     pattern.closedLoopMaxOutstanding ||
     queuePair.maxOutstandingOps ||
-    Math.max(DEFAULT_DEPTH, 2 * batchOf(pattern))
+    defaultSendDepth(batchOf(pattern))
   );
 }
 

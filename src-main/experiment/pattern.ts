@@ -1,4 +1,5 @@
 // What follows from one pattern's fields, for the checks, the plan and the overview alike.
+import { defaultSendDepth } from '../../proto/buffer-layout.ts';
 import { durationToNs } from '../../proto/duration.ts';
 import {
   type GlobalTrafficPattern,
@@ -7,8 +8,6 @@ import {
   type TrafficCharacteristics,
   TrafficType,
 } from '../../proto/generated/messages.ts';
-
-const DEFAULT_SEND_DEPTH = 128;
 
 export function trafficTypeOf(pattern: GlobalTrafficPattern): TrafficType {
   if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;
@@ -40,7 +39,7 @@ export function iterationsOf(pattern: GlobalTrafficPattern): number {
 /** 0 leaves the depth to the device. */
 export function sendDepthOf(pattern: GlobalTrafficPattern): number {
   if (pattern.overrideQueueDepth > 0) return pattern.overrideQueueDepth;
-  return pattern.closedLoopMaxOutstanding ?? Math.max(DEFAULT_SEND_DEPTH, 2 * batchOf(pattern));
+  return pattern.closedLoopMaxOutstanding ?? defaultSendDepth(batchOf(pattern));
 }
 
 /** How long initiators post: the window, and a buffer on each side. */
