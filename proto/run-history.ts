@@ -1,7 +1,10 @@
 // What the history and a run's other files hand to their readers.
+import { groupBy } from './fabric/groups.ts';
 import type { Problem, ProblemKind } from './problem.ts';
+import { localTime } from './run-facts.ts';
 import type { Distribution, LatencyMeasure, RunOutcome, RunRecord } from './run-record.ts';
 import type { Outcome, Phase, PhaseState } from './run-state.ts';
+import { counted } from './units.ts';
 
 /** One line of the history. */
 export interface RunHeading
@@ -28,6 +31,8 @@ export interface RunHeading
   gbps: number | null;
   opsPerSecond: number | null;
   latencies: { measure: LatencyMeasure; p50Ns: number | null; p99Ns: number | null }[];
+  /** By its latest verdict. Absent if it was never judged. */
+  thresholds?: 'met' | 'missed';
 }
 
 export interface History {
@@ -35,25 +40,41 @@ export interface History {
   runs: RunHeading[];
   /** Folders that are damaged, gone, or from a newer version. */
   unreadable: { folder: string; message: string }[];
+  /** No readable run that started since then has been pruned. Null if there never was a run, or it is not known. */
+  completeSince: string | null;
+  /** When runs were last pruned, if ever. */
+  prunedAt: string | null;
 }
 
 /** A run must match every condition that is given. */
 export interface RunFilter {
   tags?: readonly string[];
   outcome?: RunOutcome;
+  /** Its name, or at least 8 digits of its config's digest. */
+  experiment?: string;
   /** On the run's start: `sinceMs` is included and `untilMs` is not. */
   sinceMs?: number;
   untilMs?: number;
 }
 
-export function matchesFilter(run: RunHeading, { tags = [], outcome, sinceMs, untilMs }: RunFilter): boolean {
+export function matchesFilter(run: RunHeading, filter: RunFilter): boolean {
+  const { tags = [], outcome, experiment, sinceMs, untilMs } = filter;
   const startedMs = Date.parse(run.startedAt ?? '');
   return (
     tags.every((tag) => run.tags.includes(tag)) &&
     (outcome === undefined || run.outcome === outcome) &&
+    (experiment === undefined ||
+      run.name === experiment ||
+      (experiment.length >= 8 && run.configDigest.startsWith(experiment))) &&
     (sinceMs === undefined || startedMs >= sinceMs) &&
     (untilMs === undefined || startedMs < untilMs)
   );
+}
+
+/** Of each experiment, the newest run that passed and missed no threshold. `runs` are newest first. */
+export function lastSuccesses(runs: readonly RunHeading[]): RunHeading[] {
+  const successes = runs.filter(({ outcome, thresholds }) => outcome === 'passed' && thresholds !== 'missed');
+  return [...groupBy(successes, ({ name, configDigest }) => name || configDigest).values()].map(([newest]) => newest);
 }
 
 /** The journal's kinds are only ever added to. */
@@ -102,4 +123,13 @@ export interface Flow {
   bytes: number;
   /** Over the pattern's window, so that a pattern's flows add up to its throughput. */
   gbps: number;
+}
+
+export function completenessNote({ completeSince, prunedAt, unreadable }: History): string | null {
+  if (completeSince === null) return null;
+  const why = prunedAt
+    ? `Earlier runs were pruned on ${localTime(prunedAt).slice(0, 10)}.`
+    : 'Nothing has been pruned.';
+  const but = unreadable.length > 0 ? `, but for ${counted(unreadable.length, 'item')} that cannot be read` : '';
+  return `The history is complete from ${localTime(completeSince)}${but}. ${why}`;
 }

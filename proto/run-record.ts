@@ -19,7 +19,7 @@ const figure = z.number().nullable();
 const problemFields = { kind: z.string(), message: z.string(), remedy: z.string().optional() };
 
 /** What was timed. Unlike measures are never merged. `unstated` is an open loop timed by another program. */
-const latencyMeasure = z.enum([
+export const latencyMeasure = z.enum([
   'post-to-completion',
   'due-to-completion',
   'post-to-local-completion',

@@ -1,12 +1,13 @@
 // Everything that a page may ask of main. Pages import only types from this folder, and so never load zod.
 import type { z } from 'zod';
+import { analysisApi } from './analysis.ts';
 import { appApi } from './app.ts';
 import type { CallSpec, EventSpec } from './define.ts';
 import { experimentsApi } from './experiments.ts';
 import { hostsApi } from './hosts.ts';
 import { runsApi } from './runs.ts';
 
-export const api = { app: appApi, experiments: experimentsApi, hosts: hostsApi, runs: runsApi };
+export const api = { analysis: analysisApi, app: appApi, experiments: experimentsApi, hosts: hostsApi, runs: runsApi };
 
 export type Api = typeof api;
 export type Area = keyof Api;

@@ -7,21 +7,24 @@ import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../proto/
 import { type AppEvent, type Envelope, MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
 import { inputError, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { formatBytes } from '../../proto/units.ts';
+import { analysisService } from './analysis-service.ts';
 import { appService } from './app-service.ts';
 import type { AppContext, Download, Service } from './context.ts';
 import { experimentsService } from './experiments-service.ts';
 import { hostsService } from './hosts-service.ts';
 import { Recent } from './recent.ts';
-import { runsService } from './runs-service.ts';
+import { type OpenReports, runsService } from './runs-service.ts';
 
 const QUIT_DEADLINE_MS = 30_000;
 
 function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
+  const reports: OpenReports = new Map();
   return {
+    analysis: analysisService(reports),
     app: appService(context),
     experiments: experimentsService(context),
     hosts: hostsService(context),
-    runs: runsService(context),
+    runs: runsService(context, reports),
   };
 }
 

@@ -31,25 +31,30 @@ function opened(id: string, { path, record }: StoredRun): OpenedRun {
   return { id, path, record: { ...record, hosts } };
 }
 
-export function runsService(context: AppContext): Service<'runs'> {
-  const runner = new Runner(context);
-  const reports = new Map<string, StoredRun>();
+/** The report files that the user has opened, by the id that pages ask for them by. */
+export type OpenReports = Map<string, StoredRun>;
 
-  async function open(id: string): Promise<StoredRun> {
+export function runOpener(reports: OpenReports): (id: string) => Promise<StoredRun> {
+  return async (id) => {
     if (!id.startsWith(REPORT_PREFIX)) return openFromHistory(id);
     const report = reports.get(id);
     if (!report) throw inputError('That report is no longer open.', 'Open its file again.');
     return report;
-  }
+  };
+}
+
+export function runsService(context: AppContext, reports: OpenReports): Service<'runs'> {
+  const runner = new Runner(context);
+  const open = runOpener(reports);
 
   return {
     start: (request) => runner.start(request),
     stop: ({ id }) => runner.stop(id),
     live: () => runner.snapshot(),
     async history() {
-      const { runs, unreadable } = await listRuns();
+      const history = await listRuns();
       const files = [...reports].map(([id, { record, path }]) => ({ ...headingOf(record, path), id }));
-      return { runs: [...files.reverse(), ...runs], unreadable };
+      return { ...history, runs: [...files.reverse(), ...history.runs] };
     },
     async openReport(file) {
       const id = `${REPORT_PREFIX}${randomUUID()}`;

@@ -1,4 +1,5 @@
 // Reads a sweep or campaign file together with the files that it names.
+import { existsSync } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
 import { create } from '../../proto/codec.ts';
@@ -16,6 +17,7 @@ import { readMessage } from '../experiment/read-message.ts';
 import { checkHosts } from '../hosts/lists/check-hosts.ts';
 import { expandHome } from '../hosts/ssh/config-files.ts';
 import { checkProbes, probeOf } from '../probes/definitions.ts';
+import { parseThreshold } from './judge/threshold.ts';
 import { isFile, loadTemplate, placesForTemplate } from './template.ts';
 
 export interface CampaignReading {
@@ -73,7 +75,25 @@ async function fromCampaign(
   }
   for (const file of expansion?.procedures.flatMap(({ send }) => send) ?? []) file.from = pathOf(file.from);
   const probes = campaign.probes.map(probeOf);
-  return expansion && { ...expansion, probes, hostSupply: expansion.hostSupply && { ...expansion.hostSupply, folder } };
+  for (const [index, threshold] of campaign.thresholds.entries()) {
+    try {
+      parseThreshold(threshold);
+    } catch (error) {
+      place.at('thresholds', index).error(messageOf(error));
+    }
+  }
+  const { thresholds, baseline: reference } = campaign;
+  const isPath = /[\\/.]/.test(reference) || (reference !== '' && existsSync(pathOf(reference)));
+  const baseline = isPath ? pathOf(reference) : reference || undefined;
+  return (
+    expansion && {
+      ...expansion,
+      probes,
+      thresholds,
+      baseline,
+      hostSupply: expansion.hostSupply && { ...expansion.hostSupply, folder },
+    }
+  );
 }
 
 /** Checks every point. `path` names the campaign and says where its other files are, and need not hold `source`. */

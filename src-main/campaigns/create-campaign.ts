@@ -10,6 +10,7 @@ import { dataFolder } from '../paths.ts';
 import { cannotWrite } from '../results/files.ts';
 import { newRunId } from '../results/run-folder.ts';
 import type { LoadedCampaign } from './campaign-file.ts';
+import { type CriteriaRequest, criteriaForCampaign } from './judge/criteria.ts';
 import { type CampaignPlan, writePlan } from './plan-file.ts';
 import { campaignsFolder, linkCampaign, saveCampaign } from './store.ts';
 import { checkTarget, withFileHosts } from './target.ts';
@@ -17,7 +18,7 @@ import { isFile } from './template.ts';
 
 const SOURCE_FILE = 'source.textpb';
 
-export interface CampaignRequest {
+export interface CampaignRequest extends CriteriaRequest {
   /** A remote one with no hosts takes the file's own. */
   target: CampaignTarget;
   /** Beside the file's. */
@@ -80,7 +81,7 @@ async function planFor(
   expansion: Expansion,
   { seed, folder: own, target }: CampaignRequest,
   keep: ReturnType<typeof keeper>,
-): Promise<CampaignPlan> {
+): Promise<Omit<CampaignPlan, 'criteria'>> {
   const procedures: Procedure[] = structuredClone(expansion.procedures);
   for (const file of procedures.flatMap(({ send }) => send)) file.from = await keep(file.from, file.private);
   const hostSupply: HostSupply | null =
@@ -131,6 +132,7 @@ export async function createCampaign(
 ): Promise<StoredCampaign> {
   const target = withFileHosts(request.target, expansion);
   checkTarget(target, expansion);
+  const criteria = await criteriaForCampaign(expansion, request);
   const now = new Date();
   const id = newRunId(now);
   const folder = request.folder === undefined ? join(campaignsFolder(), id) : resolve(request.folder);
@@ -163,7 +165,7 @@ export async function createCampaign(
     for (const [index, { configFile }] of plan.combinations.entries()) {
       if (configFile) await writeFile(join(folder, configFile), expansion.combinations[index]?.configText ?? '');
     }
-    await writePlan(folder, plan);
+    await writePlan(folder, { ...plan, criteria });
     await saveCampaign(campaign);
     if (dirname(folder) !== campaignsFolder()) await linkCampaign(campaign);
     return campaign;

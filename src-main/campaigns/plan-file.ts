@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { hostSourceSchema, procedureSchema, targetSchema } from '../../proto/campaign-plan.ts';
 import { inputError } from '../../proto/problem.ts';
+import { criteriaSchema } from '../../proto/verdict.ts';
 import { probeSchema } from '../probes/probe-schema.ts';
 import { readJson, writeJson } from './stored-json.ts';
 
@@ -21,6 +22,7 @@ const planSchema = z.object({
   holdsRuns: z.boolean(),
   procedures: z.array(procedureSchema),
   probes: z.array(probeSchema).default([]),
+  criteria: criteriaSchema.nullable().default(null),
   combinations: z.array(z.object({ procedure: z.number(), configFile: z.string().nullable(), groupSize: z.number() })),
 });
 

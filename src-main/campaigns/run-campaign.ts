@@ -11,6 +11,9 @@ import { readStoredRecord } from '../results/record-file.ts';
 import { type ClaimRequest, describeClaimant, whileClaimed } from './claims.ts';
 import { forgetPrivateFiles } from './create-campaign.ts';
 import { Supplier } from './host-supply.ts';
+import { campaignResults } from './judge/campaign-results.ts';
+import { judgeCampaign } from './judge/judge.ts';
+import { keepVerdict } from './judge/verdict-file.ts';
 import { localMachine, workFolderOf } from './machines.ts';
 import { type CampaignPlan, readPlan } from './plan-file.ts';
 import { type CampaignEvent, PointRunner } from './point-runner.ts';
@@ -161,6 +164,9 @@ export async function runCampaign(given: StoredCampaign, options: CampaignOption
     record.state = stateAfter(campaign, problems, options.signal.aborted);
     record.cause = problems[0] ? describeProblem(problems[0]) : null;
     if (record.state !== 'waiting') record.endedAt = new Date().toISOString();
+    if (record.state !== 'waiting' && plan.criteria) {
+      await keepVerdict(campaign.folder, judgeCampaign(await campaignResults(campaign), plan.criteria));
+    }
     await saveCampaign(campaign);
     if (record.points.every(isFinished)) await forgetPrivateFiles(record.id);
     return { ...campaign, problems };

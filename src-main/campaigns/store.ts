@@ -115,6 +115,11 @@ export async function listCampaigns(): Promise<CampaignHistory> {
   return history;
 }
 
+/** Whether it is a campaign's id, or the start of one. */
+export async function namesCampaign(id: string): Promise<boolean> {
+  return id !== '' && (await entryNames()).some((name) => name.startsWith(id));
+}
+
 /** By its id, the start of an id, or `last`. Never a path, so a page may be allowed to ask. */
 export async function findCampaign(id: string): Promise<StoredCampaign> {
   const names = (await entryNames()).filter((name) => id === 'last' || (id !== '' && name.startsWith(id)));

@@ -6,9 +6,11 @@ import { inputError, messageOf } from '../../proto/problem.ts';
 import type { History, RunHeading } from '../../proto/run-history.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { VERSION } from '../../proto/version.ts';
+import { readVerdict } from '../campaigns/judge/verdict-file.ts';
 import { checkFormat, codeOf, damaged, parseObject, replaceFile } from './files.ts';
 import { readRecord } from './open-folder.ts';
 import { pace } from './pace.ts';
+import { pruningPath, readPruning } from './pruning-file.ts';
 import { formats, LINK_SUFFIX, runFiles, runsFolder } from './run-folder.ts';
 
 // Spares reading every run.json again. It is made anew whenever it is missing, damaged or another version's.
@@ -85,9 +87,11 @@ async function readCache(): Promise<Headings> {
 /** Every run, newest first. One that cannot be read is reported, and hides no other. */
 export async function listRuns(): Promise<History> {
   const [entries, cached] = await Promise.all([historyEntries(), readCache()]);
-  const history: History = { runs: [], unreadable: [] };
+  const history: History = { runs: [], unreadable: [], completeSince: null, prunedAt: null };
   const headings: Headings = {};
 
+  const report = (folder: string, error: unknown) =>
+    void history.unreadable.push({ folder, message: messageOf(error) });
   const read = async (entry: HistoryEntry) => {
     const folder = await folderOf(entry);
     const file = await stat(join(folder, runFiles.record)).catch(() => null);
@@ -97,12 +101,14 @@ export async function listRuns(): Promise<History> {
     const known = cached[folder];
     const heading = known?.stamp === stamp ? known.heading : headingOf(await readRecord(folder), folder);
     if (heading.outcome !== 'running') headings[folder] = { stamp, heading };
-    if (!isLink(entry) || heading.id === entry.id) history.runs.push(heading);
+    if (isLink(entry) && heading.id !== entry.id) return;
+    const verdict = await readVerdict(folder).catch((error: unknown) => report(join(folder, runFiles.verdicts), error));
+    history.runs.push(verdict ? { ...heading, thresholds: verdict.met ? 'met' : 'missed' } : heading);
   };
   const reader = async () => {
     for (let entry = entries.pop(); entry; entry = entries.pop()) {
       const { path } = entry;
-      await read(entry).catch((error: unknown) => history.unreadable.push({ folder: path, message: messageOf(error) }));
+      await read(entry).catch((error: unknown) => report(path, error));
       await pace();
     }
   };
@@ -116,6 +122,13 @@ export async function listRuns(): Promise<History> {
   }
   const order = ({ startedAt, id }: RunHeading) => `${startedAt ?? ''}${id}`;
   history.runs.sort((a, b) => (order(a) < order(b) ? 1 : -1));
+  try {
+    const pruning = await readPruning();
+    history.completeSince = pruning?.completeSince ?? history.runs.findLast((run) => run.startedAt)?.startedAt ?? null;
+    history.prunedAt = pruning?.prunedAt ?? null;
+  } catch (error) {
+    report(pruningPath(), error);
+  }
   history.unreadable.sort((a, b) => (a.folder < b.folder ? -1 : 1));
   return history;
 }

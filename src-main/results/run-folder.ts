@@ -18,6 +18,8 @@ export const runFiles = {
   series: 'series.ndjson',
   trace: 'trace.csv',
   bursts: 'bursts.csv',
+  verdicts: 'verdicts.json',
+  junit: 'junit.xml',
   logs: 'logs',
   probes: 'probes',
   /** These two last only as long as the run. */

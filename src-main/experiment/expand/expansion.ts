@@ -25,6 +25,8 @@ export interface Expansion extends Omit<CampaignOverview, 'combinations' | 'poin
   variedFields: string[];
   remoteDir?: string;
   probes?: Probe[];
+  thresholds?: string[];
+  baseline?: string;
 }
 
 /** One change to a config. */

@@ -8,7 +8,7 @@ import { adapterProperties, portProperties, systemProperties } from './propertie
 
 type Fact = [property: string, value: string | undefined];
 
-function factsOf(inventory: Inventory): Fact[] {
+export function factsOf(inventory: Inventory): Fact[] {
   const about = (subject: string, properties: Properties): Fact[] =>
     Object.entries(properties).map(([property, value]) => [`${subject} ${property}`, value]);
   const usable = inventory.adapters.filter(isUsable);

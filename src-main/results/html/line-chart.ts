@@ -4,6 +4,7 @@ import { type Captioned, figure } from './page.ts';
 import { linearScale, logScale, type Scale } from './scales.ts';
 
 export const MOST_LINES = 8;
+const TALLEST_BAR = 1.5;
 const MOST_DOTTED_POINTS = 40;
 const plot = { left: 78, right: 520, top: 10, bottom: 206 };
 // Lines differ in their dashes too, for grey print.
@@ -15,12 +16,16 @@ export interface Axis {
   format: (value: number) => string;
   /** `whole` is linear, with ticks only at whole numbers. */
   kind?: 'whole' | 'log';
+  /** In place of one that is fitted to the values. */
+  scale?: Scale;
 }
 
 export interface Line {
   name: string;
   /** Null breaks the line. */
   points: readonly (readonly [x: number, y: number | null])[];
+  /** Error bars. */
+  bars?: readonly { x: number; low: number; high: number }[];
 }
 
 export interface LineChart extends Captioned {
@@ -31,14 +36,15 @@ export interface LineChart extends Captioned {
   shaded?: readonly { name: string; from: number; until: number }[];
 }
 
-function scaleOf({ kind }: Axis, values: readonly number[]): Scale {
+function scaleOf({ kind, scale }: Axis, values: readonly number[]): Scale {
+  if (scale) return scale;
   const most = Math.max(...values);
   return kind === 'log' ? logScale(Math.min(...values), most) : linearScale(most, kind === 'whole' ? 1 : 0);
 }
 
-function stroked(index: number, path: string, dots = ''): Markup {
+function stroked(index: number, path: string, dots = '', bars = ''): Markup {
   const dashes = DASHES[index % DASHES.length];
-  return html`<g style="stroke:var(--s${index})"><path class="line" stroke-dasharray="${dashes}" d="${path}"/><path class="dots" d="${dots}"/></g>`;
+  return html`<g style="stroke:var(--s${index})"><path class="line" stroke-dasharray="${dashes}" d="${path}"/><path class="dots" d="${dots}"/>${bars && html`<path class="bars" d="${bars}"/>`}</g>`;
 }
 
 /** Nothing, if no line has a point. */
@@ -47,15 +53,21 @@ export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineCha
   if (lines.length === 0) return null;
   const everyPoint = lines.flatMap(({ points }) => points);
   const across = scaleOf(x, [...everyPoint.map(([at]) => at), ...shaded.map(({ until }) => until)]);
-  const up = scaleOf(
-    y,
-    everyPoint.flatMap(([, value]) => value ?? []),
-  );
+  const heights = everyPoint.flatMap(([, value]) => value ?? []);
+  // A wide interval of few trials must not flatten the lines. It runs off the plot instead, without its cap.
+  const tallest = TALLEST_BAR * Math.max(...heights);
+  const barTops = lines.flatMap(({ bars = [] }) => bars.map(({ high }) => Math.min(high, tallest)));
+  const up = scaleOf(y, [...heights, ...barTops]);
   const between = (from: number, to: number, share: number): number => Number((from + share * (to - from)).toFixed(1));
   const xOf = (value: number): number => between(plot.left, plot.right, across.shareOf(value));
   const yOf = (value: number): number => between(plot.bottom, plot.top, up.shareOf(value));
 
-  const drawn = lines.map(({ points }, index) => {
+  const barOf = ({ x: along, low, high }: NonNullable<Line['bars']>[number]): string => {
+    const [from, to] = [Math.min(yOf(low), plot.bottom), Math.max(yOf(high), plot.top)];
+    const caps = [yOf(low), yOf(high)].filter((end) => end === from || end === to);
+    return `M${xOf(along)} ${from}V${to}${caps.map((end) => `M${xOf(along)} ${end}m-3 0h6`).join('')}`;
+  };
+  const drawn = lines.map(({ points, bars = [] }, index) => {
     const isGap = (at: number): boolean => (points[at]?.[1] ?? null) === null;
     let [path, dots] = ['', ''];
     for (const [at, [along, value]] of points.entries()) {
@@ -64,7 +76,7 @@ export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineCha
       path += `${isGap(at - 1) ? 'M' : 'L'}${place}`;
       if (points.length <= MOST_DOTTED_POINTS || (isGap(at - 1) && isGap(at + 1))) dots += `M${place}h0`;
     }
-    return stroked(index, path, dots);
+    return stroked(index, path, dots, bars.map(barOf).join(''));
   });
   const shades = shaded.map(({ name, from, until }) => {
     const width = Number((xOf(until) - xOf(from)).toFixed(1));

@@ -10,8 +10,9 @@ import { loadProbeFile } from '../../probes/probe-file.ts';
 import { addRunOptions, type RunOptions } from './run-options.ts';
 import { addTargetOptions, fabricSettingsOf, hostsFrom, sshOptionsOf, type TargetOptions } from './target-options.ts';
 import { printableLines } from './terminal-text.ts';
+import { addThresholdOptions, type ThresholdOptions } from './thresholds.ts';
 
-export type CampaignFlags = RunOptions & TargetOptions;
+export type CampaignFlags = RunOptions & TargetOptions & ThresholdOptions;
 
 const meanings: Record<string, string> = {
   '--out': 'a folder for the campaign and its runs, new or empty (default: the history)',
@@ -20,7 +21,7 @@ const meanings: Record<string, string> = {
 };
 
 export function addCampaignOptions(command: Command): Command {
-  for (const option of addRunOptions(addTargetOptions(command)).options) {
+  for (const option of addThresholdOptions(addRunOptions(addTargetOptions(command))).options) {
     option.description = meanings[option.long ?? ''] ?? option.description;
   }
   return command;
@@ -52,7 +53,14 @@ export async function targetFrom(options: TargetOptions): Promise<CampaignTarget
 }
 
 export async function requestFrom(options: CampaignFlags): Promise<CampaignRequest> {
-  return { target: await targetFrom(options), tags: options.tag, seed: options.seed, folder: options.out };
+  return {
+    target: await targetFrom(options),
+    tags: options.tag,
+    seed: options.seed,
+    folder: options.out,
+    thresholds: options.threshold,
+    baseline: options.baseline,
+  };
 }
 
 /** Also prints its warnings. */

@@ -4,6 +4,9 @@ import { describeProblem } from '../../../proto/problem.ts';
 import type { RunHeading } from '../../../proto/run-history.ts';
 import { devicesLabel, measureLabels } from '../../../proto/run-labels.ts';
 import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
+import { campaignResults } from '../../campaigns/judge/campaign-results.ts';
+import { judgeCampaign } from '../../campaigns/judge/judge.ts';
+import { readVerdict } from '../../campaigns/judge/verdict-file.ts';
 import type { CampaignEvent } from '../../campaigns/point-runner.ts';
 import type { CampaignResult } from '../../campaigns/run-campaign.ts';
 import { headingOfCampaign, runFolderOf } from '../../campaigns/store.ts';
@@ -21,6 +24,7 @@ import {
   type Style,
   table,
 } from './terminal-text.ts';
+import { NO_CRITERIA, reportVerdict } from './thresholds.ts';
 
 const CAUSES_SHOWN = 10;
 
@@ -120,6 +124,7 @@ async function summaryLines(campaign: StoredCampaign): Promise<string[]> {
     ...(left > 0 && record.state !== 'cancelled' && record.state !== 'waiting'
       ? [`To go on: verbslab queue resume ${record.id} && verbslab queue run`]
       : []),
+    ...(record.trials > 1 ? [`For means and intervals: verbslab show ${record.id}`] : []),
     `Campaign ${record.id}, kept in ${folder}`,
   ];
   const where = devices.size > 0 ? `, on ${devicesLabel({ devices: [...devices] })}` : '';
@@ -135,10 +140,19 @@ export function jsonOf({ folder, record }: StoredCampaign): object {
 }
 
 /** Prints a campaign that has stopped running, and returns the exit status that it calls for. */
-export async function concludeCampaign(result: CampaignResult, output: 'summary' | 'json' | 'none'): Promise<number> {
-  if (output === 'json') process.stdout.write(printableJson(jsonOf(result)));
+export async function concludeCampaign(
+  result: CampaignResult,
+  output: 'summary' | 'json' | 'none',
+  junit?: string,
+): Promise<number> {
+  const verdict = await readVerdict(result.folder);
+  if (output === 'json') process.stdout.write(printableJson({ ...jsonOf(result), ...(verdict && { verdict }) }));
   if (output === 'summary') process.stdout.write(`${(await summaryLines(result)).join('\n')}\n`);
   for (const problem of result.problems) say(describeProblem(problem));
+  const judged = verdict ?? (junit === undefined ? null : judgeCampaign(await campaignResults(result), NO_CRITERIA));
+  const status = judged
+    ? await reportVerdict(judged, result.folder, { json: output !== 'summary', junit })
+    : ExitStatus.passed;
   if (result.record.state === 'interrupted') return ExitStatus.interrupted;
-  return result.record.state === 'failed' ? exitStatusFor(result.problems) || ExitStatus.failed : ExitStatus.passed;
+  return result.record.state === 'failed' ? exitStatusFor(result.problems) || ExitStatus.failed : status;
 }

@@ -6,6 +6,8 @@ import { addConfigCommands } from './commands/config.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addHistoryCommands } from './commands/history.ts';
 import { addHostsCommands } from './commands/hosts.ts';
+import { addJudgingCommands } from './commands/judging.ts';
+import { addPruneCommand } from './commands/prune.ts';
 import { addQueueCommands } from './commands/queue.ts';
 import { addRerunCommand } from './commands/rerun.ts';
 import { addRoleCommands } from './commands/roles.ts';
@@ -27,6 +29,8 @@ async function main(): Promise<void> {
   addQueueCommands(program);
   addRerunCommand(program);
   addHistoryCommands(program);
+  addJudgingCommands(program);
+  addPruneCommand(program);
   addHostsCommands(program);
   addDoctorCommand(program);
   addRoleCommands(program);

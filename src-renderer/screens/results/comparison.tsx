@@ -13,6 +13,7 @@ import { Panel, Screen } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { seriesColour, seriesPalette, useTheme } from '../../ui/theme.ts';
+import { RunDifferences } from '../analysis/comparison-view.tsx';
 import { PercentileChart } from './charts/percentile-chart.tsx';
 import { latencyAxis, throughputAxis } from './charts/series-charts.tsx';
 import { endSecondOf, lineOf, timeAxis } from './charts/time-axis.ts';
@@ -91,7 +92,7 @@ function Figures({ runs }: { runs: Runs }): ReactNode {
       <table aria-label="Figures">
         <thead>
           <tr>
-            <td className="muted">Changes are against A. One run of each cannot tell a change from noise.</td>
+            <td className="muted">Changes are against A. Their intervals are below the charts.</td>
             {runs.map((run, index) => (
               <RunHeading key={index} run={run} index={index} />
             ))}
@@ -203,6 +204,9 @@ export function Comparison({ ids }: { ids: string[] }): ReactNode {
             <div className="chart-grid overlays">
               <Overlays runs={runs} />
             </div>
+            {ids.slice(1).map((id, index) => (
+              <RunDifferences key={index} a={ids[0] ?? ''} b={id} letter={letterOf(index + 1)} />
+            ))}
             <Differences differences={differences} runs={runs} />
           </>
         )}

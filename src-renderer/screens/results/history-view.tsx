@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { MAX_COMPARED_RUNS } from '../../../proto/api/limits.ts';
 import { byName } from '../../../proto/fabric/groups.ts';
-import type { History, RunHeading } from '../../../proto/run-history.ts';
+import { completenessNote, type History, type RunHeading } from '../../../proto/run-history.ts';
 import { counted, formatCount } from '../../../proto/units.ts';
 import { call, pickFile } from '../../platform/api.ts';
 import { navigate, type Route, setQuery, useRoute } from '../../shell/router.ts';
@@ -94,7 +94,8 @@ interface ListProps {
   onChoose: (ids: string[]) => void;
 }
 
-function RunList({ history: { runs, unreadable }, chosen, onChoose }: ListProps): ReactNode {
+function RunList({ history, chosen, onChoose }: ListProps): ReactNode {
+  const { runs, unreadable } = history;
   const query = useRoute((route) => route.query);
   const rows = useMemo(() => matching(runs, query), [runs, query]);
   const tick: Column<RunHeading> = {
@@ -155,6 +156,7 @@ function RunList({ history: { runs, unreadable }, chosen, onChoose }: ListProps)
           empty={nothing}
         />
       </div>
+      <p className="muted">{completenessNote(history)}</p>
     </>
   );
 }

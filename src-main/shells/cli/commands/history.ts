@@ -1,159 +1,215 @@
-import { realpath, stat, writeFile } from 'node:fs/promises';
-import { basename, dirname, resolve } from 'node:path';
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { NS_PER_MS } from '../../../../proto/duration.ts';
-import { inputError, ProblemError } from '../../../../proto/problem.ts';
-import { localTime, shown } from '../../../../proto/run-facts.ts';
-import { matchesFilter, type RunHeading } from '../../../../proto/run-history.ts';
-import { devicesLabel, measureLabels } from '../../../../proto/run-labels.ts';
-import { type RunOutcome, runRecordSchema } from '../../../../proto/run-record.ts';
-import { formatGbps, formatNs } from '../../../../proto/units.ts';
+import { type Command, Option } from 'commander';
+import type { StoredCampaign } from '../../../../proto/campaign-record.ts';
+import type { CampaignResults } from '../../../../proto/campaign-results.ts';
+import type { ResultChoice } from '../../../../proto/figures.ts';
+import { inputError } from '../../../../proto/problem.ts';
+import { completenessNote, lastSuccesses, matchesFilter } from '../../../../proto/run-history.ts';
+import { rangeLabel } from '../../../../proto/time-range.ts';
+import type { Span } from '../../../../proto/time-spans.ts';
+import { campaignResults } from '../../../campaigns/judge/campaign-results.ts';
+import { campaignJson, exportCampaign } from '../../../campaigns/judge/export-campaign.ts';
+import { narrowed } from '../../../campaigns/judge/narrow-results.ts';
+import { openResults } from '../../../campaigns/judge/open-results.ts';
+import { parseChoice } from '../../../campaigns/judge/threshold.ts';
+import { readVerdict } from '../../../campaigns/judge/verdict-file.ts';
+import { listCampaigns } from '../../../campaigns/store.ts';
+import { analyseRange } from '../../../results/analysis/analyse-range.ts';
+import { suggestRange } from '../../../results/analysis/suggest-range.ts';
+import { timelineOfRun } from '../../../results/analysis/timeline.ts';
 import { type CsvTable, csvTables, type ExportFormat, exportFormats, exportRun } from '../../../results/export-run.ts';
-import { cannotWrite, codeOf, inBlocks, type Pieces, replaceFile } from '../../../results/files.ts';
+import type { Pieces } from '../../../results/files.ts';
 import { listRuns } from '../../../results/history.ts';
-import { openRun } from '../../../results/open-run.ts';
-import { runFiles } from '../../../results/run-folder.ts';
+import type { StoredRun } from '../../../results/stored-run.ts';
+import {
+  addFilterOptions,
+  collectWhere,
+  type FilterOptions,
+  filterFrom,
+  instantMs,
+  RESULTS_ARGUMENT,
+  timeRange,
+} from '../history-options.ts';
+import { campaignLines, runLines, timelineLines } from '../history-view.ts';
+import { campaignResultLines, printLines, verdictLines } from '../judging-view.ts';
+import { print, save } from '../output-file.ts';
+import { nonEmpty } from '../run-options.ts';
+import { printSummary } from '../run-view.ts';
+import { printable, printableJson } from '../terminal-text.ts';
 
-import { collectTag, durationNsOf, nonEmpty } from '../run-options.ts';
-import { outcomeStyles } from '../run-summary.ts';
-import { printRecord, printSummary } from '../run-view.ts';
-import { type Cell, type Column, paintFor, printable, printableJson, printableLines, table } from '../terminal-text.ts';
+const printJson = (value: object): void => void process.stdout.write(printableJson(value));
+const note = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
-const RUN_ARGUMENT = 'an id or its start, "last", a run\'s folder, or a ResultReport file';
-const DATE_AND_TIME = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
-
-/** A bare date is a local day, of which `edge` picks the start or the end. */
-function instantMs(text: string, edge: 'start' | 'end'): number {
-  const agoNs = durationNsOf(text);
-  if (agoNs !== undefined) return Date.now() - agoNs / NS_PER_MS;
-  const [, year, month, day, time, zone = ''] = DATE_AND_TIME.exec(text.trim()) ?? [];
-  const dayAt = (later: number) => new Date(Number(year), Number(month) - 1, Number(day) + later);
-  const ms = time ? Date.parse(`${year}-${month}-${day}T${time}${zone}`) : dayAt(edge === 'end' ? 1 : 0).getTime();
-  if (Number.isNaN(ms) || dayAt(0).getMonth() !== Number(month) - 1) {
-    throw new InvalidArgumentError(
-      'Give a date such as 2026-03-14, a time such as "2026-03-14 09:30", or an age such as 2h or 7d.',
-    );
-  }
-  return ms;
-}
-
-const columns: Column[] = [
-  ...['Run', 'started', 'outcome', 'experiment', 'target', 'device'].map((title) => ({ title })),
-  { title: 'throughput', align: 'right' },
-  { title: 'p99 latency' },
-  { title: 'tags' },
-];
-
-function rowOf(run: RunHeading): Cell[] {
-  const tails = run.latencies.flatMap(({ measure, p99Ns }) =>
-    p99Ns === null ? [] : `${formatNs(p99Ns)} (${measureLabels[measure].short})`,
-  );
-  const clipped = (text: string) => (text.length > 32 ? `${text.slice(0, 31)}…` : text) || null;
-  return [
-    run.id,
-    run.startedAt && localTime(run.startedAt).slice(0, -3),
-    { text: run.outcome, style: outcomeStyles[run.outcome] },
-    clipped(run.name || run.description),
-    clipped(run.target),
-    run.devices.length > 0 ? clipped(devicesLabel(run)) : null,
-    shown(run.gbps, (gbps) => `${run.partial ? '(partial) ' : ''}${formatGbps(gbps)}`),
-    tails.join(', ') || null,
-    run.tags.join(', ') || null,
-  ];
-}
-
-interface RunsOptions {
+interface RunsOptions extends FilterOptions {
   json?: boolean;
-  tag?: string[];
-  outcome?: RunOutcome;
   since?: number;
   until?: number;
+  lastSuccess?: boolean;
 }
 
-async function runs({ json, tag: tags, outcome, since: sinceMs, until: untilMs }: RunsOptions): Promise<void> {
+async function runs(options: RunsOptions): Promise<void> {
   const history = await listRuns();
-  const chosen = history.runs.filter((run) => matchesFilter(run, { tags, outcome, sinceMs, untilMs }));
-  if (json) process.stdout.write(printableJson({ ...history, runs: chosen }));
-  else if (chosen.length > 0)
-    process.stdout.write(`${table(columns, chosen.map(rowOf), paintFor(process.stdout)).join('\n')}\n`);
-  else process.stderr.write(history.runs.length > 0 ? 'No run matches.\n' : 'There are no runs yet.\n');
-  for (const { message } of history.unreadable) process.stderr.write(`warning: ${printable(message)}\n`);
+  const filter = { ...filterFrom(options), sinceMs: options.since, untilMs: options.until };
+  const matching = history.runs.filter((run) => matchesFilter(run, filter));
+  const chosen = options.lastSuccess ? lastSuccesses(matching) : matching;
+  if (options.json) printJson({ ...history, runs: chosen });
+  else if (chosen.length > 0) printLines((paint) => runLines(chosen, paint));
+  else note(history.runs.length > 0 || history.prunedAt ? 'No run matches.' : 'There are no runs yet.');
+  for (const { message } of history.unreadable) note(`warning: ${message}`);
+  const completeness = !options.json && completenessNote(history);
+  if (completeness) note(completeness);
 }
 
-async function show(reference: string, { json }: { json?: boolean }): Promise<void> {
-  const { record, path } = await openRun(reference);
-  (json ? printRecord : printSummary)(record, path);
+async function campaigns({ json }: { json?: boolean }): Promise<void> {
+  const history = await listCampaigns();
+  if (json) printJson(history);
+  else if (history.campaigns.length > 0) printLines((paint) => campaignLines(history.campaigns, paint));
+  else note('There are no campaigns yet.');
+  for (const { message } of history.unreadable) note(`warning: ${message}`);
 }
 
-async function print(pieces: Pieces): Promise<void> {
-  for await (const block of inBlocks(pieces)) {
-    const text = process.stdout.isTTY ? printableLines(block) : block;
-    if (await new Promise((resolve) => process.stdout.write(text, resolve))) return;
+interface NarrowingOptions {
+  result?: ResultChoice[];
+  where?: Record<string, string>;
+}
+
+function refuse<Options>(options: Options, names: readonly (keyof Options & string)[], fitting: string): void {
+  const given = names.find((name) => options[name] !== undefined);
+  if (given) throw inputError(`--${given} goes with ${fitting} only.`);
+}
+
+async function resultsOf(campaign: StoredCampaign, { result, where }: NarrowingOptions): Promise<CampaignResults> {
+  return narrowed(await campaignResults(campaign), { choices: result, where });
+}
+
+interface ShowOptions extends NarrowingOptions {
+  json?: boolean;
+  range?: Span | 'steady';
+  journal?: boolean;
+}
+
+async function showRange(run: StoredRun, wanted: Span | 'steady', json: boolean | undefined): Promise<void> {
+  const suggested = wanted === 'steady' ? await suggestRange(run) : null;
+  const span = wanted === 'steady' ? suggested : wanted;
+  if (!span) throw inputError(`Run ${run.record.id} has no stored seconds to analyse again.`);
+  const { range: used, record } = await analyseRange(run, span);
+  const range = { ...used, notes: [...(suggested?.notes ?? []), ...used.notes] };
+  if (json) return printJson({ folder: run.path, ...record, range });
+  printLines((paint) => [paint('bold', `Figures for ${rangeLabel(range)} of the traffic only.`), ...range.notes, '']);
+  printSummary(record, run.path);
+}
+
+async function showRun(run: StoredRun, { json, range, journal }: ShowOptions): Promise<void> {
+  if (range) return showRange(run, range, json);
+  if (journal) {
+    const timeline = await timelineOfRun(run);
+    if (timeline.moments.length === 0) throw inputError(`${run.path} has no journal.`);
+    return json ? printJson(timeline) : printLines((paint) => timelineLines(timeline, paint));
   }
+  const verdict = await readVerdict(run.path).catch((error: Error) => note(`warning: ${error.message}`));
+  if (json) return printJson({ folder: run.path, ...run.record, ...(verdict && { verdict }) });
+  printSummary(run.record, run.path);
+  if (verdict) printLines((paint) => ['', ...verdictLines(verdict, paint)]);
 }
 
-async function save(output: string, pieces: Pieces, runPath: string): Promise<void> {
-  const [path, source] = await Promise.all([realpath(output).catch(() => resolve(output)), realpath(runPath)]);
-  const isOwnFile = dirname(path) === source && Object.values<string>(runFiles).includes(basename(path));
-  if (path === source || isOwnFile) throw inputError(`${output} is part of the run itself.`, 'Name another file.');
-  const existing = await stat(output).catch(() => null);
-  if (existing?.isDirectory()) throw inputError(`${output} is a folder.`, 'Name a file.');
-  try {
-    // A pipe or a device must be written to, not replaced.
-    await (existing && !existing.isFile() ? writeFile(output, inBlocks(pieces)) : replaceFile(path, pieces));
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT')
-      throw inputError(`There is no folder ${dirname(path)} to write ${basename(path)} in.`);
-    throw codeOf(error) ? new ProblemError(cannotWrite(output, error)) : error;
+async function show(reference: string, options: ShowOptions): Promise<void> {
+  const { run, campaign } = await openResults(reference);
+  if (run) {
+    refuse(options, ['result', 'where'], 'a campaign');
+    return showRun(run, options);
   }
+  refuse(options, ['range', 'journal'], 'a run');
+  const results = await resultsOf(campaign, options);
+  if (options.json) return printJson(await campaignJson(results));
+  const verdict = await readVerdict(campaign.folder);
+  printLines((paint) => [
+    ...campaignResultLines(results, options.result, paint),
+    ...(verdict ? ['', ...verdictLines(verdict, paint)] : []),
+  ]);
 }
 
-interface ExportOptions {
+interface ExportOptions extends NarrowingOptions {
   format: ExportFormat;
   table?: CsvTable;
+  against?: string;
   output?: string;
 }
 
-async function exportCommand(reference: string, { format, table: csvTable, output }: ExportOptions): Promise<void> {
-  if (csvTable && format !== 'csv' && !(format === 'json' && csvTable === 'probes'))
+async function exportCommand(reference: string, options: ExportOptions): Promise<void> {
+  const { format, table, against, result: choices, output } = options;
+  if (table && format !== 'csv' && !(format === 'json' && table === 'probes')) {
     throw inputError('--table goes with --format csv only, and --table probes also with json.');
-  const run = await openRun(reference);
-  const pieces = exportRun(run, format, csvTable);
-  await (output === undefined || output === '-' ? print(pieces) : save(output, pieces, run.path));
+  }
+  if (format !== 'html') refuse(options, ['against'], '--format html');
+  const deliver = (pieces: Pieces, source: string) =>
+    output === undefined || output === '-' ? print(pieces) : save(output, pieces, source);
+  const { run, campaign } = await openResults(reference);
+  if (run) {
+    refuse(options, ['result', 'where', 'against'], 'a campaign');
+    return deliver(exportRun(run, format, table), run.path);
+  }
+  refuse(options, ['table'], 'a run');
+  if (format === 'textpb') throw inputError('A campaign has no ResultReport.', 'Export it as csv, json or html.');
+  return deliver(
+    await exportCampaign(await resultsOf(campaign, options), format, { against, choices }),
+    campaign.folder,
+  );
+}
+
+function addNarrowingOptions(command: Command): Command {
+  const collectChoice = (text: string, earlier: ResultChoice[] = []) => [...earlier, parseChoice(text)];
+  return command
+    .option(
+      '--result <name>',
+      'of a campaign, only this result, such as p99 or pattern1.ops; may be repeated',
+      collectChoice,
+    )
+    .option('--where <parameter=value>', 'of a campaign, only these combinations; may be repeated', collectWhere);
 }
 
 export function addHistoryCommands(program: Command): void {
-  program
-    .command('runs')
-    .description('list earlier runs, newest first')
-    .option('--tag <tag>', 'only runs with this tag; may be repeated', collectTag)
-    .addOption(
-      new Option('--outcome <outcome>', 'only runs that ended so').choices(runRecordSchema.shape.outcome.options),
-    )
+  addFilterOptions(program.command('runs').description('list earlier runs, newest first'))
     .option('--since <when>', 'only runs started since a date, a time, or an age such as 7d', (text) =>
       instantMs(text, 'start'),
     )
     .option('--until <when>', 'only runs started until then', (text) => instantMs(text, 'end'))
+    .addOption(
+      new Option('--last-success', "only each experiment's newest run that passed and missed no threshold").conflicts(
+        'outcome',
+      ),
+    )
     .option('--json', 'print the list as JSON')
     .action(runs);
   program
-    .command('show')
-    .description("print a run's summary")
-    .argument('<run>', RUN_ARGUMENT)
-    .option('--json', "print the run's record as JSON")
+    .command('campaigns')
+    .description('list earlier campaigns, newest first')
+    .option('--json', 'print the list as JSON')
+    .action(campaigns);
+  addNarrowingOptions(program.command('show'))
+    .description("print a run's or a campaign's results")
+    .argument('<run>', RESULTS_ARGUMENT)
+    .option(
+      '--range <range>',
+      'of a run, only this time: 2s..8s, or "steady" to leave out warm-up and shutdown',
+      timeRange,
+    )
+    .addOption(new Option('--journal', "a run's phases and events, with the warnings in its logs").conflicts('range'))
+    .option('--json', 'print it as JSON')
     .action(show);
-  program
-    .command('export')
-    .description("write a run's report or one of its tables")
-    .argument('<run>', RUN_ARGUMENT)
+  addNarrowingOptions(program.command('export'))
+    .description("write a run's report or one of its tables, or a campaign's results")
+    .argument('<run>', RESULTS_ARGUMENT)
     .addOption(
-      new Option('--format <format>', 'json and textpb give the ResultReport, and html one page to send')
+      new Option('--format <format>', "json and textpb give a run's ResultReport, and html one page to send")
         .choices(exportFormats)
         .makeOptionMandatory(),
     )
     .addOption(
-      new Option('--table <table>', 'which table, for csv; probes also for json (default: summary)').choices(csvTables),
+      new Option(
+        '--table <table>',
+        "which of a run's tables, for csv; probes also for json (default: summary)",
+      ).choices(csvTables),
     )
+    .option('--against <parameter>', "what a campaign's results are plotted against, for html")
     .option('--output <file>', 'where to write it (default: standard output)', nonEmpty)
     .action(exportCommand);
 }

@@ -5,10 +5,11 @@ import { openRun } from '../../../results/open-run.ts';
 import { type CampaignFlags, targetFrom } from '../campaign-options.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addRunOptions } from '../run-options.ts';
-import { concludeRun, progressView } from '../run-view.ts';
+import { progressView } from '../run-view.ts';
 import { addTargetOptions } from '../target-options.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
 import { paintFor, printable, table } from '../terminal-text.ts';
+import { addJunitOption, addThresholdOptions, judgedConclusion } from '../thresholds.ts';
 
 function changeLines(earlierId: string, { changes }: Rerun): string[] {
   const since = `since run ${printable(earlierId)}`;
@@ -26,6 +27,7 @@ async function repeatRun(reference: string, options: CampaignFlags): Promise<voi
     groupSize: repeat.plan.config.groupSize,
     beside: repeat.probes,
   });
+  const conclude = await judgedConclusion(options, repeat.plan);
   const target = await targetFrom(options);
   const view = progressView(repeat.plan);
   const result = await rerun(
@@ -42,7 +44,7 @@ async function repeatRun(reference: string, options: CampaignFlags): Promise<voi
   ).finally(view.close);
   const { id } = repeat.earlier;
   const record = options.json ? { ...result.record, rerunOf: id, changes: result.changes } : result.record;
-  concludeRun({ ...result, record }, options);
+  await conclude({ ...result, record });
   if (!options.json) process.stdout.write(`\n${changeLines(id, result).join('\n')}\n`);
 }
 
@@ -51,5 +53,5 @@ export function addRerunCommand(program: Command): void {
     .command('rerun')
     .description('repeat a run with its config, seed, hosts and devices, and say what has changed on the hosts')
     .argument('<run>', 'an id or its start, "last", or a run\'s folder');
-  addRunOptions(addTargetOptions(command)).action(repeatRun);
+  addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(command)))).action(repeatRun);
 }

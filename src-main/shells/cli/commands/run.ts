@@ -6,13 +6,15 @@ import { loadProbeFile } from '../../../probes/probe-file.ts';
 import { runExperiment } from '../../../results/run-experiment.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addRunOptions, type RunOptions } from '../run-options.ts';
-import { concludeRun, progressView } from '../run-view.ts';
+import { progressView } from '../run-view.ts';
 import { addTargetOptions, launcherFor, type TargetOptions } from '../target-options.ts';
+import { addJunitOption, addThresholdOptions, judgedConclusion, type ThresholdOptions } from '../thresholds.ts';
 
-async function run(file: string, options: RunOptions & TargetOptions): Promise<void> {
+async function run(file: string, options: RunOptions & TargetOptions & ThresholdOptions): Promise<void> {
   const { config, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });
   const plan = planExperiment(config);
   const probes = await loadProbeFile(options.probes, { groupSize: plan.config.groupSize });
+  const conclude = await judgedConclusion(options, plan);
   const launcher = await launcherFor(options);
   const view = progressView(plan);
   const recorded = await runExperiment({
@@ -27,7 +29,7 @@ async function run(file: string, options: RunOptions & TargetOptions): Promise<v
     signal: interruptSignal(),
     onEvent: view.onEvent,
   }).finally(view.close);
-  concludeRun(recorded, options);
+  await conclude(recorded);
 }
 
 export function addRunCommand(program: Command): void {
@@ -35,5 +37,5 @@ export function addRunCommand(program: Command): void {
     .command('run')
     .description('run an experiment, and keep its results')
     .argument('<config>', 'a config in text format or ProtoJSON');
-  addRunOptions(addTargetOptions(command)).action(run);
+  addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(command)))).action(run);
 }

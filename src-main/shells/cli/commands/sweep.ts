@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { counted } from '../../../../proto/units.ts';
 import { createCampaign, writeConfigs } from '../../../campaigns/create-campaign.ts';
+import { criteriaForCampaign } from '../../../campaigns/judge/criteria.ts';
 import { runCampaign } from '../../../campaigns/run-campaign.ts';
 import { checkTarget } from '../../../campaigns/target.ts';
 import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
@@ -11,6 +12,7 @@ import { interruptSignal } from '../interrupt.ts';
 import { nonEmpty } from '../run-options.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
 import { paintFor, printable, printableJson } from '../terminal-text.ts';
+import { addJunitOption, checkJunitPath } from '../thresholds.ts';
 
 const COMBINATIONS_SHOWN = 30;
 
@@ -24,10 +26,12 @@ async function sweep(file: string, options: CampaignFlags & { write?: string; dr
     return say(`Wrote ${counted(files.length, 'config')}. Nothing was run.`);
   }
   const request = await requestFrom(options);
+  await checkJunitPath(options);
   const hasOwnHosts = request.target.remote?.hosts.length !== 0;
   const overview = { ...overviewOfExpansion(loaded.expansion), ...(hasOwnHosts && { hosts: [], hostSupply: null }) };
   if (options.dryRun) {
     checkTarget(request.target, loaded.expansion);
+    await criteriaForCampaign(loaded.expansion, request);
     process.stdout.write(
       options.json ? printableJson(overview) : `${outlineLines(overview, paintFor(process.stdout)).join('\n')}\n`,
     );
@@ -38,7 +42,7 @@ async function sweep(file: string, options: CampaignFlags & { write?: string; dr
   process.stderr.write(`${outlineLines(overview, paintFor(process.stderr), COMBINATIONS_SHOWN).join('\n')}\n\n`);
   const { onEvent, close } = campaignProgress(campaign);
   const result = await runCampaign(campaign, { signal, onEvent, prompter: terminalPrompter() }).finally(close);
-  process.exitCode = await concludeCampaign(result, options.json ? 'json' : 'summary');
+  process.exitCode = await concludeCampaign(result, options.json ? 'json' : 'summary', options.junit);
 }
 
 export function addSweepCommand(program: Command): void {
@@ -46,12 +50,12 @@ export function addSweepCommand(program: Command): void {
     .command('sweep')
     .description('run every point of a sweep or campaign, and keep their results')
     .argument('<file>', 'a VerbsMarks sweep file, or a campaign file');
-  addCampaignOptions(command)
+  addJunitOption(addCampaignOptions(command))
     .option('--dry-run', 'only show the points, their total time and the commands')
     .addOption(
       new Option('--write <folder>', 'only write the configs')
         .argParser(nonEmpty)
-        .conflicts(['dryRun', 'out', 'probes']),
+        .conflicts(['dryRun', 'out', 'probes', 'threshold', 'baseline', 'junit']),
     )
     .action(sweep);
 }

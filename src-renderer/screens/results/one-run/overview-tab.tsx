@@ -18,6 +18,7 @@ import { Select } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../../ui/notice.tsx';
 import { Loading } from '../../../ui/states.tsx';
+import { RunVerdict } from '../../analysis/verdict-view.tsx';
 import { HeatMap } from '../charts/heat-map.tsx';
 import { type Curve, PercentileChart } from '../charts/percentile-chart.tsx';
 import { ErrorsChart, LatencyChart, OutstandingChart, patternName, ThroughputChart } from '../charts/series-charts.tsx';
@@ -165,6 +166,7 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
     <div className="tab-body">
       {record.outcome === 'running' && <Notice>This run is still going on. Its totals come when it ends.</Notice>}
       <Cause id={id} problems={record.problems} />
+      <RunVerdict id={id} />
       {record.cluster && <Headline totals={record.cluster} />}
       {notes.length > 0 && (
         <Notice>

@@ -10,6 +10,8 @@ import { Menu } from '../../../ui/menu.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
+import { RangeTab } from '../../analysis/range-tab.tsx';
+import { TimelineTab } from '../../analysis/timeline-tab.tsx';
 import { offerAgain } from '../../run/set-up-store.ts';
 import { DeviceBadge, OutcomeBadge } from '../parts/badges.tsx';
 import { UnderResults } from '../parts/crumbs.tsx';
@@ -24,6 +26,8 @@ const tabs = [
   { value: 'patterns', label: 'Patterns and operations', View: PatternsTab },
   { value: 'followers', label: 'Followers', View: FollowersTab },
   { value: 'queue-pairs', label: 'Queue pairs', View: QueuePairsTab },
+  { value: 'range', label: 'Time range', View: RangeTab },
+  { value: 'timeline', label: 'Timeline', View: TimelineTab },
   { value: 'config', label: 'Config', View: ConfigTab },
   { value: 'hosts', label: 'Hosts', View: HostsTab },
   { value: 'logs', label: 'Logs', View: LogsTab },

@@ -36,6 +36,7 @@ export const runColumns: Column<RunHeading>[] = [
         <a className="truncate" href={hrefTo('results', { path: [run.id] })} tabIndex={-1}>
           {titleOf(run)}
         </a>
+        {run.thresholds === 'missed' && <Badge tone="bad">missed a threshold</Badge>}
         {run.tags.slice(0, 3).map((tag) => (
           <Badge key={tag}>{tag}</Badge>
         ))}

@@ -1,0 +1,20 @@
+import { CAMPAIGN_RESULTS_FORMAT, type CampaignResults } from '../../../proto/campaign-results.ts';
+import type { Pieces } from '../../results/files.ts';
+import { campaignReport, type ReportOptions } from './campaign-report.ts';
+import { tidyCsv } from './campaign-tables.ts';
+import { readVerdict } from './verdict-file.ts';
+
+export async function campaignJson(results: CampaignResults): Promise<object> {
+  return { ...CAMPAIGN_RESULTS_FORMAT, ...results, verdict: await readVerdict(results.folder) };
+}
+
+/** The export's text, piece by piece. `options` are for HTML alone. */
+export async function exportCampaign(
+  results: CampaignResults,
+  format: 'csv' | 'json' | 'html',
+  options: ReportOptions = {},
+): Promise<Pieces> {
+  if (format === 'csv') return tidyCsv(results);
+  if (format === 'json') return [`${JSON.stringify(await campaignJson(results), null, 2)}\n`];
+  return [campaignReport(results, await readVerdict(results.folder), options)];
+}

@@ -1,0 +1,94 @@
+// Holds results against thresholds. Whatever was not measured misses them.
+
+import { isWhere } from '../../../proto/campaign-plot.ts';
+import { type CampaignResults, type CombinationResults, trialProblems } from '../../../proto/campaign-results.ts';
+import { bestOf, groupBy } from '../../../proto/fabric/groups.ts';
+import { type Figure, figureLabel, figuresOf, formatResult, isChoice, resultKinds } from '../../../proto/figures.ts';
+import type { RunRecord } from '../../../proto/run-record.ts';
+import { counted } from '../../../proto/units.ts';
+import type { Check, Criteria, Verdict } from '../../../proto/verdict.ts';
+import { referenceFor } from './criteria.ts';
+import { holds, parseThreshold, type Threshold } from './threshold.ts';
+
+interface Subject {
+  label: string;
+  values: CombinationResults['values'];
+  /** The figures of each trial. One that did not pass has none. */
+  trials: Figure[][];
+  /** Why a figure may be missing. */
+  excuse: string;
+}
+
+/** Three digits may not show on which side of its limit a figure is. */
+function written({ result }: Threshold, value: number, limit: number): [value: string, limit: string] {
+  const [ofValue, ofLimit] = [formatResult(result, value), formatResult(result, limit)];
+  const exact = (amount: number) => `${Number(amount.toPrecision(9))} ${resultKinds[result].unit}`;
+  return ofValue === ofLimit && value !== limit ? [exact(value), exact(limit)] : [ofValue, ofLimit];
+}
+
+const demands = { '>=': 'at least', '>': 'above', '<=': 'at most', '<': 'below' };
+
+/** One for each latency measure, since each must hold by itself. */
+function checksOf(threshold: Threshold, subject: Subject, { baseline }: Criteria): Check[] {
+  const { text, result, operator, amount, isRelative } = threshold;
+  const about = { subject: subject.label, threshold: text, result };
+  const missed = { ...about, measure: null, value: null, limit: isRelative ? null : amount, met: false };
+  const measured = subject.trials.map((figures) => figures.filter((figure) => isChoice(figure, threshold)));
+  const lacking = measured.filter((figures) => figures.length === 0).length;
+  if (lacking > 0) {
+    const where = measured.length > 1 ? ` in ${lacking} of ${counted(measured.length, 'trial')}` : '';
+    return [{ ...missed, message: `${figureLabel(threshold)} was not measured${where}${subject.excuse}.` }];
+  }
+  const reference = baseline && referenceFor(baseline, subject);
+  return [...groupBy(measured.flat(), ({ measure }) => measure)].map(([measure, alike]) => {
+    const label = figureLabel(alike[0]);
+    const { value } = bestOf(alike, (figure) => [operator.startsWith('>') ? -figure.value : figure.value]) ?? alike[0];
+    const base = reference?.figures.find((figure) => isChoice(figure, threshold) && figure.measure === measure);
+    if (isRelative && !base) {
+      return { ...missed, measure, value, message: `${label} has no like figure in the baseline to be held against.` };
+    }
+    const limit = isRelative && base ? amount * base.value : amount;
+    const [ofValue, ofLimit] = written(threshold, value, limit);
+    const worst = alike.length > 1 ? ` in the worst of ${alike.length} trials` : '';
+    const source = isRelative && base ? `, from the baseline's ${formatResult(result, base.value)}` : '';
+    const message = `${label} was ${ofValue}${worst}, and had to be ${demands[operator]} ${ofLimit}${source}.`;
+    return { ...about, measure, value, limit, met: holds(threshold, value, limit), message };
+  });
+}
+
+function verdictOf(
+  facts: Pick<Verdict, 'id' | 'name' | 'failure'>,
+  subjects: readonly Subject[],
+  criteria: Criteria,
+): Verdict {
+  const thresholds = criteria.thresholds.map(parseThreshold);
+  const checks = subjects.flatMap((subject) =>
+    thresholds.filter(({ where }) => isWhere(subject, where)).flatMap((one) => checksOf(one, subject, criteria)),
+  );
+  return { ...facts, judgedAt: new Date().toISOString(), criteria, met: checks.every(({ met }) => met), checks };
+}
+
+export function judgeRun(record: RunRecord, criteria: Criteria): Verdict {
+  const { id, name, outcome, cause } = record;
+  const passed = outcome === 'passed';
+  const subject = { label: '', values: {}, trials: [passed ? figuresOf(record) : []] };
+  const excuse = passed ? '' : ', because the run did not pass';
+  return verdictOf(
+    { id, name, failure: passed ? null : (cause ?? `The run is ${outcome}.`) },
+    [{ ...subject, excuse }],
+    criteria,
+  );
+}
+
+/** Every trial of every combination must meet every threshold. */
+export function judgeCampaign(results: CampaignResults, criteria: Criteria): Verdict {
+  const { id, name, state, cause, combinations } = results;
+  const subjects = combinations.map((one) => ({
+    label: one.label,
+    values: one.values,
+    trials: one.trials.map(({ figures }) => figures),
+    excuse: one.trials.every((trial) => trial.state === 'passed') ? '' : ', because not every trial passed',
+  }));
+  const failure = state === 'passed' ? null : (cause ?? trialProblems(results)[0] ?? `The campaign is ${state}.`);
+  return verdictOf({ id, name, failure }, subjects, criteria);
+}

@@ -1,0 +1,58 @@
+// What differs between two runs apart from their results.
+import type { Change } from '../../../proto/comparison.ts';
+import { describeSplit, groupBy, listSome } from '../../../proto/fabric/groups.ts';
+import { deviceLabel, devicesLabel } from '../../../proto/run-labels.ts';
+import type { RunRecord } from '../../../proto/run-record.ts';
+import { factsOf } from '../../hosts/diagnosis/differences.ts';
+import { configDifferences } from '../config-differences.ts';
+import type { StoredRun } from '../stored-run.ts';
+
+export async function configChanges(a: StoredRun, b: StoredRun): Promise<Change[]> {
+  const differences = configDifferences([await a.configText(), await b.configText()]);
+  return differences.map(({ path, values: [ofA = null, ofB = null] }) => ({ what: path, a: ofA, b: ofB }));
+}
+
+/** By property: the value on each host or follower that shows one. */
+function setting({ hosts, followers, verbslabVersion }: RunRecord): Map<string, { alias: string; value: string }[]> {
+  const stated = (alias: string, facts: [string, string | number | null | undefined][]) =>
+    facts.flatMap(([what, value]) => (value === undefined || value === null ? [] : { what, alias, value: `${value}` }));
+  const all = [
+    ...stated('', [['VerbsLab', verbslabVersion]]),
+    ...followers.flatMap(({ alias, choice }) =>
+      stated(alias, [
+        ['device used', choice && deviceLabel(choice.device)],
+        ['port used', choice?.ibPort],
+        ['GID index used', choice?.gidIndex],
+        ['MTU used', choice?.mtuBytes],
+        ['service level used', choice?.serviceLevel],
+        ['traffic class used', choice?.trafficClass],
+      ]),
+    ),
+    // A stored inventory is not checked when it is read, and may be cut down.
+    ...hosts.flatMap(({ name, inventory }) => (inventory?.adapters ? stated(name, factsOf(inventory)) : [])),
+  ];
+  return groupBy(all, ({ what }) => what);
+}
+
+/** A property that only one run's hosts show is left out, since that says nothing of the others. */
+export function hostChanges(a: RunRecord, b: RunRecord): Change[] {
+  const [namesA = [], namesB = []] = [a, b].map(({ hosts }) => hosts.map(({ name }) => name));
+  const only = (names: string[], others: string[]) => listSome(names.filter((name) => !others.includes(name))) || null;
+  const lonely = { what: 'hosts that the other lacks', a: only(namesA, namesB), b: only(namesB, namesA) };
+  const ofB = setting(b);
+  const changes = [...setting(a)].flatMap(([what, before]) => {
+    const after = ofB.get(what);
+    if (!after) return [];
+    const uniform = (entries: typeof before) => new Set(entries.map(({ value }) => value)).size === 1;
+    const [was = '', is = ''] = [before, after].map((entries) =>
+      uniform(entries) ? entries[0]?.value : describeSplit(entries),
+    );
+    return was === is ? [] : { what, a: was, b: is };
+  });
+  return lonely.a || lonely.b ? [lonely, ...changes] : changes;
+}
+
+export function deviceWarnings(a: Pick<RunRecord, 'devices'>, b: Pick<RunRecord, 'devices'>): string[] {
+  const [ofA, ofB] = [a, b].map(({ devices }) => devicesLabel({ devices: devices.toSorted() }));
+  return ofA === ofB ? [] : [`The devices differ: A used ${ofA}, and B used ${ofB}.`];
+}

@@ -1,0 +1,50 @@
+// Pairs like figures, and says whether they differ by more than their noise.
+import type { Difference, Finding } from '../../../proto/comparison.ts';
+import { groupBy } from '../../../proto/fabric/groups.ts';
+import { type Figure, figureKey, isBetterHigher, type ResultName } from '../../../proto/figures.ts';
+import { type Bounds, type Uncertainty, welchMargin } from '../../../proto/statistics.ts';
+
+export interface Observed extends Figure {
+  count: number;
+  uncertainty: Uncertainty | null;
+}
+
+// A percentile is the middle of a histogram's bucket, so two steady ones can be a bucket apart and yet alike.
+const BUCKET_ERROR = 1 / 128;
+
+function intervalOf(a: Observed, b: Observed): Bounds | null {
+  if (!a.uncertainty || !b.uncertainty) return null;
+  const rounding = /p\d/.test(a.result) ? BUCKET_ERROR * (a.value + b.value) : 0;
+  const margin = welchMargin(a.uncertainty, b.uncertainty) + rounding;
+  return { low: b.value - a.value - margin, high: b.value - a.value + margin };
+}
+
+function findingOf(result: ResultName, interval: Bounds | null): Finding {
+  if (!interval) return 'unknown';
+  if (interval.low <= 0 && interval.high >= 0) return 'within-noise';
+  return interval.low > 0 === isBetterHigher(result) ? 'better' : 'worse';
+}
+
+export function differencesOf(ofA: readonly Observed[], ofB: readonly Observed[]): Difference[] {
+  const isA = new Set(ofA);
+  const pairs = [...groupBy([...ofA, ...ofB], figureKey).values()];
+  const differences = pairs.map(([first, second]): Difference => {
+    const { result, patternId, measure } = first;
+    const [a, b] = isA.has(first) ? [first, second] : [undefined, first];
+    const side = (one: Observed | undefined) => (one ? { value: one.value, count: one.count } : null);
+    const sides = { result, patternId, measure, a: side(a), b: side(b) };
+    if (!a || !b) return { ...sides, difference: null, interval: null, finding: 'not-comparable' };
+    const interval = intervalOf(a, b);
+    return { ...sides, difference: b.value - a.value, interval, finding: findingOf(result, interval) };
+  });
+  return differences.sort((x, y) => (x.patternId ?? -1) - (y.patternId ?? -1));
+}
+
+export function unlikeMeasureWarnings(differences: readonly Difference[]): string[] {
+  const lonely = differences.filter(({ measure, finding }) => measure && finding === 'not-comparable');
+  return lonely.some(({ a }) => a) && lonely.some(({ b }) => b)
+    ? [
+        'A and B time latency from or to different instants, or in different patterns. Unlike latencies are not compared.',
+      ]
+    : [];
+}

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { groupBy } from '../../../../proto/fabric/groups.ts';
+import { localTime } from '../../../../proto/run-facts.ts';
+import { counted } from '../../../../proto/units.ts';
+import { type PruneReport, prune } from '../../../results/prune.ts';
+import { addFilterOptions, type FilterOptions, filterFrom, instantMs } from '../history-options.ts';
+import { printLines } from '../judging-view.ts';
+import { printable, printableJson } from '../terminal-text.ts';
+
+interface PruneOptions extends FilterOptions {
+  before: number;
+  campaigns?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+function reportLines({ dryRun, removed, kept, completeSince }: PruneReport): string[] {
+  const [removes, keeps, is] = dryRun ? ['Would remove', 'Would keep', 'would be'] : ['Removed', 'Kept', 'is'];
+  const counts = [...groupBy(removed, ({ kind }) => kind)].map(([kind, alike]) => counted(alike.length, kind));
+  return [
+    ...removed.map(
+      ({ kind, id, name, folder, isLinked }) =>
+        `${kind} ${id}  ${name}${isLinked ? `  (only from the history: ${folder} stays)` : ''}`,
+    ),
+    `${removes} ${counts.join(' and ') || 'nothing'}.`,
+    ...[...groupBy(kept, ({ reason }) => reason)].map(
+      ([reason, runs]) => `${keeps} ${counted(runs.length, 'run')}: ${reason}.`,
+    ),
+    ...(completeSince ? [`The history ${is} complete from ${localTime(completeSince)}.`] : []),
+  ].map(printable);
+}
+
+async function pruneCommand(options: PruneOptions): Promise<void> {
+  const { before: untilMs, campaigns = false, dryRun = false } = options;
+  const report = await prune({ ...filterFrom(options), untilMs, campaigns, dryRun });
+  if (options.json) process.stdout.write(printableJson(report));
+  else printLines(() => reportLines(report));
+}
+
+export function addPruneCommand(program: Command): void {
+  const command = program
+    .command('prune')
+    .description('remove old runs from the history, for good')
+    .requiredOption('--before <when>', 'runs started before a date, a time, or an age such as 90d', (text) =>
+      instantMs(text, 'start'),
+    );
+  addFilterOptions(command)
+    .option('--campaigns', 'also whole campaigns, all of whose runs match')
+    .option('--dry-run', 'only say what would be removed')
+    .option('--json', 'print what is removed and kept as JSON')
+    .action(pruneCommand);
+}

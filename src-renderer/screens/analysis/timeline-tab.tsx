@@ -1,0 +1,160 @@
+// A run's journal: its phases as bars in time, and beneath them every event, with the warnings in the hosts' logs.
+import './analysis.css';
+import { type ReactNode, useMemo, useState } from 'react';
+import type { OpenedRun } from '../../../proto/api/runs.ts';
+import { groupBy } from '../../../proto/fabric/groups.ts';
+import type { PhaseState } from '../../../proto/run-state.ts';
+import { describePhase, formatInstant, formatMs, type Moment, type RunTimeline } from '../../../proto/run-timeline.ts';
+import { counted } from '../../../proto/units.ts';
+import { useQuery } from '../../platform/hooks.ts';
+import { Checkbox } from '../../ui/fields.tsx';
+import { Panel } from '../../ui/layout.tsx';
+import { Badge, type Tone } from '../../ui/notice.tsx';
+import { EmptyState, Loaded } from '../../ui/states.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
+
+const MOST_MARKS = 300;
+const TICK_SHARES = [0, 0.25, 0.5, 0.75, 1];
+const stateTones: Record<PhaseState, Tone> = {
+  started: 'neutral',
+  finished: 'info',
+  interrupted: 'warning',
+  failed: 'bad',
+};
+const levelTones = { info: 'neutral', warning: 'warning', error: 'bad' } as const;
+
+const isTrouble = ({ level }: Moment): boolean => level !== 'info';
+
+const tally = (troubles: readonly Moment[]): string =>
+  [...groupBy(troubles, ({ level }) => level)].map(([level, alike]) => counted(alike.length, level)).join(', ');
+
+function Lane({ name, words, children }: { name: string; words: string; children: ReactNode }): ReactNode {
+  return (
+    <li>
+      <strong>{name}</strong>
+      <div className="track" aria-hidden="true">
+        {children}
+      </div>
+      <span className="muted truncate" title={words}>
+        {words}
+      </span>
+    </li>
+  );
+}
+
+function Lanes({ timeline: { lengthMs, phases, moments } }: { timeline: RunTimeline }): ReactNode {
+  const share = (ms: number): string => `${lengthMs > 0 ? (100 * ms) / lengthMs : 0}%`;
+  const marksLane = (name: string, troubles: Moment[]): ReactNode => (
+    <Lane name={name} words={troubles.length > 0 ? tally(troubles) : 'no warnings'}>
+      {troubles
+        .slice(0, MOST_MARKS)
+        .map(
+          ({ atMs, level, text }, index) =>
+            atMs !== null && (
+              <i
+                key={index}
+                className="mark"
+                data-tone={levelTones[level]}
+                title={text}
+                style={{ left: share(atMs) }}
+              />
+            ),
+        )}
+    </Lane>
+  );
+  const troubles = moments.filter(isTrouble);
+  return (
+    <ul className="lanes" aria-label="Phases">
+      {phases.map((span, index) => (
+        <Lane key={index} name={span.phase} words={describePhase(span)}>
+          <i
+            className="bar"
+            data-tone={stateTones[span.state]}
+            style={{ left: share(span.startMs), width: share(span.endMs - span.startMs) }}
+          />
+        </Lane>
+      ))}
+      {marksLane(
+        'journal',
+        troubles.filter(({ log }) => log === null),
+      )}
+      {marksLane(
+        "hosts' logs",
+        troubles.filter(({ log }) => log !== null),
+      )}
+      <li aria-hidden="true">
+        <span />
+        <div className="ticks muted">
+          {TICK_SHARES.map((tick) => (
+            <span key={tick}>{formatMs(tick * lengthMs)}</span>
+          ))}
+        </div>
+      </li>
+    </ul>
+  );
+}
+
+const columns: Column<Moment & { index: number }>[] = [
+  { title: 'At', width: '100px', numeric: true, cell: ({ atMs }) => (atMs === null ? '–' : formatInstant(atMs)) },
+  {
+    title: 'Level',
+    width: '100px',
+    cell: ({ level }) =>
+      level !== 'info' && (
+        <Badge tone={levelTones[level]} icon={levelTones[level]}>
+          {level}
+        </Badge>
+      ),
+  },
+  {
+    title: 'From',
+    width: '160px',
+    cell: ({ log }) => <span className="muted">{log === null ? 'journal' : `log of ${log}`}</span>,
+  },
+  { title: 'Event', width: 'minmax(300px, 1fr)', cell: ({ text }) => <span title={text}>{text}</span> },
+];
+
+function Events({ timeline: { moments, leftOut } }: { timeline: RunTimeline }): ReactNode {
+  const [onlyTroubles, setOnlyTroubles] = useState(false);
+  const rows = useMemo(
+    () => moments.map((moment, index) => ({ ...moment, index })).filter((moment) => !onlyTroubles || isTrouble(moment)),
+    [moments, onlyTroubles],
+  );
+  const more = leftOut > 0 ? ` ${counted(leftOut, 'more line')} can be found in the run's folder.` : '';
+  return (
+    <Panel
+      title="Events"
+      className="grow events"
+      detail={<span className="truncate">A log's lines are placed by its host's clock.{more}</span>}
+      actions={<Checkbox label="Only warnings and errors" checked={onlyTroubles} onChange={setOnlyTroubles} />}
+      flush
+    >
+      <Table
+        label="Events"
+        rows={rows}
+        columns={columns}
+        rowKey={({ index }) => index}
+        empty={<EmptyState icon="good" title="No warnings or errors" />}
+      />
+    </Panel>
+  );
+}
+
+export function TimelineTab({ run: { id } }: { run: OpenedRun }): ReactNode {
+  return (
+    <Loaded query={useQuery('analysis.timeline', { id })}>
+      {(timeline) =>
+        timeline.moments.length === 0 ? (
+          <EmptyState icon="list" title="This run has no journal" />
+        ) : (
+          <div className="tab-body">
+            <Panel title="Timeline">
+              <Lanes timeline={timeline} />
+            </Panel>
+            <Events timeline={timeline} />
+          </div>
+        )
+      }
+    </Loaded>
+  );
+}
