@@ -1,0 +1,209 @@
+// Finds what is slow on one rail: hosts first, then the pairs that no host explains, then the rail as a whole.
+import type { Direction, Metric, Retest, Suspect } from '../../../proto/fabric-check.ts';
+import { keyOf, type Rail, reversed } from '../../../proto/fabric-check-figures.ts';
+import {
+  type Cell,
+  figureAt,
+  LEAST_PATHS_FOR_NOISE,
+  otherSide,
+  type Side,
+  type Survey,
+  scoreOf,
+  survey,
+} from './survey.ts';
+import { type Inquiry, type Ruling, tryDoubt } from './trial.ts';
+
+/** A tenth less bandwidth. */
+const BANDWIDTH_MARGIN = -Math.log(0.9);
+/** Two more switches on the way can double a sound path's latency. */
+const LATENCY_FACTOR = 3;
+const LEAST_SHARE_OF_CEILING = 0.8;
+const PARTNERS = 3;
+/** These bound the time. Doubts come worst first, so after this many false alarms the rest are likely false too. */
+const MOST_NOT_CONFIRMED = 8;
+const MOST_CONFIRMED = { hosts: 64, pairs: 16 };
+
+export interface Slowness extends Pick<Suspect, 'follows' | 'members'> {
+  metric: Metric;
+  outcome: Ruling['outcome'];
+  /** In the rounds: its own figure, and that of a sound path. */
+  figure: number;
+  typical: number;
+  retests: Retest[];
+}
+
+interface Lead extends Pick<Suspect, 'follows' | 'members'> {
+  score: number;
+  /** Undefined where there is nothing to compare with. */
+  paths(): { suspects: Direction[]; controls: Direction[] } | undefined;
+}
+
+export interface Grounds {
+  rail: Rail;
+  metric: Metric;
+  /** A latency that is higher by less than this is within what a host's scheduling does. */
+  leastExcessNs: number;
+  /** Members that are already accused, or gone. */
+  unfit: ReadonlySet<number>;
+}
+
+/** How far below their mean the lowest of so many sound figures may well lie. */
+function lowestByChance(deviation: number, count: number): number {
+  return deviation * Math.sqrt(2 * Math.log(count));
+}
+
+class Investigation {
+  readonly found: Slowness[] = [];
+  private readonly grounds: Grounds;
+  private readonly view: Survey;
+  private readonly margin: number;
+  private readonly broken: Set<string>;
+  private readonly scores: Map<string, number>;
+
+  constructor(grounds: Grounds, view: Survey) {
+    const { rail, metric, leastExcessNs } = grounds;
+    this.grounds = grounds;
+    this.view = view;
+    this.margin =
+      metric === 'bandwidth'
+        ? BANDWIDTH_MARGIN
+        : Math.log(Math.max(LATENCY_FACTOR, 1 + leastExcessNs / figureAt(view.typical, metric)));
+    this.broken = new Set(rail.paths.filter(({ state }) => state !== 'ok').map(keyOf));
+    this.scores = new Map(view.cells.map((cell) => [keyOf(cell), cell.score]));
+  }
+
+  *run(): Inquiry<void> {
+    const { metric, rail } = this.grounds;
+    // A round trip has no direction.
+    const sides: Side[] = metric === 'bandwidth' ? ['from', 'to'] : ['from'];
+    yield* this.follow(
+      sides.flatMap((side) => this.hostLeads(side)),
+      MOST_CONFIRMED.hosts,
+    );
+    yield* this.follow(this.pairLeads(), MOST_CONFIRMED.pairs);
+    if (metric === 'bandwidth' && rail.ceilingGbps) yield* this.compareWithCeiling(rail.ceilingGbps);
+  }
+
+  private *follow(leads: Lead[], mostConfirmed: number): Inquiry<void> {
+    const { metric } = this.grounds;
+    const { typical, cells } = this.view;
+    const noise = cells.length >= LEAST_PATHS_FOR_NOISE ? this.view.noise : 0;
+    const tally = { confirmed: 0, cleared: 0, open: 0 };
+    for (const lead of leads.sort((a, b) => a.score - b.score)) {
+      const paths = tally.confirmed < mostConfirmed && tally.cleared + tally.open < MOST_NOT_CONFIRMED && lead.paths();
+      const ruling: Ruling = paths
+        ? yield* tryDoubt({ metric, margin: this.margin, typical, noise, ...paths })
+        : { outcome: 'open', retests: [] };
+      if (paths) tally[ruling.outcome]++;
+      this.note(lead, ruling);
+    }
+  }
+
+  private note({ follows, members, score }: Omit<Lead, 'paths'>, ruling: Ruling): void {
+    const { metric } = this.grounds;
+    const figures = { figure: figureAt(score, metric), typical: figureAt(this.view.typical, metric) };
+    this.found.push({ metric, follows, members, ...figures, ...ruling });
+  }
+
+  private isLow(score: number | undefined): boolean {
+    return score !== undefined && score < this.view.typical - 0.75 * this.margin;
+  }
+
+  /** The paths between a member, at this side, and sound partners. The likeliest to be sound come first. */
+  private soundPaths(id: number, side: Side, without?: number): Direction[] {
+    const levels = this.view.levels[otherSide(side)];
+    return [...levels]
+      .filter(
+        ([other, level]) => other !== id && other !== without && !this.isLow(level) && !this.grounds.unfit.has(other),
+      )
+      .sort(([, a], [, b]) => Math.abs(a - this.view.typical) - Math.abs(b - this.view.typical))
+      .map(([other]) => (side === 'from' ? { from: id, to: other } : { from: other, to: id }))
+      .filter((path) => !this.broken.has(keyOf(path)));
+  }
+
+  private controlsFor(id: number, side: Side, without: number): Direction[] {
+    const paths = this.soundPaths(id, side, without);
+    const usual = paths.filter((path) => !this.isLow(this.scores.get(keyOf(path))));
+    // A host that a retest has cleared may have looked slow with everyone.
+    const isCleared = this.found.some(({ members, outcome }) => members.join() === `${id}` && outcome === 'cleared');
+    return usual.length === 0 && isCleared ? paths : usual;
+  }
+
+  private hostLeads(side: Side): Lead[] {
+    const { metric, unfit, rail } = this.grounds;
+    const { cells, typical, noise } = this.view;
+    const far = otherSide(side);
+    const byChance = lowestByChance(noise / Math.sqrt(cells.length / rail.ids.length), rail.ids.length);
+    return [...this.view.levels[side]].flatMap(([id, score]): Lead[] => {
+      if (!this.isLow(score) || unfit.has(id)) return [];
+      if (score > typical - Math.min(byChance, 1.25 * this.margin)) return [];
+      const suspects = this.soundPaths(id, side).slice(0, PARTNERS);
+      // With one partner, a host cannot be told from the pair.
+      if (suspects.length < 2) return [];
+      const paths: Lead['paths'] = () => {
+        const controls = suspects.flatMap((path) => this.controlsFor(path[far], far, id).slice(0, 1));
+        return controls.length > 0 ? { suspects, controls } : undefined;
+      };
+      const follows = metric === 'latency' ? 'host' : side === 'from' ? 'sending' : 'receiving';
+      return [{ follows, members: [id], score, paths }];
+    });
+  }
+
+  private pairLeads(): Lead[] {
+    const { metric, unfit, rail } = this.grounds;
+    const { cells, typical, noise } = this.view;
+    const blamed = (id: number, way: Suspect['follows']): boolean =>
+      unfit.has(id) ||
+      this.found.some(
+        ({ members, follows, outcome }) =>
+          members[0] === id && outcome !== 'cleared' && [way, 'host'].includes(follows),
+      );
+    const limit = typical - Math.max(this.margin, lowestByChance(noise, cells.length));
+    const low = cells.filter(
+      ({ from, to, score }) => score < limit && !blamed(from, 'sending') && !blamed(to, 'receiving'),
+    );
+    const lowKeys = new Set(low.map(keyOf));
+    const isRepeat = (cell: Cell): boolean =>
+      metric === 'latency' && cell.from > cell.to && lowKeys.has(keyOf(reversed(cell)));
+    return low
+      .filter((cell) => !isRepeat(cell))
+      .map(({ from, to, score }) => ({
+        follows: metric === 'latency' ? 'pair' : 'direction',
+        members: [from, to],
+        score,
+        paths: () => {
+          // Each end with another partner shows that neither end is to blame.
+          const [out, into] = [this.controlsFor(from, 'from', to)[0], this.controlsFor(to, 'to', from)[0]];
+          const [suspects, back] = [[{ from, to }], reversed({ from, to })];
+          if (out && into) return { suspects, controls: [out, into] };
+          return rail.ids.length === 2 && !this.broken.has(keyOf(back)) ? { suspects, controls: [back] } : undefined;
+        },
+      }));
+  }
+
+  /** Where all are alike, only the link's own rate can show that all are slow. The best paths get the last word. */
+  private *compareWithCeiling(ceilingGbps: number): Inquiry<void> {
+    const { cells, typical } = this.view;
+    const leastGbps = LEAST_SHARE_OF_CEILING * ceilingGbps;
+    if (typical >= scoreOf(leastGbps, 'bandwidth')) return;
+    const best = cells.toSorted((a, b) => b.score - a.score);
+    const ruling: Ruling = { outcome: 'confirmed', retests: [] };
+    for (let turn = 0; turn < PARTNERS && ruling.outcome === 'confirmed'; turn++) {
+      const { from, to } = best[turn % best.length] as Cell;
+      const reading = yield { from, to, metric: 'bandwidth' };
+      if (reading) ruling.retests.push({ from, to, role: 'suspect', ...reading });
+      if (!reading || reading.gbps === null) ruling.outcome = 'open';
+      else if (reading.gbps >= leastGbps) ruling.outcome = 'cleared';
+    }
+    this.note({ follows: 'fabric', members: [], score: typical }, ruling);
+  }
+}
+
+/** Every doubt that the matrix raises, with how it was settled. */
+export function* slownessOn(grounds: Grounds): Inquiry<Slowness[]> {
+  const view = survey(grounds.rail, grounds.metric);
+  if (!view) return [];
+  const investigation = new Investigation(grounds, view);
+  yield* investigation.run();
+  return investigation.found;
+}

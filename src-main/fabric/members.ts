@@ -1,0 +1,83 @@
+// Which followers take part in a check, on which rail, and what is known about each. Pure.
+import { chooseFabric } from '../../proto/choose-fabric.ts';
+import { interfaceNamed } from '../../proto/fabric/faults.ts';
+import { groupBy, listSome } from '../../proto/fabric/groups.ts';
+import type { CheckMember } from '../../proto/fabric-check.ts';
+import type { FabricChoice, FabricSettings, Inventory } from '../../proto/inventory.ts';
+import type { Problem } from '../../proto/problem.ts';
+import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
+import { adapterProperties, portProperties, systemProperties } from '../hosts/diagnosis/properties.ts';
+import type { Seat } from '../leader/launcher.ts';
+
+export interface Enrolment<Place extends Seat> {
+  /** By member id, like the next. */
+  seats: (Place & { choice: FabricChoice })[];
+  members: CheckMember[];
+  problems: Problem[];
+  warnings: Problem[];
+}
+
+/** Each round chooses anew among its own few followers, and must come to the port that the whole group chose. */
+function pinned(settings: FabricSettings, { device, linkLayer, ibPort, address }: FabricChoice): FabricSettings {
+  if (linkLayer === 'tcp') return { ...settings, address };
+  return { ...settings, device, ibPort, ...(linkLayer === 'ethernet' ? { address } : {}) };
+}
+
+function memberOf({ alias, host }: Seat, inventory: Inventory, choice: FabricChoice, rail: number): CheckMember {
+  const adapter = inventory.adapters.find(({ name }) => name === choice.device);
+  const port = adapter?.ports.find(({ number }) => number === choice.ibPort);
+  const facts = Object.entries({
+    ...(port && portProperties(port, interfaceNamed(inventory, port.interfaceName))),
+    ...(adapter && adapterProperties(adapter)),
+    ...systemProperties(inventory),
+  });
+  // Soft-RoCE is as fast as the CPU, whatever the link is sold as.
+  const isSoftware = !adapter?.driver || adapter.name.startsWith('rxe');
+  return {
+    alias,
+    host,
+    rail,
+    device: choice.device,
+    address: choice.address,
+    mtuBytes: choice.mtuBytes,
+    serviceLevel: choice.serviceLevel,
+    trafficClass: choice.trafficClass ?? 0,
+    ceilingGbps: isSoftware ? null : (choice.ceilingGbps ?? null),
+    facts: Object.fromEntries(facts.flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]))),
+    errorCounters: null,
+    reachTested: false,
+  };
+}
+
+export function enrol<Place extends Seat>(
+  inspected: readonly { seat: Place; inventory: Inventory }[],
+): Enrolment<Place> {
+  const { choices, problems, warnings } = chooseFabric(
+    inspected.map(({ seat, inventory }) => ({ ...seat, inventory })),
+  );
+  const able = inspected.flatMap((one, index) => (choices[index] ? [{ ...one, choice: choices[index] }] : []));
+  // On a single host there is nothing to test but its followers against each other.
+  const isOneHost = groupBy(inspected, ({ seat }) => seat.host).size === 1;
+  const railOf = ({ choice }: { choice: FabricChoice }): number => (isOneHost ? 0 : (choice.rail ?? 0));
+  const ports = isOneHost
+    ? able
+    : [...groupBy(able, (one) => `${railOf(one)} ${one.seat.host}`).values()].map(([first]) => first);
+  const rails = [...groupBy(ports, railOf).values()];
+  const alone = rails.filter((rail) => rail.length === 1).map(([{ seat }]) => seat.alias);
+  const taken = rails.filter((rail) => rail.length > 1).flat();
+  const lonely: Problem = {
+    kind: 'measurement',
+    host: listSome(alone),
+    message: 'has no partner on its rail, so it is not tested.',
+  };
+  return {
+    seats: taken.map(({ seat, choice }) => ({ ...seat, choice, settings: pinned(seat.settings, choice) })),
+    members: taken.map((one) => memberOf(one.seat, one.inventory, one.choice, railOf(one))),
+    problems,
+    warnings: [
+      ...warnings,
+      ...preflightWarnings(taken.map(({ seat, ...rest }) => ({ alias: seat.alias, ...rest }))),
+      ...(alone.length > 0 && taken.length > 0 ? [lonely] : []),
+    ],
+  };
+}
