@@ -97,6 +97,7 @@ export class SshLab {
   /**
    * Options: `shell`, `home` (to share one), `homeSize` (such as '64k'), `path`, `env`, `known` (false leaves it
    * out of known_hosts), `keys` (authorized), `hostKeyTypes`, and `sshd` (lines for sshd_config, which win).
+   * `enter` is a command that runs the server in another network, where it listens on `address`.
    */
   async addHost(name, options = {}) {
     const {
@@ -106,6 +107,8 @@ export class SshLab {
       keys = [this.publicKey],
       hostKeyTypes = ['ed25519'],
       sshd = [],
+      enter = [],
+      address = '127.0.0.1',
     } = options;
     const folder = join(this.folder, name);
     const home = options.home ?? join(folder, 'home');
@@ -117,7 +120,7 @@ export class SshLab {
     const port = await freePort();
     const settings = [
       ...sshd,
-      `ListenAddress 127.0.0.1:${port}`,
+      `ListenAddress ${address}:${port}`,
       ...hostKeyTypes.map((type) => `HostKey ${join(folder, `host_${type}`)}`),
       `AuthorizedKeysFile ${join(folder, 'authorized_keys')}`,
       `SetEnv ${Object.entries(env)
@@ -128,7 +131,8 @@ export class SshLab {
     ];
     writeFileSync(join(folder, 'sshd_config'), `${settings.join('\n')}\n`);
 
-    const server = spawn('unshare', ['-rm', 'sh', '-c', ENTER, 'sh', folder, findProgram('sshd'), home, homeSize], {
+    const [program, ...prefix] = [...enter, 'unshare', '-rm'];
+    const server = spawn(program, [...prefix, 'sh', '-c', ENTER, 'sh', folder, findProgram('sshd'), home, homeSize], {
       stdio: ['ignore', 'ignore', 'pipe'],
     });
     this.#servers.push(server);
@@ -137,9 +141,9 @@ export class SshLab {
       server.stderr.setEncoding('utf8').on('data', (text) => (log += text).includes('Server listening') && resolve());
       server.on('close', () => reject(new Error(`sshd did not start: ${log}`)));
     });
-    const knownAs = `[127.0.0.1]:${port}`;
+    const knownAs = `[${address}]:${port}`;
     if (known) writeFileSync(this.knownHosts, `${knownAs} ${hostKeys[0]}\n`, { flag: 'a' });
-    this.configure(`Host ${name}\n HostName 127.0.0.1\n Port ${port}`);
+    this.configure(`Host ${name}\n HostName ${address}\n Port ${port}`);
     return {
       name,
       port,

@@ -4,6 +4,7 @@ import { VERSION } from '../../../proto/version.ts';
 import { addAppCommands } from './commands/app.ts';
 import { addConfigCommands } from './commands/config.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
+import { addFabricCommand } from './commands/fabric.ts';
 import { addHistoryCommands } from './commands/history.ts';
 import { addHostsCommands } from './commands/hosts.ts';
 import { addJudgingCommands } from './commands/judging.ts';
@@ -33,6 +34,7 @@ async function main(): Promise<void> {
   addPruneCommand(program);
   addHostsCommands(program);
   addDoctorCommand(program);
+  addFabricCommand(program);
   addRoleCommands(program);
   await program.parseAsync(withRoleCommand(process.argv.slice(2)), { from: 'user' });
 }

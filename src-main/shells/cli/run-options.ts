@@ -33,7 +33,7 @@ export function durationNsOf(text: string): number | undefined {
   return Math.round(parts.reduce((ns, [, amount, unit]) => ns + Number(amount) * (unitsNs[unit ?? ''] ?? 0), 0));
 }
 
-function experimentTime(text: string): number {
+export function experimentTime(text: string): number {
   // A bare number is seconds, as in perftest.
   const ns = durationNsOf(/^[\d.]+$/.test(text) ? `${text}s` : text);
   if (!ns) throw new InvalidArgumentError('Give a time above 0, such as 500ms, 2s or 1m30s.');

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import type { FabricCheck } from '../../../proto/fabric-check.ts';
+import { scratchFolder } from '../../support/cli.ts';
+import { lacksNamespaces, namespaceCluster } from '../../support/namespaces.ts';
+
+const LINK_MBPS = 200;
+
+async function checkOn(cluster: Awaited<ReturnType<typeof namespaceCluster>>, ...flags: string[]) {
+  const out = join(scratchFolder(), 'check');
+  const ended = await cluster.cli(['fabric', '--time', '200ms', '--out', out, ...flags]);
+  const check: FabricCheck = JSON.parse(readFileSync(join(out, 'fabric.json'), 'utf8'));
+  const suspects = check.verdict?.suspects.map(({ symptom, follows, members }) =>
+    [symptom, follows, ...members.map((id) => check.members[id].alias)].join(' '),
+  );
+  return { ...ended, check, suspects: suspects?.sort() };
+}
+
+describe.skipIf(lacksNamespaces())('a fabric check on shaped links', { timeout: 180_000 }, () => {
+  test('names a slow sender, a slow receiver and a blocked pair among eight hosts, and nobody else', async () => {
+    const cluster = await namespaceCluster(8, LINK_MBPS);
+    const [, n2, n3, , n5, , n7] = cluster.hosts;
+    n3.limitSending(0.6 * LINK_MBPS);
+    n5.limitReceiving(0.6 * LINK_MBPS);
+    n2.loseTrafficTo(n7);
+    const { status, stdout, stderr, check, suspects } = await checkOn(cluster);
+    expect(suspects, stdout + stderr).toEqual(['dead pair n2 n7', 'slow receiving n5', 'slow sending n3']);
+    expect(status).toBe(3);
+    expect(stdout).toContain('n3 is slow at sending.');
+    expect(stdout).toContain('Nothing gets through between n2 and n7.');
+    const measured = check.paths.filter(({ gbps, latencyNs }) => gbps && latencyNs);
+    expect(measured).toHaveLength(8 * 7 - 2);
+    // The shaper's burst can add a little.
+    for (const { gbps } of measured) expect(gbps).toBeLessThan((1.25 * LINK_MBPS) / 1000);
+  });
+
+  test('tells a port with too small an MTU from a dead one, and measures the rest', async () => {
+    const cluster = await namespaceCluster(4, LINK_MBPS);
+    cluster.hosts[3].limitPortMtu(1500);
+    const { status, stdout, stderr, check, suspects } = await checkOn(cluster, '--quick');
+    expect(suspects, stdout + stderr).toEqual(['mtu host n4']);
+    expect(status).toBe(3);
+    expect(check.paths.filter(({ gbps }) => gbps)).toHaveLength(3 * 2);
+  });
+});
