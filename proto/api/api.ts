@@ -4,10 +4,18 @@ import { analysisApi } from './analysis.ts';
 import { appApi } from './app.ts';
 import type { CallSpec, EventSpec } from './define.ts';
 import { experimentsApi } from './experiments.ts';
+import { fabricApi } from './fabric.ts';
 import { hostsApi } from './hosts.ts';
 import { runsApi } from './runs.ts';
 
-export const api = { analysis: analysisApi, app: appApi, experiments: experimentsApi, hosts: hostsApi, runs: runsApi };
+export const api = {
+  analysis: analysisApi,
+  app: appApi,
+  experiments: experimentsApi,
+  fabric: fabricApi,
+  hosts: hostsApi,
+  runs: runsApi,
+};
 
 export type Api = typeof api;
 export type Area = keyof Api;

@@ -11,6 +11,7 @@ import { analysisService } from './analysis-service.ts';
 import { appService } from './app-service.ts';
 import type { AppContext, Download, Service } from './context.ts';
 import { experimentsService } from './experiments-service.ts';
+import { fabricService } from './fabric-service.ts';
 import { hostsService } from './hosts-service.ts';
 import { Recent } from './recent.ts';
 import { type OpenReports, runsService } from './runs-service.ts';
@@ -23,6 +24,7 @@ function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
     analysis: analysisService(reports),
     app: appService(context),
     experiments: experimentsService(context),
+    fabric: fabricService(context),
     hosts: hostsService(context),
     runs: runsService(context, reports),
   };

@@ -1,0 +1,116 @@
+import './fabric.css';
+import { type ReactNode, useState } from 'react';
+import type { RunTarget } from '../../../proto/api/hosts.ts';
+import { NS_PER_SECOND } from '../../../proto/duration.ts';
+import type { CheckHeading } from '../../../proto/fabric-check.ts';
+import { localTime } from '../../../proto/run-facts.ts';
+import { counted } from '../../../proto/units.ts';
+import { call } from '../../platform/api.ts';
+import { useAppEvent, useQuery } from '../../platform/hooks.ts';
+import { hrefTo, navigate, useRoute } from '../../shell/router.ts';
+import { Button } from '../../ui/button.tsx';
+import { Select } from '../../ui/fields.tsx';
+import { Panel, Screen } from '../../ui/layout.tsx';
+import { Badge, ProblemList } from '../../ui/notice.tsx';
+import { EmptyState, Loaded } from '../../ui/states.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import { TargetPicker } from '../hosts/target-picker.tsx';
+import { useLists } from '../hosts/use-lists.ts';
+import { CheckView, statusTones } from './check-view.tsx';
+
+const extents = [
+  { value: 'all', label: 'All pairs' },
+  { value: 'quick', label: 'Quick: three rounds' },
+] as const;
+const times = ['0.2', '1', '5', '20'].map((value) => ({ value, label: `${value} s` }));
+
+function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: string | undefined }): ReactNode {
+  const usable = useLists().value?.filter(({ hostCount }) => hostCount);
+  const [chosen, setChosen] = useState<RunTarget>();
+  const [extent, setExtent] = useState<'all' | 'quick'>('all');
+  const [seconds, setSeconds] = useState('1');
+  const name = (usable?.find((list) => list.name === lastTarget) ?? usable?.[0])?.name;
+  const target: RunTarget = chosen ?? (name === undefined ? { kind: 'local' } : { kind: 'list', name });
+  const start = async (): Promise<void> => {
+    const id = await call('fabric.start', {
+      target,
+      quick: extent === 'quick',
+      timeNs: Number(seconds) * NS_PER_SECOND,
+    });
+    navigate('fabric', { path: [id] });
+  };
+  return (
+    <Panel title="New check" className="fabric-starter">
+      <TargetPicker value={target} onChange={setChosen} disabled={isRunning} />
+      <div className="row">
+        <Select label="Pairs" options={extents} value={extent} onChange={setExtent} disabled={isRunning} />
+        <Select label="Time each way" options={times} value={seconds} onChange={setSeconds} disabled={isRunning} />
+      </div>
+      {isRunning ? (
+        <Button variant="danger" icon="stop" onClick={() => attempt(() => call('fabric.stop'))}>
+          Stop
+        </Button>
+      ) : (
+        <Button variant="primary" icon="play" onClick={() => attempt(start)}>
+          Check the fabric
+        </Button>
+      )}
+    </Panel>
+  );
+}
+
+function PastCheck({ heading, isShown }: { heading: CheckHeading; isShown: boolean }): ReactNode {
+  const { id, startedAt, target, hostCount, quick, state, status } = heading;
+  const details = [localTime(startedAt).slice(0, -3), hostCount > 1 && counted(hostCount, 'host'), quick && 'quick'];
+  return (
+    <a className="fabric-past" href={hrefTo('fabric', { path: [id] })} aria-current={isShown ? 'page' : undefined}>
+      <span className="row">
+        <strong className="grow truncate">{target === 'local' ? 'This computer' : target}</strong>
+        {state === 'finished' && status ? (
+          <Badge tone={statusTones[status]}>{status}</Badge>
+        ) : (
+          <Badge tone={state === 'running' ? 'info' : 'neutral'}>{state}</Badge>
+        )}
+      </span>
+      <span className="muted">{details.filter(Boolean).join(' · ')}</span>
+    </a>
+  );
+}
+
+export default function FabricScreen(): ReactNode {
+  const history = useQuery('fabric.list');
+  useAppEvent('fabric.listChanged', history.reload);
+  const routedId = useRoute(({ path }) => path[0]);
+  return (
+    <Screen title="Fabric" flush>
+      <Loaded query={history}>
+        {({ checks, unreadable, runningId }) => {
+          const id = routedId ?? runningId ?? checks[0]?.id;
+          return (
+            <div className="fabric">
+              <div className="stack">
+                <Starter isRunning={runningId !== null} lastTarget={checks[0]?.target} />
+                <Panel title="Past checks" className="grow" flush>
+                  <nav aria-label="Past checks">
+                    {checks.map((heading) => (
+                      <PastCheck key={heading.id} heading={heading} isShown={heading.id === id} />
+                    ))}
+                    {checks.length === 0 && <p className="muted">None yet.</p>}
+                    <ProblemList problems={unreadable} tone="warning" />
+                  </nav>
+                </Panel>
+              </div>
+              {id ? (
+                <CheckView key={id} id={id} />
+              ) : (
+                <EmptyState icon="fabric" title="Which host or link is the slow one?">
+                  A check tests every pair of hosts in both directions, retests what stands out, and names the suspects.
+                </EmptyState>
+              )}
+            </div>
+          );
+        }}
+      </Loaded>
+    </Screen>
+  );
+}

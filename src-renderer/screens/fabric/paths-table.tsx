@@ -1,0 +1,44 @@
+import { type ReactNode, useMemo } from 'react';
+import type { CheckPath, FabricCheck } from '../../../proto/fabric-check.ts';
+import { keyOf } from '../../../proto/fabric-check-figures.ts';
+import { stateLabels } from '../../../proto/fabric-check-map.ts';
+import { shown } from '../../../proto/run-facts.ts';
+import { formatGbps, formatNs } from '../../../proto/units.ts';
+import { Panel } from '../../ui/layout.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
+
+export function PathsTable({ check: { members, paths } }: { check: FabricCheck }): ReactNode {
+  const columns = useMemo((): Column<CheckPath>[] => {
+    const text = (title: string, cell: (path: CheckPath) => string): Column<CheckPath> => ({
+      title,
+      cell,
+      sortBy: cell,
+    });
+    const figure = (title: string, name: 'gbps' | 'latencyNs' | 'latencyP99Ns'): Column<CheckPath> => ({
+      title,
+      numeric: true,
+      cell: (path) => shown(path[name], name === 'gbps' ? formatGbps : formatNs) ?? '–',
+      // Slowest first puts the broken ones on top.
+      sortBy: (path) => path[name] ?? (name === 'gbps' && path.state !== 'ok' ? -1 : null),
+    });
+    return [
+      text('From', ({ from }) => members[from]?.alias ?? ''),
+      text('To', ({ to }) => members[to]?.alias ?? ''),
+      text('State', ({ state }) => stateLabels[state]),
+      figure('Bandwidth', 'gbps'),
+      figure('Half round trip, median', 'latencyNs'),
+      figure('Half round trip, p99', 'latencyP99Ns'),
+    ];
+  }, [members]);
+  return (
+    <Panel title="Paths" className="fabric-paths" flush>
+      <Table
+        label="Paths"
+        rows={paths}
+        columns={columns}
+        rowKey={keyOf}
+        initialSort={{ title: 'Bandwidth', descending: false }}
+      />
+    </Panel>
+  );
+}
