@@ -45,10 +45,10 @@ function longestIn(events) {
 
 /** Serves the app, has `use` drive a page, and resolves to the longest task meanwhile. */
 async function longestTask(browser, { bundle, home, place }, use) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   const env = { ...process.env, VERBSLAB_HOME: home };
   const server = spawn(process.execPath, [bundle, 'serve'], { env, stdio: ['ignore', 'pipe', 'ignore'] });
   const exited = once(server, 'exit');
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   try {
     const lines = createInterface(server.stdout);
     const [address] = await once(lines, 'line', { signal: AbortSignal.timeout(30_000) });
@@ -60,8 +60,8 @@ async function longestTask(browser, { bundle, home, place }, use) {
     await page.waitForTimeout(1000);
     return longestIn(JSON.parse(await browser.stopTracing()).traceEvents);
   } finally {
-    await page.close();
     server.kill('SIGTERM');
+    await page.close();
     await exited;
   }
 }
