@@ -5,16 +5,12 @@ import { describeMoved, type ErrorKind, errorKindLabels, errorKinds } from './pr
 import type { PortErrors, Probe, ProbeUnit, Trigger } from './probes.ts';
 import { counted, formatBytes, formatCount, formatGbps, formatNs } from './units.ts';
 
-export interface MovedRow {
-  host: string;
-  kind: string;
-  /** Such as "hw.out_of_sequence +12". */
-  counters: string;
-}
+export const MOVED_COLUMNS = ['Host', 'what', 'counters'];
 
 export interface ErrorSummary {
+  title: string;
   /** The hosts with the most errors first. */
-  rows: MovedRow[];
+  rows: [host: string, kind: string, counters: string][];
   notes: string[];
 }
 
@@ -30,11 +26,11 @@ export function errorSummary(ports: readonly PortErrors[]): ErrorSummary | null 
   const rows = ports
     .toSorted((a, b) => sumOf(b.moved, ({ rise }) => rise) - sumOf(a.moved, ({ rise }) => rise))
     .flatMap(({ label, moved }) =>
-      [...groupBy(moved, ({ kind }) => kind)].map(([kind, own]) => ({
-        host: label,
-        kind: errorKindLabels[kind] ?? kind,
-        counters: own.map(describeMoved).join(', '),
-      })),
+      [...groupBy(moved, ({ kind }) => kind)].map(([kind, own]): ErrorSummary['rows'][number] => [
+        label,
+        errorKindLabels[kind] ?? kind,
+        own.map(describeMoved).join(', '),
+      ]),
     );
   const all = ports.flatMap(({ moved }) => moved);
   const some = (chosen: PortErrors[], sentence: (names: string) => string): string[] =>
@@ -62,7 +58,7 @@ export function errorSummary(ports: readonly PortErrors[]): ErrorSummary | null 
         ]
       : []),
   ];
-  return { rows, notes };
+  return { title: rows.length > 0 ? 'Error counters that moved' : 'Error counters', rows, notes };
 }
 
 export function formatProbeValue(value: number, unit: ProbeUnit): string {

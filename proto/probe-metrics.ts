@@ -59,7 +59,7 @@ export function metricOf(name: string): Metric | undefined {
   return counter(name, isDataCounter(name) || /bytes|octets/i.test(name) ? 'bytes' : 'count');
 }
 
-export function unitOf({ metric, counter: shown }: Probe): ProbeUnit {
+export function unitOf({ metric, counter: shown }: Pick<Probe, 'metric' | 'counter'>): ProbeUnit {
   const unit = metricOf(metric)?.unit ?? 'count';
   if (shown !== 'rate') return unit;
   return unit === 'bytes' ? 'bytes/s' : '1/s';

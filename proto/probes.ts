@@ -35,7 +35,7 @@ export function causesOf({ triggers }: Pick<Probe, 'triggers'>): string[] {
   return triggers.flatMap((trigger) => ('probe' in trigger ? trigger.probe : []));
 }
 
-export function isFiltered({ filter }: Probe): boolean {
+export function isFiltered({ filter }: Pick<Probe, 'filter'>): boolean {
   return filter.above !== undefined || filter.below !== undefined || filter.changed === true;
 }
 

@@ -6,6 +6,7 @@ import type { CallSpec, EventSpec } from './define.ts';
 import { experimentsApi } from './experiments.ts';
 import { fabricApi } from './fabric.ts';
 import { hostsApi } from './hosts.ts';
+import { probesApi } from './probes.ts';
 import { runsApi } from './runs.ts';
 
 export const api = {
@@ -14,6 +15,7 @@ export const api = {
   experiments: experimentsApi,
   fabric: fabricApi,
   hosts: hostsApi,
+  probes: probesApi,
   runs: runsApi,
 };
 

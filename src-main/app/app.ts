@@ -13,6 +13,7 @@ import type { AppContext, Download, Service } from './context.ts';
 import { experimentsService } from './experiments-service.ts';
 import { fabricService } from './fabric-service.ts';
 import { hostsService } from './hosts-service.ts';
+import { probesService } from './probes-service.ts';
 import { Recent } from './recent.ts';
 import { type OpenReports, runsService } from './runs-service.ts';
 
@@ -27,6 +28,7 @@ function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
     fabric: fabricService(context),
     hosts: hostsService(context),
     runs: runsService(context, reports),
+    probes: probesService(context),
   };
 }
 

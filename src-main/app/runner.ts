@@ -9,6 +9,7 @@ import { runExperiment } from '../results/run-experiment.ts';
 import type { AppContext } from './context.ts';
 import { launcherForTarget } from './launchers.ts';
 import { LiveView } from './live-view.ts';
+import { LiveProbes } from './probes-service.ts';
 
 const UPDATE_MS = 150;
 
@@ -66,6 +67,7 @@ export class Runner {
     const launcher = await launcherForTarget(this.context, target);
     const stop = new AbortController();
     let view: LiveView | undefined;
+    let probes: LiveProbes | undefined;
     try {
       const { record } = await runExperiment({
         plan,
@@ -76,11 +78,14 @@ export class Runner {
         signal: AbortSignal.any([stop.signal, quitting]),
         onOpened: ({ id }) => {
           view = new LiveView({ id, name, target: launcher.description }, plan);
+          probes = new LiveProbes(this.context, id);
           [this.#view, this.#stop, this.#series] = [view, stop, NO_SERIES];
           this.#send();
           onStarted(id);
         },
+        onProbesOpen: (control) => probes?.open(control),
         onEvent: (event) => {
+          probes?.add(event);
           view?.add(event);
           if (event.type !== 'log') this.#timer ??= setTimeout(() => this.#send(), UPDATE_MS);
         },
@@ -90,6 +95,7 @@ export class Runner {
       view?.end({ outcome: 'failed', problems: [...problemsOf(error)] });
       throw error;
     } finally {
+      probes?.close();
       if (view) this.#send();
     }
   }

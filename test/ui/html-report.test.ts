@@ -35,7 +35,7 @@ describe.skipIf(lacks('chromium'))('the HTML report in a browser', () => {
     const page = await openReport(folder);
     expect(await page.locator('.stats .value').first().textContent()).toBe(throughput);
     expect(await page.locator('.badge').allTextContents()).toEqual(['Passed', 'tcp: not RDMA']);
-    expect(await page.locator('figcaption h2').allTextContents()).toEqual([
+    expect(await page.locator('figcaption h2', { hasNotText: /^Probe / }).allTextContents()).toEqual([
       'Throughput over time',
       'Latency over time',
       'Latency by percentile',

@@ -7,6 +7,7 @@ import type { RunOutcome, RunRecord, Totals } from '../../../proto/run-record.ts
 import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
 import { differencesAmong } from '../../hosts/diagnosis/differences.ts';
 import { describeDifferences, inventoryTables } from '../../hosts/diagnosis/digest.ts';
+import { probeChartsOf } from '../../probes/stored-charts.ts';
 import { figureSections } from '../figure-sections.ts';
 import { paced } from '../pace.ts';
 import { flowsOf } from '../queue-pairs.ts';
@@ -27,6 +28,7 @@ import {
   table,
 } from './page.ts';
 import { flowMaps, percentileChart, seriesCharts, slowestFlows } from './run-charts.ts';
+import { errorCountersSection, probeFigures } from './run-probes.ts';
 
 const ROOM = { patterns: 16, followers: 1024 };
 const MOST_INVENTORY_ROWS = 100;
@@ -149,6 +151,7 @@ export async function* runReport(run: StoredRun): AsyncGenerator<string> {
     record.cluster ? headline(record.cluster) : notice('No figures', 'warning', ['Nothing was measured.']),
     notice('Warnings', 'warning', warningTexts(record)),
     charts([...seriesCharts(record, series), percentileChart(record), ...flowMaps(record, flows)]),
+    errorCountersSection(record),
     section('About this run', facts(about(record)), reading.length > 0 && note(reading.join(' '))),
     figureSections(record, ROOM).map((one) =>
       section(
@@ -158,6 +161,7 @@ export async function* runReport(run: StoredRun): AsyncGenerator<string> {
       ),
     ),
     slowestFlows(record, flows),
+    probeFigures(await probeChartsOf(run), series),
     hostsSection(record),
     config !== '' && section('Config, as it ran', preformatted(config)),
   ]);

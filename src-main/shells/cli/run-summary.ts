@@ -1,5 +1,5 @@
 // A run's summary, as lines for people.
-import { errorSummary } from '../../../proto/probe-facts.ts';
+import { errorSummary, MOVED_COLUMNS } from '../../../proto/probe-facts.ts';
 import { describeProblem } from '../../../proto/problem.ts';
 import { aboutRun, type Fact, legend } from '../../../proto/run-facts.ts';
 import { warningTexts } from '../../../proto/run-labels.ts';
@@ -23,22 +23,13 @@ function errorCounterLines({ errorCounters }: RunRecord, paint: Paint, width: nu
   const summary = errorSummary(errorCounters);
   if (!summary) return [];
   const { rows, notes } = summary;
-  const cells = rows.slice(0, NOTICES_SHOWN).map(({ host, kind, counters }) => [host, kind, counters]);
+  const columns = MOVED_COLUMNS.map((title) => ({ title }));
   const more = rows.length > NOTICES_SHOWN ? [`${rows.length - NOTICES_SHOWN} more rows, in run.json.`] : [];
   const lines = [
-    ...(rows.length > 0
-      ? table(
-          ['Host', 'what', 'counters'].map((title) => ({ title })),
-          cells,
-          paint,
-        )
-      : []),
+    ...(rows.length > 0 ? table(columns, rows.slice(0, NOTICES_SHOWN), paint) : []),
     ...[...more, ...notes].flatMap((note) => wrap(printable(note), width - 2)),
   ];
-  return [
-    paint('bold', rows.length > 0 ? 'Error counters that moved' : 'Error counters'),
-    ...lines.map((line) => `  ${line}`),
-  ];
+  return [paint('bold', summary.title), ...lines.map((line) => `  ${line}`)];
 }
 
 export function summaryLines(record: RunRecord, path: string, paint: Paint, width: number): string[] {

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { LiveRun } from '../../../proto/api/runs.ts';
 import { NS_PER_SECOND } from '../../../proto/duration.ts';
 import type { SeriesPoint } from '../../../proto/live-series.ts';
@@ -8,9 +8,12 @@ import { formatCount, formatGbps, formatOpsPerSecond } from '../../../proto/unit
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
+import { Segmented } from '../../ui/fields.tsx';
 import { Screen, Stat, Stats } from '../../ui/layout.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
+import { Loaded } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
+import { ProbesView, useProbes } from '../probes/probes-view.tsx';
 import { ErrorsChart, LatencyChart, OutstandingChart, ThroughputChart } from '../results/charts/series-charts.tsx';
 import { endSecondOf } from '../results/charts/time-axis.ts';
 import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../results/parts/badges.tsx';
@@ -90,6 +93,19 @@ export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
   const devices = [...new Set(followers.flatMap(({ device }) => device ?? []))];
   const charts = { series, endSecond, patterns, followers, runName: markedName(name, devices) };
   const showsCharts = isOver ? last !== undefined : followers.length > 0;
+  const probes = useProbes(id);
+  const [part, setPart] = useState('traffic');
+  const hasMoved = probes.value?.errorCounters.some(({ moved }) => moved.length > 0);
+  const parts = [
+    { value: 'traffic', label: 'Traffic' },
+    { value: 'probes', label: hasMoved ? 'Probes: errors counted' : 'Probes' },
+  ];
+  const actions = (
+    <>
+      <Segmented label="What to watch" value={part} options={parts} onChange={setPart} />
+      <Actions run={run} />
+    </>
+  );
   const detail = (
     <>
       <span role="status" className="row">
@@ -100,12 +116,14 @@ export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
     </>
   );
   return (
-    <Screen title={name} detail={detail} actions={<Actions run={run} />} flush>
+    <Screen title={name} detail={detail} actions={actions} flush>
       <div className="live">
         <PhaseStrip run={run} />
         <Cause id={id} problems={run.problems} />
         {isOver ? <Totals run={run} last={last} /> : <LastSecond run={run} last={last} />}
-        {showsCharts ? (
+        {part === 'probes' ? (
+          <Loaded query={probes}>{(view) => <ProbesView id={id} view={view} traffic={charts} />}</Loaded>
+        ) : showsCharts ? (
           <div className="live-grid grow">
             <ThroughputChart {...charts} />
             <LatencyChart {...charts} isFinal={isOver} />

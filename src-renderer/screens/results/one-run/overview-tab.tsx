@@ -19,6 +19,7 @@ import { Panel } from '../../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../../ui/notice.tsx';
 import { Loading } from '../../../ui/states.tsx';
 import { RunVerdict } from '../../analysis/verdict-view.tsx';
+import { ErrorCounters } from '../../probes/error-counters.tsx';
 import { HeatMap } from '../charts/heat-map.tsx';
 import { type Curve, PercentileChart } from '../charts/percentile-chart.tsx';
 import { ErrorsChart, LatencyChart, OutstandingChart, patternName, ThroughputChart } from '../charts/series-charts.tsx';
@@ -174,6 +175,7 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
         </Notice>
       )}
       <Warnings texts={warningTexts(record)} />
+      <ErrorCounters ports={record.errorCounters} />
       <Charts run={run} />
       <Panel title="About this run">
         <Facts facts={[...aboutRun(record), [isFile ? 'File' : 'Folder', path]]} />

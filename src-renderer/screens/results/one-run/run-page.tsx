@@ -12,6 +12,7 @@ import { Tabs } from '../../../ui/tabs.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
 import { RangeTab } from '../../analysis/range-tab.tsx';
 import { TimelineTab } from '../../analysis/timeline-tab.tsx';
+import { ProbesTab } from '../../probes/probes-view.tsx';
 import { offerAgain } from '../../run/set-up-store.ts';
 import { DeviceBadge, OutcomeBadge } from '../parts/badges.tsx';
 import { UnderResults } from '../parts/crumbs.tsx';
@@ -28,6 +29,7 @@ const tabs = [
   { value: 'queue-pairs', label: 'Queue pairs', View: QueuePairsTab },
   { value: 'range', label: 'Time range', View: RangeTab },
   { value: 'timeline', label: 'Timeline', View: TimelineTab },
+  { value: 'probes', label: 'Probes', View: ProbesTab },
   { value: 'config', label: 'Config', View: ConfigTab },
   { value: 'hosts', label: 'Hosts', View: HostsTab },
   { value: 'logs', label: 'Logs', View: LogsTab },
@@ -43,6 +45,8 @@ const exportChoices: ({ label: string; note: string } & Omit<ArgsOf<'runs.export
   },
   { label: 'CSV: queue pairs', note: 'A row for each queue pair and operation', format: 'csv', table: 'queue-pairs' },
   { label: 'CSV: seconds', note: 'The series, with every second', format: 'csv', table: 'seconds' },
+  { label: 'CSV: probes', note: 'Every value of every probe', format: 'csv', table: 'probes' },
+  { label: 'Probes as JSON', note: 'With their definitions', format: 'json', table: 'probes' },
   { label: 'JSON', note: 'The ResultReport, as ProtoJSON', format: 'json' },
   { label: 'Text format', note: 'The ResultReport, as VerbsMarks writes it', format: 'textpb' },
 ];
