@@ -23,6 +23,14 @@ export interface Meter {
   receivedBytes: number;
 }
 
+const sharedBytes = new WeakMap<object, Buffer>();
+
+/** Marks a reply that many callers get, so that it is encoded only once. */
+export function sharedReply<Name extends UnaryMethod>(name: Name, reply: Init<ReplyOf<Name>>): Init<ReplyOf<Name>> {
+  sharedBytes.set(reply as object, definitionOf(name).responseSerialize(reply));
+  return reply;
+}
+
 export function serve(server: Server, name: Method, handler: UntypedHandleCall, meter?: Meter): void {
   const definition = definitionOf(name);
   const metered: typeof definition = {
@@ -32,7 +40,7 @@ export function serve(server: Server, name: Method, handler: UntypedHandleCall, 
       return definition.requestDeserialize(bytes);
     },
     responseSerialize: (message) => {
-      const bytes = definition.responseSerialize(message);
+      const bytes = sharedBytes.get(message as object) ?? definition.responseSerialize(message);
       if (meter) meter.sentBytes += bytes.length;
       return bytes;
     },

@@ -44,8 +44,9 @@ function readGreeting(stdout: Readable): Promise<string> {
 function connectionOf({ stdin, stdout }: AgentProcess): Duplex {
   const connection = new Duplex({
     read: () => void stdout.resume(),
+    // HTTP/2 writes many small pieces at once, and each would be a system call or an SSH packet.
     // A failed write means that the agent is gone, which `ended` explains better.
-    write: (chunk: Buffer, _encoding, done) => void stdin.write(chunk, () => done()),
+    writev: (pieces, done) => void stdin.write(Buffer.concat(pieces.map(({ chunk }) => chunk as Buffer)), () => done()),
   });
   stdout.on('data', (chunk: Buffer) => {
     if (!connection.destroyed && !connection.push(chunk)) stdout.pause();

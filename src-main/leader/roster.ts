@@ -1,8 +1,9 @@
 // Who is in the quorum, and under which id.
 import { hostOf } from '../../proto/by-hand.ts';
-import type { LeaderConfig, QuorumRequest } from '../../proto/generated/messages.ts';
-import { CallRefused } from '../../proto/rpc-server.ts';
-import { StatusCode } from '../../proto/status.ts';
+import type { Init } from '../../proto/codec.ts';
+import type { LeaderConfig, QuorumRequest, QuorumResponse } from '../../proto/generated/messages.ts';
+import { CallRefused, sharedReply } from '../../proto/rpc-server.ts';
+import { OK, StatusCode } from '../../proto/status.ts';
 import { deferred } from '../../proto/waiting.ts';
 import type { FollowerIdentity } from './run-events.ts';
 
@@ -14,6 +15,7 @@ interface Seeker {
 export class Roster {
   private seekers: Seeker[] = [];
   private readonly complete = deferred<FollowerIdentity[]>();
+  private answer: Promise<Init<QuorumResponse>> | undefined;
   private closed = false;
   private readonly config: LeaderConfig;
   private readonly expected: readonly FollowerIdentity[] | undefined;
@@ -27,6 +29,19 @@ export class Roster {
   /** In id order. */
   get formed(): Promise<FollowerIdentity[]> {
     return this.complete.promise;
+  }
+
+  /** The same for everyone. It names everyone, so making it for each would take quadratic time. */
+  get reply(): Promise<Init<QuorumResponse>> {
+    this.answer ??= this.formed.then((identities) => {
+      const followers = identities.map(({ id, address, alias }) => ({
+        followerId: id,
+        httpServerAddress: address,
+        followerAlias: alias,
+      }));
+      return sharedReply('SeekQuorum', { status: OK, followers });
+    });
+    return this.answer;
   }
 
   get joined(): number {

@@ -61,19 +61,15 @@ function verbsMarks(
   current: CurrentRun,
 ): Handlers<'SeekQuorum' | 'GetReady' | 'StartExperiment' | 'Heartbeat' | 'FinishExperiment'> {
   return {
-    SeekQuorum: (request, call) =>
-      inReply(async () => {
+    SeekQuorum: async (request, call) => {
+      try {
         const { roster } = runOf(current);
         roster.admit(request, call);
-        const followers = await roster.formed;
-        return {
-          followers: followers.map(({ id, address, alias }) => ({
-            followerId: id,
-            httpServerAddress: address,
-            followerAlias: alias,
-          })),
-        };
-      }),
+        return await roster.reply;
+      } catch (error) {
+        return { status: refusalOf(error) };
+      }
+    },
 
     GetReady: ({ followerId }) =>
       inReply(async () => {

@@ -5,6 +5,8 @@ import type { Problem } from '../../proto/problem.ts';
 import { cannotWrite } from './files.ts';
 
 const MAX_BACKLOG_BYTES = 256 * 1024 * 1024;
+/** A thousand followers each append every second, and opening a file for each line would be much of the leader's work. */
+const GATHER_MS = 50;
 
 /** Writes a run's files in the background, one at a time, so that a thousand logs hold no descriptors. */
 export class FolderWriter {
@@ -12,6 +14,9 @@ export class FolderWriter {
   private readonly madeFolders = new Set<string>();
   /** Never written again, so that only a file's last line can be torn. */
   private readonly tornFiles = new Set<string>();
+  /** The files with a backlog whose writing is not yet in the queue. */
+  private readonly gathering: string[] = [];
+  private gatherTimer: NodeJS.Timeout | undefined;
   private backlogBytes = 0;
   private queue = Promise.resolve();
   /** The first failure. Nothing more is taken for appending after it. */
@@ -32,18 +37,31 @@ export class FolderWriter {
       this.fail(new Error('the disk does not keep up with the results'));
       return;
     }
-    if (!this.backlog.has(name)) this.enqueue(() => this.writeBacklog(name));
+    if (!this.backlog.has(name)) this.gathering.push(name);
+    this.gatherTimer ??= setTimeout(() => this.endGathering(), GATHER_MS);
     entryOf(this.backlog, name, () => []).push(bytes);
   }
 
   /** Does some other writing in its turn, even after a failure. */
   enqueue(write: () => Promise<void>): void {
-    this.queue = this.queue.then(write).catch((error: unknown) => this.fail(error));
+    this.endGathering();
+    this.chain(write);
   }
 
   /** Resolves once everything asked for so far is written or has failed. */
   flushed(): Promise<void> {
+    this.endGathering();
     return this.queue;
+  }
+
+  private chain(write: () => Promise<void>): void {
+    this.queue = this.queue.then(write).catch((error: unknown) => this.fail(error));
+  }
+
+  private endGathering(): void {
+    clearTimeout(this.gatherTimer);
+    this.gatherTimer = undefined;
+    for (const name of this.gathering.splice(0)) this.chain(() => this.writeBacklog(name));
   }
 
   private async writeBacklog(name: string): Promise<void> {
