@@ -3,6 +3,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const oneFlow = { explicitTraffic: { flows: [{ initiator: 0, target: 1 }] } };
+export const ring = (size) => ({
+  explicitTraffic: { flows: Array.from({ length: size }, (_, id) => ({ initiator: id, target: (id + 1) % size })) },
+});
+export const perSecondStatistics = { metricsCollection: { enablePerSecondStats: true } };
 export const bandwidth = (more = {}) => ({ bandwidthTraffic: { initiator: 0, target: 1, ...more } });
 export const pingPong = (more = {}) => ({ pingpongTraffic: { initiator: 0, target: 1, ...more } });
 

@@ -1,12 +1,12 @@
 // A small cluster in network namespaces: each host has a real sshd, a shaped link to one bridge, and a free link
 // to another for SSH. It all lives in a user namespace, so it needs no root and changes nothing on the machine.
-import { execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile, spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
 import { cliPath } from './cli.ts';
+import { holdNetwork } from './network-holder.mjs';
 import { lacksSshd, sshLab } from './sshd.ts';
 import { lacks, skipBecause } from './tools.ts';
 
@@ -25,24 +25,21 @@ export function lacksNamespaces(): boolean {
 }
 
 /** A network namespace, which lasts until the test or this process ends. */
-async function holdNetwork([program, ...args]: string[]) {
-  const holder = spawn(program, [...args, 'sh', '-c', 'echo; exec cat']);
-  onTestFinished(() => void holder.kill());
-  await once(holder.stdout, 'data');
-  const enter = ['nsenter', '-t', String(holder.pid), '-U', '-n', '--preserve-credentials'];
-  const run = (script: string) => execFileSync(enter[0], [...enter.slice(1), 'sh', '-ec', script], { env });
-  return { pid: holder.pid, enter, run };
+async function testNetwork(command: string[]) {
+  const network = await holdNetwork(command);
+  onTestFinished(network.release);
+  return network;
 }
 
 /** Hosts n1, n2 and so on, whose links each carry `mbps` both ways. */
 export async function namespaceCluster(count: number, mbps: number) {
   const lab = sshLab();
-  const hub = await holdNetwork(['unshare', '-rn']);
+  const hub = await testNetwork(['unshare', '-rn']);
   hub.run(`ip link add fabric up type bridge; ip link add ssh up type bridge
     ip address add 198.51.100.254/24 dev ssh; ip link set lo up`);
   const addHost = async (number: number) => {
     const [name, address] = [`n${number}`, `192.0.2.${number}`];
-    const own = await holdNetwork([...hub.enter, 'unshare', '-n']);
+    const own = await testNetwork([...hub.enter, 'unshare', '-n']);
     hub.run(`ip link add ${name} mtu ${MTU_BYTES} type veth peer name eth1 mtu ${MTU_BYTES} netns ${own.pid}
       ip link add ${name}-ssh type veth peer name eth0 netns ${own.pid}
       ip link set ${name} master fabric up; ip link set ${name}-ssh master ssh up; ${shaping(name, mbps)}`);

@@ -1,0 +1,61 @@
+// `verbslab run`, with stand-ins for agents: FOLDER AGENT_FOLDER. The config and the bundles are in FOLDER.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { AGENT_GREETING, AGENT_NAME_LENGTH } from '../../../proto/commands.ts';
+import { loadConfigFile } from '../../../src-main/experiment/config-file.ts';
+import { planExperiment } from '../../../src-main/experiment/plan.ts';
+import { runExperiment } from '../../../src-main/results/run-experiment.ts';
+import { concludeRun, progressView } from '../../../src-main/shells/cli/run-view.ts';
+
+const [folder, agentFolder] = process.argv.slice(2);
+let crowd;
+
+async function seat(index, context) {
+  const server = createServer().listen(join(folder, String(index)));
+  const [socket] = await once(server, 'connection');
+  server.close();
+  socket.unshift(Buffer.from(AGENT_GREETING + String(index).padStart(AGENT_NAME_LENGTH)));
+  const ended = new Promise((resolve) => {
+    for (const event of ['finish', 'close']) socket.on(event, () => resolve({ kind: 'lost', message: 'went away.' }));
+  });
+  const alias = `n${index}`;
+  const process = { stdin: socket, stdout: socket, stderr: Readable.from([]), ended, kill: async () => {} };
+  return {
+    alias,
+    host: alias,
+    settings: { device: 'tcp', address: '127.0.0.1' },
+    agent: await context.adopt(process, alias),
+  };
+}
+
+const launcher = {
+  description: 'stand-ins',
+  launch(context) {
+    const seats = Array.from({ length: context.groupSize }, (_, index) => seat(index, context));
+    const words = [join(folder, 'stand-in-crowd.cjs'), folder, context.groupSize, agentFolder];
+    crowd = spawn(process.execPath, words, { stdio: 'inherit', env: { ...process.env, NODE_OPTIONS: '' } });
+    crowd.on('exit', (status) => status && process.exit(status));
+    return Promise.all(seats);
+  },
+  close: async () => void crowd.kill(),
+};
+
+void loadConfigFile(join(folder, 'experiment.json')).then(async ({ config, warnings }) => {
+  const plan = planExperiment(config);
+  const { onEvent, close } = progressView(plan);
+  const { signal } = new AbortController();
+  const request = {
+    plan,
+    launcher,
+    warnings,
+    name: 'stand-ins',
+    folder: join(folder, 'run'),
+    tags: [],
+    signal,
+    onEvent,
+  };
+  concludeRun(await runExperiment(request).finally(close), {});
+});

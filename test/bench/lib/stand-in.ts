@@ -1,0 +1,105 @@
+// A follower with no engine. It makes the calls that an agent makes, in their order, with made-up figures.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HELD_CALL_MS, type RpcClient } from '../../../agent/protocol/client.ts';
+import { measureClockOffset } from '../../../agent/protocol/clock-offset.ts';
+import { Heartbeat } from '../../../agent/protocol/heartbeat.ts';
+import { throughputOf } from '../../../agent/traffic/measurements.ts';
+import { LatencyKind, MeetingPoint, RdmaOp, Stage, WindowEnd } from '../../../proto/generated/messages.ts';
+import { Histogram, toLatencyResult } from '../../../proto/histogram.ts';
+import { OK } from '../../../proto/status.ts';
+import { VERSION } from '../../../proto/version.ts';
+
+const OPERATIONS_A_SECOND = 100_000;
+const [op, sizeBytes] = [RdmaOp.RDMA_OP_WRITE, 64];
+const held = { timeoutMs: HELD_CALL_MS };
+const nowNs = () => performance.now() * 1e6;
+
+// From 2 to 20 µs, which fills as many buckets as a real fabric does.
+const second = new Histogram();
+for (let index = 0; index < OPERATIONS_A_SECOND; index++)
+  second.record(Math.round(2000 * 10 ** (index / OPERATIONS_A_SECOND)));
+const oneSecond = second.toData();
+const latency = toLatencyResult(second.summary());
+const rate = (index = 0) => throughputOf(OPERATIONS_A_SECOND, OPERATIONS_A_SECOND * sizeBytes, 1e9, index);
+
+function overSeconds(seconds) {
+  const counts = oneSecond.counts.map((count) => count * seconds);
+  const whole = { ...oneSecond, counts, sumNs: oneSecond.sumNs * seconds };
+  return { op, sizeBytes, operations: OPERATIONS_A_SECOND * seconds, latency: whole };
+}
+
+async function setUp(leader: RpcClient, followerId, settings, inventory) {
+  const introduction = {
+    version: VERSION,
+    inventoryJson: JSON.stringify(inventory),
+    settingsJson: JSON.stringify(settings),
+  };
+  const briefing = await leader.call('Introduce', { followerId, ...introduction }, held);
+  const [{ queuePairs, trafficCharacteristics }] = (await leader.call('GetReady', { followerId }, held))
+    .perFollowerTrafficPatterns;
+  const endpoints = queuePairs.map(({ peer, queuePairId }) => ({
+    peerId: peer,
+    attributes: {
+      gid: Buffer.alloc(16, 1),
+      queuePairId,
+      qpNum: queuePairId,
+      addr: 2 ** 40,
+      rkeys: [1],
+      mtuBytes: 4096,
+    },
+  }));
+  const theirs = await leader.call('ExchangeEndpoints', { followerId, endpoints }, held);
+  if (theirs.endpoints.length !== endpoints.length) throw new Error('A queue pair has no other end.');
+  if (briefing.meetWhenConnected) await leader.call('Meet', { followerId, point: MeetingPoint.POINT_CONNECTED }, held);
+  const clock = await measureClockOffset(leader, nowNs, new AbortController().signal);
+  const paths = briefing.pathPeerIds.map((peerId) => ({ peerId, smallArrived: true, fullSizeArrived: true }));
+  const live = leader.streamLive();
+  const [{ startNs }] = await Promise.all([
+    leader.call('AwaitStart', { followerId, ...clock, paths, granted: [{ queuePairs: queuePairs.length }] }, held),
+    leader.call('StartExperiment', { followerId, status: OK }, held),
+  ]);
+  const { queuePairId } = queuePairs.find(({ isInitiator }) => isInitiator);
+  return { startNs, live, queuePairId, seconds: trafficCharacteristics.experimentTime.seconds };
+}
+
+export async function standIn(leader: RpcClient, { alias, address, settings }, inventory) {
+  const { followers } = await leader.call('SeekQuorum', { httpServerAddress: address, followerAlias: alias }, held);
+  const { followerId } = followers.find(({ httpServerAddress }) => httpServerAddress === address);
+  // A run that the leader has ended fails the next call.
+  const heartbeat = new Heartbeat(leader, followerId, () => {});
+  heartbeat.start();
+  const { startNs, live, queuePairId, seconds } = await setUp(leader, followerId, settings, inventory);
+
+  for (let index = 0; index < seconds; index++) {
+    await sleep(Math.max(0, (startNs - nowNs()) / 1e6 + (index + 1) * 1000));
+    const interval = {
+      stage: Stage.STAGE_WINDOW,
+      index,
+      startNs: index * 1e9,
+      lengthNs: 1e9,
+      tallies: [overSeconds(1)],
+    };
+    live.stream.write({ followerId, intervals: [interval] });
+    const statsPerSecond = { statistics: [{ throughput: rate(index), latency, outstandingOps: 8 }] };
+    const perOpTypeSizeCurrentStats = [{ opType: op, opSize: sizeBytes, statsPerSecond }];
+    heartbeat.carry({ globalTrafficId: 0, queuePairCurrentStats: [{ queuePairId, perOpTypeSizeCurrentStats }] });
+  }
+
+  await leader.call('Meet', { followerId, point: MeetingPoint.POINT_SENT }, held);
+  live.stream.end();
+  await Promise.all([heartbeat.flush(), live.ended]);
+  const tally = overSeconds(seconds);
+  const window = { windowNs: seconds * 1e9, windowEnd: WindowEnd.WINDOW_END_TIME, completed: tally.operations };
+  const detail = { ...window, initiates: true, latencyKind: LatencyKind.LATENCY_POST_TO_COMPLETION, tallies: [tally] };
+  await leader.call('ReportDetail', { followerId, patterns: [detail] }, held);
+  const figures = { throughput: rate(), latency };
+  const perOpTypeSizeResults = [{ ...figures, opCode: op, opSize: sizeBytes, numSuccessfulOps: tally.operations }];
+  const perQueuePairResults = [{ queuePairId, perOpTypeSizeResults }];
+  const perTrafficResults = [{ ...figures, status: OK, numCompletions: tally.operations, perQueuePairResults }];
+  await leader.call(
+    'FinishExperiment',
+    { ...figures, followerId, followerAlias: alias, status: OK, perTrafficResults },
+    held,
+  );
+  heartbeat.stop();
+}
