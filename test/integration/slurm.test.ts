@@ -74,9 +74,9 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
   }
   const runIn = async (...how: Parameters<typeof startIn>) => (await startIn(...how))();
 
-  async function midRun() {
+  async function midRun(env = {}) {
     const { args, saved } = experiment({ seconds: 120 });
-    const ended = await startIn('n[01-02]', args);
+    const ended = await startIn('n[01-02]', args, env);
     const series = join(saved().folder, 'series.ndjson');
     await expect
       .poll(() => existsSync(series) && readFileSync(series, 'utf8').split('\n').length, { timeout: 40_000 })
@@ -155,6 +155,14 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
     const { record } = saved();
     expect(record.problems[0]).toMatchObject({ kind: 'lost', host: 'n02', message: expect.stringMatching(cause) });
     expect(record.cluster.operations).toBeGreaterThan(0);
+  });
+
+  test('a node that falls silent is named, and its task is ended', async () => {
+    // Such a node cannot remove its own folder.
+    const { ended, saved } = await midRun({ TMPDIR: scratchFolder() });
+    for (const { pid, node } of ours()) if (node === 'n02') process.kill(pid, 'SIGSTOP');
+    expect((await ended()).status).toBe(1);
+    expect(saved().record.problems[0]).toMatchObject({ kind: 'lost', host: 'n02' });
   });
 
   test('no command line or environment holds the token, and a killed leader leaves nothing', async () => {
