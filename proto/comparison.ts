@@ -62,7 +62,7 @@ export const basisNotes: Record<Comparison['basis'], string> = {
 };
 
 function signed(amount: number, format: (size: number) => string): string {
-  return `${amount < 0 ? '−' : '+'}${format(Math.abs(amount))}`;
+  return `${amount < 0 ? '−' : amount > 0 ? '+' : ''}${format(Math.abs(amount))}`;
 }
 
 /** The difference and its interval in words: as a share of A, unless A is 0. */

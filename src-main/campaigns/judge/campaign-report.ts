@@ -51,7 +51,7 @@ function chartsOf({ title, result, x, lines }: Plot): Content[] {
   const all = lines.map(({ label, points }) => {
     const means = new Map(points.map((point) => [point.x.text, point.mean]));
     return {
-      name: label || 'mean',
+      name: label || 'mean of the trials',
       points: x.values.map(({ text }, index) => [index, means.get(text) ?? null] as const),
       bars: points.flatMap(({ x: { text }, interval }) => (interval ? { x: indexOf.get(text) ?? 0, ...interval } : [])),
     };

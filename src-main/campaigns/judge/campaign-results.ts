@@ -2,7 +2,6 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CampaignPoint, StoredCampaign } from '../../../proto/campaign-record.ts';
 import type { CampaignResults, CombinationResults, TrialResults } from '../../../proto/campaign-results.ts';
-import { sumOf } from '../../../proto/collections.ts';
 import { groupBy } from '../../../proto/fabric/groups.ts';
 import { type Figure, figureKey, figuresOf } from '../../../proto/figures.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
@@ -31,11 +30,10 @@ async function measuredIn(folder: string, runId: string | null): Promise<Measure
   return measured;
 }
 
-/** Commands run one after another, and each is over when its slowest host is. */
+/** Timed commands run side by side, so they are over when the slowest is. */
 function commandFigures({ commandTimes }: CampaignPoint): Figure[] {
-  const commands = [...groupBy(commandTimes, ({ command }) => command).values()];
-  const value = sumOf(commands, (hosts) => Math.max(...hosts.map(({ elapsedNs }) => elapsedNs)));
-  return commands.length > 0 ? [{ result: 'command-time', patternId: null, measure: null, value }] : [];
+  const value = commandTimes.reduce((longestNs, { elapsedNs }) => Math.max(longestNs, elapsedNs), 0);
+  return commandTimes.length > 0 ? [{ result: 'command-time', patternId: null, measure: null, value }] : [];
 }
 
 async function trialOf(campaign: StoredCampaign, point: CampaignPoint): Promise<TrialResults> {
@@ -50,7 +48,7 @@ async function trialOf(campaign: StoredCampaign, point: CampaignPoint): Promise<
   }
 }
 
-export function estimatesOver(trials: readonly Pick<TrialResults, 'figures'>[]): CombinationResults['estimates'] {
+function estimatesOver(trials: readonly Pick<TrialResults, 'figures'>[]): CombinationResults['estimates'] {
   const all = trials.flatMap(({ figures }) => figures);
   return [...groupBy(all, figureKey).values()].map((alike) => {
     const { result, patternId, measure } = alike[0];

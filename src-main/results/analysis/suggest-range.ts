@@ -58,9 +58,9 @@ export async function suggestRange(run: StoredRun): Promise<ExplainedRange | nul
   ];
   const ends =
     cuts.length > 0
-      ? `It leaves out ${cuts.join(' and ')} of that, when throughput or median latency was unlike the rest.`
+      ? `It also leaves out ${cuts.join(' and ')} of that, when throughput or median latency was unlike the rest.`
       : sections.length < FEWEST_SECTIONS
         ? 'There are too few seconds to look for a longer warm-up.'
-        : 'Neither end of it stands out from the rest.';
-  return { startNs, endNs, notes: ['This is when every initiator was measuring.', ends] };
+        : 'Neither end of that stands out from the rest.';
+  return { startNs, endNs, notes: ['The suggestion keeps to the time when every initiator was measuring.', ends] };
 }

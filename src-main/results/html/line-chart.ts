@@ -62,10 +62,12 @@ export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineCha
   const xOf = (value: number): number => between(plot.left, plot.right, across.shareOf(value));
   const yOf = (value: number): number => between(plot.bottom, plot.top, up.shareOf(value));
 
-  const barOf = ({ x: along, low, high }: NonNullable<Line['bars']>[number]): string => {
+  const barOf = ({ x: along, low, high }: NonNullable<Line['bars']>[number], index: number): string => {
+    // Side by side, so that one line's bar does not hide another's.
+    const at = xOf(along) + 1.5 * (index - (lines.length - 1) / 2);
     const [from, to] = [Math.min(yOf(low), plot.bottom), Math.max(yOf(high), plot.top)];
     const caps = [yOf(low), yOf(high)].filter((end) => end === from || end === to);
-    return `M${xOf(along)} ${from}V${to}${caps.map((end) => `M${xOf(along)} ${end}m-3 0h6`).join('')}`;
+    return `M${at} ${from}V${to}${caps.map((end) => `M${at} ${end}m-3 0h6`).join('')}`;
   };
   const drawn = lines.map(({ points, bars = [] }, index) => {
     const isGap = (at: number): boolean => (points[at]?.[1] ?? null) === null;
@@ -76,7 +78,7 @@ export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineCha
       path += `${isGap(at - 1) ? 'M' : 'L'}${place}`;
       if (points.length <= MOST_DOTTED_POINTS || (isGap(at - 1) && isGap(at + 1))) dots += `M${place}h0`;
     }
-    return stroked(index, path, dots, bars.map(barOf).join(''));
+    return stroked(index, path, dots, bars.map((bar) => barOf(bar, index)).join(''));
   });
   const shades = shaded.map(({ name, from, until }) => {
     const width = Number((xOf(until) - xOf(from)).toFixed(1));

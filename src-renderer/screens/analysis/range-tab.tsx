@@ -54,7 +54,7 @@ function RangeForm({ span, suggested }: { span: Span; suggested: ExplainedRange 
       </Button>
       <p className="grow muted" role="status">
         {isValid
-          ? `Suggested: ${rangeLabel(suggested)}. ${suggested.notes.join(' ')}`
+          ? `${suggested.notes.join(' ')} That gives ${rangeLabel(suggested)}.`
           : 'Give two times in seconds, the earlier one first.'}
       </p>
     </form>

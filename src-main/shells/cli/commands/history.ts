@@ -94,7 +94,14 @@ async function showRange(run: StoredRun, wanted: Span | 'steady', json: boolean 
   const { range: used, record } = await analyseRange(run, span);
   const range = { ...used, notes: [...(suggested?.notes ?? []), ...used.notes] };
   if (json) return printJson({ folder: run.path, ...record, range });
-  printLines((paint) => [paint('bold', `Figures for ${rangeLabel(range)} of the traffic only.`), ...range.notes, '']);
+  printLines((paint) => [
+    paint(
+      'bold',
+      `Figures for ${rangeLabel(range)} of the traffic only. Warnings and error counters are of the whole run.`,
+    ),
+    ...range.notes,
+    '',
+  ]);
   printSummary(record, run.path);
 }
 

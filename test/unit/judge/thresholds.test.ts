@@ -1,0 +1,94 @@
+import { expect, test } from 'vitest';
+import { campaignResults } from '../../../src-main/campaigns/judge/campaign-results.ts';
+import { criteriaFor } from '../../../src-main/campaigns/judge/criteria.ts';
+import { judgeCampaign, judgeRun } from '../../../src-main/campaigns/judge/judge.ts';
+import { junitXml } from '../../../src-main/campaigns/judge/junit.ts';
+import { storedCampaign, storedRun } from '../../support/made-up-results.ts';
+import { lost, useScratchHome } from '../../support/made-up-run.ts';
+
+useScratchHome();
+
+const oneRun = [{ values: {}, patternIds: () => [0] }];
+const judged = async (run, thresholds, baseline) =>
+  judgeRun(run.record, await criteriaFor({ thresholds, baseline }, oneRun));
+const outcomes = ({ checks }) => Object.fromEntries(checks.map(({ threshold, met }) => [threshold, met]));
+
+test('a threshold holds by its unit and its operator, and never for a figure that was not measured', async () => {
+  const expected = {
+    'throughput>=90Gb/s': true,
+    'throughput > 90 Gb/s': false,
+    'throughput>=90001Mb/s': false,
+    'pattern0.worst-second>=85Gbps': false,
+    'ops>=90kop/s': true,
+    'p99.9<=0.1us': true,
+    'max<100ns': false,
+    'lost-datagrams<=0': false,
+    'burst-p99<=1s': false,
+  };
+  const verdict = await judged(await storedRun([80, 100]), Object.keys(expected));
+  expect(outcomes(verdict)).toEqual(expected);
+  expect(verdict.checks[2].message).toBe('Throughput was 90 Gb/s, and had to be at least 90.001 Gb/s.');
+  expect(verdict.checks[7]).toMatchObject({ value: null, message: 'Lost datagrams was not measured.' });
+});
+
+test('a relative threshold is held against the like figure of the baseline, or missed', async () => {
+  const { path } = await storedRun([100]);
+  const expected = { 'throughput>=95%': true, 'throughput>=97%': false, 'p50<=500%': false };
+  const verdict = await judged(await storedRun([96], { openLoop: true }), Object.keys(expected), path);
+  expect(outcomes(verdict)).toEqual(expected);
+  expect(verdict.checks[2].message).toContain('no like figure in the baseline');
+});
+
+test('a run that failed misses every threshold, is an error in JUnit, and is no baseline', async () => {
+  const run = await storedRun([100], { ending: lost(1), name: 'a<b>&"\u0001' });
+  const xml = junitXml(await judged(run, ['throughput>=1Gb/s']));
+  expect(xml).toContain('name="a&#60;b&#62;&#38;&#34; " tests="2" failures="1" errors="1"');
+  expect(xml).toContain('was killed by SIGKILL.</error>');
+  await expect(judged(run, ['ops>=1%'], run.path)).rejects.toThrow('cannot be a baseline');
+});
+
+test.each([
+  ['throughput', 'in quotes for the shell'],
+  ['througput>=1Gb/s', 'Did you mean throughput?'],
+  ['throughput>=90', 'needs a unit'],
+  ['throughput>=9GB/s', 'does not fit'],
+  ['throughput>=1,5Gb/s', 'does not fit'],
+  ['p99<=-1us', 'is not a threshold'],
+  ['p99<=110%', 'needs a baseline'],
+  ['pattern7.p99<=1us', 'names pattern 7'],
+  ['p99<=1us where size=64', 'applies to nothing'],
+  ['p99<=1us where size', 'PARAMETER=VALUE'],
+])('%s is refused', async (threshold, why) => {
+  await expect(criteriaFor({ thresholds: [threshold] }, oneRun)).rejects.toThrow(why);
+});
+
+test("every trial of a combination must meet a threshold, against the baseline's mean for the same values", async () => {
+  const baseline = await storedCampaign([
+    [{ size: 3 }, [1]],
+    [{ size: 2 }, [99, 101]],
+    [{ size: 1 }, [9, 11]],
+  ]);
+  const results = await campaignResults(
+    await storedCampaign([
+      [{ size: 1 }, [10, 12]],
+      [{ size: 2 }, [120, 94]],
+      [{ size: 3 }, [5, null]],
+    ]),
+  );
+  const thresholds = ['throughput>=95%', 'throughput>=50Gb/s where size=2'];
+  const { checks, failure } = judgeCampaign(
+    results,
+    await criteriaFor({ thresholds, baseline: baseline.record.id }, results.combinations),
+  );
+  expect(checks.map(({ subject, value, limit, met }) => [subject, value, limit, met])).toEqual([
+    ['size=1', 10, 9.5, true],
+    ['size=2', 94, 95, false],
+    ['size=2', 94, 50, true],
+    ['size=3', null, null, false],
+  ]);
+  expect(failure).toContain('was killed');
+  const other = [{ values: { size: { text: '9' } } }];
+  await expect(criteriaFor({ thresholds: ['ops>=1%'], baseline: baseline.folder }, other)).rejects.toThrow(
+    'no combination "size=9"',
+  );
+});
