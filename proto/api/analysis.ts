@@ -13,7 +13,7 @@ export const analysisApi = {
   timeline: call(z.object({ id })).returns<RunTimeline>(),
   /** Null for a run that has no stored seconds. */
   suggestRange: call(z.object({ id })).returns<ExplainedRange | null>(),
-  range: call(z.object({ id, startNs: z.number().min(0), endNs: z.number() })).returns<{
+  range: call(z.object({ id, startNs: z.number(), endNs: z.number() })).returns<{
     range: ExplainedRange;
     figures: Figure[];
   }>(),

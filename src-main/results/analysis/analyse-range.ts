@@ -26,13 +26,18 @@ const NOTES = {
   untimed: 'Some of its seconds hold no latencies, so the latencies cover only the others.',
 };
 
-async function gather(run: StoredRun, span: Span) {
+/** Buffers count only at an end where the range reaches beyond all that was measured. */
+async function gather(run: StoredRun, span: Span, measured: Span) {
+  const isLeftOut = (stage: Stage) =>
+    stage === Stage.STAGE_COOL_DOWN
+      ? span.endNs <= measured.endNs + SLACK_NS
+      : stage !== Stage.STAGE_WINDOW && span.startNs >= measured.startNs - SLACK_NS;
   const streams = new Map<string, { sum: IntervalSum; measuredNs: number }>();
   const worstSeconds = new Map<string, WorstSecond>();
   const notes = new Set<string>();
   for await (const { followerId, interval: whole } of intervalsOf(run)) {
     const interval = cutTo(whole, span);
-    if (!interval) continue;
+    if (!interval || isLeftOut(interval.stage)) continue;
     const key = `${followerId}/${interval.patternId}`;
     const stream = entryOf(streams, key, () => ({ sum: new IntervalSum(), measuredNs: 0 }));
     stream.sum.add(interval);
@@ -59,11 +64,20 @@ function owedNs({ outcome }: RunRecord, pattern: PatternRecord, whole: PartRecor
   return outcome === 'passed' ? 0 : overlapNs(planned, span);
 }
 
-export async function analyseRange(run: StoredRun, span: Span): Promise<RangeAnalysis> {
+/** An infinite end stands for that end of what was measured. */
+export async function analyseRange(run: StoredRun, wanted: Span): Promise<RangeAnalysis> {
   const { record } = run;
   if (record.outcome === 'running') throw inputError(`Run ${record.id} is still going on.`, 'Wait for it to end.');
-  if (span.endNs <= span.startNs) throw inputError('A time range must end after it starts.');
-  const { streams, worstSeconds, notes } = await gather(run, span);
+  if (wanted.endNs <= wanted.startNs) throw inputError('A time range must end after it starts.');
+  if (record.parts.every(({ source }) => source === 'result')) {
+    throw inputError(`Run ${record.id} has no stored seconds to analyse again.`);
+  }
+  const measured = hullOf(record.parts.map(spanOfPart));
+  const span = {
+    startNs: Number.isFinite(wanted.startNs) ? wanted.startNs : measured.startNs,
+    endNs: Number.isFinite(wanted.endNs) ? wanted.endNs : measured.endNs,
+  };
+  const { streams, worstSeconds, notes } = await gather(run, span, measured);
   const wholeParts = new Map(record.parts.map((part) => [`${part.followerId}/${part.patternId}`, part]));
   const members = record.patterns.flatMap((pattern) =>
     pattern.initiatorIds.map((followerId) => {
@@ -90,12 +104,7 @@ export async function analyseRange(run: StoredRun, span: Span): Promise<RangeAna
     });
   const parts = partsOf(members);
   if (parts.length === 0) {
-    const measured = record.parts.filter(({ source }) => source !== 'result').map(spanOfPart);
-    if (measured.length === 0) throw inputError(`Run ${record.id} has no stored seconds to analyse again.`);
-    throw inputError(
-      'That time range holds no stored traffic.',
-      `The run measured from ${rangeLabel(hullOf(measured))}.`,
-    );
+    throw inputError('That time range holds no stored traffic.', `The run measured from ${rangeLabel(measured)}.`);
   }
 
   const patterns: PatternRecord[] = [];

@@ -53,7 +53,7 @@ export function timeRange(text: string): Span | 'steady' {
   const ends = text.split('..').map((end) => end.trim());
   const nsOf = (end: string | undefined, open: number) =>
     end ? durationNsOf(/^[\d.]+$/.test(end) ? `${end}s` : end) : open;
-  const [startNs, endNs] = [nsOf(ends[0], 0), nsOf(ends[1], Number.POSITIVE_INFINITY)];
+  const [startNs, endNs] = [nsOf(ends[0], Number.NEGATIVE_INFINITY), nsOf(ends[1], Number.POSITIVE_INFINITY)];
   if (ends.length !== 2 || text.includes('...') || startNs === undefined || endNs === undefined) {
     throw new InvalidArgumentError('Give "steady", or a range such as 2s..8s, 30s.. or ..1m.');
   }

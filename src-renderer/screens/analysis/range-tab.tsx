@@ -35,7 +35,7 @@ function spanOf(from = '', to = ''): Span | null {
 }
 
 function RangeForm({ span, suggested }: { span: Span; suggested: ExplainedRange }): ReactNode {
-  const [from, setFrom] = useState(String(secondsOf(span.startNs)));
+  const [from, setFrom] = useState(String(secondsOf(Math.max(0, span.startNs))));
   const [to, setTo] = useState(String(secondsOf(span.endNs)));
   const isValid = spanOf(from, to) !== null;
   const submit = (event: FormEvent): void => {

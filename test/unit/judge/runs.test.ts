@@ -52,6 +52,8 @@ describe('a time range', () => {
     const run = await openFolder((await recordEvents(planOf(2, pattern), events, { ending: lost(1) })).folder);
     expect((await analyseRange(run, span(1, 3))).record.cluster).toMatchObject({ gbps: 2, partial: false });
     for (const late of [span(1, 5), span(3, 5)]) expect(figuresOf((await analyseRange(run, late)).record)).toEqual([]);
+    const open = await analyseRange(run, span(Number.NEGATIVE_INFINITY, 2));
+    expect(open.range).toEqual({ ...span(1, 2), notes: [] });
     const warm = await analyseRange(run, span(0, 2));
     expect(warm.record.cluster).toMatchObject({ gbps: 1.5, worstSecond: null });
     expect(warm.range.notes.join()).toContain('includes warm-up');
