@@ -40,7 +40,7 @@ export async function storedRun(gbps, { latencyNs = () => 100, events = [], open
 export async function storedCampaign(combinations, facts = {}) {
   const points = [];
   for (const [index, [given, trials, options]] of combinations.entries()) {
-    const entries = Object.entries(given);
+    const entries = Object.entries<string | number>(given);
     for (const [trial, gbps] of trials.entries()) {
       points.push({
         number: points.length + 1,

@@ -54,5 +54,6 @@ export function hostChanges(a: RunRecord, b: RunRecord): Change[] {
 
 export function deviceWarnings(a: Pick<RunRecord, 'devices'>, b: Pick<RunRecord, 'devices'>): string[] {
   const [ofA, ofB] = [a, b].map(({ devices }) => devicesLabel({ devices: devices.toSorted() }));
-  return ofA === ofB ? [] : [`The devices differ: A used ${ofA}, and B used ${ofB}.`];
+  const isKnown = a.devices.length > 0 && b.devices.length > 0;
+  return !isKnown || ofA === ofB ? [] : [`The devices differ: A used ${ofA}, and B used ${ofB}.`];
 }
