@@ -20,6 +20,14 @@ export const stageNames = {
 export type Stage = keyof typeof stageNames;
 export const stages = Object.keys(stageNames) as Stage[];
 
+/** For reading, not for a shell. Where each argument ends is plain, and no character is invisible. */
+export function commandText(args: readonly string[]): string {
+  return args
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)))
+    .join(' ')
+    .replaceAll(/\p{C}/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+}
+
 /** One configuration, apart from its config. */
 export const procedureSchema = z.object({
   /** Empty for the only one of a file that names none. */

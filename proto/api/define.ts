@@ -37,5 +37,10 @@ export function event<Payload>(): EventSpec<Payload> {
 export const noArgs = z.undefined();
 
 /** A file that the user chose. Main holds it, and a service reads it with `context.readPicked`. */
-export const pickedFile = z.object({ id: z.string(), name: z.string() });
+export const pickedFile = z.object({
+  id: z.string(),
+  name: z.string(),
+  /** Only the window knows it. A browser does not tell. */
+  folder: z.string().optional(),
+});
 export type PickedFile = z.infer<typeof pickedFile>;

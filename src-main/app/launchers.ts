@@ -10,18 +10,23 @@ import type { AppContext } from './context.ts';
 import { prompterOf } from './page-prompter.ts';
 
 /** Only the settings that were given, so that the result can be laid over the hosts' own. */
-function fabricOf({ fabric = {} }: RunTarget): FabricSettings {
+export function fabricOf({ fabric = {} }: RunTarget): FabricSettings {
   if (fabric.device !== undefined) deviceName(fabric.device);
   if (fabric.mtuBytes !== undefined) fabricNumber('mtuBytes', String(fabric.mtuBytes));
   return Object.fromEntries(Object.entries(fabric).filter(([, value]) => value !== undefined));
+}
+
+export async function listToRunOn(name: string): ReturnType<typeof loadHostList> {
+  const list = await loadHostList(name);
+  if (list.hosts.length > 0) return list;
+  throw inputError(`The list ${quoted(list.name)} has no hosts.`, 'Add some on the Hosts screen.');
 }
 
 /** Logins ask their questions through the page. */
 export async function launcherForTarget(context: AppContext, target: RunTarget): Promise<Launcher | SshLauncher> {
   const fabric = fabricOf(target);
   if (target.kind === 'local') return localLauncher(fabric);
-  const { name, hosts } = await loadHostList(target.name);
-  if (hosts.length === 0) throw inputError(`The list ${quoted(name)} has no hosts.`, 'Add some on the Hosts screen.');
+  const { name, hosts } = await listToRunOn(target.name);
   // Loaded only now, because the SSH library is slow to start.
   const { sshLauncher } = await import('../hosts/ssh-launcher.ts');
   return sshLauncher({ description: name, hosts, fabric, ssh: {}, prompter: prompterOf(context) });

@@ -10,6 +10,8 @@ import { findCampaign, isFinished } from './store.ts';
 const WATCH_MS = 300;
 
 export interface QueueOptions extends Omit<CampaignOptions, 'makesWay'> {
+  /** Rejects to keep a campaign from running, which is then trouble. */
+  admit?(campaign: StoredCampaign): Promise<void>;
   onCampaignStarted(campaign: StoredCampaign): void;
   /** Also when it makes way, and is `waiting` again. */
   onCampaignEnded(result: CampaignResult): void | Promise<void>;
@@ -39,6 +41,7 @@ function settle(id: string, fate: 'stays' | 'pauses' | 'leaves'): Promise<boolea
 
 async function runEntry(id: string, options: QueueOptions): Promise<CampaignResult> {
   const campaign = await findCampaign(id);
+  await options.admit?.(campaign);
   const cancelled = new AbortController();
   const watch = setInterval(() => {
     readQueue().then(

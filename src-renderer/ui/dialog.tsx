@@ -55,6 +55,8 @@ interface Question {
   message: string;
   /** The words on the button that goes ahead: "Delete". */
   action: string;
+  /** The words on the other, where "Cancel" would be unclear. */
+  refusal?: string;
 }
 
 const useQuestion = create<{ open: (Question & { answer: (yes: boolean) => void }) | null }>(() => ({ open: null }));
@@ -76,7 +78,7 @@ export function Questions(): ReactNode {
   if (!open) return null;
   const actions = (
     <>
-      <Button onClick={() => open.answer(false)}>Cancel</Button>
+      <Button onClick={() => open.answer(false)}>{open.refusal ?? 'Cancel'}</Button>
       <Button variant="danger" onClick={() => open.answer(true)}>
         {open.action}
       </Button>

@@ -12,6 +12,7 @@ const paths = {
   campaigns: 'M8 2 1.75 5.2 8 8.4l6.25-3.2zM1.75 8.1 8 11.3l6.25-3.2M1.75 11 8 14.2l6.25-3.2',
   fabric: 'M2 2h12v12H2zM6 2v12M10 2v12M2 6h12M2 10h12',
   play: 'M4.5 2.7v10.6L13 8z',
+  pause: 'M5.5 3v10M10.5 3v10',
   stop: 'M3.5 3.5h9v9h-9z',
   add: 'M8 3v10M3 8h10',
   close: 'm4 4 8 8M12 4l-8 8',

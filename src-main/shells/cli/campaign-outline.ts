@@ -1,6 +1,7 @@
 // What a campaign is going to do, for a terminal.
 import {
   type CampaignOverview,
+  commandText,
   type LocalCall,
   type Procedure,
   stageNames,
@@ -23,8 +24,7 @@ export function formatSpan(ns: number): string {
 }
 
 function callText({ args, timeLimitNs }: LocalCall, notes: readonly string[] = []): string {
-  const words = args.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)));
-  return `${words.join(' ')}  (${[...notes, `at most ${formatSpan(timeLimitNs)}`].join(', ')})`;
+  return `${commandText(args)}  (${[...notes, `at most ${formatSpan(timeLimitNs)}`].join(', ')})`;
 }
 
 function procedureLines(procedure: Procedure): string[] {

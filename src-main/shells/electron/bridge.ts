@@ -1,6 +1,6 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type BrowserWindow, dialog, ipcMain } from 'electron';
 import { z } from 'zod';
@@ -38,9 +38,10 @@ export function connectBridge(window: BrowserWindow, app: App): void {
     ].filter(({ name }) => name);
     const [path] = (await dialog.showOpenDialog(window, { title, filters, properties: ['openFile'] })).filePaths;
     if (!path) return null;
-    return app.pick(basename(path), createReadStream(path)).catch((error: unknown) => {
+    const file = await app.pick(basename(path), createReadStream(path)).catch((error: unknown) => {
       throw failure(error, `${path} could not be read`);
     });
+    return { ...file, folder: dirname(path) };
   });
 
   handle(ipcChannels.download, async (name, args) => {

@@ -3,7 +3,7 @@ import { defaultKeymap, history, historyKeymap, isolateHistory } from '@codemirr
 import { bracketMatching, indentOnInput } from '@codemirror/language';
 import { lintGutter, lintKeymap, setDiagnostics } from '@codemirror/lint';
 import { search, searchKeymap } from '@codemirror/search';
-import { StateEffect, StateField } from '@codemirror/state';
+import { type Extension, StateEffect, StateField } from '@codemirror/state';
 import {
   Decoration,
   type DecorationSet,
@@ -32,13 +32,26 @@ const lastFormChange = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-export function createEditor(parent: HTMLElement, doc: string, onChange: (text: string) => void): EditorView {
+const forConfigs = [
+  hoverHelp,
+  autocompletion({ icons: false }),
+  placeholder('Type a config, or pick a template from the library. Ctrl+Space completes.'),
+  EditorView.contentAttributes.of({ 'aria-label': 'Config text' }),
+];
+
+/** `subject` is what depends on the kind of file: its label, and help with its fields. */
+export function createEditor(
+  parent: HTMLElement,
+  doc: string,
+  onChange: (text: string) => void,
+  subject: Extension = forConfigs,
+): EditorView {
   return new EditorView({
     parent,
     doc,
     extensions: [
       configLanguage,
-      hoverHelp,
+      subject,
       lastFormChange,
       lintGutter(),
       lineNumbers(),
@@ -48,10 +61,8 @@ export function createEditor(parent: HTMLElement, doc: string, onChange: (text: 
       bracketMatching(),
       closeBrackets(),
       indentOnInput(),
-      autocompletion({ icons: false }),
       search({ top: true }),
       tooltips({ position: 'fixed' }),
-      placeholder('Type a config, or pick a template from the library. Ctrl+Space completes.'),
       // Tab only completes, and otherwise moves on, so that the keyboard is never trapped here.
       keymap.of([
         { key: 'Tab', run: acceptCompletion },
@@ -61,7 +72,6 @@ export function createEditor(parent: HTMLElement, doc: string, onChange: (text: 
         ...searchKeymap,
         ...lintKeymap,
       ]),
-      EditorView.contentAttributes.of({ 'aria-label': 'Config text' }),
       EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
     ],
   });

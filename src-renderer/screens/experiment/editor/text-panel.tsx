@@ -1,37 +1,10 @@
 import './editor.css';
 import type { EditorView } from '@codemirror/view';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { type Diagnostic, isError } from '../../../../proto/diagnostic.ts';
-import { counted } from '../../../../proto/units.ts';
-import { Icon } from '../../../ui/icon.tsx';
 import { Panel } from '../../../ui/layout.tsx';
-import { Badge } from '../../../ui/notice.tsx';
 import { changeDraft, useExperiment } from '../store.ts';
+import { DiagnosticCounts, DiagnosticList } from './diagnostics.tsx';
 import { createEditor, goTo, showDiagnostics, showText } from './editor.ts';
-
-function Verdict({ diagnostics }: { diagnostics: Diagnostic[] }): ReactNode {
-  const errors = diagnostics.filter(isError).length;
-  const warnings = diagnostics.length - errors;
-  return (
-    <div className="row" role="status">
-      {errors > 0 && (
-        <Badge tone="bad" icon="bad">
-          {counted(errors, 'error')}
-        </Badge>
-      )}
-      {warnings > 0 && (
-        <Badge tone="warning" icon="warning">
-          {counted(warnings, 'warning')}
-        </Badge>
-      )}
-      {diagnostics.length === 0 && (
-        <Badge tone="good" icon="check">
-          No problems
-        </Badge>
-      )}
-    </div>
-  );
-}
 
 /** Keeps an editor in step with the store, until the function that it returns is called. */
 function follow(view: EditorView): () => void {
@@ -68,27 +41,12 @@ export function TextPanel(): ReactNode {
     };
   }, []);
   return (
-    <Panel title="Text" detail={diagnostics && <Verdict diagnostics={diagnostics} />} flush>
+    <Panel title="Text" detail={diagnostics && <DiagnosticCounts diagnostics={diagnostics} />} flush>
       <div ref={host} className="config-editor" />
-      {diagnostics && diagnostics.length > 0 && (
-        <ul className="diagnostics" aria-label="Problems">
-          {diagnostics.map((diagnostic, index) => {
-            const tone = isError(diagnostic) ? 'bad' : 'warning';
-            return (
-              <li key={index} data-tone={tone}>
-                <button type="button" onClick={() => useExperiment.setState({ pointedAt: { ...diagnostic } })}>
-                  <Icon name={tone} />
-                  <span className="visually-hidden">{diagnostic.severity} at </span>
-                  <span className="mono muted">
-                    {diagnostic.line}:{diagnostic.column}
-                  </span>
-                  <span className="grow">{diagnostic.message}</span>
-                </button>
-              </li>
-            );
-          })}
-        </ul>
-      )}
+      <DiagnosticList
+        diagnostics={diagnostics ?? []}
+        onPoint={(diagnostic) => useExperiment.setState({ pointedAt: { ...diagnostic } })}
+      />
     </Panel>
   );
 }
