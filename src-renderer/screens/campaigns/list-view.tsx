@@ -1,0 +1,100 @@
+import type { ReactNode } from 'react';
+import type { Campaigns, ListedCampaign } from '../../../proto/api/campaigns.ts';
+import { localTime } from '../../../proto/run-facts.ts';
+import { navigate } from '../../shell/router.ts';
+import { Button } from '../../ui/button.tsx';
+import { Panel, Screen } from '../../ui/layout.tsx';
+import { Badge, ProblemList } from '../../ui/notice.tsx';
+import { EmptyState, Loaded } from '../../ui/states.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
+import { targetName } from '../results/parts/badges.tsx';
+import { textColumn } from '../results/parts/columns.ts';
+import { Warnings } from '../results/parts/troubles.tsx';
+import { describeCounts, Meter, StateBadge } from './parts.tsx';
+import { useCampaigns } from './queries.ts';
+import { QueuePanel } from './queue-panel.tsx';
+
+const outcomeOf = ({ state, missedThresholds }: ListedCampaign) =>
+  state === 'passed' && missedThresholds ? 'missed' : state;
+
+const columns: Column<ListedCampaign>[] = [
+  {
+    title: 'Campaign',
+    width: 'minmax(180px, 2fr)',
+    sortBy: ({ name }) => name,
+    cell: ({ name, description, tags }) => (
+      <span className="run-name" title={description}>
+        <strong className="truncate">{name}</strong>
+        {tags.slice(0, 3).map((tag) => (
+          <Badge key={tag}>{tag}</Badge>
+        ))}
+      </span>
+    ),
+  },
+  {
+    title: 'Outcome',
+    width: '160px',
+    sortBy: outcomeOf,
+    cell: (campaign) => <StateBadge state={outcomeOf(campaign)} />,
+  },
+  {
+    title: 'Points',
+    width: 'minmax(210px, 1.2fr)',
+    sortBy: ({ pointCount }) => pointCount,
+    cell: (campaign) => (
+      <span className="row">
+        <Meter {...campaign} />
+        {describeCounts(campaign)}
+      </span>
+    ),
+  },
+  textColumn('Varies', ({ parameters }) => parameters.join(', '), 'minmax(140px, 2fr)'),
+  textColumn('Hosts', ({ target }) => targetName(target), 'minmax(110px, 1fr)'),
+  textColumn('Added', ({ createdAt }) => localTime(createdAt), '160px'),
+];
+
+const newButton = (
+  <Button variant="primary" icon="add" onClick={() => navigate('campaigns', { path: ['new'] })}>
+    New campaign
+  </Button>
+);
+
+function Lists({ campaigns }: { campaigns: Campaigns }): ReactNode {
+  const queued = new Set(campaigns.queue.entries.map(({ id }) => id));
+  const past = campaigns.campaigns.filter(({ id }) => !queued.has(id));
+  const empty = (
+    <EmptyState icon="campaigns" title="No campaign has ended yet">
+      A campaign runs an experiment over a range of settings, several times each, and plots the results with their
+      intervals.
+    </EmptyState>
+  );
+  return (
+    <div className="campaign-body">
+      <ProblemList problems={campaigns.problems} />
+      <Warnings texts={campaigns.unreadable.map(({ message }) => message)} />
+      <QueuePanel campaigns={campaigns} />
+      <Panel title="History" className="grow" flush>
+        {past.length === 0 ? (
+          empty
+        ) : (
+          <Table
+            label="Campaigns"
+            rows={past}
+            columns={columns}
+            rowKey={({ id }) => id}
+            rowHeightPx={34}
+            onActivate={({ id }) => navigate('campaigns', { path: [id] })}
+          />
+        )}
+      </Panel>
+    </div>
+  );
+}
+
+export function ListView(): ReactNode {
+  return (
+    <Screen title="Campaigns" actions={newButton} flush>
+      <Loaded query={useCampaigns()}>{(campaigns) => <Lists campaigns={campaigns} />}</Loaded>
+    </Screen>
+  );
+}

@@ -1,0 +1,81 @@
+import { type ReactNode, useState } from 'react';
+import type { Proposal } from '../../../../proto/api/campaigns.ts';
+import type { Lane } from '../../../../proto/campaign-queue.ts';
+import { listSome } from '../../../../proto/fabric/groups.ts';
+import { call } from '../../../platform/api.ts';
+import { navigate } from '../../../shell/router.ts';
+import { Button } from '../../../ui/button.tsx';
+import { Checkbox, type Option, Segmented, TextField } from '../../../ui/fields.tsx';
+import { ProblemList } from '../../../ui/notice.tsx';
+import { attempt } from '../../../ui/toasts.tsx';
+import { time as timeNotation } from '../../experiment/form/notations.ts';
+import { DevicePicker, TargetPicker } from '../../hosts/target-picker.tsx';
+import { withConsent } from '../consent.tsx';
+import { useNewCampaign } from './store.ts';
+import type { Preview } from './use-preview.ts';
+
+const laneOptions: Option<Lane>[] = [
+  { value: 'normal', label: 'Normal lane' },
+  { value: 'priority', label: 'Priority lane' },
+];
+
+const set = useNewCampaign.setState;
+
+function ownHostsOf(preview?: Preview): string {
+  const { hosts = [], hostSupply } = preview?.overview ?? {};
+  const names = hosts.map(({ name }) => name);
+  return hostSupply ? `from ${hostSupply.acquire.args[0]}` : listSome(names, 3);
+}
+
+export function LaunchPanel({ proposal, preview }: { proposal: Proposal; preview?: Preview }): ReactNode {
+  const { target, onOwnHosts, time, tags, lane } = useNewCampaign();
+  const [isAdding, setIsAdding] = useState(false);
+  const ownHosts = ownHostsOf(preview);
+  const timeError = time.trim() !== '' && !proposal.timeNs ? timeNotation.advice : undefined;
+  // Only what has been shown can be added.
+  const isSound = preview?.of === proposal && preview.overview !== null && preview.problems.length === 0 && !timeError;
+  async function add(): Promise<void> {
+    setIsAdding(true);
+    const request = { ...proposal, lane, tags: tags.split(',').flatMap((tag) => tag.trim() || []) };
+    const id = await withConsent<string>((consent) => call('campaigns.add', { ...request, consent })).finally(() =>
+      setIsAdding(false),
+    );
+    if (id) navigate('campaigns', { path: [id] });
+  }
+  const picking = { value: target, onChange: (next: Proposal['target']) => set({ target: next }) };
+  return (
+    <section className="panel campaign-launch" aria-label="Where and when">
+      {ownHosts && (
+        <Checkbox
+          label={`Use the file's own hosts: ${ownHosts}`}
+          checked={onOwnHosts}
+          onChange={(checked) => set({ onOwnHosts: checked })}
+        />
+      )}
+      <div className="campaign-fields">
+        {ownHosts && onOwnHosts ? <DevicePicker {...picking} automatic="Automatic" /> : <TargetPicker {...picking} />}
+        <TextField
+          label="Measured time"
+          placeholder="As in the file"
+          error={timeError}
+          value={time}
+          onChange={(next) => set({ time: next })}
+        />
+        <TextField
+          label="Tags"
+          placeholder="Separated by commas"
+          value={tags}
+          onChange={(next) => set({ tags: next })}
+        />
+      </div>
+      <ProblemList problems={preview?.problems ?? []} />
+      <div className="row">
+        <Segmented label="Lane" options={laneOptions} value={lane} onChange={(next) => set({ lane: next })} />
+        <span className="grow" />
+        <Button variant="primary" icon="play" large disabled={!isSound || isAdding} onClick={() => attempt(add)}>
+          Add to the queue
+        </Button>
+      </div>
+    </section>
+  );
+}

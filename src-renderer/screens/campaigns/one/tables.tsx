@@ -1,0 +1,108 @@
+import type { ReactNode } from 'react';
+import { type CampaignResults, type CombinationResults, formatEstimate } from '../../../../proto/campaign-results.ts';
+import { groupBy } from '../../../../proto/fabric/groups.ts';
+import {
+  type FigureKind,
+  figureKey,
+  figureLabel,
+  formatResult,
+  isChoice,
+  type ResultChoice,
+} from '../../../../proto/figures.ts';
+import { counted } from '../../../../proto/units.ts';
+import { hrefTo } from '../../../shell/router.ts';
+import { type Column, Table } from '../../../ui/table.tsx';
+import { ABSENT, figureColumn } from '../../results/parts/columns.ts';
+import { showRun } from '../../results/parts/run-columns.tsx';
+import { parameterColumns, StateBadge } from '../parts.tsx';
+import { type Point, PointStrip } from '../points.tsx';
+
+const HEADLINES = (['throughput', 'p50', 'p99', 'command-time'] as const).map((result) => ({
+  result,
+  patternId: null,
+}));
+
+/** Unlike latencies never share a column. */
+function kindsAmong(all: readonly FigureKind[], choices: readonly ResultChoice[]): FigureKind[] {
+  const wanted = choices.flatMap((choice) => all.filter((one) => isChoice(one, choice)));
+  return [...groupBy(wanted, figureKey).values()].map(([first]) => first);
+}
+
+const findKind = <One extends FigureKind>(all: readonly One[], kind: FigureKind): One | undefined =>
+  all.find((one) => figureKey(one) === figureKey(kind));
+
+const namesOf = ({ parameters }: CampaignResults): string[] => parameters.map(({ name }) => name);
+
+interface TableProps {
+  results: CampaignResults;
+  points: readonly Point[];
+}
+
+/** The plotted result comes first. */
+export function CombinationsTable({ results, points, plotted }: TableProps & { plotted: ResultChoice }): ReactNode {
+  const trialsOf = groupBy(points, ({ combination }) => combination);
+  const all = results.combinations.flatMap(({ estimates }) => estimates);
+  const columns: Column<CombinationResults>[] = [
+    ...parameterColumns<CombinationResults>(namesOf(results)),
+    {
+      title: 'Trials passed',
+      width: 'minmax(140px, 1fr)',
+      cell: ({ combination, trials }) => (
+        <span className="row">
+          {trials.filter(({ state }) => state === 'passed').length} of {trials.length}
+          <PointStrip points={trialsOf.get(combination) ?? []} />
+        </span>
+      ),
+    },
+    ...kindsAmong(all, [plotted, ...HEADLINES]).map(
+      (kind): Column<CombinationResults> => ({
+        title: figureLabel(kind),
+        numeric: true,
+        width: 'minmax(210px, 1.4fr)',
+        sortBy: ({ estimates }) => findKind(estimates, kind)?.mean ?? null,
+        cell: ({ estimates }) => {
+          const estimate = findKind(estimates, kind);
+          return estimate ? formatEstimate(kind.result, estimate) : ABSENT;
+        },
+      }),
+    ),
+  ];
+  return <Table label="Combinations" rows={results.combinations} columns={columns} rowKey={(row) => row.combination} />;
+}
+
+export function PointsTable({ results, points }: TableProps): ReactNode {
+  const all = points.flatMap(({ figures }) => figures);
+  const columns: Column<Point>[] = [
+    figureColumn('#', ({ number }) => number, String, '52px'),
+    ...parameterColumns<Point>(namesOf(results)),
+    figureColumn('Trial', ({ trial }) => trial, String, '60px'),
+    { title: 'State', width: '120px', sortBy: ({ state }) => state, cell: ({ state }) => <StateBadge state={state} /> },
+    ...kindsAmong(all, HEADLINES).map((kind) =>
+      figureColumn<Point>(
+        figureLabel(kind),
+        ({ figures }) => findKind(figures, kind)?.value,
+        (value) => formatResult(kind.result, value),
+        `minmax(${7 * figureLabel(kind).length + 34}px, 1fr)`,
+      ),
+    ),
+    {
+      title: 'Notes',
+      width: 'minmax(140px, 3fr)',
+      cell: ({ cause, warningCount }) => cause ?? (warningCount > 0 ? counted(warningCount, 'warning') : ''),
+    },
+    {
+      title: 'Run',
+      width: '84px',
+      cell: ({ runId }) => runId && <a href={hrefTo('results', { path: [runId] })}>Open</a>,
+    },
+  ];
+  return (
+    <Table
+      label="Points"
+      rows={points}
+      columns={columns}
+      rowKey={({ number }) => number}
+      onActivate={({ runId }) => runId && showRun({ id: runId })}
+    />
+  );
+}

@@ -1,0 +1,67 @@
+import type { ReactNode } from 'react';
+import type { CampaignHeading, CampaignState, ParameterValue } from '../../../proto/campaign-record.ts';
+import type { TrialResults } from '../../../proto/campaign-results.ts';
+import { formatCount } from '../../../proto/units.ts';
+import { hrefTo } from '../../shell/router.ts';
+import { Badge } from '../../ui/notice.tsx';
+import type { Column } from '../../ui/table.tsx';
+import { outcomes } from '../results/parts/badges.tsx';
+import { ABSENT } from '../results/parts/columns.ts';
+
+type State = CampaignState | TrialResults['state'] | 'paused' | 'pausing' | 'missed';
+
+export const states: Record<State, (typeof outcomes)['passed']> = {
+  ...outcomes,
+  waiting: { label: 'Waiting', tone: 'neutral', icon: 'list' },
+  pending: { label: 'To run', tone: 'neutral', icon: 'list' },
+  paused: { label: 'Paused', tone: 'warning', icon: 'pause' },
+  pausing: { label: 'Pausing', tone: 'warning', icon: 'pause' },
+  missed: { label: 'Thresholds missed', tone: 'bad', icon: 'close' },
+  cancelled: { label: 'Cancelled', tone: 'neutral', icon: 'close' },
+  unreadable: { label: 'Unreadable', tone: 'bad', icon: 'warning' },
+};
+
+export function StateBadge({ state, paused }: { state: State; paused?: boolean }): ReactNode {
+  const { label, ...look } = states[!paused ? state : state === 'running' ? 'pausing' : 'paused'];
+  return <Badge {...look}>{label}</Badge>;
+}
+
+export function UnderCampaigns({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <>
+      <a className="crumb" href={hrefTo('campaigns')}>
+        Campaigns
+      </a>
+      {children}
+    </>
+  );
+}
+
+export type Counts = Pick<CampaignHeading, 'pointCount' | 'passedCount' | 'failedCount'>;
+
+export function describeCounts({ pointCount, passedCount, failedCount }: Counts): string {
+  const failed = failedCount > 0 ? `, ${formatCount(failedCount)} failed` : '';
+  return `${formatCount(passedCount + failedCount)} of ${formatCount(pointCount)}${failed}`;
+}
+
+/** Decoration for `describeCounts`. */
+export function Meter({ pointCount, passedCount, failedCount }: Counts): ReactNode {
+  return (
+    <span className="point-meter" aria-hidden="true">
+      <span data-tone="good" style={{ width: `${(100 * passedCount) / pointCount}%` }} />
+      <span data-tone="bad" style={{ width: `${(100 * failedCount) / pointCount}%` }} />
+    </span>
+  );
+}
+
+/** A parameter may share its name with another column, and titles must differ, so each ends in a space. */
+export function parameterColumns<Row extends { values: Record<string, ParameterValue> }>(
+  names: readonly string[],
+): Column<Row>[] {
+  return names.map((name) => ({
+    title: `${name} `,
+    width: `minmax(${Math.min(220, Math.max(80, 7 * name.length + 30))}px, 1fr)`,
+    cell: ({ values }) => values[name]?.text ?? ABSENT,
+    sortBy: ({ values }) => values[name]?.number ?? values[name]?.text ?? null,
+  }));
+}

@@ -1,0 +1,83 @@
+// A campaign's points, and how far it has come.
+import { type ReactNode, useMemo } from 'react';
+import type { LiveCampaign } from '../../../proto/api/campaigns.ts';
+import type { CampaignResults, CombinationResults, TrialResults } from '../../../proto/campaign-results.ts';
+import type { Phase } from '../../../proto/run-state.ts';
+import { hrefTo } from '../../shell/router.ts';
+import { Spinner } from '../../ui/states.tsx';
+import { type Counts, Meter, states } from './parts.tsx';
+
+const MOST_CELLS = 400;
+
+const doings: Record<Phase, string> = {
+  deploy: 'deploying',
+  quorum: 'joining',
+  inspect: 'inspecting',
+  connect: 'connecting',
+  traffic: 'measuring',
+  collect: 'collecting',
+};
+
+export type Point = TrialResults & Pick<CombinationResults, 'combination' | 'label' | 'values'> & { number: number };
+
+/** In the order of running. The record says `running` only once the hosts are reached, and `live` at once. */
+export function usePoints({ combinations }: CampaignResults, live: LiveCampaign | null): Point[] {
+  const current = live?.pointNumber;
+  return useMemo(
+    () =>
+      combinations
+        .flatMap(({ trials, combination, label, values }) =>
+          trials.map((trial): Point => {
+            const number = (trial.trial - 1) * combinations.length + combination;
+            const isDue = trial.state === 'pending' || trial.state === 'interrupted';
+            const state = isDue && number === current ? 'running' : trial.state;
+            return { ...trial, combination, label, values, number, state };
+          }),
+        )
+        .sort((a, b) => a.number - b.number),
+    [combinations, current],
+  );
+}
+
+export const hasFailed = ({ state }: Point): boolean => state === 'failed' || state === 'unreadable';
+
+export function countsOf(points: readonly Point[]): Counts {
+  const passedCount = points.filter(({ state }) => state === 'passed').length;
+  return { pointCount: points.length, passedCount, failedCount: points.filter(hasFailed).length };
+}
+
+export const describePoint = ({ label, trial }: Point): string => `${label && `${label}, `}trial ${trial}`;
+
+/** A cell for each point, which leads to its run. The Points table has the same for the keyboard. */
+export function PointStrip({ points }: { points: readonly Point[] }): ReactNode {
+  if (points.length > MOST_CELLS) return <Meter {...countsOf(points)} />;
+  return (
+    <div className="point-strip" aria-hidden="true">
+      {points.map((point) => (
+        <a
+          key={point.number}
+          tabIndex={-1}
+          href={point.runId ? hrefTo('results', { path: [point.runId] }) : undefined}
+          data-state={point.state}
+          data-tone={states[point.state].tone}
+          title={`${describePoint(point)}: ${point.cause ?? states[point.state].label}`}
+        />
+      ))}
+    </div>
+  );
+}
+
+export function NowRunning({ points, live }: { points: readonly Point[]; live: LiveCampaign | null }): ReactNode {
+  const point = points.find(({ state }) => state === 'running');
+  if (!point && !live) return null;
+  return (
+    <span className="row grow">
+      <Spinner />
+      <span className="truncate" title={live?.note ?? undefined}>
+        {point ? describePoint(point) : 'Between points'}
+        {live?.phase && <span className="muted"> · {doings[live.phase]}</span>}
+        {live?.note && <span className="warned"> · {live.note}</span>}
+      </span>
+    </span>
+  );
+}
