@@ -2,6 +2,7 @@
 import type { z } from 'zod';
 import { analysisApi } from './analysis.ts';
 import { appApi } from './app.ts';
+import { campaignsApi } from './campaigns.ts';
 import type { CallSpec, EventSpec } from './define.ts';
 import { experimentsApi } from './experiments.ts';
 import { fabricApi } from './fabric.ts';
@@ -12,6 +13,7 @@ import { runsApi } from './runs.ts';
 export const api = {
   analysis: analysisApi,
   app: appApi,
+  campaigns: campaignsApi,
   experiments: experimentsApi,
   fabric: fabricApi,
   hosts: hostsApi,

@@ -5,6 +5,7 @@ export const screenTitles = {
   experiment: 'Experiment',
   run: 'Run',
   results: 'Results',
+  campaigns: 'Campaigns',
   fabric: 'Fabric',
 };
 

@@ -9,6 +9,7 @@ import { inputError, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { formatBytes } from '../../proto/units.ts';
 import { analysisService } from './analysis-service.ts';
 import { appService } from './app-service.ts';
+import { campaignsService } from './campaigns-service.ts';
 import type { AppContext, Download, Service } from './context.ts';
 import { experimentsService } from './experiments-service.ts';
 import { fabricService } from './fabric-service.ts';
@@ -24,6 +25,7 @@ function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
   return {
     analysis: analysisService(reports),
     app: appService(context),
+    campaigns: campaignsService(context),
     experiments: experimentsService(context),
     fabric: fabricService(context),
     hosts: hostsService(context),

@@ -9,6 +9,7 @@ const views: Record<ScreenId, { icon: IconName; View: ComponentType }> = {
   experiment: { icon: 'experiment', View: lazy(() => import('../screens/experiment/experiment-screen.tsx')) },
   run: { icon: 'pulse', View: lazy(() => import('../screens/run/run-screen.tsx')) },
   results: { icon: 'results', View: lazy(() => import('../screens/results/results-screen.tsx')) },
+  campaigns: { icon: 'campaigns', View: lazy(() => import('../screens/campaigns/campaigns-screen.tsx')) },
   fabric: { icon: 'fabric', View: lazy(() => import('../screens/fabric/fabric-screen.tsx')) },
 };
 
