@@ -1,0 +1,150 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { describe, expect, test } from 'vitest';
+import { formatGbps } from '../../proto/units.ts';
+import { chooseFile, openApp, savedFile, screenshots } from '../support/browser.ts';
+import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
+import { lacks } from '../support/tools.ts';
+import { outcomeShown, recordsIn, stat, tableRows } from './run-page.ts';
+
+const SLOW = { timeout: 120_000 };
+const POLL = { timeout: 30_000 };
+
+const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+const tab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
+const toList = (page: Page) => page.getByRole('navigation').getByRole('link', { name: 'Campaigns' }).click();
+const queued = (page: Page, name: string) => page.getByRole('listitem', { name, exact: true });
+const order = (page: Page) => page.locator('.queue li').evaluateAll((rows) => rows.map((row) => row.ariaLabel));
+
+/** Its first configuration passes, and its second fails. Each trial adds a line to `log`. */
+const commandCampaign = (name: string, log: string) => `name: "${name}"
+configurations { name: "sound" timed_command { args: ["sh", "-c", "echo ${name} >> ${log}"] } }
+configurations { name: "broken" timed_command { args: ["sh", "-c", "exit 7"] } }`;
+
+describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
+  test('an example, opened without its folder, runs to a plot, a verdict and a CSV', { timeout: 240_000 }, async () => {
+    const { page, server } = await openApp('campaigns/new');
+    await expect.poll(() => stat(page, 'Points').textContent(), POLL).toBe('18');
+    await screenshots(page, 'campaign-new');
+
+    const file = join(scratchFolder(), 'sizes.textpb');
+    const example = readFileSync(join(projectRoot, 'examples/campaigns/message-sizes.textpb'), 'utf8');
+    writeFileSync(file, `${example.replace('trials: 3', 'trials: 2')}thresholds: "throughput>=900Gb/s"\n`);
+    await chooseFile(page, file, () => button(page, 'Open a file').click());
+    await page.getByText('has no folder to find other files from').waitFor();
+    expect(await page.getByRole('list', { name: 'Problems' }).textContent()).toMatch(/6:\d+There is no file/);
+    expect(await button(page, 'Add to the queue').isDisabled()).toBe(true);
+    await screenshots(page, 'campaign-missing');
+
+    const base = join(scratchFolder(), 'base.textpb');
+    const config = readFileSync(join(projectRoot, 'examples/bandwidth.textpb'), 'utf8');
+    writeFileSync(base, config.replace('nanos: 250000000', 'nanos: 50000000'));
+    await chooseFile(page, base, () => button(page, 'Choose the config…').click());
+    await page.getByLabel('Measured time').fill('300 ms');
+    expect((await tableRows(page, 'Expansion')).map((row) => row.slice(1, 3).join(' '))).toEqual(
+      ['write', 'read'].flatMap((op) => [256, 4096, 65536].map((size) => `${op} ${size}`)),
+    );
+    await button(page, 'Add to the queue').click();
+
+    await page.getByRole('img', { name: 'Throughput against size' }).waitFor(SLOW);
+    await page.reload();
+    await page.getByRole('region', { name: 'Progress' }).getByText('12 of 12', { exact: true }).waitFor(SLOW);
+    await outcomeShown(page, 'Thresholds missed');
+    await screenshots(page, 'campaign-plot');
+    const runs = recordsIn(server.home).filter(({ description }) => description.startsWith('operation=read size=4096'));
+    const rates = runs.map(({ cluster }) => cluster.gbps);
+    const [, , passed, mean] = (await tableRows(page, 'Combinations'))[4];
+    expect(passed).toBe('2 of 2');
+    // Student's t for one degree of freedom.
+    const margin = (12.706205 * Math.abs(rates[0] - rates[1])) / 2;
+    expect(mean).toBe(`${formatGbps((rates[0] + rates[1]) / 2)} ± ${formatGbps(margin)}`);
+
+    await page.getByLabel('Result', { exact: true }).selectOption('p99');
+    await page.getByLabel('Against', { exact: true }).selectOption({ label: 'operation' });
+    await page.getByLabel('Log scale').check();
+    await page.getByRole('img', { name: /^p99 latency.* against operation$/ }).waitFor();
+    await screenshots(page, 'campaign-categories');
+
+    await button(page, 'Export').click();
+    const csv = await savedFile(page, () => page.getByRole('menuitem', { name: /^CSV/ }).click());
+    expect(csv.name).toMatch(/^message-sizes-.*\.csv$/);
+    const lines = readFileSync(csv.path, 'utf8').split('\n');
+    expect(lines.find((line) => line.includes(runs[1].id) && line.includes('throughput'))).toContain('read,4096');
+
+    await tab(page, 'Points');
+    await page.getByRole('link', { name: 'Open' }).nth(4).click();
+    await expect.poll(() => page.url(), POLL).toContain(`results/${runs[0].id}`);
+    await toList(page);
+    expect((await tableRows(page, 'Campaigns'))[0].slice(0, 3)).toEqual([
+      'message-sizes',
+      'Thresholds missed',
+      '12 of 12',
+    ]);
+  });
+
+  test('the queue heeds its controls, outlives a restart, and runs no command unseen', {
+    timeout: 240_000,
+  }, async () => {
+    const env = { VERBSLAB_HOME: scratchFolder() };
+    const log = join(scratchFolder(), 'log.txt');
+    const file = join(scratchFolder(), 'unseen.textpb');
+    writeFileSync(file, commandCampaign('unseen', log));
+    const first = await openApp('campaigns', { env, expectedErrors: /WebSocket|ERR_CONNECTION/ });
+    let { page } = first;
+    await button(page, 'Pause the queue').click();
+    await page.getByText('The queue is paused.').waitFor();
+    await cli(['queue', 'add', file, '--local'], { env });
+
+    const offer = async (text: string, points: string) => {
+      await button(page, 'New campaign').click();
+      await page.getByRole('textbox', { name: 'Campaign text' }).fill(text);
+      await expect.poll(() => stat(page, 'Points').textContent(), POLL).toBe(points);
+      await button(page, 'Add to the queue').click();
+    };
+    const asRoot = 'configurations { name: "root" timed_command { sudo: true args: ["true", "a b"] } }';
+    await offer(`${commandCampaign('declined', log)}\n${asRoot}`, '3');
+    const dialog = page.getByRole('dialog', { name: 'Allow the commands of “declined”?' });
+    expect(await dialog.getByRole('listitem').last().textContent()).toContain('sudo true "a b"');
+    await screenshots(page, 'campaign-consent');
+    await button(page, 'Cancel').click();
+    await toList(page);
+    expect(readdirSync(join(env.VERBSLAB_HOME, 'campaigns'))).toHaveLength(1);
+
+    for (const name of ['dropped', 'later', 'urgent']) {
+      await offer(commandCampaign(name, log), '2');
+      await button(page, 'Allow and queue').click();
+      await outcomeShown(page, 'Waiting');
+      await toList(page);
+    }
+    const press = (name: string, control: string) => queued(page, name).getByRole('button', { name: control }).click();
+    await press('later', 'Move up');
+    await press('urgent', 'To priority');
+    await expect.poll(() => order(page), POLL).toEqual(['urgent', 'unseen', 'later', 'dropped']);
+    await press('dropped', 'Pause');
+    await queued(page, 'dropped').getByText('Paused').waitFor();
+    await screenshots(page, 'campaign-queue');
+    await first.server.stop();
+
+    await cli(['queue', 'resume'], { env });
+    expect(existsSync(log)).toBe(false);
+    ({ page } = await openApp('campaigns', { env }));
+    await expect.poll(() => order(page), SLOW).toEqual(['unseen', 'dropped']);
+    expect(readFileSync(log, 'utf8')).toBe('urgent\nlater\n');
+    await screenshots(page, 'campaign-list');
+    await press('dropped', 'Cancel');
+    await button(page, 'Cancel the campaign').click();
+    await press('unseen', 'Review the commands');
+    await button(page, 'Allow and queue').click();
+    await page.getByText('Nothing is waiting.').waitFor(SLOW);
+    expect(readFileSync(log, 'utf8')).toBe('urgent\nlater\nunseen\n');
+
+    await page.getByRole('row', { name: 'urgent' }).click();
+    expect(await page.getByRole('alert').textContent()).toMatch(/1 point failed.*configuration=broken.*7/);
+    await tab(page, 'Points');
+    await screenshots(page, 'campaign-points');
+    await tab(page, 'Compare');
+    await page.getByRole('table', { name: 'Differences of B from A' }).getByText('Command time').waitFor();
+    await screenshots(page, 'campaign-compare');
+  });
+});
