@@ -38,6 +38,33 @@ async function passingRun(experiment) {
 }
 
 describe.skipIf(lacksLab())('on Soft-RoCE', () => {
+  test('every kind of operation runs and is validated, and receives are posted before the first send', async () => {
+    // With a receive for every operation posted beforehand, no receiver can be unready however late it runs.
+    const tuning = (op: string) => (op === 'READ' || op === 'WRITE' ? {} : { numPrepostReceiveOps: 32 });
+    // Not a multiple of the MTU, so that each message is several packets and a short one.
+    const patterns = everyOp.map((op) =>
+      counted(40, { ...oneFlow, ops: [op], sizeBytes: 9001, validateOpBuffers: true, tuning: tuning(op) }),
+    );
+    const { totals, kernel, result, validated } = await passingRun({ patterns });
+    everyOp.forEach((op, id) => {
+      expect(totals[id], op).toMatchObject({ operations: 40, bytes: 40 * 9001 });
+      expect(validated(id), op).toBe(40);
+      expect(result(id).perQueuePairResults[0].perOpTypeSizeResults).toMatchObject([{ opCode: `RDMA_OP_${op}` }]);
+    });
+    expect(kernel).toMatchObject({ sends: 80, notReady: 0 });
+  });
+
+  test('a timed SEND run counts what the kernel counts', async () => {
+    const send = { ops: ['SEND_RECEIVE'], outstanding: 32 };
+    const tuning = { bufferTime: '0.2s', batchSize: 8, signalOnlyLastOpInBatch: true, inlineThreshold: 64 };
+    const patterns = [pattern({ ...oneFlow, ...send }), pattern({ ...bandwidth(), ...send, tuning })];
+    const { result, kernel } = await passingRun({ patterns });
+    const completions = patterns.map((_, id) => Number(result(id).numCompletions));
+    expect(Math.min(...completions)).toBeGreaterThanOrEqual(32);
+    const all = completions[0] + completions[1];
+    expect(kernel).toMatchObject({ sends: all, receives: all });
+  });
+
   test('bandwidth, bidirectional, uniform random and open-loop traffic run side by side', async () => {
     const patterns = [
       pattern({ ...bandwidth({ iterations: 100 }), seconds, sizeBytes: 16_384 }),
@@ -76,5 +103,64 @@ describe.skipIf(lacksLab())('on Soft-RoCE', () => {
       expect(totals.operations).toBeGreaterThan(0);
       expect(totals.operations).toBeLessThanOrEqual(20 * 2 * 2);
     }
+  });
+
+  test('datagrams of a whole MTU are counted at the receiver, as the kernel counts them', async () => {
+    const datagrams = { ...oneFlow, connectionType: 'CONNECTION_TYPE_UD', sizeBytes: 4096 };
+    const patterns = [
+      counted(300, { ...datagrams, ops: ['SEND_RECEIVE'], validateOpBuffers: true }),
+      counted(300, { ...datagrams, ops: ['SEND_WITH_IMMEDIATE_RECEIVE'] }),
+    ];
+    const { record, kernel, validated } = await passingRun({ patterns });
+    const [plain, immediate] = record.patterns.map((each) => each.datagrams);
+    for (const { sent, received, lost } of [plain, immediate]) {
+      expect(received).toBeGreaterThan(0);
+      expect([sent, received + lost]).toEqual([300, 300]);
+    }
+    expect(kernel).toMatchObject({ sends: 600, receives: plain.received + immediate.received });
+    expect(validated(0)).toBe(plain.received);
+  });
+
+  test('a datagram above the MTU in use is refused before anything is sent', async () => {
+    const [guest, folder] = [await labGuest(), sharedFolder()];
+    const datagrams = { ...oneFlow, connectionType: 'CONNECTION_TYPE_UD', ops: ['SEND_RECEIVE'], sizeBytes: 1025 };
+    const sendsBefore = await guest.counter('rdma_sends');
+    const args = runArguments(folder, { patterns: [pattern(datagrams)] });
+    const { status } = await guestCli([...args, '--local', '--device', 'rxe0', '--mtu', '1024']);
+    expect(status).toBe(1);
+    expect(savedRun(folder).record.cause).toMatch(/1,?025.*MTU.*1,?024/);
+    expect(await guest.counter('rdma_sends')).toBe(sendsBefore);
+  });
+
+  test.each([
+    [{ pdAllocationPolicy: 'PD_PER_TRAFFIC_PATTERN', qpMrMapping: 'QP_HAS_DEDICATED_MRS', numMrsPerQp: 2 }, 2, 12],
+    [{ pdAllocationPolicy: 'PD_PER_FOLLOWER', qpMrMapping: 'QP_USES_MRS_IN_PD', numMrsPerPd: 2 }, 1, 2],
+  ])('shared and private completion queues carry valid data under %j', async (policy, domains, regions) => {
+    const patterns = ['SHARED', 'PRIVATE'].map((sharing) =>
+      counted(60, {
+        explicitTraffic: { flows: [{ initiator: 0, target: 1, repeat: 3 }] },
+        completionQueuePolicy: `COMPLETION_QUEUE_POLICY_${sharing}_CQ`,
+        ops: everyOp,
+        validateOpBuffers: true,
+      }),
+    );
+    const { record, validated } = await passingRun({ patterns, memoryResourcePolicy: policy });
+    expect([validated(0), validated(1)]).toEqual([60, 60]);
+    const { protectionDomains, memoryRegions, granted } = record.followers[0].setUp;
+    expect([protectionDomains, memoryRegions]).toEqual([domains, regions]);
+    expect(granted[1].completionQueues).toBe(3 * granted[0].completionQueues);
+  });
+
+  test('too high an inline threshold is refused with the most that is granted, which then works', async () => {
+    const inline = (sizeBytes: number) => ({
+      patterns: [
+        counted(10, { ...oneFlow, sizeBytes, validateOpBuffers: true, tuning: { inlineThreshold: sizeBytes } }),
+      ],
+    });
+    // Soft-RoCE keeps inline data in the room of its 32 scatter entries, of 16 bytes each.
+    const refused = await attempt(inline(513));
+    expect(refused.status).toBe(1);
+    expect(refused.record.cause).toMatch(/inline.*\b512\b/);
+    expect((await passingRun(inline(512))).validated(0)).toBe(10);
   });
 });

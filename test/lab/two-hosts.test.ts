@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder, startCli } from '../support/cli.ts';
 import { oneFlow, pattern, runArguments, savedRun } from '../support/experiments.mjs';
@@ -72,5 +74,23 @@ describe.skipIf(lacksLab())('between two Soft-RoCE hosts, over SSH as an unprivi
     expect(record).toMatchObject({ trafficStartedAt: null, problems: { 0: { kind: 'fabric' } } });
     for (const words of ['not arriving', '192.0.2.1', '192.0.2.2']) expect(record.cause).toContain(words);
     expect(record.cause).not.toMatch(/4,?096/);
+  });
+
+  test.each([
+    ['goes down', 'takeLinkDown', /lab2.*link went down/],
+    ['falls silent', 'dropPackets', /lab1.*192.0.2.1 to lab2.*under load/],
+  ])('a link that %s in mid-run ends the run within 15 s, keeping what was measured', async (_, fault, cause) => {
+    const [, target] = (await labHosts()).hosts;
+    const { folder, finished } = await startRun({ seconds: 120 });
+    const samples = () => readFileSync(join(folder, 'run', 'series.ndjson'), 'utf8').split('\n').length;
+    await expect.poll(samples, { timeout: 120_000, interval: 200 }).toBeGreaterThan(2);
+    await target[fault]();
+    const brokenAt = Date.now();
+    const { status, record, endedAt } = await finished;
+    expect(status).toBe(1);
+    expect(endedAt - brokenAt).toBeLessThan(15_000);
+    expect(record.cause).toMatch(cause);
+    expect(record.cluster.partial).toBe(true);
+    expect(record.cluster.operations).toBeGreaterThan(0);
   });
 });
