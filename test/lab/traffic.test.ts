@@ -127,7 +127,7 @@ describe.skipIf(lacksLab())('on Soft-RoCE', () => {
     const sendsBefore = await guest.counter('rdma_sends');
     const args = runArguments(folder, { patterns: [pattern(datagrams)] });
     const { status } = await guestCli([...args, '--local', '--device', 'rxe0', '--mtu', '1024']);
-    expect(status).toBe(1);
+    expect(status).toBe(2);
     expect(savedRun(folder).record.cause).toMatch(/1,?025.*MTU.*1,?024/);
     expect(await guest.counter('rdma_sends')).toBe(sendsBefore);
   });
