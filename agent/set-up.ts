@@ -14,9 +14,9 @@ import { HELD_CALL_MS, QUICK_CALL_MS, type RpcClient } from './protocol/client.t
 import { connect, endpointOf, indexRemotes } from './resources/connect.ts';
 import { FabricClock } from './resources/fabric-clock.ts';
 import { PathTest } from './resources/path-test.ts';
-import type { Port } from './resources/port.ts';
+import { isForeign, nameOfPeer, type Port } from './resources/port.ts';
 import { provision } from './resources/provision.ts';
-import { mustShareCores, placeThreads } from './traffic/affinity.ts';
+import { mustShareCores, placeThreads, threadsOnHost } from './traffic/affinity.ts';
 import { BurstFeeder, type BurstSource } from './traffic/burst-feeder.ts';
 import { type ConnectedPattern, engineSpecFor, initiatingLanes } from './traffic/engine-spec.ts';
 import { PatternRun } from './traffic/pattern-run.ts';
@@ -52,10 +52,10 @@ function burstSource(
 async function makeRun(
   context: SetUpContext,
   connected: ConnectedPattern,
-  shared: { shareCores: boolean; clocks: FabricClock[]; reachedPeers: Set<number> },
+  shared: { shareCores: boolean; hostThreads: number; clocks: FabricClock[]; reachedPeers: Set<number> },
 ): Promise<PatternRun> {
   const { port, briefing, seed } = context;
-  const { shareCores, clocks, reachedPeers } = shared;
+  const { shareCores, hostThreads, clocks, reachedPeers } = shared;
   const patternId = connected.pattern.globalTrafficPatternId;
   const spec = engineSpecFor(port, connected, {
     seed,
@@ -67,7 +67,7 @@ async function makeRun(
     .catch(
       explained((error) => ({ kind: 'resources', message: `could not start pattern ${patternId}: ${error.message}.` })),
     );
-  const cores = placeThreads(port, connected, engine, shareCores, (warning) => context.warn(warning));
+  const cores = placeThreads(port, connected, engine, hostThreads, (warning) => context.warn(warning));
   const lanes = initiatingLanes(connected);
   const role = { ownId: port.followerId, writes: isWriteIncast(connected.pattern) };
   const feeder =
@@ -107,6 +107,11 @@ export async function setUp(
     signal.throwIfAborted();
     connected.push({ ...resources, ends: await connect(port, resources.ends, remoteOf) });
   }
+  const unroutable = connected.flatMap((each) => each.ends).find(({ remote }) => isForeign(remote));
+  if (unroutable && port.choice.linkLayer === 'infiniband') {
+    const message = `is on InfiniBand, which routes by LID, and ${nameOfPeer(port, unroutable.peerId)} is a VerbsMarks follower, which gives none. Expect its packets not to arrive.`;
+    context.warn({ kind: 'device', message, remedy: 'Run VerbsLab at both ends.' });
+  }
   await pathTest?.connect(remoteOf, signal);
   for (const clock of clocks) await clock.connect(remoteOf);
 
@@ -124,7 +129,8 @@ export async function setUp(
     for (const clock of clocks) await clock.firstComparison(signal);
   }
 
-  const shareCores = mustShareCores(port, patterns, briefing?.followersOnHost ?? 1);
+  const hostThreads = threadsOnHost(patterns, briefing?.followersOnHost ?? 1);
+  const shareCores = mustShareCores(port, patterns, hostThreads, briefing?.coresTakenOnHost ?? []);
   if (shareCores && port.choice.linkLayer !== 'tcp') {
     const message = 'has more busy threads than cores for them, so they take turns, and the figures include that wait.';
     context.warn({ kind: 'measurement', message, remedy: 'Use fewer patterns or followers on this host.' });
@@ -133,7 +139,7 @@ export async function setUp(
   const runs: PatternRun[] = [];
   for (const pattern of connected) {
     signal.throwIfAborted();
-    runs.push(await makeRun(context, pattern, { shareCores, clocks, reachedPeers }));
+    runs.push(await makeRun(context, pattern, { shareCores, hostThreads, clocks, reachedPeers }));
   }
   return { runs, readiness: { ...totals, paths, granted: runs.map(({ granted }) => granted) } };
 }

@@ -33,9 +33,9 @@ export function* burstsOf(pattern: PerFollowerTrafficPattern, pace: BurstPace): 
   const { sinks, degree } = incast;
   const sources = resolveParticipants(incast.sources, pace.groupIds);
   const restNs = durationToNs(incast.rest);
-  // An initiator takes part in only some cycles, and the load is each initiator's.
-  const initiators = isWriteIncast(pattern) ? sources.length : sinks.length;
-  const meanGapNs = restNs || (pace.meanIntervalNs * batchOf(pattern) * degree) / initiators;
+  // An initiator takes part in only some cycles, and the load is each initiator's. A lone sink never sends.
+  const initiators = isWriteIncast(pattern) ? sources.filter((id) => sinks.some((sink) => sink !== id)) : sinks;
+  const meanGapNs = restNs || (pace.meanIntervalNs * batchOf(pattern) * degree) / initiators.length;
   const arrivals = restNs ? undefined : pattern.openLoopParameters?.arrivalTimeDistributionType;
   const gapNs = (cycle: number): number => {
     const fraction = deriveSeed(pace.seed, pattern.globalTrafficPatternId, cycle) / 2 ** 32;

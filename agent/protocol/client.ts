@@ -15,6 +15,8 @@ import { deferred } from '../../proto/waiting.ts';
 /** For calls that the leader holds until everyone has made them. Its own deadlines end those far sooner. */
 export const HELD_CALL_MS = 20 * 24 * 3600 * 1000;
 export const QUICK_CALL_MS = 30_000;
+/** Finds a leader whose host vanished during a held call. gRPC servers refuse pings under five minutes apart. */
+const KEEP_ALIVE_MS = 360_000;
 
 export class CallFailed extends ProblemError {
   readonly code: number;
@@ -44,7 +46,11 @@ export class RpcClient {
 
   /** `whom` names the server in errors. */
   constructor(target: string, credentials: ChannelCredentials, whom: string) {
-    this.client = new Client(target, credentials, { ...channelOptions, 'grpc.use_local_subchannel_pool': 1 });
+    this.client = new Client(target, credentials, {
+      ...channelOptions,
+      'grpc.use_local_subchannel_pool': 1,
+      'grpc.keepalive_time_ms': KEEP_ALIVE_MS,
+    });
     this.whom = whom;
   }
 

@@ -22,12 +22,22 @@ function wantedCores(resources: PatternResources): number[] {
   return affinity ? [affinity.cpuToPinPoller, affinity.cpuToPinPoster].slice(0, threadsOf(resources)) : [];
 }
 
-/** Whether spinning threads would be in each other's way. The other followers on the host are taken to be like this one. */
-export function mustShareCores(port: Port, patterns: readonly PatternResources[], followersOnHost: number): boolean {
-  const threads = patterns.reduce((sum, resources) => sum + threadsOf(resources), 0);
+/** The other followers on the host are taken to be like this one. */
+export function threadsOnHost(patterns: readonly PatternResources[], followersOnHost: number): number {
+  return followersOnHost * patterns.reduce((sum, resources) => sum + threadsOf(resources), 0);
+}
+
+/** Whether spinning threads would be in each other's way. `taken` are the cores that other followers here pin to. */
+export function mustShareCores(
+  port: Port,
+  patterns: readonly PatternResources[],
+  threads: number,
+  taken: readonly number[],
+): boolean {
   const hostCores = coresOnHost(port);
   const pinned = patterns.flatMap(wantedCores).map((core) => core % hostCores);
-  return threads * followersOnHost > port.inventory.cores.length || new Set(pinned).size < pinned.length;
+  const clash = new Set(pinned).size < pinned.length || taken.some((core) => pinned.includes(core % hostCores));
+  return clash || threads > port.inventory.cores.length;
 }
 
 /** Returns the cores that it pinned to. */
@@ -35,14 +45,14 @@ export function placeThreads(
   port: Port,
   resources: PatternResources,
   engine: Engine,
-  shareCores: boolean,
+  hostThreads: number,
   warn: (warning: Problem) => void,
 ): number[] {
   const { globalTrafficPatternId: patternId, threadAffinityInfo: affinity } = resources.pattern;
   if (!affinity) {
-    // Free to move, but only among the cores next to the adapter.
+    // Free to move, but only among the cores next to the adapter, if those are enough.
     const near = port.choice.nearCores?.filter((core) => port.inventory.cores.includes(core)) ?? [];
-    for (let thread = 0; thread < engine.threads && near.length > 0 && !shareCores; thread++) engine.pin(thread, near);
+    for (let thread = 0; thread < engine.threads && hostThreads <= near.length; thread++) engine.pin(thread, near);
     return [];
   }
   const hostCores = coresOnHost(port);

@@ -58,7 +58,7 @@ function neverPosted({ status, parts, timeline }: PatternRun): number {
   return status.neverPosted + (parts.feeder?.overdue(timeline.postingNs) ?? 0) * parts.spec.batch;
 }
 
-function patternMetrics(run: PatternRun, received: number): Metric[] {
+function patternMetrics(run: PatternRun, received: number | undefined): Metric[] {
   const { measurements, status, parts } = run;
   return [
     ...(run.initiates ? [time('measured window', measurements.windowNs)] : []),
@@ -69,19 +69,25 @@ function patternMetrics(run: PatternRun, received: number): Metric[] {
     ...spread('post to completion', measurements.postToCompletion.summary()),
     ...spread('due to post', measurements.dueToPost.summary()),
     ...(isWriteIncast(parts.connected.pattern) ? [] : spread('burst completion', run.burstTimes.histogram.summary())),
-    ...(parts.spec.lanes.some(({ receiveDepth }) => receiveDepth > 0) ? [count('messages received', received)] : []),
+    ...(received !== undefined && parts.spec.lanes.some(({ receiveDepth }) => receiveDepth > 0)
+      ? [count('messages received', received)]
+      : []),
     ...(parts.spec.validate ? [count('operations validated', status.validated)] : []),
   ];
 }
 
-function queuePairResults(run: PatternRun, received: readonly number[], unsent: UnsentSeconds): PerQueuePairResult[] {
+function queuePairResults(
+  run: PatternRun,
+  received: readonly number[] | undefined,
+  unsent: UnsentSeconds,
+): PerQueuePairResult[] {
   const { windowNs, byLane } = run.measurements;
   const totalsById = new Map(byLane.map(({ queuePairId, totals }) => [queuePairId, totals]));
   return run.parts.connected.ends.map(({ queuePairId, peerId, layout }, index) => ({
     queuePairId,
     metrics: [
       count('peer follower id', peerId),
-      ...(layout.receiveDepth > 0 ? [count('messages received', received[index] ?? 0)] : []),
+      ...(received && layout.receiveDepth > 0 ? [count('messages received', received[index] ?? 0)] : []),
     ],
     perOpTypeSizeResults: (totalsById.get(queuePairId) ?? []).map((total) => {
       const statistics = unsent.get(`${queuePairId}/${total.kind.op}/${total.kind.sizeBytes}`);
@@ -126,10 +132,12 @@ function latencyKindOf({ initiates, parts: { spec } }: PatternRun): LatencyKind 
   return spec.pace === 'closed' ? LatencyKind.LATENCY_POST_TO_COMPLETION : LatencyKind.LATENCY_DUE_TO_COMPLETION;
 }
 
+/** Until `peersAreDone`, what has been received is only part of it, and is left out. */
 export function reportPattern(
   run: PatternRun,
   unsent: UnsentSeconds,
   fabricSkewNs: number,
+  peersAreDone: boolean,
 ): { result: PerTrafficResult; detail: PatternDetail } {
   const { measurements, status } = run;
   const receivedByLane = run.parts.engine.received();
@@ -146,8 +154,8 @@ export function reportPattern(
       numLatencyObtained: latency.samples,
       numCompletions: status.completed,
       numRemainingOutstandingOps: status.outstanding,
-      metrics: patternMetrics(run, received),
-      perQueuePairResults: queuePairResults(run, receivedByLane, unsent),
+      metrics: patternMetrics(run, peersAreDone ? received : undefined),
+      perQueuePairResults: queuePairResults(run, peersAreDone ? receivedByLane : undefined, unsent),
       throughput: totalThroughput(measurements.byKind, measurements.windowNs),
       latency: toLatencyResult(latency.summary()),
       noOpTimeSec: measurements.silentSeconds,

@@ -18,6 +18,8 @@ import { followerTotals, measurementWarnings, reportPattern } from './pattern-re
 import type { PatternRun } from './pattern-run.ts';
 
 const TICK_MS = 50;
+/** IBV_WC_WR_FLUSH_ERR. */
+const FLUSHED = 5;
 /** Time for the engines' threads to wake, where the start instant has already passed. */
 const WAKE_UP_NS = 2 * NS_PER_MS;
 
@@ -34,6 +36,7 @@ export interface TrafficContext {
 
 export class Traffic {
   private shiftNs = 0;
+  private stopped = false;
   private readonly unsentSeconds = new Map<number, Map<string, Statistics[]>>();
   private readonly skewNs = new Map<number, number>();
   private readonly context: TrafficContext;
@@ -49,10 +52,8 @@ export class Traffic {
     const earliestNs = this.context.nowNs() + WAKE_UP_NS;
     const startNs = Math.round(start?.startNs ?? earliestNs);
     this.shiftNs = Math.max(0, earliestNs - startNs);
-    for (const run of this.runs) {
-      const referenceNs = start?.referenceStartNs[run.id];
-      run.start(startNs + this.shiftNs, referenceNs === undefined ? undefined : referenceNs + this.shiftNs);
-    }
+    // A WRITE incast is never shifted: its first bursts are late, and the rest stay with the other sources'.
+    for (const run of this.runs) run.start(startNs + this.shiftNs, start?.referenceStartNs[run.id]);
   }
 
   /** How long after its instant the latest pattern began. */
@@ -103,6 +104,7 @@ export class Traffic {
   /** Ends the engines' threads and fetches the last of what they measured. */
   async stop(): Promise<void> {
     await Promise.all(this.runs.map(({ parts }) => parts.engine.stop()));
+    this.stopped = true;
     await this.harvest();
   }
 
@@ -126,13 +128,18 @@ export class Traffic {
       if (found?.fatal) fatal ??= found.problem;
       else if (found) this.context.warn(found.problem);
     }
-    // A link that went down explains a failed operation better than the operation does.
-    return fatal?.kind === 'device' ? fatal : (this.runs.find((run) => run.problem)?.problem ?? fatal);
+    // A link that went down explains a failed operation better than the operation does, and any event a flush.
+    const failed = this.runs.find((run) => run.problem);
+    const flushed = failed?.status.failure?.code === FLUSHED && failed.status.failure.cause.endsWith('completion');
+    return fatal && (fatal.kind === 'device' || flushed) ? fatal : (failed?.problem ?? fatal);
   }
 
   checkRequiredCompletions(): void {
     for (const run of this.runs) {
       const required = run.parts.connected.pattern.trafficCharacteristics?.requiredCompletionsForSuccess ?? 0;
+      if (run.parts.spec.readyMessage && run.initiates && run.status.completed === 0) {
+        run.problem ??= { kind: 'fabric', message: `the target of pattern ${run.id} never said that it was ready.` };
+      }
       if (!run.initiates || run.status.completed >= required) continue;
       const message = `pattern ${run.id} completed ${counted(run.status.completed, 'operation')}, and required_completions_for_success is ${formatCount(required)}.`;
       run.problem ??= { kind: 'measurement', message };
@@ -150,6 +157,7 @@ export class Traffic {
         run,
         this.unsentSeconds.get(run.id) ?? new Map<string, Statistics[]>(),
         this.skewNs.get(run.id) ?? 0,
+        this.stopped || this.context.nowNs() > run.postingEndNs,
       ),
     );
     const perTrafficResults = reports.map(({ result }) => result);

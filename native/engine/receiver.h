@@ -22,7 +22,10 @@ class Receiver {
   bool poll() {
     bool found = false;
     for (size_t i = 0; i < queues_per_turn_; i++) {
-      if (const int count = take(queues_[next_queue_], kMostAtOnce); count > 0) {
+      // A full batch means that there is more, and a turn must repost as much as the peer's turn can send.
+      for (int round = 0, count = kMostAtOnce; round < kMostRounds && count == kMostAtOnce; round++) {
+        count = take(queues_[next_queue_], kMostAtOnce);
+        if (count <= 0) break;
         digest(count);
         found = true;
       }
@@ -50,6 +53,7 @@ class Receiver {
 
  private:
   static constexpr int kMostAtOnce = 32;
+  static constexpr int kMostRounds = 16;
 
   struct Inbox {
     const LaneSpec* lane;

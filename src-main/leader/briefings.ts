@@ -4,7 +4,7 @@ import { groupBy, listSome } from '../../proto/fabric/groups.ts';
 import type { Briefing, ClockGroup, PerFollowerTrafficPattern, ReadyResponse } from '../../proto/generated/messages.ts';
 import { isWriteIncast } from '../../proto/incast.ts';
 import type { FabricChoice, FabricSettings, Inventory } from '../../proto/inventory.ts';
-import { meanIntervalNs, operationMix } from '../../proto/operations.ts';
+import { consumesReceive, meanIntervalNs, operationMix } from '../../proto/operations.ts';
 import type { Problem } from '../../proto/problem.ts';
 import type { Plan } from '../experiment/plan.ts';
 import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
@@ -45,6 +45,16 @@ export function exactIntervalNs(plan: Plan, part: PerFollowerTrafficPattern): nu
   // An incast's pace is the whole pattern's.
   const mix = operationMix(part.trafficCharacteristics, part.incastTraffic ? undefined : part.followerId);
   return load ? meanIntervalNs(mix, load) : 0;
+}
+
+function pinnedCoresOf(plan: ReadyResponse | undefined): number[] {
+  return (plan?.perFollowerTrafficPatterns ?? []).flatMap(
+    ({ threadAffinityInfo: cores, queuePairs, trafficCharacteristics }) => {
+      if (!cores) return [];
+      if (queuePairs.some(({ isInitiator }) => isInitiator)) return [cores.cpuToPinPoller, cores.cpuToPinPoster];
+      return operationMix(trafficCharacteristics).some(({ op }) => consumesReceive(op)) ? [cores.cpuToPinPoller] : [];
+    },
+  );
 }
 
 function clockGroupsOf(parts: readonly ReadyResponse[]): ClockGroup[] {
@@ -91,6 +101,11 @@ export function brief({ plan, parts, followers, introduced, seed, launched, path
   const pathPeers = new Map(introduced.map((self) => [self.id, pathPeersOf?.(self.id) ?? distantPeersOf(self)]));
   const meetWhenConnected = clockGroups.length > 0 || [...pathPeers.values()].some((peers) => peers.length > 0);
   const onMachine = groupBy(introduced, ({ inventory }) => inventory.machineId);
+  const pinned = parts.map(pinnedCoresOf);
+  const takenBeside = (id: number, { machineId }: Inventory): number[] => {
+    const others = pinned[id]?.length ? (onMachine.get(machineId) ?? []).filter((other) => other.id !== id) : [];
+    return [...new Set(others.flatMap((other) => pinned[other.id] ?? []))];
+  };
   const briefings = new Map(
     introduced.map(({ id, inventory }): [number, Briefing] => {
       const paced = parts[id]?.perFollowerTrafficPatterns.filter(({ openLoopParameters }) => openLoopParameters) ?? [];
@@ -108,6 +123,7 @@ export function brief({ plan, parts, followers, introduced, seed, launched, path
             paced.map((part) => [part.globalTrafficPatternId, exactIntervalNs(plan, part)]),
           ),
           followersOnHost: onMachine.get(inventory.machineId)?.length ?? 1,
+          coresTakenOnHost: takenBeside(id, inventory),
         },
       ];
     }),

@@ -9,6 +9,7 @@ import { deferred } from '../../proto/waiting.ts';
 import type { Plan } from '../experiment/plan.ts';
 import { type ProbeControl, ProbeHub } from '../probes/probe-hub.ts';
 import type { Briefings, Introduced } from './briefings.ts';
+import { DatagramCount } from './datagram-count.ts';
 import { Gate } from './gate.ts';
 import { IncastBarrier } from './incast-barrier.ts';
 import { Roster } from './roster.ts';
@@ -54,6 +55,7 @@ export class RunKnowledge {
   readonly parts: ReadyResponse[];
   followers: readonly FollowerIdentity[];
   readonly incasts: IncastBarrier;
+  readonly datagrams: DatagramCount;
   readonly probes: ProbeHub;
   readonly introduced = new Map<number, Introduced>();
   /** The other ends of each follower's queue pairs. */
@@ -76,6 +78,7 @@ export class RunKnowledge {
     this.gates = Object.fromEntries(gateNames.map((name) => [name, new Gate(ids)])) as RunKnowledge['gates'];
     this.parts = ids.map((id) => plan.forFollower(id));
     this.probes = new ProbeHub(request.onEvent);
+    this.datagrams = new DatagramCount(plan.config);
     this.incasts = new IncastBarrier(plan, this.parts, seed);
   }
 

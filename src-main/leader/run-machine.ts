@@ -173,6 +173,7 @@ async function collect(run: RunKnowledge, meter: Meter): Promise<void> {
       run.lose(id, { kind: 'lost', message: 'did not answer when the run was stopped: it may be frozen, or cut off.' });
     }
   }
+  if (!run.hasFailed) for (const problem of run.datagrams.problems) run.fail(problem);
   for (const warning of run.incasts.warnings) run.warn(warning);
   end(failedBefore ? undefined : run.problems[0], reported.waitedMs);
 }

@@ -10,6 +10,7 @@ import {
   Stage,
 } from '../../proto/generated/messages.ts';
 import type { Distribution, PartRecord, PatternRecord, RunRecord, Totals } from '../../proto/run-record.ts';
+import { worstPairNs } from '../leader/start-instant.ts';
 import { pace } from './pace.ts';
 import { IntervalSum, partFromDetail, partFromResult } from './parts.ts';
 import { distributionOf, mergeDistributions, operationTotalsOf, sumKnown, totalsOf } from './totals.ts';
@@ -91,7 +92,8 @@ export class Measurements {
         neverPosted: sumKnown(own, ({ neverPosted }) => neverPosted),
         datagrams: allCounted ? datagramsOf(pattern, details) : null,
         burstTimes: distributionOf(burstTimes[pattern.id]),
-        fabricSkewNs: details.reduce((most, { fabricSkewNs }) => Math.max(most, fabricSkewNs), 0) || null,
+        fabricSkewNs:
+          worstPairNs(details.filter(({ initiates }) => initiates).map(({ fabricSkewNs }) => fabricSkewNs)) || null,
       });
       parts.push(...own);
     }

@@ -156,6 +156,12 @@ function checkPace(place: Place, pattern: GlobalTrafficPattern, traffic: Traffic
         'This load is over two operations a nanosecond. Is it in Gb/s? For full speed use a closed loop.',
       );
     }
+    const burstGapNs = incast ? (gapNs * incast.degree) / wiring.initiators.size : 0;
+    if (burstGapNs > 0 && burstGapNs < limits.shortestRestNs) {
+      return pacePlace.error(
+        `At this load bursts are ${formatNs(burstGapNs)} apart, but must be ${formatNs(limits.shortestRestNs)} or more. Raise batch_size.`,
+      );
+    }
     if (gapNs > LONGEST_DURATION_NS)
       return pacePlace.error(`At this load, posts are over ${limits.durationDays} days apart.`);
   }

@@ -23,6 +23,18 @@ describe.skipIf(lacks('libibverbs-dev'))('on InfiniBand', () => {
     expect(logged(run, 'rtr')).toMatchObject(Array(2).fill({ lid: 1, global: 1, hop_limit: 64 }));
   });
 
+  it('followers that are pinned to one core are said to share it', async () => {
+    const bothWays = pattern({
+      explicitTraffic: { ...oneFlow.explicitTraffic, bidirectional: true },
+      tuning: { maxOpsToInitiate: 1 },
+    });
+    const run = await passingRun(
+      { patterns: [bothWays], threadAffinityType: 'THREAD_AFFINITY_PER_TRAFFIC_PATTERN' },
+      { onNull: true },
+    );
+    expect(run.warnings).toContain('take turns');
+  });
+
   it('a GRH is added to carry a traffic class, and the flag wins over the config', async () => {
     const run = await passingRun(once({ trafficClass: 8 }), {
       onNull: true,

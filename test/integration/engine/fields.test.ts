@@ -143,6 +143,7 @@ describe('traffic', () => {
           incastTraffic: { ...incast, rest: '0.1s' },
         }),
         pattern({ ops: ['READ'], opsPerSecond: 10, incastTraffic: incast }),
+        pattern({ ops: ['WRITE'], opsPerSecond: 10, incastTraffic: { ...incast, sinks: [0] } }),
       ],
     },
     (run) => {
@@ -152,7 +153,8 @@ describe('traffic', () => {
       expect(completions(1).reduce((sum, count) => sum + count)).toBe(60);
       expect(Math.min(...completions(1))).toBeGreaterThan(0);
       expect(completions(2)).toEqual([10, 10, 0, 0]);
-      expect(run.record.patterns.map(({ burstTimes }) => burstTimes.samples)).toEqual([10, 10, 10]);
+      expect(run.record.patterns.map(({ burstTimes }) => burstTimes.samples)).toEqual([10, 10, 10, 15]);
+      expect(completions(3)).toEqual([0, 10, 10, 10]);
       expect(run.record.patterns[1].fabricSkewNs).toBeGreaterThan(0);
     },
   );

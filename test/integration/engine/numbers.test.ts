@@ -1,7 +1,7 @@
 // Known causes, on a clock that moves only when the engine reads it, must give known figures.
 import { describe, expect, it } from 'vitest';
 import { bandwidth, durationNs, oneFlow, pattern, pingPong } from '../../support/experiments.mjs';
-import { metric, passingRun } from '../../support/local-run.ts';
+import { metric, passingRun, runLocal } from '../../support/local-run.ts';
 import { lacks } from '../../support/tools.ts';
 
 const testClock = { testClockStepNs: 20 };
@@ -194,6 +194,18 @@ describe.skipIf(lacks('libibverbs-dev'))('counts', () => {
     const counted = patterns.reduce((sum, _pattern, id) => sum + Number(run.result(id).numCompletions), 0);
     expect(counted).toBeGreaterThan(0);
     expect(run.logs).toContain(`nullverbs: posted ${counted}\n`);
+  });
+
+  it('of datagrams that all vanish fail the run', async () => {
+    const datagrams = pattern({
+      ...oneFlow,
+      ops: ['SEND_RECEIVE'],
+      connectionType: 'CONNECTION_TYPE_UD',
+      tuning: { maxOpsToInitiate: 9 },
+    });
+    const run = await runLocal({ patterns: [datagrams] }, { onNull: true });
+    expect(run.status).toBe(1);
+    expect(run.record.cause).toContain('sent 9 datagrams, and none arrived');
   });
 
   it('pass 2^32 unharmed', { timeout: 180_000 }, async () => {

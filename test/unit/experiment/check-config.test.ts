@@ -117,6 +117,14 @@ const errors: Case[] = [
   [{ flows: incast('sinks: 0') }, 'incast_traffic', /degree is 0/],
   [{ flows: incast('degree: 1') }, 'incast_traffic', /no sink/],
   [{ flows: incast('sinks: 0 degree: 3', '') }, 'incast_traffic', /no pace/],
+  [
+    {
+      flows: incast('sinks: 0 degree: 3', ''),
+      load: openLoop(100),
+    },
+    'offered_load_gbps: 100',
+    /bursts are .* apart, but must be 10 µs/,
+  ],
   [{ flows: incast('sinks: 0 degree: 3', 'rest { nanos: 9999 }') }, 'rest', /10 µs or more/],
   [
     { pattern: 'global_traffic_id: 3', top: patternText({ pattern: 'global_traffic_id:  3' }) },
@@ -217,7 +225,7 @@ test.each<[string, Parts]>([
   ['a closed loop as deep as the device grants', { load: 'closed_loop_max_outstanding: 0', traffic: 'batch_size: 64' }],
   ['a ping-pong with no load', { flows: pingPong('use_event: true'), load: '', ops: op('WRITE_IMMEDIATE') }],
   ['a ping-pong on UD', { flows: pingPong(), connection: UD, ops: SEND, size: fixedSize(4096) }],
-  ['an incast paced by its load', { flows: incast('sinks: [0, 1] degree: 3', ''), load: openLoop(1) }],
+  ['an incast paced by its load', { flows: incast('sinks: [0, 1] degree: 3', ''), load: openLoop(0.1) }],
   [
     'a silent end of a two-way flow',
     { flows: 'bandwidth_traffic { target: 1 bidirectional: true }', ops: op('READ', 'initiators: 1') },
