@@ -44,6 +44,14 @@ function withHeaders(file, found = new Set()) {
   return found;
 }
 
+/** Replaces the file whole: a running agent may have it mapped, and another build may be making it too. */
+export async function produce(file, command, args) {
+  const unfinished = `${file}.${process.pid}`;
+  mkdirSync(dirname(file), { recursive: true });
+  await run(command, [...args, '-o', unfinished]);
+  renameSync(unfinished, file);
+}
+
 /** Compiles the sources that changed, a few at a time, and links them. `variant` keeps unlike builds apart. */
 export async function buildNative({ variant, sources, output, compileFlags = [], linkFlags = [], cxx = compiler }) {
   const flags = [...buildFlags().compile, '-I', join(root, 'native'), ...(await verbsHeaderFlags()), ...compileFlags];
@@ -55,8 +63,7 @@ export async function buildNative({ variant, sources, output, compileFlags = [],
       const job = { inputs: [...withHeaders(source)], outputs: [object], settings: [cxx, ...flags].join(' ') };
       await whenChanged(relative(cacheDir, object), job, async () => {
         say(`Compiling ${relative(root, source)}`);
-        mkdirSync(dirname(object), { recursive: true });
-        await run(cxx, [...flags, '-c', source, '-o', object]);
+        await produce(object, cxx, [...flags, '-c', source]);
       });
     }
   };
@@ -67,10 +74,7 @@ export async function buildNative({ variant, sources, output, compileFlags = [],
     relative(root, output),
     { inputs: objects, outputs: [output], settings: link.join(' ') },
     async () => {
-      mkdirSync(dirname(output), { recursive: true });
-      // A running agent has the old file mapped, so it is replaced and not overwritten.
-      await run(cxx, [...objects, ...link, '-o', `${output}.new`]);
-      renameSync(`${output}.new`, output);
+      await produce(output, cxx, [...objects, ...link]);
     },
   );
 }

@@ -1,7 +1,6 @@
-import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { compiler, verbsHeaderFlags } from '../../scripts/lib/native.mjs';
-import { cacheDir, run } from '../../scripts/lib/shell.mjs';
+import { compiler, produce, verbsHeaderFlags } from '../../scripts/lib/native.mjs';
+import { cacheDir } from '../../scripts/lib/shell.mjs';
 import { whenChanged } from '../../scripts/lib/stamps.mjs';
 
 /** Builds the null verbs library if its source has changed, and returns its path. */
@@ -10,11 +9,8 @@ export async function nullVerbsLibrary() {
   const library = join(cacheDir, 'null-verbs.so');
   const flags = ['-O2', '-Wall', '-Wextra', '-Wno-unused-parameter', '-shared', '-fPIC', ...(await verbsHeaderFlags())];
   await whenChanged('null-verbs', { inputs: [source], outputs: [library], settings: flags.join(' ') }, async () => {
-    mkdirSync(cacheDir, { recursive: true });
-    const unfinished = `${library}.${process.pid}`;
     // The real library supplies the calls that this one leaves out.
-    await run(compiler, [...flags, '-x', 'c', source, '-o', unfinished, '-Wl,--no-as-needed', '-l:libibverbs.so.1']);
-    renameSync(unfinished, library);
+    await produce(library, compiler, [...flags, '-x', 'c', source, '-Wl,--no-as-needed', '-l:libibverbs.so.1']);
   });
   return library;
 }
