@@ -84,3 +84,12 @@ it("gives a campaign's runs its own probes and the flag's, and a repeat the same
   expect((await cli(['rerun', id, '--out', join(folder, 'again')], { env })).status).toBe(0);
   expect(probeNames(join(folder, 'again'))).toEqual(names);
 });
+
+it('has the error counters of a short run that failed', async () => {
+  const folder = scratchFolder();
+  const failing = pattern({ seconds: 0.05, ...oneFlow, tuning: { requiredCompletionsForSuccess: 1e9 } });
+  const { status, stdout } = await cli([...runArguments(folder, { patterns: [failing] }), '--local']);
+  expect(status).toBe(1);
+  expect(stdout).toContain('Error counters');
+  expect(savedRun(folder).record.errorCounters).toMatchObject([{ label: 'localhost', complete: true }]);
+});
