@@ -13,7 +13,7 @@ import {
 } from '../../proto/fabric-check-map.ts';
 import { describeMoved } from '../../proto/probe-counters.ts';
 import { describeProblem } from '../../proto/problem.ts';
-import { present, shown } from '../../proto/run-facts.ts';
+import { shown } from '../../proto/run-facts.ts';
 import { formatGbps, formatNs } from '../../proto/units.ts';
 import { type Content, html } from '../results/html/markup.ts';
 import { charts, facts, figure, notice, page, section, table } from '../results/html/page.ts';
@@ -79,6 +79,7 @@ function pathsTable({ members, paths }: FabricCheck): Content {
 export function checkReport(check: FabricCheck): string {
   const { verdict, problems, warnings, members, paths } = check;
   const rails = railsIn(check);
+  const subtitle = `${headlineOf(check)}${members.length > 0 ? ` Device: ${devicesOf(members)}.` : ""}`;
   const badge = verdict
     ? { text: verdict.status, tone: tones[verdict.status] }
     : { text: check.state, tone: 'warning' as const };
@@ -90,7 +91,7 @@ export function checkReport(check: FabricCheck): string {
   return page(
     {
       title: `Fabric check of ${check.target}`,
-      subtitle: present(headlineOf(check), devicesOf(members)),
+      subtitle,
       badges: [badge],
     },
     [
