@@ -79,7 +79,7 @@ function pathsTable({ members, paths }: FabricCheck): Content {
 export function checkReport(check: FabricCheck): string {
   const { verdict, problems, warnings, members, paths } = check;
   const rails = railsIn(check);
-  const subtitle = `${headlineOf(check)}${members.length > 0 ? ` Device: ${devicesOf(members)}.` : ""}`;
+  const subtitle = `${headlineOf(check)}${members.length > 0 ? ` Device: ${devicesOf(members)}.` : ''}`;
   const badge = verdict
     ? { text: verdict.status, tone: tones[verdict.status] }
     : { text: check.state, tone: 'warning' as const };

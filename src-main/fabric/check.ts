@@ -13,7 +13,7 @@ import type { RunEvent } from '../leader/run-events.ts';
 import { newRunId } from '../results/run-folder.ts';
 import { judge, type RailFindings } from './judge/judge.ts';
 import { verdictOf } from './judge/verdict.ts';
-import { type Enrolment, enrol } from './members.ts';
+import { type Enrolment, enrol, isSoftRoce } from './members.ts';
 import { roundsOf } from './schedule.ts';
 import { NOT_MEASURED, Tester } from './tester.ts';
 
@@ -100,7 +100,7 @@ export class Checking {
     }
     await cluster?.close();
     record.problems = mergeProblems(record.problems);
-    record.state = state;
+    record.state = state === 'finished' && record.paths.length === 0 ? 'failed' : state;
     record.endedAt = new Date().toISOString();
     record.verdict = record.paths.length > 0 ? verdictOf(record, findings) : null;
   }
@@ -156,6 +156,7 @@ export class Checking {
       cluster,
       seats,
       timeNs,
+      load: record.members.some(({ device }) => isSoftRoce(device)) ? 'softRoce' : 'usual',
       signal,
       onLeftOut: (problem) => record.problems.push(problem),
       onWarning: (warning) => this.warn(warning),

@@ -17,6 +17,10 @@ export interface Enrolment<Place extends Seat> {
   warnings: Problem[];
 }
 
+export function isSoftRoce(device: string): boolean {
+  return device.startsWith('rxe');
+}
+
 /** Each round chooses anew among its own few followers, and must come to the port that the whole group chose. */
 function pinned(settings: FabricSettings, { device, linkLayer, ibPort, address }: FabricChoice): FabricSettings {
   if (linkLayer === 'tcp') return { ...settings, address };
@@ -32,7 +36,7 @@ function memberOf({ alias, host }: Seat, inventory: Inventory, choice: FabricCho
     ...systemProperties(inventory),
   });
   // Soft-RoCE is as fast as the CPU, whatever the link is sold as.
-  const isSoftware = !adapter?.driver || adapter.name.startsWith('rxe');
+  const isSoftware = !adapter?.driver || isSoftRoce(adapter.name);
   return {
     alias,
     host,

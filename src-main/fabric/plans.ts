@@ -8,13 +8,20 @@ import { type Plan, planExperiment } from '../experiment/plan.ts';
 /** Each has a flow label of its own, so that a bond or an ECMP group spreads them. */
 const QUEUE_PAIRS = 8;
 const MESSAGE_BYTES = 65_536;
-const OUTSTANDING = 32;
+/** Soft-RoCE answers on the CPU. Under an adapter's load it misses the usual timeout, and drowns in its own retries. */
+const loads = { usual: { outstanding: 32, timeout: 14 }, softRoce: { outstanding: 8, timeout: 19 } };
 const PING_BYTES = 8;
 const LONGEST_PING_PONG_NS = 200 * NS_PER_MS;
 const LONGEST_WARM_UP_NS = 250 * NS_PER_MS;
 
-function characteristics(opCode: RdmaOp, sizeBytes: number, windowNs: number) {
+export interface Effort {
+  timeNs: number;
+  load: keyof typeof loads;
+}
+
+function characteristics(opCode: RdmaOp, sizeBytes: number, windowNs: number, timeout: number) {
   return {
+    timeout,
     opRatio: [{ opCode, ratio: 1 }],
     messageSizeDistributionType: MessageSizeDistributionType.MESSAGE_SIZE_DISTRIBUTION_FIXED,
     sizeDistributionParamsInBytes: { mean: sizeBytes },
@@ -29,15 +36,16 @@ export function reachPlan(groupSize: number): Plan {
 }
 
 /** In pattern n, follower 2n sends to follower 2n + 1. */
-export function pairsPlan(pairCount: number, metric: Metric, timeNs: number): Plan {
+export function pairsPlan(pairCount: number, metric: Metric, { timeNs, load }: Effort): Plan {
+  const { outstanding, timeout } = loads[load];
   const trafficPatterns = Array.from({ length: pairCount }, (_, index) => {
     const ends = { initiator: 2 * index, target: 2 * index + 1 };
     const traffic =
       metric === 'bandwidth'
         ? {
             explicitTraffic: { flows: [{ ...ends, repeat: QUEUE_PAIRS }] },
-            closedLoopMaxOutstanding: OUTSTANDING,
-            trafficCharacteristics: characteristics(RdmaOp.RDMA_OP_WRITE, MESSAGE_BYTES, timeNs),
+            closedLoopMaxOutstanding: outstanding,
+            trafficCharacteristics: characteristics(RdmaOp.RDMA_OP_WRITE, MESSAGE_BYTES, timeNs, timeout),
           }
         : {
             pingpongTraffic: ends,
@@ -45,6 +53,7 @@ export function pairsPlan(pairCount: number, metric: Metric, timeNs: number): Pl
               RdmaOp.RDMA_OP_SEND_RECEIVE,
               PING_BYTES,
               Math.min(timeNs / 4, LONGEST_PING_PONG_NS),
+              timeout,
             ),
           };
     return {

@@ -12,7 +12,7 @@ import type { Plan } from '../experiment/plan.ts';
 import type { Cluster } from '../leader/cluster.ts';
 import type { SeatedAgent } from '../leader/launcher.ts';
 import type { RunEvent } from '../leader/run-events.ts';
-import { pairsPlan, reachPlan } from './plans.ts';
+import { type Effort, pairsPlan, reachPlan } from './plans.ts';
 
 export const NOT_MEASURED: Reading = { gbps: null, latencyNs: null, latencyP99Ns: null };
 
@@ -23,11 +23,10 @@ export interface Outcome extends Direction {
   error?: string;
 }
 
-export interface TesterSetting {
+export interface TesterSetting extends Effort {
   cluster: Pick<Cluster, 'run'>;
   /** By member id. */
   seats: readonly SeatedAgent[];
-  timeNs: number;
   signal: AbortSignal;
   /** A member takes no further part. */
   onLeftOut(problem: Problem): void;
@@ -79,7 +78,7 @@ export class Tester {
     const paths = wanted.filter(({ from, to }) => this.has(from) && this.has(to));
     if (paths.length === 0) return [];
     const readings = new Map<number, Reading>();
-    const plan = pairsPlan(paths.length, metric, this.setting.timeNs);
+    const plan = pairsPlan(paths.length, metric, this.setting);
     const ids = paths.flatMap(({ from, to }) => [from, to]);
     const troubles = await this.run(plan, ids, undefined, (event) => {
       if (event.type !== 'detail') return;

@@ -1,6 +1,7 @@
-// Finds what is slow on one rail: hosts first, then the pairs that no host explains, then the rail as a whole.
+// Finds what is slow on one rail: groups, then hosts, then the pairs that neither explains, then the whole.
 import type { Direction, Metric, Retest, Suspect } from '../../../proto/fabric-check.ts';
-import { keyOf, type Rail, reversed } from '../../../proto/fabric-check-figures.ts';
+import { figureOf, keyOf, median, type Rail, reversed } from '../../../proto/fabric-check-figures.ts';
+import { islandsOf } from './broken.ts';
 import {
   type Cell,
   figureAt,
@@ -52,6 +53,10 @@ function lowestByChance(deviation: number, count: number): number {
   return deviation * Math.sqrt(2 * Math.log(count));
 }
 
+function pathOf(id: number, side: Side, other: number): Direction {
+  return side === 'from' ? { from: id, to: other } : { from: other, to: id };
+}
+
 class Investigation {
   readonly found: Slowness[] = [];
   private readonly grounds: Grounds;
@@ -76,6 +81,7 @@ class Investigation {
     const { metric, rail } = this.grounds;
     // A round trip has no direction.
     const sides: Side[] = metric === 'bandwidth' ? ['from', 'to'] : ['from'];
+    for (const side of sides) yield* this.follow(yield* this.groupLeads(side), MOST_CONFIRMED.hosts);
     yield* this.follow(
       sides.flatMap((side) => this.hostLeads(side)),
       MOST_CONFIRMED.hosts,
@@ -117,7 +123,7 @@ class Investigation {
         ([other, level]) => other !== id && other !== without && !this.isLow(level) && !this.grounds.unfit.has(other),
       )
       .sort(([, a], [, b]) => Math.abs(a - this.view.typical) - Math.abs(b - this.view.typical))
-      .map(([other]) => (side === 'from' ? { from: id, to: other } : { from: other, to: id }))
+      .map(([other]) => pathOf(id, side, other))
       .filter((path) => !this.broken.has(keyOf(path)));
   }
 
@@ -129,17 +135,79 @@ class Investigation {
     return usual.length === 0 && isCleared ? paths : usual;
   }
 
-  private hostLeads(side: Side): Lead[] {
-    const { metric, unfit, rail } = this.grounds;
-    const { cells, typical, noise } = this.view;
-    const far = otherSide(side);
+  /** The members that are slow with most partners, and that no group explains. */
+  private lowMembers(side: Side): Map<number, number> {
+    const { unfit, rail } = this.grounds;
+    const { cells, typical, noise, levels } = this.view;
     const byChance = lowestByChance(noise / Math.sqrt(cells.length / rail.ids.length), rail.ids.length);
-    return [...this.view.levels[side]].flatMap(([id, score]): Lead[] => {
-      if (!this.isLow(score) || unfit.has(id)) return [];
-      if (score > typical - Math.min(byChance, 1.25 * this.margin)) return [];
-      const suspects = this.soundPaths(id, side).slice(0, PARTNERS);
+    const limit = typical - Math.min(byChance, 1.25 * this.margin);
+    const out = new Set([...unfit, ...this.grouped(side).flat()]);
+    return new Map([...levels[side]].filter(([id, score]) => this.isLow(score) && score <= limit && !out.has(id)));
+  }
+
+  /** The groups that are held to be slow at this side. */
+  private grouped(side: Side): number[][] {
+    const isOwn = ({ retests: [first], members }: Slowness): boolean => !first || members.includes(first[side]);
+    return this.found
+      .filter((one) => one.follows === 'group' && one.outcome !== 'cleared' && isOwn(one))
+      .map(({ members }) => members);
+  }
+
+  /** A member's paths to these others that were nearer to a sound path than to its own level, the best first. */
+  private fastPaths(id: number, side: Side, others: readonly number[]): Direction[] {
+    const scoreOn = (path: Direction): number => this.scores.get(keyOf(path)) ?? -Infinity;
+    const { typical, levels } = this.view;
+    const halfway = (typical + (levels[side].get(id) ?? typical)) / 2;
+    const paths = others.map((other) => pathOf(id, side, other)).filter((path) => scoreOn(path) > halfway);
+    return paths.sort((a, b) => scoreOn(b) - scoreOn(a));
+  }
+
+  /** Hosts behind a slow uplink look slow with most partners. That they are fast with each other clears them. */
+  private *groupLeads(side: Side): Inquiry<Lead[]> {
+    const { metric } = this.grounds;
+    const low = this.lowMembers(side);
+    const ids = [...low.keys()].sort((a, b) => a - b);
+    // A quick check may not have paired them. Neighbours in the list are the likeliest to share a switch.
+    for (const [index, id] of ids.slice(0, MOST_CONFIRMED.hosts).entries()) {
+      for (const path of [ids[index - 1], ids[index + 1]].flatMap((other) =>
+        other === undefined ? [] : pathOf(id, side, other),
+      )) {
+        if (this.scores.has(keyOf(path)) || this.broken.has(keyOf(path))) continue;
+        const reading = yield { ...path, metric };
+        const figure = reading ? figureOf(reading, metric) : null;
+        if (figure !== null) this.scores.set(keyOf(path), scoreOf(figure, metric));
+      }
+    }
+    const inside = ids.flatMap((id) => this.fastPaths(id, side, ids));
+    const joined = new Set(inside.map(keyOf));
+    const groups = islandsOf([...new Set(inside.map((path) => path[side]))], (path) => joined.has(keyOf(path)));
+    return groups
+      .filter(({ length }) => length > 1)
+      .map((members) => ({
+        follows: 'group',
+        members,
+        score: median(members.flatMap((id) => low.get(id) ?? [])),
+        paths: () => ({
+          suspects: members.slice(0, PARTNERS).flatMap((id, turn) =>
+            this.soundPaths(id, side)
+              .slice(0, turn + 1)
+              .slice(-1),
+          ),
+          controls: members.flatMap((id) => this.fastPaths(id, side, members).slice(0, 1)),
+        }),
+      }));
+  }
+
+  private hostLeads(side: Side): Lead[] {
+    const { metric, rail } = this.grounds;
+    const far = otherSide(side);
+    return [...this.lowMembers(side)].flatMap(([id, score]): Lead[] => {
+      const sound = this.soundPaths(id, side);
       // With one partner, a host cannot be told from the pair.
-      if (suspects.length < 2) return [];
+      if (sound.length < 2) return [];
+      // One path that really is fast shows that the host is not to blame.
+      const best = this.fastPaths(id, side, rail.ids).slice(0, 1);
+      const suspects = [...best, ...sound.filter((path) => path[far] !== best[0]?.[far])].slice(0, PARTNERS);
       const paths: Lead['paths'] = () => {
         const controls = suspects.flatMap((path) => this.controlsFor(path[far], far, id).slice(0, 1));
         return controls.length > 0 ? { suspects, controls } : undefined;
@@ -159,8 +227,12 @@ class Investigation {
           members[0] === id && outcome !== 'cleared' && [way, 'host'].includes(follows),
       );
     const limit = typical - Math.max(this.margin, lowestByChance(noise, cells.length));
+    const groups = [...this.grouped('from'), ...this.grouped('to')];
+    const crosses = (from: number, to: number): boolean =>
+      groups.some((ids) => ids.includes(from) !== ids.includes(to));
     const low = cells.filter(
-      ({ from, to, score }) => score < limit && !blamed(from, 'sending') && !blamed(to, 'receiving'),
+      ({ from, to, score }) =>
+        score < limit && !blamed(from, 'sending') && !blamed(to, 'receiving') && !crosses(from, to),
     );
     const lowKeys = new Set(low.map(keyOf));
     const isRepeat = (cell: Cell): boolean =>
@@ -181,15 +253,15 @@ class Investigation {
       }));
   }
 
-  /** Where all are alike, only the link's own rate can show that all are slow. The best paths get the last word. */
+  /** Where all are alike, only the link's own rate can show that all are slow. */
   private *compareWithCeiling(ceilingGbps: number): Inquiry<void> {
     const { cells, typical } = this.view;
     const leastGbps = LEAST_SHARE_OF_CEILING * ceilingGbps;
     if (typical >= scoreOf(leastGbps, 'bandwidth')) return;
-    const best = cells.toSorted((a, b) => b.score - a.score);
+    const usual = cells.toSorted((a, b) => Math.abs(a.score - typical) - Math.abs(b.score - typical));
     const ruling: Ruling = { outcome: 'confirmed', retests: [] };
     for (let turn = 0; turn < PARTNERS && ruling.outcome === 'confirmed'; turn++) {
-      const { from, to } = best[turn % best.length] as Cell;
+      const { from, to } = usual[turn % usual.length] as Cell;
       const reading = yield { from, to, metric: 'bandwidth' };
       if (reading) ruling.retests.push({ from, to, role: 'suspect', ...reading });
       if (!reading || reading.gbps === null) ruling.outcome = 'open';

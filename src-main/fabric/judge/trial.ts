@@ -66,7 +66,7 @@ export function* tryDoubt({ metric, margin, typical, noise, suspects, controls }
     const variance = Math.max(noise ** 2, (squaresOf(own) + squaresOf(sound)) / (2 * turns - 2));
     const standardError = Math.sqrt((2 * variance) / turns);
     const withEveryPartner = [...groupBy(doubted, keyOf).values()].every(
-      (same) => meanOf(scores(same)) < meanOf(sound) - margin / 2,
+      (same) => meanOf(scores(same)) < meanOf(sound) - gap / 2,
     );
     const isWide = Math.min(gap, median(sound) - median(own)) >= margin;
     if (isWide && gap >= criticalT * standardError && withEveryPartner) return { outcome: 'confirmed', retests };

@@ -19,6 +19,11 @@ type Judged = Pick<FabricCheck, 'members' | 'paths' | 'quick' | 'state' | 'probl
 
 const HOST_REMEDY = "Look at this host's cable, switch port, adapter and PCIe slot, and swap one at a time.";
 const PATH_REMEDY = 'Look at the switches and links between them, and at the route that this pair takes.';
+const sharedRemedies: Partial<Record<Suspect['follows'], string>> = {
+  group: 'They are fast with each other, so look at the uplinks of their switch, and not at the hosts.',
+  fabric:
+    'No one host is to blame. Look at what they share: uplinks, flow control, traffic class, MTU, IOMMU and BIOS.',
+};
 const breakageRemedies: Record<Breakage['symptom'], string> = {
   dead: 'Check addresses, routes, VLANs or partitions, and firewalls on the way, and then the cabling.',
   mtu: 'Raise the MTU on the switches and routers on the way, or run with a smaller --mtu.',
@@ -98,13 +103,14 @@ class Wording {
         ? `, and ${percentOf(middle('suspect'), ceilingGbps)} of the ${formatGbps(ceilingGbps)} that the usual link allows`
         : '';
     if (follows === 'fabric')
-      return [`The best paths, tested alone, gave ${figuresOf(own, metric).map(shown).join(', ')}.`];
+      return [`Typical paths, retested alone, gave ${figuresOf(own, metric).map(shown).join(', ')}.`];
     const partners = [...new Set(own.flatMap(({ from, to }) => [from, to]))].filter((id) => !members.includes(id));
     const share =
       metric === 'bandwidth'
         ? `${percentOf(middle('suspect'), middle('control'))} of`
         : `${(middle('suspect') / middle('control')).toFixed(1)} times`;
-    const control = this.rail.ids.length > 2 ? 'sound paths' : 'the other direction';
+    const control =
+      follows === 'group' ? 'paths inside the group' : this.rail.ids.length > 2 ? 'sound paths' : 'the other direction';
     return [
       `In the rounds, ${this.place({ follows, members })}: ${shown(figure)}, against a typical ${shown(typical)}.`,
       `Retested alone ${own.length} times${partners.length > 0 ? `, with ${listSome(this.names(partners))}` : ''}: ${shown(middle('suspect'))}. That is ${share} the ${shown(middle('control'))} that ${control} gave in between${allowed}.`,
@@ -114,7 +120,7 @@ class Wording {
   /** One finding, or the two directions of one host or pair. */
   slow([first, second]: readonly [Slowness, ...Slowness[]]): Suspect {
     const { metric } = first;
-    const follows = !second ? first.follows : first.members.length === 1 ? 'host' : 'pair';
+    const follows = !second || first.follows === 'group' ? first.follows : first.members.length === 1 ? 'host' : 'pair';
     const members = follows === 'pair' ? first.members.toSorted((a, b) => a - b) : first.members;
     const [name] = this.names(members);
     const place = this.place({ follows, members });
@@ -123,16 +129,12 @@ class Wording {
       sending: `${name} is slow at sending.`,
       receiving: `${name} is slow at receiving.`,
       host: `${name} is slow at both sending and receiving.`,
-      fabric: `Every path${this.onRail} is slow: typically ${formatGbps(first.typical)}, ${percentOf(first.typical, ceilingGbps)} of the ${formatGbps(ceilingGbps)} that the links allow.`,
+      group: `Traffic is slow ${place}.`,
+      fabric: `Most paths${this.onRail} are slow: typically ${formatGbps(first.typical)}, ${percentOf(first.typical, ceilingGbps)} of the ${formatGbps(ceilingGbps)} that the links allow.`,
     };
-    const remedy =
-      follows === 'fabric'
-        ? 'No one host is to blame. Look at what all share: flow control, traffic class, MTU, IOMMU and BIOS settings.'
-        : members.length === 1
-          ? HOST_REMEDY
-          : ids.length > 2
-            ? PATH_REMEDY
-            : 'Two hosts cannot show which end is to blame. Check again with a third.';
+    const pairRemedy =
+      ids.length > 2 ? PATH_REMEDY : 'Two hosts cannot show which end is to blame. Check again with a third.';
+    const remedy = sharedRemedies[follows] ?? (members.length === 1 ? HOST_REMEDY : pairRemedy);
     const parts = second ? [first, second] : [first];
     return {
       symptom: metric === 'bandwidth' ? 'slow' : 'latency',
@@ -140,7 +142,10 @@ class Wording {
       members,
       headline:
         metric === 'latency' ? `Latency is high ${place}.` : (slowHeadlines[follows] ?? `The path ${place} is slow.`),
-      evidence: [...parts.flatMap((part) => this.figuresFor(part)), ...this.apart(members)],
+      evidence: [
+        ...parts.flatMap((part) => this.figuresFor(part)),
+        ...(follows === 'group' ? [] : this.apart(members)),
+      ],
       remedy,
       retests: parts.flatMap(({ retests }) => retests),
     };

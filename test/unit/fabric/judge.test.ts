@@ -57,6 +57,16 @@ describe('the judgement', () => {
     expect(accused).toEqual(['slow host 0', 'slow host 1', 'slow host 2', 'slow host 3']);
   });
 
+  test.each([
+    { hosts: 8, quick: false, leaf: [5, 6] },
+    { hosts: 8, quick: false, leaf: [0, 1, 2] },
+    { hosts: 32, quick: true, leaf: [8, 9, 10, 11] },
+  ])('blames a slow uplink, and none of the hosts $leaf behind it (quick: $quick)', ({ leaf, ...fabric }) => {
+    const gbps = ({ from, to }: Direction) => slowIf(leaf.includes(from) !== leaf.includes(to), 0.5);
+    const culprits = SEEDS.slice(0, 30).map((seed) => judged({ ...fabric, seed, gbps }).accused.join());
+    expect(new Set(culprits)).toEqual(new Set([`slow group ${leaf.join(' ')}`]));
+  });
+
   test('does not hold a few faster links against the rest', () => {
     const { status } = judged({
       gbps: ({ from, to }) => (from < 3 && to < 3 ? 190 : 94),
