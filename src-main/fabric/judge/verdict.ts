@@ -60,7 +60,7 @@ class Wording {
       host: `to and from ${first}`,
       direction: `from ${first} to ${second}`,
       pair: `between ${first} and ${second}`,
-      group: `between ${listSome(this.names(members))} and the rest`,
+      group: `between a group (${listSome(this.names(members))}) and the rest`,
       fabric: `between all hosts${this.onRail}`,
     }[follows];
   }
@@ -111,8 +111,9 @@ class Wording {
         : `${(middle('suspect') / middle('control')).toFixed(1)} times`;
     const control =
       follows === 'group' ? 'paths inside the group' : this.rail.ids.length > 2 ? 'sound paths' : 'the other direction';
+    const way = members.includes(own[0]?.from ?? -1) ? 'out of the group' : 'into the group';
     return [
-      `In the rounds, ${this.place({ follows, members })}: ${shown(figure)}, against a typical ${shown(typical)}.`,
+      `In the rounds, ${follows === 'group' ? way : this.place({ follows, members })}: ${shown(figure)}, against a typical ${shown(typical)}.`,
       `Retested alone ${own.length} times${partners.length > 0 ? `, with ${listSome(this.names(partners))}` : ''}: ${shown(middle('suspect'))}. That is ${share} the ${shown(middle('control'))} that ${control} gave in between${allowed}.`,
     ];
   }
