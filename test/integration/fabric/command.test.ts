@@ -104,6 +104,6 @@ describe.skipIf(lacksSshd())('a fabric check with bad hosts', { timeout: 120_000
     ]);
     const innocent = paths.filter(({ from, to }) => 'abc'.includes(alias(from)) && 'abc'.includes(alias(to)));
     expect(innocent.map(({ state: own, gbps }) => own === 'ok' && gbps !== null)).toEqual(Array(6).fill(true));
-    expect(new Set(problems.map(({ host }) => host))).toEqual(new Set(['locked', 'lost']));
+    expect(new Set(problems.map(({ host }) => host)), stderr).toEqual(new Set(['locked', 'lost']));
   });
 });
