@@ -10,3 +10,6 @@ export const screenTitles = {
 };
 
 export type ScreenId = keyof typeof screenTitles;
+
+/** The navigation marks this activity on the Campaigns screen, and any other on the Run screen. */
+export const QUEUE_ACTIVITY = 'The queue of campaigns is running.';

@@ -1,5 +1,6 @@
 // Runs the queue whenever it has work and the app has none, and keeps every page up with it.
 import type { LiveCampaign } from '../../proto/api/campaigns.ts';
+import { QUEUE_ACTIVITY } from '../../proto/api/screen-titles.ts';
 import type { StoredCampaign } from '../../proto/campaign-record.ts';
 import { describeProblem, inputError, type Problem, problemsOf } from '../../proto/problem.ts';
 import { isClaimed } from '../campaigns/claims.ts';
@@ -12,7 +13,6 @@ import { prompterOf } from './page-prompter.ts';
 
 /** Also finds what was left by the last start, and what the command line adds. */
 const LOOK_MS = 2000;
-const ACTIVITY = 'The queue of campaigns is running.';
 
 export class QueueRunner {
   live: LiveCampaign | null = null;
@@ -32,7 +32,7 @@ export class QueueRunner {
 
   /** Two pieces of work at once would each spoil the other's figures. */
   waitsFor(): string | null {
-    return this.context.activities().find((activity) => activity !== ACTIVITY) ?? null;
+    return this.context.activities().find((activity) => activity !== QUEUE_ACTIVITY) ?? null;
   }
 
   /** No campaign starts until the work has ended. */
@@ -58,7 +58,7 @@ export class QueueRunner {
     const { paused, entries } = await readQueue();
     if (paused || entries.every((entry) => entry.paused) || (await isClaimed(RUNNER_KEY))) return;
     if (this.#hasQuit || this.waitsFor() !== null) return;
-    await this.context.during(ACTIVITY, (signal) =>
+    await this.context.during(QUEUE_ACTIVITY, (signal) =>
       runQueue({
         signal,
         prompter: prompterOf(this.context),

@@ -1,5 +1,6 @@
 import './shell.css';
 import { Component, type ReactNode, Suspense, useEffect } from 'react';
+import { QUEUE_ACTIVITY } from '../../proto/api/screen-titles.ts';
 import { type Problem, problemsOf } from '../../proto/problem.ts';
 import { VERSION } from '../../proto/version.ts';
 import { useConnection } from '../platform/connection.ts';
@@ -29,7 +30,9 @@ function Navigation({ current }: { current: string }): ReactNode {
         <a key={id} href={hrefTo(id)} aria-current={id === current ? 'page' : undefined}>
           <Icon name={icon} size={20} />
           {title}
-          {id === 'run' && activities.length > 0 && <span className="rail-active" title={activities.join('\n')} />}
+          {activities.some((activity) => id === (activity === QUEUE_ACTIVITY ? 'campaigns' : 'run')) && (
+            <span className="rail-active" title={activities.join('\n')} />
+          )}
         </a>
       ))}
       <Button
