@@ -196,6 +196,8 @@ export interface EngineInterval {
   startNs: number;
   endNs: number;
   tallies: Float64Array;
+  buckets: Uint16Array;
+  counts: Uint32Array;
 }
 
 export interface BurstOrder {

@@ -1,4 +1,5 @@
 // Adds an engine's intervals up: for each queue pair and operation, and for the pattern.
+import { setImmediate } from 'node:timers/promises';
 import { NS_PER_SECOND } from '../../proto/duration.ts';
 import {
   type HistogramData,
@@ -13,10 +14,13 @@ import type { MixEntry } from '../../proto/operations.ts';
 import type { EngineInterval } from '../addon.ts';
 
 interface Tally {
+  series: number;
   posted: number;
   completed: number;
   latency: HistogramData;
 }
+
+type Second = Pick<Tally, 'completed'> & Pick<Statistics, 'latency'>;
 
 /** One operation and size, on one queue pair or on all. */
 export class Total {
@@ -51,21 +55,24 @@ export function throughputOf(
   };
 }
 
-/** The layout is described in native/engine/recorder.h. */
-function readTallies(flat: Float64Array): Map<number, Tally> {
-  const tallies = new Map<number, Tally>();
-  let at = 0;
-  const next = (): number => flat[at++] ?? 0;
-  while (at < flat.length) {
-    const [series, posted, completed] = [next(), next(), next()];
-    const latency: HistogramData = { sumNs: next(), minNs: next(), maxNs: next(), buckets: [], counts: [] };
-    for (let left = next(); left > 0; left--) {
-      latency.buckets.push(next());
-      latency.counts.push(next());
+const TALLY_FIELDS = 7;
+/** So that heartbeats get their turn among many queue pairs. */
+const SERIES_BETWEEN_PAUSES = 256;
+
+/** One at a time, so that only one is ever unpacked. native/engine/recorder.h describes the layout. */
+function* talliesOf({ tallies, buckets, counts }: EngineInterval): Generator<Tally> {
+  for (let at = 0, from = 0; at < tallies.length; at += TALLY_FIELDS) {
+    const [series = 0, posted = 0, completed = 0, sumNs = 0, minNs = 0, maxNs = 0, used = 0] = tallies.subarray(
+      at,
+      at + TALLY_FIELDS,
+    );
+    const latency: HistogramData = { sumNs, minNs, maxNs, buckets: [], counts: [] };
+    for (const end = from + used; from < end; from++) {
+      latency.buckets.push(buckets[from] ?? 0);
+      latency.counts.push(counts[from] ?? 0);
     }
-    tallies.set(series, { posted, completed, latency });
+    yield { series, posted, completed, latency };
   }
-  return tallies;
 }
 
 export class Measurements {
@@ -99,16 +106,22 @@ export class Measurements {
   }
 
   /** Returns the interval over all queue pairs and, if asked for and it is in the window, each one's own second. */
-  add(
+  async add(
     interval: EngineInterval,
     perQueuePair: boolean,
-  ): { live: Omit<Interval, 'patternId' | 'startNs' | 'errors'>; seconds: QueuePairCurrentStats[] } {
+  ): Promise<{ live: Omit<Interval, 'patternId' | 'startNs' | 'errors'>; seconds: QueuePairCurrentStats[] }> {
     const lengthNs = interval.endNs - interval.startNs;
     const inWindow = interval.stage === Stage.STAGE_WINDOW;
-    const tallies = readTallies(interval.tallies);
+    const seconds = new Map<number, Second>();
     const kinds = this.mix.map((kind) => new Total(kind));
-    for (const [series, { posted, completed, latency }] of tallies) {
-      if (series >= this.outstanding.length) continue;
+    let sincePause = 0;
+    for (const { series, posted, completed, latency } of talliesOf(interval)) {
+      if (++sincePause % SERIES_BETWEEN_PAUSES === 0) await setImmediate();
+      if (series >= this.outstanding.length) {
+        if (inWindow) [this.postToCompletion, this.dueToPost][series - this.outstanding.length]?.add(latency);
+        continue;
+      }
+      if (inWindow && perQueuePair) seconds.set(series, { completed, latency: toLatencyResult(summarise(latency)) });
       const kind = series % kinds.length;
       this.outstanding[series] = (this.outstanding[series] ?? 0) + posted - completed;
       kinds[kind]?.add(completed, latency);
@@ -133,21 +146,19 @@ export class Measurements {
     this.windowStartNs ??= interval.startNs;
     this.windowNs += lengthNs;
     live.tallies.forEach(({ operations, latency }, kind) => this.byKind[kind]?.add(operations, latency));
-    this.postToCompletion.add(tallies.get(this.outstanding.length)?.latency);
-    this.dueToPost.add(tallies.get(this.outstanding.length + 1)?.latency);
     if (lengthNs === NS_PER_SECOND && kinds.every(({ operations }) => operations === 0)) this.silentSeconds++;
-    return { live, seconds: perQueuePair && lengthNs > 0 ? this.secondsOf(tallies, lengthNs, interval.index) : [] };
+    return { live, seconds: perQueuePair && lengthNs > 0 ? this.secondsOf(seconds, lengthNs, interval.index) : [] };
   }
 
-  private secondsOf(tallies: Map<number, Tally>, lengthNs: number, second: number): QueuePairCurrentStats[] {
+  private secondsOf(seconds: Map<number, Second>, lengthNs: number, second: number): QueuePairCurrentStats[] {
     return this.byLane.map(({ queuePairId }, lane) => ({
       queuePairId,
       perOpTypeSizeCurrentStats: this.mix.map(({ op, sizeBytes }, kind) => {
         const series = lane * this.mix.length + kind;
-        const { completed = 0, latency } = tallies.get(series) ?? {};
+        const { completed = 0, latency = null } = seconds.get(series) ?? {};
         const statistics: Statistics = {
           throughput: throughputOf(completed, completed * sizeBytes, lengthNs, second),
-          latency: toLatencyResult(summarise(latency)),
+          latency,
           outstandingOps: this.outstanding[series] ?? 0,
         };
         return { opType: op, opSize: sizeBytes, statsPerSecond: { statistics: [statistics] } };

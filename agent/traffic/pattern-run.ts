@@ -139,7 +139,7 @@ export class PatternRun {
     const harvest: Harvest = { intervals: [], seconds: [] };
     const perQueuePair = connected.pattern.metricsCollection?.enablePerSecondStats ?? false;
     for (const interval of hasIntervals ? await engine.takeIntervals() : []) {
-      const { live, seconds } = this.measurements.add(interval, perQueuePair);
+      const { live, seconds } = await this.measurements.add(interval, perQueuePair);
       harvest.intervals.push({ ...live, patternId: this.id, startNs: interval.startNs - this.runStartNs, errors: 0 });
       for (const second of seconds) harvest.seconds.push(second);
     }

@@ -96,15 +96,22 @@ Napi::Value keepsakes(Engine& engine, const Napi::CallbackInfo& call) {
                           {"samplesNs", js::array(env, sender.last_samples_ns)}});
 }
 
+template <typename Number>
+Napi::Value typed_array(Napi::Env env, const std::vector<Number>& numbers) {
+  auto array = Napi::TypedArrayOf<Number>::New(env, numbers.size());
+  std::copy(numbers.begin(), numbers.end(), array.Data());
+  return array;
+}
+
 Napi::Value intervals_to_js(Napi::Env env, const std::vector<Interval>& intervals) {
   return js::array(env, intervals, [&](const Interval& interval) {
-    auto tallies = Napi::Float64Array::New(env, interval.tallies.size());
-    std::copy(interval.tallies.begin(), interval.tallies.end(), tallies.Data());
     return js::object(env, {{"stage", interval.stage},
                             {"index", interval.index},
                             {"startNs", interval.start_ns},
                             {"endNs", interval.end_ns},
-                            {"tallies", tallies}});
+                            {"tallies", typed_array(env, interval.tallies)},
+                            {"buckets", typed_array(env, interval.buckets)},
+                            {"counts", typed_array(env, interval.counts)}});
   });
 }
 

@@ -20,18 +20,24 @@ constexpr unsigned bucket_of(uint64_t ns) {
 constexpr unsigned kBuckets = bucket_of(kLongestLatencyNs) + 1;
 static_assert(bucket_of(127) == 127 && bucket_of(128) == 128 && bucket_of(130) == 129 && kBuckets == 2496);
 
-// All zero bytes is the empty tally.
+// Apart from `high_counts`, all zero bytes is the empty tally.
 struct alignas(64) Tally {
   uint64_t posted;
   uint64_t completed;
   uint64_t sum_ns;
   uint64_t inverted_min_ns;
   uint64_t max_ns;
-  // 32 bits hold an interval's worth: none lasts two seconds.
-  uint32_t counts[kBuckets];
+  // A count has 32 bits, which hold an interval's worth: none lasts two seconds. The upper halves lie
+  // apart, since among thousands of series few counts are large, and untouched memory costs nothing.
+  uint16_t* high_counts;
+  bool uses_high_counts;
+  uint16_t low_counts[kBuckets];
 
   void record(uint64_t ns, uint32_t times) {
-    counts[bucket_of(ns)] += times;
+    const unsigned bucket = bucket_of(ns);
+    const uint32_t count = low_counts[bucket] + times;
+    low_counts[bucket] = count;
+    if (__builtin_expect(count >> 16, 0)) high_counts[bucket] += count >> 16, uses_high_counts = true;
     sum_ns += ns * times;
     if (__builtin_expect(~ns > inverted_min_ns, 0)) inverted_min_ns = ~ns;
     if (__builtin_expect(ns > max_ns, 0)) max_ns = ns;

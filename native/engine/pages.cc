@@ -23,8 +23,8 @@ void* map(size_t bytes, int flags) {
 
 }  // namespace
 
-Pages::Pages(size_t bytes, int numa_node) {
-  const bool huge = bytes >= kHugePage;
+Pages::Pages(size_t bytes, int numa_node, bool map_in) {
+  const bool huge = map_in && bytes >= kHugePage;
   const size_t used = round_up(bytes ? bytes : 1, huge ? kHugePage : kPage);
   mapped_bytes_ = used;
   mapping_ = huge ? map(used, kHugeTlb2MiB) : MAP_FAILED;
@@ -37,14 +37,15 @@ Pages::Pages(size_t bytes, int numa_node) {
   data_ = reinterpret_cast<uint8_t*>(round_up(reinterpret_cast<size_t>(mapping_), huge ? kHugePage : kPage));
 
   // These are wishes: the memory works without them.
-  if (huge) madvise(data_, used, MADV_HUGEPAGE);
+  madvise(data_, used, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   // On older kernels a child process would take registered pages away from the adapter.
   madvise(mapping_, mapped_bytes_, MADV_DONTFORK);
   if (numa_node >= 0 && numa_node < 64) {
     const unsigned long nodes = 1ul << numa_node;
     syscall(SYS_mbind, data_, used, kPreferredNodePolicy, &nodes, 65, 0);
   }
-  for (size_t offset = 0; offset < used; offset += kPage) static_cast<volatile uint8_t*>(data_)[offset] = 0;
+  for (size_t offset = 0; map_in && offset < used; offset += kPage)
+    static_cast<volatile uint8_t*>(data_)[offset] = 0;
 }
 
 Pages::~Pages() { munmap(mapping_, mapped_bytes_); }

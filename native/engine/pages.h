@@ -9,7 +9,8 @@ namespace verbslab {
 class Pages {
  public:
   // Prefers huge pages, and the given NUMA node unless that is negative. Throws std::system_error.
-  explicit Pages(size_t bytes, int numa_node = -1);
+  // Without `map_in`, a small page is mapped in only when it is first touched.
+  explicit Pages(size_t bytes, int numa_node = -1, bool map_in = true);
   ~Pages();
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;

@@ -3,13 +3,24 @@
 #include <utility>
 
 namespace verbslab {
+namespace {
+
+// Beyond this, one thread cannot give every series 65,536 samples in one bucket in one second.
+constexpr uint32_t kMostSeriesWithLargeCounts = 512;
+
+}  // namespace
 
 Recorder::Recorder(uint32_t series, uint64_t window_ns, int numa_node)
     : series_(series),
       window_ns_(window_ns),
       memory_(2 * sizeof(Tally) * series, numa_node),
+      high_counts_(2 * sizeof(Tally::low_counts) * series, numa_node, series <= kMostSeriesWithLargeCounts),
       bank_(reinterpret_cast<Tally*>(memory_.data())),
-      closed_bank_(bank_ + series) {}
+      closed_bank_(bank_ + series) {
+  for (size_t i = 0; i < 2 * size_t{series}; i++) {
+    bank_[i].high_counts = reinterpret_cast<uint16_t*>(high_counts_.data()) + i * kBuckets;
+  }
+}
 
 void Recorder::begin(uint64_t start_ns, uint64_t window_start_ns) {
   window_start_ns_ = window_start_ns;
@@ -65,7 +76,7 @@ void Recorder::close(uint64_t end_ns) {
 
 void Recorder::empty_closed_bank() {
   if (!closed_bank_full_.load()) return;
-  Interval interval{closed_.stage, closed_.index, closed_.start_ns, closed_.end_ns, {}};
+  Interval interval{closed_.stage, closed_.index, closed_.start_ns, closed_.end_ns, {}, {}, {}};
   std::vector<double>& out = interval.tallies;
   for (uint32_t series = 0; series < series_; series++) {
     Tally& tally = closed_bank_[series];
@@ -78,11 +89,14 @@ void Recorder::empty_closed_bank() {
     }
     const size_t length_at = out.size() - 1;
     for (unsigned bucket = bucket_of(min_ns); bucket <= bucket_of(tally.max_ns); bucket++) {
-      if (tally.counts[bucket] == 0) continue;
-      out.push_back(bucket);
-      out.push_back(std::exchange(tally.counts[bucket], 0));
+      uint32_t count = std::exchange(tally.low_counts[bucket], 0);
+      if (tally.uses_high_counts) count += uint32_t{std::exchange(tally.high_counts[bucket], 0)} << 16;
+      if (count == 0) continue;
+      interval.buckets.push_back(bucket);
+      interval.counts.push_back(count);
       out[length_at]++;
     }
+    tally.uses_high_counts = false;
     tally.posted = tally.completed = tally.sum_ns = tally.inverted_min_ns = tally.max_ns = 0;
   }
   finished_.push_back(std::move(interval));

@@ -22,8 +22,11 @@ struct Interval {
   Stage stage;
   uint32_t index;
   uint64_t start_ns, end_ns;
-  // For each series in use: its number, posted, completed, sum, min, max, n, and n of (bucket, count).
+  // For each series in use: its number, posted, completed, sum, min, max, and how many buckets it uses.
   std::vector<double> tallies;
+  // Those buckets and their counts, one series after another.
+  std::vector<uint16_t> buckets;
+  std::vector<uint32_t> counts;
 };
 
 class Recorder {
@@ -62,7 +65,7 @@ class Recorder {
 
   const uint32_t series_;
   const uint64_t window_ns_;
-  Pages memory_;
+  Pages memory_, high_counts_;
   Tally* bank_;
   Span open_{Stage::kWarmUp, 0, 0, clock::kNever};
   uint64_t window_start_ns_ = clock::kNever;

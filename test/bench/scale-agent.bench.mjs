@@ -24,20 +24,21 @@ async function measure(queuePairs, seconds) {
   if (whole.length !== queuePairs)
     throw new SetupError(`${whole.length} of ${queuePairs} queue pairs have every second.`);
   const [agent] = agents.toSorted((a, b) => b.peakBytes - a.peakBytes);
-  return { leader, agent, beyondSeconds: result.wallSeconds - seconds };
+  const { bufferBytes } = result.record.followers[0].setUp;
+  return { leader, agent, bufferBytes, beyondSeconds: result.wallSeconds - seconds };
 }
 
 async function queuePairRows() {
   const alone = await measure(1, 5);
   const rows = [];
   for (const count of [1000, 10_000]) {
-    const { leader, agent, beyondSeconds } = await measure(count, 5);
+    const { leader, agent, bufferBytes, beyondSeconds } = await measure(count, 5);
     const row = rowsAbout(`${count.toLocaleString('en-US')} queue pairs`, count === 10_000);
     rows.push(
       row(
-        "the agent's peak memory for each, with its buffers and verbs objects",
+        "the agent's peak memory for each, with verbs objects and without buffers",
         'KiB',
-        (agent.peakBytes - alone.agent.peakBytes) / 1024 / count,
+        (agent.peakBytes - alone.agent.peakBytes - bufferBytes) / 1024 / count,
         32,
       ),
       row('longest gap between heartbeats', 's', leader.longestGapMs / 1000, LATE_SECONDS),

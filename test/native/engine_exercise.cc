@@ -137,8 +137,7 @@ void exercise(const char* name, int lanes, const std::function<void(EngineSpec&)
     finished = sender.finished();
     for (const Interval& interval : sender.recorder.take_intervals()) {
       const std::vector<double>& tallies = interval.tallies;
-      for (size_t at = 0; at < tallies.size() && interval.stage == Stage::kWindow;
-           at += 7 + 2 * tallies[at + 6]) {
+      for (size_t at = 0; at < tallies.size() && interval.stage == Stage::kWindow; at += 7) {
         in_window += tallies[at + 2];
       }
     }

@@ -25,6 +25,14 @@ describe.skipIf(lacks('libibverbs-dev'))('on a test clock', () => {
     expect(run.warnings).toContain('VERBSLAB_FAULTS');
   });
 
+  it('keeps every sample where millions fall into one bucket', async () => {
+    const run = await passingRun(
+      { patterns: [pattern({ ...oneFlow, outstanding: 1, tuning: { maxOpsToInitiate: 3_000_001 } })] },
+      { onNull: true, faults: { 0: testClock } },
+    );
+    expect(run.result(0).numLatencyObtained).toBe('3000001');
+  });
+
   it('shows it too where bandwidth traffic times only a sample', async () => {
     const run = await passingRun(
       { patterns: [pattern({ ...bandwidth(), outstanding: 32, seconds: 0.1, tuning: { batchSize: 4 } })] },
