@@ -58,6 +58,11 @@ export interface Figure extends FigureKind {
   value: number;
 }
 
+/** As a share of the value. A percentile is the middle of a histogram's bucket, so steady ones only seem exact. */
+export function resolutionOf(result: ResultName): number {
+  return /p\d/.test(result) ? 1 / 128 : 0;
+}
+
 /** As users write it: `p99`, or `pattern2.p99`. */
 export function choiceName({ result, patternId }: ResultChoice): string {
   return patternId === null ? result : `pattern${patternId}.${result}`;

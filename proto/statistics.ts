@@ -83,13 +83,13 @@ export function uncertaintyOfSeries(whole: number, sections: readonly number[]):
 
 const criticalTs = new Map<number, number>();
 
-/** There must be at least one value. */
-export function estimateOf(values: readonly number[]): Estimate {
+/** There must be at least one value. The interval is never narrower than `resolution`, a share of the mean. */
+export function estimateOf(values: readonly number[], resolution = 0): Estimate {
   const mean = meanOf(values);
   const uncertainty = uncertaintyOfMean(values);
   if (!uncertainty) return { mean, count: values.length, interval: null };
   const t = entryOf(criticalTs, uncertainty.freedom, () => criticalT(uncertainty.freedom));
-  const margin = t * Math.sqrt(uncertainty.variance);
+  const margin = Math.max(t * Math.sqrt(uncertainty.variance), resolution * Math.abs(mean));
   return { mean, count: values.length, interval: { low: mean - margin, high: mean + margin } };
 }
 

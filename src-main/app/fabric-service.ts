@@ -1,3 +1,4 @@
+import { FABRIC_ACTIVITY } from '../../proto/api/screen-titles.ts';
 import { inputError } from '../../proto/problem.ts';
 import type { Checking } from '../fabric/check.ts';
 import { exportCheck } from '../fabric/export-check.ts';
@@ -61,7 +62,7 @@ export function fabricService(context: AppContext): Service<'fabric'> {
           context.emit('fabric.checkChanged', { id: own.checking.record.id });
           context.emit('fabric.listChanged', null);
         };
-        context.during('A fabric check', work).catch(reject);
+        context.during(FABRIC_ACTIVITY, work).catch(reject);
       });
     },
     stop: () => running?.stopper.abort(),

@@ -1,6 +1,6 @@
 import './shell.css';
 import { Component, type ReactNode, Suspense, useEffect } from 'react';
-import { QUEUE_ACTIVITY } from '../../proto/api/screen-titles.ts';
+import { FABRIC_ACTIVITY, QUEUE_ACTIVITY } from '../../proto/api/screen-titles.ts';
 import { type Problem, problemsOf } from '../../proto/problem.ts';
 import { VERSION } from '../../proto/version.ts';
 import { useConnection } from '../platform/connection.ts';
@@ -16,6 +16,7 @@ import { screens } from './screens.ts';
 import { SshDialogs } from './ssh-dialogs.tsx';
 
 const nextTheme = { system: 'light', light: 'dark', dark: 'system' } as const;
+const screenOfActivity: Record<string, string> = { [QUEUE_ACTIVITY]: 'campaigns', [FABRIC_ACTIVITY]: 'fabric' };
 
 function Navigation({ current }: { current: string }): ReactNode {
   const theme = useTheme((state) => state.choice);
@@ -30,7 +31,7 @@ function Navigation({ current }: { current: string }): ReactNode {
         <a key={id} href={hrefTo(id)} aria-current={id === current ? 'page' : undefined}>
           <Icon name={icon} size={20} />
           {title}
-          {activities.some((activity) => id === (activity === QUEUE_ACTIVITY ? 'campaigns' : 'run')) && (
+          {activities.some((activity) => id === (screenOfActivity[activity] ?? 'run')) && (
             <span className="rail-active" title={activities.join('\n')} />
           )}
         </a>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { CampaignPoint, StoredCampaign } from '../../../proto/campaign-record.ts';
 import type { CampaignResults, CombinationResults, TrialResults } from '../../../proto/campaign-results.ts';
 import { groupBy } from '../../../proto/fabric/groups.ts';
-import { type Figure, figureKey, figuresOf } from '../../../proto/figures.ts';
+import { type Figure, figureKey, figuresOf, resolutionOf } from '../../../proto/figures.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
 import { estimateOf } from '../../../proto/statistics.ts';
 import { pace } from '../../results/pace.ts';
@@ -52,7 +52,15 @@ function estimatesOver(trials: readonly Pick<TrialResults, 'figures'>[]): Combin
   const all = trials.flatMap(({ figures }) => figures);
   return [...groupBy(all, figureKey).values()].map((alike) => {
     const { result, patternId, measure } = alike[0];
-    return { result, patternId, measure, ...estimateOf(alike.map(({ value }) => value)) };
+    return {
+      result,
+      patternId,
+      measure,
+      ...estimateOf(
+        alike.map(({ value }) => value),
+        resolutionOf(result),
+      ),
+    };
   });
 }
 

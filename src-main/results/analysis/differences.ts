@@ -1,7 +1,7 @@
 // Pairs like figures, and says whether they differ by more than their noise.
 import type { Difference, Finding } from '../../../proto/comparison.ts';
 import { groupBy } from '../../../proto/fabric/groups.ts';
-import { type Figure, figureKey, isBetterHigher, type ResultName } from '../../../proto/figures.ts';
+import { type Figure, figureKey, isBetterHigher, type ResultName, resolutionOf } from '../../../proto/figures.ts';
 import { type Bounds, type Uncertainty, welchMargin } from '../../../proto/statistics.ts';
 
 export interface Observed extends Figure {
@@ -9,12 +9,9 @@ export interface Observed extends Figure {
   uncertainty: Uncertainty | null;
 }
 
-// A percentile is the middle of a histogram's bucket, so two steady ones can be a bucket apart and yet alike.
-const BUCKET_ERROR = 1 / 128;
-
 function intervalOf(a: Observed, b: Observed): Bounds | null {
   if (!a.uncertainty || !b.uncertainty) return null;
-  const rounding = /p\d/.test(a.result) ? BUCKET_ERROR * (a.value + b.value) : 0;
+  const rounding = resolutionOf(a.result) * (a.value + b.value);
   const margin = welchMargin(a.uncertainty, b.uncertainty) + rounding;
   return { low: b.value - a.value - margin, high: b.value - a.value + margin };
 }

@@ -42,6 +42,7 @@ test("a difference has the interval that Welch's test gives", () => {
 
 test('one value has no interval, and equal values have an empty one', () => {
   expect(estimateOf([5])).toEqual({ mean: 5, count: 1, interval: null });
+  expect(estimateOf([200, 200, 200], 0.01).interval).toEqual({ low: 198, high: 202 });
   expect(uncertaintyOfSeries(5, [5])).toBeNull();
   expect(estimateOf([5, 5]).interval).toEqual({ low: 5, high: 5 });
   expect(welchMargin(uncertaintyOfSeries(5, [5, 5, 5]), uncertaintyOfMean([5, 5]))).toBe(0);
