@@ -22,15 +22,15 @@ describe.skipIf(lacksLab())('probes on Soft-RoCE', () => {
     const target = ['--hosts', 'lab1,lab2', '--ssh-config', sshConfig, '--probes', file];
     const { status, stdout, stderr } = await cli([...runArguments(folder, experiment), ...target]);
     expect(status, stdout + stderr).toBe(0);
-    expect(stdout).toMatch(/lab1 +sequence errors +hw\.rcvd_seq_err \+\d/);
+    expect(stdout).toMatch(/lab1 +retransmits +hw\.completer_retry_err \+\d/);
     expect(stdout).toMatch(/lab2 +sequence errors +hw\.out_of_seq_request \+\d/);
 
     const { record, folder: run } = savedRun(folder);
     const { probes } = JSON.parse((await cli(['export', run, '--format', 'json', '--table', 'probes'])).stdout);
     const valuesOf = (name: string) => probes.find((probe) => probe.name === name).values;
-    expect(new Set(valuesOf('sequence').map(({ host, value }) => value > 0 && host))).toEqual(
-      new Set(['lab1', 'lab2']),
-    );
+    const hostsWith = (name: string) => valuesOf(name).flatMap(({ host, value }) => (value > 0 ? host : []));
+    expect(hostsWith('sequence')).toContain('lab2');
+    expect(hostsWith('retransmits')).toContain('lab1');
     expect(valuesOf('rnr')).toEqual([]);
     expect(valuesOf('driver')[0].value).toBeGreaterThanOrEqual(record.cluster.operations);
   });

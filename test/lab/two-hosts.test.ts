@@ -78,7 +78,7 @@ describe.skipIf(lacksLab())('between two Soft-RoCE hosts, over SSH as an unprivi
 
   test.each([
     ['goes down', 'takeLinkDown', /lab2.*link went down/],
-    ['falls silent', 'dropPackets', /lab1.*192.0.2.1 to lab2.*under load/],
+    ['falls silent', 'dropPackets', /lab1.*192.0.2.1\) to lab2.*under load/],
   ])('a link that %s in mid-run ends the run within 15 s, keeping what was measured', async (_, fault, cause) => {
     const [, target] = (await labHosts()).hosts;
     const { folder, finished } = await startRun({ seconds: 120 });
