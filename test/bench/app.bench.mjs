@@ -69,7 +69,7 @@ async function longestTask(browser, { bundle, home, place }, use) {
 // Plain selectors, because Playwright's search by role runs in the page, and would be measured with it.
 async function watchRun(page) {
   await page.click('.launch [type=submit]');
-  await page.click('.segmented label:nth-child(2)');
+  await page.click('.segmented label:has-text("Followers")');
   await page.waitForSelector('.members [aria-rowcount="257"] .rate-bar');
   await page.waitForSelector('.screen > header .badge[data-tone=good]');
 }
