@@ -71,6 +71,7 @@ export function Chart({
 }: ChartContent & { label: string; ref?: Ref<ChartHandle> }): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const chart = useRef<EChartsType>(null);
+  const steps = useRef(0);
   const theme = useTheme((state) => state.shown);
   // A chart draws in a task of its own. Several in one would hold up the page.
   useEffect(() => {
@@ -95,13 +96,15 @@ export function Chart({
   useEffect(() => {
     const draw = (): void => {
       if (!element.current) return;
-      // Making a chart, and above all a page's first, costs as much as drawing its data.
-      const isNew = !chart.current;
+      // A page's first chart costs more than its data, so it is made in steps: the canvas, its model, its axes.
+      const step = chart.current ? steps.current++ : -1;
       chart.current ??= init(element.current, chartTheme());
+      if (step < 0) steps.current = 0;
       // Merging the rest keeps what the user has hidden in the legend while live data arrives.
       const replaceMerge = ['series', 'xAxis', 'yAxis', 'visualMap'];
-      chart.current.setOption(chartOption({ x, y, series: isNew ? [] : series, aligned, extra }), { replaceMerge });
-      if (isNew) timer = setTimeout(draw);
+      const option = step > 0 ? chartOption({ x, y, series: step > 1 ? series : [], aligned, extra }) : {};
+      if (step >= 0) chart.current.setOption(option, { replaceMerge });
+      if (step < 2) timer = setTimeout(draw);
     };
     let timer = setTimeout(draw);
     return () => clearTimeout(timer);
