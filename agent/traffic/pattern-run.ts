@@ -1,5 +1,7 @@
 // One pattern while it runs: starts its engine, fetches what it measures, and watches for trouble.
+
 import { NS_PER_MS } from '../../proto/duration.ts';
+import { leastOf } from '../../proto/fabric/groups.ts';
 import {
   type BurstParts,
   type Granted,
@@ -78,9 +80,7 @@ export class PatternRun {
   get granted(): Granted {
     const { port, connected, spec, engine, cores } = this.parts;
     const least = (value: (lane: Lane) => number, among = connected.ends): number =>
-      among.length === 0
-        ? 0
-        : among.reduce((smallest, lane) => Math.min(smallest, value(lane)), Number.POSITIVE_INFINITY);
+      among.length === 0 ? 0 : leastOf(among.map(value));
     return {
       patternId: this.id,
       queuePairs: connected.ends.length,

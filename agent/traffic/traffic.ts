@@ -1,5 +1,7 @@
 // All of a follower's patterns, from the start instant to the results.
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import { entryOf } from '../../proto/collections.ts';
 import { NS_PER_MS } from '../../proto/duration.ts';
 import type {
   BurstParts,
@@ -195,14 +197,11 @@ export class Traffic {
   }
 
   private keepSeconds({ globalTrafficId, queuePairCurrentStats }: TrafficCurrentStats): void {
-    const kept = this.unsentSeconds.get(globalTrafficId) ?? new Map<string, Statistics[]>();
-    this.unsentSeconds.set(globalTrafficId, kept);
+    const kept = entryOf(this.unsentSeconds, globalTrafficId, () => new Map<string, Statistics[]>());
     for (const { queuePairId, perOpTypeSizeCurrentStats } of queuePairCurrentStats) {
       for (const { opType, opSize, statsPerSecond } of perOpTypeSizeCurrentStats) {
         const key = `${queuePairId}/${opType}/${opSize}`;
-        const series = kept.get(key) ?? [];
-        kept.set(key, series);
-        series.push(...(statsPerSecond?.statistics ?? []));
+        entryOf(kept, key, () => []).push(...(statsPerSecond?.statistics ?? []));
       }
     }
   }

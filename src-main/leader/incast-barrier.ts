@@ -1,4 +1,5 @@
 // The leader's part in incasts: grants WRITE bursts ahead of time, and joins every burst's parts.
+import { entryOf } from '../../proto/collections.ts';
 import type {
   Burst,
   BurstParts,
@@ -43,9 +44,7 @@ export class IncastBarrier {
     if (!incast) return [];
     for (const burst of incast.schedule(untilNs)) {
       for (const sourceId of burst.sourceIds) {
-        const owed = incast.owed.get(sourceId) ?? [];
-        incast.owed.set(sourceId, owed);
-        owed.push(burst);
+        entryOf(incast.owed, sourceId, () => []).push(burst);
       }
     }
     return incast.owed.get(followerId)?.splice(0) ?? [];

@@ -1,6 +1,8 @@
 // The leader's two gRPC services. Handlers note what a follower says and wait at a gate; run-machine.ts opens it.
+
 import type { handleClientStreamingCall, Server } from '@grpc/grpc-js';
 import type { Init } from '../../proto/codec.ts';
+import { entryOf } from '../../proto/collections.ts';
 import { NS_PER_MS } from '../../proto/duration.ts';
 import { type Empty, type LiveSample, MeetingPoint, type Status } from '../../proto/generated/messages.ts';
 import type { FabricSettings, Inventory } from '../../proto/inventory.ts';
@@ -149,9 +151,7 @@ function verbsLab(
     ExchangeEndpoints: async ({ followerId, endpoints }) => {
       const run = runOf(current, followerId);
       for (const endpoint of endpoints) {
-        const theirs = run.endpoints.get(endpoint.peerId) ?? [];
-        run.endpoints.set(endpoint.peerId, theirs);
-        theirs.push({ ...endpoint, peerId: followerId });
+        entryOf(run.endpoints, endpoint.peerId, () => []).push({ ...endpoint, peerId: followerId });
       }
       await run.gates.exchanged.arrive(followerId);
       const reply = { followerId, endpoints: run.endpoints.get(followerId) };
