@@ -15,7 +15,9 @@ await main(async () => {
     cwd: process.env.INIT_CWD ?? process.cwd(),
     stdio: 'inherit',
   });
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));
+  // On Windows the console tells the child itself, and a kill would end it before it has saved its run.
+  const passOn = (signal) => process.platform !== 'win32' && child.kill(signal);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK']) process.on(signal, () => passOn(signal));
   const [status, signal] = await once(child, 'exit');
   return status ?? 128 + constants.signals[signal];
 });

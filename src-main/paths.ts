@@ -1,19 +1,20 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, posix, win32 } from 'node:path';
 
 /** Where runs, host lists and experiments are kept. */
-export function dataFolder(): string {
-  const { VERBSLAB_HOME, APPDATA, XDG_DATA_HOME } = process.env;
-  if (VERBSLAB_HOME) return resolve(VERBSLAB_HOME);
-  if (process.platform === 'win32') return join(APPDATA ?? join(homedir(), 'AppData', 'Roaming'), 'VerbsLab');
-  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'VerbsLab');
-  return join(XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'verbslab');
+export function dataFolder(platform = process.platform, env = process.env, home = homedir): string {
+  const { VERBSLAB_HOME, APPDATA, XDG_DATA_HOME } = env;
+  const paths = platform === 'win32' ? win32 : posix;
+  if (VERBSLAB_HOME) return paths.resolve(VERBSLAB_HOME);
+  if (platform === 'win32') return paths.join(APPDATA || paths.join(home(), 'AppData', 'Roaming'), 'VerbsLab');
+  if (platform === 'darwin') return paths.join(home(), 'Library', 'Application Support', 'VerbsLab');
+  return paths.join(XDG_DATA_HOME || paths.join(home(), '.local', 'share'), 'verbslab');
 }
 
-/** A file that ships with the program, such as `dist/agent` or `examples`. It is never inside an asar archive. */
+/** A file that ships with the program, such as `dist/agent` or `examples`. An installer keeps them beside its asar. */
 export function shippedPath(...parts: string[]): string {
   let folder = __dirname;
   while (!existsSync(join(folder, 'package.json')) && dirname(folder) !== folder) folder = dirname(folder);
-  return join(folder.replace(/app\.asar$/, 'app.asar.unpacked'), ...parts);
+  return join(folder.replace(/app\.asar$/, 'shipped'), ...parts);
 }

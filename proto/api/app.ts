@@ -11,6 +11,8 @@ export type MenuCommand = { type: 'go'; screen: string } | { type: 'experiment';
 export const appApi = {
   theme: call(noArgs).returns<ThemeChoice>(),
   setTheme: call(themeChoice).returns(),
+  /** Whether "This computer" can be a target. Followers need Linux. */
+  canRunFollowers: call(noArgs).returns<boolean>(),
   /** What is under way that quitting would cut short. */
   activities: call(noArgs).returns<string[]>(),
   activitiesChanged: event<string[]>(),

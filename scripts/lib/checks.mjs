@@ -2,15 +2,16 @@ import { join } from 'node:path';
 import { findProgram, root, say, statusOf } from './shell.mjs';
 import { filesUnder } from './stamps.mjs';
 
-const tool = (name) => join(root, 'node_modules', '.bin', name);
+// Through Node, because on Windows node_modules/.bin holds only .cmd files, which need a shell.
+const tool = (path, ...args) => [process.execPath, [join(root, 'node_modules', path), ...args]];
 
 /** Runs the formatters, the linter and the type checker. Returns the names of those that failed. */
 export async function staticChecks({ write = false } = {}) {
   const cppFiles = filesUnder('native', 'test').filter((file) => /\.(cc?|h)$/.test(file));
   const checks = [
-    ['biome', tool('biome'), ['check', ...(write ? ['--write'] : [])]],
-    ['oxlint', tool('oxlint'), ['--type-aware', '--deny-warnings']],
-    ['tsc', tool('tsc'), ['-p', '.']],
+    ['biome', ...tool('@biomejs/biome/bin/biome', 'check', ...(write ? ['--write'] : []))],
+    ['oxlint', ...tool('oxlint/bin/oxlint', '--type-aware', '--deny-warnings')],
+    ['tsc', ...tool('typescript/bin/tsc', '-p', '.')],
   ];
   if (findProgram('clang-format')) {
     checks.push(['clang-format', 'clang-format', [...(write ? ['-i'] : ['--dry-run', '--Werror']), ...cppFiles]]);

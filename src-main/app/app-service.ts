@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { themeChoice } from '../../proto/api/app.ts';
 import { dataFolder } from '../paths.ts';
+import { canRunFollowers } from '../platform.ts';
 import type { AppContext, Service } from './context.ts';
 import { StoredFile } from './stored-file.ts';
 
@@ -11,6 +12,7 @@ export function appService(context: AppContext): Service<'app'> {
   return {
     theme: async () => (await settings.read())?.theme ?? 'system',
     setTheme: (theme) => settings.write({ theme }),
+    canRunFollowers: () => canRunFollowers(),
     activities: () => context.activities(),
     file: ({ fileName, content, encoding }) => ({ fileName, content: Buffer.from(content, encoding) }),
   };

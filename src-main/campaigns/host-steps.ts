@@ -13,6 +13,7 @@ import { describeExit } from '../hosts/launching.ts';
 import { complaintOf } from '../hosts/ssh/connected-host.ts';
 import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
 import type { RunEvent } from '../leader/run-events.ts';
+import { keepableName } from '../platform.ts';
 import type { Machine } from './machines.ts';
 
 const TRANSFER_TIMEOUT_MS = 600_000;
@@ -68,12 +69,12 @@ export class HostSteps {
   /** Into `fetched/HOST` of the run's folder. A file that is missing gets a warning. */
   async fetch(runFolder: string, signal: AbortSignal): Promise<void> {
     await this.onEach(async (machine, folder) => {
-      const into = join(runFolder, 'fetched', machine.name.replace(/[^\w.-]/g, '_'));
+      const into = join(runFolder, 'fetched', keepableName(machine.name.replace(/[^\w.-]/g, '_')));
       for (const path of this.context.procedure.fetch) {
         await mkdir(into, { recursive: true });
         const from = /^(\/|~\/)/.test(path) ? path : `${folder}/${path}`;
         await machine
-          .download(from, join(into, baseNameOf(path)), { timeoutMs: TRANSFER_TIMEOUT_MS, signal })
+          .download(from, join(into, keepableName(baseNameOf(path))), { timeoutMs: TRANSFER_TIMEOUT_MS, signal })
           .catch((error: unknown) => {
             throwIfInterrupted(signal);
             this.context.onEvent({ type: 'warning', warning: problemsOf(error)[0] });

@@ -1,5 +1,5 @@
 // Runs a program on this computer, as ConnectedHost.run does on another.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { messageOf, ProblemError } from '../../proto/problem.ts';
 import { settlesWithin } from '../../proto/waiting.ts';
 import type { Exit } from '../hosts/launching.ts';
@@ -22,6 +22,15 @@ export async function runLocally(
   { env, cwd, input, onOutput, ...limits }: LocalOptions,
 ): Promise<CommandOutcome> {
   throwIfInterrupted(limits.signal);
+  if (process.platform === 'win32' && /\.(bat|cmd|ps1|sh)$/i.test(program)) {
+    const message = `${program} could not be started: on Windows a script needs its interpreter.`;
+    throw new ProblemError({
+      kind: 'input',
+      host: LOCAL_HOST,
+      message,
+      remedy: 'Begin args with it, as in ["cmd", "/c", ...].',
+    });
+  }
   // In a process group of its own, so that Ctrl-C does not cut a tear-down short.
   const detached = process.platform !== 'win32';
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached, windowsHide: true });
@@ -38,7 +47,11 @@ export async function runLocally(
   if (onOutput) child.stdout.on('data', (chunk: Buffer) => onOutput(chunk.toString()));
   const kill = (signal: NodeJS.Signals): void => {
     try {
-      if (child.pid !== undefined) process.kill(detached ? -child.pid : child.pid, signal);
+      if (child.pid === undefined) return;
+      if (detached) process.kill(-child.pid, signal);
+      // Windows has no process groups, and may have given the id of a process that has ended to another.
+      else if (child.exitCode === null)
+        spawnSync('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true, timeout: TIDY_UP_MS * 10 });
     } catch {
       // It has ended by itself.
     }

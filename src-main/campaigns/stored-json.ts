@@ -3,6 +3,7 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { ZodType } from 'zod';
 import { ProblemError } from '../../proto/problem.ts';
+import { onceFileIsFree } from '../platform.ts';
 import {
   cannotRead,
   cannotWrite,
@@ -20,7 +21,7 @@ export async function readJson<Content>(
   format: FileFormat,
   schema: ZodType<Content>,
 ): Promise<Content | null> {
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+  const text = await onceFileIsFree(() => readFile(path, 'utf8')).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
     throw cannotRead(path, error);
   });

@@ -8,6 +8,7 @@ import { localLauncher } from '../hosts/local-launcher.ts';
 import { fabricSettingsFor, followerCountOf } from '../hosts/seating.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
 import type { SshLauncher } from '../hosts/ssh-launcher.ts';
+import { refuseUnlessLinux } from '../platform.ts';
 
 /** A remote target with no hosts takes the file's own. */
 export function withFileHosts(target: CampaignTarget, { hosts, hostSupply, remoteDir }: Expansion): CampaignTarget {
@@ -21,6 +22,7 @@ export function withFileHosts(target: CampaignTarget, { hosts, hostSupply, remot
 
 /** Refuses what would fail, or be mislabelled, on this target. */
 export function checkTarget({ fabric, remote, slurm }: CampaignTarget, expansion: Expansion): void {
+  if (!remote) refuseUnlessLinux('Running a campaign on this computer');
   const hosts = remote?.hosts ?? [];
   const settings = [fabric, ...hosts.map((host) => fabricSettingsFor(host, fabric))];
   if (expansion.variedFields.includes('traffic_class') && settings.some((one) => one.trafficClass !== undefined)) {

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { ALL_DEVICES } from '../../proto/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
-import { inputError, type Problem } from '../../proto/problem.ts';
+import type { Problem } from '../../proto/problem.ts';
 import type { AgentProcess, LaunchContext, SeatedAgent } from '../leader/launcher.ts';
 import { shippedPath } from '../paths.ts';
+import { refuseUnlessLinux } from '../platform.ts';
 import { allOrProblems } from './all-or-problems.ts';
 import { adaptersOf, describeExit, type HostLauncher } from './launching.ts';
 
@@ -46,14 +47,12 @@ async function launch(settings: FabricSettings, context: LaunchContext): Promise
 
 /** Followers as children of this process: on `tcp` over loopback, unless the settings name a device. */
 export function localLauncher(settings: FabricSettings): HostLauncher {
+  refuseUnlessLinux('Running followers on this computer');
   const device = settings.device ?? TCP_DEVICE;
   const chosen = device === TCP_DEVICE ? { address: '127.0.0.1', ...settings, device } : settings;
   return {
     description: 'local',
     async launch(context) {
-      if (process.platform !== 'linux') {
-        throw inputError('Followers need Linux, so they cannot run on this computer.', 'Run on Linux hosts over SSH.');
-      }
       context.onProgress({ host: HOST, step: 'starting' });
       try {
         const seats = await launch(chosen, context);

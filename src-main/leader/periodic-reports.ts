@@ -1,8 +1,9 @@
 // Writes the followers' per-second statistics as they come, as numbered binary PeriodicResultReport files.
-import { rename, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { encode } from '../../proto/codec.ts';
 import type { FollowerCurrentStats } from '../../proto/generated/messages.ts';
 import type { Problem } from '../../proto/problem.ts';
+import { moveIntoPlace } from '../platform.ts';
 import { cannotWrite } from '../results/files.ts';
 import type { RunEvent } from './run-events.ts';
 
@@ -40,7 +41,7 @@ export class PeriodicReports {
     // Whoever watches the folder must never see half a file.
     this.writing = this.writing
       .then(() => writeFile(`${path}.partial`, bytes))
-      .then(() => rename(`${path}.partial`, path))
+      .then(() => moveIntoPlace(`${path}.partial`, path))
       .catch((error: unknown) => this.onFailure(cannotWrite(path, error)));
   }
 }

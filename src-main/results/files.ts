@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { inputError, messageOf, type Problem, type ProblemError } from '../../proto/problem.ts';
+import { moveIntoPlace } from '../platform.ts';
 import { type Many, pace } from './pace.ts';
 
 export type Pieces = Many<string>;
@@ -34,7 +35,7 @@ export async function replaceFile(path: string, pieces: Pieces): Promise<void> {
     } finally {
       await file.close();
     }
-    await rename(draft, path);
+    await moveIntoPlace(draft, path);
   } catch (error) {
     await rm(draft, { force: true });
     throw error;

@@ -1,11 +1,12 @@
 // Removes old runs. Only entries of the history's own folders are ever removed, never what a link points to.
-import { readdir, rename, rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { StoredCampaign } from '../../proto/campaign-record.ts';
 import { inputError, ProblemError } from '../../proto/problem.ts';
 import { matchesFilter, type RunFilter, type RunHeading } from '../../proto/run-history.ts';
 import { readQueue } from '../campaigns/queue.ts';
 import { campaignsFolder, listCampaigns, readCampaign } from '../campaigns/store.ts';
+import { moveIntoPlace } from '../platform.ts';
 import { cannotWrite } from './files.ts';
 import { listRuns } from './history.ts';
 import { readPruning, writePruning } from './pruning-file.ts';
@@ -48,7 +49,7 @@ function itemOf(kind: PrunedItem['kind'], { id, name }: { id: string; name: stri
 async function remove({ kind, id, folder, isLinked }: PrunedItem): Promise<void> {
   const name = isLinked ? basename(id + LINK_SUFFIX) : basename(folder);
   const [path, doomed] = [join(homes[kind](), name), join(runsFolder(), `${DOOMED_PREFIX}${kind}-${name}`)];
-  await rename(path, doomed).catch((error: unknown) => {
+  await moveIntoPlace(path, doomed).catch((error: unknown) => {
     throw new ProblemError(cannotWrite(path, error));
   });
 }

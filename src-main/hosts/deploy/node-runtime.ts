@@ -2,8 +2,8 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, stat } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { access, mkdir, readFile, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import { entryOf } from '../../../proto/collections.ts';
@@ -28,13 +28,21 @@ export interface RuntimeSource {
 }
 
 async function nodeFromArchive(path: string): Promise<Buffer> {
-  const tar = async (...args: string[]): Promise<Buffer> =>
-    (await promisify(execFile)('tar', args, { encoding: 'buffer', maxBuffer: MAX_RUNTIME_BYTES, timeout: 120_000 }))
-      .stdout;
-  const members = (await tar('-tf', resolve(path))).toString().split(/\r?\n/);
+  await access(path);
+  // By a relative name, because GNU tar takes the C of `C:\` for a host.
+  const [cwd, archive] = [dirname(path), `./${basename(path)}`];
+  const options = {
+    cwd,
+    encoding: 'buffer',
+    maxBuffer: MAX_RUNTIME_BYTES,
+    timeout: 120_000,
+    windowsHide: true,
+  } as const;
+  const tar = async (...args: string[]): Promise<Buffer> => (await promisify(execFile)('tar', args, options)).stdout;
+  const members = (await tar('-tf', archive)).toString().split(/\r?\n/);
   const member = members.find((name) => /^(\.\/)?([\w.][^/]*\/)?bin\/node$/.test(name));
   if (!member) throw new Error('the archive has no bin/node');
-  return tar('-xOf', resolve(path), member);
+  return tar('-xOf', archive, member);
 }
 
 async function fetched(url: string, timeoutMs: number, signal: AbortSignal): Promise<Buffer> {

@@ -1,6 +1,7 @@
 // What the environment says about the Slurm job that this process is in.
 import { MAX_HOSTS } from '../../../proto/host-list.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
+import { refuseUnlessLinux } from '../../platform.ts';
 import { quoted } from '../field-values.ts';
 import { expandRange, splitOutside } from '../lists/ranges.ts';
 
@@ -25,6 +26,7 @@ function nodesIn(nodeList: string): string[] {
 }
 
 export function readAllocation(env: NodeJS.ProcessEnv): Allocation {
+  refuseUnlessLinux('--slurm');
   const { SLURM_JOB_ID: jobId, SLURM_JOB_NODELIST: nodeList = '', VERBSLAB_SLURM_PORT: port } = env;
   const nodes = nodesIn(nodeList);
   if (!jobId || nodes.length === 0) {

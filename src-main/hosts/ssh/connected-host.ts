@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm, stat } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import type { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
 import { deferred, settlesWithin } from '../../../proto/waiting.ts';
+import { modeOnHost, moveIntoPlace } from '../../platform.ts';
 import { describeExit, type Exit } from '../launching.ts';
 import type { Connection } from './connection.ts';
 import { throwIfInterrupted } from './failures.ts';
@@ -178,7 +179,7 @@ export class ConnectedHost {
       trap 'rm -f "$part"' EXIT; trap 'exit 1' HUP PIPE TERM
       [ ! -d "$to" ] || { echo "$to is a folder" >&2; exit 1; }
       mkdir -p "\${to%/*}/" && umask 077 && cat >"$part" && [ "$(wc -c <"$part")" -eq ${file.size} ] &&
-      chmod ${(file.mode & 0o777).toString(8)} "$part" && mv -f "$part" "$to"`;
+      chmod ${modeOnHost(file.mode).toString(8)} "$part" && mv -f "$part" "$to"`;
     await this.#copy(script, { ...limits, doing: `sending ${from}`, input: createReadStream(from) });
   }
 
@@ -191,7 +192,7 @@ export class ConnectedHost {
         doing: `fetching ${from}`,
         output: createWriteStream(part),
       });
-      await rename(part, to);
+      await moveIntoPlace(part, to);
     } finally {
       await rm(part, { force: true });
     }

@@ -8,6 +8,7 @@ import type { HostEntry } from '../../../proto/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { at, hostName, jumpHosts, wholeNumber } from '../field-values.ts';
 import { expandHome, loadSshConfig, systemSshFolder, userSshFolder } from './config-files.ts';
+import { keyAgentFor, namedPipes } from './key-agent.ts';
 import { knownHostsName } from './known-hosts.ts';
 import { type Directive, firstValue, type HostValues, hostnameOf, valuesFor } from './ssh-config.ts';
 
@@ -83,13 +84,6 @@ function withTokens(text: string, entry: HostEntry, alias: string, values: HostV
   return text.replace(/%(.)/g, (whole, token: string) => String(tokens[token] ?? whole));
 }
 
-function keyAgentFor(setting: string | undefined): string | undefined {
-  if (setting === 'none') return undefined;
-  if (setting?.startsWith('$')) return process.env[setting.slice(1)];
-  if (setting !== undefined && setting !== 'SSH_AUTH_SOCK') return setting;
-  return process.env.SSH_AUTH_SOCK || (process.platform === 'win32' ? '\\\\.\\pipe\\openssh-ssh-agent' : undefined);
-}
-
 function policyFor(strictChecking: string | undefined): Route['newHostKeys'] {
   if (/^(accept-new|no|off|false)$/i.test(strictChecking ?? '')) return 'accept';
   return /^(yes|true)$/i.test(strictChecking ?? '') ? 'refuse' : 'ask';
@@ -140,7 +134,8 @@ export class Router {
     const paths = (keyword: string): string[] | undefined =>
       values
         .get(keyword)?.[0]
-        ?.words.filter((word) => word !== 'none')
+        // Windows has no /dev/null, and would make a file of that name.
+        ?.words.filter((word) => word !== 'none' && !/^(\/dev\/null|NUL)$/.test(word))
         .map(path);
 
     const endpoint = endpointOf(entry, alias, values);
@@ -157,7 +152,12 @@ export class Router {
       identityFiles: named.length > 0 ? named : DEFAULT_KEYS.map((name) => join(userSshFolder(), name)),
       identitiesNamed: named.length > 0,
       identitiesOnly: isOn('identitiesonly'),
-      keyAgent: keyAgentFor(agentSetting && path(agentSetting)),
+      keyAgent: keyAgentFor(agentSetting && path(agentSetting), {
+        platform: process.platform,
+        env: process.env,
+        user: localUser(),
+        pipes: namedPipes,
+      }),
       knownAs: value('hostkeyalias')?.toLowerCase() ?? knownHostsName(endpoint.hostname, endpoint.port),
       userKnownHosts: settings.knownHosts
         ? [settings.knownHosts]

@@ -42,6 +42,8 @@ function throughCommand(route: Route, command: string): Duplex {
     write: (chunk: Buffer, _encoding, done) => void child.stdin.write(chunk, () => done()),
     final: (done) => void child.stdin.end(done),
     destroy(error, done) {
+      // On Windows only the shell is killed, and the command leaves because its input ends.
+      child.stdin.destroy();
       child.kill();
       done(error);
     },

@@ -42,7 +42,7 @@ async function main(): Promise<void> {
 // A reader that has seen enough, such as `head`, is no error.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
+    if (!['EPIPE', 'EIO', 'EOF'].includes(error.code ?? '')) throw error;
   });
 }
 

@@ -37,8 +37,8 @@ const askInTerminal: Asker = (text, echo, signal) =>
       answer ??= line;
       reader.close();
     });
-    // The terminal is raw meanwhile, and so sends no signal itself.
-    reader.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+    // The terminal is raw meanwhile, and so sends no signal itself. On Windows a real one could not be caught.
+    reader.on('SIGINT', () => process.emit('SIGINT', 'SIGINT') || process.kill(process.pid, 'SIGINT'));
     reader.on('close', () => {
       if (!echo || answer === null) process.stderr.write('\n');
       resolve(answer);

@@ -1,5 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type BrowserWindow, dialog, ipcMain } from 'electron';
@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { ipcChannels } from '../../../proto/api/platform.ts';
 import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
 import { type App, checked, enveloped } from '../../app/app.ts';
+import { moveIntoPlace } from '../../platform.ts';
 import { isOurPage } from './window.ts';
 
 const fileChoice = z.object({ title: z.string(), extensions: z.array(z.string()) });
@@ -55,7 +56,7 @@ export function connectBridge(window: BrowserWindow, app: App): void {
     const partial = `${filePath}.${process.pid}.partial`;
     try {
       await pipeline(download.open(), createWriteStream(partial));
-      await rename(partial, filePath);
+      await moveIntoPlace(partial, filePath);
     } catch (error) {
       await rm(partial, { force: true });
       throw failure(error, `${filePath} could not be written`);

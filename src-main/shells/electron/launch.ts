@@ -11,6 +11,10 @@ const KEPT_OUTPUT_CHARS = 8000;
 /** Electron's program, or why a window cannot be opened here. */
 export function findRuntime(): { program: string } | { whyNot: string } {
   const { DISPLAY, WAYLAND_DISPLAY, ELECTRON_OVERRIDE_DIST_PATH } = process.env;
+  const isCheckout = existsSync(shippedPath('electron.vite.config.ts'));
+  if (!isCheckout && !ELECTRON_OVERRIDE_DIST_PATH) {
+    return { whyNot: 'The npm package comes without Electron, which the installers have' };
+  }
   if (process.platform === 'linux' && !DISPLAY && !WAYLAND_DISPLAY) return { whyNot: 'There is no display' };
   const folder = shippedPath('node_modules', 'electron');
   const pathFile = join(folder, 'path.txt');

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { inputError } from '../../../proto/problem.ts';
 import type { RunHeading } from '../../../proto/run-history.ts';
 import { call } from '../../platform/api.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo, navigate } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';
@@ -51,6 +52,7 @@ function Ways({ isFirstStart }: { isFirstStart: boolean }): ReactNode {
   const [isStarting, setIsStarting] = useState(false);
   const live = useLive((state) => state.run);
   const isRunning = live?.outcome === 'running';
+  const hasFollowers = useQuery('app.canRunFollowers').value ?? true;
   const start = (): void => {
     setIsStarting(true);
     attempt(() => runQuickStart().finally(() => setIsStarting(false)));
@@ -79,24 +81,30 @@ function Ways({ isFirstStart }: { isFirstStart: boolean }): ReactNode {
         title="Try it on this computer"
         action={
           <Button
-            variant={isFirstStart ? 'primary' : 'plain'}
+            variant={isFirstStart && hasFollowers ? 'primary' : 'plain'}
             icon="play"
             large={isFirstStart}
-            disabled={isStarting || isRunning}
+            disabled={isStarting || isRunning || !hasFollowers}
             onClick={start}
           >
             Run the quick start
           </Button>
         }
       >
-        Two followers exchange WRITEs, READs and SENDs for five seconds. It needs no adapter: it runs on tcp, which is
-        not RDMA.
+        {hasFollowers
+          ? 'Two followers exchange WRITEs, READs and SENDs for five seconds. It needs no adapter: it runs on tcp, which is not RDMA.'
+          : 'Followers need Linux, so they cannot run on this computer. Add a Linux host instead: any that SSH reaches will do, even with no adapter.'}
       </Way>
       <Way
         icon="hosts"
         title="Test your cluster"
         action={
-          <Button icon="add" large={isFirstStart} onClick={() => navigate('hosts')}>
+          <Button
+            variant={isFirstStart && !hasFollowers ? 'primary' : 'plain'}
+            icon="add"
+            large={isFirstStart}
+            onClick={() => navigate('hosts')}
+          >
             Add hosts
           </Button>
         }

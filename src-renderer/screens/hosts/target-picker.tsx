@@ -4,6 +4,7 @@ import type { RunTarget } from '../../../proto/api/hosts.ts';
 import { ALL_DEVICES } from '../../../proto/host-list.ts';
 import { TCP_DEVICE } from '../../../proto/inventory.ts';
 import { counted } from '../../../proto/units.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
 import { useLists } from './use-lists.ts';
 
@@ -69,9 +70,10 @@ export function DevicePicker({
 export function TargetPicker(props: PickerProps): ReactNode {
   const { value, onChange, disabled, hideLabels } = props;
   const { value: lists, problems } = useLists();
+  const hasFollowers = useQuery('app.canRunFollowers').value ?? true;
   const chosen = value.kind === 'list' ? value.name : LOCAL;
   const options: Option<string>[] = [
-    { value: LOCAL, label: 'This computer' },
+    { value: LOCAL, label: hasFollowers ? 'This computer' : 'This computer (needs Linux)', disabled: !hasFollowers },
     ...(lists ?? []).map(({ name, hostCount }) => ({
       value: name,
       label: `${name} (${hostCount === undefined ? 'unreadable' : counted(hostCount, 'host')})`,

@@ -14,6 +14,7 @@ import { leadByHand } from '../../../leader/by-hand.ts';
 import { PeriodicReports } from '../../../leader/periodic-reports.ts';
 import type { RunEvent } from '../../../leader/run-events.ts';
 import { shippedPath } from '../../../paths.ts';
+import { refuseUnlessLinux } from '../../../platform.ts';
 import { loadProbeFile } from '../../../probes/probe-file.ts';
 import { cannotWrite, replaceFile } from '../../../results/files.ts';
 import { recordRun } from '../../../results/recorded-run.ts';
@@ -100,7 +101,7 @@ async function lead(options: RoleOptions & RunOptions): Promise<void> {
 }
 
 async function follow(options: RoleOptions): Promise<void> {
-  if (process.platform !== 'linux') throw inputError('Followers need Linux.');
+  refuseUnlessLinux('A follower');
   refuseUnlessLoopback(options, options.leader_address, options.follower_address);
   const given = (value: number | undefined): number | undefined => (Number.isNaN(value) ? undefined : value);
   const follower: FollowerOptions = {
