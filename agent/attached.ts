@@ -48,7 +48,7 @@ export async function serveLeader(
     },
   };
 
-  const stream = leader.attach();
+  const stream = leader.open('Attach');
   const answer = async ({ id, name: command, argumentsJson }: Command): Promise<void> => {
     try {
       if (!Object.hasOwn(handlers, command))

@@ -16,9 +16,9 @@ import { log } from './log.ts';
 import { probedHost } from './probes/host.ts';
 import { ProbeRunner } from './probes/probe-runner.ts';
 import { CallFailed, type CallOptions, HELD_CALL_MS, QUICK_CALL_MS, type RpcClient } from './protocol/client.ts';
-import { measureClockOffset } from './protocol/clock-offset.ts';
 import type { Coordinator } from './protocol/coordinator.ts';
 import { Heartbeat } from './protocol/heartbeat.ts';
+import { LiveLink } from './protocol/live-link.ts';
 import { openPort, type Port } from './resources/port.ts';
 import { setUp } from './set-up.ts';
 import { Traffic } from './traffic/traffic.ts';
@@ -55,7 +55,7 @@ export class FollowerRun {
   private briefing: Briefing | undefined;
   private port: Port | undefined;
   private traffic: Traffic | undefined;
-  private live: ReturnType<RpcClient['streamLive']> | undefined;
+  private live: LiveLink | undefined;
   private probes: ProbeRunner | undefined;
   private changedProbes: ProbeOrders | undefined;
   private stage: 'setting up' | 'starting' | 'running' | 'reported' = 'setting up';
@@ -88,8 +88,13 @@ export class FollowerRun {
       if (!self)
         throw new ProblemError({ kind: 'protocol', message: `The leader's quorum has no follower at ${address}.` });
       log(`joined as follower ${self.followerId} of ${followers.length}`);
-      member = { self, heartbeat: new Heartbeat(leader, self.followerId, (reason) => this.abort(reason)) };
-      await this.takePart(self, followers, member.heartbeat);
+      const heartbeat = new Heartbeat(
+        (request) => this.live?.beat(request) ?? leader.call('Heartbeat', request, { timeoutMs: QUICK_CALL_MS }),
+        self.followerId,
+        (reason) => this.abort(reason),
+      );
+      member = { self, heartbeat };
+      await this.takePart(self, followers, heartbeat);
       log('finished');
       return undefined;
     } catch (error) {
@@ -104,7 +109,7 @@ export class FollowerRun {
       this.abort({ kind: 'interrupted', message: 'The run is over.' });
       member?.heartbeat.stop();
       this.probes?.close();
-      this.live?.stream.cancel();
+      this.live?.close();
       await this.port?.device.close();
     }
   }
@@ -139,9 +144,9 @@ export class FollowerRun {
     return choices[0] as FabricChoice;
   }
 
-  private async beginProbes(followerId: number, choice: FabricChoice, ordersJson: string): Promise<void> {
+  private async beginProbes(choice: FabricChoice, ordersJson: string): Promise<void> {
     this.probes = new ProbeRunner(choice, probedHost(this.context.addon), (batch) =>
-      this.live?.stream.write({ followerId, probeBatchJson: JSON.stringify(batch) }),
+      this.live?.send({ probeBatchJson: JSON.stringify(batch) }),
     );
     await this.probes.begin(this.changedProbes ?? (JSON.parse(ordersJson) as ProbeOrders));
   }
@@ -150,8 +155,13 @@ export class FollowerRun {
     const { addon, leader, settings, coordinator } = this.context;
     const { followerId } = self;
     const { signal } = this.stopper;
+    const nowNs = (): number => addon.nowNs();
+    const goLive = (): void => {
+      this.live ??= new LiveLink(leader, followerId, nowNs);
+      heartbeat.start();
+    };
     // Our own leader watches over the set-up too. Another expects no heartbeat before the start.
-    if (!coordinator) heartbeat.start();
+    if (!coordinator) goLive();
     const inventory = await takeInventory(addon);
     const choosing = this.introduce(followerId, inventory);
     // Even a follower with no usable device fetches its plan: another leader hears of failures only after that.
@@ -159,12 +169,11 @@ export class FollowerRun {
       this.briefing || error instanceof CallFailed ? Promise.reject(error) : undefined,
     );
     const { briefing } = this;
-    if (briefing) heartbeat.start();
+    if (briefing) goLive();
     const plan = await leader.call('GetReady', { followerId }, this.held);
     throwIfRefused(plan.status);
     const choice = await choosing;
-    this.live = briefing && leader.streamLive();
-    if (briefing?.probeOrdersJson) await this.beginProbes(followerId, choice, briefing.probeOrdersJson);
+    if (briefing?.probeOrdersJson) await this.beginProbes(choice, briefing.probeOrdersJson);
 
     const faults = faultsFor(followerId);
     if (faults)
@@ -189,12 +198,9 @@ export class FollowerRun {
       plan,
     );
 
-    const nowNs = (): number => addon.nowNs();
-    const clock = briefing && (await measureClockOffset(leader, nowNs, signal));
     this.stage = 'starting';
     const [start, go] = await Promise.all([
-      clock &&
-        leader.call('AwaitStart', { ...readiness, ...clock, followerId, warnings: this.takeWarnings() }, this.held),
+      briefing && leader.call('AwaitStart', { ...readiness, followerId, warnings: this.takeWarnings() }, this.held),
       leader.call('StartExperiment', { followerId, status: toStatus(undefined) }, this.held),
     ]);
     throwIfRefused(go.status);
@@ -207,7 +213,7 @@ export class FollowerRun {
         nowNs,
         warn,
         ignoreOutstanding: this.context.ignoreOutstanding ?? false,
-        onLive: (sample) => this.live?.stream.write({ ...sample, followerId }),
+        onLive: (sample) => this.live?.send(sample),
         onSeconds: (seconds) => {
           if (heartbeat.isBeating) heartbeat.carry(seconds);
           return heartbeat.isBeating;
@@ -254,8 +260,12 @@ export class FollowerRun {
     this.stage = 'reported';
     if (this.probes) await settlesWithin(this.probes.finish(), LAST_PROBES_MS);
     this.probes?.close();
-    this.live?.stream.end();
-    await Promise.all([heartbeat.flush(), this.live && settlesWithin(this.live.ended, QUICK_CALL_MS)]);
+    // The results must not overtake the last samples.
+    const catchingUp = Promise.all([heartbeat.flush(), this.live?.beat()]);
+    if (!(await settlesWithin(catchingUp, QUICK_CALL_MS))) {
+      throw new ProblemError({ kind: 'timeout', message: 'could not hand its last samples to the leader.' });
+    }
+    await catchingUp;
     if (this.briefing && patterns) {
       await leader.call(
         'ReportDetail',

@@ -18,15 +18,15 @@ const methods = {
   Introduce: [VERBSLAB, 'Introduction', 'Briefing'],
   ExchangeEndpoints: [VERBSLAB, 'Endpoints', 'Endpoints'],
   Meet: [VERBSLAB, 'Arrival', 'Empty'],
-  ReadClock: [VERBSLAB, 'Empty', 'ClockReading'],
   AwaitStart: [VERBSLAB, 'Readiness', 'Start'],
   GrantBursts: [VERBSLAB, 'BurstRequest', 'BurstGrants'],
-  StreamLive: [VERBSLAB, 'LiveSample', 'Empty'],
+  StreamLive: [VERBSLAB, 'LiveSample', 'LiveReply'],
   ReportDetail: [VERBSLAB, 'FollowerDetail', 'Empty'],
 } as const satisfies Record<string, readonly [string, MessageName, MessageName]>;
 
 export type Method = keyof typeof methods;
-export type UnaryMethod = Exclude<Method, 'Attach' | 'StreamLive'>;
+export type StreamMethod = 'Attach' | 'StreamLive';
+export type UnaryMethod = Exclude<Method, StreamMethod>;
 export type RequestOf<Name extends Method> = Messages[(typeof methods)[Name][1]];
 export type ReplyOf<Name extends Method> = Messages[(typeof methods)[Name][2]];
 
@@ -36,10 +36,11 @@ export interface Definition<Name extends Method> extends MethodDefinition<Init<R
 
 export function definitionOf<Name extends Method>(name: Name): Definition<Name> {
   const [service, request, reply] = methods[name];
+  const isStream = name === 'Attach' || name === 'StreamLive';
   return {
     path: `/${service}/${name}`,
-    requestStream: name === 'Attach' || name === 'StreamLive',
-    responseStream: name === 'Attach',
+    requestStream: isStream,
+    responseStream: isStream,
     requestSerialize: (message) => encode<MessageName>(request, message),
     requestDeserialize: (bytes) => decode(request, bytes) as Init<RequestOf<Name>>,
     responseSerialize: (message) => encode<MessageName>(reply, message),

@@ -132,10 +132,10 @@ const follower = z.object({
       memoryRegions: z.number(),
       bufferBytes: z.number(),
       relaxedOrdering: z.boolean(),
-      clockOffsetNs: z.number(),
-      clockUncertaintyNs: z.number(),
     })
     .nullable(),
+  /** Its clock less the leader's, just before the start. */
+  clock: z.object({ offsetNs: z.number(), uncertaintyNs: z.number() }).nullable(),
   lateStartNs: figure,
   /** What it initiated. Null for a pure target. */
   totals: totals.nullable(),

@@ -1,16 +1,16 @@
 // Typed calls to a leader, or to a peer's ConnectionCoordinator.
-import {
-  type ChannelCredentials,
-  Client,
-  type ClientDuplexStream,
-  type ClientWritableStream,
-  Metadata,
-} from '@grpc/grpc-js';
+import { type ChannelCredentials, Client, type ClientDuplexStream, Metadata } from '@grpc/grpc-js';
 import type { Init } from '../../proto/codec.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import { channelOptions, definitionOf, type ReplyOf, type RequestOf, type UnaryMethod } from '../../proto/rpc.ts';
+import {
+  channelOptions,
+  definitionOf,
+  type ReplyOf,
+  type RequestOf,
+  type StreamMethod,
+  type UnaryMethod,
+} from '../../proto/rpc.ts';
 import { StatusCode } from '../../proto/status.ts';
-import { deferred } from '../../proto/waiting.ts';
 
 /** For calls that the leader holds until everyone has made them. Its own deadlines end those far sooner. */
 export const HELD_CALL_MS = 20 * 24 * 3600 * 1000;
@@ -91,20 +91,9 @@ export class RpcClient {
     });
   }
 
-  attach(): ClientDuplexStream<Init<RequestOf<'Attach'>>, ReplyOf<'Attach'>> {
-    const { path, requestSerialize, responseDeserialize } = definitionOf('Attach');
+  open<Name extends StreamMethod>(name: Name): ClientDuplexStream<Init<RequestOf<Name>>, ReplyOf<Name>> {
+    const { path, requestSerialize, responseDeserialize } = definitionOf(name);
     return this.client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
-  }
-
-  /** `ended` resolves once the leader has read it all, or the stream has broken. */
-  streamLive(): { stream: ClientWritableStream<Init<RequestOf<'StreamLive'>>>; ended: Promise<void> } {
-    const { path, requestSerialize, responseDeserialize } = definitionOf('StreamLive');
-    const ended = deferred();
-    const stream = this.client.makeClientStreamRequest(path, requestSerialize, responseDeserialize, () =>
-      ended.resolve(),
-    );
-    stream.on('error', () => ended.resolve());
-    return { stream, ended: ended.promise };
   }
 
   close(): void {

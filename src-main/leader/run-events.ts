@@ -13,6 +13,7 @@ import type { PortErrors, ProbeRecord, ProbeValue } from '../../proto/probes.ts'
 import type { Problem } from '../../proto/problem.ts';
 import type { Outcome, Phase, PhaseState } from '../../proto/run-state.ts';
 import type { HostProgress } from './launcher.ts';
+import type { ClockOffset } from './start-instant.ts';
 
 export interface FollowerIdentity {
   id: number;
@@ -40,7 +41,7 @@ export type RunEvent =
   | { type: 'inspected'; followerId: number; version: string; inventory: Inventory; choice: FabricChoice | null }
   | { type: 'ready'; readiness: Readiness }
   /** `skewBoundNs` is null where some follower's clock could not be compared. */
-  | { type: 'start'; epochMs: number; plannedNs: number; skewBoundNs: number | null }
+  | { type: 'start'; epochMs: number; plannedNs: number; skewBoundNs: number | null; clocks: Map<number, ClockOffset> }
   | { type: 'intervals'; followerId: number; intervals: Interval[] }
   /** Bursts that were due inside the window. */
   | { type: 'bursts'; patternId: number; bursts: BurstResult[] }

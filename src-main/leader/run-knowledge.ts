@@ -14,7 +14,7 @@ import { Gate } from './gate.ts';
 import { IncastBarrier } from './incast-barrier.ts';
 import { Roster } from './roster.ts';
 import type { FollowerIdentity, RunEvent } from './run-events.ts';
-import type { StartInstant } from './start-instant.ts';
+import type { ClockReader, StartInstant } from './start-instant.ts';
 import { Watchdog } from './watchdog.ts';
 
 export interface RunRequest {
@@ -61,6 +61,7 @@ export class RunKnowledge {
   /** The other ends of each follower's queue pairs. */
   readonly endpoints = new Map<number, Endpoint[]>();
   readonly readiness = new Map<number, Readiness>();
+  readonly clockReaders = new Map<number, ClockReader>();
   readonly lostIds = new Set<number>();
   briefings: Briefings | undefined;
   start: StartInstant | undefined;

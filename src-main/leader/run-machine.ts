@@ -13,7 +13,7 @@ import type { Gate } from './gate.ts';
 import { beginPhase, INTERRUPTED } from './phase-report.ts';
 import type { RunEnding } from './run-events.ts';
 import type { RunKnowledge } from './run-knowledge.ts';
-import { nameStartInstant } from './start-instant.ts';
+import { compareClocks, nameStartInstant } from './start-instant.ts';
 
 const DEFAULT_QUORUM_SECONDS = 300;
 /** Launched agents are already running, and need only make one call. */
@@ -85,15 +85,23 @@ async function connect(run: RunKnowledge): Promise<void> {
     for (const { problem } of paths) if (problem) run.fail(run.about(id, fromWire(problem)));
   }
   if (run.hasFailed) return;
+  const clocks = await compareClocks(run.clockReaders);
+  if (run.hasFailed) return;
 
   for (const { id } of run.followers) {
     if (run.setting.heartbeats) run.watchdog.watch(id);
     else run.watchdog.forget(id);
   }
-  run.start = nameStartInstant(readiness, run.briefings?.clockGroups ?? []);
-  const skewBoundNs = readiness.size === run.followers.length ? run.start.skewBoundNs : null;
+  run.start = nameStartInstant(clocks, run.briefings?.clockGroups ?? []);
+  const skewBoundNs = clocks.size === run.followers.length ? run.start.skewBoundNs : null;
   run.probes.start(run.start.epochMs);
-  request.onEvent({ type: 'start', epochMs: run.start.epochMs, plannedNs: request.plan.plannedNs, skewBoundNs });
+  request.onEvent({
+    type: 'start',
+    epochMs: run.start.epochMs,
+    plannedNs: request.plan.plannedNs,
+    skewBoundNs,
+    clocks,
+  });
   gates.ready.release();
 }
 

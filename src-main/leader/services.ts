@@ -1,27 +1,33 @@
 // The leader's two gRPC services. Handlers note what a follower says and wait at a gate; run-machine.ts opens it.
 
-import type { handleClientStreamingCall, Server } from '@grpc/grpc-js';
+import { channel } from 'node:diagnostics_channel';
+import type { Server } from '@grpc/grpc-js';
 import type { Init } from '../../proto/codec.ts';
 import { entryOf } from '../../proto/collections.ts';
 import { NS_PER_MS } from '../../proto/duration.ts';
-import { type Empty, type LiveSample, MeetingPoint, type Status } from '../../proto/generated/messages.ts';
+import {
+  type HeartbeatRequest,
+  type HeartbeatResponse,
+  MeetingPoint,
+  type Status,
+} from '../../proto/generated/messages.ts';
 import type { FabricSettings, Inventory } from '../../proto/inventory.ts';
-import type { ProbeBatch } from '../../proto/probes.ts';
 import { describeProblem } from '../../proto/problem.ts';
 import type { UnaryMethod } from '../../proto/rpc.ts';
 import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../proto/rpc-server.ts';
 import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../proto/status.ts';
 import { formatNs } from '../../proto/units.ts';
+import { liveStream } from './live-stream.ts';
 import type { RunKnowledge } from './run-knowledge.ts';
-import { leaderNowNs } from './start-instant.ts';
 
 const NOTABLE_LATE_START_NS = 20 * NS_PER_MS;
+/** Gets the id of each follower whose heartbeat arrives. The benchmarks time the gaps. */
+const heartbeats = channel('verbslab:heartbeat');
 
 /** The run that calls are for. There is none between a cluster's runs. */
 export type CurrentRun = () => RunKnowledge | undefined;
 
-function runOf(current: CurrentRun, followerId?: number): RunKnowledge {
-  const run = current();
+function runOf(run: RunKnowledge | undefined, followerId?: number): RunKnowledge {
   if (!run) throw new CallRefused(StatusCode.ABORTED, 'The run is over.');
   if (followerId === undefined) return run;
   if (!run.followers[followerId]) {
@@ -57,6 +63,27 @@ async function waitOrLeave(run: RunKnowledge, followerId: number, opened: Promis
   });
 }
 
+function answerHeartbeat(
+  current: RunKnowledge | undefined,
+  { followerId, followerStatus, currentStats }: HeartbeatRequest,
+): Init<HeartbeatResponse> {
+  try {
+    const run = runOf(current, followerId);
+    heartbeats.publish(followerId);
+    if (currentStats?.trafficCurrentStats.length)
+      run.request.onEvent({ type: 'seconds', followerId, stats: currentStats });
+    run.hear(followerId, fromStatus(followerStatus));
+    const [cause] = run.hasFailed ? run.problems : [];
+    return {
+      leaderStatus: cause ? verdictOf(run) : OK,
+      failureFollowerId: cause?.followerId,
+      failureReason: cause && plainStatus(cause),
+    };
+  } catch (error) {
+    return { leaderStatus: refusalOf(error) };
+  }
+}
+
 type Handlers<Names extends UnaryMethod> = { [Name in Names]: UnaryHandler<Name> };
 
 function verbsMarks(
@@ -65,7 +92,7 @@ function verbsMarks(
   return {
     SeekQuorum: async (request, call) => {
       try {
-        const { roster } = runOf(current);
+        const { roster } = runOf(current());
         roster.admit(request, call);
         return await roster.reply;
       } catch (error) {
@@ -75,7 +102,7 @@ function verbsMarks(
 
     GetReady: ({ followerId }) =>
       inReply(async () => {
-        const run = runOf(current, followerId);
+        const run = runOf(current(), followerId);
         if (!run.introduced.has(followerId)) {
           for (const gate of [run.gates.introduced, run.gates.connected]) gate.excuse(followerId);
         }
@@ -85,33 +112,18 @@ function verbsMarks(
 
     StartExperiment: ({ followerId, status }) =>
       inReply(async () => {
-        const run = runOf(current, followerId);
+        const run = runOf(current(), followerId);
         run.hear(followerId, fromStatus(status));
         await waitOrLeave(run, followerId, run.arriveReady(followerId, 'StartExperiment'));
         return { enableHeartbeats: run.setting.heartbeats };
       }),
 
-    Heartbeat: ({ followerId, followerStatus, currentStats }) => {
-      try {
-        const run = runOf(current, followerId);
-        if (currentStats?.trafficCurrentStats.length)
-          run.request.onEvent({ type: 'seconds', followerId, stats: currentStats });
-        run.hear(followerId, fromStatus(followerStatus));
-        const [cause] = run.hasFailed ? run.problems : [];
-        return {
-          leaderStatus: cause ? verdictOf(run) : OK,
-          failureFollowerId: cause?.followerId,
-          failureReason: cause && plainStatus(cause),
-        };
-      } catch (error) {
-        return { leaderStatus: refusalOf(error) };
-      }
-    },
+    Heartbeat: (request) => answerHeartbeat(current(), request),
 
     FinishExperiment: (result) =>
       inReply(async () => {
         const { followerId } = result;
-        const run = runOf(current, followerId);
+        const run = runOf(current(), followerId);
         const problem =
           fromStatus(result.status) ?? result.perTrafficResults.map(({ status }) => fromStatus(status)).find(Boolean);
         if (run.start && run.gates.reported.awaits(followerId)) {
@@ -132,10 +144,10 @@ function verbsMarks(
 
 function verbsLab(
   current: CurrentRun,
-): Handlers<'Introduce' | 'ExchangeEndpoints' | 'Meet' | 'ReadClock' | 'AwaitStart' | 'GrantBursts' | 'ReportDetail'> {
+): Handlers<'Introduce' | 'ExchangeEndpoints' | 'Meet' | 'AwaitStart' | 'GrantBursts' | 'ReportDetail'> {
   return {
     Introduce: async ({ followerId, version, inventoryJson, settingsJson }) => {
-      const run = runOf(current, followerId);
+      const run = runOf(current(), followerId);
       const [inventory, settings] = [
         JSON.parse(inventoryJson) as Inventory,
         JSON.parse(settingsJson) as FabricSettings,
@@ -149,7 +161,7 @@ function verbsLab(
     },
 
     ExchangeEndpoints: async ({ followerId, endpoints }) => {
-      const run = runOf(current, followerId);
+      const run = runOf(current(), followerId);
       for (const endpoint of endpoints) {
         entryOf(run.endpoints, endpoint.peerId, () => []).push({ ...endpoint, peerId: followerId });
       }
@@ -160,16 +172,14 @@ function verbsLab(
     },
 
     Meet: async ({ followerId, point }) => {
-      const { gates } = runOf(current, followerId);
+      const { gates } = runOf(current(), followerId);
       await (point === MeetingPoint.POINT_SENT ? gates.sent : gates.connected).arrive(followerId);
       return {};
     },
 
-    ReadClock: () => ({ nowNs: leaderNowNs() }),
-
     AwaitStart: async (readiness) => {
       const { followerId } = readiness;
-      const run = runOf(current, followerId);
+      const run = runOf(current(), followerId);
       run.readiness.set(followerId, readiness);
       run.request.onEvent({ type: 'ready', readiness });
       for (const warning of readiness.warnings) run.warn(run.about(followerId, fromWire(warning)));
@@ -178,12 +188,12 @@ function verbsLab(
     },
 
     GrantBursts: ({ followerId, patternId, untilNs }) => ({
-      bursts: runOf(current, followerId).incasts.grant(followerId, patternId, untilNs),
+      bursts: runOf(current(), followerId).incasts.grant(followerId, patternId, untilNs),
     }),
 
     ReportDetail: (detail) => {
       const { followerId, lateStartNs } = detail;
-      const run = runOf(current, followerId);
+      const run = runOf(current(), followerId);
       run.incasts.noteSkews(detail);
       run.datagrams.note(detail);
       run.request.onEvent({ type: 'detail', detail });
@@ -201,33 +211,9 @@ function verbsLab(
   };
 }
 
-function takeProbeBatch(run: RunKnowledge, followerId: number, json: string): void {
-  try {
-    run.probes.take(followerId, JSON.parse(json) as ProbeBatch);
-  } catch {
-    run.warn(run.about(followerId, { kind: 'protocol', message: 'sent probe values that could not be read.' }));
-  }
-}
-
-function streamLive(current: CurrentRun): handleClientStreamingCall<LiveSample, Empty> {
-  return (call, respond) => {
-    const run = current();
-    call.on('data', ({ followerId, intervals, burstParts, probeBatchJson }: LiveSample) => {
-      if (!run || run !== current() || !run.followers[followerId]) return;
-      if (probeBatchJson) takeProbeBatch(run, followerId, probeBatchJson);
-      if (intervals.length > 0) run.request.onEvent({ type: 'intervals', followerId, intervals });
-      for (const [id, parts] of Object.entries(burstParts)) {
-        const bursts = run.incasts.finish(Number(id), parts);
-        if (bursts.length > 0) run.request.onEvent({ type: 'bursts', patternId: Number(id), bursts });
-      }
-    });
-    call.on('end', () => respond(null, {}));
-  };
-}
-
 export function addLeaderServices(server: Server, current: CurrentRun, meter: Meter): void {
   for (const [name, handler] of Object.entries({ ...verbsMarks(current), ...verbsLab(current) })) {
     serveUnary(server, name as UnaryMethod, handler as UnaryHandler<UnaryMethod>, meter);
   }
-  serve(server, 'StreamLive', streamLive(current), meter);
+  serve(server, 'StreamLive', liveStream(current, answerHeartbeat), meter);
 }

@@ -104,7 +104,14 @@ export class RecordBuilder {
     switch (event.type) {
       case 'quorum':
         for (const { id, alias, host, address } of event.followers) {
-          const unknown = { verbslabVersion: null, choice: null, setUp: null, lateStartNs: null, totals: null };
+          const unknown = {
+            verbslabVersion: null,
+            choice: null,
+            setUp: null,
+            clock: null,
+            lateStartNs: null,
+            totals: null,
+          };
           const port = { sentGbps: null, receivedGbps: null, ceilingShare: null };
           this.followers.set(id, { id, alias, host, address, ...unknown, ...port });
           this.inventories.set(host, this.inventories.get(host) ?? null);
@@ -122,6 +129,7 @@ export class RecordBuilder {
       case 'start':
         this.base.trafficStartedAt = new Date(event.epochMs).toISOString();
         this.base.skewBoundNs = event.skewBoundNs;
+        for (const [id, clock] of event.clocks) this.update(id, { clock });
         return [];
       case 'intervals':
         for (const interval of event.intervals) this.measurements.addInterval(event.followerId, interval);

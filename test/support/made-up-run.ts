@@ -96,7 +96,13 @@ export function opening(plan, { choice = { device: 'mlx5_0' }, aliasOf = (id) =>
   return [
     { type: 'quorum', followers },
     ...(choice ? followers.map(inspected) : []),
-    { type: 'start', epochMs: Date.now(), plannedNs: plan.plannedNs, skewBoundNs: choice ? 40_000 : null },
+    {
+      type: 'start',
+      epochMs: Date.now(),
+      plannedNs: plan.plannedNs,
+      skewBoundNs: choice ? 40_000 : null,
+      clocks: new Map(),
+    },
   ];
 }
 

@@ -27,7 +27,7 @@ function attach(index, inventory) {
     ChannelCredentials.createInsecure(),
     'the leader',
   );
-  const stream = leader.attach();
+  const stream = leader.open('Attach');
   stream.on('error', () => leader.close());
   const takePart = async ({ id, argumentsJson }) => {
     const seat = JSON.parse(argumentsJson);

@@ -43,7 +43,13 @@ export function runExperiment({ launcher: _launcher, signal: _signal, ...request
     }
     await phase('traffic', async () => {
       const seconds = plannedNs / 1e9;
-      onEvent({ type: 'start', epochMs: Date.now() - (seconds - PACED_SECONDS) * 1000, plannedNs, skewBoundNs: null });
+      onEvent({
+        type: 'start',
+        epochMs: Date.now() - (seconds - PACED_SECONDS) * 1000,
+        plannedNs,
+        skewBoundNs: null,
+        clocks: new Map(),
+      });
       for (let second = 0; second < seconds; second++) {
         await sleep(second < seconds - PACED_SECONDS ? 5 : 1000);
         for (const { id } of followers)

@@ -1,8 +1,8 @@
 // A follower with no engine. It makes the calls that an agent makes, in their order, with made-up figures.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HELD_CALL_MS, type RpcClient } from '../../../agent/protocol/client.ts';
-import { measureClockOffset } from '../../../agent/protocol/clock-offset.ts';
 import { Heartbeat } from '../../../agent/protocol/heartbeat.ts';
+import { LiveLink } from '../../../agent/protocol/live-link.ts';
 import { throughputOf } from '../../../agent/traffic/measurements.ts';
 import { LatencyKind, MeetingPoint, RdmaOp, Stage, WindowEnd } from '../../../proto/generated/messages.ts';
 import { Histogram, toLatencyResult } from '../../../proto/histogram.ts';
@@ -51,24 +51,27 @@ async function setUp(leader: RpcClient, followerId, settings, inventory) {
   const theirs = await leader.call('ExchangeEndpoints', { followerId, endpoints }, held);
   if (theirs.endpoints.length !== endpoints.length) throw new Error('A queue pair has no other end.');
   if (briefing.meetWhenConnected) await leader.call('Meet', { followerId, point: MeetingPoint.POINT_CONNECTED }, held);
-  const clock = await measureClockOffset(leader, nowNs, new AbortController().signal);
   const paths = briefing.pathPeerIds.map((peerId) => ({ peerId, smallArrived: true, fullSizeArrived: true }));
-  const live = leader.streamLive();
   const [{ startNs }] = await Promise.all([
-    leader.call('AwaitStart', { followerId, ...clock, paths, granted: [{ queuePairs: queuePairs.length }] }, held),
+    leader.call('AwaitStart', { followerId, paths, granted: [{ queuePairs: queuePairs.length }] }, held),
     leader.call('StartExperiment', { followerId, status: OK }, held),
   ]);
   const { queuePairId } = queuePairs.find(({ isInitiator }) => isInitiator);
-  return { startNs, live, queuePairId, seconds: trafficCharacteristics.experimentTime.seconds };
+  return { startNs, queuePairId, seconds: trafficCharacteristics.experimentTime.seconds };
 }
 
 export async function standIn(leader: RpcClient, { alias, address, settings }, inventory) {
   const { followers } = await leader.call('SeekQuorum', { httpServerAddress: address, followerAlias: alias }, held);
   const { followerId } = followers.find(({ httpServerAddress }) => httpServerAddress === address);
+  const live = new LiveLink(leader, followerId, nowNs);
   // A run that the leader has ended fails the next call.
-  const heartbeat = new Heartbeat(leader, followerId, () => {});
+  const heartbeat = new Heartbeat(
+    (request) => live.beat(request),
+    followerId,
+    () => {},
+  );
   heartbeat.start();
-  const { startNs, live, queuePairId, seconds } = await setUp(leader, followerId, settings, inventory);
+  const { startNs, queuePairId, seconds } = await setUp(leader, followerId, settings, inventory);
 
   for (let index = 0; index < seconds; index++) {
     await sleep(Math.max(0, (startNs - nowNs()) / 1e6 + (index + 1) * 1000));
@@ -79,15 +82,14 @@ export async function standIn(leader: RpcClient, { alias, address, settings }, i
       lengthNs: 1e9,
       tallies: [overSeconds(1)],
     };
-    live.stream.write({ followerId, intervals: [interval] });
+    live.send({ intervals: [interval] });
     const statsPerSecond = { statistics: [{ throughput: rate(index), latency, outstandingOps: 8 }] };
     const perOpTypeSizeCurrentStats = [{ opType: op, opSize: sizeBytes, statsPerSecond }];
     heartbeat.carry({ globalTrafficId: 0, queuePairCurrentStats: [{ queuePairId, perOpTypeSizeCurrentStats }] });
   }
 
   await leader.call('Meet', { followerId, point: MeetingPoint.POINT_SENT }, held);
-  live.stream.end();
-  await Promise.all([heartbeat.flush(), live.ended]);
+  await Promise.all([heartbeat.flush(), live.beat()]);
   const tally = overSeconds(seconds);
   const window = { windowNs: seconds * 1e9, windowEnd: WindowEnd.WINDOW_END_TIME, completed: tally.operations };
   const detail = { ...window, initiates: true, latencyKind: LatencyKind.LATENCY_POST_TO_COMPLETION, tallies: [tally] };
@@ -102,4 +104,5 @@ export async function standIn(leader: RpcClient, { alias, address, settings }, i
     held,
   );
   heartbeat.stop();
+  live.close();
 }

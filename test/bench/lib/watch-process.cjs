@@ -1,6 +1,6 @@
 // Preloaded into a leader or an agent. At exit it writes what the process used, and how its heartbeats arrived.
+const { subscribe } = require('node:diagnostics_channel');
 const { writeFileSync } = require('node:fs');
-const http2 = require('node:http2');
 const path = require('node:path');
 
 const cpuSeconds = () => (process.cpuUsage().user + process.cpuUsage().system) / 1e6;
@@ -8,15 +8,12 @@ const cpu = [];
 setInterval(() => cpu.push({ atMs: Date.now(), seconds: cpuSeconds() }), 500).unref();
 
 let longestGapMs = 0;
-const lastBeatMs = new WeakMap();
-const { createServer } = http2;
-http2.createServer = (...args) =>
-  createServer(...args).on('stream', ({ session }, headers) => {
-    if (!headers[':path'].endsWith('/Heartbeat')) return;
-    const nowMs = performance.now();
-    longestGapMs = Math.max(longestGapMs, nowMs - (lastBeatMs.get(session) ?? nowMs));
-    lastBeatMs.set(session, nowMs);
-  });
+const lastBeatMs = new Map();
+subscribe('verbslab:heartbeat', (followerId) => {
+  const nowMs = performance.now();
+  longestGapMs = Math.max(longestGapMs, nowMs - (lastBeatMs.get(followerId) ?? nowMs));
+  lastBeatMs.set(followerId, nowMs);
+});
 
 process.on('exit', () => {
   const usage = {
