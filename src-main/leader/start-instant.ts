@@ -3,7 +3,9 @@ import { setImmediate } from 'node:timers/promises';
 import { NS_PER_MS } from '../../proto/duration.ts';
 import type { ClockGroup, Start } from '../../proto/generated/messages.ts';
 
-const READINGS = 4;
+const ROUNDS = 4;
+/** Only the worst clocks decide the skew, so each round reads the worst quarter of the last, or this many. */
+const LEAST_READ_AGAIN = 64;
 const LEAD_NS = 30 * NS_PER_MS;
 /** The leader answers one follower at a time. */
 const LEAD_PER_FOLLOWER_NS = NS_PER_MS;
@@ -19,27 +21,29 @@ export interface ClockOffset {
 
 const nowNs = (): number => performance.now() * NS_PER_MS;
 
-/** The follower reads its clock between our two readings, so half of the quickest round trip bounds the error. */
+/** The follower reads its clock between our two readings, so half of the round trip bounds the error. */
 async function offsetOf(read: ClockReader): Promise<ClockOffset> {
-  let best = { offsetNs: 0, uncertaintyNs: Number.POSITIVE_INFINITY };
-  for (let reading = 0; reading < READINGS; reading++) {
-    const askedNs = nowNs();
-    const theirsNs = await read();
-    const uncertaintyNs = (nowNs() - askedNs) / 2;
-    if (uncertaintyNs < best.uncertaintyNs) best = { offsetNs: theirsNs - askedNs - uncertaintyNs, uncertaintyNs };
-  }
-  return best;
+  const askedNs = nowNs();
+  const theirsNs = await read();
+  const uncertaintyNs = (nowNs() - askedNs) / 2;
+  return { offsetNs: theirsNs - askedNs - uncertaintyNs, uncertaintyNs };
 }
 
 /** Call it just before the start: nobody is busy then, and clocks have no time to drift. */
 export async function compareClocks(readers: ReadonlyMap<number, ClockReader>): Promise<Map<number, ClockOffset>> {
-  const offsets: Promise<[number, ClockOffset]>[] = [];
-  for (const [id, read] of readers) {
-    offsets.push(offsetOf(read).then((offset) => [id, offset]));
-    // Answers that waited in line here would look like long round trips.
-    await setImmediate();
+  const best = new Map<number, ClockOffset>();
+  const errorOf = (id: number): number => best.get(id)?.uncertaintyNs ?? Number.MAX_VALUE;
+  for (let round = 0; round < ROUNDS; round++) {
+    const worstFirst = [...readers].sort(([a], [b]) => errorOf(b) - errorOf(a));
+    const readings: Promise<unknown>[] = [];
+    for (const [id, read] of worstFirst.slice(0, Math.max(LEAST_READ_AGAIN, readers.size / 4 ** round))) {
+      readings.push(offsetOf(read).then((offset) => offset.uncertaintyNs < errorOf(id) && best.set(id, offset)));
+      // Answers that waited in line here would look like long round trips.
+      await setImmediate();
+    }
+    await Promise.all(readings);
   }
-  return new Map(await Promise.all(offsets));
+  return best;
 }
 
 /** How far apart any two clocks can be, when each is within its own error of a third. */
