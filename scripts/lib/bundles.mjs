@@ -55,7 +55,8 @@ export async function buildBundles() {
         supported: { 'dynamic-import': false },
         minifyWhitespace: true,
         lineLimit: 200,
-        external: ['cpu-features', '*.node'],
+        // proto-loader serves only gRPC's channelz and load reports, which are off.
+        external: ['cpu-features', '*.node', '@grpc/proto-loader'],
         logLevel: 'warning',
       }).catch(() => {
         throw new SetupError(`Could not bundle ${entry}.`);

@@ -1,9 +1,10 @@
-// Turns the .proto files into protobufjs reflection data and TypeScript types for plain messages.
+// Turns the .proto files into protobufjs reflection data, and the types and codecs of plain messages.
 // pbjs's own types make every field optional and describe class instances, which do not survive cloning.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from './shell.mjs';
 import { filesUnder, whenChanged } from './stamps.mjs';
+import { WIRE_TYPES, wireCodeFor } from './wire-code.mjs';
 
 const output = join(root, 'proto', 'generated');
 const scalars = { string: 'string', bool: 'boolean', bytes: 'Uint8Array' };
@@ -26,10 +27,7 @@ function fieldLine(field, nameOf) {
   return `  ${field.name}: ${type}${field.resolvedType?.fields ? ' | null' : ''};`;
 }
 
-function typeScriptFor(schema) {
-  const declarations = declarationsIn(schema).filter((item) => item.fields ?? item.values);
-  const nameOf = namer(declarations);
-  const messages = declarations.filter((item) => item.fields);
+function typeScriptFor(declarations, messages, nameOf) {
   return [
     ...declarations
       .filter((item) => item.values)
@@ -50,8 +48,11 @@ function typeScriptFor(schema) {
 
 export async function generateSchema() {
   const sources = filesUnder('proto').filter((file) => file.endsWith('.proto'));
-  const outputs = ['schema.json', 'schema-with-help.json', 'messages.ts'].map((name) => join(output, name));
-  await whenChanged('schema', { inputs: [...sources, 'scripts/lib/schema.mjs'], outputs }, async () => {
+  const outputs = ['schema.json', 'schema-with-help.json', 'messages.ts', 'wire.js', 'wire.d.ts'].map((name) =>
+    join(output, name),
+  );
+  const inputs = [...sources, 'scripts/lib/schema.mjs', 'scripts/lib/wire-code.mjs'];
+  await whenChanged('schema', { inputs, outputs }, async () => {
     const { default: protobuf } = await import('protobufjs');
     const schema = new protobuf.Root();
     schema.resolvePath = (_from, path) =>
@@ -60,6 +61,10 @@ export async function generateSchema() {
     mkdirSync(output, { recursive: true });
     writeFileSync(outputs[0], JSON.stringify(schema.toJSON()));
     writeFileSync(outputs[1], JSON.stringify(schema.toJSON({ keepComments: true })));
-    writeFileSync(outputs[2], typeScriptFor(schema));
+    const declarations = declarationsIn(schema).filter((item) => item.fields ?? item.values);
+    const [messages, nameOf] = [declarations.filter((item) => item.fields), namer(declarations)];
+    writeFileSync(outputs[2], typeScriptFor(declarations, messages, nameOf));
+    writeFileSync(outputs[3], wireCodeFor(messages, nameOf));
+    writeFileSync(outputs[4], WIRE_TYPES);
   });
 }

@@ -1,5 +1,5 @@
 // Tells configs, sweep files and campaign files apart by what they hold.
-import { typeOf } from '../../proto/codec.ts';
+import { typeOf } from '../../proto/reflection.ts';
 import { decodeText } from './decode-text.ts';
 import { limits } from './limits.ts';
 import { findField } from './syntax/fields.ts';

@@ -1,6 +1,7 @@
-import { create, type Init, type MessageName, typeOf } from '../../proto/codec.ts';
+import { create, type Init, type MessageName } from '../../proto/codec.ts';
 import { type Diagnostic, type FieldPath, type Finding, isError } from '../../proto/diagnostic.ts';
 import type { Messages } from '../../proto/generated/messages.ts';
+import { typeOf } from '../../proto/reflection.ts';
 import { formatBytes } from '../../proto/units.ts';
 import { decodeText } from './decode-text.ts';
 import { limits } from './limits.ts';

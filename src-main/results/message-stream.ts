@@ -1,6 +1,7 @@
 // Prints a message that is too large to hold, piece by piece, as text format or as ProtoJSON.
-import { type Init, type MessageName, toProtoJson, toText } from '../../proto/codec.ts';
+import { type Init, type MessageName } from '../../proto/codec.ts';
 import type { Messages } from '../../proto/generated/messages.ts';
+import { toProtoJson, toText } from '../../proto/reflection.ts';
 
 /** A message of which one field, printed last, is produced only as it is needed. */
 export interface LazyMessage {

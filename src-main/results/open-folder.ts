@@ -1,11 +1,11 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fromText } from '../../proto/codec.ts';
 import { NS_PER_SECOND } from '../../proto/duration.ts';
 import { scheduleFor, stageNames } from '../../proto/live-series.ts';
 import { operationNames } from '../../proto/operations.ts';
 import { messageOf, type Problem } from '../../proto/problem.ts';
+import { fromText } from '../../proto/reflection.ts';
 import type { QueuePairRow } from '../../proto/run-history.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { readStoredProbes } from '../probes/probe-store.ts';

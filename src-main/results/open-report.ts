@@ -1,11 +1,12 @@
 // A bare ResultReport, such as upstream VerbsMarks writes, read as a run.
 import { basename } from 'node:path';
-import { create, decode, fromProtoJson, fromText, toProtoJson, toText } from '../../proto/codec.ts';
+import { create, decode } from '../../proto/codec.ts';
 import { entryOf } from '../../proto/collections.ts';
 import { NS_PER_SECOND } from '../../proto/duration.ts';
 import { type LeaderConfig, type ResultReport, Stage } from '../../proto/generated/messages.ts';
 import { operationNames } from '../../proto/operations.ts';
 import { inputError, messageOf, type Problem } from '../../proto/problem.ts';
+import { fromProtoJson, fromText, toProtoJson, toText } from '../../proto/reflection.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { formatBytes } from '../../proto/units.ts';
 import { decodeText } from '../experiment/decode-text.ts';

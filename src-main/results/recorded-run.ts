@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { hostname } from 'node:os';
 import { dirname } from 'node:path';
-import { toText } from '../../proto/codec.ts';
 import { messageOf, type Problem, problemsOf } from '../../proto/problem.ts';
+import { toText } from '../../proto/reflection.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { VERSION } from '../../proto/version.ts';
 import type { Plan } from '../experiment/plan.ts';

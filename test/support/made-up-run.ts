@@ -1,8 +1,9 @@
 // Runs made of events whose figures are known, for testing what is recorded from them.
 import { beforeEach, vi } from 'vitest';
-import { create, fromProtoJson } from '../../proto/codec.ts';
+import { create } from '../../proto/codec.ts';
 import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../proto/generated/messages.ts';
 import { Histogram } from '../../proto/histogram.ts';
+import { fromProtoJson } from '../../proto/reflection.ts';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
 import { recordRun } from '../../src-main/results/recorded-run.ts';
 import { scratchFolder } from './cli.ts';

@@ -1,10 +1,10 @@
 // Everything about thresholds that can be refused before anything runs.
 import { isWhere } from '../../../proto/campaign-plot.ts';
 import type { CampaignPoint } from '../../../proto/campaign-record.ts';
-import { fromText } from '../../../proto/codec.ts';
 import { listSome } from '../../../proto/fabric/groups.ts';
 import { choiceName, figuresOf, isChoice } from '../../../proto/figures.ts';
 import { inputError } from '../../../proto/problem.ts';
+import { fromText } from '../../../proto/reflection.ts';
 import type { Criteria } from '../../../proto/verdict.ts';
 import type { Expansion } from '../../experiment/expand/expansion.ts';
 import { campaignResults } from './campaign-results.ts';

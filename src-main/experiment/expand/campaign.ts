@@ -1,8 +1,9 @@
 // Our own campaign file, checked and expanded.
 import type { Procedure } from '../../../proto/campaign-plan.ts';
 import { CONFIGURATION_PARAMETER } from '../../../proto/campaign-record.ts';
-import { create, typeOf } from '../../../proto/codec.ts';
+import { create } from '../../../proto/codec.ts';
 import type { Campaign, Configuration, LeaderConfig } from '../../../proto/generated/messages.ts';
+import { typeOf } from '../../../proto/reflection.ts';
 import { counted, formatCount } from '../../../proto/units.ts';
 import type { Place } from '../checks/place.ts';
 import { campaignLimits } from '../limits.ts';

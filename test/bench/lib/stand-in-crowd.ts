@@ -4,8 +4,8 @@ import { ChannelCredentials } from '@grpc/grpc-js';
 import { loadAddon } from '../../../agent/addon.ts';
 import { takeInventory } from '../../../agent/inventory/take-inventory.ts';
 import { RpcClient } from '../../../agent/protocol/client.ts';
-import { typeOf } from '../../../proto/codec.ts';
 import { AGENT_NAME_LENGTH } from '../../../proto/commands.ts';
+import { decoders } from '../../../proto/generated/wire.js';
 import { problemsOf } from '../../../proto/problem.ts';
 import { toWire } from '../../../proto/status.ts';
 import { VERSION } from '../../../proto/version.ts';
@@ -14,12 +14,9 @@ import { standIn } from './stand-in.ts';
 const [folder, count, agentFolder] = process.argv.slice(2);
 
 // Everyone gets the same list of everyone. Real agents each read it on their own host, and here once must do.
-const quorum = typeOf('QuorumResponse').setup();
-for (const step of ['decode', 'toObject']) {
-  const real = quorum[step].bind(quorum);
-  let first;
-  quorum[step] = (...args) => (first ??= real(...args));
-}
+const decodeQuorum = decoders.QuorumResponse;
+let quorum;
+decoders.QuorumResponse = (reader) => (quorum ??= decodeQuorum(reader));
 
 function attach(index, inventory) {
   const leader = new RpcClient(

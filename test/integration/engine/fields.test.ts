@@ -2,7 +2,7 @@
 import { availableParallelism } from 'node:os';
 import type { Type } from 'protobufjs';
 import { describe, expect, it } from 'vitest';
-import { typeOf } from '../../../proto/codec.ts';
+import { typeOf } from '../../../proto/reflection.ts';
 import { bandwidth, durationNs, oneFlow, pattern, pingPong } from '../../support/experiments.mjs';
 import { type LocalOptions, type LocalRun, logged, metric, runLocal } from '../../support/local-run.ts';
 

@@ -13,9 +13,10 @@ import {
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it, vi } from 'vitest';
-import { decode, fromProtoJson, fromText } from '../../../proto/codec.ts';
+import { decode } from '../../../proto/codec.ts';
 import { RdmaOp } from '../../../proto/generated/messages.ts';
 import { ProblemError } from '../../../proto/problem.ts';
+import { fromProtoJson, fromText } from '../../../proto/reflection.ts';
 import { exportRun } from '../../../src-main/results/export-run.ts';
 import { listRuns } from '../../../src-main/results/history.ts';
 import { openRun } from '../../../src-main/results/open-run.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { toProtoJson } from '../../../../proto/codec.ts';
 import { type Diagnostic, describeDiagnostic, isError } from '../../../../proto/diagnostic.ts';
 import { ProblemError } from '../../../../proto/problem.ts';
+import { toProtoJson } from '../../../../proto/reflection.ts';
 import { counted } from '../../../../proto/units.ts';
 import { readCampaignFile } from '../../../campaigns/campaign-file.ts';
 import { readSourceFile } from '../../../experiment/config-file.ts';
