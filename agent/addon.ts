@@ -1,5 +1,7 @@
 // The native addon's interface. native/bindings implements it. Objects on a device are named by number,
 // and a bulk call numbers what it makes consecutively. Make one set-up call at a time.
+
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { BurstParts, Stage, WindowEnd } from '../proto/generated/messages.ts';
@@ -236,6 +238,9 @@ export interface Engine {
 }
 
 export function loadAddon(folder: string = __dirname): Addon {
-  const path = join(folder, 'verbslab.node');
+  // On a host and in a checkout it is beside the agent. A package has only the prebuilt ones.
+  const beside = join(folder, 'verbslab.node');
+  const prebuilt = join(folder, 'prebuilt', `linux-${process.arch}`, 'verbslab.node');
+  const path = existsSync(beside) || !existsSync(prebuilt) ? beside : prebuilt;
   return createRequire(path)(path) as Addon;
 }

@@ -1,5 +1,6 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { librariesListOf, noteLibraries } from './notices.mjs';
 import { cacheDir, root, SetupError, say, succeeds } from './shell.mjs';
 import { whenChanged } from './stamps.mjs';
 
@@ -15,15 +16,23 @@ const parts = [
 /** Builds the parts of electron.vite.config.ts one by one, so that each is built only when its own sources change. */
 export async function buildApp() {
   for (const { name, inputs, output } of parts) {
-    const job = { inputs: [...inputs, 'proto', 'package.json', 'electron.vite.config.ts'], outputs: [output] };
+    const job = {
+      inputs: [...inputs, 'proto', 'package.json', 'electron.vite.config.ts'],
+      outputs: [output, librariesListOf(output)],
+    };
     await whenChanged(output, job, async () => {
       say(`Bundling ${output}`);
       const [{ resolveConfig }, { build }] = await Promise.all([import('electron-vite'), import('vite')]);
       const options = { root, configFile: join(root, 'electron.vite.config.ts'), logLevel: 'error' };
       const { config } = await resolveConfig(options, 'build', 'production');
-      await build(config[name]).catch((error) => {
+      const built = await build(config[name]).catch((error) => {
         throw new SetupError(`Could not bundle ${output}: ${error.message}`);
       });
+      const chunks = [built].flat().flatMap((result) => result.output);
+      noteLibraries(
+        output,
+        chunks.flatMap(({ moduleIds = [] }) => moduleIds),
+      );
     });
   }
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { librariesListOf, noteLibraries } from './notices.mjs';
 import { root, SetupError, say } from './shell.mjs';
 import { whenChanged } from './stamps.mjs';
 
@@ -39,14 +40,18 @@ function removeCachesOf(path) {
 
 export async function buildBundles() {
   for (const { entry, output, inputs, target, cachedAfter } of bundles) {
-    const job = { inputs: [...inputs, 'proto', 'package.json', 'scripts/lib/bundles.mjs', LOADER], outputs: [output] };
+    const job = {
+      inputs: [...inputs, 'proto', 'package.json', 'scripts/lib/bundles.mjs', LOADER],
+      outputs: [output, librariesListOf(output)],
+    };
     await whenChanged(output, job, async () => {
       say(`Bundling ${output}`);
       const { build } = await import('esbuild');
-      const { outputFiles } = await build({
+      const { outputFiles, metafile } = await build({
         absWorkingDir: root,
         entryPoints: [entry],
         write: false,
+        metafile: true,
         bundle: true,
         platform: 'node',
         format: 'cjs',
@@ -66,6 +71,7 @@ export async function buildBundles() {
       writeFileSync(path, cachedAfter ? behindLoader(code, cachedAfter) : code);
       chmodSync(path, 0o755);
       removeCachesOf(path);
+      noteLibraries(output, Object.keys(metafile.inputs));
     });
   }
 }

@@ -72,7 +72,7 @@ export async function buildNative({ variant, sources, output, compileFlags = [],
   const link = [...linkFlags, ...buildFlags().link];
   await whenChanged(
     relative(root, output),
-    { inputs: objects, outputs: [output], settings: link.join(' ') },
+    { inputs: objects, outputs: [output], settings: [cxx, ...link].join(' ') },
     async () => {
       await produce(output, cxx, [...objects, ...link]);
     },
@@ -87,14 +87,17 @@ export const nodeApiIncludes = ['node-addon-api', 'node-api-headers/include'].ma
   join(root, 'node_modules', name),
 );
 
-export async function buildAddon() {
-  // Followers need Linux. A leader anywhere else does without the addon.
-  if (process.platform !== 'linux') return;
-  await buildNative({
+export function addonBuild() {
+  return {
     variant: 'addon',
     sources: nativeSources('native'),
     output: addonPath,
     compileFlags: nodeApiIncludes.flatMap((folder) => ['-isystem', folder]),
     linkFlags: ['-shared'],
-  });
+  };
+}
+
+export async function buildAddon() {
+  // Followers need Linux. A leader anywhere else does without the addon.
+  if (process.platform === 'linux') await buildNative(addonBuild());
 }

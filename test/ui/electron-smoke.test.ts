@@ -7,6 +7,7 @@ test('real Electron shows the page, which reaches main and has no Node', async (
   const runtime = findRuntime();
   if ('whyNot' in runtime) {
     const reason = `real Electron needs its runtime (npx install-electron) and a display (xvfb-run will do). ${runtime.whyNot}.`;
+    if (process.env.VERBSLAB_REQUIRE_ELECTRON) throw new Error(reason);
     console.warn(`Skipped: ${reason}`);
     return skip(reason);
   }

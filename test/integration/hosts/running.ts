@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { cpSync, readdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram } from '../../../scripts/lib/shell.mjs';
 import { projectRoot, scratchFolder } from '../../support/cli.ts';
@@ -38,11 +38,14 @@ export async function run(lab: Lab, hosts: string, { env, install = projectRoot,
   return { status: code === undefined ? 0 : code, stdout, stderr, ...saved() };
 }
 
-/** A copy of the built program, which a test may damage. */
+/** A copy of the built program, which a test may damage. Its only addon is the one built for this computer. */
 export function copyOfInstall(): string {
   const folder = scratchFolder();
   for (const path of ['package.json', 'native', 'dist/agent', 'dist/verbslab.cjs']) {
-    cpSync(join(projectRoot, path), join(folder, path), { recursive: true });
+    cpSync(join(projectRoot, path), join(folder, path), {
+      recursive: true,
+      filter: (from) => basename(from) !== 'prebuilt',
+    });
   }
   return folder;
 }
