@@ -9,11 +9,10 @@ import { describeProblem, problemsOf } from '../proto/problem.ts';
 import { VERSION } from '../proto/version.ts';
 import { deferred } from '../proto/waiting.ts';
 import { loadAddon } from './addon.ts';
-import { serveLeader } from './attached.ts';
-import { followByHand } from './by-hand.ts';
+import { keepHeapSmall } from './heap.ts';
 import { log } from './log.ts';
-import { connectOverStdio } from './protocol/stdio-link.ts';
 
+// Each mode loads only its own modules, since loading is most of what a start costs.
 async function main([mode, options]: string[]): Promise<number> {
   const addon = loadAddon();
   if (mode === '--self-test') return 0;
@@ -28,12 +27,20 @@ async function main([mode, options]: string[]): Promise<number> {
   log(`VerbsLab agent ${VERSION}, process ${process.pid}, Node ${process.version}`);
   if (mode === '--follow' && options) {
     process.stdin.on('end', () => ended.resolve('the end of the program that started it')).resume();
+    const { followByHand } = await import('./by-hand.ts');
+    keepHeapSmall();
     const problem = await followByHand(addon, JSON.parse(options) as FollowerOptions, ended.promise);
     return !problem ? 0 : signalled ? 130 : 1;
   }
   if (mode !== '--stdio') throw new Error('The agent is started by the verbslab program.');
+  const [{ serveLeader }, { connectOverStdio }] = await Promise.all([
+    import('./attached.ts'),
+    import('./protocol/stdio-link.ts'),
+  ]);
   const name = randomBytes(AGENT_NAME_LENGTH / 2).toString('hex');
-  await serveLeader(addon, await connectOverStdio(name, () => ended.resolve('its input ended')), name, ended.promise);
+  const leader = await connectOverStdio(name, () => ended.resolve('its input ended'));
+  keepHeapSmall();
+  await serveLeader(addon, leader, name, ended.promise);
   return signalled ? 130 : 0;
 }
 

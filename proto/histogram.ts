@@ -31,6 +31,19 @@ export interface LatencySummary {
   maxNs: number;
 }
 
+/** The first place at or after `from` that does not hold a lower bucket. */
+function placeAmong(buckets: readonly number[], bucket: number, from: number): number {
+  if (buckets[from + 1] === bucket) return from + 1;
+  let low = from;
+  let high = buckets.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((buckets[middle] ?? 0) < bucket) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 export class Histogram {
   private readonly buckets: number[] = [];
   private readonly counts: number[] = [];
@@ -52,21 +65,37 @@ export class Histogram {
   /** Adds bucket by bucket, which loses nothing. */
   add(part: HistogramData | null | undefined): void {
     if (!part || part.buckets.length === 0) return;
-    let at = 0;
-    part.buckets.forEach((bucket, index) => {
+    const { buckets, counts } = this;
+    const unplaced: number[] = [];
+    for (let index = 0, at = 0; index < part.buckets.length; index++) {
+      const bucket = part.buckets[index] ?? 0;
       const count = part.counts[index] ?? 0;
-      while (at < this.buckets.length && (this.buckets[at] ?? 0) < bucket) at++;
-      if (this.buckets[at] === bucket) {
-        this.counts[at] = (this.counts[at] ?? 0) + count;
-      } else {
-        this.buckets.splice(at, 0, bucket);
-        this.counts.splice(at, 0, count);
-      }
+      at = placeAmong(buckets, bucket, at);
+      if (buckets[at] === bucket) counts[at] = (counts[at] ?? 0) + count;
+      else unplaced.push(index);
       this.samples += count;
-    });
+    }
+    this.insert(part, unplaced);
     this.sumNs += part.sumNs;
     this.minNs = Math.min(this.minNs, part.minNs);
     this.maxNs = Math.max(this.maxNs, part.maxNs);
+  }
+
+  /** Merges from the top down, so that each bucket moves only once. */
+  private insert(part: HistogramData, indexes: number[]): void {
+    const { buckets, counts } = this;
+    let from = buckets.length - 1;
+    for (let room = 0; room < indexes.length; room++) {
+      buckets.push(0);
+      counts.push(0);
+    }
+    for (let to = buckets.length - 1; to > from; to--) {
+      const index = indexes[to - from - 1] ?? 0;
+      const bucket = part.buckets[index] ?? 0;
+      const isOwn = from >= 0 && (buckets[from] ?? 0) > bucket;
+      buckets[to] = isOwn ? (buckets[from] ?? 0) : bucket;
+      counts[to] = (isOwn ? counts[from--] : part.counts[index]) ?? 0;
+    }
   }
 
   toData(): HistogramData {

@@ -1,5 +1,5 @@
 // Typed calls to a leader, or to a peer's ConnectionCoordinator.
-import { type ChannelCredentials, Client, type ClientDuplexStream, Metadata } from '@grpc/grpc-js';
+import { type ChannelCredentials, Client, type ClientDuplexStream } from '@grpc/grpc-js';
 import type { Init } from '../../proto/codec.ts';
 import { ProblemError } from '../../proto/problem.ts';
 import {
@@ -68,23 +68,24 @@ export class RpcClient {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       const cancel = (): void => call.cancel();
-      const options = { deadline: Date.now() + timeoutMs };
+      // A timer of our own costs far less than gRPC's deadline, which both ends would keep.
+      const deadline = setTimeout(() => {
+        reject(
+          new CallFailed(StatusCode.DEADLINE_EXCEEDED, this.whom, name, `no answer within ${timeoutMs / 1000} s.`),
+        );
+        cancel();
+      }, timeoutMs);
       const call = this.client.makeUnaryRequest(
         path,
         requestSerialize,
         responseDeserialize,
         request,
-        new Metadata(),
-        options,
         (error, reply) => {
+          clearTimeout(deadline);
           signal?.removeEventListener('abort', cancel);
           if (reply) resolve(reply);
-          else
-            reject(
-              signal?.aborted
-                ? signal.reason
-                : new CallFailed(error?.code ?? StatusCode.INTERNAL, this.whom, name, error?.details ?? ''),
-            );
+          else if (signal?.aborted) reject(signal.reason);
+          else reject(new CallFailed(error?.code ?? StatusCode.INTERNAL, this.whom, name, error?.details ?? ''));
         },
       );
       signal?.addEventListener('abort', cancel);

@@ -17,6 +17,8 @@ const HOP_LIMIT = 64;
 /** What a VerbsMarks follower must be started with, since it does not say. */
 const FOREIGN_READ_DEPTH = 16;
 const FLOW_LABEL_MASK = 0xfffff;
+/** So that heartbeats get their turn among many queue pairs. */
+const CONNECTED_AT_ONCE = 256;
 
 /** Our end of a connection. */
 export interface End {
@@ -159,7 +161,10 @@ export async function connect<Own extends End>(
       const link = among[Math.floor((error.item ?? 0) / callsEach)];
       return connectionProblem(error, link ? pathTo(port, link.peerId, link.remote) : '');
     });
-  await device.modifyQueuePairs(links.flatMap((link) => changesFor(port, link, link))).catch(blame(links, 3));
+  for (let from = 0; from < links.length; from += CONNECTED_AT_ONCE) {
+    const some = links.slice(from, from + CONNECTED_AT_ONCE);
+    await device.modifyQueuePairs(some.flatMap((link) => changesFor(port, link, link))).catch(blame(some, 3));
+  }
 
   const datagrams = links.filter(({ datagram }) => datagram);
   const requests = datagrams.map((link) => ({ domain: link.memory.domain, route: routeOf(port, link, link) }));
