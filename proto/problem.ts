@@ -17,6 +17,8 @@ export const problemKinds = [
   'protocol',
   /** Something that bears on how far a figure can be trusted. */
   'measurement',
+  /** A campaign's own command that could not start, or failed. */
+  'command',
   'interrupted',
   'internal',
 ] as const;

@@ -171,7 +171,7 @@ export class HostSteps {
     if (outcome.status === 0) return elapsedNs;
     const said = (outcome.stderr || outcome.stdout).trim() && ` It said: ${complaintOf(outcome)}`;
     throw new ProblemError({
-      kind: 'resources',
+      kind: 'command',
       host,
       message: `${stageNames[stage]}: ${call.args[0]} ${describeExit(outcome)}${said}`,
     });

@@ -45,7 +45,7 @@ export class Supplier {
       return readHostList(this.printed).hosts;
     } catch (error) {
       throw new ProblemError({
-        kind: 'resources',
+        kind: 'command',
         message: `What acquire printed is no host list: ${messageOf(error)}`,
       });
     }
@@ -77,6 +77,6 @@ export class Supplier {
     });
     this.log(`${name} ${describeExit(outcome)}\n${outcome.stdout}${outcome.stderr}`);
     if (outcome.status === 0) return outcome.stdout;
-    throw new ProblemError({ kind: 'resources', message: `${name} failed: ${complaintOf(outcome)}`, remedy });
+    throw new ProblemError({ kind: 'command', message: `${name} failed: ${complaintOf(outcome)}`, remedy });
   }
 }

@@ -40,7 +40,7 @@ export async function runLocally(
     child.on('error', (error) => {
       const why = { ENOENT: 'there is no such program', EACCES: 'it is not executable' }[codeOf(error) ?? ''];
       const message = `${program} could not be started: ${why ?? messageOf(error)}.`;
-      reject(new ProblemError({ kind: 'resources', host: LOCAL_HOST, message }));
+      reject(new ProblemError({ kind: 'command', host: LOCAL_HOST, message }));
     });
   });
   const outcome = Promise.all([ended, tailOf(child.stdout), tailOf(child.stderr)]);

@@ -9,7 +9,8 @@ import type { Claim } from '../campaigns/claims.ts';
 import { claimHosts } from '../campaigns/host-claims.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import type { Agent, AgentProcess, Launcher, SeatedAgent } from './launcher.ts';
-import { beginPhase, INTERRUPTED } from './phase-report.ts';
+import { DeployPhase } from './deploy-phase.ts';
+import { INTERRUPTED } from './phase-report.ts';
 import type { RunEnding, RunEvent } from './run-events.ts';
 import { RunKnowledge, type RunRequest } from './run-knowledge.ts';
 import { driveRun } from './run-machine.ts';
@@ -56,27 +57,27 @@ export class Cluster {
   /** Rejects with a ProblemError, after cleaning up. */
   static async open(launcher: Launcher, { groupSize, signal, onEvent }: ClusterOptions): Promise<Cluster> {
     const cluster = new Cluster(launcher, onEvent);
-    const end = beginPhase('deploy', cluster.meter, onEvent);
+    const deployment = new DeployPhase(cluster.meter, onEvent);
     const dismissAll = (): void => cluster.sessions.forEach((session) => void session.dismiss());
     signal.addEventListener('abort', dismissAll);
     try {
       signal.throwIfAborted();
-      cluster.claim = await claimHosts(launcher.wantedHosts?.(groupSize) ?? [], { signal, onEvent });
+      cluster.claim = await deployment.waitingFor(claimHosts(launcher.wantedHosts?.(groupSize) ?? [], { signal, onEvent }));
       cluster.seats = await launcher.launch({
         groupSize,
         signal,
         adopt: (process, logName) => cluster.adopt(process, logName),
-        onProgress: (progress) => onEvent({ type: 'host', progress }),
+        onProgress: (progress) => deployment.report(progress),
         onWarning: (warning) => onEvent({ type: 'warning', warning }),
       });
       signal.throwIfAborted();
-      end(undefined);
+      deployment.end(undefined);
       return cluster;
     } catch (error) {
       const reason: unknown = signal.reason;
       const problems =
         !signal.aborted || reason instanceof ProblemError ? problemsOf(reason ?? error) : ([INTERRUPTED] as const);
-      end(problems[0]);
+      deployment.end(problems[0]);
       await cluster.close();
       throw new ProblemError(...problems);
     } finally {

@@ -1,0 +1,42 @@
+import type { Problem } from '../../proto/problem.ts';
+import type { Meter } from '../../proto/rpc-server.ts';
+import type { HostProgress } from '../../proto/run-state.ts';
+import { beginPhase } from './phase-report.ts';
+import type { RunEvent } from './run-events.ts';
+
+/** The phase before there are followers. It has no gates, and its uploads do not pass through gRPC. */
+export class DeployPhase {
+  readonly #end: ReturnType<typeof beginPhase>;
+  readonly #uploadedBytes = new Map<string, number>();
+  #waitedForHostsMs = 0;
+  #firstReadyMs: number | undefined;
+
+  constructor(
+    private readonly meter: Meter,
+    private readonly onEvent: (event: RunEvent) => void,
+  ) {
+    this.#end = beginPhase('deploy', meter, onEvent);
+  }
+
+  /** For the wait until no other run has the hosts. */
+  waitingFor<Result>(work: Promise<Result>): Promise<Result> {
+    const startMs = performance.now();
+    return work.finally(() => (this.#waitedForHostsMs += performance.now() - startMs));
+  }
+
+  report(progress: HostProgress): void {
+    const { host, step, sentBytes } = progress;
+    if (step === 'ready') this.#firstReadyMs ??= performance.now();
+    if (sentBytes !== undefined) {
+      // Each upload counts from 0.
+      if (sentBytes > 0) this.meter.sentBytes += sentBytes - (this.#uploadedBytes.get(host) ?? 0);
+      this.#uploadedBytes.set(host, sentBytes);
+    }
+    this.onEvent({ type: 'host', progress });
+  }
+
+  end(problem: Problem | undefined): void {
+    const forTheLastMs = this.#firstReadyMs === undefined ? 0 : performance.now() - this.#firstReadyMs;
+    this.#end(problem, this.#waitedForHostsMs + forTheLastMs);
+  }
+}
