@@ -77,6 +77,30 @@ export function lastSuccesses(runs: readonly RunHeading[]): RunHeading[] {
   return [...groupBy(successes, ({ name, configDigest }) => name || configDigest).values()].map(([newest]) => newest);
 }
 
+export interface PrunedItem {
+  kind: 'run' | 'campaign';
+  id: string;
+  name: string;
+  folder: string;
+  /** Its folder is the user's own, and stays. Only its place in the history goes. */
+  isLinked: boolean;
+}
+
+export interface PruneReport {
+  dryRun: boolean;
+  removed: PrunedItem[];
+  /** Runs that match, but stay. */
+  kept: { id: string; reason: string }[];
+  /** Once they are removed. */
+  completeSince: string | null;
+}
+
+/** Such as "1 campaign and 12 runs". */
+export function countedRemovals({ removed }: PruneReport): string {
+  const counts = [...groupBy(removed, ({ kind }) => kind)].map(([kind, alike]) => counted(alike.length, kind));
+  return counts.join(' and ') || 'nothing';
+}
+
 /** The journal's kinds are only ever added to. */
 export type JournalEvent =
   | { kind: 'run-started'; id: string }

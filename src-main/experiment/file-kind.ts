@@ -16,8 +16,12 @@ export function kindByNames(names: readonly string[]): FileKind {
   return (Object.keys(messages) as FileKind[]).reduce((best, kind) => (known(kind) > known(best) ? kind : best));
 }
 
-export function kindOf(source: Uint8Array | string): FileKind {
-  if (source.length > limits.fileBytes) return 'config';
+export function topNamesOf(source: Uint8Array | string): string[] {
+  if (source.length > limits.fileBytes) return [];
   const { root } = parseTree(typeof source === 'string' ? source : decodeText(source));
-  return kindByNames(root.entries.map(({ name }) => name));
+  return root.entries.map(({ name }) => name);
+}
+
+export function kindOf(source: Uint8Array | string): FileKind {
+  return kindByNames(topNamesOf(source));
 }

@@ -1,4 +1,5 @@
 import { type Diagnostic, describeDiagnostic, isError } from '../../proto/diagnostic.ts';
+import type { ProbeFile } from '../../proto/generated/messages.ts';
 import type { Probe } from '../../proto/probes.ts';
 import { throwIfAny } from '../../proto/problem.ts';
 import { readSourceFile } from '../experiment/config-file.ts';
@@ -8,19 +9,26 @@ import { checkProbes, type ProbeSetting, probeOf } from './definitions.ts';
 
 const CONFIG_FIELDS = /^(group_?size|traffic_?patterns)$/i;
 
-/** Throws an input ProblemError that lists every mistake, each as `describe` writes it. */
-export function readProbes(
+export function readProbeFile(
   source: Uint8Array | string,
-  describe: (mistake: Diagnostic) => string,
-  setting: ProbeSetting = {},
-): Probe[] {
-  const { message, diagnostics } = readMessage('ProbeFile', source, {
+  setting: ProbeSetting,
+): { message: ProbeFile | null; diagnostics: Diagnostic[] } {
+  return readMessage('ProbeFile', source, {
     check: ({ probes }) => checkProbes(probes, setting),
     otherKind: (names) =>
       names.some((name) => CONFIG_FIELDS.test(name))
         ? "This is an experiment's config, not a file of probes."
         : undefined,
   });
+}
+
+/** Throws an input ProblemError that lists every mistake, each as `describe` writes it. */
+export function readProbes(
+  source: Uint8Array | string,
+  describe: (mistake: Diagnostic) => string,
+  setting: ProbeSetting = {},
+): Probe[] {
+  const { message, diagnostics } = readProbeFile(source, setting);
   throwIfAny(diagnostics.filter(isError).map((one) => ({ kind: 'input', message: describe(one) })));
   return message?.probes.map(probeOf) ?? [];
 }

@@ -3,7 +3,13 @@ import { readdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { StoredCampaign } from '../../proto/campaign-record.ts';
 import { inputError, ProblemError } from '../../proto/problem.ts';
-import { matchesFilter, type RunFilter, type RunHeading } from '../../proto/run-history.ts';
+import {
+  matchesFilter,
+  type PrunedItem,
+  type PruneReport,
+  type RunFilter,
+  type RunHeading,
+} from '../../proto/run-history.ts';
 import { readQueue } from '../campaigns/queue.ts';
 import { campaignsFolder, listCampaigns, readCampaign } from '../campaigns/store.ts';
 import { moveIntoPlace } from '../platform.ts';
@@ -19,24 +25,6 @@ export interface PruneRequest extends RunFilter {
   /** Also campaigns, each with all of its runs or not at all. */
   campaigns: boolean;
   dryRun: boolean;
-}
-
-export interface PrunedItem {
-  kind: 'run' | 'campaign';
-  id: string;
-  name: string;
-  folder: string;
-  /** Its folder is the user's own, and stays. Only its place in the history goes. */
-  isLinked: boolean;
-}
-
-export interface PruneReport {
-  dryRun: boolean;
-  removed: PrunedItem[];
-  /** Runs that match, but stay. */
-  kept: { id: string; reason: string }[];
-  /** Once they are removed. */
-  completeSince: string | null;
 }
 
 const homes = { run: runsFolder, campaign: campaignsFolder };

@@ -51,13 +51,15 @@ export function flagValue<Value>(read: (text: string) => Value): (text: string) 
 function addFabricOptions(command: Command): Command {
   const number = (name: FabricNumber) => flagValue((text) => fabricNumber(name, text));
   return command
+    .optionsGroup('Fabric, chosen for you unless given:')
     .option('--device <name>', 'an RDMA adapter, "all" for a follower on each, or "tcp"', flagValue(deviceName))
     .option('--ib-port <number>', "the adapter's port", number('ibPort'))
     .option('--gid-index <number>', "the entry in the port's GID table", number('gidIndex'))
     .option('--mtu <bytes>', 'the path MTU: 256, 512, 1024, 2048 or 4096', number('mtuBytes'))
     .option('--service-level <number>', 'the service level, 0 to 15', number('serviceLevel'))
     .option('--pkey-index <number>', "the entry in the port's partition table", number('pkeyIndex'))
-    .option('--traffic-class <number>', "replaces every pattern's traffic_class", number('trafficClass'));
+    .option('--traffic-class <number>', "replaces every pattern's traffic_class", number('trafficClass'))
+    .optionsGroup('Options:');
 }
 
 /** Only the settings that were given, so that the result can be laid over others. */
@@ -70,11 +72,13 @@ export function fabricSettingsOf(options: FabricOptions): FabricSettings {
 export function addSshOptions(command: Command): Command {
   const collect = (path: string, earlier: string[] = []): string[] => [...earlier, path];
   return command
+    .optionsGroup('SSH:')
     .option('--ssh-config <file>', "read this in place of ~/.ssh/config and the system's")
     .option('--identity <file>', 'a private key to log in with (may be repeated)', collect)
     .option('--known-hosts <file>', 'use this in place of ~/.ssh/known_hosts')
     .option('--accept-new-host-keys', 'trust and remember the keys of hosts not seen before')
-    .option('--remote-dir <folder>', "where the agent's folder goes on each host (default: ~/.cache)");
+    .option('--remote-dir <folder>', "where the agent's folder goes on each host (default: ~/.cache)")
+    .optionsGroup('Options:');
 }
 
 export function sshOptionsOf(options: SshOptions): Pick<SshLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'> {
@@ -92,9 +96,10 @@ export function addTargetOptions(command: Command): Command {
     .addOption(
       new Option('--slurm', 'run them on the nodes of this Slurm allocation').conflicts([...overSsh, 'local']),
     );
-  return addSshOptions(addFabricOptions(command)).option(
-    '--node-runtime <file>',
-    'a Linux Node binary or archive, for hosts that have no Node',
+  return addSshOptions(addFabricOptions(command)).addOption(
+    new Option('--node-runtime <file>', 'a Linux Node binary or archive, for hosts that have no Node').helpGroup(
+      'SSH:',
+    ),
   );
 }
 

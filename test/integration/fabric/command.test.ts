@@ -40,7 +40,9 @@ describe('verbslab fabric', () => {
 
   test('reads a check of format version 1, and exports it', async () => {
     expect((await cli(['fabric', 'show', sample])).stdout).toContain('n3 is slow at sending.');
-    const csv = (await cli(['fabric', 'export', sample, '--format', 'csv'])).stdout;
+    const output = join(scratchFolder(), 'paths.csv');
+    await cli(['fabric', 'export', sample, '--output', output]);
+    const csv = readFileSync(output, 'utf8');
     const rows: Record<string, string>[] = parse(csv, { columns: true });
     expect(rows).toHaveLength(8 * 7);
     const row = (from: string, to: string) => rows.find((one) => one.from === from && one.to === to);

@@ -5,9 +5,11 @@ import { toProtoJson } from '../../../../proto/reflection.ts';
 import { counted } from '../../../../proto/units.ts';
 import { readCampaignFile } from '../../../campaigns/campaign-file.ts';
 import { readSourceFile } from '../../../experiment/config-file.ts';
-import { kindOf } from '../../../experiment/file-kind.ts';
+import { kindByNames, topNamesOf } from '../../../experiment/file-kind.ts';
 import { planExperiment } from '../../../experiment/plan.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
+import { laidOver } from '../../../probes/defaults.ts';
+import { readProbeFile } from '../../../probes/probe-file.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { printable, printableJson } from '../terminal-text.ts';
 
@@ -19,10 +21,16 @@ interface CheckedFile {
   diagnostics: Diagnostic[];
 }
 
+async function readByKind(file: string, source: Uint8Array): Promise<{ diagnostics: Diagnostic[] }> {
+  const names = topNamesOf(source);
+  if (names.length > 0 && names.every((name) => name === 'probes'))
+    return readProbeFile(source, { beside: laidOver([]) });
+  return kindByNames(names) === 'config' ? readConfig(source) : readCampaignFile(file, source);
+}
+
 async function checkFile(file: string): Promise<CheckedFile> {
   try {
-    const source = await readSourceFile(file);
-    const { diagnostics } = kindOf(source) === 'config' ? readConfig(source) : await readCampaignFile(file, source);
+    const { diagnostics } = await readByKind(file, await readSourceFile(file));
     return { file, ok: !diagnostics.some(isError), diagnostics };
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;
@@ -69,7 +77,7 @@ async function printPlan(file: string): Promise<void> {
 export function addConfigCommands(program: Command): void {
   program
     .command('check')
-    .description('check configs, sweeps and campaigns, and list every problem as file:line:column: message')
+    .description('check configs, sweeps, campaigns and probes, and list every problem as file:line:column: message')
     .argument('<file...>', 'files in text format or ProtoJSON')
     .option('--json', 'print the problems as JSON')
     .action(check);

@@ -24,7 +24,7 @@ async function doctor(options: TargetOptions & { json?: boolean }): Promise<void
 }
 
 export function addDoctorCommand(program: Command): void {
-  addTargetOptions(program.command('doctor').description("Show the hosts' RDMA adapters, and what would hinder a run"))
+  addTargetOptions(program.command('doctor').description("show the hosts' RDMA adapters, and what would hinder a run"))
     .option('--json', 'print the inventories and findings as JSON')
     .action(doctor);
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { NS_PER_SECOND } from '../../../../proto/duration.ts';
 import {
@@ -10,10 +11,10 @@ import { describeProblem, inputError } from '../../../../proto/problem.ts';
 import { localTime } from '../../../../proto/run-facts.ts';
 import { exportCheck } from '../../../fabric/export-check.ts';
 import { listChecks, openCheck, type StoredCheck } from '../../../fabric/store.ts';
-import { inBlocks } from '../../../results/files.ts';
 import { ExitStatus, exitStatusFor } from '../exit-status.ts';
 import { checkView, formatCheck, statusStyles } from '../fabric-view.ts';
 import { interruptSignal } from '../interrupt.ts';
+import { formatFor, print as printAll, save } from '../output-file.ts';
 import { experimentTime, nonEmpty } from '../run-options.ts';
 import { addTargetOptions, launcherFor, type TargetOptions } from '../target-options.ts';
 import { paintFor, printable, printableJson, printableLines, table } from '../terminal-text.ts';
@@ -77,10 +78,14 @@ async function list(json: boolean | undefined): Promise<void> {
   for (const { message } of history.unreadable) process.stderr.write(`warning: ${printable(message)}\n`);
 }
 
-async function exportTo(reference: string, { format }: { format: CheckExportFormat }): Promise<void> {
-  for await (const block of inBlocks(exportCheck((await openCheck(reference)).check, format))) {
-    process.stdout.write(process.stdout.isTTY ? printableLines(block) : block);
-  }
+async function exportTo(reference: string, options: { format?: CheckExportFormat; output?: string }): Promise<void> {
+  const { output } = options;
+  const format = formatFor(options, checkExportFormats);
+  const { check, folder } = await openCheck(reference);
+  const pieces = exportCheck(check, format);
+  await (output === undefined || output === '-'
+    ? printAll(pieces)
+    : save(output, pieces, existsSync(reference) ? reference : folder));
 }
 
 export function addFabricCommand(program: Command): void {
@@ -110,8 +115,11 @@ export function addFabricCommand(program: Command): void {
     .action(async (reference: string) => print(await openCheck(reference), wantsJson()));
   fabric
     .command('export')
-    .description('write a check to standard output')
+    .description('write a check as JSON, CSV or HTML')
     .argument('<check>', CHECK_ARGUMENT, nonEmpty)
-    .addOption(new Option('--format <format>', 'which format').choices(checkExportFormats).makeOptionMandatory())
+    .addOption(
+      new Option('--format <format>', "which format (default: the output's ending)").choices(checkExportFormats),
+    )
+    .option('--output <file>', 'where to write it (default: standard output)', nonEmpty)
     .action(exportTo);
 }

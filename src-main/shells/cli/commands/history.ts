@@ -31,7 +31,7 @@ import {
 } from '../history-options.ts';
 import { campaignLines, runLines, timelineLines } from '../history-view.ts';
 import { campaignResultLines, printLines, verdictLines } from '../judging-view.ts';
-import { print, save } from '../output-file.ts';
+import { formatFor, print, save } from '../output-file.ts';
 import { nonEmpty } from '../run-options.ts';
 import { printSummary } from '../run-view.ts';
 import { printable, printableJson } from '../terminal-text.ts';
@@ -135,14 +135,15 @@ async function show(reference: string, options: ShowOptions): Promise<void> {
 }
 
 interface ExportOptions extends NarrowingOptions {
-  format: ExportFormat;
+  format?: ExportFormat;
   table?: CsvTable;
   against?: string;
   output?: string;
 }
 
 async function exportCommand(reference: string, options: ExportOptions): Promise<void> {
-  const { format, table, against, result: choices, output } = options;
+  const { table, against, result: choices, output } = options;
+  const format = formatFor(options, exportFormats);
   if (table && format !== 'csv' && !(format === 'json' && table === 'probes')) {
     throw inputError('--table goes with --format csv only, and --table probes also with json.');
   }
@@ -206,9 +207,10 @@ export function addHistoryCommands(program: Command): void {
     .description("write a run's report or one of its tables, or a campaign's results")
     .argument('<run>', RESULTS_ARGUMENT)
     .addOption(
-      new Option('--format <format>', "json and textpb give a run's ResultReport, and html one page to send")
-        .choices(exportFormats)
-        .makeOptionMandatory(),
+      new Option(
+        '--format <format>',
+        "json and textpb give a run's ResultReport, and html one page to send (default: the output's ending)",
+      ).choices(exportFormats),
     )
     .addOption(
       new Option(

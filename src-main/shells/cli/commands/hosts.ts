@@ -128,7 +128,7 @@ async function clean(text: string | undefined, options: SshOptions & { hosts?: s
 }
 
 export function addHostsCommands(program: Command): void {
-  const hosts = program.command('hosts').description('Save, show and edit host lists, and clean hosts');
+  const hosts = program.command('hosts').description('save, show and edit host lists, and clean hosts');
   const reading = (command: Command): Command =>
     command
       .argument('<hosts>', HOSTS_HELP)
@@ -140,20 +140,20 @@ export function addHostsCommands(program: Command): void {
   const named = (command: string): Command => hosts.command(command).argument('<name>', "the list's name");
 
   reading(hosts.command('expand'))
-    .description("Print the hosts' names, one a line")
+    .description("print the hosts' names, one a line")
     .option('--json', 'print JSON')
     .action(expand);
   reading(named('import'))
-    .description('Save hosts under a name')
+    .description('save hosts under a name')
     .option('--replace', 'replace a list of that name')
     .action(importList);
-  hosts.command('list').description('Show the saved lists').option('--json', 'print JSON').action(list);
+  hosts.command('list').description('show the saved lists').option('--json', 'print JSON').action(list);
   reading(hosts.command('show'))
-    .description('Show hosts with their settings')
+    .description('show hosts with their settings')
     .option('--json', 'print JSON')
     .action(show);
   named('edit')
-    .description('Change a saved list')
+    .description('change a saved list')
     .option('--add <hosts>', 'add hosts at the end')
     .option('--drop <hosts>', 'take hosts out')
     .option(
@@ -165,10 +165,10 @@ export function addHostsCommands(program: Command): void {
     .option('--only <hosts>', 'apply --set and --unset to these hosts alone')
     .option('--rename <name>', 'give the list another name')
     .action(edit);
-  named('remove').description('Delete a saved list').action(remove);
+  named('remove').description('delete a saved list').action(remove);
   addSshOptions(
     hosts.command('clean').argument('[hosts]', HOSTS_HELP).option('--hosts <hosts>', 'the same, as in other commands'),
   )
-    .description('Remove what VerbsLab put on the hosts')
+    .description('remove what VerbsLab put on the hosts')
     .action(clean);
 }

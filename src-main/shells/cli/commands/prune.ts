@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { groupBy } from '../../../../proto/fabric/groups.ts';
 import { localTime } from '../../../../proto/run-facts.ts';
+import { countedRemovals, type PruneReport } from '../../../../proto/run-history.ts';
 import { counted } from '../../../../proto/units.ts';
-import { type PruneReport, prune } from '../../../results/prune.ts';
+import { prune } from '../../../results/prune.ts';
 import { addFilterOptions, type FilterOptions, filterFrom, instantMs } from '../history-options.ts';
 import { printLines } from '../judging-view.ts';
 import { printable, printableJson } from '../terminal-text.ts';
@@ -14,15 +15,15 @@ interface PruneOptions extends FilterOptions {
   json?: boolean;
 }
 
-function reportLines({ dryRun, removed, kept, completeSince }: PruneReport): string[] {
+function reportLines(report: PruneReport): string[] {
+  const { dryRun, removed, kept, completeSince } = report;
   const [removes, keeps, is] = dryRun ? ['Would remove', 'Would keep', 'would be'] : ['Removed', 'Kept', 'is'];
-  const counts = [...groupBy(removed, ({ kind }) => kind)].map(([kind, alike]) => counted(alike.length, kind));
   return [
     ...removed.map(
       ({ kind, id, name, folder, isLinked }) =>
         `${kind} ${id}  ${name}${isLinked ? `  (only from the history: ${folder} stays)` : ''}`,
     ),
-    `${removes} ${counts.join(' and ') || 'nothing'}.`,
+    `${removes} ${countedRemovals(report)}.`,
     ...[...groupBy(kept, ({ reason }) => reason)].map(
       ([reason, runs]) => `${keeps} ${counted(runs.length, 'run')}: ${reason}.`,
     ),

@@ -136,9 +136,9 @@ async function follow(options: RoleOptions): Promise<void> {
 
 export function addRoleCommands(program: Command): void {
   addRunOptions(addRoleOptions(program.command('leader'), 'leader'))
-    .description("Lead followers that are started by hand, with VerbsMarks' flags")
+    .description("lead followers that are started by hand, with VerbsMarks' flags")
     .action(lead);
   addRoleOptions(program.command('follower'), 'follower')
-    .description("Follow a leader that is started by hand, with VerbsMarks' flags")
+    .description("follow a leader that is started by hand, with VerbsMarks' flags")
     .action(follow);
 }

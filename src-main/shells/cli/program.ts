@@ -1,0 +1,56 @@
+import { Command } from 'commander';
+import { VERSION } from '../../../proto/version.ts';
+import { addAppCommands } from './commands/app.ts';
+import { addConfigCommands } from './commands/config.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addFabricCommand } from './commands/fabric.ts';
+import { addHistoryCommands } from './commands/history.ts';
+import { addHostsCommands } from './commands/hosts.ts';
+import { addJudgingCommands } from './commands/judging.ts';
+import { addPruneCommand } from './commands/prune.ts';
+import { addQueueCommands } from './commands/queue.ts';
+import { addRerunCommand } from './commands/rerun.ts';
+import { addRoleCommands } from './commands/roles.ts';
+import { addRunCommand } from './commands/run.ts';
+import { addSweepCommand } from './commands/sweep.ts';
+
+const FIRST_STEPS = `
+First steps:
+  verbslab run examples/quickstart.textpb --local
+  verbslab fabric --hosts 'ops@gpu[01-16]'
+  verbslab export last --output report.html`;
+
+function hintFor(mistake: string): string {
+  if (mistake.includes('too many arguments') && process.argv.includes('--hosts'))
+    return '(Several hosts go in one word: --hosts gpu01,gpu02)\n';
+  return mistake.includes('Did you mean') ? '' : '(--help says more.)\n';
+}
+
+/** Every command and flag. A mistake in their use is thrown as a CommanderError. */
+export function defineProgram(): Command {
+  const program = new Command('verbslab')
+    .description('Test RDMA clusters. With no command, opens the app.')
+    .version(VERSION)
+    .helpCommand(true)
+    .configureOutput({ outputError: (text, write) => write(text + hintFor(text)) })
+    .addHelpText('after', FIRST_STEPS)
+    .exitOverride();
+  addAppCommands(program);
+  program.commandsGroup('Experiments:');
+  addRunCommand(program);
+  addSweepCommand(program);
+  addQueueCommands(program);
+  addRerunCommand(program);
+  addConfigCommands(program);
+  program.commandsGroup('Hosts:');
+  addHostsCommands(program);
+  addDoctorCommand(program);
+  addFabricCommand(program);
+  program.commandsGroup('Results:');
+  addHistoryCommands(program);
+  addJudgingCommands(program);
+  addPruneCommand(program);
+  program.commandsGroup('Roles started by hand:');
+  addRoleCommands(program);
+  return program;
+}
