@@ -113,7 +113,7 @@ export function heatMapOf(members: readonly CheckMember[], rail: Rail, metric: M
 const MOST_WITH_FIGURES = 16;
 const MOST_LABELS = 48;
 const LONGEST_LABEL = 22;
-const CHARACTER_WIDTH = 7;
+const CHARACTER_WIDTH = 8;
 
 export interface MapDrawing {
   width: number;

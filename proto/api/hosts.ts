@@ -91,6 +91,16 @@ export interface HostVisit {
   warnings: Problem[];
 }
 
+const path = z
+  .string()
+  .trim()
+  .regex(/^\P{Cc}*$/u, 'Give a path on one line')
+  .default('');
+
+/** Empty text stands for the default. */
+export const deploymentSettings = z.object({ remoteDir: path, nodeRuntime: path, knownHosts: path });
+export type DeploymentSettings = z.infer<typeof deploymentSettings>;
+
 export const hostsApi = {
   lists: call(noArgs).returns<HostListSummary[]>(),
   listsChanged: event<null>(),
@@ -109,6 +119,9 @@ export const hostsApi = {
   moveToTop: call(z.object({ name, hosts })).returns(),
   rename: call(z.object({ name, to: name })).returns(),
   remove: call(z.object({ name })).returns(),
+
+  deployment: call(noArgs).returns<DeploymentSettings>(),
+  setDeployment: call(deploymentSettings).returns(),
 
   /** These two answer at once, and `visit` tells how they go on. */
   check: call(runTarget).returns(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { SeriesPoint } from '../live-series.ts';
 import type { Problem } from '../problem.ts';
-import type { History, QueuePairRow } from '../run-history.ts';
+import type { History, PruneReport, QueuePairRow } from '../run-history.ts';
 import type { PatternRecord, RunOutcome, RunRecord } from '../run-record.ts';
 import type { HostProgress, Phase, PhaseState } from '../run-state.ts';
 import type { ThinSeries } from '../thin-series.ts';
@@ -98,6 +98,7 @@ export const runsApi = {
 
   /** Reports that were opened from files come first. */
   history: call(noArgs).returns<History>(),
+  prune: call(z.object({ untilMs: z.number(), campaigns: z.boolean(), dryRun: z.boolean() })).returns<PruneReport>(),
   /** Answers with an id, which holds until the app quits or several more are opened. */
   openReport: call(pickedFile).returns<string>(),
   open: call(run).returns<OpenedRun>(),

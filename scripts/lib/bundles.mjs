@@ -22,6 +22,7 @@ const bundles = [
     target: 'node20',
     cachedAfter: 'run',
   },
+  { entry: 'src-main/app/text-worker.ts', output: 'dist/text-worker.cjs', inputs: ['src-main'], target: 'node20' },
 ];
 
 const LOADER = 'scripts/lib/cached-start.cjs';

@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { type Area, api, type EventName, type PayloadOf } from '../../proto/api/api.ts';
 import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../proto/api/define.ts';
-import { type AppEvent, type Envelope, MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
-import { inputError, ProblemError, problemsOf } from '../../proto/problem.ts';
+import { type AppEvent, MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
+import { inputError } from '../../proto/problem.ts';
 import { formatBytes } from '../../proto/units.ts';
 import { analysisService } from './analysis-service.ts';
 import { appService } from './app-service.ts';
@@ -17,30 +17,23 @@ import { hostsService } from './hosts-service.ts';
 import { probesService } from './probes-service.ts';
 import { Recent } from './recent.ts';
 import { type OpenReports, runsService } from './runs-service.ts';
+import { TextReader } from './text-reader.ts';
 
 const QUIT_DEADLINE_MS = 30_000;
 
 function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
   const reports: OpenReports = new Map();
+  const reader = new TextReader();
   return {
     analysis: analysisService(reports),
     app: appService(context),
-    campaigns: campaignsService(context),
-    experiments: experimentsService(context),
+    campaigns: campaignsService(context, reader),
+    experiments: experimentsService(context, reader),
     fabric: fabricService(context),
     hosts: hostsService(context),
     runs: runsService(context, reports),
     probes: probesService(context),
   };
-}
-
-export async function enveloped<Value>(work: () => Value | Promise<Value>): Promise<Envelope<Value>> {
-  try {
-    return { ok: true, value: await work() };
-  } catch (error) {
-    if (!(error instanceof ProblemError)) console.error(error);
-    return { ok: false, problems: problemsOf(error) };
-  }
 }
 
 export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {

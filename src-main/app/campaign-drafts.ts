@@ -17,6 +17,7 @@ import { expandHome } from '../hosts/ssh/config-files.ts';
 import { dataFolder, shippedPath } from '../paths.ts';
 import { cannotWrite, replaceFile } from '../results/files.ts';
 import { stepsOf } from './campaign-consent.ts';
+import { remoteOptions } from './deployment-settings.ts';
 import { fabricOf, listToRunOn } from './launchers.ts';
 
 const ONE_CONFIG = 'This is one config, not a campaign or sweep. Put it inside base { }, and add variants or trials.';
@@ -77,10 +78,11 @@ export function workOf(proposal: Proposal, expansion: Expansion): Pick<Expansion
 export async function targetOf(proposal: Proposal, expansion: Expansion): Promise<CampaignTarget> {
   const { target } = proposal;
   const fabric = fabricOf(target);
-  if (usesOwnHosts(proposal, expansion)) return { description: '', fabric, remote: { hosts: [], ssh: {} } };
+  if (usesOwnHosts(proposal, expansion))
+    return { description: '', fabric, remote: { hosts: [], ...(await remoteOptions()) } };
   if (target.kind === 'local') return { description: 'local', fabric, remote: null };
   const { name, hosts } = await listToRunOn(target.name);
-  return { description: name, fabric, remote: { hosts, ssh: {} } };
+  return { description: name, fabric, remote: { hosts, ...(await remoteOptions()) } };
 }
 
 export async function previewOf(proposal: Proposal): Promise<CampaignPreview> {

@@ -13,10 +13,11 @@ import { findCampaign, listCampaigns } from '../campaigns/store.ts';
 import { withFileHosts } from '../campaigns/target.ts';
 import { dataFolder } from '../paths.ts';
 import { consentOwed, consentRequest, keepConsent } from './campaign-consent.ts';
-import { campaignExamples, keepBase, previewOf, readProposal, targetOf, workOf } from './campaign-drafts.ts';
+import { campaignExamples, keepBase, targetOf, workOf } from './campaign-drafts.ts';
 import type { AppContext, Service } from './context.ts';
 import { QueueRunner } from './queue-runner.ts';
 import { StoredFile } from './stored-file.ts';
+import type { TextReader } from './text-reader.ts';
 
 const isListed = ({ result, patternId }: Figure): boolean =>
   patternId === null && ['throughput', 'p50', 'command-time'].includes(result);
@@ -56,7 +57,7 @@ async function list(runner: QueueRunner): Promise<Campaigns> {
   return { campaigns, unreadable, queue, awaitingConsent, waitsFor: runner.waitsFor(), problems };
 }
 
-export function campaignsService(context: AppContext): Service<'campaigns'> {
+export function campaignsService(context: AppContext, reader: TextReader): Service<'campaigns'> {
   const runner = new QueueRunner(context);
   const draftFile = new StoredFile(join(dataFolder(), 'campaign-draft.json'), campaignDraft);
   context.onQuit(() => draftFile.written());
@@ -73,9 +74,9 @@ export function campaignsService(context: AppContext): Service<'campaigns'> {
     draft: () => draftFile.read(),
     keepDraft: (draft) => draftFile.write(draft),
     keepBase: (file) => keepBase(file.name, context.readPicked(file)),
-    preview: previewOf,
+    preview: (proposal) => reader.ask('previewOf', proposal),
     async add({ lane, tags, consent, ...proposal }) {
-      const { expansion, diagnostics } = await readProposal(proposal);
+      const { expansion, diagnostics } = await reader.ask('readProposal', proposal);
       if (!expansion) {
         const errors = diagnostics.filter(isError).map((one) => describeDiagnostic(proposal.name, one));
         throw inputError(errors.slice(0, 5).join('\n'));

@@ -4,23 +4,19 @@ import { MAX_NAME_LENGTH } from '../../proto/api/limits.ts';
 import { inputError } from '../../proto/problem.ts';
 import { formatBytes } from '../../proto/units.ts';
 import { decodeText } from '../experiment/decode-text.ts';
-import { editConfig } from '../experiment/edit-config.ts';
 import { limits } from '../experiment/limits.ts';
 import { dataFolder } from '../paths.ts';
 import type { AppContext, Service } from './context.ts';
-import { analyse } from './experiment-analysis.ts';
-import { readLibrary, removeExperiment, saveExperiment } from './experiment-library.ts';
+import { removeExperiment, saveExperiment } from './experiment-library.ts';
 import { StoredFile } from './stored-file.ts';
+import type { TextReader } from './text-reader.ts';
 
-export function experimentsService(context: AppContext): Service<'experiments'> {
+export function experimentsService(context: AppContext, reader: TextReader): Service<'experiments'> {
   const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), draft);
   context.onQuit(() => draftFile.written());
   return {
-    analyse: ({ text }) => analyse(text),
-    edit({ text: before, edits }) {
-      const text = editConfig(before, edits);
-      return { text, analysis: analyse(text) };
-    },
+    analyse: ({ text }) => reader.ask('analyse', text),
+    edit: (request) => reader.ask('edit', request),
     readFile(file) {
       const bytes = context.readPicked(file);
       if (bytes.length > limits.fileBytes) {
@@ -31,7 +27,7 @@ export function experimentsService(context: AppContext): Service<'experiments'> 
       if (text.includes('\0')) throw inputError(`${file.name} is a binary file, not text format or JSON.`);
       return { name: parse(file.name).name.slice(0, MAX_NAME_LENGTH), text };
     },
-    library: readLibrary,
+    library: () => reader.ask('readLibrary', undefined),
     save: ({ name, text, replace }) => saveExperiment(name, text, replace),
     remove: ({ name }) => removeExperiment(name),
     draft: () => draftFile.read(),

@@ -6,6 +6,7 @@ import { digestOf } from '../hosts/diagnosis/digest.ts';
 import { loadHostList } from '../hosts/lists/store.ts';
 import { pace } from '../results/pace.ts';
 import type { AppContext } from './context.ts';
+import { remoteOptions } from './deployment-settings.ts';
 import { narrowedTo, statusOnceJudged, statusOnTheWay } from './host-statuses.ts';
 import { launcherForTarget } from './launchers.ts';
 import { prompterOf } from './page-prompter.ts';
@@ -110,12 +111,13 @@ export class HostVisits {
   async clean(list: string): Promise<void> {
     const { hosts } = await loadHostList(list);
     const { cleanHosts } = await import('../hosts/deploy/clean.ts');
+    const options = await remoteOptions();
     const names = hosts.map(({ name }) => name);
     this.#begin(list, { purpose: 'clean', device: null }, names, (visit) => {
       for (const host of names) visit.report({ host, state: 'working', label: 'Cleaning' });
       return cleanHosts(
         hosts,
-        { ssh: {}, prompter: prompterOf(this.context) },
+        { ...options, prompter: prompterOf(this.context) },
         {
           signal: visit.stopping.signal,
           onCleaned: (host, removed) =>

@@ -8,6 +8,7 @@ import { isSavedList, loadHostList, removeHostList, savedHostLists, saveHostList
 import { Slots } from '../hosts/slots.ts';
 import { MAX_TEXT_BYTES } from '../hosts/text-file.ts';
 import type { AppContext, Service } from './context.ts';
+import { keepDeployment, readDeployment } from './deployment-settings.ts';
 import { chosenAmong, readNewHosts, withSettings } from './host-list-editing.ts';
 import { HostVisits } from './host-visits.ts';
 import { prompterOf } from './page-prompter.ts';
@@ -85,6 +86,9 @@ export function hostsService(context: AppContext): Service<'hosts'> {
         await removeHostList(name);
         await visits.forget(name);
       }),
+
+    deployment: readDeployment,
+    setDeployment: (settings) => turn.run(() => keepDeployment(settings)),
 
     // In turn too, so that an entry made just before the click is part of the list.
     check: (target) => turn.run(() => visits.check(target)),

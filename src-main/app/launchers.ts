@@ -7,6 +7,7 @@ import { localLauncher } from '../hosts/local-launcher.ts';
 import type { SshLauncher } from '../hosts/ssh-launcher.ts';
 import type { Launcher } from '../leader/launcher.ts';
 import type { AppContext } from './context.ts';
+import { remoteOptions } from './deployment-settings.ts';
 import { prompterOf } from './page-prompter.ts';
 
 /** Only the settings that were given, so that the result can be laid over the hosts' own. */
@@ -29,5 +30,5 @@ export async function launcherForTarget(context: AppContext, target: RunTarget):
   const { name, hosts } = await listToRunOn(target.name);
   // Loaded only now, because the SSH library is slow to start.
   const { sshLauncher } = await import('../hosts/ssh-launcher.ts');
-  return sshLauncher({ description: name, hosts, fabric, ssh: {}, prompter: prompterOf(context) });
+  return sshLauncher({ description: name, hosts, fabric, prompter: prompterOf(context), ...(await remoteOptions()) });
 }

@@ -7,6 +7,7 @@ import { exportRun } from '../results/export-run.ts';
 import { headingOf, listRuns } from '../results/history.ts';
 import { openReport } from '../results/open-report.ts';
 import { openFromHistory } from '../results/open-run.ts';
+import { prune } from '../results/prune.ts';
 import { type StoredRun, seriesOf } from '../results/stored-run.ts';
 import type { AppContext, Service } from './context.ts';
 import { flowCellsOf, logOf, problemLogOf, queuePairsOf } from './run-readings.ts';
@@ -56,6 +57,7 @@ export function runsService(context: AppContext, reports: OpenReports): Service<
       const files = [...reports].map(([id, { record, path }]) => ({ ...headingOf(record, path), id }));
       return { ...history, runs: [...files.reverse(), ...history.runs] };
     },
+    prune,
     async openReport(file) {
       const id = `${REPORT_PREFIX}${randomUUID()}`;
       reports.set(id, await openReport(file.name, context.readPicked(file)));

@@ -8,8 +8,8 @@ import { settlesWithin } from '../../proto/waiting.ts';
 import type { Claim } from '../campaigns/claims.ts';
 import { claimHosts } from '../campaigns/host-claims.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
-import type { Agent, AgentProcess, Launcher, SeatedAgent } from './launcher.ts';
 import { DeployPhase } from './deploy-phase.ts';
+import type { Agent, AgentProcess, Launcher, SeatedAgent } from './launcher.ts';
 import { INTERRUPTED } from './phase-report.ts';
 import type { RunEnding, RunEvent } from './run-events.ts';
 import { RunKnowledge, type RunRequest } from './run-knowledge.ts';
@@ -62,7 +62,9 @@ export class Cluster {
     signal.addEventListener('abort', dismissAll);
     try {
       signal.throwIfAborted();
-      cluster.claim = await deployment.waitingFor(claimHosts(launcher.wantedHosts?.(groupSize) ?? [], { signal, onEvent }));
+      cluster.claim = await deployment.waitingFor(
+        claimHosts(launcher.wantedHosts?.(groupSize) ?? [], { signal, onEvent }),
+      );
       cluster.seats = await launcher.launch({
         groupSize,
         signal,

@@ -79,7 +79,7 @@ export function chartOption({ x, y, series, aligned, extra }: ChartContent): Cha
   return {
     animation: false,
     grid: aligned
-      ? { left: 78, right: 28, top: 28, bottom: 38, outerBoundsMode: 'none' }
+      ? { left: 86, right: 22, top: 28, bottom: 38, outerBoundsMode: 'none' }
       : {
           left: 8,
           right: 16,

@@ -1,6 +1,7 @@
 import './feedback.css';
 import type { ReactNode } from 'react';
 import { describeProblem, type Problem } from '../../proto/problem.ts';
+import { inAppWords } from './app-words.ts';
 import { Icon, type IconName } from './icon.tsx';
 
 export type Tone = 'neutral' | 'info' | 'good' | 'warning' | 'bad';
@@ -47,9 +48,9 @@ export function ProblemNotice({ problem, tone = 'bad', actions }: NoticeProps & 
     <Notice tone={tone} actions={actions}>
       <p>
         {place && <strong>{place}</strong>}
-        {problem.message}
+        {inAppWords(problem.message)}
       </p>
-      {problem.remedy && <p className="muted">{problem.remedy}</p>}
+      {problem.remedy && <p className="muted">{inAppWords(problem.remedy)}</p>}
     </Notice>
   );
 }

@@ -1,5 +1,6 @@
 import './table.css';
 import { type KeyboardEvent, type ReactNode, useId, useMemo, useRef, useState } from 'react';
+import { sumOf } from '../../proto/collections.ts';
 import { Icon } from './icon.tsx';
 import { useSize } from './use-size.ts';
 
@@ -12,6 +13,8 @@ export interface Column<Row> {
   /** A grid track: "90px", or "minmax(160px, 2fr)". */
   width?: string;
   numeric?: boolean;
+  /** Left out, the last first, where the table would otherwise have to scroll sideways. */
+  spare?: boolean;
 }
 
 interface Sort {
@@ -35,6 +38,8 @@ interface TableProps<Row> {
 
 const HEADER_PX = 30;
 const SPARE_ROWS = 8;
+const ROW_PADDING_PX = 8;
+const USUAL_WIDTH = 'minmax(90px, 1fr)';
 const collator = new Intl.Collator('en', { numeric: true });
 
 function sorted<Row>(rows: readonly Row[], sortBy: Column<Row>['sortBy'], descending: boolean): readonly Row[] {
@@ -50,6 +55,13 @@ function sorted<Row>(rows: readonly Row[], sortBy: Column<Row>['sortBy'], descen
       return descending ? b - a : a - b;
     })
     .map(({ row }) => row);
+}
+
+function fitted<Row>(columns: readonly Column<Row>[], widthPx: number): readonly Column<Row>[] {
+  const leastPx = sumOf(columns, ({ width = USUAL_WIDTH }) => Number(/\d+/.exec(width)?.[0] ?? 0));
+  const last = columns.findLastIndex(({ spare }) => spare);
+  const fits = widthPx === 0 || leastPx + ROW_PADDING_PX <= widthPx;
+  return fits || last < 0 ? columns : fitted(columns.toSpliced(last, 1), widthPx);
 }
 
 function Heading<Row>({
@@ -87,19 +99,20 @@ function Heading<Row>({
 
 /** Draws only the rows in sight, so 10,000 cost no more than 30. It fills a flex column, up to a window's height. */
 export function Table<Row>(props: TableProps<Row>): ReactNode {
-  const { label, rows, columns, rowKey, initialSort, isSelected, onActivate, empty, rowHeightPx = 30 } = props;
+  const { label, rows, rowKey, initialSort, isSelected, onActivate, empty, rowHeightPx = 30 } = props;
   const id = useId();
   const ref = useRef<HTMLDivElement>(null);
-  const { height } = useSize(ref);
+  const { width: widthPx, height } = useSize(ref);
+  const columns = fitted(props.columns, widthPx);
   const [sort, setSort] = useState(initialSort);
   const [topRow, setTopRow] = useState(0);
   const [cursor, setCursor] = useState(0);
-  const sortBy = columns.find(({ title }) => title === sort?.title)?.sortBy;
+  const sortBy = props.columns.find(({ title }) => title === sort?.title)?.sortBy;
   const ordered = useMemo(() => sorted(rows, sortBy, sort?.descending ?? false), [rows, sortBy, sort]);
   const pageRows = Math.ceil(height / rowHeightPx);
   const first = Math.max(0, Math.min(topRow, rows.length - pageRows) - SPARE_ROWS);
   const current = Math.min(cursor, rows.length - 1);
-  const gridTemplateColumns = columns.map(({ width }) => width ?? 'minmax(90px, 1fr)').join(' ');
+  const gridTemplateColumns = columns.map(({ width }) => width ?? USUAL_WIDTH).join(' ');
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
     const table = event.currentTarget;

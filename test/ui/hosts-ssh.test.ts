@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { readJournal } from '../../src-main/results/journal.ts';
+import { bareTools } from '../integration/hosts/running.ts';
 import { openApp, savedFile, screenshots } from '../support/browser.ts';
+import { projectRoot } from '../support/cli.ts';
 import { freePort, lacksSshd, makeKey, PASSWORD, sshLab } from '../support/sshd.ts';
 import { lacks } from '../support/tools.ts';
 import { button, pasteList, stateOf, storeList } from './hosts-page.ts';
@@ -91,7 +94,7 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
     const { page } = await openApp('hosts', { env: lab.env });
     await pasteList(page, 'pair', `gpu[01-02] ssh-config=${lab.sshConfig}`);
     await button(page, 'Run on these…').click();
-    await page.getByLabel('Time').fill('10 min');
+    await page.getByLabel('Measured time').fill('10 min');
     expect(await page.getByRole('combobox', { name: 'Hosts' }).inputValue()).toBe('pair');
     await page.getByRole('combobox', { name: 'Device' }).selectOption('tcp');
     await screenshots(page, 'hosts-run-set-up');
@@ -113,5 +116,70 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
     await page.getByText("Nothing of VerbsLab's is left on 2 of 2 hosts.").waitFor();
     await screenshots(page, 'hosts-clean');
     expect(hosts.map(({ root }) => existsSync(root))).toEqual([false, false]);
+  });
+
+  it('runs a campaign on hosts without Node, with the Deployment settings, and prunes it', async () => {
+    const lab = sshLab();
+    const home = lab.env.VERBSLAB_HOME;
+    const hosts = await lab.addHosts(['gpu01', 'gpu02'], { path: bareTools() });
+    storeList(
+      home,
+      'pair',
+      hosts.map(({ name }) => ({ name, sshConfig: lab.sshConfig, device: 'tcp' })),
+    );
+    const [node, knownHosts] = [join(lab.folder, 'node'), join(lab.folder, 'other_hosts')];
+    writeFileSync(node, `#!/bin/sh\nexec ${process.execPath} "$@"\n`);
+    const { page } = await openApp('hosts', { env: lab.env });
+    await button(page, 'Deployment…').click();
+    await page.getByLabel('Folder on the hosts').fill('~/else where');
+    await page.getByLabel('Known hosts file').fill(knownHosts);
+    await page.getByLabel('Node runtime').fill(`${node}.gone`);
+    await button(page, 'Save').click();
+    await page.getByRole('alert').getByText('There is no file').waitFor();
+    await page.getByLabel('Node runtime').fill(node);
+    await button(page, 'Save').click();
+
+    await page.getByRole('link', { name: 'Campaigns' }).click();
+    await button(page, 'New campaign').click();
+    await page.getByRole('textbox', { name: 'Campaign text' }).fill(`
+      base_file: ${JSON.stringify(join(projectRoot, 'examples', 'quickstart.textpb'))}
+      configurations { name: "sound" }
+      configurations { name: "broken" before { args: ["sh", "-c", "exit 7"] } }`);
+    await page.getByRole('combobox', { name: 'Hosts' }).selectOption('pair');
+    await page.getByLabel('Measured time').fill('20 ms');
+    await page.getByRole('tab', { name: /^Commands and files ?1$/ }).waitFor();
+    await button(page, 'Add to the queue').click();
+    await button(page, 'Allow and queue').click();
+    await button(page, 'Trust and connect').click();
+    await page.getByRole('alert').getByText('1 point failed').waitFor({ timeout: 60_000 });
+    await button(page, 'Cancel').waitFor({ state: 'detached' });
+    expect(readFileSync(knownHosts, 'utf8')).toContain(hosts[0].knownAs);
+    for (const host of hosts) expect(readdirSync(host.home)).toEqual(['else where']);
+
+    const runs = readdirSync(join(home, 'runs')).map((id) => join(home, 'runs', id));
+    const records = runs.map((folder) => JSON.parse(readFileSync(join(folder, 'run.json'), 'utf8')));
+    expect(new Set(records.map(({ outcome, problems }) => problems[0]?.kind ?? outcome))).toEqual(
+      new Set(['passed', 'command']),
+    );
+    const journal = (await Promise.all(runs.map(readJournal))).flat();
+    const deployed = journal.find(
+      (entry) => entry.kind === 'phase' && entry.phase === 'deploy' && entry.state === 'finished',
+    );
+    expect(deployed).toMatchObject({
+      sentBytes: expect.toSatisfy((bytes) => bytes > 200_000),
+      waitedMs: expect.toSatisfy((ms) => ms > 0),
+    });
+
+    await page.getByRole('link', { name: 'Results' }).click();
+    await button(page, 'Prune…').click();
+    await page.getByLabel('Remove runs that started before').fill('2999-01-01');
+    await page.getByText(/It keeps 2 runs: campaign \S+ needs it\.$/).waitFor();
+    expect(await button(page, 'Remove').isDisabled()).toBe(true);
+    await page.getByLabel('Also campaigns').check();
+    await page.getByText('This removes 1 campaign and 2 runs for good.').waitFor();
+    expect(runs.filter(existsSync)).toHaveLength(2);
+    await button(page, 'Remove').click();
+    await page.getByText('No runs yet').waitFor();
+    expect(runs.filter(existsSync)).toEqual([]);
   });
 });

@@ -39,7 +39,9 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
     const [first, second] = recordsIn(env.VERBSLAB_HOME);
     const { page } = await openApp('results', { env });
     const listed = async () => (await tableRows(page, 'Runs')).map(([, name]) => name);
-    expect(await listed()).toEqual(['ping-pong', `quickstart${HOSTILE}`, 'quickstartbefore']);
+    const pingPong = 'ping-pongSEND latency between two followers';
+    const quickstart = (tag: string) => `quickstart${tag}${first.description}`;
+    expect(await listed()).toEqual([pingPong, quickstart(HOSTILE), quickstart('before')]);
     await screenshots(page, 'history');
 
     const filtered = async (change: Promise<unknown>) => {
@@ -49,11 +51,11 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
       await page.getByRole('button', { name: 'Clear the filters' }).click();
       return names;
     };
-    expect(await filtered(page.getByLabel('Search').fill('PING local'))).toEqual(['ping-pong']);
+    expect(await filtered(page.getByLabel('Search').fill('PING local'))).toEqual([pingPong]);
     expect(await filtered(page.getByLabel('Tag', { exact: true }).selectOption('before'))).toEqual([
-      'quickstartbefore',
+      quickstart('before'),
     ]);
-    expect(await filtered(page.getByLabel('Outcome').selectOption('failed'))).toEqual(['ping-pong']);
+    expect(await filtered(page.getByLabel('Outcome').selectOption('failed'))).toEqual([pingPong]);
     expect(await filtered(page.getByLabel('Hosts', { exact: true }).selectOption('localhost'))).toHaveLength(3);
     await page.getByLabel('From').fill('2999-01-01');
     await page.getByRole('button', { name: 'Clear the filters' }).click();

@@ -6,7 +6,7 @@ import type { Page } from 'playwright-core';
 
 export async function startExample(page: Page, name: string, { time = '', tags = '' } = {}) {
   await page.getByRole('radio', { name }).check();
-  await page.getByLabel('Time', { exact: true }).fill(time);
+  await page.getByLabel('Measured time', { exact: true }).fill(time);
   await page.getByLabel('Tags').fill(tags);
   await page.getByRole('button', { name: 'Run on this computer' }).click();
 }

@@ -63,9 +63,9 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
 
   test('a reload rejoins the run, and Stop keeps what was measured', async () => {
     const { page, server } = await openApp('run');
-    await page.getByLabel('Time', { exact: true }).fill('soon');
+    await page.getByLabel('Measured time', { exact: true }).fill('soon');
     await page.getByText('Give a time, such as').waitFor();
-    await page.getByLabel('Time', { exact: true }).fill('');
+    await page.getByLabel('Measured time', { exact: true }).fill('');
     await screenshots(page, 'set-up');
     await startExample(page, 'Quick start', { time: '2 min', tags: 'rack 4, nightly' });
     await trafficShown(page);

@@ -6,7 +6,8 @@ import { type BrowserWindow, dialog, ipcMain } from 'electron';
 import { z } from 'zod';
 import { ipcChannels } from '../../../proto/api/platform.ts';
 import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
-import { type App, checked, enveloped } from '../../app/app.ts';
+import { type App, checked } from '../../app/app.ts';
+import { enveloped } from '../../app/envelope.ts';
 import { moveIntoPlace } from '../../platform.ts';
 import { isOurPage } from './window.ts';
 

@@ -1,7 +1,8 @@
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import { PULSE_MS, type SocketMessage, type SocketRequest } from '../../../proto/api/platform.ts';
-import { type App, enveloped } from '../../app/app.ts';
+import type { App } from '../../app/app.ts';
+import { enveloped } from '../../app/envelope.ts';
 
 // A page that falls this far behind is dropped. It connects again, and asks for the present state.
 const MAX_UNSENT_BYTES = 64 * 2 ** 20;

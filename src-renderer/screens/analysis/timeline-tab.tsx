@@ -1,10 +1,11 @@
 // A run's journal: its phases as bars in time, and beneath them every event, with the warnings in the hosts' logs.
 import './analysis.css';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
 import type { OpenedRun } from '../../../proto/api/runs.ts';
 import { groupBy } from '../../../proto/fabric/groups.ts';
 import type { PhaseState } from '../../../proto/run-state.ts';
 import { describePhase, formatInstant, formatMs, type Moment, type RunTimeline } from '../../../proto/run-timeline.ts';
+import { linearScale } from '../../../proto/scales.ts';
 import { counted } from '../../../proto/units.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Checkbox } from '../../ui/fields.tsx';
@@ -14,7 +15,6 @@ import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 
 const MOST_MARKS = 300;
-const TICK_SHARES = [0, 0.25, 0.5, 0.75, 1];
 const stateTones: Record<PhaseState, Tone> = {
   started: 'neutral',
   finished: 'info',
@@ -43,7 +43,9 @@ function Lane({ name, words, children }: { name: string; words: string; children
 }
 
 function Lanes({ timeline: { lengthMs, phases, moments } }: { timeline: RunTimeline }): ReactNode {
-  const share = (ms: number): string => `${lengthMs > 0 ? (100 * ms) / lengthMs : 0}%`;
+  const scale = linearScale(lengthMs);
+  const share = (ms: number): string => `${100 * scale.shareOf(ms)}%`;
+  const style = { '--steps': scale.ticks.length - 1 } as CSSProperties;
   const marksLane = (name: string, troubles: Moment[]): ReactNode => (
     <Lane name={name} words={troubles.length > 0 ? tally(troubles) : 'no warnings'}>
       {troubles
@@ -64,7 +66,7 @@ function Lanes({ timeline: { lengthMs, phases, moments } }: { timeline: RunTimel
   );
   const troubles = moments.filter(isTrouble);
   return (
-    <ul className="lanes" aria-label="Phases">
+    <ul className="lanes" aria-label="Phases" style={style}>
       {phases.map((span, index) => (
         <Lane key={index} name={span.phase} words={describePhase(span)}>
           <i
@@ -85,8 +87,8 @@ function Lanes({ timeline: { lengthMs, phases, moments } }: { timeline: RunTimel
       <li aria-hidden="true">
         <span />
         <div className="ticks muted">
-          {TICK_SHARES.map((tick) => (
-            <span key={tick}>{formatMs(tick * lengthMs)}</span>
+          {scale.ticks.map((tick) => (
+            <span key={tick}>{formatMs(tick)}</span>
           ))}
         </div>
       </li>

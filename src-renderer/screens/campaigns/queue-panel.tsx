@@ -7,6 +7,7 @@ import { groupBy } from '../../../proto/fabric/groups.ts';
 import { counted } from '../../../proto/units.ts';
 import { call } from '../../platform/api.ts';
 import { hrefTo } from '../../shell/router.ts';
+import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -54,7 +55,7 @@ function Row({
   const move = (place: Omit<ArgsOf<'campaigns.reorder'>, 'id'>) => () =>
     attempt(() => call('campaigns.reorder', { id, ...place }));
   const otherLane = lane === 'normal' ? 'priority' : 'normal';
-  const trouble = problem ?? (paused ? campaign?.cause : null);
+  const trouble = inAppWords(problem ?? (paused ? campaign?.cause : null) ?? '');
   return (
     <li aria-label={name}>
       <span className="run-name">

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { Library, LibraryEntry } from '../../../proto/api/experiments.ts';
+import { localTime } from '../../../proto/run-facts.ts';
 import { counted } from '../../../proto/units.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
@@ -41,9 +42,7 @@ function Shelf({ title, entries, empty, onOpen, onRemove }: ShelfProps): ReactNo
                 {entry.description}
               </span>
               {entry.savedAtMs !== null && (
-                <span className="muted">
-                  {new Date(entry.savedAtMs).toLocaleDateString(undefined, { dateStyle: 'medium' })}
-                </span>
+                <span className="muted">{localTime(new Date(entry.savedAtMs).toISOString()).slice(0, 10)}</span>
               )}
             </button>
             {onRemove && (

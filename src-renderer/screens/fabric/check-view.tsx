@@ -4,6 +4,7 @@ import { railsIn } from '../../../proto/fabric-check-figures.ts';
 import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../proto/fabric-check-map.ts';
 import { download } from '../../platform/api.ts';
 import { useAppEvent, useQuery } from '../../platform/hooks.ts';
+import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented, Select } from '../../ui/fields.tsx';
 import { Icon } from '../../ui/icon.tsx';
@@ -60,7 +61,7 @@ function SuspectView({ suspect, isOpen }: { suspect: Suspect; isOpen: boolean })
           <li key={index}>{line}</li>
         ))}
       </ul>
-      <p className="muted">{suspect.remedy}</p>
+      <p className="muted">{inAppWords(suspect.remedy)}</p>
     </details>
   );
 }

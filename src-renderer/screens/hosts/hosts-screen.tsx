@@ -9,6 +9,7 @@ import { Screen } from '../../ui/layout.tsx';
 import { Badge } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { CheckControls } from './check-controls.tsx';
+import { DeploymentButton } from './deployment-dialog.tsx';
 import { ImportDialog } from './import-dialog.tsx';
 import { ListView } from './list-view.tsx';
 import { useLists, useVisit } from './use-lists.ts';
@@ -93,6 +94,9 @@ function Places({
           </a>
         ))}
       </div>
+      <footer>
+        <DeploymentButton />
+      </footer>
     </nav>
   );
 }

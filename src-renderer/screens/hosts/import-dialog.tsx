@@ -8,9 +8,9 @@ import { call, pickFile } from '../../platform/api.ts';
 import { navigate } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Select, TextArea, TextField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
 import { announce } from '../../ui/toasts.tsx';
-import { FormDialog } from './form-dialog.tsx';
 import { formatNames, ImportPreview, useReading } from './import-preview.tsx';
 
 const EXAMPLE = 'ops@gpu[01-16]\nstorage-[a-d].lab:2222\n10.0.0.7 device=mlx5_1';

@@ -5,13 +5,13 @@ import { navigate, setQuery, useRoute } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Screen } from '../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { CheckControls } from './check-controls.tsx';
 import { discard, move } from './entries.ts';
-import { FormDialog } from './form-dialog.tsx';
 import { SettingsTab } from './settings-tab.tsx';
 import { useHosts, useVisit } from './use-lists.ts';
 import { VisitView } from './visit-view.tsx';
@@ -51,7 +51,7 @@ async function remove(list: string): Promise<void> {
 }
 
 async function clean(list: string): Promise<void> {
-  const message = "VerbsLab's folder under ~/.cache is removed from each host. The next check or run uploads it again.";
+  const message = "VerbsLab's folder is removed from each host. The next check or run uploads it again.";
   if (!(await confirmed({ title: `Clean the hosts of ${list}?`, message, action: 'Clean' }))) return;
   await call('hosts.clean', { name: list });
   setQuery({ tab: 'state' });

@@ -4,8 +4,8 @@ import type { HostEntry, HostField } from '../../../proto/host-list.ts';
 import { counted } from '../../../proto/units.ts';
 import { call } from '../../platform/api.ts';
 import { TextField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
 import { discard } from './entries.ts';
-import { FormDialog } from './form-dialog.tsx';
 import { settingGroups, settingLooks, textOf, titleOf } from './settings.ts';
 
 interface SettingsProps {

@@ -2,6 +2,7 @@
 import { type ReactNode, useState } from 'react';
 import type { HostStatus, HostVisit } from '../../../proto/api/hosts.ts';
 import { ALL_DEVICES } from '../../../proto/host-list.ts';
+import { localTime } from '../../../proto/run-facts.ts';
 import { deviceLabel } from '../../../proto/run-labels.ts';
 import { counted, formatCount } from '../../../proto/units.ts';
 import { Button } from '../../ui/button.tsx';
@@ -107,7 +108,7 @@ function OneHost({ list, host }: { list: string; host: string }): ReactNode {
 export function VisitView({ list, visit }: { list: string | null; visit: HostVisit }): ReactNode {
   const [picked, setPicked] = useState<string>();
   const host = visit.digest ? picked : undefined;
-  const at = new Date(visit.startedAtMs).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  const at = localTime(new Date(visit.startedAtMs).toISOString());
   return (
     <div className="visit">
       {list !== null && (

@@ -74,6 +74,9 @@ function RunHeading({ run: { id, record }, index }: { run: Runs[number]; index: 
       <a className="truncate" href={hrefTo('results', { path: [id] })}>
         {letterOf(index)}: {titleOf(record)}
       </a>
+      <span className="muted truncate" title={record.description}>
+        {record.description}
+      </span>
       <span className="muted truncate">
         {[timeOf(record), targetName(record.target), ...record.tags].filter(Boolean).join(' · ')}
       </span>

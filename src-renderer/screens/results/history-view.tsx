@@ -14,6 +14,7 @@ import { attempt } from '../../ui/toasts.tsx';
 import { outcomes } from './parts/badges.tsx';
 import { runColumns, showRun, timeOf, titleOf } from './parts/run-columns.tsx';
 import { Warnings } from './parts/troubles.tsx';
+import { PruneDialog } from './prune-dialog.tsx';
 import { useHistory } from './use-history.ts';
 
 const noFilters = { search: '', tag: '', host: '', outcome: '', from: '', to: '' };
@@ -165,6 +166,11 @@ export function HistoryView(): ReactNode {
   const history = useHistory();
   const first = useRoute((route) => route.query.with);
   const [chosen, setChosen] = useState(first ? [first] : []);
+  const [isPruning, setPruning] = useState(false);
+  const forgetPruned = (): void => {
+    setChosen([]);
+    history.reload();
+  };
   const actions = (
     <>
       <span className="muted">{chosen.length === 1 && 'Tick another run to compare with.'}</span>
@@ -180,11 +186,15 @@ export function HistoryView(): ReactNode {
       <Button icon="open" title="A ResultReport from VerbsMarks or VerbsLab" onClick={() => attempt(openReport)}>
         Open a report
       </Button>
+      <Button icon="trash" disabled={!history.value?.runs[0]} onClick={() => setPruning(true)}>
+        Prune…
+      </Button>
     </>
   );
   return (
     <Screen title="Results" actions={actions}>
       <Loaded query={history}>{(value) => <RunList history={value} chosen={chosen} onChoose={setChosen} />}</Loaded>
+      {isPruning && <PruneDialog onClose={() => setPruning(false)} onPruned={forgetPruned} />}
     </Screen>
   );
 }

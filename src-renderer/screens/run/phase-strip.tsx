@@ -14,7 +14,7 @@ const TICK_MS = 250;
 
 const titles: Record<Phase, string> = {
   deploy: 'Deploy',
-  quorum: 'Join',
+  quorum: 'Quorum',
   inspect: 'Inspect',
   connect: 'Connect',
   traffic: 'Traffic',

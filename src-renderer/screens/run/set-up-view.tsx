@@ -125,9 +125,9 @@ function Launch({ experiment: { name, text } }: { experiment: ChosenExperiment }
       >
         <TargetPicker value={target} onChange={(next) => useSetUp.setState({ target: next })} />
         <TextField
-          label="Time"
+          label="Measured time"
           placeholder="As in the config"
-          hint="Replaces each pattern's measured time: 30 s, 5 min."
+          hint="Of each pattern: 30 s, 5 min."
           error={timeError}
           value={time}
           onChange={(next) => useSetUp.setState({ time: next })}

@@ -22,6 +22,22 @@ test('quitting stops the work under way, and waits for it to clean up', async ()
   expect(seen).toEqual([['A run'], 'saved', []]);
 });
 
+test("a large config is read while the leader's thread goes on turning, and a refusal comes back whole", async () => {
+  vi.stubEnv('VERBSLAB_HOME', scratchFolder());
+  const app = new App();
+  const text = `group_size: 2 traffic_patterns { explicit_traffic { ${'flows { target: 1 } '.repeat(5000)} } }`;
+  let turns = 0;
+  const turning = setInterval(() => turns++, 1);
+  const analysis = await app.call('experiments.analyse', { text }).finally(() => clearInterval(turning));
+  expect(analysis).toHaveProperty('values.trafficPatterns.0.explicitTraffic.flows.length', 5000);
+  expect(turns).toBeGreaterThan(1);
+  const edits = [{ path: ['group_size'], value: 3 }];
+  await expect(app.call('experiments.edit', { text: '{{', edits })).rejects.toMatchObject({
+    problems: [{ kind: 'input' }],
+  });
+  await app.quit();
+});
+
 test('a stored file keeps the last of many writes, and is not written over once damaged', async () => {
   const file = new StoredFile(join(scratchFolder(), 'new', 'count.json'), z.object({ count: z.int() }));
   expect(await file.read()).toBeNull();

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { linearScale, logScale } from '../../../proto/scales.ts';
 import { exportRun } from '../../../src-main/results/export-run.ts';
 import { heatMap } from '../../../src-main/results/html/heat-map.ts';
 import { lineChart } from '../../../src-main/results/html/line-chart.ts';
 import { html } from '../../../src-main/results/html/markup.ts';
-import { linearScale, logScale } from '../../../src-main/results/html/scales.ts';
 import { openRun } from '../../../src-main/results/open-run.ts';
 import {
   all,

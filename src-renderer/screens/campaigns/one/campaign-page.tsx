@@ -5,6 +5,7 @@ import { localTime } from '../../../../proto/run-facts.ts';
 import { counted } from '../../../../proto/units.ts';
 import { download } from '../../../platform/api.ts';
 import { setQuery, useRoute } from '../../../shell/router.ts';
+import { inAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Facts } from '../../../ui/facts.tsx';
 import { Panel, Screen } from '../../../ui/layout.tsx';
@@ -86,7 +87,7 @@ function Failures({ points }: { points: readonly Point[] }): ReactNode {
         {counted(failed.length, 'point')} failed, and no mean counts {failed.length === 1 ? 'it' : 'them'}.
       </strong>{' '}
       {failed.length > 1 && 'The first is '}
-      {describePoint(first)}: {first.cause}
+      {describePoint(first)}: {inAppWords(first.cause ?? '')}
     </Notice>
   );
 }
@@ -152,7 +153,7 @@ function Body({
       <div className="run-page">
         <Tabs label="Parts of the campaign" tabs={tabs} value={tab} onChange={(value) => setQuery({ tab: value })}>
           <div className="campaign-body">
-            {cause && <Notice tone="bad">{cause}</Notice>}
+            {cause && <Notice tone="bad">{inAppWords(cause)}</Notice>}
             {(tab === 'plot' || tab === 'points') && <Failures points={points} />}
             {tab === 'plot' && (
               <>

@@ -11,6 +11,7 @@ import {
 } from '../../../../proto/figures.ts';
 import { counted } from '../../../../proto/units.ts';
 import { hrefTo } from '../../../shell/router.ts';
+import { inAppWords } from '../../../ui/app-words.ts';
 import { type Column, Table } from '../../../ui/table.tsx';
 import { ABSENT, figureColumn } from '../../results/parts/columns.ts';
 import { showRun } from '../../results/parts/run-columns.tsx';
@@ -58,7 +59,7 @@ export function CombinationsTable({ results, points, plotted }: TableProps & { p
       (kind): Column<CombinationResults> => ({
         title: figureLabel(kind),
         numeric: true,
-        width: 'minmax(210px, 1.4fr)',
+        width: 'minmax(184px, 1.4fr)',
         sortBy: ({ estimates }) => findKind(estimates, kind)?.mean ?? null,
         cell: ({ estimates }) => {
           const estimate = findKind(estimates, kind);
@@ -88,11 +89,13 @@ export function PointsTable({ results, points }: TableProps): ReactNode {
     {
       title: 'Notes',
       width: 'minmax(140px, 3fr)',
-      cell: ({ cause, warningCount }) => cause ?? (warningCount > 0 ? counted(warningCount, 'warning') : ''),
+      cell: ({ cause, warningCount }) =>
+        cause ? inAppWords(cause) : warningCount > 0 ? counted(warningCount, 'warning') : '',
     },
     {
       title: 'Run',
       width: '84px',
+      spare: true,
       cell: ({ runId }) => runId && <a href={hrefTo('results', { path: [runId] })}>Open</a>,
     },
   ];

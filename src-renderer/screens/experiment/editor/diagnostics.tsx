@@ -2,6 +2,7 @@ import './editor.css';
 import type { ReactNode } from 'react';
 import { type Diagnostic, isError } from '../../../../proto/diagnostic.ts';
 import { counted } from '../../../../proto/units.ts';
+import { inAppWords } from '../../../ui/app-words.ts';
 import { Icon } from '../../../ui/icon.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 
@@ -48,7 +49,7 @@ export function DiagnosticList({ diagnostics, onPoint }: ListProps): ReactNode {
               <span className="mono muted">
                 {diagnostic.line}:{diagnostic.column}
               </span>
-              <span className="grow">{diagnostic.message}</span>
+              <span className="grow">{inAppWords(diagnostic.message)}</span>
             </button>
           </li>
         );

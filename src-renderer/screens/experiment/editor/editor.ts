@@ -15,6 +15,7 @@ import {
   tooltips,
 } from '@codemirror/view';
 import type { Diagnostic } from '../../../../proto/diagnostic.ts';
+import { inAppWords } from '../../../ui/app-words.ts';
 import { hoverHelp } from './assistance.ts';
 import { configLanguage } from './language.ts';
 
@@ -95,7 +96,12 @@ export function showText(view: EditorView, text: string): void {
 }
 
 export function showDiagnostics(view: EditorView, diagnostics: readonly Diagnostic[]): void {
-  const marks = diagnostics.map(({ start, end, severity, message }) => ({ from: start, to: end, severity, message }));
+  const marks = diagnostics.map(({ start, end, severity, message }) => ({
+    from: start,
+    to: end,
+    severity,
+    message: inAppWords(message),
+  }));
   view.dispatch(setDiagnostics(view.state, marks));
 }
 

@@ -13,6 +13,7 @@ import { measureLabels, warningTexts } from '../../../../proto/run-labels.ts';
 import type { PatternRecord, RunRecord } from '../../../../proto/run-record.ts';
 import { formatGbps } from '../../../../proto/units.ts';
 import { useQuery } from '../../../platform/hooks.ts';
+import { inAppWords } from '../../../ui/app-words.ts';
 import { Facts } from '../../../ui/facts.tsx';
 import { Select } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';
@@ -100,7 +101,7 @@ function Flows({ run: { id, record } }: { run: OpenedRun }): ReactNode {
         </span>
       }
       actions={choice}
-      instead={problem ? describeProblem(problem) : whyNot}
+      instead={problem ? inAppWords(describeProblem(problem)) : whyNot}
       pictureName={`${captionOf(record)} flows`}
       cells={cells ?? NO_CELLS}
       names={names}

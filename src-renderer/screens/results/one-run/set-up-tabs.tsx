@@ -57,7 +57,7 @@ const adapterOf = ({ inventory, choice }: HostRow) => inventory?.adapters.find((
 const hostColumns: Column<HostRow>[] = [
   textColumn('Follower', ({ alias }) => alias, 'minmax(100px, 1.3fr)'),
   textColumn('Host', ({ host }) => host, 'minmax(90px, 1.2fr)'),
-  textColumn('Device', ({ choice }) => choice && deviceLabel(choice.device), 'minmax(112px, 1fr)'),
+  textColumn('Device', ({ choice }) => choice && deviceLabel(choice.device), 'minmax(124px, 1fr)'),
   textColumn('Address', ({ choice, address }) => choice?.address ?? address, 'minmax(110px, 1.3fr)'),
   textColumn('Firmware', (row) => adapterOf(row)?.firmware),
   textColumn(

@@ -6,6 +6,7 @@ import type { RunHeading } from '../../../../proto/run-history.ts';
 import { measureLabels } from '../../../../proto/run-labels.ts';
 import { counted, formatGbps, formatNs } from '../../../../proto/units.ts';
 import { hrefTo, navigate } from '../../../shell/router.ts';
+import { inAppWords } from '../../../ui/app-words.ts';
 import { Icon } from '../../../ui/icon.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import type { Column } from '../../../ui/table.tsx';
@@ -29,7 +30,7 @@ const whereOf = ({ target, hosts }: RunHeading): string => targetName(target) ||
 export const runColumns: Column<RunHeading>[] = [
   {
     title: 'Experiment',
-    width: 'minmax(190px, 3fr)',
+    width: 'minmax(180px, 5fr)',
     sortBy: titleOf,
     cell: (run) => (
       <span className="run-name" title={[titleOf(run), run.description, ...run.tags].filter(Boolean).join('\n')}>
@@ -40,15 +41,16 @@ export const runColumns: Column<RunHeading>[] = [
         {run.tags.slice(0, 3).map((tag) => (
           <Badge key={tag}>{tag}</Badge>
         ))}
+        <span className="muted truncate run-description">{run.description}</span>
       </span>
     ),
   },
   {
     title: 'Outcome',
-    width: '128px',
+    width: '124px',
     sortBy: ({ outcome }) => outcome,
     cell: ({ outcome, cause, warningCount }) => (
-      <span className="run-name" title={cause ?? undefined}>
+      <span className="run-name" title={cause ? inAppWords(cause) : undefined}>
         <span className="row">
           <OutcomeBadge outcome={outcome} />
         </span>
@@ -65,9 +67,12 @@ export const runColumns: Column<RunHeading>[] = [
       </span>
     ),
   },
-  textColumn('When', timeOf, '146px'),
-  textColumn('Where', whereOf, 'minmax(104px, 1fr)'),
-  figureColumn('Followers', ({ followerCount }) => followerCount || null, String, '84px'),
+  textColumn('When', timeOf, '162px'),
+  { ...textColumn('Where', whereOf, 'minmax(116px, 1fr)'), spare: true },
+  {
+    ...figureColumn<RunHeading>('Followers', ({ followerCount }) => followerCount || null, String, '84px'),
+    spare: true,
+  },
   {
     title: 'Device',
     width: '116px',

@@ -5,6 +5,7 @@ import type { LogTail } from '../../../../proto/api/runs.ts';
 import type { Problem } from '../../../../proto/problem.ts';
 import { counted } from '../../../../proto/units.ts';
 import { useQuery } from '../../../platform/hooks.ts';
+import { inAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Notice, ProblemList, ProblemNotice } from '../../../ui/notice.tsx';
 
@@ -95,7 +96,7 @@ export function Warnings({ texts }: { texts: readonly string[] }): ReactNode {
       <Notice tone="warning" actions={toggle}>
         <div className="notices">
           {texts.slice(0, showsAll ? MOST_SHOWN : 1).map((text, index) => (
-            <p key={index}>{text}</p>
+            <p key={index}>{inAppWords(text)}</p>
           ))}
           {showsAll && texts.length > MOST_SHOWN && <p className="muted">The rest are in run.json.</p>}
         </div>

@@ -1,14 +1,16 @@
 import { type ReactNode, useState } from 'react';
-import { type Problem, problemsOf } from '../../../proto/problem.ts';
-import { Button } from '../../ui/button.tsx';
-import { Dialog } from '../../ui/dialog.tsx';
-import { ProblemList } from '../../ui/notice.tsx';
+import { type Problem, problemsOf } from '../../proto/problem.ts';
+import { Button } from './button.tsx';
+import { Dialog } from './dialog.tsx';
+import { ProblemList } from './notice.tsx';
 
 interface FormDialogProps {
   title: string;
   /** The words on the button that goes ahead. */
   action: string;
   isReady: boolean;
+  /** Going ahead loses something. */
+  destroys?: boolean;
   wide?: boolean;
   onSubmit: () => Promise<void>;
   onClose: () => void;
@@ -16,7 +18,7 @@ interface FormDialogProps {
 }
 
 /** If main refuses, the dialog stays as it was filled in, and says why. */
-export function FormDialog({ action, isReady, onSubmit, children, ...dialog }: FormDialogProps): ReactNode {
+export function FormDialog({ action, isReady, destroys, onSubmit, children, ...dialog }: FormDialogProps): ReactNode {
   const [problems, setProblems] = useState<readonly Problem[]>([]);
   const [isBusy, setBusy] = useState(false);
   const submit = (): void => {
@@ -30,7 +32,7 @@ export function FormDialog({ action, isReady, onSubmit, children, ...dialog }: F
   const actions = (
     <>
       <Button onClick={dialog.onClose}>Cancel</Button>
-      <Button variant="primary" type="submit" disabled={!isReady}>
+      <Button variant={destroys ? 'danger' : 'primary'} type="submit" disabled={!isReady}>
         {action}
       </Button>
     </>

@@ -1,0 +1,58 @@
+import { type ReactNode, useState } from 'react';
+import type { DeploymentSettings } from '../../../proto/api/hosts.ts';
+import { call } from '../../platform/api.ts';
+import { Button } from '../../ui/button.tsx';
+import { TextField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
+import { announce, attempt } from '../../ui/toasts.tsx';
+
+function DeploymentDialog({ saved, onClose }: { saved: DeploymentSettings; onClose: () => void }): ReactNode {
+  const [settings, setSettings] = useState(saved);
+  const bound = (name: keyof DeploymentSettings) => ({
+    value: settings[name],
+    onChange: (value: string) => setSettings({ ...settings, [name]: value }),
+  });
+  async function save(): Promise<void> {
+    await call('hosts.setDeployment', settings);
+    announce('The next check or run uses these settings.');
+    onClose();
+  }
+  return (
+    <FormDialog title="Deployment, for every list" action="Save" isReady onSubmit={save} onClose={onClose}>
+      <TextField
+        label="Folder on the hosts"
+        placeholder="~/.cache"
+        hint="The agent goes into a folder of its own there. Programs must be allowed to run from it."
+        {...bound('remoteDir')}
+      />
+      <TextField
+        label="Node runtime"
+        placeholder="Automatic"
+        hint="For hosts without Node: a Linux binary or archive of it, on the computer that runs VerbsLab."
+        {...bound('nodeRuntime')}
+      />
+      <TextField
+        label="Known hosts file"
+        placeholder="~/.ssh/known_hosts"
+        hint="Where host keys are looked up, and new ones kept."
+        {...bound('knownHosts')}
+      />
+    </FormDialog>
+  );
+}
+
+export function DeploymentButton(): ReactNode {
+  const [saved, setSaved] = useState<DeploymentSettings>();
+  return (
+    <>
+      <Button
+        variant="quiet"
+        icon="sliders"
+        onClick={() => attempt(async () => setSaved(await call('hosts.deployment')))}
+      >
+        Deployment…
+      </Button>
+      {saved && <DeploymentDialog saved={saved} onClose={() => setSaved(undefined)} />}
+    </>
+  );
+}
