@@ -27,6 +27,7 @@ extraResources:
       - dist/agent/prebuilt/**
       - dist/preload/**
       - dist/renderer/**
+      - dist/text-worker.cjs
       - examples/**
       - native/**
       - "!**/.*"

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, posix, win32 } from 'node:path';
+import { basename, dirname, join, posix, win32 } from 'node:path';
 
 /** Where runs, host lists and experiments are kept. */
 export function dataFolder(platform = process.platform, env = process.env, home = homedir): string {
@@ -15,6 +15,8 @@ export function dataFolder(platform = process.platform, env = process.env, home 
 /** A file that ships with the program, such as `dist/agent` or `examples`. An installer keeps them beside its asar. */
 export function shippedPath(...parts: string[]): string {
   let folder = __dirname;
-  while (!existsSync(join(folder, 'package.json')) && dirname(folder) !== folder) folder = dirname(folder);
+  // The text worker is itself among an installer's shipped files.
+  const isRoot = (): boolean => existsSync(join(folder, 'package.json')) || basename(folder) === 'shipped';
+  while (!isRoot() && dirname(folder) !== folder) folder = dirname(folder);
   return join(folder.replace(/app\.asar$/, 'shipped'), ...parts);
 }

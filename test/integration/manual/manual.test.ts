@@ -106,6 +106,11 @@ test('every file that a page shows passes check, without a warning', async () =>
   expect(stdout).toBe(shown.map((name) => `${name}: ok\n`).join(''));
 });
 
+test('the examples are found from a folder that has none', async () => {
+  const { stdout } = await cli(['check', 'examples/campaigns/sweep.textpb'], { cwd: scratchFolder() });
+  expect(stdout).toBe(`${join(projectRoot, 'examples', 'campaigns', 'sweep.textpb')}: ok\n`);
+});
+
 test.skipIf(lacksSshd())(
   'a reader can type the commands, page after page',
   { timeout: 300_000 },

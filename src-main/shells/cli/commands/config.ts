@@ -10,6 +10,7 @@ import { planExperiment } from '../../../experiment/plan.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
 import { laidOver } from '../../../probes/defaults.ts';
 import { readProbeFile } from '../../../probes/probe-file.ts';
+import { orExample } from '../example-path.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { printable, printableJson } from '../terminal-text.ts';
 
@@ -47,7 +48,7 @@ function linesFor({ file, ok, error, diagnostics }: CheckedFile): string[] {
 
 async function check(files: string[], { json }: { json?: boolean }): Promise<void> {
   const checked: CheckedFile[] = [];
-  for (const file of files) checked.push(await checkFile(file));
+  for (const file of files) checked.push(await checkFile(orExample(file)));
   const lines = checked.flatMap(linesFor).map((line) => `${printable(line)}\n`);
   process.stdout.write(json ? printableJson({ files: checked }) : lines.join(''));
   if (!checked.every(({ ok }) => ok)) process.exitCode = ExitStatus.badInput;
@@ -84,6 +85,6 @@ export function addConfigCommands(program: Command): void {
   program
     .command('plan')
     .description('print what each follower will be told to do, as JSON')
-    .argument('<config>', 'a config in text format or ProtoJSON')
+    .argument('<config>', 'a config in text format or ProtoJSON', orExample)
     .action(printPlan);
 }

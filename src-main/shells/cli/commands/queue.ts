@@ -15,6 +15,7 @@ import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
 import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../campaign-options.ts';
 import { formatSpan } from '../campaign-outline.ts';
 import { campaignProgress, concludeCampaign, jsonOf, say, stateStyles } from '../campaign-view.ts';
+import { orExample } from '../example-path.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
@@ -119,7 +120,7 @@ export function addQueueCommands(program: Command): void {
   const adding = queue
     .command('add')
     .description('add a campaign, with copies of its files, and print its id')
-    .argument('<file>', 'a sweep file, a campaign file or one config')
+    .argument('<file>', 'a sweep file, a campaign file or one config', orExample)
     .option('--priority', 'go ahead of the normal lane, as soon as the running point ends');
   addCampaignOptions(adding).action(add);
   queue

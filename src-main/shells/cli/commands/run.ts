@@ -4,6 +4,7 @@ import { loadConfigFile } from '../../../experiment/config-file.ts';
 import { planExperiment } from '../../../experiment/plan.ts';
 import { loadProbeFile } from '../../../probes/probe-file.ts';
 import { runExperiment } from '../../../results/run-experiment.ts';
+import { orExample } from '../example-path.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addRunOptions, type RunOptions } from '../run-options.ts';
 import { progressView } from '../run-view.ts';
@@ -36,6 +37,6 @@ export function addRunCommand(program: Command): void {
   const command = program
     .command('run')
     .description('run an experiment, and keep its results')
-    .argument('<config>', 'a config in text format or ProtoJSON');
+    .argument('<config>', 'a config in text format or ProtoJSON', orExample);
   addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(command)))).action(run);
 }

@@ -8,6 +8,7 @@ import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
 import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../campaign-options.ts';
 import { outlineLines } from '../campaign-outline.ts';
 import { campaignProgress, concludeCampaign, say } from '../campaign-view.ts';
+import { orExample } from '../example-path.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { nonEmpty } from '../run-options.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
@@ -49,7 +50,7 @@ export function addSweepCommand(program: Command): void {
   const command = program
     .command('sweep')
     .description('run every point of a sweep or campaign, and keep their results')
-    .argument('<file>', 'a VerbsMarks sweep file, or a campaign file');
+    .argument('<file>', 'a VerbsMarks sweep file, or a campaign file', orExample);
   addJunitOption(addCampaignOptions(command))
     .option('--dry-run', 'only show the points, their total time and the commands')
     .addOption(
