@@ -15,7 +15,14 @@ import { takeInventory } from './inventory/take-inventory.ts';
 import { log } from './log.ts';
 import { probedHost } from './probes/host.ts';
 import { ProbeRunner } from './probes/probe-runner.ts';
-import { CallFailed, type CallOptions, HELD_CALL_MS, QUICK_CALL_MS, type RpcClient } from './protocol/client.ts';
+import {
+  type Caller,
+  CallFailed,
+  type CallOptions,
+  HELD_CALL_MS,
+  QUICK_CALL_MS,
+  type RpcClient,
+} from './protocol/client.ts';
 import type { Coordinator } from './protocol/coordinator.ts';
 import { Heartbeat } from './protocol/heartbeat.ts';
 import { LiveLink } from './protocol/live-link.ts';
@@ -56,6 +63,8 @@ export class FollowerRun {
   private port: Port | undefined;
   private traffic: Traffic | undefined;
   private live: LiveLink | undefined;
+  /** For all but the results, which may be large enough to hold heartbeats up. */
+  private readonly leader: Caller = { call: (...call) => (this.live ?? this.context.leader).call(...call) };
   private probes: ProbeRunner | undefined;
   private changedProbes: ProbeOrders | undefined;
   private stage: 'setting up' | 'starting' | 'running' | 'reported' = 'setting up';
@@ -88,13 +97,8 @@ export class FollowerRun {
       if (!self)
         throw new ProblemError({ kind: 'protocol', message: `The leader's quorum has no follower at ${address}.` });
       log(`joined as follower ${self.followerId} of ${followers.length}`);
-      const heartbeat = new Heartbeat(
-        (request) => this.live?.beat(request) ?? leader.call('Heartbeat', request, { timeoutMs: QUICK_CALL_MS }),
-        self.followerId,
-        (reason) => this.abort(reason),
-      );
-      member = { self, heartbeat };
-      await this.takePart(self, followers, heartbeat);
+      member = { self, heartbeat: new Heartbeat(this.leader, self.followerId, (reason) => this.abort(reason)) };
+      await this.takePart(self, followers, member.heartbeat);
       log('finished');
       return undefined;
     } catch (error) {
@@ -124,7 +128,7 @@ export class FollowerRun {
   }
 
   private async introduce(followerId: number, inventory: Inventory): Promise<FabricChoice> {
-    const { leader, alias, settings } = this.context;
+    const { alias, settings } = this.context;
     const introduction = {
       followerId,
       version: VERSION,
@@ -132,7 +136,7 @@ export class FollowerRun {
       settingsJson: JSON.stringify(settings),
     };
     try {
-      this.briefing = await leader.call('Introduce', introduction, this.held);
+      this.briefing = await this.leader.call('Introduce', introduction, this.held);
       return JSON.parse(this.briefing.choiceJson) as FabricChoice;
     } catch (error) {
       if (!(error instanceof CallFailed) || error.code !== StatusCode.UNIMPLEMENTED) throw error;
@@ -152,12 +156,13 @@ export class FollowerRun {
   }
 
   private async takePart(self: Follower, group: Follower[], heartbeat: Heartbeat): Promise<void> {
-    const { addon, leader, settings, coordinator } = this.context;
+    const { addon, settings, coordinator } = this.context;
+    const { leader } = this;
     const { followerId } = self;
     const { signal } = this.stopper;
     const nowNs = (): number => addon.nowNs();
     const goLive = (): void => {
-      this.live ??= new LiveLink(leader, followerId, nowNs);
+      this.live ??= new LiveLink(this.context.leader, followerId, nowNs);
       heartbeat.start();
     };
     // Our own leader watches over the set-up too. Another expects no heartbeat before the start.
@@ -239,7 +244,7 @@ export class FollowerRun {
     await traffic.watchUntil(() => traffic.hasDrained && (this.briefing !== undefined || traffic.peersAreDue), signal);
     if (this.briefing) {
       await watchDuring(
-        this.context.leader.call('Meet', { followerId: self.followerId, point: MeetingPoint.POINT_SENT }, this.held),
+        this.leader.call('Meet', { followerId: self.followerId, point: MeetingPoint.POINT_SENT }, this.held),
       );
       if (traffic.hasDatagrams) await sleep(DATAGRAM_SETTLE_MS);
       await traffic.stop();
@@ -261,11 +266,7 @@ export class FollowerRun {
     if (this.probes) await settlesWithin(this.probes.finish(), LAST_PROBES_MS);
     this.probes?.close();
     // The results must not overtake the last samples.
-    const catchingUp = Promise.all([heartbeat.flush(), this.live?.beat()]);
-    if (!(await settlesWithin(catchingUp, QUICK_CALL_MS))) {
-      throw new ProblemError({ kind: 'timeout', message: 'could not hand its last samples to the leader.' });
-    }
-    await catchingUp;
+    await Promise.all([heartbeat.flush(), this.live?.call('Heartbeat', { followerId }, { timeoutMs: QUICK_CALL_MS })]);
     if (this.briefing && patterns) {
       await leader.call(
         'ReportDetail',

@@ -10,7 +10,7 @@ import {
 import { burstsOf, burstsUntil, isWriteIncast } from '../proto/incast.ts';
 import { type Problem, ProblemError } from '../proto/problem.ts';
 import { explained } from './explain/setup.ts';
-import { HELD_CALL_MS, QUICK_CALL_MS, type RpcClient } from './protocol/client.ts';
+import { type Caller, HELD_CALL_MS, QUICK_CALL_MS } from './protocol/client.ts';
 import { connect, endpointOf, indexRemotes } from './resources/connect.ts';
 import { FabricClock } from './resources/fabric-clock.ts';
 import { PathTest } from './resources/path-test.ts';
@@ -23,7 +23,7 @@ import { PatternRun } from './traffic/pattern-run.ts';
 
 export interface SetUpContext {
   port: Port;
-  leader: RpcClient;
+  leader: Caller;
   /** Undefined under a leader that has only the VerbsMarks service. */
   briefing: Briefing | undefined;
   seed: number;

@@ -53,6 +53,10 @@ export type UnaryHandler<Name extends UnaryMethod> = (
   call: Pick<ServerUnaryCall<unknown, unknown>, 'cancelled'>,
 ) => Promise<Init<ReplyOf<Name>>> | Init<ReplyOf<Name>>;
 
+export function statusOfFailure(error: unknown): { code: number; details: string } {
+  return { code: error instanceof CallRefused ? error.code : StatusCode.INTERNAL, details: messageOf(error) };
+}
+
 export function serveUnary<Name extends UnaryMethod>(
   server: Server,
   name: Name,
@@ -62,8 +66,7 @@ export function serveUnary<Name extends UnaryMethod>(
   const answer: handleUnaryCall<RequestOf<Name>, Init<ReplyOf<Name>>> = (call, respond) => {
     (async () => handler(call.request, call))().then(
       (reply) => respond(null, reply),
-      (error: unknown) =>
-        respond({ code: error instanceof CallRefused ? error.code : StatusCode.INTERNAL, details: messageOf(error) }),
+      (error: unknown) => respond(statusOfFailure(error)),
     );
   };
   serve(server, name, answer, meter);

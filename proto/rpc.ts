@@ -31,7 +31,8 @@ export type RequestOf<Name extends Method> = Messages[(typeof methods)[Name][1]]
 export type ReplyOf<Name extends Method> = Messages[(typeof methods)[Name][2]];
 
 export interface Definition<Name extends Method> extends MethodDefinition<Init<RequestOf<Name>>, Init<ReplyOf<Name>>> {
-  responseDeserialize: (bytes: Buffer) => Init<ReplyOf<Name>> & ReplyOf<Name>;
+  requestDeserialize: (bytes: Uint8Array) => Init<RequestOf<Name>> & RequestOf<Name>;
+  responseDeserialize: (bytes: Uint8Array) => Init<ReplyOf<Name>> & ReplyOf<Name>;
 }
 
 export function definitionOf<Name extends Method>(name: Name): Definition<Name> {
@@ -42,7 +43,7 @@ export function definitionOf<Name extends Method>(name: Name): Definition<Name> 
     requestStream: isStream,
     responseStream: isStream,
     requestSerialize: (message) => encode<MessageName>(request, message),
-    requestDeserialize: (bytes) => decode(request, bytes) as Init<RequestOf<Name>>,
+    requestDeserialize: (bytes) => decode(request, bytes) as Init<RequestOf<Name>> & RequestOf<Name>,
     responseSerialize: (message) => encode<MessageName>(reply, message),
     responseDeserialize: (bytes) => decode(reply, bytes) as Init<ReplyOf<Name>> & ReplyOf<Name>,
   };

@@ -40,7 +40,40 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-export class RpcClient {
+export interface Caller {
+  call<Name extends UnaryMethod>(
+    name: Name,
+    request: Init<RequestOf<Name>>,
+    options: CallOptions,
+  ): Promise<ReplyOf<Name>>;
+}
+
+/** `begin` makes a call and returns the way to cancel it. Our timer costs far less than a gRPC deadline. */
+export function underLimits<Reply>(
+  whom: string,
+  name: string,
+  { timeoutMs, signal }: CallOptions,
+  begin: (resolve: (reply: Reply) => void, reject: (error: CallFailed) => void) => () => void,
+): Promise<Reply> {
+  let tidy = (): void => {};
+  return new Promise<Reply>((resolve, reject) => {
+    signal?.throwIfAborted();
+    const cancel = begin(resolve, reject);
+    const giveUp = (): void => {
+      const late = `no answer within ${timeoutMs / 1000} s.`;
+      reject(signal?.aborted ? signal.reason : new CallFailed(StatusCode.DEADLINE_EXCEEDED, whom, name, late));
+      cancel();
+    };
+    const deadline = setTimeout(giveUp, timeoutMs);
+    signal?.addEventListener('abort', giveUp);
+    tidy = () => {
+      clearTimeout(deadline);
+      signal?.removeEventListener('abort', giveUp);
+    };
+  }).finally(() => tidy());
+}
+
+export class RpcClient implements Caller {
   private readonly client: Client;
   private readonly whom: string;
 
@@ -62,33 +95,16 @@ export class RpcClient {
   call<Name extends UnaryMethod>(
     name: Name,
     request: Init<RequestOf<Name>>,
-    { timeoutMs, signal }: CallOptions,
+    options: CallOptions,
   ): Promise<ReplyOf<Name>> {
     const { path, requestSerialize, responseDeserialize } = definitionOf(name);
-    return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
-      const cancel = (): void => call.cancel();
-      // A timer of our own costs far less than gRPC's deadline, which both ends would keep.
-      const deadline = setTimeout(() => {
-        reject(
-          new CallFailed(StatusCode.DEADLINE_EXCEEDED, this.whom, name, `no answer within ${timeoutMs / 1000} s.`),
-        );
-        cancel();
-      }, timeoutMs);
-      const call = this.client.makeUnaryRequest(
-        path,
-        requestSerialize,
-        responseDeserialize,
-        request,
-        (error, reply) => {
-          clearTimeout(deadline);
-          signal?.removeEventListener('abort', cancel);
-          if (reply) resolve(reply);
-          else if (signal?.aborted) reject(signal.reason);
-          else reject(new CallFailed(error?.code ?? StatusCode.INTERNAL, this.whom, name, error?.details ?? ''));
-        },
+    return underLimits(this.whom, name, options, (resolve, reject) => {
+      const call = this.client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, reply) =>
+        reply
+          ? resolve(reply)
+          : reject(new CallFailed(error?.code ?? StatusCode.INTERNAL, this.whom, name, error?.details ?? '')),
       );
-      signal?.addEventListener('abort', cancel);
+      return () => call.cancel();
     });
   }
 

@@ -1,12 +1,11 @@
 // Tells the leader each second that this follower lives, and carries the seconds that have ended.
 import type { Init } from '../../proto/codec.ts';
-import type { HeartbeatRequest, HeartbeatResponse, TrafficCurrentStats } from '../../proto/generated/messages.ts';
+import type { HeartbeatRequest, TrafficCurrentStats } from '../../proto/generated/messages.ts';
 import type { Problem } from '../../proto/problem.ts';
 import { HEARTBEAT_PERIOD_MS, LEADER_SILENCE_MS } from '../../proto/rpc.ts';
 import { fromStatus, toStatus } from '../../proto/status.ts';
 import { everyTick } from '../../proto/waiting.ts';
-
-type Send = (request: Init<HeartbeatRequest>) => Promise<HeartbeatResponse>;
+import { type Caller, QUICK_CALL_MS } from './client.ts';
 
 export class Heartbeat {
   /** This follower's own failure, which every later beat carries. */
@@ -15,13 +14,13 @@ export class Heartbeat {
   private stopTicking: (() => void) | undefined;
   private silentMs = 0;
   private readonly underWay = new Set<Promise<void>>();
-  private readonly send: Send;
+  private readonly leader: Caller;
   private readonly followerId: number;
   private readonly onEnd: (reason: Problem) => void;
 
   /** `onEnd` is called when the leader ends the run or falls silent. */
-  constructor(send: Send, followerId: number, onEnd: (reason: Problem) => void) {
-    this.send = send;
+  constructor(leader: Caller, followerId: number, onEnd: (reason: Problem) => void) {
+    this.leader = leader;
     this.followerId = followerId;
     this.onEnd = onEnd;
   }
@@ -62,7 +61,7 @@ export class Heartbeat {
     };
     const carriesSeconds = this.seconds.length > 0;
     this.seconds = [];
-    const call = this.send(request).then(
+    const call = this.leader.call('Heartbeat', request, { timeoutMs: QUICK_CALL_MS }).then(
       ({ leaderStatus, failureReason }) => {
         this.silentMs = 0;
         const verdict = fromStatus(leaderStatus);

@@ -1,44 +1,58 @@
-// A follower's one stream to a VerbsLab leader during a run. A message on it costs the leader a fraction of a call.
+// A follower's one stream to a VerbsLab leader during a run. A call made over it costs both ends less than half of
+// one that has a stream of its own, which decides how soon a thousand followers start.
 import type { Init } from '../../proto/codec.ts';
-import type { HeartbeatRequest, HeartbeatResponse, LiveReply, LiveSample } from '../../proto/generated/messages.ts';
-import { ProblemError } from '../../proto/problem.ts';
-import { type Deferred, deferred } from '../../proto/waiting.ts';
-import type { RpcClient } from './client.ts';
+import type { CarriedAnswer, LiveReply, LiveSample } from '../../proto/generated/messages.ts';
+import { definitionOf, type ReplyOf, type RequestOf, type UnaryMethod } from '../../proto/rpc.ts';
+import { StatusCode } from '../../proto/status.ts';
+import { type Caller, CallFailed, type CallOptions, type RpcClient, underLimits } from './client.ts';
 
-export class LiveLink {
+const WHOM = 'the leader';
+
+export class LiveLink implements Caller {
   private readonly stream;
   private readonly followerId: number;
-  /** The leader answers heartbeats in their order. */
-  private readonly unanswered: Deferred<HeartbeatResponse>[] = [];
-  private breakage: ProblemError | undefined;
+  private readonly unanswered = new Map<number, (answer: CarriedAnswer | undefined) => void>();
+  private lastId = 0;
+  private isBroken = false;
 
   constructor(leader: RpcClient, followerId: number, nowNs: () => number) {
     this.followerId = followerId;
     this.stream = leader.open('StreamLive');
     const onBroken = (): void => {
-      this.breakage ??= new ProblemError({ kind: 'lost', message: 'The connection to the leader ended.' });
-      for (const answer of this.unanswered.splice(0)) answer.reject(this.breakage);
+      this.isBroken = true;
+      for (const settle of this.unanswered.values()) settle(undefined);
     };
     this.stream.on('error', onBroken).on('end', onBroken);
-    this.stream.on('data', ({ heartbeat, readClock }: LiveReply) => {
+    this.stream.on('data', ({ answer, readClock }: LiveReply) => {
       if (readClock) this.send({ clock: { nowNs: nowNs() } });
-      if (heartbeat) this.unanswered.shift()?.resolve(heartbeat);
+      if (answer) this.unanswered.get(answer.id)?.(answer);
     });
-    // Tells the leader whose stream this is.
-    this.send({});
   }
 
   send(sample: Init<Omit<LiveSample, 'followerId'>>): void {
-    if (!this.breakage) this.stream.write({ ...sample, followerId: this.followerId });
+    if (!this.isBroken) this.stream.write({ ...sample, followerId: this.followerId });
   }
 
   /** Its answer also shows that the leader has read all that was sent before. */
-  beat(heartbeat: Init<HeartbeatRequest> = { followerId: this.followerId }): Promise<HeartbeatResponse> {
-    if (this.breakage) return Promise.reject(this.breakage);
-    const answer = deferred<HeartbeatResponse>();
-    this.unanswered.push(answer);
-    this.send({ heartbeat });
-    return answer.promise;
+  call<Name extends UnaryMethod>(
+    name: Name,
+    request: Init<RequestOf<Name>>,
+    options: CallOptions,
+  ): Promise<ReplyOf<Name>> {
+    const { requestSerialize, responseDeserialize } = definitionOf(name);
+    const id = ++this.lastId;
+    return underLimits<Uint8Array>(WHOM, name, options, (resolve, reject) => {
+      const settle = (answer: CarriedAnswer | undefined): void => {
+        this.unanswered.delete(id);
+        if (!answer) reject(new CallFailed(StatusCode.UNAVAILABLE, WHOM, name, 'the connection ended.'));
+        else if (answer.code === StatusCode.OK) resolve(answer.reply);
+        else reject(new CallFailed(answer.code, WHOM, name, answer.details));
+      };
+      this.unanswered.set(id, settle);
+      this.send({ call: { id, method: name, request: requestSerialize(request) } });
+      if (this.isBroken) settle(undefined);
+      return () => this.unanswered.delete(id);
+    }).then(responseDeserialize);
   }
 
   close(): void {

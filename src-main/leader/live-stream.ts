@@ -1,9 +1,12 @@
-// The leader's end of each follower's live stream: samples, heartbeats, and readings of its clock.
+// The leader's end of each follower's live stream: samples, calls, and readings of its clock.
 import type { handleBidiStreamingCall } from '@grpc/grpc-js';
 import type { Init } from '../../proto/codec.ts';
-import type { HeartbeatRequest, HeartbeatResponse, LiveReply, LiveSample } from '../../proto/generated/messages.ts';
+import type { CarriedAnswer, CarriedCall, LiveReply, LiveSample } from '../../proto/generated/messages.ts';
 import type { ProbeBatch } from '../../proto/probes.ts';
-import type { RunKnowledge } from './run-knowledge.ts';
+import { definitionOf, type UnaryMethod } from '../../proto/rpc.ts';
+import { CallRefused, statusOfFailure, type UnaryHandler } from '../../proto/rpc-server.ts';
+import { StatusCode } from '../../proto/status.ts';
+import type { CurrentRun, RunKnowledge } from './run-knowledge.ts';
 
 function takeProbeBatch(run: RunKnowledge, followerId: number, json: string): void {
   try {
@@ -22,13 +25,29 @@ function takeSample(run: RunKnowledge, { followerId, intervals, burstParts, prob
   }
 }
 
-/** A stream belongs to the run in which it was opened. `answer` gets undefined for that run once it is over. */
+async function carryOut(
+  handler: UnaryHandler<UnaryMethod> | undefined,
+  { id, method, request }: CarriedCall,
+  stream: { cancelled: boolean },
+): Promise<Init<CarriedAnswer>> {
+  try {
+    if (!handler) throw new CallRefused(StatusCode.UNIMPLEMENTED, `There is no call "${method}".`);
+    const { requestDeserialize, responseSerialize } = definitionOf(method as UnaryMethod);
+    return { id, reply: responseSerialize(await handler(requestDeserialize(request), stream)) };
+  } catch (error) {
+    return { id, ...statusOfFailure(error) };
+  }
+}
+
+/** A stream belongs to the run in which it was opened, and says nothing to a later one. */
 export function liveStream(
-  current: () => RunKnowledge | undefined,
-  answer: (run: RunKnowledge | undefined, heartbeat: HeartbeatRequest) => Init<HeartbeatResponse>,
+  current: CurrentRun,
+  handlersFor: (current: CurrentRun) => Map<string, UnaryHandler<UnaryMethod>>,
 ): handleBidiStreamingCall<LiveSample, Init<LiveReply>> {
   return (call) => {
     const own = current();
+    const whileOwn: CurrentRun = () => (own === current() ? own : undefined);
+    const handlers = handlersFor(whileOwn);
     let onReading: ((nowNs: number) => void) | undefined;
     const readClock = (): Promise<number> =>
       new Promise((resolve) => {
@@ -36,9 +55,10 @@ export function liveStream(
         call.write({ readClock: {} });
       });
     call.on('data', (sample: LiveSample) => {
-      const run = own === current() ? own : undefined;
+      const run = whileOwn();
       if (sample.clock) onReading?.(sample.clock.nowNs);
-      if (sample.heartbeat) call.write({ heartbeat: answer(run, sample.heartbeat) });
+      if (sample.call)
+        void carryOut(handlers.get(sample.call.method), sample.call, call).then((answer) => call.write({ answer }));
       if (!run?.followers[sample.followerId]) return;
       run.clockReaders.set(sample.followerId, readClock);
       takeSample(run, sample);

@@ -40,6 +40,9 @@ export interface RunSetting {
   heartbeats: boolean;
 }
 
+/** The run that calls are for. There is none between a cluster's runs. */
+export type CurrentRun = () => RunKnowledge | undefined;
+
 // When a follower dies or a link goes down, its peers see operations fail. Those are symptoms.
 const causeRank: Partial<Record<ProblemKind, number>> = { interrupted: 0, lost: 1, fabric: 3, timeout: 4 };
 

@@ -85,14 +85,15 @@ async function connect(run: RunKnowledge): Promise<void> {
     for (const { problem } of paths) if (problem) run.fail(run.about(id, fromWire(problem)));
   }
   if (run.hasFailed) return;
-  const clocks = await compareClocks(run.clockReaders);
+  const comparison = await compareClocks(run.clockReaders);
+  const { clocks } = comparison;
   if (run.hasFailed) return;
 
   for (const { id } of run.followers) {
     if (run.setting.heartbeats) run.watchdog.watch(id);
     else run.watchdog.forget(id);
   }
-  run.start = nameStartInstant(clocks, run.briefings?.clockGroups ?? []);
+  run.start = nameStartInstant(comparison, run.briefings?.clockGroups ?? []);
   const skewBoundNs = clocks.size === run.followers.length ? run.start.skewBoundNs : null;
   run.probes.start(run.start.epochMs);
   request.onEvent({

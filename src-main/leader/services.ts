@@ -5,12 +5,7 @@ import type { Server } from '@grpc/grpc-js';
 import type { Init } from '../../proto/codec.ts';
 import { entryOf } from '../../proto/collections.ts';
 import { NS_PER_MS } from '../../proto/duration.ts';
-import {
-  type HeartbeatRequest,
-  type HeartbeatResponse,
-  MeetingPoint,
-  type Status,
-} from '../../proto/generated/messages.ts';
+import { MeetingPoint, type Status } from '../../proto/generated/messages.ts';
 import type { FabricSettings, Inventory } from '../../proto/inventory.ts';
 import { describeProblem } from '../../proto/problem.ts';
 import type { UnaryMethod } from '../../proto/rpc.ts';
@@ -18,14 +13,11 @@ import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '.
 import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../proto/status.ts';
 import { formatNs } from '../../proto/units.ts';
 import { liveStream } from './live-stream.ts';
-import type { RunKnowledge } from './run-knowledge.ts';
+import type { CurrentRun, RunKnowledge } from './run-knowledge.ts';
 
 const NOTABLE_LATE_START_NS = 20 * NS_PER_MS;
 /** Gets the id of each follower whose heartbeat arrives. The benchmarks time the gaps. */
 const heartbeats = channel('verbslab:heartbeat');
-
-/** The run that calls are for. There is none between a cluster's runs. */
-export type CurrentRun = () => RunKnowledge | undefined;
 
 function runOf(run: RunKnowledge | undefined, followerId?: number): RunKnowledge {
   if (!run) throw new CallRefused(StatusCode.ABORTED, 'The run is over.');
@@ -63,27 +55,6 @@ async function waitOrLeave(run: RunKnowledge, followerId: number, opened: Promis
   });
 }
 
-function answerHeartbeat(
-  current: RunKnowledge | undefined,
-  { followerId, followerStatus, currentStats }: HeartbeatRequest,
-): Init<HeartbeatResponse> {
-  try {
-    const run = runOf(current, followerId);
-    heartbeats.publish(followerId);
-    if (currentStats?.trafficCurrentStats.length)
-      run.request.onEvent({ type: 'seconds', followerId, stats: currentStats });
-    run.hear(followerId, fromStatus(followerStatus));
-    const [cause] = run.hasFailed ? run.problems : [];
-    return {
-      leaderStatus: cause ? verdictOf(run) : OK,
-      failureFollowerId: cause?.followerId,
-      failureReason: cause && plainStatus(cause),
-    };
-  } catch (error) {
-    return { leaderStatus: refusalOf(error) };
-  }
-}
-
 type Handlers<Names extends UnaryMethod> = { [Name in Names]: UnaryHandler<Name> };
 
 function verbsMarks(
@@ -118,7 +89,23 @@ function verbsMarks(
         return { enableHeartbeats: run.setting.heartbeats };
       }),
 
-    Heartbeat: (request) => answerHeartbeat(current(), request),
+    Heartbeat: ({ followerId, followerStatus, currentStats }) => {
+      try {
+        const run = runOf(current(), followerId);
+        heartbeats.publish(followerId);
+        if (currentStats?.trafficCurrentStats.length)
+          run.request.onEvent({ type: 'seconds', followerId, stats: currentStats });
+        run.hear(followerId, fromStatus(followerStatus));
+        const [cause] = run.hasFailed ? run.problems : [];
+        return {
+          leaderStatus: cause ? verdictOf(run) : OK,
+          failureFollowerId: cause?.followerId,
+          failureReason: cause && plainStatus(cause),
+        };
+      } catch (error) {
+        return { leaderStatus: refusalOf(error) };
+      }
+    },
 
     FinishExperiment: (result) =>
       inReply(async () => {
@@ -211,9 +198,13 @@ function verbsLab(
   };
 }
 
+function handlersFor(current: CurrentRun): Map<string, UnaryHandler<UnaryMethod>> {
+  return new Map(
+    Object.entries({ ...verbsMarks(current), ...verbsLab(current) }) as [string, UnaryHandler<UnaryMethod>][],
+  );
+}
+
 export function addLeaderServices(server: Server, current: CurrentRun, meter: Meter): void {
-  for (const [name, handler] of Object.entries({ ...verbsMarks(current), ...verbsLab(current) })) {
-    serveUnary(server, name as UnaryMethod, handler as UnaryHandler<UnaryMethod>, meter);
-  }
-  serve(server, 'StreamLive', liveStream(current, answerHeartbeat), meter);
+  for (const [name, handler] of handlersFor(current)) serveUnary(server, name as UnaryMethod, handler, meter);
+  serve(server, 'StreamLive', liveStream(current, handlersFor), meter);
 }

@@ -7,8 +7,6 @@ const ROUNDS = 4;
 /** Only the worst clocks decide the skew, so each round reads the worst quarter of the last, or this many. */
 const LEAST_READ_AGAIN = 64;
 const LEAD_NS = 30 * NS_PER_MS;
-/** The leader answers one follower at a time. */
-const LEAD_PER_FOLLOWER_NS = NS_PER_MS;
 
 /** Resolves to the time on a follower's clock. */
 export type ClockReader = () => Promise<number>;
@@ -17,6 +15,11 @@ export type ClockReader = () => Promise<number>;
 export interface ClockOffset {
   offsetNs: number;
   uncertaintyNs: number;
+}
+
+export interface Comparison {
+  clocks: Map<number, ClockOffset>;
+  tookNs: number;
 }
 
 const nowNs = (): number => performance.now() * NS_PER_MS;
@@ -30,7 +33,8 @@ async function offsetOf(read: ClockReader): Promise<ClockOffset> {
 }
 
 /** Call it just before the start: nobody is busy then, and clocks have no time to drift. */
-export async function compareClocks(readers: ReadonlyMap<number, ClockReader>): Promise<Map<number, ClockOffset>> {
+export async function compareClocks(readers: ReadonlyMap<number, ClockReader>): Promise<Comparison> {
+  const beganNs = nowNs();
   const best = new Map<number, ClockOffset>();
   const errorOf = (id: number): number => best.get(id)?.uncertaintyNs ?? Number.MAX_VALUE;
   for (let round = 0; round < ROUNDS; round++) {
@@ -43,7 +47,7 @@ export async function compareClocks(readers: ReadonlyMap<number, ClockReader>): 
     }
     await Promise.all(readings);
   }
-  return best;
+  return { clocks: best, tookNs: nowNs() - beganNs };
 }
 
 /** How far apart any two clocks can be, when each is within its own error of a third. */
@@ -59,13 +63,10 @@ export interface StartInstant {
   startFor(followerId: number): Start;
 }
 
-export function nameStartInstant(
-  clocks: ReadonlyMap<number, ClockOffset>,
-  clockGroups: readonly ClockGroup[],
-): StartInstant {
+export function nameStartInstant({ clocks, tookNs }: Comparison, clockGroups: readonly ClockGroup[]): StartInstant {
   const skewBoundNs = worstPairNs([...clocks.values()].map(({ uncertaintyNs }) => uncertaintyNs));
-  // An error is half a round trip, which is also how long the answer takes to get there.
-  const leadNs = LEAD_NS + LEAD_PER_FOLLOWER_NS * clocks.size + 2 * skewBoundNs;
+  // Telling everyone is about as much work as comparing their clocks was, whatever the group, the link and the load.
+  const leadNs = LEAD_NS + 1.5 * tookNs;
   const startNs = nowNs() + leadNs;
   const onClockOf = (followerId: number): number => startNs + (clocks.get(followerId)?.offsetNs ?? 0);
   const referenceStartNs = Object.fromEntries(

@@ -28,7 +28,7 @@ function overSeconds(seconds) {
   return { op, sizeBytes, operations: OPERATIONS_A_SECOND * seconds, latency: whole };
 }
 
-async function setUp(leader: RpcClient, followerId, settings, inventory) {
+async function setUp(leader: LiveLink, followerId, settings, inventory) {
   const introduction = {
     version: VERSION,
     inventoryJson: JSON.stringify(inventory),
@@ -56,6 +56,7 @@ async function setUp(leader: RpcClient, followerId, settings, inventory) {
     leader.call('AwaitStart', { followerId, paths, granted: [{ queuePairs: queuePairs.length }] }, held),
     leader.call('StartExperiment', { followerId, status: OK }, held),
   ]);
+  if (nowNs() > startNs) throw new Error('The start instant had passed when it was named.');
   const { queuePairId } = queuePairs.find(({ isInitiator }) => isInitiator);
   return { startNs, queuePairId, seconds: trafficCharacteristics.experimentTime.seconds };
 }
@@ -65,13 +66,9 @@ export async function standIn(leader: RpcClient, { alias, address, settings }, i
   const { followerId } = followers.find(({ httpServerAddress }) => httpServerAddress === address);
   const live = new LiveLink(leader, followerId, nowNs);
   // A run that the leader has ended fails the next call.
-  const heartbeat = new Heartbeat(
-    (request) => live.beat(request),
-    followerId,
-    () => {},
-  );
+  const heartbeat = new Heartbeat(live, followerId, () => {});
   heartbeat.start();
-  const { startNs, queuePairId, seconds } = await setUp(leader, followerId, settings, inventory);
+  const { startNs, queuePairId, seconds } = await setUp(live, followerId, settings, inventory);
 
   for (let index = 0; index < seconds; index++) {
     await sleep(Math.max(0, (startNs - nowNs()) / 1e6 + (index + 1) * 1000));
@@ -88,8 +85,8 @@ export async function standIn(leader: RpcClient, { alias, address, settings }, i
     heartbeat.carry({ globalTrafficId: 0, queuePairCurrentStats: [{ queuePairId, perOpTypeSizeCurrentStats }] });
   }
 
-  await leader.call('Meet', { followerId, point: MeetingPoint.POINT_SENT }, held);
-  await Promise.all([heartbeat.flush(), live.beat()]);
+  await live.call('Meet', { followerId, point: MeetingPoint.POINT_SENT }, held);
+  await Promise.all([heartbeat.flush(), live.call('Heartbeat', { followerId }, held)]);
   const tally = overSeconds(seconds);
   const window = { windowNs: seconds * 1e9, windowEnd: WindowEnd.WINDOW_END_TIME, completed: tally.operations };
   const detail = { ...window, initiates: true, latencyKind: LatencyKind.LATENCY_POST_TO_COMPLETION, tallies: [tally] };
