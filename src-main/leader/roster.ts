@@ -12,8 +12,14 @@ interface Seeker {
   call: { readonly cancelled: boolean };
 }
 
+/** One that gave up, or was restarted, holds no place. */
+const holdsPlace = (seeker: Seeker | undefined): boolean => seeker?.call.cancelled === false;
+
 export class Roster {
-  private seekers: Seeker[] = [];
+  /** By address, in the order of joining. */
+  private readonly seekers = new Map<string, Seeker>();
+  private readonly byAlias = new Map<string, Seeker>();
+  private readonly launchedAddresses: ReadonlySet<string>;
   private readonly complete = deferred<FollowerIdentity[]>();
   private answer: Promise<Init<QuorumResponse>> | undefined;
   private closed = false;
@@ -24,6 +30,7 @@ export class Roster {
   constructor(config: LeaderConfig, expected: readonly FollowerIdentity[] | undefined) {
     this.config = config;
     this.expected = expected;
+    this.launchedAddresses = new Set(expected?.map(({ address }) => address));
   }
 
   /** In id order. */
@@ -45,14 +52,13 @@ export class Roster {
   }
 
   get joined(): number {
-    return this.seekers.filter(({ call }) => !call.cancelled).length;
+    return [...this.seekers.values()].filter(holdsPlace).length;
   }
 
   /** The aliases of those known to be missing. */
   get absent(): string[] {
-    const present = new Set(this.seekers.map(({ request }) => request.followerAlias));
     const wanted = this.expected?.map(({ alias }) => alias) ?? Object.keys(this.config.followerAliasToId);
-    return wanted.filter((alias) => !present.has(alias));
+    return wanted.filter((alias) => !holdsPlace(this.byAlias.get(alias)));
   }
 
   /** Throws CallRefused for a follower that has no place. */
@@ -64,23 +70,21 @@ export class Roster {
     if (this.closed) {
       throw new CallRefused(StatusCode.RESOURCE_EXHAUSTED, `The group of ${this.config.groupSize} is already full.`);
     }
-    // One that gave up, or was restarted, holds no place.
-    this.seekers = this.seekers.filter((seeker) => !seeker.call.cancelled);
     if (address === '') refuse('A follower must give its address.');
-    if (this.seekers.some((seeker) => seeker.request.httpServerAddress === address)) {
-      refuse(`Another follower has joined from ${address}.`);
-    }
+    if (holdsPlace(this.seekers.get(address))) refuse(`Another follower has joined from ${address}.`);
     if (this.expected) {
-      if (!this.expected.some((follower) => follower.address === address))
-        refuse(`No follower was launched as ${address}.`);
+      if (!this.launchedAddresses.has(address)) refuse(`No follower was launched as ${address}.`);
     } else if (this.hasAliasMap) {
       if (!Object.hasOwn(this.config.followerAliasToId, alias))
         refuse(`The alias "${alias}" is not in follower_alias_to_id.`);
-      if (this.seekers.some((seeker) => seeker.request.followerAlias === alias))
-        refuse(`Another follower has joined as "${alias}".`);
+      if (holdsPlace(this.byAlias.get(alias))) refuse(`Another follower has joined as "${alias}".`);
     }
-    this.seekers.push({ request, call });
-    if (this.seekers.length < this.config.groupSize) return;
+    this.seekers.delete(address);
+    this.seekers.set(address, { request, call });
+    this.byAlias.set(alias, { request, call });
+    if (this.seekers.size < this.config.groupSize) return;
+    for (const [from, seeker] of this.seekers) if (!holdsPlace(seeker)) this.seekers.delete(from);
+    if (this.seekers.size < this.config.groupSize) return;
     this.closed = true;
     this.complete.resolve([...(this.expected ?? this.number())].sort((a, b) => a.id - b.id));
   }
@@ -95,7 +99,7 @@ export class Roster {
   }
 
   private number(): FollowerIdentity[] {
-    return this.seekers.map(({ request: { httpServerAddress: address, followerAlias } }, place) => {
+    return [...this.seekers.values()].map(({ request: { httpServerAddress: address, followerAlias } }, place) => {
       const id = this.hasAliasMap ? (this.config.followerAliasToId[followerAlias] ?? place) : place;
       return { id, alias: followerAlias || String(id), host: hostOf(address), address };
     });
