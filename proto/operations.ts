@@ -1,3 +1,4 @@
+import { sumOf } from './collections.ts';
 import { MessageSizeDistributionType, RdmaOp, type TrafficCharacteristics } from './generated/messages.ts';
 
 export const operationNames: Record<RdmaOp, string> = {
@@ -36,7 +37,7 @@ export function operationMix(traffic: TrafficCharacteristics | null, followerId?
     ({ ratio, initiators }) =>
       ratio > 0 && (followerId === undefined || initiators.length === 0 || initiators.includes(followerId)),
   );
-  const total = ratios.reduce((sum, { ratio }) => sum + ratio, 0);
+  const total = sumOf(ratios, ({ ratio }) => ratio);
   const mix: MixEntry[] = [];
   for (const { opCode: op, ratio, opSize } of ratios) {
     const sizeBytes = byOps ? opSize : (traffic.sizeDistributionParamsInBytes?.mean ?? 0);
@@ -49,5 +50,5 @@ export function operationMix(traffic: TrafficCharacteristics | null, followerId?
 
 /** The mean gap between operations at which a mix carries the given load. */
 export function meanIntervalNs(mix: readonly MixEntry[], offeredGbps: number): number {
-  return (mix.reduce((sum, { sizeBytes, share }) => sum + sizeBytes * share, 0) * 8) / offeredGbps;
+  return (sumOf(mix, ({ sizeBytes, share }) => sizeBytes * share) * 8) / offeredGbps;
 }

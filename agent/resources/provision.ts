@@ -1,5 +1,7 @@
 // Everything that a follower's plan needs from the device, up to unconnected queue pairs.
+
 import { type EndLayout, layOutEnd, requestedDepth } from '../../proto/buffer-layout.ts';
+import { sumOf } from '../../proto/collections.ts';
 import {
   type PerFollowerTrafficPattern,
   type QueuePairConfig,
@@ -66,7 +68,7 @@ async function layOut(
     const message = `a message of ${formatBytes(config.maxOpSize)} is above the ${formatBytes(port.maxMessageBytes)} that ${port.choice.device} allows.`;
     throw new ProblemError({ kind: 'device', message });
   });
-  const capacity = layouts.reduce((sum, { sendDepth }) => sum + sendDepth, 0);
+  const capacity = sumOf(layouts, ({ sendDepth }) => sendDepth);
   const limit = deviceDecides ? (depth ?? requestedDepth(pattern, first)) : pattern.closedLoopMaxOutstanding;
   return { layouts, maxOutstanding: Math.min(capacity, limit || capacity) };
 }

@@ -1,5 +1,7 @@
 // Which cores a pattern's threads run on.
+
 import { cpus } from 'node:os';
+import { sumOf } from '../../proto/collections.ts';
 import { consumesReceive } from '../../proto/operations.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
 import type { Engine } from '../addon.ts';
@@ -24,7 +26,7 @@ function wantedCores(resources: PatternResources): number[] {
 
 /** The other followers on the host are taken to be like this one. */
 export function threadsOnHost(patterns: readonly PatternResources[], followersOnHost: number): number {
-  return followersOnHost * patterns.reduce((sum, resources) => sum + threadsOf(resources), 0);
+  return followersOnHost * sumOf(patterns, threadsOf);
 }
 
 /** Whether spinning threads would be in each other's way. `taken` are the cores that other followers here pin to. */

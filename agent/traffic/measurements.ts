@@ -1,5 +1,7 @@
 // Adds an engine's intervals up: for each queue pair and operation, and for the pattern.
+
 import { setImmediate } from 'node:timers/promises';
+import { sumOf } from '../../proto/collections.ts';
 import { NS_PER_SECOND } from '../../proto/duration.ts';
 import {
   type HistogramData,
@@ -133,7 +135,7 @@ export class Measurements {
       stage: interval.stage,
       index: interval.index,
       lengthNs,
-      outstanding: this.outstanding.reduce((sum, count) => sum + count, 0),
+      outstanding: sumOf(this.outstanding, (count) => count),
       tallies: kinds.map(({ kind, operations, latency }) => ({
         op: kind.op,
         sizeBytes: kind.sizeBytes,

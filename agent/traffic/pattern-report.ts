@@ -1,4 +1,5 @@
 // What a finished or stopped pattern has to report, in the two services' messages.
+import { sumOf } from '../../proto/collections.ts';
 import { NS_PER_SECOND, nsToDuration } from '../../proto/duration.ts';
 import {
   LatencyKind,
@@ -36,8 +37,8 @@ function spread(name: string, summary: LatencySummary | null): Metric[] {
 }
 
 function totalThroughput(totals: readonly Total[], windowNs: number): ThroughputResult | null {
-  const operations = totals.reduce((sum, total) => sum + total.operations, 0);
-  const bytes = totals.reduce((sum, total) => sum + total.operations * total.kind.sizeBytes, 0);
+  const operations = sumOf(totals, (total) => total.operations);
+  const bytes = sumOf(totals, (total) => total.operations * total.kind.sizeBytes);
   return throughputOf(operations, bytes, windowNs);
 }
 
@@ -50,7 +51,7 @@ function latencyOf(runs: readonly PatternRun[]): Histogram {
 function offeredGbps({ parts: { spec, connected } }: PatternRun): number {
   const rest = connected.pattern.incastTraffic?.rest;
   if (!connected.pattern.openLoopParameters || spec.pace === 'closed' || rest?.seconds || rest?.nanos) return 0;
-  return (spec.kinds.reduce((sum, { sizeBytes, share }) => sum + sizeBytes * share, 0) * 8) / spec.meanIntervalNs;
+  return (sumOf(spec.kinds, ({ sizeBytes, share }) => sizeBytes * share) * 8) / spec.meanIntervalNs;
 }
 
 function neverPosted({ status, parts, timeline }: PatternRun): number {
@@ -141,7 +142,7 @@ export function reportPattern(
 ): { result: PerTrafficResult; detail: PatternDetail } {
   const { measurements, status } = run;
   const receivedByLane = run.parts.engine.received();
-  const received = receivedByLane.reduce((sum, messages) => sum + messages, 0);
+  const received = sumOf(receivedByLane, (messages) => messages);
   const latency = latencyOf([run]);
   const { trace, samplesNs } = keepsakesOf(run);
   const due = latencyKindOf(run) === LatencyKind.LATENCY_DUE_TO_COMPLETION;
@@ -193,7 +194,7 @@ export function followerTotals(
   results: readonly PerTrafficResult[],
 ): Pick<ResultRequest, 'throughput' | 'latency' | 'averageLatency'> {
   const rates = results.flatMap(({ throughput }) => throughput ?? []);
-  const sum = (field: keyof ThroughputResult): number => rates.reduce((total, rate) => total + rate[field], 0);
+  const sum = (field: keyof ThroughputResult): number => sumOf(rates, (rate) => rate[field]);
   const latency = toLatencyResult(latencyOf(runs).summary());
   return {
     throughput:
@@ -220,7 +221,7 @@ export function measurementWarnings(run: PatternRun): Problem[] {
   const warnings: Problem[] = [];
   const warn = (message: string, remedy?: string): number =>
     warnings.push({ kind: 'measurement', message: `pattern ${run.id} ${message}`, remedy });
-  const operations = measurements.byKind.reduce((sum, total) => sum + total.operations, 0);
+  const operations = sumOf(measurements.byKind, (total) => total.operations);
   if (operations === 0) {
     warn('completed no operation inside its window.', 'Raise experiment_time, the load or the count.');
   } else if (measurements.windowNs < NS_PER_SECOND) {

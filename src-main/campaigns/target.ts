@@ -1,5 +1,7 @@
 // Where a campaign runs, as data that can be stored.
+
 import { type CampaignTarget, stages } from '../../proto/campaign-plan.ts';
+import { sumOf } from '../../proto/collections.ts';
 import { inputError } from '../../proto/problem.ts';
 import { counted } from '../../proto/units.ts';
 import type { Expansion } from '../experiment/expand/expansion.ts';
@@ -40,7 +42,7 @@ export function checkTarget({ fabric, remote, slurm }: CampaignTarget, expansion
   }
   if (hosts.length === 0) return;
   const needed = Math.max(...expansion.combinations.map(({ groupSize }) => groupSize));
-  const most = hosts.reduce((sum, host) => sum + (followerCountOf(host, fabric) ?? Number.POSITIVE_INFINITY), 0);
+  const most = sumOf(hosts, (host) => followerCountOf(host, fabric) ?? Number.POSITIVE_INFINITY);
   if (most < needed) {
     throw inputError(
       `The campaign needs ${counted(needed, 'follower')}, and its hosts have ${most}.`,

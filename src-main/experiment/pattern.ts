@@ -1,5 +1,7 @@
 // What follows from one pattern's fields, for the checks, the plan and the overview alike.
+
 import { defaultSendDepth } from '../../proto/buffer-layout.ts';
+import { sumOf } from '../../proto/collections.ts';
 import { durationToNs } from '../../proto/duration.ts';
 import {
   type GlobalTrafficPattern,
@@ -61,7 +63,7 @@ export function withLoadShares(traffic: TrafficCharacteristics, followerId?: num
     const posted = followerId === undefined || initiators.length === 0 || initiators.includes(followerId);
     return posted ? ratio * (sizesAreByOperation(traffic) ? opSize : 1) : 0;
   };
-  const total = traffic.opRatio.reduce((sum, entry) => sum + bytesOf(entry), 0);
+  const total = sumOf(traffic.opRatio, bytesOf);
   const shareOf = (entry: RdmaOpRatio) => (total > 0 ? bytesOf(entry) / total : 0);
   return {
     ...traffic,

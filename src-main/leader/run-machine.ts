@@ -1,5 +1,6 @@
 // A run as a state machine. Each phase waits for its gates, under a deadline, and then does the leader's
 // part. Any problem cuts straight to `collect`, which gathers what was measured.
+import { sumOf } from '../../proto/collections.ts';
 import { NS_PER_MS } from '../../proto/duration.ts';
 import { listSome } from '../../proto/fabric/groups.ts';
 import { type Problem, ProblemError, problemsOf } from '../../proto/problem.ts';
@@ -165,7 +166,7 @@ async function take(run: RunKnowledge, step: Step, meter: Meter): Promise<void> 
     run.fail(overdue(run, gates, step.lateness, deadlineMs));
   end(
     run.problems[0],
-    gates.reduce((sum, { waitedMs }) => sum + waitedMs, 0),
+    sumOf(gates, ({ waitedMs }) => waitedMs),
   );
 }
 

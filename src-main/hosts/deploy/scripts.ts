@@ -1,5 +1,7 @@
 // The sh scripts that deployment runs on hosts. They use only what coreutils and BusyBox both have.
+
 import { randomBytes } from 'node:crypto';
+import { sumOf } from '../../../proto/collections.ts';
 import { remotePath } from '../ssh/connected-host.ts';
 import { shellWord } from '../ssh/session.ts';
 import { ADDON_FILE, AGENT_FILE, type Payload } from './payload.ts';
@@ -53,7 +55,7 @@ echo "root $root" && echo "id $(cat "$root/id")"`;
 
 /** Ends at once if the files are there. Otherwise says that they are wanted, and reads them from its input. */
 export function receiveScript({ folder, files }: Payload, gzipped: boolean): string {
-  const totalBytes = files.reduce((sum, { content }) => sum + content.length, 0);
+  const totalBytes = sumOf(files, ({ content }) => content.length);
   const each = (step: string): string =>
     files.map(({ name, content }) => `${step} ${shellWord(name)} ${content.length}`).join(' &&\n');
   return `${workFolder()}to=$root/${folder}; at=1

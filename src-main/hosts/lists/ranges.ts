@@ -1,5 +1,7 @@
 // Ranges as Slurm, pdsh, ClusterShell and Ansible write them: gpu[01-04,09], n[0-6/2], n[01:16:2], n[a:f].
+
 import { isIPv6 } from 'node:net';
+import { sumOf } from '../../../proto/collections.ts';
 import { MAX_HOSTS } from '../../../proto/host-list.ts';
 import { inputError, type ProblemError } from '../../../proto/problem.ts';
 import { formatCount } from '../../../proto/units.ts';
@@ -56,7 +58,7 @@ export function expandRange(pattern: string, room: number = MAX_HOSTS): string[]
     const inside = piece.slice(1, -1);
     return index % 2 === 0 || isIPv6(inside) ? [only(piece)] : inside.split(',').map((item) => seriesOf(item.trim()));
   });
-  const total = pieces.reduce((product, piece) => product * piece.reduce((sum, { count }) => sum + count, 0), 1);
+  const total = pieces.reduce((product, piece) => product * sumOf(piece, ({ count }) => count), 1);
   if (total > room) throw tooManyHosts();
   const longest = pieces.reduce(
     (sum, piece) => sum + piece.reduce((most, series) => Math.max(most, series.at(series.count - 1).length), 0),
