@@ -24,7 +24,7 @@ function startAgent(env: Readonly<Record<string, string>> = {}): AgentProcess {
     child.on('exit', (status, signal) => resolve({ kind: 'lost', message: describeExit({ status, signal }) }));
   });
   const kill = async (): Promise<void> => void child.kill('SIGKILL');
-  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, kill };
+  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, kill, hostAnswers: () => true };
 }
 
 async function launch(settings: FabricSettings, context: LaunchContext): Promise<SeatedAgent[]> {

@@ -130,6 +130,10 @@ export class AgentSession implements Agent {
     return () => this.endListeners.delete(listener);
   }
 
+  get hostAnswers(): boolean | undefined {
+    return this.process.hostAnswers?.();
+  }
+
   keepAlive(): void {
     if (!this.ending && !this.dismissal) this.stream?.write({ id: 0 });
   }

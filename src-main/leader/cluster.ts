@@ -96,7 +96,11 @@ export class Cluster {
         this.launcher.description === 'local',
       );
       await settlesWithin(this.lastJoins, FREE_MS);
-      this.current = new RunKnowledge(request, { launched: seated.map(({ identity }) => identity), heartbeats: true });
+      this.current = new RunKnowledge(request, {
+        launched: seated.map(({ identity }) => identity),
+        heartbeats: true,
+        hostAnswers: (id) => seated[id] && this.sessions.get(seated[id].seat.agent)?.hostAnswers,
+      });
       return await this.drive(this.current, seated);
     } catch (error) {
       return { outcome: 'failed', problems: [...problemsOf(error)], burstTimes: {} };

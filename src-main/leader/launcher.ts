@@ -15,6 +15,8 @@ export interface AgentProcess {
   ended: Promise<Problem>;
   /** Ends the process even if it is frozen. `pid` is the agent's own word, if it got to say. Never rejects. */
   kill(pid: number | undefined): Promise<void>;
+  /** Whether its host has just been heard from, where something beside the agent can tell. */
+  hostAnswers?: () => boolean;
 }
 
 /** One follower's place. */

@@ -15,7 +15,7 @@ import { IncastBarrier } from './incast-barrier.ts';
 import { Roster } from './roster.ts';
 import type { FollowerIdentity, RunEvent } from './run-events.ts';
 import type { ClockReader, StartInstant } from './start-instant.ts';
-import { Watchdog } from './watchdog.ts';
+import { silenceProblem, Watchdog } from './watchdog.ts';
 
 export interface RunRequest {
   plan: Plan;
@@ -38,6 +38,7 @@ export interface RunSetting {
   /** The followers, if the leader launched them. Otherwise whoever joins. */
   launched?: readonly FollowerIdentity[];
   heartbeats: boolean;
+  hostAnswers?: (followerId: number) => boolean | undefined;
 }
 
 /** The run that calls are for. There is none between a cluster's runs. */
@@ -53,7 +54,7 @@ export class RunKnowledge {
   readonly setting: RunSetting;
   readonly roster: Roster;
   readonly gates: Record<(typeof gateNames)[number], Gate>;
-  readonly watchdog = new Watchdog((id, problem) => this.lose(id, problem));
+  readonly watchdog = new Watchdog((id) => this.lose(id, silenceProblem(this.setting.hostAnswers?.(id))));
   /** Each follower's plan, by id, like the next. */
   readonly parts: ReadyResponse[];
   followers: readonly FollowerIdentity[];

@@ -48,7 +48,8 @@ export function startRemoteAgent(
       await host.kill(session);
       session.abandon();
     };
-    return { process: { stdin: session.stdin, stdout: session.stdout, stderr: session.stderr, ended, kill }, address };
+    const { stdin, stdout, stderr, connection } = session;
+    return { process: { stdin, stdout, stderr, ended, kill, hostAnswers: () => connection.answersPings }, address };
   };
   return within(
     host.name,

@@ -64,6 +64,10 @@ export class Connection {
     channel.once('close', this.onClose(disarm));
   }
 
+  get answersPings(): boolean {
+    return this.#silentS <= WATCHED_SILENCE_S / 2;
+  }
+
   /** From now on a silence of a few seconds ends it. */
   watchClosely(): void {
     this.#allowedSilenceS = WATCHED_SILENCE_S;

@@ -27,9 +27,17 @@ type MidRun = Awaited<ReturnType<typeof midRun>>;
 describe.skipIf(lacksSshd())('a fault in mid-run', () => {
   test.each([
     ['a killed agent', ({ b }: MidRun) => process.kill(b.agents()[0], 'SIGKILL'), /killed by SIGKILL/],
-    ['a frozen agent', ({ b }: MidRun) => process.kill(b.agents()[0], 'SIGSTOP'), /frozen/],
+    [
+      'a frozen agent',
+      ({ b }: MidRun) => process.kill(b.agents()[0], 'SIGSTOP'),
+      /host still answers: the agent is frozen/,
+    ],
     ['a cut connection', ({ cable }: MidRun) => cable.cut(), /SSH connection was lost/],
-    ['a connection that falls silent', ({ cable }: MidRun) => cable.silence(), /connection .*(cut|lost)/],
+    [
+      'a connection that falls silent',
+      ({ cable }: MidRun) => cable.silence(),
+      /SSH (server is silent|connection was lost)/,
+    ],
   ])('%s is named, what was measured is saved, and no agent stays', async (_, fault, cause) => {
     const state = await midRun();
     fault(state);
