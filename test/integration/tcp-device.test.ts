@@ -1,7 +1,8 @@
 import { networkInterfaces } from 'node:os';
 import { describe, test } from 'vitest';
-import { runProgram, sanitizers } from '../native/sanitizers.ts';
-import { buildScenarios, expectAsListed, scenarioNames } from '../native/scenarios.ts';
+import { buildScenarios, sanitizers } from '../native/programs.mjs';
+import { runProgram } from '../native/sanitizers.ts';
+import { expectAsListed, scenarioNames } from '../native/scenarios.ts';
 
 const hasIpv6 = Object.values(networkInterfaces()).some((list) => list?.some(({ address }) => address === '::1'));
 

@@ -1,16 +1,15 @@
 // What a lab test imports. Guests boot on first use, and serve all later tests.
 import { chmodSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { inject, onTestFinished } from 'vitest';
+import { expect, inject, onTestFinished, vi } from 'vitest';
 import { cliPath } from '../support/cli.ts';
 import { skipBecause } from '../support/tools.ts';
-import { bootSingleGuest, quote } from './harness/guest.mjs';
+import { quote } from './harness/guest.mjs';
 import { labObstacle } from './harness/image.mjs';
 import { bootTwoHosts } from './harness/two-hosts.mjs';
 
 export { quote };
 
-let single: ReturnType<typeof bootSingleGuest> | undefined;
 let pair: ReturnType<typeof bootTwoHosts> | undefined;
 
 /** For `describe.skipIf`. */
@@ -18,16 +17,25 @@ export function lacksLab(): boolean {
   return skipBecause(labObstacle());
 }
 
-/** The guest whose rxe0 talks to itself. See `Guest` for `run`, `output` and `counter`. */
-export function labGuest() {
-  single ??= bootSingleGuest(inject('labFolder'));
-  return single;
+function bootedPair() {
+  pair ??= bootTwoHosts(inject('labFolder'));
+  return pair;
+}
+
+/** The first host's guest, for tests that need only one. See `Guest` for `run`, `output` and `counter`. */
+export async function labGuest() {
+  return (await bootedPair()).hosts[0].guest;
+}
+
+export async function expectNoAgents() {
+  for (const { guest } of (await pair)?.hosts ?? []) {
+    await vi.waitFor(async () => expect((await guest.run('pgrep -a -u lab')).stdout).toBe(''), { timeout: 15_000 });
+  }
 }
 
 /** The two hosts. Call it inside a test: the faults that the test sets on them are mended when it ends. */
 export async function labHosts() {
-  pair ??= bootTwoHosts(inject('labFolder'));
-  const lab = await pair;
+  const lab = await bootedPair();
   onTestFinished(async () => {
     await Promise.all(lab.hosts.map((host) => host.mend()));
   });

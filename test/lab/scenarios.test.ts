@@ -1,7 +1,8 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, test } from 'vitest';
-import { buildScenarios, expectAsListed, scenarioNames } from '../native/scenarios.ts';
+import { buildScenarios } from '../native/programs.mjs';
+import { expectAsListed, scenarioNames } from '../native/scenarios.ts';
 import { labGuest, lacksLab, quote, sharedFolder } from './lab.ts';
 
 const program = lacksLab() ? undefined : await buildScenarios();

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { warningTexts } from '../../proto/run-labels.ts';
 import { bandwidth, oneFlow, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
-import { guestCli, labGuest, lacksLab, sharedFolder } from './lab.ts';
+import { lastingCluster } from './cluster.ts';
+import { guestCli, labGuest, labHosts, lacksLab, sharedFolder } from './lab.ts';
 
 const everyOp = ['SEND_RECEIVE', 'READ', 'WRITE', 'SEND_WITH_IMMEDIATE_RECEIVE', 'WRITE_IMMEDIATE'];
 
@@ -9,14 +11,17 @@ const seconds = 60;
 const counted = (count: number, { tuning = {}, ...rest }) =>
   pattern({ seconds, tuning: { maxOpsToInitiate: count, ...tuning }, ...rest });
 
-async function attempt(experiment) {
+const attempt = lastingCluster();
+
+/** The whole program inside the guest, leader and all. */
+async function attemptLocally(experiment) {
   const folder = sharedFolder();
   const ending = await guestCli([...runArguments(folder, experiment), '--local', '--device', 'rxe0']);
   return { ...ending, ...savedRun(folder) };
 }
 
 /** A run that must pass, with how much it raised the kernel's counters. */
-async function passingRun(experiment) {
+async function passingRun(experiment, perform: typeof attempt = attempt) {
   const guest = await labGuest();
   const read = async () => ({
     sends: await guest.counter('rdma_sends'),
@@ -24,8 +29,8 @@ async function passingRun(experiment) {
     notReady: await guest.counter('rcvd_rnr_err'),
   });
   const before = await read();
-  const run = await attempt(experiment);
-  expect(run.status, run.stdout + run.stderr).toBe(0);
+  const run = await perform(experiment);
+  expect(run.status, run.record?.cause).toBe(0);
   expect(run.record).toMatchObject({ outcome: 'passed', devices: ['rxe0'], rdma: true });
   const kernel = Object.fromEntries(Object.entries(await read()).map(([name, count]) => [name, count - before[name]]));
   // The receiver checks a SEND, and the initiator everything else.
@@ -45,7 +50,7 @@ describe.skipIf(lacksLab())('on Soft-RoCE', () => {
     const patterns = everyOp.map((op) =>
       counted(40, { ...oneFlow, ops: [op], sizeBytes: 9001, validateOpBuffers: true, tuning: tuning(op) }),
     );
-    const { totals, kernel, result, validated } = await passingRun({ patterns });
+    const { totals, kernel, result, validated } = await passingRun({ patterns }, attemptLocally);
     everyOp.forEach((op, id) => {
       expect(totals[id], op).toMatchObject({ operations: 40, bytes: 40 * 9001 });
       expect(validated(id), op).toBe(40);
@@ -122,13 +127,12 @@ describe.skipIf(lacksLab())('on Soft-RoCE', () => {
   });
 
   test('a datagram above the MTU in use is refused before anything is sent', async () => {
-    const [guest, folder] = [await labGuest(), sharedFolder()];
+    const guest = await labGuest();
     const datagrams = { ...oneFlow, connectionType: 'CONNECTION_TYPE_UD', ops: ['SEND_RECEIVE'], sizeBytes: 1025 };
     const sendsBefore = await guest.counter('rdma_sends');
-    const args = runArguments(folder, { patterns: [pattern(datagrams)] });
-    const { status } = await guestCli([...args, '--local', '--device', 'rxe0', '--mtu', '1024']);
+    const { status, record } = await attempt({ patterns: [pattern(datagrams)] }, { fabric: { mtuBytes: 1024 } });
     expect(status).toBe(2);
-    expect(savedRun(folder).record.cause).toMatch(/1,?025.*MTU.*1,?024/);
+    expect(record.cause).toMatch(/1,?025.*MTU.*1,?024/);
     expect(await guest.counter('rdma_sends')).toBe(sendsBefore);
   });
 
@@ -154,5 +158,35 @@ describe.skipIf(lacksLab())('on Soft-RoCE', () => {
     const refused = await attempt({ patterns: [counted(10, { ...oneFlow, tuning: { inlineThreshold: 513 } })] });
     expect(refused.status).toBe(1);
     expect(refused.record.cause).toMatch(/inline.*\b512\b/);
+  });
+});
+
+describe.skipIf(lacksLab())('on the link between two Soft-RoCE hosts', () => {
+  const acrossTheLink = () => attempt({ patterns: [counted(100, { ...oneFlow, sizeBytes: 8192 })] }, { apart: true });
+
+  test('of unequal MTUs the smaller is taken, with a warning', async () => {
+    await (await labHosts()).hosts[1].setMtu(1500);
+    const { status, record } = await acrossTheLink();
+    expect(status, record.cause).toBe(0);
+    expect(record.cluster.operations).toBe(100);
+    expect(record.followers.map(({ setUp }) => setUp.granted[0].mtuBytes)).toEqual([1024, 1024]);
+    expect(warningTexts(record).join('\n')).toMatch(/MTUs differ.*smaller.*1024/s);
+  });
+
+  test('a path that carries only small packets is blamed on its MTU', async () => {
+    await (await labHosts()).hosts[1].dropPackets({ longerThanBytes: 1500 });
+    const { status, record } = await acrossTheLink();
+    expect(status).toBe(1);
+    expect(record).toMatchObject({ trafficStartedAt: null, problems: { 0: { kind: 'fabric' } } });
+    expect(record.cause).toMatch(/4,?096.*MTU|MTU.*4,?096/);
+  });
+
+  test('a dead link is found before the traffic starts, and both addresses are named', async () => {
+    await (await labHosts()).hosts[1].dropPackets();
+    const { status, record } = await acrossTheLink();
+    expect(status).toBe(1);
+    expect(record).toMatchObject({ trafficStartedAt: null, problems: { 0: { kind: 'fabric' } } });
+    for (const words of ['not arriving', '192.0.2.1', '192.0.2.2']) expect(record.cause).toContain(words);
+    expect(record.cause).not.toMatch(/4,?096/);
   });
 });

@@ -3,33 +3,32 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder, startCli } from '../support/cli.ts';
 import { oneFlow, pattern, runArguments, savedRun } from '../support/experiments.mjs';
-import { labHosts, lacksLab } from './lab.ts';
+import { expectNoAgents, labHosts, lacksLab } from './lab.ts';
 
 /** Starts a run on both hosts. By the time that `finished` resolves, no agent is left on either. */
 async function startRun(settings) {
-  const { hosts, sshConfig } = await labHosts();
+  const { sshConfig } = await labHosts();
   const folder = scratchFolder();
   const args = runArguments(folder, { patterns: [pattern({ ...oneFlow, ...settings })] });
   const run = startCli([...args, '--hosts', 'lab[1-2]', '--ssh-config', sshConfig]);
   const finished = run.finished.then(async ({ status, stdout, stderr }) => {
     const endedAt = Date.now();
-    for (const { guest } of hosts) {
-      await expect.poll(async () => (await guest.run('pgrep -a -u lab')).stdout, { timeout: 15_000 }).toBe('');
-    }
+    await expectNoAgents();
     return { status, printed: stdout + stderr, endedAt, ...savedRun(folder) };
   });
   return { folder, finished };
 }
 
 const runToEnd = async (settings) => (await startRun(settings)).finished;
-const hundredFullPackets = { sizeBytes: 8192, seconds: 60, tuning: { maxOpsToInitiate: 100 } };
 
 describe.skipIf(lacksLab())('between two Soft-RoCE hosts, over SSH as an unprivileged user', () => {
   test('a run passes on the IPv4 GIDs, and the far kernel receives what we count', async () => {
     const [, target] = (await labHosts()).hosts;
     const before = await target.guest.counter('rdma_recvs');
     const { status, printed, record } = await runToEnd({
-      ...hundredFullPackets,
+      sizeBytes: 8192,
+      seconds: 60,
+      tuning: { maxOpsToInitiate: 100 },
       ops: ['SEND_RECEIVE'],
       validateOpBuffers: true,
     });
@@ -48,32 +47,6 @@ describe.skipIf(lacksLab())('between two Soft-RoCE hosts, over SSH as an unprivi
     expect(status).toBe(1);
     expect(record.problems[0]).toMatchObject({ kind: 'resources', host: 'lab2' });
     expect(record.cause).toMatch(/[48](\.\d+)? MiB.*locked-memory limit is 1(\.0+)? MiB.*limits\.conf/);
-  });
-
-  test('of unequal MTUs the smaller is taken, with a warning', async () => {
-    await (await labHosts()).hosts[1].setMtu(1500);
-    const { status, printed, record } = await runToEnd(hundredFullPackets);
-    expect(status, printed).toBe(0);
-    expect(record.cluster.operations).toBe(100);
-    expect(record.followers.map(({ setUp }) => setUp.granted[0].mtuBytes)).toEqual([1024, 1024]);
-    expect(printed).toMatch(/MTUs differ.*smaller.*1024/s);
-  });
-
-  test('a path that carries only small packets is blamed on its MTU', async () => {
-    await (await labHosts()).hosts[1].dropPackets({ longerThanBytes: 1500 });
-    const { status, record } = await runToEnd(hundredFullPackets);
-    expect(status).toBe(1);
-    expect(record).toMatchObject({ trafficStartedAt: null, problems: { 0: { kind: 'fabric' } } });
-    expect(record.cause).toMatch(/4,?096.*MTU|MTU.*4,?096/);
-  });
-
-  test('a dead link is found before the traffic starts, and both addresses are named', async () => {
-    await (await labHosts()).hosts[1].dropPackets();
-    const { status, record } = await runToEnd(hundredFullPackets);
-    expect(status).toBe(1);
-    expect(record).toMatchObject({ trafficStartedAt: null, problems: { 0: { kind: 'fabric' } } });
-    for (const words of ['not arriving', '192.0.2.1', '192.0.2.2']) expect(record.cause).toContain(words);
-    expect(record.cause).not.toMatch(/4,?096/);
   });
 
   test.each([

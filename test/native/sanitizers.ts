@@ -1,21 +1,5 @@
-// Builds and runs C++ test programs under the compiler's sanitizers.
+// Runs C++ test programs under the compiler's sanitizers.
 import { execFile } from 'node:child_process';
-import { join } from 'node:path';
-import { buildNative } from '../../scripts/lib/native.mjs';
-import { cacheDir } from '../../scripts/lib/shell.mjs';
-
-export const sanitizers = ['address,undefined', 'thread'] as const;
-export type Sanitizer = (typeof sanitizers)[number];
-
-/** Returns the program's path. Programs with the same sanitizer, or none, share their object files. */
-export async function buildProgram(name: string, sources: string[], sanitizer?: Sanitizer): Promise<string> {
-  const variant = `test-${sanitizer?.replace(',', '-') ?? 'plain'}`;
-  const output = join(cacheDir, 'programs', variant, name);
-  const flags = sanitizer ? [`-fsanitize=${sanitizer}`, '-fno-sanitize-recover=all', '-g1'] : [];
-  // Without optimisation the build is quick, and no access is optimised away.
-  await buildNative({ variant, sources, output, compileFlags: ['-O0', ...flags], linkFlags: flags });
-  return output;
-}
 
 /** Rejects, with the report, if a sanitizer finds anything or the program fails or outlasts its deadline. */
 export function runProgram(path: string, args: string[], deadlineMs = 50_000) {

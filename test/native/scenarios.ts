@@ -1,14 +1,6 @@
 // The program that holds the tables of scenarios (see scenarios/main.cc).
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { expect } from 'vitest';
-import { nativeSources } from '../../scripts/lib/native.mjs';
-import { buildProgram, type Sanitizer } from './sanitizers.ts';
-
-export function buildScenarios(sanitizer?: Sanitizer): Promise<string> {
-  const sources = nativeSources('native/tcp', 'native/verbs/library.cc', join(import.meta.dirname, 'scenarios'));
-  return buildProgram('scenarios', sources, sanitizer);
-}
 
 export function scenarioNames(program: string, suite: 'verbs' | 'tcp'): string[] {
   return execFileSync('setarch', ['-R', program, 'list', suite], { encoding: 'utf8' }).trimEnd().split('\n');

@@ -1,16 +1,12 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { nativeSources } from '../../../scripts/lib/native.mjs';
-import { buildProgram, runProgram, sanitizers } from '../../native/sanitizers.ts';
-import { projectRoot } from '../../support/cli.ts';
-
-const sources = [...nativeSources('native/engine', 'native/tcp'), join(projectRoot, 'test/native/engine_exercise.cc')];
+import { buildEngineExercise, sanitizers } from '../../native/programs.mjs';
+import { runProgram } from '../../native/sanitizers.ts';
 
 it.each(sanitizers)(
   "the engine's loops count exactly, and are clean under -fsanitize=%s",
   { timeout: 300_000 },
   async (sanitizer) => {
-    const { stdout } = await runProgram(await buildProgram('engine', sources, sanitizer), []);
+    const { stdout } = await runProgram(await buildEngineExercise(sanitizer), []);
     expect(
       stdout
         .trim()

@@ -121,7 +121,7 @@ export async function startGuest({ name, folder, cpus, devices = [], link = 'ign
   const image = labImage();
   const args = [
     await acceleration(image),
-    ['-smp', String(cpus), '-m', '3072', '-initrd', join(image, 'initrd')],
+    ['-smp', String(cpus), '-m', '2048', '-initrd', join(image, 'initrd')],
     ['-serial', `file:${consoleLog(folder, name)}`, '-chardev', 'stdio,id=commands,signal=off'],
     ['-device', 'virtio-serial-pci', '-device', 'virtserialport,chardev=commands'],
     ['-virtfs', 'local,path=/,mount_tag=machine,security_model=none,readonly=on,multidevs=remap'],

@@ -5,7 +5,17 @@ import { release } from 'node:os';
 import { dirname, join } from 'node:path';
 
 const kvm = ['-accel', 'kvm', '-cpu', 'host'];
-const emulation = ['-accel', 'tcg,thread=multi', '-cpu', 'max'];
+// An old model, because wide vectors and five levels of page tables are slow to emulate.
+const emulation = ['-accel', 'tcg,thread=multi', '-cpu', 'Nehalem'];
+
+const kernelSettings = [
+  'console=ttyS0 quiet panic=-1',
+  // On a busy machine the kernel's checks of its timers fail, and end in a slow clock or a panic.
+  'no_timer_check tsc=reliable nowatchdog',
+  // Code that stays at one address is translated once.
+  'nokaslr norandmaps',
+  'mitigations=off init_on_alloc=0 randomize_kstack_offset=off apparmor=0 audit=0 cryptomgr.notests',
+].join(' ');
 
 /** A path as the value of a QEMU option. */
 export const optionValue = (path) => path.replaceAll(',', ',,');
@@ -13,8 +23,7 @@ export const optionValue = (path) => path.replaceAll(',', ',,');
 /** Starts QEMU on the image's kernel, with no network. The system kills it when this process ends, however it ends. */
 export function spawnQemu(image, { args, kernelArgs = '', ...options }) {
   const common = ['-nodefaults', '-display', 'none', '-no-reboot', '-kernel', join(image, 'kernel')];
-  // On a busy machine the kernel's checks of its timers fail, and end in a slow clock or a panic.
-  const append = ['-append', `console=ttyS0 quiet panic=-1 mitigations=off no_timer_check tsc=reliable ${kernelArgs}`];
+  const append = ['-append', `${kernelSettings} ${kernelArgs}`];
   return spawn('setpriv', ['--pdeathsig', 'KILL', 'qemu-system-x86_64', ...common, ...append, ...args], options);
 }
 

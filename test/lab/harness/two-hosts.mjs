@@ -86,14 +86,14 @@ function writeSshFiles(folder, hosts) {
   return path('ssh_config');
 }
 
-async function startHost({ name, number, folder, sshPort, link }) {
+async function startHost({ name, number, cpus, folder, sshPort, link }) {
   const devices = [
     ['-netdev', `user,id=ssh,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:${sshPort}-:22`],
     ['-device', 'virtio-net-pci,netdev=ssh,romfile='],
     ['-netdev', 'socket,id=fabric,fd=3'],
     ['-device', `virtio-net-pci,netdev=fabric,romfile=,mac=52:54:00:00:01:0${number}`],
   ].flat();
-  const guest = await startGuest({ name, folder, cpus: 1, devices, link });
+  const guest = await startGuest({ name, folder, cpus, devices, link });
   return new LabHost({ guest, address: `192.0.2.${number}`, sshPort });
 }
 
@@ -101,9 +101,9 @@ async function startHost({ name, number, folder, sshPort, link }) {
 export async function bootTwoHosts(folder) {
   const ports = await freePorts(2);
   // The fabric is one socket pair, with an end in each QEMU.
-  const first = await startHost({ name: 'lab1', number: 1, folder, sshPort: ports[0], link: 'pipe' });
+  const first = await startHost({ name: 'lab1', number: 1, cpus: 2, folder, sshPort: ports[0], link: 'pipe' });
   const link = first.guest.qemu.stdio[3];
-  const second = await startHost({ name: 'lab2', number: 2, folder, sshPort: ports[1], link });
+  const second = await startHost({ name: 'lab2', number: 2, cpus: 1, folder, sshPort: ports[1], link });
   link.destroy();
 
   const hosts = [first, second];

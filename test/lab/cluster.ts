@@ -1,0 +1,54 @@
+// Followers that stay for all the runs of a file, led from this process. Under emulation an agent takes far longer
+// to start than to run an experiment.
+import { afterAll, expect, vi } from 'vitest';
+import type { FabricSettings } from '../../proto/inventory.ts';
+import { loadConfigFile } from '../../src-main/experiment/config-file.ts';
+import { planExperiment } from '../../src-main/experiment/plan.ts';
+import { Cluster } from '../../src-main/leader/cluster.ts';
+import { loadProbeFile } from '../../src-main/probes/probe-file.ts';
+import { recordRun } from '../../src-main/results/recorded-run.ts';
+import { exitStatusFor } from '../../src-main/shells/cli/exit-status.ts';
+import { launcherFor } from '../../src-main/shells/cli/target-options.ts';
+import { runArguments, savedRun } from '../support/experiments.mjs';
+import { expectNoAgents, labHosts, sharedFolder } from './lab.ts';
+
+interface Placement {
+  /** Two followers are both on lab1, unless this puts one on each host. A third is always on lab2. */
+  apart?: boolean;
+  fabric?: FabricSettings;
+}
+
+async function open(sshConfig: string): Promise<Cluster> {
+  vi.stubEnv('VERBSLAB_HOME', sharedFolder());
+  const launcher = await launcherFor({ hosts: 'lab1 followers=2\nlab2', sshConfig });
+  return Cluster.open(launcher, { groupSize: 3, signal: new AbortController().signal, onEvent() {} });
+}
+
+/** Call it once, at the top of a file. It gives the function that runs an experiment and reads what was saved. */
+export function lastingCluster() {
+  let opening: Promise<Cluster> | undefined;
+  afterAll(async () => {
+    await (await opening)?.close();
+    vi.unstubAllEnvs();
+    await expectNoAgents();
+  });
+
+  return async (experiment: object, { apart, fabric }: Placement = {}) => {
+    const { sshConfig } = await labHosts();
+    opening ??= open(sshConfig);
+    const cluster = await opening;
+    expect(cluster.seats.map(({ host }) => host)).toEqual(['lab1', 'lab1', 'lab2']);
+    const seats = cluster.seats
+      .slice(apart ? 1 : 0)
+      .map((seat) => ({ ...seat, settings: { ...seat.settings, ...fabric } }));
+
+    const folder = sharedFolder();
+    const [, configFile, , out] = runArguments(folder, experiment);
+    const plan = planExperiment((await loadConfigFile(configFile)).config);
+    const probes = await loadProbeFile(undefined);
+    const { record } = await recordRun({ plan, folder: out, tags: [], warnings: [], target: 'lab' }, (context) =>
+      cluster.run({ ...context, plan, probes, seats }),
+    );
+    return { status: exitStatusFor(record.problems), ...savedRun(folder) };
+  };
+}

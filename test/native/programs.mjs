@@ -1,0 +1,48 @@
+// Builds the C++ test programs. It runs on plain Node, so that `npm test` can build them ahead of their tests.
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { buildNative, nativeSources } from '../../scripts/lib/native.mjs';
+import { cacheDir, root } from '../../scripts/lib/shell.mjs';
+
+export const sanitizers = ['address,undefined', 'thread'];
+
+/** One source that includes all of a folder's. Most of a small file's compiling is the standard library's headers. */
+function joined(folder) {
+  const file = join(cacheDir, 'joined', `${folder}.cc`);
+  const text = nativeSources(folder)
+    .map((source) => `#include "${relative(dirname(file), source)}"\n`)
+    .join('');
+  mkdirSync(dirname(file), { recursive: true });
+  if (!existsSync(file) || readFileSync(file, 'utf8') !== text) writeFileAtomic.sync(file, text);
+  return file;
+}
+
+/** Returns the program's path. Programs with the same sanitizer, or none, share their object files. */
+async function buildProgram(name, sources, sanitizer) {
+  const variant = `test-${sanitizer?.replace(',', '-') ?? 'plain'}`;
+  const output = join(cacheDir, 'programs', variant, name);
+  const flags = sanitizer ? [`-fsanitize=${sanitizer}`, '-fno-sanitize-recover=all', '-g1'] : [];
+  // Without optimisation the build is quick, and no access is optimised away.
+  await buildNative({ variant, sources, output, compileFlags: ['-O0', ...flags], linkFlags: flags });
+  return output;
+}
+
+export function buildScenarios(sanitizer) {
+  const sources = [joined('test/native/scenarios'), joined('native/tcp'), join(root, 'native/verbs/library.cc')];
+  return buildProgram('scenarios', sources, sanitizer);
+}
+
+export function buildEngineExercise(sanitizer) {
+  const sources = [joined('native/engine'), joined('native/tcp'), join(root, 'test/native/engine_exercise.cc')];
+  return buildProgram('engine', sources, sanitizer);
+}
+
+/** In the order in which the tests want them. */
+export async function buildEveryProgram() {
+  await buildScenarios();
+  for (const sanitizer of sanitizers) {
+    await buildScenarios(sanitizer);
+    await buildEngineExercise(sanitizer);
+  }
+}
