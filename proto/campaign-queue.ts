@@ -2,8 +2,6 @@
 import * as z from 'zod';
 import type { CampaignHeading } from './campaign-record.ts';
 
-export const QUEUE_FORMAT = { format: 'verbslab-queue', version: 1 } as const;
-
 /** In the order in which they are served. */
 export const lanes = ['priority', 'normal'] as const;
 

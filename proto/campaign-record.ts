@@ -1,8 +1,6 @@
 // campaign.json: a campaign's points, and how far it has come. The figures are in each point's run.
-// Within one format version, fields are only ever added, and with a default for the files that lack them.
 import * as z from 'zod';
-
-export const CAMPAIGN_FORMAT = { format: 'verbslab-campaign', version: 1 } as const;
+import { formats } from './formats.ts';
 
 /** The parameter whose values are the names of a campaign file's configurations. */
 export const CONFIGURATION_PARAMETER = 'configuration';
@@ -44,7 +42,7 @@ const point = z.object({
 });
 
 export const campaignRecordSchema = z.object({
-  format: z.literal(CAMPAIGN_FORMAT.format),
+  format: z.literal(formats.campaign.format),
   version: z.number(),
   verbslabVersion: z.string(),
   id: z.string(),

@@ -3,8 +3,6 @@ import type { CampaignPoint, CampaignRecord, ParameterValue } from './campaign-r
 import { type Figure, type FigureKind, formatResult, type ResultName } from './figures.ts';
 import type { Estimate } from './statistics.ts';
 
-export const CAMPAIGN_RESULTS_FORMAT = { format: 'verbslab-campaign-results', version: 1 } as const;
-
 export interface TrialResults extends Pick<CampaignPoint, 'trial' | 'cause' | 'runId'> {
   /** `unreadable` passed, but its run is damaged or gone. */
   state: CampaignPoint['state'] | 'unreadable';

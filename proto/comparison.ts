@@ -2,8 +2,6 @@
 import { type FigureKind, formatResult } from './figures.ts';
 import type { Bounds } from './statistics.ts';
 
-export const COMPARISON_FORMAT = { format: 'verbslab-comparison', version: 1 } as const;
-
 /** `unknown` has no interval. `not-comparable` lacks a side. */
 export type Finding = 'better' | 'worse' | 'within-noise' | 'unknown' | 'not-comparable';
 

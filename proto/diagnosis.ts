@@ -1,8 +1,8 @@
 // What `verbslab doctor` finds, as plain data for the command line and the app.
+
+import type { FileFormat } from './formats.ts';
 import type { FabricChoice, Inventory } from './inventory.ts';
 import type { Problem } from './problem.ts';
-
-export const DIAGNOSIS_FORMAT_VERSION = 1;
 
 /** Scripts match on these, so names are only ever added. */
 export type FindingCode =
@@ -48,8 +48,7 @@ export interface Difference {
   groups: { value: string; hosts: string[]; odd: boolean }[];
 }
 
-export interface Diagnosis {
-  formatVersion: number;
+export interface Diagnosis extends FileFormat {
   /** The hosts that answered, in their list's order. */
   hosts: HostDiagnosis[];
   differences: Difference[];

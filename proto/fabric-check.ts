@@ -1,9 +1,6 @@
 // fabric.json: one fabric check. A figure that was not measured is null, never 0.
-// Within one format version, fields are only ever added, and with a default for the files that lack them.
 import * as z from 'zod';
 import { problemKinds } from './problem.ts';
-
-export const FABRIC_CHECK_FORMAT = { format: 'verbslab-fabric-check', version: 1 };
 
 export const checkExportFormats = ['json', 'csv', 'html'] as const;
 export type CheckExportFormat = (typeof checkExportFormats)[number];

@@ -16,9 +16,8 @@ export const fabricNumberRanges = {
 
 export type FabricNumber = keyof typeof fabricNumberRanges;
 
-/** Of a list as JSON. */
-export const HOST_LIST_VERSION = 1;
 export const MAX_HOSTS = 100_000;
+export const MAX_HOST_LIST_LINES = 1_000_000;
 export const MAX_FOLLOWERS_PER_HOST = 1024;
 
 /** One host. What it leaves out comes from ssh_config, or is chosen for the user. Flags replace what it sets. */

@@ -1,14 +1,10 @@
 // run.json: what a run was, how it ended, and its totals. A figure that was not measured is null, never 0.
-// Within one format version, fields are only ever added, and with a default for the files that lack them.
 import * as z from 'zod';
+import { formats } from './formats.ts';
 import type { Granted, HistogramData } from './generated/messages.ts';
 import type { FabricChoice, Inventory } from './inventory.ts';
 import type { MovedCounter } from './probe-counters.ts';
 import type { Problem } from './problem.ts';
-
-export const RUN_FORMAT = 'verbslab-run';
-/** Covers the whole folder. */
-export const RUN_FORMAT_VERSION = 1;
 
 /** A type that is declared elsewhere, of which a reader checks only the fields that it cannot do without. */
 function having<T>(fields: z.ZodRawShape): z.ZodType<T> {
@@ -147,7 +143,7 @@ const follower = z.object({
 });
 
 export const runRecordSchema = z.object({
-  format: z.literal(RUN_FORMAT),
+  format: z.literal(formats.run.format),
   version: z.number(),
   /** Null, like the other facts that it does not hold, for a bare ResultReport. */
   verbslabVersion: z.string().nullable(),

@@ -1,14 +1,19 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { themeChoice } from '../../proto/api/app.ts';
+import { formats } from '../../proto/formats.ts';
 import { dataFolder } from '../paths.ts';
 import { canRunFollowers } from '../platform.ts';
+import { StoredFile } from '../results/stored-json.ts';
 import type { AppContext, Service } from './context.ts';
-import { StoredFile } from './stored-file.ts';
 
 export function appService(context: AppContext): Service<'app'> {
   // A browser's own storage would be lost whenever `serve` takes another port.
-  const settings = new StoredFile(join(dataFolder(), 'settings.json'), z.object({ theme: themeChoice }));
+  const settings = new StoredFile(
+    join(dataFolder(), 'settings.json'),
+    formats.settings,
+    z.object({ theme: themeChoice }),
+  );
   return {
     theme: async () => (await settings.read())?.theme ?? 'system',
     setTheme: (theme) => settings.write({ theme }),

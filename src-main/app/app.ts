@@ -6,7 +6,7 @@ import { type Area, api, type EventName, type PayloadOf } from '../../proto/api/
 import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../proto/api/define.ts';
 import { type AppEvent, MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
 import { inputError } from '../../proto/problem.ts';
-import { formatBytes } from '../../proto/units.ts';
+import { tooLarge } from '../user-file.ts';
 import { analysisService } from './analysis-service.ts';
 import { appService } from './app-service.ts';
 import { campaignsService } from './campaigns-service.ts';
@@ -95,7 +95,7 @@ export class App implements AppContext {
     let sizeBytes = 0;
     for await (const chunk of content) {
       sizeBytes += chunk.length;
-      if (sizeBytes > MAX_PICKED_BYTES) throw inputError(`${name} is larger than ${formatBytes(MAX_PICKED_BYTES)}.`);
+      if (sizeBytes > MAX_PICKED_BYTES) throw tooLarge(name, MAX_PICKED_BYTES);
       chunks.push(chunk);
     }
     return { id: this.#picked.add(Buffer.concat(chunks)), name };

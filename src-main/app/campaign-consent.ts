@@ -13,14 +13,15 @@ import {
   stages,
 } from '../../proto/campaign-plan.ts';
 import type { StoredCampaign } from '../../proto/campaign-record.ts';
+import { formats } from '../../proto/formats.ts';
 import { formatNs } from '../../proto/units.ts';
 import { type CampaignPlan, readPlan } from '../campaigns/plan-file.ts';
-import { StoredFile } from './stored-file.ts';
+import { StoredFile } from '../results/stored-json.ts';
 
 type Work = Pick<CampaignPlan, 'procedures' | 'hostSupply'>;
 
 const consentFile = ({ folder }: StoredCampaign) =>
-  new StoredFile(join(folder, 'consent.json'), z.object({ givenAt: z.iso.datetime() }));
+  new StoredFile(join(folder, 'consent.json'), formats.consent, z.object({ givenAt: z.iso.datetime() }));
 
 function commandStep(place: string, field: string, call: LocalCall & Partial<HostCall>): Step {
   const { args, timeLimitNs, sudo = false, onHosts = [], delayNs = 0 } = call;

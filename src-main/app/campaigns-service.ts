@@ -3,6 +3,7 @@ import { type Campaigns, campaignDraft, type ListedCampaign, type OpenedCampaign
 import type { QueueListing } from '../../proto/campaign-queue.ts';
 import { describeDiagnostic, isError } from '../../proto/diagnostic.ts';
 import type { Figure } from '../../proto/figures.ts';
+import { formats } from '../../proto/formats.ts';
 import { describeProblem, inputError, messageOf, type Problem, problemsOf } from '../../proto/problem.ts';
 import { campaignResults } from '../campaigns/judge/campaign-results.ts';
 import { compareCampaigns } from '../campaigns/judge/compare-campaigns.ts';
@@ -12,11 +13,12 @@ import { addToQueue, cancelInQueue, listQueue, pauseQueue, reorderInQueue, resum
 import { findCampaign, listCampaigns } from '../campaigns/store.ts';
 import { withFileHosts } from '../campaigns/target.ts';
 import { dataFolder } from '../paths.ts';
+import { StoredFile } from '../results/stored-json.ts';
 import { consentOwed, consentRequest, keepConsent } from './campaign-consent.ts';
 import { campaignExamples, keepBase, targetOf, workOf } from './campaign-drafts.ts';
 import type { AppContext, Service } from './context.ts';
+import { prompterOf } from './page-prompter.ts';
 import { QueueRunner } from './queue-runner.ts';
-import { StoredFile } from './stored-file.ts';
 import type { TextReader } from './text-reader.ts';
 
 const isListed = ({ result, patternId }: Figure): boolean =>
@@ -59,7 +61,7 @@ async function list(runner: QueueRunner): Promise<Campaigns> {
 
 export function campaignsService(context: AppContext, reader: TextReader): Service<'campaigns'> {
   const runner = new QueueRunner(context);
-  const draftFile = new StoredFile(join(dataFolder(), 'campaign-draft.json'), campaignDraft);
+  const draftFile = new StoredFile(join(dataFolder(), 'campaign-draft.json'), formats.campaignDraft, campaignDraft);
   context.onQuit(() => draftFile.written());
 
   async function changing<Result>(change: Promise<Result>): Promise<Result> {
@@ -107,7 +109,10 @@ export function campaignsService(context: AppContext, reader: TextReader): Servi
       return null;
     },
     async cancel({ id }) {
-      await changing(cancelInQueue(id));
+      const cancel = (signal: AbortSignal) =>
+        cancelInQueue(id, { signal, prompter: prompterOf(context), onEvent() {} });
+      // It has left the queue even if its tear-down fails.
+      await context.during('A campaign is being cancelled.', cancel).finally(() => changing(Promise.resolve()));
     },
     open: ({ id }) => open(id),
     compare: async ({ a, b }) =>

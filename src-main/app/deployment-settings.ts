@@ -2,13 +2,14 @@
 import { isAbsolute, join } from 'node:path';
 import { type DeploymentSettings, deploymentSettings } from '../../proto/api/hosts.ts';
 import type { CampaignTarget } from '../../proto/campaign-plan.ts';
+import { formats } from '../../proto/formats.ts';
 import { inputError } from '../../proto/problem.ts';
 import { isFile } from '../campaigns/template.ts';
 import { expandHome } from '../hosts/ssh/config-files.ts';
 import { dataFolder } from '../paths.ts';
-import { StoredFile } from './stored-file.ts';
+import { StoredFile } from '../results/stored-json.ts';
 
-const file = () => new StoredFile(join(dataFolder(), 'deployment.json'), deploymentSettings);
+const file = () => new StoredFile(join(dataFolder(), 'deployment.json'), formats.deployment, deploymentSettings);
 
 export async function readDeployment(): Promise<DeploymentSettings> {
   return (await file().read()) ?? deploymentSettings.parse({});

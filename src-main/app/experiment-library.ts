@@ -4,17 +4,19 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { z } from 'zod';
 import type { Library, LibraryEntry } from '../../proto/api/experiments.ts';
+import { formats } from '../../proto/formats.ts';
 import { inputError, type Problem, problemsOf } from '../../proto/problem.ts';
 import { endNs } from '../experiment/pattern.ts';
 import { readConfig } from '../experiment/read-config.ts';
 import { dataFolder, shippedPath } from '../paths.ts';
-import { StoredFile } from './stored-file.ts';
+import { StoredFile } from '../results/stored-json.ts';
 
 const savedExperiment = z.object({ name: z.string(), text: z.string(), savedAt: z.iso.datetime() });
 const FIRST_EXAMPLE = 'quickstart.textpb';
 
 const libraryFolder = (): string => join(dataFolder(), 'experiments');
-const storedAs = (fileName: string) => new StoredFile(join(libraryFolder(), fileName), savedExperiment);
+const storedAs = (fileName: string) =>
+  new StoredFile(join(libraryFolder(), fileName), formats.experiment, savedExperiment);
 
 /** Readable, yet sound on every file system, whatever the name holds. */
 function fileNameFor(name: string): string {

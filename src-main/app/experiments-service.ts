@@ -1,27 +1,26 @@
 import { join, parse } from 'node:path';
 import { draft } from '../../proto/api/experiments.ts';
 import { MAX_NAME_LENGTH } from '../../proto/api/limits.ts';
+import { formats } from '../../proto/formats.ts';
 import { inputError } from '../../proto/problem.ts';
-import { formatBytes } from '../../proto/units.ts';
 import { decodeText } from '../experiment/decode-text.ts';
 import { limits } from '../experiment/limits.ts';
 import { dataFolder } from '../paths.ts';
+import { StoredFile } from '../results/stored-json.ts';
+import { tooLarge } from '../user-file.ts';
 import type { AppContext, Service } from './context.ts';
 import { removeExperiment, saveExperiment } from './experiment-library.ts';
-import { StoredFile } from './stored-file.ts';
 import type { TextReader } from './text-reader.ts';
 
 export function experimentsService(context: AppContext, reader: TextReader): Service<'experiments'> {
-  const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), draft);
+  const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), formats.experimentDraft, draft);
   context.onQuit(() => draftFile.written());
   return {
     analyse: ({ text }) => reader.ask('analyse', text),
     edit: (request) => reader.ask('edit', request),
     readFile(file) {
       const bytes = context.readPicked(file);
-      if (bytes.length > limits.fileBytes) {
-        throw inputError(`${file.name} is over the limit of ${formatBytes(limits.fileBytes)} for a config.`);
-      }
+      if (bytes.length > limits.fileBytes) throw tooLarge(file.name, limits.fileBytes);
       // The editor counts a line's end as one character, and so must the diagnostics.
       const text = decodeText(bytes).replaceAll(/\r\n?/g, '\n');
       if (text.includes('\0')) throw inputError(`${file.name} is a binary file, not text format or JSON.`);

@@ -1,12 +1,11 @@
 import type { HostEntry } from '../../proto/host-list.ts';
 import { inputError } from '../../proto/problem.ts';
-import { formatBytes } from '../../proto/units.ts';
 import { decodeText } from '../experiment/decode-text.ts';
 import { quoted } from '../hosts/field-values.ts';
 import { checkHosts } from '../hosts/lists/check-hosts.ts';
 import { isSavedList, loadHostList, removeHostList, savedHostLists, saveHostList } from '../hosts/lists/store.ts';
 import { Slots } from '../hosts/slots.ts';
-import { MAX_TEXT_BYTES } from '../hosts/text-file.ts';
+import { fileLimits, tooLarge } from '../user-file.ts';
 import type { AppContext, Service } from './context.ts';
 import { keepDeployment, readDeployment } from './deployment-settings.ts';
 import { chosenAmong, readNewHosts, withSettings } from './host-list-editing.ts';
@@ -47,8 +46,7 @@ export function hostsService(context: AppContext): Service<'hosts'> {
     list: ({ name }) => hostsOf(name),
     readFile(file) {
       const bytes = context.readPicked(file);
-      if (bytes.length > MAX_TEXT_BYTES)
-        throw inputError(`${file.name} is larger than ${formatBytes(MAX_TEXT_BYTES)}.`);
+      if (bytes.length > fileLimits.textBytes) throw tooLarge(file.name, fileLimits.textBytes);
       const text = decodeText(bytes);
       if (text.includes('\0')) throw inputError(`${file.name} is not text.`, 'Save a spreadsheet as CSV first.');
       return text;

@@ -12,12 +12,13 @@ import { expandCampaign, type WrittenCampaign } from '../experiment/expand/campa
 import type { Expansion } from '../experiment/expand/expansion.ts';
 import { expandSweep } from '../experiment/expand/sweep.ts';
 import { kindOf } from '../experiment/file-kind.ts';
+import { campaignLimits } from '../experiment/limits.ts';
 import type { ConfigOverrides } from '../experiment/read-config.ts';
 import { readMessage } from '../experiment/read-message.ts';
 import { checkHosts } from '../hosts/lists/check-hosts.ts';
 import { expandHome } from '../hosts/ssh/config-files.ts';
 import { checkProbes, probeOf } from '../probes/definitions.ts';
-import { parseThreshold } from './judge/threshold.ts';
+import { checkThresholdCount, parseThreshold } from './judge/threshold.ts';
 import { isFile, loadTemplate, placesForTemplate } from './template.ts';
 
 export interface CampaignReading {
@@ -77,7 +78,8 @@ async function fromCampaign(
   const probes = campaign.probes.map(probeOf);
   for (const [index, threshold] of campaign.thresholds.entries()) {
     try {
-      parseThreshold(threshold);
+      if (index === campaignLimits.thresholds) checkThresholdCount(campaign.thresholds);
+      if (index < campaignLimits.thresholds) parseThreshold(threshold);
     } catch (error) {
       place.at('thresholds', index).error(messageOf(error));
     }

@@ -7,13 +7,13 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { formats, NewerFormatError } from '../../proto/formats.ts';
 import { ProblemError } from '../../proto/problem.ts';
 import { INTERRUPTED } from '../leader/phase-report.ts';
 import { dataFolder } from '../paths.ts';
-import { leaderLives, SIGN_OF_LIFE_MS } from '../results/leader-life.ts';
-import { readJson, writeJson } from './stored-json.ts';
+import { isRecent, leaderLives, SIGN_OF_LIFE_MS } from '../results/leader-life.ts';
+import { readJson, writeJson } from '../results/stored-json.ts';
 
-const FORMAT = { format: 'verbslab-claim', version: 1 };
 const LONGEST_POLL_MS = 250;
 
 const claimSchema = z.object({
@@ -57,10 +57,12 @@ async function liveClaims(): Promise<(Claimant & { path: string })[]> {
   const claims = await Promise.all(
     names.map(async (name) => {
       const path = join(claimsFolder(), name);
-      const [claim, file] = await Promise.all([
-        readJson(path, FORMAT, claimSchema).catch(() => null),
-        stat(path).catch(() => null),
-      ]);
+      const file = await stat(path).catch(() => null);
+      const claim = await readJson(path, formats.claim, claimSchema).catch((error: unknown) => {
+        // What a newer version holds cannot be told, so nothing is safe to take while it lives.
+        if (error instanceof NewerFormatError && file && isRecent(file.mtimeMs)) throw error;
+        return null;
+      });
       if (!claim || !file) return [];
       if (await leaderLives(claim, file.mtimeMs)) return [{ ...claim, path }];
       await rm(path, { force: true }).catch(() => {});
@@ -82,9 +84,9 @@ async function awaitTurn(path: string, request: ClaimRequest): Promise<void> {
   const told = new Set<string>();
   for (let pollMs = 5; ; pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS)) {
     if (!existsSync(path)) {
-      await writeJson(path, FORMAT, { ...own, ticket: null });
+      await writeJson(path, formats.claim, { ...own, ticket: null });
       const ticket = ((await liveClaims()).at(-1)?.ticket ?? 0) + 1;
-      await writeJson(path, FORMAT, { ...own, ticket });
+      await writeJson(path, formats.claim, { ...own, ticket });
     }
     const first = (await liveClaims()).find((other) => other.keys.some((key) => wanted.has(key)));
     if (first?.path === path) return;

@@ -1,14 +1,19 @@
 // Makes a campaign's folder, with everything in it that running it will need.
-import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { CampaignTarget, HostSupply, LocalCall, Procedure } from '../../proto/campaign-plan.ts';
-import { CAMPAIGN_FORMAT, type CampaignPoint, type StoredCampaign } from '../../proto/campaign-record.ts';
+import { type CampaignPoint, type StoredCampaign } from '../../proto/campaign-record.ts';
+import { formats } from '../../proto/formats.ts';
 import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
 import { VERSION } from '../../proto/version.ts';
 import { configFileName, configFilesOf, type Expansion } from '../experiment/expand/expansion.ts';
 import { dataFolder } from '../paths.ts';
-import { cannotWrite } from '../results/files.ts';
+import { moveIntoPlace } from '../platform.ts';
+import { cannotWrite, isFullDisk } from '../results/files.ts';
 import { newRunId } from '../results/run-folder.ts';
+import { unfinishedNameOf } from '../results/unfinished-folder.ts';
+import { readTextFile } from '../user-file.ts';
 import type { LoadedCampaign } from './campaign-file.ts';
 import { type CriteriaRequest, criteriaForCampaign } from './judge/criteria.ts';
 import { type CampaignPlan, writePlan } from './plan-file.ts';
@@ -111,16 +116,18 @@ async function planFor(
   };
 }
 
-/** Only one process can write the source there. */
-async function takeFolder(folder: string, source: LoadedCampaign['source']): Promise<void> {
+/** Only one process can make the source's file there. */
+async function takeFolder(folder: string): Promise<void> {
   const remedy = 'Name a new or empty folder for the campaign.';
   try {
     await mkdir(folder, { recursive: true });
     if ((await readdir(folder)).length > 0) throw inputError(`${folder} is not empty.`, remedy);
-    await writeFile(join(folder, SOURCE_FILE), source, { flag: 'wx' });
+    await writeFile(join(folder, SOURCE_FILE), '', { flag: 'wx' });
   } catch (error) {
-    throw error instanceof ProblemError
-      ? error
+    if (error instanceof ProblemError) throw error;
+    const problem = cannotWrite(folder, error);
+    throw isFullDisk(problem)
+      ? new ProblemError(problem)
       : inputError(`${folder} cannot be written: ${messageOf(error)}.`, remedy);
   }
 }
@@ -140,7 +147,7 @@ export async function createCampaign(
   const campaign: StoredCampaign = {
     folder,
     record: {
-      ...CAMPAIGN_FORMAT,
+      ...formats.campaign,
       verbslabVersion: VERSION,
       id,
       name,
@@ -157,20 +164,23 @@ export async function createCampaign(
       points: pointsOf(expansion),
     },
   };
-  await takeFolder(folder, source);
+  const first = request.folder === undefined ? unfinishedNameOf(folder) : folder;
+  await takeFolder(first);
   try {
-    const keep = keeper(folder, request.forLater ? privateFolder(id) : undefined);
+    await writeFile(join(first, SOURCE_FILE), source);
+    const keep = keeper(first, request.forLater ? privateFolder(id) : undefined);
     const plan = await planFor(expansion, { ...request, target }, keep);
-    await mkdir(join(folder, 'configs'));
+    await mkdir(join(first, 'configs'));
     for (const [index, { configFile }] of plan.combinations.entries()) {
-      if (configFile) await writeFile(join(folder, configFile), expansion.combinations[index]?.configText ?? '');
+      if (configFile) await writeFile(join(first, configFile), expansion.combinations[index]?.configText ?? '');
     }
-    await writePlan(folder, { ...plan, criteria });
-    await saveCampaign(campaign);
+    await writePlan(first, { ...plan, criteria });
+    await saveCampaign({ ...campaign, folder: first });
+    if (first !== folder) await moveIntoPlace(first, folder);
     if (dirname(folder) !== campaignsFolder()) await linkCampaign(campaign);
     return campaign;
   } catch (error) {
-    const made = request.folder === undefined ? [folder] : (await readdir(folder)).map((one) => join(folder, one));
+    const made = first === folder ? (await readdir(folder)).map((one) => join(folder, one)) : [first];
     for (const path of [...made, privateFolder(id)]) await rm(path, { recursive: true, force: true }).catch(() => {});
     throw error instanceof ProblemError ? error : new ProblemError(cannotWrite(folder, error));
   }
@@ -181,7 +191,7 @@ export async function writeConfigs(expansion: Expansion, folder: string): Promis
   const files = configFilesOf(expansion).map(({ name, text }) => ({ path: join(folder, name), text }));
   if (files.length === 0) throw inputError('There are no configs to write: every configuration is a timed command.');
   for (const { path, text } of files) {
-    const present = await readFile(path, 'utf8').catch(() => text);
+    const present = existsSync(path) ? readTextFile(path) : text;
     if (present !== text) throw inputError(`${path} is there already, and differs.`, 'Name a new or empty folder.');
   }
   try {

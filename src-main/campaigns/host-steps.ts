@@ -16,7 +16,7 @@ import type { RunEvent } from '../leader/run-events.ts';
 import { keepableName } from '../platform.ts';
 import type { Machine } from './machines.ts';
 
-const TRANSFER_TIMEOUT_MS = 600_000;
+export const TRANSFER_TIMEOUT_MS = 600_000;
 
 export interface StepContext {
   machines: readonly Machine[];

@@ -6,17 +6,17 @@ import * as z from 'zod';
 import type { HostSupply, LocalCall } from '../../proto/campaign-plan.ts';
 import type { StoredCampaign } from '../../proto/campaign-record.ts';
 import { NS_PER_MS } from '../../proto/duration.ts';
+import { formats } from '../../proto/formats.ts';
 import type { HostEntry } from '../../proto/host-list.ts';
 import { messageOf, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { describeExit } from '../hosts/launching.ts';
 import { readHostList } from '../hosts/lists/read-host-list.ts';
 import { complaintOf } from '../hosts/ssh/connected-host.ts';
+import { readJson, writeJson } from '../results/stored-json.ts';
 import { type LocalOptions, runLocally } from './local-command.ts';
-import { readJson, writeJson } from './stored-json.ts';
 
 /** There from before acquire starts until release has succeeded, so that a crash leaves no hosts held for good. */
 const HELD_FILE = 'held-hosts.json';
-const HELD_FORMAT = { format: 'verbslab-held-hosts', version: 1 };
 const LONGEST_LIST = 2 ** 20;
 
 export class Supplier {
@@ -33,13 +33,13 @@ export class Supplier {
   }
 
   async acquire(signal: AbortSignal): Promise<HostEntry[]> {
-    await writeJson(this.heldPath, HELD_FORMAT, { printed: '' });
+    await writeJson(this.heldPath, formats.heldHosts, { printed: '' });
     this.printed = '';
     const onOutput = (text: string) => (this.printed = (this.printed + text).slice(0, LONGEST_LIST));
     try {
       this.printed = await this.call('acquire', { signal, onOutput });
     } finally {
-      await writeJson(this.heldPath, HELD_FORMAT, { printed: this.printed });
+      await writeJson(this.heldPath, formats.heldHosts, { printed: this.printed });
     }
     try {
       return readHostList(this.printed).hosts;
@@ -51,14 +51,25 @@ export class Supplier {
     }
   }
 
+  /** What a process that died had acquired. Undefined if that is not known. */
+  async heldHosts(): Promise<HostEntry[] | undefined> {
+    const text = await this.heldText();
+    return text ? readHostList(text).hosts : undefined;
+  }
+
   /** Does nothing unless hosts are held, by this process or by one that died. */
   async release(): Promise<void> {
-    const input =
-      this.printed ?? (await readJson(this.heldPath, HELD_FORMAT, z.object({ printed: z.string() })))?.printed;
+    const input = await this.heldText();
     if (input === undefined) return;
     await this.call('release', { input });
     this.printed = undefined;
     await rm(this.heldPath, { force: true });
+  }
+
+  private async heldText(): Promise<string | undefined> {
+    return (
+      this.printed ?? (await readJson(this.heldPath, formats.heldHosts, z.object({ printed: z.string() })))?.printed
+    );
   }
 
   private async call(name: 'acquire' | 'release', options: Omit<LocalOptions, 'timeoutMs'>): Promise<string> {

@@ -1,6 +1,7 @@
 // Runs a program on this computer, as ConnectedHost.run does on another.
 import { spawn, spawnSync } from 'node:child_process';
-import { messageOf, ProblemError } from '../../proto/problem.ts';
+import type { Writable } from 'node:stream';
+import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
 import { settlesWithin } from '../../proto/waiting.ts';
 import type { Exit } from '../hosts/launching.ts';
 import { type CommandOutcome, type RunOptions, tailOf, within } from '../hosts/ssh/connected-host.ts';
@@ -14,6 +15,16 @@ export interface LocalOptions extends Omit<RunOptions, 'input' | 'output'> {
   input?: string;
   /** Gets its standard output as it comes, which is all that is left of it if it is stopped. */
   onOutput?: (text: string) => void;
+}
+
+/** Reads a process group's number, and ends that group if its input ends without another line. */
+const GUARD = 'read -r group && ! read -r _ && kill -TERM "-$group" && sleep 1 && kill -KILL "-$group"';
+
+/** A command in a group of its own would otherwise outlive a leader that is killed, and its time limit too. */
+function startGuard(): Writable {
+  const guard = spawn('/bin/sh', ['-c', GUARD], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  guard.on('error', () => {});
+  return guard.stdin.on('error', () => {});
 }
 
 /** One that is interrupted or takes too long is killed with its children, and this rejects. */
@@ -31,9 +42,13 @@ export async function runLocally(
       remedy: 'Begin args with it, as in ["cmd", "/c", ...].',
     });
   }
+  if ([program, ...args, ...Object.values(env ?? {})].some((word) => word.includes('\0')))
+    throw inputError('A command cannot hold a NUL character.');
   // In a process group of its own, so that Ctrl-C does not cut a tear-down short.
   const detached = process.platform !== 'win32';
+  const guard = detached ? startGuard() : undefined;
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached, windowsHide: true });
+  if (child.pid !== undefined) guard?.write(`${child.pid}\n`);
   child.stdin.on('error', () => {}).end(input);
   const ended = new Promise<Exit>((resolve, reject) => {
     child.on('exit', (status, signal) => resolve({ status, signal }));
@@ -65,5 +80,7 @@ export async function runLocally(
     kill('SIGKILL');
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
     throw error;
+  } finally {
+    guard?.end(child.pid === undefined ? '' : '\n');
   }
 }

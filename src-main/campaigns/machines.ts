@@ -7,6 +7,7 @@ import { expandHome } from '../hosts/ssh/config-files.ts';
 import { type ConnectedHost, complaintOf } from '../hosts/ssh/connected-host.ts';
 import { shellWord } from '../hosts/ssh/session.ts';
 import { dataFolder } from '../paths.ts';
+import { cannotWrite, isFullDisk } from '../results/files.ts';
 import { LOCAL_HOST, runLocally } from './local-command.ts';
 
 const FOLDER_TIMEOUT_MS = 60_000;
@@ -31,6 +32,8 @@ export function localMachine(): Machine {
       await rm(to, { force: true });
       await copyFile(expandHome(from), to);
     } catch (error) {
+      const unwritten = cannotWrite(to, error);
+      if (isFullDisk(unwritten)) throw new ProblemError(unwritten);
       throw new ProblemError({
         kind: 'deploy',
         host: LOCAL_HOST,
@@ -43,7 +46,11 @@ export function localMachine(): Machine {
     run: runLocally,
     upload: (from, to) => copy('sending', from, to),
     download: (from, to) => copy('fetching', from, to),
-    makeFolder: (path) => mkdir(ours(path), { recursive: true, mode: 0o700 }).then(() => ours(path)),
+    makeFolder: (path) =>
+      mkdir(ours(path), { recursive: true, mode: 0o700 }).then(
+        () => ours(path),
+        (error: unknown) => Promise.reject(new ProblemError(cannotWrite(ours(path), error))),
+      ),
     removeFolder: (path) => rm(ours(path), { recursive: true, force: true }),
   };
 }

@@ -2,15 +2,14 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { hostSourceSchema, procedureSchema, targetSchema } from '../../proto/campaign-plan.ts';
+import { formats } from '../../proto/formats.ts';
 import { inputError } from '../../proto/problem.ts';
 import { criteriaSchema } from '../../proto/verdict.ts';
 import { probeSchema } from '../probes/probe-schema.ts';
-import { readJson, writeJson } from './stored-json.ts';
+import { readJson, writeJson } from '../results/stored-json.ts';
 
 const PLAN_FILE = 'plan.json';
-const PLAN_FORMAT = { format: 'verbslab-campaign-plan', version: 1 };
 const POINT_FILE = 'point.json';
-const POINT_FORMAT = { format: 'verbslab-campaign-point', version: 1 };
 
 /** Relative paths are from the campaign's folder. */
 const planSchema = z.object({
@@ -40,20 +39,20 @@ export type CampaignPlan = z.infer<typeof planSchema>;
 export type PointOrigin = z.infer<typeof originSchema>;
 
 export function writePlan(folder: string, plan: CampaignPlan): Promise<void> {
-  return writeJson(join(folder, PLAN_FILE), PLAN_FORMAT, plan);
+  return writeJson(join(folder, PLAN_FILE), formats.campaignPlan, plan);
 }
 
 export async function readPlan(folder: string): Promise<CampaignPlan> {
-  const plan = await readJson(join(folder, PLAN_FILE), PLAN_FORMAT, planSchema);
+  const plan = await readJson(join(folder, PLAN_FILE), formats.campaignPlan, planSchema);
   if (!plan) throw inputError(`${folder} cannot be run: it has no ${PLAN_FILE}.`);
   return plan;
 }
 
 export function writeOrigin(runFolder: string, origin: PointOrigin): Promise<void> {
-  return writeJson(join(runFolder, POINT_FILE), POINT_FORMAT, origin);
+  return writeJson(join(runFolder, POINT_FILE), formats.campaignPoint, origin);
 }
 
 /** Null for a run that stands alone. */
 export function readOrigin(runFolder: string): Promise<PointOrigin | null> {
-  return readJson(join(runFolder, POINT_FILE), POINT_FORMAT, originSchema);
+  return readJson(join(runFolder, POINT_FILE), formats.campaignPoint, originSchema);
 }

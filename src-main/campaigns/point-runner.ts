@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import type { Procedure } from '../../proto/campaign-plan.ts';
 import type { CampaignPoint, StoredCampaign } from '../../proto/campaign-record.ts';
 import { create } from '../../proto/codec.ts';
-import { describeProblem, type Problem, problemsOf } from '../../proto/problem.ts';
+import { describeProblem, type Problem, problemsOf, throwIfAny } from '../../proto/problem.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { loadConfigFile } from '../experiment/config-file.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
 import { allOrProblems } from '../hosts/all-or-problems.ts';
+import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
-import { damaged } from '../results/files.ts';
+import { damaged, isFullDisk } from '../results/files.ts';
 import { MAX_SEED, type RunContext, recordRun } from '../results/recorded-run.ts';
 import { HostSteps, usesHosts } from './host-steps.ts';
 import { workFolderOf } from './machines.ts';
@@ -49,27 +50,41 @@ function withProblems(ending: RunEnding, more: readonly Problem[]): RunEnding {
   return { ...ending, problems, outcome: wasStopped && ending.outcome !== 'failed' ? 'interrupted' : 'failed' };
 }
 
+/** A point that the leader's own disk cut short is run again. One that a signal to an agent interrupted has failed. */
+export function stateOfPoint({ outcome, problems }: RunRecord, wasStopped: boolean): CampaignPoint['state'] {
+  if (problems.some(isFullDisk)) return 'interrupted';
+  return outcome === 'interrupted' && !wasStopped ? 'failed' : outcome;
+}
+
 export class PointRunner {
   /** Takes the agents' events while a point runs. */
   listener: ((event: RunEvent) => void) | undefined;
   private readonly folders = new Map<Procedure, string[]>();
   /** What went wrong in each set-up that has run. */
   private readonly setUps = new Map<Procedure, readonly Problem[]>();
-  private owedTearDown: CampaignPoint | undefined;
+  private mayHaveFolders = false;
 
   constructor(private readonly setting: PointSetting) {}
 
-  /** For a point whose last attempt ended in a crash. */
-  tearDownBefore(point: CampaignPoint): void {
-    this.owedTearDown = point;
+  /** Runs the tear-down that a crash skipped, if a point was under way, and leaves the folders to `cleanUp`. */
+  async tidyAfterCrash(point: CampaignPoint | undefined, onEvent: Trial['onEvent']): Promise<Problem[]> {
+    const { campaign, site, signal } = this.setting;
+    await site.hold();
+    await site.open();
+    this.mayHaveFolders = true;
+    const procedure = point && this.planOf(point).procedure;
+    if (!point || !procedure?.tearDown.length) return [];
+    const steps = await this.stepsFor({ point, procedure, onEvent });
+    // The crash may have come before they were all there.
+    const unsent = await steps.send(campaign.folder, signal).then(() => [], problemsOf);
+    throwIfInterrupted(signal);
+    return [...unsent, ...(await steps.tearDown())];
   }
 
   /** Returns the problems if the hosts could not be reached. That is not the point's failure, so it stays to be run. */
   async run(point: CampaignPoint): Promise<readonly Problem[]> {
     const { campaign, plan: stored, site, signal, onEvent } = this.setting;
-    const combination = stored.combinations[point.combination - 1];
-    const procedure = combination && stored.procedures[combination.procedure];
-    if (!procedure) throw damaged(campaign.folder, `its plan has nothing for point ${point.number}`);
+    const { combination, procedure } = this.planOf(point);
     const { config, warnings } = combination.configFile
       ? await loadConfigFile(join(campaign.folder, combination.configFile))
       : { config: create('LeaderConfig', {}), warnings: [] };
@@ -102,7 +117,7 @@ export class PointRunner {
             throw error;
           });
           Object.assign(point, { state: 'running', cause: null, runId: opened.id, runFolder, commandTimes: [] });
-          await Promise.all([saveCampaign(campaign), this.noteOrigin(opened.folder, point, procedure)]);
+          await allOrProblems([saveCampaign(campaign), this.noteOrigin(opened.folder, point, procedure)]);
           const either = AbortSignal.any([signal, context.signal]);
           return await this.perform({ ...context, signal: either, point, plan, procedure, folder: opened.folder });
         } finally {
@@ -111,18 +126,18 @@ export class PointRunner {
       },
     );
     if (unreachable.length === 0) {
-      // Something else than Stop interrupted it, such as a signal to an agent.
-      const state = run.outcome === 'interrupted' && !signal.aborted ? 'failed' : run.outcome;
-      Object.assign(point, { state, cause: run.cause, runId: run.id, runFolder });
+      Object.assign(point, { state: stateOfPoint(run, signal.aborted), cause: run.cause, runId: run.id, runFolder });
       await saveCampaign(campaign);
     }
     onEvent({ type: 'point-ended', point, run });
+    // Going on would spend every point that is left on the same fault.
+    throwIfAny(run.problems.filter(isFullDisk).slice(0, 1));
     return unreachable;
   }
 
   /** Removes the working folders, and the private files in them. */
   async cleanUp(): Promise<Problem[]> {
-    if (this.folders.size === 0) return [];
+    if (!this.mayHaveFolders) return [];
     const { machines } = this.setting.site;
     const left = (why: string): Problem => ({
       kind: 'deploy',
@@ -134,6 +149,14 @@ export class PointRunner {
       () => [],
       (error: unknown) => [left(describeProblem(problemsOf(error)[0]))],
     );
+  }
+
+  private planOf(point: CampaignPoint) {
+    const { campaign, plan } = this.setting;
+    const combination = plan.combinations[point.combination - 1];
+    const procedure = combination && plan.procedures[combination.procedure];
+    if (!procedure) throw damaged(campaign.folder, `its plan has nothing for point ${point.number}`);
+    return { combination, procedure };
   }
 
   private get workFolder(): string {
@@ -159,9 +182,14 @@ export class PointRunner {
     });
   }
 
-  private async stepsFor({ point, procedure, onEvent }: Trial): Promise<HostSteps> {
+  private async stepsFor({
+    point,
+    procedure,
+    onEvent,
+  }: Pick<Trial, 'point' | 'procedure' | 'onEvent'>): Promise<HostSteps> {
     const { campaign, plan, site } = this.setting;
     const { machines } = site;
+    this.mayHaveFolders = true;
     const own = (host: number) => `${this.workFolder}/${host}/${plan.procedures.indexOf(procedure)}`;
     const folders =
       this.folders.get(procedure) ?? (await allOrProblems(machines.map((one, host) => one.makeFolder(own(host)))));
@@ -175,11 +203,9 @@ export class PointRunner {
     return new HostSteps({ machines, isLocal: !plan.target.remote, folders, procedure, env, onEvent });
   }
 
-  private async setUp({ point, procedure, signal, onEvent }: Trial, steps: HostSteps): Promise<void> {
+  private async setUp({ procedure, signal }: Trial, steps: HostSteps): Promise<void> {
     try {
       await steps.send(this.setting.campaign.folder, signal);
-      if (point === this.owedTearDown)
-        for (const warning of await steps.tearDown()) onEvent({ type: 'warning', warning });
       await steps.inTurn('setUp', signal);
       this.setUps.set(procedure, []);
     } catch (error) {

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import {
   type Lane,
   lanes,
-  QUEUE_FORMAT,
   type Queue,
   type QueueEntry,
   type QueueListing,
@@ -11,24 +10,27 @@ import {
 } from '../../proto/campaign-queue.ts';
 import type { StoredCampaign } from '../../proto/campaign-record.ts';
 import { listSome } from '../../proto/fabric/groups.ts';
-import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
+import { formats, NewerFormatError } from '../../proto/formats.ts';
+import { inputError, messageOf, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { formatCount } from '../../proto/units.ts';
+import { campaignLimits } from '../experiment/limits.ts';
 import { dataFolder } from '../paths.ts';
+import { readJson, writeJson } from '../results/stored-json.ts';
 import type { LoadedCampaign } from './campaign-file.ts';
 import { type Claimant, describeClaimant, isClaimed, whileClaimed } from './claims.ts';
 import { type CampaignRequest, createCampaign, forgetPrivateFiles } from './create-campaign.ts';
+import { readPlan } from './plan-file.ts';
 import { abandonCampaign } from './run-campaign.ts';
 import { campaignKey, findCampaign, headingOfCampaign, isFinished } from './store.ts';
-import { readJson, writeJson } from './stored-json.ts';
+import type { HostOptions } from './with-runner.ts';
 
 export const RUNNER_KEY = 'queue runner';
-const MOST_ENTRIES = 1000;
 const EDIT_TIMEOUT_MS = 90_000;
 
 const queuePath = (): string => join(dataFolder(), 'queue.json');
 
 export async function readQueue(): Promise<Queue> {
-  return (await readJson(queuePath(), QUEUE_FORMAT, queueSchema)) ?? { paused: false, entries: [] };
+  return (await readJson(queuePath(), formats.queue, queueSchema)) ?? { paused: false, entries: [] };
 }
 
 export function editQueue<Result>(edit: (queue: Queue) => Result | Promise<Result>): Promise<Result> {
@@ -38,7 +40,7 @@ export function editQueue<Result>(edit: (queue: Queue) => Result | Promise<Resul
     const queue = await readQueue();
     const result = await edit(queue);
     queue.entries.sort((a, b) => lanes.indexOf(a.lane) - lanes.indexOf(b.lane));
-    await writeJson(queuePath(), QUEUE_FORMAT, queue);
+    await writeJson(queuePath(), formats.queue, queue);
     return result;
   });
 }
@@ -52,8 +54,8 @@ function entryIn({ entries }: Queue, id: string): QueueEntry {
 }
 
 function checkRoom({ entries }: Queue): void {
-  if (entries.length >= MOST_ENTRIES)
-    throw inputError(`The queue is full: it holds ${formatCount(MOST_ENTRIES)} campaigns.`);
+  if (entries.length >= campaignLimits.queued)
+    throw inputError(`The queue is full: it holds ${formatCount(campaignLimits.queued)} campaigns.`);
 }
 
 /** The campaign gets its own copy of every file, so later changes to them do not reach it. */
@@ -63,7 +65,15 @@ export async function addToQueue(
 ): Promise<StoredCampaign> {
   checkRoom(await readQueue());
   const campaign = await createCampaign(loaded, { ...request, forLater: true });
-  await editQueue(({ entries }) => entries.push({ id: campaign.record.id, lane, paused: false }));
+  const { id } = campaign.record;
+  await editQueue(({ entries }) => entries.push({ id, lane, paused: false })).catch((error: unknown) => {
+    const remedy = `\`verbslab queue resume ${id}\` queues it.`;
+    throw new ProblemError(...problemsOf(error), {
+      kind: 'resources',
+      message: 'The campaign is saved, but not queued.',
+      remedy,
+    });
+  });
   return campaign;
 }
 
@@ -118,15 +128,46 @@ export function resumeQueue(id?: string): Promise<void> {
   });
 }
 
-/** A point that is running is stopped by its runner, which tears down. Returns the campaign's whole id. */
-export async function cancelInQueue(id: string): Promise<string> {
-  const entry = await editQueue((queue) => {
+/** Null for one that is damaged or gone, which can still leave the queue. A newer version's must stay. */
+async function cancellable(id: string): Promise<StoredCampaign | null> {
+  try {
+    const campaign = await findCampaign(id);
+    await readPlan(campaign.folder);
+    return campaign;
+  } catch (error) {
+    if (error instanceof NewerFormatError) throw error;
+    return null;
+  }
+}
+
+/** Returns its whole id. One that was cut short outside the queue may hold hosts too, so it can be named as well. */
+function takeOut(id: string): Promise<string> {
+  return editQueue(async (queue) => {
+    if (!queue.entries.some((entry) => entry.id.startsWith(id))) {
+      const { record } = await findCampaign(id);
+      if (record.state === 'running') throw inputError(`${record.id} is running outside the queue.`, 'Stop it there.');
+      if (record.state !== 'interrupted' && record.points.every(isFinished))
+        throw inputError(`${record.id} has ended.`);
+      return record.id;
+    }
     const found = entryIn(queue, id);
+    await cancellable(found.id);
     queue.entries = queue.entries.filter((other) => other !== found);
-    return found;
+    return found.id;
   });
-  if (await isClaimed(campaignKey(entry.id))) return entry.id;
-  const campaign = await findCampaign(entry.id).catch(() => null);
-  await (campaign ? abandonCampaign(campaign) : forgetPrivateFiles(entry.id));
-  return entry.id;
+}
+
+/**
+ * A point that is running is stopped by its runner, which tears down. After a crash, this tears down itself.
+ * Returns the campaign's whole id, and rejects after cancelling if that tear-down fails.
+ */
+export async function cancelInQueue(reference: string, options: HostOptions): Promise<string> {
+  const id = await takeOut(reference);
+  if (await isClaimed(campaignKey(id))) return id;
+  const campaign = await cancellable(id);
+  if (!campaign) await forgetPrivateFiles(id);
+  const problems = campaign ? (await abandonCampaign(campaign, options)).problems : [];
+  if (problems.length === 0) return id;
+  const message = `${id} is cancelled, but the hosts may be as its crash left them: tearing down did not succeed.`;
+  throw new ProblemError({ kind: 'resources', message }, ...problems);
 }

@@ -63,7 +63,7 @@ async function runEntry(id: string, options: QueueOptions): Promise<CampaignResu
   }
   // One that could not have its hosts is paused, so that it loses no points and holds up no other.
   const isQueued = await settle(id, state === 'failed' ? 'pauses' : 'stays');
-  return isQueued ? result : { ...result, ...(await abandonCampaign(result)) };
+  return isQueued ? result : { ...(await abandonCampaign(result, options)), problems: result.problems };
 }
 
 /** Ends when nothing is left that is not paused, or on the signal. One process runs the queue at a time. */

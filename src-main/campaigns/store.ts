@@ -4,7 +4,6 @@ import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import {
-  CAMPAIGN_FORMAT,
   type CampaignHeading,
   type CampaignHistory,
   type CampaignPoint,
@@ -12,15 +11,15 @@ import {
   type StoredCampaign,
 } from '../../proto/campaign-record.ts';
 import { listSome } from '../../proto/fabric/groups.ts';
+import { formats } from '../../proto/formats.ts';
 import { inputError, messageOf } from '../../proto/problem.ts';
 import { dataFolder } from '../paths.ts';
 import { cannotRead, codeOf } from '../results/files.ts';
 import { LINK_SUFFIX, runsFolder } from '../results/run-folder.ts';
+import { readJson, writeJson } from '../results/stored-json.ts';
 import { isClaimed } from './claims.ts';
-import { readJson, writeJson } from './stored-json.ts';
 
 export const RECORD_FILE = 'campaign.json';
-const LINK_FORMAT = { format: 'verbslab-campaign-link', version: 1 };
 
 export function campaignsFolder(): string {
   return join(dataFolder(), 'campaigns');
@@ -42,17 +41,17 @@ export function runFolderOf({ folder }: StoredCampaign, { runId, runFolder }: Ca
 }
 
 export function saveCampaign({ folder, record }: StoredCampaign): Promise<void> {
-  return writeJson(join(folder, RECORD_FILE), CAMPAIGN_FORMAT, record);
+  return writeJson(join(folder, RECORD_FILE), formats.campaign, record);
 }
 
 /** Lists a campaign that has a folder of its own. */
 export function linkCampaign({ folder, record: { id } }: StoredCampaign): Promise<void> {
-  return writeJson(join(campaignsFolder(), id + LINK_SUFFIX), LINK_FORMAT, { folder });
+  return writeJson(join(campaignsFolder(), id + LINK_SUFFIX), formats.campaignLink, { folder });
 }
 
 /** As it was last written, which after a crash still says `running`. */
 export async function readStoredCampaign(folder: string): Promise<StoredCampaign> {
-  const record = await readJson(join(folder, RECORD_FILE), CAMPAIGN_FORMAT, campaignRecordSchema);
+  const record = await readJson(join(folder, RECORD_FILE), formats.campaign, campaignRecordSchema);
   if (!record) throw inputError(`${folder} is not a campaign's folder: it has no ${RECORD_FILE}.`);
   return { folder, record };
 }
@@ -85,7 +84,7 @@ export function headingOfCampaign({ folder, record }: StoredCampaign): CampaignH
 async function readEntry(name: string): Promise<StoredCampaign | null> {
   const path = join(campaignsFolder(), name);
   if (!name.endsWith(LINK_SUFFIX)) return readCampaign(path);
-  const link = await readJson(path, LINK_FORMAT, z.object({ folder: z.string() }));
+  const link = await readJson(path, formats.campaignLink, z.object({ folder: z.string() }));
   if (!link || !existsSync(join(link.folder, RECORD_FILE))) return null;
   const campaign = await readCampaign(link.folder);
   return campaign.record.id + LINK_SUFFIX === name ? campaign : null;
@@ -97,7 +96,9 @@ async function entryNames(): Promise<string[]> {
     if (codeOf(error) === 'ENOENT') return [];
     throw cannotRead(campaignsFolder(), error);
   });
-  const ours = entries.filter((entry) => entry.name.endsWith(LINK_SUFFIX) || !entry.isFile());
+  const ours = entries.filter(
+    (entry) => entry.name.endsWith(LINK_SUFFIX) || !(entry.isFile() || entry.name.startsWith('.')),
+  );
   return ours.map(({ name }) => name).sort((a, b) => (a < b ? 1 : -1));
 }
 

@@ -1,4 +1,5 @@
 // The config that a sweep or campaign file names as its start.
+import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { describeDiagnostic } from '../../proto/diagnostic.ts';
@@ -49,7 +50,8 @@ export async function loadTemplate(
   };
   if (named === '') return refuse('No config is named to start from.');
   const path = places[(await Promise.all(places.map(isFile))).indexOf(true)];
-  if (path === undefined) return refuse(`There is no file ${named}.`);
+  if (path === undefined)
+    return refuse(places.some(existsSync) ? `${named} is not a plain file.` : `There is no file ${named}.`);
   const source = await readSourceFile(path).catch((error: unknown) => place.error(messageOf(error)));
   if (!source) return null;
   const kind = kindOf(source);

@@ -1,4 +1,4 @@
-/** What a config may ask for. docs/config.md lists these. */
+/** What a config may ask for. docs/limits.md lists these. */
 export const limits = {
   fileBytes: 8 * 2 ** 20,
   nesting: 32,
@@ -26,7 +26,7 @@ export const limits = {
 
 export const LONGEST_DURATION_NS = limits.durationDays * 86_400e9;
 
-/** What a sweep or campaign may ask for. docs/campaigns.md lists these. */
+/** What a sweep or campaign may ask for. docs/limits.md lists these. */
 export const campaignLimits = {
   /** Combinations times trials. */
   points: 10_000,
@@ -34,4 +34,7 @@ export const campaignLimits = {
   configBytes: 256 * 2 ** 20,
   /** In one config that a sweep makes. */
   sweptFlows: 100_000,
+  queued: 1000,
+  thresholds: 1000,
+  thresholdLength: 1000,
 } as const;

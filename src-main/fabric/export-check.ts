@@ -1,10 +1,6 @@
-import {
-  type CheckExportFormat,
-  type CheckPath,
-  FABRIC_CHECK_FORMAT,
-  type FabricCheck,
-} from '../../proto/fabric-check.ts';
+import { type CheckExportFormat, type CheckPath, type FabricCheck } from '../../proto/fabric-check.ts';
 import { keyOf, railsIn } from '../../proto/fabric-check-figures.ts';
+import { formats } from '../../proto/formats.ts';
 import { type CsvColumns, csvTable } from '../results/csv.ts';
 import type { Pieces } from '../results/files.ts';
 import { checkReport } from './check-report.ts';
@@ -54,5 +50,5 @@ function columnsFor({ members, verdict }: FabricCheck): CsvColumns<Row> {
 export function exportCheck(check: FabricCheck, format: CheckExportFormat): Pieces {
   if (format === 'html') return [checkReport(check)];
   if (format === 'csv') return csvTable(columnsFor(check), rowsOf(check));
-  return [`${JSON.stringify({ ...FABRIC_CHECK_FORMAT, ...check }, null, 2)}\n`];
+  return [`${JSON.stringify({ ...formats.fabricCheck, ...check }, null, 2)}\n`];
 }

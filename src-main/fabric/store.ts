@@ -1,18 +1,14 @@
 // The history of fabric checks: a folder for each.
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import {
-  type CheckHeading,
-  FABRIC_CHECK_FORMAT,
-  type FabricCheck,
-  fabricCheckSchema,
-} from '../../proto/fabric-check.ts';
+import { type CheckHeading, type FabricCheck, fabricCheckSchema } from '../../proto/fabric-check.ts';
 import { headlineOf } from '../../proto/fabric-check-map.ts';
+import { formats } from '../../proto/formats.ts';
 import { inputError, type Problem, problemsOf } from '../../proto/problem.ts';
-import { readJson, writeJson } from '../campaigns/stored-json.ts';
 import { dataFolder } from '../paths.ts';
 import { cannotRead, codeOf } from '../results/files.ts';
 import { leaderLives } from '../results/leader-life.ts';
+import { readJson, writeJson } from '../results/stored-json.ts';
 
 export const RECORD_FILE = 'fabric.json';
 
@@ -26,11 +22,11 @@ export function checkFolder(id = ''): string {
 }
 
 export function saveCheck({ folder, check }: StoredCheck): Promise<void> {
-  return writeJson(join(folder, RECORD_FILE), FABRIC_CHECK_FORMAT, check);
+  return writeJson(join(folder, RECORD_FILE), formats.fabricCheck, check);
 }
 
 async function readCheck(path: string): Promise<FabricCheck | null> {
-  const check = await readJson(path, FABRIC_CHECK_FORMAT, fabricCheckSchema);
+  const check = await readJson(path, formats.fabricCheck, fabricCheckSchema);
   if (check?.state !== 'running' || (await leaderLives(check.leader, (await stat(path)).mtimeMs))) return check;
   return { ...check, state: 'interrupted' };
 }

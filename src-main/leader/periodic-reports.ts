@@ -1,10 +1,8 @@
 // Writes the followers' per-second statistics as they come, as numbered binary PeriodicResultReport files.
-import { writeFile } from 'node:fs/promises';
 import { encode } from '../../proto/codec.ts';
 import type { FollowerCurrentStats } from '../../proto/generated/messages.ts';
 import type { Problem } from '../../proto/problem.ts';
-import { moveIntoPlace } from '../platform.ts';
-import { cannotWrite } from '../results/files.ts';
+import { cannotWrite, replaceFile } from '../results/files.ts';
 import type { RunEvent } from './run-events.ts';
 
 const PERIOD_MS = 1000;
@@ -40,8 +38,7 @@ export class PeriodicReports {
     this.waiting = [];
     // Whoever watches the folder must never see half a file.
     this.writing = this.writing
-      .then(() => writeFile(`${path}.partial`, bytes))
-      .then(() => moveIntoPlace(`${path}.partial`, path))
+      .then(() => replaceFile(path, bytes))
       .catch((error: unknown) => this.onFailure(cannotWrite(path, error)));
   }
 }

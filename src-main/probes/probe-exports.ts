@@ -1,4 +1,6 @@
 // Every probe's values, as one CSV table or one JSON object. Neither is held in memory.
+
+import { formats } from '../../proto/formats.ts';
 import type { ProbeRecord, ProbeValue } from '../../proto/probes.ts';
 import { type CsvColumns, csvTable } from '../results/csv.ts';
 import type { Pieces } from '../results/files.ts';
@@ -39,7 +41,7 @@ const opened = (object: object): string => JSON.stringify(object).slice(0, -1);
 
 export async function* probesJson(run: StoredRun): AsyncGenerator<string> {
   const { id: runId, trafficStartedAt, errorCounters } = run.record;
-  yield `${opened({ format: 'verbslab-probes', version: 1, runId, trafficStartedAt, errorCounters })},"probes":[`;
+  yield `${opened({ ...formats.probes, runId, trafficStartedAt, errorCounters })},"probes":[`;
   let beforeProbe = '\n';
   for await (const stored of run.probes()) {
     yield `${beforeProbe}${opened(stored.probe)},"values":[`;

@@ -2,11 +2,13 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { byName } from '../../proto/fabric/groups.ts';
+import { formats } from '../../proto/formats.ts';
 import type { Probe, ProbeRecord, ProbeValue } from '../../proto/probes.ts';
 import type { RunEvent } from '../leader/run-events.ts';
-import { cannotRead, codeOf, damaged, jsonLine, readLines } from '../results/files.ts';
+import { cannotRead, codeOf, damaged } from '../results/files.ts';
 import type { FolderWriter } from '../results/folder-writer.ts';
-import { formats, runFiles } from '../results/run-folder.ts';
+import { runFiles } from '../results/run-folder.ts';
+import { jsonLine, readLines } from '../results/stored-json.ts';
 import { probeRecordSchema, probeSchema } from './probe-schema.ts';
 
 /** The number keeps apart names that differ only in case, and those that Windows reserves. */

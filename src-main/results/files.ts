@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { inputError, messageOf, type Problem, type ProblemError } from '../../proto/problem.ts';
 import { moveIntoPlace } from '../platform.ts';
 import { type Many, pace } from './pace.ts';
@@ -24,13 +23,14 @@ export async function* inBlocks(pieces: Pieces): AsyncGenerator<string> {
   if (block !== '') yield block;
 }
 
-/** Replaces a file whole or not at all. write-file-atomic cannot stream, and misses a short write on a full disk. */
-export async function replaceFile(path: string, pieces: Pieces): Promise<void> {
+/** Replaces a file whole or not at all, also on a full disk. */
+export async function replaceFile(path: string, content: Pieces | Uint8Array | Readable): Promise<void> {
+  const blocks = content instanceof Uint8Array ? [content] : content instanceof Readable ? content : inBlocks(content);
   const draft = `${path}.${randomBytes(4).toString('hex')}.tmp`;
   const file = await open(draft, 'wx');
   try {
     try {
-      for await (const block of inBlocks(pieces)) await file.writeFile(block);
+      for await (const block of blocks as Many<string | Uint8Array>) await file.writeFile(block);
       await file.sync();
     } finally {
       await file.close();
@@ -46,10 +46,17 @@ export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
 }
 
+const FULL_DISK = 'because the disk is full.';
+
+/** The leader's own disk, which says nothing about the hosts. */
+export function isFullDisk({ host, message }: Problem): boolean {
+  return host === undefined && message.endsWith(FULL_DISK);
+}
+
 export function cannotWrite(path: string, error: unknown): Problem {
   if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') {
     const remedy = 'Free some space, or choose a place on another disk.';
-    return { kind: 'resources', message: `Could not write to ${path}, because the disk is full.`, remedy };
+    return { kind: 'resources', message: `Could not write to ${path}, ${FULL_DISK}`, remedy };
   }
   return { kind: 'resources', message: `Could not write to ${path}: ${messageOf(error)}.` };
 }
@@ -59,61 +66,5 @@ export function cannotRead(path: string, error: unknown): ProblemError {
 }
 
 export function damaged(path: string, why: string): ProblemError {
-  return inputError(`${path} is damaged: ${why}.`);
-}
-
-export interface FileFormat {
-  format: string;
-  version: number;
-}
-
-/** Checks the `format` and `version` that a file begins with. */
-export function checkFormat(path: string, header: unknown, expected: FileFormat): void {
-  const { format, version } = (header ?? {}) as Partial<FileFormat>;
-  if (format !== expected.format || typeof version !== 'number') {
-    throw damaged(path, `it does not say that it is a ${expected.format} file`);
-  }
-  if (version > expected.version) {
-    const message = `${path} was written by a newer VerbsLab (format ${version}; this one reads up to ${expected.version}).`;
-    throw inputError(message, 'Update VerbsLab to open it.');
-  }
-}
-
-/** The objects of an NDJSON file, its header first. A missing file has none, and a torn last line is left out. */
-export async function* readLines(path: string, expected: FileFormat): AsyncGenerator<object> {
-  const input = createReadStream(path);
-  let number = 0;
-  let unreadable: number | undefined;
-  try {
-    for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
-      number++;
-      if (line.trim() === '') continue;
-      if (unreadable !== undefined) throw damaged(path, `line ${unreadable} is not a JSON object`);
-      const value = parseObject(line);
-      if (!value) unreadable = number;
-      else {
-        if (number === 1) checkFormat(path, value, expected);
-        yield value;
-      }
-      await pace();
-    }
-  } catch (error) {
-    if (codeOf(error) !== 'ENOENT') throw codeOf(error) ? cannotRead(path, error) : error;
-  } finally {
-    input.destroy();
-  }
-}
-
-/** Null unless the text is a JSON object. A byte-order mark makes no difference. */
-export function parseObject(text: string): object | null {
-  try {
-    const value: unknown = JSON.parse(text.trimStart());
-    return typeof value === 'object' ? value : null;
-  } catch {
-    return null;
-  }
-}
-
-export function jsonLine(value: object): string {
-  return `${JSON.stringify(value)}\n`;
+  return inputError(`${path} is damaged: ${why}.`, 'Mend it, or move it away.');
 }

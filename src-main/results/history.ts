@@ -1,19 +1,22 @@
 // The runs under the data folder, and those elsewhere that left a link there.
 import { existsSync } from 'node:fs';
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import * as z from 'zod';
+import { formats, NewerFormatError } from '../../proto/formats.ts';
 import { inputError, messageOf } from '../../proto/problem.ts';
 import type { History, RunHeading } from '../../proto/run-history.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import { VERSION } from '../../proto/version.ts';
 import { readVerdict } from '../campaigns/judge/verdict-file.ts';
-import { checkFormat, codeOf, damaged, parseObject, replaceFile } from './files.ts';
+import { codeOf, damaged } from './files.ts';
 import { readRecord } from './open-folder.ts';
 import { pace } from './pace.ts';
 import { pruningPath, readPruning } from './pruning-file.ts';
-import { formats, LINK_SUFFIX, runFiles, runsFolder } from './run-folder.ts';
+import { LINK_SUFFIX, runFiles, runsFolder } from './run-folder.ts';
+import { readJson, writeJson } from './stored-json.ts';
 
-// Spares reading every run.json again. It is made anew whenever it is missing, damaged or another version's.
+// Spares reading every run.json again. It is made anew whenever it is missing, damaged or another release's.
 const CACHE_FILE = '.headings.json';
 const READERS = 8;
 
@@ -71,17 +74,18 @@ export function isLink({ path }: HistoryEntry): boolean {
 
 export async function folderOf(entry: HistoryEntry): Promise<string> {
   if (!isLink(entry)) return entry.path;
-  const link = parseObject(await readFile(entry.path, 'utf8').catch(() => ''));
-  checkFormat(entry.path, link, formats.link);
-  const { folder } = link as { folder?: unknown };
-  if (typeof folder !== 'string') throw damaged(entry.path, 'it names no folder');
-  return folder;
+  const link = await readJson(entry.path, formats.runLink, z.object({ folder: z.string() }));
+  if (!link) throw damaged(entry.path, 'it is gone');
+  return link.folder;
 }
 
-async function readCache(): Promise<Headings> {
-  const cache = parseObject(await readFile(join(runsFolder(), CACHE_FILE), 'utf8').catch(() => ''));
-  const { verbslabVersion, headings } = (cache ?? {}) as { verbslabVersion?: string; headings?: Headings };
-  return verbslabVersion === VERSION ? (headings ?? {}) : {};
+/** Null if it is a newer version's, and so to be left alone. */
+function readCache(): Promise<Headings | null> {
+  const schema = z.object({ verbslabVersion: z.literal(VERSION), headings: z.custom<Headings>(Boolean) });
+  return readJson(join(runsFolder(), CACHE_FILE), formats.headings, schema).then(
+    (cache) => cache?.headings ?? {},
+    (error: unknown) => (error instanceof NewerFormatError ? null : {}),
+  );
 }
 
 /** Every run, newest first. One that cannot be read is reported, and hides no other. */
@@ -98,7 +102,7 @@ export async function listRuns(): Promise<History> {
     // A folder of the user's own is theirs to move, empty or use again, and its run then leaves the history.
     if (!file && isLink(entry) && !existsSync(join(folder, runFiles.journal))) return;
     const stamp = `${file?.size}/${file?.mtimeMs}`;
-    const known = cached[folder];
+    const known = cached?.[folder];
     const heading = known?.stamp === stamp ? known.heading : headingOf(await readRecord(folder), folder);
     if (heading.outcome !== 'running') headings[folder] = { stamp, heading };
     if (isLink(entry) && heading.id !== entry.id) return;
@@ -114,11 +118,12 @@ export async function listRuns(): Promise<History> {
   };
   await Promise.all(Array.from({ length: READERS }, reader));
 
-  const changed = (folder: string) => cached[folder]?.stamp !== headings[folder]?.stamp;
-  if (Object.keys({ ...cached, ...headings }).some(changed)) {
+  const changed = (folder: string) => cached?.[folder]?.stamp !== headings[folder]?.stamp;
+  if (cached && Object.keys({ ...cached, ...headings }).some(changed)) {
     // A history that cannot be written to is only slower.
-    const text = JSON.stringify({ verbslabVersion: VERSION, headings });
-    await replaceFile(join(runsFolder(), CACHE_FILE), [text]).catch(() => {});
+    await writeJson(join(runsFolder(), CACHE_FILE), formats.headings, { verbslabVersion: VERSION, headings }).catch(
+      () => {},
+    );
   }
   const order = ({ startedAt, id }: RunHeading) => `${startedAt ?? ''}${id}`;
   history.runs.sort((a, b) => (order(a) < order(b) ? 1 : -1));

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { formats } from '../../proto/formats.ts';
 import type { JournalEntry, JournalEvent } from '../../proto/run-history.ts';
 import type { RunEvent } from '../leader/run-events.ts';
-import { jsonLine, readLines } from './files.ts';
 import type { FolderWriter } from './folder-writer.ts';
-import { formats, runFiles } from './run-folder.ts';
+import { runFiles } from './run-folder.ts';
+import { jsonLine, readLines } from './stored-json.ts';
 
 export class Journal {
   private readonly openedMs = performance.now();

@@ -8,8 +8,12 @@ import { codeOf } from './files.ts';
 export const SIGN_OF_LIFE_MS = 5000;
 const GIVEN_UP_MS = 12 * SIGN_OF_LIFE_MS;
 
+export function isRecent(touchedMs: number): boolean {
+  return Date.now() - touchedMs <= GIVEN_UP_MS;
+}
+
 export async function leaderLives(leader: RunRecord['leader'], touchedMs: number): Promise<boolean> {
-  if (!leader || leader.pid <= 0 || Date.now() - touchedMs > GIVEN_UP_MS) return false;
+  if (!leader || leader.pid <= 0 || !isRecent(touchedMs)) return false;
   if (leader.hostname !== hostname()) return true;
   try {
     process.kill(leader.pid, 0);

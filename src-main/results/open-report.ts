@@ -1,19 +1,20 @@
 // A bare ResultReport, such as upstream VerbsMarks writes, read as a run.
 import { basename } from 'node:path';
 import { create, decode } from '../../proto/codec.ts';
-import { entryOf } from '../../proto/collections.ts';
+import { entryOf, sumOf } from '../../proto/collections.ts';
 import { NS_PER_SECOND } from '../../proto/duration.ts';
 import { type LeaderConfig, type ResultReport, Stage } from '../../proto/generated/messages.ts';
 import { operationNames } from '../../proto/operations.ts';
 import { inputError, messageOf, type Problem } from '../../proto/problem.ts';
 import { fromProtoJson, fromText, toProtoJson, toText } from '../../proto/reflection.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
-import { formatBytes } from '../../proto/units.ts';
+import { formatCount } from '../../proto/units.ts';
 import { decodeText } from '../experiment/decode-text.ts';
 import { limits } from '../experiment/limits.ts';
 import { patternIds } from '../experiment/pattern.ts';
 import { planExperiment } from '../experiment/plan.ts';
 import { readConfig } from '../experiment/read-config.ts';
+import { fileLimits, tooLarge } from '../user-file.ts';
 import { reportedLatency, reportedRates } from './parts.ts';
 import { foreignMeasure } from './patterns.ts';
 import { PortLoads, type QueuePairSource, queuePairRows } from './queue-pairs.ts';
@@ -22,12 +23,9 @@ import type { FollowerInterval } from './series-file.ts';
 import { pointsOf, type StoredRun } from './stored-run.ts';
 import type { SecondRow } from './tables.ts';
 
-export const MAX_REPORT_BYTES = 256 * 1024 * 1024;
-
 function parseReport(path: string, bytes: Uint8Array): ResultReport {
   const refusal = (why: string) => inputError(`${path} is not a ResultReport in text, JSON or binary form: ${why}.`);
-  if (bytes.length > MAX_REPORT_BYTES)
-    throw inputError(`${path} is over the limit of ${formatBytes(MAX_REPORT_BYTES)}.`);
+  if (bytes.length > fileLimits.reportBytes) throw tooLarge(path, fileLimits.reportBytes);
   const text = decodeText(bytes);
   let report: ResultReport;
   try {
@@ -39,8 +37,20 @@ function parseReport(path: string, bytes: Uint8Array): ResultReport {
     throw refusal(messageOf(error).slice(0, 200));
   }
   if (report.followerResults.length === 0 && report.followers.length === 0) throw refusal('it has no followers');
-  if ((report.config?.groupSize ?? 0) > limits.followers) throw refusal('its group_size is beyond any real one');
   return report;
+}
+
+function checkSize(path: string, { followers, followerResults }: ResultReport, config: LeaderConfig): void {
+  const { groupSize, trafficPatterns } = config;
+  const check = (count: number, limit: number, what: string): void => {
+    if (count > limit) throw inputError(`${path} has more than ${formatCount(limit)} ${what}, which is the limit.`);
+  };
+  check(Math.max(groupSize, followers.length, followerResults.length), limits.followers, 'followers');
+  check(trafficPatterns.length, limits.patterns, 'patterns');
+  // In these, every participant has a queue pair at the least.
+  const spread = trafficPatterns.filter((pattern) => pattern.uniformRandomTraffic ?? pattern.incastTraffic);
+  const least = sumOf(spread, ({ participants }) => (participants?.specificFollowers ? 0 : groupSize));
+  check(least, limits.queuePairsInGroup, 'queue pairs');
 }
 
 /** The report's config, with a pattern for every id that its results name. */
@@ -157,6 +167,7 @@ function intervalsIn(record: RunRecord, source: QueuePairSource): FollowerInterv
 /** `path` is only used to name it. */
 export async function openReport(path: string, bytes: Uint8Array): Promise<StoredRun> {
   const report = parseReport(path, bytes);
+  checkSize(path, report, configOf(report));
   const configText = toText('LeaderConfig', report.config ?? {});
   const measured = await recordOf(report, basename(path), configText);
   const source = sourceOf(report, configText);

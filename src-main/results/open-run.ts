@@ -1,14 +1,12 @@
-import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { listSome } from '../../proto/fabric/groups.ts';
 import { inputError } from '../../proto/problem.ts';
-import { cannotRead } from './files.ts';
+import { fileLimits, readUserFile } from '../user-file.ts';
 import { folderOf, type HistoryEntry, historyEntries, isLink, listRuns } from './history.ts';
 import { openFolder } from './open-folder.ts';
-import { MAX_REPORT_BYTES, openReport } from './open-report.ts';
-import { runFiles } from './run-folder.ts';
+import { openReport } from './open-report.ts';
+import { isRunId, runFiles } from './run-folder.ts';
 import type { StoredRun } from './stored-run.ts';
 
 const SEE_RUNS = '`verbslab runs` lists them.';
@@ -27,7 +25,13 @@ export async function openFromHistory(id: string): Promise<StoredRun> {
   const exact = entries.find((entry) => entry.id === id);
   if (exact) return openEntry(exact);
   // A folder that was copied in may have any name.
-  const { runs } = await listRuns();
+  const { runs, unreadable } = await listRuns();
+  // An earlier run must never stand in for the one that was meant.
+  const isMeant = (entry: HistoryEntry) =>
+    id === 'last' ? isRunId(entry.id) && entry.id > (runs[0]?.id ?? '') : id !== '' && entry.id.startsWith(id);
+  const meant = new Set(entries.filter(isMeant).map(({ path }) => path));
+  const fault = unreadable.findLast(({ folder }) => meant.has(folder));
+  if (fault) throw inputError(fault.message);
   const matches = id === 'last' ? runs.slice(0, 1) : runs.filter((run) => id !== '' && run.id.startsWith(id));
   const [only, second] = matches;
   if (second)
@@ -49,8 +53,5 @@ export async function openRun(reference: string): Promise<StoredRun> {
     return !isRun && reference === 'last' ? openFromHistory(reference) : openFolder(path);
   }
   if (basename(path) === runFiles.record) return openFolder(dirname(path));
-  const bytes = await buffer(createReadStream(path, { end: MAX_REPORT_BYTES })).catch((error: unknown) => {
-    throw cannotRead(reference, error);
-  });
-  return openReport(path, bytes);
+  return openReport(path, readUserFile(reference, fileLimits.reportBytes));
 }

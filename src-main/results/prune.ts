@@ -2,7 +2,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { StoredCampaign } from '../../proto/campaign-record.ts';
-import { inputError, ProblemError } from '../../proto/problem.ts';
+import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
 import {
   matchesFilter,
   type PrunedItem,
@@ -10,13 +10,16 @@ import {
   type RunFilter,
   type RunHeading,
 } from '../../proto/run-history.ts';
+import { forgetPrivateFiles } from '../campaigns/create-campaign.ts';
+import { readVerdict } from '../campaigns/judge/verdict-file.ts';
 import { readQueue } from '../campaigns/queue.ts';
 import { campaignsFolder, listCampaigns, readCampaign } from '../campaigns/store.ts';
 import { moveIntoPlace } from '../platform.ts';
 import { cannotWrite } from './files.ts';
-import { listRuns } from './history.ts';
+import { historyEntries, listRuns } from './history.ts';
 import { readPruning, writePruning } from './pruning-file.ts';
-import { LINK_SUFFIX, runsFolder } from './run-folder.ts';
+import { isRunId, LINK_SUFFIX, runsFolder } from './run-folder.ts';
+import { abandonedIn } from './unfinished-folder.ts';
 
 const DOOMED_PREFIX = '.pruning-';
 
@@ -42,9 +45,12 @@ async function remove({ kind, id, folder, isLinked }: PrunedItem): Promise<void>
   });
 }
 
+/** Also what a crash left of runs and campaigns that never came to be. */
 async function emptyDoomed(): Promise<void> {
-  const names = await readdir(runsFolder()).catch(() => []);
-  for (const path of names.filter((name) => name.startsWith(DOOMED_PREFIX)).map((name) => join(runsFolder(), name))) {
+  const names = (await readdir(runsFolder()).catch(() => [])).filter((name) => name.startsWith(DOOMED_PREFIX));
+  const abandoned = [...(await abandonedIn(runsFolder())), ...(await abandonedIn(campaignsFolder()))];
+  for (const { id } of abandoned) if (isRunId(id)) await forgetPrivateFiles(id);
+  for (const path of [...names.map((name) => join(runsFolder(), name)), ...abandoned.map((one) => one.path)]) {
     await rm(path, { recursive: true, force: true }).catch((error: unknown) => {
       throw new ProblemError(cannotWrite(path, error));
     });
@@ -62,6 +68,14 @@ async function allCampaigns(): Promise<StoredCampaign[]> {
   return all;
 }
 
+/** A newer version may have judged what this one made. */
+function faultIn(folder: string): Promise<string | false> {
+  return readVerdict(folder).then(
+    () => false,
+    (error: unknown) => messageOf(error),
+  );
+}
+
 export async function prune(request: PruneRequest): Promise<PruneReport> {
   const { dryRun, untilMs } = request;
   const [earlier, history] = [await readPruning(), await listRuns()];
@@ -69,8 +83,13 @@ export async function prune(request: PruneRequest): Promise<PruneReport> {
   const reasons = new Map(
     matching.flatMap(({ id, outcome }) => (outcome === 'running' ? [[id, 'it is running']] : [])),
   );
+  for (const { id, folder } of matching) {
+    const fault = await faultIn(folder);
+    if (fault) reasons.set(id, fault);
+  }
   const free = new Set(matching.flatMap(({ id }) => (reasons.has(id) ? [] : id)));
   const listed = new Set(history.runs.map(({ id }) => id));
+  const unlisted = new Set((await historyEntries()).flatMap(({ id }) => (listed.has(id) ? [] : id)));
   const queued = new Set((await readQueue()).entries.map(({ id }) => id));
   const removed: PrunedItem[] = [];
   for (const { folder, record } of await allCampaigns()) {
@@ -78,6 +97,8 @@ export async function prune(request: PruneRequest): Promise<PruneReport> {
     const reason = [
       (record.state === 'running' || record.state === 'waiting' || queued.has(record.id)) && 'is running or queued',
       !request.campaigns && 'needs it (--campaigns prunes whole campaigns)',
+      (record.points.some(({ runId }) => unlisted.has(runId ?? '')) || (await faultIn(folder)) !== false) &&
+        'has results that cannot be read',
       !runIds.every((id) => free.has(id)) && 'has other runs that do not match',
     ].find((text) => text !== false);
     const isChosen =

@@ -1,10 +1,10 @@
 // What the history remembers of having been pruned.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readJson, writeJson } from '../campaigns/stored-json.ts';
+import { formats } from '../../proto/formats.ts';
 import { runsFolder } from './run-folder.ts';
+import { readJson, writeJson } from './stored-json.ts';
 
-const FORMAT = { format: 'verbslab-pruning', version: 1 };
 const schema = z.object({ completeSince: z.iso.datetime(), prunedAt: z.iso.datetime() });
 
 export type Pruning = z.infer<typeof schema>;
@@ -13,9 +13,9 @@ export const pruningPath = (): string => join(runsFolder(), 'pruned.json');
 
 /** Null if it never was. */
 export function readPruning(): Promise<Pruning | null> {
-  return readJson(pruningPath(), FORMAT, schema);
+  return readJson(pruningPath(), formats.pruning, schema);
 }
 
 export function writePruning(pruning: Pruning): Promise<void> {
-  return writeJson(pruningPath(), FORMAT, pruning);
+  return writeJson(pruningPath(), formats.pruning, pruning);
 }

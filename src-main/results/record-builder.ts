@@ -1,10 +1,11 @@
 // Builds run.json's content from the leader's events. It touches no file.
 import { createHash } from 'node:crypto';
+import { formats } from '../../proto/formats.ts';
 import type { LeaderConfig, Readiness } from '../../proto/generated/messages.ts';
 import { type Inventory, TCP_DEVICE } from '../../proto/inventory.ts';
 import type { PortErrors } from '../../proto/probes.ts';
 import { describeProblem, type Problem } from '../../proto/problem.ts';
-import { type FollowerRecord, RUN_FORMAT, RUN_FORMAT_VERSION, type RunRecord } from '../../proto/run-record.ts';
+import { type FollowerRecord, type RunRecord } from '../../proto/run-record.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import { Measurements } from './measurements.ts';
 import { describePatterns } from './patterns.ts';
@@ -40,8 +41,7 @@ export class RecordBuilder {
     const patterns = describePatterns(config);
     this.measurements = new Measurements(patterns);
     this.base = {
-      format: RUN_FORMAT,
-      version: RUN_FORMAT_VERSION,
+      ...formats.run,
       verbslabVersion,
       id,
       name,

@@ -1,9 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { formats } from '../../proto/formats.ts';
 import { inputError } from '../../proto/problem.ts';
 import { type RunRecord, runRecordSchema } from '../../proto/run-record.ts';
-import { cannotRead, checkFormat, codeOf, damaged, parseObject, replaceFile } from './files.ts';
-import { formats, runFiles } from './run-folder.ts';
+import { replaceFile } from './files.ts';
+import { runFiles } from './run-folder.ts';
+import { readJson } from './stored-json.ts';
 
 // Indented for diff and grep, but with each list of numbers on one line.
 function indented(value: unknown, margin: string): string {
@@ -32,15 +33,7 @@ export function writeRecord(folder: string, record: RunRecord): Promise<void> {
 
 /** run.json as it was stored. */
 export async function readStoredRecord(folder: string): Promise<RunRecord> {
-  const path = join(folder, runFiles.record);
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    if (codeOf(error) === 'ENOENT') throw inputError(`${folder} is not a run's folder: it has no ${runFiles.record}.`);
-    throw cannotRead(path, error);
-  });
-  const stored = parseObject(text);
-  if (!stored) throw damaged(path, 'it is not a whole JSON object');
-  checkFormat(path, stored, formats.record);
-  const { data, error } = runRecordSchema.safeParse(stored);
-  if (!data) throw damaged(path, `${error.issues[0]?.path.join('.')} is missing or wrong`);
-  return data;
+  const record = await readJson(join(folder, runFiles.record), formats.run, runRecordSchema);
+  if (!record) throw inputError(`${folder} is not a run's folder: it has no ${runFiles.record}.`);
+  return record;
 }

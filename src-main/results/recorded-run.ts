@@ -8,6 +8,7 @@ import { VERSION } from '../../proto/version.ts';
 import type { Plan } from '../experiment/plan.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import { RecordBuilder } from './record-builder.ts';
+import { writeRecord } from './record-file.ts';
 import { Recorder } from './recorder.ts';
 import { claimFolder, linkRun, newRunId, runsFolder } from './run-folder.ts';
 
@@ -63,14 +64,15 @@ export async function recordRun(
   const now = new Date();
   const id = newRunId(now);
   const configText = toText('LeaderConfig', plan.config);
-  const folder = await claimFolder(id, request.folder, configText);
   const facts = { id, name, description, tags: [...new Set(request.tags)], target, seed };
   const origin = {
     verbslabVersion: VERSION,
     startedAt: now.toISOString(),
     leader: { hostname: hostname(), pid: process.pid },
   };
-  const recorder = new Recorder(folder, plan, new RecordBuilder({ ...facts, ...origin }, plan.config, configText));
+  const builder = new RecordBuilder({ ...facts, ...origin }, plan.config, configText);
+  const folder = await claimFolder(id, request.folder, configText, (first) => writeRecord(first, builder.outline()));
+  const recorder = new Recorder(folder, plan, builder);
   const onEvent = (event: RunEvent) => {
     recorder.add(event);
     request.onEvent?.(event);

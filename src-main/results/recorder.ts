@@ -2,13 +2,14 @@
 import { randomBytes } from 'node:crypto';
 import { appendFile, mkdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { formats } from '../../proto/formats.ts';
 import type { FollowerDetail } from '../../proto/generated/messages.ts';
 import type { RunRecord } from '../../proto/run-record.ts';
 import type { Plan } from '../experiment/plan.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import { keepProbeEvent } from '../probes/probe-store.ts';
 import { type CsvColumns, csvHeader, csvLines } from './csv.ts';
-import { jsonLine, type Pieces, replaceFile } from './files.ts';
+import { cannotWrite, type Pieces, replaceFile } from './files.ts';
 import { FolderWriter } from './folder-writer.ts';
 import { Journal } from './journal.ts';
 import { SIGN_OF_LIFE_MS } from './leader-life.ts';
@@ -19,9 +20,10 @@ import { PortLoads, queuePairRows } from './queue-pairs.ts';
 import { endedWith, type RecordBuilder } from './record-builder.ts';
 import { writeRecord } from './record-file.ts';
 import { reportOf } from './report.ts';
-import { formats, runFiles } from './run-folder.ts';
+import { runFiles } from './run-folder.ts';
 import { seriesLine } from './series-file.ts';
 import { Spool } from './spool.ts';
+import { jsonLine } from './stored-json.ts';
 import { burstColumns, summaryCsv, traceColumns } from './tables.ts';
 import { lossWarnings } from './warnings.ts';
 
@@ -50,7 +52,6 @@ export class Recorder {
     this.writer = new FolderWriter(folder, () => this.failure.abort());
     this.logs = new LogWriter(this.writer);
     this.spool = new Spool(this.writer);
-    this.saveOutline();
     this.journal = new Journal(this.writer, builder.outline().id);
     this.writer.append(runFiles.series, jsonLine(formats.series));
     this.writer.enqueue(() => mkdir(join(folder, runFiles.logs)));
@@ -113,17 +114,30 @@ export class Recorder {
       await this.write(runFiles.jsonReport, asJson(reportOf(measured, this.plan.config, this.spool)));
       await this.write(runFiles.summary, summaryCsv(measured));
 
-      const last = this.overruled(ending, stoppedByDisk);
-      const record = endedWith(loads.applied(), last);
       this.writer.enqueue(() => this.removeScratch());
-      this.journal.add({ kind: 'run-ended', outcome: last.outcome, problems: last.problems });
-      this.writer.enqueue(() => writeRecord(this.folder, record));
       await this.flushed();
-      return endedWith(record, this.overruled(ending, stoppedByDisk));
+      return await this.seal(loads.applied(), this.overruled(ending, stoppedByDisk));
     } finally {
       clearInterval(this.signOfLife);
       this.spool.close();
     }
+  }
+
+  /** run.json alone decides the outcome, so the journal follows it, and what is returned agrees with it. */
+  private async seal(measured: RunRecord, ending: RunEnding): Promise<RunRecord> {
+    const record = endedWith(measured, ending);
+    try {
+      await writeRecord(this.folder, record);
+    } catch (error) {
+      // This process may live on, but the run must no longer read as running.
+      clearInterval(this.signOfLife);
+      await utimes(join(this.folder, runFiles.record), 0, 0).catch(() => {});
+      const problems = this.writer.problem ? record.problems : [...record.problems, cannotWrite(this.folder, error)];
+      return endedWith(record, { outcome: 'failed', problems });
+    }
+    this.journal.add({ kind: 'run-ended', outcome: ending.outcome, problems: ending.problems });
+    await this.flushed();
+    return record;
   }
 
   /** The ending, once a failure to write is taken into account. */

@@ -1,11 +1,14 @@
 // Where runs are kept, and what their files are called.
 import { randomInt } from 'node:crypto';
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { formats } from '../../proto/formats.ts';
 import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
-import { RUN_FORMAT, RUN_FORMAT_VERSION } from '../../proto/run-record.ts';
 import { dataFolder } from '../paths.ts';
-import { cannotWrite, codeOf, jsonLine, replaceFile } from './files.ts';
+import { moveIntoPlace } from '../platform.ts';
+import { cannotWrite, codeOf } from './files.ts';
+import { writeJson } from './stored-json.ts';
+import { unfinishedNameOf } from './unfinished-folder.ts';
 
 export const runFiles = {
   record: 'run.json',
@@ -27,15 +30,6 @@ export const runFiles = {
   reserve: '.reserve',
 } as const;
 
-export const formats = {
-  record: { format: RUN_FORMAT, version: RUN_FORMAT_VERSION },
-  journal: { format: 'verbslab-journal', version: 1 },
-  series: { format: 'verbslab-series', version: 1 },
-  queuePairs: { format: 'verbslab-queue-pairs', version: 1 },
-  probe: { format: 'verbslab-probe', version: 1 },
-  link: { format: 'verbslab-run-link', version: 1 },
-} as const;
-
 /** Ends the name of a file among the runs that says where a run with a folder of its own is. */
 export const LINK_SUFFIX = '.link.json';
 
@@ -49,29 +43,45 @@ export function newRunId(now: Date): string {
   return `${time}-${(now.getUTCMilliseconds() * 0x1000 + randomInt(0x1000)).toString(16).padStart(6, '0')}`;
 }
 
-/** Takes a new or empty folder for one run by writing its config there, which only one process can do. */
-export async function claimFolder(id: string, wanted: string | undefined, configText: string): Promise<string> {
+export function isRunId(text: string): boolean {
+  return /^\d{8}-\d{6}-[\da-f]{6}$/.test(text);
+}
+
+/**
+ * Takes a new or empty folder for one run by writing its config there, which only one process can do.
+ * `begin` writes its first record. If either fails, the folder is left empty, or is not made.
+ */
+export async function claimFolder(
+  id: string,
+  wanted: string | undefined,
+  configText: string,
+  begin: (folder: string) => Promise<void>,
+): Promise<string> {
   const folder = wanted === undefined ? join(runsFolder(), id) : resolve(wanted);
+  const first = wanted === undefined ? unfinishedNameOf(folder) : folder;
+  const configPath = join(first, runFiles.config);
   const taken = (what: string) => inputError(`${folder} ${what}.`, 'Name a new or empty folder for the run.');
   try {
-    await mkdir(folder, { recursive: true });
-    const present = await readdir(folder);
+    await mkdir(first, { recursive: true });
+    const present = await readdir(first);
     if (present.includes(runFiles.record)) throw taken('already holds a run');
     if (present.length > 0) throw taken('is not empty');
-    await writeFile(join(folder, runFiles.config), configText, { flag: 'wx' });
+    await writeFile(configPath, configText, { flag: 'wx' });
+    await begin(first);
+    if (first !== folder) await moveIntoPlace(first, folder);
   } catch (error) {
     if (error instanceof ProblemError) throw error;
     if (codeOf(error) === 'EEXIST') throw taken('is a file, or is in use');
     if (wanted !== undefined && ['ENOTDIR', 'EACCES', 'EROFS', 'ENOENT'].includes(codeOf(error) ?? '')) {
       throw taken(`cannot be written: ${messageOf(error)}`);
     }
+    await rm(first === folder ? configPath : first, { recursive: true, force: true }).catch(() => {});
     throw new ProblemError(cannotWrite(folder, error));
   }
   return folder;
 }
 
 /** Puts a run that is kept elsewhere into the history. */
-export async function linkRun(id: string, folder: string): Promise<void> {
-  await mkdir(runsFolder(), { recursive: true });
-  await replaceFile(join(runsFolder(), `${id}${LINK_SUFFIX}`), [jsonLine({ ...formats.link, id, folder })]);
+export function linkRun(id: string, folder: string): Promise<void> {
+  return writeJson(join(runsFolder(), `${id}${LINK_SUFFIX}`), formats.runLink, { id, folder });
 }

@@ -1,10 +1,12 @@
 // series.ndjson: a header, then a line for each interval as it came.
 import { join } from 'node:path';
+import { formats } from '../../proto/formats.ts';
 import { type Interval, RdmaOp, Stage } from '../../proto/generated/messages.ts';
 import { stageNames } from '../../proto/live-series.ts';
 import { operationNames } from '../../proto/operations.ts';
-import { damaged, jsonLine, readLines } from './files.ts';
-import { formats, runFiles } from './run-folder.ts';
+import { damaged } from './files.ts';
+import { runFiles } from './run-folder.ts';
+import { jsonLine, readLines } from './stored-json.ts';
 
 export interface FollowerInterval {
   followerId: number;

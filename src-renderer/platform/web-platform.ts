@@ -92,7 +92,7 @@ export function webPlatform(): Platform {
       const file = await chooseFile(choice);
       if (!file) return { ok: true, value: null };
       if (file.size > MAX_PICKED_BYTES) {
-        const message = `${file.name} is larger than ${formatBytes(MAX_PICKED_BYTES)}.`;
+        const message = `${file.name}: This file is over the limit of ${formatBytes(MAX_PICKED_BYTES)}.`;
         return { ok: false, problems: [{ kind: 'input', message }] };
       }
       return fetch(`${base}/upload?name=${encodeURIComponent(file.name)}`, { method: 'POST', body: file })

@@ -107,7 +107,14 @@ function keepLargeDraft(home) {
   const text = JSON.stringify({ groupSize: 256, trafficPatterns });
   writeFileSync(
     join(home, 'draft.json'),
-    JSON.stringify({ formatVersion: 1, name: 'Large', text, keptText: text, savedAs: null }),
+    JSON.stringify({
+      format: 'verbslab-experiment-draft',
+      version: 1,
+      name: 'Large',
+      text,
+      keptText: text,
+      savedAs: null,
+    }),
   );
 }
 

@@ -10,8 +10,8 @@ describe('verbslab doctor --local', () => {
     const env = { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() };
     const { status, stdout, stderr } = await cli(['doctor', '--local', '--json'], { env });
     expect(status, stderr).toBe(0);
-    const { formatVersion, hosts, problems } = JSON.parse(stdout);
-    expect({ formatVersion, problems }).toEqual({ formatVersion: 1, problems: [] });
+    const { format, version, hosts, problems } = JSON.parse(stdout);
+    expect({ format, version, problems }).toEqual({ format: 'verbslab-diagnosis', version: 1, problems: [] });
     expect(hosts).toHaveLength(1);
     const choice = { device: 'null0', linkLayer: 'infiniband', address: 'fe80::1', mtuBytes: 4096 };
     expect(hosts[0].followers).toMatchObject([{ choice }]);

@@ -1,6 +1,6 @@
 // Stored runs and campaigns whose figures are known, for testing what is concluded from them.
 import { join } from 'node:path';
-import { CAMPAIGN_FORMAT } from '../../proto/campaign-record.ts';
+import { formats } from '../../proto/formats.ts';
 import { LatencyKind } from '../../proto/generated/messages.ts';
 import { campaignsFolder, saveCampaign } from '../../src-main/campaigns/store.ts';
 import { openFolder } from '../../src-main/results/open-folder.ts';
@@ -65,7 +65,7 @@ export async function storedCampaign(combinations, facts = {}) {
   }
   const now = new Date();
   const record = {
-    ...CAMPAIGN_FORMAT,
+    ...formats.campaign,
     verbslabVersion: '0.1.0',
     id: newRunId(now),
     name: 'sizes',

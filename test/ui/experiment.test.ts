@@ -229,11 +229,12 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
     const home = scratchFolder();
     const files = [join(home, 'draft.json'), join(home, 'experiments', 'next.json')];
     mkdirSync(join(home, 'experiments'));
-    for (const file of files) writeFileSync(file, '{"formatVersion":2}');
+    const texts = ['experiment-draft', 'experiment'].map((kind) => `{"format":"verbslab-${kind}","version":2}`);
+    for (const [index, file] of files.entries()) writeFileSync(file, texts[index]);
     const { page, button } = await openExperiment({ env: { VERBSLAB_HOME: home } });
     await page.getByText(/will not survive a restart.*newer VerbsLab/).waitFor();
     await button('Library').click();
     await page.getByText(/next.json was written by a newer VerbsLab/).waitFor();
-    for (const file of files) expect(readFileSync(file, 'utf8')).toBe('{"formatVersion":2}');
+    expect(files.map((file) => readFileSync(file, 'utf8'))).toEqual(texts);
   });
 });

@@ -12,9 +12,9 @@ export function storedHosts(home: string, name: string) {
   return JSON.parse(readFileSync(listFile(home, name), 'utf8')).hosts;
 }
 
-export function storeList(home: string, name: string, hosts: object[], formatVersion = 1) {
+export function storeList(home: string, name: string, hosts: object[], version = 1) {
   mkdirSync(join(home, 'host-lists'), { recursive: true });
-  writeFileSync(listFile(home, name), JSON.stringify({ formatVersion, hosts }));
+  writeFileSync(listFile(home, name), JSON.stringify({ format: 'verbslab-host-list', version, hosts }));
 }
 
 export async function pasteList(page: Page, name: string, text: string) {

@@ -10,7 +10,7 @@ import type { Expansion } from '../../experiment/expand/expansion.ts';
 import { campaignResults } from './campaign-results.ts';
 import { valuesKey } from './compare-campaigns.ts';
 import { openResults } from './open-results.ts';
-import { parseThreshold, type Threshold } from './threshold.ts';
+import { checkThresholdCount, parseThreshold, type Threshold } from './threshold.ts';
 
 type Baseline = NonNullable<Criteria['baseline']>;
 type Values = Pick<CampaignPoint, 'values'>;
@@ -99,6 +99,7 @@ export async function criteriaFor(
   candidates: readonly Candidate[],
 ): Promise<Criteria | null> {
   const thresholds = [...new Set(written.map((text) => text.trim()))];
+  checkThresholdCount(thresholds);
   const parsed = thresholds.map(parseThreshold);
   for (const threshold of parsed) checkApplies(threshold, candidates);
   const relative = parsed.filter(({ isRelative }) => isRelative);

@@ -1,11 +1,12 @@
-import { CAMPAIGN_RESULTS_FORMAT, type CampaignResults } from '../../../proto/campaign-results.ts';
+import { type CampaignResults } from '../../../proto/campaign-results.ts';
+import { formats } from '../../../proto/formats.ts';
 import type { Pieces } from '../../results/files.ts';
 import { campaignReport, type ReportOptions } from './campaign-report.ts';
 import { tidyCsv } from './campaign-tables.ts';
 import { readVerdict } from './verdict-file.ts';
 
 export async function campaignJson(results: CampaignResults): Promise<object> {
-  return { ...CAMPAIGN_RESULTS_FORMAT, ...results, verdict: await readVerdict(results.folder) };
+  return { ...formats.campaignResults, ...results, verdict: await readVerdict(results.folder) };
 }
 
 /** The export's text, piece by piece. `options` are for HTML alone. */

@@ -1,6 +1,8 @@
 // One threshold, such as `throughput >= 90Gb/s`, `pattern1.p99 < 20us` or `throughput >= 95% where size=64`.
 import { type ResultChoice, resultKinds, resultNames, type Unit } from '../../../proto/figures.ts';
 import { inputError } from '../../../proto/problem.ts';
+import { formatCount } from '../../../proto/units.ts';
+import { campaignLimits } from '../../experiment/limits.ts';
 import { closestName, oneOf, quoted } from '../../experiment/syntax/wording.ts';
 
 export interface Threshold extends ResultChoice {
@@ -34,6 +36,10 @@ export function parseChoice(text: string): ResultChoice {
 
 export function parseThreshold(written: string): Threshold {
   const text = written.trim();
+  if (text.length > campaignLimits.thresholdLength)
+    throw inputError(
+      `The threshold ${quoted(text)} is longer than ${formatCount(campaignLimits.thresholdLength)} characters.`,
+    );
   const [rule = '', ...clauses] = text.split(/\s+where\s+/);
   const conditions = clauses
     .flatMap((clause) => clause.split(/\s+and\s+/))
@@ -57,6 +63,13 @@ export function parseThreshold(written: string): Threshold {
   }
   const amount = Number(`${number}e${power}`);
   return { ...choice, text, where, operator: operator as Threshold['operator'], amount, isRelative: unit === '%' };
+}
+
+export function checkThresholdCount({ length }: readonly string[]): void {
+  if (length > campaignLimits.thresholds)
+    throw inputError(
+      `There are ${formatCount(length)} thresholds, and the limit is ${formatCount(campaignLimits.thresholds)}.`,
+    );
 }
 
 export function holds({ operator }: Threshold, value: number, limit: number): boolean {

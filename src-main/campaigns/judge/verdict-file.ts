@@ -1,18 +1,18 @@
 // The verdicts that are kept in a run's or a campaign's folder.
 import { join } from 'node:path';
 import * as z from 'zod';
+import { formats } from '../../../proto/formats.ts';
 import { ProblemError } from '../../../proto/problem.ts';
 import { type Verdict, verdictSchema } from '../../../proto/verdict.ts';
 import { cannotWrite, replaceFile } from '../../results/files.ts';
 import { runFiles } from '../../results/run-folder.ts';
-import { readJson, writeJson } from '../stored-json.ts';
+import { readJson, writeJson } from '../../results/stored-json.ts';
 import { junitXml } from './junit.ts';
 
-const FORMAT = { format: 'verbslab-verdicts', version: 1 };
 const fileSchema = z.object({ verdicts: z.array(verdictSchema) });
 
 async function readVerdicts(folder: string): Promise<Verdict[]> {
-  return (await readJson(join(folder, runFiles.verdicts), FORMAT, fileSchema))?.verdicts ?? [];
+  return (await readJson(join(folder, runFiles.verdicts), formats.verdicts, fileSchema))?.verdicts ?? [];
 }
 
 /** The latest, or null if these results were never judged. */
@@ -22,7 +22,9 @@ export async function readVerdict(folder: string): Promise<Verdict | null> {
 
 /** Earlier verdicts stay, so that judging again by milder thresholds hides nothing. */
 export async function keepVerdict(folder: string, verdict: Verdict): Promise<void> {
-  await writeJson(join(folder, runFiles.verdicts), FORMAT, { verdicts: [...(await readVerdicts(folder)), verdict] });
+  await writeJson(join(folder, runFiles.verdicts), formats.verdicts, {
+    verdicts: [...(await readVerdicts(folder)), verdict],
+  });
   const path = join(folder, runFiles.junit);
   await replaceFile(path, [junitXml(verdict)]).catch((error: unknown) => {
     throw new ProblemError(cannotWrite(path, error));

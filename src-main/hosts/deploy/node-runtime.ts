@@ -5,10 +5,11 @@ import { existsSync } from 'node:fs';
 import { access, mkdir, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import writeFileAtomic from 'write-file-atomic';
 import { entryOf } from '../../../proto/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
 import { dataFolder } from '../../paths.ts';
+import { replaceFile } from '../../results/files.ts';
+import { readUserFile } from '../../user-file.ts';
 import { type Payload, payloadOf } from './payload.ts';
 
 export const OLDEST_NODE = 18;
@@ -74,8 +75,8 @@ async function officialArchive(architecture: string, signal: AbortSignal): Promi
   const archive = await fetched(`${base}/${name}`, DOWNLOAD_TIMEOUT_MS, signal);
   if (sumOf(archive) !== expected) throw new Error(`${base}/${name} does not match its checksum`);
   await mkdir(dirname(path), { recursive: true });
-  await writeFileAtomic(path, archive);
-  await writeFileAtomic(`${path}.sha256`, expected);
+  await replaceFile(path, archive);
+  await replaceFile(`${path}.sha256`, [expected]);
   return path;
 }
 
@@ -104,7 +105,11 @@ export class NodeRuntimes {
     });
     const file = this.#namedFile;
     if (file !== undefined)
-      return [source(file, () => (/\.(tar(\.\w+)?|t[gx]z)$/i.test(file) ? nodeFromArchive(file) : readFile(file)))];
+      return [
+        source(file, async () =>
+          /\.(tar(\.\w+)?|t[gx]z)$/i.test(file) ? nodeFromArchive(file) : readUserFile(file, MAX_RUNTIME_BYTES),
+        ),
+      ];
     const ownFits = process.platform === 'linux' && process.arch === architecture && !process.versions.electron;
     return [
       ...(ownFits ? [source("this computer's Node", ownNode)] : []),

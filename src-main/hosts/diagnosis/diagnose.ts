@@ -1,7 +1,7 @@
 import { chooseFabric } from '../../../proto/choose-fabric.ts';
 import type { Diagnosis } from '../../../proto/diagnosis.ts';
-import { DIAGNOSIS_FORMAT_VERSION } from '../../../proto/diagnosis.ts';
 import { groupBy } from '../../../proto/fabric/groups.ts';
+import { formats } from '../../../proto/formats.ts';
 import type { FabricSettings, Inventory } from '../../../proto/inventory.ts';
 import { differencesAmong } from './differences.ts';
 import { findingsFor } from './findings.ts';
@@ -31,7 +31,7 @@ export function diagnose(inspected: readonly InspectedHost[]): Diagnosis {
   const choiceOf = new Map(members.map((member, index) => [member, choices[index]]));
   const chosen = [...choiceOf].flatMap(([member, choice]) => (choice ? { ...member, choice } : []));
   return {
-    formatVersion: DIAGNOSIS_FORMAT_VERSION,
+    ...formats.diagnosis,
     hosts: hosts.map(({ host, inventory, members: own }) => ({
       host,
       inventory,

@@ -13,7 +13,7 @@ import { inFieldOrder } from './check-hosts.ts';
 import { expandRange, tooManyHosts } from './ranges.ts';
 
 /** Repeats count too, so that a file of many large ranges is refused as quickly as one range. */
-const MAX_MENTIONS = 4 * MAX_HOSTS;
+export const MAX_MENTIONS = 4 * MAX_HOSTS;
 
 export interface Line {
   /** "line 7" */

@@ -1,6 +1,9 @@
 // The one way in for every format of host list. Pure: the caller brings the files.
-import { HOST_LIST_VERSION, type HostListFormat, type HostListReading } from '../../../proto/host-list.ts';
+
+import { formats, hasFormat } from '../../../proto/formats.ts';
+import { type HostListFormat, type HostListReading, MAX_HOST_LIST_LINES } from '../../../proto/host-list.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
+import { formatCount } from '../../../proto/units.ts';
 import type { IncludeReader } from '../ssh/ssh-config.ts';
 import { looksLikeAnsible, readAnsible } from './ansible.ts';
 import { checkHosts } from './check-hosts.ts';
@@ -32,22 +35,22 @@ function tidied(text: string): string {
 }
 
 function readJson(text: string): HostListReading {
-  let list: { formatVersion?: unknown; hosts?: unknown } | null;
+  let list: { format?: unknown; hosts?: unknown } | null;
   try {
     list = JSON.parse(text) as typeof list;
   } catch (error) {
     throw inputError(`It is not valid JSON: ${messageOf(error)}.`);
   }
-  if (Number(list?.formatVersion) > HOST_LIST_VERSION)
-    throw inputError('It was written by a newer VerbsLab.', 'Update VerbsLab.');
+  // A list that a user's own script wrote need not say its format.
+  if (!hasFormat('It', list, formats.hostList) && String(list?.format).startsWith('verbslab-'))
+    throw inputError(`It is JSON, but not a ${formats.hostList.format} file with a version.`);
   if (!Array.isArray(list?.hosts) || list.hosts.length === 0)
     throw inputError('It is JSON, but has no array of "hosts".');
   return { hosts: checkHosts(list.hosts), format: 'json', notes: [] };
 }
 
 /** Undefined for plain names, which may be ranges or MPI's. */
-function formatOf(text: string, lines: readonly Line[], header: Header | undefined): HostListFormat | undefined {
-  if (text.trimStart().startsWith('{')) return 'json';
+function formatOf(lines: readonly Line[], header: Header | undefined): HostListFormat | undefined {
   if (lines.some((line) => /^(---|(all|hosts|children):)$/.test(line.text))) {
     throw inputError('It looks like YAML, which is not read.', "Use Ansible's INI form, or one host a line.");
   }
@@ -66,10 +69,15 @@ function formatOf(text: string, lines: readonly Line[], header: Header | undefin
 /** Throws an 'input' ProblemError that names the line, for what is wrong and for what is ambiguous. */
 export function readHostList(source: string, options: ReadOptions = {}): HostListReading {
   if (source.includes('\0')) throw inputError('It is not text.', 'Save a spreadsheet as CSV first.');
+  // JSON is not read by the line, and a large list of our own has more lines than the limit.
+  if ((options.format ?? 'json') === 'json' && options.group === undefined && source.trimStart().startsWith('{'))
+    return readJson(tidied(source));
+  if (source.split(/\r?\n|\r/, MAX_HOST_LIST_LINES + 2).length > MAX_HOST_LIST_LINES + 1)
+    throw inputError(`It has more than ${formatCount(MAX_HOST_LIST_LINES)} lines, which is the limit.`);
   const text = tidied(source);
   const lines = contentLines(text);
   const header = findHeader(text);
-  const format = options.format ?? formatOf(text, lines, header);
+  const format = options.format ?? formatOf(lines, header);
   if (options.group !== undefined && format !== 'ansible') throw inputError('Only an Ansible inventory has groups.');
   const collector = new Collector();
   switch (format) {

@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { formats } from '../../../proto/formats.ts';
 import type { HostList, HostListSummary } from '../../../proto/host-list.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
-import { StoredFile } from '../../app/stored-file.ts';
 import { dataFolder } from '../../paths.ts';
+import { StoredFile } from '../../results/stored-json.ts';
 import { at, quoted } from '../field-values.ts';
 import { checkHosts } from './check-hosts.ts';
 
@@ -22,7 +23,7 @@ function fileOf(name: string): StoredFile<z.infer<typeof schema>> {
       'Use up to 64 letters, digits, spaces, ".", "_" and "-".',
     );
   }
-  return new StoredFile(join(folder(), `${name}.json`), schema);
+  return new StoredFile(join(folder(), `${name}.json`), formats.hostList, schema);
 }
 
 export function isSavedList(name: string): boolean {

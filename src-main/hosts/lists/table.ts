@@ -3,8 +3,8 @@ import { parse } from 'csv-parse/sync';
 import { type HostField, hostFields } from '../../../proto/host-list.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
 import { at, findField, type HostSettings, hostSetting, plainWord, quoted } from '../field-values.ts';
-import type { Collector } from './collector.ts';
-import { splitOutside } from './ranges.ts';
+import { type Collector, MAX_MENTIONS } from './collector.ts';
+import { splitOutside, tooManyHosts } from './ranges.ts';
 
 /** A space stands for columns that are lined up. */
 const SEPARATORS = ['\t', ',', ';', '|', ' '];
@@ -132,6 +132,7 @@ export function readTable(text: string, header: Header, collector: Collector): v
   const body = lines.map((line, index) =>
     index <= lineIndex || /^"?\s*#/.test(line) || /^[\s|:+=-]*$/.test(line) ? '' : line,
   );
+  if (body.filter(Boolean).length > MAX_MENTIONS) throw tooManyHosts();
   let rows: ReturnType<typeof rowsOf>;
   try {
     rows = rowsOf(body.join('\n'), separator);

@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { readTextFile } from '../../user-file.ts';
 import { at } from '../field-values.ts';
-import { readTextFile } from '../text-file.ts';
 import { matchesPatterns } from './patterns.ts';
 import { type Directive, type IncludeReader, readDirectives } from './ssh-config.ts';
 

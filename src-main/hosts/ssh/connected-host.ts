@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { rm, stat } from 'node:fs/promises';
-import type { Readable, Writable } from 'node:stream';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
 import { deferred, settlesWithin } from '../../../proto/waiting.ts';
@@ -15,6 +15,15 @@ import { SessionPool } from './session-pool.ts';
 const MAX_KEPT_OUTPUT_BYTES = 1024 * 1024;
 const TIDY_TIMEOUT_MS = 2000;
 const KILL_TIMEOUT_MS = 4000;
+
+/**
+ * sshd lets a command live on when its connection is gone. So a watcher takes over the session's input, which ends
+ * with the command or with the connection, and in the second case ends the command's process group.
+ */
+const TIED_TO_CONNECTION = `exec 3<&0 </dev/null
+(trap '' TERM; read -r _ <&3; kill -0 $$ && kill -TERM -$$ && sleep 1 && kill -KILL -$$) >/dev/null 2>&1 &
+exec 3<&-
+`;
 
 export interface Limits {
   timeoutMs: number;
@@ -168,7 +177,8 @@ export class ConnectedHost {
       ...Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}`),
       `exec ${argv.map(shellWord).join(' ')}`,
     ];
-    return this.runScript(steps.join(' && '), { ...options, doing: argv[0] });
+    const script = (options.input ? '' : TIED_TO_CONNECTION) + steps.join(' && ');
+    return this.runScript(script, { ...options, input: options.input ?? new PassThrough(), doing: argv[0] });
   }
 
   /** Copies a file to the host, making its folder. It appears whole or not at all, with the same permissions. */

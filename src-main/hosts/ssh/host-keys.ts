@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { entryOf } from '../../../proto/collections.ts';
 import { messageOf, type Problem, type ProblemError, problemsOf } from '../../../proto/problem.ts';
-import { readTextFile } from '../text-file.ts';
+import { readTextFile } from '../../user-file.ts';
 import { sshError } from './failures.ts';
 import {
   entriesFor,

@@ -1,8 +1,9 @@
 // The user's keys, from files and from the key agent. A passphrase is asked for once, when a host wants that key.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import ssh2, { type ParsedKey, type SigningRequestOptions } from 'ssh2';
 import { entryOf } from '../../../proto/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
+import { readUserFile } from '../../user-file.ts';
 import { keyTypeOf } from './known-hosts.ts';
 import type { Prompter } from './prompter.ts';
 import type { Route } from './route.ts';
@@ -87,8 +88,8 @@ export class Identities {
 
   async #load(path: string): Promise<Identity> {
     if (!existsSync(path)) throw new Error('it does not exist.');
-    const file = readFileSync(path);
-    const publicHalf = publicHalfOf(file) ?? (existsSync(`${path}.pub`) ? readFileSync(`${path}.pub`) : undefined);
+    const file = readUserFile(path);
+    const publicHalf = publicHalfOf(file) ?? (existsSync(`${path}.pub`) ? readUserFile(`${path}.pub`) : undefined);
     if (publicHalf && keyTypeOf(publicHalf).startsWith('sk-'))
       throw new Error('VerbsLab cannot log in with a hardware key.');
     const plain = parsed(file);

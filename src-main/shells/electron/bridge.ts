@@ -1,14 +1,12 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { type BrowserWindow, dialog, ipcMain } from 'electron';
 import { z } from 'zod';
 import { ipcChannels } from '../../../proto/api/platform.ts';
 import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
 import { type App, checked } from '../../app/app.ts';
 import { enveloped } from '../../app/envelope.ts';
-import { moveIntoPlace } from '../../platform.ts';
+import { replaceFile } from '../../results/files.ts';
 import { isOurPage } from './window.ts';
 
 const fileChoice = z.object({ title: z.string(), extensions: z.array(z.string()) });
@@ -53,15 +51,9 @@ export function connectBridge(window: BrowserWindow, app: App): void {
       properties: ['showOverwriteConfirmation', 'createDirectory'],
     });
     if (canceled) return false;
-    // A failure half way must not cost the user the file that was there.
-    const partial = `${filePath}.${process.pid}.partial`;
-    try {
-      await pipeline(download.open(), createWriteStream(partial));
-      await moveIntoPlace(partial, filePath);
-    } catch (error) {
-      await rm(partial, { force: true });
+    await replaceFile(filePath, download.open()).catch((error: unknown) => {
       throw failure(error, `${filePath} could not be written`);
-    }
+    });
     return true;
   });
 

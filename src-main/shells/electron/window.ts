@@ -2,14 +2,16 @@ import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BrowserWindow } from 'electron';
 import { z } from 'zod';
-import { StoredFile } from '../../app/stored-file.ts';
+import { formats } from '../../../proto/formats.ts';
 import { dataFolder, shippedPath } from '../../paths.ts';
+import { StoredFile } from '../../results/stored-json.ts';
 
 export const pagePath = shippedPath('dist', 'renderer', 'index.html');
 
 const pixels = z.int().positive();
 const sizeFile = new StoredFile(
   join(dataFolder(), 'window.json'),
+  formats.window,
   z.object({ width: pixels, height: pixels, maximized: z.boolean() }),
 );
 

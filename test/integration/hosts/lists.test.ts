@@ -52,7 +52,7 @@ test('a stored list of version 1 opens, and a newer or damaged one is reported a
   const { home, hosts, saved } = user();
   const [fixtures, store] = [join(projectRoot, 'test', 'fixtures', 'host-lists'), join(home, 'host-lists')];
   cpSync(fixtures, store, { recursive: true });
-  writeFileSync(join(store, 'newer.json'), '{"formatVersion": 2}');
+  writeFileSync(join(store, 'newer.json'), '{"format": "verbslab-host-list", "version": 2}');
   writeFileSync(join(store, 'torn.json'), '{"formatVer');
   expect(await saved('version-1')).toEqual(JSON.parse(readFileSync(join(fixtures, 'version-1.json'), 'utf8')).hosts);
   expect(JSON.parse((await hosts('list', '--json')).stdout)).toEqual([
@@ -61,13 +61,13 @@ test('a stored list of version 1 opens, and a newer or damaged one is reported a
     { name: 'version-1', hostCount: 2 },
   ]);
   expect(await hosts('import', 'newer', 'n1', '--replace')).toMatchObject({ status: 2 });
-  expect(readFileSync(join(store, 'newer.json'), 'utf8')).toBe('{"formatVersion": 2}');
+  expect(readFileSync(join(store, 'newer.json'), 'utf8')).toBe('{"format": "verbslab-host-list", "version": 2}');
 });
 
 test("a file that is not there is never taken for a host, and a list's name cannot leave its folder", async () => {
   const { hosts } = user();
   for (const path of ['rack.txt', 'lists/rack', 'hostfile']) {
-    expect(await hosts('expand', path)).toEqual({ status: 2, stdout: '', stderr: `There is no file ${path}.\n` });
+    expect(await hosts('expand', path)).toEqual({ status: 2, stdout: '', stderr: `${path}: There is no such file.\n` });
   }
   expect((await hosts('expand', 'ops@n[0-4/2].lab:8')).stdout).toBe('n0.lab\nn2.lab\nn4.lab\n');
   expect(await hosts('import', '../rack', 'n1')).toMatchObject({

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { App } from '../../../src-main/app/app.ts';
-import { StoredFile } from '../../../src-main/app/stored-file.ts';
+import { StoredFile } from '../../../src-main/results/stored-json.ts';
 import { scratchFolder } from '../../support/cli.ts';
 
 test('quitting stops the work under way, and waits for it to clean up', async () => {
@@ -39,7 +39,11 @@ test("a large config is read while the leader's thread goes on turning, and a re
 });
 
 test('a stored file keeps the last of many writes, and is not written over once damaged', async () => {
-  const file = new StoredFile(join(scratchFolder(), 'new', 'count.json'), z.object({ count: z.int() }));
+  const file = new StoredFile(
+    join(scratchFolder(), 'new', 'count.json'),
+    { format: 'count', version: 1 },
+    z.object({ count: z.int() }),
+  );
   expect(await file.read()).toBeNull();
   for (let count = 1; count <= 5; count++) void file.write({ count });
   expect(await file.read()).toEqual({ count: 5 });

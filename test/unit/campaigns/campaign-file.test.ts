@@ -2,11 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { typeOf } from '../../../proto/reflection.ts';
-import { formatCount } from '../../../proto/units.ts';
 import { loadCampaignFile } from '../../../src-main/campaigns/campaign-file.ts';
 import { Place } from '../../../src-main/experiment/checks/place.ts';
 import { resolveField } from '../../../src-main/experiment/expand/field-paths.ts';
-import { campaignLimits } from '../../../src-main/experiment/limits.ts';
 import { snakeName } from '../../../src-main/experiment/syntax/fields.ts';
 import { projectRoot } from '../../support/cli.ts';
 import { configFields, configText, op, openLoop, type Parts, patternText } from '../experiment/configs.ts';
@@ -140,7 +138,7 @@ test.each(readdirSync(join(projectRoot, 'examples', 'campaigns')))('the example 
   expect((await loadCampaignFile(join(projectRoot, 'examples', 'campaigns', name))).warnings).toEqual([]);
 });
 
-test('the manual names every field and limit', () => {
+test('the manual names every field', () => {
   const page = readFileSync(join(projectRoot, 'docs', 'campaigns.md'), 'utf8');
   const types = [
     'ExperimentConfig',
@@ -153,7 +151,4 @@ test('the manual names every field and limit', () => {
   ] as const;
   const names = types.flatMap((type) => typeOf(type).fieldsArray.map(snakeName));
   expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
-  const { points, sweptFlows, configBytes } = campaignLimits;
-  for (const figure of [formatCount(points), formatCount(sweptFlows), `${configBytes / 2 ** 20} MiB`])
-    expect(page).toContain(figure);
 });

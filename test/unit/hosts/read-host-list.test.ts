@@ -80,7 +80,7 @@ test.each([
   ['all:\n  hosts:\n    n1:', /YAML/],
   ['PK\x03\x04\0', /Save a spreadsheet as CSV/],
   ['# nothing\n', /names no host/],
-  ['{"formatVersion": 2, "hosts": []}', /newer VerbsLab/],
+  ['{"format": "verbslab-host-list", "version": 2, "hosts": []}', /newer VerbsLab/],
 ])('refuses %j', (text, message) => expect(() => readHostList(text)).toThrow(message));
 
 describe('MPI host files', () => {

@@ -1,12 +1,8 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { NS_PER_SECOND } from '../../../../proto/duration.ts';
-import {
-  type CheckExportFormat,
-  checkExportFormats,
-  FABRIC_CHECK_FORMAT,
-  type FabricCheck,
-} from '../../../../proto/fabric-check.ts';
+import { type CheckExportFormat, checkExportFormats, type FabricCheck } from '../../../../proto/fabric-check.ts';
+import { formats } from '../../../../proto/formats.ts';
 import { describeProblem, inputError } from '../../../../proto/problem.ts';
 import { localTime } from '../../../../proto/run-facts.ts';
 import { exportCheck } from '../../../fabric/export-check.ts';
@@ -33,7 +29,7 @@ function print(stored: StoredCheck, json: boolean | undefined): void {
   const { check, folder } = stored;
   const width = stdout.isTTY ? Math.min(stdout.columns || 80, 120) : Number.POSITIVE_INFINITY;
   stdout.write(
-    json ? printableJson({ ...FABRIC_CHECK_FORMAT, folder, ...check }) : formatCheck(stored, paintFor(stdout), width),
+    json ? printableJson({ ...formats.fabricCheck, folder, ...check }) : formatCheck(stored, paintFor(stdout), width),
   );
   for (const problem of check.problems) stderr.write(`${printableLines(describeProblem(problem))}\n`);
 }

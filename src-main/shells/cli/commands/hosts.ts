@@ -1,11 +1,6 @@
 import { type Command, Option } from 'commander';
-import {
-  HOST_LIST_VERSION,
-  type HostEntry,
-  hostFieldNames,
-  hostFields,
-  hostListFormats,
-} from '../../../../proto/host-list.ts';
+import { formats } from '../../../../proto/formats.ts';
+import { type HostEntry, hostFieldNames, hostFields, hostListFormats } from '../../../../proto/host-list.ts';
 import { describeProblem, inputError } from '../../../../proto/problem.ts';
 import { counted } from '../../../../proto/units.ts';
 import { quoted } from '../../../hosts/field-values.ts';
@@ -48,7 +43,7 @@ async function expand(text: string, options: Reading): Promise<void> {
 
 async function show(text: string, options: Reading): Promise<void> {
   const { hosts } = await hostsFrom(text, options);
-  if (options.json) process.stdout.write(printableJson({ formatVersion: HOST_LIST_VERSION, hosts }));
+  if (options.json) process.stdout.write(printableJson({ ...formats.hostList, hosts }));
   else printHosts(hosts);
 }
 

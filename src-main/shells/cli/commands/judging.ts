@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { COMPARISON_FORMAT, type Comparison } from '../../../../proto/comparison.ts';
+import { type Comparison } from '../../../../proto/comparison.ts';
+import { formats } from '../../../../proto/formats.ts';
 import { inputError } from '../../../../proto/problem.ts';
 import type { Verdict } from '../../../../proto/verdict.ts';
 import { campaignResults } from '../../../campaigns/judge/campaign-results.ts';
@@ -38,7 +39,7 @@ function comparisonOf(a: Results, b: Results, { whereA, whereB }: CompareOptions
 
 async function compare(a: string, b: string, options: CompareOptions): Promise<void> {
   const comparison = await comparisonOf(await openResults(a), await openResults(b), options);
-  if (options.json) process.stdout.write(printableJson({ ...COMPARISON_FORMAT, ...comparison }));
+  if (options.json) process.stdout.write(printableJson({ ...formats.comparison, ...comparison }));
   else printLines((paint) => comparisonLines(comparison, paint));
 }
 

@@ -110,6 +110,15 @@ async function reorder(id: string, place: number | undefined, { lane }: { lane?:
   await list({});
 }
 
+async function cancel(id: string): Promise<void> {
+  const cancelled = await cancelInQueue(id, {
+    signal: interruptSignal(),
+    prompter: terminalPrompter(),
+    onEvent: (news) => news.type === 'run' && news.event.type === 'warning' && say(describeProblem(news.event.warning)),
+  });
+  say(`Cancelled ${cancelled}.`);
+}
+
 export function addQueueCommands(program: Command): void {
   const queue = program.command('queue').description('keep campaigns in a queue on disk, and run them in turn');
   queue
@@ -149,5 +158,5 @@ export function addQueueCommands(program: Command): void {
     .command('cancel')
     .description('take a campaign out of the queue, stopping it if it runs; finished points are kept')
     .argument('<id>', ID_HELP)
-    .action(async (id: string) => say(`Cancelled ${await cancelInQueue(id)}.`));
+    .action(cancel);
 }
