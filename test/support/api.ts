@@ -1,0 +1,42 @@
+// The app's API as a page reaches it: through the socket of a real `verbslab serve`.
+import { once } from 'node:events';
+import { onTestFinished } from 'vitest';
+import { WebSocket } from 'ws';
+import type { CallName, ResultOf } from '../../proto/api/api.ts';
+import type { SocketMessage } from '../../proto/api/platform.ts';
+import { ProblemError } from '../../proto/problem.ts';
+
+export type ApiClient = Awaited<ReturnType<typeof connectTo>>;
+
+/** `address` is what `serve` printed. A refusal rejects with its problems. */
+export async function connectTo(address: string) {
+  const { host, origin, searchParams } = new URL(address);
+  const token = searchParams.get('token');
+  const socket = new WebSocket(`ws://${host}/${token}/socket`);
+  onTestFinished(() => socket.terminate());
+  const waiting = new Map<number, (message: Extract<SocketMessage, { type: 'answer' }>) => void>();
+  socket.on('message', (data: Buffer) => {
+    const message: SocketMessage = JSON.parse(data.toString());
+    if (message.type === 'answer') waiting.get(message.id)?.(message);
+  });
+  await once(socket, 'open');
+  let lastId = 0;
+
+  async function ask(type: string, name: string, args: unknown): Promise<unknown> {
+    const id = ++lastId;
+    socket.send(JSON.stringify({ id, type, name, args }));
+    const { envelope } = await new Promise<Extract<SocketMessage, { type: 'answer' }>>((resolve) =>
+      waiting.set(id, resolve),
+    );
+    waiting.delete(id);
+    if (!envelope.ok) throw new ProblemError(...envelope.problems);
+    return envelope.value;
+  }
+
+  return {
+    call: <Name extends CallName>(name: Name, args?: unknown) => ask('call', name, args) as Promise<ResultOf<Name>>,
+    download: async (name: string, args: unknown) =>
+      (await fetch(origin + String(await ask('download', name, args)))).text(),
+    close: () => socket.close(),
+  };
+}
