@@ -131,7 +131,7 @@ const follower = z.object({
     })
     .nullable(),
   /** Its clock less the leader's, just before the start. */
-  clock: z.object({ offsetNs: z.number(), uncertaintyNs: z.number() }).nullable(),
+  clock: z.object({ offsetNs: z.number(), uncertaintyNs: z.number() }).nullable().default(null),
   lateStartNs: figure,
   /** What it initiated. Null for a pure target. */
   totals: totals.nullable(),
