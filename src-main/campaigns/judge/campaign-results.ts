@@ -14,11 +14,21 @@ import { runFolderOf } from '../store.ts';
 type Measured = Pick<TrialResults, 'devices' | 'warningCount' | 'figures'>;
 
 const NOTHING: Measured = { devices: [], warningCount: 0, figures: [] };
-const MOST_REMEMBERED = 10_000;
-// A campaign that is being watched is read again after each point.
-const remembered = new Map<string, Measured>();
+/** A campaign that is being watched is read again after each point, perhaps beside one that it is compared with. */
+const MOST_REMEMBERED_CAMPAIGNS = 2;
+const byCampaign = new Map<string, Map<string, Measured>>();
 
-async function measuredIn(folder: string, runId: string | null): Promise<Measured> {
+function rememberedOf({ folder }: StoredCampaign): Map<string, Measured> {
+  const remembered = byCampaign.get(folder) ?? new Map<string, Measured>();
+  byCampaign.delete(folder);
+  byCampaign.set(folder, remembered);
+  for (const oldest of [...byCampaign.keys()].slice(0, -MOST_REMEMBERED_CAMPAIGNS)) byCampaign.delete(oldest);
+  return remembered;
+}
+
+async function measuredIn(campaign: StoredCampaign, point: CampaignPoint): Promise<Measured> {
+  const { runId } = point;
+  const [folder, remembered] = [runFolderOf(campaign, point) ?? campaign.folder, rememberedOf(campaign)];
   const file = await stat(join(folder, runFiles.record)).catch(() => null);
   const key = `${runId}/${file?.size}/${file?.mtimeMs}/${folder}`;
   const known = remembered.get(key);
@@ -26,7 +36,7 @@ async function measuredIn(folder: string, runId: string | null): Promise<Measure
   const record = await readStoredRecord(folder);
   if (record.id !== runId) throw inputError(`${folder} now holds another run.`);
   const measured = { devices: record.devices, warningCount: record.warnings.length, figures: figuresOf(record) };
-  if (remembered.size < MOST_REMEMBERED) remembered.set(key, measured);
+  remembered.set(key, measured);
   return measured;
 }
 
@@ -42,7 +52,7 @@ async function trialOf(campaign: StoredCampaign, point: CampaignPoint): Promise<
   if (state !== 'passed') return bare;
   if (point.kind === 'command') return { ...bare, figures: commandFigures(point) };
   try {
-    return { ...bare, ...(await measuredIn(runFolderOf(campaign, point) ?? campaign.folder, runId)) };
+    return { ...bare, ...(await measuredIn(campaign, point)) };
   } catch (error) {
     return { ...bare, state: 'unreadable', cause: messageOf(error) };
   }
