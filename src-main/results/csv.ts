@@ -16,7 +16,7 @@ const options = {
 };
 
 export function csvHeader<Row>(columns: CsvColumns<Row>): string {
-  return stringify([Object.keys(columns)]);
+  return stringify([Object.keys(columns)], options);
 }
 
 export function csvLines<Row>(columns: CsvColumns<Row>, rows: readonly Row[]): string {
