@@ -6,6 +6,11 @@ import { lacksSmallDisk } from '../support/small-disk.ts';
 import { lacksSshd } from '../support/sshd.ts';
 
 describe.skipIf(lacksSmallDisk() || lacksSshd())('a campaign', () => {
+  test('over SSH is harmed at 21 moments', async () => {
+    const rig = await crashRig('ssh');
+    expect(await harmAtRandom(rig, queuedCampaign(rig), harms, 7)).toHaveLength(21);
+  });
+
   test('that is being queued is harmed at 14 moments', async () => {
     const rig = await crashRig('local');
     expect(await harmAtRandom(rig, addingToQueue(rig), ['kill the leader', 'fill the disk'], 7)).toHaveLength(14);
@@ -15,10 +20,5 @@ describe.skipIf(lacksSmallDisk() || lacksSshd())('a campaign', () => {
     const rig = await crashRig('local');
     const struck = await harmAtRandom(rig, queuedCampaign(rig), harms, 18);
     expect(struck).toEqual(expect.arrayContaining(['start-up', 'deploy', 'traffic', 'saving']));
-  });
-
-  test('over SSH is harmed at 21 moments', async () => {
-    const rig = await crashRig('ssh');
-    expect(await harmAtRandom(rig, queuedCampaign(rig), harms, 7)).toHaveLength(21);
   });
 });

@@ -19,6 +19,14 @@ function leaksBetween(before: Holdings, after: Holdings): string[] {
 }
 
 describe.skipIf(lacksSshd())('one leader', () => {
+  test('is caught when a leak of each kind is planted in it', async () => {
+    const leader = await watchedLeader('planted-leak.cjs');
+    await leader.visit(['plain'], 2);
+    const before = await leader.holdings();
+    await leader.visit([], 40);
+    expect(leaksBetween(before, await leader.holdings())).toEqual(Object.keys(before));
+  });
+
   test('holds no more after 1,000 runs than after 200', async () => {
     const leader = await watchedLeader();
     const counts = new Map<number, Holdings>();
@@ -30,13 +38,5 @@ describe.skipIf(lacksSshd())('one leader', () => {
     }
     expect(leaksBetween(counts.get(200), counts.get(1000))).toEqual([]);
     expect(counts.get(1000)).toMatchObject({ temporaryFiles: 0, processes: 0 });
-  });
-
-  test('is caught when a leak of each kind is planted in it', async () => {
-    const leader = await watchedLeader('planted-leak.cjs');
-    await leader.visit(['plain'], 2);
-    const before = await leader.holdings();
-    await leader.visit([], 40);
-    expect(leaksBetween(before, await leader.holdings())).toEqual(Object.keys(before));
   });
 });

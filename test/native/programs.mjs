@@ -1,7 +1,6 @@
 // Builds the C++ test programs. It runs on plain Node, so that `npm test` can build them ahead of their tests.
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { buildNative, nativeSources } from '../../scripts/lib/native.mjs';
 import { cacheDir, root } from '../../scripts/lib/shell.mjs';
 
@@ -14,7 +13,10 @@ function joined(folder) {
     .map((source) => `#include "${relative(dirname(file), source)}"\n`)
     .join('');
   mkdirSync(dirname(file), { recursive: true });
-  if (!existsSync(file) || readFileSync(file, 'utf8') !== text) writeFileAtomic.sync(file, text);
+  if (!existsSync(file) || readFileSync(file, 'utf8') !== text) {
+    writeFileSync(`${file}.${process.pid}`, text);
+    renameSync(`${file}.${process.pid}`, file);
+  }
   return file;
 }
 

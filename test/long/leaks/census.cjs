@@ -1,5 +1,5 @@
 // Loaded ahead of the leader. On SIGUSR2 it collects garbage, and prints a count of what the process still holds.
-const { EventEmitter, getEventListeners } = require('node:events');
+const EventEmitter = require('node:events');
 const { setTimeout: sleep } = require('node:timers/promises');
 const v8 = require('node:v8');
 
@@ -25,7 +25,7 @@ for (const [prototype, name] of [
 
 function listenersOf(source) {
   const names = source?.eventNames?.() ?? (source ? ['abort'] : []);
-  return names.reduce((sum, name) => sum + getEventListeners(source, name).length, 0);
+  return names.reduce((sum, name) => sum + EventEmitter.getEventListeners(source, name).length, 0);
 }
 
 async function census() {

@@ -2,7 +2,6 @@
 const { spawn } = require('node:child_process');
 const fs = require('node:fs');
 const { tmpdir } = require('node:os');
-const { join } = require('node:path');
 
 const { mkdir } = fs.promises;
 let count = 0;
@@ -13,7 +12,7 @@ fs.promises.mkdir = (path, ...rest) => {
     const ballast = Buffer.alloc(4 * 2 ** 20, 1);
     process.on('leaked', () => ballast);
     setInterval(() => {}, 3_600_000).unref();
-    fs.openSync(join(tmpdir(), `leaked-${count++}`), 'w');
+    fs.openSync(`${tmpdir()}/leaked-${count++}`, 'w');
     // It ends with its input, and so with the leader.
     spawn('cat', { stdio: ['pipe', 'ignore', 'ignore'] }).unref();
   }
