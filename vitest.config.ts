@@ -1,14 +1,16 @@
 import { defineConfig } from 'vitest/config';
 
-// Most of these tests wait for a run's time to pass, so three files keep two cores busy.
-const sideBySide = { maxWorkers: 3, testTimeout: 90_000, hookTimeout: 180_000 };
+// Most of these tests wait for a run's time to pass, so three files keep two cores busy. The lab goes before them.
+const sideBySide = { maxWorkers: 3, testTimeout: 90_000, hookTimeout: 180_000, sequence: { groupOrder: 2 } };
 // It judges links by their speed, so nothing else may be running.
 const shapedLinks = 'test/integration/fabric/namespaces.test.ts';
 
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], ...sideBySide } },
+      'test/lab/vitest.config.*',
+      // Loading the modules again for each file would cost more than the tests do.
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], ...sideBySide, isolate: false, unstubEnvs: true } },
       {
         test: {
           name: 'integration',
@@ -18,8 +20,7 @@ export default defineConfig({
         },
       },
       { test: { name: 'ui', include: ['test/ui/**/*.test.ts'], ...sideBySide } },
-      'test/lab/vitest.config.*',
-      { test: { name: 'shaped-links', include: [shapedLinks], ...sideBySide, sequence: { groupOrder: 2 } } },
+      { test: { name: 'shaped-links', include: [shapedLinks], ...sideBySide, sequence: { groupOrder: 3 } } },
     ],
   },
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProgram, SetupError, say, statusOf, succeeds } from './shell.mjs';
 
@@ -6,6 +6,7 @@ import { findProgram, SetupError, say, statusOf, succeeds } from './shell.mjs';
 const evidence = {
   'busybox-static': '/usr/share/doc/busybox-static',
   chromium: 'chromium',
+  'chromium-headless-shell': 'chromium-headless-shell',
   'clang-format': 'clang-format',
   cpio: 'cpio',
   fish: 'fish',
@@ -30,7 +31,7 @@ const evidence = {
 };
 
 export function missingPackages(names = Object.keys(evidence)) {
-  const isThere = (sign) => (sign.startsWith('/') ? succeeds('test', ['-e', sign]) : findProgram(sign));
+  const isThere = (sign) => (sign.startsWith('/') ? existsSync(sign) : findProgram(sign));
   return names.filter((name) => !isThere(evidence[name]));
 }
 
@@ -48,7 +49,9 @@ export async function installSystemPackages(names) {
       'apt-get',
     ];
     await statusOf(command, [...prefix, '-qq', 'update']);
-    await statusOf(command, [...prefix, '-qq', '-y', '--no-install-recommends', 'install', ...missing]);
+    // A machine that is thrown away afterwards need not wait for each file to reach its disk.
+    const hurry = process.env.CI === 'true' ? ['-o', 'Dpkg::Options::=--force-unsafe-io'] : [];
+    await statusOf(command, [...prefix, ...hurry, '-qq', '-y', '--no-install-recommends', 'install', ...missing]);
   }
   const stillMissing = missingPackages(names);
   if (stillMissing.length === 0) return;
