@@ -15,9 +15,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../../scripts/lib/shell.mjs';
+import { cacheDir, findProgram } from '../../../scripts/lib/shell.mjs';
 import { DOWNLOADED_NODE } from '../../../src-main/hosts/deploy/node-runtime.ts';
-import { cli, scratchFolder } from '../../support/cli.ts';
+import { shellWord } from '../../../src-main/hosts/ssh/session.ts';
+import { cli, projectRoot, scratchFolder } from '../../support/cli.ts';
 import { nullVerbsLibrary } from '../../support/null-verbs.ts';
 import { cableTo, freePort, lacksSshd, PASSWORD, sshLab } from '../../support/sshd.ts';
 import { lacks } from '../../support/tools.ts';
@@ -35,6 +36,20 @@ function nodeArchive(): string {
   program(join(folder, 'node-linux', 'bin', 'node'), `exec ${process.execPath} "$@"`);
   execFileSync('tar', ['-czf', 'node.tar.gz', 'node-linux'], { cwd: folder });
   return join(folder, 'node.tar.gz');
+}
+
+/**
+ * Compiles addon.cc and links for real. Any other source must be ours unchanged and must find all its headers, and
+ * is then given the object that the build made of it.
+ */
+function cachingCompiler(): string {
+  return program(
+    join(scratchFolder(), 'c++'),
+    `for word; do case $before in -c) source=$word ;; -o) object=$word ;; esac; before=$word; done
+    case $source in '' | */addon.cc) exec c++ "$@" -O0 ;; esac
+    c++ "$@" -M && cmp "$source" ${shellWord(projectRoot)}/"$source" &&
+    cp ${shellWord(join(cacheDir, 'objects', 'addon'))}/"$source.o" "$object"`,
+  );
 }
 
 function expectPassed(ending: Awaited<ReturnType<typeof run>>): void {
@@ -167,10 +182,8 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a run over SSH', () => {
     const [lab, install, path] = [sshLab(), copyOfInstall(), bareTools()];
     writeFileSync(join(install, 'dist', 'agent', 'verbslab.node'), 'not for this host');
     program(join(path, 'node'), `exec ${process.execPath} "$@"`);
-    // Optimising would take several times as long.
-    const compiler = program(join(scratchFolder(), 'c++'), 'exec c++ "$@" -O0');
     const [builder] = await Promise.all([
-      lab.addHost('builder', { env: { CXX: compiler } }),
+      lab.addHost('builder', { env: { CXX: cachingCompiler() } }),
       lab.addHost('bare', { path }),
     ]);
     expect((await run(lab, 'bare followers=2', { install })).stderr).toMatch(
