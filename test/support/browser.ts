@@ -33,7 +33,9 @@ export async function startServer({ env = {}, cwd, args = ['serve'] }: CliOption
 
 /** Opens a page. An error on its console, an uncaught one or a breach of its CSP fails the test. */
 export async function openPage(address: string, { expectedErrors }: { expectedErrors?: RegExp } = {}) {
-  browser ??= chromium.launch({ executablePath: findProgram('chromium'), args: ['--disable-gpu', '--disable-quic'] });
+  // The shell is Chromium without its windows and menus, and starts on half the processor time.
+  const executablePath = findProgram('chromium-headless-shell') ?? findProgram('chromium');
+  browser ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
   const context = await (await browser).newContext({ viewport: sizes[0], colorScheme: 'light' });
   context.setDefaultTimeout(WAIT_MS);
   const page = await context.newPage();

@@ -4,15 +4,15 @@ import { describe, expect, it } from 'vitest';
 import { chooseFile, openApp, savedFile, screenshots } from '../support/browser.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';
-import { outcomeShown, startExample, trafficShown } from './run-page.ts';
+import { GENTLE, homeWithGentleTraffic, outcomeShown, startExample, trafficShown } from './run-page.ts';
 
 describe.skipIf(lacks('chromium'))('probes in the app', () => {
   it('are added and removed while a run goes on, and kept with its results', { timeout: 240_000 }, async () => {
-    const { page } = await openApp('run');
+    const { page } = await openApp('run', homeWithGentleTraffic());
     const chart = (name: string) => page.getByRole('img', { name, exact: true });
     const listed = (name: string) => page.getByRole('listitem', { name, exact: true });
     const dialog = page.getByRole('dialog');
-    await startExample(page, 'Quick start', { time: '600' });
+    await startExample(page, GENTLE, { time: '600' });
     await trafficShown(page);
     await page.getByText(/^Probes/).click();
     await chart('cpu').waitFor();

@@ -1,8 +1,23 @@
 // Ways to make runs and read the Run and Results screens.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
+import { projectRoot, scratchFolder } from '../support/cli.ts';
+
+export const GENTLE = 'Gentle traffic';
+
+/** Saves GENTLE in a data folder: the quick start at a slow pace, which leaves the processor to the page. */
+export function homeWithGentleTraffic(home = scratchFolder()) {
+  const text = readFileSync(join(projectRoot, 'examples', 'quickstart.textpb'), 'utf8').replace(
+    /closed_loop_max_outstanding.*/,
+    'open_loop_parameters { offered_load_gbps: 0.03 arrival_time_distribution_type: ARRIVAL_TIME_DISTRIBUTION_FIXED }',
+  );
+  const saved = { formatVersion: 1, name: GENTLE, text, savedAt: new Date().toISOString() };
+  mkdirSync(join(home, 'experiments'), { recursive: true });
+  writeFileSync(join(home, 'experiments', 'gentle.json'), JSON.stringify(saved));
+  return { env: { VERBSLAB_HOME: home } };
+}
 
 export async function startExample(page: Page, name: string, { time = '', tags = '' } = {}) {
   await page.getByRole('radio', { name }).check();

@@ -4,7 +4,17 @@ import { describe, expect, test } from 'vitest';
 import { formatGbps, formatNs } from '../../proto/units.ts';
 import { openApp, savedFile, screenshots } from '../support/browser.ts';
 import { lacks } from '../support/tools.ts';
-import { agentPids, outcomeShown, recordsIn, startExample, stat, tableRows, trafficShown } from './run-page.ts';
+import {
+  agentPids,
+  GENTLE,
+  homeWithGentleTraffic,
+  outcomeShown,
+  recordsIn,
+  startExample,
+  stat,
+  tableRows,
+  trafficShown,
+} from './run-page.ts';
 
 describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
   test('goes from the first start, through live figures, to an exported CSV', async () => {
@@ -62,12 +72,12 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
   });
 
   test('a reload rejoins the run, and Stop keeps what was measured', async () => {
-    const { page, server } = await openApp('run');
+    const { page, server } = await openApp('run', homeWithGentleTraffic());
     await page.getByLabel('Measured time', { exact: true }).fill('soon');
     await page.getByText('Give a time, such as').waitFor();
     await page.getByLabel('Measured time', { exact: true }).fill('');
     await screenshots(page, 'set-up');
-    await startExample(page, 'Quick start', { time: '2 min', tags: 'rack 4, nightly' });
+    await startExample(page, GENTLE, { time: '2 min', tags: 'rack 4, nightly' });
     await trafficShown(page);
     await page.reload();
     await trafficShown(page);
@@ -91,8 +101,8 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
   });
 
   test('a follower killed in mid-run is named, with its log', async () => {
-    const { page, server } = await openApp('run');
-    await startExample(page, 'Quick start', { time: '2 min' });
+    const { page, server } = await openApp('run', homeWithGentleTraffic());
+    await startExample(page, GENTLE, { time: '2 min' });
     await trafficShown(page);
     process.kill(agentPids(server.child.pid)[1], 'SIGKILL');
     await outcomeShown(page, 'Failed');
