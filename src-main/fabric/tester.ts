@@ -14,6 +14,8 @@ import type { SeatedAgent } from '../leader/launcher.ts';
 import type { RunEvent } from '../leader/run-events.ts';
 import { type Effort, pairsPlan, reachPlan } from './plans.ts';
 
+const EMPTY_WINDOW_RETRIES = 3;
+
 export const NOT_MEASURED: Reading = { gbps: null, latencyNs: null, latencyP99Ns: null };
 
 /** With neither, the path could not be tried. */
@@ -43,6 +45,8 @@ function readingOf({ tallies, windowNs }: PatternDetail, metric: Metric): Readin
   const summary = Histogram.of(...tallies.map(({ latency }) => latency)).summary();
   return { ...NOT_MEASURED, latencyNs: summary?.p50Ns ?? null, latencyP99Ns: summary?.p99Ns ?? null };
 }
+
+const isEmpty = ({ reading }: Outcome): boolean => reading !== undefined && !reading.gbps && !reading.latencyNs;
 
 export class Tester {
   private readonly setting: TesterSetting;
@@ -74,7 +78,17 @@ export class Tester {
   }
 
   /** The paths must be disjoint, and are measured at the same time. */
-  async measure(wanted: readonly Direction[], metric: Metric, failedAlone = false): Promise<Outcome[]> {
+  async measure(wanted: readonly Direction[], metric: Metric): Promise<Outcome[]> {
+    let outcomes = await this.measureOnce(wanted, metric);
+    // A busy host can wake after a short window has closed. Having sent nothing, it shows nothing about its path.
+    for (let retry = 0; retry < EMPTY_WINDOW_RETRIES && outcomes.some(isEmpty); retry++) {
+      const empty = outcomes.filter(isEmpty).map(({ from, to }) => ({ from, to }));
+      outcomes = [...outcomes.filter((one) => !isEmpty(one)), ...(await this.measureOnce(empty, metric))];
+    }
+    return outcomes;
+  }
+
+  private async measureOnce(wanted: readonly Direction[], metric: Metric, failedAlone = false): Promise<Outcome[]> {
     const paths = wanted.filter(({ from, to }) => this.has(from) && this.has(to));
     if (paths.length === 0) return [];
     const readings = new Map<number, Reading>();
@@ -87,11 +101,11 @@ export class Tester {
     });
     const [cause] = troubles;
     if (!cause) return paths.map((path, index) => ({ ...path, reading: readings.get(2 * index) }));
-    if (this.leaveOut(troubles)) return this.measure(paths, metric);
+    if (this.leaveOut(troubles)) return this.measureOnce(paths, metric);
     if (paths.length > 1) return this.measureApart(paths, metric, troubles);
     if (cause.kind !== 'fabric') throw new ProblemError(cause);
     if (failedAlone) return paths.map((path) => ({ ...path, error: describeProblem({ ...cause, remedy: undefined }) }));
-    const again = await this.measure(paths, metric, true);
+    const again = await this.measureOnce(paths, metric, true);
     if (again[0]?.reading) this.warnOfLapse(describeProblem(cause));
     return again;
   }
@@ -104,7 +118,7 @@ export class Tester {
         ? [paths.filter((path) => !named.includes(path)), ...named.map((path) => [path])]
         : [paths.slice(0, paths.length >> 1), paths.slice(paths.length >> 1)];
     const outcomes: Outcome[] = [];
-    for (const part of parts) outcomes.push(...(await this.measure(part, metric)));
+    for (const part of parts) outcomes.push(...(await this.measureOnce(part, metric)));
     if (outcomes.filter(({ reading }) => reading).length === paths.length && troubles[0])
       this.warnOfLapse(describeProblem(troubles[0]));
     return outcomes;

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { Tester, type TesterSetting } from '../../../src-main/fabric/tester.ts';
+
+/** Four members. Each run gives a sender the next of its counts, of 1,000-byte operations in a millisecond. */
+function testerWith(counts: Record<string, number[]>) {
+  const runs: string[] = [];
+  async function run({ seats, onEvent }) {
+    runs.push(seats.map(({ alias }) => alias).join(''));
+    seats.forEach(({ alias }, followerId) => {
+      const tallies = [{ operations: counts[alias]?.shift() ?? 0, sizeBytes: 1000 }];
+      const patterns = [{ initiates: alias in counts, windowNs: 1e6, tallies }];
+      onEvent({ type: 'detail', detail: { followerId, patterns } });
+    });
+    return { problems: [] };
+  }
+  const seats = ['a', 'b', 'c', 'd'].map((alias) => ({ alias }));
+  const setting = { cluster: { run }, seats, timeNs: 1e6, load: 'usual', signal: new AbortController().signal };
+  const paths = [0, 2].map((from) => ({ from, to: from + 1 }));
+  const measure = async () => {
+    const outcomes = await new Tester(setting as unknown as TesterSetting).measure(paths, 'bandwidth');
+    return Object.fromEntries(outcomes.map(({ from, reading }) => [seats[from].alias, reading?.gbps]));
+  };
+  return { runs, measure };
+}
+
+test('a path whose sender missed the window is measured again, without the others', async () => {
+  const { runs, measure } = testerWith({ a: [0, 250], c: [500] });
+  expect(await measure()).toEqual({ a: 2, c: 4 });
+  expect(runs).toEqual(['abcd', 'ab']);
+});
+
+test('a path that never completes anything in time is given as 0, after three more tries', async () => {
+  const { runs, measure } = testerWith({ a: [], c: [500] });
+  expect(await measure()).toEqual({ a: 0, c: 4 });
+  expect(runs).toEqual(['abcd', 'ab', 'ab', 'ab']);
+});
