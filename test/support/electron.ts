@@ -11,8 +11,6 @@ import { main } from '../../package.json';
 import type { Platform } from '../../proto/api/platform.ts';
 import { projectRoot, scratchFolder } from './cli.ts';
 
-const mainPath = join(projectRoot, main);
-
 function load(path: string, globals: Record<string, unknown>) {
   compileFunction(readFileSync(path, 'utf8'), Object.keys(globals), { filename: path })(...Object.values(globals));
 }
@@ -78,7 +76,7 @@ function standIn(isFirstInstance: boolean) {
 }
 
 /** Loads main, in this process. When the test ends, it is told to quit as by a signal. */
-export function loadMain({ home = scratchFolder(), isFirstInstance = true } = {}) {
+export function loadMain({ home = scratchFolder(), isFirstInstance = true, mainPath = join(projectRoot, main) } = {}) {
   vi.stubEnv('VERBSLAB_HOME', home);
   const shell = standIn(isFirstInstance);
   const signals = new EventEmitter();
@@ -101,7 +99,7 @@ export function loadMain({ home = scratchFolder(), isFirstInstance = true } = {}
 }
 
 /** Loads main and then the preload script. `page` is what the page finds as `window.verbslab`. */
-export async function openWindow(options?: { home?: string }) {
+export async function openWindow(options?: { home?: string; mainPath?: string }) {
   const shell = loadMain(options);
   await expect.poll(() => shell.window.show, { timeout: 10_000 }).toHaveBeenCalled();
   const world: Record<string, Platform> = {};
