@@ -20,8 +20,10 @@ function buildsFor({ cxx, flags }, architecture) {
 #if !defined(${TARGET_MACROS[architecture]}) || __GLIBC__ != ${major} || __GLIBC_MINOR__ > ${minor}
 #error
 #endif
+// This does not compile where the C++ library was made for a newer glibc than the sysroot's.
+#include <mutex>
 `;
-  return succeeds(cxx, [...flags, '-E', '-x', 'c++', '-'], { input });
+  return succeeds(cxx, [...flags, '-fsyntax-only', '-x', 'c++', '-'], { input });
 }
 
 /** conda-forge's GCC would write its own folder into the addon, as a place for hosts to load libraries from. */
@@ -57,13 +59,16 @@ async function choose(architecture) {
   const own = { cxx: named || compiler, flags: sysroot ? [`--sysroot=${resolve(INIT_CWD, sysroot)}`] : [] };
   if (buildsFor(own, architecture)) return own;
   const unfit = `${[own.cxx, ...own.flags].join(' ')} does not build for Linux ${architecture} with glibc ${NEWEST_GLIBC} or older.`;
-  if (named || sysroot) throw new SetupError(`${unfit} Check VERBSLAB_PORTABLE_CXX and VERBSLAB_SYSROOT.`);
+  if (named || sysroot) {
+    const remedy = "The compiler's C++ library must be made for that glibc too, which a newer system's GCC's is not.";
+    throw new SetupError(`${unfit} Check VERBSLAB_PORTABLE_CXX and VERBSLAB_SYSROOT. ${remedy}`);
+  }
   const fetched = await fromCondaForge(architecture);
   if (fetched) return fetched;
   throw new SetupError(`The portable addon cannot be built: ${unfit} Do one of these:
   put micromamba on PATH, which then fetches a compiler from conda-forge
   build on RHEL 8 or a clone of it, with gcc-c++, libstdc++-static and rdma-core-devel
-  name a compiler for such a system in VERBSLAB_PORTABLE_CXX, or its root folder in VERBSLAB_SYSROOT`);
+  name a compiler for such a system in VERBSLAB_PORTABLE_CXX, and if it needs one a sysroot in VERBSLAB_SYSROOT`);
 }
 
 /** Resolves to `cxx`, the `flags` for every call of it, and those for linking only. */

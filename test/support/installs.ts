@@ -75,8 +75,8 @@ export function expectHoldsWhatHostsNeed(folder: string): void {
   const all = (path: string) => filesIn(join(projectRoot, path)).map((name) => `${path}/${name}`);
   const needed = [
     ...['native', 'examples', 'dist/agent/include'].flatMap(all),
-    'dist/agent/agent.cjs',
-    'dist/agent/slurm-keeper.cjs',
+    // An installer has no command line, and its main is in the asar.
+    ...all('dist').filter((path) => path.endsWith('.cjs') && !/^dist\/(verbslab|electron)/.test(path)),
     `dist/agent/prebuilt/linux-${process.arch}/verbslab.node`,
     'dist/renderer/index.html',
     'LICENSE',

@@ -6,7 +6,7 @@ import { complaintOf } from '../ssh/connected-host.ts';
 import { throwIfInterrupted } from '../ssh/failures.ts';
 import { shellWord } from '../ssh/session.ts';
 import { NodeRuntimes, OLDEST_NODE } from './node-runtime.ts';
-import { type Payload, type Release, shortHash } from './payload.ts';
+import { hasPortableAddon, type Payload, type Release, shortHash } from './payload.ts';
 import type { RemoteFolder, Survey } from './remote-folder.ts';
 import {
   approveScript,
@@ -135,18 +135,21 @@ export class Deployer {
     const { status } = await folder.run('looking for a compiler', compilerCheckScript(), {
       expected: [NO_COMPILER, NO_VERBS_HEADERS],
     });
+    const otherWay = hasPortableAddon(survey.architecture)
+      ? ''
+      : ` Or use a VerbsLab with a portable addon for ${survey.architecture}, which this one lacks (see docs/install.md).`;
     if (status === NO_COMPILER) {
       throw failure(
         target,
         `${whyNot}, and there is no C++ compiler to build one.`,
-        'Install g++ and libibverbs-dev, or gcc-c++ and rdma-core-devel.',
+        `Install g++ and libibverbs-dev, or gcc-c++ and rdma-core-devel.${otherWay}`,
       );
     }
     if (status === NO_VERBS_HEADERS) {
       throw failure(
         target,
         `${whyNot}, and building one needs <infiniband/verbs.h>.`,
-        'Install libibverbs-dev or rdma-core-devel.',
+        `Install libibverbs-dev or rdma-core-devel.${otherWay}`,
       );
     }
     await this.#send(target, "the addon's sources", sources);

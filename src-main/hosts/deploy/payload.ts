@@ -78,6 +78,12 @@ export function loadAgentFiles(): { agent: Buffer; addons: { platform: string; c
   return { agent: readFileSync(join(folder, AGENT_FILE)), addons };
 }
 
+/** Whether this copy has the addon that releases carry. One from a checkout or from git usually has not. */
+export function hasPortableAddon(architecture: string): boolean {
+  const record = shippedPath('dist', 'agent', 'prebuilt', `linux-${architecture}`, 'build.json');
+  return existsSync(record) && /"portable": true/.test(readFileSync(record, 'utf8'));
+}
+
 export function loadRelease(): Release {
   const files = loadAgentFiles();
   const agent = { name: AGENT_FILE, content: files.agent };

@@ -187,7 +187,7 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a run over SSH', () => {
       lab.addHost('bare', { path }),
     ]);
     expect((await run(lab, 'bare followers=2', { install })).stderr).toMatch(
-      /bare: the prebuilt addon does not load .*no C\+\+ compiler.*Install g\+\+/s,
+      /bare: the prebuilt addon does not load .*no C\+\+ compiler.*Install g\+\+.*portable addon/s,
     );
     expectPassed(await run(lab, 'builder followers=2', { install }));
     expect(kindsIn(builder.root)).toEqual(['agent', 'built', 'id', 'ready', 'sources']);
