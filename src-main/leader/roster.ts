@@ -23,6 +23,7 @@ export class Roster {
   private readonly complete = deferred<FollowerIdentity[]>();
   private answer: Promise<Init<QuorumResponse>> | undefined;
   private closed = false;
+  private firstJoinMs: number | undefined;
   private readonly config: LeaderConfig;
   private readonly expected: readonly FollowerIdentity[] | undefined;
 
@@ -55,6 +56,11 @@ export class Roster {
     return [...this.seekers.values()].filter(holdsPlace).length;
   }
 
+  /** Since the first follower joined. */
+  get waitedMs(): number {
+    return this.firstJoinMs === undefined ? 0 : performance.now() - this.firstJoinMs;
+  }
+
   /** The aliases of those known to be missing. */
   get absent(): string[] {
     const wanted = this.expected?.map(({ alias }) => alias) ?? Object.keys(this.config.followerAliasToId);
@@ -79,6 +85,7 @@ export class Roster {
         refuse(`The alias "${alias}" is not in follower_alias_to_id.`);
       if (holdsPlace(this.byAlias.get(alias))) refuse(`Another follower has joined as "${alias}".`);
     }
+    this.firstJoinMs ??= performance.now();
     this.seekers.delete(address);
     this.seekers.set(address, { request, call });
     this.byAlias.set(alias, { request, call });

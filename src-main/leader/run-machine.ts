@@ -164,9 +164,10 @@ async function take(run: RunKnowledge, step: Step, meter: Meter): Promise<void> 
   const gates = step.gates(run);
   if (!(await settlesWithin(Promise.race([working, run.failed]), deadlineMs)))
     run.fail(overdue(run, gates, step.lateness, deadlineMs));
+  const waits: { waitedMs: number }[] = step.phase === 'quorum' ? [run.roster] : gates;
   end(
     run.problems[0],
-    sumOf(gates, ({ waitedMs }) => waitedMs),
+    sumOf(waits, ({ waitedMs }) => waitedMs),
   );
 }
 

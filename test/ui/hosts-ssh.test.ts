@@ -170,6 +170,10 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
       waitedMs: expect.toSatisfy((ms) => ms > 0),
     });
 
+    expect(journal).toContainEqual(
+      expect.objectContaining({ phase: 'quorum', waitedMs: expect.toSatisfy((ms) => ms > 0) }),
+    );
+
     await page.getByRole('link', { name: 'Results' }).click();
     await button(page, 'Prune…').click();
     await page.getByLabel('Remove runs that started before').fill('2999-01-01');
