@@ -3,13 +3,14 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { HostListReading } from '../../../proto/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
+import { closestName } from '../../experiment/syntax/wording.ts';
 import { readTextFile } from '../../user-file.ts';
 import { at, quoted } from '../field-values.ts';
 import { expandHome, includesFor } from '../ssh/config-files.ts';
 import { Collector } from './collector.ts';
 import { readPlain } from './plain.ts';
 import { type ReadOptions, readHostList } from './read-host-list.ts';
-import { isSavedList, loadHostList } from './store.ts';
+import { isSavedList, loadHostList, savedListNames } from './store.ts';
 
 const FILE_ENDING = /\.(txt|csv|tsv|ini|cfg|conf|config|json|ya?ml|list|lst|hosts|inv|xlsx?|ods)$/i;
 const FILE_NAME = /^(hosts|hostfile|hostlist|machinefile|nodefile|inventory|ssh_config)$/i;
@@ -56,5 +57,8 @@ export async function resolveHosts(
   const format = options.format === 'mpi' ? 'mpi' : 'ranges';
   const lines = text.split(/\r?\n/).map((line) => ({ place: 'HOSTS', text: line }));
   readPlain(lines, collector, format);
-  return at('HOSTS', () => collector.finish(format));
+  const reading = at('HOSTS', () => collector.finish(format));
+  const meant = reading.hosts[0]?.name === text && closestName(text, await savedListNames().catch(() => []));
+  if (meant) reading.notes.push(`Took ${quoted(text)} for a host's name. Did you mean the list ${quoted(meant)}?`);
+  return reading;
 }

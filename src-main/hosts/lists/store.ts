@@ -55,11 +55,14 @@ export async function removeHostList(name: string): Promise<void> {
 }
 
 /** A list that cannot be read never hides the others. */
-export async function savedHostLists(): Promise<HostListSummary[]> {
+export async function savedListNames(): Promise<string[]> {
   const files = existsSync(folder()) ? await readdir(folder()) : [];
-  const names = files.filter((file) => file.endsWith('.json')).map((file) => file.slice(0, -'.json'.length));
+  return files.flatMap((file) => (file.endsWith('.json') ? file.slice(0, -'.json'.length) : [])).sort();
+}
+
+export async function savedHostLists(): Promise<HostListSummary[]> {
   return Promise.all(
-    names.sort().map((name) =>
+    (await savedListNames()).map((name) =>
       loadHostList(name).then(
         ({ hosts }) => ({ name, hostCount: hosts.length }),
         (error: unknown) => ({ name, problem: messageOf(error) }),

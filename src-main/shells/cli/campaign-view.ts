@@ -21,6 +21,7 @@ import {
   printable,
   printableJson,
   printableLines,
+  roomOn,
   type Style,
   table,
 } from './terminal-text.ts';
@@ -108,7 +109,7 @@ async function summaryLines(campaign: StoredCampaign): Promise<string[]> {
   const columns: Column[] = [
     ...[...record.parameters, 'trial', 'outcome'].map((title) => ({ title })),
     ...['throughput', 'rate', 'p50 latency', 'command time'].map((title): Column => ({ title, align: 'right' })),
-    { title: 'run' },
+    { title: 'run', spare: 1 },
   ];
   const { pointCount, passedCount, failedCount } = headingOfCampaign(campaign);
   const left = pointCount - passedCount - failedCount;
@@ -129,7 +130,7 @@ async function summaryLines(campaign: StoredCampaign): Promise<string[]> {
   ];
   const where = devices.size > 0 ? `, on ${devicesLabel({ devices: [...devices] })}` : '';
   return [
-    ...(rows.length > 0 ? [...table(columns, rows, paint), ''] : []),
+    ...(rows.length > 0 ? [...table(columns, rows, paint, roomOn(process.stdout)), ''] : []),
     `${printable(record.name)} ${paint(stateStyles[record.state], record.state)}: ${counts.filter(Boolean).join(', ')}${printable(where)}`,
     ...notes.map(printable),
   ];

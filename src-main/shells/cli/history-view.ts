@@ -6,13 +6,17 @@ import { devicesLabel, measureLabels } from '../../../proto/run-labels.ts';
 import { describePhase, formatInstant, type RunTimeline } from '../../../proto/run-timeline.ts';
 import { counted, formatGbps, formatNs } from '../../../proto/units.ts';
 import { outcomeStyles } from './run-summary.ts';
-import { type Cell, type Column, type Paint, table } from './terminal-text.ts';
+import { type Cell, type Column, type Paint, roomOn, table } from './terminal-text.ts';
 
 const columns: Column[] = [
-  ...['Run', 'started', 'outcome', 'thresholds', 'experiment', 'target', 'device'].map((title) => ({ title })),
+  { title: 'Run' },
+  { title: 'started', spare: 1 },
+  ...['outcome', 'thresholds', 'experiment'].map((title) => ({ title })),
+  { title: 'target', spare: 3 },
+  { title: 'device' },
   { title: 'throughput', align: 'right' },
-  { title: 'p99 latency' },
-  { title: 'tags' },
+  { title: 'p99 latency', spare: 4 },
+  { title: 'tags', spare: 2 },
 ];
 
 function rowOf(run: RunHeading): Cell[] {
@@ -35,7 +39,7 @@ function rowOf(run: RunHeading): Cell[] {
 }
 
 export function runLines(runs: readonly RunHeading[], paint: Paint): string[] {
-  return table(columns, runs.map(rowOf), paint);
+  return table(columns, runs.map(rowOf), paint, roomOn(process.stdout));
 }
 
 const titled = (...titles: string[]): Column[] => titles.map((title) => ({ title }));

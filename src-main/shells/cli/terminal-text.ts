@@ -1,5 +1,6 @@
 // Text for terminals: safe to print whoever wrote it, coloured only where a person is looking, and lined up.
 import { styleText } from 'node:util';
+import { sumOf } from '../../../proto/collections.ts';
 
 // Control characters, and the marks that reorder or break a line.
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -33,6 +34,11 @@ export function paintFor(stream: NodeJS.WriteStream): Paint {
   return (style, text) => (coloured && style ? styleText(style, text, { validateStream: false }) : text);
 }
 
+/** A pipe has room for any line. */
+export function roomOn(stream: NodeJS.WriteStream): number {
+  return (stream.isTTY && stream.columns) || Number.POSITIVE_INFINITY;
+}
+
 function widthOf(text: string): number {
   return Array.from(text.replace(/\p{Mark}/gu, '').replace(WIDE, '  ')).length;
 }
@@ -40,14 +46,21 @@ function widthOf(text: string): number {
 export interface Column {
   title: string;
   align?: 'right';
+  /** Left out, the lowest number first, where the table would wrap. */
+  spare?: number;
 }
 
 /** Null is an absent figure. */
 export type Cell = string | null | { text: string; style: Style | undefined };
 
 /** Lines of a table, with every cell made printable. A column that is null in every row is left out. */
-export function table(columns: readonly Column[], rows: readonly (readonly Cell[])[], paint: Paint): string[] {
-  const shown = columns.flatMap(({ title, align }, index) => {
+export function table(
+  columns: readonly Column[],
+  rows: readonly (readonly Cell[])[],
+  paint: Paint,
+  room = Infinity,
+): string[] {
+  const shown = columns.flatMap(({ title, align, spare }, index) => {
     const cells = rows.map((row) => row[index] ?? null);
     if (cells.length > 0 && cells.every((cell) => cell === null)) return [];
     const texts = [{ text: title, style: 'dim' } as const, ...cells].map((cell) =>
@@ -56,16 +69,18 @@ export function table(columns: readonly Column[], rows: readonly (readonly Cell[
         : { text: printable(cell.text), style: cell.style },
     );
     const width = texts.reduce((widest, { text }) => Math.max(widest, widthOf(text)), 0);
-    return [
-      texts.map(({ text, style }) => {
-        const gap = ' '.repeat(width - widthOf(text));
-        return align === 'right' ? gap + paint(style, text) : paint(style, text) + gap;
-      }),
-    ];
+    const lines = texts.map(({ text, style }) => {
+      const gap = ' '.repeat(width - widthOf(text));
+      return align === 'right' ? gap + paint(style, text) : paint(style, text) + gap;
+    });
+    return { lines, width, spare };
   });
+  for (const column of shown.filter(({ spare }) => spare).sort((a, b) => (a.spare ?? 0) - (b.spare ?? 0))) {
+    if (sumOf(shown, ({ width }) => width + 2) - 2 > room) shown.splice(shown.indexOf(column), 1);
+  }
   return Array.from({ length: rows.length + 1 }, (_, line) =>
     shown
-      .map((column) => column[line])
+      .map(({ lines }) => lines[line])
       .join('  ')
       .trimEnd(),
   );

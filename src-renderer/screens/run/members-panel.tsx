@@ -15,7 +15,7 @@ const hostColumns: Column<HostProgress>[] = [
   textColumn('Host', ({ host }) => host, 'minmax(100px, 1fr)'),
   {
     title: 'Step',
-    width: '110px',
+    width: '104px',
     sortBy: ({ step }) => step,
     cell: ({ step }) => <Badge tone={stepTones[step] ?? 'info'}>{step}</Badge>,
   },
@@ -57,7 +57,7 @@ export function FollowersPanel({ run, last }: { run: LiveRun; last: SeriesPoint 
   const stateColumn: Column<LiveFollower> = {
     title: 'State',
     numeric: true,
-    width: '110px',
+    width: '104px',
     sortBy: ({ state }) => state,
     cell: ({ id, state }) => {
       if (id === cause?.followerId) return <Badge tone="bad">failed</Badge>;
@@ -69,7 +69,7 @@ export function FollowersPanel({ run, last }: { run: LiveRun; last: SeriesPoint 
   const rateColumn: Column<LiveFollower> = {
     title: 'Initiates',
     numeric: true,
-    width: '130px',
+    width: '104px',
     sortBy: ({ id }) => rates?.[id] ?? null,
     cell: ({ id }) => {
       const gbps = rates?.[id];

@@ -17,6 +17,7 @@ test('a list is imported from a file as Excel saves it, edited, renamed and remo
     stdout: 'Saved 3 hosts as "rack" (read as table).\n',
     stderr: 'Note: The column "Rack" was left out.\n',
   });
+  expect((await hosts('expand', 'rack1')).stderr).toContain('Did you mean the list "rack"?');
   expect(await hosts('import', 'rack', 'other1')).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('--replace'),

@@ -11,6 +11,12 @@ it('lines up wide characters and absent figures, and drops a column with nothing
   expect(table(columns, rows, (_style, text) => text)).toEqual(['host    rate', '東京01     5', 'a b        -']);
 });
 
+it('leaves out as few spare columns as lets a table fit', () => {
+  const columns = [{ title: 'id' }, { title: 'tags', spare: 2 }, { title: 'when', spare: 1 }];
+  const heading = (room) => table(columns, [['1', 'a', 'b']], (_style, text) => text, room)[0];
+  expect([14, 13, 7, 1].map(heading)).toEqual(['id  tags  when', 'id  tags', 'id', 'id']);
+});
+
 it('breaks lines at spaces only', () => {
   expect(wrap('one two /a/very/long/path x', 7)).toEqual(['one two', '/a/very/long/path', 'x']);
 });
