@@ -23,7 +23,7 @@ const QUIT_DEADLINE_MS = 30_000;
 
 function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
   const reports: OpenReports = new Map();
-  const reader = new TextReader();
+  const reader = new TextReader(context);
   return {
     analysis: analysisService(reports),
     app: appService(context),

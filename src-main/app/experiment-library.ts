@@ -6,10 +6,9 @@ import { z } from 'zod';
 import type { Library, LibraryEntry } from '../../proto/api/experiments.ts';
 import { formats } from '../../proto/formats.ts';
 import { inputError, type Problem, problemsOf } from '../../proto/problem.ts';
-import { endNs } from '../experiment/pattern.ts';
-import { readConfig } from '../experiment/read-config.ts';
 import { dataFolder, shippedPath } from '../paths.ts';
 import { StoredFile } from '../results/stored-json.ts';
+import type { TextReader } from './text-reader.ts';
 
 const savedExperiment = z.object({ name: z.string(), text: z.string(), savedAt: z.iso.datetime() });
 const FIRST_EXAMPLE = 'quickstart.textpb';
@@ -35,13 +34,16 @@ async function filesIn(folder: string, ending: string): Promise<string[]> {
   return names.filter((name) => name.endsWith(ending)).sort();
 }
 
-function entryFor(name: string, text: string, savedAtMs: number | null): LibraryEntry {
-  const { config, draft } = readConfig(text);
-  const size = config && { followers: config.groupSize, plannedNs: Math.max(...config.trafficPatterns.map(endNs)) };
-  return { name, text, description: draft?.description ?? '', size, savedAtMs };
+async function entryFor(
+  reader: TextReader,
+  name: string,
+  text: string,
+  savedAtMs: number | null,
+): Promise<LibraryEntry> {
+  return { name, text, savedAtMs, ...(await reader.ask('summarise', { text })) };
 }
 
-async function examples(): Promise<LibraryEntry[]> {
+async function examples(reader: TextReader): Promise<LibraryEntry[]> {
   const folder = shippedPath('examples');
   const files = (await filesIn(folder, '.textpb')).sort(
     (a, b) => Number(b === FIRST_EXAMPLE) - Number(a === FIRST_EXAMPLE),
@@ -49,24 +51,24 @@ async function examples(): Promise<LibraryEntry[]> {
   const entries = await Promise.all(
     files.map(async (file) => {
       const text = (await readFile(join(folder, file), 'utf8')).replaceAll('\r\n', '\n');
-      return entryFor(/^# (.+)/.exec(text)?.[1] ?? parse(file).name, text, null);
+      return entryFor(reader, /^# (.+)/.exec(text)?.[1] ?? parse(file).name, text, null);
     }),
   );
   // Sweeps have the same ending, and are not configs.
   return entries.filter(({ size }) => size);
 }
 
-export async function readLibrary(): Promise<Library> {
+export async function readLibrary(reader: TextReader): Promise<Library> {
   const saved: LibraryEntry[] = [];
   const problems: Problem[] = [];
   for (const file of await filesIn(libraryFolder(), '.json')) {
     const stored = await storedAs(file)
       .read()
       .catch((error: unknown) => void problems.push(...problemsOf(error)));
-    if (stored) saved.push(entryFor(stored.name, stored.text, Date.parse(stored.savedAt)));
+    if (stored) saved.push(await entryFor(reader, stored.name, stored.text, Date.parse(stored.savedAt)));
   }
   saved.sort((a, b) => (b.savedAtMs ?? 0) - (a.savedAtMs ?? 0));
-  return { saved, examples: await examples(), problems };
+  return { saved, examples: await examples(reader), problems };
 }
 
 export async function saveExperiment(name: string, text: string, replace: boolean): Promise<boolean> {

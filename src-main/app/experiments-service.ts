@@ -9,14 +9,14 @@ import { dataFolder } from '../paths.ts';
 import { StoredFile } from '../results/stored-json.ts';
 import { tooLarge } from '../user-file.ts';
 import type { AppContext, Service } from './context.ts';
-import { removeExperiment, saveExperiment } from './experiment-library.ts';
+import { readLibrary, removeExperiment, saveExperiment } from './experiment-library.ts';
 import type { TextReader } from './text-reader.ts';
 
 export function experimentsService(context: AppContext, reader: TextReader): Service<'experiments'> {
   const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), formats.experimentDraft, draft);
   context.onQuit(() => draftFile.written());
   return {
-    analyse: ({ text }) => reader.ask('analyse', text),
+    analyse: (request) => reader.ask('analyse', request),
     edit: (request) => reader.ask('edit', request),
     readFile(file) {
       const bytes = context.readPicked(file);
@@ -26,7 +26,7 @@ export function experimentsService(context: AppContext, reader: TextReader): Ser
       if (text.includes('\0')) throw inputError(`${file.name} is a binary file, not text format or JSON.`);
       return { name: parse(file.name).name.slice(0, MAX_NAME_LENGTH), text };
     },
-    library: () => reader.ask('readLibrary', undefined),
+    library: () => readLibrary(reader),
     save: ({ name, text, replace }) => saveExperiment(name, text, replace),
     remove: ({ name }) => removeExperiment(name),
     draft: () => draftFile.read(),

@@ -4,20 +4,32 @@ import type { Envelope } from '../../proto/api/platform.ts';
 import { messageOf, ProblemError } from '../../proto/problem.ts';
 import { Slots } from '../hosts/slots.ts';
 import { shippedPath } from '../paths.ts';
-import type { TextJobs } from './text-worker.ts';
+import type { AppContext } from './context.ts';
+import { enveloped } from './envelope.ts';
+import { configJobs, type TextJobs, textJobs } from './text-jobs.ts';
 
 const DEADLINE_MS = 300_000;
+const SHORT_TEXT = 32_768;
 
-/** Hands texts to text-worker.ts, one at a time. A thread that fails is replaced for the next text. */
+/**
+ * The largest config takes seconds to read, in which the leader must go on answering heartbeats and the page. So texts
+ * go to a thread of their own, one at a time. One that fails is replaced for the next text.
+ */
 export class TextReader {
   readonly #turn = new Slots(1);
   #worker: Worker | undefined;
+
+  constructor(private readonly context: AppContext) {}
 
   async ask<Name extends keyof TextJobs>(
     name: Name,
     args: Parameters<TextJobs[Name]>[0],
   ): Promise<Awaited<ReturnType<TextJobs[Name]>>> {
-    const envelope = await this.#turn.run(() => this.#answerTo({ name, args }));
+    // A short config is read sooner than a thread starts. A short campaign may still have thousands of points.
+    const isBrief = name in configJobs && args.text.length < SHORT_TEXT && this.context.activities().length === 0;
+    const envelope = await (isBrief
+      ? enveloped<unknown>(() => textJobs[name](args as never))
+      : this.#turn.run(() => this.#answerTo({ name, args })));
     if (!envelope.ok) throw new ProblemError(...envelope.problems);
     return envelope.value as Awaited<ReturnType<TextJobs[Name]>>;
   }

@@ -35,6 +35,7 @@ function whyNotRun({ kind, text }: Example): string | undefined {
   if (kind !== 'sh') return "it is shown with its output, from the writer's own hosts or files";
   if (args.includes('--slurm')) return 'it needs a Slurm allocation';
   if (wrapper.length > 0) return `it runs under ${wrapper[0]}`;
+  if (args.some((word) => word.includes('$'))) return 'it needs what a shell would put in';
   if (args.length === 0 || args[0] === 'serve') return 'it serves until it is stopped';
   if (args[0] === 'leader' || args[0] === 'follower') return 'it listens on the network, and waits for other hosts';
   if (args.includes('--device') && !args.includes('tcp')) return 'it needs an adapter';

@@ -32,7 +32,7 @@ test("a large config is read while the leader's thread goes on turning, and a re
   expect(analysis).toHaveProperty('values.trafficPatterns.0.explicitTraffic.flows.length', 5000);
   expect(turns).toBeGreaterThan(1);
   const edits = [{ path: ['group_size'], value: 3 }];
-  await expect(app.call('experiments.edit', { text: '{{', edits })).rejects.toMatchObject({
+  await expect(app.call('experiments.edit', { text: `${text} {{`, edits })).rejects.toMatchObject({
     problems: [{ kind: 'input' }],
   });
   await app.quit();

@@ -1,0 +1,25 @@
+// What is done with the texts that users write. Arguments and results are plain data, so another thread can do it.
+import type { Analysis, LibraryEntry } from '../../proto/api/experiments.ts';
+import type { ConfigEdit } from '../../proto/diagnostic.ts';
+import { editConfig } from '../experiment/edit-config.ts';
+import { endNs } from '../experiment/pattern.ts';
+import { readConfig } from '../experiment/read-config.ts';
+import { previewOf, readProposal } from './campaign-drafts.ts';
+import { analyse } from './experiment-analysis.ts';
+
+export const configJobs = {
+  analyse: ({ text }: { text: string }): Analysis => analyse(text),
+  edit({ text: before, edits }: { text: string; edits: ConfigEdit[] }): { text: string; analysis: Analysis } {
+    const text = editConfig(before, edits);
+    return { text, analysis: analyse(text) };
+  },
+  summarise({ text }: { text: string }): Pick<LibraryEntry, 'description' | 'size'> {
+    const { config, draft } = readConfig(text);
+    const size = config && { followers: config.groupSize, plannedNs: Math.max(...config.trafficPatterns.map(endNs)) };
+    return { description: draft?.description ?? '', size };
+  },
+};
+
+export const textJobs = { ...configJobs, previewOf, readProposal };
+
+export type TextJobs = typeof textJobs;
