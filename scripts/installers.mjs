@@ -8,5 +8,8 @@ await main(async () => {
   await buildRelease();
   await installDependencies('installers');
   const builder = join(root, 'installers', 'node_modules', 'electron-builder', 'cli.js');
-  return statusOf(process.execPath, [builder, '--publish', 'never', ...process.argv.slice(2)]);
+  // Apple silicon runs nothing that is wholly unsigned, so with no certificate the signature is an ad hoc one.
+  const isAdHoc = process.platform === 'darwin' && !process.env.CSC_LINK && !process.env.CSC_NAME;
+  const signing = isAdHoc ? ['-c.mac.identity=-'] : [];
+  return statusOf(process.execPath, [builder, '--publish', 'never', ...signing, ...process.argv.slice(2)]);
 });

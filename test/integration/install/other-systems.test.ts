@@ -1,18 +1,11 @@
 // The built leader, told that it runs on macOS, with an addon that is only for its hosts.
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cli, scratchFolder } from '../../support/cli.ts';
+import { asOnMacOs } from '../../support/as-on-macos.ts';
+import { cli } from '../../support/cli.ts';
 import { lacksSshd, sshLab } from '../../support/sshd.ts';
 import { copyOfInstall, run } from '../hosts/running.ts';
-
-function asOnMacOs() {
-  const path = join(scratchFolder(), 'macos.cjs');
-  const script = `Object.defineProperty(process, 'platform', { value: 'darwin' });
-process.dlopen = (_module, file) => { throw new Error(file + ' is not for macOS'); };`;
-  writeFileSync(path, script);
-  return { NODE_OPTIONS: `--require ${path}` };
-}
 
 test.skipIf(lacksSshd())('leads Linux hosts over SSH, and loads no addon itself', async () => {
   const [lab, install] = [sshLab(), copyOfInstall()];
