@@ -69,3 +69,9 @@ describe.skipIf(lacksSshd())('installing', () => {
     await expectServes(program, ['serve']);
   });
 });
+
+test('a global install from git, which npm would leave broken, is refused', async () => {
+  const args = ['install', '--global', '--prefix', scratchFolder(), '--no-audit', await gitUrl()];
+  const { status, stderr } = await attempt('npm', args);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('Leave out -g')]);
+});
