@@ -42,14 +42,13 @@ test('a run that misses a threshold exits 3, with JUnit, and is not the last suc
 
 test('rerun and queue add take thresholds too', async () => {
   const brief = [quickstart, '--local', '--time', '20ms'];
-  await verbslab('run', ...brief);
-  const again = await verbslab('rerun', 'last', '--baseline', 'last', '--threshold', 'throughput>=1000000%');
-  expect(again).toMatchObject({ status: 3, stdout: expect.stringContaining('Thresholds: 1 of 1 missed') });
-
   expect((await verbslab('queue', 'add', ...brief, '--threshold', 'pattern7.p50<1s')).status).toBe(2);
   await verbslab('queue', 'add', ...brief, '--threshold', 'p50<1ns');
   const queued = await verbslab('queue', 'run');
   expect(queued).toMatchObject({ status: 3, stdout: expect.stringContaining('Thresholds: 1 of 1 missed') });
+
+  const again = await verbslab('rerun', 'last', '--baseline', 'last', '--threshold', 'throughput>=1000000%');
+  expect(again).toMatchObject({ status: 3, stdout: expect.stringContaining('Thresholds: 1 of 1 missed') });
 });
 
 test("a sweep is held to its file's thresholds and its flags, and can be shown, exported and compared", async () => {
