@@ -32,6 +32,7 @@ const PHRASES: [string | RegExp, string][] = [
   ['`verbslab hosts clean` removes', 'Clean hosts, on the Hosts screen, removes'],
   ['`verbslab hosts list` shows', 'The Hosts screen shows'],
   ['`verbslab queue list` shows', 'The Campaigns screen shows'],
+  [/`verbslab queue resume \S+` queues/g, "Resume, on the campaign's page, queues"],
   ['`verbslab runs` lists', 'The Results screen lists'],
   ['"verbslab fabric list" shows', 'The Fabric screen shows'],
 ];

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
+import { formats } from '../../proto/formats.ts';
 import { projectRoot, scratchFolder } from '../support/cli.ts';
 
 export const GENTLE = 'Gentle traffic';
@@ -13,7 +14,7 @@ export function homeWithGentleTraffic(home = scratchFolder()) {
     /closed_loop_max_outstanding.*/,
     'open_loop_parameters { offered_load_gbps: 0.03 arrival_time_distribution_type: ARRIVAL_TIME_DISTRIBUTION_FIXED }',
   );
-  const saved = { formatVersion: 1, name: GENTLE, text, savedAt: new Date().toISOString() };
+  const saved = { ...formats.experiment, name: GENTLE, text, savedAt: new Date().toISOString() };
   mkdirSync(join(home, 'experiments'), { recursive: true });
   writeFileSync(join(home, 'experiments', 'gentle.json'), JSON.stringify(saved));
   return { env: { VERBSLAB_HOME: home } };

@@ -67,7 +67,7 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
 
     await page.getByRole('link', { name: 'Home' }).click();
     expect((await tableRows(page, 'Recent runs'))[0]).toEqual(
-      expect.arrayContaining(['Quick start', formatGbps(cluster.gbps)]),
+      expect.arrayContaining(['Quick startTwo followers exchange WRITEs, READs and SENDs', formatGbps(cluster.gbps)]),
     );
   });
 
@@ -122,7 +122,8 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
     await startExample(page, 'Quick start');
     await outcomeShown(page, 'Failed');
     const [{ problems }] = recordsIn(server.home);
-    expect(await page.getByRole('alert').textContent()).toContain(problems[0].remedy);
+    const remedy = problems[0].remedy.replace('use --device tcp', 'set Device to tcp');
+    expect(await page.getByRole('alert').textContent()).toContain(remedy);
     expect(await page.getByRole('log', { name: 'Log of local-0' }).textContent()).toContain('joined as follower 0');
     expect(await page.locator('.stat').count()).toBe(0);
     await screenshots(page, 'failed-early');
