@@ -141,16 +141,18 @@ async function cancellable(id: string): Promise<StoredCampaign | null> {
 }
 
 /** Returns its whole id. One that was cut short outside the queue may hold hosts too, so it can be named as well. */
-function takeOut(id: string): Promise<string> {
+function takeOut(reference: string): Promise<string> {
   return editQueue(async (queue) => {
-    if (!queue.entries.some((entry) => entry.id.startsWith(id))) {
-      const { record } = await findCampaign(id);
-      if (record.state === 'running') throw inputError(`${record.id} is running outside the queue.`, 'Stop it there.');
-      if (record.state !== 'interrupted' && record.points.every(isFinished))
-        throw inputError(`${record.id} has ended.`);
-      return record.id;
+    const isQueued = (start: string) => queue.entries.some((entry) => entry.id.startsWith(start));
+    const outside = isQueued(reference) ? undefined : (await findCampaign(reference)).record;
+    if (outside && !isQueued(outside.id)) {
+      const { id, state, points } = outside;
+      if (state === 'running') throw inputError(`${id} is running outside the queue.`, 'Stop it there.');
+      if (state !== 'interrupted' && points.every(isFinished)) throw inputError(`${id} has ended.`);
+      await cancellable(id);
+      return id;
     }
-    const found = entryIn(queue, id);
+    const found = entryIn(queue, outside?.id ?? reference);
     await cancellable(found.id);
     queue.entries = queue.entries.filter((other) => other !== found);
     return found.id;

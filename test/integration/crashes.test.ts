@@ -26,7 +26,8 @@ describe.skipIf(lacksSmallDisk() || lacksSshd())('crashes', () => {
     '%s commands end with their leader, and cancelling tears down',
     async (where) => {
       const rig = await crashRig(where);
-      await rig.killAmidCommands(['sweep', 'campaign', ...rig.target]);
+      if (where === 'local') await rig.cli('queue', 'add', 'campaign', ...rig.target);
+      await rig.killAmidCommands(where === 'local' ? ['queue', 'run'] : ['sweep', 'campaign', ...rig.target]);
       expect(await rig.cli('queue', 'cancel', 'last')).toMatchObject({ status: 0 });
       await expectTidy(rig);
       expect((await findCampaign('last')).record.state).toBe('cancelled');
