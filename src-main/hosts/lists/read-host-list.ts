@@ -69,12 +69,12 @@ function formatOf(lines: readonly Line[], header: Header | undefined): HostListF
 /** Throws an 'input' ProblemError that names the line, for what is wrong and for what is ambiguous. */
 export function readHostList(source: string, options: ReadOptions = {}): HostListReading {
   if (source.includes('\0')) throw inputError('It is not text.', 'Save a spreadsheet as CSV first.');
-  // JSON is not read by the line, and a large list of our own has more lines than the limit.
-  if ((options.format ?? 'json') === 'json' && options.group === undefined && source.trimStart().startsWith('{'))
-    return readJson(tidied(source));
-  if (source.split(/\r?\n|\r/, MAX_HOST_LIST_LINES + 2).length > MAX_HOST_LIST_LINES + 1)
-    throw inputError(`It has more than ${formatCount(MAX_HOST_LIST_LINES)} lines, which is the limit.`);
   const text = tidied(source);
+  // JSON is not read by the line, and a large list of our own has more lines than the limit.
+  if ((options.format ?? 'json') === 'json' && options.group === undefined && text.trimStart().startsWith('{'))
+    return readJson(text);
+  if (text.split('\n', MAX_HOST_LIST_LINES + 2).length > MAX_HOST_LIST_LINES + 1)
+    throw inputError(`It has more than ${formatCount(MAX_HOST_LIST_LINES)} lines, which is the limit.`);
   const lines = contentLines(text);
   const header = findHeader(text);
   const format = options.format ?? formatOf(lines, header);

@@ -89,7 +89,12 @@ export function findHeader(text: string): Header | undefined {
     .flatMap((line, index) =>
       line.length > 10_000 ? [] : SEPARATORS.flatMap((separator) => headerAt(line, index, separator) ?? []),
     );
-  return headers.sort((a, b) => b.knownTitles - a.knownTitles || b.titles.length - a.titles.length)[0];
+  // Spaces part the columns only where nothing else does, since a title may be several words.
+  const isSeparated = ({ lineIndex }: Header) =>
+    headers.some((other) => other.lineIndex === lineIndex && other.separator !== ' ' && other.knownTitles > 1);
+  return headers
+    .filter((header) => header.separator !== ' ' || !isSeparated(header))
+    .sort((a, b) => b.knownTitles - a.knownTitles || b.titles.length - a.titles.length)[0];
 }
 
 /** Which column has which meaning. Of two columns for names, the first names the host and the second is its address. */

@@ -246,3 +246,13 @@ test('any text gives hosts that can be saved, or a plain refusal', () => {
   fc.assert(property, { seed: 4, numRuns: 10_000 });
   expect(accepted).toBeGreaterThan(100);
 });
+
+test.each(['\t', ', ', ' ; '])('a title of two words is one column, where %j parts them', (separator) => {
+  const rows = [
+    ['host', 'port', 'fabric address'],
+    ['gpu01', '2222', '192.0.2.1'],
+  ];
+  expect(readHostList(rows.map((row) => row.join(separator)).join('\n')).hosts).toEqual([
+    { name: 'gpu01', port: 2222, fabricAddress: '192.0.2.1' },
+  ]);
+});
