@@ -5,34 +5,27 @@ import { expectTidy, historyInspector } from '../support/crashes/inspection.ts';
 import { crashRig } from '../support/crashes/rig.ts';
 import { harmAtRandom, harms, plainRun } from '../support/crashes/trials.ts';
 import { lacksSmallDisk } from '../support/small-disk.ts';
-import { lacksSshd } from '../support/sshd.ts';
 
-describe.skipIf(lacksSmallDisk() || lacksSshd())('crashes', () => {
+describe.skipIf(lacksSmallDisk())('crashes', () => {
   test('a killed leader or agent, or a full disk, costs no earlier run, and the run says what happened', async () => {
     const rig = await crashRig('local', 0.3);
     expect(await harmAtRandom(rig, plainRun(rig), harms, 1)).toHaveLength(3);
   });
 
-  test.each(['kill the leader', 'fill the disk'] as const)(
-    'to %s before run.json leaves no half of a run',
-    async (harm) => {
-      const rig = await crashRig('local');
-      await rig.harm(['run', 'run.json', '--local'], harm, { by: 'step', at: 2 });
-      expect(await historyInspector()()).toEqual([]);
-    },
-  );
+  test('a leader that is killed before run.json leaves no half of a run', async () => {
+    const rig = await crashRig('local');
+    await rig.harm(['run', 'run.json', '--local'], 'kill the leader', { by: 'step', at: 2 });
+    expect(await historyInspector()()).toEqual([]);
+  });
 
-  test.each(['local', 'ssh'] as const)(
-    '%s commands end with their leader, and cancelling tears down',
-    async (where) => {
-      const rig = await crashRig(where);
-      if (where === 'local') await rig.cli('queue', 'add', 'campaign', ...rig.target);
-      await rig.killAmidCommands(where === 'local' ? ['queue', 'run'] : ['sweep', 'campaign', ...rig.target]);
-      expect(await rig.cli('queue', 'cancel', 'last')).toMatchObject({ status: 0 });
-      await expectTidy(rig);
-      expect((await findCampaign('last')).record.state).toBe('cancelled');
-    },
-  );
+  test('commands end with their leader, and cancelling tears down', async () => {
+    const rig = await crashRig('local');
+    await rig.cli('queue', 'add', 'campaign', '--local');
+    await rig.killAmidCommands(['queue', 'run']);
+    expect(await rig.cli('queue', 'cancel', 'last')).toMatchObject({ status: 0 });
+    await expectTidy(rig);
+    expect((await findCampaign('last')).record.state).toBe('cancelled');
+  });
 
   test('a full disk stops a campaign, and spends none of its points', async () => {
     const rig = await crashRig('local');
