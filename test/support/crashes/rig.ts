@@ -12,6 +12,9 @@ import { sshLab } from '../sshd.ts';
 export const OPS_PER_SECOND = 2000;
 export const SIZE_BYTES = 1024;
 
+/** Enough for a campaign under `nice` on a busy machine. */
+const PATIENCE_MS = 300_000;
+
 export type Harm = 'kill the leader' | 'kill an agent' | 'fill the disk';
 
 export type Moment = { by: 'step' | 'time'; at: number } | { by: 'phase'; at: string };
@@ -105,7 +108,11 @@ export async function crashRig(where: 'local' | 'ssh', runSeconds = 1.2) {
     async harm(args: string[], harm: Harm, moment: Moment, luck = 0) {
       const { child, output, finished } = start(args, moment);
       const pausedIn = () => /\[paused in (\S+)\]/.exec(output.stderr)?.[1] ?? null;
-      await vi.waitUntil(() => pausedIn() ?? child.exitCode !== null, { timeout: 60_000, interval: 2 });
+      const until = (what: string, holds: () => unknown) =>
+        vi
+          .waitUntil(holds, { timeout: PATIENCE_MS, interval: 2 })
+          .catch(() => expect.fail(`It did not ${what}:\n${output.stderr}`));
+      await until('reach its moment', () => pausedIn() ?? child.exitCode !== null);
       let phase = pausedIn();
       if (phase && harm === 'kill the leader') {
         writeFileSync(`${trace}.hang`, '');
@@ -114,7 +121,7 @@ export async function crashRig(where: 'local' | 'ssh', runSeconds = 1.2) {
       if (phase && harm === 'fill the disk') disk.fill(luck < 0.6 ? 0 : 4096 * Math.ceil((luck - 0.6) * 25));
       if (phase && harm === 'kill an agent' && !(await killAgent(child, luck))) phase = null;
       writeFileSync(goFile, '');
-      await vi.waitUntil(() => child.exitCode !== null || child.signalCode !== null, { timeout: 120_000 });
+      await until('end', () => child.exitCode !== null || child.signalCode !== null);
       const result = await finished;
       await expectNoProcess();
       return { ...result, phase };
