@@ -19,10 +19,15 @@ export async function connectTo(address: string) {
     const message: SocketMessage = JSON.parse(data.toString());
     if (message.type === 'answer') waiting.get(message.id)?.(message);
   });
+  socket.on('close', () => {
+    const problems = [{ kind: 'lost', message: 'The server has gone.' }] as const;
+    for (const [id, answer] of waiting) answer({ type: 'answer', id, envelope: { ok: false, problems } });
+  });
   await once(socket, 'open');
   let lastId = 0;
 
   async function ask(type: string, name: string, args: unknown): Promise<unknown> {
+    if (socket.readyState !== WebSocket.OPEN) throw new Error('The server has gone.');
     const id = ++lastId;
     socket.send(JSON.stringify({ id, type, name, args }));
     const { envelope } = await new Promise<Extract<SocketMessage, { type: 'answer' }>>((resolve) =>
