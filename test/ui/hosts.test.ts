@@ -76,10 +76,15 @@ describe.skipIf(lacks('chromium'))('the Hosts screen', () => {
     await page.keyboard.press('Tab');
     await page.getByText('GPU0001 is in the list already.').waitFor();
     await cell(page, 'Name of gpu1000').fill('spare');
+    // The next cell is filled in and left before the new name has been saved.
+    server.child.kill('SIGSTOP');
     await page.keyboard.press('Tab');
     await page.keyboard.type('10.0.0.9');
     await page.keyboard.press('Tab');
-    await expect.poll(() => stored()[999]).toEqual({ name: 'spare', hostname: '10.0.0.9', user: 'ops' });
+    server.child.kill('SIGCONT');
+    await expect
+      .poll(() => stored()[999], { timeout: 8000 })
+      .toEqual({ name: 'spare', hostname: '10.0.0.9', user: 'ops' });
     expect(stored()[3].device).toBe('mlx5_1');
     await table.evaluate((element) => element.scrollTo(0, 0));
     expect(await cell(page, 'Port of gpu0002').inputValue()).toBe('99999');

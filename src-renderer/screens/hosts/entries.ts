@@ -40,18 +40,32 @@ export function move(isMoved: (entry: Entry) => boolean, to: Partial<Cell>): voi
 }
 
 const saving = new WeakSet<Entry>();
+/** The names that hosts will have, once main has answered. */
+const renamings = new Map<string, Promise<string>>();
 
 /** Never rejects: an entry that could not be saved stays, with the reason. */
 export async function save(cell: Cell): Promise<void> {
+  const row = JSON.stringify([cell.list, cell.host]);
+  const renaming = renamings.get(row);
+  // Main may no longer know the host by this name.
+  if (renaming) return save({ ...cell, host: await renaming });
   const entry = entryAt(useEntries.getState().entries, cell);
   if (!entry || saving.has(entry)) return;
   saving.add(entry);
+  const sent = send(entry).finally(() => entry.setting === 'name' && renamings.delete(row));
+  if (entry.setting === 'name') renamings.set(row, sent);
+  await sent;
+}
+
+/** Resolves to the host's name afterwards. */
+async function send(entry: Entry): Promise<string> {
   const { list, host, setting, text } = entry;
   const error = await call('hosts.set', { name: list, hosts: [host], settings: { [setting]: text } }).then(
     (refused) => refused[setting],
     messageOf,
   );
   update((entries) => entries.flatMap((one) => (one !== entry ? one : error === undefined ? [] : { ...one, error })));
-  if (setting === 'name' && error === undefined)
-    move((one) => one.list === list && one.host === host, { host: text.trim() });
+  if (setting !== 'name' || error !== undefined) return host;
+  move((one) => one.list === list && one.host === host, { host: text.trim() });
+  return text.trim();
 }
