@@ -1,4 +1,4 @@
-import type { VerbsAdapter, VerbsPort } from '../proto/inventory.ts';
+import type { VerbsAdapter, VerbsPort } from '../proto/hosts/inventory.ts';
 
 /** GIDs come without their written address, which TypeScript adds. */
 export type ListedPort = Omit<VerbsPort, 'gids'> & { gids: Omit<VerbsPort['gids'][number], 'address'>[] };

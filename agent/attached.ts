@@ -1,12 +1,12 @@
 // An agent that a leader launched. It takes commands, run after run, until the leader goes.
 import { hostname } from 'node:os';
-import type { CommandArguments, CommandName, CommandResult } from '../proto/commands.ts';
+import { everyTick, settlesWithin } from '../proto/common/waiting.ts';
 import type { Command } from '../proto/generated/messages.ts';
 import { ProblemError, problemsOf } from '../proto/problem.ts';
-import { LEADER_SILENCE_MS } from '../proto/rpc.ts';
-import { toWire } from '../proto/status.ts';
 import { VERSION } from '../proto/version.ts';
-import { everyTick, settlesWithin } from '../proto/waiting.ts';
+import type { CommandArguments, CommandName, CommandResult } from '../proto/wire/commands.ts';
+import { LEADER_SILENCE_MS } from '../proto/wire/rpc.ts';
+import { toWire } from '../proto/wire/status.ts';
 import type { Addon } from './addon.ts';
 import { FollowerRun } from './follower.ts';
 import { takeInventory } from './inventory/take-inventory.ts';

@@ -3,11 +3,11 @@
 //   --follow OPTIONS  follow a leader that was started by hand (FollowerOptions as JSON)
 //   --self-test       only check that the addon loads
 import { randomBytes } from 'node:crypto';
-import type { FollowerOptions } from '../proto/by-hand.ts';
-import { AGENT_NAME_LENGTH } from '../proto/commands.ts';
+import { deferred } from '../proto/common/waiting.ts';
 import { describeProblem, problemsOf } from '../proto/problem.ts';
 import { VERSION } from '../proto/version.ts';
-import { deferred } from '../proto/waiting.ts';
+import type { FollowerOptions } from '../proto/wire/by-hand.ts';
+import { AGENT_NAME_LENGTH } from '../proto/wire/commands.ts';
 import { loadAddon } from './addon.ts';
 import { keepHeapSmall } from './heap.ts';
 import { log } from './log.ts';

@@ -1,5 +1,5 @@
 // From a plan to engines that wait for the start.
-import type { Init } from '../proto/codec.ts';
+
 import {
   type Briefing,
   type Endpoint,
@@ -7,8 +7,9 @@ import {
   type Readiness,
   type ReadyResponse,
 } from '../proto/generated/messages.ts';
-import { burstsOf, burstsUntil, isWriteIncast } from '../proto/incast.ts';
 import { type Problem, ProblemError } from '../proto/problem.ts';
+import { burstsOf, burstsUntil, isWriteIncast } from '../proto/traffic/incast.ts';
+import type { Init } from '../proto/wire/codec.ts';
 import { explained } from './explain/setup.ts';
 import { type Caller, HELD_CALL_MS, QUICK_CALL_MS } from './protocol/client.ts';
 import { connect, endpointOf, indexRemotes } from './resources/connect.ts';

@@ -1,7 +1,8 @@
 // Set-up calls that failed, in words.
-import type { Inventory } from '../../proto/inventory.ts';
+
+import { formatBytes, formatCount } from '../../proto/common/units.ts';
+import type { Inventory } from '../../proto/hosts/inventory.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { formatBytes, formatCount } from '../../proto/units.ts';
 import type { CallError } from '../addon.ts';
 import { asCallError, errnoName } from './errno.ts';
 

@@ -1,8 +1,9 @@
 // Failed operations and device events, in words.
+
+import { counted, formatBytes, formatCount } from '../../proto/common/units.ts';
 import { RdmaOp } from '../../proto/generated/messages.ts';
-import { operationNames } from '../../proto/operations.ts';
 import type { Problem } from '../../proto/problem.ts';
-import { counted, formatBytes, formatCount } from '../../proto/units.ts';
+import { operationNames } from '../../proto/traffic/operations.ts';
 import type { DeviceEvent, EngineFailure } from '../addon.ts';
 import { errnoInWords } from './errno.ts';
 import { CHECK_THE_PATH } from './setup.ts';

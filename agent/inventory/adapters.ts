@@ -1,8 +1,8 @@
 // Joins the verbs library's view of the adapters with what sysfs adds.
 import { constants } from 'node:fs';
 import { basename } from 'node:path';
-import { formatAddress, parseAddress } from '../../proto/fabric/addresses.ts';
-import { byName } from '../../proto/fabric/groups.ts';
+import { formatAddress, parseAddress } from '../../proto/choice/addresses.ts';
+import { byName } from '../../proto/common/many-hosts.ts';
 import type {
   Adapter,
   Gid,
@@ -11,7 +11,7 @@ import type {
   Port,
   PortGid,
   UnlistedAdapter,
-} from '../../proto/inventory.ts';
+} from '../../proto/hosts/inventory.ts';
 import type { ListedAdapter, ListedPort } from '../addon-devices.ts';
 import type { HostFiles } from './host-files.ts';
 import { readPcie } from './pcie.ts';

@@ -1,6 +1,6 @@
 import { networkInterfaces } from 'node:os';
-import { byName } from '../../proto/fabric/groups.ts';
-import type { Inventory } from '../../proto/inventory.ts';
+import { byName } from '../../proto/common/many-hosts.ts';
+import type { Inventory } from '../../proto/hosts/inventory.ts';
 import { messageOf, ProblemError } from '../../proto/problem.ts';
 import type { AdapterLister, ListedAdapter } from '../addon-devices.ts';
 import { readAdapter, readUnlistedAdapters } from './adapters.ts';

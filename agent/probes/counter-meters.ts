@@ -1,9 +1,9 @@
 // From counts to rates and rises.
-import { sumOf } from '../../proto/collections.ts';
-import { NS_PER_SECOND } from '../../proto/duration.ts';
-import { errorKindOf, type MovedCounter, type Rise, riseOf } from '../../proto/probe-counters.ts';
-import { errorMetric } from '../../proto/probe-metrics.ts';
-import type { ErrorCounts, Measured, Probe } from '../../proto/probes.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { NS_PER_SECOND } from '../../proto/common/duration.ts';
+import { errorKindOf, type MovedCounter, type Rise, riseOf } from '../../proto/probes/counters.ts';
+import { errorMetric } from '../../proto/probes/metrics.ts';
+import type { ErrorCounts, Measured, Probe } from '../../proto/probes/probes.ts';
 import type { Count, Moment } from './counters.ts';
 
 export const ABSENT: Measured = { value: null, spanNs: 0, note: 'absent' };

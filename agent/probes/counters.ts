@@ -1,7 +1,7 @@
 // The counters of one adapter port and of its network interface.
-import { TCP_DEVICE } from '../../proto/inventory.ts';
-import type { CounterPlace, CounterReading } from '../../proto/probe-counters.ts';
-import { interfaceCounters } from '../../proto/probe-metrics.ts';
+import { TCP_DEVICE } from '../../proto/hosts/inventory.ts';
+import type { CounterPlace, CounterReading } from '../../proto/probes/counters.ts';
+import { interfaceCounters } from '../../proto/probes/metrics.ts';
 import type { ProbedHost } from './host.ts';
 import { inTurn, PolledFiles } from './polled-files.ts';
 

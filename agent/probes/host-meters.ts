@@ -1,6 +1,6 @@
 // CPU, memory, temperature and power.
-import { sumOf } from '../../proto/collections.ts';
-import type { HostMetric } from '../../proto/probe-metrics.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import type { HostMetric } from '../../proto/probes/metrics.ts';
 import { ABSENT, type Meter } from './counter-meters.ts';
 import type { PolledFiles } from './polled-files.ts';
 

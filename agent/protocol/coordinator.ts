@@ -1,12 +1,12 @@
 // The ConnectionCoordinator: followers that were started by hand ask each other for queue-pair attributes.
 import { Server } from '@grpc/grpc-js';
-import { clientCredentials, hostOf, type Security } from '../../proto/by-hand.ts';
-import { groupBy } from '../../proto/fabric/groups.ts';
+import { groupBy } from '../../proto/common/collections.ts';
+import { deferred } from '../../proto/common/waiting.ts';
 import type { Endpoint, Follower } from '../../proto/generated/messages.ts';
-import { channelOptions } from '../../proto/rpc.ts';
-import { CallRefused, listen, serveUnary, shutDown } from '../../proto/rpc-server.ts';
-import { StatusCode } from '../../proto/status.ts';
-import { deferred } from '../../proto/waiting.ts';
+import { clientCredentials, hostOf, type Security } from '../../proto/wire/by-hand.ts';
+import { channelOptions } from '../../proto/wire/rpc.ts';
+import { CallRefused, listen, serveUnary, shutDown } from '../../proto/wire/rpc-server.ts';
+import { StatusCode } from '../../proto/wire/status.ts';
 import { RpcClient } from './client.ts';
 
 /** As long as a peer may take to make its queue pairs. */

@@ -1,7 +1,8 @@
 // Takes queue pairs from RESET to ready-to-send.
+
+import { deriveSeed } from '../../proto/common/seeds.ts';
 import type { Endpoint, QueuePairAttributes } from '../../proto/generated/messages.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import { deriveSeed } from '../../proto/seeds.ts';
 import type { QueuePair, QueuePairChange, Route } from '../addon.ts';
 import { connectionProblem, explained } from '../explain/setup.ts';
 import type { Memory } from './memory.ts';

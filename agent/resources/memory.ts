@@ -1,8 +1,8 @@
 // Buffers, protection domains and memory regions, as the memory policy asks.
 import { freemem } from 'node:os';
+import { formatBytes } from '../../proto/common/units.ts';
 import { type MemoryResourcePolicy, PdAllocationPolicy, QpMrMapping } from '../../proto/generated/messages.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import { formatBytes } from '../../proto/units.ts';
 import type { RegionKeys } from '../addon.ts';
 import { creationProblem, explained, registrationProblem } from '../explain/setup.ts';
 import type { Port } from './port.ts';

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PathResult } from '../../proto/generated/messages.ts';
 import { type Problem, problemsOf } from '../../proto/problem.ts';
-import { toWire } from '../../proto/status.ts';
+import { toWire } from '../../proto/wire/status.ts';
 import { CHECK_THE_PATH } from '../explain/setup.ts';
 import { statusInWords } from '../explain/traffic.ts';
 import { connect, type End, type Link, type RemoteOf } from './connect.ts';

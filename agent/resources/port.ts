@@ -1,7 +1,7 @@
 // This follower's place on the fabric: an open device, and one of its ports and GIDs.
-import { formatAddress } from '../../proto/fabric/addresses.ts';
+import { formatAddress } from '../../proto/choice/addresses.ts';
 import type { Follower, QueuePairAttributes } from '../../proto/generated/messages.ts';
-import { type FabricChoice, type FabricSettings, type Inventory, TCP_DEVICE } from '../../proto/inventory.ts';
+import { type FabricChoice, type FabricSettings, type Inventory, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
 import { ProblemError } from '../../proto/problem.ts';
 import type { Addon, Device } from '../addon.ts';
 import { explained } from '../explain/setup.ts';

@@ -1,7 +1,7 @@
 // Everything that a follower's plan needs from the device, up to unconnected queue pairs.
 
-import { type EndLayout, layOutEnd, requestedDepth } from '../../proto/buffer-layout.ts';
-import { sumOf } from '../../proto/collections.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { formatBytes } from '../../proto/common/units.ts';
 import {
   type PerFollowerTrafficPattern,
   type QueuePairConfig,
@@ -10,7 +10,7 @@ import {
   TrafficType,
 } from '../../proto/generated/messages.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import { formatBytes } from '../../proto/units.ts';
+import { type EndLayout, layOutEnd, requestedDepth } from '../../proto/traffic/buffer-layout.ts';
 import type { End } from './connect.ts';
 import { type MemoryTotals, provideMemory } from './memory.ts';
 import type { Port } from './port.ts';

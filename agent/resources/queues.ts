@@ -1,12 +1,13 @@
 // Completion queues and queue pairs for one pattern.
-import type { EndLayout } from '../../proto/buffer-layout.ts';
+
+import { formatCount } from '../../proto/common/units.ts';
 import {
   CompletionQueuePolicy,
   ConnectionType,
   type PerFollowerTrafficPattern,
 } from '../../proto/generated/messages.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import { formatCount } from '../../proto/units.ts';
+import type { EndLayout } from '../../proto/traffic/buffer-layout.ts';
 import type { QueuePair, QueuePairRequest } from '../addon.ts';
 import { creationProblem, explained } from '../explain/setup.ts';
 import type { Port } from './port.ts';

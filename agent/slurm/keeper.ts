@@ -3,6 +3,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { writeSync } from 'node:fs';
 import { type ConnectionOptions, connect, type TLSSocket } from 'node:tls';
+import { everyTick } from '../../proto/common/waiting.ts';
 import { messageOf } from '../../proto/problem.ts';
 import {
   agentIdentity,
@@ -13,8 +14,7 @@ import {
   nodeIdentity,
   type SlurmJob,
   talkOver,
-} from '../../proto/slurm-link.ts';
-import { everyTick } from '../../proto/waiting.ts';
+} from '../../proto/wire/slurm-link.ts';
 import { unpackAgent } from './unpack.ts';
 
 /** The leader appends it to this program. */

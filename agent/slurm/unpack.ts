@@ -4,7 +4,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { messageOf } from '../../proto/problem.ts';
-import type { SlurmJob } from '../../proto/slurm-link.ts';
+import type { SlurmJob } from '../../proto/wire/slurm-link.ts';
 import { loadAddon } from '../addon.ts';
 
 function unpackInto(parent: string, agent: string, addon: string): string {

@@ -1,9 +1,9 @@
 // Which cores a pattern's threads run on.
 
 import { cpus } from 'node:os';
-import { sumOf } from '../../proto/collections.ts';
-import { consumesReceive } from '../../proto/operations.ts';
+import { sumOf } from '../../proto/common/collections.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
+import { consumesReceive } from '../../proto/traffic/operations.ts';
 import type { Engine } from '../addon.ts';
 import { errnoInWords } from '../explain/errno.ts';
 import type { Port } from '../resources/port.ts';

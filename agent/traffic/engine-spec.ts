@@ -1,11 +1,12 @@
 // Decides which loop runs a pattern, and with what.
-import { batchOf } from '../../proto/buffer-layout.ts';
-import { durationToNs } from '../../proto/duration.ts';
+
+import { durationToNs } from '../../proto/common/duration.ts';
+import { deriveSeed } from '../../proto/common/seeds.ts';
 import { ArrivalTimeDistributionType, RdmaOp, TrafficType } from '../../proto/generated/messages.ts';
-import { isWrite, type MixEntry } from '../../proto/operations.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { deriveSeed } from '../../proto/seeds.ts';
-import { timelineOf } from '../../proto/timeline.ts';
+import { batchOf } from '../../proto/traffic/buffer-layout.ts';
+import { isWrite, type MixEntry } from '../../proto/traffic/operations.ts';
+import { timelineOf } from '../../proto/traffic/timeline.ts';
 import type { EngineSpec, LaneSpec } from '../addon.ts';
 import { opcodes } from '../explain/traffic.ts';
 import { type Link, QKEY } from '../resources/connect.ts';

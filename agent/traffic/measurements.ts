@@ -1,8 +1,8 @@
 // Adds an engine's intervals up: for each queue pair and operation, and for the pattern.
 
 import { setImmediate } from 'node:timers/promises';
-import { sumOf } from '../../proto/collections.ts';
-import { NS_PER_SECOND } from '../../proto/duration.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { NS_PER_SECOND } from '../../proto/common/duration.ts';
 import {
   type HistogramData,
   type Interval,
@@ -11,8 +11,8 @@ import {
   type Statistics,
   type ThroughputResult,
 } from '../../proto/generated/messages.ts';
-import { Histogram, summarise, toLatencyResult } from '../../proto/histogram.ts';
-import type { MixEntry } from '../../proto/operations.ts';
+import { Histogram, summarise, toLatencyResult } from '../../proto/traffic/histogram.ts';
+import type { MixEntry } from '../../proto/traffic/operations.ts';
 import type { EngineInterval } from '../addon.ts';
 
 interface Tally {

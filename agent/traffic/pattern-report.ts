@@ -1,6 +1,7 @@
 // What a finished or stopped pattern has to report, in the two services' messages.
-import { sumOf } from '../../proto/collections.ts';
-import { NS_PER_SECOND, nsToDuration } from '../../proto/duration.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { NS_PER_SECOND, nsToDuration } from '../../proto/common/duration.ts';
+import { formatCount, formatNs } from '../../proto/common/units.ts';
 import {
   LatencyKind,
   type Metric,
@@ -13,11 +14,10 @@ import {
   type TracedOperation,
   WindowEnd,
 } from '../../proto/generated/messages.ts';
-import { Histogram, type LatencySummary, toLatencyResult } from '../../proto/histogram.ts';
-import { isWriteIncast } from '../../proto/incast.ts';
 import type { Problem } from '../../proto/problem.ts';
-import { OK, plainStatus } from '../../proto/status.ts';
-import { formatCount, formatNs } from '../../proto/units.ts';
+import { Histogram, type LatencySummary, toLatencyResult } from '../../proto/traffic/histogram.ts';
+import { isWriteIncast } from '../../proto/traffic/incast.ts';
+import { OK, plainStatus } from '../../proto/wire/status.ts';
 import { type Total, throughputOf } from './measurements.ts';
 import type { PatternRun } from './pattern-run.ts';
 

@@ -1,7 +1,8 @@
 // One pattern while it runs: starts its engine, fetches what it measures, and watches for trouble.
 
-import { NS_PER_MS } from '../../proto/duration.ts';
-import { leastOf } from '../../proto/fabric/groups.ts';
+import { leastOf } from '../../proto/common/collections.ts';
+import { NS_PER_MS } from '../../proto/common/duration.ts';
+import { counted } from '../../proto/common/units.ts';
 import {
   type BurstParts,
   type Granted,
@@ -9,10 +10,9 @@ import {
   type QueuePairCurrentStats,
   WindowEnd,
 } from '../../proto/generated/messages.ts';
-import { BurstTimes } from '../../proto/incast.ts';
 import type { Problem } from '../../proto/problem.ts';
-import { DRAIN_LIMIT_MS, type Timeline, timelineOf } from '../../proto/timeline.ts';
-import { counted } from '../../proto/units.ts';
+import { BurstTimes } from '../../proto/traffic/incast.ts';
+import { DRAIN_LIMIT_MS, type Timeline, timelineOf } from '../../proto/traffic/timeline.ts';
 import type { Engine, EngineSpec, EngineStatus } from '../addon.ts';
 import { failureProblem, type Place, stallProblem } from '../explain/traffic.ts';
 import type { FabricClock } from '../resources/fabric-clock.ts';

@@ -1,8 +1,9 @@
 // All of a follower's patterns, from the start instant to the results.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { entryOf } from '../../proto/collections.ts';
-import { NS_PER_MS } from '../../proto/duration.ts';
+import { entryOf } from '../../proto/common/collections.ts';
+import { NS_PER_MS } from '../../proto/common/duration.ts';
+import { counted, formatCount } from '../../proto/common/units.ts';
 import type {
   BurstParts,
   LiveSample,
@@ -13,7 +14,6 @@ import type {
   TrafficCurrentStats,
 } from '../../proto/generated/messages.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { counted, formatCount } from '../../proto/units.ts';
 import { eventProblem } from '../explain/traffic.ts';
 import type { Port } from '../resources/port.ts';
 import { followerTotals, measurementWarnings, reportPattern } from './pattern-report.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Comparison } from '../comparison.ts';
-import type { Figure } from '../figures.ts';
-import type { RunTimeline } from '../run-timeline.ts';
-import type { ExplainedRange } from '../time-range.ts';
-import type { Verdict } from '../verdict.ts';
+import type { Verdict } from '../campaigns/verdict.ts';
+import type { Comparison } from '../runs/comparison.ts';
+import type { Figure } from '../runs/figures.ts';
+import type { ExplainedRange } from '../runs/time-range.ts';
+import type { RunTimeline } from '../runs/timeline.ts';
 import { call } from './define.ts';
 
 /** As `runs.open` takes it. */

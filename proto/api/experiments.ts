@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Diagnostic, EditValue } from '../diagnostic.ts';
-import type { ExperimentOverview } from '../experiment-overview.ts';
 import type { LeaderConfig, TrafficType } from '../generated/messages.ts';
 import type { Problem } from '../problem.ts';
+import type { Diagnostic, EditValue } from '../traffic/diagnostic.ts';
+import type { ExperimentOverview } from '../traffic/experiment-overview.ts';
 import { call, noArgs, pickedFile } from './define.ts';
 import { MAX_NAME_LENGTH } from './limits.ts';
 

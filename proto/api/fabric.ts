@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type CheckHeading, type CheckProgress, checkExportFormats, type FabricCheck } from '../fabric-check.ts';
+import { type CheckHeading, type CheckProgress, checkExportFormats, type FabricCheck } from '../fabric/check.ts';
 import type { Problem } from '../problem.ts';
 import { call, download, event, noArgs } from './define.ts';
 import { runTarget } from './hosts.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { DiagnosisDigest } from '../diagnosis-digest.ts';
+import type { DiagnosisDigest } from '../hosts/diagnosis-digest.ts';
 import {
   type FabricNumber,
   fabricNumberRanges,
@@ -8,9 +8,9 @@ import {
   type HostListSummary,
   hostFieldNames,
   hostListFormats,
-} from '../host-list.ts';
+} from '../hosts/host-list.ts';
+import type { LoginQuestion, UnknownHostKey } from '../hosts/ssh-questions.ts';
 import type { Problem } from '../problem.ts';
-import type { LoginQuestion, UnknownHostKey } from '../ssh-questions.ts';
 import { call, event, noArgs, pickedFile } from './define.ts';
 
 function fabricNumber(name: FabricNumber): z.ZodOptional<z.ZodInt> {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ProbeChart } from '../probe-charts.ts';
-import type { PortErrors } from '../probes.ts';
+import type { ProbeChart } from '../probes/charts.ts';
+import type { PortErrors } from '../probes/probes.ts';
 import { call, event, pickedFile } from './define.ts';
 
 export interface ProbeView {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { SeriesPoint } from '../live-series.ts';
 import type { Problem } from '../problem.ts';
-import type { History, PruneReport, QueuePairRow } from '../run-history.ts';
-import type { PatternRecord, RunOutcome, RunRecord } from '../run-record.ts';
-import type { HostProgress, Phase, PhaseState } from '../run-state.ts';
-import type { ThinSeries } from '../thin-series.ts';
+import type { History, PruneReport, QueuePairRow } from '../runs/history.ts';
+import type { SeriesPoint } from '../runs/live-series.ts';
+import type { PatternRecord, RunOutcome, RunRecord } from '../runs/record.ts';
+import type { HostProgress, Phase, PhaseState } from '../runs/state.ts';
+import type { ThinSeries } from '../runs/thin-series.ts';
 import { call, download, event, noArgs, pickedFile } from './define.ts';
 import { runTarget } from './hosts.ts';
 import { MAX_COMPARED_RUNS } from './limits.ts';
@@ -79,7 +79,7 @@ export interface LogTail {
 const id = z.string().min(1);
 const run = z.object({ id });
 
-export const runRequest = z.object({
+const runRequest = z.object({
   name: z.string(),
   text: z.string(),
   target: runTarget,

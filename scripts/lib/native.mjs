@@ -9,7 +9,7 @@ export const compiler = process.env.CXX ?? 'c++';
 export const addonPath = join(root, 'dist', 'agent', 'verbslab.node');
 
 /** The flags are in a file of their own because a host that must build the addon needs them too. */
-export function buildFlags() {
+function buildFlags() {
   return JSON.parse(readFileSync(join(root, 'native', 'flags.json'), 'utf8'));
 }
 

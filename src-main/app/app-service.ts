@@ -4,7 +4,7 @@ import { themeChoice } from '../../proto/api/app.ts';
 import { formats } from '../../proto/formats.ts';
 import { dataFolder } from '../paths.ts';
 import { canRunFollowers } from '../platform.ts';
-import { StoredFile } from '../results/stored-json.ts';
+import { StoredFile } from '../storage/stored-json.ts';
 import type { AppContext, Service } from './context.ts';
 
 export function appService(context: AppContext): Service<'app'> {

@@ -6,17 +6,17 @@ import { type Area, api, type EventName, type PayloadOf } from '../../proto/api/
 import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../proto/api/define.ts';
 import { type AppEvent, MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
 import { inputError } from '../../proto/problem.ts';
-import { tooLarge } from '../user-file.ts';
-import { analysisService } from './analysis-service.ts';
+import { tooLarge } from '../storage/user-file.ts';
 import { appService } from './app-service.ts';
-import { campaignsService } from './campaigns-service.ts';
+import { campaignsService } from './campaigns/campaigns-service.ts';
 import type { AppContext, Download, Service } from './context.ts';
-import { experimentsService } from './experiments-service.ts';
+import { experimentsService } from './experiments/experiments-service.ts';
 import { fabricService } from './fabric-service.ts';
-import { hostsService } from './hosts-service.ts';
-import { probesService } from './probes-service.ts';
+import { hostsService } from './hosts/hosts-service.ts';
 import { Recent } from './recent.ts';
-import { type OpenReports, runsService } from './runs-service.ts';
+import { analysisService } from './runs/analysis-service.ts';
+import { probesService } from './runs/probes-service.ts';
+import { type OpenReports, runsService } from './runs/runs-service.ts';
 import { TextReader } from './text-reader.ts';
 
 const QUIT_DEADLINE_MS = 30_000;

@@ -4,7 +4,7 @@ import type { Checking } from '../fabric/check.ts';
 import { exportCheck } from '../fabric/export-check.ts';
 import { listChecks, openStoredCheck } from '../fabric/store.ts';
 import type { AppContext, Service } from './context.ts';
-import { launcherForTarget } from './launchers.ts';
+import { launcherForTarget } from './hosts/launchers.ts';
 
 /** Pages fetch the whole check at each piece of news, so a large one is announced less often. */
 const PATHS_PER_MS = 20;

@@ -1,11 +1,11 @@
 // What is done with the texts that users write. Arguments and results are plain data, so another thread can do it.
 import type { Analysis, LibraryEntry } from '../../proto/api/experiments.ts';
-import type { ConfigEdit } from '../../proto/diagnostic.ts';
+import type { ConfigEdit } from '../../proto/traffic/diagnostic.ts';
 import { editConfig } from '../experiment/edit-config.ts';
 import { endNs } from '../experiment/pattern.ts';
 import { readConfig } from '../experiment/read-config.ts';
-import { previewOf, readProposal } from './campaign-drafts.ts';
-import { analyse } from './experiment-analysis.ts';
+import { previewOf, readProposal } from './campaigns/campaign-drafts.ts';
+import { analyse } from './experiments/experiment-analysis.ts';
 
 export const configJobs = {
   analyse: ({ text }: { text: string }): Analysis => analyse(text),

@@ -1,5 +1,5 @@
 // Does what the death of a campaign's process left undone, whether the campaign then goes on or is cancelled.
-import type { StoredCampaign } from '../../proto/campaign-record.ts';
+import type { StoredCampaign } from '../../proto/campaigns/record.ts';
 import { describeProblem, type Problem, problemsOf } from '../../proto/problem.ts';
 import { readStoredRecord } from '../results/record-file.ts';
 import { usesHosts } from './host-steps.ts';

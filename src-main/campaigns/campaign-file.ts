@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
-import { create } from '../../proto/codec.ts';
-import { type Diagnostic, describeDiagnostic } from '../../proto/diagnostic.ts';
 import type { Campaign, ExperimentConfig } from '../../proto/generated/messages.ts';
 import { inputError, messageOf, type Problem, ProblemError } from '../../proto/problem.ts';
+import { type Diagnostic, describeDiagnostic } from '../../proto/traffic/diagnostic.ts';
+import { create } from '../../proto/wire/codec.ts';
 import { Place } from '../experiment/checks/place.ts';
 import { loadConfigFile, readSourceFile } from '../experiment/config-file.ts';
 import { expandCampaign, type WrittenCampaign } from '../experiment/expand/campaign.ts';

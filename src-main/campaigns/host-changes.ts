@@ -1,5 +1,5 @@
 // What is different about the hosts of two runs.
-import type { RunRecord } from '../../proto/run-record.ts';
+import type { RunRecord } from '../../proto/runs/record.ts';
 import { differencesAmong } from '../hosts/diagnosis/differences.ts';
 
 export interface HostChange {

@@ -2,11 +2,11 @@
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type HostCall, type Procedure, type Stage, stageNames, stages } from '../../proto/campaign-plan.ts';
-import type { CommandTime } from '../../proto/campaign-record.ts';
-import { NS_PER_MS, NS_PER_SECOND } from '../../proto/duration.ts';
+import { type HostCall, type Procedure, type Stage, stageNames, stages } from '../../proto/campaigns/plan.ts';
+import type { CommandTime } from '../../proto/campaigns/record.ts';
+import { NS_PER_MS, NS_PER_SECOND } from '../../proto/common/duration.ts';
+import { counted } from '../../proto/common/units.ts';
 import { inputError, type Problem, ProblemError, problemsOf, throwIfAny } from '../../proto/problem.ts';
-import { counted } from '../../proto/units.ts';
 import { baseNameOf } from '../experiment/expand/procedures.ts';
 import { allOrProblems } from '../hosts/all-or-problems.ts';
 import { describeExit } from '../hosts/launching.ts';

@@ -3,16 +3,16 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { HostSupply, LocalCall } from '../../proto/campaign-plan.ts';
-import type { StoredCampaign } from '../../proto/campaign-record.ts';
-import { NS_PER_MS } from '../../proto/duration.ts';
+import type { HostSupply, LocalCall } from '../../proto/campaigns/plan.ts';
+import type { StoredCampaign } from '../../proto/campaigns/record.ts';
+import { NS_PER_MS } from '../../proto/common/duration.ts';
 import { formats } from '../../proto/formats.ts';
-import type { HostEntry } from '../../proto/host-list.ts';
+import type { HostEntry } from '../../proto/hosts/host-list.ts';
 import { messageOf, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { describeExit } from '../hosts/launching.ts';
 import { readHostList } from '../hosts/lists/read-host-list.ts';
 import { complaintOf } from '../hosts/ssh/connected-host.ts';
-import { readJson, writeJson } from '../results/stored-json.ts';
+import { readJson, writeJson } from '../storage/stored-json.ts';
 import { type LocalOptions, runLocally } from './local-command.ts';
 
 /** There from before acquire starts until release has succeeded, so that a crash leaves no hosts held for good. */

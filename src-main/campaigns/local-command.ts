@@ -1,12 +1,12 @@
 // Runs a program on this computer, as ConnectedHost.run does on another.
 import { spawn, spawnSync } from 'node:child_process';
 import type { Writable } from 'node:stream';
+import { settlesWithin } from '../../proto/common/waiting.ts';
 import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
-import { settlesWithin } from '../../proto/waiting.ts';
 import type { Exit } from '../hosts/launching.ts';
 import { type CommandOutcome, type RunOptions, tailOf, within } from '../hosts/ssh/connected-host.ts';
 import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
-import { codeOf } from '../results/files.ts';
+import { codeOf } from '../storage/files.ts';
 
 export const LOCAL_HOST = 'localhost';
 const TIDY_UP_MS = 1000;

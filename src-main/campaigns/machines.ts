@@ -7,7 +7,7 @@ import { expandHome } from '../hosts/ssh/config-files.ts';
 import { type ConnectedHost, complaintOf } from '../hosts/ssh/connected-host.ts';
 import { shellWord } from '../hosts/ssh/session.ts';
 import { dataFolder } from '../paths.ts';
-import { cannotWrite, isFullDisk } from '../results/files.ts';
+import { cannotWrite, isFullDisk } from '../storage/files.ts';
 import { LOCAL_HOST, runLocally } from './local-command.ts';
 
 const FOLDER_TIMEOUT_MS = 60_000;

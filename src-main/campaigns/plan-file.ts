@@ -1,12 +1,12 @@
 // plan.json: all that running a campaign takes, so that it needs none of the user's files again.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { hostSourceSchema, procedureSchema, targetSchema } from '../../proto/campaign-plan.ts';
+import { hostSourceSchema, procedureSchema, targetSchema } from '../../proto/campaigns/plan.ts';
+import { criteriaSchema } from '../../proto/campaigns/verdict.ts';
 import { formats } from '../../proto/formats.ts';
 import { inputError } from '../../proto/problem.ts';
-import { criteriaSchema } from '../../proto/verdict.ts';
 import { probeSchema } from '../probes/probe-schema.ts';
-import { readJson, writeJson } from '../results/stored-json.ts';
+import { readJson, writeJson } from '../storage/stored-json.ts';
 
 const PLAN_FILE = 'plan.json';
 const POINT_FILE = 'point.json';

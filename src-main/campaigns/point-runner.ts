@@ -1,18 +1,18 @@
 // One point of a campaign, from set-up to tear-down, kept as a run.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Procedure } from '../../proto/campaign-plan.ts';
-import type { CampaignPoint, StoredCampaign } from '../../proto/campaign-record.ts';
-import { create } from '../../proto/codec.ts';
+import type { Procedure } from '../../proto/campaigns/plan.ts';
+import type { CampaignPoint, StoredCampaign } from '../../proto/campaigns/record.ts';
 import { describeProblem, type Problem, problemsOf, throwIfAny } from '../../proto/problem.ts';
-import type { RunRecord } from '../../proto/run-record.ts';
+import type { RunRecord } from '../../proto/runs/record.ts';
+import { create } from '../../proto/wire/codec.ts';
 import { loadConfigFile } from '../experiment/config-file.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
 import { allOrProblems } from '../hosts/all-or-problems.ts';
 import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
-import { damaged, isFullDisk } from '../results/files.ts';
-import { MAX_SEED, type RunContext, recordRun } from '../results/recorded-run.ts';
+import { MAX_SEED, type RunContext, recordRun } from '../results/record/recorded-run.ts';
+import { damaged, isFullDisk } from '../storage/files.ts';
 import { HostSteps, usesHosts } from './host-steps.ts';
 import { workFolderOf } from './machines.ts';
 import { type CampaignPlan, writeOrigin } from './plan-file.ts';

@@ -7,17 +7,17 @@ import {
   type QueueEntry,
   type QueueListing,
   queueSchema,
-} from '../../proto/campaign-queue.ts';
-import type { StoredCampaign } from '../../proto/campaign-record.ts';
-import { listSome } from '../../proto/fabric/groups.ts';
+} from '../../proto/campaigns/queue.ts';
+import type { StoredCampaign } from '../../proto/campaigns/record.ts';
+import { listSome } from '../../proto/common/many-hosts.ts';
+import { formatCount } from '../../proto/common/units.ts';
 import { formats, NewerFormatError } from '../../proto/formats.ts';
 import { inputError, messageOf, ProblemError, problemsOf } from '../../proto/problem.ts';
-import { formatCount } from '../../proto/units.ts';
 import { campaignLimits } from '../experiment/limits.ts';
 import { dataFolder } from '../paths.ts';
-import { readJson, writeJson } from '../results/stored-json.ts';
+import { type Claimant, describeClaimant, isClaimed, whileClaimed } from '../storage/claims.ts';
+import { readJson, writeJson } from '../storage/stored-json.ts';
 import type { LoadedCampaign } from './campaign-file.ts';
-import { type Claimant, describeClaimant, isClaimed, whileClaimed } from './claims.ts';
 import { type CampaignRequest, createCampaign, forgetPrivateFiles } from './create-campaign.ts';
 import { readPlan } from './plan-file.ts';
 import { abandonCampaign } from './run-campaign.ts';

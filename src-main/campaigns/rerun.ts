@@ -1,14 +1,14 @@
 // Repeats a run from its own folder.
 
 import { join } from 'node:path';
-import type { CampaignTarget } from '../../proto/campaign-plan.ts';
-import { chooseFabric } from '../../proto/choose-fabric.ts';
-import { groupBy } from '../../proto/fabric/groups.ts';
-import { ALL_DEVICES, type HostEntry } from '../../proto/host-list.ts';
-import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
-import type { Probe } from '../../proto/probes.ts';
+import type { CampaignTarget } from '../../proto/campaigns/plan.ts';
+import { chooseFabric } from '../../proto/choice/choose-fabric.ts';
+import { groupBy } from '../../proto/common/collections.ts';
+import { ALL_DEVICES, type HostEntry } from '../../proto/hosts/host-list.ts';
+import { type FabricSettings, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
+import type { Probe } from '../../proto/probes/probes.ts';
 import { inputError, type Problem } from '../../proto/problem.ts';
-import type { RunRecord } from '../../proto/run-record.ts';
+import type { RunRecord } from '../../proto/runs/record.ts';
 import { loadConfigFile } from '../experiment/config-file.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
 import type { ConfigOverrides } from '../experiment/read-config.ts';
@@ -17,9 +17,9 @@ import { resolveHosts } from '../hosts/lists/resolve-hosts.ts';
 import { isSlurmTarget } from '../hosts/slurm/allocation.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
 import { startingProbesOf } from '../probes/probe-store.ts';
-import { type RecordedRun, type RunRequest, recordRun } from '../results/recorded-run.ts';
+import type { StoredRun } from '../results/history/stored-run.ts';
+import { type RecordedRun, type RunRequest, recordRun } from '../results/record/recorded-run.ts';
 import { runFiles } from '../results/run-folder.ts';
-import type { StoredRun } from '../results/stored-run.ts';
 import { changesBetween, type HostChange } from './host-changes.ts';
 import { type PointOrigin, readOrigin, writeOrigin } from './plan-file.ts';
 import { Site } from './site.ts';

@@ -1,9 +1,9 @@
 // Runs a campaign's unfinished points, whether it is new or was cut short.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CampaignState, StoredCampaign } from '../../proto/campaign-record.ts';
+import type { CampaignState, StoredCampaign } from '../../proto/campaigns/record.ts';
 import { describeProblem, inputError, type Problem, problemsOf, throwIfAny } from '../../proto/problem.ts';
+import { type ClaimRequest, describeClaimant, whileClaimed } from '../storage/claims.ts';
 import { adoptEndedRuns, hasCrashed, tidyHosts } from './after-crash.ts';
-import { type ClaimRequest, describeClaimant, whileClaimed } from './claims.ts';
 import { forgetPrivateFiles } from './create-campaign.ts';
 import { Supplier } from './host-supply.ts';
 import { campaignResults } from './judge/campaign-results.ts';

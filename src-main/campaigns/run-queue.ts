@@ -1,8 +1,8 @@
 // Works through the queue, heeding the changes that others make to it meanwhile.
-import { lanes, type Queue, type QueueEntry } from '../../proto/campaign-queue.ts';
-import type { StoredCampaign } from '../../proto/campaign-record.ts';
+import { lanes, type Queue, type QueueEntry } from '../../proto/campaigns/queue.ts';
+import type { StoredCampaign } from '../../proto/campaigns/record.ts';
 import { inputError, type Problem, problemsOf } from '../../proto/problem.ts';
-import { type Claimant, describeClaimant, whileClaimed } from './claims.ts';
+import { type Claimant, describeClaimant, whileClaimed } from '../storage/claims.ts';
 import { editQueue, RUNNER_KEY, readQueue } from './queue.ts';
 import { abandonCampaign, type CampaignOptions, type CampaignResult, runCampaign } from './run-campaign.ts';
 import { findCampaign, isFinished } from './store.ts';

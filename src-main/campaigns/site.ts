@@ -1,13 +1,13 @@
 // The hosts and agents of a campaign, kept from point to point.
 import { allOrProblems } from '../hosts/all-or-problems.ts';
+import { claimHosts } from '../hosts/host-claims.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
 import type { SshLauncher } from '../hosts/ssh-launcher.ts';
 import { Cluster, type ClusterOptions } from '../leader/cluster.ts';
 import type { Launcher } from '../leader/launcher.ts';
 import type { RunEnding } from '../leader/run-events.ts';
 import type { RunRequest } from '../leader/run-knowledge.ts';
-import type { Claim } from './claims.ts';
-import { claimHosts } from './host-claims.ts';
+import type { Claim } from '../storage/claims.ts';
 import { localMachine, type Machine, remoteMachine } from './machines.ts';
 
 export interface SiteOptions extends ClusterOptions {

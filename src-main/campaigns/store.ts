@@ -9,15 +9,15 @@ import {
   type CampaignPoint,
   campaignRecordSchema,
   type StoredCampaign,
-} from '../../proto/campaign-record.ts';
-import { listSome } from '../../proto/fabric/groups.ts';
+} from '../../proto/campaigns/record.ts';
+import { listSome } from '../../proto/common/many-hosts.ts';
 import { formats } from '../../proto/formats.ts';
 import { inputError, messageOf } from '../../proto/problem.ts';
 import { dataFolder } from '../paths.ts';
-import { cannotRead, codeOf } from '../results/files.ts';
 import { LINK_SUFFIX, runsFolder } from '../results/run-folder.ts';
-import { readJson, writeJson } from '../results/stored-json.ts';
-import { isClaimed } from './claims.ts';
+import { isClaimed } from '../storage/claims.ts';
+import { cannotRead, codeOf } from '../storage/files.ts';
+import { readJson, writeJson } from '../storage/stored-json.ts';
 
 export const RECORD_FILE = 'campaign.json';
 

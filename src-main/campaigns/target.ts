@@ -1,9 +1,9 @@
 // Where a campaign runs, as data that can be stored.
 
-import { type CampaignTarget, stages } from '../../proto/campaign-plan.ts';
-import { sumOf } from '../../proto/collections.ts';
+import { type CampaignTarget, stages } from '../../proto/campaigns/plan.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { counted } from '../../proto/common/units.ts';
 import { inputError } from '../../proto/problem.ts';
-import { counted } from '../../proto/units.ts';
 import type { Expansion } from '../experiment/expand/expansion.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
 import { localLauncher } from '../hosts/local-launcher.ts';

@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { describeDiagnostic } from '../../proto/diagnostic.ts';
-import { listSome } from '../../proto/fabric/groups.ts';
+import { listSome } from '../../proto/common/many-hosts.ts';
 import type { LeaderConfig } from '../../proto/generated/messages.ts';
 import { messageOf } from '../../proto/problem.ts';
+import { describeDiagnostic } from '../../proto/traffic/diagnostic.ts';
 import type { Place } from '../experiment/checks/place.ts';
 import { readSourceFile } from '../experiment/config-file.ts';
 import { kindOf } from '../experiment/file-kind.ts';

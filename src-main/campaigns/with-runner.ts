@@ -1,9 +1,9 @@
 // Gives a piece of work a campaign's hosts, and clears up on them afterwards.
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stages } from '../../proto/campaign-plan.ts';
-import type { StoredCampaign } from '../../proto/campaign-record.ts';
-import type { HostEntry } from '../../proto/host-list.ts';
+import { stages } from '../../proto/campaigns/plan.ts';
+import type { StoredCampaign } from '../../proto/campaigns/record.ts';
+import type { HostEntry } from '../../proto/hosts/host-list.ts';
 import { describeProblem } from '../../proto/problem.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
 import type { RunEvent } from '../leader/run-events.ts';

@@ -1,7 +1,7 @@
-import type { Finding } from '../../proto/diagnostic.ts';
+import { counted, formatCount } from '../../proto/common/units.ts';
 import { ConnectionType, type GlobalTrafficPattern, type LeaderConfig } from '../../proto/generated/messages.ts';
-import { followerIds } from '../../proto/participants.ts';
-import { counted, formatCount } from '../../proto/units.ts';
+import type { Finding } from '../../proto/traffic/diagnostic.ts';
+import { followerIds } from '../../proto/traffic/participants.ts';
 import { checkFlows, checkInitiators } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';

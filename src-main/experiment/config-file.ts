@@ -1,7 +1,7 @@
-import { type Diagnostic, describeDiagnostic } from '../../proto/diagnostic.ts';
 import type { LeaderConfig } from '../../proto/generated/messages.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { readUserFile } from '../user-file.ts';
+import { type Diagnostic, describeDiagnostic } from '../../proto/traffic/diagnostic.ts';
+import { readUserFile } from '../storage/user-file.ts';
 import { limits } from './limits.ts';
 import { type ConfigOverrides, readConfig } from './read-config.ts';
 

@@ -1,8 +1,8 @@
 // Applies a form's edits to a config's text, keeping its comments and layout.
 import type protobuf from 'protobufjs/light.js';
-import type { ConfigEdit, EditValue, FieldPath } from '../../proto/diagnostic.ts';
 import { inputError } from '../../proto/problem.ts';
-import { typeOf } from '../../proto/reflection.ts';
+import type { ConfigEdit, EditValue, FieldPath } from '../../proto/traffic/diagnostic.ts';
+import { typeOf } from '../../proto/wire/reflection.ts';
 import {
   entriesFor,
   isDuration,

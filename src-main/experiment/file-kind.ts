@@ -1,6 +1,6 @@
 // Tells configs, sweep files and campaign files apart by what they hold.
-import { typeOf } from '../../proto/reflection.ts';
-import { decodeText } from './decode-text.ts';
+import { typeOf } from '../../proto/wire/reflection.ts';
+import { decodeText } from '../storage/decode-text.ts';
 import { limits } from './limits.ts';
 import { findField } from './syntax/fields.ts';
 import { parseTree } from './syntax/tree.ts';

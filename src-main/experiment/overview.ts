@@ -1,9 +1,9 @@
-import { layOutEnd } from '../../proto/buffer-layout.ts';
-import { durationToNs } from '../../proto/duration.ts';
-import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../proto/experiment-overview.ts';
+import { durationToNs } from '../../proto/common/duration.ts';
 import type { GlobalTrafficPattern, LeaderConfig } from '../../proto/generated/messages.ts';
-import { operationMix } from '../../proto/operations.ts';
-import { followerIds } from '../../proto/participants.ts';
+import { layOutEnd } from '../../proto/traffic/buffer-layout.ts';
+import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../proto/traffic/experiment-overview.ts';
+import { operationMix } from '../../proto/traffic/operations.ts';
+import { followerIds } from '../../proto/traffic/participants.ts';
 import { endNs, namedInitiators, patternIds, trafficTypeOf } from './pattern.ts';
 import { type PatternPlanner, patternPlanner } from './plan-pattern.ts';
 import type { Wiring } from './wiring.ts';

@@ -1,8 +1,7 @@
 // What follows from one pattern's fields, for the checks, the plan and the overview alike.
 
-import { defaultSendDepth } from '../../proto/buffer-layout.ts';
-import { sumOf } from '../../proto/collections.ts';
-import { durationToNs } from '../../proto/duration.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { durationToNs } from '../../proto/common/duration.ts';
 import {
   type GlobalTrafficPattern,
   MessageSizeDistributionType,
@@ -10,6 +9,7 @@ import {
   type TrafficCharacteristics,
   TrafficType,
 } from '../../proto/generated/messages.ts';
+import { defaultSendDepth } from '../../proto/traffic/buffer-layout.ts';
 
 export function trafficTypeOf(pattern: GlobalTrafficPattern): TrafficType {
   if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;

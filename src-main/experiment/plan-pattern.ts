@@ -1,13 +1,13 @@
-import { create } from '../../proto/codec.ts';
-import { durationToNs, nsToDuration } from '../../proto/duration.ts';
+import { durationToNs, nsToDuration } from '../../proto/common/duration.ts';
 import {
   CompletionQueuePolicy,
   type GlobalTrafficPattern,
   type PerFollowerTrafficPattern,
   type QueuePairConfig,
 } from '../../proto/generated/messages.ts';
-import { meanIntervalNs, operationMix } from '../../proto/operations.ts';
-import { resolveParticipants } from '../../proto/participants.ts';
+import { meanIntervalNs, operationMix } from '../../proto/traffic/operations.ts';
+import { resolveParticipants } from '../../proto/traffic/participants.ts';
+import { create } from '../../proto/wire/codec.ts';
 import { batchOf, iterationsOf, sendDepthOf, trafficTypeOf, withLoadShares } from './pattern.ts';
 import { type Link, type Wiring, wiringOf } from './wiring.ts';
 

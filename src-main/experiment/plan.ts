@@ -1,4 +1,3 @@
-import { create } from '../../proto/codec.ts';
 import {
   type LeaderConfig,
   type MemoryResourcePolicy,
@@ -6,7 +5,8 @@ import {
   QpMrMapping,
   type ReadyResponse,
 } from '../../proto/generated/messages.ts';
-import { followerIds } from '../../proto/participants.ts';
+import { followerIds } from '../../proto/traffic/participants.ts';
+import { create } from '../../proto/wire/codec.ts';
 import { pinningOf } from './affinity.ts';
 import { endNs, patternIds, withLoadShares } from './pattern.ts';
 import { patternPlanner } from './plan-pattern.ts';

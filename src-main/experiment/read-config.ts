@@ -1,7 +1,7 @@
-import { type Diagnostic, isError } from '../../proto/diagnostic.ts';
-import { nsToDuration } from '../../proto/duration.ts';
+import { nsToDuration } from '../../proto/common/duration.ts';
 import type { LeaderConfig } from '../../proto/generated/messages.ts';
-import { typeOf } from '../../proto/reflection.ts';
+import { type Diagnostic, isError } from '../../proto/traffic/diagnostic.ts';
+import { typeOf } from '../../proto/wire/reflection.ts';
 import { checkConfig } from './check-config.ts';
 import { kindByNames } from './file-kind.ts';
 import { readMessage } from './read-message.ts';

@@ -1,9 +1,9 @@
-import { create, type Init, type MessageName } from '../../proto/codec.ts';
-import { type Diagnostic, type FieldPath, type Finding, isError } from '../../proto/diagnostic.ts';
+import { formatBytes } from '../../proto/common/units.ts';
 import type { Messages } from '../../proto/generated/messages.ts';
-import { typeOf } from '../../proto/reflection.ts';
-import { formatBytes } from '../../proto/units.ts';
-import { decodeText } from './decode-text.ts';
+import { type Diagnostic, type FieldPath, type Finding, isError } from '../../proto/traffic/diagnostic.ts';
+import { create, type Init, type MessageName } from '../../proto/wire/codec.ts';
+import { typeOf } from '../../proto/wire/reflection.ts';
+import { decodeText } from '../storage/decode-text.ts';
 import { limits } from './limits.ts';
 import { bind, type PlacedFinding } from './syntax/bind.ts';
 import { locatorFor } from './syntax/locate.ts';

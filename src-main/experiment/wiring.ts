@@ -1,6 +1,6 @@
 // Who is connected to whom in a pattern. Queue pairs are counted and numbered without being listed.
 import { type Flow, type GlobalTrafficPattern, RdmaOp } from '../../proto/generated/messages.ts';
-import { resolveParticipants } from '../../proto/participants.ts';
+import { resolveParticipants } from '../../proto/traffic/participants.ts';
 
 /** The queue pairs that one flow gives a follower, with consecutive ids. */
 export interface Link {

@@ -1,6 +1,8 @@
 // A fabric check as one HTML file.
-import type { FabricCheck, Metric } from '../../proto/fabric-check.ts';
-import { type Rail, railsIn } from '../../proto/fabric-check-figures.ts';
+
+import { formatGbps, formatNs } from '../../proto/common/units.ts';
+import type { FabricCheck, Metric } from '../../proto/fabric/check.ts';
+import { type Rail, railsIn } from '../../proto/fabric/figures.ts';
 import {
   aboutCheck,
   devicesOf,
@@ -10,11 +12,10 @@ import {
   legendOf,
   shadePaints,
   stateLabels,
-} from '../../proto/fabric-check-map.ts';
-import { describeMoved } from '../../proto/probe-counters.ts';
+} from '../../proto/fabric/heat-map.ts';
+import { describeMoved } from '../../proto/probes/counters.ts';
 import { describeProblem } from '../../proto/problem.ts';
-import { shown } from '../../proto/run-facts.ts';
-import { formatGbps, formatNs } from '../../proto/units.ts';
+import { shown } from '../../proto/runs/facts.ts';
 import { type Content, html } from '../results/html/markup.ts';
 import { charts, facts, figure, notice, page, section, table } from '../results/html/page.ts';
 

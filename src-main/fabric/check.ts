@@ -1,10 +1,10 @@
 // A fabric check from start to verdict: reachability, the rounds, and the retests that the judgement asks for.
 import { hostname } from 'node:os';
-import { entryOf } from '../../proto/collections.ts';
-import { groupBy, mergeProblems } from '../../proto/fabric/groups.ts';
-import type { CheckPath, CheckProgress, Direction, FabricCheck, Metric } from '../../proto/fabric-check.ts';
-import { keyOf, railsIn, reversed } from '../../proto/fabric-check-figures.ts';
-import { type CounterReading, movedErrorCounters } from '../../proto/probe-counters.ts';
+import { entryOf, groupBy } from '../../proto/common/collections.ts';
+import { mergeProblems } from '../../proto/common/many-hosts.ts';
+import type { CheckPath, CheckProgress, Direction, FabricCheck, Metric } from '../../proto/fabric/check.ts';
+import { keyOf, railsIn, reversed } from '../../proto/fabric/figures.ts';
+import { type CounterReading, movedErrorCounters } from '../../proto/probes/counters.ts';
 import { inputError, type Problem, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { VERSION } from '../../proto/version.ts';
 import { Cluster } from '../leader/cluster.ts';

@@ -1,8 +1,8 @@
-import { type CheckExportFormat, type CheckPath, type FabricCheck } from '../../proto/fabric-check.ts';
-import { keyOf, railsIn } from '../../proto/fabric-check-figures.ts';
+import { type CheckExportFormat, type CheckPath, type FabricCheck } from '../../proto/fabric/check.ts';
+import { keyOf, railsIn } from '../../proto/fabric/figures.ts';
 import { formats } from '../../proto/formats.ts';
-import { type CsvColumns, csvTable } from '../results/csv.ts';
-import type { Pieces } from '../results/files.ts';
+import { type CsvColumns, csvTable } from '../results/export/csv.ts';
+import type { Pieces } from '../storage/files.ts';
 import { checkReport } from './check-report.ts';
 
 type Row = Partial<CheckPath> & Pick<CheckPath, 'from' | 'to'>;

@@ -1,9 +1,10 @@
 // Which followers take part in a check, on which rail, and what is known about each. Pure.
-import { chooseFabric } from '../../proto/choose-fabric.ts';
-import { interfaceNamed } from '../../proto/fabric/faults.ts';
-import { groupBy, listSome } from '../../proto/fabric/groups.ts';
-import type { CheckMember } from '../../proto/fabric-check.ts';
-import type { FabricChoice, FabricSettings, Inventory } from '../../proto/inventory.ts';
+import { chooseFabric } from '../../proto/choice/choose-fabric.ts';
+import { interfaceNamed } from '../../proto/choice/faults.ts';
+import { groupBy } from '../../proto/common/collections.ts';
+import { listSome } from '../../proto/common/many-hosts.ts';
+import type { CheckMember } from '../../proto/fabric/check.ts';
+import type { FabricChoice, FabricSettings, Inventory } from '../../proto/hosts/inventory.ts';
 import type { Problem } from '../../proto/problem.ts';
 import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
 import { adapterProperties, portProperties, systemProperties } from '../hosts/diagnosis/properties.ts';

@@ -1,8 +1,9 @@
 // The experiments that a fabric check is made of.
-import { create } from '../../proto/codec.ts';
-import { NS_PER_MS, nsToDuration } from '../../proto/duration.ts';
-import type { Metric } from '../../proto/fabric-check.ts';
+
+import { NS_PER_MS, nsToDuration } from '../../proto/common/duration.ts';
+import type { Metric } from '../../proto/fabric/check.ts';
 import { ConnectionType, MessageSizeDistributionType, RdmaOp } from '../../proto/generated/messages.ts';
+import { create } from '../../proto/wire/codec.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
 
 /** Each has a flow label of its own, so that a bond or an ECMP group spreads them. */

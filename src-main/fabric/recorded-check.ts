@@ -1,12 +1,12 @@
 // Runs a fabric check, and keeps it as it goes.
 import { mkdir, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { NS_PER_MS } from '../../proto/duration.ts';
-import { checkExportFormats, type FabricCheck } from '../../proto/fabric-check.ts';
+import { NS_PER_MS } from '../../proto/common/duration.ts';
+import { formatNs } from '../../proto/common/units.ts';
+import { checkExportFormats, type FabricCheck } from '../../proto/fabric/check.ts';
 import { inputError, messageOf } from '../../proto/problem.ts';
-import { formatNs } from '../../proto/units.ts';
-import { cannotWrite, replaceFile } from '../results/files.ts';
-import { SIGN_OF_LIFE_MS } from '../results/leader-life.ts';
+import { cannotWrite, replaceFile } from '../storage/files.ts';
+import { SIGN_OF_LIFE_MS } from '../storage/leader-life.ts';
 import { Checking, type CheckRequest } from './check.ts';
 import { exportCheck } from './export-check.ts';
 import { checkFolder, type StoredCheck, saveCheck } from './store.ts';

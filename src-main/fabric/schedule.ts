@@ -1,7 +1,7 @@
 // Who meets whom, and when.
-import type { Direction } from '../../proto/fabric-check.ts';
+import type { Direction } from '../../proto/fabric/check.ts';
 
-export const QUICK_ROUNDS = 3;
+const QUICK_ROUNDS = 3;
 
 /**
  * Rounds of disjoint pairs, by the circle method. All of them hold every pair once: n − 1 rounds, or n for an

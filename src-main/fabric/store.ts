@@ -1,14 +1,14 @@
 // The history of fabric checks: a folder for each.
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { type CheckHeading, type FabricCheck, fabricCheckSchema } from '../../proto/fabric-check.ts';
-import { headlineOf } from '../../proto/fabric-check-map.ts';
+import { type CheckHeading, type FabricCheck, fabricCheckSchema } from '../../proto/fabric/check.ts';
+import { headlineOf } from '../../proto/fabric/heat-map.ts';
 import { formats } from '../../proto/formats.ts';
 import { inputError, type Problem, problemsOf } from '../../proto/problem.ts';
 import { dataFolder } from '../paths.ts';
-import { cannotRead, codeOf } from '../results/files.ts';
-import { leaderLives } from '../results/leader-life.ts';
-import { readJson, writeJson } from '../results/stored-json.ts';
+import { cannotRead, codeOf } from '../storage/files.ts';
+import { leaderLives } from '../storage/leader-life.ts';
+import { readJson, writeJson } from '../storage/stored-json.ts';
 
 export const RECORD_FILE = 'fabric.json';
 

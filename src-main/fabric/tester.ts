@@ -1,13 +1,12 @@
 // Measures paths, a run at a time. A run that fails is taken apart until the failure has a pair or a host.
 import { randomInt } from 'node:crypto';
-import { sumOf } from '../../proto/collections.ts';
-import { groupBy } from '../../proto/fabric/groups.ts';
-import type { CheckPath, Direction, Metric, Reading } from '../../proto/fabric-check.ts';
-import { keyOf } from '../../proto/fabric-check-figures.ts';
+import { groupBy, sumOf } from '../../proto/common/collections.ts';
+import type { CheckPath, Direction, Metric, Reading } from '../../proto/fabric/check.ts';
+import { keyOf } from '../../proto/fabric/figures.ts';
 import type { PatternDetail } from '../../proto/generated/messages.ts';
-import { Histogram } from '../../proto/histogram.ts';
 import { describeProblem, type Problem, ProblemError, throwIfAny } from '../../proto/problem.ts';
-import { fromWire } from '../../proto/status.ts';
+import { Histogram } from '../../proto/traffic/histogram.ts';
+import { fromWire } from '../../proto/wire/status.ts';
 import type { Plan } from '../experiment/plan.ts';
 import type { Cluster } from '../leader/cluster.ts';
 import type { SeatedAgent } from '../leader/launcher.ts';

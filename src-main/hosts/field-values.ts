@@ -8,7 +8,7 @@ import {
   hostFieldNames,
   hostFields,
   MAX_FOLLOWERS_PER_HOST,
-} from '../../proto/host-list.ts';
+} from '../../proto/hosts/host-list.ts';
 import { inputError, ProblemError } from '../../proto/problem.ts';
 
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];

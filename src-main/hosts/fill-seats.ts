@@ -1,9 +1,9 @@
 // From a list of hosts to seated agents, however the agents are started.
-import { sumOf } from '../../proto/collections.ts';
-import { ALL_DEVICES, type HostEntry } from '../../proto/host-list.ts';
-import type { FabricSettings } from '../../proto/inventory.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { counted } from '../../proto/common/units.ts';
+import { ALL_DEVICES, type HostEntry } from '../../proto/hosts/host-list.ts';
+import type { FabricSettings } from '../../proto/hosts/inventory.ts';
 import { inputError, ProblemError, problemsOf } from '../../proto/problem.ts';
-import { counted } from '../../proto/units.ts';
 import type { Agent, AgentProcess, HostProgress, LaunchContext, Seat, SeatedAgent } from '../leader/launcher.ts';
 import { allOrProblems } from './all-or-problems.ts';
 import { adaptersOf } from './launching.ts';

@@ -1,8 +1,8 @@
 // What the launchers have in common.
-import { activeAdapters } from '../../proto/choose-fabric.ts';
+import { activeAdapters } from '../../proto/choice/choose-fabric.ts';
 import { ProblemError } from '../../proto/problem.ts';
-import type { WantedHost } from '../campaigns/host-claims.ts';
 import type { Agent, AgentProcess, LaunchContext, Launcher } from '../leader/launcher.ts';
+import type { WantedHost } from './host-claims.ts';
 
 const INVENTORY_TIMEOUT_MS = 30_000;
 

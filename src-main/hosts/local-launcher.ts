@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
-import { ALL_DEVICES } from '../../proto/host-list.ts';
-import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
+import { ALL_DEVICES } from '../../proto/hosts/host-list.ts';
+import { type FabricSettings, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
 import type { Problem } from '../../proto/problem.ts';
 import type { AgentProcess, LaunchContext, SeatedAgent } from '../leader/launcher.ts';
 import { shippedPath } from '../paths.ts';

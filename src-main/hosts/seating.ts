@@ -1,6 +1,6 @@
 // Which followers sit on which host, under which alias and with which settings. Pure.
-import { ALL_DEVICES, type FabricNumber, fabricNumberRanges, type HostEntry } from '../../proto/host-list.ts';
-import { type FabricSettings, TCP_DEVICE } from '../../proto/inventory.ts';
+import { ALL_DEVICES, type FabricNumber, fabricNumberRanges, type HostEntry } from '../../proto/hosts/host-list.ts';
+import { type FabricSettings, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
 import type { Seat } from '../leader/launcher.ts';
 
 /**

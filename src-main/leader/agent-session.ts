@@ -2,18 +2,18 @@
 import { Duplex, type Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import type { ServerDuplexStream } from '@grpc/grpc-js';
-import type { Init } from '../../proto/codec.ts';
+import { type Deferred, deferred, settlesWithin } from '../../proto/common/waiting.ts';
+import type { AgentHello, AgentMessage, Command } from '../../proto/generated/messages.ts';
+import { type Problem, ProblemError } from '../../proto/problem.ts';
+import type { Init } from '../../proto/wire/codec.ts';
 import {
   AGENT_GREETING,
   AGENT_NAME_LENGTH,
   type CommandArguments,
   type CommandName,
   type CommandResult,
-} from '../../proto/commands.ts';
-import type { AgentHello, AgentMessage, Command } from '../../proto/generated/messages.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { fromWire } from '../../proto/status.ts';
-import { type Deferred, deferred, settlesWithin } from '../../proto/waiting.ts';
+} from '../../proto/wire/commands.ts';
+import { fromWire } from '../../proto/wire/status.ts';
 import type { Agent, AgentProcess } from './launcher.ts';
 
 export type AttachStream = ServerDuplexStream<AgentMessage, Init<Command>>;

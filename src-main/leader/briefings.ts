@@ -1,11 +1,12 @@
 // From the followers' inventories to what each is told before it sets up.
-import { chooseFabric } from '../../proto/choose-fabric.ts';
-import { groupBy, listSome } from '../../proto/fabric/groups.ts';
+import { chooseFabric } from '../../proto/choice/choose-fabric.ts';
+import { groupBy } from '../../proto/common/collections.ts';
+import { listSome } from '../../proto/common/many-hosts.ts';
 import type { Briefing, ClockGroup, PerFollowerTrafficPattern, ReadyResponse } from '../../proto/generated/messages.ts';
-import { isWriteIncast } from '../../proto/incast.ts';
-import type { FabricChoice, FabricSettings, Inventory } from '../../proto/inventory.ts';
-import { consumesReceive, meanIntervalNs, operationMix } from '../../proto/operations.ts';
+import type { FabricChoice, FabricSettings, Inventory } from '../../proto/hosts/inventory.ts';
 import type { Problem } from '../../proto/problem.ts';
+import { isWriteIncast } from '../../proto/traffic/incast.ts';
+import { consumesReceive, meanIntervalNs, operationMix } from '../../proto/traffic/operations.ts';
 import type { Plan } from '../experiment/plan.ts';
 import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
 import type { FollowerIdentity } from './run-events.ts';

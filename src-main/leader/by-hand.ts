@@ -1,8 +1,8 @@
 // A leader for followers that someone else starts: it listens on a port, and takes whoever joins.
 import { Server } from '@grpc/grpc-js';
-import type { Security } from '../../proto/by-hand.ts';
-import { channelOptions } from '../../proto/rpc.ts';
-import { listen, type Meter, shutDown } from '../../proto/rpc-server.ts';
+import type { Security } from '../../proto/wire/by-hand.ts';
+import { channelOptions } from '../../proto/wire/rpc.ts';
+import { listen, type Meter, shutDown } from '../../proto/wire/rpc-server.ts';
 import type { RunEnding } from './run-events.ts';
 import { RunKnowledge, type RunRequest } from './run-knowledge.ts';
 import { driveRun } from './run-machine.ts';

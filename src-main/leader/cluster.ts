@@ -1,12 +1,12 @@
 // The agents that a launcher started, kept for as many runs as the caller likes.
 import { Server, ServerCredentials } from '@grpc/grpc-js';
+import { settlesWithin } from '../../proto/common/waiting.ts';
 import type { AgentMessage } from '../../proto/generated/messages.ts';
 import { ProblemError, problemsOf } from '../../proto/problem.ts';
-import { channelOptions } from '../../proto/rpc.ts';
-import { type Meter, serve } from '../../proto/rpc-server.ts';
-import { settlesWithin } from '../../proto/waiting.ts';
-import type { Claim } from '../campaigns/claims.ts';
-import { claimHosts } from '../campaigns/host-claims.ts';
+import { channelOptions } from '../../proto/wire/rpc.ts';
+import { type Meter, serve } from '../../proto/wire/rpc-server.ts';
+import { claimHosts } from '../hosts/host-claims.ts';
+import type { Claim } from '../storage/claims.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import { DeployPhase } from './deploy-phase.ts';
 import type { Agent, AgentProcess, Launcher, SeatedAgent } from './launcher.ts';

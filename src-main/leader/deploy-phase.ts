@@ -1,6 +1,6 @@
 import type { Problem } from '../../proto/problem.ts';
-import type { Meter } from '../../proto/rpc-server.ts';
-import type { HostProgress } from '../../proto/run-state.ts';
+import type { HostProgress } from '../../proto/runs/state.ts';
+import type { Meter } from '../../proto/wire/rpc-server.ts';
 import { beginPhase } from './phase-report.ts';
 import type { RunEvent } from './run-events.ts';
 

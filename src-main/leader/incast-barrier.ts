@@ -1,5 +1,6 @@
 // The leader's part in incasts: grants WRITE bursts ahead of time, and joins every burst's parts.
-import { entryOf } from '../../proto/collections.ts';
+import { entryOf } from '../../proto/common/collections.ts';
+import { formatNs } from '../../proto/common/units.ts';
 import type {
   Burst,
   BurstParts,
@@ -7,9 +8,8 @@ import type {
   HistogramData,
   ReadyResponse,
 } from '../../proto/generated/messages.ts';
-import { type BurstResult, BurstTimes, burstsOf, burstsUntil } from '../../proto/incast.ts';
 import type { Problem } from '../../proto/problem.ts';
-import { formatNs } from '../../proto/units.ts';
+import { type BurstResult, BurstTimes, burstsOf, burstsUntil } from '../../proto/traffic/incast.ts';
 import type { Plan } from '../experiment/plan.ts';
 import { exactIntervalNs } from './briefings.ts';
 import { worstPairNs } from './start-instant.ts';

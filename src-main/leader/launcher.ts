@@ -1,10 +1,10 @@
 // The seam between the leader and the ways of starting agents.
 import type { Readable, Writable } from 'node:stream';
-import type { CommandArguments, CommandName, CommandResult } from '../../proto/commands.ts';
-import type { FabricSettings } from '../../proto/inventory.ts';
+import type { FabricSettings } from '../../proto/hosts/inventory.ts';
 import type { Problem } from '../../proto/problem.ts';
-import type { HostProgress } from '../../proto/run-state.ts';
-import type { WantedHost } from '../campaigns/host-claims.ts';
+import type { HostProgress } from '../../proto/runs/state.ts';
+import type { CommandArguments, CommandName, CommandResult } from '../../proto/wire/commands.ts';
+import type { WantedHost } from '../hosts/host-claims.ts';
 
 /** A started `node agent.cjs --stdio`, here or on another host. */
 export interface AgentProcess {

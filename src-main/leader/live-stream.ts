@@ -1,11 +1,11 @@
 // The leader's end of each follower's live stream: samples, calls, and readings of its clock.
 import type { handleBidiStreamingCall } from '@grpc/grpc-js';
-import type { Init } from '../../proto/codec.ts';
 import type { CarriedAnswer, CarriedCall, LiveReply, LiveSample } from '../../proto/generated/messages.ts';
-import type { ProbeBatch } from '../../proto/probes.ts';
-import { definitionOf, type UnaryMethod } from '../../proto/rpc.ts';
-import { CallRefused, statusOfFailure, type UnaryHandler } from '../../proto/rpc-server.ts';
-import { StatusCode } from '../../proto/status.ts';
+import type { ProbeBatch } from '../../proto/probes/probes.ts';
+import type { Init } from '../../proto/wire/codec.ts';
+import { definitionOf, type UnaryMethod } from '../../proto/wire/rpc.ts';
+import { CallRefused, statusOfFailure, type UnaryHandler } from '../../proto/wire/rpc-server.ts';
+import { StatusCode } from '../../proto/wire/status.ts';
 import type { CurrentRun, RunKnowledge } from './run-knowledge.ts';
 
 function takeProbeBatch(run: RunKnowledge, followerId: number, json: string): void {

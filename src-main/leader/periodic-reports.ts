@@ -1,8 +1,9 @@
 // Writes the followers' per-second statistics as they come, as numbered binary PeriodicResultReport files.
-import { encode } from '../../proto/codec.ts';
+
 import type { FollowerCurrentStats } from '../../proto/generated/messages.ts';
 import type { Problem } from '../../proto/problem.ts';
-import { cannotWrite, replaceFile } from '../results/files.ts';
+import { encode } from '../../proto/wire/codec.ts';
+import { cannotWrite, replaceFile } from '../storage/files.ts';
 import type { RunEvent } from './run-events.ts';
 
 const PERIOD_MS = 1000;

@@ -1,10 +1,11 @@
 // Who is in the quorum, and under which id.
-import { hostOf } from '../../proto/by-hand.ts';
-import type { Init } from '../../proto/codec.ts';
+
+import { deferred } from '../../proto/common/waiting.ts';
 import type { LeaderConfig, QuorumRequest, QuorumResponse } from '../../proto/generated/messages.ts';
-import { CallRefused, sharedReply } from '../../proto/rpc-server.ts';
-import { OK, StatusCode } from '../../proto/status.ts';
-import { deferred } from '../../proto/waiting.ts';
+import { hostOf } from '../../proto/wire/by-hand.ts';
+import type { Init } from '../../proto/wire/codec.ts';
+import { CallRefused, sharedReply } from '../../proto/wire/rpc-server.ts';
+import { OK, StatusCode } from '../../proto/wire/status.ts';
 import type { FollowerIdentity } from './run-events.ts';
 
 interface Seeker {

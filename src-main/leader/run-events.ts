@@ -7,11 +7,11 @@ import type {
   Readiness,
   ResultRequest,
 } from '../../proto/generated/messages.ts';
-import type { BurstResult } from '../../proto/incast.ts';
-import type { FabricChoice, Inventory } from '../../proto/inventory.ts';
-import type { PortErrors, ProbeRecord, ProbeValue } from '../../proto/probes.ts';
+import type { FabricChoice, Inventory } from '../../proto/hosts/inventory.ts';
+import type { PortErrors, ProbeRecord, ProbeValue } from '../../proto/probes/probes.ts';
 import type { Problem } from '../../proto/problem.ts';
-import type { Outcome, Phase, PhaseState } from '../../proto/run-state.ts';
+import type { Outcome, Phase, PhaseState } from '../../proto/runs/state.ts';
+import type { BurstResult } from '../../proto/traffic/incast.ts';
 import type { HostProgress } from './launcher.ts';
 import type { ClockOffset } from './start-instant.ts';
 

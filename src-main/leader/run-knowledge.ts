@@ -1,11 +1,12 @@
 // What a run has learnt so far. The state machine and the gRPC handlers share it.
+
+import { deferred } from '../../proto/common/waiting.ts';
 import type { Endpoint, Readiness, ReadyResponse } from '../../proto/generated/messages.ts';
-import { followerIds } from '../../proto/participants.ts';
-import type { Probe } from '../../proto/probes.ts';
+import type { Probe } from '../../proto/probes/probes.ts';
 import { describeProblem, type Problem, type ProblemKind } from '../../proto/problem.ts';
-import { CallRefused } from '../../proto/rpc-server.ts';
-import { StatusCode } from '../../proto/status.ts';
-import { deferred } from '../../proto/waiting.ts';
+import { followerIds } from '../../proto/traffic/participants.ts';
+import { CallRefused } from '../../proto/wire/rpc-server.ts';
+import { StatusCode } from '../../proto/wire/status.ts';
 import type { Plan } from '../experiment/plan.ts';
 import { type ProbeControl, ProbeHub } from '../probes/probe-hub.ts';
 import type { Briefings, Introduced } from './briefings.ts';

@@ -1,14 +1,14 @@
 // A run as a state machine. Each phase waits for its gates, under a deadline, and then does the leader's
 // part. Any problem cuts straight to `collect`, which gathers what was measured.
-import { sumOf } from '../../proto/collections.ts';
-import { NS_PER_MS } from '../../proto/duration.ts';
-import { listSome } from '../../proto/fabric/groups.ts';
+import { sumOf } from '../../proto/common/collections.ts';
+import { NS_PER_MS } from '../../proto/common/duration.ts';
+import { listSome } from '../../proto/common/many-hosts.ts';
+import { settlesWithin } from '../../proto/common/waiting.ts';
 import { type Problem, ProblemError, problemsOf } from '../../proto/problem.ts';
-import type { Meter } from '../../proto/rpc-server.ts';
-import type { Phase } from '../../proto/run-state.ts';
-import { fromWire } from '../../proto/status.ts';
-import { DRAIN_LIMIT_MS } from '../../proto/timeline.ts';
-import { settlesWithin } from '../../proto/waiting.ts';
+import type { Phase } from '../../proto/runs/state.ts';
+import { DRAIN_LIMIT_MS } from '../../proto/traffic/timeline.ts';
+import type { Meter } from '../../proto/wire/rpc-server.ts';
+import { fromWire } from '../../proto/wire/status.ts';
 import { brief } from './briefings.ts';
 import type { Gate } from './gate.ts';
 import { beginPhase, INTERRUPTED } from './phase-report.ts';

@@ -1,9 +1,10 @@
 // Gives launched agents their follower ids.
-import { joinHostPort } from '../../proto/by-hand.ts';
-import { listSome } from '../../proto/fabric/groups.ts';
+
+import { listSome } from '../../proto/common/many-hosts.ts';
+import { counted } from '../../proto/common/units.ts';
 import type { LeaderConfig } from '../../proto/generated/messages.ts';
 import { inputError } from '../../proto/problem.ts';
-import { counted } from '../../proto/units.ts';
+import { joinHostPort } from '../../proto/wire/by-hand.ts';
 import type { SeatedAgent } from './launcher.ts';
 import type { FollowerIdentity } from './run-events.ts';
 

@@ -2,16 +2,16 @@
 
 import { channel } from 'node:diagnostics_channel';
 import type { Server } from '@grpc/grpc-js';
-import type { Init } from '../../proto/codec.ts';
-import { entryOf } from '../../proto/collections.ts';
-import { NS_PER_MS } from '../../proto/duration.ts';
+import { entryOf } from '../../proto/common/collections.ts';
+import { NS_PER_MS } from '../../proto/common/duration.ts';
+import { formatNs } from '../../proto/common/units.ts';
 import { MeetingPoint, type Status } from '../../proto/generated/messages.ts';
-import type { FabricSettings, Inventory } from '../../proto/inventory.ts';
+import type { FabricSettings, Inventory } from '../../proto/hosts/inventory.ts';
 import { describeProblem } from '../../proto/problem.ts';
-import type { UnaryMethod } from '../../proto/rpc.ts';
-import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../proto/rpc-server.ts';
-import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../proto/status.ts';
-import { formatNs } from '../../proto/units.ts';
+import type { Init } from '../../proto/wire/codec.ts';
+import type { UnaryMethod } from '../../proto/wire/rpc.ts';
+import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../proto/wire/rpc-server.ts';
+import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../proto/wire/status.ts';
 import { liveStream } from './live-stream.ts';
 import type { CurrentRun, RunKnowledge } from './run-knowledge.ts';
 

@@ -1,6 +1,6 @@
 // Compares the followers' clocks with the leader's, and names one instant at which they all start.
 import { setImmediate } from 'node:timers/promises';
-import { NS_PER_MS } from '../../proto/duration.ts';
+import { NS_PER_MS } from '../../proto/common/duration.ts';
 import type { ClockGroup, Start } from '../../proto/generated/messages.ts';
 
 const ROUNDS = 4;

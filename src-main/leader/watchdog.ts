@@ -1,6 +1,6 @@
+import { everyTick } from '../../proto/common/waiting.ts';
 import type { Problem } from '../../proto/problem.ts';
-import { FOLLOWER_SILENCE_MS } from '../../proto/rpc.ts';
-import { everyTick } from '../../proto/waiting.ts';
+import { FOLLOWER_SILENCE_MS } from '../../proto/wire/rpc.ts';
 
 const TICK_MS = 250;
 

@@ -1,5 +1,5 @@
 // Brings together the values that one probe's hosts took on the same occasion.
-import { entryOf } from '../../proto/collections.ts';
+import { entryOf } from '../../proto/common/collections.ts';
 import {
   causesOf,
   isFiltered,
@@ -8,7 +8,7 @@ import {
   type ProbeReading,
   type ProbeRecord,
   type ProbeValue,
-} from '../../proto/probes.ts';
+} from '../../proto/probes/probes.ts';
 
 interface Group extends Pick<Measured, 'note'> {
   count: number;

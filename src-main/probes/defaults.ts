@@ -1,7 +1,7 @@
-import { NS_PER_SECOND } from '../../proto/duration.ts';
-import { errorKinds } from '../../proto/probe-counters.ts';
-import { errorMetric } from '../../proto/probe-metrics.ts';
-import type { Probe } from '../../proto/probes.ts';
+import { NS_PER_SECOND } from '../../proto/common/duration.ts';
+import { errorKinds } from '../../proto/probes/counters.ts';
+import { errorMetric } from '../../proto/probes/metrics.ts';
+import type { Probe } from '../../proto/probes/probes.ts';
 
 function every(seconds: number, name: string, metric: string, counter: Probe['counter'] = null): Probe {
   const triggers = [{ kind: 'period', periodNs: seconds * NS_PER_SECOND } as const];

@@ -1,11 +1,12 @@
 // From a probe as it is written to a probe as it runs, and what can be wrong with it.
-import type { FieldPath, Finding } from '../../proto/diagnostic.ts';
-import { durationToNs, NS_PER_MS, NS_PER_SECOND } from '../../proto/duration.ts';
+
+import { durationToNs, NS_PER_MS, NS_PER_SECOND } from '../../proto/common/duration.ts';
+import { formatNs } from '../../proto/common/units.ts';
 import { CounterValue, type ProbeDefinition, ProbePhase, type ProbeTrigger } from '../../proto/generated/messages.ts';
-import { interfaceCounters, metricOf, namedMetrics } from '../../proto/probe-metrics.ts';
-import { aggregations, causesOf, type Probe, periodsNsOf, type Trigger } from '../../proto/probes.ts';
+import { interfaceCounters, metricOf, namedMetrics } from '../../proto/probes/metrics.ts';
+import { aggregations, causesOf, type Probe, periodsNsOf, type Trigger } from '../../proto/probes/probes.ts';
 import { messageOf } from '../../proto/problem.ts';
-import { formatNs } from '../../proto/units.ts';
+import type { FieldPath, Finding } from '../../proto/traffic/diagnostic.ts';
 import { closestName, quoted } from '../experiment/syntax/wording.ts';
 import { defaultProbes } from './defaults.ts';
 import { readHostTerms } from './host-selection.ts';

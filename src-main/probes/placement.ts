@@ -1,8 +1,14 @@
 // Which follower runs which probe. What several followers share is read by only the first of them.
-import { groupBy } from '../../proto/fabric/groups.ts';
-import { type FabricChoice, TCP_DEVICE } from '../../proto/inventory.ts';
-import { metricOf } from '../../proto/probe-metrics.ts';
-import { causesOf, type ProbeOrder, type ProbeOrders, type ProbeRecord, type ProbeSource } from '../../proto/probes.ts';
+import { groupBy } from '../../proto/common/collections.ts';
+import { type FabricChoice, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
+import { metricOf } from '../../proto/probes/metrics.ts';
+import {
+  causesOf,
+  type ProbeOrder,
+  type ProbeOrders,
+  type ProbeRecord,
+  type ProbeSource,
+} from '../../proto/probes/probes.ts';
 import { type Candidate, selectHosts } from './host-selection.ts';
 
 export interface ProbedFollower extends Candidate {

@@ -1,10 +1,10 @@
 // Every probe's values, as one CSV table or one JSON object. Neither is held in memory.
 
 import { formats } from '../../proto/formats.ts';
-import type { ProbeRecord, ProbeValue } from '../../proto/probes.ts';
-import { type CsvColumns, csvTable } from '../results/csv.ts';
-import type { Pieces } from '../results/files.ts';
-import type { StoredRun } from '../results/stored-run.ts';
+import type { ProbeRecord, ProbeValue } from '../../proto/probes/probes.ts';
+import { type CsvColumns, csvTable } from '../results/export/csv.ts';
+import type { StoredRun } from '../results/history/stored-run.ts';
+import type { Pieces } from '../storage/files.ts';
 import type { StoredProbe } from './probe-store.ts';
 
 type Placed = ProbeValue & { host: string | null };

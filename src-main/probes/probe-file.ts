@@ -1,7 +1,7 @@
-import { type Diagnostic, describeDiagnostic, isError } from '../../proto/diagnostic.ts';
 import type { ProbeFile } from '../../proto/generated/messages.ts';
-import type { Probe } from '../../proto/probes.ts';
+import type { Probe } from '../../proto/probes/probes.ts';
 import { throwIfAny } from '../../proto/problem.ts';
+import { type Diagnostic, describeDiagnostic, isError } from '../../proto/traffic/diagnostic.ts';
 import { readSourceFile } from '../experiment/config-file.ts';
 import { readMessage } from '../experiment/read-message.ts';
 import { laidOver } from './defaults.ts';

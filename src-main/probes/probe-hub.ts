@@ -1,7 +1,9 @@
 // One run's probes, on the leader: hands out the orders, and turns the followers' batches into events.
-import { NS_PER_MS, NS_PER_SECOND } from '../../proto/duration.ts';
-import { groupBy, listSome } from '../../proto/fabric/groups.ts';
-import { unitOf } from '../../proto/probe-metrics.ts';
+
+import { groupBy } from '../../proto/common/collections.ts';
+import { NS_PER_MS, NS_PER_SECOND } from '../../proto/common/duration.ts';
+import { listSome } from '../../proto/common/many-hosts.ts';
+import { unitOf } from '../../proto/probes/metrics.ts';
 import {
   causesOf,
   type Probe,
@@ -9,7 +11,7 @@ import {
   type ProbeOrders,
   type ProbeRecord,
   type ProbeValue,
-} from '../../proto/probes.ts';
+} from '../../proto/probes/probes.ts';
 import { inputError, type Problem, throwIfAny } from '../../proto/problem.ts';
 import { quoted } from '../experiment/syntax/wording.ts';
 import type { RunEvent } from '../leader/run-events.ts';

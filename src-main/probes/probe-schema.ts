@@ -1,6 +1,6 @@
 // A probe as run folders and campaigns store it.
 import * as z from 'zod';
-import { aggregations, type Probe, type ProbeRecord, probeUnits } from '../../proto/probes.ts';
+import { aggregations, type Probe, type ProbeRecord, probeUnits } from '../../proto/probes/probes.ts';
 
 const fields = {
   name: z.string().regex(/^[\w.-]+$/),

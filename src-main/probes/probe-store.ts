@@ -1,14 +1,14 @@
 // probes/ in a run's folder: a file for each probe, with its definition and then a line for each value.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { byName } from '../../proto/fabric/groups.ts';
+import { byName } from '../../proto/common/many-hosts.ts';
 import { formats } from '../../proto/formats.ts';
-import type { Probe, ProbeRecord, ProbeValue } from '../../proto/probes.ts';
+import type { Probe, ProbeRecord, ProbeValue } from '../../proto/probes/probes.ts';
 import type { RunEvent } from '../leader/run-events.ts';
-import { cannotRead, codeOf, damaged } from '../results/files.ts';
-import type { FolderWriter } from '../results/folder-writer.ts';
+import type { FolderWriter } from '../results/record/folder-writer.ts';
 import { runFiles } from '../results/run-folder.ts';
-import { jsonLine, readLines } from '../results/stored-json.ts';
+import { cannotRead, codeOf, damaged } from '../storage/files.ts';
+import { jsonLine, readLines } from '../storage/stored-json.ts';
 import { probeRecordSchema, probeSchema } from './probe-schema.ts';
 
 /** The number keeps apart names that differ only in case, and those that Windows reserves. */

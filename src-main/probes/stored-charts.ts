@@ -1,5 +1,5 @@
-import { type ProbeChart, ProbeChartBuilder } from '../../proto/probe-charts.ts';
-import type { StoredRun } from '../results/stored-run.ts';
+import { type ProbeChart, ProbeChartBuilder } from '../../proto/probes/charts.ts';
+import type { StoredRun } from '../results/history/stored-run.ts';
 
 export async function probeChartsOf(run: StoredRun): Promise<ProbeChart[]> {
   const charts: ProbeChart[] = [];

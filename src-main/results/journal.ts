@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { formats } from '../../proto/formats.ts';
-import type { JournalEntry, JournalEvent } from '../../proto/run-history.ts';
+import type { JournalEntry, JournalEvent } from '../../proto/runs/history.ts';
 import type { RunEvent } from '../leader/run-events.ts';
-import type { FolderWriter } from './folder-writer.ts';
+import { jsonLine, readLines } from '../storage/stored-json.ts';
+import type { FolderWriter } from './record/folder-writer.ts';
 import { runFiles } from './run-folder.ts';
-import { jsonLine, readLines } from './stored-json.ts';
 
 export class Journal {
   private readonly openedMs = performance.now();

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { entryOf } from '../../proto/collections.ts';
-import { cannotRead, codeOf } from './files.ts';
-import type { FolderWriter } from './folder-writer.ts';
+import { entryOf } from '../../proto/common/collections.ts';
+import { cannotRead, codeOf } from '../storage/files.ts';
+import type { FolderWriter } from './record/folder-writer.ts';
 import { runFiles } from './run-folder.ts';
 
 // Of a longer log, the start and the end are kept. In characters.

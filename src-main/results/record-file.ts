@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { formats } from '../../proto/formats.ts';
 import { inputError } from '../../proto/problem.ts';
-import { type RunRecord, runRecordSchema } from '../../proto/run-record.ts';
-import { replaceFile } from './files.ts';
+import { type RunRecord, runRecordSchema } from '../../proto/runs/record.ts';
+import { replaceFile } from '../storage/files.ts';
+import { readJson } from '../storage/stored-json.ts';
 import { runFiles } from './run-folder.ts';
-import { readJson } from './stored-json.ts';
 
 // Indented for diff and grep, but with each list of numbers on one line.
 function indented(value: unknown, margin: string): string {

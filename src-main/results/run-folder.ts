@@ -6,9 +6,9 @@ import { formats } from '../../proto/formats.ts';
 import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
 import { dataFolder } from '../paths.ts';
 import { moveIntoPlace } from '../platform.ts';
-import { cannotWrite, codeOf } from './files.ts';
-import { writeJson } from './stored-json.ts';
-import { unfinishedNameOf } from './unfinished-folder.ts';
+import { cannotWrite, codeOf } from '../storage/files.ts';
+import { writeJson } from '../storage/stored-json.ts';
+import { unfinishedNameOf } from '../storage/unfinished-folder.ts';
 
 export const runFiles = {
   record: 'run.json',

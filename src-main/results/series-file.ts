@@ -2,11 +2,11 @@
 import { join } from 'node:path';
 import { formats } from '../../proto/formats.ts';
 import { type Interval, RdmaOp, Stage } from '../../proto/generated/messages.ts';
-import { stageNames } from '../../proto/live-series.ts';
-import { operationNames } from '../../proto/operations.ts';
-import { damaged } from './files.ts';
+import { stageNames } from '../../proto/runs/live-series.ts';
+import { operationNames } from '../../proto/traffic/operations.ts';
+import { damaged } from '../storage/files.ts';
+import { jsonLine, readLines } from '../storage/stored-json.ts';
 import { runFiles } from './run-folder.ts';
-import { jsonLine, readLines } from './stored-json.ts';
 
 export interface FollowerInterval {
   followerId: number;

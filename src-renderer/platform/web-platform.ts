@@ -9,7 +9,7 @@ import {
   type SocketMessage,
   type SocketRequest,
 } from '../../proto/api/platform.ts';
-import { formatBytes } from '../../proto/units.ts';
+import { formatBytes } from '../../proto/common/units.ts';
 import { useConnection } from './connection.ts';
 
 const SILENCE_MS = 6 * PULSE_MS;

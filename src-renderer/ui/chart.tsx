@@ -60,7 +60,7 @@ function pictureOf(chart: EChartsType, caption: string): string {
 }
 
 /** Fills the space that it is given, and follows the theme. `label` says what it shows, for screen readers. */
-export function Chart({
+function Chart({
   label,
   x,
   y,

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
-import { fromProtoJson, fromText } from '../../proto/reflection.ts';
+import { fromProtoJson, fromText } from '../../proto/wire/reflection.ts';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
 import { cli, scratchFolder, startCli } from '../support/cli.ts';
 import { oneFlow, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fromProtoJson } from '../../proto/reflection.ts';
+import { fromProtoJson } from '../../proto/wire/reflection.ts';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
 import { cli, scratchFolder } from '../support/cli.ts';
 import { configFrom, configText } from '../unit/experiment/configs.ts';

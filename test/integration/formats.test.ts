@@ -6,9 +6,9 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { formats } from '../../proto/formats.ts';
 import { messageOf } from '../../proto/problem.ts';
 import { App } from '../../src-main/app/app.ts';
-import { isClaimed } from '../../src-main/campaigns/claims.ts';
 import { readOrigin } from '../../src-main/campaigns/plan-file.ts';
-import { prune } from '../../src-main/results/prune.ts';
+import { prune } from '../../src-main/results/history/prune.ts';
+import { isClaimed } from '../../src-main/storage/claims.ts';
 import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
 import { contentsOf } from '../support/folders.ts';
 

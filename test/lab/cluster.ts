@@ -1,14 +1,14 @@
 // Followers that stay for all the runs of a file, led from this process. Under emulation an agent takes far longer
 // to start than to run an experiment.
 import { afterAll, expect, vi } from 'vitest';
-import type { FabricSettings } from '../../proto/inventory.ts';
+import type { FabricSettings } from '../../proto/hosts/inventory.ts';
 import { loadConfigFile } from '../../src-main/experiment/config-file.ts';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
 import { Cluster } from '../../src-main/leader/cluster.ts';
 import { loadProbeFile } from '../../src-main/probes/probe-file.ts';
-import { recordRun } from '../../src-main/results/recorded-run.ts';
+import { recordRun } from '../../src-main/results/record/recorded-run.ts';
 import { exitStatusFor } from '../../src-main/shells/cli/exit-status.ts';
-import { launcherFor } from '../../src-main/shells/cli/target-options.ts';
+import { launcherFor } from '../../src-main/shells/cli/options/target-options.ts';
 import { runArguments, savedRun } from '../support/experiments.mjs';
 import { expectNoAgents, labHosts, sharedFolder } from './lab.ts';
 

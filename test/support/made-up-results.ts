@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { formats } from '../../proto/formats.ts';
 import { LatencyKind } from '../../proto/generated/messages.ts';
 import { campaignsFolder, saveCampaign } from '../../src-main/campaigns/store.ts';
-import { openFolder } from '../../src-main/results/open-folder.ts';
+import { openFolder } from '../../src-main/results/history/open-folder.ts';
 import { newRunId } from '../../src-main/results/run-folder.ts';
 import { detail, flows, interval, intervals, planOf, recordEvents, tally, window } from './made-up-run.ts';
 

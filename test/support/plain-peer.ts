@@ -89,7 +89,7 @@ export async function plainLeader(plans: object[], { enableHeartbeats = true } =
   return { port, heard };
 }
 
-export const PLAIN_ATTRIBUTES = {
+const PLAIN_ATTRIBUTES = {
   qpNum: 4711,
   gid: Buffer.from('fe800000000000000000000000000009', 'hex'),
   rkeys: [81, 82],

@@ -1,11 +1,11 @@
 // A campaign as one page: its plots, its means and its verdict.
-import { measuredResults, type Plot, plotOf, sweptParameters } from '../../../proto/campaign-plot.ts';
-import { type CampaignResults, trialProblems } from '../../../proto/campaign-results.ts';
-import { formatResult, type ResultChoice } from '../../../proto/figures.ts';
-import { TCP_DEVICE } from '../../../proto/inventory.ts';
-import { measureLabels } from '../../../proto/run-labels.ts';
-import type { Verdict } from '../../../proto/verdict.ts';
-import { describeVerdict } from '../../../proto/verdict-words.ts';
+import { measuredResults, type Plot, plotOf, sweptParameters } from '../../../proto/campaigns/plot.ts';
+import { type CampaignResults, trialProblems } from '../../../proto/campaigns/results.ts';
+import type { Verdict } from '../../../proto/campaigns/verdict.ts';
+import { describeVerdict } from '../../../proto/campaigns/verdict-words.ts';
+import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
+import { formatResult, type ResultChoice } from '../../../proto/runs/figures.ts';
+import { measureLabels } from '../../../proto/runs/labels.ts';
 import { type Axis, lineChart, MOST_LINES } from '../../results/html/line-chart.ts';
 import type { Content } from '../../results/html/markup.ts';
 import { charts, facts, type Heading, note, notice, page, section, table } from '../../results/html/page.ts';

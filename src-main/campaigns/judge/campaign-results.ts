@@ -1,14 +1,14 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CampaignPoint, StoredCampaign } from '../../../proto/campaign-record.ts';
-import type { CampaignResults, CombinationResults, TrialResults } from '../../../proto/campaign-results.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { type Figure, figureKey, figuresOf, resolutionOf } from '../../../proto/figures.ts';
+import type { CampaignPoint, StoredCampaign } from '../../../proto/campaigns/record.ts';
+import type { CampaignResults, CombinationResults, TrialResults } from '../../../proto/campaigns/results.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { estimateOf } from '../../../proto/common/statistics.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
-import { estimateOf } from '../../../proto/statistics.ts';
-import { pace } from '../../results/pace.ts';
+import { type Figure, figureKey, figuresOf, resolutionOf } from '../../../proto/runs/figures.ts';
 import { readStoredRecord } from '../../results/record-file.ts';
 import { runFiles } from '../../results/run-folder.ts';
+import { pace } from '../../storage/pace.ts';
 import { runFolderOf } from '../store.ts';
 
 type Measured = Pick<TrialResults, 'devices' | 'warningCount' | 'figures'>;

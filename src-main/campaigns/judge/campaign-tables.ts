@@ -4,8 +4,11 @@ import {
   type CombinationResults,
   formatEstimate,
   type TrialResults,
-} from '../../../proto/campaign-results.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
+} from '../../../proto/campaigns/results.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { counted } from '../../../proto/common/units.ts';
+import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
+import { type Fact, localTime } from '../../../proto/runs/facts.ts';
 import {
   type Figure,
   figureKey,
@@ -13,13 +16,10 @@ import {
   isChoice,
   type ResultChoice,
   resultKinds,
-} from '../../../proto/figures.ts';
-import { TCP_DEVICE } from '../../../proto/inventory.ts';
-import { type Fact, localTime } from '../../../proto/run-facts.ts';
-import { devicesLabel } from '../../../proto/run-labels.ts';
-import { counted } from '../../../proto/units.ts';
-import { type CsvColumns, csvTable } from '../../results/csv.ts';
-import type { Pieces } from '../../results/files.ts';
+} from '../../../proto/runs/figures.ts';
+import { devicesLabel } from '../../../proto/runs/labels.ts';
+import { type CsvColumns, csvTable } from '../../results/export/csv.ts';
+import type { Pieces } from '../../storage/files.ts';
 
 export const INTERVALS_NOTE =
   "Each figure is the mean over the trials that measured it, ± its 95% interval by Student's t. One trial gives no interval.";

@@ -1,17 +1,18 @@
 // Two campaigns, or two parts of one, combination by combination.
-import type { StoredCampaign } from '../../../proto/campaign-record.ts';
-import type { CombinationResults } from '../../../proto/campaign-results.ts';
-import type { Change, Comparison } from '../../../proto/comparison.ts';
-import { groupBy, listSome } from '../../../proto/fabric/groups.ts';
-import { figureKey } from '../../../proto/figures.ts';
+import type { StoredCampaign } from '../../../proto/campaigns/record.ts';
+import type { CombinationResults } from '../../../proto/campaigns/results.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { listSome } from '../../../proto/common/many-hosts.ts';
+import { meanOf, uncertaintyOfMean } from '../../../proto/common/statistics.ts';
+import { counted } from '../../../proto/common/units.ts';
 import { inputError } from '../../../proto/problem.ts';
-import { meanOf, uncertaintyOfMean } from '../../../proto/statistics.ts';
-import { counted } from '../../../proto/units.ts';
+import type { Change, Comparison } from '../../../proto/runs/comparison.ts';
+import { figureKey } from '../../../proto/runs/figures.ts';
 import { configChanges, deviceWarnings, hostChanges } from '../../results/analysis/changes.ts';
 import { differencesOf, type Observed, unlikeMeasureWarnings } from '../../results/analysis/differences.ts';
-import { openFolder } from '../../results/open-folder.ts';
-import { pace } from '../../results/pace.ts';
-import type { StoredRun } from '../../results/stored-run.ts';
+import { openFolder } from '../../results/history/open-folder.ts';
+import type { StoredRun } from '../../results/history/stored-run.ts';
+import { pace } from '../../storage/pace.ts';
 import { runFolderOf } from '../store.ts';
 import { campaignResults } from './campaign-results.ts';
 import { narrowed } from './narrow-results.ts';

@@ -1,11 +1,11 @@
 // Everything about thresholds that can be refused before anything runs.
-import { isWhere } from '../../../proto/campaign-plot.ts';
-import type { CampaignPoint } from '../../../proto/campaign-record.ts';
-import { listSome } from '../../../proto/fabric/groups.ts';
-import { choiceName, figuresOf, isChoice } from '../../../proto/figures.ts';
+import { isWhere } from '../../../proto/campaigns/plot.ts';
+import type { CampaignPoint } from '../../../proto/campaigns/record.ts';
+import type { Criteria } from '../../../proto/campaigns/verdict.ts';
+import { listSome } from '../../../proto/common/many-hosts.ts';
 import { inputError } from '../../../proto/problem.ts';
-import { fromText } from '../../../proto/reflection.ts';
-import type { Criteria } from '../../../proto/verdict.ts';
+import { choiceName, figuresOf, isChoice } from '../../../proto/runs/figures.ts';
+import { fromText } from '../../../proto/wire/reflection.ts';
 import type { Expansion } from '../../experiment/expand/expansion.ts';
 import { campaignResults } from './campaign-results.ts';
 import { valuesKey } from './compare-campaigns.ts';

@@ -1,6 +1,6 @@
-import { type CampaignResults } from '../../../proto/campaign-results.ts';
+import { type CampaignResults } from '../../../proto/campaigns/results.ts';
 import { formats } from '../../../proto/formats.ts';
-import type { Pieces } from '../../results/files.ts';
+import type { Pieces } from '../../storage/files.ts';
 import { campaignReport, type ReportOptions } from './campaign-report.ts';
 import { tidyCsv } from './campaign-tables.ts';
 import { readVerdict } from './verdict-file.ts';

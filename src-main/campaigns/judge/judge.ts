@@ -1,12 +1,19 @@
 // Holds results against thresholds. Whatever was not measured misses them.
 
-import { isWhere } from '../../../proto/campaign-plot.ts';
-import { type CampaignResults, type CombinationResults, trialProblems } from '../../../proto/campaign-results.ts';
-import { bestOf, groupBy } from '../../../proto/fabric/groups.ts';
-import { type Figure, figureLabel, figuresOf, formatResult, isChoice, resultKinds } from '../../../proto/figures.ts';
-import type { RunRecord } from '../../../proto/run-record.ts';
-import { counted } from '../../../proto/units.ts';
-import type { Check, Criteria, Verdict } from '../../../proto/verdict.ts';
+import { isWhere } from '../../../proto/campaigns/plot.ts';
+import { type CampaignResults, type CombinationResults, trialProblems } from '../../../proto/campaigns/results.ts';
+import type { Check, Criteria, Verdict } from '../../../proto/campaigns/verdict.ts';
+import { bestOf, groupBy } from '../../../proto/common/collections.ts';
+import { counted } from '../../../proto/common/units.ts';
+import {
+  type Figure,
+  figureLabel,
+  figuresOf,
+  formatResult,
+  isChoice,
+  resultKinds,
+} from '../../../proto/runs/figures.ts';
+import type { RunRecord } from '../../../proto/runs/record.ts';
 import { referenceFor } from './criteria.ts';
 import { holds, parseThreshold, type Threshold } from './threshold.ts';
 

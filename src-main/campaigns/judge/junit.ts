@@ -1,6 +1,7 @@
 // A verdict as JUnit XML, in the form that Jenkins, GitLab and others read.
-import { measureLabels } from '../../../proto/run-labels.ts';
-import type { Verdict } from '../../../proto/verdict.ts';
+
+import type { Verdict } from '../../../proto/campaigns/verdict.ts';
+import { measureLabels } from '../../../proto/runs/labels.ts';
 
 // XML 1.0 cannot carry most control characters, even as references.
 const xml = (text: string): string =>

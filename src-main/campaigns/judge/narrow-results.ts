@@ -1,8 +1,8 @@
-import { isWhere, measuredResults } from '../../../proto/campaign-plot.ts';
-import type { CampaignResults } from '../../../proto/campaign-results.ts';
-import { listSome } from '../../../proto/fabric/groups.ts';
-import { choiceName, isChoice, type ResultChoice, type ResultName } from '../../../proto/figures.ts';
+import { isWhere, measuredResults } from '../../../proto/campaigns/plot.ts';
+import type { CampaignResults } from '../../../proto/campaigns/results.ts';
+import { listSome } from '../../../proto/common/many-hosts.ts';
 import { inputError } from '../../../proto/problem.ts';
+import { choiceName, isChoice, type ResultChoice, type ResultName } from '../../../proto/runs/figures.ts';
 
 const HEADLINES: readonly ResultName[] = ['throughput', 'ops', 'p50', 'p99', 'command-time'];
 

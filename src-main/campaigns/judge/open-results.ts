@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { StoredCampaign } from '../../../proto/campaign-record.ts';
+import type { StoredCampaign } from '../../../proto/campaigns/record.ts';
 import { inputError } from '../../../proto/problem.ts';
-import { historyEntries } from '../../results/history.ts';
-import { openRun } from '../../results/open-run.ts';
-import type { StoredRun } from '../../results/stored-run.ts';
+import { historyEntries } from '../../results/history/history.ts';
+import { openRun } from '../../results/history/open-run.ts';
+import type { StoredRun } from '../../results/history/stored-run.ts';
 import { findCampaign, namesCampaign, openCampaign, RECORD_FILE } from '../store.ts';
 
 export type Results = { run: StoredRun; campaign?: undefined } | { run?: undefined; campaign: StoredCampaign };

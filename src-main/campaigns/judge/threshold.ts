@@ -1,7 +1,8 @@
 // One threshold, such as `throughput >= 90Gb/s`, `pattern1.p99 < 20us` or `throughput >= 95% where size=64`.
-import { type ResultChoice, resultKinds, resultNames, type Unit } from '../../../proto/figures.ts';
+
+import { formatCount } from '../../../proto/common/units.ts';
 import { inputError } from '../../../proto/problem.ts';
-import { formatCount } from '../../../proto/units.ts';
+import { type ResultChoice, resultKinds, resultNames, type Unit } from '../../../proto/runs/figures.ts';
 import { campaignLimits } from '../../experiment/limits.ts';
 import { closestName, oneOf, quoted } from '../../experiment/syntax/wording.ts';
 

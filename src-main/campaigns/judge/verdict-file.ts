@@ -1,12 +1,12 @@
 // The verdicts that are kept in a run's or a campaign's folder.
 import { join } from 'node:path';
 import * as z from 'zod';
+import { type Verdict, verdictSchema } from '../../../proto/campaigns/verdict.ts';
 import { formats } from '../../../proto/formats.ts';
 import { ProblemError } from '../../../proto/problem.ts';
-import { type Verdict, verdictSchema } from '../../../proto/verdict.ts';
-import { cannotWrite, replaceFile } from '../../results/files.ts';
 import { runFiles } from '../../results/run-folder.ts';
-import { readJson, writeJson } from '../../results/stored-json.ts';
+import { cannotWrite, replaceFile } from '../../storage/files.ts';
+import { readJson, writeJson } from '../../storage/stored-json.ts';
 import { junitXml } from './junit.ts';
 
 const fileSchema = z.object({ verdicts: z.array(verdictSchema) });

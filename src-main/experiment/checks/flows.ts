@@ -1,11 +1,12 @@
 // Who sends to whom.
+
+import { counted } from '../../../proto/common/units.ts';
 import {
   ConnectionType,
   type GlobalTrafficPattern,
   type IncastTraffic,
   type TrafficCharacteristics,
 } from '../../../proto/generated/messages.ts';
-import { counted } from '../../../proto/units.ts';
 import { limits } from '../limits.ts';
 import { hasOperation, isReadIncast, type Wiring } from '../wiring.ts';
 import type { Roster } from './followers.ts';

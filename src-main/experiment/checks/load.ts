@@ -1,13 +1,13 @@
 // How hard and how long a pattern runs.
-import { durationToNs, NS_PER_SECOND } from '../../../proto/duration.ts';
+import { durationToNs, NS_PER_SECOND } from '../../../proto/common/duration.ts';
+import { counted, formatNs } from '../../../proto/common/units.ts';
 import {
   ArrivalTimeDistributionType,
   type Duration,
   type GlobalTrafficPattern,
   type TrafficCharacteristics,
 } from '../../../proto/generated/messages.ts';
-import { meanIntervalNs, operationMix } from '../../../proto/operations.ts';
-import { counted, formatNs } from '../../../proto/units.ts';
+import { meanIntervalNs, operationMix } from '../../../proto/traffic/operations.ts';
 import { LONGEST_DURATION_NS, limits } from '../limits.ts';
 import { batchOf, iterationsOf, namedInitiators, postingNs } from '../pattern.ts';
 import { isReadIncast, type Wiring } from '../wiring.ts';

@@ -1,4 +1,6 @@
 // A pattern's operations and their sizes, and the settings that only some operations use.
+
+import { formatBytes, formatCount } from '../../../proto/common/units.ts';
 import {
   ConnectionType,
   type GlobalTrafficPattern,
@@ -6,8 +8,7 @@ import {
   RdmaOp,
   type TrafficCharacteristics,
 } from '../../../proto/generated/messages.ts';
-import { consumesReceive, isSend, operationMix, operationNames } from '../../../proto/operations.ts';
-import { formatBytes, formatCount } from '../../../proto/units.ts';
+import { consumesReceive, isSend, operationMix, operationNames } from '../../../proto/traffic/operations.ts';
 import { limits } from '../limits.ts';
 import { sizesAreByOperation, withLoadShares } from '../pattern.ts';
 import type { Roster } from './followers.ts';

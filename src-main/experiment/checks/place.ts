@@ -1,5 +1,5 @@
-import type { FieldPath, Finding } from '../../../proto/diagnostic.ts';
-import { formatCount } from '../../../proto/units.ts';
+import { formatCount } from '../../../proto/common/units.ts';
+import type { FieldPath, Finding } from '../../../proto/traffic/diagnostic.ts';
 import { limits } from '../limits.ts';
 
 interface Collected {

@@ -1,10 +1,10 @@
 // Our own campaign file, checked and expanded.
-import type { Procedure } from '../../../proto/campaign-plan.ts';
-import { CONFIGURATION_PARAMETER } from '../../../proto/campaign-record.ts';
-import { create } from '../../../proto/codec.ts';
+import type { Procedure } from '../../../proto/campaigns/plan.ts';
+import { CONFIGURATION_PARAMETER } from '../../../proto/campaigns/record.ts';
+import { counted, formatCount } from '../../../proto/common/units.ts';
 import type { Campaign, Configuration, LeaderConfig } from '../../../proto/generated/messages.ts';
-import { typeOf } from '../../../proto/reflection.ts';
-import { counted, formatCount } from '../../../proto/units.ts';
+import { create } from '../../../proto/wire/codec.ts';
+import { typeOf } from '../../../proto/wire/reflection.ts';
 import type { Place } from '../checks/place.ts';
 import { campaignLimits } from '../limits.ts';
 import type { ConfigOverrides } from '../read-config.ts';

@@ -1,12 +1,12 @@
 // What sweep files and campaign files both come to: a list of checked configs, each with the values that made it.
-import type { CampaignOverview, Procedure } from '../../../proto/campaign-plan.ts';
-import type { ParameterValue } from '../../../proto/campaign-record.ts';
-import { create } from '../../../proto/codec.ts';
-import { type FieldPath, type Finding, isError } from '../../../proto/diagnostic.ts';
+import type { CampaignOverview, Procedure } from '../../../proto/campaigns/plan.ts';
+import type { ParameterValue } from '../../../proto/campaigns/record.ts';
+import { counted, formatBytes, formatCount } from '../../../proto/common/units.ts';
 import type { LeaderConfig } from '../../../proto/generated/messages.ts';
-import type { Probe } from '../../../proto/probes.ts';
-import { toText } from '../../../proto/reflection.ts';
-import { counted, formatBytes, formatCount } from '../../../proto/units.ts';
+import type { Probe } from '../../../proto/probes/probes.ts';
+import { type FieldPath, type Finding, isError } from '../../../proto/traffic/diagnostic.ts';
+import { create } from '../../../proto/wire/codec.ts';
+import { toText } from '../../../proto/wire/reflection.ts';
 import { checkConfig } from '../check-config.ts';
 import type { Place } from '../checks/place.ts';
 import { campaignLimits, limits } from '../limits.ts';

@@ -6,8 +6,8 @@ import {
   type Procedure,
   type Stage,
   stageNames,
-} from '../../../proto/campaign-plan.ts';
-import { durationToNs, NS_PER_SECOND } from '../../../proto/duration.ts';
+} from '../../../proto/campaigns/plan.ts';
+import { durationToNs, NS_PER_SECOND } from '../../../proto/common/duration.ts';
 import type { Configuration, HostSource, LocalCommand } from '../../../proto/generated/messages.ts';
 import { checkDuration } from '../checks/load.ts';
 import type { Place } from '../checks/place.ts';

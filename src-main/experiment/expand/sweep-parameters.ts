@@ -1,5 +1,6 @@
 // What each parameter of a VerbsMarks sweep does to the template.
-import type { ParameterValue } from '../../../proto/campaign-record.ts';
+import type { ParameterValue } from '../../../proto/campaigns/record.ts';
+import { formatCount } from '../../../proto/common/units.ts';
 import {
   ArrivalTimeDistributionType,
   type GlobalTrafficPattern,
@@ -9,9 +10,8 @@ import {
   ThreadAffinityType,
   type TrafficCharacteristics,
 } from '../../../proto/generated/messages.ts';
-import { operationNames } from '../../../proto/operations.ts';
-import { followerIds, resolveParticipants } from '../../../proto/participants.ts';
-import { formatCount } from '../../../proto/units.ts';
+import { operationNames } from '../../../proto/traffic/operations.ts';
+import { followerIds, resolveParticipants } from '../../../proto/traffic/participants.ts';
 import { campaignLimits, limits } from '../limits.ts';
 import { patternIds, sizesAreByOperation } from '../pattern.ts';
 import { wiringOf } from '../wiring.ts';

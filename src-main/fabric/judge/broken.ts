@@ -1,7 +1,7 @@
 // Says what broken paths have in common: a host, a split between groups, or nothing.
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import type { CheckPath, Direction, Suspect } from '../../../proto/fabric-check.ts';
-import { keyOf, type Rail, reversed } from '../../../proto/fabric-check-figures.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import type { CheckPath, Direction, Suspect } from '../../../proto/fabric/check.ts';
+import { keyOf, type Rail, reversed } from '../../../proto/fabric/figures.ts';
 
 export interface Breakage extends Pick<Suspect, 'follows' | 'members'> {
   symptom: Exclude<CheckPath['state'], 'ok'>;

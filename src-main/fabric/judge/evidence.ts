@@ -1,9 +1,9 @@
 // What sets a suspect apart from the rest of its rail, besides its figures.
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import type { CheckMember } from '../../../proto/fabric-check.ts';
-import { median } from '../../../proto/fabric-check-figures.ts';
-import { describeMoved } from '../../../proto/probe-counters.ts';
-import { formatCount } from '../../../proto/units.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { formatCount } from '../../../proto/common/units.ts';
+import type { CheckMember } from '../../../proto/fabric/check.ts';
+import { median } from '../../../proto/fabric/figures.ts';
+import { describeMoved } from '../../../proto/probes/counters.ts';
 
 const MOST_COUNTERS = 6;
 /** Pauses, marks and retransmits rise on every host under full load. */

@@ -1,7 +1,7 @@
 // From a check's matrix to what is wrong. It is pure: it only asks for the retests that it needs.
-import type { CheckMember, CheckPath } from '../../../proto/fabric-check.ts';
-import { type Rail, railsIn } from '../../../proto/fabric-check-figures.ts';
-import { TCP_DEVICE } from '../../../proto/inventory.ts';
+import type { CheckMember, CheckPath } from '../../../proto/fabric/check.ts';
+import { type Rail, railsIn } from '../../../proto/fabric/figures.ts';
+import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
 import { type Breakage, breakagesOn } from './broken.ts';
 import { type Slowness, slownessOn } from './slow.ts';
 import type { Inquiry } from './trial.ts';

@@ -1,6 +1,6 @@
 // Finds what is slow on one rail: groups, then hosts, then the pairs that neither explains, then the whole.
-import type { Direction, Metric, Retest, Suspect } from '../../../proto/fabric-check.ts';
-import { figureOf, keyOf, median, type Rail, reversed } from '../../../proto/fabric-check-figures.ts';
+import type { Direction, Metric, Retest, Suspect } from '../../../proto/fabric/check.ts';
+import { figureOf, keyOf, median, type Rail, reversed } from '../../../proto/fabric/figures.ts';
 import { islandsOf } from './broken.ts';
 import {
   type Cell,

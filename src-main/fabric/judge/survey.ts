@@ -1,8 +1,8 @@
 // What stands out in one rail's matrix. These are only doubts: nobody is accused before a retest.
 // Figures are compared as scores: logarithms, signed so that higher is better.
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import type { Direction, Metric } from '../../../proto/fabric-check.ts';
-import { figureOf, median, quantile, type Rail } from '../../../proto/fabric-check-figures.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import type { Direction, Metric } from '../../../proto/fabric/check.ts';
+import { figureOf, median, quantile, type Rail } from '../../../proto/fabric/figures.ts';
 
 /** Stands in for a window in which nothing completed. */
 const LEAST_FIGURE = 1e-6;

@@ -1,8 +1,7 @@
 // Settles one doubt: measures the doubted path and a sound one in turn, each alone, until they clearly differ or do not.
-import { sumOf } from '../../../proto/collections.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import type { Direction, Metric, Reading, Retest } from '../../../proto/fabric-check.ts';
-import { figureOf, keyOf, median } from '../../../proto/fabric-check-figures.ts';
+import { groupBy, sumOf } from '../../../proto/common/collections.ts';
+import type { Direction, Metric, Reading, Retest } from '../../../proto/fabric/check.ts';
+import { figureOf, keyOf, median } from '../../../proto/fabric/figures.ts';
 import { scoreOf } from './survey.ts';
 
 export interface Question extends Direction {

@@ -1,15 +1,9 @@
 // Findings in plain words.
-import { groupBy, listSome } from '../../../proto/fabric/groups.ts';
-import type { CheckMember, FabricCheck, Retest, Suspect, Verdict } from '../../../proto/fabric-check.ts';
-import {
-  figuresOf,
-  formatFigure,
-  median,
-  percentOf,
-  type Rail,
-  typicalOf,
-} from '../../../proto/fabric-check-figures.ts';
-import { counted, formatGbps, formatNs } from '../../../proto/units.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { listSome } from '../../../proto/common/many-hosts.ts';
+import { counted, formatGbps, formatNs } from '../../../proto/common/units.ts';
+import type { CheckMember, FabricCheck, Retest, Suspect, Verdict } from '../../../proto/fabric/check.ts';
+import { figuresOf, formatFigure, median, percentOf, type Rail, typicalOf } from '../../../proto/fabric/figures.ts';
 import type { Breakage } from './broken.ts';
 import { whatSetsApart } from './evidence.ts';
 import type { RailFindings } from './judge.ts';

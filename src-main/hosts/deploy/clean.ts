@@ -1,4 +1,4 @@
-import type { HostEntry } from '../../../proto/host-list.ts';
+import type { HostEntry } from '../../../proto/hosts/host-list.ts';
 import type { Problem } from '../../../proto/problem.ts';
 import { allOrProblems } from '../all-or-problems.ts';
 import { Connector } from '../ssh/connector.ts';

@@ -5,11 +5,11 @@ import { existsSync } from 'node:fs';
 import { access, mkdir, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { entryOf } from '../../../proto/collections.ts';
+import { entryOf } from '../../../proto/common/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
 import { dataFolder } from '../../paths.ts';
-import { replaceFile } from '../../results/files.ts';
-import { readUserFile } from '../../user-file.ts';
+import { replaceFile } from '../../storage/files.ts';
+import { readUserFile } from '../../storage/user-file.ts';
 import { type Payload, payloadOf } from './payload.ts';
 
 export const OLDEST_NODE = 18;

@@ -1,8 +1,8 @@
-import { chooseFabric } from '../../../proto/choose-fabric.ts';
-import type { Diagnosis } from '../../../proto/diagnosis.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
+import { chooseFabric } from '../../../proto/choice/choose-fabric.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
 import { formats } from '../../../proto/formats.ts';
-import type { FabricSettings, Inventory } from '../../../proto/inventory.ts';
+import type { Diagnosis } from '../../../proto/hosts/diagnosis.ts';
+import type { FabricSettings, Inventory } from '../../../proto/hosts/inventory.ts';
 import { differencesAmong } from './differences.ts';
 import { findingsFor } from './findings.ts';
 import { mismatchWarnings } from './preflight.ts';

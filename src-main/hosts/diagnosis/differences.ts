@@ -1,8 +1,9 @@
 // Where hosts that ought to be alike are not.
-import type { Difference } from '../../../proto/diagnosis.ts';
-import { interfaceNamed, isUsable, portName } from '../../../proto/fabric/faults.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import type { Inventory } from '../../../proto/inventory.ts';
+
+import { interfaceNamed, isUsable, portName } from '../../../proto/choice/faults.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import type { Difference } from '../../../proto/hosts/diagnosis.ts';
+import type { Inventory } from '../../../proto/hosts/inventory.ts';
 import type { Properties } from './properties.ts';
 import { adapterProperties, portProperties, systemProperties } from './properties.ts';
 

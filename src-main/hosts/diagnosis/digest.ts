@@ -1,10 +1,11 @@
-import type { Diagnosis, Difference, HostDiagnosis } from '../../../proto/diagnosis.ts';
-import type { DiagnosisDigest, DigestTable, Remark } from '../../../proto/diagnosis-digest.ts';
-import { GID_TYPE_NAMES } from '../../../proto/fabric/candidates.ts';
-import { interfaceNamed, isUsable, portName, unusableAdapters } from '../../../proto/fabric/faults.ts';
-import { byName, groupBy, listSome } from '../../../proto/fabric/groups.ts';
-import type { Adapter, Inventory, Port } from '../../../proto/inventory.ts';
-import { counted, formatGbps } from '../../../proto/units.ts';
+import { GID_TYPE_NAMES } from '../../../proto/choice/candidates.ts';
+import { interfaceNamed, isUsable, portName, unusableAdapters } from '../../../proto/choice/faults.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { byName, listSome } from '../../../proto/common/many-hosts.ts';
+import { counted, formatGbps } from '../../../proto/common/units.ts';
+import type { Diagnosis, Difference, HostDiagnosis } from '../../../proto/hosts/diagnosis.ts';
+import type { DiagnosisDigest, DigestTable, Remark } from '../../../proto/hosts/diagnosis-digest.ts';
+import type { Adapter, Inventory, Port } from '../../../proto/hosts/inventory.ts';
 import { adapterProperties, type Properties, portProperties, systemProperties } from './properties.ts';
 
 /** Rows that differ only in their address are merged too. */

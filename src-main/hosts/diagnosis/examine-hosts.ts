@@ -1,7 +1,8 @@
 // Starts an agent on each host, asks for its inventory, and judges them all. No traffic is sent.
-import type { Diagnosis } from '../../../proto/diagnosis.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { type FabricSettings, TCP_DEVICE } from '../../../proto/inventory.ts';
+
+import { groupBy } from '../../../proto/common/collections.ts';
+import type { Diagnosis } from '../../../proto/hosts/diagnosis.ts';
+import { type FabricSettings, TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
 import type { Problem } from '../../../proto/problem.ts';
 import { ProblemError, problemsOf } from '../../../proto/problem.ts';
 import { Cluster } from '../../leader/cluster.ts';

@@ -1,6 +1,6 @@
 // What is amiss on one host, judged from its inventory alone.
-import type { Finding } from '../../../proto/diagnosis.ts';
-import { isLinkLocal } from '../../../proto/fabric/addresses.ts';
+
+import { isLinkLocal } from '../../../proto/choice/addresses.ts';
 import {
   adapterFault,
   interfaceNamed,
@@ -10,11 +10,12 @@ import {
   portName,
   sharedSubnetFault,
   unusableAdapters,
-} from '../../../proto/fabric/faults.ts';
-import { allowedNearCores } from '../../../proto/fabric/near-cores.ts';
-import { formatPcie, linkPayloadGbps, pcieGbps, pciePayloadGbps } from '../../../proto/fabric/rates.ts';
-import type { Adapter, Inventory, Port } from '../../../proto/inventory.ts';
-import { formatBytes, formatGbps } from '../../../proto/units.ts';
+} from '../../../proto/choice/faults.ts';
+import { allowedNearCores } from '../../../proto/choice/near-cores.ts';
+import { formatPcie, linkPayloadGbps, pcieGbps, pciePayloadGbps } from '../../../proto/choice/rates.ts';
+import { formatBytes, formatGbps } from '../../../proto/common/units.ts';
+import type { Finding } from '../../../proto/hosts/diagnosis.ts';
+import type { Adapter, Inventory, Port } from '../../../proto/hosts/inventory.ts';
 
 // Distributions' defaults are 64 KiB, 8 MiB and 64 MiB. A limit above this was chosen by someone.
 const LOW_LOCKED_MEMORY_BYTES = 64 * 2 ** 20;

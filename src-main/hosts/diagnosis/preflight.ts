@@ -1,7 +1,7 @@
 // The part of the diagnosis that bears on a run over the chosen ports.
-import { interfaceNamed } from '../../../proto/fabric/faults.ts';
-import { describeSplit, mergeProblems } from '../../../proto/fabric/groups.ts';
-import type { Adapter, FabricChoice, Inventory, Port } from '../../../proto/inventory.ts';
+import { interfaceNamed } from '../../../proto/choice/faults.ts';
+import { describeSplit, mergeProblems } from '../../../proto/common/many-hosts.ts';
+import type { Adapter, FabricChoice, Inventory, Port } from '../../../proto/hosts/inventory.ts';
 import type { Problem } from '../../../proto/problem.ts';
 import { runFindingsFor } from './findings.ts';
 import { portProperties } from './properties.ts';

@@ -1,7 +1,7 @@
 // Ansible's INI inventories.
 import { isIPv6 } from 'node:net';
-import { entryOf } from '../../../proto/collections.ts';
-import type { HostEntry, HostField } from '../../../proto/host-list.ts';
+import { entryOf } from '../../../proto/common/collections.ts';
+import type { HostEntry, HostField } from '../../../proto/hosts/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
 import type { Collector, Line } from './collector.ts';

@@ -1,4 +1,4 @@
-import { type HostEntry, hostFieldNames, MAX_HOSTS } from '../../../proto/host-list.ts';
+import { type HostEntry, hostFieldNames, MAX_HOSTS } from '../../../proto/hosts/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { at, destination, fieldNamed, hostName, hostSetting, quoted } from '../field-values.ts';
 import { tooManyHosts } from './ranges.ts';

@@ -1,3 +1,4 @@
+import { counted } from '../../../proto/common/units.ts';
 import {
   type HostEntry,
   type HostListFormat,
@@ -5,9 +6,8 @@ import {
   hostFieldNames,
   hostFields,
   MAX_HOSTS,
-} from '../../../proto/host-list.ts';
+} from '../../../proto/hosts/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
-import { counted } from '../../../proto/units.ts';
 import { type Destination, destination, type HostSettings } from '../field-values.ts';
 import { inFieldOrder } from './check-hosts.ts';
 import { expandRange, tooManyHosts } from './ranges.ts';

@@ -1,4 +1,4 @@
-import type { HostEntry } from '../../../proto/host-list.ts';
+import type { HostEntry } from '../../../proto/hosts/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { fieldNamed, hostSetting, quoted } from '../field-values.ts';
 

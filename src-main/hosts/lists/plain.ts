@@ -1,6 +1,6 @@
 // Names and ranges, with `setting=value` after them. MPI's host files are nearly the same.
 import { isIP } from 'node:net';
-import type { HostListFormat } from '../../../proto/host-list.ts';
+import type { HostListFormat } from '../../../proto/hosts/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
 import type { Collector, Line } from './collector.ts';

@@ -1,10 +1,10 @@
 // What HOSTS on the command line stands for.
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { HostListReading } from '../../../proto/host-list.ts';
+import type { HostListReading } from '../../../proto/hosts/host-list.ts';
 import { inputError } from '../../../proto/problem.ts';
 import { closestName } from '../../experiment/syntax/wording.ts';
-import { readTextFile } from '../../user-file.ts';
+import { readTextFile } from '../../storage/user-file.ts';
 import { at, quoted } from '../field-values.ts';
 import { expandHome, includesFor } from '../ssh/config-files.ts';
 import { Collector } from './collector.ts';
@@ -28,7 +28,7 @@ function fileAt(path: string): ReturnType<typeof statSync> {
   }
 }
 
-export function readHostsFile(path: string, options: Pick<ReadOptions, 'format' | 'group'> = {}): HostListReading {
+function readHostsFile(path: string, options: Pick<ReadOptions, 'format' | 'group'> = {}): HostListReading {
   const text = readTextFile(path);
   const lasting = fileAt(path)?.isFile() && !path.startsWith('/dev/') ? resolve(path) : undefined;
   return at(path, () => readHostList(text, { ...options, path: lasting, include: includesFor(path) }));

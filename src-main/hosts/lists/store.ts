@@ -4,10 +4,10 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { formats } from '../../../proto/formats.ts';
-import type { HostList, HostListSummary } from '../../../proto/host-list.ts';
+import type { HostList, HostListSummary } from '../../../proto/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
 import { dataFolder } from '../../paths.ts';
-import { StoredFile } from '../../results/stored-json.ts';
+import { StoredFile } from '../../storage/stored-json.ts';
 import { at, quoted } from '../field-values.ts';
 import { checkHosts } from './check-hosts.ts';
 

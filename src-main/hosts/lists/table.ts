@@ -1,6 +1,6 @@
 // Spreadsheets, saved as text with any separator.
 import { parse } from 'csv-parse/sync';
-import { type HostField, hostFields } from '../../../proto/host-list.ts';
+import { type HostField, hostFields } from '../../../proto/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
 import { at, findField, type HostSettings, hostSetting, plainWord, quoted } from '../field-values.ts';
 import { type Collector, MAX_MENTIONS } from './collector.ts';

@@ -1,5 +1,5 @@
 // What the environment says about the Slurm job that this process is in.
-import { MAX_HOSTS } from '../../../proto/host-list.ts';
+import { MAX_HOSTS } from '../../../proto/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
 import { refuseUnlessLinux } from '../../platform.ts';
 import { quoted } from '../field-values.ts';

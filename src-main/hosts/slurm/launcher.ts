@@ -1,9 +1,9 @@
 // Followers on the nodes of the Slurm allocation that this process is in.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { FabricSettings } from '../../../proto/inventory.ts';
+import { type Deferred, deferred, settlesWithin } from '../../../proto/common/waiting.ts';
+import type { FabricSettings } from '../../../proto/hosts/inventory.ts';
 import { type Problem, ProblemError } from '../../../proto/problem.ts';
-import { agentIdentity, nodeIdentity } from '../../../proto/slurm-link.ts';
-import { type Deferred, deferred, settlesWithin } from '../../../proto/waiting.ts';
+import { agentIdentity, nodeIdentity } from '../../../proto/wire/slurm-link.ts';
 import type { AgentProcess } from '../../leader/launcher.ts';
 import { fillSeats, type HostSource, refuseIfTooFew } from '../fill-seats.ts';
 import type { HostLauncher } from '../launching.ts';

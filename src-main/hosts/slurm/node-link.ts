@@ -1,9 +1,9 @@
 // The leader's end of one node's keeper, through which it starts agents there.
 import { PassThrough } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
+import { type Deferred, deferred } from '../../../proto/common/waiting.ts';
 import type { Problem } from '../../../proto/problem.ts';
-import { type KeeperNews, type KeeperOrder, talkOver } from '../../../proto/slurm-link.ts';
-import { type Deferred, deferred } from '../../../proto/waiting.ts';
+import { type KeeperNews, type KeeperOrder, talkOver } from '../../../proto/wire/slurm-link.ts';
 import type { AgentProcess } from '../../leader/launcher.ts';
 import { describeExit } from '../launching.ts';
 

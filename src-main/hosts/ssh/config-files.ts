@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { readTextFile } from '../../user-file.ts';
+import { readTextFile } from '../../storage/user-file.ts';
 import { at } from '../field-values.ts';
 import { matchesPatterns } from './patterns.ts';
 import { type Directive, type IncludeReader, readDirectives } from './ssh-config.ts';
@@ -42,7 +42,7 @@ function glob(pattern: string): string[] {
 }
 
 /** A relative Include is looked for in each of `folders`, until one has it. */
-export function includesFrom(...folders: string[]): IncludeReader {
+function includesFrom(...folders: string[]): IncludeReader {
   return (pattern) => {
     const found =
       folders.map((folder) => glob(resolve(folder, expandHome(pattern)))).find((paths) => paths.length > 0) ?? [];

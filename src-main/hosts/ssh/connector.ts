@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { entryOf } from '../../../proto/collections.ts';
-import type { HostEntry } from '../../../proto/host-list.ts';
+import { entryOf } from '../../../proto/common/collections.ts';
+import type { HostEntry } from '../../../proto/hosts/host-list.ts';
 import { type Problem, ProblemError, problemsOf } from '../../../proto/problem.ts';
 import { Slots } from '../slots.ts';
 import { ConnectedHost } from './connected-host.ts';

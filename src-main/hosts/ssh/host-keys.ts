@@ -2,9 +2,9 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
-import { entryOf } from '../../../proto/collections.ts';
+import { entryOf } from '../../../proto/common/collections.ts';
 import { messageOf, type Problem, type ProblemError, problemsOf } from '../../../proto/problem.ts';
-import { readTextFile } from '../../user-file.ts';
+import { readTextFile } from '../../storage/user-file.ts';
 import { sshError } from './failures.ts';
 import {
   entriesFor,

@@ -1,9 +1,9 @@
 // The user's keys, from files and from the key agent. A passphrase is asked for once, when a host wants that key.
 import { existsSync } from 'node:fs';
 import ssh2, { type ParsedKey, type SigningRequestOptions } from 'ssh2';
-import { entryOf } from '../../../proto/collections.ts';
+import { entryOf } from '../../../proto/common/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
-import { readUserFile } from '../../user-file.ts';
+import { readUserFile } from '../../storage/user-file.ts';
 import { keyTypeOf } from './known-hosts.ts';
 import type { Prompter } from './prompter.ts';
 import type { Route } from './route.ts';

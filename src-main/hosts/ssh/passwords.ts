@@ -1,4 +1,4 @@
-import { entryOf } from '../../../proto/collections.ts';
+import { entryOf } from '../../../proto/common/collections.ts';
 import { messageOf } from '../../../proto/problem.ts';
 import { Slots } from '../slots.ts';
 import { sshError } from './failures.ts';

@@ -1,15 +1,14 @@
 // A run's totals over another stretch of time, added up again from its stored intervals.
-import { entryOf } from '../../../proto/collections.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
+import { entryOf, groupBy } from '../../../proto/common/collections.ts';
+import type { Span } from '../../../proto/common/time-spans.ts';
 import { Stage } from '../../../proto/generated/messages.ts';
 import { inputError } from '../../../proto/problem.ts';
-import type { PartRecord, PatternRecord, RunRecord } from '../../../proto/run-record.ts';
-import { type ExplainedRange, rangeLabel } from '../../../proto/time-range.ts';
-import type { Span } from '../../../proto/time-spans.ts';
-import { IntervalSum } from '../parts.ts';
-import type { StoredRun } from '../stored-run.ts';
-import { operationTotalsOf, totalsOf } from '../totals.ts';
-import { WorstSecond } from '../worst-second.ts';
+import type { PartRecord, PatternRecord, RunRecord } from '../../../proto/runs/record.ts';
+import { type ExplainedRange, rangeLabel } from '../../../proto/runs/time-range.ts';
+import { IntervalSum } from '../figures/parts.ts';
+import { operationTotalsOf, totalsOf } from '../figures/totals.ts';
+import { WorstSecond } from '../figures/worst-second.ts';
+import type { StoredRun } from '../history/stored-run.ts';
 import { cutTo, hullOf, intervalsOf, overlapNs, SLACK_NS, spanOfPart } from './sections.ts';
 
 export interface RangeAnalysis {

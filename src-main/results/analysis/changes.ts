@@ -1,11 +1,13 @@
 // What differs between two runs apart from their results.
-import type { Change } from '../../../proto/comparison.ts';
-import { describeSplit, groupBy, listSome } from '../../../proto/fabric/groups.ts';
-import { deviceLabel, devicesLabel } from '../../../proto/run-labels.ts';
-import type { RunRecord } from '../../../proto/run-record.ts';
+
+import { groupBy } from '../../../proto/common/collections.ts';
+import { describeSplit, listSome } from '../../../proto/common/many-hosts.ts';
+import type { Change } from '../../../proto/runs/comparison.ts';
+import { deviceLabel, devicesLabel } from '../../../proto/runs/labels.ts';
+import type { RunRecord } from '../../../proto/runs/record.ts';
 import { factsOf } from '../../hosts/diagnosis/differences.ts';
-import { configDifferences } from '../config-differences.ts';
-import type { StoredRun } from '../stored-run.ts';
+import type { StoredRun } from '../history/stored-run.ts';
+import { configDifferences } from './config-differences.ts';
 
 export async function configChanges(a: StoredRun, b: StoredRun): Promise<Change[]> {
   const differences = configDifferences([await a.configText(), await b.configText()]);

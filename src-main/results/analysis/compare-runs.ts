@@ -1,12 +1,13 @@
 // Two single runs. Their only evidence of noise is how their own seconds vary.
-import type { Comparison } from '../../../proto/comparison.ts';
-import { type Figure, figuresOf, latencyFields, type ResultName } from '../../../proto/figures.ts';
+
+import { uncertaintyOfSeries } from '../../../proto/common/statistics.ts';
+import { counted } from '../../../proto/common/units.ts';
 import { inputError } from '../../../proto/problem.ts';
-import { warningTexts } from '../../../proto/run-labels.ts';
-import type { RunRecord } from '../../../proto/run-record.ts';
-import { uncertaintyOfSeries } from '../../../proto/statistics.ts';
-import { counted } from '../../../proto/units.ts';
-import type { StoredRun } from '../stored-run.ts';
+import type { Comparison } from '../../../proto/runs/comparison.ts';
+import { type Figure, figuresOf, latencyFields, type ResultName } from '../../../proto/runs/figures.ts';
+import { warningTexts } from '../../../proto/runs/labels.ts';
+import type { RunRecord } from '../../../proto/runs/record.ts';
+import type { StoredRun } from '../history/stored-run.ts';
 import { configChanges, deviceWarnings, hostChanges } from './changes.ts';
 import { differencesOf, type Observed, unlikeMeasureWarnings } from './differences.ts';
 import { hullOf, type Section, sectionsOf, spanOfPart } from './sections.ts';

@@ -1,8 +1,9 @@
 // Pairs like figures, and says whether they differ by more than their noise.
-import type { Difference, Finding } from '../../../proto/comparison.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { type Figure, figureKey, isBetterHigher, type ResultName, resolutionOf } from '../../../proto/figures.ts';
-import { type Bounds, type Uncertainty, welchMargin } from '../../../proto/statistics.ts';
+
+import { groupBy } from '../../../proto/common/collections.ts';
+import { type Bounds, type Uncertainty, welchMargin } from '../../../proto/common/statistics.ts';
+import type { Difference, Finding } from '../../../proto/runs/comparison.ts';
+import { type Figure, figureKey, isBetterHigher, type ResultName, resolutionOf } from '../../../proto/runs/figures.ts';
 
 export interface Observed extends Figure {
   count: number;

@@ -1,14 +1,13 @@
 // Cuts a run's stored intervals at any instants.
-import { entryOf, sumOf } from '../../../proto/collections.ts';
-import { NS_PER_SECOND } from '../../../proto/duration.ts';
-import { leastOf } from '../../../proto/fabric/groups.ts';
+import { entryOf, leastOf, sumOf } from '../../../proto/common/collections.ts';
+import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
+import type { Span } from '../../../proto/common/time-spans.ts';
 import { type Interval, Stage } from '../../../proto/generated/messages.ts';
-import { Histogram } from '../../../proto/histogram.ts';
-import type { LatencyMeasure, PartRecord } from '../../../proto/run-record.ts';
-import type { Span } from '../../../proto/time-spans.ts';
-import type { Many } from '../pace.ts';
+import type { LatencyMeasure, PartRecord } from '../../../proto/runs/record.ts';
+import { Histogram } from '../../../proto/traffic/histogram.ts';
+import type { Many } from '../../storage/pace.ts';
+import type { StoredRun } from '../history/stored-run.ts';
 import { type FollowerInterval, readIntervals } from '../series-file.ts';
-import type { StoredRun } from '../stored-run.ts';
 
 /** Instants this close are one and the same: users write milliseconds, and followers' clocks round. */
 export const SLACK_NS = 1e6;

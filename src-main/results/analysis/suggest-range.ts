@@ -1,9 +1,10 @@
 // The part of a run that is past its warm-up and before its shutdown.
-import { NS_PER_SECOND } from '../../../proto/duration.ts';
-import { leastOf } from '../../../proto/fabric/groups.ts';
-import { medianOf } from '../../../proto/statistics.ts';
-import { type ExplainedRange, secondsOf } from '../../../proto/time-range.ts';
-import type { StoredRun } from '../stored-run.ts';
+
+import { leastOf } from '../../../proto/common/collections.ts';
+import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
+import { medianOf } from '../../../proto/common/statistics.ts';
+import { type ExplainedRange, secondsOf } from '../../../proto/runs/time-range.ts';
+import type { StoredRun } from '../history/stored-run.ts';
 import { hullOf, type Section, sectionsOf, spanOfPart } from './sections.ts';
 
 const FEWEST_SECTIONS = 5;

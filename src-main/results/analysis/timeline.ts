@@ -1,9 +1,9 @@
+import { counted, formatNs } from '../../../proto/common/units.ts';
 import { describeProblem } from '../../../proto/problem.ts';
-import type { JournalEntry } from '../../../proto/run-history.ts';
-import type { Moment, PhaseSpan, RunTimeline } from '../../../proto/run-timeline.ts';
-import { counted, formatNs } from '../../../proto/units.ts';
-import { pace } from '../pace.ts';
-import type { StoredRun } from '../stored-run.ts';
+import type { JournalEntry } from '../../../proto/runs/history.ts';
+import type { Moment, PhaseSpan, RunTimeline } from '../../../proto/runs/timeline.ts';
+import { pace } from '../../storage/pace.ts';
+import type { StoredRun } from '../history/stored-run.ts';
 
 const MOST_MOMENTS = 5000;
 const MOST_LINES_OF_A_LOG = 50;

@@ -1,6 +1,6 @@
 // Drawn here and not by a chart library, so that the page's own style colours it, on screen and on paper.
 
-import { linearScale, logScale, type Scale } from '../../../proto/scales.ts';
+import { linearScale, logScale, type Scale } from '../../../proto/common/scales.ts';
 import { type Content, html, type Markup } from './markup.ts';
 import { type Captioned, figure } from './page.ts';
 

@@ -1,8 +1,9 @@
 // What every report is made of. Each part that could grow without end is cut, and says so.
-import type { Fact } from '../../../proto/run-facts.ts';
-import { formatCount } from '../../../proto/units.ts';
+
+import { formatCount } from '../../../proto/common/units.ts';
+import type { Fact } from '../../../proto/runs/facts.ts';
 import { VERSION } from '../../../proto/version.ts';
-import type { Table } from '../figure-sections.ts';
+import type { Table } from '../export/figure-sections.ts';
 import { type Content, html, type Markup } from './markup.ts';
 import { style } from './style.ts';
 

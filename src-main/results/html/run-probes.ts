@@ -1,11 +1,11 @@
 // What the probes saw, in a run's report.
 
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { type ProbeChart, plotOf, whyEmpty } from '../../../proto/probe-charts.ts';
-import { describeProbe, errorSummary, MOVED_COLUMNS } from '../../../proto/probe-facts.ts';
-import type { RunRecord } from '../../../proto/run-record.ts';
-import { type ThinSeries, unmeasuredStretches } from '../../../proto/thin-series.ts';
-import { formatCount } from '../../../proto/units.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { formatCount } from '../../../proto/common/units.ts';
+import { type ProbeChart, plotOf, whyEmpty } from '../../../proto/probes/charts.ts';
+import { describeProbe, errorSummary, MOVED_COLUMNS } from '../../../proto/probes/facts.ts';
+import type { RunRecord } from '../../../proto/runs/record.ts';
+import { type ThinSeries, unmeasuredStretches } from '../../../proto/runs/thin-series.ts';
 import { lineChart } from './line-chart.ts';
 import type { Content } from './markup.ts';
 import { charts, note, section, table } from './page.ts';

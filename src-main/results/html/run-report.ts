@@ -1,17 +1,17 @@
 // One run as one page, to send to a colleague.
-import { groupBy } from '../../../proto/fabric/groups.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/common/units.ts';
 import { describeProblem } from '../../../proto/problem.ts';
-import { aboutRun, type Fact, legend, percent, shown } from '../../../proto/run-facts.ts';
-import { measureLabels, warningTexts } from '../../../proto/run-labels.ts';
-import type { RunOutcome, RunRecord, Totals } from '../../../proto/run-record.ts';
-import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
+import { aboutRun, type Fact, legend, percent, shown } from '../../../proto/runs/facts.ts';
+import { measureLabels, warningTexts } from '../../../proto/runs/labels.ts';
+import type { RunOutcome, RunRecord, Totals } from '../../../proto/runs/record.ts';
 import { differencesAmong } from '../../hosts/diagnosis/differences.ts';
 import { describeDifferences, inventoryTables } from '../../hosts/diagnosis/digest.ts';
 import { probeChartsOf } from '../../probes/stored-charts.ts';
-import { figureSections } from '../figure-sections.ts';
-import { paced } from '../pace.ts';
-import { flowsOf } from '../queue-pairs.ts';
-import { type StoredRun, seriesOf } from '../stored-run.ts';
+import { paced } from '../../storage/pace.ts';
+import { figureSections } from '../export/figure-sections.ts';
+import { flowsOf } from '../figures/queue-pairs.ts';
+import { type StoredRun, seriesOf } from '../history/stored-run.ts';
 import { type Content, html } from './markup.ts';
 import {
   charts,

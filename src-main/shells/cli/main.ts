@@ -1,9 +1,9 @@
 import { CommanderError } from 'commander';
 import { ProblemError } from '../../../proto/problem.ts';
 import { ExitStatus, exitStatusFor } from './exit-status.ts';
+import { withRoleCommand } from './options/role-options.ts';
 import { defineProgram } from './program.ts';
-import { withRoleCommand } from './role-options.ts';
-import { printableLines } from './terminal-text.ts';
+import { printableLines } from './views/terminal-text.ts';
 
 async function main(): Promise<void> {
   await defineProgram().parseAsync(withRoleCommand(process.argv.slice(2)), { from: 'user' });

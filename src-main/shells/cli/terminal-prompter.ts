@@ -2,11 +2,11 @@
 import { execFile } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
+import { counted } from '../../../proto/common/units.ts';
+import type { LoginQuestion } from '../../../proto/hosts/ssh-questions.ts';
 import { inputError, messageOf } from '../../../proto/problem.ts';
-import type { LoginQuestion } from '../../../proto/ssh-questions.ts';
-import { counted } from '../../../proto/units.ts';
 import type { Prompter } from '../../hosts/ssh/prompter.ts';
-import { printableLines } from './terminal-text.ts';
+import { printableLines } from './views/terminal-text.ts';
 
 type Asker = (text: string, echo: boolean, signal: AbortSignal) => Promise<string | null>;
 

@@ -6,7 +6,7 @@ import { ipcChannels } from '../../../proto/api/platform.ts';
 import { inputError, messageOf, ProblemError } from '../../../proto/problem.ts';
 import { type App, checked } from '../../app/app.ts';
 import { enveloped } from '../../app/envelope.ts';
-import { replaceFile } from '../../results/files.ts';
+import { replaceFile } from '../../storage/files.ts';
 import { isOurPage } from './window.ts';
 
 const fileChoice = z.object({ title: z.string(), extensions: z.array(z.string()) });

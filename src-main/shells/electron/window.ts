@@ -4,7 +4,7 @@ import { BrowserWindow } from 'electron';
 import { z } from 'zod';
 import { formats } from '../../../proto/formats.ts';
 import { dataFolder, shippedPath } from '../../paths.ts';
-import { StoredFile } from '../../results/stored-json.ts';
+import { StoredFile } from '../../storage/stored-json.ts';
 
 export const pagePath = shippedPath('dist', 'renderer', 'index.html');
 

@@ -2,7 +2,8 @@
 import './analysis.css';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import type { OpenedRun } from '../../../proto/api/runs.ts';
-import { NS_PER_SECOND } from '../../../proto/duration.ts';
+import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
+import type { Span } from '../../../proto/common/time-spans.ts';
 import {
   type Figure,
   figureKey,
@@ -10,9 +11,8 @@ import {
   figuresOf,
   formatResult,
   withoutRepeats,
-} from '../../../proto/figures.ts';
-import { type ExplainedRange, rangeLabel, secondsOf } from '../../../proto/time-range.ts';
-import type { Span } from '../../../proto/time-spans.ts';
+} from '../../../proto/runs/figures.ts';
+import { type ExplainedRange, rangeLabel, secondsOf } from '../../../proto/runs/time-range.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';

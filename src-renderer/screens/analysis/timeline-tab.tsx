@@ -2,11 +2,11 @@
 import './analysis.css';
 import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
 import type { OpenedRun } from '../../../proto/api/runs.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import type { PhaseState } from '../../../proto/run-state.ts';
-import { describePhase, formatInstant, formatMs, type Moment, type RunTimeline } from '../../../proto/run-timeline.ts';
-import { linearScale } from '../../../proto/scales.ts';
-import { counted } from '../../../proto/units.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { linearScale } from '../../../proto/common/scales.ts';
+import { counted } from '../../../proto/common/units.ts';
+import type { PhaseState } from '../../../proto/runs/state.ts';
+import { describePhase, formatInstant, formatMs, type Moment, type RunTimeline } from '../../../proto/runs/timeline.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Checkbox } from '../../ui/fields.tsx';
 import { Panel } from '../../ui/layout.tsx';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
 import type { ConsentRequest, Step } from '../../../proto/api/campaigns.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { counted } from '../../../proto/units.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { counted } from '../../../proto/common/units.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';

@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import type { ArgsOf } from '../../../proto/api/api.ts';
 import type { Campaigns } from '../../../proto/api/campaigns.ts';
-import type { CampaignResults } from '../../../proto/campaign-results.ts';
-import { sumOf } from '../../../proto/collections.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { counted } from '../../../proto/units.ts';
+import type { CampaignResults } from '../../../proto/campaigns/results.ts';
+import { groupBy, sumOf } from '../../../proto/common/collections.ts';
+import { counted } from '../../../proto/common/units.ts';
 import { call } from '../../platform/api.ts';
 import { hrefTo } from '../../shell/router.ts';
 import { inAppWords } from '../../ui/app-words.ts';

@@ -1,6 +1,6 @@
 import type { Draft } from '../../../proto/api/experiments.ts';
-import { isError } from '../../../proto/diagnostic.ts';
 import { inputError } from '../../../proto/problem.ts';
+import { isError } from '../../../proto/traffic/diagnostic.ts';
 import { call, download, pickFile } from '../../platform/api.ts';
 import { requestRun } from '../../shell/run-request.ts';
 import { confirmed } from '../../ui/dialog.tsx';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Library, LibraryEntry } from '../../../proto/api/experiments.ts';
-import { localTime } from '../../../proto/run-facts.ts';
-import { counted } from '../../../proto/units.ts';
+import { counted } from '../../../proto/common/units.ts';
+import { localTime } from '../../../proto/runs/facts.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';

@@ -1,6 +1,7 @@
 // The config's fields and their help, read from the schema's JSON. protobufjs's own reflection needs eval.
-import type { FieldPath } from '../../../proto/diagnostic.ts';
+
 import schemaJson from '../../../proto/generated/schema-with-help.json';
+import type { FieldPath } from '../../../proto/traffic/diagnostic.ts';
 
 interface Declaration {
   fields?: Record<

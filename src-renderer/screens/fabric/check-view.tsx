@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { CheckProgress, FabricCheck, Metric, Suspect } from '../../../proto/fabric-check.ts';
-import { railsIn } from '../../../proto/fabric-check-figures.ts';
-import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../proto/fabric-check-map.ts';
+import type { CheckProgress, FabricCheck, Metric, Suspect } from '../../../proto/fabric/check.ts';
+import { railsIn } from '../../../proto/fabric/figures.ts';
+import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../proto/fabric/heat-map.ts';
 import { download } from '../../platform/api.ts';
 import { useAppEvent, useQuery } from '../../platform/hooks.ts';
 import { inAppWords } from '../../ui/app-words.ts';

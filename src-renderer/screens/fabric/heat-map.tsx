@@ -1,7 +1,7 @@
 import { type PointerEvent, type ReactNode, useMemo, useState } from 'react';
-import type { Direction, Metric } from '../../../proto/fabric-check.ts';
-import { keyOf } from '../../../proto/fabric-check-figures.ts';
-import { drawingOf, type HeatMap, legendOf, shadePaints } from '../../../proto/fabric-check-map.ts';
+import type { Direction, Metric } from '../../../proto/fabric/check.ts';
+import { keyOf } from '../../../proto/fabric/figures.ts';
+import { drawingOf, type HeatMap, legendOf, shadePaints } from '../../../proto/fabric/heat-map.ts';
 
 const MOST_ZOOM = 1.25;
 

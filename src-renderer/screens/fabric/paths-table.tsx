@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo } from 'react';
-import type { CheckPath, FabricCheck } from '../../../proto/fabric-check.ts';
-import { keyOf } from '../../../proto/fabric-check-figures.ts';
-import { stateLabels } from '../../../proto/fabric-check-map.ts';
-import { shown } from '../../../proto/run-facts.ts';
-import { formatGbps, formatNs } from '../../../proto/units.ts';
+import { formatGbps, formatNs } from '../../../proto/common/units.ts';
+import type { CheckPath, FabricCheck } from '../../../proto/fabric/check.ts';
+import { keyOf } from '../../../proto/fabric/figures.ts';
+import { stateLabels } from '../../../proto/fabric/heat-map.ts';
+import { shown } from '../../../proto/runs/facts.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 

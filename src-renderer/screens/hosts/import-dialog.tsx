@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import { create } from 'zustand';
 import type { HostsSource } from '../../../proto/api/hosts.ts';
-import { hostListFormats } from '../../../proto/host-list.ts';
+import { counted } from '../../../proto/common/units.ts';
+import { hostListFormats } from '../../../proto/hosts/host-list.ts';
 import { type Problem, problemsOf } from '../../../proto/problem.ts';
-import { counted } from '../../../proto/units.ts';
 import { call, pickFile } from '../../platform/api.ts';
 import { navigate } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';

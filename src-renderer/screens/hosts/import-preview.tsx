@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { HostsPreview, HostsSource } from '../../../proto/api/hosts.ts';
-import { type HostEntry, type HostListFormat, hostFieldNames } from '../../../proto/host-list.ts';
+import { counted, formatCount } from '../../../proto/common/units.ts';
+import { type HostEntry, type HostListFormat, hostFieldNames } from '../../../proto/hosts/host-list.ts';
 import { type Problem, problemsOf } from '../../../proto/problem.ts';
-import { counted, formatCount } from '../../../proto/units.ts';
 import { call } from '../../platform/api.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, ProblemList } from '../../ui/notice.tsx';

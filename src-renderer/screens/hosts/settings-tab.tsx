@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import { type HostEntry, hostFieldNames } from '../../../proto/host-list.ts';
-import { counted, formatCount } from '../../../proto/units.ts';
+import { counted, formatCount } from '../../../proto/common/units.ts';
+import { type HostEntry, hostFieldNames } from '../../../proto/hosts/host-list.ts';
 import { call } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';

@@ -1,10 +1,10 @@
 // How a check or a cleaning goes, and what it found.
 import { type ReactNode, useState } from 'react';
 import type { HostStatus, HostVisit } from '../../../proto/api/hosts.ts';
-import { ALL_DEVICES } from '../../../proto/host-list.ts';
-import { localTime } from '../../../proto/run-facts.ts';
-import { deviceLabel } from '../../../proto/run-labels.ts';
-import { counted, formatCount } from '../../../proto/units.ts';
+import { counted, formatCount } from '../../../proto/common/units.ts';
+import { ALL_DEVICES } from '../../../proto/hosts/host-list.ts';
+import { localTime } from '../../../proto/runs/facts.ts';
+import { deviceLabel } from '../../../proto/runs/labels.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';

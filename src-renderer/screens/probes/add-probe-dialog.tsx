@@ -1,6 +1,6 @@
 import { type ReactNode, useId, useState } from 'react';
-import { interfaceCounters, metricOf, namedMetrics, unitOf } from '../../../proto/probe-metrics.ts';
-import { aggregations } from '../../../proto/probes.ts';
+import { interfaceCounters, metricOf, namedMetrics, unitOf } from '../../../proto/probes/metrics.ts';
+import { aggregations } from '../../../proto/probes/probes.ts';
 import { inputError, type Problem, problemsOf } from '../../../proto/problem.ts';
 import { call, pickFile } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';

@@ -2,9 +2,9 @@
 import { type ReactNode, useState } from 'react';
 import type { ResultOf } from '../../../proto/api/api.ts';
 import type { ConfigDifference } from '../../../proto/api/runs.ts';
-import { measureLabels } from '../../../proto/run-labels.ts';
-import type { LatencyMeasure, RunRecord, Totals } from '../../../proto/run-record.ts';
-import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/units.ts';
+import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/common/units.ts';
+import { measureLabels } from '../../../proto/runs/labels.ts';
+import type { LatencyMeasure, RunRecord, Totals } from '../../../proto/runs/record.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../shell/router.ts';
 import { ChartPanel } from '../../ui/chart.tsx';

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { localTime } from '../../../proto/run-facts.ts';
-import { countedRemovals, type PruneReport } from '../../../proto/run-history.ts';
-import { counted } from '../../../proto/units.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { counted } from '../../../proto/common/units.ts';
+import { localTime } from '../../../proto/runs/facts.ts';
+import { countedRemovals, type PruneReport } from '../../../proto/runs/history.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { inAppWords } from '../../ui/app-words.ts';

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import type { LiveRun } from '../../../proto/api/runs.ts';
-import { NS_PER_SECOND } from '../../../proto/duration.ts';
-import type { SeriesPoint } from '../../../proto/live-series.ts';
+import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
+import { formatCount, formatGbps, formatOpsPerSecond } from '../../../proto/common/units.ts';
 import { describeProblem } from '../../../proto/problem.ts';
-import { warningTexts } from '../../../proto/run-labels.ts';
-import { formatCount, formatGbps, formatOpsPerSecond } from '../../../proto/units.ts';
+import { warningTexts } from '../../../proto/runs/labels.ts';
+import type { SeriesPoint } from '../../../proto/runs/live-series.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';

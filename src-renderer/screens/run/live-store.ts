@@ -2,7 +2,7 @@
 import { create } from 'zustand';
 import type { LiveSnapshot } from '../../../proto/api/runs.ts';
 import { type Problem, problemsOf } from '../../../proto/problem.ts';
-import { extended, NO_SERIES } from '../../../proto/thin-series.ts';
+import { extended, NO_SERIES } from '../../../proto/runs/thin-series.ts';
 import { call, subscribe } from '../../platform/api.ts';
 import { useConnection } from '../../platform/connection.ts';
 

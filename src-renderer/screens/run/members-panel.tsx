@@ -1,9 +1,9 @@
 // Each host while the agents are deployed, and each follower from then on.
 import type { ReactNode } from 'react';
 import type { LiveFollower, LiveRun } from '../../../proto/api/runs.ts';
-import type { SeriesPoint } from '../../../proto/live-series.ts';
-import type { HostProgress } from '../../../proto/run-state.ts';
-import { counted, formatBytes, formatCount, formatGbps } from '../../../proto/units.ts';
+import { counted, formatBytes, formatCount, formatGbps } from '../../../proto/common/units.ts';
+import type { SeriesPoint } from '../../../proto/runs/live-series.ts';
+import type { HostProgress } from '../../../proto/runs/state.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, type Tone } from '../../ui/notice.tsx';
 import { type Column, Table } from '../../ui/table.tsx';

@@ -2,9 +2,9 @@
 import { create } from 'zustand';
 import type { RunTarget } from '../../../proto/api/hosts.ts';
 import type { StartRequest } from '../../../proto/api/runs.ts';
-import { ALL_DEVICES } from '../../../proto/host-list.ts';
-import { TCP_DEVICE } from '../../../proto/inventory.ts';
-import type { RunRecord } from '../../../proto/run-record.ts';
+import { ALL_DEVICES } from '../../../proto/hosts/host-list.ts';
+import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
+import type { RunRecord } from '../../../proto/runs/record.ts';
 import { call } from '../../platform/api.ts';
 import { navigate } from '../../shell/router.ts';
 import { type ChosenExperiment, requestRun } from '../../shell/run-request.ts';

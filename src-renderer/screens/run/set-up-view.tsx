@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from 'react';
 import type { Draft, Library, LibraryEntry } from '../../../proto/api/experiments.ts';
-import { describeDiagnostic, isError } from '../../../proto/diagnostic.ts';
-import type { ExperimentOverview } from '../../../proto/experiment-overview.ts';
-import { groupBy } from '../../../proto/fabric/groups.ts';
-import { TCP_DEVICE } from '../../../proto/inventory.ts';
+import { groupBy } from '../../../proto/common/collections.ts';
+import { counted } from '../../../proto/common/units.ts';
+import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
 import { type Problem, problemsOf } from '../../../proto/problem.ts';
-import { counted } from '../../../proto/units.ts';
+import { describeDiagnostic, isError } from '../../../proto/traffic/diagnostic.ts';
+import type { ExperimentOverview } from '../../../proto/traffic/experiment-overview.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import type { ChosenExperiment } from '../../shell/run-request.ts';
 import { Button } from '../../ui/button.tsx';

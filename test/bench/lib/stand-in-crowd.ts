@@ -4,11 +4,11 @@ import { ChannelCredentials } from '@grpc/grpc-js';
 import { loadAddon } from '../../../agent/addon.ts';
 import { takeInventory } from '../../../agent/inventory/take-inventory.ts';
 import { RpcClient } from '../../../agent/protocol/client.ts';
-import { AGENT_NAME_LENGTH } from '../../../proto/commands.ts';
 import { decoders } from '../../../proto/generated/wire.js';
 import { problemsOf } from '../../../proto/problem.ts';
-import { toWire } from '../../../proto/status.ts';
 import { VERSION } from '../../../proto/version.ts';
+import { AGENT_NAME_LENGTH } from '../../../proto/wire/commands.ts';
+import { toWire } from '../../../proto/wire/status.ts';
 import { standIn } from './stand-in.ts';
 
 const [folder, count, agentFolder] = process.argv.slice(2);

@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { AGENT_GREETING, AGENT_NAME_LENGTH } from '../../../proto/commands.ts';
+import { AGENT_GREETING, AGENT_NAME_LENGTH } from '../../../proto/wire/commands.ts';
 import { loadConfigFile } from '../../../src-main/experiment/config-file.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
-import { runExperiment } from '../../../src-main/results/run-experiment.ts';
-import { concludeRun, progressView } from '../../../src-main/shells/cli/run-view.ts';
+import { runExperiment } from '../../../src-main/results/record/run-experiment.ts';
+import { concludeRun, progressView } from '../../../src-main/shells/cli/views/run-view.ts';
 
 const [folder, agentFolder] = process.argv.slice(2);
 let crowd;

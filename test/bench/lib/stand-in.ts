@@ -5,9 +5,9 @@ import { Heartbeat } from '../../../agent/protocol/heartbeat.ts';
 import { LiveLink } from '../../../agent/protocol/live-link.ts';
 import { throughputOf } from '../../../agent/traffic/measurements.ts';
 import { LatencyKind, MeetingPoint, RdmaOp, Stage, WindowEnd } from '../../../proto/generated/messages.ts';
-import { Histogram, toLatencyResult } from '../../../proto/histogram.ts';
-import { OK } from '../../../proto/status.ts';
+import { Histogram, toLatencyResult } from '../../../proto/traffic/histogram.ts';
 import { VERSION } from '../../../proto/version.ts';
+import { OK } from '../../../proto/wire/status.ts';
 
 const OPERATIONS_A_SECOND = 100_000;
 const [op, sizeBytes] = [RdmaOp.RDMA_OP_WRITE, 64];

@@ -5,7 +5,7 @@ import { cli, startCli } from '../../support/cli.ts';
 import { folderWith } from '../../unit/campaigns/files.ts';
 import { configText } from '../../unit/experiment/configs.ts';
 
-export const shortConfig = configText({ group: 'group_size: 2', time: 'experiment_time { nanos: 50000000 }' });
+const shortConfig = configText({ group: 'group_size: 2', time: 'experiment_time { nanos: 50000000 }' });
 
 export const sh = (script: string, more = '') => `{ args: ["sh", "-c", ${JSON.stringify(script)}] ${more} }`;
 export const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), 'utf8'));

@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
-import type { HostEntry } from '../../../proto/host-list.ts';
-import type { LoginQuestion, UnknownHostKey } from '../../../proto/ssh-questions.ts';
+import type { HostEntry } from '../../../proto/hosts/host-list.ts';
+import type { LoginQuestion, UnknownHostKey } from '../../../proto/hosts/ssh-questions.ts';
 import { Connector } from '../../../src-main/hosts/ssh/connector.ts';
 import type { SshSettings } from '../../../src-main/hosts/ssh/route.ts';
 import type { sshLab } from '../../support/sshd.ts';

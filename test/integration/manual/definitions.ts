@@ -5,8 +5,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf } from '../../../proto/problem.ts';
+import { withRoleCommand } from '../../../src-main/shells/cli/options/role-options.ts';
 import { defineProgram } from '../../../src-main/shells/cli/program.ts';
-import { withRoleCommand } from '../../../src-main/shells/cli/role-options.ts';
 import { projectRoot } from '../../support/cli.ts';
 import { commandsOf, invocationIn, type Page, tabledFlagsOf, wordsOf } from './pages.ts';
 

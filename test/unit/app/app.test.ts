@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { App } from '../../../src-main/app/app.ts';
-import { StoredFile } from '../../../src-main/results/stored-json.ts';
+import { StoredFile } from '../../../src-main/storage/stored-json.ts';
 import { scratchFolder } from '../../support/cli.ts';
 
 test('quitting stops the work under way, and waits for it to clean up', async () => {

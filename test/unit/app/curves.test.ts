@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { percentileCurve, percentileLabel } from '../../../proto/percentile-curve.ts';
-import { extended, MOST_POINTS, NO_SERIES } from '../../../proto/thin-series.ts';
-import { distributionOf } from '../../../src-main/results/totals.ts';
+import { percentileCurve, percentileLabel } from '../../../proto/runs/percentile-curve.ts';
+import { extended, MOST_POINTS, NO_SERIES } from '../../../proto/runs/thin-series.ts';
+import { distributionOf } from '../../../src-main/results/figures/totals.ts';
 import { histogramOf } from '../../support/made-up-run.ts';
 
 test('the percentile curve passes through the true percentiles, and stops where the samples do', () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { nsToDuration } from '../../../proto/duration.ts';
+import { nsToDuration } from '../../../proto/common/duration.ts';
 import {
   bytes,
   decimal,

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { typeOf } from '../../../proto/reflection.ts';
+import { typeOf } from '../../../proto/wire/reflection.ts';
 import { loadCampaignFile } from '../../../src-main/campaigns/campaign-file.ts';
 import { Place } from '../../../src-main/experiment/checks/place.ts';
 import { resolveField } from '../../../src-main/experiment/expand/field-paths.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toText } from '../../../proto/reflection.ts';
+import { toText } from '../../../proto/wire/reflection.ts';
 import { limits } from '../../../src-main/experiment/limits.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';

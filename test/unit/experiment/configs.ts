@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { typeOf } from '../../../proto/reflection.ts';
+import { typeOf } from '../../../proto/wire/reflection.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { isDuration, messageTypeOf, snakeName } from '../../../src-main/experiment/syntax/fields.ts';
 import { projectRoot } from '../../support/cli.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { followerIds } from '../../../proto/participants.ts';
+import { followerIds } from '../../../proto/traffic/participants.ts';
 import { editConfig } from '../../../src-main/experiment/edit-config.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { layOutEnd } from '../../../proto/buffer-layout.ts';
-import { create } from '../../../proto/codec.ts';
-import { followerIds } from '../../../proto/participants.ts';
+import { layOutEnd } from '../../../proto/traffic/buffer-layout.ts';
+import { followerIds } from '../../../proto/traffic/participants.ts';
+import { create } from '../../../proto/wire/codec.ts';
 import { overviewOf } from '../../../src-main/experiment/overview.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { fromText, toProtoJson, toText } from '../../../proto/reflection.ts';
+import { fromText, toProtoJson, toText } from '../../../proto/wire/reflection.ts';
 import { loadConfigFile } from '../../../src-main/experiment/config-file.ts';
 import { limits } from '../../../src-main/experiment/limits.ts';
 import { overviewOf } from '../../../src-main/experiment/overview.ts';

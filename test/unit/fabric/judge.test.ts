@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { Direction } from '../../../proto/fabric-check.ts';
+import type { Direction } from '../../../proto/fabric/check.ts';
 import { roundsOf } from '../../../src-main/fabric/schedule.ts';
 import { judged, type Truth } from './made-up-fabric.ts';
 

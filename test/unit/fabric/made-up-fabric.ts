@@ -1,7 +1,8 @@
 // Fabrics whose truth is known, for testing the judgement.
-import type { CheckMember, CheckPath, Direction, Reading } from '../../../proto/fabric-check.ts';
-import { reversed } from '../../../proto/fabric-check-figures.ts';
-import { deriveSeed } from '../../../proto/seeds.ts';
+
+import { deriveSeed } from '../../../proto/common/seeds.ts';
+import type { CheckMember, CheckPath, Direction, Reading } from '../../../proto/fabric/check.ts';
+import { reversed } from '../../../proto/fabric/figures.ts';
 import { judge } from '../../../src-main/fabric/judge/judge.ts';
 import { verdictOf } from '../../../src-main/fabric/judge/verdict.ts';
 import { roundsOf } from '../../../src-main/fabric/schedule.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { activeAdapters } from '../../../proto/choose-fabric.ts';
+import { activeAdapters } from '../../../proto/choice/choose-fabric.ts';
 import { enrol } from '../../../src-main/fabric/members.ts';
 import { type MadeUpAdapter, madeUpMembers, roce } from '../../support/made-up-host.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { activeAdapters, chooseFabric } from '../../../proto/choose-fabric.ts';
-import { parseAddress } from '../../../proto/fabric/addresses.ts';
+import { parseAddress } from '../../../proto/choice/addresses.ts';
+import { activeAdapters, chooseFabric } from '../../../proto/choice/choose-fabric.ts';
 import { describeProblem } from '../../../proto/problem.ts';
 import { infiniband, madeUpInventory, madeUpMembers, roce } from '../../support/made-up-host.ts';
 

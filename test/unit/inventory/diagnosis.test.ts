@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { chooseFabric } from '../../../proto/choose-fabric.ts';
+import { chooseFabric } from '../../../proto/choice/choose-fabric.ts';
 import { describeProblem } from '../../../proto/problem.ts';
 import { diagnose } from '../../../src-main/hosts/diagnosis/diagnose.ts';
 import { findingsFor } from '../../../src-main/hosts/diagnosis/findings.ts';
 import { preflightWarnings } from '../../../src-main/hosts/diagnosis/preflight.ts';
-import { formatDiagnosis } from '../../../src-main/shells/cli/doctor-view.ts';
+import { formatDiagnosis } from '../../../src-main/shells/cli/views/doctor-view.ts';
 import { infiniband, madeUpInventory, madeUpMembers, roce } from '../../support/made-up-host.ts';
 
 const lowLimit = { 'proc/self/limits': 'Max locked memory  8388608  8388608  bytes' };

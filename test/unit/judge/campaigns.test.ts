@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { plotOf, sweptParameters } from '../../../proto/campaign-plot.ts';
+import { plotOf, sweptParameters } from '../../../proto/campaigns/plot.ts';
 import { campaignResults } from '../../../src-main/campaigns/judge/campaign-results.ts';
 import { compareCampaigns } from '../../../src-main/campaigns/judge/compare-campaigns.ts';
 import { exportCampaign } from '../../../src-main/campaigns/judge/export-campaign.ts';

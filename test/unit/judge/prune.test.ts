@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listCampaigns } from '../../../src-main/campaigns/store.ts';
-import { listRuns } from '../../../src-main/results/history.ts';
-import { prune } from '../../../src-main/results/prune.ts';
-import { recordRun } from '../../../src-main/results/recorded-run.ts';
+import { listRuns } from '../../../src-main/results/history/history.ts';
+import { prune } from '../../../src-main/results/history/prune.ts';
+import { recordRun } from '../../../src-main/results/record/recorded-run.ts';
 import { runsFolder } from '../../../src-main/results/run-folder.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { storedCampaign, storedRun, writes } from '../../support/made-up-results.ts';

@@ -6,7 +6,7 @@ import {
   uncertaintyOfMean,
   uncertaintyOfSeries,
   welchMargin,
-} from '../../../proto/statistics.ts';
+} from '../../../proto/common/statistics.ts';
 
 test.each([
   [1, 12.7062],

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { MOST_STRETCHES, ProbeChartBuilder } from '../../../proto/probe-charts.ts';
+import { MOST_STRETCHES, ProbeChartBuilder } from '../../../proto/probes/charts.ts';
 import { ProbeHub } from '../../../src-main/probes/probe-hub.ts';
 import { projectRoot } from '../../support/cli.ts';
 import { place, probesIn } from './made-up-port.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decode, encode } from '../../../proto/codec.ts';
 import { fullNames } from '../../../proto/generated/messages.ts';
-import { typeOf } from '../../../proto/reflection.ts';
+import { decode, encode } from '../../../proto/wire/codec.ts';
+import { typeOf } from '../../../proto/wire/reflection.ts';
 
 const seed = 20_261;
 const scalars = {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { bucketMiddleNs, bucketOf, Histogram, percentileNs, summarise } from '../../../proto/histogram.ts';
+import { bucketMiddleNs, bucketOf, Histogram, percentileNs, summarise } from '../../../proto/traffic/histogram.ts';
 
 const latency = fc.integer({ min: 0, max: 43 }).chain((bits) => fc.integer({ min: 0, max: 2 ** bits }));
 

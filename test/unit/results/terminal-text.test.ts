@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { durationNsOf } from '../../../src-main/shells/cli/run-options.ts';
-import { table, wrap } from '../../../src-main/shells/cli/terminal-text.ts';
+import { durationNsOf } from '../../../src-main/shells/cli/options/run-options.ts';
+import { table, wrap } from '../../../src-main/shells/cli/views/terminal-text.ts';
 
 it('lines up wide characters and absent figures, and drops a column with nothing in it', () => {
   const columns = [{ title: 'host' }, { title: 'unused' }, { title: 'rate', align: 'right' }];

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../../proto/generated/messages.ts';
-import { warningTexts } from '../../../proto/run-labels.ts';
-import { openRun } from '../../../src-main/results/open-run.ts';
-import { flowsOf } from '../../../src-main/results/queue-pairs.ts';
+import { warningTexts } from '../../../proto/runs/labels.ts';
+import { flowsOf } from '../../../src-main/results/figures/queue-pairs.ts';
+import { openRun } from '../../../src-main/results/history/open-run.ts';
 import { pattern, pingPong } from '../../support/experiments.mjs';
 import {
   detail,

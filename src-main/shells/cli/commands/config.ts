@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { type Diagnostic, describeDiagnostic, isError } from '../../../../proto/diagnostic.ts';
+import { counted } from '../../../../proto/common/units.ts';
 import { ProblemError } from '../../../../proto/problem.ts';
-import { toProtoJson } from '../../../../proto/reflection.ts';
-import { counted } from '../../../../proto/units.ts';
+import { type Diagnostic, describeDiagnostic, isError } from '../../../../proto/traffic/diagnostic.ts';
+import { toProtoJson } from '../../../../proto/wire/reflection.ts';
 import { readCampaignFile } from '../../../campaigns/campaign-file.ts';
 import { readSourceFile } from '../../../experiment/config-file.ts';
 import { kindByNames, topNamesOf } from '../../../experiment/file-kind.ts';
@@ -10,9 +10,9 @@ import { planExperiment } from '../../../experiment/plan.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
 import { laidOver } from '../../../probes/defaults.ts';
 import { readProbeFile } from '../../../probes/probe-file.ts';
-import { orExample } from '../example-path.ts';
 import { ExitStatus } from '../exit-status.ts';
-import { printable, printableJson } from '../terminal-text.ts';
+import { orExample } from '../options/example-path.ts';
+import { printable, printableJson } from '../views/terminal-text.ts';
 
 interface CheckedFile {
   file: string;

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { formatDiagnosis } from '../doctor-view.ts';
 import { exitStatusFor } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { addTargetOptions, launcherFor, type TargetOptions } from '../target-options.ts';
-import { paintFor, printableJson } from '../terminal-text.ts';
+import { addTargetOptions, launcherFor, type TargetOptions } from '../options/target-options.ts';
+import { formatDiagnosis } from '../views/doctor-view.ts';
+import { paintFor, printableJson } from '../views/terminal-text.ts';
 
 const MAX_TEXT_COLUMNS = 120;
 

@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
-import { NS_PER_SECOND } from '../../../../proto/duration.ts';
-import { type CheckExportFormat, checkExportFormats, type FabricCheck } from '../../../../proto/fabric-check.ts';
+import { NS_PER_SECOND } from '../../../../proto/common/duration.ts';
+import { type CheckExportFormat, checkExportFormats, type FabricCheck } from '../../../../proto/fabric/check.ts';
 import { formats } from '../../../../proto/formats.ts';
 import { describeProblem, inputError } from '../../../../proto/problem.ts';
-import { localTime } from '../../../../proto/run-facts.ts';
+import { localTime } from '../../../../proto/runs/facts.ts';
 import { exportCheck } from '../../../fabric/export-check.ts';
 import { listChecks, openCheck, type StoredCheck } from '../../../fabric/store.ts';
 import { ExitStatus, exitStatusFor } from '../exit-status.ts';
-import { checkView, formatCheck, statusStyles } from '../fabric-view.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { formatFor, print as printAll, save } from '../output-file.ts';
-import { experimentTime, nonEmpty } from '../run-options.ts';
-import { addTargetOptions, launcherFor, type TargetOptions } from '../target-options.ts';
-import { paintFor, printable, printableJson, printableLines, table } from '../terminal-text.ts';
+import { formatFor, print as printAll, save } from '../options/output-file.ts';
+import { experimentTime, nonEmpty } from '../options/run-options.ts';
+import { addTargetOptions, launcherFor, type TargetOptions } from '../options/target-options.ts';
+import { checkView, formatCheck, statusStyles } from '../views/fabric-view.ts';
+import { paintFor, printable, printableJson, printableLines, table } from '../views/terminal-text.ts';
 
 const CHECK_ARGUMENT = 'an id or its start, "last", a check\'s folder, or its JSON file';
 

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
-import type { StoredCampaign } from '../../../../proto/campaign-record.ts';
-import type { CampaignResults } from '../../../../proto/campaign-results.ts';
-import type { ResultChoice } from '../../../../proto/figures.ts';
+import type { StoredCampaign } from '../../../../proto/campaigns/record.ts';
+import type { CampaignResults } from '../../../../proto/campaigns/results.ts';
+import type { Span } from '../../../../proto/common/time-spans.ts';
 import { inputError } from '../../../../proto/problem.ts';
-import { completenessNote, lastSuccesses, matchesFilter } from '../../../../proto/run-history.ts';
-import { rangeLabel } from '../../../../proto/time-range.ts';
-import type { Span } from '../../../../proto/time-spans.ts';
+import type { ResultChoice } from '../../../../proto/runs/figures.ts';
+import { completenessNote, lastSuccesses, matchesFilter } from '../../../../proto/runs/history.ts';
+import { rangeLabel } from '../../../../proto/runs/time-range.ts';
 import { campaignResults } from '../../../campaigns/judge/campaign-results.ts';
 import { campaignJson, exportCampaign } from '../../../campaigns/judge/export-campaign.ts';
 import { narrowed } from '../../../campaigns/judge/narrow-results.ts';
@@ -16,10 +16,16 @@ import { listCampaigns } from '../../../campaigns/store.ts';
 import { analyseRange } from '../../../results/analysis/analyse-range.ts';
 import { suggestRange } from '../../../results/analysis/suggest-range.ts';
 import { timelineOfRun } from '../../../results/analysis/timeline.ts';
-import { type CsvTable, csvTables, type ExportFormat, exportFormats, exportRun } from '../../../results/export-run.ts';
-import type { Pieces } from '../../../results/files.ts';
-import { listRuns } from '../../../results/history.ts';
-import type { StoredRun } from '../../../results/stored-run.ts';
+import {
+  type CsvTable,
+  csvTables,
+  type ExportFormat,
+  exportFormats,
+  exportRun,
+} from '../../../results/export/export-run.ts';
+import { listRuns } from '../../../results/history/history.ts';
+import type { StoredRun } from '../../../results/history/stored-run.ts';
+import type { Pieces } from '../../../storage/files.ts';
 import {
   addFilterOptions,
   collectWhere,
@@ -28,13 +34,13 @@ import {
   instantMs,
   RESULTS_ARGUMENT,
   timeRange,
-} from '../history-options.ts';
-import { campaignLines, runLines, timelineLines } from '../history-view.ts';
-import { campaignResultLines, printLines, verdictLines } from '../judging-view.ts';
-import { formatFor, print, save } from '../output-file.ts';
-import { nonEmpty } from '../run-options.ts';
-import { printSummary } from '../run-view.ts';
-import { printable, printableJson } from '../terminal-text.ts';
+} from '../options/history-options.ts';
+import { formatFor, print, save } from '../options/output-file.ts';
+import { nonEmpty } from '../options/run-options.ts';
+import { campaignLines, runLines, timelineLines } from '../views/history-view.ts';
+import { campaignResultLines, printLines, verdictLines } from '../views/judging-view.ts';
+import { printSummary } from '../views/run-view.ts';
+import { printable, printableJson } from '../views/terminal-text.ts';
 
 const printJson = (value: object): void => void process.stdout.write(printableJson(value));
 const note = (text: string): void => void process.stderr.write(`${printable(text)}\n`);

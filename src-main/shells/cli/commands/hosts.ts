@@ -1,14 +1,14 @@
 import { type Command, Option } from 'commander';
+import { counted } from '../../../../proto/common/units.ts';
 import { formats } from '../../../../proto/formats.ts';
-import { type HostEntry, hostFieldNames, hostFields, hostListFormats } from '../../../../proto/host-list.ts';
+import { type HostEntry, hostFieldNames, hostFields, hostListFormats } from '../../../../proto/hosts/host-list.ts';
 import { describeProblem, inputError } from '../../../../proto/problem.ts';
-import { counted } from '../../../../proto/units.ts';
 import { quoted } from '../../../hosts/field-values.ts';
 import { editHosts } from '../../../hosts/lists/edit-hosts.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { addSshOptions, HOSTS_HELP, hostsFrom, type SshOptions, sshOptionsOf } from '../target-options.ts';
-import { paintFor, printable, printableJson, table } from '../terminal-text.ts';
+import { addSshOptions, HOSTS_HELP, hostsFrom, type SshOptions, sshOptionsOf } from '../options/target-options.ts';
+import { paintFor, printable, printableJson, table } from '../views/terminal-text.ts';
 
 interface Reading extends Pick<ReadOptions, 'format' | 'group'> {
   json?: boolean;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { type Comparison } from '../../../../proto/comparison.ts';
+import type { Verdict } from '../../../../proto/campaigns/verdict.ts';
 import { formats } from '../../../../proto/formats.ts';
 import { inputError } from '../../../../proto/problem.ts';
-import type { Verdict } from '../../../../proto/verdict.ts';
+import { type Comparison } from '../../../../proto/runs/comparison.ts';
 import { campaignResults } from '../../../campaigns/judge/campaign-results.ts';
 import { compareCampaigns } from '../../../campaigns/judge/compare-campaigns.ts';
 import { criteriaFor } from '../../../campaigns/judge/criteria.ts';
@@ -10,9 +10,7 @@ import { judgeCampaign, judgeRun } from '../../../campaigns/judge/judge.ts';
 import { openResults, type Results } from '../../../campaigns/judge/open-results.ts';
 import { readVerdict } from '../../../campaigns/judge/verdict-file.ts';
 import { compareRuns } from '../../../results/analysis/compare-runs.ts';
-import { collectWhere, RESULTS_ARGUMENT } from '../history-options.ts';
-import { comparisonLines, printLines } from '../judging-view.ts';
-import { printable, printableJson } from '../terminal-text.ts';
+import { collectWhere, RESULTS_ARGUMENT } from '../options/history-options.ts';
 import {
   addJunitOption,
   addThresholdOptions,
@@ -20,7 +18,9 @@ import {
   reportVerdict,
   type ThresholdOptions,
   tryToKeep,
-} from '../thresholds.ts';
+} from '../options/thresholds.ts';
+import { comparisonLines, printLines } from '../views/judging-view.ts';
+import { printable, printableJson } from '../views/terminal-text.ts';
 
 interface CompareOptions {
   json?: boolean;

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { groupBy } from '../../../../proto/fabric/groups.ts';
-import { localTime } from '../../../../proto/run-facts.ts';
-import { countedRemovals, type PruneReport } from '../../../../proto/run-history.ts';
-import { counted } from '../../../../proto/units.ts';
-import { prune } from '../../../results/prune.ts';
-import { addFilterOptions, type FilterOptions, filterFrom, instantMs } from '../history-options.ts';
-import { printLines } from '../judging-view.ts';
-import { printable, printableJson } from '../terminal-text.ts';
+import { groupBy } from '../../../../proto/common/collections.ts';
+import { counted } from '../../../../proto/common/units.ts';
+import { localTime } from '../../../../proto/runs/facts.ts';
+import { countedRemovals, type PruneReport } from '../../../../proto/runs/history.ts';
+import { prune } from '../../../results/history/prune.ts';
+import { addFilterOptions, type FilterOptions, filterFrom, instantMs } from '../options/history-options.ts';
+import { printLines } from '../views/judging-view.ts';
+import { printable, printableJson } from '../views/terminal-text.ts';
 
 interface PruneOptions extends FilterOptions {
   before: number;

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Lane, lanes, type QueueListing } from '../../../../proto/campaign-queue.ts';
+import { type Lane, lanes, type QueueListing } from '../../../../proto/campaigns/queue.ts';
+import { counted } from '../../../../proto/common/units.ts';
 import { describeProblem, inputError } from '../../../../proto/problem.ts';
-import { counted } from '../../../../proto/units.ts';
 import {
   addToQueue,
   cancelInQueue,
@@ -12,14 +12,14 @@ import {
 } from '../../../campaigns/queue.ts';
 import { runQueue } from '../../../campaigns/run-queue.ts';
 import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
-import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../campaign-options.ts';
-import { formatSpan } from '../campaign-outline.ts';
-import { campaignProgress, concludeCampaign, jsonOf, say, stateStyles } from '../campaign-view.ts';
-import { orExample } from '../example-path.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';
+import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../options/campaign-options.ts';
+import { orExample } from '../options/example-path.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
-import { type Cell, paintFor, printableJson, table } from '../terminal-text.ts';
+import { formatSpan } from '../views/campaign-outline.ts';
+import { campaignProgress, concludeCampaign, jsonOf, say, stateStyles } from '../views/campaign-view.ts';
+import { type Cell, paintFor, printableJson, table } from '../views/terminal-text.ts';
 
 const ID_HELP = "a campaign's id, or its start";
 

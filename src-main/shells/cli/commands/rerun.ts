@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import { prepareRepeat, type Rerun, rerun } from '../../../campaigns/rerun.ts';
 import { loadProbeFile } from '../../../probes/probe-file.ts';
-import { openRun } from '../../../results/open-run.ts';
-import { type CampaignFlags, targetFrom } from '../campaign-options.ts';
+import { openRun } from '../../../results/history/open-run.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { addRunOptions } from '../run-options.ts';
-import { progressView } from '../run-view.ts';
-import { addTargetOptions } from '../target-options.ts';
+import { type CampaignFlags, targetFrom } from '../options/campaign-options.ts';
+import { addRunOptions } from '../options/run-options.ts';
+import { addTargetOptions } from '../options/target-options.ts';
+import { addJunitOption, addThresholdOptions, judgedConclusion } from '../options/thresholds.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
-import { paintFor, printable, table } from '../terminal-text.ts';
-import { addJunitOption, addThresholdOptions, judgedConclusion } from '../thresholds.ts';
+import { progressView } from '../views/run-view.ts';
+import { paintFor, printable, table } from '../views/terminal-text.ts';
 
 function changeLines(earlierId: string, { changes }: Rerun): string[] {
   const since = `since run ${printable(earlierId)}`;

@@ -3,13 +3,13 @@ import type { Command } from 'commander';
 import { loadConfigFile } from '../../../experiment/config-file.ts';
 import { planExperiment } from '../../../experiment/plan.ts';
 import { loadProbeFile } from '../../../probes/probe-file.ts';
-import { runExperiment } from '../../../results/run-experiment.ts';
-import { orExample } from '../example-path.ts';
+import { runExperiment } from '../../../results/record/run-experiment.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { addRunOptions, type RunOptions } from '../run-options.ts';
-import { progressView } from '../run-view.ts';
-import { addTargetOptions, launcherFor, type TargetOptions } from '../target-options.ts';
-import { addJunitOption, addThresholdOptions, judgedConclusion, type ThresholdOptions } from '../thresholds.ts';
+import { orExample } from '../options/example-path.ts';
+import { addRunOptions, type RunOptions } from '../options/run-options.ts';
+import { addTargetOptions, launcherFor, type TargetOptions } from '../options/target-options.ts';
+import { addJunitOption, addThresholdOptions, judgedConclusion, type ThresholdOptions } from '../options/thresholds.ts';
+import { progressView } from '../views/run-view.ts';
 
 async function run(file: string, options: RunOptions & TargetOptions & ThresholdOptions): Promise<void> {
   const { config, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });

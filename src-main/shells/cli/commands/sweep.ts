@@ -1,19 +1,19 @@
 import { type Command, Option } from 'commander';
-import { counted } from '../../../../proto/units.ts';
+import { counted } from '../../../../proto/common/units.ts';
 import { createCampaign, writeConfigs } from '../../../campaigns/create-campaign.ts';
 import { criteriaForCampaign } from '../../../campaigns/judge/criteria.ts';
 import { runCampaign } from '../../../campaigns/run-campaign.ts';
 import { checkTarget } from '../../../campaigns/target.ts';
 import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
-import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../campaign-options.ts';
-import { outlineLines } from '../campaign-outline.ts';
-import { campaignProgress, concludeCampaign, say } from '../campaign-view.ts';
-import { orExample } from '../example-path.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { nonEmpty } from '../run-options.ts';
+import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../options/campaign-options.ts';
+import { orExample } from '../options/example-path.ts';
+import { nonEmpty } from '../options/run-options.ts';
+import { addJunitOption, checkJunitPath } from '../options/thresholds.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
-import { paintFor, printable, printableJson } from '../terminal-text.ts';
-import { addJunitOption, checkJunitPath } from '../thresholds.ts';
+import { outlineLines } from '../views/campaign-outline.ts';
+import { campaignProgress, concludeCampaign, say } from '../views/campaign-view.ts';
+import { paintFor, printable, printableJson } from '../views/terminal-text.ts';
 
 const COMBINATIONS_SHOWN = 30;
 

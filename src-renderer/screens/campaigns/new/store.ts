@@ -1,8 +1,8 @@
 import { create } from 'zustand';
 import type { CampaignDraft } from '../../../../proto/api/campaigns.ts';
 import type { RunTarget } from '../../../../proto/api/hosts.ts';
-import type { Lane } from '../../../../proto/campaign-queue.ts';
-import type { Diagnostic } from '../../../../proto/diagnostic.ts';
+import type { Lane } from '../../../../proto/campaigns/queue.ts';
+import type { Diagnostic } from '../../../../proto/traffic/diagnostic.ts';
 import { call, pickFile } from '../../../platform/api.ts';
 import { confirmed } from '../../../ui/dialog.tsx';
 import { attempt } from '../../../ui/toasts.tsx';

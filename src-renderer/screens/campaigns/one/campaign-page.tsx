@@ -1,8 +1,8 @@
 import { type ReactNode, useMemo } from 'react';
 import type { Campaigns, OpenedCampaign } from '../../../../proto/api/campaigns.ts';
-import type { CampaignResults } from '../../../../proto/campaign-results.ts';
-import { localTime } from '../../../../proto/run-facts.ts';
-import { counted } from '../../../../proto/units.ts';
+import type { CampaignResults } from '../../../../proto/campaigns/results.ts';
+import { counted } from '../../../../proto/common/units.ts';
+import { localTime } from '../../../../proto/runs/facts.ts';
 import { download } from '../../../platform/api.ts';
 import { setQuery, useRoute } from '../../../shell/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';

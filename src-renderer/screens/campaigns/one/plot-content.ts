@@ -1,8 +1,8 @@
 // A plot as a chart: means as marks, intervals as whiskers, and ticks at the swept values themselves.
-import type { Plot, PlotPoint } from '../../../../proto/campaign-plot.ts';
-import { formatEstimate } from '../../../../proto/campaign-results.ts';
-import { formatResult } from '../../../../proto/figures.ts';
-import { counted } from '../../../../proto/units.ts';
+import type { Plot, PlotPoint } from '../../../../proto/campaigns/plot.ts';
+import { formatEstimate } from '../../../../proto/campaigns/results.ts';
+import { counted } from '../../../../proto/common/units.ts';
+import { formatResult } from '../../../../proto/runs/figures.ts';
 import type { ChartContent, ChartSeries } from '../../../ui/chart-option.ts';
 import { seriesPalette } from '../../../ui/theme.ts';
 

@@ -1,8 +1,8 @@
 import { memo, type ReactNode } from 'react';
-import { measuredResults, type PlotRequest, plotOf, sweptParameters } from '../../../../proto/campaign-plot.ts';
-import type { CampaignResults } from '../../../../proto/campaign-results.ts';
-import { choiceName, figureLabel } from '../../../../proto/figures.ts';
-import { counted } from '../../../../proto/units.ts';
+import { measuredResults, type PlotRequest, plotOf, sweptParameters } from '../../../../proto/campaigns/plot.ts';
+import type { CampaignResults } from '../../../../proto/campaigns/results.ts';
+import { counted } from '../../../../proto/common/units.ts';
+import { choiceName, figureLabel } from '../../../../proto/runs/figures.ts';
 import { type Route, setQuery, useRoute } from '../../../shell/router.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
 import { Checkbox, Select } from '../../../ui/fields.tsx';

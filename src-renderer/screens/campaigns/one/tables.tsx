@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import { type CampaignResults, type CombinationResults, formatEstimate } from '../../../../proto/campaign-results.ts';
-import { groupBy } from '../../../../proto/fabric/groups.ts';
+import { type CampaignResults, type CombinationResults, formatEstimate } from '../../../../proto/campaigns/results.ts';
+import { groupBy } from '../../../../proto/common/collections.ts';
+import { counted } from '../../../../proto/common/units.ts';
 import {
   type FigureKind,
   figureKey,
@@ -8,8 +9,7 @@ import {
   formatResult,
   isChoice,
   type ResultChoice,
-} from '../../../../proto/figures.ts';
-import { counted } from '../../../../proto/units.ts';
+} from '../../../../proto/runs/figures.ts';
 import { hrefTo } from '../../../shell/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { type Column, Table } from '../../../ui/table.tsx';

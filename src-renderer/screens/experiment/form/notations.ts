@@ -1,7 +1,8 @@
 // How the form writes and reads values. Nothing is rounded, and nothing unclear is guessed.
-import type { EditValue } from '../../../../proto/diagnostic.ts';
-import { durationToNs, NS_PER_SECOND, nsToDuration } from '../../../../proto/duration.ts';
+
+import { durationToNs, NS_PER_SECOND, nsToDuration } from '../../../../proto/common/duration.ts';
 import type { Duration } from '../../../../proto/generated/messages.ts';
+import type { EditValue } from '../../../../proto/traffic/diagnostic.ts';
 
 export interface Notation<Value> {
   write(value: Value): string;

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { ConfigEdit } from '../../../../proto/diagnostic.ts';
 import {
   RdmaOp,
   MessageSizeDistributionType as Sizing,
   type TrafficCharacteristics,
 } from '../../../../proto/generated/messages.ts';
-import { operationNames } from '../../../../proto/operations.ts';
+import type { ConfigEdit } from '../../../../proto/traffic/diagnostic.ts';
+import { operationNames } from '../../../../proto/traffic/operations.ts';
 import { Choice, Input } from './controls.tsx';
 import { bytes, decimal, followerList } from './notations.ts';
 import { List, Section } from './structure.tsx';

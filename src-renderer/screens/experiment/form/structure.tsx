@@ -1,6 +1,6 @@
 import { type CSSProperties, type ReactNode, useState } from 'react';
-import type { ConfigEdit, EditValue, FieldPath } from '../../../../proto/diagnostic.ts';
-import { formatCount } from '../../../../proto/units.ts';
+import { formatCount } from '../../../../proto/common/units.ts';
+import type { ConfigEdit, EditValue, FieldPath } from '../../../../proto/traffic/diagnostic.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Icon } from '../../../ui/icon.tsx';
 import { Input, OneOf, ProblemNote, RowName } from './controls.tsx';

@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import type { EditValue } from '../../../../proto/diagnostic.ts';
 import {
   ArrivalTimeDistributionType as Arrivals,
   CompletionQueuePolicy,
@@ -7,6 +6,7 @@ import {
   type GlobalTrafficPattern,
   type LeaderConfig,
 } from '../../../../proto/generated/messages.ts';
+import type { EditValue } from '../../../../proto/traffic/diagnostic.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';
 import { attempt } from '../../../ui/toasts.tsx';

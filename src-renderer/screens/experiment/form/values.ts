@@ -5,7 +5,7 @@ import {
   type EditValue,
   type FieldPath,
   isError,
-} from '../../../../proto/diagnostic.ts';
+} from '../../../../proto/traffic/diagnostic.ts';
 import { attempt } from '../../../ui/toasts.tsx';
 import { fieldAt, type SchemaField } from '../schema.ts';
 import { editDraft, useExperiment } from '../store.ts';
@@ -18,7 +18,7 @@ export function usePath(at: string | FieldPath = []): FieldPath {
   return [...use(Within), ...(typeof at === 'string' ? at.split('.') : at)];
 }
 
-export function valueAt(values: unknown, path: FieldPath): unknown {
+function valueAt(values: unknown, path: FieldPath): unknown {
   return path.reduce((value: unknown, step, depth) => {
     const field = fieldAt(path.slice(0, depth + 1));
     return (value as Record<string, unknown> | null | undefined)?.[field?.name === step ? field.key : step];

@@ -1,10 +1,10 @@
 import './overview.css';
 import { memo, type ReactNode } from 'react';
 import type { FlowBlock } from '../../../../proto/api/experiments.ts';
-import type { ExperimentOverview, PatternOverview } from '../../../../proto/experiment-overview.ts';
+import { counted, formatBytes, formatCount } from '../../../../proto/common/units.ts';
 import { RdmaOp } from '../../../../proto/generated/messages.ts';
-import { followerIds } from '../../../../proto/participants.ts';
-import { counted, formatBytes, formatCount } from '../../../../proto/units.ts';
+import type { ExperimentOverview, PatternOverview } from '../../../../proto/traffic/experiment-overview.ts';
+import { followerIds } from '../../../../proto/traffic/participants.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';

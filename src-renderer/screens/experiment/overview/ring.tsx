@@ -1,7 +1,11 @@
 // A few followers, in a ring, with an arrow for each flow.
 import type { ReactNode } from 'react';
-import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../../../proto/experiment-overview.ts';
-import { counted, formatBytes, formatCount } from '../../../../proto/units.ts';
+import { counted, formatBytes, formatCount } from '../../../../proto/common/units.ts';
+import type {
+  ExperimentOverview,
+  OverviewFlow,
+  PatternOverview,
+} from '../../../../proto/traffic/experiment-overview.ts';
 import { commonQueuePairs } from './wording.ts';
 
 const RADIUS = 96;

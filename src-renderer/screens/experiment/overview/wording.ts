@@ -1,8 +1,8 @@
-import { NS_PER_SECOND } from '../../../../proto/duration.ts';
-import type { PatternOverview } from '../../../../proto/experiment-overview.ts';
+import { NS_PER_SECOND } from '../../../../proto/common/duration.ts';
+import { formatBytes, formatNs } from '../../../../proto/common/units.ts';
 import { TrafficType } from '../../../../proto/generated/messages.ts';
-import { operationNames } from '../../../../proto/operations.ts';
-import { formatBytes, formatNs } from '../../../../proto/units.ts';
+import type { PatternOverview } from '../../../../proto/traffic/experiment-overview.ts';
+import { operationNames } from '../../../../proto/traffic/operations.ts';
 
 export const trafficTitles: Record<TrafficType, string> = {
   [TrafficType.TRAFFIC_TYPE_UNKNOWN]: 'No traffic',

@@ -1,12 +1,11 @@
 // A run's figures second by second. The same charts show a run that is going on and one that is stored.
 import { memo, type ReactNode, useState } from 'react';
-import { entryOf } from '../../../../proto/collections.ts';
-import { groupBy } from '../../../../proto/fabric/groups.ts';
-import type { SeriesPoint } from '../../../../proto/live-series.ts';
-import { measureLabels } from '../../../../proto/run-labels.ts';
-import type { LatencyMeasure, PatternRecord } from '../../../../proto/run-record.ts';
-import type { ThinSeries } from '../../../../proto/thin-series.ts';
-import { formatCount, formatGbps, formatNs } from '../../../../proto/units.ts';
+import { entryOf, groupBy } from '../../../../proto/common/collections.ts';
+import { formatCount, formatGbps, formatNs } from '../../../../proto/common/units.ts';
+import { measureLabels } from '../../../../proto/runs/labels.ts';
+import type { SeriesPoint } from '../../../../proto/runs/live-series.ts';
+import type { LatencyMeasure, PatternRecord } from '../../../../proto/runs/record.ts';
+import type { ThinSeries } from '../../../../proto/runs/thin-series.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
 import type { ChartAxis } from '../../../ui/chart-option.ts';
 import { Segmented, Select } from '../../../ui/fields.tsx';
@@ -138,7 +137,7 @@ function latencySources(patterns: SeriesProps['patterns']): LatencySource[] {
   ];
 }
 
-export function MeasureNote({ measure }: { measure: LatencyMeasure }): ReactNode {
+function MeasureNote({ measure }: { measure: LatencyMeasure }): ReactNode {
   return (
     <span className="truncate" title={measureLabels[measure].long}>
       {measureLabels[measure].long}

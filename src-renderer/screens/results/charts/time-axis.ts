@@ -1,6 +1,6 @@
 // What every chart over a run's time shares. A second's figure is drawn at that second's middle.
-import type { SeriesPoint } from '../../../../proto/live-series.ts';
-import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../../proto/thin-series.ts';
+import type { SeriesPoint } from '../../../../proto/runs/live-series.ts';
+import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../../proto/runs/thin-series.ts';
 import type { ChartAxis, ChartSeries } from '../../../ui/chart-option.ts';
 
 const MOST_DOTTED_POINTS = 40;

@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { FlowCell, OpenedRun } from '../../../../proto/api/runs.ts';
+import { formatGbps } from '../../../../proto/common/units.ts';
 import { describeProblem } from '../../../../proto/problem.ts';
 import {
   aboutRun,
@@ -8,10 +9,9 @@ import {
   operationLabel,
   patternNotes,
   throughputFacts,
-} from '../../../../proto/run-facts.ts';
-import { measureLabels, warningTexts } from '../../../../proto/run-labels.ts';
-import type { PatternRecord, RunRecord } from '../../../../proto/run-record.ts';
-import { formatGbps } from '../../../../proto/units.ts';
+} from '../../../../proto/runs/facts.ts';
+import { measureLabels, warningTexts } from '../../../../proto/runs/labels.ts';
+import type { PatternRecord, RunRecord } from '../../../../proto/runs/record.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Facts } from '../../../ui/facts.tsx';

@@ -1,15 +1,15 @@
 import { type ReactNode, useState } from 'react';
 import type { OpenedRun } from '../../../../proto/api/runs.ts';
+import { formatCount, formatGbps, formatOpsPerSecond } from '../../../../proto/common/units.ts';
 import {
   grantedFacts,
   operationLabel,
   patternLabel,
   patternNotes,
   throughputFacts,
-} from '../../../../proto/run-facts.ts';
-import { measureLabels } from '../../../../proto/run-labels.ts';
-import type { Distribution, OperationTotals, PatternRecord, RunRecord } from '../../../../proto/run-record.ts';
-import { formatCount, formatGbps, formatOpsPerSecond } from '../../../../proto/units.ts';
+} from '../../../../proto/runs/facts.ts';
+import { measureLabels } from '../../../../proto/runs/labels.ts';
+import type { Distribution, OperationTotals, PatternRecord, RunRecord } from '../../../../proto/runs/record.ts';
 import { Facts } from '../../../ui/facts.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { Table } from '../../../ui/table.tsx';

@@ -1,11 +1,11 @@
 // What a run was made with, and what its followers printed.
 import { type ReactNode, useMemo, useState } from 'react';
 import type { OpenedRun } from '../../../../proto/api/runs.ts';
-import { byName } from '../../../../proto/fabric/groups.ts';
-import type { Inventory } from '../../../../proto/inventory.ts';
-import { deviceLabel } from '../../../../proto/run-labels.ts';
-import type { FollowerRecord } from '../../../../proto/run-record.ts';
-import { formatBytes, formatGbps, formatNs } from '../../../../proto/units.ts';
+import { byName } from '../../../../proto/common/many-hosts.ts';
+import { formatBytes, formatGbps, formatNs } from '../../../../proto/common/units.ts';
+import type { Inventory } from '../../../../proto/hosts/inventory.ts';
+import { deviceLabel } from '../../../../proto/runs/labels.ts';
+import type { FollowerRecord } from '../../../../proto/runs/record.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';

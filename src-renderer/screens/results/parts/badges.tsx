@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { listSome } from '../../../../proto/fabric/groups.ts';
-import { TCP_DEVICE } from '../../../../proto/inventory.ts';
-import type { RunOutcome } from '../../../../proto/run-record.ts';
+import { listSome } from '../../../../proto/common/many-hosts.ts';
+import { TCP_DEVICE } from '../../../../proto/hosts/inventory.ts';
+import type { RunOutcome } from '../../../../proto/runs/record.ts';
 import type { IconName } from '../../../ui/icon.tsx';
 import { Badge, type Tone } from '../../../ui/notice.tsx';
 

@@ -1,8 +1,9 @@
 // Table columns for figures. One that was not measured is a dash, and sorts last.
-import { shown } from '../../../../proto/run-facts.ts';
-import { measureLabels } from '../../../../proto/run-labels.ts';
-import type { Distribution, LatencyMeasure } from '../../../../proto/run-record.ts';
-import { formatNs } from '../../../../proto/units.ts';
+
+import { formatNs } from '../../../../proto/common/units.ts';
+import { shown } from '../../../../proto/runs/facts.ts';
+import { measureLabels } from '../../../../proto/runs/labels.ts';
+import type { Distribution, LatencyMeasure } from '../../../../proto/runs/record.ts';
 import type { Column } from '../../../ui/table.tsx';
 
 export const ABSENT = '–';

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { NS_PER_SECOND } from '../../../../proto/duration.ts';
-import { percent, present } from '../../../../proto/run-facts.ts';
-import { measureLabels } from '../../../../proto/run-labels.ts';
-import type { Distribution, LatencyMeasure, Totals } from '../../../../proto/run-record.ts';
-import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../../proto/units.ts';
+import { NS_PER_SECOND } from '../../../../proto/common/duration.ts';
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../../proto/common/units.ts';
+import { percent, present } from '../../../../proto/runs/facts.ts';
+import { measureLabels } from '../../../../proto/runs/labels.ts';
+import type { Distribution, LatencyMeasure, Totals } from '../../../../proto/runs/record.ts';
 import { Stat, Stats } from '../../../ui/layout.tsx';
 import { written } from './columns.ts';
 

@@ -1,10 +1,10 @@
 // The columns of a list of runs.
 import './parts.css';
-import { listSome } from '../../../../proto/fabric/groups.ts';
-import { localTime } from '../../../../proto/run-facts.ts';
-import type { RunHeading } from '../../../../proto/run-history.ts';
-import { measureLabels } from '../../../../proto/run-labels.ts';
-import { counted, formatGbps, formatNs } from '../../../../proto/units.ts';
+import { listSome } from '../../../../proto/common/many-hosts.ts';
+import { counted, formatGbps, formatNs } from '../../../../proto/common/units.ts';
+import { localTime } from '../../../../proto/runs/facts.ts';
+import type { RunHeading } from '../../../../proto/runs/history.ts';
+import { measureLabels } from '../../../../proto/runs/labels.ts';
 import { hrefTo, navigate } from '../../../shell/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Icon } from '../../../ui/icon.tsx';

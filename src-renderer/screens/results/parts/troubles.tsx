@@ -2,8 +2,8 @@
 import './parts.css';
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import type { LogTail } from '../../../../proto/api/runs.ts';
+import { counted } from '../../../../proto/common/units.ts';
 import type { Problem } from '../../../../proto/problem.ts';
-import { counted } from '../../../../proto/units.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';

@@ -1,0 +1,138 @@
+// fabric.json: one fabric check. A figure that was not measured is null, never 0.
+import * as z from 'zod';
+import { problemKinds } from '../problem.ts';
+
+export const checkExportFormats = ['json', 'csv', 'html'] as const;
+export type CheckExportFormat = (typeof checkExportFormats)[number];
+
+const figure = z.number().nullable();
+/** A place in `members`. */
+const memberId = z.int().min(0);
+const problem = z.object({
+  kind: z.enum(problemKinds).catch('internal'),
+  message: z.string(),
+  remedy: z.string().optional(),
+  host: z.string().optional(),
+});
+
+/** One port of one host. */
+const member = z.object({
+  alias: z.string(),
+  host: z.string(),
+  /** Only members of one rail are paired. 0 where hosts have one port each. */
+  rail: z.int(),
+  device: z.string(),
+  address: z.string(),
+  mtuBytes: z.number(),
+  serviceLevel: z.number(),
+  trafficClass: z.number(),
+  /** The payload rate that its link and PCIe slot allow. Null where the host's CPU plays the adapter. */
+  ceilingGbps: figure,
+  /** Rate, PCIe, firmware and so on, in words. */
+  facts: z.record(z.string(), z.string()),
+  /** The error counters that moved during the check. Null if they could not be read. */
+  errorCounters: z
+    .array(z.object({ counter: z.string(), rise: z.number(), atLeast: z.enum(['saturated', 'reset']).optional() }))
+    .nullable(),
+  /** If so, a path between two such members that `paths` leaves out carried both test messages. */
+  reachTested: z.boolean(),
+});
+
+const reading = z.object({
+  gbps: figure,
+  /** Half the round trip of a ping-pong that `from` began: the median, and the 99th percentile. */
+  latencyNs: figure,
+  latencyP99Ns: figure,
+});
+
+/** One direction of one pair. */
+const path = reading.extend({
+  from: memberId,
+  to: memberId,
+  /** `mtu` passes small messages only. `fails` passes both test messages, and breaks under traffic. */
+  state: z.enum(['ok', 'dead', 'mtu', 'fails']),
+  error: z.string().nullable(),
+});
+
+/** One path measured again, with no other traffic. A control is a path that ought to be sound. */
+const retest = reading.extend({ from: memberId, to: memberId, role: z.enum(['suspect', 'control']) });
+
+const finding = z.object({
+  symptom: z.enum(['dead', 'mtu', 'fails', 'slow', 'latency']),
+  /** What the fault follows. `host` is both directions of one member, and `direction` is one direction of a pair. */
+  follows: z.enum(['sending', 'receiving', 'host', 'direction', 'pair', 'group', 'fabric']),
+  /** For a direction, the sender first. */
+  members: z.array(memberId),
+  headline: z.string(),
+  evidence: z.array(z.string()),
+  remedy: z.string(),
+  retests: z.array(retest),
+});
+
+const verdict = z.object({
+  status: z.enum(['healthy', 'suspects', 'inconclusive']),
+  headline: z.string(),
+  suspects: z.array(finding),
+  /** What was typical, what was cleared, and what could not be judged. */
+  notes: z.array(z.string()),
+});
+
+export const fabricCheckSchema = z
+  .object({
+    id: z.string(),
+    verbslabVersion: z.string(),
+    startedAt: z.iso.datetime(),
+    endedAt: z.iso.datetime().nullable(),
+    leader: z.object({ hostname: z.string(), pid: z.number() }),
+    /** `local`, or the hosts as they were given. */
+    target: z.string(),
+    quick: z.boolean(),
+    /** The window of each bandwidth measurement. */
+    timeNs: z.number(),
+    state: z.enum(['running', 'finished', 'failed', 'interrupted']),
+    verdict: verdict.nullable(),
+    /** Hosts that were left out or lost, and whatever ended the check. */
+    problems: z.array(problem),
+    warnings: z.array(problem),
+    members: z.array(member),
+    /** Those that were measured or are broken. */
+    paths: z.array(path),
+  })
+  .superRefine(({ members, paths, verdict: judged }, context) => {
+    const strays = (ids: number[]): boolean => ids.some((id) => id >= members.length);
+    const ends = (some: readonly { from: number; to: number }[]): number[] =>
+      some.flatMap(({ from, to }) => [from, to]);
+    if (strays(ends(paths))) context.addIssue({ code: 'custom', path: ['paths'] });
+    if (judged?.suspects.some((one) => strays([...one.members, ...ends(one.retests)])))
+      context.addIssue({ code: 'custom', path: ['verdict', 'suspects'] });
+  });
+
+export type FabricCheck = z.infer<typeof fabricCheckSchema>;
+export type CheckMember = z.infer<typeof member>;
+export type CheckPath = z.infer<typeof path>;
+export type Reading = z.infer<typeof reading>;
+export type Retest = z.infer<typeof retest>;
+export type Suspect = z.infer<typeof finding>;
+export type Verdict = z.infer<typeof verdict>;
+
+export type Metric = 'bandwidth' | 'latency';
+
+export interface Direction {
+  from: number;
+  to: number;
+}
+
+export interface CheckProgress {
+  activity: string;
+  /** Of the rounds. The retests that follow cannot be counted beforehand. */
+  done: number;
+  total: number;
+  measuring: Direction[];
+}
+
+/** A line of the history. */
+export interface CheckHeading extends Pick<FabricCheck, 'id' | 'startedAt' | 'target' | 'quick' | 'state'> {
+  hostCount: number;
+  status: Verdict['status'] | null;
+  headline: string;
+}

@@ -1,0 +1,129 @@
+// Counters of an adapter's port and its interface: which of them tell of trouble, and how far one rose.
+import type { FabricChoice } from '../hosts/inventory.ts';
+
+/** Whose counters. A FabricChoice will do. */
+export type CounterPlace = Pick<FabricChoice, 'device' | 'ibPort' | 'gidIndex' | 'address'>;
+
+/**
+ * By name, such as `port.symbol_error`, `hw.out_of_sequence` or `net.rx_dropped`. In decimal, because
+ * 64 bits do not fit a number. A counter that the host lacks is not there.
+ */
+export type CounterReading = Record<string, string>;
+
+export const errorKindLabels = {
+  rnr: 'receiver not ready',
+  retransmits: 'retransmits',
+  sequence: 'sequence errors',
+  congestion: 'ECN and CNP',
+  pauses: 'pause frames',
+  discards: 'discards',
+  link: 'symbol and link errors',
+  drops: 'drops',
+} as const;
+
+export type ErrorKind = keyof typeof errorKindLabels;
+export const errorKinds = Object.keys(errorKindLabels) as ErrorKind[];
+
+const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|').replaceAll('.', '\\.')})$`);
+
+// Each driver has its own names: those of mlx5, rxe, bnxt_re and irdma, and of their Ethernet drivers.
+const errorNames: Record<ErrorKind, RegExp> = {
+  rnr: anyOf(
+    'hw.(rnr_nak_retry_err|out_of_buffer|req_rnr_retries_exceeded)',
+    'hw.(rcvd_rnr_err|send_rnr_err|retry_rnr_exceeded_err|rnr_naks_rcvd)',
+  ),
+  retransmits: anyOf(
+    'hw.(local_ack_timeout_err|roce_adp_retrans|req_transport_retries_exceeded)',
+    'hw.(completer_retry_err|retry_exceeded_err|to_retransmits|max_retry_exceeded|RetransSegs)',
+    'tcp.RetransSegs',
+  ),
+  sequence: anyOf(
+    'hw.(out_of_sequence|packet_seq_err|implied_nak_seq_err|duplicate_request)',
+    'hw.(rcvd_seq_err|out_of_seq_request|seq_err_naks_rcvd|(res_)?oos_drop_count|dup_req)',
+  ),
+  congestion: anyOf(
+    'hw.(np_ecn_marked_roce_packets|np_cnp_sent|rp_cnp_handled|rp_cnp_ignored)',
+    'hw.(rx_ecn_marked_pkts|[rt]x_cnp_pkts|RxECNMrkd|cnp(Sent|Handled|Ignored))',
+  ),
+  pauses: anyOf(
+    'ethtool.[rt]x_(pause|pause_frames|pause_ctrl_phy|flow_control_xoff)',
+    'ethtool.([rt]x_prio\\d_pause|[rt]x_pfc_ena_frames_pri\\d|(link_xoff_[rt]x|[rt]x_priority_\\d_xoff)(.nic)?)',
+  ),
+  discards: anyOf(
+    'port.(port_xmit_discards|VL15_dropped|port_rcv_switch_relay_errors|port_(xmit|rcv)_constraint_errors)',
+    'port.excessive_buffer_overrun_errors',
+    'hw.([rt]x_roce_discards|ip[46]InDiscards)',
+    'ethtool.[rt]x_discards_phy',
+  ),
+  link: anyOf(
+    'port.(symbol_error|port_rcv_errors|port_rcv_remote_physical_errors|local_link_integrity_errors)',
+    'port.(link_error_recovery|link_downed)',
+    'hw.(rx_icrc_encapsulated|link_downed)',
+    'net.[rt]x_errors',
+    'ethtool.(rx_symbol_err_phy|rx_crc_errors_phy)',
+  ),
+  drops: anyOf('net.[rt]x_dropped', 'hw.send_err'),
+};
+
+/** Undefined for a counter that rises in healthy traffic too. */
+export function errorKindOf(counter: string): ErrorKind | undefined {
+  return errorKinds.find((kind) => errorNames[kind].test(counter));
+}
+
+/** InfiniBand's port counters stop at their highest value, and never wrap. The first matches give their widths. */
+const portCounterBits: [RegExp, bigint[]][] = [
+  [/^port\.(local_link_integrity|excessive_buffer_overrun)_errors$/, [4n]],
+  [/^port\.(link_error_recovery|link_downed|port_\w+_constraint_errors)$/, [8n]],
+  [/^port\.(symbol_error|port_rcv_\w*errors|port_xmit_discards|VL15_dropped)$/, [16n]],
+  [/^port\./, [32n, 64n]],
+];
+
+/** They count in units of four bytes. */
+export function isDataCounter(counter: string): boolean {
+  return counter === 'port.port_xmit_data' || counter === 'port.port_rcv_data';
+}
+
+export interface Rise {
+  /** In bytes for InfiniBand's data counters. */
+  rise: number;
+  /** If set, the true rise may be greater: the counter is stuck at its highest value, or was cleared meanwhile. */
+  atLeast?: 'saturated' | 'reset';
+}
+
+export function riseOf(counter: string, before: bigint, after: bigint): Rise {
+  const scaled = (count: bigint): number => Number(count) * (isDataCounter(counter) ? 4 : 1);
+  const stopsAt = portCounterBits.find(([names]) => names.test(counter))?.[1];
+  if (after >= before) {
+    const rise = scaled(after - before);
+    return stopsAt?.some((bits) => after === (1n << bits) - 1n) ? { rise, atLeast: 'saturated' } : { rise };
+  }
+  // Nothing says how wide the others are. A fall is a wrap if that makes it a short step over the top.
+  for (const range of stopsAt ? [] : [1n << 32n, 1n << 64n]) {
+    const step = after + range - before;
+    if (before < range && step < range / 4n) return { rise: scaled(step) };
+  }
+  return { rise: scaled(after), atLeast: 'reset' };
+}
+
+export interface MovedCounter extends Rise {
+  counter: string;
+  kind: ErrorKind;
+}
+
+/** The error counters that rose, greatest rise first. One that is saturated or was reset is listed even with a rise of 0. */
+export function movedErrorCounters(before: CounterReading, after: CounterReading): MovedCounter[] {
+  return Object.entries(after)
+    .flatMap(([counter, last]) => {
+      const [kind, first] = [errorKindOf(counter), before[counter]];
+      if (!kind || first === undefined) return [];
+      const moved = riseOf(counter, BigInt(first), BigInt(last));
+      return moved.rise > 0 || moved.atLeast ? [{ counter, kind, ...moved }] : [];
+    })
+    .sort((a, b) => b.rise - a.rise);
+}
+
+/** Such as "hw.out_of_sequence +1,204". */
+export function describeMoved({ counter, rise, atLeast }: Omit<MovedCounter, 'kind'>): string {
+  if (rise === 0) return `${counter} unknown (${atLeast})`;
+  return `${counter} +${rise.toLocaleString('en-US')}${atLeast ? ` or more (${atLeast})` : ''}`;
+}

@@ -1,0 +1,138 @@
+import { join } from 'node:path';
+import {
+  type Campaigns,
+  campaignDraft,
+  type ListedCampaign,
+  type OpenedCampaign,
+} from '../../../proto/api/campaigns.ts';
+import type { QueueListing } from '../../../proto/campaigns/queue.ts';
+import { formats } from '../../../proto/formats.ts';
+import { describeProblem, inputError, messageOf, type Problem, problemsOf } from '../../../proto/problem.ts';
+import type { Figure } from '../../../proto/runs/figures.ts';
+import { describeDiagnostic, isError } from '../../../proto/traffic/diagnostic.ts';
+import { campaignResults } from '../../campaigns/judge/campaign-results.ts';
+import { compareCampaigns } from '../../campaigns/judge/compare-campaigns.ts';
+import { exportCampaign } from '../../campaigns/judge/export-campaign.ts';
+import { readVerdict } from '../../campaigns/judge/verdict-file.ts';
+import {
+  addToQueue,
+  cancelInQueue,
+  listQueue,
+  pauseQueue,
+  reorderInQueue,
+  resumeQueue,
+} from '../../campaigns/queue.ts';
+import { findCampaign, listCampaigns } from '../../campaigns/store.ts';
+import { withFileHosts } from '../../campaigns/target.ts';
+import { dataFolder } from '../../paths.ts';
+import { StoredFile } from '../../storage/stored-json.ts';
+import type { AppContext, Service } from '../context.ts';
+import { prompterOf } from '../hosts/page-prompter.ts';
+import type { TextReader } from '../text-reader.ts';
+import { consentOwed, consentRequest, keepConsent } from './campaign-consent.ts';
+import { campaignExamples, keepBase, targetOf, workOf } from './campaign-drafts.ts';
+import { QueueRunner } from './queue-runner.ts';
+
+const isListed = ({ result, patternId }: Figure): boolean =>
+  patternId === null && ['throughput', 'p50', 'command-time'].includes(result);
+
+async function open(id: string): Promise<OpenedCampaign> {
+  const results = await campaignResults(await findCampaign(id));
+  const combinations = results.combinations.map((one) => ({
+    ...one,
+    trials: one.trials.map((trial) => ({ ...trial, figures: trial.figures.filter(isListed) })),
+  }));
+  return { results: { ...results, combinations }, verdict: await readVerdict(results.folder) };
+}
+
+/** A queue that cannot be read hides no results. */
+async function list(runner: QueueRunner): Promise<Campaigns> {
+  let problems: Problem[] = [...(runner.troubles.get('') ?? [])];
+  const queue = await listQueue().catch((error: unknown): QueueListing => {
+    problems = [...problemsOf(error)];
+    return { paused: false, running: false, entries: [] };
+  });
+  const awaitingConsent: string[] = [];
+  for (const entry of queue.entries.filter(({ paused }) => paused)) {
+    const owed = await findCampaign(entry.id)
+      .then(consentOwed)
+      .catch(() => null);
+    if (owed) awaitingConsent.push(entry.id);
+    else entry.problem ??= runner.troubles.get(entry.id)?.map(describeProblem).join(' ') ?? null;
+  }
+  const { campaigns: headings, unreadable } = await listCampaigns();
+  const campaigns: ListedCampaign[] = [];
+  for (const heading of headings) {
+    const verdict = await readVerdict(heading.folder).catch((error: unknown) => {
+      unreadable.push({ folder: heading.folder, message: messageOf(error) });
+    });
+    campaigns.push({ ...heading, missedThresholds: verdict?.met === false });
+  }
+  return { campaigns, unreadable, queue, awaitingConsent, waitsFor: runner.waitsFor(), problems };
+}
+
+export function campaignsService(context: AppContext, reader: TextReader): Service<'campaigns'> {
+  const runner = new QueueRunner(context);
+  const draftFile = new StoredFile(join(dataFolder(), 'campaign-draft.json'), formats.campaignDraft, campaignDraft);
+  context.onQuit(() => draftFile.written());
+
+  async function changing<Result>(change: Promise<Result>): Promise<Result> {
+    const result = await change;
+    context.emit('campaigns.changed', null);
+    runner.wake();
+    return result;
+  }
+
+  return {
+    examples: campaignExamples,
+    draft: () => draftFile.read(),
+    keepDraft: (draft) => draftFile.write(draft),
+    keepBase: (file) => keepBase(file.name, context.readPicked(file)),
+    preview: (proposal) => reader.ask('previewOf', proposal),
+    async add({ lane, tags, consent, ...proposal }) {
+      const { expansion, diagnostics } = await reader.ask('readProposal', proposal);
+      if (!expansion) {
+        const errors = diagnostics.filter(isError).map((one) => describeDiagnostic(proposal.name, one));
+        throw inputError(errors.slice(0, 5).join('\n'));
+      }
+      const target = await targetOf(proposal, expansion);
+      const request = consentRequest(expansion.name, withFileHosts(target, expansion), workOf(proposal, expansion));
+      if (request && request.digest !== consent) return request;
+      const add = async (): Promise<string> => {
+        const campaign = await addToQueue({ expansion, source: proposal.text, warnings: [] }, { target, tags, lane });
+        if (request) await keepConsent(campaign);
+        return campaign.record.id;
+      };
+      return changing(runner.holding(add()));
+    },
+    list: () => list(runner),
+    live: () => runner.live,
+    reorder: ({ id, ...place }) => changing(reorderInQueue(id, place)),
+    pause: ({ id }) => changing(pauseQueue(id)),
+    async resume({ id, consent }) {
+      if (id !== undefined) {
+        const campaign = await findCampaign(id);
+        const request = await consentOwed(campaign);
+        if (request && request.digest !== consent) return request;
+        if (request) await keepConsent(campaign);
+        runner.troubles.delete(campaign.record.id);
+      }
+      await changing(resumeQueue(id));
+      return null;
+    },
+    async cancel({ id }) {
+      const cancel = (signal: AbortSignal) =>
+        cancelInQueue(id, { signal, prompter: prompterOf(context), onEvent() {} });
+      // It has left the queue even if its tear-down fails.
+      await context.during('A campaign is being cancelled.', cancel).finally(() => changing(Promise.resolve()));
+    },
+    open: ({ id }) => open(id),
+    compare: async ({ a, b }) =>
+      compareCampaigns({ campaign: await findCampaign(a) }, { campaign: await findCampaign(b) }),
+    async export({ id, format, against }) {
+      const results = await campaignResults(await findCampaign(id));
+      const fileName = `${results.name.slice(0, 80)}-${results.id}.${format}`;
+      return { fileName, content: await exportCampaign(results, format, { against }) };
+    },
+  };
+}

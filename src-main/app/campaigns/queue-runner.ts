@@ -1,0 +1,102 @@
+// Runs the queue whenever it has work and the app has none, and keeps every page up with it.
+import type { LiveCampaign } from '../../../proto/api/campaigns.ts';
+import { QUEUE_ACTIVITY } from '../../../proto/api/screen-titles.ts';
+import type { StoredCampaign } from '../../../proto/campaigns/record.ts';
+import { describeProblem, inputError, type Problem, problemsOf } from '../../../proto/problem.ts';
+import type { CampaignEvent } from '../../campaigns/point-runner.ts';
+import { RUNNER_KEY, readQueue } from '../../campaigns/queue.ts';
+import { runQueue } from '../../campaigns/run-queue.ts';
+import { isClaimed } from '../../storage/claims.ts';
+import type { AppContext } from '../context.ts';
+import { prompterOf } from '../hosts/page-prompter.ts';
+import { consentOwed } from './campaign-consent.ts';
+
+/** Also finds what was left by the last start, and what the command line adds. */
+const LOOK_MS = 2000;
+
+export class QueueRunner {
+  live: LiveCampaign | null = null;
+  /** Why a campaign was paused, by its id. Under the empty id, why the queue itself stopped. */
+  readonly troubles = new Map<string, readonly Problem[]>();
+  #isBusy = false;
+  #hasQuit = false;
+  #held: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly context: AppContext) {
+    const timer = setInterval(() => this.wake(), LOOK_MS).unref();
+    context.onQuit(() => {
+      this.#hasQuit = true;
+      clearInterval(timer);
+    });
+  }
+
+  /** Two pieces of work at once would each spoil the other's figures. */
+  waitsFor(): string | null {
+    return this.context.activities().find((activity) => activity !== QUEUE_ACTIVITY) ?? null;
+  }
+
+  /** No campaign starts until the work has ended. */
+  holding<Result>(work: Promise<Result>): Promise<Result> {
+    this.#held = Promise.allSettled([this.#held, work]).then(() => {});
+    return work;
+  }
+
+  wake(): void {
+    if (this.#isBusy) return;
+    this.#isBusy = true;
+    void this.#runIfDue()
+      .then(
+        () => this.troubles.delete(''),
+        (error: unknown) => this.troubles.set('', problemsOf(error)),
+      )
+      .finally(() => {
+        this.#isBusy = false;
+      });
+  }
+
+  async #runIfDue(): Promise<void> {
+    const { paused, entries } = await readQueue();
+    if (paused || entries.every((entry) => entry.paused) || (await isClaimed(RUNNER_KEY))) return;
+    if (this.#hasQuit || this.waitsFor() !== null) return;
+    await this.context.during(QUEUE_ACTIVITY, (signal) =>
+      runQueue({
+        signal,
+        prompter: prompterOf(this.context),
+        admit: (campaign) => this.#admit(campaign),
+        onCampaignStarted: ({ record: { id } }) => this.#turnTo({ id, pointNumber: null, phase: null, note: null }),
+        onEvent: (event) => this.#follow(event),
+        onCampaignEnded: () => this.#turnTo(null),
+        onTrouble: (id, problems) => {
+          this.troubles.set(id, problems);
+          this.#turnTo(null);
+        },
+      }).finally(() => this.#turnTo(null)),
+    );
+  }
+
+  async #admit(campaign: StoredCampaign): Promise<void> {
+    await this.#held;
+    this.troubles.delete(campaign.record.id);
+    if (await consentOwed(campaign)) throw inputError('Its commands have not been agreed to.');
+  }
+
+  #turnTo(live: LiveCampaign | null): void {
+    this.live = live;
+    this.context.emit('campaigns.progress', null);
+    this.context.emit('campaigns.changed', null);
+  }
+
+  #follow(news: CampaignEvent): void {
+    const { live } = this;
+    if (!live) return;
+    if (news.type !== 'run') {
+      const pointNumber = news.type === 'point-started' ? news.point.number : null;
+      return this.#turnTo({ ...live, pointNumber, phase: null, note: null });
+    }
+    const { event } = news;
+    if (event.type === 'phase' && event.state === 'started') live.phase = event.phase;
+    else if (event.type === 'warning') live.note = describeProblem(event.warning);
+    else return;
+    this.context.emit('campaigns.progress', null);
+  }
+}

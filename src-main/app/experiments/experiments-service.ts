@@ -1,0 +1,35 @@
+import { join, parse } from 'node:path';
+import { draft } from '../../../proto/api/experiments.ts';
+import { MAX_NAME_LENGTH } from '../../../proto/api/limits.ts';
+import { formats } from '../../../proto/formats.ts';
+import { inputError } from '../../../proto/problem.ts';
+import { limits } from '../../experiment/limits.ts';
+import { dataFolder } from '../../paths.ts';
+import { decodeText } from '../../storage/decode-text.ts';
+import { StoredFile } from '../../storage/stored-json.ts';
+import { tooLarge } from '../../storage/user-file.ts';
+import type { AppContext, Service } from '../context.ts';
+import type { TextReader } from '../text-reader.ts';
+import { readLibrary, removeExperiment, saveExperiment } from './experiment-library.ts';
+
+export function experimentsService(context: AppContext, reader: TextReader): Service<'experiments'> {
+  const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), formats.experimentDraft, draft);
+  context.onQuit(() => draftFile.written());
+  return {
+    analyse: (request) => reader.ask('analyse', request),
+    edit: (request) => reader.ask('edit', request),
+    readFile(file) {
+      const bytes = context.readPicked(file);
+      if (bytes.length > limits.fileBytes) throw tooLarge(file.name, limits.fileBytes);
+      // The editor counts a line's end as one character, and so must the diagnostics.
+      const text = decodeText(bytes).replaceAll(/\r\n?/g, '\n');
+      if (text.includes('\0')) throw inputError(`${file.name} is a binary file, not text format or JSON.`);
+      return { name: parse(file.name).name.slice(0, MAX_NAME_LENGTH), text };
+    },
+    library: () => readLibrary(reader),
+    save: ({ name, text, replace }) => saveExperiment(name, text, replace),
+    remove: ({ name }) => removeExperiment(name),
+    draft: () => draftFile.read(),
+    keepDraft: (content) => draftFile.write(content),
+  };
+}

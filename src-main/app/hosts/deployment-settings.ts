@@ -1,0 +1,34 @@
+// What the command line takes as --remote-dir, --node-runtime and --known-hosts, kept for every list of the app.
+import { isAbsolute, join } from 'node:path';
+import { type DeploymentSettings, deploymentSettings } from '../../../proto/api/hosts.ts';
+import type { CampaignTarget } from '../../../proto/campaigns/plan.ts';
+import { formats } from '../../../proto/formats.ts';
+import { inputError } from '../../../proto/problem.ts';
+import { isFile } from '../../campaigns/template.ts';
+import { expandHome } from '../../hosts/ssh/config-files.ts';
+import { dataFolder } from '../../paths.ts';
+import { StoredFile } from '../../storage/stored-json.ts';
+
+const file = () => new StoredFile(join(dataFolder(), 'deployment.json'), formats.deployment, deploymentSettings);
+
+export async function readDeployment(): Promise<DeploymentSettings> {
+  return (await file().read()) ?? deploymentSettings.parse({});
+}
+
+export async function keepDeployment(settings: DeploymentSettings): Promise<void> {
+  const { nodeRuntime, knownHosts } = settings;
+  const relative = [nodeRuntime, knownHosts].find((path) => path && !isAbsolute(expandHome(path)));
+  if (relative) throw inputError(`${relative} is not a whole path.`, 'Begin it at the root, or with ~.');
+  if (nodeRuntime && !(await isFile(expandHome(nodeRuntime))))
+    throw inputError(`There is no file ${nodeRuntime} on the computer that runs VerbsLab.`);
+  await file().write(settings);
+}
+
+export async function remoteOptions(): Promise<Omit<NonNullable<CampaignTarget['remote']>, 'hosts'>> {
+  const { remoteDir, nodeRuntime, knownHosts } = await readDeployment();
+  return {
+    ssh: { knownHosts: expandHome(knownHosts) || undefined },
+    remoteDir: remoteDir || undefined,
+    nodeRuntime: expandHome(nodeRuntime) || undefined,
+  };
+}

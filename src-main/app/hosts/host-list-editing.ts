@@ -1,0 +1,56 @@
+// What the Hosts screen does to a list's hosts. Pure.
+import type { HostsSource, TypedSettings } from '../../../proto/api/hosts.ts';
+import { counted } from '../../../proto/common/units.ts';
+import type { HostEntry, HostField, HostListReading } from '../../../proto/hosts/host-list.ts';
+import { inputError, messageOf } from '../../../proto/problem.ts';
+import { hostName, hostSetting } from '../../hosts/field-values.ts';
+import { readHostList } from '../../hosts/lists/read-host-list.ts';
+
+/** The hosts of `source` that are not among `present`. */
+export function readNewHosts({ text, ...options }: HostsSource, present: readonly HostEntry[]): HostListReading {
+  const reading = readHostList(text, options);
+  const taken = new Set(present.map(({ name }) => name.toLowerCase()));
+  const hosts = reading.hosts.filter(({ name }) => !taken.has(name.toLowerCase()));
+  const repeats = reading.hosts.length - hosts.length;
+  const notes = repeats > 0 ? [`Left out ${counted(repeats, 'host')} whose name is in the list already.`] : [];
+  return { ...reading, hosts, notes: [...reading.notes, ...notes] };
+}
+
+/** A name that is gone means that the list was changed elsewhere, as from the command line. */
+export function chosenAmong(hosts: readonly HostEntry[], names: readonly string[]): (host: HostEntry) => boolean {
+  const present = new Set(hosts.map(({ name }) => name));
+  const gone = names.find((name) => !present.has(name));
+  if (gone !== undefined) throw inputError(`${gone} is no longer in the list.`, 'Reload the page.');
+  const chosen = new Set(names);
+  return ({ name }) => chosen.has(name);
+}
+
+function newName(text: string, hosts: readonly HostEntry[], renamed: readonly string[]): string {
+  if (text === '') throw inputError('A host needs a name.');
+  if (renamed.length > 1) throw inputError('Two hosts cannot have one name.');
+  if (hosts.some(({ name }) => name !== renamed[0] && name.toLowerCase() === text.toLowerCase()))
+    throw inputError(`${text} is in the list already.`);
+  return hostName(text);
+}
+
+/** `refused` says what is wrong with each bad entry, and `hosts` is of use only if it is empty. */
+export function withSettings(
+  hosts: readonly HostEntry[],
+  names: readonly string[],
+  typed: TypedSettings,
+): { hosts: HostEntry[]; refused: TypedSettings } {
+  const isChosen = chosenAmong(hosts, names);
+  const change: Partial<HostEntry> = {};
+  const refused: TypedSettings = {};
+  for (const [field, given] of Object.entries(typed) as [HostField | 'name', string][]) {
+    const text = given.trim();
+    try {
+      if (field === 'name') change.name = newName(text, hosts, names);
+      else Object.assign(change, text === '' ? { [field]: undefined } : hostSetting(field, text));
+    } catch (error) {
+      // The message is shown at its field, so it need not begin with the field's name.
+      refused[field] = messageOf(error).replace(/^[a-z-]+: /, '');
+    }
+  }
+  return { hosts: hosts.map((host) => (isChosen(host) ? { ...host, ...change } : host)), refused };
+}

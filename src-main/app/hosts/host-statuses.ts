@@ -1,0 +1,57 @@
+// A host's state in a few words, on its way and once it is judged. Pure.
+import type { HostStatus } from '../../../proto/api/hosts.ts';
+import { counted, formatBytes } from '../../../proto/common/units.ts';
+import type { Diagnosis } from '../../../proto/hosts/diagnosis.ts';
+import type { Problem } from '../../../proto/problem.ts';
+import { deviceLabel } from '../../../proto/runs/labels.ts';
+import { digestOf } from '../../hosts/diagnosis/digest.ts';
+import type { HostProgress } from '../../leader/launcher.ts';
+
+const steps: Record<HostProgress['step'], Pick<HostStatus, 'state' | 'label'>> = {
+  waiting: { state: 'waiting', label: 'Waiting' },
+  connecting: { state: 'working', label: 'Connecting' },
+  uploading: { state: 'working', label: 'Uploading' },
+  building: { state: 'working', label: 'Building' },
+  starting: { state: 'working', label: 'Starting' },
+  ready: { state: 'reached', label: 'Inspecting' },
+  failed: { state: 'bad', label: 'Failed' },
+};
+
+export function statusOnTheWay({ host, step, detail, sentBytes, totalBytes }: HostProgress): HostStatus {
+  const sent = totalBytes === undefined ? undefined : `${formatBytes(sentBytes ?? 0)} of ${formatBytes(totalBytes)}`;
+  return { host, ...steps[step], detail: sent ?? detail };
+}
+
+/** A problem's place may be several hosts or followers, and may be cut short: "a, b/mlx5_0 and 61 more". */
+function names({ host: place = '' }: Problem, host: string): boolean {
+  return place.split(/, | and /).some((name) => name === host || name.startsWith(`${host}/`));
+}
+
+/** What bears on one host. */
+export function narrowedTo(diagnosis: Diagnosis, host: string): Diagnosis {
+  const hosts = diagnosis.hosts.filter((one) => one.host === host);
+  const isBlocked = hosts[0]?.followers.some(({ choice }) => !choice) ?? false;
+  const mayInclude = ({ host: place }: Problem): boolean => place === undefined || place.endsWith(' more');
+  return {
+    ...diagnosis,
+    hosts,
+    differences: diagnosis.differences.filter(({ groups }) =>
+      groups.some((group) => group.odd && group.hosts.includes(host)),
+    ),
+    problems: diagnosis.problems.filter((problem) => names(problem, host) || (isBlocked && mayInclude(problem))),
+    warnings: diagnosis.warnings.filter((warning) => names(warning, host)),
+  };
+}
+
+export function statusOnceJudged(diagnosis: Diagnosis, host: string): HostStatus {
+  const own = narrowedTo(diagnosis, host);
+  const [problem] = own.problems;
+  const [inspected] = own.hosts;
+  if (!inspected) return { host, state: 'bad', label: 'Failed', detail: problem?.message };
+  if (problem) return { host, state: 'bad', label: 'Cannot run', detail: problem.message };
+  const { warnings } = digestOf(own);
+  if (warnings[0])
+    return { host, state: 'warning', label: counted(warnings.length, 'warning'), detail: warnings[0].message };
+  const devices = new Set(inspected.followers.flatMap(({ choice }) => (choice ? deviceLabel(choice.device) : [])));
+  return { host, state: 'good', label: 'Ready', detail: [...devices].join(', ') };
+}

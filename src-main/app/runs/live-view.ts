@@ -1,0 +1,112 @@
+// Folds a run's events into what the Run screen shows.
+import type { LiveFollower, LiveRun } from '../../../proto/api/runs.ts';
+import type { Problem } from '../../../proto/problem.ts';
+import { LiveSeries, type SeriesPoint, scheduleFor } from '../../../proto/runs/live-series.ts';
+import type { PatternRecord, RunRecord } from '../../../proto/runs/record.ts';
+import type { HostProgress } from '../../../proto/runs/state.ts';
+import type { Plan } from '../../experiment/plan.ts';
+import type { RunEvent } from '../../leader/run-events.ts';
+import { describePatterns } from '../../results/figures/patterns.ts';
+import { warningFrom } from '../../results/figures/warnings.ts';
+
+const MOST_WARNINGS = 20;
+
+type Facts = Pick<LiveRun, 'id' | 'name' | 'target'>;
+
+export class LiveView {
+  stopping = false;
+  readonly #patterns: PatternRecord[];
+  readonly #phases: LiveRun['phases'] = {};
+  readonly #hosts = new Map<string, HostProgress>();
+  readonly #followers = new Map<number, LiveFollower>();
+  readonly #reporting = new Set<number>();
+  readonly #warnings = new Map<string, Problem>();
+  #ending: Pick<LiveRun, 'outcome' | 'problems'> = { outcome: 'running', problems: [] };
+  #phaseStartMs = 0;
+  #trafficStartMs: number | undefined;
+  #series: LiveSeries | undefined;
+  #newPoints: SeriesPoint[] = [];
+
+  constructor(
+    readonly facts: Facts,
+    private readonly plan: Plan,
+  ) {
+    this.#patterns = describePatterns(plan.config);
+  }
+
+  add(event: RunEvent): void {
+    switch (event.type) {
+      case 'phase': {
+        const { phase, state } = event;
+        if (state === 'started') this.#phaseStartMs = performance.now();
+        this.#phases[phase] = { state, tookMs: state === 'started' ? null : performance.now() - this.#phaseStartMs };
+        return;
+      }
+      case 'host':
+        this.#hosts.set(event.progress.host, event.progress);
+        return;
+      case 'quorum':
+        for (const { id, alias, host } of event.followers) {
+          this.#followers.set(id, { id, alias, host, device: null, state: 'joined' });
+        }
+        return;
+      case 'inspected':
+        this.#reporting.add(event.followerId);
+        return this.#update(event.followerId, { state: 'inspected', device: event.choice?.device ?? null });
+      case 'ready': {
+        const { followerId, warnings } = event.readiness;
+        for (const warning of warnings) this.#warn(warningFrom(followerId, warning));
+        return this.#update(followerId, { state: 'ready' });
+      }
+      case 'start':
+        this.#trafficStartMs = performance.now() + event.epochMs - Date.now();
+        this.#series = new LiveSeries(scheduleFor(this.#patterns, this.#reporting));
+        return;
+      case 'intervals':
+        this.#newPoints.push(...(this.#series?.add(event.followerId, event.intervals) ?? []));
+        return;
+      case 'result':
+        return this.#update(event.result.followerId, { state: 'reported' });
+      case 'warning':
+        return this.#warn(event.warning);
+      default:
+    }
+  }
+
+  end({ outcome, problems }: Pick<RunRecord, 'outcome' | 'problems'>): void {
+    this.#ending = { outcome, problems };
+    this.#newPoints.push(...(this.#series?.finish() ?? []));
+  }
+
+  /** Each point is handed out once. */
+  takePoints(): SeriesPoint[] {
+    return this.#newPoints.splice(0);
+  }
+
+  picture(): LiveRun {
+    const startMs = this.#phases.traffic?.state === 'started' ? this.#trafficStartMs : undefined;
+    return {
+      ...this.facts,
+      ...this.#ending,
+      stopping: this.stopping,
+      phases: { ...this.#phases },
+      hosts: [...this.#hosts.values()],
+      followers: [...this.#followers.values()],
+      patterns: this.#patterns.map(({ id, traffic, measure }) => ({ id, traffic, measure })),
+      plannedNs: this.plan.plannedNs,
+      trafficElapsedMs: startMs === undefined ? null : performance.now() - startMs,
+      warnings: [...this.#warnings.values()],
+    };
+  }
+
+  #update(id: number, change: Partial<LiveFollower>): void {
+    const follower = this.#followers.get(id);
+    if (follower) this.#followers.set(id, { ...follower, ...change });
+  }
+
+  #warn(warning: Problem): void {
+    if (this.#warnings.size >= MOST_WARNINGS || this.#warnings.has(warning.message)) return;
+    const host = warning.host ?? this.#followers.get(warning.followerId ?? -1)?.alias;
+    this.#warnings.set(warning.message, { ...warning, host });
+  }
+}

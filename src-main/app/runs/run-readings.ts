@@ -1,0 +1,60 @@
+// What pages read from a stored run, each cut to a size that a page can take in at once.
+import type { FlowCell, LogTail } from '../../../proto/api/runs.ts';
+import type { QueuePairRow } from '../../../proto/runs/history.ts';
+import { flowsOf } from '../../results/figures/queue-pairs.ts';
+import type { StoredRun } from '../../results/history/stored-run.ts';
+import { pace } from '../../storage/pace.ts';
+
+const MOST_QUEUE_PAIR_ROWS = 12_000;
+const LOG_TAIL_LENGTH = 32 * 1024;
+
+interface RowFilter {
+  followerId?: number;
+  patternId?: number;
+}
+
+async function* rowsOf(run: StoredRun, { followerId, patternId }: RowFilter): AsyncGenerator<QueuePairRow> {
+  for await (const row of run.queuePairs()) {
+    if ((followerId ?? row.followerId) === row.followerId && (patternId ?? row.patternId) === row.patternId) yield row;
+    await pace();
+  }
+}
+
+export async function queuePairsOf(
+  run: StoredRun,
+  filter: RowFilter,
+): Promise<{ rows: QueuePairRow[]; total: number }> {
+  const rows: QueuePairRow[] = [];
+  const keepSlowest = (): unknown => rows.sort((a, b) => (a.gbps ?? 0) - (b.gbps ?? 0)).splice(MOST_QUEUE_PAIR_ROWS);
+  let total = 0;
+  for await (const row of rowsOf(run, filter)) {
+    total++;
+    if (rows.push(row) === 2 * MOST_QUEUE_PAIR_ROWS) keepSlowest();
+  }
+  if (total > MOST_QUEUE_PAIR_ROWS) keepSlowest();
+  return { rows, total };
+}
+
+export async function flowCellsOf(run: StoredRun, patternId: number): Promise<FlowCell[]> {
+  const flows = await flowsOf(run.record, rowsOf(run, { patternId }));
+  return flows.map(({ senderId, receiverId, gbps }) => [senderId, receiverId, Number(gbps.toPrecision(6))]);
+}
+
+export async function logOf(run: StoredRun, name: string): Promise<LogTail> {
+  const text = await run.log(name);
+  return { name, text: text.slice(-LOG_TAIL_LENGTH), isCut: text.length > LOG_TAIL_LENGTH };
+}
+
+export async function problemLogOf(run: StoredRun, index: number): Promise<LogTail | null> {
+  const { problems, followers } = run.record;
+  const { followerId, host: named } = problems[index] ?? {};
+  // A problem that several share names them in a list.
+  const host = named?.split(', ')[0];
+  const follower = followers.find(({ id, alias }) => (followerId === undefined ? alias === host : id === followerId));
+  const [name, hostName] = follower ? [follower.alias, follower.host] : [host, host];
+  if (name === undefined || hostName === undefined) return null;
+  // A host's first agent is started before its alias is known, and its log is named for the host.
+  const isFirst = !follower || followers.find((other) => other.host === hostName) === follower;
+  const logs = await Promise.all([name, ...(isFirst ? [hostName, `${hostName}/0`] : [])].map((one) => logOf(run, one)));
+  return { ...(logs.find(({ text }) => text !== '') ?? { text: '', isCut: false }), name };
+}

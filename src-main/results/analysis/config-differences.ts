@@ -1,0 +1,37 @@
+// How configs differ, field by field, whatever their layout and comments.
+import type { ConfigDifference } from '../../../proto/api/runs.ts';
+import { inputError, messageOf } from '../../../proto/problem.ts';
+import { fromText, toProtoJson } from '../../../proto/wire/reflection.ts';
+
+const isMessage = (value: unknown): value is object => typeof value === 'object' && value !== null;
+const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+function* fieldsOf(value: unknown, path: string): Generator<[path: string, value: string]> {
+  if (!isMessage(value)) yield [path, String(value)];
+  else if (Array.isArray(value)) {
+    if (!value.some(isMessage)) yield [path, value.join(', ')];
+    else for (const [index, item] of value.entries()) yield* fieldsOf(item, `${path}[${index}]`);
+  } else if (Object.keys(value).length === 0) {
+    // An empty message still says something, such as which kind of traffic this is.
+    if (path !== '') yield [path, '{}'];
+  } else {
+    // A map's keys are the user's own words.
+    const nameOf = path === 'follower_alias_to_id' ? String : snakeCase;
+    for (const [name, field] of Object.entries(value)) yield* fieldsOf(field, `${path && `${path}.`}${nameOf(name)}`);
+  }
+}
+
+function read(text: string): Map<string, string> {
+  try {
+    return new Map(fieldsOf(toProtoJson('LeaderConfig', fromText('LeaderConfig', text)), ''));
+  } catch (error) {
+    throw inputError(`A run's config could not be read: ${messageOf(error)}.`);
+  }
+}
+
+export function configDifferences(texts: readonly string[]): ConfigDifference[] {
+  const configs = texts.map(read);
+  return [...new Set(configs.flatMap((fields) => [...fields.keys()]))]
+    .map((path) => ({ path, values: configs.map((fields) => fields.get(path) ?? null) }))
+    .filter(({ values }) => new Set(values).size > 1);
+}

@@ -1,0 +1,82 @@
+// What a config says of each pattern, before anything is measured.
+import { durationToNs } from '../../../proto/common/duration.ts';
+import {
+  ConnectionType,
+  type GlobalTrafficPattern,
+  LatencyKind,
+  type LeaderConfig,
+  TrafficType,
+} from '../../../proto/generated/messages.ts';
+import type { LatencyMeasure, PatternRecord } from '../../../proto/runs/record.ts';
+import { followerIds, resolveParticipants } from '../../../proto/traffic/participants.ts';
+import { endNs, iterationsOf, trafficTypeOf } from '../../experiment/pattern.ts';
+import { wiringOf } from '../../experiment/wiring.ts';
+
+const trafficNames: Record<TrafficType, PatternRecord['traffic']> = {
+  [TrafficType.TRAFFIC_TYPE_UNKNOWN]: 'unknown',
+  [TrafficType.TRAFFIC_TYPE_EXPLICIT]: 'explicit',
+  [TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM]: 'uniform-random',
+  [TrafficType.TRAFFIC_TYPE_INCAST]: 'incast',
+  [TrafficType.TRAFFIC_TYPE_PINGPONG]: 'ping-pong',
+  [TrafficType.TRAFFIC_TYPE_BANDWIDTH]: 'bandwidth',
+};
+
+export function measureOf(kind: LatencyKind, connection: PatternRecord['connection']): LatencyMeasure {
+  const local = connection === 'UD';
+  switch (kind) {
+    case LatencyKind.LATENCY_POST_TO_COMPLETION:
+      return local ? 'post-to-local-completion' : 'post-to-completion';
+    case LatencyKind.LATENCY_DUE_TO_COMPLETION:
+      return local ? 'due-to-local-completion' : 'due-to-completion';
+    case LatencyKind.LATENCY_HALF_ROUND_TRIP:
+      return 'half-round-trip';
+    default:
+      return 'unstated';
+  }
+}
+
+/** Only our own followers are known to time from the due instant. */
+export function foreignMeasure({ measure }: PatternRecord): LatencyMeasure {
+  return measure.startsWith('due') ? 'unstated' : measure;
+}
+
+function latencyKindOf(pattern: GlobalTrafficPattern): LatencyKind {
+  if (pattern.pingpongTraffic) return LatencyKind.LATENCY_HALF_ROUND_TRIP;
+  const scheduled = pattern.incastTraffic ?? pattern.openLoopParameters;
+  return scheduled ? LatencyKind.LATENCY_DUE_TO_COMPLETION : LatencyKind.LATENCY_POST_TO_COMPLETION;
+}
+
+export function describePatterns(config: LeaderConfig): PatternRecord[] {
+  const group = followerIds(config.groupSize);
+  return config.trafficPatterns.map((pattern) => {
+    const traits = pattern.trafficCharacteristics;
+    // A ping-pong's target posts too, but measures nothing.
+    const initiatorIds = pattern.pingpongTraffic
+      ? [pattern.pingpongTraffic.initiator]
+      : [...wiringOf(pattern, resolveParticipants(pattern.participants, group)).initiators.keys()];
+    const connection = pattern.connectionType === ConnectionType.CONNECTION_TYPE_UD ? 'UD' : 'RC';
+    const startNs = durationToNs(traits?.delayTime);
+    const windowStartNs = startNs + durationToNs(traits?.bufferTime);
+    return {
+      id: pattern.globalTrafficId,
+      traffic: trafficNames[trafficTypeOf(pattern)],
+      connection,
+      measure: measureOf(latencyKindOf(pattern), connection),
+      initiatorIds: initiatorIds.sort((a, b) => a - b),
+      startNs,
+      windowStartNs,
+      windowEndNs: windowStartNs + durationToNs(traits?.experimentTime),
+      endNs: endNs(pattern),
+      iterations: iterationsOf(pattern) || null,
+      maxOperations: traits?.maxOpsToInitiate || null,
+      totals: null,
+      byOperation: [],
+      dueToPost: null,
+      postToCompletion: null,
+      neverPosted: null,
+      datagrams: null,
+      burstTimes: null,
+      fabricSkewNs: null,
+    };
+  });
+}

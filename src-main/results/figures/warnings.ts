@@ -1,0 +1,48 @@
+import { counted, formatCount } from '../../../proto/common/units.ts';
+import type { WireProblem } from '../../../proto/generated/messages.ts';
+import { type Problem, problemKinds } from '../../../proto/problem.ts';
+import type { FoldedWarning, PatternRecord } from '../../../proto/runs/record.ts';
+
+const MAX_DISTINCT = 5000;
+const TOO_MANY: Problem = { kind: 'measurement', message: `Only the first ${MAX_DISTINCT} warnings are kept.` };
+
+export function warningFrom(followerId: number, { kind, message, remedy }: WireProblem): Problem {
+  const known = problemKinds.find((candidate) => candidate === kind);
+  return { kind: known ?? 'measurement', message, remedy: remedy || undefined, followerId };
+}
+
+/** Only the leader sees both ends' counts. */
+export function lossWarnings({ id, datagrams }: PatternRecord): Problem[] {
+  if (!datagrams?.lost) return [];
+  const lost = `${formatCount(datagrams.lost)} of ${counted(datagrams.sent, 'datagram')}`;
+  const message = `Pattern ${id} lost ${lost}. Its throughput counts what was sent, not what arrived.`;
+  return [{ kind: 'measurement', message, remedy: 'Lower the load, or raise num_prepost_receive_ops.' }];
+}
+
+/** Keeps each warning once, with everyone that it came from. */
+export class WarningFold {
+  private readonly byText = new Map<string, FoldedWarning>();
+
+  /** Returns whether it is news: a new warning, or a known one from someone else. */
+  add(warning: Problem): boolean {
+    const { kind, message, remedy, followerId, host } = warning;
+    const key = `${kind}\n${message}\n${remedy ?? ''}`;
+    const known = this.byText.get(key);
+    if (!known && this.byText.size >= MAX_DISTINCT && warning !== TOO_MANY) return this.add(TOO_MANY);
+    const folded = known ?? { kind, message, ...(remedy ? { remedy } : {}), followerIds: [], hosts: [] };
+    this.byText.set(key, folded);
+    const newFollower = followerId !== undefined && !folded.followerIds.includes(followerId);
+    const newHost = host !== undefined && !folded.hosts.includes(host);
+    if (newFollower) folded.followerIds.push(followerId);
+    if (newHost) folded.hosts.push(host);
+    return !known || newFollower || (newHost && followerId === undefined);
+  }
+
+  list(): FoldedWarning[] {
+    return [...this.byText.values()].map((warning) => ({
+      ...warning,
+      followerIds: warning.followerIds.toSorted((a, b) => a - b),
+      hosts: [...warning.hosts],
+    }));
+  }
+}

@@ -1,0 +1,21 @@
+// What the history remembers of having been pruned.
+import { join } from 'node:path';
+import * as z from 'zod';
+import { formats } from '../../../proto/formats.ts';
+import { readJson, writeJson } from '../../storage/stored-json.ts';
+import { runsFolder } from '../run-folder.ts';
+
+const schema = z.object({ completeSince: z.iso.datetime(), prunedAt: z.iso.datetime() });
+
+export type Pruning = z.infer<typeof schema>;
+
+export const pruningPath = (): string => join(runsFolder(), 'pruned.json');
+
+/** Null if it never was. */
+export function readPruning(): Promise<Pruning | null> {
+  return readJson(pruningPath(), formats.pruning, schema);
+}
+
+export function writePruning(pruning: Pruning): Promise<void> {
+  return writeJson(pruningPath(), formats.pruning, pruning);
+}

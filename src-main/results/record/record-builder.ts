@@ -1,0 +1,152 @@
+// Builds run.json's content from the leader's events. It touches no file.
+import { createHash } from 'node:crypto';
+import { formats } from '../../../proto/formats.ts';
+import type { LeaderConfig, Readiness } from '../../../proto/generated/messages.ts';
+import { type Inventory, TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
+import type { PortErrors } from '../../../proto/probes/probes.ts';
+import { describeProblem, type Problem } from '../../../proto/problem.ts';
+import { type FollowerRecord, type RunRecord } from '../../../proto/runs/record.ts';
+import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
+import { Measurements } from '../figures/measurements.ts';
+import { describePatterns } from '../figures/patterns.ts';
+import { WarningFold, warningFrom } from '../figures/warnings.ts';
+
+export type RunFacts = Pick<
+  RunRecord,
+  'verbslabVersion' | 'id' | 'name' | 'description' | 'tags' | 'target' | 'seed' | 'startedAt' | 'leader'
+>;
+
+export function endedWith(
+  record: RunRecord,
+  { outcome, problems }: Pick<RunEnding, 'outcome' | 'problems'>,
+): RunRecord {
+  return { ...record, outcome, cause: problems[0] ? describeProblem(problems[0]) : null, problems };
+}
+
+function setUpOf(readiness: Readiness): FollowerRecord['setUp'] {
+  const { followerId: _id, paths: _paths, warnings: _warnings, ...setUp } = readiness;
+  return setUp;
+}
+
+export class RecordBuilder {
+  private readonly base: RunRecord;
+  private readonly followers = new Map<number, FollowerRecord>();
+  private readonly inventories = new Map<string, Inventory | null>();
+  private readonly errorCounters = new Map<number, PortErrors>();
+  private readonly warnings = new WarningFold();
+  private readonly measurements: Measurements;
+
+  constructor(facts: RunFacts, config: LeaderConfig, configText: string) {
+    const { verbslabVersion, id, name, description, tags, target, seed, startedAt, leader } = facts;
+    const patterns = describePatterns(config);
+    this.measurements = new Measurements(patterns);
+    this.base = {
+      ...formats.run,
+      verbslabVersion,
+      id,
+      name,
+      description,
+      tags,
+      target,
+      configDigest: createHash('sha256').update(configText).digest('hex'),
+      seed,
+      outcome: 'running',
+      cause: null,
+      problems: [],
+      warnings: [],
+      startedAt,
+      trafficStartedAt: null,
+      endedAt: null,
+      leader,
+      plannedNs: Math.max(0, ...patterns.map(({ endNs }) => endNs)),
+      skewBoundNs: null,
+      devices: [],
+      rdma: null,
+      cluster: null,
+      patterns,
+      followers: [],
+      parts: [],
+      hosts: [],
+      errorCounters: [],
+    };
+  }
+
+  /** Returns the warnings in the event that were not known before. */
+  add(event: RunEvent): Problem[] {
+    return this.take(event).filter((warning) => this.warnings.add(warning));
+  }
+
+  /** The run so far, without totals. */
+  outline(): RunRecord {
+    const followers = [...this.followers.values()].sort((a, b) => a.id - b.id);
+    const devices = [...new Set(followers.flatMap(({ choice }) => choice?.device ?? []))];
+    return {
+      ...this.base,
+      warnings: this.warnings.list(),
+      devices,
+      rdma: devices.length === 0 ? null : !devices.includes(TCP_DEVICE),
+      followers,
+      hosts: [...this.inventories].map(([name, inventory]) => ({ name, inventory })),
+      errorCounters: [...this.errorCounters.values()].sort((a, b) => a.followerId - b.followerId),
+    };
+  }
+
+  finish(ending: RunEnding, endedAt: string | null): Promise<RunRecord> {
+    return this.measurements.addUp({ ...endedWith(this.outline(), ending), endedAt }, ending.burstTimes);
+  }
+
+  private update(id: number, change: Partial<FollowerRecord>): void {
+    const follower = this.followers.get(id);
+    if (follower) this.followers.set(id, { ...follower, ...change });
+  }
+
+  private take(event: RunEvent): Problem[] {
+    switch (event.type) {
+      case 'quorum':
+        for (const { id, alias, host, address } of event.followers) {
+          const unknown = {
+            verbslabVersion: null,
+            choice: null,
+            setUp: null,
+            clock: null,
+            lateStartNs: null,
+            totals: null,
+          };
+          const port = { sentGbps: null, receivedGbps: null, ceilingShare: null };
+          this.followers.set(id, { id, alias, host, address, ...unknown, ...port });
+          this.inventories.set(host, this.inventories.get(host) ?? null);
+        }
+        return [];
+      case 'inspected': {
+        const host = this.followers.get(event.followerId)?.host;
+        if (host !== undefined) this.inventories.set(host, this.inventories.get(host) ?? event.inventory);
+        this.update(event.followerId, { verbslabVersion: event.version, choice: event.choice });
+        return [];
+      }
+      case 'ready':
+        this.update(event.readiness.followerId, { setUp: setUpOf(event.readiness) });
+        return event.readiness.warnings.map((warning) => warningFrom(event.readiness.followerId, warning));
+      case 'start':
+        this.base.trafficStartedAt = new Date(event.epochMs).toISOString();
+        this.base.skewBoundNs = event.skewBoundNs;
+        for (const [id, clock] of event.clocks) this.update(id, { clock });
+        return [];
+      case 'intervals':
+        for (const interval of event.intervals) this.measurements.addInterval(event.followerId, interval);
+        return [];
+      case 'detail':
+        this.measurements.addDetail(event.detail);
+        return event.detail.warnings.map((warning) => warningFrom(event.detail.followerId, warning));
+      case 'result':
+        this.measurements.addResult(event.result);
+        return [];
+      case 'error-counters':
+        this.errorCounters.set(event.port.followerId, event.port);
+        return [];
+      case 'warning':
+        return [event.warning];
+      default:
+        return [];
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import { randomInt } from 'node:crypto';
+import { hostname } from 'node:os';
+import { dirname } from 'node:path';
+import { messageOf, type Problem, problemsOf } from '../../../proto/problem.ts';
+import type { RunRecord } from '../../../proto/runs/record.ts';
+import { VERSION } from '../../../proto/version.ts';
+import { toText } from '../../../proto/wire/reflection.ts';
+import type { Plan } from '../../experiment/plan.ts';
+import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
+import { writeRecord } from '../record-file.ts';
+import { claimFolder, linkRun, newRunId, runsFolder } from '../run-folder.ts';
+import { RecordBuilder } from './record-builder.ts';
+import { Recorder } from './recorder.ts';
+
+export const MAX_SEED = 2 ** 32 - 1;
+
+export interface RunRequest {
+  plan: Plan;
+  /** The run's folder itself, new or empty. By default, a new one in the history. */
+  folder?: string;
+  /** The experiment's name, such as its file's. */
+  name?: string;
+  /** By default, the config's. */
+  description?: string;
+  tags: readonly string[];
+  /** `local`, or the hosts as the user named them. */
+  target: string;
+  /** By default, a random one. */
+  seed?: number;
+  /** Found before the run, such as in the config. */
+  warnings: readonly Problem[];
+  /** Called once the folder is there, before any event. */
+  onOpened?(run: { id: string; folder: string }): void;
+  onEvent?(event: RunEvent): void;
+}
+
+export interface RunContext {
+  seed: number;
+  onEvent: (event: RunEvent) => void;
+  /** Aborts if the folder cannot be written. */
+  signal: AbortSignal;
+}
+
+export interface RecordedRun {
+  folder: string;
+  record: RunRecord;
+}
+
+function endingAfter(error: unknown): RunEnding {
+  const problems = [...problemsOf(error)];
+  const interrupted = problems.some(({ kind }) => kind === 'interrupted');
+  return { outcome: interrupted ? 'interrupted' : 'failed', problems, burstTimes: {} };
+}
+
+/**
+ * Keeps whatever `perform` does as one run, also if it fails or rejects. Rejects only if
+ * the folder cannot be had, and then before `perform` is called.
+ */
+export async function recordRun(
+  request: RunRequest,
+  perform: (context: RunContext) => Promise<RunEnding>,
+): Promise<RecordedRun> {
+  const { plan, target, name = '', description = plan.config.description, seed = randomInt(MAX_SEED + 1) } = request;
+  const now = new Date();
+  const id = newRunId(now);
+  const configText = toText('LeaderConfig', plan.config);
+  const facts = { id, name, description, tags: [...new Set(request.tags)], target, seed };
+  const origin = {
+    verbslabVersion: VERSION,
+    startedAt: now.toISOString(),
+    leader: { hostname: hostname(), pid: process.pid },
+  };
+  const builder = new RecordBuilder({ ...facts, ...origin }, plan.config, configText);
+  const folder = await claimFolder(id, request.folder, configText, (first) => writeRecord(first, builder.outline()));
+  const recorder = new Recorder(folder, plan, builder);
+  const onEvent = (event: RunEvent) => {
+    recorder.add(event);
+    request.onEvent?.(event);
+  };
+
+  let ending: RunEnding;
+  try {
+    await recorder.flushed();
+    request.onOpened?.({ id, folder });
+    for (const warning of request.warnings) onEvent({ type: 'warning', warning });
+    if (dirname(folder) !== runsFolder()) {
+      await linkRun(id, folder).catch((error: unknown) => {
+        const message = `This run is not in the history, which could not be written: ${messageOf(error)}.`;
+        onEvent({ type: 'warning', warning: { kind: 'resources', message } });
+      });
+    }
+    ending = recorder.signal.aborted
+      ? { outcome: 'failed', problems: [], burstTimes: {} }
+      : await perform({ seed, onEvent, signal: recorder.signal });
+  } catch (error) {
+    ending = endingAfter(error);
+  }
+  return { folder, record: await recorder.finish(ending) };
+}

@@ -1,0 +1,136 @@
+// The flags that say where followers run.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { FabricNumber, HostListReading } from '../../../../proto/hosts/host-list.ts';
+import type { FabricSettings } from '../../../../proto/hosts/inventory.ts';
+import { inputError, messageOf } from '../../../../proto/problem.ts';
+import { deviceName, fabricNumber } from '../../../hosts/field-values.ts';
+import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
+import { localLauncher } from '../../../hosts/local-launcher.ts';
+import type { SshLauncher, SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
+import type { Launcher } from '../../../leader/launcher.ts';
+import { terminalPrompter } from '../terminal-prompter.ts';
+import { printable } from '../views/terminal-text.ts';
+
+export interface FabricOptions {
+  device?: string;
+  ibPort?: number;
+  gidIndex?: number;
+  mtu?: number;
+  serviceLevel?: number;
+  pkeyIndex?: number;
+  trafficClass?: number;
+}
+
+export interface SshOptions {
+  sshConfig?: string;
+  identity?: string[];
+  knownHosts?: string;
+  acceptNewHostKeys?: boolean;
+  remoteDir?: string;
+}
+
+export interface TargetOptions extends FabricOptions, SshOptions {
+  local?: boolean;
+  slurm?: boolean;
+  hosts?: string;
+  nodeRuntime?: string;
+}
+
+export const HOSTS_HELP = "a saved list's name, a file, or a range such as ops@gpu[01-16]";
+
+export function flagValue<Value>(read: (text: string) => Value): (text: string) => Value {
+  return (text) => {
+    try {
+      return read(text);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  };
+}
+
+function addFabricOptions(command: Command): Command {
+  const number = (name: FabricNumber) => flagValue((text) => fabricNumber(name, text));
+  return command
+    .optionsGroup('Fabric, chosen for you unless given:')
+    .option('--device <name>', 'an RDMA adapter, "all" for a follower on each, or "tcp"', flagValue(deviceName))
+    .option('--ib-port <number>', "the adapter's port", number('ibPort'))
+    .option('--gid-index <number>', "the entry in the port's GID table", number('gidIndex'))
+    .option('--mtu <bytes>', 'the path MTU: 256, 512, 1024, 2048 or 4096', number('mtuBytes'))
+    .option('--service-level <number>', 'the service level, 0 to 15', number('serviceLevel'))
+    .option('--pkey-index <number>', "the entry in the port's partition table", number('pkeyIndex'))
+    .option('--traffic-class <number>', "replaces every pattern's traffic_class", number('trafficClass'))
+    .optionsGroup('Options:');
+}
+
+/** Only the settings that were given, so that the result can be laid over others. */
+export function fabricSettingsOf(options: FabricOptions): FabricSettings {
+  const { device, ibPort, gidIndex, mtu: mtuBytes, serviceLevel, pkeyIndex, trafficClass } = options;
+  const settings = { device, ibPort, gidIndex, mtuBytes, serviceLevel, pkeyIndex, trafficClass };
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+}
+
+export function addSshOptions(command: Command): Command {
+  const collect = (path: string, earlier: string[] = []): string[] => [...earlier, path];
+  return command
+    .optionsGroup('SSH:')
+    .option('--ssh-config <file>', "read this in place of ~/.ssh/config and the system's")
+    .option('--identity <file>', 'a private key to log in with (may be repeated)', collect)
+    .option('--known-hosts <file>', 'use this in place of ~/.ssh/known_hosts')
+    .option('--accept-new-host-keys', 'trust and remember the keys of hosts not seen before')
+    .option('--remote-dir <folder>', "where the agent's folder goes on each host (default: ~/.cache)")
+    .optionsGroup('Options:');
+}
+
+export function sshOptionsOf(options: SshOptions): Pick<SshLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'> {
+  const { sshConfig, identity: identityFiles, knownHosts, acceptNewHostKeys, remoteDir } = options;
+  if (remoteDir !== undefined && !/^\P{Cc}+$/u.test(remoteDir))
+    throw inputError('--remote-dir needs a path on one line.');
+  return { ssh: { sshConfig, identityFiles, knownHosts, acceptNewHostKeys }, prompter: terminalPrompter(), remoteDir };
+}
+
+export function addTargetOptions(command: Command): Command {
+  const overSsh = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'remoteDir', 'nodeRuntime'];
+  command
+    .addOption(new Option('--local', 'run the followers on this computer (on tcp, unless --device)').conflicts(overSsh))
+    .option('--hosts <hosts>', `run them over SSH: ${HOSTS_HELP}`)
+    .addOption(
+      new Option('--slurm', 'run them on the nodes of this Slurm allocation').conflicts([...overSsh, 'local']),
+    );
+  return addSshOptions(addFabricOptions(command)).addOption(
+    new Option('--node-runtime <file>', 'a Linux Node binary or archive, for hosts that have no Node').helpGroup(
+      'SSH:',
+    ),
+  );
+}
+
+/** Also tells the user how the text was read, where that was not plain. */
+export async function hostsFrom(
+  text: string,
+  options?: Pick<ReadOptions, 'format' | 'group'>,
+): Promise<HostListReading> {
+  const { resolveHosts } = await import('../../../hosts/lists/resolve-hosts.ts');
+  const reading = await resolveHosts(text, options);
+  for (const note of reading.notes) process.stderr.write(`Note: ${printable(note)}\n`);
+  return reading;
+}
+
+export async function launcherFor(options: TargetOptions): Promise<Launcher | SshLauncher> {
+  const fabric = fabricSettingsOf(options);
+  if (options.local) return localLauncher(fabric);
+  if (options.slurm) return (await import('../../../hosts/slurm/launcher.ts')).slurmLauncher(fabric);
+  if (options.hosts === undefined)
+    throw inputError(
+      'Say where the followers run.',
+      'Add --local, or --hosts HOSTS. In a Slurm allocation, add --slurm.',
+    );
+  const { hosts } = await hostsFrom(options.hosts);
+  // Loaded only now, because the SSH library is slow to start.
+  const { sshLauncher } = await import('../../../hosts/ssh-launcher.ts');
+  return sshLauncher({
+    description: options.hosts,
+    hosts,
+    fabric,
+    nodeRuntime: options.nodeRuntime,
+    ...sshOptionsOf(options),
+  });
+}

@@ -1,0 +1,137 @@
+// What to say while a run goes on: lines for a log, or a picture to redraw.
+import { NS_PER_MS } from '../../../../proto/common/duration.ts';
+import { counted, formatBytes, formatGbps, formatNs, formatOpsPerSecond } from '../../../../proto/common/units.ts';
+import { describeProblem } from '../../../../proto/problem.ts';
+import { devicesLabel, measureLabels } from '../../../../proto/runs/labels.ts';
+import { LiveSeries, type SeriesPoint, scheduleFor } from '../../../../proto/runs/live-series.ts';
+import type { Phase } from '../../../../proto/runs/state.ts';
+import type { Plan } from '../../../experiment/plan.ts';
+import type { HostProgress } from '../../../leader/launcher.ts';
+import type { RunEvent } from '../../../leader/run-events.ts';
+import { describePatterns } from '../../../results/figures/patterns.ts';
+import { type Paint, printable } from './terminal-text.ts';
+
+const BAR_WIDTH = 24;
+const HOSTS_SHOWN = 8;
+const WARNINGS_SHOWN = 3;
+
+const doing: Record<Phase, string> = {
+  deploy: 'Starting the followers',
+  quorum: 'Waiting for the followers to join',
+  inspect: 'Inspecting the hosts',
+  connect: 'Connecting queue pairs',
+  traffic: 'Running',
+  collect: 'Collecting the results',
+};
+
+function clock(seconds: number): string {
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const two = (value: number) => String(value).padStart(2, '0');
+  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(Math.floor(seconds) % 60)}`;
+}
+
+function describeHost({ host, step, detail, sentBytes, totalBytes }: HostProgress): string {
+  const sent = totalBytes ? ` ${formatBytes(sentBytes ?? 0)} of ${formatBytes(totalBytes)}` : '';
+  return `${host}: ${step}${sent}${detail ? ` (${detail})` : ''}`;
+}
+
+function describePoint({ stage, gbps, opsPerSecond, latencies, errors }: SeriesPoint): string {
+  return [
+    ...(gbps === null || opsPerSecond === null
+      ? ['not every follower has reported']
+      : [formatGbps(gbps), formatOpsPerSecond(opsPerSecond)]),
+    ...latencies.map(
+      ({ measure, p50Ns, p99Ns }) => `p50 ${formatNs(p50Ns)}, p99 ${formatNs(p99Ns)} (${measureLabels[measure].short})`,
+    ),
+    ...(errors > 0 ? [counted(errors, 'error')] : []),
+    ...(stage === 'window' ? [] : [`${stage}, not measured`]),
+  ].join('  ');
+}
+
+/** Every second at first, then fewer, so that a long run's log stays readable. */
+function isLogged({ second, errors }: SeriesPoint): boolean {
+  return errors > 0 || (second + 1) % (second < 10 ? 1 : second < 300 ? 10 : 60) === 0;
+}
+
+export class RunProgress {
+  private phase: Phase | undefined;
+  private over = false;
+  private readonly hosts = new Map<string, HostProgress>();
+  private readonly devices = new Set<string>();
+  private readonly reporting = new Set<number>();
+  private readonly warnings = new Map<string, string>();
+  private series: LiveSeries | undefined;
+  private startMs: number | undefined;
+  private point: SeriesPoint | undefined;
+
+  constructor(private readonly plan: Plan) {}
+
+  /** Returns the lines that the event adds to a log. They are not yet safe to print. */
+  add(event: RunEvent): string[] {
+    switch (event.type) {
+      case 'phase':
+        this.phase = event.phase;
+        this.over = event.state !== 'started' && (event.state !== 'finished' || event.phase === 'collect');
+        return event.state === 'started' ? [this.activity()] : [];
+      case 'host': {
+        const { host, step } = event.progress;
+        const changed = this.hosts.get(host)?.step !== step;
+        this.hosts.set(host, event.progress);
+        return changed && step !== 'waiting' ? [`  ${describeHost(event.progress)}`] : [];
+      }
+      case 'inspected':
+        this.reporting.add(event.followerId);
+        if (event.choice) this.devices.add(event.choice.device);
+        return [];
+      case 'start':
+        this.startMs = event.epochMs;
+        this.series = new LiveSeries(scheduleFor(describePatterns(this.plan.config), this.reporting));
+        return [];
+      case 'intervals': {
+        const points = this.series?.add(event.followerId, event.intervals) ?? [];
+        this.point = points.at(-1) ?? this.point;
+        return points.filter(isLogged).map((point) => `  ${clock(point.second + 1)}  ${describePoint(point)}`);
+      }
+      case 'warning': {
+        const { warning } = event;
+        if (this.warnings.size >= WARNINGS_SHOWN || this.warnings.has(warning.message)) return [];
+        const line = `warning: ${describeProblem({ ...warning, remedy: undefined })}`;
+        this.warnings.set(warning.message, line);
+        return [line];
+      }
+      default:
+        return [];
+    }
+  }
+
+  picture(paint: Paint): string[] {
+    const warnings = [...this.warnings.values()].map((line) => paint('yellow', printable(line)));
+    if (this.over) return [...warnings, 'Saving the run…'];
+    if (this.phase !== 'traffic' || this.startMs === undefined) {
+      return [...warnings, `${printable(this.activity())}…`, ...(this.phase === 'deploy' ? this.hostLines(paint) : [])];
+    }
+    const plannedMs = this.plan.plannedNs / NS_PER_MS;
+    const elapsedMs = Math.max(0, Math.min(Date.now() - this.startMs, plannedMs));
+    const filled = Math.round((elapsedMs / plannedMs) * BAR_WIDTH) || 0;
+    const bar = paint('cyan', '━'.repeat(filled)) + paint('dim', '─'.repeat(BAR_WIDTH - filled));
+    const time = `${clock(elapsedMs / 1000)} of ${clock(Math.ceil(plannedMs / 1000))}`;
+    const figures = this.point ? [`  ${describePoint(this.point)}`] : [];
+    return [...warnings, `${printable(this.activity())}  ${bar}  ${time}`, ...figures];
+  }
+
+  private activity(): string {
+    if (this.phase === 'collect' && this.startMs === undefined) return 'Stopping';
+    const onDevices = this.phase === 'traffic' && this.devices.size > 0;
+    return `${doing[this.phase ?? 'deploy']}${onDevices ? ` on ${devicesLabel({ devices: [...this.devices] })}` : ''}`;
+  }
+
+  private hostLines(paint: Paint): string[] {
+    const all = [...this.hosts.values()];
+    const at = (...steps: HostProgress['step'][]) => all.filter(({ step }) => steps.includes(step));
+    const busy = [...at('failed'), ...at('connecting', 'uploading', 'building', 'starting')].slice(0, HOSTS_SHOWN);
+    return [
+      ...(all.length > 1 ? [`  ${at('ready').length} of ${counted(all.length, 'host')} ready`] : []),
+      ...busy.map((host) => paint(host.step === 'failed' ? 'red' : 'dim', `  ${printable(describeHost(host))}`)),
+    ];
+  }
+}

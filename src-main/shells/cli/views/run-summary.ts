@@ -1,0 +1,74 @@
+// A run's summary, as lines for people.
+
+import { counted } from '../../../../proto/common/units.ts';
+import { errorSummary, MOVED_COLUMNS } from '../../../../proto/probes/facts.ts';
+import { describeProblem } from '../../../../proto/problem.ts';
+import { aboutRun, type Fact, legend } from '../../../../proto/runs/facts.ts';
+import { warningTexts } from '../../../../proto/runs/labels.ts';
+import type { RunOutcome, RunRecord } from '../../../../proto/runs/record.ts';
+import { figureSections, type Section } from '../../../results/export/figure-sections.ts';
+import { type Paint, printable, printableLines, type Style, table, wrap } from './terminal-text.ts';
+
+const LABEL_WIDTH = 14;
+const NOTICES_SHOWN = 12;
+const ROOM = { patterns: 4, followers: 16 };
+
+export const outcomeStyles: Record<RunOutcome, Style> = {
+  running: 'cyan',
+  passed: 'green',
+  failed: 'red',
+  interrupted: 'yellow',
+};
+
+function errorCounterLines({ errorCounters }: RunRecord, paint: Paint, width: number): string[] {
+  const summary = errorSummary(errorCounters);
+  if (!summary) return [];
+  const { rows, notes } = summary;
+  const columns = MOVED_COLUMNS.map((title) => ({ title }));
+  const more = rows.length > NOTICES_SHOWN ? [`${rows.length - NOTICES_SHOWN} more rows, in run.json.`] : [];
+  const lines = [
+    ...(rows.length > 0 ? table(columns, rows.slice(0, NOTICES_SHOWN), paint) : []),
+    ...[...more, ...notes].flatMap((note) => wrap(printable(note), width - 2)),
+  ];
+  return [paint('bold', summary.title), ...lines.map((line) => `  ${line}`)];
+}
+
+export function summaryLines(record: RunRecord, path: string, paint: Paint, width: number): string[] {
+  const factLines = ([label, text]: Fact) =>
+    wrap(printable(text), width - LABEL_WIDTH - 2).map(
+      (line, index) => `  ${paint('dim', (index === 0 ? label : '').padEnd(LABEL_WIDTH))}${line}`,
+    );
+  const sectionLines = ({ title, facts, tables }: Section) => {
+    const drawn = tables.map(({ columns, rows }) => (rows.length > 0 ? table(columns, rows, paint) : []));
+    const blocks = [facts.flatMap(factLines), ...drawn.map((lines) => lines.map((line) => `  ${line}`))];
+    const filled = blocks.filter((lines) => lines.length > 0);
+    return [paint('bold', printable(title)), ...filled.flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines))];
+  };
+  const notices = (title: string, style: Style, texts: readonly string[]) => {
+    const more = texts.length > NOTICES_SHOWN ? [`${texts.length - NOTICES_SHOWN} more, in run.json.`] : [];
+    const items = [...texts.slice(0, NOTICES_SHOWN), ...more].flatMap((text) =>
+      printableLines(text)
+        .split('\n')
+        .flatMap((line) => wrap(line, width - 4))
+        .map((line, index) => `  ${index === 0 ? paint(style, '•') : ' '} ${line}`),
+    );
+    return items.length > 0 ? [paint('bold', paint(style, title)), ...items] : [];
+  };
+
+  const { outcome, id, name, problems } = record;
+  const warnings = warningTexts(record);
+  const style = outcomeStyles[outcome];
+  const verdict = paint('bold', paint(style, outcome.charAt(0).toUpperCase() + outcome.slice(1)));
+  const cautioned = warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
+  const title = name === '' || name === id ? id : `${name}, run ${id}`;
+  const blocks = [
+    [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
+    ...figureSections(record, ROOM).map(sectionLines),
+    errorCounterLines(record, paint, width),
+    legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
+    notices('Warnings', 'yellow', warnings),
+    notices('Cause', style, problems.map(describeProblem)),
+    [`${verdict}${outcome === 'passed' ? cautioned : ''}. Results are in ${printable(path)}`],
+  ];
+  return blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}

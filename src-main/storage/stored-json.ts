@@ -1,0 +1,129 @@
+// The one way in and out for stored JSON and NDJSON files, each of which says its format and version.
+import { createReadStream } from 'node:fs';
+import { mkdir, readFile, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { ZodType } from 'zod';
+import { type FileFormat, hasFormat } from '../../proto/formats.ts';
+import { ProblemError } from '../../proto/problem.ts';
+import { onceFileIsFree } from '../platform.ts';
+import { cannotRead, cannotWrite, codeOf, damaged, replaceFile } from './files.ts';
+import { pace } from './pace.ts';
+import { fileLimits, tooLarge } from './user-file.ts';
+
+/** Null unless the text is a JSON object. A byte-order mark makes no difference. */
+function parseObject(text: string): object | null {
+  try {
+    const value: unknown = JSON.parse(text.trimStart());
+    return typeof value === 'object' ? value : null;
+  } catch {
+    return null;
+  }
+}
+
+function checkFormat(path: string, header: object, expected: FileFormat): void {
+  if (!hasFormat(path, header, expected)) throw damaged(path, `it does not say that it is a ${expected.format} file`);
+}
+
+/** Null if there is no such file. A pipe or a device in its place is refused, since it may never end. */
+async function sizeOf(path: string): Promise<number | null> {
+  const file = await stat(path).catch((error: unknown) => {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
+    throw cannotRead(path, error);
+  });
+  if (file && !file.isFile()) throw cannotRead(path, 'it is not a plain file');
+  return file && file.size;
+}
+
+/** Null if there is no such file. */
+export async function readJson<Content>(
+  path: string,
+  format: FileFormat,
+  schema: ZodType<Content>,
+): Promise<Content | null> {
+  const sizeBytes = await sizeOf(path);
+  if (sizeBytes === null) return null;
+  if (sizeBytes > fileLimits.storedBytes) throw tooLarge(path, fileLimits.storedBytes);
+  const text = await onceFileIsFree(() => readFile(path, 'utf8')).catch((error: unknown) => {
+    if (codeOf(error) === 'ENOENT') return null;
+    throw cannotRead(path, error);
+  });
+  if (text === null) return null;
+  const stored = parseObject(text);
+  if (!stored) throw damaged(path, 'it is not a whole JSON object');
+  checkFormat(path, stored, format);
+  const reading = schema.safeParse(stored);
+  if (!reading.success) throw damaged(path, `${reading.error.issues[0]?.path.join('.')} is missing or wrong`);
+  return reading.data;
+}
+
+/** For a file that is new, or that the caller has just read. Any other is safer as a `StoredFile`. */
+export async function writeJson(path: string, format: FileFormat, content: object): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await replaceFile(path, [`${JSON.stringify({ ...format, ...content }, null, 2)}\n`]);
+  } catch (error) {
+    throw new ProblemError(cannotWrite(path, error));
+  }
+}
+
+/** A small JSON file that is written again and again, but never once this version cannot read it. */
+export class StoredFile<Content extends object> {
+  #writing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly path: string,
+    private readonly format: FileFormat,
+    private readonly schema: ZodType<Content>,
+  ) {}
+
+  /** Null if there is no such file. */
+  async read(): Promise<Content | null> {
+    await this.#writing;
+    return readJson(this.path, this.format, this.schema);
+  }
+
+  /** Writes happen in the order in which they were asked for. */
+  write(content: Content): Promise<void> {
+    const written = this.read().then(() => writeJson(this.path, this.format, content));
+    this.#writing = written.catch(() => {});
+    return written;
+  }
+
+  /** Resolves once every write asked for so far has ended. */
+  async written(): Promise<void> {
+    await this.#writing;
+  }
+}
+
+/** The objects of an NDJSON file, its header first. A missing file has none, and a torn last line is left out. */
+export async function* readLines(path: string, expected: FileFormat): AsyncGenerator<object> {
+  if ((await sizeOf(path)) === null) return;
+  const input = createReadStream(path);
+  let number = 0;
+  let isFirst = true;
+  let unreadable: number | undefined;
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
+      number++;
+      if (line.trim() === '') continue;
+      if (unreadable !== undefined) throw damaged(path, `line ${unreadable} is not a JSON object`);
+      const value = parseObject(line);
+      if (!value) unreadable = number;
+      else {
+        if (isFirst) checkFormat(path, value, expected);
+        isFirst = false;
+        yield value;
+      }
+      await pace();
+    }
+  } catch (error) {
+    if (codeOf(error) !== 'ENOENT') throw codeOf(error) ? cannotRead(path, error) : error;
+  } finally {
+    input.destroy();
+  }
+}
+
+export function jsonLine(value: object): string {
+  return `${JSON.stringify(value)}\n`;
+}
