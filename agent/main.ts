@@ -1,7 +1,6 @@
 // The agent's entry point:
 //   --stdio           speak to the leader over standard input and output
 //   --follow OPTIONS  follow a leader that was started by hand (FollowerOptions as JSON)
-//   --self-test       only check that the addon loads
 import { randomBytes } from 'node:crypto';
 import { deferred } from '../proto/common/waiting.ts';
 import { describeProblem, problemsOf } from '../proto/problem.ts';
@@ -15,7 +14,6 @@ import { log } from './log.ts';
 // Each mode loads only its own modules, since loading is most of what a start costs.
 async function main([mode, options]: string[]): Promise<number> {
   const addon = loadAddon();
-  if (mode === '--self-test') return 0;
   const ended = deferred<string>();
   let signalled = false;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {

@@ -58,7 +58,13 @@ export function keepPrebuilt(addon, architecture, { portable }) {
   // A running agent may have the old one mapped.
   copyFileSync(addon, join(folder, `${ADDON}.new`));
   renameSync(join(folder, `${ADDON}.new`), join(folder, ADDON));
-  const record = { formatVersion: 1, portable, sources: sourcesChecksum(), addon: checksumOf(addon) };
+  const record = {
+    format: 'verbslab-addon-build',
+    version: 1,
+    portable,
+    sources: sourcesChecksum(),
+    addon: checksumOf(addon),
+  };
   writeFileSync(join(folder, RECORD), `${JSON.stringify(record, null, 2)}\n`);
   return join(folder, ADDON);
 }

@@ -1,10 +1,11 @@
-import { mkdtempSync, readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, SetupError } from '../../scripts/lib/shell.mjs';
 import { quote } from '../lab/harness/guest.mjs';
 import { pattern, ring, runArguments, savedRun } from '../support/experiments.mjs';
 import { holdNetwork } from '../support/network-holder.mjs';
 import { SshLab, whyNoSshd } from '../support/sshd-server.mjs';
+import { repeat } from './lib/measure.mjs';
 import { thisMachine } from './lib/programs.mjs';
 import { megabytes, rowsAbout, watched } from './lib/usage.mjs';
 
@@ -32,7 +33,7 @@ async function timedRun(lab, hub, groupSize) {
 
 async function rowsFor(count, isFullSize) {
   const lab = new SshLab();
-  const networks = [];
+  const [networks, hosts] = [[], []];
   const hold = async (words) => networks[networks.push(await holdNetwork(words)) - 1];
   try {
     const hub = await hold(['unshare', '-rn']);
@@ -41,16 +42,35 @@ async function rowsFor(count, isFullSize) {
       const own = await hold([...hub.enter, 'unshare', '-n']);
       hub.run(`ip link add n${number} master hub up type veth peer name eth0 netns ${own.pid}`);
       own.run(`ip address add 192.0.2.${number}/24 dev eth0; ip link set eth0 up; ip link set lo up`);
-      await lab.addHost(`n${number}`, { enter: own.enter, address: `192.0.2.${number}` });
+      hosts.push(await lab.addHost(`n${number}`, { enter: own.enter, address: `192.0.2.${number}` }));
     }
-    const [cold, warm] = [await timedRun(lab, hub, count), await timedRun(lab, hub, count)];
-    if (cold.uploads !== count || warm.uploads > 0)
-      throw new SetupError('The first run, and only it, must upload to each host.');
+    const coldAndWarm = async () => {
+      for (const { root: deployed } of hosts) rmSync(deployed, { recursive: true, force: true });
+      const [cold, warm] = [await timedRun(lab, hub, count), await timedRun(lab, hub, count)];
+      if (cold.uploads !== count || warm.uploads > 0)
+        throw new SetupError('The first run, and only it, must upload to each host.');
+      return { cold, warm };
+    };
+    const rounds = await repeat(coldAndWarm, 3);
     const row = rowsAbout(`${count} hosts`, isFullSize);
     return [
-      row('from command to traffic, cold', 's', cold.seconds, 20),
-      row('from command to traffic, warm', 's', warm.seconds, 8),
-      row("the leader's peak memory", 'MB', Math.max(megabytes(cold.leader), megabytes(warm.leader))),
+      row(
+        'from command to traffic, cold',
+        's',
+        rounds.map(({ cold }) => cold.seconds),
+        20,
+      ),
+      row(
+        'from command to traffic, warm',
+        's',
+        rounds.map(({ warm }) => warm.seconds),
+        8,
+      ),
+      row(
+        "the leader's peak memory",
+        'MB',
+        rounds.map(({ cold }) => megabytes(cold.leader)),
+      ),
     ];
   } finally {
     lab.close();

@@ -69,12 +69,14 @@ mkdir -p "$work" && echo wanted && ${gzipped ? 'gzip -dc' : 'cat'} >"$work/all" 
 ${each('cut')}`;
 }
 
-/** The status of `approveScript` when the agent cannot load its addon. */
+/** The status of `approveScript` when the addon does not load. */
 export const DOES_NOT_LOAD = 90;
 
-/** Tries the agent, and if it works writes the record that `startScript` reads. */
+const LOAD_ADDON = 'try { require(process.argv[1]) } catch (error) { console.error(error.message); process.exit(1) }';
+
+/** Tries the addon, and if it works writes the record that `startScript` reads. */
 export function approveScript(releaseId: string, node: string, folder: string): string {
-  return `${shellWord(node)} "$root/${folder}/${AGENT_FILE}" --self-test || exit ${DOES_NOT_LOAD}
+  return `${shellWord(node)} -e ${shellWord(LOAD_ADDON)} "$root/${folder}/${ADDON_FILE}" || exit ${DOES_NOT_LOAD}
 ${findRecord(releaseId)}${workFolder()}mkdir -p "$work" &&
 printf '%s\\n' ${shellWord(node)} ${folder} | cat >"$work/record" && mv -f "$work/record" "$record"`;
 }

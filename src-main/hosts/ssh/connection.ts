@@ -10,6 +10,7 @@ import type { Route } from './route.ts';
 import { openTransport } from './transport.ts';
 
 const TICK_MS = 1000;
+const PING_MS = 2000;
 /** Uploads to many hosts over one slow link can keep a connection silent for this long. */
 const PATIENT_SILENCE_S = 60;
 const WATCHED_SILENCE_S = 6;
@@ -168,7 +169,7 @@ export async function openConnection(
       username: route.user,
       readyTimeout: 0,
       // Its pings give the watchdog something to hear. Its own verdict would count a busy link as dead.
-      keepaliveInterval: TICK_MS,
+      keepaliveInterval: PING_MS,
       keepaliveCountMax: Number.MAX_SAFE_INTEGER,
       algorithms: { serverHostKey },
       hostVerifier(key: Buffer): boolean {

@@ -18,8 +18,8 @@ export async function watched(work) {
   }
 }
 
-/** Makes rows of one sample each, whose work begins with `subject`. Their limits count only where `isFullSize`. */
+/** Makes rows of one sample or several, whose work begins with `subject`. Their limits count only where `isFullSize`. */
 export const rowsAbout = (subject, isFullSize) => (what, unit, sample, under) =>
-  limitRow({ work: `${subject}: ${what}`, unit, samples: [sample], under: isFullSize ? under : undefined });
+  limitRow({ work: `${subject}: ${what}`, unit, samples: [sample].flat(), under: isFullSize ? under : undefined });
 
 export const megabytes = ({ peakBytes }) => peakBytes / 1e6;
