@@ -113,12 +113,16 @@ export class PatternRun {
     return (this.measurements.windowStartNs ?? this.startNs + bufferNs) + windowNs + bufferNs;
   }
 
-  /** `referenceStartNs` is the run's start instant on the clock that a WRITE incast keeps time by. */
-  start(runStartNs: number, referenceStartNs: number | undefined): void {
+  /**
+   * Begins `shiftNs` after the run's start instant, which reported instants still count from. `referenceStartNs` is
+   * that instant on the clock that a WRITE incast keeps time by.
+   */
+  start(runStartNs: number, shiftNs: number, referenceStartNs: number | undefined): void {
     const { clock, engine } = this.parts;
     this.runStartNs = runStartNs;
     this.firstOffsetNs = clock?.read().offsetNs ?? 0;
-    const fromNs = clock && referenceStartNs !== undefined ? referenceStartNs - this.firstOffsetNs : runStartNs;
+    const fromNs =
+      clock && referenceStartNs !== undefined ? referenceStartNs - this.firstOffsetNs : runStartNs + shiftNs;
     this.startNs = Math.round(fromNs + this.timeline.delayNs);
     engine.start(this.startNs);
   }

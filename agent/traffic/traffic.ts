@@ -53,9 +53,9 @@ export class Traffic {
   start(start: Start | undefined): void {
     const earliestNs = this.context.nowNs() + WAKE_UP_NS;
     const startNs = Math.round(start?.startNs ?? earliestNs);
-    this.shiftNs = Math.max(0, earliestNs - startNs);
+    this.shiftNs = Math.max(0, Math.round(earliestNs) - startNs);
     // A WRITE incast is never shifted: its first bursts are late, and the rest stay with the other sources'.
-    for (const run of this.runs) run.start(startNs + this.shiftNs, start?.referenceStartNs[run.id]);
+    for (const run of this.runs) run.start(startNs, this.shiftNs, start?.referenceStartNs[run.id]);
   }
 
   /** How long after its instant the latest pattern began. */

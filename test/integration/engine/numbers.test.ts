@@ -170,7 +170,9 @@ describe.skipIf(lacks('libibverbs-dev'))('on a test clock', () => {
     const seconds = operations.statisticsPerSecond.statistics;
     expect(seconds.map(({ throughput }) => throughput.opsPerSecond ?? 0)).toEqual([90, 0, 0, 310]);
     expect(seconds.map(({ throughput }) => throughput.secondsFromStart ?? 0)).toEqual([0, 1, 2, 3]);
-    expect(run.record.parts[0].windowStartNs).toBe(0.6e9);
+    const shiftNs = run.record.parts[0].windowStartNs - 0.6e9;
+    expect(shiftNs).toBeGreaterThanOrEqual(0);
+    expect(shiftNs).toBeLessThanOrEqual(run.record.followers[0].lateStartNs);
   });
 
   it('says how much of an open loop was never posted', async () => {

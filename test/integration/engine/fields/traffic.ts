@@ -190,8 +190,12 @@ shows(
     ],
   },
   (run) => {
+    const { parts, followers } = run.record;
+    const shiftNs = Math.min(...parts.map(({ windowStartNs }) => windowStartNs));
+    expect(shiftNs).toBeGreaterThanOrEqual(0);
+    expect(shiftNs).toBeLessThanOrEqual(followers[0].lateStartNs);
     expect(
-      Object.fromEntries(run.record.parts.map((part) => [part.patternId, [part.windowStartNs, part.windowNs]])),
+      Object.fromEntries(parts.map((part) => [part.patternId, [part.windowStartNs - shiftNs, part.windowNs]])),
     ).toEqual({ 5: [0, 0.3e9], 0: [0.3e9, 0.3e9] });
     const seconds = (id: number) =>
       run.result(id).perQueuePairResults[0].perOpTypeSizeResults[0].statisticsPerSecond?.statistics.length;
