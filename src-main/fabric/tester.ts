@@ -37,9 +37,12 @@ export interface TesterSetting extends Effort {
 /** A problem, and the member that it came from. */
 type Trouble = Problem & { id: number | undefined };
 
-function readingOf({ tallies, windowNs }: PatternDetail, metric: Metric): Reading {
+function readingOf({ tallies, windowStartNs, windowNs }: PatternDetail, lateStartNs: number, metric: Metric): Reading {
   if (metric === 'bandwidth') {
-    return { ...NOT_MEASURED, gbps: (8 * sumOf(tallies, (one) => one.operations * one.sizeBytes)) / windowNs };
+    // A busy host can wake after its window has opened. The time before that shows nothing about its path.
+    const sendingNs = windowNs - Math.max(0, lateStartNs - windowStartNs);
+    if (sendingNs < windowNs / 2) return NOT_MEASURED;
+    return { ...NOT_MEASURED, gbps: (8 * sumOf(tallies, (one) => one.operations * one.sizeBytes)) / sendingNs };
   }
   const summary = Histogram.of(...tallies.map(({ latency }) => latency)).summary();
   return { ...NOT_MEASURED, latencyNs: summary?.p50Ns ?? null, latencyP99Ns: summary?.p99Ns ?? null };
@@ -79,7 +82,6 @@ export class Tester {
   /** The paths must be disjoint, and are measured at the same time. */
   async measure(wanted: readonly Direction[], metric: Metric): Promise<Outcome[]> {
     let outcomes = await this.measureOnce(wanted, metric);
-    // A busy host can wake after a short window has closed. Having sent nothing, it shows nothing about its path.
     for (let retry = 0; retry < EMPTY_WINDOW_RETRIES && outcomes.some(isEmpty); retry++) {
       const empty = outcomes.filter(isEmpty).map(({ from, to }) => ({ from, to }));
       outcomes = [...outcomes.filter((one) => !isEmpty(one)), ...(await this.measureOnce(empty, metric))];
@@ -96,7 +98,7 @@ export class Tester {
     const troubles = await this.run(plan, ids, undefined, (event) => {
       if (event.type !== 'detail') return;
       const own = event.detail.patterns.find(({ initiates, windowNs }) => initiates && windowNs > 0);
-      if (own) readings.set(event.detail.followerId, readingOf(own, metric));
+      if (own) readings.set(event.detail.followerId, readingOf(own, event.detail.lateStartNs, metric));
     });
     const [cause] = troubles;
     if (!cause) return paths.map((path, index) => ({ ...path, reading: readings.get(2 * index) }));

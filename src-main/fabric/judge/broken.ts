@@ -1,7 +1,7 @@
 // Says what broken paths have in common: a host, a split between groups, or nothing.
 import { groupBy } from '../../../proto/common/collections.ts';
 import type { CheckPath, Direction, Suspect } from '../../../proto/fabric/check.ts';
-import { keyOf, type Rail, reversed } from '../../../proto/fabric/figures.ts';
+import { keyOf, reversed } from '../../../proto/fabric/figures.ts';
 
 export interface Breakage extends Pick<Suspect, 'follows' | 'members'> {
   symptom: Exclude<CheckPath['state'], 'ok'>;
@@ -70,6 +70,6 @@ function attribute(ids: readonly number[], symptom: Breakage['symptom'], all: re
 }
 
 /** `ids` are the rail's members whose paths were tested. */
-export function breakagesOn({ paths }: Rail, ids: readonly number[]): Breakage[] {
+export function breakagesOn(paths: readonly CheckPath[], ids: readonly number[]): Breakage[] {
   return (['dead', 'mtu', 'fails'] as const).flatMap((symptom) => attribute(ids, symptom, paths));
 }

@@ -30,8 +30,10 @@ export function* judge(matrix: Matrix, gone: readonly number[] = []): Inquiry<Ra
     const accused = slow.filter(({ outcome, members: own }) => outcome === 'confirmed' && own.length === 1);
     const unfit = new Set([...gone, ...accused.flatMap((one) => one.members)]);
     const late = yield* slownessOn({ rail, metric: 'latency', leastExcessNs, unfit });
+    // A retest may have broken a path that the rounds left out, and that is new to the matrix.
+    const paths = matrix.paths.filter(({ from }) => members[from]?.rail === rail.number);
     const breakages = breakagesOn(
-      rail,
+      paths,
       rail.ids.filter((id) => members[id]?.reachTested),
     );
     findings.push({ rail, breakages, slowness: [...slow, ...late] });

@@ -205,6 +205,9 @@ export function verdictOf(check: Judged, findings: readonly RailFindings[]): Ver
   if (check.problems.length > 0) return inconclusive('some hosts could not be tested');
   if (findings.some(({ slowness }) => slowness.some(({ outcome }) => outcome === 'open')))
     return inconclusive('some results stood out and could not be settled');
+  const unmeasured = check.paths.filter(({ gbps, latencyNs }) => !gbps || latencyNs === null);
+  if (unmeasured.length > 0)
+    return inconclusive(`too little completed in time to measure ${counted(unmeasured.length, 'path')}`);
   const hosts = groupBy(check.members, ({ host }) => host).size;
   const among = hosts > 1 ? counted(hosts, 'host') : counted(check.members.length, 'follower');
   return { status: 'healthy', headline: `No fault found among ${among}.`, suspects, notes };

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Direction } from '../../../proto/fabric/check.ts';
+import { judge } from '../../../src-main/fabric/judge/judge.ts';
+import { verdictOf } from '../../../src-main/fabric/judge/verdict.ts';
 import { roundsOf } from '../../../src-main/fabric/schedule.ts';
 import { judged, type Truth } from './made-up-fabric.ts';
 
@@ -90,6 +92,24 @@ describe('the judgement', () => {
     const { status, retests } = judged({ hosts: 64, gbps: congested });
     expect(status).toBe('inconclusive');
     expect(retests).toBeLessThan(100);
+  });
+
+  test('does not call the fabric healthy if a path gave no figure', () => {
+    const { members, paths, status } = judged({ noise: 0 });
+    paths[0].latencyNs = null;
+    const check = { members, paths, quick: false, state: 'finished' as const, problems: [] };
+    expect([status, verdictOf(check, []).status]).toEqual(['healthy', 'inconclusive']);
+  });
+
+  test('names a path that the rounds left out, and that fails in a retest', () => {
+    const { members, paths } = judged({ hosts: 15, quick: true, noise: 0, gbps: ({ from }) => slowIf(from === 2) });
+    const inquiry = judge({ members, paths });
+    let step = inquiry.next();
+    const { from, to } = step.value as Direction;
+    expect(paths.some((path) => path.from === from && path.to === to)).toBe(false);
+    paths.push({ from, to, state: 'fails', error: 'made up', gbps: null, latencyNs: null, latencyP99Ns: null });
+    while (!step.done) step = inquiry.next(undefined);
+    expect(step.value[0].breakages).toMatchObject([{ symptom: 'fails', members: [from, to] }]);
   });
 
   test('blames no host where every path is far below what the links allow', () => {

@@ -2,14 +2,14 @@ import { expect, test } from 'vitest';
 import { Tester, type TesterSetting } from '../../../src-main/fabric/tester.ts';
 
 /** Four members. Each run gives a sender the next of its counts, of 1,000-byte operations in a millisecond. */
-function testerWith(counts: Record<string, number[]>) {
+function testerWith(counts: Record<string, number[]>, lateStartsNs: Record<string, number[]> = {}) {
   const runs: string[] = [];
   async function run({ seats, onEvent }) {
     runs.push(seats.map(({ alias }) => alias).join(''));
     seats.forEach(({ alias }, followerId) => {
       const tallies = [{ operations: counts[alias]?.shift() ?? 0, sizeBytes: 1000 }];
-      const patterns = [{ initiates: alias in counts, windowNs: 1e6, tallies }];
-      onEvent({ type: 'detail', detail: { followerId, patterns } });
+      const patterns = [{ initiates: alias in counts, windowStartNs: 0.25e6, windowNs: 1e6, tallies }];
+      onEvent({ type: 'detail', detail: { followerId, patterns, lateStartNs: lateStartsNs[alias]?.shift() ?? 0 } });
     });
     return { problems: [] };
   }
@@ -33,4 +33,16 @@ test('a path that never completes anything in time is given as 0, after three mo
   const { runs, measure } = testerWith({ a: [], c: [500] });
   expect(await measure()).toEqual({ a: 0, c: 4 });
   expect(runs).toEqual(['abcd', 'ab', 'ab', 'ab']);
+});
+
+test('the part of the window that a sender slept through is not held against its path', async () => {
+  const { runs, measure } = testerWith({ a: [300], c: [500] }, { a: [0.65e6], c: [0.2e6] });
+  expect(await measure()).toEqual({ a: 4, c: 4 });
+  expect(runs).toEqual(['abcd']);
+});
+
+test('a path whose sender always sleeps through most of the window has no figure', async () => {
+  const { runs, measure } = testerWith({ a: [9, 9, 0, 0], c: [500] }, { a: [1e6, 1e6, 2e6, 2e6] });
+  expect(await measure()).toEqual({ a: null, c: 4 });
+  expect(runs).toHaveLength(4);
 });
