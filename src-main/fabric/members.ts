@@ -1,5 +1,5 @@
 // Which followers take part in a check, on which rail, and what is known about each. Pure.
-import { chooseFabric } from '../../proto/choice/choose-fabric.ts';
+import { activeAdapters, chooseFabric } from '../../proto/choice/choose-fabric.ts';
 import { interfaceNamed } from '../../proto/choice/faults.ts';
 import { groupBy } from '../../proto/common/collections.ts';
 import { listSome } from '../../proto/common/many-hosts.ts';
@@ -54,6 +54,28 @@ function memberOf({ alias, host }: Seat, inventory: Inventory, choice: FabricCho
   };
 }
 
+/** `--device all` passes over an adapter that is down, which must not pass for a sound host with fewer adapters. */
+function idleAdapters(ports: readonly { seat: Seat; inventory: Inventory; choice: FabricChoice }[]): Problem[] {
+  const hosts = [...groupBy(ports, ({ seat }) => seat.host).values()];
+  const mostPorts = Math.max(...hosts.map(({ length }) => length));
+  const used = new Set(ports.map(({ choice }) => choice.device));
+  return hosts
+    .filter(({ length }) => length < mostPorts)
+    .flatMap(([{ seat, inventory }]) => {
+      const active = activeAdapters(inventory);
+      return inventory.adapters
+        .filter(({ name }) => used.has(name) && !active.includes(name))
+        .map(
+          ({ name }): Problem => ({
+            kind: 'device',
+            host: seat.host,
+            message: `${name} is not ready for traffic, as it is on other hosts, so it is not tested.`,
+            remedy: 'Look at its cable, its switch port and its address.',
+          }),
+        );
+    });
+}
+
 export function enrol<Place extends Seat>(
   inspected: readonly { seat: Place; inventory: Inventory }[],
 ): Enrolment<Place> {
@@ -78,7 +100,7 @@ export function enrol<Place extends Seat>(
   return {
     seats: taken.map(({ seat, choice }) => ({ ...seat, choice, settings: pinned(seat.settings, choice) })),
     members: taken.map((one) => memberOf(one.seat, one.inventory, one.choice, railOf(one))),
-    problems,
+    problems: [...problems, ...idleAdapters(ports)],
     warnings: [
       ...warnings,
       ...preflightWarnings(taken.map(({ seat, ...rest }) => ({ alias: seat.alias, ...rest }))),

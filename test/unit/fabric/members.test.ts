@@ -39,6 +39,14 @@ describe('the members of a fabric check', () => {
     });
   });
 
+  test('lack an adapter that is down on one host, which is a problem unless it is down on all', async () => {
+    const oneDown = (n: number) => [twoRails(n)[0], { ...twoRails(n)[1], port: { state: 'down' } }];
+    const { members, problems } = await enrolled([twoRails(1), twoRails(2), oneDown(3)]);
+    expect(members).toHaveLength(5);
+    expect(problems).toMatchObject([{ host: 'n3', message: expect.stringContaining('mlx5_1 is not ready') }]);
+    expect((await enrolled([oneDown(1), oneDown(2)])).problems).toEqual([]);
+  });
+
   test('leave out a port that has no partner, and say so', async () => {
     const { members, warnings } = await enrolled([twoRails(1), twoRails(2).slice(0, 1)]);
     expect(members.map(({ alias }) => alias)).toEqual(['n1/mlx5_0', 'n2/mlx5_0']);
