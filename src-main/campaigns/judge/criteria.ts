@@ -27,7 +27,7 @@ export interface Candidate extends Values {
   patternIds?(): readonly number[];
 }
 
-async function baselineOf(reference: string): Promise<Baseline> {
+async function baselineOf(reference: string, candidates: readonly Candidate[]): Promise<Baseline> {
   const { run, campaign } = await openResults(reference);
   if (run) {
     const { id, outcome } = run.record;
@@ -35,8 +35,13 @@ async function baselineOf(reference: string): Promise<Baseline> {
     return { id, references: [{ values: null, figures: figuresOf(run.record) }] };
   }
   const { id, combinations } = await campaignResults(campaign);
+  // A lone combination stands for all, as a run does, unless one of them gives its parameters other values.
+  const agrees = ({ values: own }: Values): boolean =>
+    candidates.every(({ values }) =>
+      Object.entries(own).every(([name, { text }]) => (values[name]?.text ?? text) === text),
+    );
   const references = combinations.map((one) => ({
-    values: combinations.length === 1 ? null : valuesKey(one),
+    values: combinations.length === 1 && agrees(one) ? null : valuesKey(one),
     figures: one.estimates.map(({ result, patternId, measure, mean }) => ({ result, patternId, measure, value: mean })),
   }));
   return { id, references };
@@ -113,7 +118,7 @@ export async function criteriaFor(
   }
   if (relative.length === 0)
     throw inputError('A baseline needs a threshold in %.', `Add one such as 'throughput>=95%'.`);
-  return { thresholds, baseline: neededOf(await baselineOf(baseline), relative, candidates) };
+  return { thresholds, baseline: neededOf(await baselineOf(baseline, candidates), relative, candidates) };
 }
 
 /** The file's thresholds and the request's both hold. The request's baseline replaces the file's. */

@@ -92,3 +92,11 @@ test("every trial of a combination must meet a threshold, against the baseline's
     'no combination "size=9"',
   );
 });
+
+test('a baseline of one combination is not held against other values of its parameters', async () => {
+  const request = { thresholds: ['throughput>=95%'], baseline: (await storedCampaign([[{ size: 1 }, [10]]])).folder };
+  const sized = (text: string) => [{ values: { size: { text, number: Number(text) } } }];
+  await expect(criteriaFor(request, sized('9'))).rejects.toThrow('no combination "size=9"');
+  for (const candidates of [sized('1'), oneRun])
+    expect((await criteriaFor(request, candidates)).baseline.references).toMatchObject([{ figures: [{ value: 10 }] }]);
+});
