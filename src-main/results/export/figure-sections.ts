@@ -107,7 +107,7 @@ function patternSection(record: RunRecord, pattern: PatternRecord): Section {
       ...(totals ? throughputFacts(totals, false) : [['', 'Nothing was measured.'] satisfies Fact]),
       ...patternNotes(record, pattern),
       ...grantedFacts(record, pattern),
-      ...(skew ? [['Clocks', `within ${skew} of the reference's, over the fabric`] satisfies Fact] : []),
+      ...(skew ? [['Clocks', `within ${skew} of each other, over the fabric`] satisfies Fact] : []),
     ],
     tables: [latencies, { columns: [{ title: 'Operation' }, ...rateColumns], rows: rows.length > 1 ? rows : [] }],
   };
