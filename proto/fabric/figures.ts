@@ -1,5 +1,6 @@
 // The arithmetic that a fabric check's judgement and its pictures share.
 import { groupBy } from '../common/collections.ts';
+import { medianOf } from '../common/statistics.ts';
 import { formatGbps, formatNs } from '../common/units.ts';
 import type { CheckMember, CheckPath, Direction, Metric, Reading } from './check.ts';
 
@@ -10,10 +11,6 @@ export function quantile(values: readonly number[], fraction: number): number {
   const below = sorted[Math.floor(place)] ?? Number.NaN;
   const above = sorted[Math.ceil(place)] ?? below;
   return below + (above - below) * (place % 1);
-}
-
-export function median(values: readonly number[]): number {
-  return quantile(values, 0.5);
 }
 
 export function figureOf(reading: Reading, metric: Metric): number | null {
@@ -62,7 +59,7 @@ export function railsIn({ members, paths }: { members: readonly CheckMember[]; p
 /** The median of a rail's paths. */
 export function typicalOf({ paths }: Rail, metric: Metric): number | undefined {
   const figures = figuresOf(paths, metric);
-  return figures.length > 0 ? median(figures) : undefined;
+  return figures.length > 0 ? medianOf(figures) : undefined;
 }
 
 export function percentOf(part: number, whole: number): string {

@@ -3,6 +3,7 @@ import { entryOf } from '../common/collections.ts';
 import { formatGbps, formatNs } from '../common/units.ts';
 import { TCP_DEVICE } from '../hosts/inventory.ts';
 import { type Fact, localTime } from '../runs/facts.ts';
+import { deviceLabel } from '../runs/labels.ts';
 import type { CheckMember, CheckPath, Direction, FabricCheck, Metric } from './check.ts';
 import { figureOf, figuresOf, formatFigure, keyOf, quantile, type Rail } from './figures.ts';
 
@@ -177,7 +178,7 @@ export function headlineOf({ verdict, state }: Pick<FabricCheck, 'verdict' | 'st
 }
 
 export function devicesOf(members: readonly CheckMember[]): string {
-  return [...new Set(members.map(({ device }) => (device === TCP_DEVICE ? 'tcp (not RDMA)' : device)))].join(', ');
+  return [...new Set(members.map(({ device }) => deviceLabel(device)))].join(', ');
 }
 
 export function aboutCheck({ id, startedAt, target, members, quick, timeNs, state }: FabricCheck): Fact[] {

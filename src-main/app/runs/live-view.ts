@@ -7,7 +7,6 @@ import type { HostProgress } from '../../../proto/runs/state.ts';
 import type { Plan } from '../../experiment/plan.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
 import { describePatterns } from '../../results/figures/patterns.ts';
-import { warningFrom } from '../../results/figures/warnings.ts';
 
 const MOST_WARNINGS = 20;
 
@@ -53,11 +52,8 @@ export class LiveView {
       case 'inspected':
         this.#reporting.add(event.followerId);
         return this.#update(event.followerId, { state: 'inspected', device: event.choice?.device ?? null });
-      case 'ready': {
-        const { followerId, warnings } = event.readiness;
-        for (const warning of warnings) this.#warn(warningFrom(followerId, warning));
-        return this.#update(followerId, { state: 'ready' });
-      }
+      case 'ready':
+        return this.#update(event.readiness.followerId, { state: 'ready' });
       case 'start':
         this.#trafficStartMs = performance.now() + event.epochMs - Date.now();
         this.#series = new LiveSeries(scheduleFor(this.#patterns, this.#reporting));

@@ -1,8 +1,9 @@
 // What sets a suspect apart from the rest of its rail, besides its figures.
+
 import { groupBy } from '../../../proto/common/collections.ts';
+import { medianOf } from '../../../proto/common/statistics.ts';
 import { formatCount } from '../../../proto/common/units.ts';
 import type { CheckMember } from '../../../proto/fabric/check.ts';
-import { median } from '../../../proto/fabric/figures.ts';
 import { describeMoved } from '../../../proto/probes/counters.ts';
 
 const MOST_COUNTERS = 6;
@@ -29,7 +30,7 @@ function risenCounters({ alias, errorCounters }: CheckMember, others: readonly C
     const theirs = others.flatMap(({ errorCounters: own }) =>
       own ? (own.find(({ counter }) => counter === moved.counter)?.rise ?? 0) : [],
     );
-    const middle = theirs.length > 0 ? median(theirs) : 0;
+    const middle = theirs.length > 0 ? medianOf(theirs) : 0;
     if (!moved.atLeast && moved.rise <= NOTABLE_FACTOR * middle) return [];
     const usual = theirs.length > 0 ? ` (others' median +${formatCount(Math.round(middle))})` : '';
     return `Error counter on ${alias}: ${describeMoved(moved)}${usual}.`;

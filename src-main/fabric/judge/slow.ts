@@ -1,6 +1,7 @@
 // Finds what is slow on one rail: groups, then hosts, then the pairs that neither explains, then the whole.
+import { medianOf } from '../../../proto/common/statistics.ts';
 import type { Direction, Metric, Retest, Suspect } from '../../../proto/fabric/check.ts';
-import { figureOf, keyOf, median, type Rail, reversed } from '../../../proto/fabric/figures.ts';
+import { figureOf, keyOf, type Rail, reversed } from '../../../proto/fabric/figures.ts';
 import { islandsOf } from './broken.ts';
 import {
   type Cell,
@@ -186,7 +187,7 @@ class Investigation {
       .map((members) => ({
         follows: 'group',
         members,
-        score: median(members.flatMap((id) => low.get(id) ?? [])),
+        score: medianOf(members.flatMap((id) => low.get(id) ?? [])),
         paths: () => ({
           suspects: members.slice(0, PARTNERS).flatMap((id, turn) =>
             this.soundPaths(id, side)

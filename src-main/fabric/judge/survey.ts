@@ -1,8 +1,10 @@
 // What stands out in one rail's matrix. These are only doubts: nobody is accused before a retest.
 // Figures are compared as scores: logarithms, signed so that higher is better.
+
 import { groupBy } from '../../../proto/common/collections.ts';
+import { medianOf } from '../../../proto/common/statistics.ts';
 import type { Direction, Metric } from '../../../proto/fabric/check.ts';
-import { figureOf, median, quantile, type Rail } from '../../../proto/fabric/figures.ts';
+import { figureOf, quantile, type Rail } from '../../../proto/fabric/figures.ts';
 
 /** Stands in for a window in which nothing completed. */
 const LEAST_FIGURE = 1e-6;
@@ -66,8 +68,8 @@ export function survey(rail: Rail, metric: Metric): Survey | undefined {
   const perMember = (side: Side, figure: (own: Cell[]) => number): Map<number, number> =>
     new Map([...lines[side]].map(([id, own]) => [id, figure(own)]));
   // On a noisy fabric a narrow choice would keep only the lucky members, and set too high a standard.
-  const middles = perMember('from', (own) => median(scoresOf(own)));
-  const scatter = median(cells.map(({ from, score }) => Math.abs(score - (middles.get(from) ?? score))));
+  const middles = perMember('from', (own) => medianOf(scoresOf(own)));
+  const scatter = medianOf(cells.map(({ from, score }) => Math.abs(score - (middles.get(from) ?? score))));
   const near = Math.max(NEAR, cells.length >= LEAST_PATHS_FOR_NOISE ? 2.5 * scatter : 0);
   // A path is as slow as its slower end, so a few slow hosts can spoil most paths. Their better paths tell hosts apart.
   const firstGuess = (side: Side): Set<number> => {
@@ -82,7 +84,7 @@ export function survey(rail: Rail, metric: Metric): Survey | undefined {
     const kept = some.filter((cell) => sides.every((side) => sound[side].has(cell[side])));
     return scoresOf(kept.length > 0 ? kept : some);
   };
-  const levelsOn = (side: Side): Map<number, number> => perMember(side, (own) => median(among(own, otherSide(side))));
+  const levelsOn = (side: Side): Map<number, number> => perMember(side, (own) => medianOf(among(own, otherSide(side))));
   for (let pass = 0; pass < 2; pass++) {
     sound = {
       from: nearTheMiddle(levelsOn('from'), sound.from, near),
@@ -90,7 +92,7 @@ export function survey(rail: Rail, metric: Metric): Survey | undefined {
     };
   }
   const usual = among(cells, 'from', 'to');
-  const typical = median(usual);
+  const typical = medianOf(usual);
   // From the lower half, since the ceiling may cut off the upper.
   const noise = DEVIATIONS_PER_MAD * (typical - quantile(usual, 0.25));
   return { cells, typical, noise, levels: { from: levelsOn('from'), to: levelsOn('to') } };

@@ -1,7 +1,8 @@
 // Settles one doubt: measures the doubted path and a sound one in turn, each alone, until they clearly differ or do not.
 import { groupBy, sumOf } from '../../../proto/common/collections.ts';
+import { meanOf, medianOf } from '../../../proto/common/statistics.ts';
 import type { Direction, Metric, Reading, Retest } from '../../../proto/fabric/check.ts';
-import { figureOf, keyOf, median } from '../../../proto/fabric/figures.ts';
+import { figureOf, keyOf } from '../../../proto/fabric/figures.ts';
 import { scoreOf } from './survey.ts';
 
 export interface Question extends Direction {
@@ -30,8 +31,6 @@ export interface Ruling {
   outcome: 'confirmed' | 'cleared' | 'open';
   retests: Retest[];
 }
-
-const meanOf = (values: readonly number[]): number => sumOf(values, (value) => value) / values.length;
 
 function squaresOf(values: readonly number[]): number {
   const mean = meanOf(values);
@@ -67,7 +66,7 @@ export function* tryDoubt({ metric, margin, typical, noise, suspects, controls }
     const withEveryPartner = [...groupBy(doubted, keyOf).values()].every(
       (same) => meanOf(scores(same)) < meanOf(sound) - gap / 2,
     );
-    const isWide = Math.min(gap, median(sound) - median(own)) >= margin;
+    const isWide = Math.min(gap, medianOf(sound) - medianOf(own)) >= margin;
     if (isWide && gap >= criticalT * standardError && withEveryPartner) return { outcome: 'confirmed', retests };
   }
   return { outcome: gap < margin ? 'cleared' : 'open', retests };

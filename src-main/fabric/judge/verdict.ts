@@ -1,9 +1,11 @@
 // Findings in plain words.
+
 import { groupBy } from '../../../proto/common/collections.ts';
 import { listSome } from '../../../proto/common/many-hosts.ts';
+import { medianOf } from '../../../proto/common/statistics.ts';
 import { counted, formatGbps, formatNs } from '../../../proto/common/units.ts';
 import type { CheckMember, FabricCheck, Retest, Suspect, Verdict } from '../../../proto/fabric/check.ts';
-import { figuresOf, formatFigure, median, percentOf, type Rail, typicalOf } from '../../../proto/fabric/figures.ts';
+import { figuresOf, formatFigure, percentOf, type Rail, typicalOf } from '../../../proto/fabric/figures.ts';
 import type { Breakage } from './broken.ts';
 import { whatSetsApart } from './evidence.ts';
 import type { RailFindings } from './judge.ts';
@@ -84,7 +86,7 @@ class Wording {
   private figuresFor({ metric, follows, members, figure, typical, retests }: Slowness): string[] {
     const shown = (value: number): string => formatFigure(value, metric);
     const middle = (role: Retest['role']): number =>
-      median(
+      medianOf(
         figuresOf(
           retests.filter((one) => one.role === role),
           metric,

@@ -1,15 +1,9 @@
 import { counted, formatCount } from '../../../proto/common/units.ts';
-import type { WireProblem } from '../../../proto/generated/messages.ts';
-import { type Problem, problemKinds } from '../../../proto/problem.ts';
+import type { Problem } from '../../../proto/problem.ts';
 import type { FoldedWarning, PatternRecord } from '../../../proto/runs/record.ts';
 
 const MAX_DISTINCT = 5000;
 const TOO_MANY: Problem = { kind: 'measurement', message: `Only the first ${MAX_DISTINCT} warnings are kept.` };
-
-export function warningFrom(followerId: number, { kind, message, remedy }: WireProblem): Problem {
-  const known = problemKinds.find((candidate) => candidate === kind);
-  return { kind: known ?? 'measurement', message, remedy: remedy || undefined, followerId };
-}
 
 /** Only the leader sees both ends' counts. */
 export function lossWarnings({ id, datagrams }: PatternRecord): Problem[] {

@@ -9,7 +9,7 @@ import { type FollowerRecord, type RunRecord } from '../../../proto/runs/record.
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { Measurements } from '../figures/measurements.ts';
 import { describePatterns } from '../figures/patterns.ts';
-import { WarningFold, warningFrom } from '../figures/warnings.ts';
+import { WarningFold } from '../figures/warnings.ts';
 
 export type RunFacts = Pick<
   RunRecord,
@@ -73,7 +73,9 @@ export class RecordBuilder {
 
   /** Returns the warnings in the event that were not known before. */
   add(event: RunEvent): Problem[] {
-    return this.take(event).filter((warning) => this.warnings.add(warning));
+    if (event.type === 'warning') return this.warnings.add(event.warning) ? [event.warning] : [];
+    this.take(event);
+    return [];
   }
 
   /** The run so far, without totals. */
@@ -100,7 +102,7 @@ export class RecordBuilder {
     if (follower) this.followers.set(id, { ...follower, ...change });
   }
 
-  private take(event: RunEvent): Problem[] {
+  private take(event: RunEvent): void {
     switch (event.type) {
       case 'quorum':
         for (const { id, alias, host, address } of event.followers) {
@@ -116,37 +118,34 @@ export class RecordBuilder {
           this.followers.set(id, { id, alias, host, address, ...unknown, ...port });
           this.inventories.set(host, this.inventories.get(host) ?? null);
         }
-        return [];
+        return;
       case 'inspected': {
         const host = this.followers.get(event.followerId)?.host;
         if (host !== undefined) this.inventories.set(host, this.inventories.get(host) ?? event.inventory);
         this.update(event.followerId, { verbslabVersion: event.version, choice: event.choice });
-        return [];
+        return;
       }
       case 'ready':
         this.update(event.readiness.followerId, { setUp: setUpOf(event.readiness) });
-        return event.readiness.warnings.map((warning) => warningFrom(event.readiness.followerId, warning));
+        return;
       case 'start':
         this.base.trafficStartedAt = new Date(event.epochMs).toISOString();
         this.base.skewBoundNs = event.skewBoundNs;
         for (const [id, clock] of event.clocks) this.update(id, { clock });
-        return [];
+        return;
       case 'intervals':
         for (const interval of event.intervals) this.measurements.addInterval(event.followerId, interval);
-        return [];
+        return;
       case 'detail':
         this.measurements.addDetail(event.detail);
-        return event.detail.warnings.map((warning) => warningFrom(event.detail.followerId, warning));
+        return;
       case 'result':
         this.measurements.addResult(event.result);
-        return [];
+        return;
       case 'error-counters':
         this.errorCounters.set(event.port.followerId, event.port);
-        return [];
-      case 'warning':
-        return [event.warning];
+        return;
       default:
-        return [];
     }
   }
 }

@@ -226,8 +226,7 @@ describe("a port's load", () => {
 it('folds one warning from many followers, and keeps an inventory once for each host', async () => {
   const warning = { kind: 'measurement', message: 'measured for under a second.' };
   const own = detail(1, window(0, 0.1, [tally(5)], { windowEnd: WindowEnd.WINDOW_END_COUNT }));
-  own.detail.warnings.push({ ...warning, remedy: '' });
-  const events = [own, ...[2, 1, 0].map((followerId) => ({ type: 'warning', warning: { ...warning, followerId } }))];
+  const events = [own, ...[1, 2, 1, 0].map((followerId) => ({ type: 'warning', warning: { ...warning, followerId } }))];
   const { record } = await recordEvents(twoToOne(), events, { followers: { hostOf: () => 'gpu01' } });
   expect(record.warnings).toEqual([{ ...warning, followerIds: [0, 1, 2], hosts: [] }]);
   expect(record.hosts).toEqual([{ name: 'gpu01', inventory: { hostname: 'gpu01' } }]);
