@@ -35,12 +35,19 @@ function written({ result }: Threshold, value: number, limit: number): [value: s
 
 const demands = { '>=': 'at least', '>': 'above', '<=': 'at most', '<': 'below' };
 
+/** None if one latency measure lacks the result, as merged percentiles do without their histograms. */
+function wholeFigures(figures: readonly Figure[], threshold: Threshold): Figure[] {
+  const own = figures.filter((figure) => isChoice(figure, threshold));
+  const timed = figures.filter(({ patternId, measure }) => measure && patternId === threshold.patternId);
+  return own[0]?.measure && own.length < groupBy(timed, ({ measure }) => measure).size ? [] : own;
+}
+
 /** One for each latency measure, since each must hold by itself. */
 function checksOf(threshold: Threshold, subject: Subject, { baseline }: Criteria): Check[] {
   const { text, result, operator, amount, isRelative } = threshold;
   const about = { subject: subject.label, threshold: text, result };
   const missed = { ...about, measure: null, value: null, limit: isRelative ? null : amount, met: false };
-  const measured = subject.trials.map((figures) => figures.filter((figure) => isChoice(figure, threshold)));
+  const measured = subject.trials.map((figures) => wholeFigures(figures, threshold));
   const lacking = measured.filter((figures) => figures.length === 0).length;
   if (lacking > 0) {
     const where = measured.length > 1 ? ` in ${lacking} of ${counted(measured.length, 'trial')}` : '';

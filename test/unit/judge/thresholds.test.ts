@@ -100,3 +100,11 @@ test('a baseline of one combination is not held against other values of its para
   for (const candidates of [sized('1'), oneRun])
     expect((await criteriaFor(request, candidates)).baseline.references).toMatchObject([{ figures: [{ value: 10 }] }]);
 });
+
+test('a percentile misses its threshold if one of several latency measures lacks it', async () => {
+  const run = await storedRun([100]);
+  const { latencies } = run.record.cluster;
+  latencies.push({ ...latencies[0], measure: 'unstated', p99Ns: null });
+  const expected = { 'p99<=1s': false, 'max<=1s': true, 'pattern0.p99<=1s': true, 'throughput>=1Gb/s': true };
+  expect(outcomes(await judged(run, Object.keys(expected)))).toEqual(expected);
+});
