@@ -1,7 +1,7 @@
 // From counts to rates and rises.
 import { sumOf } from '../../proto/common/collections.ts';
 import { NS_PER_SECOND } from '../../proto/common/duration.ts';
-import { errorKindOf, type MovedCounter, type Rise, riseOf } from '../../proto/probes/counters.ts';
+import { errorKindOf, movedAmong, type Rise, riseOf } from '../../proto/probes/counters.ts';
 import { errorMetric } from '../../proto/probes/metrics.ts';
 import type { ErrorCounts, Measured, Probe } from '../../proto/probes/probes.ts';
 import type { Count, Moment } from './counters.ts';
@@ -11,16 +11,31 @@ export const ABSENT: Measured = { value: null, spanNs: 0, note: 'absent' };
 /** Gives undefined while it needs another reading to have a value. */
 export type Meter = (moment: Moment) => Promise<Measured | undefined>;
 
-/** In order of preference. An adapter's RDMA traffic goes past its interface's counters. */
-const linkCounters: Record<string, string[]> = {
-  'link.sent': ['port.port_xmit_data', 'hw.tx_bytes', 'hw.sent_bytes', 'net.tx_bytes'],
-  'link.received': ['port.port_rcv_data', 'hw.rx_bytes', 'hw.rcvd_bytes', 'net.rx_bytes'],
+/** Each driver's, in order of preference. An adapter's RDMA traffic goes past its interface's counters. */
+const linkCounters: Record<string, string[][]> = {
+  'link.sent': [
+    ['port.port_xmit_data'],
+    ['hw.tx_bytes'],
+    ['hw.sent_bytes'],
+    ['hw.ip4OutOctets', 'hw.ip6OutOctets'],
+    ['hw.tx_rdma_ucast_bytes'],
+    ['net.tx_bytes'],
+  ],
+  'link.received': [
+    ['port.port_rcv_data'],
+    ['hw.rx_bytes'],
+    ['hw.rcvd_bytes'],
+    ['hw.ip4InOctets', 'hw.ip6InOctets'],
+    ['hw.rx_rdma_ucast_bytes'],
+    ['net.rx_bytes'],
+  ],
 };
 
 /** The counters that add up to a metric, among those that the port has. */
 export function countersFor(metric: string, names: readonly string[], isSoftware: boolean): string[] {
-  const link = linkCounters[metric]?.filter((name) => names.includes(name) && (isSoftware || !name.startsWith('net.')));
-  if (link) return link.slice(0, 1);
+  const counts = (name: string): boolean => names.includes(name) && (isSoftware || !name.startsWith('net.'));
+  const link = linkCounters[metric];
+  if (link) return link.find((parts) => parts.every(counts)) ?? [];
   if (!metric.startsWith('errors.')) return names.filter((name) => name === metric);
   return names.filter((name) => {
     const kind = errorKindOf(name);
@@ -89,13 +104,9 @@ export class ErrorWatch {
   async read(moment: Moment, isLast: boolean): Promise<ErrorCounts> {
     const read = await readAll(this.follows, moment);
     const watched = this.follows.filter(({ first }) => first);
-    const moved = watched.flatMap(({ counter, total }): MovedCounter[] => {
-      const kind = errorKindOf(counter);
-      return kind && (total.rise > 0 || total.atLeast) ? [{ counter, kind, ...total }] : [];
-    });
     return {
       watched: watched.length,
-      moved: moved.sort((a, b) => b.rise - a.rise),
+      moved: movedAmong(watched.map(({ counter, total }) => ({ counter, ...total }))),
       complete: isLast && read.length === watched.length && read.every(({ step }) => step),
     };
   }

@@ -26,41 +26,48 @@ export const errorKinds = Object.keys(errorKindLabels) as ErrorKind[];
 
 const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|').replaceAll('.', '\\.')})$`);
 
-// Each driver has its own names: those of mlx5, rxe, bnxt_re and irdma, and of their Ethernet drivers.
+// Each driver has its own names: those of mlx5, rxe, bnxt_re, irdma and ionic, and of their Ethernet drivers.
+// bnxt_re has renamed some between kernels. "outouf" is ionic's own spelling.
 const errorNames: Record<ErrorKind, RegExp> = {
   rnr: anyOf(
     'hw.(rnr_nak_retry_err|out_of_buffer|req_rnr_retries_exceeded)',
-    'hw.(rcvd_rnr_err|send_rnr_err|retry_rnr_exceeded_err|rnr_naks_rcvd)',
+    'hw.(rcvd_rnr_err|send_rnr_err|retry_rnr_exceeded_err|rnr_naks_rcvd|rx_out_of_buffer)',
+    'hw.(RNR (sent|received)|req_rx_rnr_retry_err|resp_tx_rnr_retry_err|resp_rx_outof_buf)',
   ),
   retransmits: anyOf(
     'hw.(local_ack_timeout_err|roce_adp_retrans|req_transport_retries_exceeded)',
-    'hw.(completer_retry_err|retry_exceeded_err|to_retransmits|max_retry_exceeded|RetransSegs)',
+    'hw.(completer_retry_err|retry_exceeded_err|to_retransmits|max_retry_exceeded|(tcp)?RetransSegs|RTO)',
+    'hw.(tx_rdma_retx_pkts|tx_rdma_ack_timeout|req_tx_retry_excd_err)',
     'tcp.RetransSegs',
   ),
   sequence: anyOf(
     'hw.(out_of_sequence|packet_seq_err|implied_nak_seq_err|duplicate_request)',
     'hw.(rcvd_seq_err|out_of_seq_request|seq_err_naks_rcvd|(res_)?oos_drop_count|dup_req)',
+    'hw.(Nak Sequence Error( Implied)?|Rcvd Out of order packets)',
+    'hw.((req_rx|resp_tx)_pkt_seq_err|req_rx_impl_nak_seq_err|resp_rx_outouf_seq|resp_rx_dup_request)',
   ),
   congestion: anyOf(
     'hw.(np_ecn_marked_roce_packets|np_cnp_sent|rp_cnp_handled|rp_cnp_ignored)',
-    'hw.(rx_ecn_marked_pkts|[rt]x_cnp_pkts|RxECNMrkd|cnp(Sent|Handled|Ignored))',
+    'hw.(rx_ecn_marked_pkts|([rt]x|np)_cnp_pkts|RxECNMrkd|cnp(Sent|Handled|Ignored))',
+    'hw.(rx_rdma_ecn_pkts|[rt]x_rdma_cnp_pkts)',
   ),
   pauses: anyOf(
     'ethtool.[rt]x_(pause|pause_frames|pause_ctrl_phy|flow_control_xoff)',
     'ethtool.([rt]x_prio\\d_pause|[rt]x_pfc_ena_frames_pri\\d|(link_xoff_[rt]x|[rt]x_priority_\\d_xoff)(.nic)?)',
+    'ethtool.frames_[rt]x_(pri)?pause',
   ),
   discards: anyOf(
     'port.(port_xmit_discards|VL15_dropped|port_rcv_switch_relay_errors|port_(xmit|rcv)_constraint_errors)',
     'port.excessive_buffer_overrun_errors',
-    'hw.([rt]x_roce_discards|ip[46]InDiscards)',
+    'hw.([rt]x_roce_discards|ip[46]InDiscards|rx_rdma_mtu_discard_pkts)',
     'ethtool.[rt]x_discards_phy',
   ),
   link: anyOf(
     'port.(symbol_error|port_rcv_errors|port_rcv_remote_physical_errors|local_link_integrity_errors)',
     'port.(link_error_recovery|link_downed)',
-    'hw.(rx_icrc_encapsulated|link_downed)',
+    'hw.(rx_icrc_encapsulated|link_downed|[rt]x_roce_errors|CRC errors)',
     'net.[rt]x_errors',
-    'ethtool.(rx_symbol_err_phy|rx_crc_errors_phy)',
+    'ethtool.(rx_symbol_err_phy|rx_crc_errors_phy|rx_fcs_err_frames|rx_crc_errors.nic|frames_rx_bad_fcs)',
   ),
   drops: anyOf('net.[rt]x_dropped', 'hw.send_err'),
 };
@@ -111,15 +118,22 @@ export interface MovedCounter extends Rise {
 }
 
 /** The error counters that rose, greatest rise first. One that is saturated or was reset is listed even with a rise of 0. */
-export function movedErrorCounters(before: CounterReading, after: CounterReading): MovedCounter[] {
-  return Object.entries(after)
-    .flatMap(([counter, last]) => {
-      const [kind, first] = [errorKindOf(counter), before[counter]];
-      if (!kind || first === undefined) return [];
-      const moved = riseOf(counter, BigInt(first), BigInt(last));
-      return moved.rise > 0 || moved.atLeast ? [{ counter, kind, ...moved }] : [];
+export function movedAmong(rises: readonly Omit<MovedCounter, 'kind'>[]): MovedCounter[] {
+  return rises
+    .flatMap(({ counter, ...moved }) => {
+      const kind = (moved.rise > 0 || moved.atLeast) && errorKindOf(counter);
+      return kind ? [{ counter, kind, ...moved }] : [];
     })
     .sort((a, b) => b.rise - a.rise);
+}
+
+export function movedErrorCounters(before: CounterReading, after: CounterReading): MovedCounter[] {
+  return movedAmong(
+    Object.entries(after).flatMap(([counter, last]) => {
+      const first = before[counter];
+      return first === undefined ? [] : { counter, ...riseOf(counter, BigInt(first), BigInt(last)) };
+    }),
+  );
 }
 
 /** Such as "hw.out_of_sequence +1,204". */

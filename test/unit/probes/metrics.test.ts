@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { readCounters } from '../../../agent/probes/counters.ts';
 import { ProbeRunner } from '../../../agent/probes/probe-runner.ts';
-import { movedErrorCounters, riseOf } from '../../../proto/probes/counters.ts';
+import { errorKindOf, movedErrorCounters, riseOf } from '../../../proto/probes/counters.ts';
 import { madeUpHost, PORT, place, probesIn } from './made-up-port.ts';
 
 const netDev = (dropped: number) =>
@@ -101,6 +101,30 @@ describe('a counter', () => {
       [0, 400, 1600],
       [400, 800, 2000],
     ]);
+  });
+
+  it.each([
+    ['bnxt_re', ['tx_bytes'], ['rx_bytes'], 100],
+    ['irdma', ['ip4OutOctets', 'ip6OutOctets'], ['ip4InOctets', 'ip6InOctets'], 200],
+    ['ionic', ['tx_rdma_ucast_bytes'], ['rx_rdma_ucast_bytes'], 100],
+  ])("gives the link's bytes on %s", async (_driver, sent, received, bytes) => {
+    const each = (names: string[], count: number) => names.map((name) => [`${PORT}/hw_counters/${name}`, count]);
+    const at = (count: number) => Object.fromEntries([...each(sent, count), ...each(received, 3 * count)]);
+    const text = probe('sent', 'link.sent') + probe('received', 'link.received');
+    const { of } = await probed(madeUpHost(at(5)), text, [at(105)]);
+    expect([of('sent'), of('received')]).toEqual([[bytes], [3 * bytes]]);
+  });
+
+  it.each([
+    ['rnr', ['hw.rx_out_of_buffer', 'hw.RNR sent', 'hw.resp_rx_outof_buf']],
+    ['retransmits', ['hw.tcpRetransSegs', 'hw.RTO', 'hw.tx_rdma_retx_pkts']],
+    ['sequence', ['hw.oos_drop_count', 'hw.Nak Sequence Error', 'hw.resp_rx_outouf_seq']],
+    ['congestion', ['hw.np_cnp_pkts', 'hw.cnpSent', 'hw.rx_rdma_cnp_pkts']],
+    ['pauses', ['ethtool.rx_pfc_ena_frames_pri3', 'ethtool.link_xoff_rx.nic', 'ethtool.frames_rx_pripause']],
+    ['link', ['ethtool.rx_fcs_err_frames', 'ethtool.rx_crc_errors.nic', 'ethtool.frames_rx_bad_fcs']],
+    [undefined, ['hw.rx_roce_good_pkts', 'hw.ip4InOctets', 'ethtool.rx_pripause_3_1us_count']],
+  ])('is of the kind %s under the names of bnxt_re, irdma and ionic', (kind, names) => {
+    expect(names.map(errorKindOf)).toEqual([kind, kind, kind]);
   });
 
   it('adds up over a wrap and a reset, and says that the sum is a lower bound', async () => {
