@@ -12,6 +12,11 @@ async function readLink(files: HostFiles, address: string, which: 'current' | 'm
   return gigatransfersPerSecond && lanes && lanes <= 32 ? { gigatransfersPerSecond, lanes } : undefined;
 }
 
+/** No adapter or switch is built for one lane at 2.5 GT/s, but QEMU says so of whatever it emulates. */
+function isEmulated(max: PcieLink | undefined): boolean {
+  return max?.gigatransfersPerSecond === 2.5 && max.lanes === 1;
+}
+
 export async function readPcie(files: HostFiles, deviceFolder: string): Promise<Pcie | undefined> {
   // A virtual function has no link of its own.
   const path = (await files.realPath(`${deviceFolder}/physfn`)) ?? (await files.realPath(deviceFolder)) ?? '';
@@ -22,9 +27,10 @@ export async function readPcie(files: HostFiles, deviceFolder: string): Promise<
     .reverse();
   if (!address) return undefined;
   const [current, max] = await Promise.all([readLink(files, address, 'current'), readLink(files, address, 'max')]);
-  if (!current) return undefined;
+  if (!current || isEmulated(max)) return undefined;
   let bridge: Pcie['bridge'];
   for (const above of bridges) {
+    if (isEmulated(await readLink(files, above, 'max'))) return { address, current, max };
     const link = await readLink(files, above, 'current');
     if (link && pcieGbps(link) < pcieGbps(bridge ?? current)) bridge = { address: above, ...link };
   }

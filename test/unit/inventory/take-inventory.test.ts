@@ -95,6 +95,17 @@ describe('the inventory', () => {
   });
 
   test.each([
+    ['emulated', '2.5 GT/s PCIe', '1', undefined],
+    ['badly trained', '16.0 GT/s PCIe', '16', 1],
+  ])('believes a PCIe link of one slow lane only if it is not emulated: %s', async (_what, speed, width, lanes) => {
+    const builtFor = (folder: string) => ({ [`${folder}/max_link_speed`]: speed, [`${folder}/max_link_width`]: width });
+    const switchPort = DEVICE.split('/').slice(0, -2).join('/');
+    const { pcie } = (await oneAdapter(builtFor(switchPort), { uplink: [2.5, 1] })).adapters[0];
+    expect([pcie.current.lanes, pcie.bridge?.lanes]).toEqual([16, lanes]);
+    expect((await oneAdapter(builtFor(DEVICE), { pcie: [2.5, 1] })).adapters[0].pcie?.current.lanes).toBe(lanes);
+  });
+
+  test.each([
     ['0000000000000000', '0 0 4294967295', false],
     ['0000000000004000', '         0          0 4294967295', true],
     ['000001ffffffffff', '0 1000 1', false],
