@@ -40,6 +40,10 @@ export function buildEngineExercise(sanitizer) {
   return buildProgram('engine', sources, sanitizer);
 }
 
+export function buildHugePages() {
+  return buildProgram('huge-pages', [join(root, 'native/engine/pages.cc'), join(root, 'test/native/huge_pages.cc')]);
+}
+
 /** In the order in which the tests want them. */
 export async function buildEveryProgram() {
   await buildScenarios();
