@@ -1,6 +1,7 @@
 // Which cores a pattern's threads run on.
 
-import { cpus } from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
+import { parseCoreList } from '../../proto/choice/near-cores.ts';
 import { sumOf } from '../../proto/common/collections.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
 import { consumesReceive } from '../../proto/traffic/operations.ts';
@@ -10,8 +11,12 @@ import type { Port } from '../resources/port.ts';
 import type { PatternResources } from '../resources/provision.ts';
 import { usesTwoThreads } from './engine-spec.ts';
 
+const ONLINE_CORES = '/sys/devices/system/cpu/online';
+
+// Not os.cpus(): it asks each core for its frequency, which can take 20 ms a core, and no heartbeat leaves meanwhile.
 function coresOnHost({ inventory }: Port): number {
-  return Math.max(cpus().length, ...inventory.cores.map((core) => core + 1));
+  const online = existsSync(ONLINE_CORES) ? parseCoreList(readFileSync(ONLINE_CORES, 'utf8')) : [];
+  return Math.max(online.length, ...inventory.cores.map((core) => core + 1));
 }
 
 function threadsOf(resources: PatternResources): number {

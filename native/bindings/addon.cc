@@ -1,19 +1,18 @@
 // The addon's entry point. agent/addon.ts has its types.
-#include <sched.h>
-
 #include "bindings/device.h"
 #include "bindings/interface_statistics.h"
 #include "bindings/js.h"
+#include "engine/cores.h"
 
 namespace verbslab {
 namespace {
 
 Napi::Value allowed_cores(const Napi::CallbackInfo& call) {
-  cpu_set_t set;
-  js::succeeded(sched_getaffinity(0, sizeof set, &set), "sched_getaffinity");
+  CoreSet allowed;
+  js::succeeded(sched_getaffinity(0, sizeof allowed.sets, allowed.sets), "sched_getaffinity");
   std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE; core++) {
-    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  for (int core = 0; core < CoreSet::kCapacity; core++) {
+    if (allowed.has(core)) cores.push_back(core);
   }
   return js::array(call.Env(), cores);
 }

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
+#include "engine/cores.h"
 #include "engine/general_sender.h"
 #include "engine/idler.h"
 #include "engine/ping_pong.h"
@@ -71,10 +72,9 @@ void Engine::launch(std::unique_ptr<Loop> owned) {
 }
 
 int Engine::pin(size_t thread, const std::vector<int>& cores) {
-  cpu_set_t set;
-  CPU_ZERO(&set);
-  for (const int core : cores) CPU_SET(core, &set);
-  return pthread_setaffinity_np(threads_.at(thread).native_handle(), sizeof set, &set);
+  CoreSet wanted;
+  for (const int core : cores) wanted.add(core);
+  return pthread_setaffinity_np(threads_.at(thread).native_handle(), sizeof wanted.sets, wanted.sets);
 }
 
 void Engine::start(uint64_t start_ns) {

@@ -1,7 +1,7 @@
 import type { Adapter, Inventory } from '../hosts/inventory.ts';
 
 /** The cores in a kernel list such as "0-15,32-47". */
-function parseCoreList(list: string): number[] {
+export function parseCoreList(list: string): number[] {
   return [...list.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
     Array.from({ length: Number(last) - Number(first) + 1 }, (_, offset) => Number(first) + offset),
   );
