@@ -1,7 +1,11 @@
 import type { VerbsAdapter, VerbsPort } from '../proto/hosts/inventory.ts';
 
-/** GIDs come without their written address, which TypeScript adds. */
-export type ListedPort = Omit<VerbsPort, 'gids'> & { gids: Omit<VerbsPort['gids'][number], 'address'>[] };
+export type ListedPort = Omit<VerbsPort, 'gids'> & {
+  /** They come without their written address, which TypeScript adds. */
+  gids: Omit<VerbsPort['gids'][number], 'address'>[];
+  /** ibv_port_attr.active_speed. */
+  speedCode: number;
+};
 export type ListedAdapter = Omit<VerbsAdapter, 'ports'> & { ports: ListedPort[] };
 
 /** The part of the addon that the inventory needs. */

@@ -18,11 +18,13 @@ import { readPcie } from './pcie.ts';
 
 const ADAPTERS = '/sys/class/infiniband';
 const ROCE_TYPES: Record<string, Gid['type']> = { 'IB/RoCE v1': 'roce-v1', 'RoCE v2': 'roce-v2' };
+const SPEED_CODES = { sdr: 1, ndr: 128 };
+const NDR_LANE_GBPS = 100;
 
 async function readGids(
   files: HostFiles,
   folder: string,
-  port: ListedPort,
+  port: Pick<ListedPort, 'gids' | 'linkLayer'>,
   interfaces: readonly NetworkInterface[],
 ): Promise<PortGid[]> {
   // An empty slot reads as zeros, with or without the default prefix.
@@ -52,10 +54,19 @@ async function findInterface(files: HostFiles, adapterFolder: string, portNumber
   return files.text(`${adapterFolder}/parent`);
 }
 
+/** `stated` is such as "100 Gb/sec (4X EDR)". A kernel writes SDR for any speed that is newer than itself. */
+function infinibandRate(stated: string, speedCode: number): Pick<Port, 'rateGbps' | 'rateName'> {
+  const lanes = /\((\d+)X(?: SDR)?\)/.exec(stated)?.[1];
+  if (lanes === undefined || speedCode === SPEED_CODES.sdr) {
+    return { rateGbps: Number.parseFloat(stated) || undefined, rateName: /\((.+)\)/.exec(stated)?.[1] };
+  }
+  return speedCode === SPEED_CODES.ndr ? { rateGbps: Number(lanes) * NDR_LANE_GBPS, rateName: `${lanes}X NDR` } : {};
+}
+
 async function readPort(
   files: HostFiles,
   adapterFolder: string,
-  listed: ListedPort,
+  { speedCode, ...listed }: ListedPort,
   interfaces: readonly NetworkInterface[],
 ): Promise<Port> {
   const folder = `${adapterFolder}/ports/${listed.number}`;
@@ -68,13 +79,14 @@ async function readPort(
   const port = { ...listed, gids, physicalState: physicalState?.replace(/^\d+: /, ''), interfaceName };
   // The kernel makes up a rate for a port that is down.
   if (listed.state === 'down') return port;
-  const statedGbps = Number.parseFloat(rate) || undefined;
-  if (listed.linkLayer === 'infiniband') return { ...port, rateGbps: statedGbps, rateName: /\((.+)\)/.exec(rate)?.[1] };
+  if (listed.linkLayer === 'infiniband') return { ...port, ...infinibandRate(rate, speedCode) };
   // On Ethernet the port's figure is the nearest InfiniBand rate, misses a bond's other links, and is made up
   // for a software adapter.
   const megabits = interfaceName && (await files.number(`/sys/class/net/${interfaceName}/speed`));
   if (megabits) return { ...port, rateGbps: megabits / 1000 };
-  return (await files.allows(`${adapterFolder}/parent`)) ? port : { ...port, rateGbps: statedGbps };
+  return (await files.allows(`${adapterFolder}/parent`))
+    ? port
+    : { ...port, rateGbps: Number.parseFloat(rate) || undefined };
 }
 
 async function readDriver(files: HostFiles, name: string): Promise<string | undefined> {

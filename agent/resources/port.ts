@@ -1,5 +1,5 @@
 // This follower's place on the fabric: an open device, and one of its ports and GIDs.
-import { formatAddress } from '../../proto/choice/addresses.ts';
+import { EMPTY_INFINIBAND_GID, formatAddress } from '../../proto/choice/addresses.ts';
 import type { Follower, QueuePairAttributes } from '../../proto/generated/messages.ts';
 import { type FabricChoice, type FabricSettings, type Inventory, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
 import { ProblemError } from '../../proto/problem.ts';
@@ -38,7 +38,8 @@ export async function openPort(
     })),
   );
   const port = device.adapter.ports.find(({ number }) => number === choice.ibPort);
-  const gid = port?.gids.find(({ index }) => index === choice.gidIndex);
+  const needsNoGid = port?.linkLayer === 'infiniband' && !port.grhRequired && port.gids.length === 0;
+  const gid = needsNoGid ? EMPTY_INFINIBAND_GID : port?.gids.find(({ index }) => index === choice.gidIndex)?.raw;
   if (!port || !gid) {
     await device.close();
     const message = `GID ${choice.gidIndex} (${choice.address}) has vanished from ${choice.device} port ${choice.ibPort}.`;
@@ -46,7 +47,7 @@ export async function openPort(
   }
   const { limits } = device.adapter;
   const attributes: PortAttributes = {
-    gid: Buffer.from(gid.raw, 'hex'),
+    gid: Buffer.from(gid, 'hex'),
     lid: port.lid,
     mtuBytes: choice.mtuBytes,
     linkLayer: choice.linkLayer,

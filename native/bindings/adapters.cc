@@ -68,6 +68,7 @@ Napi::Value port_to_js(Napi::Env env, const Port& port) {
                      {"activeMtuBytes", 128 << a.active_mtu},
                      {"maxMtuBytes", 128 << a.max_mtu},
                      {"maxMessageBytes", a.max_msg_sz},
+                     {"speedCode", a.active_speed},
                      {"lid", a.lid},
                      {"subnetManagerLid", a.sm_lid},
                      {"grhRequired", (a.flags & IBV_QPF_GRH_REQUIRED) != 0},

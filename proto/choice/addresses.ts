@@ -1,6 +1,8 @@
 // IP addresses and GIDs in one form: 32 hexadecimal digits, with IPv4 mapped into IPv6 as RoCE does.
 
 const IPV4_PREFIX = '00000000000000000000ffff';
+/** The default subnet prefix, and no port's id. */
+export const EMPTY_INFINIBAND_GID = 'fe80'.padEnd(32, '0');
 
 export function isIpv4(raw: string): boolean {
   return raw.startsWith(IPV4_PREFIX);

@@ -3,7 +3,7 @@
 import { byName, listSome } from '../common/many-hosts.ts';
 import type { Adapter, FabricSettings, Inventory, Port, PortGid } from '../hosts/inventory.ts';
 import { ProblemError } from '../problem.ts';
-import { formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOf } from './addresses.ts';
+import { EMPTY_INFINIBAND_GID, formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOf } from './addresses.ts';
 import type { Fault } from './faults.ts';
 import { adapterFault, isUsable, noAdapterFault, portFault, portName, unusableAdapters } from './faults.ts';
 
@@ -100,7 +100,7 @@ function placesFor(member: Member): Place[] {
 function candidateAt(member: Member, { adapter, port }: Place, gid: PortGid | undefined): Candidate {
   if (!gid || port.linkLayer === 'infiniband') {
     // Separate fabrics usually keep the default prefix, but the ports of one fabric all name the same manager.
-    const prefix = formatAddress((gid?.raw.slice(0, 16) ?? 'fe80').padEnd(32, '0'));
+    const prefix = formatAddress((gid?.raw ?? EMPTY_INFINIBAND_GID).slice(0, 16).padEnd(32, '0'));
     const subnet = `${prefix} (subnet manager at LID ${port.subnetManagerLid})`;
     return { member, adapter, port, gid, protocol: 'InfiniBand', subnet, linkLocal: false };
   }

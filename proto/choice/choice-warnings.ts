@@ -30,8 +30,9 @@ export function unequalMtuWarnings(ends: readonly { alias: string; mtuBytes: num
 function ownWarnings({ member, adapter, port, gid, linkLocal }: Candidate): Problem[] {
   const { gidIndex, trafficClass } = member.settings;
   if (!gid || port.linkLayer === 'infiniband') {
-    const flags = { '--gid-index': gidIndex, '--traffic-class': trafficClass };
-    return port.grhRequired ? [] : withoutEffect(member, flags, 'on an InfiniBand port that addresses by LID');
+    // A traffic class travels in the global header, and so brings the GID into use.
+    if (port.grhRequired || trafficClass) return [];
+    return withoutEffect(member, { '--gid-index': gidIndex }, 'on an InfiniBand port that addresses by LID');
   }
   const linkLocalFault = linkLocal && {
     message: `${portName(adapter, port)} is used with a link-local GID, which crosses no router and often does not connect.`,

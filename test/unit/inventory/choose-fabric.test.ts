@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { openPort } from '../../../agent/resources/port.ts';
 import { parseAddress } from '../../../proto/choice/addresses.ts';
 import { activeAdapters, chooseFabric } from '../../../proto/choice/choose-fabric.ts';
 import { describeProblem } from '../../../proto/problem.ts';
@@ -190,6 +191,11 @@ describe('rates and cores', () => {
     ['56 Gb/sec (4X FDR)', {}, 54.2],
     ['40 Gb/sec (4X FDR10)', {}, 39.75],
     ['200 Gb/sec (4X HDR)', {}, 198.74],
+    ['800 Gb/sec (4X XDR)', { pcie: [64, 16], uplink: [64, 16] }, 794.95],
+    ['10 Gb/sec (4X SDR)', { port: { speedCode: 1 } }, 7.95],
+    // NDR and XDR, under kernels that do not know them.
+    ['10 Gb/sec (4X SDR)', { port: { speedCode: 128 }, pcie: [32, 16], uplink: [32, 16] }, 397.48],
+    ['10 Gb/sec (4X SDR)', { port: { speedCode: 0 } }, undefined],
     ['200 Gb/sec (4X HDR)', { pcie: [8, 16] }, 120.39],
     ['200 Gb/sec (4X HDR)', { uplink: [8, 8] }, 60.19],
   ])('%s with %j carries %d Gb/s', async (rate, more, ceilingGbps) => {
@@ -213,6 +219,24 @@ describe('explicit settings', () => {
     const settings = { device: 'mlx5_0', gidIndex: 2, mtuBytes: 512, serviceLevel: 3, trafficClass: 106 };
     expect((await choose([host], settings)).choices).toMatchObject([settings]);
     expect((await choose([host], { address: '10.0.0.1' })).ends).toEqual(['mlx5_0 3 10.0.0.1']);
+  });
+
+  test('a traffic class on InfiniBand is not said to have no effect', async () => {
+    const { choices, warnings } = await choose([[infiniband('a')]], { trafficClass: 106, gidIndex: 0 });
+    expect({ choices, warnings }).toMatchObject({ choices: [{ trafficClass: 106 }], warnings: '' });
+  });
+
+  test('an InfiniBand port with no GID is chosen and opened, but a GID that has gone is an error', async () => {
+    const open = async (adapter) => {
+      const [member] = await madeUpMembers([[adapter]]);
+      const [listed] = member.inventory.adapters;
+      const device = { adapter: { ...listed, ports: [{ ...listed.ports[0], gids: [] }] }, close: async () => {} };
+      const place = { choice: decide([member]).choices[0], inventory: member.inventory, followerId: 0, group: [] };
+      return openPort({ openDevice: async () => device }, place, {}, undefined);
+    };
+    const { attributes } = await open(infiniband('a', { port: { gids: [] } }));
+    expect([attributes.lid, attributes.gid.toString('hex')]).toEqual([2, parseAddress('fe80::')]);
+    await expect(open(roce('a', '10.0.0.1/24'))).rejects.toThrow(/GID 3 .* has vanished/);
   });
 
   test('an IPoIB address picks its InfiniBand port', async () => {
