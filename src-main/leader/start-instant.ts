@@ -6,7 +6,7 @@ import type { ClockGroup, Start } from '../../proto/generated/messages.ts';
 const ROUNDS = 4;
 /** Only the worst clocks decide the skew, so each round reads the worst quarter of the last, or this many. */
 const LEAST_READ_AGAIN = 64;
-const LEAD_NS = 30 * NS_PER_MS;
+const LEAD_NS = 60 * NS_PER_MS;
 
 /** Resolves to the time on a follower's clock. */
 export type ClockReader = () => Promise<number>;

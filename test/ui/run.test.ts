@@ -28,9 +28,11 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
 
     await page.getByRole('button', { name: 'Open results' }).click();
     await page.getByRole('img', { name: 'Sender by receiver' }).waitFor();
-    const [{ id, cluster }] = recordsIn(server.home);
+    const [{ id, cluster, skewBoundNs }] = recordsIn(server.home);
     expect(await stat(page, 'Throughput').first().textContent()).toBe(formatGbps(cluster.gbps));
-    expect(await stat(page, 'Worst second').first().textContent()).toBe(formatGbps(cluster.worstSecond.gbps));
+    // On a crowded machine the followers may start too far apart to have seconds in common.
+    const worst = skewBoundNs > 50e6 && !cluster.worstSecond ? '–' : formatGbps(cluster.worstSecond.gbps);
+    expect(await stat(page, 'Worst second').first().textContent()).toBe(worst);
     expect(await stat(page, 'Latency p99').allTextContents()).toEqual([
       formatNs(cluster.latencies[0].p99Ns),
       'round trip',
