@@ -17,6 +17,7 @@ export const criteriaSchema = z.object({
   baseline: z
     .object({
       id: z.string(),
+      devices: z.array(z.string()).default([]),
       /** A run has one, whose `values` is null and stands for every combination. */
       references: z.array(z.object({ values: z.string().nullable(), figures: z.array(figure) })),
     })

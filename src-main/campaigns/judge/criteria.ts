@@ -30,11 +30,11 @@ export interface Candidate extends Values {
 async function baselineOf(reference: string, candidates: readonly Candidate[]): Promise<Baseline> {
   const { run, campaign } = await openResults(reference);
   if (run) {
-    const { id, outcome } = run.record;
+    const { id, outcome, devices } = run.record;
     if (outcome !== 'passed') throw inputError(`Run ${id} cannot be a baseline, since its outcome is "${outcome}".`);
-    return { id, references: [{ values: null, figures: figuresOf(run.record) }] };
+    return { id, devices, references: [{ values: null, figures: figuresOf(run.record) }] };
   }
-  const { id, combinations } = await campaignResults(campaign);
+  const { id, devices, combinations } = await campaignResults(campaign);
   // A lone combination stands for all, as a run does, unless one of them gives its parameters other values.
   const agrees = ({ values: own }: Values): boolean =>
     candidates.every(({ values }) =>
@@ -44,7 +44,7 @@ async function baselineOf(reference: string, candidates: readonly Candidate[]): 
     values: combinations.length === 1 && agrees(one) ? null : valuesKey(one),
     figures: one.estimates.map(({ result, patternId, measure, mean }) => ({ result, patternId, measure, value: mean })),
   }));
-  return { id, references };
+  return { id, devices, references };
 }
 
 export function referenceFor(
@@ -95,7 +95,7 @@ function neededOf(baseline: Baseline, relative: readonly Threshold[], candidates
     values,
     figures: figures.filter((figure) => relative.some((threshold) => isChoice(figure, threshold))),
   }));
-  return { id: baseline.id, references };
+  return { ...baseline, references };
 }
 
 /** Null where there are no thresholds. */

@@ -4,6 +4,7 @@ import { isWhere } from '../../../proto/campaigns/plot.ts';
 import { type CampaignResults, type CombinationResults, trialProblems } from '../../../proto/campaigns/results.ts';
 import type { Check, Criteria, Verdict } from '../../../proto/campaigns/verdict.ts';
 import { bestOf, groupBy } from '../../../proto/common/collections.ts';
+import { listSome } from '../../../proto/common/many-hosts.ts';
 import { counted } from '../../../proto/common/units.ts';
 import {
   type Figure,
@@ -20,6 +21,7 @@ import { holds, parseThreshold, type Threshold } from './threshold.ts';
 interface Subject {
   label: string;
   values: CombinationResults['values'];
+  devices: readonly string[];
   /** The figures of each trial. One that did not pass has none. */
   trials: Figure[][];
   /** Why a figure may be missing. */
@@ -40,6 +42,11 @@ function wholeFigures(figures: readonly Figure[], threshold: Threshold): Figure[
   const own = figures.filter((figure) => isChoice(figure, threshold));
   const timed = figures.filter(({ patternId, measure }) => measure && patternId === threshold.patternId);
   return own[0]?.measure && own.length < groupBy(timed, ({ measure }) => measure).size ? [] : own;
+}
+
+function deviceNote(ofBaseline: readonly string[], own: readonly string[]): string {
+  const isUnlike = ofBaseline.length > 0 && !ofBaseline.some((device) => own.includes(device));
+  return isUnlike ? ` The baseline ran on ${listSome(ofBaseline)}, and this on ${listSome(own)}.` : '';
 }
 
 /** One for each latency measure, since each must hold by itself. */
@@ -65,7 +72,8 @@ function checksOf(threshold: Threshold, subject: Subject, { baseline }: Criteria
     const [ofValue, ofLimit] = written(threshold, value, limit);
     const worst = alike.length > 1 ? ` in the worst of ${alike.length} trials` : '';
     const source = isRelative && base ? `, from the baseline's ${formatResult(result, base.value)}` : '';
-    const message = `${label} was ${ofValue}${worst}, and had to be ${demands[operator]} ${ofLimit}${source}.`;
+    const note = isRelative && baseline ? deviceNote(baseline.devices, subject.devices) : '';
+    const message = `${label} was ${ofValue}${worst}, and had to be ${demands[operator]} ${ofLimit}${source}.${note}`;
     return { ...about, measure, value, limit, met: holds(threshold, value, limit), message };
   });
 }
@@ -83,9 +91,9 @@ function verdictOf(
 }
 
 export function judgeRun(record: RunRecord, criteria: Criteria): Verdict {
-  const { id, name, outcome, cause } = record;
+  const { id, name, outcome, cause, devices } = record;
   const passed = outcome === 'passed';
-  const subject = { label: '', values: {}, trials: [passed ? figuresOf(record) : []] };
+  const subject = { label: '', values: {}, devices, trials: [passed ? figuresOf(record) : []] };
   const excuse = passed ? '' : ', because the run did not pass';
   return verdictOf(
     { id, name, failure: passed ? null : (cause ?? `The run is ${outcome}.`) },
@@ -100,6 +108,7 @@ export function judgeCampaign(results: CampaignResults, criteria: Criteria): Ver
   const subjects = combinations.map((one) => ({
     label: one.label,
     values: one.values,
+    devices: results.devices,
     trials: one.trials.map(({ figures }) => figures),
     excuse: one.trials.every((trial) => trial.state === 'passed') ? '' : ', because not every trial passed',
   }));

@@ -39,6 +39,14 @@ test('a relative threshold is held against the like figure of the baseline, or m
   expect(verdict.checks[2].message).toContain('no like figure in the baseline');
 });
 
+test('a verdict says when its baseline ran on another device', async () => {
+  const [{ path }, run] = [await storedRun([100]), await storedRun([96])];
+  const message = async () => (await judged(run, ['throughput>=95%'], path)).checks[0].message;
+  expect(await message()).not.toContain('ran on');
+  run.record.devices = ['tcp'];
+  expect(await message()).toContain('The baseline ran on mlx5_0, and this on tcp.');
+});
+
 test('a run that failed misses every threshold, is an error in JUnit, and is no baseline', async () => {
   const run = await storedRun([100], { ending: lost(1), name: 'a<b>&"\u0001' });
   const xml = junitXml(await judged(run, ['throughput>=1Gb/s']));
