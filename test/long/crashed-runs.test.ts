@@ -1,7 +1,7 @@
 // With crashed-campaigns.test.ts, 200 moments in all.
 import { describe, expect, test } from 'vitest';
 import { crashRig } from '../support/crashes/rig.ts';
-import { harmAtRandom, harms, phases, plainRun } from '../support/crashes/trials.ts';
+import { harmAt, harmAtRandom, harms, phases, plainRun } from '../support/crashes/trials.ts';
 import { lacksSmallDisk } from '../support/small-disk.ts';
 import { lacksSshd } from '../support/sshd.ts';
 
@@ -13,6 +13,12 @@ describe.skipIf(lacksSmallDisk() || lacksSshd())('a run', () => {
 
   test('on this computer is harmed at 90 moments, in every phase', async () => {
     const rig = await crashRig('local');
-    expect(new Set(await harmAtRandom(rig, plainRun(rig), harms, 30))).toEqual(new Set(phases));
+    const work = plainRun(rig);
+    const struck = await harmAtRandom(rig, work, harms, 30);
+    expect(struck).toHaveLength(90);
+    // Chance can miss a phase that lasts only a few steps.
+    for (const at of phases.filter((phase) => !struck.includes(phase)))
+      for (const harm of harms) struck.push(await harmAt(rig, work, harm, { by: 'phase', at }));
+    expect(new Set(struck)).toEqual(new Set(phases));
   });
 });

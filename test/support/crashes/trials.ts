@@ -105,6 +105,23 @@ function chance(...words: unknown[]): number {
   );
 }
 
+/** Resolves to the phase in which it fell, or null if it came too late. */
+export async function harmAt(rig: Rig, work: Work, harm: Harm, moment: Moment, luck = 0): Promise<string | null> {
+  let phase = null;
+  try {
+    const result = await rig.harm(await work.prepare(), harm, moment, luck);
+    phase = result.phase;
+    expectClearEnd(harm, result);
+    await work.inspect(harm, result, luck);
+  } catch (error) {
+    (error as Error).message =
+      `CRASH_SEED=${SEED}: ${harm} at ${moment.by} ${moment.at}, in ${phase}: ${(error as Error).message}`;
+    throw error;
+  }
+  rig.disk.free();
+  return phase;
+}
+
 /**
  * Each harm gets `count` moments, one from each equal share of the work. Two in three are counted in steps, and the
  * rest in time. Returns the phases in which they fell.
@@ -117,18 +134,7 @@ export async function harmAtRandom(rig: Rig, work: Work, chosen: readonly Harm[]
     const luck = chance('luck', rig.hostNames, harm, index);
     // A moment that comes too late to do harm is tried again, a little earlier.
     for (let share = (index + chance(rig.hostNames, harm, index)) / count, phase = null; !phase; share *= 0.9) {
-      const moment: Moment = { by, at: Math.floor(share * length[by]) };
-      try {
-        const result = await rig.harm(await work.prepare(), harm, moment, luck);
-        phase = result.phase;
-        expectClearEnd(harm, result);
-        await work.inspect(harm, result, luck);
-      } catch (error) {
-        (error as Error).message =
-          `CRASH_SEED=${SEED}: ${harm} at ${by} ${moment.at}, in ${phase}: ${(error as Error).message}`;
-        throw error;
-      }
-      rig.disk.free();
+      phase = await harmAt(rig, work, harm, { by, at: Math.floor(share * length[by]) }, luck);
       if (phase) struck.push(phase);
     }
   }
