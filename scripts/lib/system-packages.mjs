@@ -2,7 +2,10 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProgram, SetupError, say, statusOf, succeeds } from './shell.mjs';
 
-/** The Debian packages that tests and benchmarks use, each with a program or file that shows it is there. */
+/**
+ * The Debian packages that tests and benchmarks use, each with a program or file that shows it is there. No file is
+ * in /etc, since those outlast their package.
+ */
 const evidence = {
   'busybox-static': '/usr/share/doc/busybox-static',
   chromium: 'chromium',
@@ -10,7 +13,7 @@ const evidence = {
   'clang-format': 'clang-format',
   cpio: 'cpio',
   fish: 'fish',
-  'ibverbs-providers': '/etc/libibverbs.d/rxe.driver',
+  'ibverbs-providers': '/usr/share/doc/ibverbs-providers',
   'ibverbs-utils': 'ibv_devinfo',
   iperf3: 'iperf3',
   iproute2: 'rdma',
@@ -26,7 +29,7 @@ const evidence = {
   'protobuf-compiler': 'protoc',
   'qemu-system-x86': 'qemu-system-x86_64',
   // Only Slurm's libraries. The packages that would start services are unpacked, by test/support/slurm-lab.mjs.
-  'slurm-wlm-basic-plugins': '/etc/slurm/plugstack.conf',
+  'slurm-wlm-basic-plugins': '/usr/share/doc/slurm-wlm-basic-plugins',
   tcsh: 'tcsh',
 };
 
