@@ -27,9 +27,11 @@ export async function labGuest() {
   return (await bootedPair()).hosts[0].guest;
 }
 
+/** A zombie has exited. It can linger while Soft-RoCE frees its queue pairs on a link that is down. */
 export async function expectNoAgents() {
   for (const { guest } of (await pair)?.hosts ?? []) {
-    await vi.waitFor(async () => expect((await guest.run('pgrep -a -u lab')).stdout).toBe(''), { timeout: 15_000 });
+    const living = async () => (await guest.run("ps -u lab -o stat=,pid=,args= | grep -v '^Z'")).stdout;
+    await vi.waitFor(async () => expect(await living()).toBe(''), { timeout: 15_000 });
   }
 }
 
