@@ -46,7 +46,7 @@ export class BurstFeeder {
     const peers = !mine ? [] : this.writes ? [sinkId] : sourceIds;
     return peers.flatMap((peerId) => {
       const lane = this.laneOfPeer.get(peerId);
-      return lane === undefined ? [] : [{ cycle, dueNs: Math.round(dueNs), lane }];
+      return lane === undefined ? [] : [{ cycle, dueNs, lane }];
     });
   }
 }

@@ -48,11 +48,15 @@ export function* burstsOf(pattern: PerFollowerTrafficPattern, pace: BurstPace): 
   };
   const turns = sinks.map((sinkId) => ({ sinkId, others: sources.filter((id) => id !== sinkId), next: 0 }));
   const { postingNs } = timelineOf(pattern);
-  for (let cycle = 0, dueNs = 0; meanGapNs > 0 && dueNs < postingNs; dueNs += gapNs(cycle++)) {
+  for (let cycle = 0, dueNs = 0, fractionNs = 0; meanGapNs > 0 && dueNs < postingNs; cycle++) {
     const turn = turns[cycle % turns.length];
     if (!turn) return;
     const sourceIds = Array.from({ length: degree }, () => turn.others[turn.next++ % turn.others.length] ?? -1);
     yield { cycle, dueNs, sinkId: turn.sinkId, sourceIds };
+    // Whole and fractional nanoseconds are kept apart, or rounding would let in a burst that is due at the very end.
+    const stepNs = fractionNs + gapNs(cycle);
+    dueNs += Math.round(stepNs);
+    fractionNs = stepNs - Math.round(stepNs);
   }
 }
 
