@@ -1,6 +1,6 @@
 // What the launchers have in common.
 import { activeAdapters } from '../../proto/choice/choose-fabric.ts';
-import { ProblemError } from '../../proto/problem.ts';
+import { type Problem, ProblemError } from '../../proto/problem.ts';
 import type { Agent, AgentProcess, LaunchContext, Launcher } from '../leader/launcher.ts';
 import type { WantedHost } from './host-claims.ts';
 
@@ -21,6 +21,15 @@ export interface Exit {
 
 export function describeExit({ status, signal }: Exit): string {
   return signal ? `was killed by ${signal}.` : `exited with status ${status}.`;
+}
+
+/** An agent that ended when it had not been asked to. */
+export function lostAgent(exit: Exit): Problem {
+  const remedy =
+    exit.signal === 'SIGKILL'
+      ? "Look in the host's dmesg for the out-of-memory killer, and for a watchdog or a person that ends processes."
+      : "Read the end of this follower's log, and the host's dmesg.";
+  return { kind: 'lost', message: describeExit(exit), remedy };
 }
 
 /** The adapters that `--device all` stands for on the agent's host. Empty only for a caller that diagnoses hosts. */

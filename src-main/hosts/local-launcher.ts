@@ -6,7 +6,7 @@ import type { AgentProcess, LaunchContext, SeatedAgent } from '../leader/launche
 import { shippedPath } from '../paths.ts';
 import { refuseUnlessLinux } from '../platform.ts';
 import { allOrProblems } from './all-or-problems.ts';
-import { adaptersOf, describeExit, type HostLauncher } from './launching.ts';
+import { adaptersOf, type HostLauncher, lostAgent } from './launching.ts';
 
 const HOST = 'localhost';
 const DEFAULT_FOLLOWERS = 2;
@@ -21,7 +21,7 @@ function startAgent(env: Readonly<Record<string, string>> = {}): AgentProcess {
   child.stdin.on('error', () => {});
   const ended = new Promise<Problem>((resolve) => {
     child.on('error', ({ message }) => resolve({ kind: 'resources', message: `could not be started: ${message}.` }));
-    child.on('exit', (status, signal) => resolve({ kind: 'lost', message: describeExit({ status, signal }) }));
+    child.on('exit', (status, signal) => resolve(lostAgent({ status, signal })));
   });
   const kill = async (): Promise<void> => void child.kill('SIGKILL');
   return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, kill, hostAnswers: () => true };

@@ -110,7 +110,7 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
     await outcomeShown(page, 'Failed');
     const [{ id, problems, followers }] = recordsIn(server.home);
     const { alias } = followers[problems[0].followerId];
-    expect(await page.getByRole('alert').textContent()).toMatch(new RegExp(`${alias}.*SIGKILL`));
+    expect(await page.getByRole('alert').textContent()).toMatch(new RegExp(`${alias}.*SIGKILL.*out-of-memory killer`));
     const log = readFileSync(`${server.home}/runs/${id}/logs/${alias}.log`, 'utf8');
     expect(await page.getByRole('log', { name: `Log of ${alias}` }).textContent()).toBe(log);
     expect(await tableRows(page, 'Followers')).toContainEqual([alias, 'failed']);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import type { Problem } from '../../../proto/problem.ts';
 import type { AgentProcess } from '../../leader/launcher.ts';
-import { describeExit } from '../launching.ts';
+import { lostAgent } from '../launching.ts';
 import { type ConnectedHost, within } from '../ssh/connected-host.ts';
 import { lostConnection } from '../ssh/session.ts';
 import { findRoot, startScript } from './scripts.ts';
@@ -39,10 +39,7 @@ export function startRemoteAgent(
     }
     session.connection.watchClosely();
     const ended = session.ended.then(
-      (ending): Problem =>
-        'lost' in ending
-          ? lostConnection(host.name, ending.lost).problems[0]
-          : { kind: 'lost', message: describeExit(ending) },
+      (ending): Problem => ('lost' in ending ? lostConnection(host.name, ending.lost).problems[0] : lostAgent(ending)),
     );
     const kill = async (): Promise<void> => {
       await host.kill(session);

@@ -5,7 +5,7 @@ import { type Deferred, deferred } from '../../../proto/common/waiting.ts';
 import type { Problem } from '../../../proto/problem.ts';
 import { type KeeperNews, type KeeperOrder, talkOver } from '../../../proto/wire/slurm-link.ts';
 import type { AgentProcess } from '../../leader/launcher.ts';
-import { describeExit } from '../launching.ts';
+import { lostAgent } from '../launching.ts';
 
 const PING_MS = 2500;
 
@@ -18,7 +18,7 @@ export class NodeLink {
   constructor(socket: TLSSocket, whyLost: () => Promise<Problem>) {
     this.#order = talkOver<KeeperOrder, KeeperNews>(socket, (news) => {
       if (news.type === 'log') this.#agents.get(news.id)?.stderr.write(news.text);
-      else this.#end(news.id, { kind: 'lost', message: describeExit(news) });
+      else this.#end(news.id, lostAgent(news));
     });
     const pinging = setInterval(() => this.#order({ type: 'ping' }), PING_MS).unref();
     socket.on('close', () => {
