@@ -145,6 +145,7 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     await screenshots(page, 'campaign-points');
     await tab(page, 'Compare');
     await page.getByRole('table', { name: 'Differences of B from A' }).getByText('Command time').waitFor();
+    expect(await page.getByRole('rowgroup').last().textContent()).toMatch(/configuration=broken.*no figure/);
     await screenshots(page, 'campaign-compare');
   });
 });

@@ -96,6 +96,13 @@ export function ComparisonView({ comparison, letter = 'B' }: { comparison: Compa
                   </th>
                 </tr>
               )}
+              {differences.length === 0 && (
+                <tr>
+                  <td className="words muted" colSpan={7}>
+                    There is no figure that both sides have.
+                  </td>
+                </tr>
+              )}
               {withoutRepeats(differences).map((one) => (
                 <DifferenceRow key={figureKey(one)} one={one} finding={findingLabel(one.finding, basis, letter)} />
               ))}

@@ -84,7 +84,7 @@ function Places({
         {lists.length > 0 && <h3 className="caption">Saved lists</h3>}
         {lists.map(({ name, hostCount }) => (
           <a key={name} href={hrefTo('hosts', { path: [name] })} aria-current={mark(name)} title={name}>
-            <Icon name="hosts" />
+            {hostCount !== undefined && <Icon name="hosts" />}
             <span className="grow truncate">{name}</span>
             {hostCount === undefined ? (
               <Badge tone="bad">Unreadable</Badge>

@@ -127,7 +127,7 @@ function Launch({ experiment: { name, text } }: { experiment: ChosenExperiment }
         <TextField
           label="Measured time"
           placeholder="As in the config"
-          hint="Of each pattern: 30 s, 5 min."
+          hint="Of each pattern, such as 30 s or 5 min."
           error={timeError}
           value={time}
           onChange={(next) => useSetUp.setState({ time: next })}

@@ -62,7 +62,7 @@ export function ExpansionPanel({ preview }: { preview?: Preview }): ReactNode {
         <Stat label="Combinations" value={formatCount(overview.combinations.length)} />
         <Stat label="Trials of each" value={formatCount(overview.trials)} />
         <Stat label="Points" value={formatCount(overview.pointCount)} />
-        <Stat label="Time, without set-up" value={formatSpan(overview.plannedNs)} />
+        <Stat label="Duration" value={formatSpan(overview.plannedNs)} note="without set-up" />
       </Stats>
       <div className="panel grow">
         <Tabs label="What it will do" tabs={tabs} value={tab} onChange={setChosen}>
