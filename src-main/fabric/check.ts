@@ -7,6 +7,7 @@ import { keyOf, railsIn, reversed } from '../../proto/fabric/figures.ts';
 import { type CounterReading, movedErrorCounters } from '../../proto/probes/counters.ts';
 import { inputError, type Problem, ProblemError, problemsOf } from '../../proto/problem.ts';
 import { VERSION } from '../../proto/version.ts';
+import { inventoryOf } from '../hosts/launching.ts';
 import { Cluster } from '../leader/cluster.ts';
 import type { Launcher, SeatedAgent } from '../leader/launcher.ts';
 import type { RunEvent } from '../leader/run-events.ts';
@@ -17,7 +18,6 @@ import { type Enrolment, enrol, isSoftRoce } from './members.ts';
 import { roundsOf } from './schedule.ts';
 import { NOT_MEASURED, Tester } from './tester.ts';
 
-const INVENTORY_TIMEOUT_MS = 30_000;
 const COUNTERS_TIMEOUT_MS = 10_000;
 const MOST_WARNINGS = 100;
 
@@ -133,7 +133,7 @@ export class Checking {
     const { record } = this;
     const inspecting = [...groupBy(seats, ({ host }) => host)].map(async ([host, own]) => {
       try {
-        const inventory = await own[0].agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS);
+        const inventory = await inventoryOf(own[0].agent);
         return own.map((seat) => ({ seat, inventory }));
       } catch (error) {
         record.problems.push({ ...problemsOf(error)[0], host });

@@ -1,6 +1,7 @@
 // What the launchers have in common.
 import { activeAdapters } from '../../proto/choice/choose-fabric.ts';
 import { type Problem, ProblemError } from '../../proto/problem.ts';
+import type { CommandResult } from '../../proto/wire/commands.ts';
 import type { Agent, AgentProcess, LaunchContext, Launcher } from '../leader/launcher.ts';
 import type { WantedHost } from './host-claims.ts';
 
@@ -32,9 +33,13 @@ export function lostAgent(exit: Exit): Problem {
   return { kind: 'lost', message: describeExit(exit), remedy };
 }
 
+export function inventoryOf(agent: Agent): Promise<CommandResult<'inventory'>> {
+  return agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS);
+}
+
 /** The adapters that `--device all` stands for on the agent's host. Empty only for a caller that diagnoses hosts. */
 export async function adaptersOf(agent: Agent, host: string, context: LaunchContext): Promise<string[]> {
-  const adapters = activeAdapters(await agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS));
+  const adapters = activeAdapters(await inventoryOf(agent));
   if (adapters.length > 0 || context.onHostFailed) return adapters;
   throw new ProblemError({
     kind: 'device',

@@ -8,10 +8,9 @@ import { ProblemError, problemsOf } from '../../../proto/problem.ts';
 import { Cluster } from '../../leader/cluster.ts';
 import type { HostProgress, Launcher, SeatedAgent } from '../../leader/launcher.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
+import { inventoryOf } from '../launching.ts';
 import type { InspectedHost } from './diagnose.ts';
 import { diagnose } from './diagnose.ts';
-
-const INVENTORY_TIMEOUT_MS = 30_000;
 
 export interface ExamineOptions {
   signal: AbortSignal;
@@ -31,7 +30,7 @@ async function inspect(
 ): Promise<InspectedHost[]> {
   const inspected = [...groupBy(seats, ({ host }) => host)].map(async ([host, own]): Promise<InspectedHost[]> => {
     try {
-      const inventory = await own[0].agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS);
+      const inventory = await inventoryOf(own[0].agent);
       const followers = own.map(({ alias, settings }) => ({
         alias,
         settings: options.preferRdma ? withoutTcp(settings) : settings,

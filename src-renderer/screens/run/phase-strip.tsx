@@ -1,13 +1,12 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { LiveRun } from '../../../proto/api/runs.ts';
 import { NS_PER_MS } from '../../../proto/common/duration.ts';
-import { formatNs } from '../../../proto/common/units.ts';
+import { formatClock, formatNs } from '../../../proto/common/units.ts';
 import { type Phase, phases } from '../../../proto/runs/state.ts';
 import { useConnection } from '../../platform/connection.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { Spinner } from '../../ui/states.tsx';
 import { formatSpan } from '../experiment/overview/wording.ts';
-import { clock } from '../results/charts/time-axis.ts';
 import { useLive } from './live-store.ts';
 
 const TICK_MS = 250;
@@ -40,7 +39,7 @@ function Countdown({ elapsedMs, plannedMs }: { elapsedMs: number; plannedMs: num
   return (
     <>
       <progress aria-label="Traffic" value={doneMs} max={plannedMs} />
-      <strong role="timer">{clock(Math.ceil((plannedMs - doneMs) / 1000))} left</strong>
+      <strong role="timer">{formatClock(Math.ceil((plannedMs - doneMs) / 1000))} left</strong>
     </>
   );
 }

@@ -1,6 +1,13 @@
 // What to say while a run goes on: lines for a log, or a picture to redraw.
 import { NS_PER_MS } from '../../../../proto/common/duration.ts';
-import { counted, formatBytes, formatGbps, formatNs, formatOpsPerSecond } from '../../../../proto/common/units.ts';
+import {
+  counted,
+  formatBytes,
+  formatClock,
+  formatGbps,
+  formatNs,
+  formatOpsPerSecond,
+} from '../../../../proto/common/units.ts';
 import { describeProblem } from '../../../../proto/problem.ts';
 import { devicesLabel, measureLabels } from '../../../../proto/runs/labels.ts';
 import { LiveSeries, type SeriesPoint, scheduleFor } from '../../../../proto/runs/live-series.ts';
@@ -23,12 +30,6 @@ const doing: Record<Phase, string> = {
   traffic: 'Running',
   collect: 'Collecting the results',
 };
-
-function clock(seconds: number): string {
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const two = (value: number) => String(value).padStart(2, '0');
-  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(Math.floor(seconds) % 60)}`;
-}
 
 function describeHost({ host, step, detail, sentBytes, totalBytes }: HostProgress): string {
   const sent = totalBytes ? ` ${formatBytes(sentBytes ?? 0)} of ${formatBytes(totalBytes)}` : '';
@@ -90,7 +91,7 @@ export class RunProgress {
       case 'intervals': {
         const points = this.series?.add(event.followerId, event.intervals) ?? [];
         this.point = points.at(-1) ?? this.point;
-        return points.filter(isLogged).map((point) => `  ${clock(point.second + 1)}  ${describePoint(point)}`);
+        return points.filter(isLogged).map((point) => `  ${formatClock(point.second + 1)}  ${describePoint(point)}`);
       }
       case 'warning': {
         const { warning } = event;
@@ -114,7 +115,7 @@ export class RunProgress {
     const elapsedMs = Math.max(0, Math.min(Date.now() - this.startMs, plannedMs));
     const filled = Math.round((elapsedMs / plannedMs) * BAR_WIDTH) || 0;
     const bar = paint('cyan', '━'.repeat(filled)) + paint('dim', '─'.repeat(BAR_WIDTH - filled));
-    const time = `${clock(elapsedMs / 1000)} of ${clock(Math.ceil(plannedMs / 1000))}`;
+    const time = `${formatClock(elapsedMs / 1000)} of ${formatClock(Math.ceil(plannedMs / 1000))}`;
     const figures = this.point ? [`  ${describePoint(this.point)}`] : [];
     return [...warnings, `${printable(this.activity())}  ${bar}  ${time}`, ...figures];
   }

@@ -1,4 +1,5 @@
 // What every chart over a run's time shares. A second's figure is drawn at that second's middle.
+import { formatClock } from '../../../../proto/common/units.ts';
 import type { SeriesPoint } from '../../../../proto/runs/live-series.ts';
 import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../../proto/runs/thin-series.ts';
 import type { ChartAxis, ChartSeries } from '../../../ui/chart-option.ts';
@@ -10,13 +11,6 @@ const TICK_MINUTES = [1, 2, 5, 10, 30, 60, 120, 360, 720, 1440];
 
 export type Line = Extract<ChartSeries, { type?: 'line' }>;
 
-/** Such as 0:07 or 1:02:30. */
-export function clock(seconds: number): string {
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const two = (value: number): string => String(value).padStart(2, '0');
-  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(Math.floor(seconds) % 60)}`;
-}
-
 export function endSecondOf({ points }: ThinSeries): number {
   return (points.at(-1)?.second ?? 0) + 1;
 }
@@ -27,7 +21,7 @@ export function timeAxis(endSecond: number): ChartAxis {
   const minutes = TICK_MINUTES.find((step) => endSecond <= step * 60 * MOST_TICKS);
   return {
     title: endSecond < 3600 ? 'Time (min:s)' : 'Time (h:min:s)',
-    format: clock,
+    format: formatClock,
     interval: minutes && minutes * 60,
     ...span,
   };
