@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
-import { contentSecurityPolicy } from './proto/api/platform.ts';
+import { contentSecurityPolicy } from './src-shared/api/platform.ts';
 
 const at = (path: string): string => resolve(import.meta.dirname, path);
 

@@ -1,4 +1,4 @@
-import type { VerbsAdapter, VerbsPort } from '../proto/hosts/inventory.ts';
+import type { VerbsAdapter, VerbsPort } from '../src-shared/model/hosts/inventory.ts';
 
 export type ListedPort = Omit<VerbsPort, 'gids'> & {
   /** They come without their written address, which TypeScript adds. */

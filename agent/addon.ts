@@ -4,7 +4,7 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { BurstParts, Stage, WindowEnd } from '../proto/generated/messages.ts';
+import type { BurstParts, Stage, WindowEnd } from '../src-shared/wire/generated/messages.ts';
 import type { AdapterLister, ListedAdapter } from './addon-devices.ts';
 import type { FaultPlan } from './faults.ts';
 import type { StatisticsReader } from './probes/host.ts';

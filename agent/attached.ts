@@ -1,12 +1,12 @@
 // An agent that a leader launched. It takes commands, run after run, until the leader goes.
 import { hostname } from 'node:os';
-import { everyTick, settlesWithin } from '../proto/common/waiting.ts';
-import type { Command } from '../proto/generated/messages.ts';
-import { ProblemError, problemsOf } from '../proto/problem.ts';
-import { VERSION } from '../proto/version.ts';
-import type { CommandArguments, CommandName, CommandResult } from '../proto/wire/commands.ts';
-import { LEADER_SILENCE_MS } from '../proto/wire/rpc.ts';
-import { toWire } from '../proto/wire/status.ts';
+import { everyTick, settlesWithin } from '../src-shared/common/waiting.ts';
+import { ProblemError, problemsOf } from '../src-shared/model/problem.ts';
+import { VERSION } from '../src-shared/model/version.ts';
+import type { CommandArguments, CommandName, CommandResult } from '../src-shared/wire/commands.ts';
+import type { Command } from '../src-shared/wire/generated/messages.ts';
+import { LEADER_SILENCE_MS } from '../src-shared/wire/rpc.ts';
+import { toWire } from '../src-shared/wire/status.ts';
 import type { Addon } from './addon.ts';
 import { FollowerRun } from './follower.ts';
 import { takeInventory } from './inventory/take-inventory.ts';
@@ -35,9 +35,9 @@ export async function serveLeader(
       current?.run.changeProbes(orders);
       return null;
     },
-    join: async (seat) => {
+    join: async (member) => {
       if (current) throw new ProblemError({ kind: 'protocol', message: 'is still busy with the last run.' });
-      const run = new FollowerRun({ addon, leader, ...seat });
+      const run = new FollowerRun({ addon, leader, ...member });
       current = { run, done: run.run() };
       await current.done.finally(() => (current = undefined));
       return null;

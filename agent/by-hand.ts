@@ -2,9 +2,9 @@
 import { createSocket } from 'node:dgram';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { TCP_DEVICE } from '../proto/hosts/inventory.ts';
-import { inputError, messageOf, type Problem, ProblemError } from '../proto/problem.ts';
-import { clientCredentials, type FollowerOptions, hostOf, joinHostPort } from '../proto/wire/by-hand.ts';
+import { TCP_DEVICE } from '../src-shared/model/hosts/inventory.ts';
+import { inputError, messageOf, type Problem, ProblemError } from '../src-shared/model/problem.ts';
+import { clientCredentials, type FollowerOptions, hostOf, joinHostPort } from '../src-shared/wire/by-hand.ts';
 import type { Addon } from './addon.ts';
 import { FollowerRun } from './follower.ts';
 import { log } from './log.ts';

@@ -1,5 +1,5 @@
 // Faults for tests, given as JSON in VERBSLAB_FAULTS: an object of plans, by follower id.
-import { inputError, messageOf } from '../proto/problem.ts';
+import { inputError, messageOf } from '../src-shared/model/problem.ts';
 
 /** native/verbs/faults.h says what each does. */
 export interface FaultPlan {

@@ -1,14 +1,20 @@
 // One run, as a follower sees it: the calls to the leader in their order, and what happens when one fails.
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chooseFabric } from '../proto/choice/choose-fabric.ts';
-import { settlesWithin } from '../proto/common/waiting.ts';
-import { type Briefing, type Endpoint, type Follower, MeetingPoint, type Status } from '../proto/generated/messages.ts';
-import type { FabricChoice, FabricSettings, Inventory } from '../proto/hosts/inventory.ts';
-import type { ProbeOrders } from '../proto/probes/probes.ts';
-import { describeProblem, type Problem, ProblemError, problemsOf, throwIfAny } from '../proto/problem.ts';
-import { VERSION } from '../proto/version.ts';
-import { fromStatus, StatusCode, toStatus, toWire } from '../proto/wire/status.ts';
+import { settlesWithin } from '../src-shared/common/waiting.ts';
+import type { FabricChoice, FabricSettings, Inventory } from '../src-shared/model/hosts/inventory.ts';
+import type { ProbeOrders } from '../src-shared/model/probes/probes.ts';
+import { describeProblem, type Problem, ProblemError, problemsOf, throwIfAny } from '../src-shared/model/problem.ts';
+import { VERSION } from '../src-shared/model/version.ts';
+import { chooseFabric } from '../src-shared/rdma/choice/choose-fabric.ts';
+import {
+  type Briefing,
+  type Endpoint,
+  type Follower,
+  MeetingPoint,
+  type Status,
+} from '../src-shared/wire/generated/messages.ts';
+import { fromStatus, StatusCode, toStatus, toWire } from '../src-shared/wire/status.ts';
 import type { Addon } from './addon.ts';
 import { faultsFor } from './faults.ts';
 import { takeInventory } from './inventory/take-inventory.ts';

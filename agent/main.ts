@@ -2,11 +2,11 @@
 //   --stdio           speak to the leader over standard input and output
 //   --follow OPTIONS  follow a leader that was started by hand (FollowerOptions as JSON)
 import { randomBytes } from 'node:crypto';
-import { deferred } from '../proto/common/waiting.ts';
-import { describeProblem, problemsOf } from '../proto/problem.ts';
-import { VERSION } from '../proto/version.ts';
-import type { FollowerOptions } from '../proto/wire/by-hand.ts';
-import { AGENT_NAME_LENGTH } from '../proto/wire/commands.ts';
+import { deferred } from '../src-shared/common/waiting.ts';
+import { describeProblem, problemsOf } from '../src-shared/model/problem.ts';
+import { VERSION } from '../src-shared/model/version.ts';
+import type { FollowerOptions } from '../src-shared/wire/by-hand.ts';
+import { AGENT_NAME_LENGTH } from '../src-shared/wire/commands.ts';
 import { loadAddon } from './addon.ts';
 import { keepHeapSmall } from './heap.ts';
 import { log } from './log.ts';

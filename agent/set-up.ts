@@ -1,15 +1,15 @@
 // From a plan to engines that wait for the start.
 
+import { type Problem, ProblemError } from '../src-shared/model/problem.ts';
+import { burstsOf, burstsUntil, isWriteIncast } from '../src-shared/rdma/traffic/incast.ts';
+import type { Init } from '../src-shared/wire/codec.ts';
 import {
   type Briefing,
   type Endpoint,
   MeetingPoint,
   type Readiness,
   type ReadyResponse,
-} from '../proto/generated/messages.ts';
-import { type Problem, ProblemError } from '../proto/problem.ts';
-import { burstsOf, burstsUntil, isWriteIncast } from '../proto/traffic/incast.ts';
-import type { Init } from '../proto/wire/codec.ts';
+} from '../src-shared/wire/generated/messages.ts';
 import { explained } from './explain/setup.ts';
 import { type Caller, HELD_CALL_MS, QUICK_CALL_MS } from './protocol/client.ts';
 import { connect, endpointOf, indexRemotes } from './resources/connect.ts';

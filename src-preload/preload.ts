@@ -1,5 +1,5 @@
 import { contextBridge, type IpcRendererEvent, ipcRenderer } from 'electron';
-import { type AppEvent, ipcChannels, type Platform } from '../proto/api/platform.ts';
+import { type AppEvent, ipcChannels, type Platform } from '../src-shared/api/platform.ts';
 
 const platform: Platform = {
   call: (name, args) => ipcRenderer.invoke(ipcChannels.call, name, args),

@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from 'node:util';
-import { messageOf } from '../../proto/problem.ts';
+import { messageOf } from '../../src-shared/model/problem.ts';
 import type { CallError } from '../addon.ts';
 
 export function errnoName(errno: number | undefined): string | undefined {

@@ -1,8 +1,8 @@
 // Set-up calls that failed, in words.
 
-import { formatBytes, formatCount } from '../../proto/common/units.ts';
-import type { Inventory } from '../../proto/hosts/inventory.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
+import { formatBytes, formatCount } from '../../src-shared/common/units.ts';
+import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import type { CallError } from '../addon.ts';
 import { asCallError, errnoName } from './errno.ts';
 

@@ -1,9 +1,9 @@
 // Failed operations and device events, in words.
 
-import { counted, formatBytes, formatCount } from '../../proto/common/units.ts';
-import { RdmaOp } from '../../proto/generated/messages.ts';
-import type { Problem } from '../../proto/problem.ts';
-import { operationNames } from '../../proto/traffic/operations.ts';
+import { counted, formatBytes, formatCount } from '../../src-shared/common/units.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
+import { RdmaOp } from '../../src-shared/wire/generated/messages.ts';
 import type { DeviceEvent, EngineFailure } from '../addon.ts';
 import { errnoInWords } from './errno.ts';
 import { CHECK_THE_PATH } from './setup.ts';

@@ -1,8 +1,7 @@
 // Joins the verbs library's view of the adapters with what sysfs adds.
 import { constants } from 'node:fs';
 import { basename } from 'node:path';
-import { formatAddress, parseAddress } from '../../proto/choice/addresses.ts';
-import { byName } from '../../proto/common/many-hosts.ts';
+import { byName } from '../../src-shared/common/many-hosts.ts';
 import type {
   Adapter,
   Gid,
@@ -11,7 +10,8 @@ import type {
   Port,
   PortGid,
   UnlistedAdapter,
-} from '../../proto/hosts/inventory.ts';
+} from '../../src-shared/model/hosts/inventory.ts';
+import { formatAddress, parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
 import type { ListedAdapter, ListedPort } from '../addon-devices.ts';
 import type { HostFiles } from './host-files.ts';
 import { readPcie } from './pcie.ts';

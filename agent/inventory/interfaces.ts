@@ -1,8 +1,8 @@
 // Network interfaces: addresses for all, and for an adapter's own the settings that bear on RoCE.
 import { execFile } from 'node:child_process';
 import type { NetworkInterfaceInfo } from 'node:os';
-import { isLinkLocal, isLoopback, parseAddress } from '../../proto/choice/addresses.ts';
-import type { Adapter, NetworkInterface } from '../../proto/hosts/inventory.ts';
+import type { Adapter, NetworkInterface } from '../../src-shared/model/hosts/inventory.ts';
+import { isLinkLocal, isLoopback, parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
 import type { HostFiles } from './host-files.ts';
 
 export type AddressTable = NodeJS.Dict<Pick<NetworkInterfaceInfo, 'address' | 'cidr'>[]>;

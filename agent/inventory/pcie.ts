@@ -1,5 +1,5 @@
-import { pcieGbps } from '../../proto/choice/rates.ts';
-import type { Pcie, PcieLink } from '../../proto/hosts/inventory.ts';
+import type { Pcie, PcieLink } from '../../src-shared/model/hosts/inventory.ts';
+import { pcieGbps } from '../../src-shared/rdma/choice/rates.ts';
 import type { HostFiles } from './host-files.ts';
 
 const PCI_ADDRESS = /^[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$/;

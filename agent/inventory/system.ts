@@ -1,6 +1,6 @@
 // What the inventory says of the host and of this process, apart from the network.
 import { hostname } from 'node:os';
-import type { Inventory } from '../../proto/hosts/inventory.ts';
+import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import type { HostFiles } from './host-files.ts';
 
 const CAP_IPC_LOCK = 1n << 14n;

@@ -1,7 +1,7 @@
 import { networkInterfaces } from 'node:os';
-import { byName } from '../../proto/common/many-hosts.ts';
-import type { Inventory } from '../../proto/hosts/inventory.ts';
-import { messageOf, ProblemError } from '../../proto/problem.ts';
+import { byName } from '../../src-shared/common/many-hosts.ts';
+import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import { messageOf, ProblemError } from '../../src-shared/model/problem.ts';
 import type { AdapterLister, ListedAdapter } from '../addon-devices.ts';
 import { readAdapter, readUnlistedAdapters } from './adapters.ts';
 import { HostFiles } from './host-files.ts';

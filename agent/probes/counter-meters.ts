@@ -1,9 +1,9 @@
 // From counts to rates and rises.
-import { sumOf } from '../../proto/common/collections.ts';
-import { NS_PER_SECOND } from '../../proto/common/duration.ts';
-import { errorKindOf, movedAmong, type Rise, riseOf } from '../../proto/probes/counters.ts';
-import { errorMetric } from '../../proto/probes/metrics.ts';
-import type { ErrorCounts, Measured, Probe } from '../../proto/probes/probes.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
+import { NS_PER_SECOND } from '../../src-shared/common/duration.ts';
+import { errorKindOf, movedAmong, type Rise, riseOf } from '../../src-shared/model/probes/counters.ts';
+import { errorMetric } from '../../src-shared/model/probes/metrics.ts';
+import type { ErrorCounts, Measured, Probe } from '../../src-shared/model/probes/probes.ts';
 import type { Count, Moment } from './counters.ts';
 
 export const ABSENT: Measured = { value: null, spanNs: 0, note: 'absent' };

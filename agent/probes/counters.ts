@@ -1,7 +1,7 @@
 // The counters of one adapter port and of its network interface.
-import { TCP_DEVICE } from '../../proto/hosts/inventory.ts';
-import type { CounterPlace, CounterReading } from '../../proto/probes/counters.ts';
-import { interfaceCounters } from '../../proto/probes/metrics.ts';
+import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import type { CounterPlace, CounterReading } from '../../src-shared/model/probes/counters.ts';
+import { interfaceCounters } from '../../src-shared/model/probes/metrics.ts';
 import type { ProbedHost } from './host.ts';
 import { inTurn, PolledFiles } from './polled-files.ts';
 

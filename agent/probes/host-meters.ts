@@ -1,6 +1,6 @@
 // CPU, memory, temperature and power.
-import { sumOf } from '../../proto/common/collections.ts';
-import type { HostMetric } from '../../proto/probes/metrics.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
+import type { HostMetric } from '../../src-shared/model/probes/metrics.ts';
 import { ABSENT, type Meter } from './counter-meters.ts';
 import type { PolledFiles } from './polled-files.ts';
 

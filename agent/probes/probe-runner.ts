@@ -1,11 +1,18 @@
 // A follower's probes, from before the set-up until after the traffic. They run on the event loop and its
 // pool, one step at a time, and nothing that goes wrong with them fails the run.
-import { NS_PER_MS, NS_PER_SECOND } from '../../proto/common/duration.ts';
-import { TCP_DEVICE } from '../../proto/hosts/inventory.ts';
-import type { CounterPlace } from '../../proto/probes/counters.ts';
-import type { HostMetric } from '../../proto/probes/metrics.ts';
-import type { ErrorCounts, Occasion, Probe, ProbeBatch, ProbeOrders, ProbeReading } from '../../proto/probes/probes.ts';
-import { messageOf } from '../../proto/problem.ts';
+import { NS_PER_MS, NS_PER_SECOND } from '../../src-shared/common/duration.ts';
+import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import type { CounterPlace } from '../../src-shared/model/probes/counters.ts';
+import type { HostMetric } from '../../src-shared/model/probes/metrics.ts';
+import type {
+  ErrorCounts,
+  Occasion,
+  Probe,
+  ProbeBatch,
+  ProbeOrders,
+  ProbeReading,
+} from '../../src-shared/model/probes/probes.ts';
+import { messageOf } from '../../src-shared/model/problem.ts';
 import { log } from '../log.ts';
 import { counterMeter, countersFor, ErrorWatch, type Meter } from './counter-meters.ts';
 import { type Moment, PortCounters } from './counters.ts';

@@ -1,5 +1,5 @@
 // One probe on one follower: when it is due, and what becomes of a reading.
-import { type Measured, type Occasion, type ProbeOrder, periodsNsOf } from '../../proto/probes/probes.ts';
+import { type Measured, type Occasion, type ProbeOrder, periodsNsOf } from '../../src-shared/model/probes/probes.ts';
 import type { Meter } from './counter-meters.ts';
 import type { Moment } from './counters.ts';
 

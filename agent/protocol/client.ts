@@ -1,7 +1,7 @@
 // Typed calls to a leader, or to a peer's ConnectionCoordinator.
 import { type ChannelCredentials, Client, type ClientDuplexStream } from '@grpc/grpc-js';
-import { ProblemError } from '../../proto/problem.ts';
-import type { Init } from '../../proto/wire/codec.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
 import {
   channelOptions,
   definitionOf,
@@ -9,8 +9,8 @@ import {
   type RequestOf,
   type StreamMethod,
   type UnaryMethod,
-} from '../../proto/wire/rpc.ts';
-import { StatusCode } from '../../proto/wire/status.ts';
+} from '../../src-shared/wire/rpc.ts';
+import { StatusCode } from '../../src-shared/wire/status.ts';
 
 /** For calls that the leader holds until everyone has made them. Its own deadlines end those far sooner. */
 export const HELD_CALL_MS = 20 * 24 * 3600 * 1000;

@@ -1,12 +1,12 @@
 // The ConnectionCoordinator: followers that were started by hand ask each other for queue-pair attributes.
 import { Server } from '@grpc/grpc-js';
-import { groupBy } from '../../proto/common/collections.ts';
-import { deferred } from '../../proto/common/waiting.ts';
-import type { Endpoint, Follower } from '../../proto/generated/messages.ts';
-import { clientCredentials, hostOf, type Security } from '../../proto/wire/by-hand.ts';
-import { channelOptions } from '../../proto/wire/rpc.ts';
-import { CallRefused, listen, serveUnary, shutDown } from '../../proto/wire/rpc-server.ts';
-import { StatusCode } from '../../proto/wire/status.ts';
+import { groupBy } from '../../src-shared/common/collections.ts';
+import { deferred } from '../../src-shared/common/waiting.ts';
+import { clientCredentials, hostOf, type Security } from '../../src-shared/wire/by-hand.ts';
+import type { Endpoint, Follower } from '../../src-shared/wire/generated/messages.ts';
+import { channelOptions } from '../../src-shared/wire/rpc.ts';
+import { CallRefused, listen, serveUnary, shutDown } from '../../src-shared/wire/rpc-server.ts';
+import { StatusCode } from '../../src-shared/wire/status.ts';
 import { RpcClient } from './client.ts';
 
 /** As long as a peer may take to make its queue pairs. */

@@ -1,11 +1,11 @@
 // Tells the leader each second that this follower lives, and carries the seconds that have ended.
 
-import { everyTick } from '../../proto/common/waiting.ts';
-import type { HeartbeatRequest, TrafficCurrentStats } from '../../proto/generated/messages.ts';
-import type { Problem } from '../../proto/problem.ts';
-import type { Init } from '../../proto/wire/codec.ts';
-import { HEARTBEAT_PERIOD_MS, LEADER_SILENCE_MS } from '../../proto/wire/rpc.ts';
-import { fromStatus, toStatus } from '../../proto/wire/status.ts';
+import { everyTick } from '../../src-shared/common/waiting.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
+import type { HeartbeatRequest, TrafficCurrentStats } from '../../src-shared/wire/generated/messages.ts';
+import { HEARTBEAT_PERIOD_MS, LEADER_SILENCE_MS } from '../../src-shared/wire/rpc.ts';
+import { fromStatus, toStatus } from '../../src-shared/wire/status.ts';
 import { type Caller, QUICK_CALL_MS } from './client.ts';
 
 export class Heartbeat {

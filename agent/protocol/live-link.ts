@@ -1,10 +1,10 @@
 // A follower's one stream to a VerbsLab leader during a run. A call made over it costs both ends less than half of
 // one that has a stream of its own, which decides how soon a thousand followers start.
 
-import type { CarriedAnswer, LiveReply, LiveSample } from '../../proto/generated/messages.ts';
-import type { Init } from '../../proto/wire/codec.ts';
-import { definitionOf, type ReplyOf, type RequestOf, type UnaryMethod } from '../../proto/wire/rpc.ts';
-import { StatusCode } from '../../proto/wire/status.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
+import type { CarriedAnswer, LiveReply, LiveSample } from '../../src-shared/wire/generated/messages.ts';
+import { definitionOf, type ReplyOf, type RequestOf, type UnaryMethod } from '../../src-shared/wire/rpc.ts';
+import { StatusCode } from '../../src-shared/wire/status.ts';
 import { type Caller, CallFailed, type CallOptions, type RpcClient, underLimits } from './client.ts';
 
 const WHOM = 'the leader';

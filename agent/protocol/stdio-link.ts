@@ -6,8 +6,8 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ChannelCredentials } from '@grpc/grpc-js';
-import { messageOf, ProblemError } from '../../proto/problem.ts';
-import { AGENT_GREETING } from '../../proto/wire/commands.ts';
+import { messageOf, ProblemError } from '../../src-shared/model/problem.ts';
+import { AGENT_GREETING } from '../../src-shared/wire/commands.ts';
 import { RpcClient } from './client.ts';
 
 // A socket's path may be about a hundred bytes long.

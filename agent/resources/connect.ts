@@ -1,8 +1,8 @@
 // Takes queue pairs from RESET to ready-to-send.
 
-import { deriveSeed } from '../../proto/common/seeds.ts';
-import type { Endpoint, QueuePairAttributes } from '../../proto/generated/messages.ts';
-import { ProblemError } from '../../proto/problem.ts';
+import { deriveSeed } from '../../src-shared/common/seeds.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import type { Endpoint, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
 import type { QueuePair, QueuePairChange, Route } from '../addon.ts';
 import { connectionProblem, explained } from '../explain/setup.ts';
 import type { Memory } from './memory.ts';

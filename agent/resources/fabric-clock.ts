@@ -1,7 +1,7 @@
 // One WRITE incast's shared time: each member follows the reference's clock over the fabric.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ClockGroup } from '../../proto/generated/messages.ts';
-import { ProblemError } from '../../proto/problem.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import type { ClockGroup } from '../../src-shared/wire/generated/messages.ts';
 import type { ClockLink } from '../addon.ts';
 import { CHECK_THE_PATH } from '../explain/setup.ts';
 import { connect, type End, type RemoteOf } from './connect.ts';

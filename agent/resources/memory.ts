@@ -1,8 +1,12 @@
 // Buffers, protection domains and memory regions, as the memory policy asks.
 import { freemem } from 'node:os';
-import { formatBytes } from '../../proto/common/units.ts';
-import { type MemoryResourcePolicy, PdAllocationPolicy, QpMrMapping } from '../../proto/generated/messages.ts';
-import { ProblemError } from '../../proto/problem.ts';
+import { formatBytes } from '../../src-shared/common/units.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import {
+  type MemoryResourcePolicy,
+  PdAllocationPolicy,
+  QpMrMapping,
+} from '../../src-shared/wire/generated/messages.ts';
 import type { RegionKeys } from '../addon.ts';
 import { creationProblem, explained, registrationProblem } from '../explain/setup.ts';
 import type { Port } from './port.ts';

@@ -1,9 +1,9 @@
 // Sends each peer a small WRITE and then a full-size one, so that a dead path and a path with too
 // small an MTU are told apart before any traffic is blamed.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PathResult } from '../../proto/generated/messages.ts';
-import { type Problem, problemsOf } from '../../proto/problem.ts';
-import { toWire } from '../../proto/wire/status.ts';
+import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
+import type { PathResult } from '../../src-shared/wire/generated/messages.ts';
+import { toWire } from '../../src-shared/wire/status.ts';
 import { CHECK_THE_PATH } from '../explain/setup.ts';
 import { statusInWords } from '../explain/traffic.ts';
 import { connect, type End, type Link, type RemoteOf } from './connect.ts';

@@ -1,8 +1,14 @@
 // This follower's place on the fabric: an open device, and one of its ports and GIDs.
-import { EMPTY_INFINIBAND_GID, formatAddress } from '../../proto/choice/addresses.ts';
-import type { Follower, QueuePairAttributes } from '../../proto/generated/messages.ts';
-import { type FabricChoice, type FabricSettings, type Inventory, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
-import { ProblemError } from '../../proto/problem.ts';
+
+import {
+  type FabricChoice,
+  type FabricSettings,
+  type Inventory,
+  TCP_DEVICE,
+} from '../../src-shared/model/hosts/inventory.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import { EMPTY_INFINIBAND_GID, formatAddress } from '../../src-shared/rdma/choice/addresses.ts';
+import type { Follower, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
 import type { Addon, Device } from '../addon.ts';
 import { explained } from '../explain/setup.ts';
 import type { FaultPlan } from '../faults.ts';

@@ -1,16 +1,16 @@
 // Everything that a follower's plan needs from the device, up to unconnected queue pairs.
 
-import { sumOf } from '../../proto/common/collections.ts';
-import { formatBytes } from '../../proto/common/units.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
+import { formatBytes } from '../../src-shared/common/units.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import { type EndLayout, layOutEnd, requestedDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import {
   type PerFollowerTrafficPattern,
   type QueuePairConfig,
   RdmaOp,
   type ReadyResponse,
   TrafficType,
-} from '../../proto/generated/messages.ts';
-import { ProblemError } from '../../proto/problem.ts';
-import { type EndLayout, layOutEnd, requestedDepth } from '../../proto/traffic/buffer-layout.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import type { End } from './connect.ts';
 import { type MemoryTotals, provideMemory } from './memory.ts';
 import type { Port } from './port.ts';

@@ -1,13 +1,13 @@
 // Completion queues and queue pairs for one pattern.
 
-import { formatCount } from '../../proto/common/units.ts';
+import { formatCount } from '../../src-shared/common/units.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import {
   CompletionQueuePolicy,
   ConnectionType,
   type PerFollowerTrafficPattern,
-} from '../../proto/generated/messages.ts';
-import { ProblemError } from '../../proto/problem.ts';
-import type { EndLayout } from '../../proto/traffic/buffer-layout.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import type { QueuePair, QueuePairRequest } from '../addon.ts';
 import { creationProblem, explained } from '../explain/setup.ts';
 import type { Port } from './port.ts';

@@ -3,8 +3,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { writeSync } from 'node:fs';
 import { type ConnectionOptions, connect, type TLSSocket } from 'node:tls';
-import { everyTick } from '../../proto/common/waiting.ts';
-import { messageOf } from '../../proto/problem.ts';
+import { everyTick } from '../../src-shared/common/waiting.ts';
+import { messageOf } from '../../src-shared/model/problem.ts';
 import {
   agentIdentity,
   type KeeperNews,
@@ -14,7 +14,7 @@ import {
   nodeIdentity,
   type SlurmJob,
   talkOver,
-} from '../../proto/wire/slurm-link.ts';
+} from '../../src-shared/wire/slurm-link.ts';
 import { unpackAgent } from './unpack.ts';
 
 /** The leader appends it to this program. */

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { messageOf } from '../../proto/problem.ts';
-import type { SlurmJob } from '../../proto/wire/slurm-link.ts';
+import { messageOf } from '../../src-shared/model/problem.ts';
+import type { SlurmJob } from '../../src-shared/wire/slurm-link.ts';
 import { loadAddon } from '../addon.ts';
 
 function unpackInto(parent: string, agent: string, addon: string): string {

@@ -1,10 +1,10 @@
 // Which cores a pattern's threads run on.
 
 import { existsSync, readFileSync } from 'node:fs';
-import { parseCoreList } from '../../proto/choice/near-cores.ts';
-import { sumOf } from '../../proto/common/collections.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { consumesReceive } from '../../proto/traffic/operations.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
+import { parseCoreList } from '../../src-shared/rdma/choice/near-cores.ts';
+import { consumesReceive } from '../../src-shared/rdma/traffic/operations.ts';
 import type { Engine } from '../addon.ts';
 import { errnoInWords } from '../explain/errno.ts';
 import type { Port } from '../resources/port.ts';

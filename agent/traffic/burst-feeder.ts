@@ -1,6 +1,6 @@
 // Keeps an incast's engine supplied with the bursts of the next seconds.
-import { NS_PER_SECOND } from '../../proto/common/duration.ts';
-import type { Burst } from '../../proto/generated/messages.ts';
+import { NS_PER_SECOND } from '../../src-shared/common/duration.ts';
+import type { Burst } from '../../src-shared/wire/generated/messages.ts';
 import type { BurstOrder, Engine } from '../addon.ts';
 import type { Lane } from './engine-spec.ts';
 

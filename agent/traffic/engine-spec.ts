@@ -1,12 +1,12 @@
 // Decides which loop runs a pattern, and with what.
 
-import { durationToNs } from '../../proto/common/duration.ts';
-import { deriveSeed } from '../../proto/common/seeds.ts';
-import { ArrivalTimeDistributionType, RdmaOp, TrafficType } from '../../proto/generated/messages.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { batchOf } from '../../proto/traffic/buffer-layout.ts';
-import { isWrite, type MixEntry } from '../../proto/traffic/operations.ts';
-import { timelineOf } from '../../proto/traffic/timeline.ts';
+import { durationToNs } from '../../src-shared/common/duration.ts';
+import { deriveSeed } from '../../src-shared/common/seeds.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
+import { batchOf } from '../../src-shared/rdma/traffic/buffer-layout.ts';
+import { isWrite, type MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
+import { timelineOf } from '../../src-shared/rdma/traffic/timeline.ts';
+import { ArrivalTimeDistributionType, RdmaOp, TrafficType } from '../../src-shared/wire/generated/messages.ts';
 import type { EngineSpec, LaneSpec } from '../addon.ts';
 import { opcodes } from '../explain/traffic.ts';
 import { type Link, QKEY } from '../resources/connect.ts';

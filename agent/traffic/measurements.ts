@@ -1,8 +1,10 @@
 // Adds an engine's intervals up: for each queue pair and operation, and for the pattern.
 
 import { setImmediate } from 'node:timers/promises';
-import { sumOf } from '../../proto/common/collections.ts';
-import { NS_PER_SECOND } from '../../proto/common/duration.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
+import { NS_PER_SECOND } from '../../src-shared/common/duration.ts';
+import { Histogram, summarise, toLatencyResult } from '../../src-shared/rdma/traffic/histogram.ts';
+import type { MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
 import {
   type HistogramData,
   type Interval,
@@ -10,9 +12,7 @@ import {
   Stage,
   type Statistics,
   type ThroughputResult,
-} from '../../proto/generated/messages.ts';
-import { Histogram, summarise, toLatencyResult } from '../../proto/traffic/histogram.ts';
-import type { MixEntry } from '../../proto/traffic/operations.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import type { EngineInterval } from '../addon.ts';
 
 interface Tally {

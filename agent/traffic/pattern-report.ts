@@ -1,7 +1,10 @@
 // What a finished or stopped pattern has to report, in the two services' messages.
-import { sumOf } from '../../proto/common/collections.ts';
-import { NS_PER_SECOND, nsToDuration } from '../../proto/common/duration.ts';
-import { formatCount, formatNs } from '../../proto/common/units.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
+import { NS_PER_SECOND, nsToDuration } from '../../src-shared/common/duration.ts';
+import { formatCount, formatNs } from '../../src-shared/common/units.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { Histogram, type LatencySummary, toLatencyResult } from '../../src-shared/rdma/traffic/histogram.ts';
+import { isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
 import {
   LatencyKind,
   type Metric,
@@ -13,11 +16,8 @@ import {
   type ThroughputResult,
   type TracedOperation,
   WindowEnd,
-} from '../../proto/generated/messages.ts';
-import type { Problem } from '../../proto/problem.ts';
-import { Histogram, type LatencySummary, toLatencyResult } from '../../proto/traffic/histogram.ts';
-import { isWriteIncast } from '../../proto/traffic/incast.ts';
-import { OK, plainStatus } from '../../proto/wire/status.ts';
+} from '../../src-shared/wire/generated/messages.ts';
+import { OK, plainStatus } from '../../src-shared/wire/status.ts';
 import { type Total, throughputOf } from './measurements.ts';
 import type { PatternRun } from './pattern-run.ts';
 

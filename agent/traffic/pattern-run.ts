@@ -1,18 +1,18 @@
 // One pattern while it runs: starts its engine, fetches what it measures, and watches for trouble.
 
-import { leastOf } from '../../proto/common/collections.ts';
-import { NS_PER_MS } from '../../proto/common/duration.ts';
-import { counted } from '../../proto/common/units.ts';
+import { leastOf } from '../../src-shared/common/collections.ts';
+import { NS_PER_MS } from '../../src-shared/common/duration.ts';
+import { counted } from '../../src-shared/common/units.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { BurstTimes } from '../../src-shared/rdma/traffic/incast.ts';
+import { DRAIN_LIMIT_MS, type Timeline, timelineOf } from '../../src-shared/rdma/traffic/timeline.ts';
 import {
   type BurstParts,
   type Granted,
   type Interval,
   type QueuePairCurrentStats,
   WindowEnd,
-} from '../../proto/generated/messages.ts';
-import type { Problem } from '../../proto/problem.ts';
-import { BurstTimes } from '../../proto/traffic/incast.ts';
-import { DRAIN_LIMIT_MS, type Timeline, timelineOf } from '../../proto/traffic/timeline.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import type { Engine, EngineSpec, EngineStatus } from '../addon.ts';
 import { failureProblem, type Place, stallProblem } from '../explain/traffic.ts';
 import type { FabricClock } from '../resources/fabric-clock.ts';

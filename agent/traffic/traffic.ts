@@ -1,9 +1,10 @@
 // All of a follower's patterns, from the start instant to the results.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { entryOf } from '../../proto/common/collections.ts';
-import { NS_PER_MS } from '../../proto/common/duration.ts';
-import { counted, formatCount } from '../../proto/common/units.ts';
+import { entryOf } from '../../src-shared/common/collections.ts';
+import { NS_PER_MS } from '../../src-shared/common/duration.ts';
+import { counted, formatCount } from '../../src-shared/common/units.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import type {
   BurstParts,
   LiveSample,
@@ -12,8 +13,7 @@ import type {
   Start,
   Statistics,
   TrafficCurrentStats,
-} from '../../proto/generated/messages.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import { eventProblem } from '../explain/traffic.ts';
 import type { Port } from '../resources/port.ts';
 import { followerTotals, measurementWarnings, reportPattern } from './pattern-report.ts';

@@ -1,5 +1,5 @@
 // One interval's count and latencies for one queue pair and operation. The buckets are those of
-// proto/traffic/histogram.ts, which holds the error bound and does all merging.
+// src-shared/rdma/traffic/histogram.ts, which holds the error bound and does all merging.
 #pragma once
 
 #include <algorithm>

@@ -18,7 +18,7 @@ struct KindSpec {
   bool is_inline = false;
 };
 
-// One end of one connection. proto/traffic/buffer-layout.ts explains the areas.
+// One end of one connection. src-shared/rdma/traffic/buffer-layout.ts explains the areas.
 struct LaneSpec {
   ibv_qp* qp = nullptr;
   bool initiates = false;

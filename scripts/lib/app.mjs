@@ -17,7 +17,7 @@ const parts = [
 export async function buildApp() {
   for (const { name, inputs, output } of parts) {
     const job = {
-      inputs: [...inputs, 'proto', 'package.json', 'electron.vite.config.ts'],
+      inputs: [...inputs, 'src-shared', 'package.json', 'electron.vite.config.ts'],
       outputs: [output, librariesListOf(output)],
     };
     await whenChanged(output, job, async () => {

@@ -42,7 +42,7 @@ function removeCachesOf(path) {
 export async function buildBundles() {
   for (const { entry, output, inputs, target, cachedAfter } of bundles) {
     const job = {
-      inputs: [...inputs, 'proto', 'package.json', 'scripts/lib/bundles.mjs', LOADER],
+      inputs: [...inputs, 'src-shared', 'package.json', 'scripts/lib/bundles.mjs', LOADER],
       outputs: [output, librariesListOf(output)],
     };
     await whenChanged(output, job, async () => {

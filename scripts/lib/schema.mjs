@@ -6,7 +6,7 @@ import { root } from './shell.mjs';
 import { filesUnder, whenChanged } from './stamps.mjs';
 import { WIRE_TYPES, wireCodeFor } from './wire-code.mjs';
 
-const output = join(root, 'proto', 'generated');
+const output = join(root, 'src-shared', 'wire', 'generated');
 const scalars = { string: 'string', bool: 'boolean', bytes: 'Uint8Array' };
 
 function declarationsIn(namespace) {

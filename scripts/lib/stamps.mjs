@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { cacheDir, root } from './shell.mjs';
 
 /** Every file at or under the given paths, sorted. Relative paths start at the project's root. */
@@ -16,8 +16,8 @@ export function filesUnder(...paths) {
 
 /** Runs `work` unless its outputs exist and were made from these same inputs. Says whether it ran. */
 export async function whenChanged(name, { inputs, outputs, settings = '' }, work) {
-  const hash = createHash('sha256').update(settings);
-  for (const file of filesUnder(...inputs)) hash.update(file).update(readFileSync(file));
+  const hash = createHash('sha256').update(settings.replaceAll(root, ''));
+  for (const file of filesUnder(...inputs)) hash.update(relative(root, file)).update(readFileSync(file));
   const digest = hash.digest('hex');
   const stamp = join(cacheDir, 'stamps', name.replaceAll(/[^\w.-]/g, '_'));
   const built = outputs.every((output) => existsSync(resolve(root, output)));

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { themeChoice } from '../../proto/api/app.ts';
-import { formats } from '../../proto/formats.ts';
-import { dataFolder } from '../paths.ts';
-import { canRunFollowers } from '../platform.ts';
+import { themeChoice } from '../../src-shared/api/app.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import { dataFolder } from '../storage/paths.ts';
+import { canRunFollowers } from '../storage/platform.ts';
 import { StoredFile } from '../storage/stored-json.ts';
 import type { AppContext, Service } from './context.ts';
 

@@ -2,10 +2,10 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
-import { type Area, api, type EventName, type PayloadOf } from '../../proto/api/api.ts';
-import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../proto/api/define.ts';
-import { type AppEvent, MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
-import { inputError } from '../../proto/problem.ts';
+import { type Area, api, type EventName, type PayloadOf } from '../../src-shared/api/api.ts';
+import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../src-shared/api/define.ts';
+import { type AppEvent, MAX_PICKED_BYTES } from '../../src-shared/api/platform.ts';
+import { inputError } from '../../src-shared/model/problem.ts';
 import { tooLarge } from '../storage/user-file.ts';
 import { appService } from './app-service.ts';
 import { campaignsService } from './campaigns/campaigns-service.ts';

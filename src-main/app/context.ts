@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import type { Api, Area, EventName, PayloadOf } from '../../proto/api/api.ts';
-import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../proto/api/define.ts';
+import type { Api, Area, EventName, PayloadOf } from '../../src-shared/api/api.ts';
+import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../src-shared/api/define.ts';
 
 /** What every service may use, whichever shell is running. */
 export interface AppContext {

@@ -1,5 +1,5 @@
-import type { Envelope } from '../../proto/api/platform.ts';
-import { ProblemError, problemsOf } from '../../proto/problem.ts';
+import type { Envelope } from '../../src-shared/api/platform.ts';
+import { ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
 
 export async function enveloped<Value>(work: () => Value | Promise<Value>): Promise<Envelope<Value>> {
   try {

@@ -1,8 +1,8 @@
-import { FABRIC_ACTIVITY } from '../../proto/api/screen-titles.ts';
-import { inputError } from '../../proto/problem.ts';
-import type { Checking } from '../fabric/check.ts';
-import { exportCheck } from '../fabric/export-check.ts';
-import { listChecks, openStoredCheck } from '../fabric/store.ts';
+import { FABRIC_ACTIVITY } from '../../src-shared/api/screen-titles.ts';
+import { inputError } from '../../src-shared/model/problem.ts';
+import { exportCheck } from '../reports/fabric/export-check.ts';
+import { listChecks, openStoredCheck } from '../results/fabric-store.ts';
+import type { Checking } from '../studies/fabric/check.ts';
 import type { AppContext, Service } from './context.ts';
 import { launcherForTarget } from './hosts/launchers.ts';
 
@@ -44,7 +44,7 @@ export function fabricService(context: AppContext): Service<'fabric'> {
         const work = async (quitting: AbortSignal): Promise<void> => {
           try {
             // Loaded only now, because gRPC is slow to start.
-            const { startCheck } = await import('../fabric/recorded-check.ts');
+            const { startCheck } = await import('../studies/fabric/recorded-check.ts');
             const { checking, ended } = await startCheck({
               launcher: await launcherForTarget(context, target),
               quick,

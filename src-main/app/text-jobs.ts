@@ -1,6 +1,6 @@
 // What is done with the texts that users write. Arguments and results are plain data, so another thread can do it.
-import type { Analysis, LibraryEntry } from '../../proto/api/experiments.ts';
-import type { ConfigEdit } from '../../proto/traffic/diagnostic.ts';
+import type { Analysis, LibraryEntry } from '../../src-shared/api/experiments.ts';
+import type { ConfigEdit } from '../../src-shared/model/experiment/diagnostic.ts';
 import { editConfig } from '../experiment/edit-config.ts';
 import { endNs } from '../experiment/pattern.ts';
 import { readConfig } from '../experiment/read-config.ts';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { Envelope } from '../../proto/api/platform.ts';
-import { messageOf, ProblemError } from '../../proto/problem.ts';
+import type { Envelope } from '../../src-shared/api/platform.ts';
+import { messageOf, ProblemError } from '../../src-shared/model/problem.ts';
 import { Slots } from '../hosts/slots.ts';
-import { shippedPath } from '../paths.ts';
+import { shippedPath } from '../storage/paths.ts';
 import type { AppContext } from './context.ts';
 import { enveloped } from './envelope.ts';
 import { configJobs, type TextJobs, textJobs } from './text-jobs.ts';

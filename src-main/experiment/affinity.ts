@@ -1,4 +1,8 @@
-import { type LeaderConfig, type ThreadAffinityInfo, ThreadAffinityType } from '../../proto/generated/messages.ts';
+import {
+  type LeaderConfig,
+  type ThreadAffinityInfo,
+  ThreadAffinityType,
+} from '../../src-shared/wire/generated/messages.ts';
 
 /** `turn` counts the follower's own patterns, from 0. Cores are not wrapped here: only the agent knows its host. */
 export type Pinning = (followerId: number, patternId: number, turn: number) => ThreadAffinityInfo | null;

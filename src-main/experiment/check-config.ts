@@ -1,7 +1,11 @@
-import { counted, formatCount } from '../../proto/common/units.ts';
-import { ConnectionType, type GlobalTrafficPattern, type LeaderConfig } from '../../proto/generated/messages.ts';
-import type { Finding } from '../../proto/traffic/diagnostic.ts';
-import { followerIds } from '../../proto/traffic/participants.ts';
+import { counted, formatCount } from '../../src-shared/common/units.ts';
+import type { Finding } from '../../src-shared/model/experiment/diagnostic.ts';
+import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
+import {
+  ConnectionType,
+  type GlobalTrafficPattern,
+  type LeaderConfig,
+} from '../../src-shared/wire/generated/messages.ts';
 import { checkFlows, checkInitiators } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';

@@ -1,6 +1,6 @@
-import type { LeaderConfig } from '../../proto/generated/messages.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
-import { type Diagnostic, describeDiagnostic } from '../../proto/traffic/diagnostic.ts';
+import { type Diagnostic, describeDiagnostic } from '../../src-shared/model/experiment/diagnostic.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
+import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
 import { readUserFile } from '../storage/user-file.ts';
 import { limits } from './limits.ts';
 import { type ConfigOverrides, readConfig } from './read-config.ts';

@@ -1,8 +1,8 @@
 // Applies a form's edits to a config's text, keeping its comments and layout.
 import type protobuf from 'protobufjs/light.js';
-import { inputError } from '../../proto/problem.ts';
-import type { ConfigEdit, EditValue, FieldPath } from '../../proto/traffic/diagnostic.ts';
-import { typeOf } from '../../proto/wire/reflection.ts';
+import type { ConfigEdit, EditValue, FieldPath } from '../../src-shared/model/experiment/diagnostic.ts';
+import { inputError } from '../../src-shared/model/problem.ts';
+import { typeOf } from '../../src-shared/wire/reflection.ts';
 import {
   entriesFor,
   isDuration,

@@ -1,5 +1,5 @@
 // Tells configs, sweep files and campaign files apart by what they hold.
-import { typeOf } from '../../proto/wire/reflection.ts';
+import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { decodeText } from '../storage/decode-text.ts';
 import { limits } from './limits.ts';
 import { findField } from './syntax/fields.ts';

@@ -1,9 +1,9 @@
-import { durationToNs } from '../../proto/common/duration.ts';
-import type { GlobalTrafficPattern, LeaderConfig } from '../../proto/generated/messages.ts';
-import { layOutEnd } from '../../proto/traffic/buffer-layout.ts';
-import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../proto/traffic/experiment-overview.ts';
-import { operationMix } from '../../proto/traffic/operations.ts';
-import { followerIds } from '../../proto/traffic/participants.ts';
+import { durationToNs } from '../../src-shared/common/duration.ts';
+import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../src-shared/model/experiment/overview.ts';
+import { layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
+import { operationMix } from '../../src-shared/rdma/traffic/operations.ts';
+import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
+import type { GlobalTrafficPattern, LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
 import { endNs, namedInitiators, patternIds, trafficTypeOf } from './pattern.ts';
 import { type PatternPlanner, patternPlanner } from './plan-pattern.ts';
 import type { Wiring } from './wiring.ts';

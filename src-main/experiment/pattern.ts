@@ -1,15 +1,15 @@
 // What follows from one pattern's fields, for the checks, the plan and the overview alike.
 
-import { sumOf } from '../../proto/common/collections.ts';
-import { durationToNs } from '../../proto/common/duration.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
+import { durationToNs } from '../../src-shared/common/duration.ts';
+import { defaultSendDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import {
   type GlobalTrafficPattern,
   MessageSizeDistributionType,
   type RdmaOpRatio,
   type TrafficCharacteristics,
   TrafficType,
-} from '../../proto/generated/messages.ts';
-import { defaultSendDepth } from '../../proto/traffic/buffer-layout.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 
 export function trafficTypeOf(pattern: GlobalTrafficPattern): TrafficType {
   if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;

@@ -1,13 +1,13 @@
-import { durationToNs, nsToDuration } from '../../proto/common/duration.ts';
+import { durationToNs, nsToDuration } from '../../src-shared/common/duration.ts';
+import { meanIntervalNs, operationMix } from '../../src-shared/rdma/traffic/operations.ts';
+import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
+import { create } from '../../src-shared/wire/codec.ts';
 import {
   CompletionQueuePolicy,
   type GlobalTrafficPattern,
   type PerFollowerTrafficPattern,
   type QueuePairConfig,
-} from '../../proto/generated/messages.ts';
-import { meanIntervalNs, operationMix } from '../../proto/traffic/operations.ts';
-import { resolveParticipants } from '../../proto/traffic/participants.ts';
-import { create } from '../../proto/wire/codec.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import { batchOf, iterationsOf, sendDepthOf, trafficTypeOf, withLoadShares } from './pattern.ts';
 import { type Link, type Wiring, wiringOf } from './wiring.ts';
 

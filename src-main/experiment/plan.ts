@@ -1,14 +1,14 @@
+import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
+import { create } from '../../src-shared/wire/codec.ts';
 import {
   type LeaderConfig,
   type MemoryResourcePolicy,
   PdAllocationPolicy,
   QpMrMapping,
   type ReadyResponse,
-} from '../../proto/generated/messages.ts';
-import { followerIds } from '../../proto/traffic/participants.ts';
-import { create } from '../../proto/wire/codec.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import { pinningOf } from './affinity.ts';
-import { endNs, patternIds, withLoadShares } from './pattern.ts';
+import { completed, plannedNsOf } from './experiment.ts';
 import { patternPlanner } from './plan-pattern.ts';
 
 export interface Plan {
@@ -29,19 +29,13 @@ function memoryPolicyOf({ memoryResourcePolicy: policy }: LeaderConfig): MemoryR
 
 /** Takes a config that has passed its checks. */
 export function planExperiment(source: LeaderConfig): Plan {
-  const ids = patternIds(source.trafficPatterns);
-  const trafficPatterns = source.trafficPatterns.map((pattern, index) => ({
-    ...pattern,
-    globalTrafficId: ids[index] ?? 0,
-    trafficCharacteristics: pattern.trafficCharacteristics && withLoadShares(pattern.trafficCharacteristics),
-  }));
-  const config = { ...source, trafficPatterns };
+  const config = completed(source);
   const group = followerIds(config.groupSize);
-  const planners = trafficPatterns.map((pattern) => patternPlanner(pattern, group));
+  const planners = config.trafficPatterns.map((pattern) => patternPlanner(pattern, group));
   const pinning = pinningOf(config);
   return {
     config,
-    plannedNs: Math.max(0, ...trafficPatterns.map(endNs)),
+    plannedNs: plannedNsOf(config),
     forFollower: (id) => ({
       status: create('Status', {}),
       perFollowerTrafficPatterns: planners

@@ -1,7 +1,7 @@
-import { nsToDuration } from '../../proto/common/duration.ts';
-import type { LeaderConfig } from '../../proto/generated/messages.ts';
-import { type Diagnostic, isError } from '../../proto/traffic/diagnostic.ts';
-import { typeOf } from '../../proto/wire/reflection.ts';
+import { nsToDuration } from '../../src-shared/common/duration.ts';
+import { type Diagnostic, isError } from '../../src-shared/model/experiment/diagnostic.ts';
+import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { checkConfig } from './check-config.ts';
 import { kindByNames } from './file-kind.ts';
 import { readMessage } from './read-message.ts';

@@ -1,8 +1,13 @@
-import { formatBytes } from '../../proto/common/units.ts';
-import type { Messages } from '../../proto/generated/messages.ts';
-import { type Diagnostic, type FieldPath, type Finding, isError } from '../../proto/traffic/diagnostic.ts';
-import { create, type Init, type MessageName } from '../../proto/wire/codec.ts';
-import { typeOf } from '../../proto/wire/reflection.ts';
+import { formatBytes } from '../../src-shared/common/units.ts';
+import {
+  type Diagnostic,
+  type FieldPath,
+  type Finding,
+  isError,
+} from '../../src-shared/model/experiment/diagnostic.ts';
+import { create, type Init, type MessageName } from '../../src-shared/wire/codec.ts';
+import type { Messages } from '../../src-shared/wire/generated/messages.ts';
+import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { decodeText } from '../storage/decode-text.ts';
 import { limits } from './limits.ts';
 import { bind, type PlacedFinding } from './syntax/bind.ts';

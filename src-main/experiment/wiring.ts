@@ -1,6 +1,7 @@
 // Who is connected to whom in a pattern. Queue pairs are counted and numbered without being listed.
-import { type Flow, type GlobalTrafficPattern, RdmaOp } from '../../proto/generated/messages.ts';
-import { resolveParticipants } from '../../proto/traffic/participants.ts';
+
+import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
+import { type Flow, type GlobalTrafficPattern, RdmaOp } from '../../src-shared/wire/generated/messages.ts';
 
 /** The queue pairs that one flow gives a follower, with consecutive ids. */
 export interface Link {

@@ -1,4 +1,4 @@
-import { problemsOf, throwIfAny } from '../../proto/problem.ts';
+import { problemsOf, throwIfAny } from '../../src-shared/model/problem.ts';
 
 /** Like Promise.all, but waits for every task, and then rejects with all of their problems, each once. */
 export async function allOrProblems<Result>(tasks: readonly Promise<Result>[]): Promise<Result[]> {

@@ -8,8 +8,8 @@ import {
   hostFieldNames,
   hostFields,
   MAX_FOLLOWERS_PER_HOST,
-} from '../../proto/hosts/host-list.ts';
-import { inputError, ProblemError } from '../../proto/problem.ts';
+} from '../../src-shared/model/hosts/host-list.ts';
+import { inputError, ProblemError } from '../../src-shared/model/problem.ts';
 
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
 

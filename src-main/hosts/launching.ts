@@ -1,9 +1,10 @@
 // What the launchers have in common.
-import { activeAdapters } from '../../proto/choice/choose-fabric.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
-import type { CommandResult } from '../../proto/wire/commands.ts';
-import type { Agent, AgentProcess, LaunchContext, Launcher } from '../leader/launcher.ts';
-import type { WantedHost } from './host-claims.ts';
+
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
+import { activeAdapters } from '../../src-shared/rdma/choice/choose-fabric.ts';
+import type { CommandResult } from '../../src-shared/wire/commands.ts';
+import type { WantedHost } from '../session/host-claims.ts';
+import type { Agent, AgentProcess, LaunchContext, Launcher } from './launcher.ts';
 
 const INVENTORY_TIMEOUT_MS = 30_000;
 

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
-import { ALL_DEVICES } from '../../proto/hosts/host-list.ts';
-import { type FabricSettings, TCP_DEVICE } from '../../proto/hosts/inventory.ts';
-import type { Problem } from '../../proto/problem.ts';
-import type { AgentProcess, LaunchContext, SeatedAgent } from '../leader/launcher.ts';
-import { shippedPath } from '../paths.ts';
-import { refuseUnlessLinux } from '../platform.ts';
+import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
+import { type FabricSettings, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { shippedPath } from '../storage/paths.ts';
+import { refuseUnlessLinux } from '../storage/platform.ts';
 import { allOrProblems } from './all-or-problems.ts';
+import type { AgentProcess, LaunchContext, Member } from './launcher.ts';
 import { adaptersOf, type HostLauncher, lostAgent } from './launching.ts';
 
 const HOST = 'localhost';
@@ -27,20 +27,20 @@ function startAgent(env: Readonly<Record<string, string>> = {}): AgentProcess {
   return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, kill, hostAnswers: () => true };
 }
 
-async function launch(settings: FabricSettings, context: LaunchContext): Promise<SeatedAgent[]> {
-  const start = async (id: number): Promise<SeatedAgent> => {
+async function launch(settings: FabricSettings, context: LaunchContext): Promise<Member[]> {
+  const start = async (id: number): Promise<Member> => {
     const alias = `local-${id}`;
     return { alias, host: HOST, settings, agent: await context.adopt(startAgent(), alias) };
   };
-  const startFrom = (firstId: number, count: number): Promise<SeatedAgent[]> =>
+  const startFrom = (firstId: number, count: number): Promise<Member[]> =>
     allOrProblems(Array.from({ length: count - firstId }, (_, index) => start(firstId + index)));
   if (settings.device !== ALL_DEVICES) return startFrom(0, context.groupSize ?? DEFAULT_FOLLOWERS);
 
   const first = await start(0);
   const adapters = await adaptersOf(first.agent, HOST, context);
   const rest = await startFrom(1, context.groupSize ?? Math.max(DEFAULT_FOLLOWERS, adapters.length));
-  return [first, ...rest].map((seat, id) => ({
-    ...seat,
+  return [first, ...rest].map((spec, id) => ({
+    ...spec,
     settings: { ...settings, device: adapters[id % adapters.length] },
   }));
 }
@@ -55,9 +55,9 @@ export function localLauncher(settings: FabricSettings): HostLauncher {
     async launch(context) {
       context.onProgress({ host: HOST, step: 'starting' });
       try {
-        const seats = await launch(chosen, context);
+        const specs = await launch(chosen, context);
         context.onProgress({ host: HOST, step: 'ready' });
-        return seats;
+        return specs;
       } catch (error) {
         context.onProgress({ host: HOST, step: 'failed' });
         throw error;

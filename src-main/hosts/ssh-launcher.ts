@@ -1,23 +1,23 @@
 import { setMaxListeners } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { HostEntry } from '../../proto/hosts/host-list.ts';
-import type { FabricSettings } from '../../proto/hosts/inventory.ts';
-import { inputError, ProblemError } from '../../proto/problem.ts';
-import type { LaunchContext, SeatedAgent } from '../leader/launcher.ts';
+import type { HostEntry } from '../../src-shared/model/hosts/host-list.ts';
+import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
+import { inputError, ProblemError } from '../../src-shared/model/problem.ts';
+import type { WantedHost } from '../session/host-claims.ts';
 import { Deployer } from './deploy/deployer.ts';
 import { loadRelease } from './deploy/payload.ts';
 import { type RemoteAgent, startRemoteAgent } from './deploy/remote-agent.ts';
 import { RemoteFolder } from './deploy/remote-folder.ts';
 import { DEFAULT_REMOTE_DIR } from './deploy/scripts.ts';
-import { type FirstAgent, fillSeats, type HostSource, type Report, refuseIfTooFew } from './fill-seats.ts';
-import type { WantedHost } from './host-claims.ts';
+import { followerCountOf } from './follower-specs.ts';
+import type { LaunchContext, Member } from './launcher.ts';
 import type { HostLauncher } from './launching.ts';
-import { followerCountOf } from './seating.ts';
 import type { ConnectedHost } from './ssh/connected-host.ts';
 import { Connector } from './ssh/connector.ts';
 import { throwIfInterrupted } from './ssh/failures.ts';
 import type { Prompter } from './ssh/prompter.ts';
 import { Router, type SshSettings } from './ssh/route.ts';
+import { type FirstAgent, type HostSource, type Report, refuseIfTooFew, startFollowers } from './start-followers.ts';
 
 const SOURCE: HostSource = {
   name: 'the list',
@@ -59,21 +59,21 @@ class Launch {
     this.#remoteDir = options.remoteDir ?? DEFAULT_REMOTE_DIR;
   }
 
-  async run(connectedHosts: Map<string, ConnectedHost>): Promise<SeatedAgent[]> {
+  async run(connectedHosts: Map<string, ConnectedHost>): Promise<Member[]> {
     const { hosts, fabric } = this.#options;
     const place = { hosts, fabric, source: SOURCE };
     refuseIfTooFew(place, this.#context.groupSize);
     const reached = new Map<string, ConnectedHost>();
     const hostNamed = (name: string): ConnectedHost => reached.get(name) as ConnectedHost;
-    const seated = await fillSeats(place, this.#context, {
+    const members = await startFollowers(place, this.#context, {
       first: async (entry, logName, report) => {
         reached.set(entry.name, await this.#connector.connect(entry));
         return this.#wake(hostNamed(entry.name), logName, report);
       },
       another: async (name) => (await this.start(hostNamed(name))).process,
     });
-    for (const { host } of seated) connectedHosts.set(host, hostNamed(host));
-    return seated;
+    for (const { host } of members) connectedHosts.set(host, hostNamed(host));
+    return members;
   }
 
   async #wake(host: ConnectedHost, logName: string, report: Report): Promise<FirstAgent> {
@@ -107,10 +107,10 @@ class Launch {
 /** The first hosts that are sure to have enough followers. One with no route is left for the launch to report. */
 function wantedHosts({ hosts, fabric, ssh }: SshLauncherOptions, groupSize = Number.POSITIVE_INFINITY): WantedHost[] {
   const router = new Router(ssh);
-  let seatCount = 0;
+  let followerCount = 0;
   return hosts.flatMap((host) => {
-    if (seatCount >= groupSize) return [];
-    seatCount += followerCountOf(host, fabric) ?? 1;
+    if (followerCount >= groupSize) return [];
+    followerCount += followerCountOf(host, fabric) ?? 1;
     try {
       const { hostname, port, via, proxyCommand } = router.routeTo(host);
       return [{ name: host.name, ssh: { hostname, port, direct: !via && !proxyCommand } }];

@@ -2,19 +2,19 @@
 import { Duplex, type Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import type { ServerDuplexStream } from '@grpc/grpc-js';
-import { type Deferred, deferred, settlesWithin } from '../../proto/common/waiting.ts';
-import type { AgentHello, AgentMessage, Command } from '../../proto/generated/messages.ts';
-import { type Problem, ProblemError } from '../../proto/problem.ts';
-import type { Init } from '../../proto/wire/codec.ts';
+import { type Deferred, deferred, settlesWithin } from '../../src-shared/common/waiting.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
 import {
   AGENT_GREETING,
   AGENT_NAME_LENGTH,
   type CommandArguments,
   type CommandName,
   type CommandResult,
-} from '../../proto/wire/commands.ts';
-import { fromWire } from '../../proto/wire/status.ts';
-import type { Agent, AgentProcess } from './launcher.ts';
+} from '../../src-shared/wire/commands.ts';
+import type { AgentHello, AgentMessage, Command } from '../../src-shared/wire/generated/messages.ts';
+import { fromWire } from '../../src-shared/wire/status.ts';
+import type { Agent, AgentProcess } from '../hosts/launcher.ts';
 
 export type AttachStream = ServerDuplexStream<AgentMessage, Init<Command>>;
 

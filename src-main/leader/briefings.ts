@@ -1,12 +1,18 @@
 // From the followers' inventories to what each is told before it sets up.
-import { chooseFabric } from '../../proto/choice/choose-fabric.ts';
-import { groupBy } from '../../proto/common/collections.ts';
-import { listSome } from '../../proto/common/many-hosts.ts';
-import type { Briefing, ClockGroup, PerFollowerTrafficPattern, ReadyResponse } from '../../proto/generated/messages.ts';
-import type { FabricChoice, FabricSettings, Inventory } from '../../proto/hosts/inventory.ts';
-import type { Problem } from '../../proto/problem.ts';
-import { isWriteIncast } from '../../proto/traffic/incast.ts';
-import { consumesReceive, meanIntervalNs, operationMix } from '../../proto/traffic/operations.ts';
+
+import { groupBy } from '../../src-shared/common/collections.ts';
+import { listSome } from '../../src-shared/common/many-hosts.ts';
+import type { FabricChoice, FabricSettings, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
+import { isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
+import { consumesReceive, meanIntervalNs, operationMix } from '../../src-shared/rdma/traffic/operations.ts';
+import type {
+  Briefing,
+  ClockGroup,
+  PerFollowerTrafficPattern,
+  ReadyResponse,
+} from '../../src-shared/wire/generated/messages.ts';
 import type { Plan } from '../experiment/plan.ts';
 import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
 import type { FollowerIdentity } from './run-events.ts';

@@ -1,11 +1,11 @@
 // A leader for followers that someone else starts: it listens on a port, and takes whoever joins.
 import { Server } from '@grpc/grpc-js';
-import type { Security } from '../../proto/wire/by-hand.ts';
-import { channelOptions } from '../../proto/wire/rpc.ts';
-import { listen, type Meter, shutDown } from '../../proto/wire/rpc-server.ts';
+import type { Security } from '../../src-shared/wire/by-hand.ts';
+import { channelOptions } from '../../src-shared/wire/rpc.ts';
+import { listen, type Meter, shutDown } from '../../src-shared/wire/rpc-server.ts';
 import type { RunEnding } from './run-events.ts';
-import { RunKnowledge, type RunRequest } from './run-knowledge.ts';
 import { driveRun } from './run-machine.ts';
+import { type RunRequest, RunState } from './run-state.ts';
 import { addLeaderServices } from './services.ts';
 
 export interface LeaderOptions {
@@ -21,7 +21,7 @@ export interface LeaderOptions {
 export async function leadByHand(request: RunRequest, options: LeaderOptions): Promise<RunEnding> {
   const server = new Server(channelOptions);
   const meter: Meter = { sentBytes: 0, receivedBytes: 0 };
-  const run = new RunKnowledge(request, { heartbeats: options.heartbeats });
+  const run = new RunState(request, { heartbeats: options.heartbeats });
   addLeaderServices(server, () => run, meter);
   try {
     options.onListening(await listen(server, options.host, options.port, options.security));

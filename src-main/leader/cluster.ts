@@ -1,20 +1,20 @@
 // The agents that a launcher started, kept for as many runs as the caller likes.
+
 import { Server, ServerCredentials } from '@grpc/grpc-js';
-import { settlesWithin } from '../../proto/common/waiting.ts';
-import type { AgentMessage } from '../../proto/generated/messages.ts';
-import { ProblemError, problemsOf } from '../../proto/problem.ts';
-import { channelOptions } from '../../proto/wire/rpc.ts';
-import { type Meter, serve } from '../../proto/wire/rpc-server.ts';
-import { claimHosts } from '../hosts/host-claims.ts';
+import { settlesWithin } from '../../src-shared/common/waiting.ts';
+import { INTERRUPTED, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import type { AgentMessage } from '../../src-shared/wire/generated/messages.ts';
+import { channelOptions } from '../../src-shared/wire/rpc.ts';
+import { type Meter, serve } from '../../src-shared/wire/rpc-server.ts';
+import type { Agent, AgentProcess, Launcher, Member } from '../hosts/launcher.ts';
+import { claimHosts } from '../session/host-claims.ts';
 import type { Claim } from '../storage/claims.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import { DeployPhase } from './deploy-phase.ts';
-import type { Agent, AgentProcess, Launcher, SeatedAgent } from './launcher.ts';
-import { INTERRUPTED } from './phase-report.ts';
+import { assignIds, type NumberedMember } from './follower-ids.ts';
 import type { RunEnding, RunEvent } from './run-events.ts';
-import { RunKnowledge, type RunRequest } from './run-knowledge.ts';
 import { driveRun } from './run-machine.ts';
-import { type Seated, seatFollowers } from './seating.ts';
+import { type RunRequest, RunState } from './run-state.ts';
 import { addLeaderServices } from './services.ts';
 
 const KEEP_ALIVE_MS = 2500;
@@ -30,7 +30,7 @@ export interface ClusterOptions {
 }
 
 export class Cluster {
-  seats: SeatedAgent[] = [];
+  members: Member[] = [];
   private readonly server = new Server(channelOptions);
   private readonly injector = this.server.createConnectionInjector(ServerCredentials.createInsecure());
   private readonly meter: Meter = { sentBytes: 0, receivedBytes: 0 };
@@ -42,7 +42,7 @@ export class Cluster {
   );
   private readonly launcher: Launcher;
   private readonly onEvent: ClusterOptions['onEvent'];
-  private current: RunKnowledge | undefined;
+  private current: RunState | undefined;
   private lastJoins: Promise<unknown> = Promise.resolve();
   private claim: Claim | undefined;
   private closing: Promise<void> | undefined;
@@ -65,7 +65,7 @@ export class Cluster {
       cluster.claim = await deployment.waitingFor(
         claimHosts(launcher.wantedHosts?.(groupSize) ?? [], { signal, onEvent }),
       );
-      cluster.seats = await launcher.launch({
+      cluster.members = await launcher.launch({
         groupSize,
         signal,
         adopt: (process, logName) => cluster.adopt(process, logName),
@@ -87,21 +87,21 @@ export class Cluster {
     }
   }
 
-  /** One at a time. It takes the first group_size of `seats`, or those that follower_alias_to_id names. Never rejects. */
-  async run(request: RunRequest & { seats?: readonly SeatedAgent[] }): Promise<RunEnding> {
+  /** One at a time. It takes the first group_size of `members`, or those that follower_alias_to_id names. Never rejects. */
+  async run(request: RunRequest & { members?: readonly Member[] }): Promise<RunEnding> {
     try {
-      const seated = seatFollowers(
+      const numbered = assignIds(
         request.plan.config,
-        request.seats ?? this.seats,
+        request.members ?? this.members,
         this.launcher.description === 'local',
       );
       await settlesWithin(this.lastJoins, FREE_MS);
-      this.current = new RunKnowledge(request, {
-        launched: seated.map(({ identity }) => identity),
+      this.current = new RunState(request, {
+        launched: numbered.map(({ identity }) => identity),
         heartbeats: true,
-        hostAnswers: (id) => seated[id] && this.sessions.get(seated[id].seat.agent)?.hostAnswers,
+        hostAnswers: (id) => numbered[id] && this.sessions.get(numbered[id].member.agent)?.hostAnswers,
       });
-      return await this.drive(this.current, seated);
+      return await this.drive(this.current, numbered);
     } catch (error) {
       return { outcome: 'failed', problems: [...problemsOf(error)], burstTimes: {} };
     } finally {
@@ -124,25 +124,29 @@ export class Cluster {
     return this.closing;
   }
 
-  private async drive(run: RunKnowledge, seated: readonly Seated[]): Promise<RunEnding> {
-    const members = seated.map(({ seat, identity }) => ({ ...identity, seat, session: this.sessions.get(seat.agent) }));
-    const stopListening = members.map(({ id, session }) => session?.whenEnded((ending) => run.lose(id, ending)));
-    const joins = members.map(({ id, alias, address, seat }) =>
-      seat.agent.ask('join', { alias, address, settings: seat.settings }, JOIN_MS).then(
+  private async drive(run: RunState, numbered: readonly NumberedMember[]): Promise<RunEnding> {
+    const followers = numbered.map(({ member, identity }) => ({
+      ...identity,
+      member,
+      session: this.sessions.get(member.agent),
+    }));
+    const stopListening = followers.map(({ id, session }) => session?.whenEnded((ending) => run.lose(id, ending)));
+    const joins = followers.map(({ id, alias, address, member }) =>
+      member.agent.ask('join', { alias, address, settings: member.settings }, JOIN_MS).then(
         () => run.gates.reported.awaits(id) && run.hasFailed && run.gates.reported.excuse(id),
         (error: unknown) => this.current === run && run.lose(id, problemsOf(error)[0]),
       ),
     );
     // A follower that does not answer is the watchdog's to report.
     run.probes.onOrders = (id, orders) =>
-      void members[id]?.seat.agent.ask('probes', orders, KEEP_ALIVE_MS).catch(() => {});
+      void followers[id]?.member.agent.ask('probes', orders, KEEP_ALIVE_MS).catch(() => {});
     void run.failed.then(() => {
-      for (const { seat } of members) seat.agent.ask('abort', {}, KEEP_ALIVE_MS).catch(() => {});
+      for (const { member } of followers) member.agent.ask('abort', {}, KEEP_ALIVE_MS).catch(() => {});
     });
     const ending = await driveRun(run, this.meter);
     for (const stop of stopListening) stop?.();
     this.lastJoins = Promise.all(joins.filter((_join, id) => !run.lostIds.has(id)));
-    for (const { id, session } of members) {
+    for (const { id, session } of followers) {
       if (!session || !run.lostIds.has(id)) continue;
       // It may be frozen with its traffic still flowing.
       session.unresponsive = true;

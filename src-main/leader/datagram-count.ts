@@ -1,6 +1,6 @@
-import { counted } from '../../proto/common/units.ts';
-import { ConnectionType, type FollowerDetail, type LeaderConfig } from '../../proto/generated/messages.ts';
-import type { Problem } from '../../proto/problem.ts';
+import { counted } from '../../src-shared/common/units.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { ConnectionType, type FollowerDetail, type LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
 
 /** A datagram's sender sees success whatever becomes of it, so only the receivers can show a dead path. */
 export class DatagramCount {

@@ -1,6 +1,6 @@
-import type { Problem } from '../../proto/problem.ts';
-import type { HostProgress } from '../../proto/runs/state.ts';
-import type { Meter } from '../../proto/wire/rpc-server.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import type { HostProgress } from '../../src-shared/model/runs/state.ts';
+import type { Meter } from '../../src-shared/wire/rpc-server.ts';
 import { beginPhase } from './phase-report.ts';
 import type { RunEvent } from './run-events.ts';
 

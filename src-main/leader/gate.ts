@@ -1,4 +1,4 @@
-import { deferred } from '../../proto/common/waiting.ts';
+import { deferred } from '../../src-shared/common/waiting.ts';
 
 /** A point in a run that followers reach one by one, and leave together when the leader opens it. */
 export class Gate {

@@ -1,15 +1,15 @@
 // The leader's part in incasts: grants WRITE bursts ahead of time, and joins every burst's parts.
-import { entryOf } from '../../proto/common/collections.ts';
-import { formatNs } from '../../proto/common/units.ts';
+import { entryOf } from '../../src-shared/common/collections.ts';
+import { formatNs } from '../../src-shared/common/units.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { type BurstResult, BurstTimes, burstsOf, burstsUntil } from '../../src-shared/rdma/traffic/incast.ts';
 import type {
   Burst,
   BurstParts,
   FollowerDetail,
   HistogramData,
   ReadyResponse,
-} from '../../proto/generated/messages.ts';
-import type { Problem } from '../../proto/problem.ts';
-import { type BurstResult, BurstTimes, burstsOf, burstsUntil } from '../../proto/traffic/incast.ts';
+} from '../../src-shared/wire/generated/messages.ts';
 import type { Plan } from '../experiment/plan.ts';
 import { exactIntervalNs } from './briefings.ts';
 import { worstPairNs } from './start-instant.ts';

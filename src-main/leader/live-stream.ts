@@ -1,14 +1,14 @@
 // The leader's end of each follower's live stream: samples, calls, and readings of its clock.
 import type { handleBidiStreamingCall } from '@grpc/grpc-js';
-import type { CarriedAnswer, CarriedCall, LiveReply, LiveSample } from '../../proto/generated/messages.ts';
-import type { ProbeBatch } from '../../proto/probes/probes.ts';
-import type { Init } from '../../proto/wire/codec.ts';
-import { definitionOf, type UnaryMethod } from '../../proto/wire/rpc.ts';
-import { CallRefused, statusOfFailure, type UnaryHandler } from '../../proto/wire/rpc-server.ts';
-import { StatusCode } from '../../proto/wire/status.ts';
-import type { CurrentRun, RunKnowledge } from './run-knowledge.ts';
+import type { ProbeBatch } from '../../src-shared/model/probes/probes.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
+import type { CarriedAnswer, CarriedCall, LiveReply, LiveSample } from '../../src-shared/wire/generated/messages.ts';
+import { definitionOf, type UnaryMethod } from '../../src-shared/wire/rpc.ts';
+import { CallRefused, statusOfFailure, type UnaryHandler } from '../../src-shared/wire/rpc-server.ts';
+import { StatusCode } from '../../src-shared/wire/status.ts';
+import type { CurrentRun, RunState } from './run-state.ts';
 
-function takeProbeBatch(run: RunKnowledge, followerId: number, json: string): void {
+function takeProbeBatch(run: RunState, followerId: number, json: string): void {
   try {
     run.probes.take(followerId, JSON.parse(json) as ProbeBatch);
   } catch {
@@ -16,7 +16,7 @@ function takeProbeBatch(run: RunKnowledge, followerId: number, json: string): vo
   }
 }
 
-function takeSample(run: RunKnowledge, { followerId, intervals, burstParts, probeBatchJson }: LiveSample): void {
+function takeSample(run: RunState, { followerId, intervals, burstParts, probeBatchJson }: LiveSample): void {
   if (probeBatchJson) takeProbeBatch(run, followerId, probeBatchJson);
   if (intervals.length > 0) run.request.onEvent({ type: 'intervals', followerId, intervals });
   for (const [id, parts] of Object.entries(burstParts)) {

@@ -1,8 +1,8 @@
 // Writes the followers' per-second statistics as they come, as numbered binary PeriodicResultReport files.
 
-import type { FollowerCurrentStats } from '../../proto/generated/messages.ts';
-import type { Problem } from '../../proto/problem.ts';
-import { encode } from '../../proto/wire/codec.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { encode } from '../../src-shared/wire/codec.ts';
+import type { FollowerCurrentStats } from '../../src-shared/wire/generated/messages.ts';
 import { cannotWrite, replaceFile } from '../storage/files.ts';
 import type { RunEvent } from './run-events.ts';
 

@@ -1,6 +1,6 @@
-import type { Problem } from '../../proto/problem.ts';
-import type { Phase } from '../../proto/runs/state.ts';
-import type { Meter } from '../../proto/wire/rpc-server.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import type { Phase } from '../../src-shared/model/runs/state.ts';
+import type { Meter } from '../../src-shared/wire/rpc-server.ts';
 import type { RunEvent } from './run-events.ts';
 
 /** Announces a phase, and returns the way to announce its end. */
@@ -24,5 +24,3 @@ export function beginPhase(
       problem,
     });
 }
-
-export const INTERRUPTED: Problem = { kind: 'interrupted', message: 'The run was stopped before its end.' };

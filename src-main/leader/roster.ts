@@ -1,11 +1,11 @@
 // Who is in the quorum, and under which id.
 
-import { deferred } from '../../proto/common/waiting.ts';
-import type { LeaderConfig, QuorumRequest, QuorumResponse } from '../../proto/generated/messages.ts';
-import { hostOf } from '../../proto/wire/by-hand.ts';
-import type { Init } from '../../proto/wire/codec.ts';
-import { CallRefused, sharedReply } from '../../proto/wire/rpc-server.ts';
-import { OK, StatusCode } from '../../proto/wire/status.ts';
+import { deferred } from '../../src-shared/common/waiting.ts';
+import { hostOf } from '../../src-shared/wire/by-hand.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
+import type { LeaderConfig, QuorumRequest, QuorumResponse } from '../../src-shared/wire/generated/messages.ts';
+import { CallRefused, sharedReply } from '../../src-shared/wire/rpc-server.ts';
+import { OK, StatusCode } from '../../src-shared/wire/status.ts';
 import type { FollowerIdentity } from './run-events.ts';
 
 interface Seeker {

@@ -1,4 +1,10 @@
 // Everything that the leader learns during a run, in order. The run folder and the live views are built from these.
+
+import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import type { PortErrors, ProbeRecord, ProbeValue } from '../../src-shared/model/probes/probes.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import type { Outcome, Phase, PhaseState } from '../../src-shared/model/runs/state.ts';
+import type { BurstResult } from '../../src-shared/rdma/traffic/incast.ts';
 import type {
   CurrentStats,
   FollowerDetail,
@@ -6,13 +12,8 @@ import type {
   Interval,
   Readiness,
   ResultRequest,
-} from '../../proto/generated/messages.ts';
-import type { FabricChoice, Inventory } from '../../proto/hosts/inventory.ts';
-import type { PortErrors, ProbeRecord, ProbeValue } from '../../proto/probes/probes.ts';
-import type { Problem } from '../../proto/problem.ts';
-import type { Outcome, Phase, PhaseState } from '../../proto/runs/state.ts';
-import type { BurstResult } from '../../proto/traffic/incast.ts';
-import type { HostProgress } from './launcher.ts';
+} from '../../src-shared/wire/generated/messages.ts';
+import type { HostProgress } from '../hosts/launcher.ts';
 import type { ClockOffset } from './start-instant.ts';
 
 export interface FollowerIdentity {

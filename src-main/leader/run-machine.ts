@@ -1,19 +1,20 @@
 // A run as a state machine. Each phase waits for its gates, under a deadline, and then does the leader's
 // part. Any problem cuts straight to `collect`, which gathers what was measured.
-import { sumOf } from '../../proto/common/collections.ts';
-import { NS_PER_MS } from '../../proto/common/duration.ts';
-import { listSome } from '../../proto/common/many-hosts.ts';
-import { settlesWithin } from '../../proto/common/waiting.ts';
-import { type Problem, ProblemError, problemsOf } from '../../proto/problem.ts';
-import type { Phase } from '../../proto/runs/state.ts';
-import { DRAIN_LIMIT_MS } from '../../proto/traffic/timeline.ts';
-import type { Meter } from '../../proto/wire/rpc-server.ts';
-import { fromWire } from '../../proto/wire/status.ts';
+
+import { sumOf } from '../../src-shared/common/collections.ts';
+import { NS_PER_MS } from '../../src-shared/common/duration.ts';
+import { listSome } from '../../src-shared/common/many-hosts.ts';
+import { settlesWithin } from '../../src-shared/common/waiting.ts';
+import { INTERRUPTED, type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import type { Phase } from '../../src-shared/model/runs/state.ts';
+import { DRAIN_LIMIT_MS } from '../../src-shared/rdma/traffic/timeline.ts';
+import type { Meter } from '../../src-shared/wire/rpc-server.ts';
+import { fromWire } from '../../src-shared/wire/status.ts';
 import { brief } from './briefings.ts';
 import type { Gate } from './gate.ts';
-import { beginPhase, INTERRUPTED } from './phase-report.ts';
+import { beginPhase } from './phase-report.ts';
 import type { RunEnding } from './run-events.ts';
-import type { RunKnowledge } from './run-knowledge.ts';
+import type { RunState } from './run-state.ts';
 import { compareClocks, nameStartInstant } from './start-instant.ts';
 
 const DEFAULT_QUORUM_SECONDS = 300;
@@ -28,21 +29,21 @@ const COLLECT_AFTER_FAILURE_MS = 3000;
 
 interface Step {
   phase: Phase;
-  deadlineMs(run: RunKnowledge): number;
+  deadlineMs(run: RunState): number;
   /** What the phase waits for, in order. */
-  gates(run: RunKnowledge): Gate[];
-  work(run: RunKnowledge): Promise<void>;
+  gates(run: RunState): Gate[];
+  work(run: RunState): Promise<void>;
   /** Reads on from the names of those who are late. */
   lateness: string;
 }
 
-async function formQuorum(run: RunKnowledge): Promise<void> {
+async function formQuorum(run: RunState): Promise<void> {
   run.followers = await run.roster.formed;
   run.request.onEvent({ type: 'quorum', followers: [...run.followers] });
   for (const { id } of run.setting.launched ?? []) if (!run.lostIds.has(id)) run.watchdog.watch(id);
 }
 
-async function inspect(run: RunKnowledge): Promise<void> {
+async function inspect(run: RunState): Promise<void> {
   const { request, setting, gates, parts, followers } = run;
   await gates.introduced.filled;
   if (run.hasFailed) return;
@@ -77,7 +78,7 @@ async function inspect(run: RunKnowledge): Promise<void> {
   gates.introduced.release();
 }
 
-async function connect(run: RunKnowledge): Promise<void> {
+async function connect(run: RunState): Promise<void> {
   const { request, gates, readiness } = run;
   for (const gate of [gates.planned, gates.exchanged, gates.connected]) void gate.filled.then(() => gate.release());
   await gates.ready.filled;
@@ -107,12 +108,12 @@ async function connect(run: RunKnowledge): Promise<void> {
   gates.ready.release();
 }
 
-async function awaitTraffic({ gates }: RunKnowledge): Promise<void> {
+async function awaitTraffic({ gates }: RunState): Promise<void> {
   await gates.sent.filled;
   gates.sent.release();
 }
 
-function quorumMs({ request, setting }: RunKnowledge): number {
+function quorumMs({ request, setting }: RunState): number {
   const configuredMs = (request.plan.config.quorumTimeOutSec || DEFAULT_QUORUM_SECONDS) * 1000;
   if (!setting.launched) return configuredMs;
   return Math.min(configuredMs, LAUNCHED_QUORUM_MS + LAUNCHED_QUORUM_MS_EACH * setting.launched.length);
@@ -144,7 +145,7 @@ const steps: Step[] = [
   },
 ];
 
-function overdue(run: RunKnowledge, gates: Gate[], lateness: string, deadlineMs: number): Problem {
+function overdue(run: RunState, gates: Gate[], lateness: string, deadlineMs: number): Problem {
   const within = `within ${Math.round(deadlineMs / 1000)} s`;
   const ids = gates.find(({ absentIds }) => absentIds.length > 0)?.absentIds;
   const names = ids?.map((id) => run.followers[id]?.alias ?? String(id)) ?? run.roster.absent;
@@ -155,7 +156,7 @@ function overdue(run: RunKnowledge, gates: Gate[], lateness: string, deadlineMs:
   return { kind: 'timeout', message: `${tally} ${late}`.trim() };
 }
 
-async function take(run: RunKnowledge, step: Step, meter: Meter): Promise<void> {
+async function take(run: RunState, step: Step, meter: Meter): Promise<void> {
   const end = beginPhase(step.phase, meter, run.request.onEvent);
   const working = step.work(run).catch((error: unknown) => {
     if (!run.hasFailed) run.fail(problemsOf(error)[0]);
@@ -171,7 +172,7 @@ async function take(run: RunKnowledge, step: Step, meter: Meter): Promise<void> 
   );
 }
 
-async function collect(run: RunKnowledge, meter: Meter): Promise<void> {
+async function collect(run: RunState, meter: Meter): Promise<void> {
   const { reported } = run.gates;
   const failedBefore = run.hasFailed;
   const end = beginPhase('collect', meter, run.request.onEvent);
@@ -189,7 +190,7 @@ async function collect(run: RunKnowledge, meter: Meter): Promise<void> {
   end(failedBefore ? undefined : run.problems[0], reported.waitedMs);
 }
 
-export async function driveRun(run: RunKnowledge, meter: Meter): Promise<RunEnding> {
+export async function driveRun(run: RunState, meter: Meter): Promise<RunEnding> {
   const { signal } = run.request;
   const onAbort = (): void => run.fail(signal.reason instanceof ProblemError ? signal.reason.problems[0] : INTERRUPTED);
   if (signal.aborted) onAbort();

@@ -2,24 +2,24 @@
 
 import { channel } from 'node:diagnostics_channel';
 import type { Server } from '@grpc/grpc-js';
-import { entryOf } from '../../proto/common/collections.ts';
-import { NS_PER_MS } from '../../proto/common/duration.ts';
-import { formatNs } from '../../proto/common/units.ts';
-import { MeetingPoint, type Status } from '../../proto/generated/messages.ts';
-import type { FabricSettings, Inventory } from '../../proto/hosts/inventory.ts';
-import { describeProblem } from '../../proto/problem.ts';
-import type { Init } from '../../proto/wire/codec.ts';
-import type { UnaryMethod } from '../../proto/wire/rpc.ts';
-import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../proto/wire/rpc-server.ts';
-import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../proto/wire/status.ts';
+import { entryOf } from '../../src-shared/common/collections.ts';
+import { NS_PER_MS } from '../../src-shared/common/duration.ts';
+import { formatNs } from '../../src-shared/common/units.ts';
+import type { FabricSettings, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import { describeProblem } from '../../src-shared/model/problem.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
+import { MeetingPoint, type Status } from '../../src-shared/wire/generated/messages.ts';
+import type { UnaryMethod } from '../../src-shared/wire/rpc.ts';
+import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../src-shared/wire/rpc-server.ts';
+import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../src-shared/wire/status.ts';
 import { liveStream } from './live-stream.ts';
-import type { CurrentRun, RunKnowledge } from './run-knowledge.ts';
+import type { CurrentRun, RunState } from './run-state.ts';
 
 const NOTABLE_LATE_START_NS = 20 * NS_PER_MS;
 /** Gets the id of each follower whose heartbeat arrives. The benchmarks time the gaps. */
 const heartbeats = channel('verbslab:heartbeat');
 
-function runOf(run: RunKnowledge | undefined, followerId?: number): RunKnowledge {
+function runOf(run: RunState | undefined, followerId?: number): RunState {
   if (!run) throw new CallRefused(StatusCode.ABORTED, 'The run is over.');
   if (followerId === undefined) return run;
   if (!run.followers[followerId]) {
@@ -43,12 +43,12 @@ async function inReply<Reply extends object>(answer: () => Promise<Reply>): Prom
   }
 }
 
-function verdictOf({ problems: [cause] }: RunKnowledge): Init<Status> {
+function verdictOf({ problems: [cause] }: RunState): Init<Status> {
   return cause ? { code: StatusCode.ABORTED, message: describeProblem(cause) } : OK;
 }
 
 /** A follower that has only the VerbsMarks service hands in nothing once it has been refused during set-up. */
-async function waitOrLeave(run: RunKnowledge, followerId: number, opened: Promise<void>): Promise<void> {
+async function waitOrLeave(run: RunState, followerId: number, opened: Promise<void>): Promise<void> {
   await opened.catch((error: unknown) => {
     if (!run.introduced.has(followerId)) run.gates.reported.excuse(followerId);
     throw error;

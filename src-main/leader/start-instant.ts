@@ -1,7 +1,7 @@
 // Compares the followers' clocks with the leader's, and names one instant at which they all start.
 import { setImmediate } from 'node:timers/promises';
-import { NS_PER_MS } from '../../proto/common/duration.ts';
-import type { ClockGroup, Start } from '../../proto/generated/messages.ts';
+import { NS_PER_MS } from '../../src-shared/common/duration.ts';
+import type { ClockGroup, Start } from '../../src-shared/wire/generated/messages.ts';
 
 const ROUNDS = 4;
 /** Only the worst clocks decide the skew, so each round reads the worst quarter of the last, or this many. */

@@ -1,6 +1,6 @@
-import { everyTick } from '../../proto/common/waiting.ts';
-import type { Problem } from '../../proto/problem.ts';
-import { FOLLOWER_SILENCE_MS } from '../../proto/wire/rpc.ts';
+import { everyTick } from '../../src-shared/common/waiting.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { FOLLOWER_SILENCE_MS } from '../../src-shared/wire/rpc.ts';
 
 const TICK_MS = 250;
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { formats } from '../../proto/formats.ts';
-import type { JournalEntry, JournalEvent } from '../../proto/runs/history.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import type { JournalEntry, JournalEvent } from '../../src-shared/model/runs/history.ts';
 import type { RunEvent } from '../leader/run-events.ts';
 import { jsonLine, readLines } from '../storage/stored-json.ts';
 import type { FolderWriter } from './record/folder-writer.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { entryOf } from '../../proto/common/collections.ts';
+import { entryOf } from '../../src-shared/common/collections.ts';
 import { cannotRead, codeOf } from '../storage/files.ts';
 import type { FolderWriter } from './record/folder-writer.ts';
 import { runFiles } from './run-folder.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { formats } from '../../proto/formats.ts';
-import { inputError } from '../../proto/problem.ts';
-import { type RunRecord, runRecordSchema } from '../../proto/runs/record.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import { inputError } from '../../src-shared/model/problem.ts';
+import { type RunRecord, runRecordSchema } from '../../src-shared/model/runs/record.ts';
 import { replaceFile } from '../storage/files.ts';
 import { readJson } from '../storage/stored-json.ts';
 import { runFiles } from './run-folder.ts';

@@ -2,11 +2,11 @@
 import { randomInt } from 'node:crypto';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { formats } from '../../proto/formats.ts';
-import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
-import { dataFolder } from '../paths.ts';
-import { moveIntoPlace } from '../platform.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import { inputError, messageOf, ProblemError } from '../../src-shared/model/problem.ts';
 import { cannotWrite, codeOf } from '../storage/files.ts';
+import { dataFolder } from '../storage/paths.ts';
+import { moveIntoPlace } from '../storage/platform.ts';
 import { writeJson } from '../storage/stored-json.ts';
 import { unfinishedNameOf } from '../storage/unfinished-folder.ts';
 

@@ -1,9 +1,9 @@
 // series.ndjson: a header, then a line for each interval as it came.
 import { join } from 'node:path';
-import { formats } from '../../proto/formats.ts';
-import { type Interval, RdmaOp, Stage } from '../../proto/generated/messages.ts';
-import { stageNames } from '../../proto/runs/live-series.ts';
-import { operationNames } from '../../proto/traffic/operations.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import { stageNames } from '../../src-shared/model/runs/live-series.ts';
+import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
+import { type Interval, RdmaOp, Stage } from '../../src-shared/wire/generated/messages.ts';
 import { damaged } from '../storage/files.ts';
 import { jsonLine, readLines } from '../storage/stored-json.ts';
 import { runFiles } from './run-folder.ts';

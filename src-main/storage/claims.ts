@@ -7,11 +7,10 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { formats, NewerFormatError } from '../../proto/formats.ts';
-import { ProblemError } from '../../proto/problem.ts';
-import { INTERRUPTED } from '../leader/phase-report.ts';
-import { dataFolder } from '../paths.ts';
+import { formats, NewerFormatError } from '../../src-shared/model/formats.ts';
+import { INTERRUPTED, ProblemError } from '../../src-shared/model/problem.ts';
 import { isRecent, leaderLives, SIGN_OF_LIFE_MS } from './leader-life.ts';
+import { dataFolder } from './paths.ts';
 import { readJson, writeJson } from './stored-json.ts';
 
 const LONGEST_POLL_MS = 250;

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { open, rm } from 'node:fs/promises';
 import { Readable } from 'node:stream';
-import { inputError, messageOf, type Problem, type ProblemError } from '../../proto/problem.ts';
-import { moveIntoPlace } from '../platform.ts';
+import { inputError, messageOf, type Problem, type ProblemError } from '../../src-shared/model/problem.ts';
 import { type Many, pace } from './pace.ts';
+import { moveIntoPlace } from './platform.ts';
 
 export type Pieces = Many<string>;
 

@@ -1,7 +1,7 @@
 // Whether the leader of an unfinished run is still there.
 import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import type { RunRecord } from '../../proto/runs/record.ts';
+import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import { codeOf } from './files.ts';
 
 /** A leader touches run.json this often. That tells it from a later process with its id, and works over NFS. */

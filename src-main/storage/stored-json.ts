@@ -4,11 +4,11 @@ import { mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { ZodType } from 'zod';
-import { type FileFormat, hasFormat } from '../../proto/formats.ts';
-import { ProblemError } from '../../proto/problem.ts';
-import { onceFileIsFree } from '../platform.ts';
+import { type FileFormat, hasFormat } from '../../src-shared/model/formats.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
 import { cannotRead, cannotWrite, codeOf, damaged, replaceFile } from './files.ts';
 import { pace } from './pace.ts';
+import { onceFileIsFree } from './platform.ts';
 import { fileLimits, tooLarge } from './user-file.ts';
 
 /** Null unless the text is a JSON object. A byte-order mark makes no difference. */

@@ -1,8 +1,8 @@
 // Reads a file that a user names. It may be a pipe, and is refused quickly if it is endless, silent or a folder.
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { MAX_PICKED_BYTES } from '../../proto/api/platform.ts';
-import { formatBytes } from '../../proto/common/units.ts';
-import { inputError, messageOf, ProblemError } from '../../proto/problem.ts';
+import { MAX_PICKED_BYTES } from '../../src-shared/api/platform.ts';
+import { formatBytes } from '../../src-shared/common/units.ts';
+import { inputError, messageOf, ProblemError } from '../../src-shared/model/problem.ts';
 import { decodeText } from './decode-text.ts';
 
 /** docs/limits.md lists these. A config's limit is with the config's others. */

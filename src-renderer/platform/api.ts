@@ -1,8 +1,8 @@
 // The page's way to main. Whatever main refuses is thrown here as a ProblemError.
-import type { ArgsOf, CallName, DownloadName, EventName, PayloadOf, ResultOf } from '../../proto/api/api.ts';
-import type { PickedFile } from '../../proto/api/define.ts';
-import type { AppEvent, Envelope, FileChoice, Platform } from '../../proto/api/platform.ts';
-import { ProblemError } from '../../proto/problem.ts';
+import type { ArgsOf, CallName, DownloadName, EventName, PayloadOf, ResultOf } from '../../src-shared/api/api.ts';
+import type { PickedFile } from '../../src-shared/api/define.ts';
+import type { AppEvent, Envelope, FileChoice, Platform } from '../../src-shared/api/platform.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
 import { webPlatform } from './web-platform.ts';
 
 const platform = (window as { verbslab?: Platform }).verbslab ?? webPlatform();

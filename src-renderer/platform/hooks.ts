@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useEffectEvent, useState } from 'react';
-import type { CallName, EventName, PayloadOf, ResultOf } from '../../proto/api/api.ts';
-import { type Problem, problemsOf } from '../../proto/problem.ts';
+import type { CallName, EventName, PayloadOf, ResultOf } from '../../src-shared/api/api.ts';
+import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
 import { type ArgList, call, subscribe } from './api.ts';
 import { useConnection } from './connection.ts';
 

@@ -1,4 +1,4 @@
-import type { PickedFile } from '../../proto/api/define.ts';
+import type { PickedFile } from '../../src-shared/api/define.ts';
 import {
   type AppEvent,
   type Envelope,
@@ -8,8 +8,8 @@ import {
   PULSE_MS,
   type SocketMessage,
   type SocketRequest,
-} from '../../proto/api/platform.ts';
-import { formatBytes } from '../../proto/common/units.ts';
+} from '../../src-shared/api/platform.ts';
+import { formatBytes } from '../../src-shared/common/units.ts';
 import { useConnection } from './connection.ts';
 
 const SILENCE_MS = 6 * PULSE_MS;

@@ -1,5 +1,5 @@
 import { type ComponentType, lazy } from 'react';
-import { type ScreenId, screenTitles } from '../../proto/api/screen-titles.ts';
+import { type ScreenId, screenTitles } from '../../src-shared/api/screen-titles.ts';
 import type { IconName } from '../ui/icon.tsx';
 
 // Each screen's code is loaded when it is first shown.

@@ -1,8 +1,8 @@
 import './shell.css';
 import { Component, type ReactNode, Suspense, useEffect } from 'react';
-import { FABRIC_ACTIVITY, QUEUE_ACTIVITY } from '../../proto/api/screen-titles.ts';
-import { type Problem, problemsOf } from '../../proto/problem.ts';
-import { VERSION } from '../../proto/version.ts';
+import { FABRIC_ACTIVITY, QUEUE_ACTIVITY } from '../../src-shared/api/screen-titles.ts';
+import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
+import { VERSION } from '../../src-shared/model/version.ts';
 import { useConnection } from '../platform/connection.ts';
 import { useAppEvent, useQuery } from '../platform/hooks.ts';
 import { Button } from '../ui/button.tsx';

@@ -1,7 +1,7 @@
 // What logging in to hosts has to ask, on whichever screen is open.
 import { type ReactNode, useState } from 'react';
-import { counted } from '../../proto/common/units.ts';
-import type { LoginQuestion, UnknownHostKey } from '../../proto/hosts/ssh-questions.ts';
+import { counted } from '../../src-shared/common/units.ts';
+import type { LoginQuestion, UnknownHostKey } from '../../src-shared/model/hosts/ssh-questions.ts';
 import { call } from '../platform/api.ts';
 import { useAppEvent, useQuery } from '../platform/hooks.ts';
 import { Button } from '../ui/button.tsx';

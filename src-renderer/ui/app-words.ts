@@ -1,6 +1,6 @@
 // Messages are written for the command line, and stored with the results. The page names its own controls instead.
 // Only whole phrases are matched, since a message may quote a command of the user's that has the same flags.
-import { hostFields } from '../../proto/hosts/host-list.ts';
+import { hostFields } from '../../src-shared/model/hosts/host-list.ts';
 
 const PHRASES: [string | RegExp, string][] = [
   ...Object.values(hostFields).map(({ key, title }): [string, string] => [

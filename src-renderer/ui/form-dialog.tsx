@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { type Problem, problemsOf } from '../../proto/problem.ts';
+import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
 import { Button } from './button.tsx';
 import { Dialog } from './dialog.tsx';
 import { ProblemList } from './notice.tsx';

@@ -64,7 +64,7 @@ export function Stats({ children }: { children: ReactNode }): ReactNode {
 
 interface StatProps {
   label: string;
-  /** As proto/common/units.ts writes it: "93.4 Gb/s". The unit is set smaller than the number. */
+  /** As src-shared/common/units.ts writes it: "93.4 Gb/s". The unit is set smaller than the number. */
   value: string;
   note?: ReactNode;
   tone?: Tone;

@@ -1,6 +1,6 @@
 import './feedback.css';
 import type { ReactNode } from 'react';
-import { describeProblem, type Problem } from '../../proto/problem.ts';
+import { describeProblem, type Problem } from '../../src-shared/model/problem.ts';
 import { inAppWords } from './app-words.ts';
 import { Icon, type IconName } from './icon.tsx';
 

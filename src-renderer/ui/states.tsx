@@ -1,6 +1,6 @@
 import './feedback.css';
 import type { ReactNode } from 'react';
-import type { Problem } from '../../proto/problem.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
 import type { Query } from '../platform/hooks.ts';
 import { Button } from './button.tsx';
 import { Icon, type IconName } from './icon.tsx';

@@ -1,6 +1,6 @@
 import './table.css';
 import { type KeyboardEvent, type ReactNode, useId, useMemo, useRef, useState } from 'react';
-import { sumOf } from '../../proto/common/collections.ts';
+import { sumOf } from '../../src-shared/common/collections.ts';
 import { Icon } from './icon.tsx';
 import { useSize } from './use-size.ts';
 

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { ThemeChoice } from '../../proto/api/app.ts';
+import type { ThemeChoice } from '../../src-shared/api/app.ts';
 import { call } from '../platform/api.ts';
 
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
-import { describeProblem, type Problem, problemsOf } from '../../proto/problem.ts';
+import { describeProblem, type Problem, problemsOf } from '../../src-shared/model/problem.ts';
 import { Button } from './button.tsx';
 import { Notice, ProblemNotice } from './notice.tsx';
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fromProtoJson } from '../../proto/wire/reflection.ts';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
+import { fromProtoJson } from '../../src-shared/wire/reflection.ts';
 import { cli, scratchFolder } from '../support/cli.ts';
 import { configFrom, configText } from '../unit/experiment/configs.ts';
 

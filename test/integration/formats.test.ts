@@ -3,12 +3,12 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { formats } from '../../proto/formats.ts';
-import { messageOf } from '../../proto/problem.ts';
 import { App } from '../../src-main/app/app.ts';
-import { readOrigin } from '../../src-main/campaigns/plan-file.ts';
-import { prune } from '../../src-main/results/history/prune.ts';
+import { prune } from '../../src-main/automation/prune.ts';
+import { readOrigin } from '../../src-main/results/campaigns/plan-file.ts';
 import { isClaimed } from '../../src-main/storage/claims.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import { messageOf } from '../../src-shared/model/problem.ts';
 import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
 import { contentsOf } from '../support/folders.ts';
 

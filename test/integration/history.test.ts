@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
-import { encode } from '../../proto/wire/codec.ts';
-import { toProtoJson, toText } from '../../proto/wire/reflection.ts';
+import { encode } from '../../src-shared/wire/codec.ts';
+import { toProtoJson, toText } from '../../src-shared/wire/reflection.ts';
 import { cli, scratchFolder } from '../support/cli.ts';
 import { pattern } from '../support/experiments.mjs';
 import {

@@ -1,14 +1,14 @@
 // Followers that stay for all the runs of a file, led from this process. Under emulation an agent takes far longer
 // to start than to run an experiment.
 import { afterAll, expect, vi } from 'vitest';
-import type { FabricSettings } from '../../proto/hosts/inventory.ts';
 import { loadConfigFile } from '../../src-main/experiment/config-file.ts';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
+import { loadProbeFile } from '../../src-main/experiment/probes/probe-file.ts';
 import { Cluster } from '../../src-main/leader/cluster.ts';
-import { loadProbeFile } from '../../src-main/probes/probe-file.ts';
 import { recordRun } from '../../src-main/results/record/recorded-run.ts';
 import { exitStatusFor } from '../../src-main/shells/cli/exit-status.ts';
 import { launcherFor } from '../../src-main/shells/cli/options/target-options.ts';
+import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import { runArguments, savedRun } from '../support/experiments.mjs';
 import { expectNoAgents, labHosts, sharedFolder } from './lab.ts';
 
@@ -37,17 +37,17 @@ export function lastingCluster() {
     const { sshConfig } = await labHosts();
     opening ??= open(sshConfig);
     const cluster = await opening;
-    expect(cluster.seats.map(({ host }) => host)).toEqual(['lab1', 'lab1', 'lab2']);
-    const seats = cluster.seats
+    expect(cluster.members.map(({ host }) => host)).toEqual(['lab1', 'lab1', 'lab2']);
+    const members = cluster.members
       .slice(apart ? 1 : 0)
-      .map((seat) => ({ ...seat, settings: { ...seat.settings, ...fabric } }));
+      .map((member) => ({ ...member, settings: { ...member.settings, ...fabric } }));
 
     const folder = sharedFolder();
     const [, configFile, , out] = runArguments(folder, experiment);
     const plan = planExperiment((await loadConfigFile(configFile)).config);
     const probes = await loadProbeFile(undefined);
     const { record } = await recordRun({ plan, folder: out, tags: [], warnings: [], target: 'lab' }, (context) =>
-      cluster.run({ ...context, plan, probes, seats }),
+      cluster.run({ ...context, plan, probes, members }),
     );
     return { status: exitStatusFor(record.problems), ...savedRun(folder) };
   };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { FabricCheck } from '../../proto/fabric/check.ts';
+import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import { cli } from '../support/cli.ts';
 import { labHosts, lacksLab } from './lab.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { warningTexts } from '../../proto/runs/labels.ts';
+import { warningTexts } from '../../src-shared/presentation/run-labels.ts';
 import { bandwidth, oneFlow, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
 import { lastingCluster } from './cluster.ts';
 import { guestCli, labGuest, labHosts, lacksLab, sharedFolder } from './lab.ts';

@@ -2,9 +2,9 @@
 import { once } from 'node:events';
 import { onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
-import type { CallName, ResultOf } from '../../proto/api/api.ts';
-import type { SocketMessage } from '../../proto/api/platform.ts';
-import { ProblemError } from '../../proto/problem.ts';
+import type { CallName, ResultOf } from '../../src-shared/api/api.ts';
+import type { SocketMessage } from '../../src-shared/api/platform.ts';
+import { ProblemError } from '../../src-shared/model/problem.ts';
 
 export type ApiClient = Awaited<ReturnType<typeof connectTo>>;
 

@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
 import { expect, onTestFinished, vi } from 'vitest';
 import { main } from '../../package.json';
-import type { Platform } from '../../proto/api/platform.ts';
+import type { Platform } from '../../src-shared/api/platform.ts';
 import { projectRoot, scratchFolder } from './cli.ts';
 
 function load(path: string, globals: Record<string, unknown>) {

@@ -2,7 +2,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { takeInventory } from '../../agent/inventory/take-inventory.ts';
-import { parseAddress } from '../../proto/choice/addresses.ts';
+import { parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
 import { scratchFolder } from './cli.ts';
 
 type Link = [gigatransfersPerSecond: number, lanes: number];

@@ -1,10 +1,10 @@
 // Stored runs and campaigns whose figures are known, for testing what is concluded from them.
 import { join } from 'node:path';
-import { formats } from '../../proto/formats.ts';
-import { LatencyKind } from '../../proto/generated/messages.ts';
-import { campaignsFolder, saveCampaign } from '../../src-main/campaigns/store.ts';
+import { campaignsFolder, saveCampaign } from '../../src-main/results/campaigns/store.ts';
 import { openFolder } from '../../src-main/results/history/open-folder.ts';
 import { newRunId } from '../../src-main/results/run-folder.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import { LatencyKind } from '../../src-shared/wire/generated/messages.ts';
 import { detail, flows, interval, intervals, planOf, recordEvents, tally, window } from './made-up-run.ts';
 
 export function writes(seconds, { openLoop = false, outstanding = 8, pairs = [[0, 1]] } = {}) {

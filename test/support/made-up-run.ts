@@ -1,11 +1,11 @@
 // Runs made of events whose figures are known, for testing what is recorded from them.
 import { beforeEach, vi } from 'vitest';
-import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../proto/generated/messages.ts';
-import { Histogram } from '../../proto/traffic/histogram.ts';
-import { create } from '../../proto/wire/codec.ts';
-import { fromProtoJson } from '../../proto/wire/reflection.ts';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
 import { recordRun } from '../../src-main/results/record/recorded-run.ts';
+import { Histogram } from '../../src-shared/rdma/traffic/histogram.ts';
+import { create } from '../../src-shared/wire/codec.ts';
+import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../src-shared/wire/generated/messages.ts';
+import { fromProtoJson } from '../../src-shared/wire/reflection.ts';
 import { scratchFolder } from './cli.ts';
 
 export const SECOND = 1e9;

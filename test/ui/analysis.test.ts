@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { judgeRun } from '../../src-main/campaigns/judge/judge.ts';
-import { keepVerdict } from '../../src-main/campaigns/judge/verdict-file.ts';
+import { judgeRun } from '../../src-main/findings/judge.ts';
+import { keepVerdict } from '../../src-main/findings/verdict-file.ts';
 import { openApp, screenshots } from '../support/browser.ts';
 import { cli } from '../support/cli.ts';
 import { storedRun } from '../support/made-up-results.ts';

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
-import { formatGbps } from '../../proto/common/units.ts';
+import { formatGbps } from '../../src-shared/common/units.ts';
 import { chooseFile, openApp, savedFile, screenshots } from '../support/browser.ts';
 import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { formatGbps } from '../../proto/common/units.ts';
+import { formatGbps } from '../../src-shared/common/units.ts';
 import { chooseFile, openApp, screenshots } from '../support/browser.ts';
 import { cli, scratchFolder } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
-import { formats } from '../../proto/formats.ts';
+import { formats } from '../../src-shared/model/formats.ts';
 import { projectRoot, scratchFolder } from '../support/cli.ts';
 
 export const GENTLE = 'Gentle traffic';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
-import { formatGbps, formatNs } from '../../proto/common/units.ts';
+import { formatGbps, formatNs } from '../../src-shared/common/units.ts';
 import { openApp, savedFile, screenshots } from '../support/browser.ts';
 import { lacks } from '../support/tools.ts';
 import {

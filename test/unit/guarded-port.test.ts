@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { connect as connectPlainly, type Socket } from 'node:net';
 import { connect } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
-import { LINK_TLS } from '../../proto/wire/slurm-link.ts';
 import { GuardedPort } from '../../src-main/hosts/slurm/guarded-port.ts';
+import { LINK_TLS } from '../../src-shared/wire/slurm-link.ts';
 
 const host = '127.0.0.1';
 

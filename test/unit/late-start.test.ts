@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { type PatternParts, PatternRun } from '../../agent/traffic/pattern-run.ts';
 import { Traffic, type TrafficContext } from '../../agent/traffic/traffic.ts';
-import { Stage } from '../../proto/generated/messages.ts';
+import { Stage } from '../../src-shared/wire/generated/messages.ts';
 
 test('a follower that hears of the start late reports its window where it really was', async () => {
   let startNs = Number.NaN;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { keyAgentFor } from '../../src-main/hosts/ssh/key-agent.ts';
-import { dataFolder } from '../../src-main/paths.ts';
-import { keepableName, modeOnHost, onceFileIsFree, refuseUnlessLinux } from '../../src-main/platform.ts';
+import { dataFolder } from '../../src-main/storage/paths.ts';
+import { keepableName, modeOnHost, onceFileIsFree, refuseUnlessLinux } from '../../src-main/storage/platform.ts';
 
 test.each([
   ['linux', {}, '/home/me', '/home/me/.local/share/verbslab'],

@@ -2,7 +2,8 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { ConsentRequest, Step } from '../../../proto/api/campaigns.ts';
+import type { ConsentRequest, Step } from '../../../src-shared/api/campaigns.ts';
+import { formatNs } from '../../../src-shared/common/units.ts';
 import {
   type CampaignTarget,
   commandText,
@@ -11,11 +12,10 @@ import {
   type Procedure,
   stageNames,
   stages,
-} from '../../../proto/campaigns/plan.ts';
-import type { StoredCampaign } from '../../../proto/campaigns/record.ts';
-import { formatNs } from '../../../proto/common/units.ts';
-import { formats } from '../../../proto/formats.ts';
-import { type CampaignPlan, readPlan } from '../../campaigns/plan-file.ts';
+} from '../../../src-shared/model/campaigns/plan.ts';
+import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import { type CampaignPlan, readPlan } from '../../results/campaigns/plan-file.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
 
 type Work = Pick<CampaignPlan, 'procedures' | 'hostSupply'>;

@@ -4,16 +4,12 @@ import {
   campaignDraft,
   type ListedCampaign,
   type OpenedCampaign,
-} from '../../../proto/api/campaigns.ts';
-import type { QueueListing } from '../../../proto/campaigns/queue.ts';
-import { formats } from '../../../proto/formats.ts';
-import { describeProblem, inputError, messageOf, type Problem, problemsOf } from '../../../proto/problem.ts';
-import type { Figure } from '../../../proto/runs/figures.ts';
-import { describeDiagnostic, isError } from '../../../proto/traffic/diagnostic.ts';
-import { campaignResults } from '../../campaigns/judge/campaign-results.ts';
-import { compareCampaigns } from '../../campaigns/judge/compare-campaigns.ts';
-import { exportCampaign } from '../../campaigns/judge/export-campaign.ts';
-import { readVerdict } from '../../campaigns/judge/verdict-file.ts';
+} from '../../../src-shared/api/campaigns.ts';
+import type { QueueListing } from '../../../src-shared/model/campaigns/queue.ts';
+import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import { describeProblem, inputError, messageOf, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import type { Figure } from '../../../src-shared/model/runs/figures.ts';
 import {
   addToQueue,
   cancelInQueue,
@@ -21,11 +17,15 @@ import {
   pauseQueue,
   reorderInQueue,
   resumeQueue,
-} from '../../campaigns/queue.ts';
-import { findCampaign, listCampaigns } from '../../campaigns/store.ts';
-import { withFileHosts } from '../../campaigns/target.ts';
-import { dataFolder } from '../../paths.ts';
+} from '../../automation/queue.ts';
+import { readVerdict } from '../../findings/verdict-file.ts';
+import { exportCampaign } from '../../reports/campaign/export-campaign.ts';
+import { campaignResults } from '../../results/campaigns/campaign-results.ts';
+import { compareCampaigns } from '../../results/campaigns/compare-campaigns.ts';
+import { findCampaign, listCampaigns } from '../../results/campaigns/store.ts';
+import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
+import { withFileHosts } from '../../studies/sweep/target.ts';
 import type { AppContext, Service } from '../context.ts';
 import { prompterOf } from '../hosts/page-prompter.ts';
 import type { TextReader } from '../text-reader.ts';

@@ -1,12 +1,12 @@
 // Runs the queue whenever it has work and the app has none, and keeps every page up with it.
-import type { LiveCampaign } from '../../../proto/api/campaigns.ts';
-import { QUEUE_ACTIVITY } from '../../../proto/api/screen-titles.ts';
-import type { StoredCampaign } from '../../../proto/campaigns/record.ts';
-import { describeProblem, inputError, type Problem, problemsOf } from '../../../proto/problem.ts';
-import type { CampaignEvent } from '../../campaigns/point-runner.ts';
-import { RUNNER_KEY, readQueue } from '../../campaigns/queue.ts';
-import { runQueue } from '../../campaigns/run-queue.ts';
+import type { LiveCampaign } from '../../../src-shared/api/campaigns.ts';
+import { QUEUE_ACTIVITY } from '../../../src-shared/api/screen-titles.ts';
+import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
+import { describeProblem, inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { RUNNER_KEY, readQueue } from '../../automation/queue.ts';
+import { runQueue } from '../../automation/run-queue.ts';
 import { isClaimed } from '../../storage/claims.ts';
+import type { CampaignEvent } from '../../studies/sweep/point-runner.ts';
 import type { AppContext } from '../context.ts';
 import { prompterOf } from '../hosts/page-prompter.ts';
 import { consentOwed } from './campaign-consent.ts';

@@ -1,6 +1,6 @@
-import type { Analysis, FlowBlock } from '../../../proto/api/experiments.ts';
-import type { GlobalTrafficPattern } from '../../../proto/generated/messages.ts';
-import { followerIds, resolveParticipants } from '../../../proto/traffic/participants.ts';
+import type { Analysis, FlowBlock } from '../../../src-shared/api/experiments.ts';
+import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
+import type { GlobalTrafficPattern } from '../../../src-shared/wire/generated/messages.ts';
 import { overviewOf } from '../../experiment/overview.ts';
 import { patternIds, trafficTypeOf } from '../../experiment/pattern.ts';
 import { readConfig } from '../../experiment/read-config.ts';

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { z } from 'zod';
-import type { Library, LibraryEntry } from '../../../proto/api/experiments.ts';
-import { formats } from '../../../proto/formats.ts';
-import { inputError, type Problem, problemsOf } from '../../../proto/problem.ts';
-import { dataFolder, shippedPath } from '../../paths.ts';
+import type { Library, LibraryEntry } from '../../../src-shared/api/experiments.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import { inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { dataFolder, shippedPath } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
 import type { TextReader } from '../text-reader.ts';
 

@@ -1,11 +1,11 @@
 import { join, parse } from 'node:path';
-import { draft } from '../../../proto/api/experiments.ts';
-import { MAX_NAME_LENGTH } from '../../../proto/api/limits.ts';
-import { formats } from '../../../proto/formats.ts';
-import { inputError } from '../../../proto/problem.ts';
+import { draft } from '../../../src-shared/api/experiments.ts';
+import { MAX_NAME_LENGTH } from '../../../src-shared/api/limits.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { limits } from '../../experiment/limits.ts';
-import { dataFolder } from '../../paths.ts';
 import { decodeText } from '../../storage/decode-text.ts';
+import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
 import { tooLarge } from '../../storage/user-file.ts';
 import type { AppContext, Service } from '../context.ts';

@@ -1,13 +1,13 @@
 // What the command line takes as --remote-dir, --node-runtime and --known-hosts, kept for every list of the app.
 import { isAbsolute, join } from 'node:path';
-import { type DeploymentSettings, deploymentSettings } from '../../../proto/api/hosts.ts';
-import type { CampaignTarget } from '../../../proto/campaigns/plan.ts';
-import { formats } from '../../../proto/formats.ts';
-import { inputError } from '../../../proto/problem.ts';
-import { isFile } from '../../campaigns/template.ts';
+import { type DeploymentSettings, deploymentSettings } from '../../../src-shared/api/hosts.ts';
+import type { CampaignTarget } from '../../../src-shared/model/campaigns/plan.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { expandHome } from '../../hosts/ssh/config-files.ts';
-import { dataFolder } from '../../paths.ts';
+import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
+import { isFile } from '../../studies/sweep/template.ts';
 
 const file = () => new StoredFile(join(dataFolder(), 'deployment.json'), formats.deployment, deploymentSettings);
 

@@ -1,8 +1,8 @@
 // What the Hosts screen does to a list's hosts. Pure.
-import type { HostsSource, TypedSettings } from '../../../proto/api/hosts.ts';
-import { counted } from '../../../proto/common/units.ts';
-import type { HostEntry, HostField, HostListReading } from '../../../proto/hosts/host-list.ts';
-import { inputError, messageOf } from '../../../proto/problem.ts';
+import type { HostsSource, TypedSettings } from '../../../src-shared/api/hosts.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { HostEntry, HostField, HostListReading } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import { hostName, hostSetting } from '../../hosts/field-values.ts';
 import { readHostList } from '../../hosts/lists/read-host-list.ts';
 

@@ -1,11 +1,11 @@
 // A host's state in a few words, on its way and once it is judged. Pure.
-import type { HostStatus } from '../../../proto/api/hosts.ts';
-import { counted, formatBytes } from '../../../proto/common/units.ts';
-import type { Diagnosis } from '../../../proto/hosts/diagnosis.ts';
-import type { Problem } from '../../../proto/problem.ts';
-import { deviceLabel } from '../../../proto/runs/labels.ts';
+import type { HostStatus } from '../../../src-shared/api/hosts.ts';
+import { counted, formatBytes } from '../../../src-shared/common/units.ts';
+import type { Diagnosis } from '../../../src-shared/model/hosts/diagnosis.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import { deviceLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { digestOf } from '../../hosts/diagnosis/digest.ts';
-import type { HostProgress } from '../../leader/launcher.ts';
+import type { HostProgress } from '../../hosts/launcher.ts';
 
 const steps: Record<HostProgress['step'], Pick<HostStatus, 'state' | 'label'>> = {
   waiting: { state: 'waiting', label: 'Waiting' },

@@ -1,7 +1,7 @@
 // Checking and cleaning hosts. Main keeps how each goes, so that it outlives the page that asked for it.
-import type { HostStatus, HostVisit, RunTarget } from '../../../proto/api/hosts.ts';
-import type { Diagnosis } from '../../../proto/hosts/diagnosis.ts';
-import { inputError, problemsOf } from '../../../proto/problem.ts';
+import type { HostStatus, HostVisit, RunTarget } from '../../../src-shared/api/hosts.ts';
+import type { Diagnosis } from '../../../src-shared/model/hosts/diagnosis.ts';
+import { inputError, problemsOf } from '../../../src-shared/model/problem.ts';
 import { digestOf } from '../../hosts/diagnosis/digest.ts';
 import { loadHostList } from '../../hosts/lists/store.ts';
 import { pace } from '../../storage/pace.ts';
@@ -92,7 +92,7 @@ export class HostVisits {
     const hosts = place === null ? [] : (await loadHostList(place)).hosts.map(({ name }) => name);
     const device = target.fabric?.device ?? null;
     // Loaded only now, because gRPC is slow to start.
-    const { examineHosts } = await import('../../hosts/diagnosis/examine-hosts.ts');
+    const { examineHosts } = await import('../../studies/examine-hosts.ts');
     this.#begin(place, { purpose: 'check', device }, hosts, async (visit) => {
       const diagnosis = await examineHosts(launcher, {
         signal: visit.stopping.signal,

@@ -1,5 +1,5 @@
-import type { HostEntry } from '../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../proto/problem.ts';
+import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { quoted } from '../../hosts/field-values.ts';
 import { checkHosts } from '../../hosts/lists/check-hosts.ts';
 import { isSavedList, loadHostList, removeHostList, savedHostLists, saveHostList } from '../../hosts/lists/store.ts';

@@ -1,11 +1,11 @@
-import type { RunTarget } from '../../../proto/api/hosts.ts';
-import type { FabricSettings } from '../../../proto/hosts/inventory.ts';
-import { inputError } from '../../../proto/problem.ts';
+import type { RunTarget } from '../../../src-shared/api/hosts.ts';
+import type { FabricSettings } from '../../../src-shared/model/hosts/inventory.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { deviceName, fabricNumber, quoted } from '../../hosts/field-values.ts';
+import type { Launcher } from '../../hosts/launcher.ts';
 import { loadHostList } from '../../hosts/lists/store.ts';
 import { localLauncher } from '../../hosts/local-launcher.ts';
 import type { SshLauncher } from '../../hosts/ssh-launcher.ts';
-import type { Launcher } from '../../leader/launcher.ts';
 import type { AppContext } from '../context.ts';
 import { remoteOptions } from './deployment-settings.ts';
 import { prompterOf } from './page-prompter.ts';

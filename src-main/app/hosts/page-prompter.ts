@@ -1,8 +1,8 @@
 // SSH's questions, put to whichever pages are open. An answer goes to the login that waits for it, and nowhere else.
 import { randomUUID } from 'node:crypto';
-import type { OpenQuestion, SshQuestion } from '../../../proto/api/hosts.ts';
-import type { LoginQuestion, UnknownHostKey } from '../../../proto/hosts/ssh-questions.ts';
-import { inputError } from '../../../proto/problem.ts';
+import type { OpenQuestion, SshQuestion } from '../../../src-shared/api/hosts.ts';
+import type { LoginQuestion, UnknownHostKey } from '../../../src-shared/model/hosts/ssh-questions.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Prompter } from '../../hosts/ssh/prompter.ts';
 import type { AppContext } from '../context.ts';
 

@@ -1,5 +1,5 @@
-import { figuresOf } from '../../../proto/runs/figures.ts';
-import { readVerdict } from '../../campaigns/judge/verdict-file.ts';
+import { figuresOf } from '../../../src-shared/model/runs/figures.ts';
+import { readVerdict } from '../../findings/verdict-file.ts';
 import { analyseRange } from '../../results/analysis/analyse-range.ts';
 import { compareRuns } from '../../results/analysis/compare-runs.ts';
 import { suggestRange } from '../../results/analysis/suggest-range.ts';

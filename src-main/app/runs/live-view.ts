@@ -1,9 +1,9 @@
 // Folds a run's events into what the Run screen shows.
-import type { LiveFollower, LiveRun } from '../../../proto/api/runs.ts';
-import type { Problem } from '../../../proto/problem.ts';
-import { LiveSeries, type SeriesPoint, scheduleFor } from '../../../proto/runs/live-series.ts';
-import type { PatternRecord, RunRecord } from '../../../proto/runs/record.ts';
-import type { HostProgress } from '../../../proto/runs/state.ts';
+import type { LiveFollower, LiveRun } from '../../../src-shared/api/runs.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import { LiveSeries, type SeriesPoint, scheduleFor } from '../../../src-shared/model/runs/live-series.ts';
+import type { PatternRecord, RunRecord } from '../../../src-shared/model/runs/record.ts';
+import type { HostProgress } from '../../../src-shared/model/runs/state.ts';
 import type { Plan } from '../../experiment/plan.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
 import { describePatterns } from '../../results/figures/patterns.ts';

@@ -1,13 +1,13 @@
-import type { ProbeView } from '../../../proto/api/probes.ts';
-import { ProbeChartBuilder } from '../../../proto/probes/charts.ts';
-import type { PortErrors } from '../../../proto/probes/probes.ts';
-import { inputError } from '../../../proto/problem.ts';
-import { type Diagnostic, describeDiagnostic } from '../../../proto/traffic/diagnostic.ts';
+import type { ProbeView } from '../../../src-shared/api/probes.ts';
+import { type Diagnostic, describeDiagnostic } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { PortErrors } from '../../../src-shared/model/probes/probes.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import { ProbeChartBuilder } from '../../../src-shared/presentation/probe-charts.ts';
+import { readProbes } from '../../experiment/probes/probe-file.ts';
+import type { ProbeControl } from '../../leader/probes/probe-hub.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
-import { readProbes } from '../../probes/probe-file.ts';
-import type { ProbeControl } from '../../probes/probe-hub.ts';
-import { probeChartsOf } from '../../probes/stored-charts.ts';
 import { openFromHistory } from '../../results/history/open-run.ts';
+import { probeChartsOf } from '../../results/probes/stored-charts.ts';
 import type { AppContext, Service } from '../context.ts';
 
 const UPDATE_MS = 500;

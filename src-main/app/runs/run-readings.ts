@@ -1,6 +1,6 @@
 // What pages read from a stored run, each cut to a size that a page can take in at once.
-import type { FlowCell, LogTail } from '../../../proto/api/runs.ts';
-import type { QueuePairRow } from '../../../proto/runs/history.ts';
+import type { FlowCell, LogTail } from '../../../src-shared/api/runs.ts';
+import type { QueuePairRow } from '../../../src-shared/model/runs/history.ts';
 import { flowsOf } from '../../results/figures/queue-pairs.ts';
 import type { StoredRun } from '../../results/history/stored-run.ts';
 import { pace } from '../../storage/pace.ts';

@@ -1,11 +1,11 @@
 // Runs one experiment at a time, and keeps every page up with it.
-import type { LiveSnapshot, StartRequest } from '../../../proto/api/runs.ts';
-import { inputError, type Problem, ProblemError, problemsOf } from '../../../proto/problem.ts';
-import { extended, NO_SERIES } from '../../../proto/runs/thin-series.ts';
-import { describeDiagnostic, isError } from '../../../proto/traffic/diagnostic.ts';
+import type { LiveSnapshot, StartRequest } from '../../../src-shared/api/runs.ts';
+import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { inputError, type Problem, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
+import { extended, NO_SERIES } from '../../../src-shared/model/runs/thin-series.ts';
 import { type Plan, planExperiment } from '../../experiment/plan.ts';
 import { readConfig } from '../../experiment/read-config.ts';
-import { runExperiment } from '../../results/record/run-experiment.ts';
+import { runExperiment } from '../../studies/run-experiment.ts';
 import type { AppContext } from '../context.ts';
 import { launcherForTarget } from '../hosts/launchers.ts';
 import { LiveView } from './live-view.ts';

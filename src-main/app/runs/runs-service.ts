@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { parse } from 'node:path';
-import type { OpenedRun } from '../../../proto/api/runs.ts';
-import { inputError } from '../../../proto/problem.ts';
+import type { OpenedRun } from '../../../src-shared/api/runs.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import { prune } from '../../automation/prune.ts';
+import { exportRun } from '../../reports/run/export-run.ts';
 import { configDifferences } from '../../results/analysis/config-differences.ts';
-import { exportRun } from '../../results/export/export-run.ts';
 import { headingOf, listRuns } from '../../results/history/history.ts';
 import { openReport } from '../../results/history/open-report.ts';
 import { openFromHistory } from '../../results/history/open-run.ts';
-import { prune } from '../../results/history/prune.ts';
 import { type StoredRun, seriesOf } from '../../results/history/stored-run.ts';
 import type { AppContext, Service } from '../context.ts';
 import { flowCellsOf, logOf, problemLogOf, queuePairsOf } from './run-readings.ts';

@@ -1,12 +1,12 @@
 // Who sends to whom.
 
-import { counted } from '../../../proto/common/units.ts';
+import { counted } from '../../../src-shared/common/units.ts';
 import {
   ConnectionType,
   type GlobalTrafficPattern,
   type IncastTraffic,
   type TrafficCharacteristics,
-} from '../../../proto/generated/messages.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
 import { hasOperation, isReadIncast, type Wiring } from '../wiring.ts';
 import type { Roster } from './followers.ts';

@@ -1,6 +1,6 @@
-import { counted } from '../../../proto/common/units.ts';
-import type { Participants } from '../../../proto/generated/messages.ts';
-import { resolveParticipants } from '../../../proto/traffic/participants.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import { resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
+import type { Participants } from '../../../src-shared/wire/generated/messages.ts';
 import type { Place } from './place.ts';
 
 /** The followers that a field may name: the whole group, or a pattern's participants. */

@@ -1,13 +1,13 @@
 // How hard and how long a pattern runs.
-import { durationToNs, NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import { counted, formatNs } from '../../../proto/common/units.ts';
+import { durationToNs, NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import { counted, formatNs } from '../../../src-shared/common/units.ts';
+import { meanIntervalNs, operationMix } from '../../../src-shared/rdma/traffic/operations.ts';
 import {
   ArrivalTimeDistributionType,
   type Duration,
   type GlobalTrafficPattern,
   type TrafficCharacteristics,
-} from '../../../proto/generated/messages.ts';
-import { meanIntervalNs, operationMix } from '../../../proto/traffic/operations.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { LONGEST_DURATION_NS, limits } from '../limits.ts';
 import { batchOf, iterationsOf, namedInitiators, postingNs } from '../pattern.ts';
 import { isReadIncast, type Wiring } from '../wiring.ts';

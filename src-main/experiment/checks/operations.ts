@@ -1,14 +1,14 @@
 // A pattern's operations and their sizes, and the settings that only some operations use.
 
-import { formatBytes, formatCount } from '../../../proto/common/units.ts';
+import { formatBytes, formatCount } from '../../../src-shared/common/units.ts';
+import { consumesReceive, isSend, operationMix, operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import {
   ConnectionType,
   type GlobalTrafficPattern,
   MessageSizeDistributionType,
   RdmaOp,
   type TrafficCharacteristics,
-} from '../../../proto/generated/messages.ts';
-import { consumesReceive, isSend, operationMix, operationNames } from '../../../proto/traffic/operations.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
 import { sizesAreByOperation, withLoadShares } from '../pattern.ts';
 import type { Roster } from './followers.ts';

@@ -1,5 +1,5 @@
-import { formatCount } from '../../../proto/common/units.ts';
-import type { FieldPath, Finding } from '../../../proto/traffic/diagnostic.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import type { FieldPath, Finding } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { limits } from '../limits.ts';
 
 interface Collected {

@@ -5,7 +5,7 @@ import {
   QpMrMapping,
   type ThreadAffinityParameter,
   ThreadAffinityType,
-} from '../../../proto/generated/messages.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
 import type { Wiring } from '../wiring.ts';
 import type { Roster } from './followers.ts';

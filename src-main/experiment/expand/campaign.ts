@@ -1,10 +1,11 @@
 // Our own campaign file, checked and expanded.
-import type { Procedure } from '../../../proto/campaigns/plan.ts';
-import { CONFIGURATION_PARAMETER } from '../../../proto/campaigns/record.ts';
-import { counted, formatCount } from '../../../proto/common/units.ts';
-import type { Campaign, Configuration, LeaderConfig } from '../../../proto/generated/messages.ts';
-import { create } from '../../../proto/wire/codec.ts';
-import { typeOf } from '../../../proto/wire/reflection.ts';
+
+import { counted, formatCount } from '../../../src-shared/common/units.ts';
+import type { Procedure } from '../../../src-shared/model/campaigns/plan.ts';
+import { CONFIGURATION_PARAMETER } from '../../../src-shared/model/campaigns/record.ts';
+import { create } from '../../../src-shared/wire/codec.ts';
+import type { Campaign, Configuration, LeaderConfig } from '../../../src-shared/wire/generated/messages.ts';
+import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import type { Place } from '../checks/place.ts';
 import { campaignLimits } from '../limits.ts';
 import type { ConfigOverrides } from '../read-config.ts';

@@ -1,12 +1,13 @@
 // What sweep files and campaign files both come to: a list of checked configs, each with the values that made it.
-import type { CampaignOverview, Procedure } from '../../../proto/campaigns/plan.ts';
-import type { ParameterValue } from '../../../proto/campaigns/record.ts';
-import { counted, formatBytes, formatCount } from '../../../proto/common/units.ts';
-import type { LeaderConfig } from '../../../proto/generated/messages.ts';
-import type { Probe } from '../../../proto/probes/probes.ts';
-import { type FieldPath, type Finding, isError } from '../../../proto/traffic/diagnostic.ts';
-import { create } from '../../../proto/wire/codec.ts';
-import { toText } from '../../../proto/wire/reflection.ts';
+
+import { counted, formatBytes, formatCount } from '../../../src-shared/common/units.ts';
+import type { CampaignOverview, Procedure } from '../../../src-shared/model/campaigns/plan.ts';
+import type { ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
+import { type FieldPath, type Finding, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { Probe } from '../../../src-shared/model/probes/probes.ts';
+import { create } from '../../../src-shared/wire/codec.ts';
+import type { LeaderConfig } from '../../../src-shared/wire/generated/messages.ts';
+import { toText } from '../../../src-shared/wire/reflection.ts';
 import { checkConfig } from '../check-config.ts';
 import type { Place } from '../checks/place.ts';
 import { campaignLimits, limits } from '../limits.ts';

@@ -1,10 +1,10 @@
 // Any field of a config, named in a campaign file: finding it, reading a value for it, and setting it.
 import type protobuf from 'protobufjs/light.js';
-import type { ParameterValue } from '../../../proto/campaigns/record.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import type { Duration } from '../../../proto/generated/messages.ts';
-import { isError } from '../../../proto/traffic/diagnostic.ts';
-import { typeOf } from '../../../proto/wire/reflection.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import type { ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
+import { isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { Duration } from '../../../src-shared/wire/generated/messages.ts';
+import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import type { Place } from '../checks/place.ts';
 import { bind } from '../syntax/bind.ts';
 import { findField, isDuration, mapEntryType, messageTypeOf, snakeName } from '../syntax/fields.ts';

@@ -1,4 +1,6 @@
 // The commands, files and environment of a campaign file, checked.
+
+import { durationToNs, NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import {
   type HostCall,
   type HostSupply,
@@ -6,9 +8,8 @@ import {
   type Procedure,
   type Stage,
   stageNames,
-} from '../../../proto/campaigns/plan.ts';
-import { durationToNs, NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import type { Configuration, HostSource, LocalCommand } from '../../../proto/generated/messages.ts';
+} from '../../../src-shared/model/campaigns/plan.ts';
+import type { Configuration, HostSource, LocalCommand } from '../../../src-shared/wire/generated/messages.ts';
 import { checkDuration } from '../checks/load.ts';
 import type { Place } from '../checks/place.ts';
 import { quoted } from '../syntax/wording.ts';

@@ -1,6 +1,9 @@
 // What each parameter of a VerbsMarks sweep does to the template.
-import type { ParameterValue } from '../../../proto/campaigns/record.ts';
-import { formatCount } from '../../../proto/common/units.ts';
+
+import { formatCount } from '../../../src-shared/common/units.ts';
+import type { ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
+import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
+import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import {
   ArrivalTimeDistributionType,
   type GlobalTrafficPattern,
@@ -9,9 +12,7 @@ import {
   type SweepParameters,
   ThreadAffinityType,
   type TrafficCharacteristics,
-} from '../../../proto/generated/messages.ts';
-import { operationNames } from '../../../proto/traffic/operations.ts';
-import { followerIds, resolveParticipants } from '../../../proto/traffic/participants.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { campaignLimits, limits } from '../limits.ts';
 import { patternIds, sizesAreByOperation } from '../pattern.ts';
 import { wiringOf } from '../wiring.ts';

@@ -1,6 +1,7 @@
 // A VerbsMarks sweep file, checked and expanded.
-import type { ExperimentConfig, LeaderConfig, SweepParameters } from '../../../proto/generated/messages.ts';
-import { type HostEntry, MAX_FOLLOWERS_PER_HOST } from '../../../proto/hosts/host-list.ts';
+
+import { type HostEntry, MAX_FOLLOWERS_PER_HOST } from '../../../src-shared/model/hosts/host-list.ts';
+import type { ExperimentConfig, LeaderConfig, SweepParameters } from '../../../src-shared/wire/generated/messages.ts';
 import type { Place } from '../checks/place.ts';
 import type { ConfigOverrides } from '../read-config.ts';
 import { snakeName } from '../syntax/fields.ts';

@@ -1,5 +1,5 @@
 // A campaign file's settings and variants, as changes to a config, and their combinations.
-import type { Choice, FieldSetting, Variant } from '../../../proto/generated/messages.ts';
+import type { Choice, FieldSetting, Variant } from '../../../src-shared/wire/generated/messages.ts';
 import type { Place } from '../checks/place.ts';
 import { snakeName } from '../syntax/fields.ts';
 import { closestName, quoted } from '../syntax/wording.ts';

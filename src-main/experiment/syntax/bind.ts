@@ -1,6 +1,6 @@
 // Reads a syntax tree as a message of the schema.
 import type protobuf from 'protobufjs/light.js';
-import type { FieldPath, Finding } from '../../../proto/traffic/diagnostic.ts';
+import type { FieldPath, Finding } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { limits } from '../limits.ts';
 import { findField, isDuration, mapEntryType, markOf, messageTypeOf, snakeName } from './fields.ts';
 import { type Reading, readJsonString, readScalar, type Scalar } from './scalars.ts';

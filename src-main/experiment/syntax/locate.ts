@@ -1,5 +1,5 @@
 import type protobuf from 'protobufjs/light.js';
-import type { FieldPath } from '../../../proto/traffic/diagnostic.ts';
+import type { FieldPath } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { entriesFor, findField, mapKeyOf, markOf, membersOf, messageTypeOf } from './fields.ts';
 import type { Span } from './tokens.ts';
 import type { Format, Item, MessageNode, Tree } from './tree.ts';

@@ -1,8 +1,8 @@
 // Writes the values of an edit in a file's own format.
 import protojson from 'protobufjs/ext/protojson.js';
 import protobuf from 'protobufjs/light.js';
-import { inputError } from '../../../proto/problem.ts';
-import type { EditValue } from '../../../proto/traffic/diagnostic.ts';
+import type { EditValue } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { findField, isDuration, mapEntryType, messageTypeOf, snakeName } from './fields.ts';
 import type { Format } from './tree.ts';
 import { quoted } from './wording.ts';

@@ -2,7 +2,7 @@
 import protojson from 'protobufjs/ext/protojson.js';
 import textformat from 'protobufjs/ext/textformat.js';
 import protobuf from 'protobufjs/light.js';
-import { formatCount } from '../../../proto/common/units.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
 import type { Format } from './tree.ts';
 import { closestName, oneOf, quoted } from './wording.ts';
 

@@ -1,5 +1,5 @@
 // One syntax tree for text format and JSON. It knows no schema, and goes on after a mistake.
-import { formatCount } from '../../../proto/common/units.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
 import { limits } from '../limits.ts';
 import { type Span, type Token, Tokenizer } from './tokens.ts';
 import { quoted } from './wording.ts';

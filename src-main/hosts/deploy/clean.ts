@@ -1,5 +1,5 @@
-import type { HostEntry } from '../../../proto/hosts/host-list.ts';
-import type { Problem } from '../../../proto/problem.ts';
+import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
 import { allOrProblems } from '../all-or-problems.ts';
 import { Connector } from '../ssh/connector.ts';
 import type { SshLauncherOptions } from '../ssh-launcher.ts';

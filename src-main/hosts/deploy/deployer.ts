@@ -1,10 +1,10 @@
 // From a bare host to one where the agent starts: a runtime, the agent, and an addon that loads there.
-import { messageOf, ProblemError } from '../../../proto/problem.ts';
-import type { Report } from '../fill-seats.ts';
+import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
 import { Slots } from '../slots.ts';
 import { complaintOf } from '../ssh/connected-host.ts';
 import { throwIfInterrupted } from '../ssh/failures.ts';
 import { shellWord } from '../ssh/session.ts';
+import type { Report } from '../start-followers.ts';
 import { NodeRuntimes, OLDEST_NODE } from './node-runtime.ts';
 import { hasPortableAddon, type Payload, type Release, shortHash } from './payload.ts';
 import type { RemoteFolder, Survey } from './remote-folder.ts';

@@ -5,10 +5,10 @@ import { existsSync } from 'node:fs';
 import { access, mkdir, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { entryOf } from '../../../proto/common/collections.ts';
-import { messageOf } from '../../../proto/problem.ts';
-import { dataFolder } from '../../paths.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { replaceFile } from '../../storage/files.ts';
+import { dataFolder } from '../../storage/paths.ts';
 import { readUserFile } from '../../storage/user-file.ts';
 import { type Payload, payloadOf } from './payload.ts';
 

@@ -4,8 +4,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { ProblemError } from '../../../proto/problem.ts';
-import { shippedPath } from '../../paths.ts';
+import { ProblemError } from '../../../src-shared/model/problem.ts';
+import { shippedPath } from '../../storage/paths.ts';
 
 export const AGENT_FILE = 'agent.cjs';
 export const ADDON_FILE = 'verbslab.node';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import type { Problem } from '../../../proto/problem.ts';
-import type { AgentProcess } from '../../leader/launcher.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import type { AgentProcess } from '../launcher.ts';
 import { lostAgent } from '../launching.ts';
 import { type ConnectedHost, within } from '../ssh/connected-host.ts';
 import { lostConnection } from '../ssh/session.ts';

@@ -1,7 +1,7 @@
 // The sh scripts that deployment runs on hosts. They use only what coreutils and BusyBox both have.
 
 import { randomBytes } from 'node:crypto';
-import { sumOf } from '../../../proto/common/collections.ts';
+import { sumOf } from '../../../src-shared/common/collections.ts';
 import { remotePath } from '../ssh/connected-host.ts';
 import { shellWord } from '../ssh/session.ts';
 import { ADDON_FILE, AGENT_FILE, type Payload } from './payload.ts';

@@ -1,8 +1,8 @@
-import { chooseFabric } from '../../../proto/choice/choose-fabric.ts';
-import { groupBy } from '../../../proto/common/collections.ts';
-import { formats } from '../../../proto/formats.ts';
-import type { Diagnosis } from '../../../proto/hosts/diagnosis.ts';
-import type { FabricSettings, Inventory } from '../../../proto/hosts/inventory.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import type { Diagnosis } from '../../../src-shared/model/hosts/diagnosis.ts';
+import type { FabricSettings, Inventory } from '../../../src-shared/model/hosts/inventory.ts';
+import { chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
 import { differencesAmong } from './differences.ts';
 import { findingsFor } from './findings.ts';
 import { mismatchWarnings } from './preflight.ts';

@@ -1,9 +1,9 @@
 // Where hosts that ought to be alike are not.
 
-import { interfaceNamed, isUsable, portName } from '../../../proto/choice/faults.ts';
-import { groupBy } from '../../../proto/common/collections.ts';
-import type { Difference } from '../../../proto/hosts/diagnosis.ts';
-import type { Inventory } from '../../../proto/hosts/inventory.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import type { Difference } from '../../../src-shared/model/hosts/diagnosis.ts';
+import type { Inventory } from '../../../src-shared/model/hosts/inventory.ts';
+import { interfaceNamed, isUsable, portName } from '../../../src-shared/rdma/choice/faults.ts';
 import type { Properties } from './properties.ts';
 import { adapterProperties, portProperties, systemProperties } from './properties.ts';
 

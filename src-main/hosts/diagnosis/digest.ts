@@ -1,11 +1,11 @@
-import { GID_TYPE_NAMES } from '../../../proto/choice/candidates.ts';
-import { interfaceNamed, isUsable, portName, unusableAdapters } from '../../../proto/choice/faults.ts';
-import { groupBy } from '../../../proto/common/collections.ts';
-import { byName, listSome } from '../../../proto/common/many-hosts.ts';
-import { counted, formatGbps } from '../../../proto/common/units.ts';
-import type { Diagnosis, Difference, HostDiagnosis } from '../../../proto/hosts/diagnosis.ts';
-import type { DiagnosisDigest, DigestTable, Remark } from '../../../proto/hosts/diagnosis-digest.ts';
-import type { Adapter, Inventory, Port } from '../../../proto/hosts/inventory.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { byName, listSome } from '../../../src-shared/common/many-hosts.ts';
+import { counted, formatGbps } from '../../../src-shared/common/units.ts';
+import type { Diagnosis, Difference, HostDiagnosis } from '../../../src-shared/model/hosts/diagnosis.ts';
+import type { Adapter, Inventory, Port } from '../../../src-shared/model/hosts/inventory.ts';
+import type { DiagnosisDigest, DigestTable, Remark } from '../../../src-shared/presentation/diagnosis-digest.ts';
+import { GID_TYPE_NAMES } from '../../../src-shared/rdma/choice/candidates.ts';
+import { interfaceNamed, isUsable, portName, unusableAdapters } from '../../../src-shared/rdma/choice/faults.ts';
 import { adapterProperties, type Properties, portProperties, systemProperties } from './properties.ts';
 
 /** Rows that differ only in their address are merged too. */

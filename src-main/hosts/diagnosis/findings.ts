@@ -1,6 +1,9 @@
 // What is amiss on one host, judged from its inventory alone.
 
-import { isLinkLocal } from '../../../proto/choice/addresses.ts';
+import { formatBytes, formatGbps } from '../../../src-shared/common/units.ts';
+import type { Finding } from '../../../src-shared/model/hosts/diagnosis.ts';
+import type { Adapter, Inventory, Port } from '../../../src-shared/model/hosts/inventory.ts';
+import { isLinkLocal } from '../../../src-shared/rdma/choice/addresses.ts';
 import {
   adapterFault,
   interfaceNamed,
@@ -10,12 +13,9 @@ import {
   portName,
   sharedSubnetFault,
   unusableAdapters,
-} from '../../../proto/choice/faults.ts';
-import { allowedNearCores } from '../../../proto/choice/near-cores.ts';
-import { formatPcie, linkPayloadGbps, pcieGbps, pciePayloadGbps } from '../../../proto/choice/rates.ts';
-import { formatBytes, formatGbps } from '../../../proto/common/units.ts';
-import type { Finding } from '../../../proto/hosts/diagnosis.ts';
-import type { Adapter, Inventory, Port } from '../../../proto/hosts/inventory.ts';
+} from '../../../src-shared/rdma/choice/faults.ts';
+import { allowedNearCores } from '../../../src-shared/rdma/choice/near-cores.ts';
+import { formatPcie, linkPayloadGbps, pcieGbps, pciePayloadGbps } from '../../../src-shared/rdma/choice/rates.ts';
 
 // Distributions' defaults are 64 KiB, 8 MiB and 64 MiB. A limit above this was chosen by someone.
 const LOW_LOCKED_MEMORY_BYTES = 64 * 2 ** 20;

@@ -1,8 +1,9 @@
 // The part of the diagnosis that bears on a run over the chosen ports.
-import { interfaceNamed } from '../../../proto/choice/faults.ts';
-import { describeSplit, mergeProblems } from '../../../proto/common/many-hosts.ts';
-import type { Adapter, FabricChoice, Inventory, Port } from '../../../proto/hosts/inventory.ts';
-import type { Problem } from '../../../proto/problem.ts';
+
+import { describeSplit, mergeProblems } from '../../../src-shared/common/many-hosts.ts';
+import type { Adapter, FabricChoice, Inventory, Port } from '../../../src-shared/model/hosts/inventory.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import { interfaceNamed } from '../../../src-shared/rdma/choice/faults.ts';
 import { runFindingsFor } from './findings.ts';
 import { portProperties } from './properties.ts';
 

@@ -1,7 +1,8 @@
 // An inventory's facts in words, leaving out what is bound to differ between hosts, such as addresses.
-import { formatPcie } from '../../../proto/choice/rates.ts';
-import { formatBytes, formatGbps } from '../../../proto/common/units.ts';
-import type { Adapter, Inventory, NetworkInterface, Port } from '../../../proto/hosts/inventory.ts';
+
+import { formatBytes, formatGbps } from '../../../src-shared/common/units.ts';
+import type { Adapter, Inventory, NetworkInterface, Port } from '../../../src-shared/model/hosts/inventory.ts';
+import { formatPcie } from '../../../src-shared/rdma/choice/rates.ts';
 
 /** A value is undefined where the host does not show it. */
 export type Properties = Record<string, string | undefined>;

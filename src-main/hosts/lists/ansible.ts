@@ -1,8 +1,8 @@
 // Ansible's INI inventories.
 import { isIPv6 } from 'node:net';
-import { entryOf } from '../../../proto/common/collections.ts';
-import type { HostEntry, HostField } from '../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../proto/problem.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import type { HostEntry, HostField } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
 import type { Collector, Line } from './collector.ts';
 import { splitOutside } from './ranges.ts';

@@ -1,5 +1,5 @@
-import { type HostEntry, hostFieldNames, MAX_HOSTS } from '../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../proto/problem.ts';
+import { type HostEntry, hostFieldNames, MAX_HOSTS } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { at, destination, fieldNamed, hostName, hostSetting, quoted } from '../field-values.ts';
 import { tooManyHosts } from './ranges.ts';
 

@@ -1,4 +1,4 @@
-import { counted } from '../../../proto/common/units.ts';
+import { counted } from '../../../src-shared/common/units.ts';
 import {
   type HostEntry,
   type HostListFormat,
@@ -6,8 +6,8 @@ import {
   hostFieldNames,
   hostFields,
   MAX_HOSTS,
-} from '../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../proto/problem.ts';
+} from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { type Destination, destination, type HostSettings } from '../field-values.ts';
 import { inFieldOrder } from './check-hosts.ts';
 import { expandRange, tooManyHosts } from './ranges.ts';

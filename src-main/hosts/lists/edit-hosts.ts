@@ -1,5 +1,5 @@
-import type { HostEntry } from '../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../proto/problem.ts';
+import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { fieldNamed, hostSetting, quoted } from '../field-values.ts';
 
 export interface HostEdits {

@@ -1,7 +1,7 @@
 // Names and ranges, with `setting=value` after them. MPI's host files are nearly the same.
 import { isIP } from 'node:net';
-import type { HostListFormat } from '../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../proto/problem.ts';
+import type { HostListFormat } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
 import type { Collector, Line } from './collector.ts';
 import { splitOutside } from './ranges.ts';

@@ -1,10 +1,10 @@
 // Ranges as Slurm, pdsh, ClusterShell and Ansible write them: gpu[01-04,09], n[0-6/2], n[01:16:2], n[a:f].
 
 import { isIPv6 } from 'node:net';
-import { sumOf } from '../../../proto/common/collections.ts';
-import { formatCount } from '../../../proto/common/units.ts';
-import { MAX_HOSTS } from '../../../proto/hosts/host-list.ts';
-import { inputError, type ProblemError } from '../../../proto/problem.ts';
+import { sumOf } from '../../../src-shared/common/collections.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import { MAX_HOSTS } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError, type ProblemError } from '../../../src-shared/model/problem.ts';
 import { quoted } from '../field-values.ts';
 
 const MAX_NAME_LENGTH = 600;

@@ -1,9 +1,13 @@
 // The one way in for every format of host list. Pure: the caller brings the files.
 
-import { formatCount } from '../../../proto/common/units.ts';
-import { formats, hasFormat } from '../../../proto/formats.ts';
-import { type HostListFormat, type HostListReading, MAX_HOST_LIST_LINES } from '../../../proto/hosts/host-list.ts';
-import { inputError, messageOf } from '../../../proto/problem.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import { formats, hasFormat } from '../../../src-shared/model/formats.ts';
+import {
+  type HostListFormat,
+  type HostListReading,
+  MAX_HOST_LIST_LINES,
+} from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import type { IncludeReader } from '../ssh/ssh-config.ts';
 import { looksLikeAnsible, readAnsible } from './ansible.ts';
 import { checkHosts } from './check-hosts.ts';

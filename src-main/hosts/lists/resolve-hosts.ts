@@ -1,8 +1,8 @@
 // What HOSTS on the command line stands for.
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { HostListReading } from '../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../proto/problem.ts';
+import type { HostListReading } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { closestName } from '../../experiment/syntax/wording.ts';
 import { readTextFile } from '../../storage/user-file.ts';
 import { at, quoted } from '../field-values.ts';

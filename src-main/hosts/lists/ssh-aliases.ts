@@ -1,5 +1,5 @@
 // The hosts that an ssh_config file names.
-import type { HostField } from '../../../proto/hosts/host-list.ts';
+import type { HostField } from '../../../src-shared/model/hosts/host-list.ts';
 import { at, type HostSettings, hostName, hostSetting, jumpHosts } from '../field-values.ts';
 import {
   type Directive,

@@ -1,7 +1,7 @@
 // Spreadsheets, saved as text with any separator.
 import { parse } from 'csv-parse/sync';
-import { type HostField, hostFields } from '../../../proto/hosts/host-list.ts';
-import { inputError, messageOf } from '../../../proto/problem.ts';
+import { type HostField, hostFields } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import { at, findField, type HostSettings, hostSetting, plainWord, quoted } from '../field-values.ts';
 import { type Collector, MAX_MENTIONS } from './collector.ts';
 import { splitOutside, tooManyHosts } from './ranges.ts';

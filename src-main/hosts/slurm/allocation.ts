@@ -1,7 +1,7 @@
 // What the environment says about the Slurm job that this process is in.
-import { MAX_HOSTS } from '../../../proto/hosts/host-list.ts';
-import { inputError, messageOf } from '../../../proto/problem.ts';
-import { refuseUnlessLinux } from '../../platform.ts';
+import { MAX_HOSTS } from '../../../src-shared/model/hosts/host-list.ts';
+import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
+import { refuseUnlessLinux } from '../../storage/platform.ts';
 import { quoted } from '../field-values.ts';
 import { expandRange, splitOutside } from '../lists/ranges.ts';
 

@@ -3,9 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { createServer as createTlsServer, type TLSSocket } from 'node:tls';
-import { type Deferred, deferred } from '../../../proto/common/waiting.ts';
-import { messageOf, ProblemError } from '../../../proto/problem.ts';
-import { LINK_TLS } from '../../../proto/wire/slurm-link.ts';
+import { type Deferred, deferred } from '../../../src-shared/common/waiting.ts';
+import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
+import { LINK_TLS } from '../../../src-shared/wire/slurm-link.ts';
 
 const TOKEN_BYTES = 32;
 const BACKLOG = 4096;

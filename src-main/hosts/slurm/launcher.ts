@@ -1,13 +1,13 @@
 // Followers on the nodes of the Slurm allocation that this process is in.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Deferred, deferred, settlesWithin } from '../../../proto/common/waiting.ts';
-import type { FabricSettings } from '../../../proto/hosts/inventory.ts';
-import { type Problem, ProblemError } from '../../../proto/problem.ts';
-import { agentIdentity, nodeIdentity } from '../../../proto/wire/slurm-link.ts';
-import type { AgentProcess } from '../../leader/launcher.ts';
-import { fillSeats, type HostSource, refuseIfTooFew } from '../fill-seats.ts';
+import { type Deferred, deferred, settlesWithin } from '../../../src-shared/common/waiting.ts';
+import type { FabricSettings } from '../../../src-shared/model/hosts/inventory.ts';
+import { type Problem, ProblemError } from '../../../src-shared/model/problem.ts';
+import { agentIdentity, nodeIdentity } from '../../../src-shared/wire/slurm-link.ts';
+import type { AgentProcess } from '../launcher.ts';
 import type { HostLauncher } from '../launching.ts';
 import { throwIfInterrupted } from '../ssh/failures.ts';
+import { type HostSource, refuseIfTooFew, startFollowers } from '../start-followers.ts';
 import { type Allocation, readAllocation, slurmTarget } from './allocation.ts';
 import { GuardedPort } from './guarded-port.ts';
 import { NodeLink } from './node-link.ts';
@@ -96,7 +96,7 @@ export function slurmLauncher(fabric: FabricSettings): HostLauncher {
       signal.addEventListener('abort', stop);
       try {
         throwIfInterrupted(signal);
-        return await fillSeats(place, context, {
+        return await startFollowers(place, context, {
           async first({ name }, logName, report) {
             const process = await keepers.startAgent(name);
             report({ step: 'starting' });

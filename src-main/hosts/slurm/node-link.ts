@@ -1,10 +1,10 @@
 // The leader's end of one node's keeper, through which it starts agents there.
 import { PassThrough } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
-import { type Deferred, deferred } from '../../../proto/common/waiting.ts';
-import type { Problem } from '../../../proto/problem.ts';
-import { type KeeperNews, type KeeperOrder, talkOver } from '../../../proto/wire/slurm-link.ts';
-import type { AgentProcess } from '../../leader/launcher.ts';
+import { type Deferred, deferred } from '../../../src-shared/common/waiting.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import { type KeeperNews, type KeeperOrder, talkOver } from '../../../src-shared/wire/slurm-link.ts';
+import type { AgentProcess } from '../launcher.ts';
 import { lostAgent } from '../launching.ts';
 
 const PING_MS = 2500;

@@ -1,8 +1,8 @@
 // One SSH connection: its handshake, and noticing when it dies.
 import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from 'ssh2';
-import { deferred } from '../../../proto/common/waiting.ts';
-import { messageOf } from '../../../proto/problem.ts';
+import { deferred } from '../../../src-shared/common/waiting.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { connectionError, sshError } from './failures.ts';
 import type { HostKeys } from './host-keys.ts';
 import { type Credentials, type Handshake, logIn, type Reply } from './log-in.ts';

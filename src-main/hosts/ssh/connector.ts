@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { entryOf } from '../../../proto/common/collections.ts';
-import type { HostEntry } from '../../../proto/hosts/host-list.ts';
-import { type Problem, ProblemError, problemsOf } from '../../../proto/problem.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
+import { type Problem, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
 import { Slots } from '../slots.ts';
 import { ConnectedHost } from './connected-host.ts';
 import { Connection, openConnection } from './connection.ts';

@@ -1,5 +1,5 @@
 // Why a host could not be reached, in words.
-import { messageOf, ProblemError } from '../../../proto/problem.ts';
+import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
 import type { Route } from './route.ts';
 
 export function sshError(route: Route, message: string, remedy?: string): ProblemError {

@@ -2,8 +2,8 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
-import { entryOf } from '../../../proto/common/collections.ts';
-import { messageOf, type Problem, type ProblemError, problemsOf } from '../../../proto/problem.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import { messageOf, type Problem, type ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
 import { readTextFile } from '../../storage/user-file.ts';
 import { sshError } from './failures.ts';
 import {

@@ -1,8 +1,8 @@
 // The user's keys, from files and from the key agent. A passphrase is asked for once, when a host wants that key.
 import { existsSync } from 'node:fs';
 import ssh2, { type ParsedKey, type SigningRequestOptions } from 'ssh2';
-import { entryOf } from '../../../proto/common/collections.ts';
-import { messageOf } from '../../../proto/problem.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { readUserFile } from '../../storage/user-file.ts';
 import { keyTypeOf } from './known-hosts.ts';
 import type { Prompter } from './prompter.ts';

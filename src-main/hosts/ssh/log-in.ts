@@ -7,7 +7,7 @@ import ssh2, {
   type SignCallback,
   type SigningRequestOptions,
 } from 'ssh2';
-import { messageOf } from '../../../proto/problem.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { sshError } from './failures.ts';
 import type { Identities, Identity } from './identities.ts';
 import type { Passwords, PasswordTry } from './passwords.ts';

@@ -1,5 +1,5 @@
-import { entryOf } from '../../../proto/common/collections.ts';
-import { messageOf } from '../../../proto/problem.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { Slots } from '../slots.ts';
 import { sshError } from './failures.ts';
 import type { Prompter } from './prompter.ts';

@@ -1,4 +1,4 @@
-import type { LoginQuestion, UnknownHostKey } from '../../../proto/hosts/ssh-questions.ts';
+import type { LoginQuestion, UnknownHostKey } from '../../../src-shared/model/hosts/ssh-questions.ts';
 
 /**
  * Puts questions to the user, never two at once. Where nobody can be asked, a method rejects with a ProblemError

@@ -1,4 +1,4 @@
-import { messageOf, ProblemError } from '../../../proto/problem.ts';
+import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
 import type { Connection } from './connection.ts';
 import { beginSession, lostConnection, SESSION_COMMAND, type Session } from './session.ts';
 

@@ -1,8 +1,8 @@
 // One script running on a host, whatever the login shell is and whatever it prints.
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import type { ClientChannel } from 'ssh2';
-import { deferred } from '../../../proto/common/waiting.ts';
-import { ProblemError } from '../../../proto/problem.ts';
+import { deferred } from '../../../src-shared/common/waiting.ts';
+import { ProblemError } from '../../../src-shared/model/problem.ts';
 import type { Exit } from '../launching.ts';
 import type { Connection } from './connection.ts';
 

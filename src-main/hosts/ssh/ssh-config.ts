@@ -1,6 +1,6 @@
 // The meaning of ssh_config(5): which values hold for a host. The library splits lines, but knows no Include.
 import SSHConfig, { LineType } from 'ssh-config';
-import { inputError } from '../../../proto/problem.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { at, quoted } from '../field-values.ts';
 import { matchesPatterns } from './patterns.ts';
 

@@ -1,10 +1,10 @@
 // A run's totals over another stretch of time, added up again from its stored intervals.
-import { entryOf, groupBy } from '../../../proto/common/collections.ts';
-import type { Span } from '../../../proto/common/time-spans.ts';
-import { Stage } from '../../../proto/generated/messages.ts';
-import { inputError } from '../../../proto/problem.ts';
-import type { PartRecord, PatternRecord, RunRecord } from '../../../proto/runs/record.ts';
-import { type ExplainedRange, rangeLabel } from '../../../proto/runs/time-range.ts';
+import { entryOf, groupBy } from '../../../src-shared/common/collections.ts';
+import type { Span } from '../../../src-shared/common/time-spans.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import type { PartRecord, PatternRecord, RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { type ExplainedRange, rangeLabel } from '../../../src-shared/model/runs/time-range.ts';
+import { Stage } from '../../../src-shared/wire/generated/messages.ts';
 import { IntervalSum } from '../figures/parts.ts';
 import { operationTotalsOf, totalsOf } from '../figures/totals.ts';
 import { WorstSecond } from '../figures/worst-second.ts';

@@ -1,10 +1,10 @@
 // What differs between two runs apart from their results.
 
-import { groupBy } from '../../../proto/common/collections.ts';
-import { describeSplit, listSome } from '../../../proto/common/many-hosts.ts';
-import type { Change } from '../../../proto/runs/comparison.ts';
-import { deviceLabel, devicesLabel } from '../../../proto/runs/labels.ts';
-import type { RunRecord } from '../../../proto/runs/record.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { describeSplit, listSome } from '../../../src-shared/common/many-hosts.ts';
+import type { Change } from '../../../src-shared/model/runs/comparison.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { deviceLabel, devicesLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { factsOf } from '../../hosts/diagnosis/differences.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { configDifferences } from './config-differences.ts';

@@ -1,12 +1,12 @@
 // Two single runs. Their only evidence of noise is how their own seconds vary.
 
-import { uncertaintyOfSeries } from '../../../proto/common/statistics.ts';
-import { counted } from '../../../proto/common/units.ts';
-import { inputError } from '../../../proto/problem.ts';
-import type { Comparison } from '../../../proto/runs/comparison.ts';
-import { type Figure, figuresOf, latencyFields, type ResultName } from '../../../proto/runs/figures.ts';
-import { warningTexts } from '../../../proto/runs/labels.ts';
-import type { RunRecord } from '../../../proto/runs/record.ts';
+import { uncertaintyOfSeries } from '../../../src-shared/common/statistics.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import type { Comparison } from '../../../src-shared/model/runs/comparison.ts';
+import { type Figure, figuresOf, latencyFields, type ResultName } from '../../../src-shared/model/runs/figures.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { configChanges, deviceWarnings, hostChanges } from './changes.ts';
 import { differencesOf, type Observed, unlikeMeasureWarnings } from './differences.ts';

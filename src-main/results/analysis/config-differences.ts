@@ -1,7 +1,7 @@
 // How configs differ, field by field, whatever their layout and comments.
-import type { ConfigDifference } from '../../../proto/api/runs.ts';
-import { inputError, messageOf } from '../../../proto/problem.ts';
-import { fromText, toProtoJson } from '../../../proto/wire/reflection.ts';
+import type { ConfigDifference } from '../../../src-shared/api/runs.ts';
+import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
+import { fromText, toProtoJson } from '../../../src-shared/wire/reflection.ts';
 
 const isMessage = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);

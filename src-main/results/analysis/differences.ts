@@ -1,9 +1,15 @@
 // Pairs like figures, and says whether they differ by more than their noise.
 
-import { groupBy } from '../../../proto/common/collections.ts';
-import { type Bounds, type Uncertainty, welchMargin } from '../../../proto/common/statistics.ts';
-import type { Difference, Finding } from '../../../proto/runs/comparison.ts';
-import { type Figure, figureKey, isBetterHigher, type ResultName, resolutionOf } from '../../../proto/runs/figures.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { type Bounds, type Uncertainty, welchMargin } from '../../../src-shared/common/statistics.ts';
+import type { Difference, Finding } from '../../../src-shared/model/runs/comparison.ts';
+import {
+  type Figure,
+  figureKey,
+  isBetterHigher,
+  type ResultName,
+  resolutionOf,
+} from '../../../src-shared/model/runs/figures.ts';
 
 export interface Observed extends Figure {
   count: number;

@@ -1,10 +1,10 @@
 // Cuts a run's stored intervals at any instants.
-import { entryOf, leastOf, sumOf } from '../../../proto/common/collections.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import type { Span } from '../../../proto/common/time-spans.ts';
-import { type Interval, Stage } from '../../../proto/generated/messages.ts';
-import type { LatencyMeasure, PartRecord } from '../../../proto/runs/record.ts';
-import { Histogram } from '../../../proto/traffic/histogram.ts';
+import { entryOf, leastOf, sumOf } from '../../../src-shared/common/collections.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import type { Span } from '../../../src-shared/common/time-spans.ts';
+import type { LatencyMeasure, PartRecord } from '../../../src-shared/model/runs/record.ts';
+import { Histogram } from '../../../src-shared/rdma/traffic/histogram.ts';
+import { type Interval, Stage } from '../../../src-shared/wire/generated/messages.ts';
 import type { Many } from '../../storage/pace.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { type FollowerInterval, readIntervals } from '../series-file.ts';

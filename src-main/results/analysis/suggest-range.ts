@@ -1,9 +1,9 @@
 // The part of a run that is past its warm-up and before its shutdown.
 
-import { leastOf } from '../../../proto/common/collections.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import { medianOf } from '../../../proto/common/statistics.ts';
-import { type ExplainedRange, secondsOf } from '../../../proto/runs/time-range.ts';
+import { leastOf } from '../../../src-shared/common/collections.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import { medianOf } from '../../../src-shared/common/statistics.ts';
+import { type ExplainedRange, secondsOf } from '../../../src-shared/model/runs/time-range.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { hullOf, type Section, sectionsOf, spanOfPart } from './sections.ts';
 

@@ -1,7 +1,7 @@
-import { counted, formatNs } from '../../../proto/common/units.ts';
-import { describeProblem } from '../../../proto/problem.ts';
-import type { JournalEntry } from '../../../proto/runs/history.ts';
-import type { Moment, PhaseSpan, RunTimeline } from '../../../proto/runs/timeline.ts';
+import { counted, formatNs } from '../../../src-shared/common/units.ts';
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import type { JournalEntry } from '../../../src-shared/model/runs/history.ts';
+import type { Moment, PhaseSpan, RunTimeline } from '../../../src-shared/model/runs/timeline.ts';
 import { pace } from '../../storage/pace.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 

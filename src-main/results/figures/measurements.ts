@@ -1,5 +1,12 @@
 // Gathers what followers measured, in memory that does not grow with the run's length, and adds it up.
-import { entryOf, groupBy, sumOf } from '../../../proto/common/collections.ts';
+import { entryOf, groupBy, sumOf } from '../../../src-shared/common/collections.ts';
+import type {
+  Distribution,
+  PartRecord,
+  PatternRecord,
+  RunRecord,
+  Totals,
+} from '../../../src-shared/model/runs/record.ts';
 import {
   type FollowerDetail,
   type HistogramData,
@@ -7,8 +14,7 @@ import {
   type PatternDetail,
   type ResultRequest,
   Stage,
-} from '../../../proto/generated/messages.ts';
-import type { Distribution, PartRecord, PatternRecord, RunRecord, Totals } from '../../../proto/runs/record.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { worstPairNs } from '../../leader/start-instant.ts';
 import { pace } from '../../storage/pace.ts';
 import { IntervalSum, partFromDetail, partFromResult } from './parts.ts';

@@ -1,6 +1,9 @@
 // One initiator's figures in one pattern, from each of the three things that a follower may have sent.
-import { entryOf, groupBy, sumOf } from '../../../proto/common/collections.ts';
-import { durationToNs, NS_PER_SECOND } from '../../../proto/common/duration.ts';
+import { entryOf, groupBy, sumOf } from '../../../src-shared/common/collections.ts';
+import { durationToNs, NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import type { Distribution, LatencyMeasure, PartRecord, PatternRecord } from '../../../src-shared/model/runs/record.ts';
+import { Histogram } from '../../../src-shared/rdma/traffic/histogram.ts';
+import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import {
   type Duration,
   type Interval,
@@ -10,10 +13,7 @@ import {
   type PerTrafficResult,
   type ThroughputResult,
   WindowEnd,
-} from '../../../proto/generated/messages.ts';
-import type { Distribution, LatencyMeasure, PartRecord, PatternRecord } from '../../../proto/runs/record.ts';
-import { Histogram } from '../../../proto/traffic/histogram.ts';
-import { operationNames } from '../../../proto/traffic/operations.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { foreignMeasure, measureOf } from './patterns.ts';
 import { distributionOf, sumWhole } from './totals.ts';
 

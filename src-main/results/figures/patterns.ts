@@ -1,14 +1,14 @@
 // What a config says of each pattern, before anything is measured.
-import { durationToNs } from '../../../proto/common/duration.ts';
+import { durationToNs } from '../../../src-shared/common/duration.ts';
+import type { LatencyMeasure, PatternRecord } from '../../../src-shared/model/runs/record.ts';
+import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import {
   ConnectionType,
   type GlobalTrafficPattern,
   LatencyKind,
   type LeaderConfig,
   TrafficType,
-} from '../../../proto/generated/messages.ts';
-import type { LatencyMeasure, PatternRecord } from '../../../proto/runs/record.ts';
-import { followerIds, resolveParticipants } from '../../../proto/traffic/participants.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { endNs, iterationsOf, trafficTypeOf } from '../../experiment/pattern.ts';
 import { wiringOf } from '../../experiment/wiring.ts';
 

@@ -1,9 +1,13 @@
 // Results by queue pair, and what follows from knowing each one's peer.
-import { entryOf, groupBy } from '../../../proto/common/collections.ts';
-import { type PerFollowerTrafficPattern, type PerQueuePairResult, RdmaOp } from '../../../proto/generated/messages.ts';
-import type { Flow, QueuePairRow } from '../../../proto/runs/history.ts';
-import type { PartRecord, RunRecord } from '../../../proto/runs/record.ts';
-import { operationNames } from '../../../proto/traffic/operations.ts';
+import { entryOf, groupBy } from '../../../src-shared/common/collections.ts';
+import type { Flow, QueuePairRow } from '../../../src-shared/model/runs/history.ts';
+import type { PartRecord, RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
+import {
+  type PerFollowerTrafficPattern,
+  type PerQueuePairResult,
+  RdmaOp,
+} from '../../../src-shared/wire/generated/messages.ts';
 import type { Many } from '../../storage/pace.ts';
 import { reportedLatency, reportedRates } from './parts.ts';
 import { windowOf } from './totals.ts';

@@ -1,9 +1,15 @@
 // The arithmetic of groups: rates over the union of the windows, and latencies from merged histograms.
-import { groupBy, sumOf } from '../../../proto/common/collections.ts';
-import { unionNs } from '../../../proto/common/time-spans.ts';
-import type { HistogramData } from '../../../proto/generated/messages.ts';
-import type { Distribution, Latency, OperationTotals, PartRecord, Totals } from '../../../proto/runs/record.ts';
-import { Histogram, summarise } from '../../../proto/traffic/histogram.ts';
+import { groupBy, sumOf } from '../../../src-shared/common/collections.ts';
+import { unionNs } from '../../../src-shared/common/time-spans.ts';
+import type {
+  Distribution,
+  Latency,
+  OperationTotals,
+  PartRecord,
+  Totals,
+} from '../../../src-shared/model/runs/record.ts';
+import { Histogram, summarise } from '../../../src-shared/rdma/traffic/histogram.ts';
+import type { HistogramData } from '../../../src-shared/wire/generated/messages.ts';
 import { pace } from '../../storage/pace.ts';
 
 // Windows that are one and the same still differ by what the followers' clocks do.

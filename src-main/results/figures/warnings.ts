@@ -1,6 +1,6 @@
-import { counted, formatCount } from '../../../proto/common/units.ts';
-import type { Problem } from '../../../proto/problem.ts';
-import type { FoldedWarning, PatternRecord } from '../../../proto/runs/record.ts';
+import { counted, formatCount } from '../../../src-shared/common/units.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import type { FoldedWarning, PatternRecord } from '../../../src-shared/model/runs/record.ts';
 
 const MAX_DISTINCT = 5000;
 const TOO_MANY: Problem = { kind: 'measurement', message: `Only the first ${MAX_DISTINCT} warnings are kept.` };

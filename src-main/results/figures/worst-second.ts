@@ -1,7 +1,7 @@
-import { entryOf, sumOf } from '../../../proto/common/collections.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import type { Interval } from '../../../proto/generated/messages.ts';
-import type { Totals } from '../../../proto/runs/record.ts';
+import { entryOf, sumOf } from '../../../src-shared/common/collections.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import type { Totals } from '../../../src-shared/model/runs/record.ts';
+import type { Interval } from '../../../src-shared/wire/generated/messages.ts';
 
 type Second = NonNullable<Totals['worstSecond']> & { members: number };
 

@@ -1,26 +1,26 @@
 // A bare ResultReport, such as upstream VerbsMarks writes, read as a run.
 import { basename } from 'node:path';
-import { entryOf, sumOf } from '../../../proto/common/collections.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import { formatCount } from '../../../proto/common/units.ts';
-import { type LeaderConfig, type ResultReport, Stage } from '../../../proto/generated/messages.ts';
-import { inputError, messageOf, type Problem } from '../../../proto/problem.ts';
-import type { RunRecord } from '../../../proto/runs/record.ts';
-import { operationNames } from '../../../proto/traffic/operations.ts';
-import { create, decode } from '../../../proto/wire/codec.ts';
-import { fromProtoJson, fromText, toProtoJson, toText } from '../../../proto/wire/reflection.ts';
+import { entryOf, sumOf } from '../../../src-shared/common/collections.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import { inputError, messageOf, type Problem } from '../../../src-shared/model/problem.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
+import { create, decode } from '../../../src-shared/wire/codec.ts';
+import { type LeaderConfig, type ResultReport, Stage } from '../../../src-shared/wire/generated/messages.ts';
+import { fromProtoJson, fromText, toProtoJson, toText } from '../../../src-shared/wire/reflection.ts';
 import { limits } from '../../experiment/limits.ts';
 import { patternIds } from '../../experiment/pattern.ts';
 import { planExperiment } from '../../experiment/plan.ts';
 import { readConfig } from '../../experiment/read-config.ts';
 import { decodeText } from '../../storage/decode-text.ts';
 import { fileLimits, tooLarge } from '../../storage/user-file.ts';
-import type { SecondRow } from '../export/tables.ts';
 import { reportedLatency, reportedRates } from '../figures/parts.ts';
 import { foreignMeasure } from '../figures/patterns.ts';
 import { PortLoads, type QueuePairSource, queuePairRows } from '../figures/queue-pairs.ts';
 import { RecordBuilder } from '../record/record-builder.ts';
 import type { FollowerInterval } from '../series-file.ts';
+import type { SecondRow } from '../tables.ts';
 import { pointsOf, type StoredRun } from './stored-run.ts';
 
 function parseReport(path: string, bytes: Uint8Array): ResultReport {

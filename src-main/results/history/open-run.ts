@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { listSome } from '../../../proto/common/many-hosts.ts';
-import { inputError } from '../../../proto/problem.ts';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { fileLimits, readUserFile } from '../../storage/user-file.ts';
 import { isRunId, runFiles } from '../run-folder.ts';
 import { folderOf, type HistoryEntry, historyEntries, isLink, listRuns } from './history.ts';

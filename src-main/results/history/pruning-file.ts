@@ -1,7 +1,7 @@
 // What the history remembers of having been pruned.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { formats } from '../../../proto/formats.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
 import { runsFolder } from '../run-folder.ts';
 

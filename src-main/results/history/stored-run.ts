@@ -1,12 +1,12 @@
-import type { JournalEntry, QueuePairRow } from '../../../proto/runs/history.ts';
-import { LiveSeries, type PatternSchedule, type SeriesPoint } from '../../../proto/runs/live-series.ts';
-import type { RunRecord } from '../../../proto/runs/record.ts';
-import { extended, MOST_POINTS, NO_SERIES, type ThinSeries } from '../../../proto/runs/thin-series.ts';
-import type { StoredProbe } from '../../probes/probe-store.ts';
+import type { JournalEntry, QueuePairRow } from '../../../src-shared/model/runs/history.ts';
+import { LiveSeries, type PatternSchedule, type SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { extended, MOST_POINTS, NO_SERIES, type ThinSeries } from '../../../src-shared/model/runs/thin-series.ts';
 import type { Pieces } from '../../storage/files.ts';
 import { type Many, paced } from '../../storage/pace.ts';
-import type { SecondRow } from '../export/tables.ts';
+import type { StoredProbe } from '../probes/probe-store.ts';
 import type { FollowerInterval } from '../series-file.ts';
+import type { SecondRow } from '../tables.ts';
 
 /** A run's folder, or a bare ResultReport, opened for reading. What it does not hold reads as empty. */
 export interface StoredRun {

@@ -1,7 +1,7 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { entryOf } from '../../../proto/common/collections.ts';
-import type { Problem } from '../../../proto/problem.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
 import { cannotWrite } from '../../storage/files.ts';
 
 const MAX_BACKLOG_BYTES = 256 * 1024 * 1024;

@@ -1,8 +1,8 @@
 // Prints a message that is too large to hold, piece by piece, as text format or as ProtoJSON.
 
-import type { Messages } from '../../../proto/generated/messages.ts';
-import { type Init, type MessageName } from '../../../proto/wire/codec.ts';
-import { toProtoJson, toText } from '../../../proto/wire/reflection.ts';
+import { type Init, type MessageName } from '../../../src-shared/wire/codec.ts';
+import type { Messages } from '../../../src-shared/wire/generated/messages.ts';
+import { toProtoJson, toText } from '../../../src-shared/wire/reflection.ts';
 
 /** A message of which one field, printed last, is produced only as it is needed. */
 export interface LazyMessage {

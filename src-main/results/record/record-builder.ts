@@ -1,11 +1,11 @@
 // Builds run.json's content from the leader's events. It touches no file.
 import { createHash } from 'node:crypto';
-import { formats } from '../../../proto/formats.ts';
-import type { LeaderConfig, Readiness } from '../../../proto/generated/messages.ts';
-import { type Inventory, TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
-import type { PortErrors } from '../../../proto/probes/probes.ts';
-import { describeProblem, type Problem } from '../../../proto/problem.ts';
-import { type FollowerRecord, type RunRecord } from '../../../proto/runs/record.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import { type Inventory, TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
+import type { PortErrors } from '../../../src-shared/model/probes/probes.ts';
+import { describeProblem, type Problem } from '../../../src-shared/model/problem.ts';
+import { type FollowerRecord, type RunRecord } from '../../../src-shared/model/runs/record.ts';
+import type { LeaderConfig, Readiness } from '../../../src-shared/wire/generated/messages.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { Measurements } from '../figures/measurements.ts';
 import { describePatterns } from '../figures/patterns.ts';

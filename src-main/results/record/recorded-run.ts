@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { hostname } from 'node:os';
 import { dirname } from 'node:path';
-import { messageOf, type Problem, problemsOf } from '../../../proto/problem.ts';
-import type { RunRecord } from '../../../proto/runs/record.ts';
-import { VERSION } from '../../../proto/version.ts';
-import { toText } from '../../../proto/wire/reflection.ts';
+import { messageOf, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { VERSION } from '../../../src-shared/model/version.ts';
+import { toText } from '../../../src-shared/wire/reflection.ts';
 import type { Plan } from '../../experiment/plan.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { writeRecord } from '../record-file.ts';

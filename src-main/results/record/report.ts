@@ -1,7 +1,10 @@
 // A run as a pure ResultReport.
 import { status as StatusCode } from '@grpc/grpc-js';
-import { groupBy } from '../../../proto/common/collections.ts';
-import { nsToDuration } from '../../../proto/common/duration.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { nsToDuration } from '../../../src-shared/common/duration.ts';
+import type { FollowerRecord, PartRecord, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
+import { type LatencySummary, toLatencyResult } from '../../../src-shared/rdma/traffic/histogram.ts';
+import type { Init } from '../../../src-shared/wire/codec.ts';
 import type {
   LatencyResult,
   LeaderConfig,
@@ -11,10 +14,7 @@ import type {
   ResultRequest,
   Statistics,
   ThroughputResult,
-} from '../../../proto/generated/messages.ts';
-import type { FollowerRecord, PartRecord, RunRecord, Totals } from '../../../proto/runs/record.ts';
-import { type LatencySummary, toLatencyResult } from '../../../proto/traffic/histogram.ts';
-import type { Init } from '../../../proto/wire/codec.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { type LazyMessage, lazy } from './message-stream.ts';
 import type { SecondsList, Spool } from './spool.ts';
 

@@ -4,15 +4,15 @@
 // before it in its list, and memory holds only where each list ends, however long the run.
 import { closeSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { entryOf } from '../../../proto/common/collections.ts';
+import { entryOf } from '../../../src-shared/common/collections.ts';
+import { decode, encode } from '../../../src-shared/wire/codec.ts';
 import type {
   CurrentStats,
   PerQueuePairResult,
   RdmaOp,
   ResultRequest,
   Statistics,
-} from '../../../proto/generated/messages.ts';
-import { decode, encode } from '../../../proto/wire/codec.ts';
+} from '../../../src-shared/wire/generated/messages.ts';
 import { runFiles } from '../run-folder.ts';
 import type { FolderWriter } from './folder-writer.ts';
 

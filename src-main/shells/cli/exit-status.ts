@@ -1,4 +1,4 @@
-import type { Problem } from '../../../proto/problem.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
 
 export const ExitStatus = { passed: 0, failed: 1, badInput: 2, missedThreshold: 3, interrupted: 130 } as const;
 

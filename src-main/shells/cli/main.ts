@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { ProblemError } from '../../../proto/problem.ts';
+import { ProblemError } from '../../../src-shared/model/problem.ts';
 import { ExitStatus, exitStatusFor } from './exit-status.ts';
 import { withRoleCommand } from './options/role-options.ts';
 import { defineProgram } from './program.ts';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { VERSION } from '../../../proto/version.ts';
+import { VERSION } from '../../../src-shared/model/version.ts';
 import { addAppCommands } from './commands/app.ts';
 import { addConfigCommands } from './commands/config.ts';
 import { addDoctorCommand } from './commands/doctor.ts';

@@ -2,9 +2,9 @@
 import { execFile } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
-import { counted } from '../../../proto/common/units.ts';
-import type { LoginQuestion } from '../../../proto/hosts/ssh-questions.ts';
-import { inputError, messageOf } from '../../../proto/problem.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { LoginQuestion } from '../../../src-shared/model/hosts/ssh-questions.ts';
+import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import type { Prompter } from '../../hosts/ssh/prompter.ts';
 import { printableLines } from './views/terminal-text.ts';
 

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { shippedPath } from '../../paths.ts';
+import { shippedPath } from '../../storage/paths.ts';
 
 // A failure sooner than this is a failure to start, and the app is served instead.
 const STARTING_MS = 15_000;

@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BrowserWindow, dialog, app as electron, Menu, powerSaveBlocker } from 'electron';
-import { VERSION } from '../../../proto/version.ts';
+import { VERSION } from '../../../src-shared/model/version.ts';
 import { App } from '../../app/app.ts';
-import { dataFolder } from '../../paths.ts';
+import { dataFolder } from '../../storage/paths.ts';
 import { connectBridge } from './bridge.ts';
 import { menuTemplate } from './menu.ts';
 import { createWindow, pagePath, rememberSize } from './window.ts';

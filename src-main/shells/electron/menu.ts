@@ -1,6 +1,6 @@
 import type { MenuItemConstructorOptions } from 'electron';
-import type { MenuCommand } from '../../../proto/api/app.ts';
-import { screenTitles } from '../../../proto/api/screen-titles.ts';
+import type { MenuCommand } from '../../../src-shared/api/app.ts';
+import { screenTitles } from '../../../src-shared/api/screen-titles.ts';
 
 export function menuTemplate(send: (command: MenuCommand) => void): MenuItemConstructorOptions[] {
   const item = (label: string, key: string, command: MenuCommand): MenuItemConstructorOptions => ({

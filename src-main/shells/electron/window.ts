@@ -2,8 +2,8 @@ import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BrowserWindow } from 'electron';
 import { z } from 'zod';
-import { formats } from '../../../proto/formats.ts';
-import { dataFolder, shippedPath } from '../../paths.ts';
+import { formats } from '../../../src-shared/model/formats.ts';
+import { dataFolder, shippedPath } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
 
 export const pagePath = shippedPath('dist', 'renderer', 'index.html');

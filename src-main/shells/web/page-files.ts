@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
-import { ProblemError } from '../../../proto/problem.ts';
-import { shippedPath } from '../../paths.ts';
+import { ProblemError } from '../../../src-shared/model/problem.ts';
+import { shippedPath } from '../../storage/paths.ts';
 
 export interface PageFile {
   type: string;

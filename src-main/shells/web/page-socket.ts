@@ -1,6 +1,6 @@
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
-import { PULSE_MS, type SocketMessage, type SocketRequest } from '../../../proto/api/platform.ts';
+import { PULSE_MS, type SocketMessage, type SocketRequest } from '../../../src-shared/api/platform.ts';
 import type { App } from '../../app/app.ts';
 import { enveloped } from '../../app/envelope.ts';
 

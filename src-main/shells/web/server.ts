@@ -4,8 +4,8 @@ import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES }
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { WebSocketServer } from 'ws';
-import { contentSecurityPolicy, type SocketRequest } from '../../../proto/api/platform.ts';
-import { inputError } from '../../../proto/problem.ts';
+import { contentSecurityPolicy, type SocketRequest } from '../../../src-shared/api/platform.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import type { App } from '../../app/app.ts';
 import { enveloped } from '../../app/envelope.ts';
 import { Recent } from '../../app/recent.ts';

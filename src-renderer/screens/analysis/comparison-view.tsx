@@ -9,8 +9,8 @@ import {
   differenceTexts,
   type Finding,
   findingLabel,
-} from '../../../proto/runs/comparison.ts';
-import { figureKey, figureLabel, formatResult, withoutRepeats } from '../../../proto/runs/figures.ts';
+} from '../../../src-shared/model/runs/comparison.ts';
+import { figureKey, figureLabel, formatResult, withoutRepeats } from '../../../src-shared/model/runs/figures.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, Notice, type Tone } from '../../ui/notice.tsx';

@@ -1,9 +1,9 @@
 // A run's figures again, over a stretch of time that the user chooses. The choice is kept in the address.
 import './analysis.css';
 import { type FormEvent, type ReactNode, useState } from 'react';
-import type { OpenedRun } from '../../../proto/api/runs.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import type { Span } from '../../../proto/common/time-spans.ts';
+import type { OpenedRun } from '../../../src-shared/api/runs.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import type { Span } from '../../../src-shared/common/time-spans.ts';
 import {
   type Figure,
   figureKey,
@@ -11,8 +11,8 @@ import {
   figuresOf,
   formatResult,
   withoutRepeats,
-} from '../../../proto/runs/figures.ts';
-import { type ExplainedRange, rangeLabel, secondsOf } from '../../../proto/runs/time-range.ts';
+} from '../../../src-shared/model/runs/figures.ts';
+import { type ExplainedRange, rangeLabel, secondsOf } from '../../../src-shared/model/runs/time-range.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';

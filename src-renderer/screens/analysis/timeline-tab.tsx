@@ -1,12 +1,18 @@
 // A run's journal: its phases as bars in time, and beneath them every event, with the warnings in the hosts' logs.
 import './analysis.css';
 import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
-import type { OpenedRun } from '../../../proto/api/runs.ts';
-import { groupBy } from '../../../proto/common/collections.ts';
-import { linearScale } from '../../../proto/common/scales.ts';
-import { counted } from '../../../proto/common/units.ts';
-import type { PhaseState } from '../../../proto/runs/state.ts';
-import { describePhase, formatInstant, formatMs, type Moment, type RunTimeline } from '../../../proto/runs/timeline.ts';
+import type { OpenedRun } from '../../../src-shared/api/runs.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { PhaseState } from '../../../src-shared/model/runs/state.ts';
+import {
+  describePhase,
+  formatInstant,
+  formatMs,
+  type Moment,
+  type RunTimeline,
+} from '../../../src-shared/model/runs/timeline.ts';
+import { linearScale } from '../../../src-shared/presentation/scales.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Checkbox } from '../../ui/fields.tsx';
 import { Panel } from '../../ui/layout.tsx';

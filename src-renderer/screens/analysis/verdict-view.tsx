@@ -1,7 +1,7 @@
 import './analysis.css';
 import type { ReactNode } from 'react';
-import type { Verdict } from '../../../proto/campaigns/verdict.ts';
-import { describeVerdict } from '../../../proto/campaigns/verdict-words.ts';
+import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import { describeVerdict } from '../../../src-shared/presentation/verdict-words.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Badge, Notice, ProblemList } from '../../ui/notice.tsx';
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
-import type { ConsentRequest, Step } from '../../../proto/api/campaigns.ts';
-import { groupBy } from '../../../proto/common/collections.ts';
-import { counted } from '../../../proto/common/units.ts';
+import type { ConsentRequest, Step } from '../../../src-shared/api/campaigns.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { counted } from '../../../src-shared/common/units.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Campaigns, ListedCampaign } from '../../../proto/api/campaigns.ts';
-import { localTime } from '../../../proto/runs/facts.ts';
+import type { Campaigns, ListedCampaign } from '../../../src-shared/api/campaigns.ts';
+import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { navigate } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { CampaignHeading, CampaignState, ParameterValue } from '../../../proto/campaigns/record.ts';
-import type { TrialResults } from '../../../proto/campaigns/results.ts';
-import { formatCount } from '../../../proto/common/units.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import type { CampaignHeading, CampaignState, ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
+import type { TrialResults } from '../../../src-shared/model/campaigns/results.ts';
 import { hrefTo } from '../../shell/router.ts';
 import { Badge } from '../../ui/notice.tsx';
 import type { Column } from '../../ui/table.tsx';

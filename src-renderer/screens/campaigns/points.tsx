@@ -1,8 +1,8 @@
 // A campaign's points, and how far it has come.
 import { type ReactNode, useMemo } from 'react';
-import type { LiveCampaign } from '../../../proto/api/campaigns.ts';
-import type { CampaignResults, CombinationResults, TrialResults } from '../../../proto/campaigns/results.ts';
-import type { Phase } from '../../../proto/runs/state.ts';
+import type { LiveCampaign } from '../../../src-shared/api/campaigns.ts';
+import type { CampaignResults, CombinationResults, TrialResults } from '../../../src-shared/model/campaigns/results.ts';
+import type { Phase } from '../../../src-shared/model/runs/state.ts';
 import { hrefTo } from '../../shell/router.ts';
 import { Spinner } from '../../ui/states.tsx';
 import { type Counts, Meter, states } from './parts.tsx';

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useRef } from 'react';
-import type { Campaigns, LiveCampaign, OpenedCampaign } from '../../../proto/api/campaigns.ts';
+import type { Campaigns, LiveCampaign, OpenedCampaign } from '../../../src-shared/api/campaigns.ts';
 import { type Query, useAppEvent, useQuery } from '../../platform/hooks.ts';
 
 /** Another process may be changing or running the queue, and sends no events. */

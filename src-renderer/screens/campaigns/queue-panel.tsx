@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import type { ArgsOf } from '../../../proto/api/api.ts';
-import type { Campaigns } from '../../../proto/api/campaigns.ts';
-import type { CampaignResults } from '../../../proto/campaigns/results.ts';
-import { groupBy, sumOf } from '../../../proto/common/collections.ts';
-import { counted } from '../../../proto/common/units.ts';
+import type { ArgsOf } from '../../../src-shared/api/api.ts';
+import type { Campaigns } from '../../../src-shared/api/campaigns.ts';
+import { groupBy, sumOf } from '../../../src-shared/common/collections.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { CampaignResults } from '../../../src-shared/model/campaigns/results.ts';
 import { call } from '../../platform/api.ts';
 import { hrefTo } from '../../shell/router.ts';
 import { inAppWords } from '../../ui/app-words.ts';

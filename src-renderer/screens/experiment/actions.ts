@@ -1,6 +1,6 @@
-import type { Draft } from '../../../proto/api/experiments.ts';
-import { inputError } from '../../../proto/problem.ts';
-import { isError } from '../../../proto/traffic/diagnostic.ts';
+import type { Draft } from '../../../src-shared/api/experiments.ts';
+import { isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { call, download, pickFile } from '../../platform/api.ts';
 import { requestRun } from '../../shell/run-request.ts';
 import { confirmed } from '../../ui/dialog.tsx';

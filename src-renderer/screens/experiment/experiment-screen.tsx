@@ -1,10 +1,10 @@
 import './experiment.css';
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
-import type { ExperimentAction } from '../../../proto/api/app.ts';
-import type { Draft } from '../../../proto/api/experiments.ts';
-import { MAX_NAME_LENGTH } from '../../../proto/api/limits.ts';
-import { type Problem, problemsOf } from '../../../proto/problem.ts';
-import { isError } from '../../../proto/traffic/diagnostic.ts';
+import type { ExperimentAction } from '../../../src-shared/api/app.ts';
+import type { Draft } from '../../../src-shared/api/experiments.ts';
+import { MAX_NAME_LENGTH } from '../../../src-shared/api/limits.ts';
+import { isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call } from '../../platform/api.ts';
 import { setQuery, useRoute } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import type { Library, LibraryEntry } from '../../../proto/api/experiments.ts';
-import { counted } from '../../../proto/common/units.ts';
-import { localTime } from '../../../proto/runs/facts.ts';
+import type { Library, LibraryEntry } from '../../../src-shared/api/experiments.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';

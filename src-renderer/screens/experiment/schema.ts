@@ -1,7 +1,7 @@
 // The config's fields and their help, read from the schema's JSON. protobufjs's own reflection needs eval.
 
-import schemaJson from '../../../proto/generated/schema-with-help.json';
-import type { FieldPath } from '../../../proto/traffic/diagnostic.ts';
+import type { FieldPath } from '../../../src-shared/model/experiment/diagnostic.ts';
+import schemaJson from '../../../src-shared/wire/generated/schema-with-help.json';
 
 interface Declaration {
   fields?: Record<

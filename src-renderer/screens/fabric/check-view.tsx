@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { CheckProgress, FabricCheck, Metric, Suspect } from '../../../proto/fabric/check.ts';
-import { railsIn } from '../../../proto/fabric/figures.ts';
-import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../proto/fabric/heat-map.ts';
+import type { CheckProgress, FabricCheck, Metric, Suspect } from '../../../src-shared/model/fabric/check.ts';
+import { railsIn } from '../../../src-shared/model/fabric/figures.ts';
+import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../src-shared/presentation/fabric-map.ts';
 import { download } from '../../platform/api.ts';
 import { useAppEvent, useQuery } from '../../platform/hooks.ts';
 import { inAppWords } from '../../ui/app-words.ts';

@@ -1,10 +1,10 @@
 import './fabric.css';
 import { type ReactNode, useState } from 'react';
-import type { RunTarget } from '../../../proto/api/hosts.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import { counted } from '../../../proto/common/units.ts';
-import type { CheckHeading } from '../../../proto/fabric/check.ts';
-import { localTime } from '../../../proto/runs/facts.ts';
+import type { RunTarget } from '../../../src-shared/api/hosts.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { CheckHeading } from '../../../src-shared/model/fabric/check.ts';
+import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { call } from '../../platform/api.ts';
 import { useAppEvent, useQuery } from '../../platform/hooks.ts';
 import { hrefTo, navigate, useRoute } from '../../shell/router.ts';

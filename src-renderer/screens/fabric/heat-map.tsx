@@ -1,7 +1,7 @@
 import { type PointerEvent, type ReactNode, useMemo, useState } from 'react';
-import type { Direction, Metric } from '../../../proto/fabric/check.ts';
-import { keyOf } from '../../../proto/fabric/figures.ts';
-import { drawingOf, type HeatMap, legendOf, shadePaints } from '../../../proto/fabric/heat-map.ts';
+import type { Direction, Metric } from '../../../src-shared/model/fabric/check.ts';
+import { keyOf } from '../../../src-shared/model/fabric/figures.ts';
+import { drawingOf, type HeatMap, legendOf, shadePaints } from '../../../src-shared/presentation/fabric-map.ts';
 
 const MOST_ZOOM = 1.25;
 

@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo } from 'react';
-import { formatGbps, formatNs } from '../../../proto/common/units.ts';
-import type { CheckPath, FabricCheck } from '../../../proto/fabric/check.ts';
-import { keyOf } from '../../../proto/fabric/figures.ts';
-import { stateLabels } from '../../../proto/fabric/heat-map.ts';
-import { shown } from '../../../proto/runs/facts.ts';
+import { formatGbps, formatNs } from '../../../src-shared/common/units.ts';
+import type { CheckPath, FabricCheck } from '../../../src-shared/model/fabric/check.ts';
+import { keyOf } from '../../../src-shared/model/fabric/figures.ts';
+import { stateLabels } from '../../../src-shared/presentation/fabric-map.ts';
+import { shown } from '../../../src-shared/presentation/run-facts.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 

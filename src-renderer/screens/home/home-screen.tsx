@@ -1,7 +1,7 @@
 import './home.css';
 import { type ReactNode, useState } from 'react';
-import { inputError } from '../../../proto/problem.ts';
-import type { RunHeading } from '../../../proto/runs/history.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import type { RunHeading } from '../../../src-shared/model/runs/history.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo, navigate } from '../../shell/router.ts';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { HostVisit, RunTarget } from '../../../proto/api/hosts.ts';
+import type { HostVisit, RunTarget } from '../../../src-shared/api/hosts.ts';
 import { call } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';
 import { attempt } from '../../ui/toasts.tsx';

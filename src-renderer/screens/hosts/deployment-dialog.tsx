@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { DeploymentSettings } from '../../../proto/api/hosts.ts';
+import type { DeploymentSettings } from '../../../src-shared/api/hosts.ts';
 import { call } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextField } from '../../ui/fields.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { formatCount } from '../../../proto/common/units.ts';
-import type { DiagnosisDigest, DigestTable, Remark } from '../../../proto/hosts/diagnosis-digest.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import type { DiagnosisDigest, DigestTable, Remark } from '../../../src-shared/presentation/diagnosis-digest.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
 

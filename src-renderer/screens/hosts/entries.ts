@@ -1,6 +1,6 @@
 // What was typed into the table and is not saved yet. It is kept here, because rows out of sight are not drawn.
 import { create } from 'zustand';
-import { messageOf } from '../../../proto/problem.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { call } from '../../platform/api.ts';
 import type { Setting } from './settings.ts';
 

@@ -1,7 +1,7 @@
 import './hosts.css';
 import type { ReactNode } from 'react';
-import { formatCount } from '../../../proto/common/units.ts';
-import type { HostListSummary } from '../../../proto/hosts/host-list.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import type { HostListSummary } from '../../../src-shared/model/hosts/host-list.ts';
 import { hrefTo, setQuery, useRoute } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Icon } from '../../ui/icon.tsx';

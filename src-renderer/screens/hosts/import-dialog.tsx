@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import { create } from 'zustand';
-import type { HostsSource } from '../../../proto/api/hosts.ts';
-import { counted } from '../../../proto/common/units.ts';
-import { hostListFormats } from '../../../proto/hosts/host-list.ts';
-import { type Problem, problemsOf } from '../../../proto/problem.ts';
+import type { HostsSource } from '../../../src-shared/api/hosts.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import { hostListFormats } from '../../../src-shared/model/hosts/host-list.ts';
+import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call, pickFile } from '../../platform/api.ts';
 import { navigate } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';

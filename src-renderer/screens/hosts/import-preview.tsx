@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { HostsPreview, HostsSource } from '../../../proto/api/hosts.ts';
-import { counted, formatCount } from '../../../proto/common/units.ts';
-import { type HostEntry, type HostListFormat, hostFieldNames } from '../../../proto/hosts/host-list.ts';
-import { type Problem, problemsOf } from '../../../proto/problem.ts';
+import type { HostsPreview, HostsSource } from '../../../src-shared/api/hosts.ts';
+import { counted, formatCount } from '../../../src-shared/common/units.ts';
+import { type HostEntry, type HostListFormat, hostFieldNames } from '../../../src-shared/model/hosts/host-list.ts';
+import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call } from '../../platform/api.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, ProblemList } from '../../ui/notice.tsx';

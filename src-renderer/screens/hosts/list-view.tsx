@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { counted } from '../../../proto/common/units.ts';
+import { counted } from '../../../src-shared/common/units.ts';
 import { call } from '../../platform/api.ts';
 import { navigate, setQuery, useRoute } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';

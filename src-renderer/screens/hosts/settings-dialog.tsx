@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import type { TypedSettings } from '../../../proto/api/hosts.ts';
-import { counted } from '../../../proto/common/units.ts';
-import type { HostEntry, HostField } from '../../../proto/hosts/host-list.ts';
+import type { TypedSettings } from '../../../src-shared/api/hosts.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { HostEntry, HostField } from '../../../src-shared/model/hosts/host-list.ts';
 import { call } from '../../platform/api.ts';
 import { TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';

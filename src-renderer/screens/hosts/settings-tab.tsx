@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import { counted, formatCount } from '../../../proto/common/units.ts';
-import { type HostEntry, hostFieldNames } from '../../../proto/hosts/host-list.ts';
+import { counted, formatCount } from '../../../src-shared/common/units.ts';
+import { type HostEntry, hostFieldNames } from '../../../src-shared/model/hosts/host-list.ts';
 import { call } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';

@@ -1,5 +1,5 @@
 // How a host's settings are laid out and explained.
-import { type HostEntry, type HostField, hostFields } from '../../../proto/hosts/host-list.ts';
+import { type HostEntry, type HostField, hostFields } from '../../../src-shared/model/hosts/host-list.ts';
 
 export type Setting = HostField | 'name';
 

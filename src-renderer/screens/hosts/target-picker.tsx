@@ -1,9 +1,9 @@
 import './target-picker.css';
 import { type ReactNode, useState } from 'react';
-import type { RunTarget } from '../../../proto/api/hosts.ts';
-import { counted } from '../../../proto/common/units.ts';
-import { ALL_DEVICES } from '../../../proto/hosts/host-list.ts';
-import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
+import type { RunTarget } from '../../../src-shared/api/hosts.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
+import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
 import { useLists } from './use-lists.ts';

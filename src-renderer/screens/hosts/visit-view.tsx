@@ -1,10 +1,10 @@
 // How a check or a cleaning goes, and what it found.
 import { type ReactNode, useState } from 'react';
-import type { HostStatus, HostVisit } from '../../../proto/api/hosts.ts';
-import { counted, formatCount } from '../../../proto/common/units.ts';
-import { ALL_DEVICES } from '../../../proto/hosts/host-list.ts';
-import { localTime } from '../../../proto/runs/facts.ts';
-import { deviceLabel } from '../../../proto/runs/labels.ts';
+import type { HostStatus, HostVisit } from '../../../src-shared/api/hosts.ts';
+import { counted, formatCount } from '../../../src-shared/common/units.ts';
+import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
+import { localTime } from '../../../src-shared/presentation/run-facts.ts';
+import { deviceLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';

@@ -1,7 +1,7 @@
 import { type ReactNode, useId, useState } from 'react';
-import { interfaceCounters, metricOf, namedMetrics, unitOf } from '../../../proto/probes/metrics.ts';
-import { aggregations } from '../../../proto/probes/probes.ts';
-import { inputError, type Problem, problemsOf } from '../../../proto/problem.ts';
+import { interfaceCounters, metricOf, namedMetrics, unitOf } from '../../../src-shared/model/probes/metrics.ts';
+import { aggregations } from '../../../src-shared/model/probes/probes.ts';
+import { inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call, pickFile } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';

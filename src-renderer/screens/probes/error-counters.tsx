@@ -1,7 +1,7 @@
 import './probes.css';
 import type { ReactNode } from 'react';
-import { errorSummary, MOVED_COLUMNS } from '../../../proto/probes/facts.ts';
-import type { PortErrors } from '../../../proto/probes/probes.ts';
+import type { PortErrors } from '../../../src-shared/model/probes/probes.ts';
+import { errorSummary, MOVED_COLUMNS } from '../../../src-shared/presentation/probe-facts.ts';
 import { Panel } from '../../ui/layout.tsx';
 
 const MOST_ROWS = 200;

@@ -1,11 +1,11 @@
 // A run's probes under its throughput, on one time axis. It serves a run that is going on and one that is stored.
 import './probes.css';
 import { memo, type ReactNode, useState } from 'react';
-import type { ProbeView } from '../../../proto/api/probes.ts';
-import type { OpenedRun } from '../../../proto/api/runs.ts';
-import { type ProbeChart, plotOf, whyEmpty } from '../../../proto/probes/charts.ts';
-import { describeProbe } from '../../../proto/probes/facts.ts';
-import { namedMetrics } from '../../../proto/probes/metrics.ts';
+import type { ProbeView } from '../../../src-shared/api/probes.ts';
+import type { OpenedRun } from '../../../src-shared/api/runs.ts';
+import { namedMetrics } from '../../../src-shared/model/probes/metrics.ts';
+import { type ProbeChart, plotOf, whyEmpty } from '../../../src-shared/presentation/probe-charts.ts';
+import { describeProbe } from '../../../src-shared/presentation/probe-facts.ts';
 import { call } from '../../platform/api.ts';
 import { type Query, useAppEvent, useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';

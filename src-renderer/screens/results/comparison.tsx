@@ -1,10 +1,10 @@
 // Several runs side by side. The first is the baseline.
 import { type ReactNode, useState } from 'react';
-import type { ResultOf } from '../../../proto/api/api.ts';
-import type { ConfigDifference } from '../../../proto/api/runs.ts';
-import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../proto/common/units.ts';
-import { measureLabels } from '../../../proto/runs/labels.ts';
-import type { LatencyMeasure, RunRecord, Totals } from '../../../proto/runs/record.ts';
+import type { ResultOf } from '../../../src-shared/api/api.ts';
+import type { ConfigDifference } from '../../../src-shared/api/runs.ts';
+import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
+import type { LatencyMeasure, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
+import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../shell/router.ts';
 import { ChartPanel } from '../../ui/chart.tsx';

@@ -1,8 +1,8 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import { MAX_COMPARED_RUNS } from '../../../proto/api/limits.ts';
-import { byName } from '../../../proto/common/many-hosts.ts';
-import { counted, formatCount } from '../../../proto/common/units.ts';
-import { completenessNote, type History, type RunHeading } from '../../../proto/runs/history.ts';
+import { MAX_COMPARED_RUNS } from '../../../src-shared/api/limits.ts';
+import { byName } from '../../../src-shared/common/many-hosts.ts';
+import { counted, formatCount } from '../../../src-shared/common/units.ts';
+import { completenessNote, type History, type RunHeading } from '../../../src-shared/model/runs/history.ts';
 import { call, pickFile } from '../../platform/api.ts';
 import { navigate, type Route, setQuery, useRoute } from '../../shell/router.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import { groupBy } from '../../../proto/common/collections.ts';
-import { counted } from '../../../proto/common/units.ts';
-import { localTime } from '../../../proto/runs/facts.ts';
-import { countedRemovals, type PruneReport } from '../../../proto/runs/history.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import { countedRemovals, type PruneReport } from '../../../src-shared/model/runs/history.ts';
+import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { inAppWords } from '../../ui/app-words.ts';

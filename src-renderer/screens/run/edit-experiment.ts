@@ -1,4 +1,4 @@
-import { MAX_NAME_LENGTH } from '../../../proto/api/limits.ts';
+import { MAX_NAME_LENGTH } from '../../../src-shared/api/limits.ts';
 import { call } from '../../platform/api.ts';
 import { navigate } from '../../shell/router.ts';
 import type { ChosenExperiment } from '../../shell/run-request.ts';

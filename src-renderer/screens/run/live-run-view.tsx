@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import type { LiveRun } from '../../../proto/api/runs.ts';
-import { NS_PER_SECOND } from '../../../proto/common/duration.ts';
-import { formatCount, formatGbps, formatOpsPerSecond } from '../../../proto/common/units.ts';
-import { describeProblem } from '../../../proto/problem.ts';
-import { warningTexts } from '../../../proto/runs/labels.ts';
-import type { SeriesPoint } from '../../../proto/runs/live-series.ts';
+import type { LiveRun } from '../../../src-shared/api/runs.ts';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import { formatCount, formatGbps, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
+import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,9 +1,9 @@
 // Each host while the agents are deployed, and each follower from then on.
 import type { ReactNode } from 'react';
-import type { LiveFollower, LiveRun } from '../../../proto/api/runs.ts';
-import { counted, formatBytes, formatCount, formatGbps } from '../../../proto/common/units.ts';
-import type { SeriesPoint } from '../../../proto/runs/live-series.ts';
-import type { HostProgress } from '../../../proto/runs/state.ts';
+import type { LiveFollower, LiveRun } from '../../../src-shared/api/runs.ts';
+import { counted, formatBytes, formatCount, formatGbps } from '../../../src-shared/common/units.ts';
+import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
+import type { HostProgress } from '../../../src-shared/model/runs/state.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, type Tone } from '../../ui/notice.tsx';
 import { type Column, Table } from '../../ui/table.tsx';

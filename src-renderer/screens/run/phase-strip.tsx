@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { LiveRun } from '../../../proto/api/runs.ts';
-import { NS_PER_MS } from '../../../proto/common/duration.ts';
-import { formatClock, formatNs } from '../../../proto/common/units.ts';
-import { type Phase, phases } from '../../../proto/runs/state.ts';
+import type { LiveRun } from '../../../src-shared/api/runs.ts';
+import { NS_PER_MS } from '../../../src-shared/common/duration.ts';
+import { formatClock, formatNs } from '../../../src-shared/common/units.ts';
+import { type Phase, phases } from '../../../src-shared/model/runs/state.ts';
 import { useConnection } from '../../platform/connection.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { Spinner } from '../../ui/states.tsx';

@@ -1,10 +1,10 @@
 // The choices for the next run. They outlast the screen.
 import { create } from 'zustand';
-import type { RunTarget } from '../../../proto/api/hosts.ts';
-import type { StartRequest } from '../../../proto/api/runs.ts';
-import { ALL_DEVICES } from '../../../proto/hosts/host-list.ts';
-import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
-import type { RunRecord } from '../../../proto/runs/record.ts';
+import type { RunTarget } from '../../../src-shared/api/hosts.ts';
+import type { StartRequest } from '../../../src-shared/api/runs.ts';
+import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
+import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { call } from '../../platform/api.ts';
 import { navigate } from '../../shell/router.ts';
 import { type ChosenExperiment, requestRun } from '../../shell/run-request.ts';

@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from 'react';
-import type { Draft, Library, LibraryEntry } from '../../../proto/api/experiments.ts';
-import { groupBy } from '../../../proto/common/collections.ts';
-import { counted } from '../../../proto/common/units.ts';
-import { TCP_DEVICE } from '../../../proto/hosts/inventory.ts';
-import { type Problem, problemsOf } from '../../../proto/problem.ts';
-import { describeDiagnostic, isError } from '../../../proto/traffic/diagnostic.ts';
-import type { ExperimentOverview } from '../../../proto/traffic/experiment-overview.ts';
+import type { Draft, Library, LibraryEntry } from '../../../src-shared/api/experiments.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { ExperimentOverview } from '../../../src-shared/model/experiment/overview.ts';
+import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
+import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import type { ChosenExperiment } from '../../shell/run-request.ts';
 import { Button } from '../../ui/button.tsx';

@@ -4,11 +4,11 @@ import { ChannelCredentials } from '@grpc/grpc-js';
 import { loadAddon } from '../../../agent/addon.ts';
 import { takeInventory } from '../../../agent/inventory/take-inventory.ts';
 import { RpcClient } from '../../../agent/protocol/client.ts';
-import { decoders } from '../../../proto/generated/wire.js';
-import { problemsOf } from '../../../proto/problem.ts';
-import { VERSION } from '../../../proto/version.ts';
-import { AGENT_NAME_LENGTH } from '../../../proto/wire/commands.ts';
-import { toWire } from '../../../proto/wire/status.ts';
+import { problemsOf } from '../../../src-shared/model/problem.ts';
+import { VERSION } from '../../../src-shared/model/version.ts';
+import { AGENT_NAME_LENGTH } from '../../../src-shared/wire/commands.ts';
+import { decoders } from '../../../src-shared/wire/generated/wire.js';
+import { toWire } from '../../../src-shared/wire/status.ts';
 import { standIn } from './stand-in.ts';
 
 const [folder, count, agentFolder] = process.argv.slice(2);
@@ -27,8 +27,12 @@ function attach(index, inventory) {
   const stream = leader.open('Attach');
   stream.on('error', () => leader.close());
   const takePart = async ({ id, argumentsJson }) => {
-    const seat = JSON.parse(argumentsJson);
-    const outcome = await standIn(leader, seat, { ...inventory, hostname: seat.alias, machineId: seat.alias }).then(
+    const member = JSON.parse(argumentsJson);
+    const outcome = await standIn(leader, member, {
+      ...inventory,
+      hostname: member.alias,
+      machineId: member.alias,
+    }).then(
       () => ({ resultJson: 'null' }),
       (error) => ({ problem: toWire(problemsOf(error)[0]) }),
     );

@@ -4,16 +4,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { AGENT_GREETING, AGENT_NAME_LENGTH } from '../../../proto/wire/commands.ts';
 import { loadConfigFile } from '../../../src-main/experiment/config-file.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
-import { runExperiment } from '../../../src-main/results/record/run-experiment.ts';
 import { concludeRun, progressView } from '../../../src-main/shells/cli/views/run-view.ts';
+import { runExperiment } from '../../../src-main/studies/run-experiment.ts';
+import { AGENT_GREETING, AGENT_NAME_LENGTH } from '../../../src-shared/wire/commands.ts';
 
 const [folder, agentFolder] = process.argv.slice(2);
 let crowd;
 
-async function seat(index, context) {
+async function member(index, context) {
   const server = createServer().listen(join(folder, String(index)));
   const [socket] = await once(server, 'connection');
   server.close();
@@ -34,11 +34,11 @@ async function seat(index, context) {
 const launcher = {
   description: 'stand-ins',
   launch(context) {
-    const seats = Array.from({ length: context.groupSize }, (_, index) => seat(index, context));
+    const members = Array.from({ length: context.groupSize }, (_, index) => member(index, context));
     const words = [join(folder, 'stand-in-crowd.cjs'), folder, context.groupSize, agentFolder];
     crowd = spawn(process.execPath, words, { stdio: 'inherit', env: { ...process.env, NODE_OPTIONS: '' } });
     crowd.on('exit', (status) => status && process.exit(status));
-    return Promise.all(seats);
+    return Promise.all(members);
   },
   close: async () => void crowd.kill(),
 };

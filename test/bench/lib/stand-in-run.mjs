@@ -1,10 +1,10 @@
 // Takes the place of run-experiment.ts in the app's benchmark. The leader's events for any number of followers are
 // made up, and all that comes after them is real: the run's folder, the app's service, its socket and the page.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RdmaOp, Stage } from '../../../proto/generated/messages.ts';
-import { Histogram } from '../../../proto/traffic/histogram.ts';
-import { create } from '../../../proto/wire/codec.ts';
 import { recordRun } from '../../../src-main/results/record/recorded-run.ts';
+import { Histogram } from '../../../src-shared/rdma/traffic/histogram.ts';
+import { create } from '../../../src-shared/wire/codec.ts';
+import { RdmaOp, Stage } from '../../../src-shared/wire/generated/messages.ts';
 
 /** The seconds before these come at once, so that the charts are as full as they ever get. */
 const PACED_SECONDS = 12;

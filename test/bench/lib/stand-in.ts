@@ -4,10 +4,10 @@ import { HELD_CALL_MS, type RpcClient } from '../../../agent/protocol/client.ts'
 import { Heartbeat } from '../../../agent/protocol/heartbeat.ts';
 import { LiveLink } from '../../../agent/protocol/live-link.ts';
 import { throughputOf } from '../../../agent/traffic/measurements.ts';
-import { LatencyKind, MeetingPoint, RdmaOp, Stage, WindowEnd } from '../../../proto/generated/messages.ts';
-import { Histogram, toLatencyResult } from '../../../proto/traffic/histogram.ts';
-import { VERSION } from '../../../proto/version.ts';
-import { OK } from '../../../proto/wire/status.ts';
+import { VERSION } from '../../../src-shared/model/version.ts';
+import { Histogram, toLatencyResult } from '../../../src-shared/rdma/traffic/histogram.ts';
+import { LatencyKind, MeetingPoint, RdmaOp, Stage, WindowEnd } from '../../../src-shared/wire/generated/messages.ts';
+import { OK } from '../../../src-shared/wire/status.ts';
 
 const OPERATIONS_A_SECOND = 100_000;
 const [op, sizeBytes] = [RdmaOp.RDMA_OP_WRITE, 64];

@@ -1,7 +1,7 @@
 // Each config field, run for real, with its effect observed. The last test holds the list against the schema.
 import type { Type } from 'protobufjs';
 import { describe, expect, it } from 'vitest';
-import { typeOf } from '../../../proto/wire/reflection.ts';
+import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import { configs } from './fields/shows.ts';
 
 describe('traffic', async () => {

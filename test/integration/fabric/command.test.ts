@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
-import type { FabricCheck } from '../../../proto/fabric/check.ts';
+import type { FabricCheck } from '../../../src-shared/model/fabric/check.ts';
 import { cli, projectRoot, scratchFolder, startCli } from '../../support/cli.ts';
 import { lacksSshd, sshLab } from '../../support/sshd.ts';
 

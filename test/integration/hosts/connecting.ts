@@ -1,8 +1,8 @@
 import { onTestFinished, vi } from 'vitest';
-import type { HostEntry } from '../../../proto/hosts/host-list.ts';
-import type { LoginQuestion, UnknownHostKey } from '../../../proto/hosts/ssh-questions.ts';
 import { Connector } from '../../../src-main/hosts/ssh/connector.ts';
 import type { SshSettings } from '../../../src-main/hosts/ssh/route.ts';
+import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
+import type { LoginQuestion, UnknownHostKey } from '../../../src-shared/model/hosts/ssh-questions.ts';
 import type { sshLab } from '../../support/sshd.ts';
 
 export const limits = { timeoutMs: 20_000 };

@@ -4,9 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { messageOf } from '../../../proto/problem.ts';
 import { withRoleCommand } from '../../../src-main/shells/cli/options/role-options.ts';
 import { defineProgram } from '../../../src-main/shells/cli/program.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { projectRoot } from '../../support/cli.ts';
 import { commandsOf, invocationIn, type Page, tabledFlagsOf, wordsOf } from './pages.ts';
 

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, vi } from 'vitest';
-import type { LiveRun } from '../../../proto/api/runs.ts';
+import type { LiveRun } from '../../../src-shared/api/runs.ts';
 import { type ApiClient, connectTo } from '../../support/api.ts';
 import { startServer } from '../../support/browser.ts';
 import { scratchFolder } from '../../support/cli.ts';

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
-import type { RunRecord } from '../../../proto/runs/record.ts';
-import { readVerdict } from '../../../src-main/campaigns/judge/verdict-file.ts';
-import { listQueue } from '../../../src-main/campaigns/queue.ts';
-import { findCampaign, listCampaigns, runFolderOf } from '../../../src-main/campaigns/store.ts';
-import { csvTables, exportFormats, exportRun } from '../../../src-main/results/export/export-run.ts';
+import { listQueue } from '../../../src-main/automation/queue.ts';
+import { readVerdict } from '../../../src-main/findings/verdict-file.ts';
+import { csvTables, exportFormats, exportRun } from '../../../src-main/reports/run/export-run.ts';
+import { findCampaign, listCampaigns, runFolderOf } from '../../../src-main/results/campaigns/store.ts';
 import { listRuns } from '../../../src-main/results/history/history.ts';
 import { openFolder, readRecord } from '../../../src-main/results/history/open-folder.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { contentsOf, filesIn } from '../folders.ts';
 import { OPS_PER_SECOND, type Rig, SIZE_BYTES } from './rig.ts';
 

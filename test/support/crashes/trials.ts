@@ -1,8 +1,8 @@
 // Harms runs and campaigns at seeded moments, and inspects what is left after each.
 import { createHash } from 'node:crypto';
 import { expect } from 'vitest';
-import { listQueue, resumeQueue } from '../../../src-main/campaigns/queue.ts';
-import { findCampaign } from '../../../src-main/campaigns/store.ts';
+import { listQueue, resumeQueue } from '../../../src-main/automation/queue.ts';
+import { findCampaign } from '../../../src-main/results/campaigns/store.ts';
 import { expectTidy, historyInspector, inspectCampaigns } from './inspection.ts';
 import type { Harm, Moment, Rig } from './rig.ts';
 

@@ -10,7 +10,7 @@ const OUR_FLAG =
   /--(device|gid-index|mtu|traffic-class|remote-dir|node-runtime|accept-new-host-keys|time|out|local|baseline|campaigns|identity|known-hosts|ssh-config|probes|tag)(?![\w-]|':)|verbslab (doctor|fabric|hosts|queue|runs|sweep)\b/;
 
 test("every remedy that the app can show names its controls, and not the command line's flags", () => {
-  const files = ['agent', 'proto', 'src-main'].flatMap((folder) =>
+  const files = ['agent', 'src-shared', 'src-main'].flatMap((folder) =>
     readdirSync(join(projectRoot, folder), { recursive: true, encoding: 'utf8' }).map((name) => `${folder}/${name}`),
   );
   const lines = files

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { percentileCurve, percentileLabel } from '../../../proto/runs/percentile-curve.ts';
-import { extended, MOST_POINTS, NO_SERIES } from '../../../proto/runs/thin-series.ts';
 import { distributionOf } from '../../../src-main/results/figures/totals.ts';
+import { extended, MOST_POINTS, NO_SERIES } from '../../../src-shared/model/runs/thin-series.ts';
+import { percentileCurve, percentileLabel } from '../../../src-shared/presentation/percentile-curve.ts';
 import { histogramOf } from '../../support/made-up-run.ts';
 
 test('the percentile curve passes through the true percentiles, and stops where the samples do', () => {

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { nsToDuration } from '../../../proto/common/duration.ts';
 import {
   bytes,
   decimal,
@@ -8,6 +7,7 @@ import {
   time,
   wholeNumber,
 } from '../../../src-renderer/screens/experiment/form/notations.ts';
+import { nsToDuration } from '../../../src-shared/common/duration.ts';
 
 const notations = { bytes, decimal, followerList, time, wholeNumber };
 

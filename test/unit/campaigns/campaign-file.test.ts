@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { typeOf } from '../../../proto/wire/reflection.ts';
-import { loadCampaignFile } from '../../../src-main/campaigns/campaign-file.ts';
 import { Place } from '../../../src-main/experiment/checks/place.ts';
 import { resolveField } from '../../../src-main/experiment/expand/field-paths.ts';
 import { snakeName } from '../../../src-main/experiment/syntax/fields.ts';
+import { loadCampaignFile } from '../../../src-main/studies/sweep/campaign-file.ts';
+import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import { projectRoot } from '../../support/cli.ts';
 import { configFields, configText, op, openLoop, type Parts, patternText } from '../experiment/configs.ts';
 import { reading } from './files.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test, vi } from 'vitest';
-import { inputError } from '../../../proto/problem.ts';
-import { claimHosts } from '../../../src-main/hosts/host-claims.ts';
+import { claimHosts } from '../../../src-main/session/host-claims.ts';
 import { whileClaimed } from '../../../src-main/storage/claims.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
 import { scratchFolder } from '../../support/cli.ts';
 
 beforeEach(() => {

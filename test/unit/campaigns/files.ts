@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readCampaignFile } from '../../../src-main/campaigns/campaign-file.ts';
+import { readCampaignFile } from '../../../src-main/studies/sweep/campaign-file.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { configFrom } from '../experiment/configs.ts';
 

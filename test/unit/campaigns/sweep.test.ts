@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readCampaignFile } from '../../../src-main/campaigns/campaign-file.ts';
 import { configFilesOf } from '../../../src-main/experiment/expand/expansion.ts';
+import { readCampaignFile } from '../../../src-main/studies/sweep/campaign-file.ts';
 import { BY_OPS, configText, op, type Parts, patternText } from '../experiment/configs.ts';
 import { folderWith, reading } from './files.ts';
 

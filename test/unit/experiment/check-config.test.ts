@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { toText } from '../../../proto/wire/reflection.ts';
 import { limits } from '../../../src-main/experiment/limits.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
+import { toText } from '../../../src-shared/wire/reflection.ts';
 import {
   BY_OPS,
   configFrom,

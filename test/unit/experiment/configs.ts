@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { typeOf } from '../../../proto/wire/reflection.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { isDuration, messageTypeOf, snakeName } from '../../../src-main/experiment/syntax/fields.ts';
+import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import { projectRoot } from '../../support/cli.ts';
 
 export const examples = readdirSync(join(projectRoot, 'examples'))

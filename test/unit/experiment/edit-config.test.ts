@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import protobuf from 'protobufjs/light.js';
 import { describe, expect, test } from 'vitest';
-import { create } from '../../../proto/wire/codec.ts';
-import { fromProtoJson, fromText, toProtoJson, typeOf } from '../../../proto/wire/reflection.ts';
 import { editConfig } from '../../../src-main/experiment/edit-config.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { isDuration, messageTypeOf, snakeName } from '../../../src-main/experiment/syntax/fields.ts';
+import { create } from '../../../src-shared/wire/codec.ts';
+import { fromProtoJson, fromText, toProtoJson, typeOf } from '../../../src-shared/wire/reflection.ts';
 import { configFrom, examples } from './configs.ts';
 
 const text = `# Title

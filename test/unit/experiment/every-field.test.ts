@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { followerIds } from '../../../proto/traffic/participants.ts';
 import { editConfig } from '../../../src-main/experiment/edit-config.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { isDuration, messageTypeOf } from '../../../src-main/experiment/syntax/fields.ts';
+import { followerIds } from '../../../src-shared/rdma/traffic/participants.ts';
 import { configFields, configText, examples } from './configs.ts';
 
 /** The leader reads these from the config itself. */

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { layOutEnd } from '../../../proto/traffic/buffer-layout.ts';
-import { followerIds } from '../../../proto/traffic/participants.ts';
-import { create } from '../../../proto/wire/codec.ts';
 import { overviewOf } from '../../../src-main/experiment/overview.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
+import { layOutEnd } from '../../../src-shared/rdma/traffic/buffer-layout.ts';
+import { followerIds } from '../../../src-shared/rdma/traffic/participants.ts';
+import { create } from '../../../src-shared/wire/codec.ts';
 import { BY_OPS, configFrom, configText, op, openLoop, type Parts, patternText } from './configs.ts';
 
 const planOf = (parts: Parts) => planExperiment(configFrom(configText(parts)));

@@ -2,13 +2,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { fromText, toProtoJson, toText } from '../../../proto/wire/reflection.ts';
 import { loadConfigFile } from '../../../src-main/experiment/config-file.ts';
 import { limits } from '../../../src-main/experiment/limits.ts';
 import { overviewOf } from '../../../src-main/experiment/overview.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { readMessage } from '../../../src-main/experiment/read-message.ts';
+import { fromText, toProtoJson, toText } from '../../../src-shared/wire/reflection.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { configFrom, configText, examples, fixedSize } from './configs.ts';
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import type { Direction } from '../../../proto/fabric/check.ts';
-import { judge } from '../../../src-main/fabric/judge/judge.ts';
-import { verdictOf } from '../../../src-main/fabric/judge/verdict.ts';
-import { roundsOf } from '../../../src-main/fabric/schedule.ts';
+import { judge } from '../../../src-main/studies/fabric/judge/judge.ts';
+import { verdictOf } from '../../../src-main/studies/fabric/judge/verdict.ts';
+import { roundsOf } from '../../../src-main/studies/fabric/schedule.ts';
+import type { Direction } from '../../../src-shared/model/fabric/check.ts';
 import { judged, type Truth } from './made-up-fabric.ts';
 
 const SEEDS = Array.from({ length: 300 }, (_, seed) => seed);
@@ -87,7 +87,7 @@ describe('the judgement', () => {
     expect(judged({ gbps: ({ from }, alone) => slowIf(from === 4 || alone, 0.5) }).accused).toEqual([]);
   });
 
-  test('bounds its retests, and does not call the fabric healthy while doubts remain', () => {
+  test('bounds its retests, and does not call the fabric healthy while outliers remain', () => {
     const congested = ({ from, to }: Direction, alone: boolean) => slowIf((from + to) % 5 === 0 && !alone, 0.4);
     const { status, retests } = judged({ hosts: 64, gbps: congested });
     expect(status).toBe('inconclusive');

@@ -1,11 +1,11 @@
 // Fabrics whose truth is known, for testing the judgement.
 
-import { deriveSeed } from '../../../proto/common/seeds.ts';
-import type { CheckMember, CheckPath, Direction, Reading } from '../../../proto/fabric/check.ts';
-import { reversed } from '../../../proto/fabric/figures.ts';
-import { judge } from '../../../src-main/fabric/judge/judge.ts';
-import { verdictOf } from '../../../src-main/fabric/judge/verdict.ts';
-import { roundsOf } from '../../../src-main/fabric/schedule.ts';
+import { judge } from '../../../src-main/studies/fabric/judge/judge.ts';
+import { verdictOf } from '../../../src-main/studies/fabric/judge/verdict.ts';
+import { roundsOf } from '../../../src-main/studies/fabric/schedule.ts';
+import { deriveSeed } from '../../../src-shared/common/seeds.ts';
+import type { CheckMember, CheckPath, Direction, Reading } from '../../../src-shared/model/fabric/check.ts';
+import { reversed } from '../../../src-shared/model/fabric/figures.ts';
 
 export interface Truth {
   hosts?: number;

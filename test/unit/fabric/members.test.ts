@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { activeAdapters } from '../../../proto/choice/choose-fabric.ts';
-import { enrol } from '../../../src-main/fabric/members.ts';
+import { enrol } from '../../../src-main/studies/fabric/members.ts';
+import { activeAdapters } from '../../../src-shared/rdma/choice/choose-fabric.ts';
 import { type MadeUpAdapter, madeUpMembers, roce } from '../../support/made-up-host.ts';
 
 /** Seats each host as `--device all` does. */

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { Tester, type TesterSetting } from '../../../src-main/fabric/tester.ts';
+import { Tester, type TesterSetting } from '../../../src-main/studies/fabric/tester.ts';
 
 /** Four members. Each run gives a sender the next of its counts, of 1,000-byte operations in a millisecond. */
 function testerWith(counts: Record<string, number[]>, lateStartsNs: Record<string, number[]> = {}) {
   const runs: string[] = [];
-  async function run({ seats, onEvent }) {
+  async function run({ members: seats, onEvent }) {
     runs.push(seats.map(({ alias }) => alias).join(''));
     seats.forEach(({ alias }, followerId) => {
       const tallies = [{ operations: counts[alias]?.shift() ?? 0, sizeBytes: 1000 }];

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { hostListFormats } from '../../../proto/hosts/host-list.ts';
-import { ProblemError } from '../../../proto/problem.ts';
 import { checkHosts } from '../../../src-main/hosts/lists/check-hosts.ts';
 import { readHostList } from '../../../src-main/hosts/lists/read-host-list.ts';
+import { hostListFormats } from '../../../src-shared/model/hosts/host-list.ts';
+import { ProblemError } from '../../../src-shared/model/problem.ts';
 
 const names = (text: string) =>
   readHostList(text)

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { openPort } from '../../../agent/resources/port.ts';
-import { parseAddress } from '../../../proto/choice/addresses.ts';
-import { activeAdapters, chooseFabric } from '../../../proto/choice/choose-fabric.ts';
-import { describeProblem } from '../../../proto/problem.ts';
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import { parseAddress } from '../../../src-shared/rdma/choice/addresses.ts';
+import { activeAdapters, chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
 import { infiniband, madeUpInventory, madeUpMembers, roce } from '../../support/made-up-host.ts';
 
 function decide(members) {

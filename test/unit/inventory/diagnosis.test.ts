@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { chooseFabric } from '../../../proto/choice/choose-fabric.ts';
-import { describeProblem } from '../../../proto/problem.ts';
 import { diagnose } from '../../../src-main/hosts/diagnosis/diagnose.ts';
 import { findingsFor } from '../../../src-main/hosts/diagnosis/findings.ts';
 import { preflightWarnings } from '../../../src-main/hosts/diagnosis/preflight.ts';
 import { formatDiagnosis } from '../../../src-main/shells/cli/views/doctor-view.ts';
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import { chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
 import { infiniband, madeUpInventory, madeUpMembers, roce } from '../../support/made-up-host.ts';
 
 const lowLimit = { 'proc/self/limits': 'Max locked memory  8388608  8388608  bytes' };

@@ -4,7 +4,7 @@ import { SocketAddress } from 'node:net';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { takeInventory } from '../../../agent/inventory/take-inventory.ts';
-import { formatAddress, parseAddress, subnetOf } from '../../../proto/choice/addresses.ts';
+import { formatAddress, parseAddress, subnetOf } from '../../../src-shared/rdma/choice/addresses.ts';
 import { infiniband, madeUpInventory, roce } from '../../support/made-up-host.ts';
 
 const DEVICE = 'sys/devices/pci0000:00/0000:00:00.0/0000:01:00.0/0000:02:00.0/0000:03:00.0';

@@ -1,11 +1,11 @@
 import { rmSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { plotOf, sweptParameters } from '../../../proto/campaigns/plot.ts';
-import { campaignResults } from '../../../src-main/campaigns/judge/campaign-results.ts';
-import { compareCampaigns } from '../../../src-main/campaigns/judge/compare-campaigns.ts';
-import { exportCampaign } from '../../../src-main/campaigns/judge/export-campaign.ts';
-import { runFolderOf } from '../../../src-main/campaigns/store.ts';
+import { exportCampaign } from '../../../src-main/reports/campaign/export-campaign.ts';
+import { campaignResults } from '../../../src-main/results/campaigns/campaign-results.ts';
+import { compareCampaigns } from '../../../src-main/results/campaigns/compare-campaigns.ts';
+import { runFolderOf } from '../../../src-main/results/campaigns/store.ts';
+import { plotOf, sweptParameters } from '../../../src-shared/presentation/campaign-plot.ts';
 import { storedCampaign } from '../../support/made-up-results.ts';
 import { all, useScratchHome } from '../../support/made-up-run.ts';
 

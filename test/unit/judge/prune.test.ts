@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { listCampaigns } from '../../../src-main/campaigns/store.ts';
+import { prune } from '../../../src-main/automation/prune.ts';
+import { listCampaigns } from '../../../src-main/results/campaigns/store.ts';
 import { listRuns } from '../../../src-main/results/history/history.ts';
-import { prune } from '../../../src-main/results/history/prune.ts';
 import { recordRun } from '../../../src-main/results/record/recorded-run.ts';
 import { runsFolder } from '../../../src-main/results/run-folder.ts';
 import { scratchFolder } from '../../support/cli.ts';

@@ -1,14 +1,14 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Stage } from '../../../proto/generated/messages.ts';
-import { figuresOf } from '../../../proto/runs/figures.ts';
 import { analyseRange } from '../../../src-main/results/analysis/analyse-range.ts';
 import { hostChanges } from '../../../src-main/results/analysis/changes.ts';
 import { compareRuns } from '../../../src-main/results/analysis/compare-runs.ts';
 import { suggestRange } from '../../../src-main/results/analysis/suggest-range.ts';
 import { timelineOfRun } from '../../../src-main/results/analysis/timeline.ts';
 import { openFolder } from '../../../src-main/results/history/open-folder.ts';
+import { figuresOf } from '../../../src-shared/model/runs/figures.ts';
+import { Stage } from '../../../src-shared/wire/generated/messages.ts';
 import { storedRun, writes } from '../../support/made-up-results.ts';
 import { interval, intervals, lost, planOf, recordEvents, SECOND, useScratchHome } from '../../support/made-up-run.ts';
 

@@ -6,7 +6,7 @@ import {
   uncertaintyOfMean,
   uncertaintyOfSeries,
   welchMargin,
-} from '../../../proto/common/statistics.ts';
+} from '../../../src-shared/common/statistics.ts';
 
 test.each([
   [1, 12.7062],

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { campaignResults } from '../../../src-main/campaigns/judge/campaign-results.ts';
-import { criteriaFor } from '../../../src-main/campaigns/judge/criteria.ts';
-import { judgeCampaign, judgeRun } from '../../../src-main/campaigns/judge/judge.ts';
-import { junitXml } from '../../../src-main/campaigns/judge/junit.ts';
+import { criteriaFor } from '../../../src-main/findings/criteria.ts';
+import { judgeCampaign, judgeRun } from '../../../src-main/findings/judge.ts';
+import { junitXml } from '../../../src-main/findings/junit.ts';
+import { campaignResults } from '../../../src-main/results/campaigns/campaign-results.ts';
 import { storedCampaign, storedRun } from '../../support/made-up-results.ts';
 import { lost, useScratchHome } from '../../support/made-up-run.ts';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { MOST_STRETCHES, ProbeChartBuilder } from '../../../proto/probes/charts.ts';
-import { ProbeHub } from '../../../src-main/probes/probe-hub.ts';
+import { ProbeHub } from '../../../src-main/leader/probes/probe-hub.ts';
+import { MOST_STRETCHES, ProbeChartBuilder } from '../../../src-shared/presentation/probe-charts.ts';
 import { projectRoot } from '../../support/cli.ts';
 import { place, probesIn } from './made-up-port.ts';
 
@@ -46,10 +46,10 @@ describe('a probe file', () => {
 });
 
 /** Followers 0 and 1 are two adapters of gpu1, and 2 and 3 share gpu2's one. */
-function opened(text: string, seats = ['gpu1/a', 'gpu1/b', 'gpu2/a', 'gpu2/a', 'gpu3/a']) {
+function opened(text: string, aliases = ['gpu1/a', 'gpu1/b', 'gpu2/a', 'gpu2/a', 'gpu3/a']) {
   const events = [];
   const hub = new ProbeHub((event) => events.push(event));
-  const followers = seats.map((alias, id) => {
+  const followers = aliases.map((alias, id) => {
     const [host, device] = alias.split('/');
     return { id, alias, host, machineId: host, choice: { ...place, device } };
   });

@@ -1,7 +1,7 @@
 // A host for probes to read: a sysfs and procfs tree whose files a test rewrites, and a clock that it may set.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readProbes } from '../../../src-main/probes/probe-file.ts';
+import { readProbes } from '../../../src-main/experiment/probes/probe-file.ts';
 import { scratchFolder } from '../../support/cli.ts';
 
 export const PORT = 'sys/class/infiniband/mlx5_0/ports/1';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { readCounters } from '../../../agent/probes/counters.ts';
 import { ProbeRunner } from '../../../agent/probes/probe-runner.ts';
-import { errorKindOf, movedErrorCounters, riseOf } from '../../../proto/probes/counters.ts';
+import { errorKindOf, movedErrorCounters, riseOf } from '../../../src-shared/model/probes/counters.ts';
 import { madeUpHost, PORT, place, probesIn } from './made-up-port.ts';
 
 const netDev = (dropped: number) =>

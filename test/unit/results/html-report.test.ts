@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { linearScale, logScale } from '../../../proto/common/scales.ts';
-import { exportRun } from '../../../src-main/results/export/export-run.ts';
+import { heatMap } from '../../../src-main/reports/html/heat-map.ts';
+import { lineChart } from '../../../src-main/reports/html/line-chart.ts';
+import { html } from '../../../src-main/reports/html/markup.ts';
+import { exportRun } from '../../../src-main/reports/run/export-run.ts';
 import { openRun } from '../../../src-main/results/history/open-run.ts';
-import { heatMap } from '../../../src-main/results/html/heat-map.ts';
-import { lineChart } from '../../../src-main/results/html/line-chart.ts';
-import { html } from '../../../src-main/results/html/markup.ts';
+import { linearScale, logScale } from '../../../src-shared/presentation/scales.ts';
 import {
   all,
   detail,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Stage } from '../../../proto/generated/messages.ts';
-import { LiveSeries } from '../../../proto/runs/live-series.ts';
+import { LiveSeries } from '../../../src-shared/model/runs/live-series.ts';
+import { Stage } from '../../../src-shared/wire/generated/messages.ts';
 import { interval, SECOND } from '../../support/made-up-run.ts';
 
 function schedule(id, initiatorIds, startSeconds, seconds, measure = 'post-to-completion') {

@@ -13,14 +13,14 @@ import {
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it, vi } from 'vitest';
-import { RdmaOp } from '../../../proto/generated/messages.ts';
-import { ProblemError } from '../../../proto/problem.ts';
-import { decode } from '../../../proto/wire/codec.ts';
-import { fromProtoJson, fromText } from '../../../proto/wire/reflection.ts';
-import { exportRun } from '../../../src-main/results/export/export-run.ts';
+import { exportRun } from '../../../src-main/reports/run/export-run.ts';
 import { listRuns } from '../../../src-main/results/history/history.ts';
 import { openRun } from '../../../src-main/results/history/open-run.ts';
 import { recordRun } from '../../../src-main/results/record/recorded-run.ts';
+import { ProblemError } from '../../../src-shared/model/problem.ts';
+import { decode } from '../../../src-shared/wire/codec.ts';
+import { RdmaOp } from '../../../src-shared/wire/generated/messages.ts';
+import { fromProtoJson, fromText } from '../../../src-shared/wire/reflection.ts';
 import { projectRoot, scratchFolder } from '../../support/cli.ts';
 import { pattern } from '../../support/experiments.mjs';
 import {

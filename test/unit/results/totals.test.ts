@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../../proto/generated/messages.ts';
-import { warningTexts } from '../../../proto/runs/labels.ts';
 import { flowsOf } from '../../../src-main/results/figures/queue-pairs.ts';
 import { openRun } from '../../../src-main/results/history/open-run.ts';
+import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
+import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../../src-shared/wire/generated/messages.ts';
 import { pattern, pingPong } from '../../support/experiments.mjs';
 import {
   detail,

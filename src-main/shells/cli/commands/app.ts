@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError } from 'commander';
-import { ProblemError } from '../../../../proto/problem.ts';
+import { ProblemError } from '../../../../src-shared/model/problem.ts';
 import { App } from '../../../app/app.ts';
 import { runWindow } from '../../electron/launch.ts';
 import { serveApp } from '../../web/server.ts';

@@ -10,7 +10,7 @@ const MAX_TEXT_COLUMNS = 120;
 async function doctor(options: TargetOptions & { json?: boolean }): Promise<void> {
   const { stdout } = process;
   // Loaded only now, because gRPC is slow to start.
-  const { examineHosts } = await import('../../../hosts/diagnosis/examine-hosts.ts');
+  const { examineHosts } = await import('../../../studies/examine-hosts.ts');
   const diagnosis = await examineHosts(await launcherFor(options), {
     signal: interruptSignal(),
     preferRdma: options.local && options.device === undefined,

@@ -1,12 +1,16 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
-import { NS_PER_SECOND } from '../../../../proto/common/duration.ts';
-import { type CheckExportFormat, checkExportFormats, type FabricCheck } from '../../../../proto/fabric/check.ts';
-import { formats } from '../../../../proto/formats.ts';
-import { describeProblem, inputError } from '../../../../proto/problem.ts';
-import { localTime } from '../../../../proto/runs/facts.ts';
-import { exportCheck } from '../../../fabric/export-check.ts';
-import { listChecks, openCheck, type StoredCheck } from '../../../fabric/store.ts';
+import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
+import {
+  type CheckExportFormat,
+  checkExportFormats,
+  type FabricCheck,
+} from '../../../../src-shared/model/fabric/check.ts';
+import { formats } from '../../../../src-shared/model/formats.ts';
+import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
+import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
+import { exportCheck } from '../../../reports/fabric/export-check.ts';
+import { listChecks, openCheck, type StoredCheck } from '../../../results/fabric-store.ts';
 import { ExitStatus, exitStatusFor } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { formatFor, print as printAll, save } from '../options/output-file.ts';
@@ -41,7 +45,7 @@ function statusOf({ state, verdict, problems }: FabricCheck): number {
 
 async function runCheck(options: CheckOptions): Promise<void> {
   // Loaded only now, because gRPC is slow to start.
-  const { startCheck } = await import('../../../fabric/recorded-check.ts');
+  const { startCheck } = await import('../../../studies/fabric/recorded-check.ts');
   const view = checkView();
   const { ended } = await startCheck({
     launcher: await launcherFor(options),

@@ -1,29 +1,29 @@
 import { type Command, Option } from 'commander';
-import type { StoredCampaign } from '../../../../proto/campaigns/record.ts';
-import type { CampaignResults } from '../../../../proto/campaigns/results.ts';
-import type { Span } from '../../../../proto/common/time-spans.ts';
-import { inputError } from '../../../../proto/problem.ts';
-import type { ResultChoice } from '../../../../proto/runs/figures.ts';
-import { completenessNote, lastSuccesses, matchesFilter } from '../../../../proto/runs/history.ts';
-import { rangeLabel } from '../../../../proto/runs/time-range.ts';
-import { campaignResults } from '../../../campaigns/judge/campaign-results.ts';
-import { campaignJson, exportCampaign } from '../../../campaigns/judge/export-campaign.ts';
-import { narrowed } from '../../../campaigns/judge/narrow-results.ts';
-import { openResults } from '../../../campaigns/judge/open-results.ts';
-import { parseChoice } from '../../../campaigns/judge/threshold.ts';
-import { readVerdict } from '../../../campaigns/judge/verdict-file.ts';
-import { listCampaigns } from '../../../campaigns/store.ts';
-import { analyseRange } from '../../../results/analysis/analyse-range.ts';
-import { suggestRange } from '../../../results/analysis/suggest-range.ts';
-import { timelineOfRun } from '../../../results/analysis/timeline.ts';
+import type { Span } from '../../../../src-shared/common/time-spans.ts';
+import type { StoredCampaign } from '../../../../src-shared/model/campaigns/record.ts';
+import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
+import { inputError } from '../../../../src-shared/model/problem.ts';
+import type { ResultChoice } from '../../../../src-shared/model/runs/figures.ts';
+import { completenessNote, lastSuccesses, matchesFilter } from '../../../../src-shared/model/runs/history.ts';
+import { rangeLabel } from '../../../../src-shared/model/runs/time-range.ts';
+import { parseChoice } from '../../../findings/threshold.ts';
+import { readVerdict } from '../../../findings/verdict-file.ts';
+import { campaignJson, exportCampaign } from '../../../reports/campaign/export-campaign.ts';
 import {
   type CsvTable,
   csvTables,
   type ExportFormat,
   exportFormats,
   exportRun,
-} from '../../../results/export/export-run.ts';
+} from '../../../reports/run/export-run.ts';
+import { analyseRange } from '../../../results/analysis/analyse-range.ts';
+import { suggestRange } from '../../../results/analysis/suggest-range.ts';
+import { timelineOfRun } from '../../../results/analysis/timeline.ts';
+import { campaignResults } from '../../../results/campaigns/campaign-results.ts';
+import { narrowed } from '../../../results/campaigns/narrow-results.ts';
+import { listCampaigns } from '../../../results/campaigns/store.ts';
 import { listRuns } from '../../../results/history/history.ts';
+import { openResults } from '../../../results/history/open-results.ts';
 import type { StoredRun } from '../../../results/history/stored-run.ts';
 import type { Pieces } from '../../../storage/files.ts';
 import {

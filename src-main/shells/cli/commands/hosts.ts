@@ -1,8 +1,13 @@
 import { type Command, Option } from 'commander';
-import { counted } from '../../../../proto/common/units.ts';
-import { formats } from '../../../../proto/formats.ts';
-import { type HostEntry, hostFieldNames, hostFields, hostListFormats } from '../../../../proto/hosts/host-list.ts';
-import { describeProblem, inputError } from '../../../../proto/problem.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import { formats } from '../../../../src-shared/model/formats.ts';
+import {
+  type HostEntry,
+  hostFieldNames,
+  hostFields,
+  hostListFormats,
+} from '../../../../src-shared/model/hosts/host-list.ts';
+import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
 import { quoted } from '../../../hosts/field-values.ts';
 import { editHosts } from '../../../hosts/lists/edit-hosts.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';

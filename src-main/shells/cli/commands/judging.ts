@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
-import type { Verdict } from '../../../../proto/campaigns/verdict.ts';
-import { formats } from '../../../../proto/formats.ts';
-import { inputError } from '../../../../proto/problem.ts';
-import { type Comparison } from '../../../../proto/runs/comparison.ts';
-import { campaignResults } from '../../../campaigns/judge/campaign-results.ts';
-import { compareCampaigns } from '../../../campaigns/judge/compare-campaigns.ts';
-import { criteriaFor } from '../../../campaigns/judge/criteria.ts';
-import { judgeCampaign, judgeRun } from '../../../campaigns/judge/judge.ts';
-import { openResults, type Results } from '../../../campaigns/judge/open-results.ts';
-import { readVerdict } from '../../../campaigns/judge/verdict-file.ts';
+import { formats } from '../../../../src-shared/model/formats.ts';
+import { inputError } from '../../../../src-shared/model/problem.ts';
+import { type Comparison } from '../../../../src-shared/model/runs/comparison.ts';
+import type { Verdict } from '../../../../src-shared/model/verdict.ts';
+import { criteriaFor } from '../../../findings/criteria.ts';
+import { judgeCampaign, judgeRun } from '../../../findings/judge.ts';
+import { readVerdict } from '../../../findings/verdict-file.ts';
 import { compareRuns } from '../../../results/analysis/compare-runs.ts';
+import { campaignResults } from '../../../results/campaigns/campaign-results.ts';
+import { compareCampaigns } from '../../../results/campaigns/compare-campaigns.ts';
+import { openResults, type Results } from '../../../results/history/open-results.ts';
 import { collectWhere, RESULTS_ARGUMENT } from '../options/history-options.ts';
 import {
   addJunitOption,

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { groupBy } from '../../../../proto/common/collections.ts';
-import { counted } from '../../../../proto/common/units.ts';
-import { localTime } from '../../../../proto/runs/facts.ts';
-import { countedRemovals, type PruneReport } from '../../../../proto/runs/history.ts';
-import { prune } from '../../../results/history/prune.ts';
+import { groupBy } from '../../../../src-shared/common/collections.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import { countedRemovals, type PruneReport } from '../../../../src-shared/model/runs/history.ts';
+import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
+import { prune } from '../../../automation/prune.ts';
 import { addFilterOptions, type FilterOptions, filterFrom, instantMs } from '../options/history-options.ts';
 import { printLines } from '../views/judging-view.ts';
 import { printable, printableJson } from '../views/terminal-text.ts';

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Lane, lanes, type QueueListing } from '../../../../proto/campaigns/queue.ts';
-import { counted } from '../../../../proto/common/units.ts';
-import { describeProblem, inputError } from '../../../../proto/problem.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import { type Lane, lanes, type QueueListing } from '../../../../src-shared/model/campaigns/queue.ts';
+import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
 import {
   addToQueue,
   cancelInQueue,
@@ -9,8 +9,8 @@ import {
   pauseQueue,
   reorderInQueue,
   resumeQueue,
-} from '../../../campaigns/queue.ts';
-import { runQueue } from '../../../campaigns/run-queue.ts';
+} from '../../../automation/queue.ts';
+import { runQueue } from '../../../automation/run-queue.ts';
 import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { prepareRepeat, type Rerun, rerun } from '../../../campaigns/rerun.ts';
-import { loadProbeFile } from '../../../probes/probe-file.ts';
+import { prepareRepeat, type Rerun, rerun } from '../../../automation/rerun.ts';
+import { loadProbeFile } from '../../../experiment/probes/probe-file.ts';
 import { openRun } from '../../../results/history/open-run.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { type CampaignFlags, targetFrom } from '../options/campaign-options.ts';

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { counted } from '../../../../proto/common/units.ts';
-import { createCampaign, writeConfigs } from '../../../campaigns/create-campaign.ts';
-import { criteriaForCampaign } from '../../../campaigns/judge/criteria.ts';
-import { runCampaign } from '../../../campaigns/run-campaign.ts';
-import { checkTarget } from '../../../campaigns/target.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
 import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
+import { criteriaForCampaign } from '../../../findings/criteria.ts';
+import { createCampaign, writeConfigs } from '../../../studies/sweep/create-campaign.ts';
+import { runCampaign } from '../../../studies/sweep/run-campaign.ts';
+import { checkTarget } from '../../../studies/sweep/target.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../options/campaign-options.ts';
 import { orExample } from '../options/example-path.ts';

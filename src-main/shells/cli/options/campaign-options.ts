@@ -1,12 +1,12 @@
 // The flags that campaigns share, and the target that they stand for.
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import type { CampaignTarget } from '../../../../proto/campaigns/plan.ts';
-import { describeProblem } from '../../../../proto/problem.ts';
-import { type LoadedCampaign, loadCampaignFile } from '../../../campaigns/campaign-file.ts';
-import type { CampaignRequest } from '../../../campaigns/create-campaign.ts';
+import type { CampaignTarget } from '../../../../src-shared/model/campaigns/plan.ts';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import { loadProbeFile } from '../../../experiment/probes/probe-file.ts';
 import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
-import { loadProbeFile } from '../../../probes/probe-file.ts';
+import { type LoadedCampaign, loadCampaignFile } from '../../../studies/sweep/campaign-file.ts';
+import type { CampaignRequest } from '../../../studies/sweep/create-campaign.ts';
 import { printableLines } from '../views/terminal-text.ts';
 import { addRunOptions, type RunOptions } from './run-options.ts';
 import { addTargetOptions, fabricSettingsOf, hostsFrom, sshOptionsOf, type TargetOptions } from './target-options.ts';

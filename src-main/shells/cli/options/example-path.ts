@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { shippedPath } from '../../../paths.ts';
+import { shippedPath } from '../../../storage/paths.ts';
 
 /** `examples/NAME` is the one that ships with the program, from any folder that has no such file of its own. */
 export function orExample(path: string): string {

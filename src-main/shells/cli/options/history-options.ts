@@ -1,10 +1,10 @@
 // The flags that choose runs, stretches of time and combinations.
 import { parse } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { NS_PER_MS } from '../../../../proto/common/duration.ts';
-import type { Span } from '../../../../proto/common/time-spans.ts';
-import type { RunFilter } from '../../../../proto/runs/history.ts';
-import { type RunOutcome, runRecordSchema } from '../../../../proto/runs/record.ts';
+import { NS_PER_MS } from '../../../../src-shared/common/duration.ts';
+import type { Span } from '../../../../src-shared/common/time-spans.ts';
+import type { RunFilter } from '../../../../src-shared/model/runs/history.ts';
+import { type RunOutcome, runRecordSchema } from '../../../../src-shared/model/runs/record.ts';
 import { collectTag, durationNsOf, nonEmpty } from './run-options.ts';
 
 export const RESULTS_ARGUMENT =

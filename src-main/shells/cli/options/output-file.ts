@@ -1,9 +1,9 @@
 // Where an export goes.
 import { realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
-import { inputError, ProblemError } from '../../../../proto/problem.ts';
-import { RECORD_FILE } from '../../../campaigns/store.ts';
-import { RECORD_FILE as CHECK_FILE } from '../../../fabric/store.ts';
+import { inputError, ProblemError } from '../../../../src-shared/model/problem.ts';
+import { RECORD_FILE } from '../../../results/campaigns/store.ts';
+import { RECORD_FILE as CHECK_FILE } from '../../../results/fabric-store.ts';
 import { runFiles } from '../../../results/run-folder.ts';
 import { cannotWrite, codeOf, inBlocks, type Pieces, replaceFile } from '../../../storage/files.ts';
 import { printableLines } from '../views/terminal-text.ts';

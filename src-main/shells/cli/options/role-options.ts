@@ -1,8 +1,8 @@
 // VerbsMarks' flags. It is one program for both roles, so either role takes them all.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { FabricNumber } from '../../../../proto/hosts/host-list.ts';
-import { inputError } from '../../../../proto/problem.ts';
-import type { Security } from '../../../../proto/wire/by-hand.ts';
+import type { FabricNumber } from '../../../../src-shared/model/hosts/host-list.ts';
+import { inputError } from '../../../../src-shared/model/problem.ts';
+import type { Security } from '../../../../src-shared/wire/by-hand.ts';
 import { deviceName, fabricNumber, wholeNumber } from '../../../hosts/field-values.ts';
 import { flagValue } from './target-options.ts';
 

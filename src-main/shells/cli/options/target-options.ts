@@ -1,13 +1,13 @@
 // The flags that say where followers run.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { FabricNumber, HostListReading } from '../../../../proto/hosts/host-list.ts';
-import type { FabricSettings } from '../../../../proto/hosts/inventory.ts';
-import { inputError, messageOf } from '../../../../proto/problem.ts';
+import type { FabricNumber, HostListReading } from '../../../../src-shared/model/hosts/host-list.ts';
+import type { FabricSettings } from '../../../../src-shared/model/hosts/inventory.ts';
+import { inputError, messageOf } from '../../../../src-shared/model/problem.ts';
 import { deviceName, fabricNumber } from '../../../hosts/field-values.ts';
+import type { Launcher } from '../../../hosts/launcher.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { localLauncher } from '../../../hosts/local-launcher.ts';
 import type { SshLauncher, SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
-import type { Launcher } from '../../../leader/launcher.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
 import { printable } from '../views/terminal-text.ts';
 

@@ -1,4 +1,7 @@
 // What a campaign is going to do, for a terminal.
+
+import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
+import { counted, formatNs } from '../../../../src-shared/common/units.ts';
 import {
   type CampaignOverview,
   commandText,
@@ -6,9 +9,7 @@ import {
   type Procedure,
   stageNames,
   stages,
-} from '../../../../proto/campaigns/plan.ts';
-import { NS_PER_SECOND } from '../../../../proto/common/duration.ts';
-import { counted, formatNs } from '../../../../proto/common/units.ts';
+} from '../../../../src-shared/model/campaigns/plan.ts';
 import { type Paint, printable, table } from './terminal-text.ts';
 
 /** "45 s", "12 min 30 s", "7 h 5 min". */

@@ -1,17 +1,18 @@
 // A campaign in the terminal: progress on standard error, and the result on standard output.
-import type { CampaignPoint, CampaignState, StoredCampaign } from '../../../../proto/campaigns/record.ts';
-import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../../proto/common/units.ts';
-import { describeProblem } from '../../../../proto/problem.ts';
-import type { RunHeading } from '../../../../proto/runs/history.ts';
-import { devicesLabel, measureLabels } from '../../../../proto/runs/labels.ts';
-import { campaignResults } from '../../../campaigns/judge/campaign-results.ts';
-import { judgeCampaign } from '../../../campaigns/judge/judge.ts';
-import { readVerdict } from '../../../campaigns/judge/verdict-file.ts';
-import type { CampaignEvent } from '../../../campaigns/point-runner.ts';
-import type { CampaignResult } from '../../../campaigns/run-campaign.ts';
-import { headingOfCampaign, runFolderOf } from '../../../campaigns/store.ts';
+
+import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../../src-shared/common/units.ts';
+import type { CampaignPoint, CampaignState, StoredCampaign } from '../../../../src-shared/model/campaigns/record.ts';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import type { RunHeading } from '../../../../src-shared/model/runs/history.ts';
+import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
+import { judgeCampaign } from '../../../findings/judge.ts';
+import { readVerdict } from '../../../findings/verdict-file.ts';
+import { campaignResults } from '../../../results/campaigns/campaign-results.ts';
+import { headingOfCampaign, runFolderOf } from '../../../results/campaigns/store.ts';
 import { headingOf } from '../../../results/history/history.ts';
 import { readRecord } from '../../../results/history/open-folder.ts';
+import type { CampaignEvent } from '../../../studies/sweep/point-runner.ts';
+import type { CampaignResult } from '../../../studies/sweep/run-campaign.ts';
 import { ExitStatus, exitStatusFor } from '../exit-status.ts';
 import { NO_CRITERIA, reportVerdict } from '../options/thresholds.ts';
 import { type ProgressView, progressView } from './run-view.ts';

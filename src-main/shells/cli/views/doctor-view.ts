@@ -1,8 +1,8 @@
 // A diagnosis for the terminal.
 
-import { counted } from '../../../../proto/common/units.ts';
-import type { Diagnosis } from '../../../../proto/hosts/diagnosis.ts';
-import type { DiagnosisDigest, DigestTable, Remark } from '../../../../proto/hosts/diagnosis-digest.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import type { Diagnosis } from '../../../../src-shared/model/hosts/diagnosis.ts';
+import type { DiagnosisDigest, DigestTable, Remark } from '../../../../src-shared/presentation/diagnosis-digest.ts';
 import { digestOf } from '../../../hosts/diagnosis/digest.ts';
 import type { Paint, Style } from './terminal-text.ts';
 import { printable, table, wrap } from './terminal-text.ts';

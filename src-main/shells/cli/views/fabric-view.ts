@@ -1,10 +1,16 @@
 // A fabric check in the terminal: progress on standard error, and the verdict on standard output.
 import { createLogUpdate } from 'log-update';
-import type { CheckProgress, FabricCheck, Metric } from '../../../../proto/fabric/check.ts';
-import { railsIn } from '../../../../proto/fabric/figures.ts';
-import { aboutCheck, type HeatMap, headlineOf, heatMapOf, type Shade } from '../../../../proto/fabric/heat-map.ts';
-import { describeProblem } from '../../../../proto/problem.ts';
-import type { StoredCheck } from '../../../fabric/store.ts';
+import type { CheckProgress, FabricCheck, Metric } from '../../../../src-shared/model/fabric/check.ts';
+import { railsIn } from '../../../../src-shared/model/fabric/figures.ts';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import {
+  aboutCheck,
+  type HeatMap,
+  headlineOf,
+  heatMapOf,
+  type Shade,
+} from '../../../../src-shared/presentation/fabric-map.ts';
+import type { StoredCheck } from '../../../results/fabric-store.ts';
 import { type Paint, paintFor, printable, type Style, table, wrap } from './terminal-text.ts';
 
 const MOST_WITH_FIGURES = 12;

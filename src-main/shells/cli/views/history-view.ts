@@ -1,10 +1,11 @@
 // The history, as lines for people.
-import type { CampaignHeading } from '../../../../proto/campaigns/record.ts';
-import { counted, formatGbps, formatNs } from '../../../../proto/common/units.ts';
-import { localTime, shown } from '../../../../proto/runs/facts.ts';
-import type { RunHeading } from '../../../../proto/runs/history.ts';
-import { devicesLabel, measureLabels } from '../../../../proto/runs/labels.ts';
-import { describePhase, formatInstant, type RunTimeline } from '../../../../proto/runs/timeline.ts';
+
+import { counted, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
+import type { CampaignHeading } from '../../../../src-shared/model/campaigns/record.ts';
+import type { RunHeading } from '../../../../src-shared/model/runs/history.ts';
+import { describePhase, formatInstant, type RunTimeline } from '../../../../src-shared/model/runs/timeline.ts';
+import { localTime, shown } from '../../../../src-shared/presentation/run-facts.ts';
+import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { outcomeStyles } from './run-summary.ts';
 import { type Cell, type Column, type Paint, roomOn, table } from './terminal-text.ts';
 

@@ -1,8 +1,7 @@
 // Campaigns' results, comparisons and verdicts, as lines for people.
-import { type CampaignResults, trialProblems } from '../../../../proto/campaigns/results.ts';
-import type { Verdict } from '../../../../proto/campaigns/verdict.ts';
-import { describeVerdict } from '../../../../proto/campaigns/verdict-words.ts';
-import { counted } from '../../../../proto/common/units.ts';
+
+import { counted } from '../../../../src-shared/common/units.ts';
+import { type CampaignResults, trialProblems } from '../../../../src-shared/model/campaigns/results.ts';
 import {
   basisNotes,
   type Change,
@@ -10,11 +9,18 @@ import {
   differenceTexts,
   type Finding,
   findingLabel,
-} from '../../../../proto/runs/comparison.ts';
-import { figureLabel, formatResult, type ResultChoice, withoutRepeats } from '../../../../proto/runs/figures.ts';
-import { devicesLabel } from '../../../../proto/runs/labels.ts';
-import { aboutCampaign, INTERVALS_NOTE, meansTable } from '../../../campaigns/judge/campaign-tables.ts';
-import { headlineResults } from '../../../campaigns/judge/narrow-results.ts';
+} from '../../../../src-shared/model/runs/comparison.ts';
+import {
+  figureLabel,
+  formatResult,
+  type ResultChoice,
+  withoutRepeats,
+} from '../../../../src-shared/model/runs/figures.ts';
+import type { Verdict } from '../../../../src-shared/model/verdict.ts';
+import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
+import { describeVerdict } from '../../../../src-shared/presentation/verdict-words.ts';
+import { aboutCampaign, INTERVALS_NOTE, meansTable } from '../../../reports/campaign/campaign-tables.ts';
+import { headlineResults } from '../../../results/campaigns/narrow-results.ts';
 import { type Cell, type Column, type Paint, paintFor, printable, type Style, table } from './terminal-text.ts';
 
 const MOST_LISTED = 30;

@@ -1,5 +1,5 @@
 // What to say while a run goes on: lines for a log, or a picture to redraw.
-import { NS_PER_MS } from '../../../../proto/common/duration.ts';
+import { NS_PER_MS } from '../../../../src-shared/common/duration.ts';
 import {
   counted,
   formatBytes,
@@ -7,13 +7,13 @@ import {
   formatGbps,
   formatNs,
   formatOpsPerSecond,
-} from '../../../../proto/common/units.ts';
-import { describeProblem } from '../../../../proto/problem.ts';
-import { devicesLabel, measureLabels } from '../../../../proto/runs/labels.ts';
-import { LiveSeries, type SeriesPoint, scheduleFor } from '../../../../proto/runs/live-series.ts';
-import type { Phase } from '../../../../proto/runs/state.ts';
+} from '../../../../src-shared/common/units.ts';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import { LiveSeries, type SeriesPoint, scheduleFor } from '../../../../src-shared/model/runs/live-series.ts';
+import type { Phase } from '../../../../src-shared/model/runs/state.ts';
+import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import type { Plan } from '../../../experiment/plan.ts';
-import type { HostProgress } from '../../../leader/launcher.ts';
+import type { HostProgress } from '../../../hosts/launcher.ts';
 import type { RunEvent } from '../../../leader/run-events.ts';
 import { describePatterns } from '../../../results/figures/patterns.ts';
 import { type Paint, printable } from './terminal-text.ts';

@@ -1,12 +1,12 @@
 // A run's summary, as lines for people.
 
-import { counted } from '../../../../proto/common/units.ts';
-import { errorSummary, MOVED_COLUMNS } from '../../../../proto/probes/facts.ts';
-import { describeProblem } from '../../../../proto/problem.ts';
-import { aboutRun, type Fact, legend } from '../../../../proto/runs/facts.ts';
-import { warningTexts } from '../../../../proto/runs/labels.ts';
-import type { RunOutcome, RunRecord } from '../../../../proto/runs/record.ts';
-import { figureSections, type Section } from '../../../results/export/figure-sections.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import type { RunOutcome, RunRecord } from '../../../../src-shared/model/runs/record.ts';
+import { errorSummary, MOVED_COLUMNS } from '../../../../src-shared/presentation/probe-facts.ts';
+import { aboutRun, type Fact, legend } from '../../../../src-shared/presentation/run-facts.ts';
+import { warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
+import { figureSections, type Section } from '../../../reports/run/figure-sections.ts';
 import { type Paint, printable, printableLines, type Style, table, wrap } from './terminal-text.ts';
 
 const LABEL_WIDTH = 14;

@@ -1,7 +1,7 @@
 // A run in the terminal: progress on standard error, and the result on standard output.
 import { createLogUpdate } from 'log-update';
-import { describeProblem } from '../../../../proto/problem.ts';
-import type { RunRecord } from '../../../../proto/runs/record.ts';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import type { RunRecord } from '../../../../src-shared/model/runs/record.ts';
 import type { Plan } from '../../../experiment/plan.ts';
 import type { RunEvent } from '../../../leader/run-events.ts';
 import type { RecordedRun } from '../../../results/record/recorded-run.ts';

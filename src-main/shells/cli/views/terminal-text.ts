@@ -1,6 +1,6 @@
 // Text for terminals: safe to print whoever wrote it, coloured only where a person is looking, and lined up.
 import { styleText } from 'node:util';
-import { sumOf } from '../../../../proto/common/collections.ts';
+import { sumOf } from '../../../../src-shared/common/collections.ts';
 
 // Control characters, and the marks that reorder or break a line.
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;

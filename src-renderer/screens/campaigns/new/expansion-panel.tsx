@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { CampaignOverview } from '../../../../proto/campaigns/plan.ts';
-import { formatCount } from '../../../../proto/common/units.ts';
+import { formatCount } from '../../../../src-shared/common/units.ts';
+import type { CampaignOverview } from '../../../../src-shared/model/campaigns/plan.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import type { Proposal } from '../../../../proto/api/campaigns.ts';
-import type { Lane } from '../../../../proto/campaigns/queue.ts';
-import { listSome } from '../../../../proto/common/many-hosts.ts';
+import type { Proposal } from '../../../../src-shared/api/campaigns.ts';
+import { listSome } from '../../../../src-shared/common/many-hosts.ts';
+import type { Lane } from '../../../../src-shared/model/campaigns/queue.ts';
 import { call } from '../../../platform/api.ts';
 import { navigate } from '../../../shell/router.ts';
 import { Button } from '../../../ui/button.tsx';

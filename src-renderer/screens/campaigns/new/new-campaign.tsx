@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useMemo } from 'react';
-import type { CampaignDraft } from '../../../../proto/api/campaigns.ts';
+import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
 import { download } from '../../../platform/api.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { Button } from '../../../ui/button.tsx';

@@ -1,7 +1,7 @@
 import { EditorView, placeholder } from '@codemirror/view';
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { CampaignDraft } from '../../../../proto/api/campaigns.ts';
-import type { Diagnostic } from '../../../../proto/traffic/diagnostic.ts';
+import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
+import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { Button } from '../../../ui/button.tsx';
 import { TextField } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';

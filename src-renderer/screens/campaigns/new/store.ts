@@ -1,8 +1,8 @@
 import { create } from 'zustand';
-import type { CampaignDraft } from '../../../../proto/api/campaigns.ts';
-import type { RunTarget } from '../../../../proto/api/hosts.ts';
-import type { Lane } from '../../../../proto/campaigns/queue.ts';
-import type { Diagnostic } from '../../../../proto/traffic/diagnostic.ts';
+import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
+import type { RunTarget } from '../../../../src-shared/api/hosts.ts';
+import type { Lane } from '../../../../src-shared/model/campaigns/queue.ts';
+import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { call, pickFile } from '../../../platform/api.ts';
 import { confirmed } from '../../../ui/dialog.tsx';
 import { attempt } from '../../../ui/toasts.tsx';

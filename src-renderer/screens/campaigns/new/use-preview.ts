@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { CampaignPreview, Proposal } from '../../../../proto/api/campaigns.ts';
-import { problemsOf } from '../../../../proto/problem.ts';
+import type { CampaignPreview, Proposal } from '../../../../src-shared/api/campaigns.ts';
+import { problemsOf } from '../../../../src-shared/model/problem.ts';
 import { call } from '../../../platform/api.ts';
 import { useConnection } from '../../../platform/connection.ts';
 

@@ -1,8 +1,8 @@
 import { type ReactNode, useMemo } from 'react';
-import type { Campaigns, OpenedCampaign } from '../../../../proto/api/campaigns.ts';
-import type { CampaignResults } from '../../../../proto/campaigns/results.ts';
-import { counted } from '../../../../proto/common/units.ts';
-import { localTime } from '../../../../proto/runs/facts.ts';
+import type { Campaigns, OpenedCampaign } from '../../../../src-shared/api/campaigns.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
+import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
 import { download } from '../../../platform/api.ts';
 import { setQuery, useRoute } from '../../../shell/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';

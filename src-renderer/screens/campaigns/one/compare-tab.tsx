@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { CampaignHeading } from '../../../../proto/campaigns/record.ts';
-import { localTime } from '../../../../proto/runs/facts.ts';
+import type { CampaignHeading } from '../../../../src-shared/model/campaigns/record.ts';
+import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../shell/router.ts';
 import { Select } from '../../../ui/fields.tsx';

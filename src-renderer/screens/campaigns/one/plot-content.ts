@@ -1,8 +1,9 @@
 // A plot as a chart: means as marks, intervals as whiskers, and ticks at the swept values themselves.
-import type { Plot, PlotPoint } from '../../../../proto/campaigns/plot.ts';
-import { formatEstimate } from '../../../../proto/campaigns/results.ts';
-import { counted } from '../../../../proto/common/units.ts';
-import { formatResult } from '../../../../proto/runs/figures.ts';
+
+import { counted } from '../../../../src-shared/common/units.ts';
+import { formatEstimate } from '../../../../src-shared/model/campaigns/results.ts';
+import { formatResult } from '../../../../src-shared/model/runs/figures.ts';
+import type { Plot, PlotPoint } from '../../../../src-shared/presentation/campaign-plot.ts';
 import type { ChartContent, ChartSeries } from '../../../ui/chart-option.ts';
 import { seriesPalette } from '../../../ui/theme.ts';
 

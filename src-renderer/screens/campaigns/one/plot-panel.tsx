@@ -1,8 +1,13 @@
 import { memo, type ReactNode } from 'react';
-import { measuredResults, type PlotRequest, plotOf, sweptParameters } from '../../../../proto/campaigns/plot.ts';
-import type { CampaignResults } from '../../../../proto/campaigns/results.ts';
-import { counted } from '../../../../proto/common/units.ts';
-import { choiceName, figureLabel } from '../../../../proto/runs/figures.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
+import { choiceName, figureLabel } from '../../../../src-shared/model/runs/figures.ts';
+import {
+  measuredResults,
+  type PlotRequest,
+  plotOf,
+  sweptParameters,
+} from '../../../../src-shared/presentation/campaign-plot.ts';
 import { type Route, setQuery, useRoute } from '../../../shell/router.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
 import { Checkbox, Select } from '../../../ui/fields.tsx';

@@ -1,7 +1,11 @@
 import type { ReactNode } from 'react';
-import { type CampaignResults, type CombinationResults, formatEstimate } from '../../../../proto/campaigns/results.ts';
-import { groupBy } from '../../../../proto/common/collections.ts';
-import { counted } from '../../../../proto/common/units.ts';
+import { groupBy } from '../../../../src-shared/common/collections.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import {
+  type CampaignResults,
+  type CombinationResults,
+  formatEstimate,
+} from '../../../../src-shared/model/campaigns/results.ts';
 import {
   type FigureKind,
   figureKey,
@@ -9,7 +13,7 @@ import {
   formatResult,
   isChoice,
   type ResultChoice,
-} from '../../../../proto/runs/figures.ts';
+} from '../../../../src-shared/model/runs/figures.ts';
 import { hrefTo } from '../../../shell/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { type Column, Table } from '../../../ui/table.tsx';

@@ -1,7 +1,7 @@
 import './editor.css';
 import type { ReactNode } from 'react';
-import { counted } from '../../../../proto/common/units.ts';
-import { type Diagnostic, isError } from '../../../../proto/traffic/diagnostic.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import { type Diagnostic, isError } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Icon } from '../../../ui/icon.tsx';
 import { Badge } from '../../../ui/notice.tsx';

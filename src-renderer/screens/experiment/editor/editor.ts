@@ -14,7 +14,7 @@ import {
   placeholder,
   tooltips,
 } from '@codemirror/view';
-import type { Diagnostic } from '../../../../proto/traffic/diagnostic.ts';
+import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { hoverHelp } from './assistance.ts';
 import { configLanguage } from './language.ts';

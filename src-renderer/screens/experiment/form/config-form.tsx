@@ -1,6 +1,6 @@
 import './form.css';
 import { memo, type ReactNode, type SyntheticEvent, useState } from 'react';
-import { type FieldPath, isError } from '../../../../proto/traffic/diagnostic.ts';
+import { type FieldPath, isError } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { setQuery, useRoute } from '../../../shell/router.ts';
 import { Icon } from '../../../ui/icon.tsx';
 import { Notice } from '../../../ui/notice.tsx';

@@ -6,7 +6,7 @@ import {
   type EditValue,
   type FieldPath,
   isError,
-} from '../../../../proto/traffic/diagnostic.ts';
+} from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { Checkbox, Select, TextField } from '../../../ui/fields.tsx';
 import { fieldAt } from '../schema.ts';
 import type { Notation } from './notations.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type GlobalTrafficPattern, TrafficType } from '../../../../proto/generated/messages.ts';
+import { type GlobalTrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
 import { trafficTitles } from '../overview/wording.ts';
 import { Flag, Input, type Member, OneOf } from './controls.tsx';
 import { followerList, time, wholeNumber } from './notations.ts';

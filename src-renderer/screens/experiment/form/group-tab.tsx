@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { LeaderConfig } from '../../../../proto/generated/messages.ts';
-import type { ConfigEdit, EditValue } from '../../../../proto/traffic/diagnostic.ts';
+import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import type { LeaderConfig } from '../../../../src-shared/wire/generated/messages.ts';
 import { Input } from './controls.tsx';
 import { wholeNumber, words } from './notations.ts';
 import { Rows, Section } from './structure.tsx';

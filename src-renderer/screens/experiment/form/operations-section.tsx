@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
+import type { ConfigEdit } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
 import {
   RdmaOp,
   MessageSizeDistributionType as Sizing,
   type TrafficCharacteristics,
-} from '../../../../proto/generated/messages.ts';
-import type { ConfigEdit } from '../../../../proto/traffic/diagnostic.ts';
-import { operationNames } from '../../../../proto/traffic/operations.ts';
+} from '../../../../src-shared/wire/generated/messages.ts';
 import { Choice, Input } from './controls.tsx';
 import { bytes, decimal, followerList } from './notations.ts';
 import { List, Section } from './structure.tsx';

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
+import type { ConfigEdit } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import {
   ThreadAffinityType as Affinity,
   type LeaderConfig,
   PdAllocationPolicy,
   QpMrMapping,
-} from '../../../../proto/generated/messages.ts';
-import type { ConfigEdit } from '../../../../proto/traffic/diagnostic.ts';
+} from '../../../../src-shared/wire/generated/messages.ts';
 import { Choice, Input } from './controls.tsx';
 import { wholeNumber } from './notations.ts';
 import { Inside, List, Rows, Section } from './structure.tsx';

@@ -1,6 +1,6 @@
 import { type CSSProperties, type ReactNode, useState } from 'react';
-import { formatCount } from '../../../../proto/common/units.ts';
-import type { ConfigEdit, EditValue, FieldPath } from '../../../../proto/traffic/diagnostic.ts';
+import { formatCount } from '../../../../src-shared/common/units.ts';
+import type { ConfigEdit, EditValue, FieldPath } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Icon } from '../../../ui/icon.tsx';
 import { Input, OneOf, ProblemNote, RowName } from './controls.tsx';

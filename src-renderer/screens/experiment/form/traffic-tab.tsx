@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
+import type { EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import {
   ArrivalTimeDistributionType as Arrivals,
   CompletionQueuePolicy,
   ConnectionType,
   type GlobalTrafficPattern,
   type LeaderConfig,
-} from '../../../../proto/generated/messages.ts';
-import type { EditValue } from '../../../../proto/traffic/diagnostic.ts';
+} from '../../../../src-shared/wire/generated/messages.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';
 import { attempt } from '../../../ui/toasts.tsx';

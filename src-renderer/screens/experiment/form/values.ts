@@ -5,7 +5,7 @@ import {
   type EditValue,
   type FieldPath,
   isError,
-} from '../../../../proto/traffic/diagnostic.ts';
+} from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { attempt } from '../../../ui/toasts.tsx';
 import { fieldAt, type SchemaField } from '../schema.ts';
 import { editDraft, useExperiment } from '../store.ts';

@@ -1,6 +1,6 @@
 // Many followers: a row for each initiator and a column for each target.
 import type { ReactNode } from 'react';
-import type { FlowBlock } from '../../../../proto/api/experiments.ts';
+import type { FlowBlock } from '../../../../src-shared/api/experiments.ts';
 import { runsOf } from '../form/notations.ts';
 
 const SIDE = 232;

@@ -1,10 +1,10 @@
 import './overview.css';
 import { memo, type ReactNode } from 'react';
-import type { FlowBlock } from '../../../../proto/api/experiments.ts';
-import { counted, formatBytes, formatCount } from '../../../../proto/common/units.ts';
-import { RdmaOp } from '../../../../proto/generated/messages.ts';
-import type { ExperimentOverview, PatternOverview } from '../../../../proto/traffic/experiment-overview.ts';
-import { followerIds } from '../../../../proto/traffic/participants.ts';
+import type { FlowBlock } from '../../../../src-shared/api/experiments.ts';
+import { counted, formatBytes, formatCount } from '../../../../src-shared/common/units.ts';
+import type { ExperimentOverview, PatternOverview } from '../../../../src-shared/model/experiment/overview.ts';
+import { followerIds } from '../../../../src-shared/rdma/traffic/participants.ts';
+import { RdmaOp } from '../../../../src-shared/wire/generated/messages.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';

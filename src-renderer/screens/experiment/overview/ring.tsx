@@ -1,11 +1,11 @@
 // A few followers, in a ring, with an arrow for each flow.
 import type { ReactNode } from 'react';
-import { counted, formatBytes, formatCount } from '../../../../proto/common/units.ts';
+import { counted, formatBytes, formatCount } from '../../../../src-shared/common/units.ts';
 import type {
   ExperimentOverview,
   OverviewFlow,
   PatternOverview,
-} from '../../../../proto/traffic/experiment-overview.ts';
+} from '../../../../src-shared/model/experiment/overview.ts';
 import { commonQueuePairs } from './wording.ts';
 
 const RADIUS = 96;

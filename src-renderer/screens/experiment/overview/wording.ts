@@ -1,8 +1,8 @@
-import { NS_PER_SECOND } from '../../../../proto/common/duration.ts';
-import { formatBytes, formatNs } from '../../../../proto/common/units.ts';
-import { TrafficType } from '../../../../proto/generated/messages.ts';
-import type { PatternOverview } from '../../../../proto/traffic/experiment-overview.ts';
-import { operationNames } from '../../../../proto/traffic/operations.ts';
+import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
+import { formatBytes, formatNs } from '../../../../src-shared/common/units.ts';
+import type { PatternOverview } from '../../../../src-shared/model/experiment/overview.ts';
+import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
+import { TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
 
 export const trafficTitles: Record<TrafficType, string> = {
   [TrafficType.TRAFFIC_TYPE_UNKNOWN]: 'No traffic',

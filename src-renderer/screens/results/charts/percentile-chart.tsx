@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { percentileCurve, percentileLabel } from '../../../../proto/runs/percentile-curve.ts';
-import type { Distribution } from '../../../../proto/runs/record.ts';
+import type { Distribution } from '../../../../src-shared/model/runs/record.ts';
+import { percentileCurve, percentileLabel } from '../../../../src-shared/presentation/percentile-curve.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
 import { latencyAxis } from './series-charts.tsx';
 import type { Line } from './time-axis.ts';

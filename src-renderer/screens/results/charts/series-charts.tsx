@@ -1,11 +1,11 @@
 // A run's figures second by second. The same charts show a run that is going on and one that is stored.
 import { memo, type ReactNode, useState } from 'react';
-import { entryOf, groupBy } from '../../../../proto/common/collections.ts';
-import { formatCount, formatGbps, formatNs } from '../../../../proto/common/units.ts';
-import { measureLabels } from '../../../../proto/runs/labels.ts';
-import type { SeriesPoint } from '../../../../proto/runs/live-series.ts';
-import type { LatencyMeasure, PatternRecord } from '../../../../proto/runs/record.ts';
-import type { ThinSeries } from '../../../../proto/runs/thin-series.ts';
+import { entryOf, groupBy } from '../../../../src-shared/common/collections.ts';
+import { formatCount, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
+import type { SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
+import type { LatencyMeasure, PatternRecord } from '../../../../src-shared/model/runs/record.ts';
+import type { ThinSeries } from '../../../../src-shared/model/runs/thin-series.ts';
+import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
 import type { ChartAxis } from '../../../ui/chart-option.ts';
 import { Segmented, Select } from '../../../ui/fields.tsx';

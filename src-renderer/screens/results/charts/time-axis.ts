@@ -1,7 +1,11 @@
 // What every chart over a run's time shares. A second's figure is drawn at that second's middle.
-import { formatClock } from '../../../../proto/common/units.ts';
-import type { SeriesPoint } from '../../../../proto/runs/live-series.ts';
-import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../../proto/runs/thin-series.ts';
+import { formatClock } from '../../../../src-shared/common/units.ts';
+import type { SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
+import {
+  figuresOverTime,
+  type ThinSeries,
+  unmeasuredStretches,
+} from '../../../../src-shared/model/runs/thin-series.ts';
 import type { ChartAxis, ChartSeries } from '../../../ui/chart-option.ts';
 
 const MOST_DOTTED_POINTS = 40;

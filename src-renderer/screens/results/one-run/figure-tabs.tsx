@@ -1,10 +1,10 @@
 // The tables by follower and by queue pair.
 import { type ReactNode, useMemo } from 'react';
-import type { OpenedRun } from '../../../../proto/api/runs.ts';
-import { counted, formatCount, formatGbps, formatOpsPerSecond } from '../../../../proto/common/units.ts';
-import { operationLabel, percent } from '../../../../proto/runs/facts.ts';
-import type { QueuePairRow } from '../../../../proto/runs/history.ts';
-import type { FollowerRecord, Latency, RunRecord, Totals } from '../../../../proto/runs/record.ts';
+import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
+import { counted, formatCount, formatGbps, formatOpsPerSecond } from '../../../../src-shared/common/units.ts';
+import type { QueuePairRow } from '../../../../src-shared/model/runs/history.ts';
+import type { FollowerRecord, Latency, RunRecord, Totals } from '../../../../src-shared/model/runs/record.ts';
+import { operationLabel, percent } from '../../../../src-shared/presentation/run-facts.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../shell/router.ts';
 import { Select } from '../../../ui/fields.tsx';

@@ -1,7 +1,8 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { FlowCell, OpenedRun } from '../../../../proto/api/runs.ts';
-import { formatGbps } from '../../../../proto/common/units.ts';
-import { describeProblem } from '../../../../proto/problem.ts';
+import type { FlowCell, OpenedRun } from '../../../../src-shared/api/runs.ts';
+import { formatGbps } from '../../../../src-shared/common/units.ts';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import type { PatternRecord, RunRecord } from '../../../../src-shared/model/runs/record.ts';
 import {
   aboutRun,
   type Fact,
@@ -9,9 +10,8 @@ import {
   operationLabel,
   patternNotes,
   throughputFacts,
-} from '../../../../proto/runs/facts.ts';
-import { measureLabels, warningTexts } from '../../../../proto/runs/labels.ts';
-import type { PatternRecord, RunRecord } from '../../../../proto/runs/record.ts';
+} from '../../../../src-shared/presentation/run-facts.ts';
+import { measureLabels, warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Facts } from '../../../ui/facts.tsx';

@@ -1,15 +1,20 @@
 import { type ReactNode, useState } from 'react';
-import type { OpenedRun } from '../../../../proto/api/runs.ts';
-import { formatCount, formatGbps, formatOpsPerSecond } from '../../../../proto/common/units.ts';
+import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
+import { formatCount, formatGbps, formatOpsPerSecond } from '../../../../src-shared/common/units.ts';
+import type {
+  Distribution,
+  OperationTotals,
+  PatternRecord,
+  RunRecord,
+} from '../../../../src-shared/model/runs/record.ts';
 import {
   grantedFacts,
   operationLabel,
   patternLabel,
   patternNotes,
   throughputFacts,
-} from '../../../../proto/runs/facts.ts';
-import { measureLabels } from '../../../../proto/runs/labels.ts';
-import type { Distribution, OperationTotals, PatternRecord, RunRecord } from '../../../../proto/runs/record.ts';
+} from '../../../../src-shared/presentation/run-facts.ts';
+import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { Facts } from '../../../ui/facts.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { Table } from '../../../ui/table.tsx';

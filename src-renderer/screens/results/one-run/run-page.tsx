@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ArgsOf } from '../../../../proto/api/api.ts';
-import type { OpenedRun } from '../../../../proto/api/runs.ts';
+import type { ArgsOf } from '../../../../src-shared/api/api.ts';
+import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
 import { call, download } from '../../../platform/api.ts';
 import { useAppEvent, useQuery } from '../../../platform/hooks.ts';
 import { navigate, setQuery, useRoute } from '../../../shell/router.ts';

@@ -1,11 +1,11 @@
 // What a run was made with, and what its followers printed.
 import { type ReactNode, useMemo, useState } from 'react';
-import type { OpenedRun } from '../../../../proto/api/runs.ts';
-import { byName } from '../../../../proto/common/many-hosts.ts';
-import { formatBytes, formatGbps, formatNs } from '../../../../proto/common/units.ts';
-import type { Inventory } from '../../../../proto/hosts/inventory.ts';
-import { deviceLabel } from '../../../../proto/runs/labels.ts';
-import type { FollowerRecord } from '../../../../proto/runs/record.ts';
+import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
+import { byName } from '../../../../src-shared/common/many-hosts.ts';
+import { formatBytes, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
+import type { Inventory } from '../../../../src-shared/model/hosts/inventory.ts';
+import type { FollowerRecord } from '../../../../src-shared/model/runs/record.ts';
+import { deviceLabel } from '../../../../src-shared/presentation/run-labels.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { listSome } from '../../../../proto/common/many-hosts.ts';
-import { TCP_DEVICE } from '../../../../proto/hosts/inventory.ts';
-import type { RunOutcome } from '../../../../proto/runs/record.ts';
+import { listSome } from '../../../../src-shared/common/many-hosts.ts';
+import { TCP_DEVICE } from '../../../../src-shared/model/hosts/inventory.ts';
+import type { RunOutcome } from '../../../../src-shared/model/runs/record.ts';
 import type { IconName } from '../../../ui/icon.tsx';
 import { Badge, type Tone } from '../../../ui/notice.tsx';
 

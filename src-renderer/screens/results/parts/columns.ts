@@ -1,9 +1,9 @@
 // Table columns for figures. One that was not measured is a dash, and sorts last.
 
-import { formatNs } from '../../../../proto/common/units.ts';
-import { shown } from '../../../../proto/runs/facts.ts';
-import { measureLabels } from '../../../../proto/runs/labels.ts';
-import type { Distribution, LatencyMeasure } from '../../../../proto/runs/record.ts';
+import { formatNs } from '../../../../src-shared/common/units.ts';
+import type { Distribution, LatencyMeasure } from '../../../../src-shared/model/runs/record.ts';
+import { shown } from '../../../../src-shared/presentation/run-facts.ts';
+import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import type { Column } from '../../../ui/table.tsx';
 
 export const ABSENT = '–';

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { NS_PER_SECOND } from '../../../../proto/common/duration.ts';
-import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../../proto/common/units.ts';
-import { percent, present } from '../../../../proto/runs/facts.ts';
-import { measureLabels } from '../../../../proto/runs/labels.ts';
-import type { Distribution, LatencyMeasure, Totals } from '../../../../proto/runs/record.ts';
+import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../../src-shared/common/units.ts';
+import type { Distribution, LatencyMeasure, Totals } from '../../../../src-shared/model/runs/record.ts';
+import { percent, present } from '../../../../src-shared/presentation/run-facts.ts';
+import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { Stat, Stats } from '../../../ui/layout.tsx';
 import { written } from './columns.ts';
 

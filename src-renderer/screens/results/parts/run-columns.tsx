@@ -1,10 +1,10 @@
 // The columns of a list of runs.
 import './parts.css';
-import { listSome } from '../../../../proto/common/many-hosts.ts';
-import { counted, formatGbps, formatNs } from '../../../../proto/common/units.ts';
-import { localTime } from '../../../../proto/runs/facts.ts';
-import type { RunHeading } from '../../../../proto/runs/history.ts';
-import { measureLabels } from '../../../../proto/runs/labels.ts';
+import { listSome } from '../../../../src-shared/common/many-hosts.ts';
+import { counted, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
+import type { RunHeading } from '../../../../src-shared/model/runs/history.ts';
+import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
+import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { hrefTo, navigate } from '../../../shell/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Icon } from '../../../ui/icon.tsx';

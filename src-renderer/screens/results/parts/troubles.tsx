@@ -1,9 +1,9 @@
 // Why a run did not pass, and what bears on its figures.
 import './parts.css';
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
-import type { LogTail } from '../../../../proto/api/runs.ts';
-import { counted } from '../../../../proto/common/units.ts';
-import type { Problem } from '../../../../proto/problem.ts';
+import type { LogTail } from '../../../../src-shared/api/runs.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import type { Problem } from '../../../../src-shared/model/problem.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';

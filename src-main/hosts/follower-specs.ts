@@ -1,0 +1,46 @@
+// Which followers sit on which host, under which alias and with which settings. Pure.
+import {
+  ALL_DEVICES,
+  type FabricNumber,
+  fabricNumberRanges,
+  type HostEntry,
+} from '../../src-shared/model/hosts/host-list.ts';
+import { type FabricSettings, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import type { FollowerSpec } from './launcher.ts';
+
+/**
+ * A flag replaces the host's own setting. A flag that changes the kind of device also drops what the list says
+ * about the old one: an adapter's settings on `tcp`, and the one fabric address with `all`.
+ */
+export function fabricSettingsFor(host: HostEntry, flags: FabricSettings): FabricSettings {
+  const numbers = flags.device === TCP_DEVICE ? [] : (Object.keys(fabricNumberRanges) as FabricNumber[]);
+  const address = (flags.device ?? host.device) === ALL_DEVICES ? undefined : host.fabricAddress;
+  const own = [['device', host.device], ['address', address], ...numbers.map((name) => [name, host[name]])];
+  return { ...(Object.fromEntries(own.filter(([, value]) => value !== undefined)) as FabricSettings), ...flags };
+}
+
+/** Undefined where only the host can tell. */
+export function followerCountOf(host: HostEntry, flags: FabricSettings): number | undefined {
+  return host.followers ?? (fabricSettingsFor(host, flags).device === ALL_DEVICES ? undefined : 1);
+}
+
+export interface Learned {
+  /** With the device `all`. */
+  adapters: readonly string[] | undefined;
+  sshAddress: string | undefined;
+}
+
+export function followersOn(host: HostEntry, flags: FabricSettings, { adapters, sshAddress }: Learned): FollowerSpec[] {
+  const settings = fabricSettingsFor(host, flags);
+  if (settings.device === TCP_DEVICE && sshAddress) settings.address ??= sshAddress;
+  const count = host.followers ?? (adapters?.length || 1);
+  return Array.from({ length: count }, (_, index) => {
+    const adapter = adapters?.[index % adapters.length];
+    const place = adapters && count <= adapters.length ? adapter : index;
+    return {
+      alias: count === 1 ? host.name : `${host.name}/${place}`,
+      host: host.name,
+      settings: adapters ? { ...settings, device: adapter } : settings,
+    };
+  });
+}

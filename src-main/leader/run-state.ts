@@ -1,0 +1,149 @@
+// What a run has learnt so far. The state machine and the gRPC handlers share it.
+
+import { deferred } from '../../src-shared/common/waiting.ts';
+import type { Probe } from '../../src-shared/model/probes/probes.ts';
+import { describeProblem, type Problem, type ProblemKind } from '../../src-shared/model/problem.ts';
+import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
+import type { Endpoint, Readiness, ReadyResponse } from '../../src-shared/wire/generated/messages.ts';
+import { CallRefused } from '../../src-shared/wire/rpc-server.ts';
+import { StatusCode } from '../../src-shared/wire/status.ts';
+import type { Plan } from '../experiment/plan.ts';
+import type { Briefings, Introduced } from './briefings.ts';
+import { DatagramCount } from './datagram-count.ts';
+import { Gate } from './gate.ts';
+import { IncastBarrier } from './incast-barrier.ts';
+import { type ProbeControl, ProbeHub } from './probes/probe-hub.ts';
+import { Roster } from './roster.ts';
+import type { FollowerIdentity, RunEvent } from './run-events.ts';
+import type { ClockReader, StartInstant } from './start-instant.ts';
+import { silenceProblem, Watchdog } from './watchdog.ts';
+
+export interface RunRequest {
+  plan: Plan;
+  seed: number;
+  /** Its reason, if that is a ProblemError, is why the run failed. Otherwise the run was interrupted. */
+  signal: AbortSignal;
+  onEvent: (event: RunEvent) => void;
+  /**
+   * Tests the paths to these peers, in place of those that the plan uses. It must be symmetric. A broken
+   * one is then a finding in the `ready` event, and no failure.
+   */
+  pathPeersOf?: (followerId: number) => number[];
+  /** Beside the default set. */
+  probes?: readonly Probe[];
+  /** Called once probes can be added and removed. */
+  onProbesOpen?: (control: ProbeControl) => void;
+}
+
+export interface RunSetting {
+  /** The followers, if the leader launched them. Otherwise whoever joins. */
+  launched?: readonly FollowerIdentity[];
+  heartbeats: boolean;
+  hostAnswers?: (followerId: number) => boolean | undefined;
+}
+
+/** The run that calls are for. There is none between a cluster's runs. */
+export type CurrentRun = () => RunState | undefined;
+
+// When a follower dies or a link goes down, its peers see operations fail. Those are symptoms.
+const causeRank: Partial<Record<ProblemKind, number>> = { interrupted: 0, lost: 1, fabric: 3, timeout: 4 };
+
+const gateNames = ['introduced', 'planned', 'exchanged', 'connected', 'ready', 'sent', 'reported'] as const;
+
+export class RunState {
+  readonly request: RunRequest;
+  readonly setting: RunSetting;
+  readonly roster: Roster;
+  readonly gates: Record<(typeof gateNames)[number], Gate>;
+  readonly watchdog = new Watchdog((id) => this.lose(id, silenceProblem(this.setting.hostAnswers?.(id))));
+  /** Each follower's plan, by id, like the next. */
+  readonly parts: ReadyResponse[];
+  followers: readonly FollowerIdentity[];
+  readonly incasts: IncastBarrier;
+  readonly datagrams: DatagramCount;
+  readonly probes: ProbeHub;
+  readonly introduced = new Map<number, Introduced>();
+  /** The other ends of each follower's queue pairs. */
+  readonly endpoints = new Map<number, Endpoint[]>();
+  readonly readiness = new Map<number, Readiness>();
+  readonly clockReaders = new Map<number, ClockReader>();
+  readonly lostIds = new Set<number>();
+  briefings: Briefings | undefined;
+  start: StartInstant | undefined;
+  private readonly askedToStart = new Set<number>();
+  private readonly found = new Map<string, Problem>();
+  private readonly failure = deferred();
+
+  constructor(request: RunRequest, setting: RunSetting) {
+    const { plan, seed } = request;
+    const ids = followerIds(plan.config.groupSize);
+    this.request = request;
+    this.setting = setting;
+    this.followers = setting.launched ?? [];
+    this.roster = new Roster(plan.config, setting.launched);
+    this.gates = Object.fromEntries(gateNames.map((name) => [name, new Gate(ids)])) as RunState['gates'];
+    this.parts = ids.map((id) => plan.forFollower(id));
+    this.probes = new ProbeHub(request.onEvent);
+    this.datagrams = new DatagramCount(plan.config);
+    this.incasts = new IncastBarrier(plan, this.parts, seed);
+  }
+
+  /** Resolves at the first problem. */
+  get failed(): Promise<void> {
+    return this.failure.promise;
+  }
+
+  /** The likeliest cause first. */
+  get problems(): Problem[] {
+    return [...this.found.values()].sort((a, b) => (causeRank[a.kind] ?? 2) - (causeRank[b.kind] ?? 2));
+  }
+
+  get hasFailed(): boolean {
+    return this.found.size > 0;
+  }
+
+  about(followerId: number, problem: Problem): Problem {
+    return { ...problem, host: this.followers[followerId]?.alias, followerId };
+  }
+
+  /** A follower of ours is ready once it has made both calls, in either order. */
+  arriveReady(followerId: number, call: 'StartExperiment' | 'AwaitStart'): Promise<void> {
+    if (call === 'StartExperiment') this.askedToStart.add(followerId);
+    const complete =
+      this.askedToStart.has(followerId) && this.readiness.has(followerId) === this.introduced.has(followerId);
+    return complete ? this.gates.ready.arrive(followerId) : this.gates.ready.opened;
+  }
+
+  warn(warning: Problem): void {
+    this.request.onEvent({ type: 'warning', warning });
+  }
+
+  /** Ends the run. Followers that wait at a gate are told at once, except those handing in results. */
+  fail(problem: Problem): void {
+    const text = describeProblem(problem);
+    const first = !this.hasFailed;
+    this.found.set(text, problem);
+    if (!first) return;
+    const noQuorum = problem.kind === 'timeout' && this.followers.length === 0;
+    const refusal = new CallRefused(noQuorum ? StatusCode.DEADLINE_EXCEEDED : StatusCode.ABORTED, text);
+    this.roster.abandon(refusal);
+    for (const name of gateNames) if (name !== 'reported') this.gates[name].bar(refusal);
+    this.failure.resolve();
+  }
+
+  /** What a follower said of itself. That it stopped because the run had failed is no news. */
+  hear(followerId: number, problem: Problem | undefined): void {
+    if (!problem) return;
+    if (problem.kind !== 'interrupted') this.fail(this.about(followerId, problem));
+    else if (!this.hasFailed) this.fail(this.about(followerId, { ...problem, kind: 'lost' }));
+  }
+
+  /** The follower will say no more. */
+  lose(followerId: number, problem: Problem): void {
+    if (this.lostIds.has(followerId)) return;
+    this.lostIds.add(followerId);
+    this.watchdog.forget(followerId);
+    this.fail(this.about(followerId, problem));
+    this.gates.reported.excuse(followerId);
+  }
+}

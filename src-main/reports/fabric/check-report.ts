@@ -1,0 +1,112 @@
+// A fabric check as one HTML file.
+
+import { formatGbps, formatNs } from '../../../src-shared/common/units.ts';
+import type { FabricCheck, Metric } from '../../../src-shared/model/fabric/check.ts';
+import { type Rail, railsIn } from '../../../src-shared/model/fabric/figures.ts';
+import { describeMoved } from '../../../src-shared/model/probes/counters.ts';
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import {
+  aboutCheck,
+  devicesOf,
+  drawingOf,
+  headlineOf,
+  heatMapOf,
+  legendOf,
+  shadePaints,
+  stateLabels,
+} from '../../../src-shared/presentation/fabric-map.ts';
+import { shown } from '../../../src-shared/presentation/run-facts.ts';
+import { type Content, html } from '../html/markup.ts';
+import { charts, facts, figure, notice, page, section, table } from '../html/page.ts';
+
+const MOST_PATHS = 100;
+const tones = { healthy: 'good', suspects: 'bad', inconclusive: 'warning' } as const;
+
+function mapFigure(check: FabricCheck, rail: Rail, metric: Metric, suffix: string): Content {
+  const map = heatMapOf(check.members, rail, metric);
+  const { width, height, layers, figures, labels } = drawingOf(map);
+  const cells = layers.map(({ shade, outline }) => html`<path d="${outline}" fill="${shadePaints[shade].fill}"/>`);
+  const texts = [
+    figures.map(
+      ({ x, y, text, shade }) =>
+        html`<text x="${x}" y="${y}" text-anchor="middle" fill="${shadePaints[shade].text}">${text}</text>`,
+    ),
+    labels.map(
+      ({ text, transform, anchor }) => html`<text transform="${transform}" text-anchor="${anchor}">${text}</text>`,
+    ),
+  ];
+  const key = legendOf(metric).map(
+    ({ shade, label }) =>
+      html`<span><svg width="10" height="10"><path d="M0 0h10v10H0" fill="${shadePaints[shade].fill}"/></svg> ${label}</span>`,
+  );
+  return figure(
+    { title: `${metric === 'bandwidth' ? 'Bandwidth' : 'Latency'}${suffix}`, detail: map.caption },
+    html`<svg viewBox="0 0 ${width} ${height}" style="max-width: ${1.2 * width}px; font-size: 12px" role="img" aria-label="${map.caption}" dominant-baseline="central">${cells}${texts}</svg><p class="key muted">${key}</p>`,
+  );
+}
+
+function membersTable({ members }: FabricCheck): Content {
+  const factNames = ['rate', 'PCIe', 'firmware', 'MTU'];
+  const titles = ['Host', 'device', 'address', 'link allows', ...factNames, 'error counters that moved'];
+  const rows = members.map(({ alias, device, address, ceilingGbps, facts: own, errorCounters }) => [
+    alias,
+    device,
+    address,
+    shown(ceilingGbps, formatGbps),
+    ...factNames.map((name) => own[name] ?? null),
+    errorCounters && (errorCounters.map(describeMoved).join('\n') || 'none'),
+  ]);
+  return table({ columns: titles.map((title) => ({ title })), rows });
+}
+
+function pathsTable({ members, paths }: FabricCheck): Content {
+  const columns = [
+    ...['From', 'to', 'state'].map((title) => ({ title })),
+    ...['bandwidth', 'half round trip, median', 'p99'].map((title) => ({ title, align: 'right' as const })),
+  ];
+  const rows = paths
+    .toSorted((a, b) => (a.gbps ?? -1) - (b.gbps ?? -1))
+    .map(({ from, to, state, gbps, latencyNs, latencyP99Ns }) => [
+      members[from]?.alias ?? null,
+      members[to]?.alias ?? null,
+      stateLabels[state],
+      shown(gbps, formatGbps),
+      shown(latencyNs, formatNs),
+      shown(latencyP99Ns, formatNs),
+    ]);
+  return table({ columns, rows }, MOST_PATHS);
+}
+
+export function checkReport(check: FabricCheck): string {
+  const { verdict, problems, warnings, members, paths } = check;
+  const rails = railsIn(check);
+  const subtitle = `${headlineOf(check)}${members.length > 0 ? ` Device: ${devicesOf(members)}.` : ''}`;
+  const badge = verdict
+    ? { text: verdict.status, tone: tones[verdict.status] }
+    : { text: check.state, tone: 'warning' as const };
+  const maps = rails.flatMap((rail) =>
+    (['bandwidth', 'latency'] as const).map((metric) =>
+      mapFigure(check, rail, metric, rails.length > 1 ? ` on rail ${rail.number}` : ''),
+    ),
+  );
+  return page(
+    {
+      title: `Fabric check of ${check.target}`,
+      subtitle,
+      badges: [badge],
+    },
+    [
+      notice('Not tested', 'bad', problems.map(describeProblem)),
+      verdict?.suspects.map(({ headline, evidence, remedy }) => notice(headline, 'bad', [...evidence, remedy])),
+      charts(maps),
+      section(
+        'About this check',
+        verdict?.notes.map((text) => html`<p>${text}</p>`),
+        facts(aboutCheck(check)),
+      ),
+      notice('Warnings', 'warning', warnings.map(describeProblem)),
+      members.length > 0 && section('Hosts', membersTable(check)),
+      paths.length > 0 && section('Paths, slowest first', pathsTable(check)),
+    ],
+  );
+}

@@ -1,0 +1,188 @@
+// A run's figures as facts and tables, the same in the terminal and in the HTML report.
+
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
+import type {
+  Distribution,
+  FollowerRecord,
+  PatternRecord,
+  RunRecord,
+  Totals,
+} from '../../../src-shared/model/runs/record.ts';
+import {
+  type Fact,
+  grantedFacts,
+  operationLabel,
+  patternLabel,
+  patternNotes,
+  percent,
+  present,
+  shown,
+  throughputFacts,
+} from '../../../src-shared/presentation/run-facts.ts';
+import { deviceLabel, measureLabels } from '../../../src-shared/presentation/run-labels.ts';
+
+export interface Column {
+  title: string;
+  align?: 'right';
+}
+
+/** Null is an absent figure. */
+export type Cell = string | null | { text: string; style: 'yellow' };
+
+export interface Table {
+  columns: readonly Column[];
+  rows: readonly (readonly Cell[])[];
+}
+
+export interface Section {
+  title: string;
+  facts: Fact[];
+  /** One without rows is not shown. */
+  tables: Table[];
+}
+
+/** Beyond these, tables take the place of sections, and only the followers that stand out are listed. */
+export interface Room {
+  patterns: number;
+  followers: number;
+}
+
+const STANDOUTS = 5;
+
+export const right = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: 'right' }));
+
+function latencyTable(rows: readonly [string, Distribution | null][]): Table {
+  const cells = rows.flatMap(([label, timed]) => {
+    if (!timed) return [];
+    const figures = [timed.minNs, timed.meanNs, timed.p50Ns, timed.p99Ns, timed.p999Ns, timed.maxNs];
+    return [[label, ...figures.map((ns) => shown(ns, formatNs)), shown(timed.samples, formatCount)]];
+  });
+  const columns = [{ title: 'Latency' }, ...right('min', 'mean', 'p50', 'p99', 'p99.9', 'max', 'samples')];
+  return { columns, rows: cells };
+}
+
+function latencyRows(totals: Totals | null): [string, Distribution][] {
+  return (totals?.latencies ?? []).map((latency) => [measureLabels[latency.measure].short, latency]);
+}
+
+const rateColumns = right('throughput', 'operations', 'p50', 'p99');
+const totalsColumns = [...right('throughput', 'worst second', 'p50', 'p99'), { title: 'latency' }];
+
+function percentileCells(timed: Distribution | null | undefined): Cell[] {
+  return [shown(timed?.p50Ns, formatNs), shown(timed?.p99Ns, formatNs)];
+}
+
+/** A row for each measure, since unlike latencies share no figure. */
+function totalsRows(head: Cell[], totals: Totals | null, tail: Cell[]): Cell[][] {
+  const [first, ...others] = totals?.latencies ?? [];
+  const measure = (latency: typeof first) => (latency ? measureLabels[latency.measure].short : null);
+  const rates = [totals?.gbps, totals?.worstSecond?.gbps].map((gbps) => shown(gbps, formatGbps));
+  const blank = (cells: Cell[]) => cells.map((cell) => cell && '');
+  const partial: Cell = totals?.partial ? { text: 'partial', style: 'yellow' } : null;
+  return [
+    [...head, ...rates, ...percentileCells(first), measure(first), ...tail, partial],
+    ...others.map((latency) => [
+      ...blank(head),
+      ...blank(rates),
+      ...percentileCells(latency),
+      measure(latency),
+      ...blank(tail),
+      ...blank([partial]),
+    ]),
+  ];
+}
+
+function patternSection(record: RunRecord, pattern: PatternRecord): Section {
+  const { totals, byOperation } = pattern;
+  const latencies = latencyTable([
+    ...latencyRows(totals),
+    ['  due to post', pattern.dueToPost],
+    ['  post to completion', pattern.postToCompletion],
+    ['whole burst, from due', pattern.burstTimes],
+  ]);
+  const rows = byOperation.map((row) => [
+    operationLabel(row),
+    shown(row.gbps, formatGbps),
+    shown(row.opsPerSecond, formatOpsPerSecond),
+    ...percentileCells(row.latency),
+  ]);
+  const skew = shown(pattern.fabricSkewNs, formatNs);
+  return {
+    title: present(`Pattern ${pattern.id}`, patternLabel(pattern)).replace(',', ':'),
+    facts: [
+      ...(totals ? throughputFacts(totals, false) : [['', 'Nothing was measured.'] satisfies Fact]),
+      ...patternNotes(record, pattern),
+      ...grantedFacts(record, pattern),
+      ...(skew ? [['Clocks', `within ${skew} of each other, over the fabric`] satisfies Fact] : []),
+    ],
+    tables: [latencies, { columns: [{ title: 'Operation' }, ...rateColumns], rows: rows.length > 1 ? rows : [] }],
+  };
+}
+
+function patternsInBrief(record: RunRecord): Section {
+  const rows = record.patterns.flatMap((pattern) =>
+    totalsRows([String(pattern.id), patternLabel(pattern)], pattern.totals, []),
+  );
+  const columns = [{ title: 'Id' }, { title: 'traffic' }, ...totalsColumns, { title: '' }];
+  const facts = record.patterns.flatMap((pattern) => {
+    const load = pattern.totals ? throughputFacts(pattern.totals, false).filter(([label]) => label === 'Load') : [];
+    const notes = [...load, ...patternNotes(record, pattern)];
+    return notes.map(([label, text]): Fact => [label, `pattern ${pattern.id}: ${text}`]);
+  });
+  return { title: 'Patterns', facts, tables: [{ columns, rows }] };
+}
+
+function standouts(followers: readonly FollowerRecord[]): FollowerRecord[] {
+  const initiators = followers.filter(({ totals }) => totals);
+  const top = (some: readonly FollowerRecord[], figure: (follower: FollowerRecord) => number, count: number) =>
+    some.toSorted((a, b) => figure(b) - figure(a)).slice(0, count);
+  const chosen = new Set([
+    ...top(initiators, ({ totals }) => -(totals?.gbps ?? 0), STANDOUTS),
+    ...top(initiators, ({ totals }) => totals?.latencies[0]?.p99Ns ?? 0, STANDOUTS),
+    ...top(initiators, ({ totals }) => totals?.gbps ?? 0, 1),
+    ...top(followers, ({ receivedGbps }) => receivedGbps ?? 0, 1),
+  ]);
+  return followers.filter((follower) => chosen.has(follower));
+}
+
+function followersSection({ followers, devices }: RunRecord, room: Room): Section {
+  const listed = followers.length > room.followers ? standouts(followers) : followers;
+  const rows = listed.flatMap(({ id, alias, choice, totals, receivedGbps, ceilingShare }) => {
+    const device = devices.length > 1 && choice ? deviceLabel(choice.device) : null;
+    return totalsRows([String(id), alias, device], totals, [
+      shown(receivedGbps || null, formatGbps),
+      shown(ceilingShare, percent),
+    ]);
+  });
+  const columns = [
+    { title: 'Id' },
+    { title: 'follower' },
+    { title: 'device' },
+    ...totalsColumns,
+    ...right('receives', 'of ceiling'),
+    { title: '' },
+  ];
+  const some = `${listed.length} of ${formatCount(followers.length)}: the slowest, the fastest and the busiest receiver`;
+  return {
+    title: `Followers${listed.length < followers.length ? ` (${some})` : ''}`,
+    facts: [],
+    tables: [{ columns, rows }],
+  };
+}
+
+export function figureSections(record: RunRecord, room: Room): Section[] {
+  const { cluster, patterns } = record;
+  if (!cluster) return [];
+  const whole = {
+    title: 'Cluster',
+    facts: throughputFacts(cluster, true),
+    tables: [latencyTable(latencyRows(cluster))],
+  };
+  return [
+    ...(patterns.length > room.patterns
+      ? [patternsInBrief(record)]
+      : patterns.map((pattern) => patternSection(record, pattern))),
+    ...(patterns.length > 1 ? [whole] : []),
+    followersSection(record, room),
+  ];
+}

@@ -1,0 +1,148 @@
+// Two campaigns, or two parts of one, combination by combination.
+
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { meanOf, uncertaintyOfMean } from '../../../src-shared/common/statistics.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
+import type { CombinationResults } from '../../../src-shared/model/campaigns/results.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import type { Change, Comparison } from '../../../src-shared/model/runs/comparison.ts';
+import { figureKey } from '../../../src-shared/model/runs/figures.ts';
+import { pace } from '../../storage/pace.ts';
+import { configChanges, deviceWarnings, hostChanges } from '../analysis/changes.ts';
+import { differencesOf, type Observed, unlikeMeasureWarnings } from '../analysis/differences.ts';
+import { openFolder } from '../history/open-folder.ts';
+import type { StoredRun } from '../history/stored-run.ts';
+import { campaignResults } from './campaign-results.ts';
+import { narrowed } from './narrow-results.ts';
+import { runFolderOf } from './store.ts';
+
+export interface CampaignSide {
+  campaign: StoredCampaign;
+  /** Only the combinations with these values. Those parameters then play no part in the pairing. */
+  where?: Record<string, string>;
+}
+
+/** The same for the same values, in whatever order the parameters were written. */
+export function valuesKey({ values }: Pick<CombinationResults, 'values'>, without: readonly string[] = []): string {
+  const kept = Object.entries(values).filter(([name]) => !without.includes(name));
+  return kept
+    .map(([name, { text }]) => `${name}=${text}`)
+    .sort()
+    .join(' ');
+}
+
+function observe({ trials }: CombinationResults): Observed[] {
+  const all = trials.flatMap(({ figures }) => figures);
+  return [...groupBy(all, figureKey).values()].map((alike) => {
+    const values = alike.map(({ value }) => value);
+    return { ...alike[0], value: meanOf(values), count: values.length, uncertainty: uncertaintyOfMean(values) };
+  });
+}
+
+async function read({ campaign, where = {} }: CampaignSide) {
+  const results = narrowed(await campaignResults(campaign), { where });
+  const chosen = results.combinations;
+  const points = new Map(campaign.record.points.map((point) => [point.runId, point]));
+  const sampleOf = async ({ trials }: CombinationResults): Promise<StoredRun | null> => {
+    const point = points.get(trials.find(({ state }) => state === 'passed')?.runId ?? '');
+    const folder = point?.kind === 'experiment' && runFolderOf(campaign, point);
+    return folder ? openFolder(folder) : null;
+  };
+  const trials = chosen.flatMap((one) => one.trials);
+  const held = Object.entries(where).map(([name, text]) => `${name}=${text}`);
+  return {
+    chosen,
+    sampleOf,
+    // A parameter with a single value tells no combinations apart.
+    settled: results.parameters
+      .map(({ name }) => name)
+      .filter((name) => new Set(chosen.map(({ values }) => values[name]?.text)).size === 1),
+    unmeasured: trials.filter(({ state }) => state !== 'passed').length,
+    side: {
+      id: results.id,
+      name: [results.name, ...held].join(' '),
+      devices: [...new Set(trials.flatMap(({ devices }) => devices))],
+    },
+  };
+}
+
+interface Found {
+  label: string;
+  changes: Change[];
+}
+
+/** Each once. One that holds for only some combinations names them. */
+function folded(found: readonly Found[]): Change[] {
+  const all = found.flatMap(({ label, changes }) => changes.map((change) => ({ label, change })));
+  return [...groupBy(all, ({ change }) => JSON.stringify(change)).values()].map((same) => {
+    const { change } = same[0];
+    const where = listSome(
+      same.map(({ label }) => label),
+      2,
+    );
+    return same.length === found.length ? change : { ...change, what: `${change.what} (at ${where})` };
+  });
+}
+
+export async function compareCampaigns(sideA: CampaignSide, sideB: CampaignSide): Promise<Comparison> {
+  const [a, b] = [await read(sideA), await read(sideB)];
+  const swept = (side: typeof a, name: string) =>
+    !side.settled.includes(name) && side.chosen.some(({ values }) => values[name]);
+  const ignored = [...a.settled, ...b.settled].filter((name) => !swept(a, name) && !swept(b, name));
+  const partners = new Map(b.chosen.map((one) => [valuesKey(one, ignored), one]));
+  const pairs = a.chosen.flatMap((ofA) => {
+    const label = valuesKey(ofA, ignored);
+    const ofB = partners.get(label);
+    return ofB ? { label, ofA, ofB } : [];
+  });
+  if (pairs.length === 0) {
+    const [ofA, ofB] = [a, b].map(
+      ({ chosen }) =>
+        listSome(
+          chosen.map(({ label }) => `"${label}"`),
+          3,
+        ) || 'none',
+    );
+    throw inputError('A and B have no combination of values in common.', `A has ${ofA}. B has ${ofB}.`);
+  }
+  const groups: Comparison['groups'] = [];
+  const configs: Found[] = [];
+  const hosts: Found[] = [];
+  for (const { label, ofA, ofB } of pairs) {
+    groups.push({ label, differences: differencesOf(observe(ofA), observe(ofB)) });
+    const [runA, runB] = [await a.sampleOf(ofA), await b.sampleOf(ofB)];
+    if (runA && runB) {
+      configs.push({ label, changes: await configChanges(runA, runB) });
+      hosts.push({ label, changes: hostChanges(runA.record, runB.record) });
+    }
+    await pace();
+  }
+  const cautions = (name: string, { chosen, unmeasured }: typeof a) => [
+    ...(chosen.length > pairs.length
+      ? [`${name} has ${counted(chosen.length - pairs.length, 'combination')} that the other lacks.`]
+      : []),
+    ...(unmeasured > 0
+      ? [`${name} has ${counted(unmeasured, 'trial')} without figures: failed, unreadable or not yet run.`]
+      : []),
+  ];
+  const differences = groups.flatMap((group) => group.differences);
+  return {
+    basis: 'trials',
+    a: a.side,
+    b: b.side,
+    groups,
+    configChanges: folded(configs),
+    hostChanges: folded(hosts),
+    warnings: [
+      ...deviceWarnings(a.side, b.side),
+      ...new Set(groups.flatMap((group) => unlikeMeasureWarnings(group.differences))),
+      ...cautions('A', a),
+      ...cautions('B', b),
+      ...(differences.some(({ finding }) => finding === 'unknown')
+        ? ['An interval needs at least 2 trials on each side.']
+        : []),
+    ],
+  };
+}

@@ -1,0 +1,116 @@
+// Which followers take part in a check, on which rail, and what is known about each. Pure.
+
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import type { CheckMember } from '../../../src-shared/model/fabric/check.ts';
+import type { FabricChoice, FabricSettings, Inventory } from '../../../src-shared/model/hosts/inventory.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import { activeAdapters, chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
+import { interfaceNamed } from '../../../src-shared/rdma/choice/faults.ts';
+import { preflightWarnings } from '../../hosts/diagnosis/preflight.ts';
+import { adapterProperties, portProperties, systemProperties } from '../../hosts/diagnosis/properties.ts';
+import type { FollowerSpec } from '../../hosts/launcher.ts';
+
+export interface Enrolment<Place extends FollowerSpec> {
+  /** By member id, like the next. */
+  seats: (Place & { choice: FabricChoice })[];
+  members: CheckMember[];
+  problems: Problem[];
+  warnings: Problem[];
+}
+
+export function isSoftRoce(device: string): boolean {
+  return device.startsWith('rxe');
+}
+
+/** Each round chooses anew among its own few followers, and must come to the port that the whole group chose. */
+function pinned(settings: FabricSettings, { device, linkLayer, ibPort, address }: FabricChoice): FabricSettings {
+  if (linkLayer === 'tcp') return { ...settings, address };
+  return { ...settings, device, ibPort, ...(linkLayer === 'ethernet' ? { address } : {}) };
+}
+
+function memberOf(
+  { alias, host }: FollowerSpec,
+  inventory: Inventory,
+  choice: FabricChoice,
+  rail: number,
+): CheckMember {
+  const adapter = inventory.adapters.find(({ name }) => name === choice.device);
+  const port = adapter?.ports.find(({ number }) => number === choice.ibPort);
+  const facts = Object.entries({
+    ...(port && portProperties(port, interfaceNamed(inventory, port.interfaceName))),
+    ...(adapter && adapterProperties(adapter)),
+    ...systemProperties(inventory),
+  });
+  // Soft-RoCE is as fast as the CPU, whatever the link is sold as.
+  const isSoftware = !adapter?.driver || isSoftRoce(adapter.name);
+  return {
+    alias,
+    host,
+    rail,
+    device: choice.device,
+    address: choice.address,
+    mtuBytes: choice.mtuBytes,
+    serviceLevel: choice.serviceLevel,
+    trafficClass: choice.trafficClass ?? 0,
+    ceilingGbps: isSoftware ? null : (choice.ceilingGbps ?? null),
+    facts: Object.fromEntries(facts.flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]))),
+    errorCounters: null,
+    reachTested: false,
+  };
+}
+
+/** `--device all` passes over an adapter that is down, which must not pass for a sound host with fewer adapters. */
+function idleAdapters(ports: readonly { seat: FollowerSpec; inventory: Inventory; choice: FabricChoice }[]): Problem[] {
+  const hosts = [...groupBy(ports, ({ seat }) => seat.host).values()];
+  const mostPorts = Math.max(...hosts.map(({ length }) => length));
+  const used = new Set(ports.map(({ choice }) => choice.device));
+  return hosts
+    .filter(({ length }) => length < mostPorts)
+    .flatMap(([{ seat, inventory }]) => {
+      const active = activeAdapters(inventory);
+      return inventory.adapters
+        .filter(({ name }) => used.has(name) && !active.includes(name))
+        .map(
+          ({ name }): Problem => ({
+            kind: 'device',
+            host: seat.host,
+            message: `${name} is not ready for traffic, as it is on other hosts, so it is not tested.`,
+            remedy: 'Look at its cable, its switch port and its address.',
+          }),
+        );
+    });
+}
+
+export function enrol<Place extends FollowerSpec>(
+  inspected: readonly { seat: Place; inventory: Inventory }[],
+): Enrolment<Place> {
+  const { choices, problems, warnings } = chooseFabric(
+    inspected.map(({ seat, inventory }) => ({ ...seat, inventory })),
+  );
+  const able = inspected.flatMap((one, index) => (choices[index] ? [{ ...one, choice: choices[index] }] : []));
+  // On a single host there is nothing to test but its followers against each other.
+  const isOneHost = groupBy(inspected, ({ seat }) => seat.host).size === 1;
+  const railOf = ({ choice }: { choice: FabricChoice }): number => (isOneHost ? 0 : (choice.rail ?? 0));
+  const ports = isOneHost
+    ? able
+    : [...groupBy(able, (one) => `${railOf(one)} ${one.seat.host}`).values()].map(([first]) => first);
+  const rails = [...groupBy(ports, railOf).values()];
+  const alone = rails.filter((rail) => rail.length === 1).map(([{ seat }]) => seat.alias);
+  const taken = rails.filter((rail) => rail.length > 1).flat();
+  const lonely: Problem = {
+    kind: 'measurement',
+    host: listSome(alone),
+    message: 'has no partner on its rail, so it is not tested.',
+  };
+  return {
+    seats: taken.map(({ seat, choice }) => ({ ...seat, choice, settings: pinned(seat.settings, choice) })),
+    members: taken.map((one) => memberOf(one.seat, one.inventory, one.choice, railOf(one))),
+    problems: [...problems, ...idleAdapters(ports)],
+    warnings: [
+      ...warnings,
+      ...preflightWarnings(taken.map(({ seat, ...rest }) => ({ alias: seat.alias, ...rest }))),
+      ...(alone.length > 0 && taken.length > 0 ? [lonely] : []),
+    ],
+  };
+}

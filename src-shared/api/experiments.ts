@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import type { Diagnostic, EditValue } from '../model/experiment/diagnostic.ts';
+import type { ExperimentOverview } from '../model/experiment/overview.ts';
+import type { Problem } from '../model/problem.ts';
+import type { LeaderConfig, TrafficType } from '../wire/generated/messages.ts';
+import { call, noArgs, pickedFile } from './define.ts';
+import { MAX_NAME_LENGTH } from './limits.ts';
+
+const name = z.string().trim().min(1).max(MAX_NAME_LENGTH);
+const editValue: z.ZodType<EditValue, EditValue> = z.lazy(() =>
+  z.union([z.string(), z.number(), z.boolean(), z.array(editValue), z.record(z.string(), editValue.nullish())]),
+);
+const configEdit = z.object({
+  path: z
+    .array(z.union([z.string(), z.int()]))
+    .min(1)
+    .readonly(),
+  value: editValue.nullable(),
+});
+
+/** What is in the editor. */
+export const draft = z.object({
+  name: z.string().max(MAX_NAME_LENGTH),
+  text: z.string(),
+  /** The text as it was last opened or saved. */
+  keptText: z.string(),
+  /** The name in the library under which `keptText` is, if it is. */
+  savedAs: z.string().nullable(),
+});
+export type Draft = z.infer<typeof draft>;
+
+export interface LibraryEntry {
+  name: string;
+  text: string;
+  description: string;
+  /** Null if the config has errors. */
+  size: { followers: number; plannedNs: number } | null;
+  /** Null for an example. */
+  savedAtMs: number | null;
+}
+
+export interface Library {
+  /** The newest first. */
+  saved: LibraryEntry[];
+  examples: LibraryEntry[];
+  /** One for each saved file that could not be read. */
+  problems: Problem[];
+}
+
+/** Each of the initiators posts to each of the targets but itself. */
+export interface FlowBlock {
+  initiators: number[];
+  targets: number[];
+}
+
+export interface Analysis {
+  /** The config as written, even if it cannot run. Null if the text could not be read whole. */
+  values: LeaderConfig | null;
+  /** For each pattern of the values, the id that results will give it, and its kind. */
+  patternLabels: { id: number; trafficType: TrafficType }[];
+  diagnostics: Diagnostic[];
+  /** Null if the config has errors. */
+  overview: ExperimentOverview | null;
+  /** For each pattern of the overview, its flows in a form that stays small however many there are. */
+  blocks: FlowBlock[][];
+}
+
+export const experimentsApi = {
+  analyse: call(z.object({ text: z.string() })).returns<Analysis>(),
+  /** Applies a form's edits, and keeps the comments. */
+  edit: call(z.object({ text: z.string(), edits: z.array(configEdit) })).returns<{
+    text: string;
+    analysis: Analysis;
+  }>(),
+  readFile: call(pickedFile).returns<{ name: string; text: string }>(),
+  library: call(noArgs).returns<Library>(),
+  /** False, with nothing written, if the name is taken and `replace` is not set. */
+  save: call(z.object({ name, text: z.string(), replace: z.boolean() })).returns<boolean>(),
+  remove: call(z.object({ name })).returns(),
+  draft: call(noArgs).returns<Draft | null>(),
+  keepDraft: call(draft).returns(),
+};

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { type CheckHeading, type CheckProgress, checkExportFormats, type FabricCheck } from '../model/fabric/check.ts';
+import type { Problem } from '../model/problem.ts';
+import { call, download, event, noArgs } from './define.ts';
+import { runTarget } from './hosts.ts';
+
+const id = z.string().min(1);
+
+export const fabricApi = {
+  /** One at a time. Returns the check's id. */
+  start: call(z.object({ target: runTarget, quick: z.boolean(), timeNs: z.number().max(60e9) })).returns<string>(),
+  stop: call(noArgs).returns(),
+  /** The newest first. `runningId` is the check that this app is running. */
+  list: call(noArgs).returns<{ checks: CheckHeading[]; unreadable: Problem[]; runningId: string | null }>(),
+  listChanged: event<null>(),
+  /** `progress` is null unless this app is running it. */
+  open: call(z.object({ id })).returns<{ check: FabricCheck; progress: CheckProgress | null }>(),
+  checkChanged: event<{ id: string }>(),
+  export: download(z.object({ id, format: z.enum(checkExportFormats) })),
+};

@@ -1,0 +1,31 @@
+// Saying one thing about many hosts once.
+
+import type { Problem } from '../model/problem.ts';
+import { groupBy } from './collections.ts';
+
+/** Puts mlx5_2 before mlx5_10. */
+export function byName(a: string, b: string): number {
+  const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, '0'));
+  return a === b ? 0 : padded(a) < padded(b) ? -1 : 1;
+}
+
+/** "a, b, c and 61 more". */
+export function listSome(names: readonly string[], most = 4): string {
+  if (names.length <= most) return names.join(', ');
+  return `${names.slice(0, most - 1).join(', ')} and ${names.length - most + 1} more`;
+}
+
+/** "4096 on a, b; 1024 on c", the commonest value first. */
+export function describeSplit(entries: readonly { alias: string; value: string }[]): string {
+  const groups = [...groupBy(entries, ({ value }) => value)].sort(([, a], [, b]) => b.length - a.length);
+  const parts = groups.map(([value, members]) => `${value} on ${listSome(members.map(({ alias }) => alias))}`);
+  return parts.length > 6 ? `${parts.slice(0, 5).join('; ')}; and ${parts.length - 5} more` : parts.join('; ');
+}
+
+/** Problems that differ only in their host become one, which names the hosts. */
+export function mergeProblems(problems: readonly Problem[]): Problem[] {
+  return [...groupBy(problems, ({ message, remedy }) => `${message}\n${remedy}`).values()].map((same) => {
+    const hosts = [...new Set(same.flatMap(({ host }) => host ?? []))];
+    return hosts.length > 1 ? { ...same[0], host: listSome(hosts) } : same[0];
+  });
+}

@@ -1,0 +1,46 @@
+import type { MixEntry } from '../../rdma/traffic/operations.ts';
+import type { TrafficType } from '../../wire/generated/messages.ts';
+
+/** One direction between two followers. Flows that are listed twice are joined. */
+export interface OverviewFlow {
+  /** The follower that posts. A READ's data moves the other way. */
+  initiator: number;
+  target: number;
+  queuePairs: number;
+}
+
+export interface PatternOverview {
+  id: number;
+  trafficType: TrafficType;
+  mix: MixEntry[];
+  /** The followers that post, and all that have queue pairs. In a ping-pong only the pinging end is an initiator. */
+  initiators: number[];
+  members: number[];
+  /** Null where there are too many to draw. */
+  flows: OverviewFlow[] | null;
+  /** Each has a queue pair at both its ends. */
+  connections: number;
+  delayNs: number;
+  /** Comes before the window, and again after it. */
+  bufferNs: number;
+  experimentNs: number;
+}
+
+export interface FollowerOverview {
+  id: number;
+  /** From follower_alias_to_id. */
+  alias: string | null;
+  queuePairs: number;
+  /** Message buffers. Where the device decides a queue's depth, 128 is assumed. */
+  bufferBytes: number;
+}
+
+/** What an experiment will do and take, worked out without running it. */
+export interface ExperimentOverview {
+  plannedNs: number;
+  /** Over the whole group. */
+  queuePairs: number;
+  bufferBytes: number;
+  followers: FollowerOverview[];
+  patterns: PatternOverview[];
+}

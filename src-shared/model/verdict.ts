@@ -1,0 +1,56 @@
+// Thresholds, and whether results met them. Within one format version, fields are only ever added.
+import * as z from 'zod';
+import { resultNames } from './runs/figures.ts';
+import { latencyMeasure } from './runs/record.ts';
+
+const figure = z.object({
+  result: z.enum(resultNames),
+  patternId: z.number().nullable(),
+  measure: latencyMeasure.nullable(),
+  value: z.number(),
+});
+
+/** A baseline's figures are copied in, so that pruning it later changes no verdict. */
+export const criteriaSchema = z.object({
+  /** As the user wrote them. */
+  thresholds: z.array(z.string()),
+  baseline: z
+    .object({
+      id: z.string(),
+      devices: z.array(z.string()).default([]),
+      /** A run has one, whose `values` is null and stands for every combination. */
+      references: z.array(z.object({ values: z.string().nullable(), figures: z.array(figure) })),
+    })
+    .nullable(),
+});
+
+const check = z.object({
+  /** The combination, and empty for a run. */
+  subject: z.string(),
+  threshold: z.string(),
+  result: z.enum(resultNames),
+  measure: latencyMeasure.nullable(),
+  /** In the result's unit. Of a combination, `value` is the worst trial's. Null was not measured. */
+  value: z.number().nullable(),
+  limit: z.number().nullable(),
+  met: z.boolean(),
+  /** The finding as a sentence. */
+  message: z.string(),
+});
+
+export const verdictSchema = z.object({
+  /** Of the run or campaign. */
+  id: z.string(),
+  name: z.string(),
+  judgedAt: z.iso.datetime(),
+  criteria: criteriaSchema,
+  /** Why the run or campaign did not pass, if it did not. */
+  failure: z.string().nullable(),
+  /** Every check was met. */
+  met: z.boolean(),
+  checks: z.array(check),
+});
+
+export type Criteria = z.infer<typeof criteriaSchema>;
+export type Check = z.infer<typeof check>;
+export type Verdict = z.infer<typeof verdictSchema>;

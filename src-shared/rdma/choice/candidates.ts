@@ -1,0 +1,166 @@
+// The places at which one member could join the fabric, once its own settings have been applied and checked.
+
+import { byName, listSome } from '../../common/many-hosts.ts';
+import type { Adapter, FabricSettings, Inventory, Port, PortGid } from '../../model/hosts/inventory.ts';
+import { ProblemError } from '../../model/problem.ts';
+import { EMPTY_INFINIBAND_GID, formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOf } from './addresses.ts';
+import type { Fault } from './faults.ts';
+import { adapterFault, isUsable, noAdapterFault, portFault, portName, unusableAdapters } from './faults.ts';
+
+export interface Member {
+  alias: string;
+  inventory: Inventory;
+  settings: FabricSettings;
+}
+
+interface Place {
+  adapter: Adapter;
+  port: Port;
+}
+
+export interface Candidate extends Place {
+  member: Member;
+  /** An InfiniBand port can do without. */
+  gid: PortGid | undefined;
+  /** Only ends with one protocol can connect: "InfiniBand", "RoCE v2 over IPv4". */
+  protocol: string;
+  subnet: string;
+  linkLocal: boolean;
+}
+
+const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
+const OR_TCP = 'To test without RDMA, use --device tcp.';
+export const GID_TYPE_NAMES = { ib: 'InfiniBand', 'roce-v1': 'RoCE v1', 'roce-v2': 'RoCE v2', unknown: 'type unknown' };
+
+export function refuse(message: string, remedy?: string): never {
+  throw new ProblemError({ kind: 'device', message, remedy });
+}
+
+function refuseFor(faults: readonly Fault[], lastRemedy: string[]): never {
+  const remedies = new Set([...faults.map(({ remedy }) => remedy), ...lastRemedy]);
+  refuse(faults.map(({ message }) => message).join(' '), [...remedies].join(' '));
+}
+
+function describeGid({ index, address, type }: PortGid): string {
+  return `${index} = ${address} (${GID_TYPE_NAMES[type]})`;
+}
+
+/** Checks what is wrong on any device. */
+export function checkRanges({ mtuBytes, serviceLevel, trafficClass, address }: FabricSettings): void {
+  if (mtuBytes !== undefined && !MTUS_BYTES.includes(mtuBytes)) {
+    refuse(`${mtuBytes} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
+  }
+  const ranges = [['service level', serviceLevel, 15] as const, ['traffic class', trafficClass, 255] as const];
+  for (const [name, value = 0, most] of ranges) {
+    if (!Number.isInteger(value) || value < 0 || value > most)
+      refuse(`there is no ${name} ${value}.`, `Use 0 to ${most}.`);
+  }
+  if (address !== undefined && !parseAddress(address)) refuse(`the fabric address "${address}" is not an IP address.`);
+}
+
+function adaptersFor({ inventory, settings: { device } }: Member): Adapter[] {
+  const usable = inventory.adapters.filter(isUsable).sort((a, b) => byName(a.name, b.name));
+  const wanted = ({ name }: { name: string }): boolean => device === undefined || name === device;
+  if (usable.some(wanted)) return usable.filter(wanted);
+  const unusable = unusableAdapters(inventory);
+  if (unusable.some(wanted)) refuseFor(unusable.filter(wanted).map(adapterFault), [OR_TCP]);
+  const names = [...usable, ...unusable].map(({ name }) => name);
+  if (names.length > 0) refuse(`there is no device "${device}".`, `The devices are ${names.join(', ')} and tcp.`);
+  const { message, remedy } = noAdapterFault(inventory);
+  refuse(device === undefined ? message : `there is no device "${device}": ${message}`, `${remedy} ${OR_TCP}`);
+}
+
+/** Keeps the items that pass, and refuses in the given words if none does. */
+function narrow<Item>(items: Item[], passes: (item: Item) => boolean, otherwise: () => never): Item[] {
+  const kept = items.filter(passes);
+  return kept.length > 0 ? kept : otherwise();
+}
+
+function placesFor(member: Member): Place[] {
+  const { device, ibPort } = member.settings;
+  const all = adaptersFor(member).flatMap((adapter) => adapter.ports.map((port) => ({ adapter, port })));
+  const names = all.map(({ adapter, port }) => portName(adapter, port)).join(', ') || 'none';
+  const numbered = narrow(
+    all,
+    ({ port }) => ibPort === undefined || port.number === ibPort,
+    () => refuse(`there is no port ${ibPort ?? 'to use'}.`, `The ports are: ${names}.`),
+  );
+  const faultOf = ({ adapter, port }: Place): Fault | undefined => portFault(member.inventory, adapter, port);
+  return narrow(
+    numbered,
+    (place) => !faultOf(place),
+    () =>
+      refuseFor(
+        numbered.flatMap((place) => faultOf(place) ?? []),
+        device === undefined ? [OR_TCP] : [],
+      ),
+  );
+}
+
+function candidateAt(member: Member, { adapter, port }: Place, gid: PortGid | undefined): Candidate {
+  if (!gid || port.linkLayer === 'infiniband') {
+    // Separate fabrics usually keep the default prefix, but the ports of one fabric all name the same manager.
+    const prefix = formatAddress((gid?.raw ?? EMPTY_INFINIBAND_GID).slice(0, 16).padEnd(32, '0'));
+    const subnet = `${prefix} (subnet manager at LID ${port.subnetManagerLid})`;
+    return { member, adapter, port, gid, protocol: 'InfiniBand', subnet, linkLocal: false };
+  }
+  const protocol = `RoCE ${gid.type === 'roce-v1' ? 'v1' : 'v2'} over ${isIpv4(gid.raw) ? 'IPv4' : 'IPv6'}`;
+  const linkLocal = isLinkLocal(gid.raw);
+  const subnet = linkLocal ? 'link-local' : subnetOf(gid.raw, gid.prefixLength);
+  return { member, adapter, port, gid, protocol, subnet, linkLocal };
+}
+
+/** On InfiniBand, IP addresses are on the port's IPoIB interface and its partitions, and not among the GIDs. */
+function ipoibAddresses({ interfaces = [] }: Inventory, { linkLayer, interfaceName }: Port): string[] {
+  if (linkLayer !== 'infiniband') return [];
+  return interfaces
+    .filter(({ name }) => name.split('.')[0] === interfaceName)
+    .flatMap(({ addresses }) => addresses.map(({ address }) => address));
+}
+
+/** Never empty: throws a ProblemError that says what there is instead. */
+export function candidatesFor(member: Member): Candidate[] {
+  const { address, gidIndex } = member.settings;
+  const places = placesFor(member);
+  const gidTable = ({ adapter, port }: Place): string => {
+    const entries = [...port.gids.map(describeGid), ...ipoibAddresses(member.inventory, port)];
+    return `${portName(adapter, port)} has ${listSome(entries, 12) || 'none'}`;
+  };
+  const gidTables = (): string => places.map(gidTable).join('; ');
+  let candidates = places.flatMap((place) =>
+    (place.port.gids.length > 0 ? place.port.gids : [undefined]).map((gid) => candidateAt(member, place, gid)),
+  );
+  const keep = (passes: (candidate: Candidate) => boolean, otherwise: () => never): void => {
+    candidates = narrow(candidates, passes, otherwise);
+  };
+  if (address !== undefined) {
+    const raw = parseAddress(address);
+    keep(
+      ({ port, gid }) => gid?.raw === raw || ipoibAddresses(member.inventory, port).map(parseAddress).includes(raw),
+      () => refuse(`no active port has the address ${address}: ${gidTables()}.`, 'Correct the fabric address.'),
+    );
+  }
+  if (gidIndex !== undefined) {
+    const wanted = address === undefined ? `${gidIndex}` : `${gidIndex} with the address ${address}`;
+    keep(
+      ({ gid }) => gid?.index === gidIndex,
+      () => refuse(`there is no GID at index ${wanted}: ${gidTables()}.`, 'Leave out --gid-index to have it chosen.'),
+    );
+  }
+  return candidates;
+}
+
+/** Checked after the choice, so that these settings never move a run to another, slower port unseen. */
+export function checkPortSettings({ member: { settings }, adapter, port }: Candidate): void {
+  const { pkeyIndex = 0, mtuBytes = 0 } = settings;
+  if (pkeyIndex !== 0 && !(pkeyIndex > 0 && pkeyIndex < port.pkeyCount)) {
+    const indexes = port.pkeyCount > 1 ? `0 to ${port.pkeyCount - 1}` : 'only 0';
+    refuse(`there is no P_Key index ${pkeyIndex}: ${portName(adapter, port)} has ${indexes}.`);
+  }
+  if (mtuBytes > port.activeMtuBytes) {
+    refuse(
+      `an MTU of ${mtuBytes} is too large: ${portName(adapter, port)} runs at ${port.activeMtuBytes}.`,
+      "Lower --mtu, or raise the link's MTU. On Ethernet, 4096 needs an interface MTU of 4200.",
+    );
+  }
+}

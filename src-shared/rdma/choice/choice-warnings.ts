@@ -1,0 +1,105 @@
+// What the user should know about a choice that can run.
+
+import { bestOf, groupBy, leastOf } from '../../common/collections.ts';
+import { describeSplit } from '../../common/many-hosts.ts';
+import { formatGbps } from '../../common/units.ts';
+import type { Problem } from '../../model/problem.ts';
+import type { Candidate, Member } from './candidates.ts';
+import { portFault, portName, sharedSubnetFault } from './faults.ts';
+import { rateOf } from './match.ts';
+
+export function withoutEffect({ alias }: Member, flags: Record<string, number | undefined>, where: string): Problem[] {
+  return Object.entries(flags)
+    .filter(([, value]) => value !== undefined)
+    .map(([flag]) => ({ kind: 'device', host: alias, message: `${flag} has no effect ${where}.` }));
+}
+
+export function unequalMtuWarnings(ends: readonly { alias: string; mtuBytes: number }[]): Problem[] {
+  const smallest = leastOf(ends.map(({ mtuBytes }) => mtuBytes));
+  if (ends.every(({ mtuBytes }) => mtuBytes === smallest)) return [];
+  const split = describeSplit(ends.map(({ alias, mtuBytes }) => ({ alias, value: String(mtuBytes) })));
+  return [
+    {
+      kind: 'device',
+      message: `The MTUs differ: ${split}. Each connection takes the smaller of its ends', as low as ${smallest} bytes.`,
+      remedy: 'Give every port the same MTU. On Ethernet, 4096 needs an interface MTU of 4200.',
+    },
+  ];
+}
+
+function ownWarnings({ member, adapter, port, gid, linkLocal }: Candidate): Problem[] {
+  const { gidIndex, trafficClass } = member.settings;
+  if (!gid || port.linkLayer === 'infiniband') {
+    // A traffic class travels in the global header, and so brings the GID into use.
+    if (port.grhRequired || trafficClass) return [];
+    return withoutEffect(member, { '--gid-index': gidIndex }, 'on an InfiniBand port that addresses by LID');
+  }
+  const linkLocalFault = linkLocal && {
+    message: `${portName(adapter, port)} is used with a link-local GID, which crosses no router and often does not connect.`,
+    remedy:
+      gidIndex === undefined
+        ? `Give ${gid.interfaceName ?? 'its interface'} an IPv4 or a routable IPv6 address on every host.`
+        : 'Leave out --gid-index to have it chosen.',
+  };
+  const fault = linkLocalFault || sharedSubnetFault(member.inventory, port, gid);
+  return fault ? [{ kind: 'device', host: member.alias, ...fault }] : [];
+}
+
+function subnetWarnings(picks: readonly Candidate[], rails: ReadonlyMap<Candidate, number>): Problem[] {
+  if (groupBy(picks, ({ subnet }) => subnet).size < 2) return [];
+  const split = describeSplit(picks.map(({ member, subnet }) => ({ alias: member.alias, value: subnet })));
+  if (rails.size > 0) {
+    const message = `The followers are on rails with separate subnets: ${split}.`;
+    return [{ kind: 'fabric', message, remedy: 'Unless the rails are routed, keep each flow within one rail.' }];
+  }
+  const routable = picks.every(({ protocol }) => protocol.startsWith('RoCE v2'));
+  const remedy = routable
+    ? 'Traffic needs a route between them. If there is none, pick the ports with --device.'
+    : 'Traffic is unlikely to cross between them. Pick ports of one fabric with --device.';
+  return [{ kind: 'fabric', message: `The followers share no subnet: ${split}.`, remedy }];
+}
+
+/** Measuring the management network by mistake gives a true number for the wrong thing. */
+function passedOverWarnings(picks: readonly Candidate[], options: readonly (readonly Candidate[])[]): Problem[] {
+  const passedOver = picks.flatMap((pick, index) => {
+    const fastest = bestOf(options[index] ?? [], (candidate) => [rateOf(candidate)]);
+    if (!fastest || pick.port.rateGbps === undefined || rateOf(fastest) <= rateOf(pick)) return [];
+    const named = (end: Candidate): string => `${portName(end.adapter, end.port)} (${formatGbps(rateOf(end))})`;
+    return { alias: pick.member.alias, value: `${named(pick)} instead of ${named(fastest)}` };
+  });
+  if (passedOver.length * 2 < picks.length || passedOver.length === 0) return [];
+  return [
+    {
+      kind: 'measurement',
+      message: `A slower port is used, because not every host has a faster one in a shared, routable subnet: ${describeSplit(passedOver)}.`,
+      remedy: 'To test the faster port, name it with --device.',
+    },
+  ];
+}
+
+/** A port that waits for its subnet manager already shows its rate. */
+function unreadyPortWarnings(pick: Candidate): Problem[] {
+  const { alias, inventory, settings } = pick.member;
+  if (settings.device !== undefined || settings.address !== undefined) return [];
+  return inventory.adapters.flatMap((adapter) =>
+    adapter.ports.flatMap((port): Problem[] => {
+      const fault = (port.rateGbps ?? 0) > rateOf(pick) && portFault(inventory, adapter, port);
+      if (!fault) return [];
+      const message = `the slower ${portName(pick.adapter, pick.port)} is used, because ${fault.message}`;
+      return [{ kind: 'measurement', host: alias, message, remedy: fault.remedy }];
+    }),
+  );
+}
+
+export function choiceWarnings(
+  picks: readonly Candidate[],
+  options: readonly (readonly Candidate[])[],
+  rails: ReadonlyMap<Candidate, number>,
+): Problem[] {
+  return [
+    ...picks.flatMap(ownWarnings),
+    ...subnetWarnings(picks, rails),
+    ...passedOverWarnings(picks, options),
+    ...picks.flatMap(unreadyPortWarnings),
+  ];
+}

@@ -1,0 +1,140 @@
+// Chooses each member's adapter, port and GID for the whole group at once, from inventories alone.
+
+import { groupBy } from '../../common/collections.ts';
+import { byName, describeSplit, listSome, mergeProblems } from '../../common/many-hosts.ts';
+import type { FabricChoice, Inventory } from '../../model/hosts/inventory.ts';
+import { TCP_DEVICE } from '../../model/hosts/inventory.ts';
+import type { Problem } from '../../model/problem.ts';
+import { ProblemError } from '../../model/problem.ts';
+import type { Candidate, Member } from './candidates.ts';
+import { candidatesFor, checkPortSettings, checkRanges, refuse } from './candidates.ts';
+import { choiceWarnings, unequalMtuWarnings } from './choice-warnings.ts';
+import { chooseTcp, tcpAddressesFor, tcpWarnings } from './choose-tcp.ts';
+import { isUsable, portFault, portName } from './faults.ts';
+import { favouriteOf, matchCandidates, railsOf } from './match.ts';
+import { allowedNearCores } from './near-cores.ts';
+import { ceilingGbps } from './rates.ts';
+
+export interface FabricDecision {
+  /** In the members' order. Null for one that cannot take part, and then there are problems. */
+  choices: (FabricChoice | null)[];
+  problems: Problem[];
+  warnings: Problem[];
+}
+
+/** The adapters that are ready for traffic, for `--device all`. */
+export function activeAdapters(inventory: Inventory): string[] {
+  return inventory.adapters
+    .filter((adapter) => isUsable(adapter) && adapter.ports.some((port) => !portFault(inventory, adapter, port)))
+    .map(({ name }) => name)
+    .sort(byName);
+}
+
+function addressOf({ gid, port }: Candidate): string {
+  return gid?.address ?? `LID ${port.lid}`;
+}
+
+function mtuOf({ member, port }: Candidate): number {
+  return member.settings.mtuBytes ?? port.activeMtuBytes;
+}
+
+function refuseUnmatched(options: readonly Candidate[][]): never {
+  const favourites = options.flatMap(favouriteOf);
+  const sides = [...groupBy(favourites, ({ protocol }) => protocol)].map(([protocol, ends]) => {
+    const named = ends.map((end) => `${end.member.alias} (${portName(end.adapter, end.port)}, ${addressOf(end)})`);
+    return `${protocol} on ${listSome(named)}`;
+  });
+  const has = (layer: string): boolean => options.every((some) => some.some(({ port }) => port.linkLayer === layer));
+  if (!has('ethernet')) {
+    refuse(
+      `InfiniBand and Ethernet ports cannot reach each other: ${sides.join('; ')}.`,
+      'Use hosts and ports of one link layer.',
+    );
+  }
+  refuse(
+    `The followers have no kind of GID in common: ${sides.join('; ')}.`,
+    favourites.some(({ member }) => member.settings.gidIndex !== undefined)
+      ? 'One index can mean different things on different hosts: leave out --gid-index to have it chosen.'
+      : 'Give every port an address of one family, and enable RoCE v2 on all.',
+  );
+}
+
+function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefined): FabricChoice {
+  const { member, adapter, port, gid } = pick;
+  const { serviceLevel = 0, pkeyIndex = 0, trafficClass } = member.settings;
+  const nearCores = allowedNearCores(member.inventory, adapter);
+  return {
+    device: adapter.name,
+    linkLayer: port.linkLayer,
+    ibPort: port.number,
+    gidIndex: gid?.index ?? 0,
+    address: addressOf(pick),
+    mtuBytes: mtuOf(pick),
+    serviceLevel,
+    pkeyIndex,
+    trafficClass,
+    numaNode: adapter.numaNode,
+    nearCores: nearCores?.length ? nearCores : undefined,
+    ceilingGbps: ceilingGbps(adapter, port, gid, Math.min(mtuOf(pick), peerMtuBytes)),
+    rail,
+  };
+}
+
+/** Collects refusals, so that one bad host does not hide the others. */
+class Remarks {
+  readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
+
+  attempt<Result>(step: () => Result, host?: string): Result[] {
+    try {
+      return [step()];
+    } catch (error) {
+      if (!(error instanceof ProblemError)) throw error;
+      this.problems.push({ ...error.problems[0], host });
+      return [];
+    }
+  }
+}
+
+function chooseRdma(options: readonly Candidate[][], remarks: Remarks): Map<Member, FabricChoice> {
+  if (options.length === 0) return new Map();
+  const picks = matchCandidates(options) ?? refuseUnmatched(options);
+  const rails = railsOf(picks);
+  remarks.warnings.push(...choiceWarnings(picks, options, rails));
+  // No connection can have a larger MTU than the second largest in the group.
+  const [largest = 0, peerMtuBytes = largest] = picks.map(mtuOf).sort((a, b) => b - a);
+  const entryFor = (pick: Candidate): [Member, FabricChoice] => {
+    checkPortSettings(pick);
+    return [pick.member, choiceAt(pick, peerMtuBytes, rails.get(pick))];
+  };
+  return new Map(picks.flatMap((pick) => remarks.attempt(() => entryFor(pick), pick.member.alias)));
+}
+
+function choose(members: readonly Member[], remarks: Remarks): Map<Member, FabricChoice> {
+  const optionsOf = <Option>(find: (member: Member) => Option[]): Map<Member, Option[]> => {
+    const entryFor = (member: Member): [Member, Option[]] => {
+      checkRanges(member.settings);
+      return [member, find(member)];
+    };
+    return new Map(members.flatMap((member) => remarks.attempt(() => entryFor(member), member.alias)));
+  };
+  const onTcp = ({ settings }: Member): boolean => settings.device === TCP_DEVICE;
+  if (!members.some(onTcp)) return chooseRdma([...optionsOf(candidatesFor).values()], remarks);
+  if (!members.every(onTcp)) {
+    const split = describeSplit(members.map((one) => ({ alias: one.alias, value: onTcp(one) ? 'tcp' : 'RDMA' })));
+    refuse(`The tcp device cannot reach an RDMA adapter: ${split}.`, 'Use --device tcp on every host or on none.');
+  }
+  remarks.warnings.push(...members.flatMap(tcpWarnings));
+  return chooseTcp(optionsOf(tcpAddressesFor));
+}
+
+export function chooseFabric(members: readonly Member[]): FabricDecision {
+  const remarks = new Remarks();
+  const [chosen] = remarks.attempt(() => choose(members, remarks));
+  const ends = [...(chosen ?? [])].map(([{ alias }, { mtuBytes }]) => ({ alias, mtuBytes }));
+  return {
+    choices: members.map((member) => chosen?.get(member) ?? null),
+    problems: mergeProblems(remarks.problems),
+    warnings: mergeProblems([...remarks.warnings, ...unequalMtuWarnings(ends)]),
+  };
+}

@@ -1,0 +1,141 @@
+// How deep one end of a connection is, and how its memory is laid out. Both ends work this out
+// from the plan alone and get the same slots, so no layout has to be exchanged.
+import {
+  ConnectionType,
+  type PerFollowerTrafficPattern,
+  type QueuePairConfig,
+  RdmaOp,
+  TrafficType,
+} from '../../wire/generated/messages.ts';
+import { consumesReceive, isSend, isWrite, type MixEntry, operationMix } from './operations.ts';
+
+const PAGE_BYTES = 4096;
+const CACHE_LINE_BYTES = 64;
+/** A datagram is received behind room for its routing header. */
+export const GRH_BYTES = 40;
+const DEFAULT_DEPTH = 128;
+
+function roundUp(value: number, step: number): number {
+  return Math.ceil(value / step) * step;
+}
+
+export function batchOf(pattern: PerFollowerTrafficPattern): number {
+  return Math.max(1, pattern.numberToPostAtOnce, pattern.trafficCharacteristics?.batchSize ?? 0);
+}
+
+export function defaultSendDepth(batch: number): number {
+  return Math.max(DEFAULT_DEPTH, 2 * batch);
+}
+
+export function requestedDepth(pattern: PerFollowerTrafficPattern, queuePair: QueuePairConfig): number {
+  return (
+    queuePair.overrideQueueDepth ||
+    pattern.closedLoopMaxOutstanding ||
+    queuePair.maxOutstandingOps ||
+    defaultSendDepth(batchOf(pattern))
+  );
+}
+
+/** Offsets are from the start of this end's buffer. */
+export interface EndLayout {
+  /** What this end posts, and what its peer does. */
+  ownMix: MixEntry[];
+  peerMix: MixEntry[];
+  /** Operations that this end may have in flight. */
+  sendDepth: number;
+  /** Work requests that those take: a validated WRITE is followed by a READ. */
+  sendRequests: number;
+  receiveDepth: number;
+  /** Successive operations use successive slots, this far apart. */
+  slots: number;
+  strideBytes: number;
+  /** What SENDs and WRITEs take their data from. */
+  sourceOffset: number;
+  /** Where READs put theirs. */
+  landingOffset: number;
+  /** What the peer WRITEs to. This is the advertised address. */
+  exposedOffset: number;
+  /** From the advertised address to what the peer READs. */
+  readableDistance: number;
+  receiveOffset: number;
+  receiveSlots: number;
+  receiveBytes: number;
+  receiveStrideBytes: number;
+  /** A whole number of pages. */
+  totalBytes: number;
+}
+
+export interface LayoutOptions {
+  /** Replaces the requested depth, where the device decides it. */
+  depth?: number;
+  /** How many times max_op_size a VerbsMarks initiator may span. */
+  foreignSlots?: number;
+}
+
+export function layOutEnd(
+  pattern: PerFollowerTrafficPattern,
+  queuePair: QueuePairConfig,
+  { depth = requestedDepth(pattern, queuePair), foreignSlots = 0 }: LayoutOptions = {},
+): EndLayout {
+  const pingPong = pattern.trafficType === TrafficType.TRAFFIC_TYPE_PINGPONG;
+  const traffic = pattern.trafficCharacteristics;
+  // A pong is whatever the ping was, whoever `initiators` names.
+  const mixOf = (active: boolean, id: number): MixEntry[] =>
+    pingPong ? operationMix(traffic) : active ? operationMix(traffic, id) : [];
+  const ownMix = mixOf(queuePair.isInitiator, pattern.followerId);
+  const peerMix = mixOf(queuePair.isTarget, queuePair.peer);
+  const own = (test: (op: RdmaOp) => boolean): boolean => ownMix.some(({ op }) => test(op));
+  const peer = (test: (op: RdmaOp) => boolean): boolean => peerMix.some(({ op }) => test(op));
+  const isRead = (op: RdmaOp): boolean => op === RdmaOp.RDMA_OP_READ;
+
+  const validate = queuePair.validateOpBuffers;
+  const readsBack = validate && !pingPong && own(isWrite);
+  const sendDepth = ownMix.length > 0 ? depth : 0;
+  // A ping-pong answers before it reposts, so it needs a receive in hand.
+  const receiveDepth = peer(consumesReceive) ? Math.max(depth + queuePair.numPrepostReceiveOps, pingPong ? 2 : 1) : 0;
+  const strideBytes = roundUp(Math.max(1, queuePair.maxOpSize), CACHE_LINE_BYTES);
+  const receiveBytes =
+    queuePair.maxOpSize + (queuePair.connectionType === ConnectionType.CONNECTION_TYPE_UD ? GRH_BYTES : 0);
+  const receiveStrideBytes = roundUp(Math.max(1, receiveBytes), CACHE_LINE_BYTES);
+  // Unvalidated small messages still walk through a page: adapters serialise accesses to one cache line.
+  const slotsInPage = (stride: number): number => Math.max(1, Math.floor(PAGE_BYTES / stride));
+  const slots = pingPong ? 1 : validate ? depth : slotsInPage(strideBytes);
+  const receiveSlots = validate ? receiveDepth : slotsInPage(receiveStrideBytes);
+
+  let totalBytes = 0;
+  const reserve = (needed: boolean, bytes: number): number => {
+    const offset = totalBytes;
+    if (needed) totalBytes += roundUp(bytes, CACHE_LINE_BYTES);
+    return offset;
+  };
+  const areaBytes = slots * strideBytes;
+  const sourceOffset = reserve(validate ? own((op) => !isRead(op)) : ownMix.length > 0, areaBytes);
+  const landingOffset = validate ? reserve(readsBack || own(isRead), areaBytes) : sourceOffset;
+  // One slot more than the reader has, so that what lands in a slot differs from what was there.
+  const readableBytes = validate && peer(isRead) ? areaBytes + strideBytes : 0;
+  const exposedBytes = Math.max(areaBytes + readableBytes, foreignSlots * queuePair.maxOpSize);
+  const exposedOffset = reserve(
+    peer((op) => !isSend(op)),
+    exposedBytes,
+  );
+  const receiveOffset = reserve(peer(isSend), receiveSlots * receiveStrideBytes);
+  return {
+    ownMix,
+    peerMix,
+    sendDepth,
+    sendRequests: readsBack ? 2 * sendDepth : sendDepth,
+    receiveDepth,
+    slots,
+    strideBytes,
+    sourceOffset,
+    landingOffset,
+    exposedOffset,
+    readableDistance: validate ? areaBytes : 0,
+    receiveOffset,
+    receiveSlots,
+    // A WRITE with immediate data takes a receive but no room.
+    receiveBytes: peer(isSend) ? receiveBytes : 0,
+    receiveStrideBytes,
+    totalBytes: roundUp(Math.max(1, totalBytes), PAGE_BYTES),
+  };
+}

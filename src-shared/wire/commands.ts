@@ -1,0 +1,27 @@
+// What a leader can ask of an agent that it launched. Both travel as JSON on the Attach stream.
+import type { FabricSettings, Inventory } from '../model/hosts/inventory.ts';
+import type { CounterPlace, CounterReading } from '../model/probes/counters.ts';
+import type { ProbeOrders } from '../model/probes/probes.ts';
+
+export interface AgentCommands {
+  inventory: { arguments: Record<string, never>; result: Inventory };
+  /** Every counter of a port and its interface, read once. It may be asked during a run. */
+  counters: { arguments: CounterPlace; result: CounterReading };
+  /** Take part in the leader's current run. Answered once the run's resources are freed. */
+  join: { arguments: { alias: string; address: string; settings: FabricSettings }; result: null };
+  /** Replaces the current run's probes. */
+  probes: { arguments: ProbeOrders; result: null };
+  /** Stop the current run's traffic, and hand in what was measured. */
+  abort: { arguments: Record<string, never>; result: null };
+}
+
+export type CommandName = keyof AgentCommands;
+export type CommandArguments<Name extends CommandName> = AgentCommands[Name]['arguments'];
+export type CommandResult<Name extends CommandName> = AgentCommands[Name]['result'];
+
+/**
+ * The first thing that an agent writes to standard output. Its name and then gRPC follow it, and
+ * whatever came before it is a login script's noise.
+ */
+export const AGENT_GREETING = '\n--verbslab-agent-stream--\n';
+export const AGENT_NAME_LENGTH = 32;
