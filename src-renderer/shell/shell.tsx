@@ -5,13 +5,13 @@ import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
 import { VERSION } from '../../src-shared/model/version.ts';
 import { useConnection } from '../platform/connection.ts';
 import { useAppEvent, useQuery } from '../platform/hooks.ts';
+import { hrefTo, navigate, useRoute } from '../state/router.ts';
 import { Button } from '../ui/button.tsx';
 import { Questions } from '../ui/dialog.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { EmptyState, ErrorState, Loading } from '../ui/states.tsx';
 import { chooseTheme, useTheme } from '../ui/theme.ts';
 import { attempt, Toasts } from '../ui/toasts.tsx';
-import { hrefTo, navigate, useRoute } from './router.ts';
 import { screens } from './screens.ts';
 import { SshDialogs } from './ssh-dialogs.tsx';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { configFields, type SchemaField } from '../../src-renderer/screens/experiment/schema.ts';
+import { configFields, type SchemaField } from '../../src-renderer/parts/experiment/schema.ts';
 import { chooseFile, savedFile, screenshots } from '../support/browser.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';

@@ -1,8 +1,8 @@
-import '../results/results.css';
-import '../results/parts/parts.css';
+import '../../parts/runs/pages.css';
+import '../../parts/runs/parts.css';
 import './campaigns.css';
 import type { ReactNode } from 'react';
-import { useRoute } from '../../shell/router.ts';
+import { useRoute } from '../../state/router.ts';
 import { ConsentDialog } from './consent.tsx';
 import { ListView } from './list-view.tsx';
 import { NewCampaign } from './new/new-campaign.tsx';

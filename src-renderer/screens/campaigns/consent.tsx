@@ -3,10 +3,10 @@ import { create } from 'zustand';
 import type { ConsentRequest, Step } from '../../../src-shared/api/campaigns.ts';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { counted } from '../../../src-shared/common/units.ts';
+import { targetName } from '../../parts/runs/badges.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';
-import { targetName } from '../results/parts/badges.tsx';
 
 const useAsked = create<{ asked: { request: ConsentRequest; answer: (yes: boolean) => void } | null }>(() => ({
   asked: null,

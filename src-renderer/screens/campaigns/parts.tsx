@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import type { CampaignHeading, CampaignState, ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
 import type { TrialResults } from '../../../src-shared/model/campaigns/results.ts';
-import { hrefTo } from '../../shell/router.ts';
+import { outcomes } from '../../parts/runs/badges.tsx';
+import { ABSENT } from '../../parts/runs/columns.ts';
+import { hrefTo } from '../../state/router.ts';
 import { Badge } from '../../ui/notice.tsx';
 import type { Column } from '../../ui/table.tsx';
-import { outcomes } from '../results/parts/badges.tsx';
-import { ABSENT } from '../results/parts/columns.ts';
 
 type State = CampaignState | TrialResults['state'] | 'paused' | 'pausing' | 'missed';
 

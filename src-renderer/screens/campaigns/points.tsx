@@ -3,7 +3,7 @@ import { type ReactNode, useMemo } from 'react';
 import type { LiveCampaign } from '../../../src-shared/api/campaigns.ts';
 import type { CampaignResults, CombinationResults, TrialResults } from '../../../src-shared/model/campaigns/results.ts';
 import type { Phase } from '../../../src-shared/model/runs/state.ts';
-import { hrefTo } from '../../shell/router.ts';
+import { hrefTo } from '../../state/router.ts';
 import { Spinner } from '../../ui/states.tsx';
 import { type Counts, Meter, states } from './parts.tsx';
 

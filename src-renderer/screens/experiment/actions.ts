@@ -2,14 +2,11 @@ import type { Draft } from '../../../src-shared/api/experiments.ts';
 import { isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { call, download, pickFile } from '../../platform/api.ts';
-import { requestRun } from '../../shell/run-request.ts';
+import { draftOf, replaceDraft } from '../../state/edit-experiment.ts';
+import { changeDraft, settled, useExperiment } from '../../state/experiment-store.ts';
+import { requestRun } from '../../state/run-request.ts';
 import { confirmed } from '../../ui/dialog.tsx';
 import { announce } from '../../ui/toasts.tsx';
-import { changeDraft, openDraft, settled, useExperiment } from './store.ts';
-
-export function draftOf({ name, text }: { name: string; text: string }, isSaved = false): Draft {
-  return { name, text, keptText: text, savedAs: isSaved ? name : null };
-}
 
 /** The draft, with what is being typed in the form applied. What cannot be applied must not be passed over. */
 async function finishedDraft(): Promise<Draft> {
@@ -28,21 +25,6 @@ async function finishedDraft(): Promise<Draft> {
     );
   if (!draft) throw inputError('No experiment is open.');
   return { ...draft, name: draft.name.trim() || 'Untitled' };
-}
-
-/** False if the user would rather keep what is in the editor. */
-export async function replaceDraft(next: Draft): Promise<boolean> {
-  const { draft } = await settled();
-  const isSafe =
-    !draft ||
-    draft.text === draft.keptText ||
-    (await confirmed({
-      title: 'Discard your changes?',
-      message: `"${draft.name}" has changes that are not saved.`,
-      action: 'Discard',
-    }));
-  if (isSafe) openDraft(next);
-  return isSafe;
 }
 
 export async function openFile(): Promise<void> {

@@ -5,20 +5,21 @@ import type { Draft } from '../../../src-shared/api/experiments.ts';
 import { MAX_NAME_LENGTH } from '../../../src-shared/api/limits.ts';
 import { isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { OverviewPanel } from '../../parts/experiment/overview/overview-panel.tsx';
 import { call } from '../../platform/api.ts';
-import { setQuery, useRoute } from '../../shell/router.ts';
+import { draftOf } from '../../state/edit-experiment.ts';
+import { changeDraft, openDraft, useExperiment } from '../../state/experiment-store.ts';
+import { setQuery, useRoute } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { Screen } from '../../ui/layout.tsx';
 import { Badge, ProblemNotice } from '../../ui/notice.tsx';
 import { ErrorState, Loading } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { draftOf, openFile, run, save, saveFile } from './actions.ts';
-import { TextPanel } from './editor/text-panel.tsx';
+import { openFile, run, save, saveFile } from './actions.ts';
 import { ConfigForm } from './form/config-form.tsx';
 import { LibraryDialog } from './library-dialog.tsx';
-import { OverviewPanel } from './overview/overview-panel.tsx';
-import { changeDraft, openDraft, useExperiment } from './store.ts';
+import { TextPanel } from './text-panel.tsx';
 
 type Action = ExperimentAction | 'run';
 

@@ -2,15 +2,16 @@ import { type ReactNode, useState } from 'react';
 import type { Library, LibraryEntry } from '../../../src-shared/api/experiments.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
+import { formatSpan } from '../../parts/experiment/overview/wording.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { draftOf, replaceDraft } from '../../state/edit-experiment.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { Badge, ProblemList } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { draftOf, remove, replaceDraft } from './actions.ts';
-import { formatSpan } from './overview/wording.ts';
+import { remove } from './actions.ts';
 
 interface ShelfProps {
   title: string;

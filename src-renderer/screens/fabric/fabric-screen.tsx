@@ -5,17 +5,17 @@ import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import type { CheckHeading } from '../../../src-shared/model/fabric/check.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
+import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { call } from '../../platform/api.ts';
 import { useAppEvent, useQuery } from '../../platform/hooks.ts';
-import { hrefTo, navigate, useRoute } from '../../shell/router.ts';
+import { hrefTo, navigate, useRoute } from '../../state/router.ts';
+import { useLists } from '../../state/use-lists.ts';
 import { Button } from '../../ui/button.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
 import { Badge, ProblemList } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { TargetPicker } from '../hosts/target-picker.tsx';
-import { useLists } from '../hosts/use-lists.ts';
 import { CheckView, statusTones } from './check-view.tsx';
 
 const extents = [

@@ -2,9 +2,13 @@ import './home.css';
 import { type ReactNode, useState } from 'react';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { RunHeading } from '../../../src-shared/model/runs/history.ts';
+import { runColumns, showRun } from '../../parts/runs/run-columns.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
-import { hrefTo, navigate } from '../../shell/router.ts';
+import { useLive } from '../../state/live-store.ts';
+import { hrefTo, navigate } from '../../state/router.ts';
+import { startRun, useSetUp } from '../../state/set-up-store.ts';
+import { useHistory } from '../../state/use-history.ts';
 import { Button } from '../../ui/button.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
@@ -12,10 +16,6 @@ import { Notice, ProblemList } from '../../ui/notice.tsx';
 import { Loading } from '../../ui/states.tsx';
 import { Table } from '../../ui/table.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { runColumns, showRun } from '../results/parts/run-columns.tsx';
-import { useHistory } from '../results/use-history.ts';
-import { useLive } from '../run/live-store.ts';
-import { startRun, useSetUp } from '../run/set-up-store.ts';
 
 const RECENT_RUNS = 10;
 

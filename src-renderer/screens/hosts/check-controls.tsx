@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import type { HostVisit, RunTarget } from '../../../src-shared/api/hosts.ts';
+import { DevicePicker } from '../../parts/hosts/target-picker.tsx';
 import { call } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { DevicePicker } from './target-picker.tsx';
 
 interface CheckProps {
   list: string | null;

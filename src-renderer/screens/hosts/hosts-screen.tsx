@@ -2,7 +2,8 @@ import './hosts.css';
 import type { ReactNode } from 'react';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import type { HostListSummary } from '../../../src-shared/model/hosts/host-list.ts';
-import { hrefTo, setQuery, useRoute } from '../../shell/router.ts';
+import { hrefTo, setQuery, useRoute } from '../../state/router.ts';
+import { useLists, useVisit } from '../../state/use-lists.ts';
 import { Button } from '../../ui/button.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { Screen } from '../../ui/layout.tsx';
@@ -12,7 +13,6 @@ import { CheckControls } from './check-controls.tsx';
 import { DeploymentButton } from './deployment-dialog.tsx';
 import { ImportDialog } from './import-dialog.tsx';
 import { ListView } from './list-view.tsx';
-import { useLists, useVisit } from './use-lists.ts';
 import { VisitView } from './visit-view.tsx';
 
 const startList = (): void => setQuery({ add: '1' });

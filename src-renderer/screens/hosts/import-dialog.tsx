@@ -5,7 +5,7 @@ import { counted } from '../../../src-shared/common/units.ts';
 import { hostListFormats } from '../../../src-shared/model/hosts/host-list.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call, pickFile } from '../../platform/api.ts';
-import { navigate } from '../../shell/router.ts';
+import { navigate } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Select, TextArea, TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';

@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import { counted } from '../../../src-shared/common/units.ts';
 import { call } from '../../platform/api.ts';
-import { navigate, setQuery, useRoute } from '../../shell/router.ts';
+import { navigate, setQuery, useRoute } from '../../state/router.ts';
+import { useHosts, useVisit } from '../../state/use-lists.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/fields.tsx';
@@ -13,7 +14,6 @@ import { attempt } from '../../ui/toasts.tsx';
 import { CheckControls } from './check-controls.tsx';
 import { discard, move } from './entries.ts';
 import { SettingsTab } from './settings-tab.tsx';
-import { useHosts, useVisit } from './use-lists.ts';
 import { VisitView } from './visit-view.tsx';
 
 const tabs = [

@@ -5,13 +5,13 @@ import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { deviceLabel } from '../../../src-shared/presentation/run-labels.ts';
+import { useVisit } from '../../state/use-lists.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';
 import { Loaded, Spinner } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { DigestView, Remarks } from './digest-view.tsx';
-import { useVisit } from './use-lists.ts';
 
 const worstFirst: HostStatus['state'][] = ['bad', 'warning', 'working', 'reached', 'waiting', 'stopped', 'good'];
 

@@ -3,19 +3,19 @@ import { MAX_COMPARED_RUNS } from '../../../src-shared/api/limits.ts';
 import { byName } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import { completenessNote, type History, type RunHeading } from '../../../src-shared/model/runs/history.ts';
+import { outcomes } from '../../parts/runs/badges.tsx';
+import { runColumns, showRun, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
+import { Warnings } from '../../parts/runs/troubles.tsx';
 import { call, pickFile } from '../../platform/api.ts';
-import { navigate, type Route, setQuery, useRoute } from '../../shell/router.ts';
+import { navigate, type Route, setQuery, useRoute } from '../../state/router.ts';
+import { useHistory } from '../../state/use-history.ts';
 import { Button } from '../../ui/button.tsx';
 import { Checkbox, type Option, Select, TextField } from '../../ui/fields.tsx';
 import { Screen, Toolbar } from '../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { outcomes } from './parts/badges.tsx';
-import { runColumns, showRun, timeOf, titleOf } from './parts/run-columns.tsx';
-import { Warnings } from './parts/troubles.tsx';
 import { PruneDialog } from './prune-dialog.tsx';
-import { useHistory } from './use-history.ts';
 
 const noFilters = { search: '', tag: '', host: '', outcome: '', from: '', to: '' };
 

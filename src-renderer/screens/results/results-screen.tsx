@@ -1,6 +1,7 @@
+import '../../parts/runs/pages.css';
 import './results.css';
 import type { ReactNode } from 'react';
-import { useRoute } from '../../shell/router.ts';
+import { useRoute } from '../../state/router.ts';
 import { Comparison } from './comparison.tsx';
 import { HistoryView } from './history-view.tsx';
 import { RunPage } from './one-run/run-page.tsx';

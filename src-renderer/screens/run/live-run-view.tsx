@@ -5,26 +5,26 @@ import { formatCount, formatGbps, formatOpsPerSecond } from '../../../src-shared
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
+import { ProbesView, useProbes } from '../../parts/probes/probes-view.tsx';
+import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../../parts/runs/badges.tsx';
+import { written } from '../../parts/runs/columns.ts';
+import { Headline, LatencyStats } from '../../parts/runs/headline.tsx';
+import { showRun } from '../../parts/runs/run-columns.tsx';
+import { ErrorsChart, LatencyChart, OutstandingChart, ThroughputChart } from '../../parts/runs/series-charts.tsx';
+import { endSecondOf } from '../../parts/runs/time-axis.ts';
+import { Cause, Warnings } from '../../parts/runs/troubles.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { useLive } from '../../state/live-store.ts';
+import { useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented } from '../../ui/fields.tsx';
 import { Screen, Stat, Stats } from '../../ui/layout.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { ProbesView, useProbes } from '../probes/probes-view.tsx';
-import { ErrorsChart, LatencyChart, OutstandingChart, ThroughputChart } from '../results/charts/series-charts.tsx';
-import { endSecondOf } from '../results/charts/time-axis.ts';
-import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../results/parts/badges.tsx';
-import { written } from '../results/parts/columns.ts';
-import { Headline, LatencyStats } from '../results/parts/headline.tsx';
-import { showRun } from '../results/parts/run-columns.tsx';
-import { Cause, Warnings } from '../results/parts/troubles.tsx';
-import { useLive } from './live-store.ts';
 import { FollowersPanel, HostsPanel } from './members-panel.tsx';
 import { PhaseStrip } from './phase-strip.tsx';
-import { useSetUp } from './set-up-store.ts';
 
 /** A long run's axis grows in steps, so that its first minute is not squeezed into a corner. */
 const FIRST_AXIS_SECONDS = 60;

@@ -4,10 +4,10 @@ import type { LiveFollower, LiveRun } from '../../../src-shared/api/runs.ts';
 import { counted, formatBytes, formatCount, formatGbps } from '../../../src-shared/common/units.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import type { HostProgress } from '../../../src-shared/model/runs/state.ts';
+import { ABSENT, textColumn } from '../../parts/runs/columns.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, type Tone } from '../../ui/notice.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
-import { ABSENT, textColumn } from '../results/parts/columns.ts';
 
 const stepTones: Partial<Record<HostProgress['step'], Tone>> = { waiting: 'neutral', ready: 'good', failed: 'bad' };
 

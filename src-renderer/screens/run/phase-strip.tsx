@@ -3,11 +3,11 @@ import type { LiveRun } from '../../../src-shared/api/runs.ts';
 import { NS_PER_MS } from '../../../src-shared/common/duration.ts';
 import { formatClock, formatNs } from '../../../src-shared/common/units.ts';
 import { type Phase, phases } from '../../../src-shared/model/runs/state.ts';
+import { formatSpan } from '../../parts/experiment/overview/wording.ts';
 import { useConnection } from '../../platform/connection.ts';
+import { useLive } from '../../state/live-store.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { Spinner } from '../../ui/states.tsx';
-import { formatSpan } from '../experiment/overview/wording.ts';
-import { useLive } from './live-store.ts';
 
 const TICK_MS = 250;
 

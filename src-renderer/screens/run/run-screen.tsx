@@ -1,13 +1,13 @@
 import './run.css';
 import { type ReactNode, useLayoutEffect } from 'react';
-import { setQuery, useRoute } from '../../shell/router.ts';
-import { useRunRequest } from '../../shell/run-request.ts';
+import { rejoin, useLive } from '../../state/live-store.ts';
+import { setQuery, useRoute } from '../../state/router.ts';
+import { useRunRequest } from '../../state/run-request.ts';
+import { HANDED, useSetUp } from '../../state/set-up-store.ts';
 import { Screen } from '../../ui/layout.tsx';
 import { ErrorState, Loading } from '../../ui/states.tsx';
 import { announce } from '../../ui/toasts.tsx';
 import { LiveRunView } from './live-run-view.tsx';
-import { rejoin, useLive } from './live-store.ts';
-import { HANDED, useSetUp } from './set-up-store.ts';
 import { SetUpView } from './set-up-view.tsx';
 
 export default function RunScreen(): ReactNode {

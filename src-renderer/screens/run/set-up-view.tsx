@@ -6,20 +6,20 @@ import { describeDiagnostic, isError } from '../../../src-shared/model/experimen
 import type { ExperimentOverview } from '../../../src-shared/model/experiment/overview.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { readTimeNs, time as timeNotation } from '../../parts/experiment/notations.ts';
+import { Overview } from '../../parts/experiment/overview/overview-panel.tsx';
+import { formatSpan } from '../../parts/experiment/overview/wording.ts';
+import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { useQuery } from '../../platform/hooks.ts';
-import type { ChosenExperiment } from '../../shell/run-request.ts';
+import { editExperiment } from '../../state/edit-experiment.ts';
+import type { ChosenExperiment } from '../../state/run-request.ts';
+import { HANDED, startRun, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../ui/notice.tsx';
 import { Loaded, Loading } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { readTimeNs, time as timeNotation } from '../experiment/form/notations.ts';
-import { Overview } from '../experiment/overview/overview-panel.tsx';
-import { formatSpan } from '../experiment/overview/wording.ts';
-import { TargetPicker } from '../hosts/target-picker.tsx';
-import { editExperiment } from './edit-experiment.ts';
-import { HANDED, startRun, useSetUp } from './set-up-store.ts';
 
 type Offer = ChosenExperiment & Partial<LibraryEntry> & { key: string; shelf: string };
 

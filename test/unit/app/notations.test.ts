@@ -1,12 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  bytes,
-  decimal,
-  followerList,
-  time,
-  wholeNumber,
-} from '../../../src-renderer/screens/experiment/form/notations.ts';
+import { bytes, decimal, followerList, time, wholeNumber } from '../../../src-renderer/parts/experiment/notations.ts';
 import { nsToDuration } from '../../../src-shared/common/duration.ts';
 
 const notations = { bytes, decimal, followerList, time, wholeNumber };

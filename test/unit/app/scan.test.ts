@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { surroundings } from '../../../src-renderer/screens/experiment/editor/scan.ts';
+import { surroundings } from '../../../src-renderer/parts/experiment/editor/scan.ts';
 
 test.each([
   ['', 'group_size'],

@@ -1,13 +1,13 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { formatCount } from '../../../../src-shared/common/units.ts';
 import type { CampaignOverview } from '../../../../src-shared/model/campaigns/plan.ts';
+import { formatSpan } from '../../../parts/experiment/overview/wording.ts';
+import { figureColumn } from '../../../parts/runs/columns.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';
 import { type Column, Table } from '../../../ui/table.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
-import { formatSpan } from '../../experiment/overview/wording.ts';
-import { figureColumn } from '../../results/parts/columns.ts';
 import { Steps } from '../consent.tsx';
 import { parameterColumns } from '../parts.tsx';
 import type { Preview } from './use-preview.ts';

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useMemo } from 'react';
 import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
+import { readTimeNs } from '../../../parts/experiment/notations.ts';
 import { download } from '../../../platform/api.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { Button } from '../../../ui/button.tsx';
@@ -7,7 +8,6 @@ import { Screen } from '../../../ui/layout.tsx';
 import { Menu } from '../../../ui/menu.tsx';
 import { Loading } from '../../../ui/states.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
-import { readTimeNs } from '../../experiment/form/notations.ts';
 import { UnderCampaigns } from '../parts.tsx';
 import { ExpansionPanel } from './expansion-panel.tsx';
 import { LaunchPanel } from './launch-panel.tsx';

@@ -2,13 +2,13 @@ import { EditorView, placeholder } from '@codemirror/view';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
 import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import { DiagnosticCounts, DiagnosticList } from '../../../parts/experiment/editor/diagnostics.tsx';
+import { createEditor, goTo, showDiagnostics, showText } from '../../../parts/experiment/editor/editor.ts';
 import { Button } from '../../../ui/button.tsx';
 import { TextField } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { Notice } from '../../../ui/notice.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
-import { DiagnosticCounts, DiagnosticList } from '../../experiment/editor/diagnostics.tsx';
-import { createEditor, goTo, showDiagnostics, showText } from '../../experiment/editor/editor.ts';
 import { changeDraft, chooseBase, useNewCampaign } from './store.ts';
 import type { Preview } from './use-preview.ts';
 

@@ -3,10 +3,10 @@ import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
 import type { RunTarget } from '../../../../src-shared/api/hosts.ts';
 import type { Lane } from '../../../../src-shared/model/campaigns/queue.ts';
 import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import { STRING } from '../../../parts/experiment/editor/scan.ts';
 import { call, pickFile } from '../../../platform/api.ts';
 import { confirmed } from '../../../ui/dialog.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
-import { STRING } from '../../experiment/editor/scan.ts';
 
 const EXTENSIONS = ['textpb', 'txtpb', 'pbtxt', 'textproto', 'json'];
 

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import type { CampaignHeading } from '../../../../src-shared/model/campaigns/record.ts';
 import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
+import { ComparisonView } from '../../../parts/analysis/comparison-view.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
-import { setQuery, useRoute } from '../../../shell/router.ts';
+import { setQuery, useRoute } from '../../../state/router.ts';
 import { Select } from '../../../ui/fields.tsx';
 import { Toolbar } from '../../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../../ui/states.tsx';
-import { ComparisonView } from '../../analysis/comparison-view.tsx';
 
 function Differences({ a, b }: { a: string; b: string }): ReactNode {
   return (

@@ -8,12 +8,12 @@ import {
   plotOf,
   sweptParameters,
 } from '../../../../src-shared/presentation/campaign-plot.ts';
-import { type Route, setQuery, useRoute } from '../../../shell/router.ts';
+import { markedName } from '../../../parts/runs/badges.tsx';
+import { type Route, setQuery, useRoute } from '../../../state/router.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
 import { Checkbox, Select } from '../../../ui/fields.tsx';
 import { Toolbar } from '../../../ui/layout.tsx';
 import { useTheme } from '../../../ui/theme.ts';
-import { markedName } from '../../results/parts/badges.tsx';
 import { plotContent } from './plot-content.ts';
 
 /** In the address, this stands for no one parameter or value, and each of those has "=" before it. */

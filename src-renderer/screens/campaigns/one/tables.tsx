@@ -14,11 +14,11 @@ import {
   isChoice,
   type ResultChoice,
 } from '../../../../src-shared/model/runs/figures.ts';
-import { hrefTo } from '../../../shell/router.ts';
+import { ABSENT, figureColumn } from '../../../parts/runs/columns.ts';
+import { showRun } from '../../../parts/runs/run-columns.tsx';
+import { hrefTo } from '../../../state/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { type Column, Table } from '../../../ui/table.tsx';
-import { ABSENT, figureColumn } from '../../results/parts/columns.ts';
-import { showRun } from '../../results/parts/run-columns.tsx';
 import { parameterColumns, StateBadge } from '../parts.tsx';
 import { type Point, PointStrip } from '../points.tsx';
 

@@ -1,16 +1,16 @@
 import './form.css';
 import { memo, type ReactNode, type SyntheticEvent, useState } from 'react';
 import { type FieldPath, isError } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { setQuery, useRoute } from '../../../shell/router.ts';
+import { wholeNumber, words } from '../../../parts/experiment/notations.ts';
+import { fieldAt, type SchemaField } from '../../../parts/experiment/schema.ts';
+import { useExperiment } from '../../../state/experiment-store.ts';
+import { setQuery, useRoute } from '../../../state/router.ts';
 import { Icon } from '../../../ui/icon.tsx';
 import { Notice } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
-import { fieldAt, type SchemaField } from '../schema.ts';
-import { useExperiment } from '../store.ts';
 import { Input } from './controls.tsx';
 import { GroupTab } from './group-tab.tsx';
-import { wholeNumber, words } from './notations.ts';
 import { ResourcesTab } from './resources-tab.tsx';
 import { TrafficTab } from './traffic-tab.tsx';
 

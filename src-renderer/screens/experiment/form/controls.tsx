@@ -7,9 +7,9 @@ import {
   type FieldPath,
   isError,
 } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import type { Notation } from '../../../parts/experiment/notations.ts';
+import { fieldAt } from '../../../parts/experiment/schema.ts';
 import { Checkbox, Select, TextField } from '../../../ui/fields.tsx';
-import { fieldAt } from '../schema.ts';
-import type { Notation } from './notations.ts';
 import { usePath, useProblem, useShown, useValue } from './values.ts';
 
 /** In a row of a list the columns have headings, and the row shows its controls' problems beneath it. */

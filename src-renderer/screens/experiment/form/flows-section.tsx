@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { type GlobalTrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
-import { trafficTitles } from '../overview/wording.ts';
+import { followerList, time, wholeNumber } from '../../../parts/experiment/notations.ts';
+import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
 import { Flag, Input, type Member, OneOf } from './controls.tsx';
-import { followerList, time, wholeNumber } from './notations.ts';
 import { FollowerSet, Inside, List, Section } from './structure.tsx';
 
 const INCAST_REST = { nanos: 10_000_000 };

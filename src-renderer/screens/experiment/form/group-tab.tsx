@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import type { LeaderConfig } from '../../../../src-shared/wire/generated/messages.ts';
+import { wholeNumber, words } from '../../../parts/experiment/notations.ts';
 import { Input } from './controls.tsx';
-import { wholeNumber, words } from './notations.ts';
 import { Rows, Section } from './structure.tsx';
 import { lowestUnused } from './values.ts';
 

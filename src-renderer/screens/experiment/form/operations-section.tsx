@@ -6,8 +6,8 @@ import {
   MessageSizeDistributionType as Sizing,
   type TrafficCharacteristics,
 } from '../../../../src-shared/wire/generated/messages.ts';
+import { bytes, decimal, followerList } from '../../../parts/experiment/notations.ts';
 import { Choice, Input } from './controls.tsx';
-import { bytes, decimal, followerList } from './notations.ts';
 import { List, Section } from './structure.tsx';
 import { usePath } from './values.ts';
 

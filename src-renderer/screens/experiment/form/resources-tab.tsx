@@ -6,8 +6,8 @@ import {
   PdAllocationPolicy,
   QpMrMapping,
 } from '../../../../src-shared/wire/generated/messages.ts';
+import { wholeNumber } from '../../../parts/experiment/notations.ts';
 import { Choice, Input } from './controls.tsx';
-import { wholeNumber } from './notations.ts';
 import { Inside, List, Rows, Section } from './structure.tsx';
 import { lowestUnused } from './values.ts';
 

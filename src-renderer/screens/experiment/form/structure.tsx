@@ -1,10 +1,10 @@
 import { type CSSProperties, type ReactNode, useState } from 'react';
 import { formatCount } from '../../../../src-shared/common/units.ts';
 import type { ConfigEdit, EditValue, FieldPath } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import { followerList, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Icon } from '../../../ui/icon.tsx';
 import { Input, OneOf, ProblemNote, RowName } from './controls.tsx';
-import { followerList, wholeNumber } from './notations.ts';
 import { apply, usePath, useProblem, useValue, Within } from './values.ts';
 
 const PAGE_ROWS = 12;

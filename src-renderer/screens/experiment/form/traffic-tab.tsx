@@ -7,15 +7,15 @@ import {
   type GlobalTrafficPattern,
   type LeaderConfig,
 } from '../../../../src-shared/wire/generated/messages.ts';
+import { bytes, decimal, time, wholeNumber } from '../../../parts/experiment/notations.ts';
+import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
+import { fieldAt } from '../../../parts/experiment/schema.ts';
+import { editDraft, useExperiment } from '../../../state/experiment-store.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
-import { trafficTitles } from '../overview/wording.ts';
-import { fieldAt } from '../schema.ts';
-import { editDraft, useExperiment } from '../store.ts';
 import { Choice, Flag, Input, OneOf } from './controls.tsx';
 import { FlowsSection } from './flows-section.tsx';
-import { bytes, decimal, time, wholeNumber } from './notations.ts';
 import { OperationsSection } from './operations-section.tsx';
 import { FollowerSet, Inside, OwnProblem, Section } from './structure.tsx';
 import { apply, withoutDefaults } from './values.ts';

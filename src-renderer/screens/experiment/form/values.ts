@@ -6,9 +6,9 @@ import {
   type FieldPath,
   isError,
 } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import { fieldAt, type SchemaField } from '../../../parts/experiment/schema.ts';
+import { editDraft, useExperiment } from '../../../state/experiment-store.ts';
 import { attempt } from '../../../ui/toasts.tsx';
-import { fieldAt, type SchemaField } from '../schema.ts';
-import { editDraft, useExperiment } from '../store.ts';
 
 /** The path that the controls inside start from. */
 export const Within = createContext<FieldPath>([]);

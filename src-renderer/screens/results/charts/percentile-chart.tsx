@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Distribution } from '../../../../src-shared/model/runs/record.ts';
 import { percentileCurve, percentileLabel } from '../../../../src-shared/presentation/percentile-curve.ts';
+import { latencyAxis } from '../../../parts/runs/series-charts.tsx';
+import type { Line } from '../../../parts/runs/time-axis.ts';
 import { ChartPanel } from '../../../ui/chart.tsx';
-import { latencyAxis } from './series-charts.tsx';
-import type { Line } from './time-axis.ts';
 
 export interface Curve {
   name: string;

@@ -5,14 +5,14 @@ import { counted, formatCount, formatGbps, formatOpsPerSecond } from '../../../.
 import type { QueuePairRow } from '../../../../src-shared/model/runs/history.ts';
 import type { FollowerRecord, Latency, RunRecord, Totals } from '../../../../src-shared/model/runs/record.ts';
 import { operationLabel, percent } from '../../../../src-shared/presentation/run-facts.ts';
+import { figureColumn, latencyColumns, textColumn, written } from '../../../parts/runs/columns.ts';
+import { patternName } from '../../../parts/runs/series-charts.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
-import { setQuery, useRoute } from '../../../shell/router.ts';
+import { setQuery, useRoute } from '../../../state/router.ts';
 import { Select } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../../ui/states.tsx';
 import { type Column, Table } from '../../../ui/table.tsx';
-import { patternName } from '../charts/series-charts.tsx';
-import { figureColumn, latencyColumns, textColumn, written } from '../parts/columns.ts';
 
 export function aliasesOf({ followers }: RunRecord): Map<number, string> {
   return new Map(followers.map(({ id, alias }) => [id, alias]));

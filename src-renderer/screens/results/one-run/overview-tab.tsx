@@ -12,6 +12,20 @@ import {
   throughputFacts,
 } from '../../../../src-shared/presentation/run-facts.ts';
 import { measureLabels, warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
+import { RunVerdict } from '../../../parts/analysis/verdict-view.tsx';
+import { ErrorCounters } from '../../../parts/probes/error-counters.tsx';
+import { markedName } from '../../../parts/runs/badges.tsx';
+import { Headline } from '../../../parts/runs/headline.tsx';
+import { titleOf } from '../../../parts/runs/run-columns.tsx';
+import {
+  ErrorsChart,
+  LatencyChart,
+  OutstandingChart,
+  patternName,
+  ThroughputChart,
+} from '../../../parts/runs/series-charts.tsx';
+import { endSecondOf } from '../../../parts/runs/time-axis.ts';
+import { Cause, Warnings } from '../../../parts/runs/troubles.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Facts } from '../../../ui/facts.tsx';
@@ -19,16 +33,8 @@ import { Select } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../../ui/notice.tsx';
 import { Loading } from '../../../ui/states.tsx';
-import { RunVerdict } from '../../analysis/verdict-view.tsx';
-import { ErrorCounters } from '../../probes/error-counters.tsx';
 import { HeatMap } from '../charts/heat-map.tsx';
 import { type Curve, PercentileChart } from '../charts/percentile-chart.tsx';
-import { ErrorsChart, LatencyChart, OutstandingChart, patternName, ThroughputChart } from '../charts/series-charts.tsx';
-import { endSecondOf } from '../charts/time-axis.ts';
-import { markedName } from '../parts/badges.tsx';
-import { Headline } from '../parts/headline.tsx';
-import { titleOf } from '../parts/run-columns.tsx';
-import { Cause, Warnings } from '../parts/troubles.tsx';
 import { aliasesOf } from './figure-tabs.tsx';
 
 const MOST_CURVES = 8;

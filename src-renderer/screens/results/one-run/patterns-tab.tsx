@@ -15,10 +15,10 @@ import {
   throughputFacts,
 } from '../../../../src-shared/presentation/run-facts.ts';
 import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
+import { figureColumn, latencyColumns, percentileColumns, textColumn } from '../../../parts/runs/columns.ts';
 import { Facts } from '../../../ui/facts.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { Table } from '../../../ui/table.tsx';
-import { figureColumn, latencyColumns, percentileColumns, textColumn } from '../parts/columns.ts';
 import { totalsColumns } from './figure-tabs.tsx';
 
 const patternColumns = [

@@ -1,26 +1,26 @@
 import type { ReactNode } from 'react';
 import type { ArgsOf } from '../../../../src-shared/api/api.ts';
 import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
+import { ProbesTab } from '../../../parts/probes/probes-view.tsx';
+import { DeviceBadge, OutcomeBadge } from '../../../parts/runs/badges.tsx';
+import { timeOf, titleOf } from '../../../parts/runs/run-columns.tsx';
 import { call, download } from '../../../platform/api.ts';
 import { useAppEvent, useQuery } from '../../../platform/hooks.ts';
-import { navigate, setQuery, useRoute } from '../../../shell/router.ts';
+import { navigate, setQuery, useRoute } from '../../../state/router.ts';
+import { offerAgain } from '../../../state/set-up-store.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Screen } from '../../../ui/layout.tsx';
 import { Menu } from '../../../ui/menu.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
-import { RangeTab } from '../../analysis/range-tab.tsx';
-import { TimelineTab } from '../../analysis/timeline-tab.tsx';
-import { ProbesTab } from '../../probes/probes-view.tsx';
-import { offerAgain } from '../../run/set-up-store.ts';
-import { DeviceBadge, OutcomeBadge } from '../parts/badges.tsx';
-import { UnderResults } from '../parts/crumbs.tsx';
-import { timeOf, titleOf } from '../parts/run-columns.tsx';
+import { UnderResults } from '../crumbs.tsx';
 import { FollowersTab, QueuePairsTab } from './figure-tabs.tsx';
 import { OverviewTab } from './overview-tab.tsx';
 import { PatternsTab } from './patterns-tab.tsx';
+import { RangeTab } from './range-tab.tsx';
 import { ConfigTab, HostsTab, LogsTab } from './set-up-tabs.tsx';
+import { TimelineTab } from './timeline-tab.tsx';
 
 const tabs = [
   { value: 'overview', label: 'Overview', View: OverviewTab },

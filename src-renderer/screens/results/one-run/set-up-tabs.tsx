@@ -6,17 +6,17 @@ import { formatBytes, formatGbps, formatNs } from '../../../../src-shared/common
 import type { Inventory } from '../../../../src-shared/model/hosts/inventory.ts';
 import type { FollowerRecord } from '../../../../src-shared/model/runs/record.ts';
 import { deviceLabel } from '../../../../src-shared/presentation/run-labels.ts';
+import { figureColumn, textColumn } from '../../../parts/runs/columns.ts';
+import { titleOf } from '../../../parts/runs/run-columns.tsx';
+import { LogText } from '../../../parts/runs/troubles.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
+import { editExperiment } from '../../../state/edit-experiment.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../../ui/states.tsx';
 import { type Column, Table } from '../../../ui/table.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
-import { editExperiment } from '../../run/edit-experiment.ts';
-import { figureColumn, textColumn } from '../parts/columns.ts';
-import { titleOf } from '../parts/run-columns.tsx';
-import { LogText } from '../parts/troubles.tsx';
 
 // Laying out more would hold up the page.
 const MOST_CONFIG_LENGTH = 40_000;

@@ -1,7 +1,7 @@
 // Many followers: a row for each initiator and a column for each target.
 import type { ReactNode } from 'react';
 import type { FlowBlock } from '../../../../src-shared/api/experiments.ts';
-import { runsOf } from '../form/notations.ts';
+import { runsOf } from '../notations.ts';
 
 const SIDE = 232;
 

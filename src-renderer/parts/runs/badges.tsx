@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { listSome } from '../../../../src-shared/common/many-hosts.ts';
-import { TCP_DEVICE } from '../../../../src-shared/model/hosts/inventory.ts';
-import type { RunOutcome } from '../../../../src-shared/model/runs/record.ts';
-import type { IconName } from '../../../ui/icon.tsx';
-import { Badge, type Tone } from '../../../ui/notice.tsx';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
+import type { RunOutcome } from '../../../src-shared/model/runs/record.ts';
+import type { IconName } from '../../ui/icon.tsx';
+import { Badge, type Tone } from '../../ui/notice.tsx';
 
 export const outcomes: Record<RunOutcome, { label: string; tone: Tone; icon: IconName }> = {
   running: { label: 'Running', tone: 'info', icon: 'pulse' },

@@ -1,15 +1,15 @@
 // The columns of a list of runs.
 import './parts.css';
-import { listSome } from '../../../../src-shared/common/many-hosts.ts';
-import { counted, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
-import type { RunHeading } from '../../../../src-shared/model/runs/history.ts';
-import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
-import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
-import { hrefTo, navigate } from '../../../shell/router.ts';
-import { inAppWords } from '../../../ui/app-words.ts';
-import { Icon } from '../../../ui/icon.tsx';
-import { Badge } from '../../../ui/notice.tsx';
-import type { Column } from '../../../ui/table.tsx';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { counted, formatGbps, formatNs } from '../../../src-shared/common/units.ts';
+import type { RunHeading } from '../../../src-shared/model/runs/history.ts';
+import { localTime } from '../../../src-shared/presentation/run-facts.ts';
+import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
+import { hrefTo, navigate } from '../../state/router.ts';
+import { inAppWords } from '../../ui/app-words.ts';
+import { Icon } from '../../ui/icon.tsx';
+import { Badge } from '../../ui/notice.tsx';
+import type { Column } from '../../ui/table.tsx';
 import { DeviceBadge, OutcomeBadge, targetName } from './badges.tsx';
 import { ABSENT, figureColumn, textColumn, written } from './columns.ts';
 

@@ -1,7 +1,7 @@
 import { useState } from 'react';
-import type { HostVisit } from '../../../src-shared/api/hosts.ts';
-import type { HostEntry, HostListSummary } from '../../../src-shared/model/hosts/host-list.ts';
-import { type Query, useAppEvent, useQuery } from '../../platform/hooks.ts';
+import type { HostVisit } from '../../src-shared/api/hosts.ts';
+import type { HostEntry, HostListSummary } from '../../src-shared/model/hosts/host-list.ts';
+import { type Query, useAppEvent, useQuery } from '../platform/hooks.ts';
 
 /** The saved host lists, kept up to date. */
 export function useLists(): Query<HostListSummary[]> {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { hrefTo } from '../../../shell/router.ts';
+import { hrefTo } from '../../state/router.ts';
 
 /** The title of a page below the history. */
 export function UnderResults({ children }: { children: ReactNode }): ReactNode {

@@ -1,13 +1,13 @@
 // Why a run did not pass, and what bears on its figures.
 import './parts.css';
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
-import type { LogTail } from '../../../../src-shared/api/runs.ts';
-import { counted } from '../../../../src-shared/common/units.ts';
-import type { Problem } from '../../../../src-shared/model/problem.ts';
-import { useQuery } from '../../../platform/hooks.ts';
-import { inAppWords } from '../../../ui/app-words.ts';
-import { Button } from '../../../ui/button.tsx';
-import { Notice, ProblemList, ProblemNotice } from '../../../ui/notice.tsx';
+import type { LogTail } from '../../../src-shared/api/runs.ts';
+import { counted } from '../../../src-shared/common/units.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
+import { useQuery } from '../../platform/hooks.ts';
+import { inAppWords } from '../../ui/app-words.ts';
+import { Button } from '../../ui/button.tsx';
+import { Notice, ProblemList, ProblemNotice } from '../../ui/notice.tsx';
 
 const MOST_SHOWN = 50;
 

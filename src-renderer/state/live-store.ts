@@ -1,10 +1,10 @@
 // The run that main started last. Updates bring only what is new, and a page that has missed one asks for the whole.
 import { create } from 'zustand';
-import type { LiveSnapshot } from '../../../src-shared/api/runs.ts';
-import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
-import { extended, NO_SERIES } from '../../../src-shared/model/runs/thin-series.ts';
-import { call, subscribe } from '../../platform/api.ts';
-import { useConnection } from '../../platform/connection.ts';
+import type { LiveSnapshot } from '../../src-shared/api/runs.ts';
+import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
+import { extended, NO_SERIES } from '../../src-shared/model/runs/thin-series.ts';
+import { call, subscribe } from '../platform/api.ts';
+import { useConnection } from '../platform/connection.ts';
 
 interface LiveState extends LiveSnapshot {
   isKnown: boolean;

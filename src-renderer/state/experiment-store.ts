@@ -1,11 +1,11 @@
 // The text is the one truth. Main reads it for the form and the picture, and a form edit comes back as new text.
 import { create } from 'zustand';
-import type { Analysis, Draft } from '../../../src-shared/api/experiments.ts';
-import type { ConfigEdit, Diagnostic } from '../../../src-shared/model/experiment/diagnostic.ts';
-import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
-import type { LeaderConfig } from '../../../src-shared/wire/generated/messages.ts';
-import { call } from '../../platform/api.ts';
-import { useConnection } from '../../platform/connection.ts';
+import type { Analysis, Draft } from '../../src-shared/api/experiments.ts';
+import type { ConfigEdit, Diagnostic } from '../../src-shared/model/experiment/diagnostic.ts';
+import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
+import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import { call } from '../platform/api.ts';
+import { useConnection } from '../platform/connection.ts';
 
 interface ExperimentState {
   draft: Draft | null;

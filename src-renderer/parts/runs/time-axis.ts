@@ -1,12 +1,8 @@
 // What every chart over a run's time shares. A second's figure is drawn at that second's middle.
-import { formatClock } from '../../../../src-shared/common/units.ts';
-import type { SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
-import {
-  figuresOverTime,
-  type ThinSeries,
-  unmeasuredStretches,
-} from '../../../../src-shared/model/runs/thin-series.ts';
-import type { ChartAxis, ChartSeries } from '../../../ui/chart-option.ts';
+import { formatClock } from '../../../src-shared/common/units.ts';
+import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
+import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../src-shared/model/runs/thin-series.ts';
+import type { ChartAxis, ChartSeries } from '../../ui/chart-option.ts';
 
 const MOST_DOTTED_POINTS = 40;
 const LONGEST_IN_SECONDS = 300;

@@ -13,9 +13,9 @@ import { ChartPanel } from '../../ui/chart.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { type SeriesProps, ThroughputChart } from '../results/charts/series-charts.tsx';
-import { endSecondOf, type Line, timeAxis, unmeasuredShading } from '../results/charts/time-axis.ts';
-import { titleOf } from '../results/parts/run-columns.tsx';
+import { titleOf } from '../runs/run-columns.tsx';
+import { type SeriesProps, ThroughputChart } from '../runs/series-charts.tsx';
+import { endSecondOf, type Line, timeAxis, unmeasuredShading } from '../runs/time-axis.ts';
 import { AddProbeDialog } from './add-probe-dialog.tsx';
 import { ErrorCounters } from './error-counters.tsx';
 

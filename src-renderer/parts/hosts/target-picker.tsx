@@ -5,8 +5,8 @@ import { counted } from '../../../src-shared/common/units.ts';
 import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { useLists } from '../../state/use-lists.ts';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
-import { useLists } from './use-lists.ts';
 
 interface PickerProps {
   value: RunTarget;

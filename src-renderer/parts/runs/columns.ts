@@ -1,10 +1,10 @@
 // Table columns for figures. One that was not measured is a dash, and sorts last.
 
-import { formatNs } from '../../../../src-shared/common/units.ts';
-import type { Distribution, LatencyMeasure } from '../../../../src-shared/model/runs/record.ts';
-import { shown } from '../../../../src-shared/presentation/run-facts.ts';
-import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
-import type { Column } from '../../../ui/table.tsx';
+import { formatNs } from '../../../src-shared/common/units.ts';
+import type { Distribution, LatencyMeasure } from '../../../src-shared/model/runs/record.ts';
+import { shown } from '../../../src-shared/presentation/run-facts.ts';
+import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
+import type { Column } from '../../ui/table.tsx';
 
 export const ABSENT = '–';
 

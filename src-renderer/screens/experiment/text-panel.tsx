@@ -1,10 +1,10 @@
-import './editor.css';
+import '../../parts/experiment/editor/editor.css';
 import type { EditorView } from '@codemirror/view';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { Panel } from '../../../ui/layout.tsx';
-import { changeDraft, useExperiment } from '../store.ts';
-import { DiagnosticCounts, DiagnosticList } from './diagnostics.tsx';
-import { createEditor, goTo, showDiagnostics, showText } from './editor.ts';
+import { DiagnosticCounts, DiagnosticList } from '../../parts/experiment/editor/diagnostics.tsx';
+import { createEditor, goTo, showDiagnostics, showText } from '../../parts/experiment/editor/editor.ts';
+import { changeDraft, useExperiment } from '../../state/experiment-store.ts';
+import { Panel } from '../../ui/layout.tsx';
 
 /** Keeps an editor in step with the store, until the function that it returns is called. */
 function follow(view: EditorView): () => void {

@@ -1,15 +1,15 @@
 // A run's figures second by second. The same charts show a run that is going on and one that is stored.
 import { memo, type ReactNode, useState } from 'react';
-import { entryOf, groupBy } from '../../../../src-shared/common/collections.ts';
-import { formatCount, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
-import type { SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
-import type { LatencyMeasure, PatternRecord } from '../../../../src-shared/model/runs/record.ts';
-import type { ThinSeries } from '../../../../src-shared/model/runs/thin-series.ts';
-import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
-import { ChartPanel } from '../../../ui/chart.tsx';
-import type { ChartAxis } from '../../../ui/chart-option.ts';
-import { Segmented, Select } from '../../../ui/fields.tsx';
-import { token, useTheme } from '../../../ui/theme.ts';
+import { entryOf, groupBy } from '../../../src-shared/common/collections.ts';
+import { formatCount, formatGbps, formatNs } from '../../../src-shared/common/units.ts';
+import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
+import type { LatencyMeasure, PatternRecord } from '../../../src-shared/model/runs/record.ts';
+import type { ThinSeries } from '../../../src-shared/model/runs/thin-series.ts';
+import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
+import { ChartPanel } from '../../ui/chart.tsx';
+import type { ChartAxis } from '../../ui/chart-option.ts';
+import { Segmented, Select } from '../../ui/fields.tsx';
+import { token, useTheme } from '../../ui/theme.ts';
 import { type Line, lineOf, thinningNote, timeAxis, unmeasuredShading } from './time-axis.ts';
 
 export interface SeriesProps {

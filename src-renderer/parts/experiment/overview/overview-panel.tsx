@@ -5,11 +5,11 @@ import { counted, formatBytes, formatCount } from '../../../../src-shared/common
 import type { ExperimentOverview, PatternOverview } from '../../../../src-shared/model/experiment/overview.ts';
 import { followerIds } from '../../../../src-shared/rdma/traffic/participants.ts';
 import { RdmaOp } from '../../../../src-shared/wire/generated/messages.ts';
+import { useExperiment } from '../../../state/experiment-store.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';
 import { seriesColour } from '../../../ui/theme.ts';
-import { useExperiment } from '../store.ts';
 import { Matrix } from './matrix.tsx';
 import { Ring } from './ring.tsx';
 import { commonQueuePairs, describeMix, formatSpan, trafficTitles } from './wording.ts';

@@ -1,24 +1,24 @@
 // A run's journal: its phases as bars in time, and beneath them every event, with the warnings in the hosts' logs.
-import './analysis.css';
+import '../../../parts/analysis/analysis.css';
 import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
-import type { OpenedRun } from '../../../src-shared/api/runs.ts';
-import { groupBy } from '../../../src-shared/common/collections.ts';
-import { counted } from '../../../src-shared/common/units.ts';
-import type { PhaseState } from '../../../src-shared/model/runs/state.ts';
+import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
+import { groupBy } from '../../../../src-shared/common/collections.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
+import type { PhaseState } from '../../../../src-shared/model/runs/state.ts';
 import {
   describePhase,
   formatInstant,
   formatMs,
   type Moment,
   type RunTimeline,
-} from '../../../src-shared/model/runs/timeline.ts';
-import { linearScale } from '../../../src-shared/presentation/scales.ts';
-import { useQuery } from '../../platform/hooks.ts';
-import { Checkbox } from '../../ui/fields.tsx';
-import { Panel } from '../../ui/layout.tsx';
-import { Badge, type Tone } from '../../ui/notice.tsx';
-import { EmptyState, Loaded } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
+} from '../../../../src-shared/model/runs/timeline.ts';
+import { linearScale } from '../../../../src-shared/presentation/scales.ts';
+import { useQuery } from '../../../platform/hooks.ts';
+import { Checkbox } from '../../../ui/fields.tsx';
+import { Panel } from '../../../ui/layout.tsx';
+import { Badge, type Tone } from '../../../ui/notice.tsx';
+import { EmptyState, Loaded } from '../../../ui/states.tsx';
+import { type Column, Table } from '../../../ui/table.tsx';
 
 const MOST_MARKS = 300;
 const stateTones: Record<PhaseState, Tone> = {

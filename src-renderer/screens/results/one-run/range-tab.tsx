@@ -1,9 +1,9 @@
 // A run's figures again, over a stretch of time that the user chooses. The choice is kept in the address.
-import './analysis.css';
+import '../../../parts/analysis/analysis.css';
 import { type FormEvent, type ReactNode, useState } from 'react';
-import type { OpenedRun } from '../../../src-shared/api/runs.ts';
-import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
-import type { Span } from '../../../src-shared/common/time-spans.ts';
+import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
+import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
+import type { Span } from '../../../../src-shared/common/time-spans.ts';
 import {
   type Figure,
   figureKey,
@@ -11,20 +11,20 @@ import {
   figuresOf,
   formatResult,
   withoutRepeats,
-} from '../../../src-shared/model/runs/figures.ts';
-import { type ExplainedRange, rangeLabel, secondsOf } from '../../../src-shared/model/runs/time-range.ts';
-import { useQuery } from '../../platform/hooks.ts';
-import { setQuery, useRoute } from '../../shell/router.ts';
-import { Button } from '../../ui/button.tsx';
-import { ChartPanel } from '../../ui/chart.tsx';
-import { TextField } from '../../ui/fields.tsx';
-import { Panel } from '../../ui/layout.tsx';
-import { Notice } from '../../ui/notice.tsx';
-import { EmptyState, Loaded } from '../../ui/states.tsx';
-import { token, useTheme } from '../../ui/theme.ts';
-import { throughputAxis } from '../results/charts/series-charts.tsx';
-import { endSecondOf, type Line, lineOf, timeAxis, unmeasuredShading } from '../results/charts/time-axis.ts';
-import { titleOf } from '../results/parts/run-columns.tsx';
+} from '../../../../src-shared/model/runs/figures.ts';
+import { type ExplainedRange, rangeLabel, secondsOf } from '../../../../src-shared/model/runs/time-range.ts';
+import { titleOf } from '../../../parts/runs/run-columns.tsx';
+import { throughputAxis } from '../../../parts/runs/series-charts.tsx';
+import { endSecondOf, type Line, lineOf, timeAxis, unmeasuredShading } from '../../../parts/runs/time-axis.ts';
+import { useQuery } from '../../../platform/hooks.ts';
+import { setQuery, useRoute } from '../../../state/router.ts';
+import { Button } from '../../../ui/button.tsx';
+import { ChartPanel } from '../../../ui/chart.tsx';
+import { TextField } from '../../../ui/fields.tsx';
+import { Panel } from '../../../ui/layout.tsx';
+import { Notice } from '../../../ui/notice.tsx';
+import { EmptyState, Loaded } from '../../../ui/states.tsx';
+import { token, useTheme } from '../../../ui/theme.ts';
 
 /** Null unless both are times and they are in order. */
 function spanOf(from = '', to = ''): Span | null {

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
-import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
-import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../../src-shared/common/units.ts';
-import type { Distribution, LatencyMeasure, Totals } from '../../../../src-shared/model/runs/record.ts';
-import { percent, present } from '../../../../src-shared/presentation/run-facts.ts';
-import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
-import { Stat, Stats } from '../../../ui/layout.tsx';
+import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
+import type { Distribution, LatencyMeasure, Totals } from '../../../src-shared/model/runs/record.ts';
+import { percent, present } from '../../../src-shared/presentation/run-facts.ts';
+import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
+import { Stat, Stats } from '../../ui/layout.tsx';
 import { written } from './columns.ts';
 
 type Percentiles = Pick<Distribution, 'p50Ns' | 'p99Ns' | 'p999Ns'> & { measure: LatencyMeasure };

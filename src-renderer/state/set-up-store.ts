@@ -1,14 +1,14 @@
 // The choices for the next run. They outlast the screen.
 import { create } from 'zustand';
-import type { RunTarget } from '../../../src-shared/api/hosts.ts';
-import type { StartRequest } from '../../../src-shared/api/runs.ts';
-import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
-import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
-import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
-import { call } from '../../platform/api.ts';
-import { navigate } from '../../shell/router.ts';
-import { type ChosenExperiment, requestRun } from '../../shell/run-request.ts';
+import type { RunTarget } from '../../src-shared/api/hosts.ts';
+import type { StartRequest } from '../../src-shared/api/runs.ts';
+import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
+import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import type { RunRecord } from '../../src-shared/model/runs/record.ts';
+import { call } from '../platform/api.ts';
 import { rejoin } from './live-store.ts';
+import { navigate } from './router.ts';
+import { type ChosenExperiment, requestRun } from './run-request.ts';
 
 export const HANDED = 'handed';
 

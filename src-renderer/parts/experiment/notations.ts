@@ -1,8 +1,8 @@
 // How the form writes and reads values. Nothing is rounded, and nothing unclear is guessed.
 
-import { durationToNs, NS_PER_SECOND, nsToDuration } from '../../../../src-shared/common/duration.ts';
-import type { EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import type { Duration } from '../../../../src-shared/wire/generated/messages.ts';
+import { durationToNs, NS_PER_SECOND, nsToDuration } from '../../../src-shared/common/duration.ts';
+import type { EditValue } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { Duration } from '../../../src-shared/wire/generated/messages.ts';
 
 export interface Notation<Value> {
   write(value: Value): string;
