@@ -157,7 +157,7 @@ export async function rerun(repeat: Repeat, request: RerunRequest): Promise<Reru
   const recorded = await recordRun(
     {
       ...request,
-      plan,
+      experiment: plan.config,
       warnings,
       name: earlier.name,
       description: earlier.description,
@@ -176,7 +176,10 @@ export async function rerun(repeat: Repeat, request: RerunRequest): Promise<Reru
         if (origin) await writeOrigin(folder, { ...origin, hasCommands: false, target });
         await site.hold();
         await site.open();
-        return await site.run({ plan, seed, signal, onEvent, probes: repeat.probes }, origin?.env ?? {});
+        return await site.run(
+          { experiment: plan.config, seed, signal, onEvent, probes: repeat.probes },
+          origin?.env ?? {},
+        );
       } finally {
         await site.close();
       }

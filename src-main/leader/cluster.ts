@@ -91,7 +91,7 @@ export class Cluster {
   async run(request: RunRequest & { members?: readonly Member[] }): Promise<RunEnding> {
     try {
       const numbered = assignIds(
-        request.plan.config,
+        request.experiment,
         request.members ?? this.members,
         this.launcher.description === 'local',
       );

@@ -13,6 +13,7 @@ import type {
   Readiness,
   ResultRequest,
 } from '../../src-shared/wire/generated/messages.ts';
+import type { Plan } from '../experiment/plan.ts';
 import type { HostProgress } from '../hosts/launcher.ts';
 import type { ClockOffset } from './start-instant.ts';
 
@@ -40,6 +41,8 @@ export type RunEvent =
   | { type: 'quorum'; followers: FollowerIdentity[] }
   /** Never sent for a follower that has only the VerbsMarks service, nor are `ready`, `intervals` and `detail`. */
   | { type: 'inspected'; followerId: number; version: string; inventory: Inventory; choice: FabricChoice | null }
+  /** Once the inventories are known, and before any follower is told its part. */
+  | { type: 'planned'; plan: Plan }
   | { type: 'ready'; readiness: Readiness }
   /** `skewBoundNs` is null where some follower's clock could not be compared. */
   | { type: 'start'; epochMs: number; plannedNs: number; skewBoundNs: number | null; clocks: Map<number, ClockOffset> }

@@ -48,7 +48,9 @@ async function inspect(run: RunState): Promise<void> {
   await gates.introduced.filled;
   if (run.hasFailed) return;
   const introduced = [...run.introduced.values()].sort((a, b) => a.id - b.id);
-  const { plan, seed, pathPeersOf } = request;
+  const { seed, pathPeersOf } = request;
+  const { plan } = run;
+  request.onEvent({ type: 'planned', plan });
   run.briefings = brief({
     plan,
     seed,
@@ -101,7 +103,7 @@ async function connect(run: RunState): Promise<void> {
   request.onEvent({
     type: 'start',
     epochMs: run.start.epochMs,
-    plannedNs: request.plan.plannedNs,
+    plannedNs: run.plan.plannedNs,
     skewBoundNs,
     clocks,
   });
@@ -114,7 +116,7 @@ async function awaitTraffic({ gates }: RunState): Promise<void> {
 }
 
 function quorumMs({ request, setting }: RunState): number {
-  const configuredMs = (request.plan.config.quorumTimeOutSec || DEFAULT_QUORUM_SECONDS) * 1000;
+  const configuredMs = (request.experiment.quorumTimeOutSec || DEFAULT_QUORUM_SECONDS) * 1000;
   if (!setting.launched) return configuredMs;
   return Math.min(configuredMs, LAUNCHED_QUORUM_MS + LAUNCHED_QUORUM_MS_EACH * setting.launched.length);
 }
@@ -138,7 +140,7 @@ const steps: Step[] = [
   {
     phase: 'traffic',
     // A counted pattern drains after its warm-up as well as at its end.
-    deadlineMs: ({ request }) => request.plan.plannedNs / NS_PER_MS + 3 * DRAIN_LIMIT_MS,
+    deadlineMs: ({ plan }) => plan.plannedNs / NS_PER_MS + 3 * DRAIN_LIMIT_MS,
     gates: ({ gates }) => [gates.sent],
     work: awaitTraffic,
     lateness: 'did not finish sending',
@@ -151,7 +153,7 @@ function overdue(run: RunState, gates: Gate[], lateness: string, deadlineMs: num
   const names = ids?.map((id) => run.followers[id]?.alias ?? String(id)) ?? run.roster.absent;
   const tally = ids
     ? ''
-    : `Only ${run.roster.joined} of ${run.request.plan.config.groupSize} followers joined ${within}.`;
+    : `Only ${run.roster.joined} of ${run.request.experiment.groupSize} followers joined ${within}.`;
   const late = names.length > 0 ? `${listSome(names, 8)} ${lateness}${ids ? ` ${within}` : ''}.` : '';
   return { kind: 'timeout', message: `${tally} ${late}`.trim() };
 }

@@ -7,7 +7,8 @@ import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import type { Endpoint, Readiness, ReadyResponse } from '../../src-shared/wire/generated/messages.ts';
 import { CallRefused } from '../../src-shared/wire/rpc-server.ts';
 import { StatusCode } from '../../src-shared/wire/status.ts';
-import type { Plan } from '../experiment/plan.ts';
+import type { Experiment } from '../experiment/experiment.ts';
+import { type Plan, planExperiment } from '../experiment/plan.ts';
 import type { Briefings, Introduced } from './briefings.ts';
 import { DatagramCount } from './datagram-count.ts';
 import { Gate } from './gate.ts';
@@ -19,7 +20,7 @@ import type { ClockReader, StartInstant } from './start-instant.ts';
 import { silenceProblem, Watchdog } from './watchdog.ts';
 
 export interface RunRequest {
-  plan: Plan;
+  experiment: Experiment;
   seed: number;
   /** Its reason, if that is a ProblemError, is why the run failed. Otherwise the run was interrupted. */
   signal: AbortSignal;
@@ -53,6 +54,7 @@ const gateNames = ['introduced', 'planned', 'exchanged', 'connected', 'ready', '
 export class RunState {
   readonly request: RunRequest;
   readonly setting: RunSetting;
+  readonly plan: Plan;
   readonly roster: Roster;
   readonly gates: Record<(typeof gateNames)[number], Gate>;
   readonly watchdog = new Watchdog((id) => this.lose(id, silenceProblem(this.setting.hostAnswers?.(id))));
@@ -75,7 +77,9 @@ export class RunState {
   private readonly failure = deferred();
 
   constructor(request: RunRequest, setting: RunSetting) {
-    const { plan, seed } = request;
+    const { experiment, seed } = request;
+    const plan = planExperiment(experiment);
+    this.plan = plan;
     const ids = followerIds(plan.config.groupSize);
     this.request = request;
     this.setting = setting;

@@ -11,12 +11,12 @@ export interface ExperimentRequest extends Omit<RunRequest, 'target'>, Pick<Lead
 
 /** Starts the agents, runs one experiment, dismisses them, and keeps it all in a run's folder. */
 export function runExperiment({ launcher, signal: stop, ...request }: ExperimentRequest): Promise<RecordedRun> {
-  const { plan, probes, onProbesOpen } = request;
+  const { experiment, probes, onProbesOpen } = request;
   return recordRun({ ...request, target: launcher.description }, async ({ seed, onEvent, signal: cannotWrite }) => {
     const signal = AbortSignal.any([stop, cannotWrite]);
-    const cluster = await Cluster.open(launcher, { groupSize: plan.config.groupSize, signal, onEvent });
+    const cluster = await Cluster.open(launcher, { groupSize: experiment.groupSize, signal, onEvent });
     try {
-      return await cluster.run({ plan, seed, signal, onEvent, probes, onProbesOpen });
+      return await cluster.run({ experiment, seed, signal, onEvent, probes, onProbesOpen });
     } finally {
       await cluster.close();
     }

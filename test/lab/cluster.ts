@@ -2,7 +2,7 @@
 // to start than to run an experiment.
 import { afterAll, expect, vi } from 'vitest';
 import { loadConfigFile } from '../../src-main/experiment/config-file.ts';
-import { planExperiment } from '../../src-main/experiment/plan.ts';
+import { completed } from '../../src-main/experiment/experiment.ts';
 import { loadProbeFile } from '../../src-main/experiment/probes/probe-file.ts';
 import { Cluster } from '../../src-main/leader/cluster.ts';
 import { recordRun } from '../../src-main/results/record/recorded-run.ts';
@@ -44,10 +44,10 @@ export function lastingCluster() {
 
     const folder = sharedFolder();
     const [, configFile, , out] = runArguments(folder, experiment);
-    const plan = planExperiment((await loadConfigFile(configFile)).config);
+    const experiment = completed((await loadConfigFile(configFile)).config);
     const probes = await loadProbeFile(undefined);
-    const { record } = await recordRun({ plan, folder: out, tags: [], warnings: [], target: 'lab' }, (context) =>
-      cluster.run({ ...context, plan, probes, members }),
+    const { record } = await recordRun({ experiment, folder: out, tags: [], warnings: [], target: 'lab' }, (context) =>
+      cluster.run({ ...context, experiment, probes, members }),
     );
     return { status: exitStatusFor(record.problems), ...savedRun(folder) };
   };

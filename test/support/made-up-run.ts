@@ -97,6 +97,7 @@ export function opening(plan, { choice = { device: 'mlx5_0' }, aliasOf = (id) =>
   return [
     { type: 'quorum', followers },
     ...(choice ? followers.map(inspected) : []),
+    { type: 'planned', plan },
     {
       type: 'start',
       epochMs: Date.now(),
@@ -108,10 +109,13 @@ export function opening(plan, { choice = { device: 'mlx5_0' }, aliasOf = (id) =>
 }
 
 export function recordEvents(plan, events, { ending = passed, followers, ...request } = {}) {
-  return recordRun({ plan, tags: [], target: 'lab', warnings: [], ...request }, async ({ onEvent }) => {
-    for (const event of [...opening(plan, followers), ...events]) onEvent(event);
-    return ending;
-  });
+  return recordRun(
+    { experiment: plan.config, tags: [], target: 'lab', warnings: [], ...request },
+    async ({ onEvent }) => {
+      for (const event of [...opening(plan, followers), ...events]) onEvent(event);
+      return ending;
+    },
+  );
 }
 
 export async function all(items) {

@@ -70,7 +70,7 @@ export class Runner {
     let probes: LiveProbes | undefined;
     try {
       const { record } = await runExperiment({
-        plan,
+        experiment: plan.config,
         name,
         tags,
         warnings,

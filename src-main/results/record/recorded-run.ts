@@ -4,8 +4,7 @@ import { dirname } from 'node:path';
 import { messageOf, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
-import { toText } from '../../../src-shared/wire/reflection.ts';
-import type { Plan } from '../../experiment/plan.ts';
+import { type Experiment, experimentText } from '../../experiment/experiment.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { writeRecord } from '../record-file.ts';
 import { claimFolder, linkRun, newRunId, runsFolder } from '../run-folder.ts';
@@ -15,7 +14,7 @@ import { Recorder } from './recorder.ts';
 export const MAX_SEED = 2 ** 32 - 1;
 
 export interface RunRequest {
-  plan: Plan;
+  experiment: Experiment;
   /** The run's folder itself, new or empty. By default, a new one in the history. */
   folder?: string;
   /** The experiment's name, such as its file's. */
@@ -60,19 +59,25 @@ export async function recordRun(
   request: RunRequest,
   perform: (context: RunContext) => Promise<RunEnding>,
 ): Promise<RecordedRun> {
-  const { plan, target, name = '', description = plan.config.description, seed = randomInt(MAX_SEED + 1) } = request;
+  const {
+    experiment,
+    target,
+    name = '',
+    description = experiment.description,
+    seed = randomInt(MAX_SEED + 1),
+  } = request;
   const now = new Date();
   const id = newRunId(now);
-  const configText = toText('LeaderConfig', plan.config);
+  const configText = experimentText(experiment);
   const facts = { id, name, description, tags: [...new Set(request.tags)], target, seed };
   const origin = {
     verbslabVersion: VERSION,
     startedAt: now.toISOString(),
     leader: { hostname: hostname(), pid: process.pid },
   };
-  const builder = new RecordBuilder({ ...facts, ...origin }, plan.config, configText);
+  const builder = new RecordBuilder({ ...facts, ...origin }, experiment, configText);
   const folder = await claimFolder(id, request.folder, configText, (first) => writeRecord(first, builder.outline()));
-  const recorder = new Recorder(folder, plan, builder);
+  const recorder = new Recorder(folder, experiment, builder);
   const onEvent = (event: RunEvent) => {
     recorder.add(event);
     request.onEvent?.(event);

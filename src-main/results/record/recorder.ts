@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { formats } from '../../../src-shared/model/formats.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { FollowerDetail } from '../../../src-shared/wire/generated/messages.ts';
+import type { Experiment } from '../../experiment/experiment.ts';
 import type { Plan } from '../../experiment/plan.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { cannotWrite, type Pieces, replaceFile } from '../../storage/files.ts';
@@ -43,10 +44,11 @@ export class Recorder {
   private readonly signOfLife: NodeJS.Timeout;
   private tracesWritten = Promise.resolve();
   private open = true;
+  private plan: Plan | undefined;
 
   constructor(
     private readonly folder: string,
-    private readonly plan: Plan,
+    private readonly experiment: Experiment,
     private readonly builder: RecordBuilder,
   ) {
     this.writer = new FolderWriter(folder, () => this.failure.abort());
@@ -73,6 +75,9 @@ export class Recorder {
     switch (event.type) {
       case 'log':
         return this.logs.add(event.name, event.text);
+      case 'planned':
+        this.plan = event.plan;
+        return;
       case 'start':
         return this.saveOutline();
       case 'intervals':
@@ -110,8 +115,8 @@ export class Recorder {
       // With these totals saved, being killed during a long report loses only the report.
       await this.unlessFailed(() => writeRecord(this.folder, { ...measured, outcome: 'running' }));
       await this.write(runFiles.queuePairs, this.queuePairLines(measured, loads));
-      await this.write(runFiles.textReport, asText(reportOf(measured, this.plan.config, this.spool)));
-      await this.write(runFiles.jsonReport, asJson(reportOf(measured, this.plan.config, this.spool)));
+      await this.write(runFiles.textReport, asText(reportOf(measured, this.experiment, this.spool)));
+      await this.write(runFiles.jsonReport, asJson(reportOf(measured, this.experiment, this.spool)));
       await this.write(runFiles.summary, summaryCsv(measured));
 
       this.writer.enqueue(() => this.removeScratch());
@@ -187,9 +192,11 @@ export class Recorder {
 
   private *queuePairLines(record: RunRecord, loads: PortLoads): Generator<string> {
     yield jsonLine(formats.queuePairs);
+    const { plan } = this;
+    if (!plan) return;
     const source = {
       queuePairs: this.spool.queuePairs.bind(this.spool),
-      patternsOf: (id: number) => this.plan.forFollower(id).perFollowerTrafficPatterns,
+      patternsOf: (id: number) => plan.forFollower(id).perFollowerTrafficPatterns,
     };
     for (const row of queuePairRows(record, source)) {
       loads.add(row);

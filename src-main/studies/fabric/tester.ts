@@ -186,7 +186,7 @@ export class Tester {
     signal.throwIfAborted();
     // Paths are tested once, at the start, and not again before each round.
     const request = {
-      plan,
+      experiment: plan.config,
       members: seats,
       seed: randomInt(2 ** 31),
       signal,

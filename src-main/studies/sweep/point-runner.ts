@@ -97,7 +97,7 @@ export class PointRunner {
     onEvent({ type: 'point-started', point, plan });
     const { record: run } = await recordRun(
       {
-        plan,
+        experiment: plan.config,
         name,
         tags,
         target,
@@ -219,7 +219,10 @@ export class PointRunner {
   private async perform(trial: Trial): Promise<RunEnding> {
     const { point, plan, procedure, seed, signal, onEvent } = trial;
     const experiment = () =>
-      this.setting.site.run({ plan, seed, signal, onEvent, probes: this.setting.plan.probes }, procedure.env);
+      this.setting.site.run(
+        { experiment: plan.config, seed, signal, onEvent, probes: this.setting.plan.probes },
+        procedure.env,
+      );
     if (!usesHosts(procedure)) return experiment();
     const setUpProblems = this.setUps.get(procedure);
     if (setUpProblems?.length) return withProblems(PASSED, setUpProblems);

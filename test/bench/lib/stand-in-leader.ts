@@ -48,7 +48,7 @@ void loadConfigFile(join(folder, 'experiment.json')).then(async ({ config, warni
   const { onEvent, close } = progressView(plan);
   const { signal } = new AbortController();
   const request = {
-    plan,
+    experiment: plan.config,
     launcher,
     warnings,
     name: 'stand-ins',

@@ -1,6 +1,7 @@
 // Takes the place of run-experiment.ts in the app's benchmark. The leader's events for any number of followers are
 // made up, and all that comes after them is real: the run's folder, the app's service, its socket and the page.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { plannedNsOf } from '../../../src-main/experiment/experiment.ts';
 import { recordRun } from '../../../src-main/results/record/recorded-run.ts';
 import { Histogram } from '../../../src-shared/rdma/traffic/histogram.ts';
 import { create } from '../../../src-shared/wire/codec.ts';
@@ -19,7 +20,8 @@ function intervalAt(second, followerId) {
 }
 
 export function runExperiment({ launcher: _launcher, signal: _signal, ...request }) {
-  const { config, plannedNs } = request.plan;
+  const config = request.experiment;
+  const plannedNs = plannedNsOf(config);
   const followers = Array.from({ length: config.groupSize }, (_, id) => {
     return { id, alias: `stand-in-${id}`, host: `stand-in-${id}`, address: '' };
   });

@@ -42,7 +42,7 @@ test('pruning touches nothing outside the history, nothing damaged, and no runni
   mkdirSync(join(runsFolder(), 'damaged'));
   let report;
   const { record } = await recordRun(
-    { plan: planOf(2, writes(1)), tags: [], target: 'lab', warnings: [] },
+    { experiment: planOf(2, writes(1)).config, tags: [], target: 'lab', warnings: [] },
     async () => {
       report = await pruneAll();
       return passed;

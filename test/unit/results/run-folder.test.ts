@@ -47,7 +47,7 @@ import { lacks } from '../../support/tools.ts';
 useScratchHome();
 
 const plan = planOf(2, pattern({ sizeBytes: SIZE, seconds: 3, ...flows([0, 1, 250]) }));
-const request = { plan, tags: [], target: 'lab', warnings: [] };
+const request = { experiment: plan.config, tags: [], target: 'lab', warnings: [] };
 const read = (folder, name) => readFileSync(join(folder, name), 'utf8');
 const csv = (folder, name) => parse(read(folder, name), { columns: true });
 const textReport = (folder) => fromText('ResultReport', read(folder, 'report.textpb'));

@@ -62,7 +62,7 @@ async function lead(options: RoleOptions & RunOptions): Promise<void> {
   const interrupted = interruptSignal();
   const description = options.description || undefined;
   const request = {
-    plan,
+    experiment: plan.config,
     warnings,
     description,
     name: basename(path),
@@ -89,7 +89,7 @@ async function lead(options: RoleOptions & RunOptions): Promise<void> {
       heartbeats: options.enable_heartbeats,
       onListening,
     };
-    return leadByHand({ plan, seed: context.seed, signal, onEvent, probes }, listening).finally(() =>
+    return leadByHand({ experiment: plan.config, seed: context.seed, signal, onEvent, probes }, listening).finally(() =>
       periodic?.close(),
     );
   }).finally(view.close);

@@ -19,7 +19,7 @@ async function run(file: string, options: RunOptions & TargetOptions & Threshold
   const launcher = await launcherFor(options);
   const view = progressView(plan);
   const recorded = await runExperiment({
-    plan,
+    experiment: plan.config,
     probes,
     launcher,
     warnings,
