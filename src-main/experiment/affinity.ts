@@ -1,5 +1,5 @@
 import {
-  type LeaderConfig,
+  type Experiment,
   type ThreadAffinityInfo,
   ThreadAffinityType,
 } from '../../src-shared/wire/generated/messages.ts';
@@ -12,7 +12,7 @@ function pinned(poller: number | undefined, halt = false, poster = poller): Thre
   return { cpuToPinPoller: poller, cpuToPinPoster: poster, haltIfFailToPin: halt };
 }
 
-export function pinningOf(config: LeaderConfig): Pinning {
+export function pinningOf(config: Experiment): Pinning {
   switch (config.threadAffinityType) {
     case ThreadAffinityType.THREAD_AFFINITY_TYPE_NONE:
       return () => null;

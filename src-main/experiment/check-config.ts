@@ -1,11 +1,7 @@
 import { counted, formatCount } from '../../src-shared/common/units.ts';
 import type { Finding } from '../../src-shared/model/experiment/diagnostic.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
-import {
-  ConnectionType,
-  type GlobalTrafficPattern,
-  type LeaderConfig,
-} from '../../src-shared/wire/generated/messages.ts';
+import { type Experiment, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
 import { checkFlows, checkInitiators } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';
@@ -17,7 +13,7 @@ import { patternIds } from './pattern.ts';
 import { quoted } from './syntax/wording.ts';
 import { type Wiring, wiringOf } from './wiring.ts';
 
-function checkMetrics(place: Place, { metricsCollection: metrics }: GlobalTrafficPattern): void {
+function checkMetrics(place: Place, { metricsCollection: metrics }: TrafficPattern): void {
   if (metrics?.tracingWarmupIterations && !metrics.enableTracing) {
     place.at('tracing_warmup_iterations').noEffect('enable_tracing is off');
   }
@@ -27,12 +23,9 @@ function checkMetrics(place: Place, { metricsCollection: metrics }: GlobalTraffi
 }
 
 /** Gives the pattern's wiring if the pattern is sound. */
-function checkPattern(place: Place, pattern: GlobalTrafficPattern, group: Roster): Wiring | undefined {
+function checkPattern(place: Place, pattern: TrafficPattern, group: Roster): Wiring | undefined {
   const errorsBefore = place.errorCount;
   const roster = group.narrow(place.at('participants'), pattern.participants);
-  if (pattern.connectionType === ConnectionType.CONNECTION_TYPE_UNKNOWN) {
-    place.at('connection_type').error('The connection type is not set. Add connection_type: CONNECTION_TYPE_RC.');
-  }
   checkFlows(place, pattern, roster);
   checkMetrics(place.at('metrics_collection'), pattern);
   const traffic = pattern.trafficCharacteristics;
@@ -70,7 +63,7 @@ function queuePairCounter(): (wiring: Wiring) => string | undefined {
 
 function checkPatterns(
   place: Place,
-  patterns: readonly GlobalTrafficPattern[],
+  patterns: readonly TrafficPattern[],
   group: Roster,
   sizeIsSound: boolean,
 ): Wirings {
@@ -97,7 +90,7 @@ function checkPatterns(
   return wirings;
 }
 
-function checkAliases(place: Place, { followerAliasToId, groupSize }: LeaderConfig, group: Roster): void {
+function checkAliases(place: Place, { followerAliasToId, groupSize }: Experiment, group: Roster): void {
   const owners = new Map<number, string>();
   for (const [alias, id] of Object.entries(followerAliasToId)) {
     const owner = owners.get(id);
@@ -113,8 +106,8 @@ function checkAliases(place: Place, { followerAliasToId, groupSize }: LeaderConf
   }
 }
 
-/** Everything that is wrong with a config's meaning, and every field that would have no effect. */
-export function checkConfig(config: LeaderConfig): Finding[] {
+/** Everything that is wrong with a config's meaning, and every field that would have no effect. It has its defaults. */
+export function checkConfig(config: Experiment): Finding[] {
   const place = new Place();
   const sizePlace = place.at('group_size');
   if (config.groupSize === 0) sizePlace.error('The number of followers is not set. Add group_size: 2, or more.');

@@ -1,7 +1,8 @@
 import { type Diagnostic, describeDiagnostic } from '../../src-shared/model/experiment/diagnostic.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
-import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import { readUserFile } from '../storage/user-file.ts';
+import { completed } from './experiment.ts';
 import { limits } from './limits.ts';
 import { type ConfigOverrides, readConfig } from './read-config.ts';
 
@@ -9,11 +10,11 @@ export async function readSourceFile(path: string): Promise<Uint8Array> {
   return readUserFile(path, limits.fileBytes);
 }
 
-/** Throws an 'input' ProblemError that lists every problem as `file:line:column: message`. */
+/** The config is complete. Throws an 'input' ProblemError that lists every problem as `file:line:column: message`. */
 export async function loadConfigFile(
   path: string,
   overrides: ConfigOverrides = {},
-): Promise<{ config: LeaderConfig; warnings: Problem[] }> {
+): Promise<{ config: Experiment; warnings: Problem[] }> {
   const { config, diagnostics } = readConfig(await readSourceFile(path), overrides);
   if (!config) {
     const problems = diagnostics.map((one): Problem => ({ kind: 'input', message: describeDiagnostic(path, one) }));
@@ -21,5 +22,5 @@ export async function loadConfigFile(
   }
   // Whoever shows a warning marks it as one.
   const unmarked = ({ line, column, message }: Diagnostic) => `${path}:${line}:${column}: ${message}`;
-  return { config, warnings: diagnostics.map((one) => ({ kind: 'input', message: unmarked(one) })) };
+  return { config: completed(config), warnings: diagnostics.map((one) => ({ kind: 'input', message: unmarked(one) })) };
 }

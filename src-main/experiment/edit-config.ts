@@ -194,7 +194,7 @@ function applyEdit(text: string, { path, value }: ConfigEdit): string {
     step: /^(\t| {2,4})[^\s#]/m.exec(text)?.[1] ?? '  ',
   };
   const rewrite = new Rewrite(text, tree, style);
-  new Editor(rewrite, style).edit(root, typeOf('LeaderConfig'), path, value);
+  new Editor(rewrite, style).edit(root, typeOf('Experiment'), path, value);
   return rewrite.result();
 }
 

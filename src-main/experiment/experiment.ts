@@ -1,16 +1,17 @@
 // An experiment: all that affects a result. It is what is stored, hashed, swept, compared and edited.
 
 import { create, type Init } from '../../src-shared/wire/codec.ts';
-import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import { fromText, toText } from '../../src-shared/wire/reflection.ts';
+import { withDefaults } from './defaults.ts';
 import { endNs, patternIds, withLoadShares } from './pattern.ts';
 
-export type Experiment = LeaderConfig;
+export type { Experiment };
 
 /** As it runs and is stored: ids, defaults and expected_offered_load_ratio are filled in. Doing it again changes nothing. */
 export function completed(source: Experiment): Experiment {
   const ids = patternIds(source.trafficPatterns);
-  const trafficPatterns = source.trafficPatterns.map((pattern, index) => ({
+  const trafficPatterns = withDefaults(source).trafficPatterns.map((pattern, index) => ({
     ...pattern,
     globalTrafficId: ids[index] ?? 0,
     trafficCharacteristics: pattern.trafficCharacteristics && withLoadShares(pattern.trafficCharacteristics),
@@ -20,7 +21,7 @@ export function completed(source: Experiment): Experiment {
 
 /** For an experiment that a study makes. It is complete, and is not checked. */
 export function createExperiment(fields: Init<Experiment>): Experiment {
-  return completed(create('LeaderConfig', fields));
+  return completed(create('Experiment', fields));
 }
 
 /** The longest pattern's delay, buffers and time. */
@@ -30,10 +31,10 @@ export function plannedNsOf({ trafficPatterns }: Experiment): number {
 
 /** As a run's folder keeps it. The run's digest is of this text. */
 export function experimentText(experiment: Experiment): string {
-  return toText('LeaderConfig', experiment);
+  return toText('Experiment', experiment);
 }
 
 /** For text that VerbsLab wrote. What users write goes through `readConfig`. */
 export function storedExperiment(text: string): Experiment {
-  return fromText('LeaderConfig', text);
+  return fromText('Experiment', text);
 }

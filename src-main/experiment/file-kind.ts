@@ -5,7 +5,7 @@ import { limits } from './limits.ts';
 import { findField } from './syntax/fields.ts';
 import { parseTree } from './syntax/tree.ts';
 
-const messages = { config: 'LeaderConfig', sweep: 'ExperimentConfig', campaign: 'Campaign' } as const;
+const messages = { config: 'Experiment', sweep: 'ExperimentConfig', campaign: 'Campaign' } as const;
 
 export type FileKind = keyof typeof messages;
 

@@ -3,8 +3,9 @@ import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../sr
 import { layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { operationMix } from '../../src-shared/rdma/traffic/operations.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
-import type { GlobalTrafficPattern, LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
-import { endNs, namedInitiators, patternIds, trafficTypeOf } from './pattern.ts';
+import type { Experiment, TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
+import { plannedNsOf } from './experiment.ts';
+import { namedInitiators, patternIds, trafficTypeOf } from './pattern.ts';
 import { type PatternPlanner, patternPlanner } from './plan-pattern.ts';
 import type { Wiring } from './wiring.ts';
 
@@ -28,7 +29,7 @@ function flowsOf(wiring: Wiring, initiators: readonly number[]): OverviewFlow[] 
   return flows;
 }
 
-function patternOverview(pattern: GlobalTrafficPattern, id: number, wiring: Wiring): PatternOverview {
+function patternOverview(pattern: TrafficPattern, id: number, wiring: Wiring): PatternOverview {
   const { trafficCharacteristics: traffic, pingpongTraffic } = pattern;
   const initiators = pingpongTraffic ? [pingpongTraffic.initiator] : ascending(wiring.initiators.keys());
   return {
@@ -52,7 +53,7 @@ function remembered(cache: Map<string, number>, key: string, work: () => number)
 }
 
 /** Lays out one queue pair of each kind, and in a mesh one follower of each kind, so that large groups stay quick. */
-function bufferCounter(pattern: GlobalTrafficPattern, { wiring, partOf }: PatternPlanner): (id: number) => number {
+function bufferCounter(pattern: TrafficPattern, { wiring, partOf }: PatternPlanner): (id: number) => number {
   const named = namedInitiators(pattern.trafficCharacteristics);
   const mixKind = (id: number) => (named.has(id) ? id : 'any');
   const [byQueuePair, byFollower] = [new Map<string, number>(), new Map<string, number>()];
@@ -75,7 +76,7 @@ function bufferCounter(pattern: GlobalTrafficPattern, { wiring, partOf }: Patter
 }
 
 /** Takes a config that has passed its checks. */
-export function overviewOf(config: LeaderConfig): ExperimentOverview {
+export function overviewOf(config: Experiment): ExperimentOverview {
   const group = followerIds(config.groupSize);
   const aliases = new Map(Object.entries(config.followerAliasToId).map(([alias, id]) => [id, alias]));
   const followers = group.map((id) => ({ id, alias: aliases.get(id) ?? null, queuePairs: 0, bufferBytes: 0 }));
@@ -92,7 +93,7 @@ export function overviewOf(config: LeaderConfig): ExperimentOverview {
     return patternOverview(pattern, ids[index] ?? 0, planner.wiring);
   });
   return {
-    plannedNs: Math.max(0, ...config.trafficPatterns.map(endNs)),
+    plannedNs: plannedNsOf(config),
     queuePairs: sum(followers.map(({ queuePairs }) => queuePairs)),
     bufferBytes: sum(followers.map(({ bufferBytes }) => bufferBytes)),
     followers,

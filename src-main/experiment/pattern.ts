@@ -4,14 +4,14 @@ import { sumOf } from '../../src-shared/common/collections.ts';
 import { durationToNs } from '../../src-shared/common/duration.ts';
 import { defaultSendDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import {
-  type GlobalTrafficPattern,
+  type Characteristics,
   MessageSizeDistributionType,
-  type RdmaOpRatio,
-  type TrafficCharacteristics,
+  type OperationRatio,
+  type TrafficPattern,
   TrafficType,
 } from '../../src-shared/wire/generated/messages.ts';
 
-export function trafficTypeOf(pattern: GlobalTrafficPattern): TrafficType {
+export function trafficTypeOf(pattern: TrafficPattern): TrafficType {
   if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;
   if (pattern.uniformRandomTraffic) return TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM;
   if (pattern.incastTraffic) return TrafficType.TRAFFIC_TYPE_INCAST;
@@ -20,7 +20,7 @@ export function trafficTypeOf(pattern: GlobalTrafficPattern): TrafficType {
 }
 
 /** An id other than 0 stays, and the rest get the lowest unused ones. */
-export function patternIds(patterns: readonly GlobalTrafficPattern[]): number[] {
+export function patternIds(patterns: readonly TrafficPattern[]): number[] {
   const taken = new Set(patterns.map(({ globalTrafficId }) => globalTrafficId).filter((id) => id !== 0));
   let next = 0;
   return patterns.map(({ globalTrafficId }) => {
@@ -30,41 +30,41 @@ export function patternIds(patterns: readonly GlobalTrafficPattern[]): number[] 
   });
 }
 
-export function batchOf(pattern: GlobalTrafficPattern): number {
+export function batchOf(pattern: TrafficPattern): number {
   return Math.max(pattern.trafficCharacteristics?.batchSize ?? 0, 1);
 }
 
-export function iterationsOf(pattern: GlobalTrafficPattern): number {
+export function iterationsOf(pattern: TrafficPattern): number {
   return (pattern.pingpongTraffic ?? pattern.bandwidthTraffic)?.iterations ?? 0;
 }
 
 /** 0 leaves the depth to the device. */
-export function sendDepthOf(pattern: GlobalTrafficPattern): number {
+export function sendDepthOf(pattern: TrafficPattern): number {
   if (pattern.overrideQueueDepth > 0) return pattern.overrideQueueDepth;
   return pattern.closedLoopMaxOutstanding ?? defaultSendDepth(batchOf(pattern));
 }
 
 /** How long initiators post: the window, and a buffer on each side. */
-export function postingNs({ trafficCharacteristics: traffic }: GlobalTrafficPattern): number {
+export function postingNs({ trafficCharacteristics: traffic }: TrafficPattern): number {
   return 2 * durationToNs(traffic?.bufferTime) + durationToNs(traffic?.experimentTime);
 }
 
-export function endNs(pattern: GlobalTrafficPattern): number {
+export function endNs(pattern: TrafficPattern): number {
   return durationToNs(pattern.trafficCharacteristics?.delayTime) + postingNs(pattern);
 }
 
-export function sizesAreByOperation(traffic: TrafficCharacteristics): boolean {
+export function sizesAreByOperation(traffic: Characteristics): boolean {
   return traffic.messageSizeDistributionType === MessageSizeDistributionType.MESSAGE_SIZE_DISTRIBUTION_BY_OPS;
 }
 
 /** Fills in each operation's share of the bytes that one follower posts or, with no id, of the whole mix. */
-export function withLoadShares(traffic: TrafficCharacteristics, followerId?: number): TrafficCharacteristics {
-  const bytesOf = ({ ratio, opSize, initiators }: RdmaOpRatio) => {
+export function withLoadShares(traffic: Characteristics, followerId?: number): Characteristics {
+  const bytesOf = ({ ratio, opSize, initiators }: OperationRatio) => {
     const posted = followerId === undefined || initiators.length === 0 || initiators.includes(followerId);
     return posted ? ratio * (sizesAreByOperation(traffic) ? opSize : 1) : 0;
   };
   const total = sumOf(traffic.opRatio, bytesOf);
-  const shareOf = (entry: RdmaOpRatio) => (total > 0 ? bytesOf(entry) / total : 0);
+  const shareOf = (entry: OperationRatio) => (total > 0 ? bytesOf(entry) / total : 0);
   return {
     ...traffic,
     opRatio: traffic.opRatio.map((entry) => ({ ...entry, expectedOfferedLoadRatio: shareOf(entry) })),
@@ -72,6 +72,6 @@ export function withLoadShares(traffic: TrafficCharacteristics, followerId?: num
 }
 
 /** The followers that some operation's `initiators` names. All others post the same mix. */
-export function namedInitiators(traffic: TrafficCharacteristics | null): Set<number> {
+export function namedInitiators(traffic: Characteristics | null): Set<number> {
   return new Set(traffic?.opRatio.flatMap(({ initiators }) => initiators));
 }

@@ -1,8 +1,10 @@
 import { nsToDuration } from '../../src-shared/common/duration.ts';
 import { type Diagnostic, isError } from '../../src-shared/model/experiment/diagnostic.ts';
-import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
+import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { checkConfig } from './check-config.ts';
+import { withDefaults } from './defaults.ts';
 import { kindByNames } from './file-kind.ts';
 import { readMessage } from './read-message.ts';
 import { findField } from './syntax/fields.ts';
@@ -13,17 +15,17 @@ export interface ConfigOverrides {
 }
 
 export interface ConfigReading {
-  /** Null if any diagnostic is an error. */
-  config: LeaderConfig | null;
+  /** With its defaults. Null if any diagnostic is an error. */
+  config: Experiment | null;
   /** The config as written, even if it cannot run. Null if the text could not be read whole. */
-  draft: LeaderConfig | null;
+  draft: Experiment | null;
   diagnostics: Diagnostic[];
 }
 
 const REPORT_NAMES = /^(config|follower_?results|end_?timestamp)$/i;
 
 function otherKind(names: readonly string[]): string | undefined {
-  if (names.some((name) => name !== 'description' && findField(typeOf('LeaderConfig'), name))) return undefined;
+  if (names.some((name) => name !== 'description' && findField(typeOf('Experiment'), name))) return undefined;
   const kind = kindByNames(names);
   if (kind === 'sweep') {
     return 'This is a sweep file, not a config. One experiment of it is the file that traffic_pattern_template_file_path names. `verbslab sweep` runs them all.';
@@ -35,7 +37,7 @@ function otherKind(names: readonly string[]): string | undefined {
   return undefined;
 }
 
-export function withOverrides(config: LeaderConfig, { experimentTimeNs }: ConfigOverrides): LeaderConfig {
+export function withOverrides(config: Experiment, { experimentTimeNs }: ConfigOverrides): Experiment {
   if (experimentTimeNs === undefined) return config;
   const trafficPatterns = config.trafficPatterns.map((pattern) => ({
     ...pattern,
@@ -47,11 +49,17 @@ export function withOverrides(config: LeaderConfig, { experimentTimeNs }: Config
   return { ...config, trafficPatterns };
 }
 
+function writesRatio({ trafficPatterns }: Init<Experiment>): (index: number) => boolean {
+  return (index) =>
+    trafficPatterns?.[index]?.trafficCharacteristics?.opRatio?.some(({ ratio }) => ratio !== undefined) ?? false;
+}
+
 /** Reads and checks a config in text format or ProtoJSON. */
 export function readConfig(source: Uint8Array | string, overrides: ConfigOverrides = {}): ConfigReading {
-  const { message: draft, diagnostics } = readMessage('LeaderConfig', source, {
+  const { message: draft, diagnostics } = readMessage('Experiment', source, {
     otherKind,
-    check: (config) => checkConfig(withOverrides(config, overrides)),
+    check: (config, written) => checkConfig(withOverrides(withDefaults(config, writesRatio(written)), overrides)),
   });
-  return { config: draft && !diagnostics.some(isError) ? withOverrides(draft, overrides) : null, draft, diagnostics };
+  const config = draft && !diagnostics.some(isError) ? withOverrides(withDefaults(draft), overrides) : null;
+  return { config, draft, diagnostics };
 }

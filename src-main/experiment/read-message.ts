@@ -16,7 +16,7 @@ import { parseTree } from './syntax/tree.ts';
 
 export interface ReadOptions<Message> {
   /** Checks the meaning. It is also given a message with mistakes in it, so that all problems show at once. */
-  check?: (message: Message) => Finding[];
+  check?: (message: Message, written: Record<string, unknown>) => Finding[];
   /** Says what the file is instead, if its top-level names show it to be of another kind. */
   otherKind?: (names: readonly string[]) => string | undefined;
 }
@@ -94,7 +94,7 @@ export function readMessage<Name extends MessageName>(
   const message = create(name, binding.message as Init<Messages[Name]>);
   const locate = locatorFor(tree, type);
   const placed = (finding: Finding): PlacedFinding => ({ ...finding, ...locate(finding.path) });
-  const ofMeaning = (tree.shapeIsSure && check ? capped(check(message)) : [])
+  const ofMeaning = (tree.shapeIsSure && check ? capped(check(message, binding.message)) : [])
     .filter((finding) => !binding.unread.some((path) => restsOn(path, finding)))
     .map(placed);
   const diagnosticsWith = (later: readonly Finding[]) =>

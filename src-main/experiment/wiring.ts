@@ -1,7 +1,7 @@
 // Who is connected to whom in a pattern. Queue pairs are counted and numbered without being listed.
 
 import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
-import { type Flow, type GlobalTrafficPattern, RdmaOp } from '../../src-shared/wire/generated/messages.ts';
+import { type Flow, Opcode, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
 
 /** The queue pairs that one flow gives a follower, with consecutive ids. */
 export interface Link {
@@ -24,15 +24,15 @@ export interface Wiring {
 }
 
 /** Tells whether the `initiators` lists leave a follower any operation. */
-export function hasOperation(pattern: GlobalTrafficPattern): (followerId: number) => boolean {
+export function hasOperation(pattern: TrafficPattern): (followerId: number) => boolean {
   const ratios = (pattern.trafficCharacteristics?.opRatio ?? []).filter(({ ratio }) => ratio > 0);
   if (ratios.length === 0 || ratios.some(({ initiators }) => initiators.length === 0)) return () => true;
   const named = new Set(ratios.flatMap(({ initiators }) => initiators));
   return (followerId) => named.has(followerId);
 }
 
-export function isReadIncast(pattern: GlobalTrafficPattern): boolean {
-  return pattern.trafficCharacteristics?.opRatio.find(({ ratio }) => ratio > 0)?.opCode === RdmaOp.RDMA_OP_READ;
+export function isReadIncast(pattern: TrafficPattern): boolean {
+  return pattern.trafficCharacteristics?.opRatio.find(({ ratio }) => ratio > 0)?.opCode === Opcode.RDMA_OP_READ;
 }
 
 function listedWiring(flows: readonly Flow[], forward: (id: number) => boolean, back: (id: number) => boolean): Wiring {
@@ -106,7 +106,7 @@ function meshWiring(senderIds: readonly number[], receiverIds: readonly number[]
   };
 }
 
-export function wiringOf(pattern: GlobalTrafficPattern, participants: readonly number[]): Wiring {
+export function wiringOf(pattern: TrafficPattern, participants: readonly number[]): Wiring {
   const posts = hasOperation(pattern);
   const { explicitTraffic, bandwidthTraffic, pingpongTraffic, uniformRandomTraffic, incastTraffic } = pattern;
   if (uniformRandomTraffic) {

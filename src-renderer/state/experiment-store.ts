@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import type { Analysis, Draft } from '../../src-shared/api/experiments.ts';
 import type { ConfigEdit, Diagnostic } from '../../src-shared/model/experiment/diagnostic.ts';
 import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
-import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import { call } from '../platform/api.ts';
 import { useConnection } from '../platform/connection.ts';
 
@@ -14,7 +14,7 @@ interface ExperimentState {
   /** It lags the draft while the user types, and so says which text it is of. */
   analysis: (Analysis & { text: string }) | null;
   /** The last values that could be read, so that the form stays in place over a typing mistake. */
-  values: LeaderConfig | null;
+  values: Experiment | null;
   patternLabels: Analysis['patternLabels'];
   /** Likewise the last analysis without errors, for the picture. */
   sound: Analysis | null;

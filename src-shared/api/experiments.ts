@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Diagnostic, EditValue } from '../model/experiment/diagnostic.ts';
 import type { ExperimentOverview } from '../model/experiment/overview.ts';
 import type { Problem } from '../model/problem.ts';
-import type { LeaderConfig, TrafficType } from '../wire/generated/messages.ts';
+import type { Experiment, TrafficType } from '../wire/generated/messages.ts';
 import { call, noArgs, pickedFile } from './define.ts';
 import { MAX_NAME_LENGTH } from './limits.ts';
 
@@ -55,7 +55,7 @@ export interface FlowBlock {
 
 export interface Analysis {
   /** The config as written, even if it cannot run. Null if the text could not be read whole. */
-  values: LeaderConfig | null;
+  values: Experiment | null;
   /** For each pattern of the values, the id that results will give it, and its kind. */
   patternLabels: { id: number; trafficType: TrafficType }[];
   diagnostics: Diagnostic[];

@@ -1,12 +1,12 @@
 import type { Analysis, FlowBlock } from '../../../src-shared/api/experiments.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
-import type { GlobalTrafficPattern } from '../../../src-shared/wire/generated/messages.ts';
+import type { TrafficPattern } from '../../../src-shared/wire/generated/messages.ts';
 import { overviewOf } from '../../experiment/overview.ts';
 import { patternIds, trafficTypeOf } from '../../experiment/pattern.ts';
 import { readConfig } from '../../experiment/read-config.ts';
 import { wiringOf } from '../../experiment/wiring.ts';
 
-function blocksOf(pattern: GlobalTrafficPattern, group: number[], initiators: number[]): FlowBlock[] {
+function blocksOf(pattern: TrafficPattern, group: number[], initiators: number[]): FlowBlock[] {
   const wiring = wiringOf(pattern, resolveParticipants(pattern.participants, group));
   const targetsOf = (ids: number[]): number[] => {
     const links = ids.flatMap((id) => wiring.linksOf(id)).filter(({ isInitiator }) => isInitiator);

@@ -2,10 +2,10 @@
 
 import { counted } from '../../../src-shared/common/units.ts';
 import {
-  ConnectionType,
-  type GlobalTrafficPattern,
+  type Characteristics,
   type IncastTraffic,
-  type TrafficCharacteristics,
+  type TrafficPattern,
+  Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
 import { hasOperation, isReadIncast, type Wiring } from '../wiring.ts';
@@ -53,7 +53,7 @@ function checkIncast(place: Place, incast: IncastTraffic, sinksInitiate: boolean
   if (silent !== undefined) place.at(sinksInitiate ? 'sinks' : 'sources').error(silence(silent));
 }
 
-export function checkFlows(place: Place, pattern: GlobalTrafficPattern, roster: Roster): void {
+export function checkFlows(place: Place, pattern: TrafficPattern, roster: Roster): void {
   const { explicitTraffic, bandwidthTraffic, pingpongTraffic, uniformRandomTraffic, incastTraffic } = pattern;
   const posts = hasOperation(pattern);
   if (explicitTraffic) {
@@ -77,7 +77,7 @@ export function checkFlows(place: Place, pattern: GlobalTrafficPattern, roster: 
     }
   } else if (incastTraffic) {
     checkIncast(place.at('incast_traffic'), incastTraffic, isReadIncast(pattern), roster, posts);
-    if (pattern.connectionType === ConnectionType.CONNECTION_TYPE_UD) {
+    if (pattern.connectionType === Transport.CONNECTION_TYPE_UD) {
       place.at('connection_type').error('An incast uses READ or WRITE, which need CONNECTION_TYPE_RC.');
     }
   } else {
@@ -88,7 +88,7 @@ export function checkFlows(place: Place, pattern: GlobalTrafficPattern, roster: 
 }
 
 /** Tells whether anyone posts at all, and warns of `initiators` entries that change nothing. */
-export function checkInitiators(place: Place, traffic: TrafficCharacteristics, wiring: Wiring): boolean {
+export function checkInitiators(place: Place, traffic: Characteristics, wiring: Wiring): boolean {
   const ratios = place.at('traffic_characteristics', 'op_ratio');
   if (wiring.initiators.size === 0) {
     ratios.at(0, 'initiators').error("Nobody would post: no follower in the op_ratio's initiators has a target here.");

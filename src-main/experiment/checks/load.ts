@@ -4,9 +4,9 @@ import { counted, formatNs } from '../../../src-shared/common/units.ts';
 import { meanIntervalNs, operationMix } from '../../../src-shared/rdma/traffic/operations.ts';
 import {
   ArrivalTimeDistributionType,
+  type Characteristics,
   type Duration,
-  type GlobalTrafficPattern,
-  type TrafficCharacteristics,
+  type TrafficPattern,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { LONGEST_DURATION_NS, limits } from '../limits.ts';
 import { batchOf, iterationsOf, namedInitiators, postingNs } from '../pattern.ts';
@@ -23,11 +23,11 @@ export function checkDuration(place: Place, duration: Duration | null): boolean 
   return false;
 }
 
-function restNsOf(pattern: GlobalTrafficPattern): number {
+function restNsOf(pattern: TrafficPattern): number {
   return durationToNs(pattern.incastTraffic?.rest);
 }
 
-function checkTimes(place: Place, pattern: GlobalTrafficPattern, traffic: TrafficCharacteristics): void {
+function checkTimes(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const at = (name: string) => place.at('traffic_characteristics', name);
   checkDuration(at('delay_time'), traffic.delayTime);
   checkDuration(at('buffer_time'), traffic.bufferTime);
@@ -41,7 +41,7 @@ function checkTimes(place: Place, pattern: GlobalTrafficPattern, traffic: Traffi
   }
 }
 
-function checkLoadKind(place: Place, pattern: GlobalTrafficPattern): void {
+function checkLoadKind(place: Place, pattern: TrafficPattern): void {
   const { openLoopParameters: open, closedLoopMaxOutstanding: limit } = pattern;
   const openPlace = place.at('open_loop_parameters');
   if (pattern.pingpongTraffic) {
@@ -71,7 +71,7 @@ function checkLoadKind(place: Place, pattern: GlobalTrafficPattern): void {
   }
 }
 
-function checkBatch(place: Place, pattern: GlobalTrafficPattern, traffic: TrafficCharacteristics): void {
+function checkBatch(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const { closedLoopMaxOutstanding: limit = 0, overrideQueueDepth: depth } = pattern;
   const batchPlace = place.at('traffic_characteristics', 'batch_size');
   const batch = batchOf(pattern);
@@ -97,7 +97,7 @@ function checkBatch(place: Place, pattern: GlobalTrafficPattern, traffic: Traffi
   }
 }
 
-function checkCounts(place: Place, pattern: GlobalTrafficPattern, traffic: TrafficCharacteristics): void {
+function checkCounts(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const { maxOpsToInitiate: maxOps, requiredCompletionsForSuccess: required } = traffic;
   const maxOpsPlace = place.at('traffic_characteristics', 'max_ops_to_initiate');
   const requiredPlace = place.at('traffic_characteristics', 'required_completions_for_success');
@@ -118,7 +118,7 @@ function checkCounts(place: Place, pattern: GlobalTrafficPattern, traffic: Traff
   }
 }
 
-export function checkLoad(place: Place, pattern: GlobalTrafficPattern, traffic: TrafficCharacteristics): void {
+export function checkLoad(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   checkTimes(place, pattern, traffic);
   checkLoadKind(place, pattern);
   checkBatch(place, pattern, traffic);
@@ -126,7 +126,7 @@ export function checkLoad(place: Place, pattern: GlobalTrafficPattern, traffic: 
 }
 
 /** The mean gap between operations, for each initiator whose mix may differ from the others'. */
-function intervalsNs(traffic: TrafficCharacteristics, gbps: number, wiring: Wiring): number[] {
+function intervalsNs(traffic: Characteristics, gbps: number, wiring: Wiring): number[] {
   const named = namedInitiators(traffic);
   const initiators = [...wiring.initiators.keys()];
   const distinct = [
@@ -139,7 +139,7 @@ function intervalsNs(traffic: TrafficCharacteristics, gbps: number, wiring: Wiri
     .map((mix) => meanIntervalNs(mix, gbps));
 }
 
-function checkPace(place: Place, pattern: GlobalTrafficPattern, traffic: TrafficCharacteristics, wiring: Wiring): void {
+function checkPace(place: Place, pattern: TrafficPattern, traffic: Characteristics, wiring: Wiring): void {
   const { openLoopParameters: open, incastTraffic: incast } = pattern;
   const batch = batchOf(pattern);
   let pacePlace = place.at('incast_traffic', 'rest');
@@ -182,12 +182,7 @@ function checkPace(place: Place, pattern: GlobalTrafficPattern, traffic: Traffic
 }
 
 /** The checks that need an otherwise sound pattern. */
-export function checkReach(
-  place: Place,
-  pattern: GlobalTrafficPattern,
-  traffic: TrafficCharacteristics,
-  wiring: Wiring,
-): void {
+export function checkReach(place: Place, pattern: TrafficPattern, traffic: Characteristics, wiring: Wiring): void {
   checkPace(place, pattern, traffic, wiring);
   const { closedLoopMaxOutstanding: limit = 0, overrideQueueDepth: depth } = pattern;
   const room = depth * Math.min(...wiring.initiators.values());

@@ -3,11 +3,11 @@
 import { formatBytes, formatCount } from '../../../src-shared/common/units.ts';
 import { consumesReceive, isSend, operationMix, operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import {
-  ConnectionType,
-  type GlobalTrafficPattern,
+  type Characteristics,
   MessageSizeDistributionType,
-  RdmaOp,
-  type TrafficCharacteristics,
+  Opcode,
+  type TrafficPattern,
+  Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
 import { sizesAreByOperation, withLoadShares } from '../pattern.ts';
@@ -18,9 +18,9 @@ const LARGEST_TIMER_CODE = 31;
 const LARGEST_TRAFFIC_CLASS = 255;
 const LARGEST_RATIO = 1e15;
 
-const isDatagram = (pattern: GlobalTrafficPattern) => pattern.connectionType === ConnectionType.CONNECTION_TYPE_UD;
+const isDatagram = (pattern: TrafficPattern) => pattern.connectionType === Transport.CONNECTION_TYPE_UD;
 
-function checkSize(place: Place, pattern: GlobalTrafficPattern, bytes: number, name: string): void {
+function checkSize(place: Place, pattern: TrafficPattern, bytes: number, name: string): void {
   if (bytes <= 0) {
     place.error(`The message size is ${bytes}. Set ${name} to 1 byte or more.`);
   } else if (!Number.isInteger(bytes)) {
@@ -36,7 +36,7 @@ function checkSize(place: Place, pattern: GlobalTrafficPattern, bytes: number, n
   }
 }
 
-function checkSizes(place: Place, pattern: GlobalTrafficPattern, traffic: TrafficCharacteristics): void {
+function checkSizes(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const { opRatio, messageSizeDistributionType: type, sizeDistributionParamsInBytes: size } = traffic;
   const sizePlace = place.at('size_distribution_params_in_bytes');
   if (sizesAreByOperation(traffic)) {
@@ -47,11 +47,9 @@ function checkSizes(place: Place, pattern: GlobalTrafficPattern, traffic: Traffi
     return;
   }
   if (type === MessageSizeDistributionType.MESSAGE_SIZE_DISTRIBUTION_UNKNOWN) {
-    const fitting = !size && opRatio.some(({ opSize }) => opSize !== 0) ? 'BY_OPS' : 'FIXED';
-    place
+    return place
       .at('message_size_distribution_type')
-      .error(`The kind of size is not set. Add message_size_distribution_type: MESSAGE_SIZE_DISTRIBUTION_${fitting}.`);
-    if (fitting === 'BY_OPS') return;
+      .error('The kind of size is not set. Add message_size_distribution_type: MESSAGE_SIZE_DISTRIBUTION_BY_OPS.');
   }
   for (const [index, { opSize }] of opRatio.entries()) {
     if (opSize !== 0) place.at('op_ratio', index, 'op_size').noEffect('it needs MESSAGE_SIZE_DISTRIBUTION_BY_OPS');
@@ -64,28 +62,23 @@ function checkSizes(place: Place, pattern: GlobalTrafficPattern, traffic: Traffi
 }
 
 /** Why this kind of traffic cannot carry the operation. */
-function objectionTo(op: RdmaOp, pattern: GlobalTrafficPattern): string | undefined {
+function objectionTo(op: Opcode, pattern: TrafficPattern): string | undefined {
   const name = operationNames[op];
-  if (op === RdmaOp.RDMA_OP_UNKNOWN) return 'This op_ratio has no operation. Add one, such as op_code: RDMA_OP_WRITE.';
+  if (op === Opcode.RDMA_OP_UNKNOWN) return 'This op_ratio has no operation. Add one, such as op_code: RDMA_OP_WRITE.';
   if (pattern.incastTraffic) {
-    const fits = op === RdmaOp.RDMA_OP_READ || op === RdmaOp.RDMA_OP_WRITE;
+    const fits = op === Opcode.RDMA_OP_READ || op === Opcode.RDMA_OP_WRITE;
     return fits ? undefined : `An incast uses RDMA_OP_READ or RDMA_OP_WRITE, not ${name}.`;
   }
   if (isDatagram(pattern) && !isSend(op)) {
     return `UD carries only sends, not ${name}. Use RDMA_OP_SEND_RECEIVE, or CONNECTION_TYPE_RC.`;
   }
-  if (pattern.pingpongTraffic && op === RdmaOp.RDMA_OP_READ) {
+  if (pattern.pingpongTraffic && op === Opcode.RDMA_OP_READ) {
     return 'A ping-pong cannot use READ, which its target never notices. For READ latency use explicit_traffic with closed_loop_max_outstanding: 1.';
   }
   return undefined;
 }
 
-function checkRatios(
-  place: Place,
-  pattern: GlobalTrafficPattern,
-  traffic: TrafficCharacteristics,
-  roster: Roster,
-): void {
+function checkRatios(place: Place, pattern: TrafficPattern, traffic: Characteristics, roster: Roster): void {
   const anyIsPosted = traffic.opRatio.some(({ ratio }) => ratio > 0);
   const workedOut = withLoadShares(traffic).opRatio;
   for (const [index, { opCode, ratio, initiators, expectedOfferedLoadRatio }] of traffic.opRatio.entries()) {
@@ -112,7 +105,7 @@ function checkRatios(
   }
 }
 
-function checkSettings(place: Place, pattern: GlobalTrafficPattern, traffic: TrafficCharacteristics): void {
+function checkSettings(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const at = (name: string) => place.at('traffic_characteristics', name);
   at('inline_threshold').within(traffic.inlineThreshold, 0);
   at('num_prepost_receive_ops').within(traffic.numPrepostReceiveOps, 0, limits.queueDepth);
@@ -121,8 +114,8 @@ function checkSettings(place: Place, pattern: GlobalTrafficPattern, traffic: Tra
   at('timeout').within(traffic.timeout, 0, LARGEST_TIMER_CODE);
 
   const mix = operationMix(traffic);
-  if (mix.length === 0 || mix.some(({ op, sizeBytes }) => op === RdmaOp.RDMA_OP_UNKNOWN || sizeBytes <= 0)) return;
-  const carried = mix.filter(({ op }) => op !== RdmaOp.RDMA_OP_READ);
+  if (mix.length === 0 || mix.some(({ op, sizeBytes }) => op === Opcode.RDMA_OP_UNKNOWN || sizeBytes <= 0)) return;
+  const carried = mix.filter(({ op }) => op !== Opcode.RDMA_OP_READ);
   if (traffic.inlineThreshold > 0 && !carried.some(({ sizeBytes }) => sizeBytes <= traffic.inlineThreshold)) {
     const reason = `every message is larger than ${traffic.inlineThreshold} bytes`;
     at('inline_threshold').noEffect(carried.length > 0 ? reason : 'a READ is never inline');
@@ -137,19 +130,14 @@ function checkSettings(place: Place, pattern: GlobalTrafficPattern, traffic: Tra
     if (traffic.numPrepostReceiveOps > 0) at('num_prepost_receive_ops').noEffect(reason);
     if (traffic.minRnrTimer > 0) at('min_rnr_timer').noEffect(reason);
   }
-  if (pattern.pingpongTraffic?.useEvent && mix[0]?.op === RdmaOp.RDMA_OP_WRITE) {
+  if (pattern.pingpongTraffic?.useEvent && mix[0]?.op === Opcode.RDMA_OP_WRITE) {
     place
       .at('pingpong_traffic', 'use_event')
       .error('A plain WRITE raises no event at its target. Use RDMA_OP_WRITE_IMMEDIATE, or leave out use_event.');
   }
 }
 
-export function checkOperations(
-  place: Place,
-  pattern: GlobalTrafficPattern,
-  traffic: TrafficCharacteristics,
-  roster: Roster,
-): void {
+export function checkOperations(place: Place, pattern: TrafficPattern, traffic: Characteristics, roster: Roster): void {
   const inside = place.at('traffic_characteristics');
   if (traffic.opRatio.length > limits.operationsInMix) {
     return inside
@@ -157,7 +145,7 @@ export function checkOperations(
       .error(`A mix has at most ${limits.operationsInMix} operations.`);
   }
   if (traffic.opRatio.length === 0) {
-    inside.at('op_ratio').error('There is no operation. Add op_ratio { op_code: RDMA_OP_WRITE ratio: 1 }.');
+    inside.at('op_ratio').error('There is no operation. Add op_ratio { op_code: RDMA_OP_WRITE }.');
   }
   checkRatios(inside, pattern, traffic, roster);
   checkSizes(inside, pattern, traffic);

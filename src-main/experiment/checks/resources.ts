@@ -1,6 +1,6 @@
 // Cores and memory.
 import {
-  type LeaderConfig,
+  type Experiment,
   type MemoryResourcePolicy,
   QpMrMapping,
   type ThreadAffinityParameter,
@@ -28,7 +28,7 @@ function checkCoreRanges(place: Place, ranges: ThreadAffinityParameter, group: R
   }
 }
 
-function checkExplicitCores(place: Place, config: LeaderConfig, group: Roster, wirings: Wirings): void {
+function checkExplicitCores(place: Place, config: Experiment, group: Roster, wirings: Wirings): void {
   const seen = new Set<string>();
   const entries = config.explicitThreadAffinityParam?.explicitThreadAffinityConfigs ?? [];
   for (const [index, { followerId, trafficPatternId, cpuCoreId }] of entries.entries()) {
@@ -47,7 +47,7 @@ function checkExplicitCores(place: Place, config: LeaderConfig, group: Roster, w
   }
 }
 
-export function checkAffinity(place: Place, config: LeaderConfig, group: Roster, wirings: Wirings): void {
+export function checkAffinity(place: Place, config: Experiment, group: Roster, wirings: Wirings): void {
   const { threadAffinityType: type, threadAffinityParam: ranges, explicitThreadAffinityParam: cores } = config;
   const typePlace = place.at('thread_affinity_type');
   const [rangesPlace, coresPlace] = [place.at('thread_affinity_param'), place.at('explicit_thread_affinity_param')];

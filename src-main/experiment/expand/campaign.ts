@@ -4,7 +4,7 @@ import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import type { Procedure } from '../../../src-shared/model/campaigns/plan.ts';
 import { CONFIGURATION_PARAMETER } from '../../../src-shared/model/campaigns/record.ts';
 import { create } from '../../../src-shared/wire/codec.ts';
-import type { Campaign, Configuration, LeaderConfig } from '../../../src-shared/wire/generated/messages.ts';
+import type { Campaign, Configuration, Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import type { Place } from '../checks/place.ts';
 import { campaignLimits } from '../limits.ts';
@@ -64,7 +64,7 @@ function branchesOf(place: Place, campaign: Campaign, written: WrittenCampaign):
       fields: [],
       shownAs: name ? { parameter: CONFIGURATION_PARAMETER, value: { text: name, number: null } } : undefined,
       apply(config) {
-        layOver(config as never, written.configurations?.[index]?.config ?? {}, typeOf('LeaderConfig'));
+        layOver(config as never, written.configurations?.[index]?.config ?? {}, typeOf('Experiment'));
         return undefined;
       },
     };
@@ -106,7 +106,7 @@ function fileStemOf({ values }: Pick<Combination, 'values'>): string {
 /** `base` is the file's own, or the one that it names. Reports at `place`, and returns null if anything is wrong. */
 export function expandCampaign(
   place: Place,
-  { campaign, written, base }: { campaign: Campaign; written: WrittenCampaign; base: LeaderConfig | null },
+  { campaign, written, base }: { campaign: Campaign; written: WrittenCampaign; base: Experiment | null },
   overrides: ConfigOverrides,
 ): Expansion | null {
   place.at('trials').within(campaign.trials, 0);
@@ -125,7 +125,7 @@ export function expandCampaign(
   const rows = place.errorCount === 0 ? rowsOf(place, branches, trials) : null;
   if (!rows || place.errorCount > 0) return null;
 
-  const builder = new ConfigBuilder(base ?? create('LeaderConfig', {}), overrides);
+  const builder = new ConfigBuilder(base ?? create('Experiment', {}), overrides);
   const combinations = branches.flatMap(({ place: at, procedure }, index) =>
     (rows[index] ?? []).flatMap((changes) => {
       const plannedNs = Math.max(...procedure.timedCommand.map((call) => call.delayNs + call.timeLimitNs));

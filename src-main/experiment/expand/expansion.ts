@@ -6,12 +6,12 @@ import type { ParameterValue } from '../../../src-shared/model/campaigns/record.
 import { type FieldPath, type Finding, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { Probe } from '../../../src-shared/model/probes/probes.ts';
 import { create } from '../../../src-shared/wire/codec.ts';
-import type { LeaderConfig } from '../../../src-shared/wire/generated/messages.ts';
-import { toText } from '../../../src-shared/wire/reflection.ts';
+import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { checkConfig } from '../check-config.ts';
 import type { Place } from '../checks/place.ts';
+import { withDefaults } from '../defaults.ts';
+import { experimentText, plannedNsOf } from '../experiment.ts';
 import { campaignLimits, limits } from '../limits.ts';
-import { endNs } from '../pattern.ts';
 import { type ConfigOverrides, withOverrides } from '../read-config.ts';
 
 export type Combination = CampaignOverview['combinations'][number] & {
@@ -38,7 +38,7 @@ export interface Change {
   /** The names of the fields that it sets, by which a problem is traced to it. */
   fields: readonly string[];
   /** Says why not, if it does not fit. */
-  apply(config: LeaderConfig): string | undefined;
+  apply(config: Experiment): string | undefined;
   shownAs?: { parameter: string; value: ParameterValue };
 }
 
@@ -75,12 +75,12 @@ export class ConfigBuilder {
   private totalBytes = 0;
 
   constructor(
-    private readonly base: LeaderConfig,
+    private readonly base: Experiment,
     private readonly overrides: ConfigOverrides,
   ) {}
 
   /** Null if it cannot run. `fallback` takes the problems that no change accounts for. `finish` gets a sound config. */
-  build(changes: readonly Change[], fallback: Place, finish?: (config: LeaderConfig) => void): BuiltConfig | null {
+  build(changes: readonly Change[], fallback: Place, finish?: (config: Experiment) => void): BuiltConfig | null {
     if (fallback.errorCount > limits.diagnostics || this.totalBytes > campaignLimits.configBytes) return null;
     const { label, values } = valuesOf(changes);
     const report = (place: Place, { severity, message, path }: Finding): null => {
@@ -97,7 +97,11 @@ export class ConfigBuilder {
       const misfit = change.apply(draft);
       if (misfit) return refuse(change.place, misfit);
     }
-    const config = withOverrides(create('LeaderConfig', draft), this.overrides);
+    const setsRatio = changes.some(({ fields }) => fields.includes('ratio'));
+    const config = withOverrides(
+      withDefaults(create('Experiment', draft), () => setsRatio),
+      this.overrides,
+    );
     const findings = checkConfig(config);
     for (const finding of findings) {
       const cause = changes.findLast(({ fields }) => fields.some((field) => finding.path.includes(field)));
@@ -105,7 +109,7 @@ export class ConfigBuilder {
     }
     if (findings.some(isError)) return null;
     finish?.(config);
-    const configText = toText('LeaderConfig', config);
+    const configText = experimentText(config);
     this.totalBytes += configText.length;
     if (configText.length > limits.fileBytes) {
       return refuse(fallback, `The config is over the limit of ${formatBytes(limits.fileBytes)}.`);
@@ -116,8 +120,7 @@ export class ConfigBuilder {
         `The configs so far are over the limit of ${formatBytes(campaignLimits.configBytes)} in all.`,
       );
     }
-    const plannedNs = Math.max(0, ...config.trafficPatterns.map(endNs));
-    return { label, values, configText, groupSize: config.groupSize, plannedNs };
+    return { label, values, configText, groupSize: config.groupSize, plannedNs: plannedNsOf(config) };
   }
 }
 

@@ -39,7 +39,7 @@ export function resolveField(place: Place, text: string): PathStep[] | null {
       `${quoted(text)} is not a field. Write one such as "batch_size" or "traffic_patterns[0].connection_type".`,
     );
   }
-  const all = pathsFrom(typeOf('LeaderConfig'));
+  const all = pathsFrom(typeOf('Experiment'));
   const endsSo = (path: protobuf.Field[]) =>
     path.length >= written.length &&
     path

@@ -6,13 +6,14 @@ import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import {
   ArrivalTimeDistributionType,
-  type GlobalTrafficPattern,
-  type LeaderConfig,
-  type OpRatioConfig,
+  type Characteristics,
+  type Experiment,
+  type OperationRatio,
   type SweepParameters,
   ThreadAffinityType,
-  type TrafficCharacteristics,
+  type TrafficPattern,
 } from '../../../src-shared/wire/generated/messages.ts';
+import { withDefaultRatios } from '../defaults.ts';
 import { campaignLimits, limits } from '../limits.ts';
 import { patternIds, sizesAreByOperation } from '../pattern.ts';
 import { wiringOf } from '../wiring.ts';
@@ -21,7 +22,7 @@ export interface SweepRule<Value> {
   /** The config's fields that it sets. */
   fields: string[];
   /** Says why not, if it does not fit. */
-  apply(config: LeaderConfig, value: Value): string | undefined;
+  apply(config: Experiment, value: Value): string | undefined;
   /** For a number. */
   range?: [least: number, most: number];
   /** By default, as the number is written. */
@@ -32,8 +33,8 @@ export interface SweepRule<Value> {
 
 /** Changes that part of each pattern which has it, and returns `misfit` if none has. */
 function inEach<Part>(
-  { trafficPatterns }: LeaderConfig,
-  partOf: (pattern: GlobalTrafficPattern) => Part | null | undefined,
+  { trafficPatterns }: Experiment,
+  partOf: (pattern: TrafficPattern) => Part | null | undefined,
   misfit: string,
   change: (part: Part) => unknown,
 ): string | undefined {
@@ -42,7 +43,7 @@ function inEach<Part>(
   return parts.length === 0 ? misfit : undefined;
 }
 
-function setTraffic(config: LeaderConfig, fields: Partial<TrafficCharacteristics>): string | undefined {
+function setTraffic(config: Experiment, fields: Partial<Characteristics>): string | undefined {
   const misfit = 'No pattern of the template has traffic_characteristics.';
   return inEach(
     config,
@@ -52,7 +53,7 @@ function setTraffic(config: LeaderConfig, fields: Partial<TrafficCharacteristics
   );
 }
 
-function setThreads(config: LeaderConfig, count: number): string | undefined {
+function setThreads(config: Experiment, count: number): string | undefined {
   const patterns = config.trafficPatterns.slice(0, count);
   const [first] = patterns;
   if (!first) return 'The template has no pattern to copy.';
@@ -69,7 +70,7 @@ function setThreads(config: LeaderConfig, count: number): string | undefined {
 }
 
 /** Puts the patterns on cores 1, 2, ... of every follower that has a part in them. */
-export function pinThreads(config: LeaderConfig): void {
+export function pinThreads(config: Experiment): void {
   const ids = patternIds(config.trafficPatterns);
   const explicitThreadAffinityConfigs = config.trafficPatterns.flatMap((pattern, index) => {
     const { queuePairs } = wiringOf(pattern, resolveParticipants(pattern.participants, followerIds(config.groupSize)));
@@ -82,13 +83,12 @@ export function pinThreads(config: LeaderConfig): void {
 
 const tooManyFlows = (): string =>
   `The config would list over ${formatCount(campaignLimits.sweptFlows)} flows. Use number_of_repeats for many queue pairs.`;
-const withFlows = ({ explicitTraffic }: GlobalTrafficPattern) => (explicitTraffic?.flows[0] ? explicitTraffic : null);
+const withFlows = ({ explicitTraffic }: TrafficPattern) => (explicitTraffic?.flows[0] ? explicitTraffic : null);
 const needsFlows = (name: string): string =>
   `${name} needs a pattern with explicit_traffic, and the template has none.`;
 
-function operationsText({ opRatio }: OpRatioConfig): string {
-  const nameOf = (name: string) => name.toLowerCase().replace('_', '');
-  return opRatio.map(({ opCode, ratio }) => `${nameOf(operationNames[opCode])}-${ratio}`).join('_');
+function operationText({ opCode, ratio }: OperationRatio): string {
+  return `${operationNames[opCode].toLowerCase().replace('_', '')}-${ratio}`;
 }
 
 function arrivalName(type: ArrivalTimeDistributionType): string {
@@ -127,10 +127,12 @@ export const sweepRules: { [Name in keyof SweepParameters]: SweepRule<SweepParam
     apply: (config, { opRatio }) => setTraffic(config, { opRatio }),
     shown({ opRatio }) {
       // Mixes may differ in their sizes alone, which a file's name leaves out.
-      const parts = opRatio.map((one) => `${operationsText({ opRatio: [one] })}${one.opSize ? `x${one.opSize}B` : ''}`);
+      const parts = withDefaultRatios(opRatio).map(
+        (one) => `${operationText(one)}${one.opSize ? `x${one.opSize}B` : ''}`,
+      );
       return { text: parts.join('_'), number: null };
     },
-    inFileName: operationsText,
+    inFileName: ({ opRatio }) => withDefaultRatios(opRatio).map(operationText).join('_'),
   },
   offeredLoads: {
     fields: ['open_loop_parameters'],

@@ -1,7 +1,7 @@
 // A VerbsMarks sweep file, checked and expanded.
 
 import { type HostEntry, MAX_FOLLOWERS_PER_HOST } from '../../../src-shared/model/hosts/host-list.ts';
-import type { ExperimentConfig, LeaderConfig, SweepParameters } from '../../../src-shared/wire/generated/messages.ts';
+import type { Experiment, ExperimentConfig, SweepParameters } from '../../../src-shared/wire/generated/messages.ts';
 import type { Place } from '../checks/place.ts';
 import type { ConfigOverrides } from '../read-config.ts';
 import { snakeName } from '../syntax/fields.ts';
@@ -58,7 +58,7 @@ function axesOf(place: Place, parameters: SweepParameters, overrides: ConfigOver
 export function expandSweep(
   place: Place,
   sweep: ExperimentConfig,
-  template: LeaderConfig,
+  template: Experiment,
   overrides: ConfigOverrides,
 ): Expansion | null {
   const parameters = sweep.verbsmarksSweepParameters;

@@ -1,7 +1,8 @@
 // How configs differ, field by field, whatever their layout and comments.
 import type { ConfigDifference } from '../../../src-shared/api/runs.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
-import { fromText, toProtoJson } from '../../../src-shared/wire/reflection.ts';
+import { toProtoJson } from '../../../src-shared/wire/reflection.ts';
+import { storedExperiment } from '../../experiment/experiment.ts';
 
 const isMessage = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -23,7 +24,7 @@ function* fieldsOf(value: unknown, path: string): Generator<[path: string, value
 
 function read(text: string): Map<string, string> {
   try {
-    return new Map(fieldsOf(toProtoJson('LeaderConfig', fromText('LeaderConfig', text)), ''));
+    return new Map(fieldsOf(toProtoJson('Experiment', storedExperiment(text)), ''));
   } catch (error) {
     throw inputError(`A run's config could not be read: ${messageOf(error)}.`);
   }

@@ -3,11 +3,11 @@ import { durationToNs } from '../../../src-shared/common/duration.ts';
 import type { LatencyMeasure, PatternRecord } from '../../../src-shared/model/runs/record.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import {
-  ConnectionType,
-  type GlobalTrafficPattern,
+  type Experiment,
   LatencyKind,
-  type LeaderConfig,
+  type TrafficPattern,
   TrafficType,
+  Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { endNs, iterationsOf, trafficTypeOf } from '../../experiment/pattern.ts';
 import { wiringOf } from '../../experiment/wiring.ts';
@@ -40,13 +40,13 @@ export function foreignMeasure({ measure }: PatternRecord): LatencyMeasure {
   return measure.startsWith('due') ? 'unstated' : measure;
 }
 
-function latencyKindOf(pattern: GlobalTrafficPattern): LatencyKind {
+function latencyKindOf(pattern: TrafficPattern): LatencyKind {
   if (pattern.pingpongTraffic) return LatencyKind.LATENCY_HALF_ROUND_TRIP;
   const scheduled = pattern.incastTraffic ?? pattern.openLoopParameters;
   return scheduled ? LatencyKind.LATENCY_DUE_TO_COMPLETION : LatencyKind.LATENCY_POST_TO_COMPLETION;
 }
 
-export function describePatterns(config: LeaderConfig): PatternRecord[] {
+export function describePatterns(config: Experiment): PatternRecord[] {
   const group = followerIds(config.groupSize);
   return config.trafficPatterns.map((pattern) => {
     const traits = pattern.trafficCharacteristics;
@@ -54,7 +54,7 @@ export function describePatterns(config: LeaderConfig): PatternRecord[] {
     const initiatorIds = pattern.pingpongTraffic
       ? [pattern.pingpongTraffic.initiator]
       : [...wiringOf(pattern, resolveParticipants(pattern.participants, group)).initiators.keys()];
-    const connection = pattern.connectionType === ConnectionType.CONNECTION_TYPE_UD ? 'UD' : 'RC';
+    const connection = pattern.connectionType === Transport.CONNECTION_TYPE_UD ? 'UD' : 'RC';
     const startNs = durationToNs(traits?.delayTime);
     const windowStartNs = startNs + durationToNs(traits?.bufferTime);
     return {

@@ -7,12 +7,14 @@ import { inputError, messageOf, type Problem } from '../../../src-shared/model/p
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import { create, decode } from '../../../src-shared/wire/codec.ts';
-import { type LeaderConfig, type ResultReport, Stage } from '../../../src-shared/wire/generated/messages.ts';
+import { type Experiment, type ResultReport, Stage } from '../../../src-shared/wire/generated/messages.ts';
 import { fromProtoJson, fromText, toProtoJson, toText } from '../../../src-shared/wire/reflection.ts';
+import { experimentText } from '../../experiment/experiment.ts';
 import { limits } from '../../experiment/limits.ts';
 import { patternIds } from '../../experiment/pattern.ts';
 import { planExperiment } from '../../experiment/plan.ts';
 import { readConfig } from '../../experiment/read-config.ts';
+import { fromLeaderConfig } from '../../experiment/verbsmarks.ts';
 import { decodeText } from '../../storage/decode-text.ts';
 import { fileLimits, tooLarge } from '../../storage/user-file.ts';
 import { reportedLatency, reportedRates } from '../figures/parts.ts';
@@ -40,7 +42,7 @@ function parseReport(path: string, bytes: Uint8Array): ResultReport {
   return report;
 }
 
-function checkSize(path: string, { followers, followerResults }: ResultReport, config: LeaderConfig): void {
+function checkSize(path: string, { followers, followerResults }: ResultReport, config: Experiment): void {
   const { groupSize, trafficPatterns } = config;
   const check = (count: number, limit: number, what: string): void => {
     if (count > limit) throw inputError(`${path} has more than ${formatCount(limit)} ${what}, which is the limit.`);
@@ -54,14 +56,14 @@ function checkSize(path: string, { followers, followerResults }: ResultReport, c
 }
 
 /** The report's config, with a pattern for every id that its results name. */
-function configOf(report: ResultReport): LeaderConfig {
-  const config = report.config ?? create('LeaderConfig', {});
+function configOf(report: ResultReport): Experiment {
+  const config = fromLeaderConfig(report.config);
   const ids = patternIds(config.trafficPatterns);
   const named = report.followerResults.flatMap((result) => result.perTrafficResults.map((one) => one.globalTrafficId));
   const unlisted = [...new Set(named)].filter((id) => !ids.includes(id));
   const trafficPatterns = [
     ...config.trafficPatterns.map((pattern, index) => ({ ...pattern, globalTrafficId: ids[index] ?? 0 })),
-    ...unlisted.map((globalTrafficId) => create('GlobalTrafficPattern', { globalTrafficId })),
+    ...unlisted.map((globalTrafficId) => create('TrafficPattern', { globalTrafficId })),
   ];
   return { ...config, trafficPatterns };
 }
@@ -168,7 +170,7 @@ function intervalsIn(record: RunRecord, source: QueuePairSource): FollowerInterv
 export async function openReport(path: string, bytes: Uint8Array): Promise<StoredRun> {
   const report = parseReport(path, bytes);
   checkSize(path, report, configOf(report));
-  const configText = toText('LeaderConfig', report.config ?? {});
+  const configText = experimentText(fromLeaderConfig(report.config));
   const measured = await recordOf(report, basename(path), configText);
   const source = sourceOf(report, configText);
   const loads = new PortLoads(measured);

@@ -6,8 +6,8 @@ import type { FollowerRecord, PartRecord, RunRecord, Totals } from '../../../src
 import { type LatencySummary, toLatencyResult } from '../../../src-shared/rdma/traffic/histogram.ts';
 import type { Init } from '../../../src-shared/wire/codec.ts';
 import type {
+  Experiment,
   LatencyResult,
-  LeaderConfig,
   PerOpTypeSizeResult,
   PerQueuePairResult,
   PerTrafficResult,
@@ -15,6 +15,7 @@ import type {
   Statistics,
   ThroughputResult,
 } from '../../../src-shared/wire/generated/messages.ts';
+import { toLeaderConfig } from '../../experiment/verbsmarks.ts';
 import { type LazyMessage, lazy } from './message-stream.ts';
 import type { SecondsList, Spool } from './spool.ts';
 
@@ -124,7 +125,7 @@ function followerResult(record: RunRecord, follower: FollowerRecord, parts: read
 }
 
 /** Can be printed once. Without a spool, as after the leader was killed, it has the record's totals alone. */
-export function reportOf(record: RunRecord, config: LeaderConfig, spool?: Spool): LazyMessage {
+export function reportOf(record: RunRecord, config: Experiment, spool?: Spool): LazyMessage {
   const parts = groupBy(record.parts, ({ followerId }) => followerId);
   function* results() {
     for (const follower of record.followers)
@@ -132,7 +133,7 @@ export function reportOf(record: RunRecord, config: LeaderConfig, spool?: Spool)
   }
   const endedMs = Date.parse(record.endedAt ?? '');
   const fields = {
-    config,
+    config: toLeaderConfig(config),
     followers: record.followers.map(({ id, alias, address }) => ({
       followerId: id,
       followerAlias: alias,

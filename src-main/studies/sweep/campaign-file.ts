@@ -129,11 +129,12 @@ export async function loadCampaignFile(
   { orConfig, ...overrides }: ConfigOverrides & { orConfig?: boolean } = {},
 ): Promise<LoadedCampaign> {
   const source = await readSourceFile(path);
-  if (kindOf(source) === 'config' && readMessage('LeaderConfig', source).written.trafficPatterns) {
+  const asConfig = kindOf(source) === 'config' ? readMessage('Experiment', source) : null;
+  if (asConfig?.written.trafficPatterns) {
     if (!orConfig) throw inputError(`${path} is one config, not a sweep or campaign file.`, '`verbslab run` runs it.');
-    const { config: base, warnings } = await loadConfigFile(path, overrides);
-    const campaign = create('Campaign', { name: parse(path).name, description: base.description });
-    const expansion = expandCampaign(new Place(), { campaign, written: {}, base }, overrides);
+    const { config, warnings } = await loadConfigFile(path, overrides);
+    const campaign = create('Campaign', { name: parse(path).name, description: config.description });
+    const expansion = expandCampaign(new Place(), { campaign, written: {}, base: asConfig.message }, overrides);
     if (!expansion) throw inputError(`${path} is too large to be queued.`);
     return { expansion, source, warnings };
   }

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { describeDiagnostic } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
-import type { LeaderConfig } from '../../../src-shared/wire/generated/messages.ts';
+import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import type { Place } from '../../experiment/checks/place.ts';
 import { readSourceFile } from '../../experiment/config-file.ts';
 import { kindOf } from '../../experiment/file-kind.ts';
@@ -43,7 +43,7 @@ async function configsBeside(folder: string): Promise<string> {
 export async function loadTemplate(
   place: Place,
   { named, places, folder }: { named: string; places: readonly string[]; folder: string },
-): Promise<LeaderConfig | null> {
+): Promise<Experiment | null> {
   const refuse = async (message: string): Promise<null> => {
     place.error(message + (await configsBeside(folder)));
     return null;
@@ -56,7 +56,7 @@ export async function loadTemplate(
   if (!source) return null;
   const kind = kindOf(source);
   if (kind !== 'config') return refuse(`${path} is itself a ${kind} file, not a config.`);
-  const { message, diagnostics } = readMessage('LeaderConfig', source);
+  const { message, diagnostics } = readMessage('Experiment', source);
   for (const one of diagnostics) {
     place[one.severity === 'error' ? 'error' : 'warn'](describeDiagnostic(path, { ...one, severity: 'error' }));
   }

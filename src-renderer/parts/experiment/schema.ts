@@ -36,7 +36,15 @@ export interface SchemaField {
   fields?: SchemaField[];
 }
 
-const declarations = (schemaJson as Declaration).nested?.verbsmarks?.nested?.proto?.nested ?? {};
+const root = schemaJson as Declaration;
+
+/** A type's name counts from the scope of its field, or from the nearest one around it that has such a type. */
+function declarationOf(name: string, scope: readonly string[]): { declared?: Declaration; path: string[] } {
+  const path = [...scope, ...name.split('.')];
+  const declared = path.reduce<Declaration | undefined>((outer, step) => outer?.nested?.[step], root);
+  return declared || scope.length === 0 ? { declared, path } : declarationOf(name, scope.slice(0, -1));
+}
+
 const oneLine = (comment: string | null | undefined): string => comment?.replaceAll(/\s+/g, ' ') ?? '';
 const plain = (name: string, type: string, help = ''): SchemaField => ({
   name,
@@ -52,10 +60,11 @@ const durationFields = [
   plain('nanos', 'int32', 'Nanoseconds on top of the seconds, below 1,000,000,000.'),
 ];
 
-function fieldsOf({ fields = {}, oneofs = {}, nested }: Declaration): SchemaField[] {
+function fieldsOf(message: readonly string[]): SchemaField[] {
+  const { fields = {}, oneofs = {} } = declarationOf(message.join('.'), []).declared ?? {};
   const nameOf = (key: string): string => fields[key]?.protoName ?? key;
   return Object.entries(fields).map(([key, { type, rule, keyType, comment }]): SchemaField => {
-    const declared = nested?.[type] ?? declarations[type];
+    const { declared, path } = declarationOf(type, message);
     const oneof =
       Object.values(oneofs)
         .find((group) => group.oneof.includes(key))
@@ -63,14 +72,14 @@ function fieldsOf({ fields = {}, oneofs = {}, nested }: Declaration): SchemaFiel
     const field: SchemaField = {
       name: nameOf(key),
       key,
-      type,
+      type: path.at(-1) ?? type,
       help: oneLine(comment),
       oneof,
       shape: rule === 'repeated' ? 'list' : 'single',
     };
     if (keyType) return { ...field, shape: 'map', fields: [plain('key', keyType), plain('value', type)] };
-    if (type.endsWith('.Duration')) return { ...field, type: 'Duration', fields: durationFields };
-    if (declared?.fields) return { ...field, fields: fieldsOf(declared) };
+    if (type.endsWith('.Duration')) return { ...field, fields: durationFields };
+    if (declared?.fields) return { ...field, fields: fieldsOf(path) };
     if (!declared?.values) return field;
     const values = Object.entries(declared.values).map(([name, number]) => ({
       name,
@@ -81,7 +90,7 @@ function fieldsOf({ fields = {}, oneofs = {}, nested }: Declaration): SchemaFiel
   });
 }
 
-export const configFields = fieldsOf(declarations.LeaderConfig ?? {});
+export const configFields = fieldsOf(['verbslab', 'Experiment']);
 
 /** The field that a path leads to. Indexes and a map's keys are passed over. */
 export function fieldAt(path: FieldPath): SchemaField | undefined {

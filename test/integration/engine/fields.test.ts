@@ -17,7 +17,7 @@ describe('resources', async () => {
 it('sets every config field of the schema somewhere above', () => {
   const unset = new Set<string>();
   const isOurs = (type: unknown): type is Type =>
-    (type as Type | null)?.fields !== undefined && (type as Type).fullName.startsWith('.verbsmarks');
+    (type as Type | null)?.fields !== undefined && !(type as Type).fullName.startsWith('.google');
   const list = (type: Type) =>
     type.resolveAll() &&
     type.fieldsArray.forEach((field) => {
@@ -31,8 +31,8 @@ it('sets every config field of the schema somewhere above', () => {
       unset.delete(field.fullName);
       if (isOurs(field.resolvedType)) for (const item of [value].flat()) strike(field.resolvedType, item);
     });
-  list(typeOf('LeaderConfig'));
+  list(typeOf('Experiment'));
   expect(unset.size).toBeGreaterThan(70);
-  for (const config of configs) strike(typeOf('LeaderConfig'), config);
+  for (const config of configs) strike(typeOf('Experiment'), config);
   expect([...unset]).toEqual([]);
 });

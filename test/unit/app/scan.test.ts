@@ -11,7 +11,7 @@ test.each([
 });
 
 test('knows where a value is due, and where nothing should be offered', () => {
-  expect(surroundings('traffic_patterns { connection_type: ').valueOf?.type).toBe('ConnectionType');
+  expect(surroundings('traffic_patterns { connection_type: ').valueOf?.type).toBe('Transport');
   expect(surroundings('group_size: 2 ').valueOf).toBeUndefined();
   expect(surroundings('no_such_field { ').fields).toEqual([]);
   expect(['# a ', 'description: "a ', '# a\n'].map((before) => surroundings(before).isInProse)).toEqual([

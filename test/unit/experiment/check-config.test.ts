@@ -56,7 +56,6 @@ const errors: Case[] = [
     'uniform_random_traffic',
     /itself/,
   ],
-  [{ connection: '' }, 'traffic_patterns', /Add connection_type: CONNECTION_TYPE_RC/],
   [{ load: '' }, 'traffic_patterns', /no load/],
   [{ load: 'closed_loop_max_outstanding: -1' }, 'closed_loop_max_outstanding: -1', /from 0/],
   [{ load: openLoop(0) }, 'offered_load_gbps: 0', /above 0/],
@@ -65,7 +64,7 @@ const errors: Case[] = [
   [{ load: 'open_loop_parameters { offered_load_gbps: 1 }' }, 'open_loop_parameters', /needs its arrivals/],
   [{ ops: '' }, 'traffic_characteristics', /no operation/],
   [{ ops: 'op_ratio { ratio: 1 }' }, 'op_ratio', /op_code/],
-  [{ ops: 'op_ratio { op_code: RDMA_OP_READ }' }, 'op_ratio', /ratio: 1/],
+  [{ ops: 'op_ratio { op_code: RDMA_OP_READ ratio: 0 }' }, 'ratio: 0', /ratio: 1/],
   [{ ops: 'op_ratio { op_code: RDMA_OP_READ ratio: -1 }' }, 'ratio: -1', /from 0/],
   [{ ops: op('WRITE').repeat(65) }, 'op_ratio', /at most 64/],
   [{ ops: op('WRITE', 'initiators: 1') }, 'initiator: 0', /nothing to post/],
@@ -78,7 +77,6 @@ const errors: Case[] = [
   [{ size: fixedSize(0) }, 'mean: 0', /size is 0/],
   [{ size: fixedSize(1.5) }, 'mean: 1.5', /whole number/],
   [{ size: fixedSize(2 ** 31) }, 'mean: 2147483648', /limit of 1 GiB/],
-  [{ size: 'size_distribution_params_in_bytes { mean: 8 }' }, 'traffic_characteristics', /DISTRIBUTION_FIXED/],
   [{ size: '', ops: op('WRITE', 'op_size: 8') }, 'traffic_characteristics', /DISTRIBUTION_BY_OPS/],
   [{ size: BY_OPS }, 'op_ratio', /Set op_size/],
   [{ connection: UD, ops: op('READ') }, 'op_code: RDMA_OP_READ', /only sends/],
@@ -243,7 +241,7 @@ test.each(examples)('$name is titled, described and sound, also as it is saved w
   expect(configFrom(text).description).not.toBe('');
   expect(readConfig(text).diagnostics).toEqual([]);
   const { config } = planExperiment(configFrom(text));
-  const again = readConfig(toText('LeaderConfig', config));
+  const again = readConfig(toText('Experiment', config));
   expect(again.diagnostics).toEqual([]);
   expect(planExperiment(again.config).config).toEqual(config);
 });

@@ -49,7 +49,7 @@ export function configFrom(text: string) {
 }
 
 /** Every field that a config can have, with the way to it. */
-export function configFields(type = typeOf('LeaderConfig'), way: string[] = []) {
+export function configFields(type = typeOf('Experiment'), way: string[] = []) {
   return type.fieldsArray.flatMap((field) => {
     const path = [...way, snakeName(field)];
     const inner = messageTypeOf(field);

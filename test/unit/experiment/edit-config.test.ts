@@ -146,7 +146,7 @@ function someEdit(message, type, draw: Draw) {
 
 test('after any edits, protobufjs reads the edited value, and comments outside messages are all there', () => {
   const sources = examples.flatMap(({ text }) => {
-    const json = toProtoJson('LeaderConfig', configFrom(text));
+    const json = toProtoJson('Experiment', configFrom(text));
     const bare = text.replace(/ *#.*/g, '');
     const punctuated = bare.replace(/(: \w+|\})(?=\s)/g, '$1,');
     const squeezed = bare.replace(/\s*([{}:])\s*/g, '$1').replace(/\s+/g, ' ');
@@ -160,7 +160,7 @@ test('after any edits, protobufjs reads the edited value, and comments outside m
     ];
   });
   const read = (source) =>
-    source.startsWith('{') ? fromProtoJson('LeaderConfig', JSON.parse(source)) : fromText('LeaderConfig', source);
+    source.startsWith('{') ? fromProtoJson('Experiment', JSON.parse(source)) : fromText('Experiment', source);
   fc.assert(
     fc.property(
       fc.constantFrom(...sources, '', '# empty', '{}'),
@@ -170,10 +170,10 @@ test('after any edits, protobufjs reads the edited value, and comments outside m
         const model = read(source);
         let edited = source;
         for (let step = 0; step < 6; step++) {
-          const edit = someEdit(model, typeOf('LeaderConfig'), draw);
+          const edit = someEdit(model, typeOf('Experiment'), draw);
           const before = edited;
           edited = editConfig(before, [edit]);
-          expect(read(edited), `${JSON.stringify(edit)}\n${before}\n${edited}`).toEqual(create('LeaderConfig', model));
+          expect(read(edited), `${JSON.stringify(edit)}\n${before}\n${edited}`).toEqual(create('Experiment', model));
         }
         expect(readConfig(edited).draft ?? read('')).toEqual(read(edited));
         for (const comment of source.match(/^#.*/gm) ?? []) expect(edited).toContain(comment);

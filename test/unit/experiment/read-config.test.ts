@@ -13,11 +13,11 @@ import { scratchFolder } from '../../support/cli.ts';
 import { configFrom, configText, examples, fixedSize } from './configs.ts';
 
 const listed = (source) => readConfig(source).diagnostics.map((one) => `${one.line}:${one.column}: ${one.message}`);
-const asJson = (text) => JSON.stringify(toProtoJson('LeaderConfig', configFrom(text)), null, 2);
+const asJson = (text) => JSON.stringify(toProtoJson('Experiment', configFrom(text)), null, 2);
 
 describe('reading', () => {
   test.each(examples)('$name reads as protobufjs reads it, in both formats', ({ text }) => {
-    const expected = fromText('LeaderConfig', text);
+    const expected = fromText('Experiment', text);
     expect(readConfig(text).config).toEqual(expected);
     expect(readConfig(asJson(text)).config).toEqual(expected);
   });
@@ -50,7 +50,7 @@ describe('reading', () => {
       top: `description: 'a#' "\\x62"\n "\\303\\251"
         follower_alias_to_id [{ key: "__proto__" }, { key: "b" value: 1 }, { value: 2 key: "c" }, { key: "d" value: 3 }]`,
     });
-    expect(configFrom(spelled)).toEqual(fromText('LeaderConfig', spelled));
+    expect(configFrom(spelled)).toEqual(fromText('Experiment', spelled));
     expect(configFrom(spelled).description).toBe('a#bé');
     expect(Object.keys(configFrom(spelled).followerAliasToId)).toContain('__proto__');
   });

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type GlobalTrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
+import { type TrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
 import { followerList, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
 import { Flag, Input, type Member, OneOf } from './controls.tsx';
@@ -14,7 +14,7 @@ const ends = (
   </>
 );
 
-function kindsFor(pattern: GlobalTrafficPattern, groupSize: number): Record<string, Member> {
+function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Member> {
   const { initiator = 0, target = 1 } =
     pattern.bandwidthTraffic ?? pattern.pingpongTraffic ?? pattern.explicitTraffic?.flows[0] ?? {};
   const pair = { initiator, target };
@@ -34,7 +34,7 @@ function kindsFor(pattern: GlobalTrafficPattern, groupSize: number): Record<stri
   };
 }
 
-export function FlowsSection({ pattern, groupSize }: { pattern: GlobalTrafficPattern; groupSize: number }): ReactNode {
+export function FlowsSection({ pattern, groupSize }: { pattern: TrafficPattern; groupSize: number }): ReactNode {
   const iterations = <Input at="iterations" label="Iterations" as={wholeNumber} unset="No limit" />;
   return (
     <Section title="Who sends to whom">

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import type { LeaderConfig } from '../../../../src-shared/wire/generated/messages.ts';
+import type { Experiment } from '../../../../src-shared/wire/generated/messages.ts';
 import { wholeNumber, words } from '../../../parts/experiment/notations.ts';
 import { Input } from './controls.tsx';
 import { Rows, Section } from './structure.tsx';
@@ -8,7 +8,7 @@ import { lowestUnused } from './values.ts';
 
 const ALIASES = 'follower_alias_to_id';
 
-export function GroupTab({ values: { followerAliasToId: ids } }: { values: LeaderConfig }): ReactNode {
+export function GroupTab({ values: { followerAliasToId: ids } }: { values: Experiment }): ReactNode {
   const idOf = (alias: string): number => ids[alias] ?? 0;
   const aliases = Object.keys(ids).sort((a, b) => idOf(a) - idOf(b));
   const set = (alias: string, id: number | null): ConfigEdit => ({ path: [ALIASES, alias], value: id });

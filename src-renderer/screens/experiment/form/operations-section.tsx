@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import type { ConfigEdit } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
 import {
-  RdmaOp,
+  type Characteristics,
+  Opcode,
   MessageSizeDistributionType as Sizing,
-  type TrafficCharacteristics,
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { bytes, decimal, followerList } from '../../../parts/experiment/notations.ts';
 import { Choice, Input } from './controls.tsx';
@@ -12,11 +12,11 @@ import { List, Section } from './structure.tsx';
 import { usePath } from './values.ts';
 
 const { MESSAGE_SIZE_DISTRIBUTION_FIXED: FIXED, MESSAGE_SIZE_DISTRIBUTION_BY_OPS: BY_OPS } = Sizing;
-const { [RdmaOp.RDMA_OP_UNKNOWN]: _unknown, ...operations } = operationNames;
+const { [Opcode.RDMA_OP_UNKNOWN]: _unknown, ...operations } = operationNames;
 const USUAL_BYTES = 4096;
 
 /** Goes within traffic_characteristics. */
-export function OperationsSection({ traffic }: { traffic: TrafficCharacteristics | null }): ReactNode {
+export function OperationsSection({ traffic }: { traffic: Characteristics | null }): ReactNode {
   const path = usePath();
   const mix = traffic?.opRatio ?? [];
   const isByOps = traffic?.messageSizeDistributionType === BY_OPS;
@@ -32,7 +32,7 @@ export function OperationsSection({ traffic }: { traffic: TrafficCharacteristics
       value: sizing === FIXED ? null : opSize || sizeBytes,
     })),
   ];
-  const unused = [RdmaOp.RDMA_OP_WRITE, RdmaOp.RDMA_OP_READ, RdmaOp.RDMA_OP_SEND_RECEIVE].find(
+  const unused = [Opcode.RDMA_OP_WRITE, Opcode.RDMA_OP_READ, Opcode.RDMA_OP_SEND_RECEIVE].find(
     (op) => !mix.some(({ opCode }) => opCode === op),
   );
   return (
@@ -47,7 +47,7 @@ export function OperationsSection({ traffic }: { traffic: TrafficCharacteristics
           'Posted by': 1,
           ...(showsShares && { Share: 1 }),
         }}
-        initial={{ op_code: unused ?? RdmaOp.RDMA_OP_WRITE, ratio: 1, op_size: isByOps ? USUAL_BYTES : undefined }}
+        initial={{ op_code: unused ?? Opcode.RDMA_OP_WRITE, ratio: 1, op_size: isByOps ? USUAL_BYTES : undefined }}
       >
         <Choice at="op_code" label="Operation" labels={operations} />
         <Input at="ratio" label="Weight" as={decimal} />

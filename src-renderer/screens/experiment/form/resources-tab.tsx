@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ConfigEdit } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import {
   ThreadAffinityType as Affinity,
-  type LeaderConfig,
+  type Experiment,
   PdAllocationPolicy,
   QpMrMapping,
 } from '../../../../src-shared/wire/generated/messages.ts';
@@ -40,7 +40,7 @@ const regions: Record<QpMrMapping, string> = {
   [QpMrMapping.QP_USES_MRS_IN_PD]: 'Shared in a domain',
 };
 
-function CoreRanges({ values }: { values: LeaderConfig }): ReactNode {
+function CoreRanges({ values }: { values: Experiment }): ReactNode {
   const { followerIdToCpuMin: firsts = {}, followerIdToCpuMax: ends = {} } = values.threadAffinityParam ?? {};
   const ids = Object.keys({ ...firsts, ...ends });
   const set = (id: string, bounds: (number | undefined)[]): ConfigEdit[] =>
@@ -74,7 +74,7 @@ function CoreRanges({ values }: { values: LeaderConfig }): ReactNode {
   );
 }
 
-export function ResourcesTab({ values }: { values: LeaderConfig }): ReactNode {
+export function ResourcesTab({ values }: { values: Experiment }): ReactNode {
   const { threadAffinityType: affinity, explicitThreadAffinityParam: cores } = values;
   const { qpMrMapping, numMrsPerQp, numMrsPerPd } = values.memoryResourcePolicy ?? {};
   const isShared = qpMrMapping === QpMrMapping.QP_USES_MRS_IN_PD || (!qpMrMapping && numMrsPerPd !== undefined);

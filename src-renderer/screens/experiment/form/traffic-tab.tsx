@@ -3,9 +3,9 @@ import type { EditValue } from '../../../../src-shared/model/experiment/diagnost
 import {
   ArrivalTimeDistributionType as Arrivals,
   CompletionQueuePolicy,
-  ConnectionType,
-  type GlobalTrafficPattern,
-  type LeaderConfig,
+  type Experiment,
+  type TrafficPattern,
+  Transport,
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { bytes, decimal, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
@@ -49,8 +49,8 @@ const arrivals = {
 };
 
 const connections = {
-  [ConnectionType.CONNECTION_TYPE_RC]: 'Reliable (RC)',
-  [ConnectionType.CONNECTION_TYPE_UD]: 'Datagrams (UD)',
+  [Transport.CONNECTION_TYPE_RC]: 'Reliable (RC)',
+  [Transport.CONNECTION_TYPE_UD]: 'Datagrams (UD)',
 };
 
 const completionQueues = {
@@ -59,7 +59,7 @@ const completionQueues = {
   [CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_PRIVATE_CQ]: 'Private',
 };
 
-function PatternForm({ pattern, groupSize }: { pattern: GlobalTrafficPattern; groupSize: number }): ReactNode {
+function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSize: number }): ReactNode {
   return (
     <>
       <OwnProblem />
@@ -141,7 +141,7 @@ function PatternForm({ pattern, groupSize }: { pattern: GlobalTrafficPattern; gr
   );
 }
 
-export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }: { values: LeaderConfig }): ReactNode {
+export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }: { values: Experiment }): ReactNode {
   const index = useExperiment((state) => state.patternIndex);
   const labels = useExperiment((state) => state.patternLabels);
   const pattern = patterns[index];

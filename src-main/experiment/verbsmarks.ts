@@ -1,0 +1,38 @@
+// The edge between an experiment and VerbsMarks' LeaderConfig. The fields that they share have the same names.
+import protobuf from 'protobufjs/light.js';
+import { create } from '../../src-shared/wire/codec.ts';
+import type { Experiment, LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import { typeOf } from '../../src-shared/wire/reflection.ts';
+import { messageTypeOf, snakeName } from './syntax/fields.ts';
+
+export function fromLeaderConfig(config: LeaderConfig | null): Experiment {
+  return create('Experiment', config ?? {});
+}
+
+/** Leaves out the fields that VerbsMarks lacks. */
+export function toLeaderConfig(experiment: Experiment): LeaderConfig {
+  return create('LeaderConfig', experiment);
+}
+
+function* lacking(message: object, ours: protobuf.Type, theirs: protobuf.Type): Generator<string> {
+  for (const field of ours.fieldsArray) {
+    const value: unknown = Reflect.get(message, field.name);
+    const twin = theirs.fields[field.name]?.resolve();
+    const values: unknown[] = field.map ? Object.values(value ?? {}) : [value ?? []].flat();
+    const given = field.repeated || field.map || field.partOf ? values : values.filter(Boolean);
+    const [type, twinType] = [field.resolve().resolvedType, twin?.resolvedType];
+    for (const one of given) {
+      const inner = messageTypeOf(field);
+      if (!twin) yield snakeName(field);
+      else if (type === twinType) break;
+      else if (inner && twinType instanceof protobuf.Type) yield* lacking(one as object, inner, twinType);
+      else if (type instanceof protobuf.Enum && twinType instanceof protobuf.Enum && !twinType.valuesById[Number(one)])
+        yield `${snakeName(field)}: ${type.valuesById[Number(one)]}`;
+    }
+  }
+}
+
+/** What the experiment uses and VerbsMarks lacks: each such field by its name, and each such value as `field: VALUE`. */
+export function beyondVerbsMarks(experiment: Experiment, schema = typeOf('Experiment')): string[] {
+  return [...new Set(lacking(experiment, schema, typeOf('LeaderConfig')))];
+}
