@@ -36,14 +36,15 @@ export async function serveLeader(
       return null;
     },
     join: async (member) => {
-      if (current) throw new ProblemError({ kind: 'protocol', message: 'is still busy with the last run.' });
+      if (current)
+        throw new ProblemError({ kind: 'protocol', code: 'agent-busy', message: 'is still busy with the last run.' });
       const run = new FollowerRun({ addon, leader, ...member });
       current = { run, done: run.run() };
       await current.done.finally(() => (current = undefined));
       return null;
     },
     abort: async () => {
-      current?.run.abort({ kind: 'interrupted', message: 'The leader ended the run.' });
+      current?.run.abort({ kind: 'interrupted', code: 'run-ended', message: 'The leader ended the run.' });
       return null;
     },
   };
@@ -52,7 +53,11 @@ export async function serveLeader(
   const answer = async ({ id, name: command, argumentsJson }: Command): Promise<void> => {
     try {
       if (!Object.hasOwn(handlers, command))
-        throw new ProblemError({ kind: 'protocol', message: `knows no command "${command}".` });
+        throw new ProblemError({
+          kind: 'protocol',
+          code: 'unknown-command',
+          message: `knows no command "${command}".`,
+        });
       const handler = handlers[command as CommandName] as (args: unknown) => Promise<unknown>;
       stream.write({ reply: { id, resultJson: JSON.stringify(await handler(JSON.parse(argumentsJson))) } });
     } catch (error) {
@@ -76,6 +81,6 @@ export async function serveLeader(
     void ended.then(resolve);
   });
   log(`leaving: ${why}`);
-  current?.run.abort({ kind: 'lost', message: `had to leave the run (${why}).` });
+  current?.run.abort({ kind: 'lost', code: 'leader-lost', message: `had to leave the run (${why}).` });
   if (current) await settlesWithin(current.done, LAST_RUN_MS);
 }

@@ -56,13 +56,16 @@ export async function followByHand(
     foreignSlots,
     ignoreOutstanding,
   });
-  const interruption = stopped.then((why) => run.abort({ kind: 'interrupted', message: `was stopped by ${why}.` }));
+  const interruption = stopped.then((why) =>
+    run.abort({ kind: 'interrupted', code: 'interrupted', message: `was stopped by ${why}.` }),
+  );
   try {
     log(`listening at ${address}, and waiting for the leader at ${leaderAddress}`);
     if ((await Promise.race([leader.reach(LEADER_WAIT_MS), interruption])) === false) {
       const message = `No leader answered at ${leaderAddress} within ${LEADER_WAIT_MS / 1000} s.`;
       throw new ProblemError({
         kind: 'timeout',
+        code: 'leader-unreachable',
         message,
         remedy: 'Check --leader_address, --leader_port and --grpc_creds.',
       });

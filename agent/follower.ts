@@ -57,7 +57,12 @@ export interface FollowerContext {
 
 function throwIfRefused(status: Status | null): void {
   const refusal = fromStatus(status);
-  if (refusal) throw new ProblemError({ kind: 'interrupted', message: `The leader ended the run: ${refusal.message}` });
+  if (refusal)
+    throw new ProblemError({
+      kind: 'interrupted',
+      code: 'run-ended',
+      message: `The leader ended the run: ${refusal.message}`,
+    });
 }
 
 export class FollowerRun {
@@ -101,7 +106,11 @@ export class FollowerRun {
       throwIfRefused(status);
       const self = followers.find(({ httpServerAddress }) => httpServerAddress === address);
       if (!self)
-        throw new ProblemError({ kind: 'protocol', message: `The leader's quorum has no follower at ${address}.` });
+        throw new ProblemError({
+          kind: 'protocol',
+          code: 'not-in-quorum',
+          message: `The leader's quorum has no follower at ${address}.`,
+        });
       log(`joined as follower ${self.followerId} of ${followers.length}`);
       member = { self, heartbeat: new Heartbeat(this.leader, self.followerId, (reason) => this.abort(reason)) };
       await this.takePart(self, followers, member.heartbeat);
@@ -116,7 +125,7 @@ export class FollowerRun {
       if (member) await settlesWithin(this.reportFailure(member.self, member.heartbeat, problem), LAST_WORDS_MS);
       return problem;
     } finally {
-      this.abort({ kind: 'interrupted', message: 'The run is over.' });
+      this.abort({ kind: 'interrupted', code: 'run-ended', message: 'The run is over.' });
       member?.heartbeat.stop();
       this.probes?.close();
       this.live?.close();
@@ -145,7 +154,7 @@ export class FollowerRun {
       this.briefing = await this.leader.call('Introduce', introduction, this.held);
       return JSON.parse(this.briefing.choiceJson) as FabricChoice;
     } catch (error) {
-      if (!(error instanceof CallFailed) || error.code !== StatusCode.UNIMPLEMENTED) throw error;
+      if (!(error instanceof CallFailed) || error.status !== StatusCode.UNIMPLEMENTED) throw error;
     }
     log('the leader has only the VerbsMarks service');
     const { choices, problems, warnings } = chooseFabric([{ alias, inventory, settings }]);
@@ -190,6 +199,7 @@ export class FollowerRun {
     if (faults)
       this.warn({
         kind: 'measurement',
+        code: 'faults-injected',
         message: 'ran with faults injected through VERBSLAB_FAULTS, so its figures say nothing about the fabric.',
       });
     const port = await openPort(addon, { choice, inventory, followerId, group }, settings, faults);

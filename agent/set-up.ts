@@ -66,7 +66,11 @@ async function makeRun(
   const engine = await port.device
     .createEngine(spec)
     .catch(
-      explained((error) => ({ kind: 'resources', message: `could not start pattern ${patternId}: ${error.message}.` })),
+      explained((error) => ({
+        kind: 'resources',
+        code: 'engine-not-created',
+        message: `could not start pattern ${patternId}: ${error.message}.`,
+      })),
     );
   const cores = placeThreads(port, connected, engine, hostThreads, (warning) => context.warn(warning));
   const lanes = initiatingLanes(connected);
@@ -88,12 +92,21 @@ export async function setUp(
   const incast = plan.perFollowerTrafficPatterns.find(isWriteIncast);
   if (incast && !briefing) {
     const message = `pattern ${incast.globalTrafficPatternId} is a WRITE incast, which needs a barrier that this leader does not have.`;
-    throw new ProblemError({ kind: 'input', message, remedy: 'Use READ, or "verbslab leader".' });
+    throw new ProblemError({
+      kind: 'input',
+      code: 'no-incast-barrier',
+      message,
+      remedy: 'Use READ, or "verbslab leader".',
+    });
   }
   const { patterns, totals } = await provision(port, plan, context.foreignSlots);
   const trafficClass = patterns[0]?.ends[0]?.trafficClass ?? 0;
   if (port.choice.linkLayer === 'tcp' && patterns.some(({ ends }) => ends.some((end) => end.trafficClass !== 0))) {
-    context.warn({ kind: 'device', message: 'traffic_class has no effect on the tcp device.' });
+    context.warn({
+      kind: 'device',
+      code: 'traffic-class-ignored',
+      message: 'traffic_class has no effect on the tcp device.',
+    });
   }
   const pathTest = briefing?.pathPeerIds.length
     ? await PathTest.prepare(port, briefing.pathPeerIds, trafficClass)
@@ -111,7 +124,7 @@ export async function setUp(
   const unroutable = connected.flatMap((each) => each.ends).find(({ remote }) => isForeign(remote));
   if (unroutable && port.choice.linkLayer === 'infiniband') {
     const message = `is on InfiniBand, which routes by LID, and ${nameOfPeer(port, unroutable.peerId)} is a VerbsMarks follower, which gives none. Expect its packets not to arrive.`;
-    context.warn({ kind: 'device', message, remedy: 'Run VerbsLab at both ends.' });
+    context.warn({ kind: 'device', code: 'peer-without-lid', message, remedy: 'Run VerbsLab at both ends.' });
   }
   await pathTest?.connect(remoteOf, signal);
   for (const clock of clocks) await clock.connect(remoteOf);
@@ -134,7 +147,12 @@ export async function setUp(
   const shareCores = mustShareCores(port, patterns, hostThreads, briefing?.coresTakenOnHost ?? []);
   if (shareCores && port.choice.linkLayer !== 'tcp') {
     const message = 'has more busy threads than cores for them, so they take turns, and the figures include that wait.';
-    context.warn({ kind: 'measurement', message, remedy: 'Use fewer patterns or followers on this host.' });
+    context.warn({
+      kind: 'measurement',
+      code: 'cores-shared',
+      message,
+      remedy: 'Use fewer patterns or followers on this host.',
+    });
   }
   const reachedPeers = new Set(paths.filter(({ smallArrived }) => smallArrived).map(({ peerId }) => peerId));
   const runs: PatternRun[] = [];

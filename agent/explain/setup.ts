@@ -24,19 +24,26 @@ function lockedMemoryLimit(error: CallError, inventory: Inventory): number | und
 export function registrationProblem(error: CallError, neededBytes: number, inventory: Inventory): Problem {
   const limit = lockedMemoryLimit(error, inventory);
   const what = `could not register ${formatBytes(neededBytes)}`;
-  if (limit === undefined) return { kind: 'resources', message: `${what}: ${error.message}.` };
+  if (limit === undefined)
+    return { kind: 'resources', code: 'registration-failed', message: `${what}: ${error.message}.` };
   const rest = neededBytes > limit ? '' : ', and queues count against it too';
   const message = `${what}, because this login's locked-memory limit is ${formatBytes(limit)}${rest}.`;
-  return { kind: 'resources', message, remedy: RAISE_MEMLOCK };
+  return { kind: 'resources', code: 'memlock-limit', message, remedy: RAISE_MEMLOCK };
 }
 
 /** `things` is a plural, such as "queue pairs". */
 export function creationProblem(error: CallError, things: string, wanted: number, inventory: Inventory): Problem {
   const message = `could make only ${formatCount(error.item ?? 0)} of ${formatCount(wanted)} ${things}: ${error.message}.`;
   const limit = lockedMemoryLimit(error, inventory);
-  if (limit === undefined) return { kind: 'resources', message, remedy: 'Ask for fewer, or for smaller ones.' };
+  if (limit === undefined)
+    return {
+      kind: 'resources',
+      code: 'device-objects-refused',
+      message,
+      remedy: 'Ask for fewer, or for smaller ones.',
+    };
   const hint = `Queues take locked memory, and this login's limit is ${formatBytes(limit)}.`;
-  return { kind: 'resources', message: `${message} ${hint}`, remedy: RAISE_MEMLOCK };
+  return { kind: 'resources', code: 'memlock-limit', message: `${message} ${hint}`, remedy: RAISE_MEMLOCK };
 }
 
 export const CHECK_THE_PATH =
@@ -50,12 +57,14 @@ export function connectionProblem(error: CallError, path: string): Problem {
       name === 'ENETUNREACH' ? 'there is no route' : 'nothing answered when its hardware address was asked for';
     return {
       kind: 'fabric',
+      code: 'path-dead',
       message: `RDMA packets ${path} are not arriving: ${why} (${name}).`,
       remedy: CHECK_THE_PATH,
     };
   }
   return {
     kind: 'device',
+    code: 'qp-not-connected',
     message: `could not connect a queue pair ${path}: ${error.message}.`,
     remedy: 'Check that both ends use one address family and RoCE version: "verbslab doctor" shows them.',
   };

@@ -18,6 +18,8 @@ export const opcodes: ReadonlyMap<RdmaOp, number> = new Map([
 ]);
 
 const RETRY_EXCEEDED = 12;
+/** IBV_EVENT_PORT_ERR. */
+const PORT_ERROR = 10;
 const SEE_KERNEL_LOG = 'Look at the kernel log (dmesg) on both hosts.';
 const UNDER_LOAD =
   'Look for a link that went down, a peer that died, or drops under congestion (PFC and ECN settings, error counters).';
@@ -65,27 +67,35 @@ export function failureProblem(failure: EngineFailure, { queuePair, path, pathHa
   switch (failure.cause) {
     case 'post':
     case 'post-receive':
-      return { kind: 'device', message: `could not post a ${name} ${where}: ${errnoInWords(failure.code)}.` };
+      return {
+        kind: 'device',
+        code: 'post-failed',
+        message: `could not post a ${name} ${where}: ${errnoInWords(failure.code)}.`,
+      };
     case 'poll':
       return {
         kind: 'device',
+        code: 'poll-failed',
         message: `could not poll for completions ${where} (${failure.code}).`,
         remedy: SEE_KERNEL_LOG,
       };
     case 'backlog':
       return {
         kind: 'measurement',
+        code: 'burst-backlog',
         message: `bursts finished faster than they could be recorded ${where}.`,
         remedy: 'Raise rest.',
       };
     case 'immediate':
       return {
         kind: 'validation',
+        code: 'wrong-immediate-data',
         message: `a ${name} of ${formatBytes(failure.sizeBytes)} carried the immediate data ${failure.code} in place of its size, ${where}.`,
       };
     case 'mismatch':
       return {
         kind: 'validation',
+        code: 'data-corrupted',
         message:
           `data was corrupted ${where}: ${name} number ${formatCount(failure.sequence + 1)} (${formatBytes(failure.sizeBytes)}) ` +
           `has ${hex(failure.found)} at offset ${failure.offset}, where ${hex(failure.expected)} was sent.`,
@@ -95,12 +105,12 @@ export function failureProblem(failure: EngineFailure, { queuePair, path, pathHa
       const code = statusInWords(failure.code, failure.vendorCode);
       if (failure.code === RETRY_EXCEEDED && !pathHasWorked) {
         const message = `RDMA packets ${path} are not arriving: the first ${name} on ${queuePair} got no answer (${code}).`;
-        return { kind: 'fabric', message, remedy: CHECK_THE_PATH };
+        return { kind: 'fabric', code: 'path-dead', message, remedy: CHECK_THE_PATH };
       }
       const [, meaning, remedy] = statuses[failure.code] ?? ['', 'the adapter reported an error', SEE_KERNEL_LOG];
       const when = failure.code === RETRY_EXCEEDED ? 'failed under load' : 'failed';
       const message = `a ${name} ${when} ${where}, after ${counted(failure.sequence, 'good one')}: ${meaning} (${code}).`;
-      return { kind: 'fabric', message, remedy };
+      return { kind: 'fabric', code: 'completion-failed', message, remedy };
     }
   }
 }
@@ -113,8 +123,18 @@ export function stallProblem(
 ): Problem {
   const what = `${counted(outstanding, 'outstanding operation')} of ${pattern} made no progress for ${seconds} s`;
   return pathHasWorked
-    ? { kind: 'fabric', message: `traffic ${path} stalled under load: ${what}.`, remedy: UNDER_LOAD }
-    : { kind: 'fabric', message: `RDMA packets ${path} are not arriving: ${what}.`, remedy: CHECK_THE_PATH };
+    ? {
+        kind: 'fabric',
+        code: 'traffic-stalled',
+        message: `traffic ${path} stalled under load: ${what}.`,
+        remedy: UNDER_LOAD,
+      }
+    : {
+        kind: 'fabric',
+        code: 'path-dead',
+        message: `RDMA packets ${path} are not arriving: ${what}.`,
+        remedy: CHECK_THE_PATH,
+      };
 }
 
 /** By ibv_event_type: what happened, and whether the run can go on. The rest are of no interest. */
@@ -141,5 +161,13 @@ export function eventProblem(
   const where = place ? `, on ${place.queuePair}, ${place.path}` : '';
   const message = `${device} reported that ${what}${where} (device event ${event.type}).`;
   const remedy = event.port === undefined ? SEE_KERNEL_LOG : 'Check the cable and the switch port.';
-  return { problem: { kind: place ? 'fabric' : 'device', message, remedy }, fatal: severity === 'fatal' };
+  return {
+    problem: {
+      kind: place ? 'fabric' : 'device',
+      code: event.type === PORT_ERROR ? 'link-went-down' : 'device-event',
+      message,
+      remedy,
+    },
+    fatal: severity === 'fatal',
+  };
 }

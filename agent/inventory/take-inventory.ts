@@ -64,6 +64,7 @@ export async function takeInventory(addon: AdapterLister, source: HostSource = T
   if (!answer) {
     throw new ProblemError({
       kind: 'device',
+      code: 'verbs-library-stuck',
       message: `the verbs library did not list its adapters within ${LIBRARY_TIMEOUT_MS / 1000} s.`,
       remedy: 'A driver or its firmware may be stuck: try ibv_devinfo, and look in dmesg.',
     });

@@ -1,6 +1,6 @@
 // Typed calls to a leader, or to a peer's ConnectionCoordinator.
 import { type ChannelCredentials, Client, type ClientDuplexStream } from '@grpc/grpc-js';
-import { ProblemError } from '../../src-shared/model/problem.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
 import {
   channelOptions,
@@ -18,20 +18,23 @@ export const QUICK_CALL_MS = 30_000;
 /** Finds a leader whose host vanished during a held call. gRPC servers refuse pings under five minutes apart. */
 const KEEP_ALIVE_MS = 360_000;
 
-export class CallFailed extends ProblemError {
-  readonly code: number;
+function problemOfCall(status: number, message: string, details: string): Problem {
+  if (status === StatusCode.ABORTED || status === StatusCode.CANCELLED)
+    return { kind: 'interrupted', code: 'run-ended', message: details };
+  if (status === StatusCode.UNAVAILABLE) return { kind: 'lost', code: 'call-cut-off', message };
+  return {
+    kind: 'protocol',
+    code: status === StatusCode.DEADLINE_EXCEEDED ? 'call-unanswered' : 'call-refused',
+    message,
+  };
+}
 
-  constructor(code: number, whom: string, method: string, details: string) {
-    const aborted = code === StatusCode.ABORTED || code === StatusCode.CANCELLED;
-    super(
-      aborted
-        ? { kind: 'interrupted', message: details }
-        : {
-            kind: code === StatusCode.UNAVAILABLE ? 'lost' : 'protocol',
-            message: `${method} failed at ${whom}: ${details}`,
-          },
-    );
-    this.code = code;
+export class CallFailed extends ProblemError {
+  readonly status: number;
+
+  constructor(status: number, whom: string, method: string, details: string) {
+    super(problemOfCall(status, `${method} failed at ${whom}: ${details}`, details));
+    this.status = status;
   }
 }
 

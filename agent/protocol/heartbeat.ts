@@ -35,7 +35,11 @@ export class Heartbeat {
       this.silentMs += elapsedMs;
       if (this.silentMs < LEADER_SILENCE_MS) return this.beat();
       this.stop();
-      this.onEnd({ kind: 'lost', message: `The leader has not answered for ${LEADER_SILENCE_MS / 1000} s.` });
+      this.onEnd({
+        kind: 'lost',
+        code: 'leader-silent',
+        message: `The leader has not answered for ${LEADER_SILENCE_MS / 1000} s.`,
+      });
     });
   }
 
@@ -67,12 +71,17 @@ export class Heartbeat {
         this.silentMs = 0;
         const verdict = fromStatus(leaderStatus);
         const why = fromStatus(failureReason) ?? verdict;
-        if (verdict && why) this.onEnd({ kind: 'interrupted', message: `The leader ended the run: ${why.message}` });
+        if (verdict && why)
+          this.onEnd({ kind: 'interrupted', code: 'run-ended', message: `The leader ended the run: ${why.message}` });
       },
       () => {
         // A report with seconds missing would look whole.
         if (carriesSeconds)
-          this.onEnd({ kind: 'lost', message: 'A heartbeat with per-second statistics did not reach the leader.' });
+          this.onEnd({
+            kind: 'lost',
+            code: 'seconds-lost',
+            message: 'A heartbeat with per-second statistics did not reach the leader.',
+          });
       },
     );
     this.underWay.add(call);

@@ -23,7 +23,11 @@ function privateFolder(): string {
       failure = error;
     }
   }
-  throw new ProblemError({ kind: 'resources', message: `could not make a temporary folder: ${messageOf(failure)}` });
+  throw new ProblemError({
+    kind: 'resources',
+    code: 'no-temporary-folder',
+    message: `could not make a temporary folder: ${messageOf(failure)}`,
+  });
 }
 
 export async function connectOverStdio(name: string, onEnd: () => void): Promise<RpcClient> {

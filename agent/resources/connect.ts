@@ -73,7 +73,7 @@ export function indexRemotes(port: Port, endpoints: readonly Endpoint[]): Remote
     const remote = remotes.get(`${patternId}/${peerId}/${queuePairId}`);
     if (remote?.gid.length === 16) return remote;
     const message = `${nameOfPeer(port, peerId)} gave no usable attributes for queue pair ${queuePairId} of pattern ${patternId}.`;
-    throw new ProblemError({ kind: 'protocol', message });
+    throw new ProblemError({ kind: 'protocol', code: 'peer-attributes-missing', message });
   };
 }
 
@@ -83,6 +83,7 @@ function checkLinkLayer(port: Port, end: End, remote: QueuePairAttributes): void
   const theirs = isForeign(remote) ? 'a VerbsMarks follower, which has no tcp device' : `on ${remote.linkLayer}`;
   throw new ProblemError({
     kind: 'device',
+    code: 'link-layers-differ',
     message: `is on ${ours}, and cannot talk to ${nameOfPeer(port, end.peerId)}, which is ${theirs}.`,
     remedy: 'Give both a device of the same kind.',
   });

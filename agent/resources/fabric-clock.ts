@@ -61,6 +61,6 @@ export class FabricClock {
     if (comparison && !comparison.broken) return comparison;
     const peer = this.isReference ? 'a source' : nameOfPeer(this.port, this.group.referenceId);
     const message = `could not compare clocks with ${peer} over the fabric, so the bursts of pattern ${this.group.patternId} cannot be kept together.`;
-    throw new ProblemError({ kind: 'fabric', message, remedy: CHECK_THE_PATH });
+    throw new ProblemError({ kind: 'fabric', code: 'fabric-clock-broken', message, remedy: CHECK_THE_PATH });
   }
 }

@@ -60,6 +60,7 @@ export async function provideMemory(
   if (bufferBytes > freemem()) {
     throw new ProblemError({
       kind: 'resources',
+      code: 'not-enough-memory',
       message: `needs ${formatBytes(bufferBytes)} for buffers, and the host has ${formatBytes(freemem())} available.`,
       remedy: 'Use fewer queue pairs or smaller messages. Validation needs a buffer for each outstanding operation.',
     });
@@ -67,6 +68,7 @@ export async function provideMemory(
   const base = await device.allocateBuffer({ bytes: bufferBytes, numaNode: choice.numaNode }).catch(
     explained((error) => ({
       kind: 'resources',
+      code: 'buffer-not-allocated',
       message: `could not allocate ${formatBytes(bufferBytes)}: ${error.message}.`,
     })),
   );

@@ -58,7 +58,12 @@ export class PathTest {
       signal,
       (path, why) => {
         const message = `${this.port.choice.linkLayer === 'tcp' ? 'TCP' : 'RDMA'} packets ${describe(path)} are not arriving: a 1-byte WRITE got no answer (${why}).`;
-        this.record(path.peerId, path.mtuBytes, 'none', { kind: 'fabric', message, remedy: CHECK_THE_PATH });
+        this.record(path.peerId, path.mtuBytes, 'none', {
+          kind: 'fabric',
+          code: 'path-dead',
+          message,
+          remedy: CHECK_THE_PATH,
+        });
       },
     );
     const whole = await this.send(
@@ -68,6 +73,7 @@ export class PathTest {
       (path, why) =>
         this.record(path.peerId, path.mtuBytes, 'small', {
           kind: 'fabric',
+          code: 'path-mtu',
           message: `the path ${describe(path)} has a smaller MTU than its ends: a 1-byte WRITE arrives, and one of ${path.mtuBytes} bytes does not (${why}).`,
           remedy: `Raise the MTU on the switches and routers between them, or run with --mtu ${Math.max(256, Math.min(1024, path.mtuBytes / 2))}.`,
         }),

@@ -40,6 +40,7 @@ export async function openPort(
   const device = await addon.openDevice({ name: choice.device, tcpAddress, faults }).catch(
     explained((error) => ({
       kind: 'device',
+      code: 'device-not-opened',
       message: `could not open ${choice.device} (${choice.address}): ${error.message}.`,
     })),
   );
@@ -49,7 +50,12 @@ export async function openPort(
   if (!port || !gid) {
     await device.close();
     const message = `GID ${choice.gidIndex} (${choice.address}) has vanished from ${choice.device} port ${choice.ibPort}.`;
-    throw new ProblemError({ kind: 'device', message, remedy: 'The link may be flapping. Run again.' });
+    throw new ProblemError({
+      kind: 'device',
+      code: 'gid-vanished',
+      message,
+      remedy: 'The link may be flapping. Run again.',
+    });
   }
   const { limits } = device.adapter;
   const attributes: PortAttributes = {

@@ -66,7 +66,7 @@ async function layOut(
   const layouts = pattern.queuePairs.map((config) => {
     if (config.maxOpSize <= port.maxMessageBytes) return layOutEnd(pattern, config, { depth, foreignSlots });
     const message = `a message of ${formatBytes(config.maxOpSize)} is above the ${formatBytes(port.maxMessageBytes)} that ${port.choice.device} allows.`;
-    throw new ProblemError({ kind: 'device', message });
+    throw new ProblemError({ kind: 'device', code: 'message-too-large', message });
   });
   const capacity = sumOf(layouts, ({ sendDepth }) => sendDepth);
   const limit = deviceDecides ? (depth ?? requestedDepth(pattern, first)) : pattern.closedLoopMaxOutstanding;

@@ -19,7 +19,7 @@ export function isDatagram(pattern: PerFollowerTrafficPattern): boolean {
 function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {
   if (wanted <= most) return;
   const message = `needs ${what} of ${formatCount(wanted)} entries, and ${port.choice.device} grants at most ${formatCount(most)}.`;
-  throw new ProblemError({ kind: 'resources', message, remedy });
+  throw new ProblemError({ kind: 'resources', code: 'queue-too-deep', message, remedy });
 }
 
 /** Makes throw-away queue pairs, to learn what the device grants. */
@@ -62,6 +62,7 @@ async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: Q
   }
   throw new ProblemError({
     kind: 'device',
+    code: 'inline-too-large',
     message: `inline_threshold is ${inlineBytes}, and ${port.choice.device} grants at most ${most} bytes inline.`,
     remedy: `Set it to ${most} or less.`,
   });

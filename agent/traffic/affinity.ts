@@ -68,6 +68,7 @@ export function placeThreads(
     if (core !== wanted) {
       warn({
         kind: 'resources',
+        code: 'core-wrapped',
         message: `has ${hostCores} cores, so pattern ${patternId} runs on core ${core} in place of core ${wanted}.`,
       });
     }
@@ -77,6 +78,7 @@ export function placeThreads(
     const why = errno === undefined ? `it may use only cores ${port.inventory.cores.join(', ')}` : errnoInWords(errno);
     const problem: Problem = {
       kind: 'resources',
+      code: 'pinning-failed',
       message: `could not pin pattern ${patternId} to core ${core}: ${why}.`,
     };
     if (affinity.haltIfFailToPin)

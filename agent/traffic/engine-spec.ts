@@ -47,20 +47,26 @@ function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Prob
   const name = `pattern ${lane.patternId}`;
   if (lane.datagram && lane.config.maxOpSize > lane.mtuBytes) {
     const message = `${name} sends datagrams of ${lane.config.maxOpSize} bytes, and the MTU towards ${peer} is ${lane.mtuBytes}.`;
-    return { kind: 'input', message, remedy: 'A datagram must fit in one packet: use a smaller size, or RC.' };
+    return {
+      kind: 'input',
+      code: 'datagram-above-mtu',
+      message,
+      remedy: 'A datagram must fit in one packet: use a smaller size, or RC.',
+    };
   }
   if (!isForeign(lane.remote)) return undefined;
   const remedy = 'Run VerbsLab at both ends.';
   if (lane.config.validateOpBuffers) {
     return {
       kind: 'input',
+      code: 'peer-cannot-validate',
       message: `${name} validates, and cannot check the data of ${peer}, a VerbsMarks follower.`,
       remedy,
     };
   }
   if (isPingPong(pattern) && lane.layout.ownMix.some(({ op }) => isWrite(op))) {
     const message = `${name} is a WRITE ping-pong, which ${peer}, a VerbsMarks follower, signals in another way.`;
-    return { kind: 'input', message, remedy: `Use SEND. Or: ${remedy}` };
+    return { kind: 'input', code: 'peer-cannot-write-ping-pong', message, remedy: `Use SEND. Or: ${remedy}` };
   }
   return undefined;
 }
@@ -184,5 +190,10 @@ function refuseIfUnrunnable(spec: EngineSpec, patternId: number, connected: Conn
     spec.batch > shallowest && `has a batch of ${spec.batch} and room for ${shallowest}`,
     paced && spec.meanIntervalNs <= 0 && 'is open loop with no interval',
   ].find(Boolean);
-  if (fault) throw new ProblemError({ kind: 'input', message: `cannot run pattern ${patternId}, which ${fault}.` });
+  if (fault)
+    throw new ProblemError({
+      kind: 'input',
+      code: 'plan-unrunnable',
+      message: `cannot run pattern ${patternId}, which ${fault}.`,
+    });
 }

@@ -3,6 +3,7 @@ import { sumOf } from '../../src-shared/common/collections.ts';
 import { NS_PER_SECOND, nsToDuration } from '../../src-shared/common/duration.ts';
 import { formatCount, formatNs } from '../../src-shared/common/units.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
+import type { ProblemCode } from '../../src-shared/model/problem-codes.ts';
 import { Histogram, type LatencySummary, toLatencyResult } from '../../src-shared/rdma/traffic/histogram.ts';
 import { isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
 import {
@@ -219,21 +220,23 @@ export function measurementWarnings(run: PatternRun): Problem[] {
   const { measurements, status, parts } = run;
   if (!run.initiates || status.windowEnd === WindowEnd.WINDOW_END_STOPPED) return [];
   const warnings: Problem[] = [];
-  const warn = (message: string, remedy?: string): number =>
-    warnings.push({ kind: 'measurement', message: `pattern ${run.id} ${message}`, remedy });
+  const warn = (code: ProblemCode, message: string, remedy?: string): number =>
+    warnings.push({ kind: 'measurement', code, message: `pattern ${run.id} ${message}`, remedy });
   const operations = sumOf(measurements.byKind, (total) => total.operations);
   if (operations === 0) {
-    warn('completed no operation inside its window.', 'Raise experiment_time, the load or the count.');
+    warn('empty-window', 'completed no operation inside its window.', 'Raise experiment_time, the load or the count.');
   } else if (measurements.windowNs < NS_PER_SECOND) {
-    warn('was measured for less than a second.', 'Raise the count or the time for a steadier figure.');
+    warn('short-window', 'was measured for less than a second.', 'Raise the count or the time for a steadier figure.');
   }
   if (operations < parts.spec.iterations && status.windowEnd === WindowEnd.WINDOW_END_TIME) {
     warn(
+      'iterations-cut-short',
       `was cut short by experiment_time, after ${formatCount(operations)} of its ${formatCount(parts.spec.iterations)} iterations.`,
     );
   }
   if (neverPosted(run) > Math.max(parts.spec.batch, status.completed / 100)) {
     warn(
+      'load-not-kept-up',
       `did not keep up with its load: ${formatCount(neverPosted(run))} operations fell due and were never posted.`,
       'Lower the load.',
     );
@@ -241,6 +244,7 @@ export function measurementWarnings(run: PatternRun): Problem[] {
   const [late, whole] = [measurements.dueToPost.summary(), latencyOf([run]).summary()];
   if (late && whole && late.p99Ns > Math.max(NOTABLE_LATENESS_NS, whole.p99Ns / 2)) {
     warn(
+      'posted-late',
       `posted late (by ${formatNs(late.p99Ns)} at p99), because its queue was full or the generator had no core. Its latency includes that wait.`,
       'Post-to-completion is reported beside it.',
     );
@@ -250,9 +254,13 @@ export function measurementWarnings(run: PatternRun): Problem[] {
     status.lateStartNs > measurements.windowNs / 100 + parts.spec.bufferNs &&
     status.windowEnd === WindowEnd.WINDOW_END_TIME
   ) {
-    warn(`began ${formatNs(status.lateStartNs)} late, which lowers its throughput.`, 'Give it a buffer_time.');
+    warn(
+      'late-start',
+      `began ${formatNs(status.lateStartNs)} late, which lowers its throughput.`,
+      'Give it a buffer_time.',
+    );
   }
   if (parts.spec.validate || parts.spec.populate)
-    warn('writes or checks every byte, and its figures include that work.');
+    warn('bytes-touched', 'writes or checks every byte, and its figures include that work.');
   return warnings;
 }

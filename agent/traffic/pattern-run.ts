@@ -169,6 +169,7 @@ export class PatternRun {
     if (outstanding === 0 || nowNs < this.postingEndNs + DRAIN_LIMIT_MS * NS_PER_MS) return undefined;
     return {
       kind: 'fabric',
+      code: 'drain-overdue',
       message: `${counted(outstanding, 'operation')} of pattern ${this.id}, ${this.placeOfStall().path}, had not completed ${DRAIN_LIMIT_MS / 1000} s after the last post.`,
       remedy: 'Keep fewer bytes in flight, or look for a slow or lossy link.',
     };

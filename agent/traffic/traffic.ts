@@ -140,11 +140,15 @@ export class Traffic {
     for (const run of this.runs) {
       const required = run.parts.connected.pattern.trafficCharacteristics?.requiredCompletionsForSuccess ?? 0;
       if (run.parts.spec.readyMessage && run.initiates && run.status.completed === 0) {
-        run.problem ??= { kind: 'fabric', message: `the target of pattern ${run.id} never said that it was ready.` };
+        run.problem ??= {
+          kind: 'fabric',
+          code: 'target-never-ready',
+          message: `the target of pattern ${run.id} never said that it was ready.`,
+        };
       }
       if (!run.initiates || run.status.completed >= required) continue;
       const message = `pattern ${run.id} completed ${counted(run.status.completed, 'operation')}, and required_completions_for_success is ${formatCount(required)}.`;
-      run.problem ??= { kind: 'measurement', message };
+      run.problem ??= { kind: 'measurement', code: 'too-few-completions', message };
     }
     this.throwAnyProblem();
   }

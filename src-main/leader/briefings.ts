@@ -90,6 +90,7 @@ export function brief({ plan, parts, followers, introduced, seed, launched, path
     if (plain.length === 0) continue;
     problems.push({
       kind: 'input',
+      code: 'no-incast-barrier',
       message: `Pattern ${patternId} is a WRITE incast, whose barrier these followers do not have: ${listSome(plain.map(({ alias }) => alias))}.`,
       remedy: 'Use READ, or "verbslab follower".',
     });

@@ -27,6 +27,7 @@ export class DatagramCount {
     const vanished = [...this.counts].filter(([, { sent, received }]) => sent > 0 && received === 0);
     return (this.unheardFollowers === 0 ? vanished : []).map(([patternId, { sent }]) => ({
       kind: 'fabric',
+      code: 'no-datagram-arrived',
       message: `Pattern ${patternId} sent ${counted(sent, 'datagram')}, and none arrived.`,
       remedy: 'Check the path and its MTU: "verbslab fabric" tests both.',
     }));

@@ -70,7 +70,7 @@ export class IncastBarrier {
       const skewNs = worstPairNs(skewsNs);
       if (burstNs === undefined || skewNs <= burstNs) return [];
       const message = `The sources of pattern ${patternId} may have been up to ${formatNs(skewNs)} apart, and a burst lasts ${formatNs(burstNs)}, so they may not have collided.`;
-      return [{ kind: 'measurement', message, remedy: 'Use larger batches or messages.' }];
+      return [{ kind: 'measurement', code: 'incast-skew', message, remedy: 'Use larger batches or messages.' }];
     });
   }
 }

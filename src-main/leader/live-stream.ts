@@ -12,7 +12,13 @@ function takeProbeBatch(run: RunState, followerId: number, json: string): void {
   try {
     run.probes.take(followerId, JSON.parse(json) as ProbeBatch);
   } catch {
-    run.warn(run.about(followerId, { kind: 'protocol', message: 'sent probe values that could not be read.' }));
+    run.warn(
+      run.about(followerId, {
+        kind: 'protocol',
+        code: 'probe-values-unreadable',
+        message: 'sent probe values that could not be read.',
+      }),
+    );
   }
 }
 

@@ -155,7 +155,7 @@ function overdue(run: RunState, gates: Gate[], lateness: string, deadlineMs: num
     ? ''
     : `Only ${run.roster.joined} of ${run.request.experiment.groupSize} followers joined ${within}.`;
   const late = names.length > 0 ? `${listSome(names, 8)} ${lateness}${ids ? ` ${within}` : ''}.` : '';
-  return { kind: 'timeout', message: `${tally} ${late}`.trim() };
+  return { kind: 'timeout', code: ids ? 'follower-overdue' : 'no-quorum', message: `${tally} ${late}`.trim() };
 }
 
 async function take(run: RunState, step: Step, meter: Meter): Promise<void> {
@@ -184,7 +184,11 @@ async function collect(run: RunState, meter: Meter): Promise<void> {
   if (!(await settlesWithin(reported.filled, COLLECT_AFTER_FAILURE_MS)) && run.start) {
     // Only a follower of ours is sure to answer an abort.
     for (const id of reported.absentIds.filter((absent) => run.introduced.has(absent))) {
-      run.lose(id, { kind: 'lost', message: 'did not answer when the run was stopped: it may be frozen, or cut off.' });
+      run.lose(id, {
+        kind: 'lost',
+        code: 'abort-unanswered',
+        message: 'did not answer when the run was stopped: it may be frozen, or cut off.',
+      });
     }
   }
   if (!run.hasFailed) for (const problem of run.datagrams.problems) run.fail(problem);

@@ -128,7 +128,7 @@ export class RunState {
     const first = !this.hasFailed;
     this.found.set(text, problem);
     if (!first) return;
-    const noQuorum = problem.kind === 'timeout' && this.followers.length === 0;
+    const noQuorum = problem.code === 'no-quorum';
     const refusal = new CallRefused(noQuorum ? StatusCode.DEADLINE_EXCEEDED : StatusCode.ABORTED, text);
     this.roster.abandon(refusal);
     for (const name of gateNames) if (name !== 'reported') this.gates[name].bar(refusal);
@@ -139,7 +139,7 @@ export class RunState {
   hear(followerId: number, problem: Problem | undefined): void {
     if (!problem) return;
     if (problem.kind !== 'interrupted') this.fail(this.about(followerId, problem));
-    else if (!this.hasFailed) this.fail(this.about(followerId, { ...problem, kind: 'lost' }));
+    else if (!this.hasFailed) this.fail(this.about(followerId, { ...problem, kind: 'lost', code: 'follower-left' }));
   }
 
   /** The follower will say no more. */

@@ -120,7 +120,13 @@ function verbsMarks(
         }
         run.hear(followerId, problem);
         if (!run.start && !run.hasFailed)
-          run.fail(run.about(followerId, { kind: 'protocol', message: 'handed in results before the run began.' }));
+          run.fail(
+            run.about(followerId, {
+              kind: 'protocol',
+              code: 'results-before-start',
+              message: 'handed in results before the run began.',
+            }),
+          );
         run.watchdog.forget(followerId);
         run.gates.sent.excuse(followerId);
         await run.gates.reported.arrive(followerId);
@@ -189,6 +195,7 @@ function verbsLab(
         run.warn(
           run.about(followerId, {
             kind: 'measurement',
+            code: 'late-start',
             message: `began ${formatNs(lateStartNs)} after the start instant.`,
           }),
         );

@@ -8,16 +8,18 @@ export function silenceProblem(hostAnswers: boolean | undefined): Problem {
   const silence = `sent no heartbeat for ${FOLLOWER_SILENCE_MS / 1000} s`;
   if (hostAnswers === undefined) {
     const message = `${silence}: its process is frozen, its host is down, or the connection to it is cut.`;
-    return { kind: 'lost', message, remedy: 'Look at its log and at the host.' };
+    return { kind: 'lost', code: 'follower-silent', message, remedy: 'Look at its log and at the host.' };
   }
   return hostAnswers
     ? {
         kind: 'lost',
+        code: 'follower-frozen',
         message: `${silence}, though its host still answers: the agent is frozen.`,
         remedy: 'Look at its log, and in dmesg for a stuck driver or a lack of memory.',
       }
     : {
         kind: 'lost',
+        code: 'follower-cut-off',
         message: `${silence}, and its SSH server is silent too: the connection is cut, or the host is down.`,
         remedy: 'Try to log in to it.',
       };

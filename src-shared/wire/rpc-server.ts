@@ -91,6 +91,7 @@ export async function listen(
     const taken = messageOf(error).includes('EADDRINUSE');
     throw new ProblemError({
       kind: 'resources',
+      code: 'cannot-listen',
       message: `Could not listen on ${host ? joinHostPort(host, port) : `port ${port}`}: ${taken ? 'it is in use' : messageOf(error)}.`,
       remedy: taken ? 'Choose another port.' : undefined,
     });

@@ -1,6 +1,7 @@
 // Problems as they travel in google.rpc.Status.
 
 import { type Problem, type ProblemKind, problemKinds } from '../model/problem.ts';
+import type { ProblemCode } from '../model/problem-codes.ts';
 import { decode, encode, type Init } from './codec.ts';
 import type { Status, WireProblem } from './generated/messages.ts';
 
@@ -34,12 +35,18 @@ const codes: Partial<Record<ProblemKind, number>> = {
 
 export const OK: Status = { code: StatusCode.OK, message: '', details: [] };
 
-export function toWire({ kind, message, remedy }: Problem): WireProblem {
-  return { kind, message, remedy: remedy ?? '' };
+export function toWire({ kind, code, message, remedy }: Problem): WireProblem {
+  return { kind, code: code ?? '', message, remedy: remedy ?? '' };
 }
 
-export function fromWire({ kind, message, remedy }: WireProblem): Problem {
-  return { kind: problemKinds.find((known) => known === kind) ?? 'internal', message, ...(remedy ? { remedy } : {}) };
+/** A code is kept as it came, also one that only a later version knows. */
+export function fromWire({ kind, code, message, remedy }: WireProblem): Problem {
+  return {
+    kind: problemKinds.find((known) => known === kind) ?? 'internal',
+    code: (code || 'unstated') as ProblemCode,
+    message,
+    ...(remedy ? { remedy } : {}),
+  };
 }
 
 /** With no details, as it goes into a report: other tools could not read ours. */
@@ -60,5 +67,9 @@ export function fromStatus(status: Status | null): Problem | undefined {
   const detail = status.details.find(({ type_url }) => type_url === PROBLEM_TYPE);
   if (detail) return fromWire(decode('WireProblem', detail.value));
   const kind = status.code === StatusCode.ABORTED ? 'interrupted' : 'protocol';
-  return { kind, message: `${status.message || 'failed without saying why'} (status ${status.code})` };
+  return {
+    kind,
+    code: 'unstated',
+    message: `${status.message || 'failed without saying why'} (status ${status.code})`,
+  };
 }

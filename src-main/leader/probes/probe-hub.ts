@@ -151,7 +151,7 @@ export class ProbeHub implements ProbeControl {
         messages.push(`Probe ${quoted(record.name)} waits for ${quoted(cause.name)}, which does not run on ${where}.`);
       }
     }
-    return { records, problems: messages.map((message) => ({ kind: 'input', message })) };
+    return { records, problems: messages.map((message) => ({ kind: 'input', code: 'bad-input', message })) };
   }
 
   private begin(records: readonly ProbeRecord[]): void {

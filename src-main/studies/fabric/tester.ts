@@ -1,9 +1,11 @@
 // Measures paths, a run at a time. A run that fails is taken apart until the failure has a pair or a host.
+
 import { randomInt } from 'node:crypto';
 import { groupBy, sumOf } from '../../../src-shared/common/collections.ts';
 import type { CheckPath, Direction, Metric, Reading } from '../../../src-shared/model/fabric/check.ts';
 import { keyOf } from '../../../src-shared/model/fabric/figures.ts';
 import { describeProblem, type Problem, ProblemError, throwIfAny } from '../../../src-shared/model/problem.ts';
+import { timingCodes } from '../../../src-shared/model/problem-codes.ts';
 import { Histogram } from '../../../src-shared/rdma/traffic/histogram.ts';
 import type { PatternDetail } from '../../../src-shared/wire/generated/messages.ts';
 import { fromWire } from '../../../src-shared/wire/status.ts';
@@ -178,7 +180,7 @@ export class Tester {
       if (
         event.type === 'warning' &&
         event.warning.followerId !== undefined &&
-        !/^(pattern|began) \d/.test(event.warning.message)
+        !timingCodes.has(event.warning.code ?? 'unstated')
       )
         this.setting.onWarning({ ...event.warning, followerId: undefined });
       listener(event);
