@@ -7,12 +7,10 @@ import type { CommandArguments, CommandName, CommandResult } from '../src-shared
 import type { Command } from '../src-shared/wire/generated/messages.ts';
 import { LEADER_SILENCE_MS } from '../src-shared/wire/rpc.ts';
 import { toWire } from '../src-shared/wire/status.ts';
-import type { Addon } from './addon.ts';
 import { FollowerRun } from './follower.ts';
-import { takeInventory } from './inventory/take-inventory.ts';
+import type { AgentHost } from './host.ts';
 import { log } from './log.ts';
 import { readCounters } from './probes/counters.ts';
-import { probedHost } from './probes/host.ts';
 import type { RpcClient } from './protocol/client.ts';
 
 /** The kernel frees what a process leaves, so a run that will not stop is not waited for. */
@@ -22,15 +20,15 @@ type Handlers = { [Name in CommandName]: (args: CommandArguments<Name>) => Promi
 
 /** Resolves when it is time to exit. `ended` says why the leader is out of reach, if the transport knows first. */
 export async function serveLeader(
-  addon: Addon,
+  host: AgentHost,
   leader: RpcClient,
   name: string,
   ended: Promise<string>,
 ): Promise<void> {
   let current: { run: FollowerRun; done: Promise<unknown> } | undefined;
   const handlers: Handlers = {
-    inventory: () => takeInventory(addon),
-    counters: (place) => readCounters(place, probedHost(addon)),
+    inventory: () => host.takeInventory(),
+    counters: (place) => readCounters(place, host),
     probes: async (orders) => {
       current?.run.changeProbes(orders);
       return null;
@@ -38,7 +36,7 @@ export async function serveLeader(
     join: async (member) => {
       if (current)
         throw new ProblemError({ kind: 'protocol', code: 'agent-busy', message: 'is still busy with the last run.' });
-      const run = new FollowerRun({ addon, leader, ...member });
+      const run = new FollowerRun({ host, leader, ...member });
       current = { run, done: run.run() };
       await current.done.finally(() => (current = undefined));
       return null;
@@ -64,9 +62,10 @@ export async function serveLeader(
       stream.write({ reply: { id, problem: toWire(problemsOf(error)[0]) } });
     }
   };
+  let stopWatching = (): void => {};
   const why = await new Promise<string>((resolve) => {
     let silentMs = 0;
-    everyTick(1000, (elapsedMs) => {
+    stopWatching = everyTick(1000, (elapsedMs) => {
       silentMs += elapsedMs;
       if (silentMs >= LEADER_SILENCE_MS) resolve(`the leader has been silent for ${LEADER_SILENCE_MS / 1000} s`);
     });
@@ -80,6 +79,7 @@ export async function serveLeader(
     stream.write({ hello: { name, version: VERSION, pid: process.pid, hostname: hostname() } });
     void ended.then(resolve);
   });
+  stopWatching();
   log(`leaving: ${why}`);
   current?.run.abort({ kind: 'lost', code: 'leader-lost', message: `had to leave the run (${why}).` });
   if (current) await settlesWithin(current.done, LAST_RUN_MS);

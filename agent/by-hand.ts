@@ -7,6 +7,7 @@ import { inputError, messageOf, type Problem, ProblemError } from '../src-shared
 import { clientCredentials, type FollowerOptions, hostOf, joinHostPort } from '../src-shared/wire/by-hand.ts';
 import type { Addon } from './addon.ts';
 import { FollowerRun } from './follower.ts';
+import { thisHost } from './host.ts';
 import { log } from './log.ts';
 import { RpcClient } from './protocol/client.ts';
 import { Coordinator } from './protocol/coordinator.ts';
@@ -47,7 +48,7 @@ export async function followByHand(
 
   const leader = new RpcClient(leaderAddress, clientCredentials(security), `the leader (${leaderAddress})`);
   const run = new FollowerRun({
-    addon,
+    host: thisHost(addon),
     leader,
     alias,
     address,

@@ -15,11 +15,9 @@ import {
   type Status,
 } from '../src-shared/wire/generated/messages.ts';
 import { fromStatus, StatusCode, toStatus, toWire } from '../src-shared/wire/status.ts';
-import type { Addon } from './addon.ts';
 import { faultsFor } from './faults.ts';
-import { takeInventory } from './inventory/take-inventory.ts';
+import type { AgentHost } from './host.ts';
 import { log } from './log.ts';
-import { probedHost } from './probes/host.ts';
 import { ProbeRunner } from './probes/probe-runner.ts';
 import {
   type Caller,
@@ -43,7 +41,7 @@ const LAST_WORDS_MS = 4000;
 const LAST_PROBES_MS = 2000;
 
 export interface FollowerContext {
-  addon: Addon;
+  host: AgentHost;
   leader: RpcClient;
   alias: string;
   /** host:port. A follower finds its own id by it. */
@@ -164,14 +162,15 @@ export class FollowerRun {
   }
 
   private async beginProbes(choice: FabricChoice, ordersJson: string): Promise<void> {
-    this.probes = new ProbeRunner(choice, probedHost(this.context.addon), (batch) =>
+    this.probes = new ProbeRunner(choice, this.context.host, (batch) =>
       this.live?.send({ probeBatchJson: JSON.stringify(batch) }),
     );
     await this.probes.begin(this.changedProbes ?? (JSON.parse(ordersJson) as ProbeOrders));
   }
 
   private async takePart(self: Follower, group: Follower[], heartbeat: Heartbeat): Promise<void> {
-    const { addon, settings, coordinator } = this.context;
+    const { host, settings, coordinator } = this.context;
+    const { addon } = host;
     const { leader } = this;
     const { followerId } = self;
     const { signal } = this.stopper;
@@ -182,7 +181,7 @@ export class FollowerRun {
     };
     // Our own leader watches over the set-up too. Another expects no heartbeat before the start.
     if (!coordinator) goLive();
-    const inventory = await takeInventory(addon);
+    const inventory = await host.takeInventory();
     const choosing = this.introduce(followerId, inventory);
     // Even a follower with no usable device fetches its plan: another leader hears of failures only after that.
     await choosing.catch((error: unknown) =>

@@ -31,14 +31,15 @@ async function main([mode, options]: string[]): Promise<number> {
     return !problem ? 0 : signalled ? 130 : 1;
   }
   if (mode !== '--stdio') throw new Error('The agent is started by the verbslab program.');
-  const [{ serveLeader }, { connectOverStdio }] = await Promise.all([
+  const [{ serveLeader }, { thisHost }, { connectOverStdio }] = await Promise.all([
     import('./attached.ts'),
+    import('./host.ts'),
     import('./protocol/stdio-link.ts'),
   ]);
   const name = randomBytes(AGENT_NAME_LENGTH / 2).toString('hex');
   const leader = await connectOverStdio(name, () => ended.resolve('its input ended'));
   keepHeapSmall();
-  await serveLeader(addon, leader, name, ended.promise);
+  await serveLeader(thisHost(addon), leader, name, ended.promise);
   return signalled ? 130 : 0;
 }
 

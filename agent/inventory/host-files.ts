@@ -1,19 +1,42 @@
+import { execFile } from 'node:child_process';
 import { constants } from 'node:fs';
 import { access, readdir, readFile, readlink, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
+
+const PROGRAM_TIMEOUT_MS = 1000;
+
+/** A host's files, by their absolute paths. Each call rejects as node:fs does. */
+export interface FileTree {
+  read(path: string): Promise<string>;
+  list(path: string): Promise<string[]>;
+  linkTarget(path: string): Promise<string>;
+  realPath(path: string): Promise<string>;
+  access(path: string, mode: number): Promise<void>;
+  /** Resolves to the program's standard output. */
+  run(path: string, args: string[]): Promise<string>;
+}
+
+export function filesUnder(root: string): FileTree {
+  const limits = { timeout: PROGRAM_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
+  return {
+    read: (path) => readFile(join(root, path), 'utf8'),
+    list: (path) => readdir(join(root, path)),
+    linkTarget: (path) => readlink(join(root, path)),
+    realPath: (path) => realpath(join(root, path)),
+    access: (path, mode) => access(join(root, path), mode),
+    run: async (path, args) => (await promisify(execFile)(join(root, path), args, limits)).stdout,
+  };
+}
 
 /** sysfs and procfs, where anything may be missing, and a read may hang on a stuck driver. Both give undefined. */
 export class HostFiles {
-  readonly #root: string;
+  readonly #tree: FileTree;
   readonly #deadline: Promise<undefined>;
 
-  constructor(root: string, deadline: Promise<undefined>) {
-    this.#root = root;
+  constructor(tree: FileTree, deadline: Promise<undefined>) {
+    this.#tree = tree;
     this.#deadline = deadline;
-  }
-
-  locate(path: string): string {
-    return join(this.#root, path);
   }
 
   inTime<Result>(work: Promise<Result>): Promise<Result | undefined> {
@@ -21,7 +44,7 @@ export class HostFiles {
   }
 
   async text(path: string): Promise<string | undefined> {
-    return (await this.inTime(readFile(this.locate(path), 'utf8')))?.trim() || undefined;
+    return (await this.inTime(this.#tree.read(path)))?.trim() || undefined;
   }
 
   /** The number that the file starts with. The kernel writes -1 for "unknown". */
@@ -31,18 +54,22 @@ export class HostFiles {
   }
 
   async list(path: string): Promise<string[]> {
-    return (await this.inTime(readdir(this.locate(path)))) ?? [];
+    return (await this.inTime(this.#tree.list(path))) ?? [];
   }
 
   linkTarget(path: string): Promise<string | undefined> {
-    return this.inTime(readlink(this.locate(path)));
+    return this.inTime(this.#tree.linkTarget(path));
   }
 
   realPath(path: string): Promise<string | undefined> {
-    return this.inTime(realpath(this.locate(path)));
+    return this.inTime(this.#tree.realPath(path));
+  }
+
+  output(path: string, args: string[]): Promise<string | undefined> {
+    return this.inTime(this.#tree.run(path, args));
   }
 
   async allows(path: string, mode: number = constants.F_OK): Promise<boolean> {
-    return (await this.inTime(access(this.locate(path), mode).then(() => true))) ?? false;
+    return (await this.inTime(this.#tree.access(path, mode).then(() => true))) ?? false;
   }
 }

@@ -1,5 +1,4 @@
 // Network interfaces: addresses for all, and for an adapter's own the settings that bear on RoCE.
-import { execFile } from 'node:child_process';
 import type { NetworkInterfaceInfo } from 'node:os';
 import type { Adapter, NetworkInterface } from '../../src-shared/model/hosts/inventory.ts';
 import { isLinkLocal, isLoopback, parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
@@ -8,7 +7,6 @@ import type { HostFiles } from './host-files.ts';
 export type AddressTable = NodeJS.Dict<Pick<NetworkInterfaceInfo, 'address' | 'cidr'>[]>;
 
 const PRIORITIES = [0, 1, 2, 3, 4, 5, 6, 7];
-const DCB_TIMEOUT_MS = 1000;
 const IFF_UP = 1;
 
 /** Leaves out interfaces with nothing but link-local addresses, of which a container host has hundreds. */
@@ -30,13 +28,7 @@ export function addressedInterfaces(table: AddressTable): NetworkInterface[] {
 async function runDcb(files: HostFiles, args: string[]): Promise<string | undefined> {
   // An ordinary user's PATH seldom has the sbin folders.
   for (const path of ['/usr/sbin/dcb', '/sbin/dcb', '/usr/bin/dcb']) {
-    if (!(await files.allows(path))) continue;
-    const output = new Promise<string | undefined>((resolve) => {
-      execFile(files.locate(path), args, { timeout: DCB_TIMEOUT_MS, killSignal: 'SIGKILL' }, (error, stdout) =>
-        resolve(error ? undefined : stdout),
-      );
-    });
-    return files.inTime(output);
+    if (await files.allows(path)) return files.output(path, args);
   }
   return undefined;
 }

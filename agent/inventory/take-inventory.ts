@@ -4,7 +4,7 @@ import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import { messageOf, ProblemError } from '../../src-shared/model/problem.ts';
 import type { AdapterLister, ListedAdapter } from '../addon-devices.ts';
 import { readAdapter, readUnlistedAdapters } from './adapters.ts';
-import { HostFiles } from './host-files.ts';
+import { type FileTree, filesUnder, HostFiles } from './host-files.ts';
 import type { AddressTable } from './interfaces.ts';
 import { addressedInterfaces, withAdapterSettings } from './interfaces.ts';
 import { readSystem } from './system.ts';
@@ -13,6 +13,8 @@ import { readSystem } from './system.ts';
 export interface HostSource {
   /** The folder that holds sys, proc, dev and etc. */
   root: string;
+  /** Files that are on no disk. They take the place of those under `root`. */
+  tree?: FileTree;
   addresses(): AddressTable;
 }
 
@@ -71,7 +73,7 @@ export async function takeInventory(addon: AdapterLister, source: HostSource = T
   }
   const { listed, verbsFailure } = answer;
   return within(READ_TIMEOUT_MS, async (deadline) => {
-    const files = new HostFiles(source.root, deadline);
+    const files = new HostFiles(source.tree ?? filesUnder(source.root), deadline);
     const addressed = addressedInterfaces(addressesOf(source));
     const [system, adapters, unlisted] = await Promise.all([
       readSystem(files, addon.allowedCores()),

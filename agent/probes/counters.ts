@@ -140,7 +140,7 @@ export class PortCounters {
 
 /** Every counter, once. */
 export async function readCounters(place: CounterPlace, host: ProbedHost): Promise<CounterReading> {
-  const files = new PolledFiles(host.root);
+  const files = new PolledFiles(host);
   const counters = await PortCounters.find(files, place, host);
   const moment = counters.moment();
   const reading: CounterReading = {};

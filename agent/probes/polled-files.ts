@@ -3,6 +3,8 @@ import { close, open, read } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import type { FileTree } from '../inventory/host-files.ts';
+import type { HostSource } from '../inventory/take-inventory.ts';
 
 const [openFile, readAt] = [promisify(open), promisify(read)];
 const STUCK_MS = 1500;
@@ -36,19 +38,20 @@ export function inTurn<Result>(work: () => Promise<Result>): Promise<Result | un
 /** Files stay open, because opening and closing cost three times what the read does. */
 export class PolledFiles {
   private readonly root: string;
+  private readonly tree: FileTree | undefined;
   private readonly descriptors = new Map<string, number>();
   private isClosed = false;
 
-  /** `root` is the folder that holds sys and proc. */
-  constructor(root: string) {
+  constructor({ root, tree }: HostSource) {
     this.root = root;
+    this.tree = tree;
   }
 
   text(path: string): Promise<string | undefined> {
     return inTurn(async () => {
       let isSound = false;
       try {
-        const text = await this.readWhole(path);
+        const text = await (this.tree?.read(path) ?? this.readWhole(path));
         isSound = true;
         return text.trim();
       } finally {
@@ -63,7 +66,7 @@ export class PolledFiles {
   }
 
   async list(path: string): Promise<string[]> {
-    return (await inTurn(() => readdir(join(this.root, path))))?.sort() ?? [];
+    return (await inTurn(() => this.tree?.list(path) ?? readdir(join(this.root, path))))?.sort() ?? [];
   }
 
   close(): void {

@@ -42,7 +42,7 @@ export class ProbeRunner {
     private readonly host: ProbedHost,
     private readonly send: (batch: ProbeBatch) => void,
   ) {
-    this.files = new PolledFiles(host.root);
+    this.files = new PolledFiles(host);
     this.counters = PortCounters.find(this.files, place, host);
   }
 

@@ -4,6 +4,7 @@ import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { HostProgress } from '../../src-shared/model/runs/state.ts';
 import type { CommandArguments, CommandName, CommandResult } from '../../src-shared/wire/commands.ts';
+import type { ServiceTable } from '../../src-shared/wire/rpc-server.ts';
 import type { WantedHost } from '../session/host-claims.ts';
 
 /** A started `node agent.cjs --stdio`, here or on another host. */
@@ -17,6 +18,11 @@ export interface AgentProcess {
   kill(pid: number | undefined): Promise<void>;
   /** Whether its host has just been heard from, where something beside the agent can tell. */
   hostAnswers?: () => boolean;
+  /**
+   * For an agent inside the leader's process, which calls the leader's handlers and leaves `stdout` unused. It is
+   * given its name and the way to get those handlers.
+   */
+  connectDirectly?(name: string, addServices: (table: ServiceTable) => void): void;
 }
 
 /** One follower's place. */

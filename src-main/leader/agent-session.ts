@@ -1,4 +1,5 @@
 // One launched agent, from its first byte to its exit.
+import { randomUUID } from 'node:crypto';
 import { Duplex, type Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import type { ServerDuplexStream } from '@grpc/grpc-js';
@@ -13,10 +14,21 @@ import {
   type CommandResult,
 } from '../../src-shared/wire/commands.ts';
 import type { AgentHello, AgentMessage, Command } from '../../src-shared/wire/generated/messages.ts';
+import type { ServiceTable } from '../../src-shared/wire/rpc-server.ts';
 import { fromWire } from '../../src-shared/wire/status.ts';
 import type { Agent, AgentProcess } from '../hosts/launcher.ts';
 
 export type AttachStream = ServerDuplexStream<AgentMessage, Init<Command>>;
+
+/** The leader's side of a new agent's connection. */
+export interface LeaderEnd {
+  /** An agent that says hello under this name is this session's. */
+  expect(name: string): void;
+  inject(connection: Duplex): void;
+  addServices(table: ServiceTable): void;
+}
+
+const DISMISSED: Problem = { kind: 'lost', code: 'agent-dismissed', message: 'has been dismissed.' };
 
 /** Long enough for many agents starting at once on a slow host. */
 const HELLO_MS = 60_000;
@@ -90,17 +102,14 @@ export class AgentSession implements Agent {
     });
   }
 
-  /** `connect` hands the agent's connection to the gRPC server. Resolves once the agent has attached. */
-  async open(connect: (name: string, connection: Duplex) => void): Promise<void> {
-    void readGreeting(this.process.stdout).then((name) => {
-      const connection = connectionOf(this.process);
-      void this.ended.then(() => connection.destroy());
-      connect(name, connection);
-    });
+  /** Resolves once the agent has attached. */
+  async open(leader: LeaderEnd): Promise<void> {
+    this.connect(leader);
     await settlesWithin(this.attached.promise, HELLO_MS);
     if (this.stream && !this.ending) return;
     const problem: Problem = this.ending ?? {
       kind: 'timeout',
+      code: 'agent-start-timeout',
       message: `its agent said nothing within ${HELLO_MS / 1000} s.`,
     };
     this.unresponsive = true;
@@ -109,6 +118,20 @@ export class AgentSession implements Agent {
     throw new ProblemError({
       ...problem,
       message: said ? `${problem.message} Its last output: ${said}` : problem.message,
+    });
+  }
+
+  private connect(leader: LeaderEnd): void {
+    if (this.process.connectDirectly) {
+      const name = randomUUID();
+      leader.expect(name);
+      return this.process.connectDirectly(name, (table) => leader.addServices(table));
+    }
+    void readGreeting(this.process.stdout).then((name) => {
+      const connection = connectionOf(this.process);
+      void this.ended.then(() => connection.destroy());
+      leader.expect(name);
+      leader.inject(connection);
     });
   }
 
@@ -143,8 +166,7 @@ export class AgentSession implements Agent {
     args: CommandArguments<Name>,
     timeoutMs: number,
   ): Promise<CommandResult<Name>> {
-    if (this.ending || this.dismissal)
-      throw new ProblemError(this.ending ?? { kind: 'lost', message: 'has been dismissed.' });
+    if (this.ending || this.dismissal) throw new ProblemError(this.ending ?? DISMISSED);
     const id = ++this.lastId;
     const reply = deferred<unknown>();
     this.pending.set(id, reply);
@@ -152,7 +174,11 @@ export class AgentSession implements Agent {
     const answered = await settlesWithin(reply.promise, timeoutMs);
     this.pending.delete(id);
     if (!answered)
-      throw new ProblemError({ kind: 'timeout', message: `did not answer "${name}" within ${timeoutMs / 1000} s.` });
+      throw new ProblemError({
+        kind: 'timeout',
+        code: 'agent-command-timeout',
+        message: `did not answer "${name}" within ${timeoutMs / 1000} s.`,
+      });
     return JSON.parse(String(await reply.promise)) as CommandResult<Name>;
   }
 
@@ -164,8 +190,7 @@ export class AgentSession implements Agent {
         await settlesWithin(this.ended, LAST_OUTPUT_MS);
       }
       await settlesWithin(this.logEnded.promise, LAST_OUTPUT_MS);
-      for (const reply of this.pending.values())
-        reply.reject(new ProblemError({ kind: 'lost', message: 'has been dismissed.' }));
+      for (const reply of this.pending.values()) reply.reject(new ProblemError(DISMISSED));
     })();
     return this.dismissal;
   }

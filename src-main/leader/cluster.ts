@@ -5,7 +5,7 @@ import { settlesWithin } from '../../src-shared/common/waiting.ts';
 import { INTERRUPTED, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
 import type { AgentMessage } from '../../src-shared/wire/generated/messages.ts';
 import { channelOptions } from '../../src-shared/wire/rpc.ts';
-import { type Meter, serve } from '../../src-shared/wire/rpc-server.ts';
+import { type Meter, type ServiceTable, serve } from '../../src-shared/wire/rpc-server.ts';
 import type { Agent, AgentProcess, Launcher, Member } from '../hosts/launcher.ts';
 import { claimHosts } from '../session/host-claims.ts';
 import type { Claim } from '../storage/claims.ts';
@@ -50,8 +50,7 @@ export class Cluster {
   private constructor(launcher: Launcher, onEvent: ClusterOptions['onEvent']) {
     this.launcher = launcher;
     this.onEvent = onEvent;
-    addLeaderServices(this.server, () => this.current, this.meter);
-    serve(this.server, 'Attach', (stream: AttachStream) => this.onAttach(stream), this.meter);
+    this.addServices(this.server);
   }
 
   /** Rejects with a ProblemError, after cleaning up. */
@@ -162,14 +161,20 @@ export class Cluster {
     this.sessions.set(session, session);
     if (this.closing) void session.dismiss();
     try {
-      await session.open((name, connection) => {
-        this.awaitingHello.set(name, session);
-        this.injector.injectConnection(connection);
+      await session.open({
+        expect: (name) => this.awaitingHello.set(name, session),
+        inject: (connection) => this.injector.injectConnection(connection),
+        addServices: (table) => this.addServices(table),
       });
     } catch (error) {
       throw new ProblemError({ host: logName, ...problemsOf(error)[0] });
     }
     return session;
+  }
+
+  private addServices(table: ServiceTable): void {
+    addLeaderServices(table, () => this.current, this.meter);
+    serve(table, 'Attach', (stream: AttachStream) => this.onAttach(stream), this.meter);
   }
 
   private onAttach(stream: AttachStream): void {

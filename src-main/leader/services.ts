@@ -1,7 +1,6 @@
 // The leader's two gRPC services. Handlers note what a follower says and wait at a gate; run-machine.ts opens it.
 
 import { channel } from 'node:diagnostics_channel';
-import type { Server } from '@grpc/grpc-js';
 import { entryOf } from '../../src-shared/common/collections.ts';
 import { NS_PER_MS } from '../../src-shared/common/duration.ts';
 import { formatNs } from '../../src-shared/common/units.ts';
@@ -10,7 +9,14 @@ import { describeProblem } from '../../src-shared/model/problem.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
 import { MeetingPoint, type Status } from '../../src-shared/wire/generated/messages.ts';
 import type { UnaryMethod } from '../../src-shared/wire/rpc.ts';
-import { CallRefused, type Meter, serve, serveUnary, type UnaryHandler } from '../../src-shared/wire/rpc-server.ts';
+import {
+  CallRefused,
+  type Meter,
+  type ServiceTable,
+  serve,
+  serveUnary,
+  type UnaryHandler,
+} from '../../src-shared/wire/rpc-server.ts';
 import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../src-shared/wire/status.ts';
 import { liveStream } from './live-stream.ts';
 import type { CurrentRun, RunState } from './run-state.ts';
@@ -211,7 +217,7 @@ function handlersFor(current: CurrentRun): Map<string, UnaryHandler<UnaryMethod>
   );
 }
 
-export function addLeaderServices(server: Server, current: CurrentRun, meter: Meter): void {
+export function addLeaderServices(server: ServiceTable, current: CurrentRun, meter: Meter): void {
   for (const [name, handler] of handlersFor(current)) serveUnary(server, name as UnaryMethod, handler, meter);
   serve(server, 'StreamLive', liveStream(current, handlersFor), meter);
 }

@@ -115,9 +115,20 @@ type LeaderCode =
   | 'no-datagram-arrived'
   | 'incast-skew';
 
+type AgentSessionCode = 'agent-start-timeout' | 'agent-command-timeout' | 'agent-dismissed';
+
 type ResultCode = 'nothing-measured';
 
 type StudyCode = 'command-failed';
 
 export type ProblemCode =
-  GeneralCode | StorageCode | DiagnosisCode | HostCode | ChoiceCode | AgentCode | LeaderCode | ResultCode | StudyCode;
+  | GeneralCode
+  | StorageCode
+  | DiagnosisCode
+  | HostCode
+  | ChoiceCode
+  | AgentCode
+  | LeaderCode
+  | AgentSessionCode
+  | ResultCode
+  | StudyCode;

@@ -23,6 +23,9 @@ export interface Meter {
   receivedBytes: number;
 }
 
+/** What methods are served on. */
+export type ServiceTable = Pick<Server, 'addService'>;
+
 const sharedBytes = new WeakMap<object, Buffer>();
 
 /** Marks a reply that many callers get, so that it is encoded only once. */
@@ -31,7 +34,7 @@ export function sharedReply<Name extends UnaryMethod>(name: Name, reply: Init<Re
   return reply;
 }
 
-export function serve(server: Server, name: Method, handler: UntypedHandleCall, meter?: Meter): void {
+export function serve(server: ServiceTable, name: Method, handler: UntypedHandleCall, meter?: Meter): void {
   const definition = definitionOf(name);
   const metered: typeof definition = {
     ...definition,
@@ -58,7 +61,7 @@ export function statusOfFailure(error: unknown): { code: number; details: string
 }
 
 export function serveUnary<Name extends UnaryMethod>(
-  server: Server,
+  server: ServiceTable,
   name: Name,
   handler: UnaryHandler<Name>,
   meter?: Meter,

@@ -1,0 +1,14 @@
+import type { Inventory } from '../src-shared/model/hosts/inventory.ts';
+import type { Addon } from './addon.ts';
+import { takeInventory } from './inventory/take-inventory.ts';
+import { type ProbedHost, probedHost } from './probes/host.ts';
+
+/** The computer that an agent runs on: its adapters, its files and its addresses. */
+export interface AgentHost extends ProbedHost {
+  addon: Addon;
+  takeInventory(): Promise<Inventory>;
+}
+
+export function thisHost(addon: Addon): AgentHost {
+  return { ...probedHost(addon), addon, takeInventory: () => takeInventory(addon) };
+}
