@@ -35,10 +35,10 @@ function areaUpTo(angle: number, freedom: number): number {
   return (sum * angle * Math.PI) / (6 * SIMPSON_STEPS);
 }
 
-/** The t within which 95% of Student's distribution lies. `freedom` is at least 1, and need not be whole. */
-export function criticalT(freedom: number): number {
+/** The t within which `confidence` of Student's distribution lies. `freedom` is at least 1, and need not be whole. */
+export function criticalT(freedom: number, confidence = CONFIDENCE): number {
   // Ten standard deviations out nothing is left, and stopping there keeps the steps fine for a narrow peak.
-  const wanted = CONFIDENCE * areaUpTo(Math.min(Math.PI / 2, 10 / Math.sqrt(freedom)), freedom);
+  const wanted = confidence * areaUpTo(Math.min(Math.PI / 2, 10 / Math.sqrt(freedom)), freedom);
   let angle = 0;
   // The area is concave, so Newton's method climbs to the root and never passes it.
   for (let step = 1; step > 1e-10 * angle; angle += step) {
@@ -56,7 +56,7 @@ export function medianOf(values: readonly number[]): number {
   return meanOf(sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1));
 }
 
-const squaresAbout = (centre: number, values: readonly number[]): number =>
+export const squaresAbout = (centre: number, values: readonly number[]): number =>
   sumOf(values, (value) => (value - centre) ** 2);
 
 /** Of the mean of independent values. */

@@ -23,6 +23,11 @@ test.each([
   expect(criticalT(freedom)).toBeCloseTo(t, 3);
 });
 
+test('the t that chance exceeds once in 500 is that of the tables', () => {
+  const ts = [4, 6, 8, 10, 12, 14].map((freedom) => criticalT(freedom, 0.996).toFixed(2));
+  expect(ts).toEqual(['5.95', '4.52', '3.99', '3.72', '3.55', '3.44']);
+});
+
 // Student's sleep data, as R's t.test gives it.
 const drug1 = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2];
 const drug2 = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4];

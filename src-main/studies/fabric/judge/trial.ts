@@ -1,6 +1,7 @@
 // Settles one outlier: measures the suspected path and a sound one in turn, each alone, until they clearly differ or do not.
+
 import { groupBy, sumOf } from '../../../../src-shared/common/collections.ts';
-import { meanOf, medianOf } from '../../../../src-shared/common/statistics.ts';
+import { criticalT, meanOf, medianOf, squaresAbout } from '../../../../src-shared/common/statistics.ts';
 import type { Direction, Metric, Reading, Retest } from '../../../../src-shared/model/fabric/check.ts';
 import { figureOf, keyOf } from '../../../../src-shared/model/fabric/figures.ts';
 import { scoreOf } from './survey.ts';
@@ -12,8 +13,9 @@ export interface Question extends Direction {
 /** Work that asks for paths to be measured alone. The answer is undefined where that could not be done. */
 export type Inquiry<Result> = Generator<Question, Result, Reading | undefined>;
 
-/** Student's t that chance exceeds once in 500, by the number of turns. Fewer than three prove nothing. */
-const CRITICAL_T = [Infinity, Infinity, 5.95, 4.52, 3.99, 3.72, 3.55, 3.44];
+const MOST_TURNS = 8;
+/** Chance makes the suspect look this much slower once in 500, and this much faster as often. */
+const CONFIDENCE = 1 - 2 / 500;
 
 export interface Outlier {
   metric: Metric;
@@ -32,16 +34,11 @@ export interface RetestResult {
   retests: Retest[];
 }
 
-function squaresOf(values: readonly number[]): number {
-  const mean = meanOf(values);
-  return sumOf(values, (value) => (value - mean) ** 2);
-}
-
 export function* retestOutlier({ metric, margin, typical, noise, suspects, controls }: Outlier): Inquiry<RetestResult> {
   const retests: Retest[] = [];
   const scores = (some: readonly Retest[]): number[] => some.map((one) => scoreOf(figureOf(one, metric) ?? 0, metric));
   let gap = 0;
-  for (const [turn, criticalT] of CRITICAL_T.entries()) {
+  for (let turn = 0; turn < MOST_TURNS; turn++) {
     for (const [role, paths] of [
       ['suspect', suspects],
       ['control', controls],
@@ -57,17 +54,20 @@ export function* retestOutlier({ metric, margin, typical, noise, suspects, contr
     const turns = turn + 1;
     gap = meanOf(sound) - meanOf(own);
     if (meanOf(own) > Math.max(typical, meanOf(sound)) - margin / 2) return { outcome: 'cleared', retests };
+    // Fewer than three turns prove nothing.
     if (turns < 3) continue;
     // Controls that happen to be unusually fast paths are no evidence against an ordinary one.
     if (Math.min(gap, typical - meanOf(own)) < margin / 2) return { outcome: 'cleared', retests };
+    const freedom = 2 * turns - 2;
     // A few retests can agree by luck, so they are never taken to be steadier than the rounds.
-    const variance = Math.max(noise ** 2, (squaresOf(own) + squaresOf(sound)) / (2 * turns - 2));
+    const variance = Math.max(noise ** 2, sumOf([own, sound], (side) => squaresAbout(meanOf(side), side)) / freedom);
     const standardError = Math.sqrt((2 * variance) / turns);
     const withEveryPartner = [...groupBy(suspected, keyOf).values()].every(
       (same) => meanOf(scores(same)) < meanOf(sound) - gap / 2,
     );
     const isWide = Math.min(gap, medianOf(sound) - medianOf(own)) >= margin;
-    if (isWide && gap >= criticalT * standardError && withEveryPartner) return { outcome: 'confirmed', retests };
+    if (isWide && withEveryPartner && gap >= criticalT(freedom, CONFIDENCE) * standardError)
+      return { outcome: 'confirmed', retests };
   }
   return { outcome: gap < margin ? 'cleared' : 'open', retests };
 }
