@@ -1,10 +1,17 @@
 // One threshold, such as `throughput >= 90Gb/s`, `pattern1.p99 < 20us` or `throughput >= 95% where size=64`.
 
+import {
+  readGbps,
+  readNumber,
+  readOpsPerSecond,
+  readPercentage,
+  readTimeNs,
+} from '../../src-shared/common/quantities.ts';
 import { formatCount } from '../../src-shared/common/units.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import { type ResultChoice, resultKinds, resultNames, type Unit } from '../../src-shared/model/runs/figures.ts';
 import { campaignLimits } from '../experiment/limits.ts';
-import { closestName, oneOf, quoted } from '../experiment/syntax/wording.ts';
+import { closestName, quoted } from '../experiment/syntax/wording.ts';
 
 export interface Threshold extends ResultChoice {
   text: string;
@@ -16,12 +23,11 @@ export interface Threshold extends ResultChoice {
   where: Record<string, string>;
 }
 
-// Powers of ten. Case matters, since GB/s is not Gb/s.
-const units: Record<Unit, Record<string, number>> = {
-  'Gb/s': { 'Gb/s': 0, 'Mb/s': -3, 'kb/s': -6, 'Tb/s': 3, Gbps: 0, Mbps: -3 },
-  'op/s': { 'op/s': 0, 'kop/s': 3, 'Mop/s': 6 },
-  ns: { ns: 0, us: 3, µs: 3, ms: 6, s: 9 },
-  count: { '': 0 },
+const readers: Record<Unit, { read: (text: string) => number | undefined; fitting: string }> = {
+  'Gb/s': { read: readGbps, fitting: 'kb/s, Mb/s, Gb/s or Tb/s' },
+  'op/s': { read: readOpsPerSecond, fitting: 'op/s, kop/s or Mop/s' },
+  ns: { read: readTimeNs, fitting: 'ns, us, ms or s' },
+  count: { read: readNumber, fitting: 'a bare number' },
 };
 const EXAMPLES = `Write one such as 'throughput>=90Gb/s', 'p99<=20us' or 'throughput>=95%', in quotes for the shell.`;
 
@@ -49,20 +55,18 @@ export function parseThreshold(written: string): Threshold {
   if ('' in where || Object.keys(where).length < conditions.length) {
     throw inputError(`In ${quoted(text)}, "where" takes PARAMETER=VALUE, once for each parameter, joined by "and".`);
   }
-  const [, name, operator, number, unit = ''] =
-    /^([^\s<>=]+)\s*([<>]=?)\s*(\d+(?:\.\d+)?|\.\d+)\s*([^\s\d.]\S*)?$/.exec(rule) ?? [];
-  if (!name || !Number.isFinite(Number(number))) throw inputError(`${quoted(text)} is not a threshold.`, EXAMPLES);
+  const [, name, operator, number = '', unit = ''] =
+    /^([^\s<>=]+)\s*([<>]=?)\s*([\d.]+)\s*([^\s\d.].*)?$/.exec(rule) ?? [];
+  if (!name || readNumber(number) === undefined) throw inputError(`${quoted(text)} is not a threshold.`, EXAMPLES);
   const choice = parseChoice(name);
-  const own = units[resultKinds[choice.result].unit];
-  const power = new Map(Object.entries({ ...own, '%': -2 })).get(unit);
-  if (power === undefined) {
-    const fitting = '' in own ? 'a bare number' : oneOf(Object.keys(own));
+  const { read, fitting } = readers[resultKinds[choice.result].unit];
+  const amount = (unit === '%' ? readPercentage : read)(number + unit);
+  if (amount === undefined) {
     throw inputError(
       `The threshold ${quoted(text)} ${unit ? `has a unit that does not fit ${choice.result}` : 'needs a unit'}.`,
       `Give ${fitting}, or % of a baseline.`,
     );
   }
-  const amount = Number(`${number}e${power}`);
   return { ...choice, text, where, operator: operator as Threshold['operator'], amount, isRelative: unit === '%' };
 }
 

@@ -15,6 +15,18 @@ export function formatNs(ns: number): string {
   return scaled(ns, 1000, ['ns', 'µs', 'ms', 's']);
 }
 
+/** "45 s", "12 min 30 s", "7 h 5 min". */
+export function formatSpan(ns: number): string {
+  const seconds = Math.round(ns / 1e9);
+  if (seconds < 60) return formatNs(ns);
+  const minutes = Math.round(seconds / 60);
+  const [large, small] =
+    seconds < 3600
+      ? [`${Math.floor(seconds / 60)} min`, `${seconds % 60} s`]
+      : [`${Math.floor(minutes / 60)} h`, `${minutes % 60} min`];
+  return small.startsWith('0') ? large : `${large} ${small}`;
+}
+
 /** Such as 0:07 or 1:02:30. */
 export function formatClock(seconds: number): string {
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];

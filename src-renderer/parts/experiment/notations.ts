@@ -1,6 +1,7 @@
 // How the form writes and reads values. Nothing is rounded, and nothing unclear is guessed.
 
 import { durationToNs, NS_PER_SECOND, nsToDuration } from '../../../src-shared/common/duration.ts';
+import { readBytes, readRunTimeNs, wholeOf } from '../../../src-shared/common/quantities.ts';
 import type { EditValue } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { Duration } from '../../../src-shared/wire/generated/messages.ts';
 
@@ -15,7 +16,6 @@ export interface Notation<Value> {
 type Units = readonly (readonly [name: string, size: number])[];
 
 const MOST_IDS = 65_536;
-const QUANTITY = /^(\d+\.?\d*|\.\d+)\s*(\p{L}*)$/u;
 
 const byteUnits: Units = [
   ['GiB', 2 ** 30],
@@ -23,34 +23,16 @@ const byteUnits: Units = [
   ['KiB', 2 ** 10],
   ['B', 1],
 ];
-const byteSpellings: Units = [...byteUnits, ['G', 2 ** 30], ['M', 2 ** 20], ['K', 2 ** 10], ['', 1]];
 const timeUnits: Units = [
   ['s', NS_PER_SECOND],
   ['ms', 1e6],
   ['µs', 1e3],
   ['ns', 1],
 ];
-const timeSpellings: Units = [
-  ...timeUnits,
-  ['h', 3600e9],
-  ['min', 60e9],
-  ['m', 60e9],
-  ['us', 1e3],
-  ['μs', 1e3],
-  ['', NS_PER_SECOND],
-];
 
 function inLargestUnit(amount: number, units: Units, smallest: string): string {
   const [name, size] = units.find(([, step]) => amount !== 0 && amount % step === 0) ?? [smallest, 1];
   return `${amount / size} ${name}`;
-}
-
-function wholeAmount(text: string, units: Units): number | undefined {
-  const [, digits, unit] = QUANTITY.exec(text) ?? [];
-  const size = units.find(([name]) => name.toLowerCase() === unit?.toLowerCase())?.[1];
-  const amount = Number(digits) * (size ?? Number.NaN);
-  const whole = Math.round(amount);
-  return Number.isSafeInteger(whole) && Math.abs(amount - whole) <= whole * Number.EPSILON * 2 ? whole : undefined;
 }
 
 /** Consecutive numbers, each run as its first and last. */
@@ -80,23 +62,23 @@ export const decimal: Notation<number> = {
 
 export const bytes: Notation<number> = {
   write: (value) => inLargestUnit(value, byteUnits, 'B'),
-  read: (text) => wholeAmount(text, byteSpellings),
+  read: readBytes,
   advice: 'Give whole bytes, such as 512, 64 KiB or 1 MiB.',
 };
 
-export function readTimeNs(text: string): number | undefined {
-  return wholeAmount(text, timeSpellings);
+export function readWholeNs(text: string): number | undefined {
+  return wholeOf(readRunTimeNs(text));
 }
 
 export const time: Notation<Duration> = {
   write: (value) => inLargestUnit(durationToNs(value), timeUnits, 's'),
   read(text) {
-    const ns = readTimeNs(text);
+    const ns = readWholeNs(text);
     if (ns === undefined) return undefined;
     const { seconds, nanos } = nsToDuration(ns);
     return { seconds: seconds || undefined, nanos: nanos || undefined };
   },
-  advice: 'Give a time, such as 10 s, 500 ms or 2 min.',
+  advice: 'Give a time, such as 10 s, 500 ms or 1m30s.',
 };
 
 export const followerList: Notation<number[]> = {

@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Library, LibraryEntry } from '../../../src-shared/api/experiments.ts';
-import { counted } from '../../../src-shared/common/units.ts';
+import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
-import { formatSpan } from '../../parts/experiment/overview/wording.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { draftOf, replaceDraft } from '../../state/edit-experiment.ts';
 import { Button } from '../../ui/button.tsx';

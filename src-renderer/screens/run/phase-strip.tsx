@@ -1,9 +1,8 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { LiveRun } from '../../../src-shared/api/runs.ts';
 import { NS_PER_MS } from '../../../src-shared/common/duration.ts';
-import { formatClock, formatNs } from '../../../src-shared/common/units.ts';
+import { formatClock, formatNs, formatSpan } from '../../../src-shared/common/units.ts';
 import { type Phase, phases } from '../../../src-shared/model/runs/state.ts';
-import { formatSpan } from '../../parts/experiment/overview/wording.ts';
 import { useConnection } from '../../platform/connection.ts';
 import { useLive } from '../../state/live-store.ts';
 import { Icon } from '../../ui/icon.tsx';

@@ -1,14 +1,13 @@
 import { type ReactNode, useState } from 'react';
 import type { Draft, Library, LibraryEntry } from '../../../src-shared/api/experiments.ts';
 import { groupBy } from '../../../src-shared/common/collections.ts';
-import { counted } from '../../../src-shared/common/units.ts';
+import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { ExperimentOverview } from '../../../src-shared/model/experiment/overview.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
-import { readTimeNs, time as timeNotation } from '../../parts/experiment/notations.ts';
+import { readWholeNs, time as timeNotation } from '../../parts/experiment/notations.ts';
 import { Overview } from '../../parts/experiment/overview/overview-panel.tsx';
-import { formatSpan } from '../../parts/experiment/overview/wording.ts';
 import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { useQuery } from '../../platform/hooks.ts';
 import { editExperiment } from '../../state/edit-experiment.ts';
@@ -68,7 +67,7 @@ function lasting(overview: ExperimentOverview, experimentNs: number): Experiment
 
 function Preview({ experiment }: { experiment: ChosenExperiment }): ReactNode {
   const [patternIndex, setPatternIndex] = useState(0);
-  const timeNs = useSetUp(({ time }) => readTimeNs(time.trim()));
+  const timeNs = useSetUp(({ time }) => readWholeNs(time.trim()));
   const edit = (
     <Button variant="quiet" icon="edit" onClick={() => attempt(() => editExperiment(experiment))}>
       Edit
@@ -103,7 +102,7 @@ function Launch({ experiment: { name, text } }: { experiment: ChosenExperiment }
   const { target, time, tags } = useSetUp();
   const [isStarting, setIsStarting] = useState(false);
   const [problems, setProblems] = useState<readonly Problem[]>([]);
-  const timeNs = readTimeNs(time.trim());
+  const timeNs = readWholeNs(time.trim());
   const timeError = time.trim() !== '' && !timeNs ? timeNotation.advice : undefined;
   const isTcp = (target.fabric?.device ?? (target.kind === 'local' ? TCP_DEVICE : '')) === TCP_DEVICE;
   function start(): void {

@@ -11,6 +11,8 @@ test.each([
   ['time', '2', { seconds: 2 }],
   ['time', '0.07 s', { nanos: 70_000_000 }],
   ['time', '2 min', { seconds: 120 }],
+  ['time', '1m30s', { seconds: 90 }],
+  ['bytes', '64 KB', 65_536],
   ['time', '250us', { nanos: 250_000 }],
   ['decimal', '5.12e-4', 0.000512],
   ['followerList', '4 - 6, 0 9', [4, 5, 6, 0, 9]],
@@ -19,7 +21,7 @@ test.each([
 });
 
 test.each([
-  ['bytes', '4 kB'],
+  ['bytes', '4 kbit'],
   ['bytes', '0.5'],
   ['time', '1,5 s'],
   ['time', '0.5 ns'],

@@ -24,6 +24,8 @@ test('a threshold holds by its unit and its operator, and never for a figure tha
     'max<100ns': false,
     'lost-datagrams<=0': false,
     'burst-p99<=1s': false,
+    'p99<=1m30s': true,
+    'p99 >= 1 min 30 s': false,
   };
   const verdict = await judged(await storedRun([80, 100]), Object.keys(expected));
   expect(outcomes(verdict)).toEqual(expected);

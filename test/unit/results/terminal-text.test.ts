@@ -1,5 +1,4 @@
 import { expect, it } from 'vitest';
-import { durationNsOf } from '../../../src-main/shells/cli/options/run-options.ts';
 import { table, wrap } from '../../../src-main/shells/cli/views/terminal-text.ts';
 
 it('lines up wide characters and absent figures, and drops a column with nothing in it', () => {
@@ -19,9 +18,4 @@ it('leaves out as few spare columns as lets a table fit', () => {
 
 it('breaks lines at spaces only', () => {
   expect(wrap('one two /a/very/long/path x', 7)).toEqual(['one two', '/a/very/long/path', 'x']);
-});
-
-it('reads times with their units, and nothing that is only partly one', () => {
-  expect(['500ms', '1.5s', '1m', '1h 30m'].map(durationNsOf)).toEqual([5e8, 1.5e9, 60e9, 5400e9]);
-  expect(['', '-1s', '2x', '1,5s', '1m30', 's'].map(durationNsOf)).toEqual(Array(6).fill(undefined));
 });

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { counted } from '../../../../src-shared/common/units.ts';
+import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import { type Lane, lanes, type QueueListing } from '../../../../src-shared/model/campaigns/queue.ts';
 import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
 import {
@@ -17,7 +17,6 @@ import { interruptSignal } from '../interrupt.ts';
 import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../options/campaign-options.ts';
 import { orExample } from '../options/example-path.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
-import { formatSpan } from '../views/campaign-outline.ts';
 import { campaignProgress, concludeCampaign, jsonOf, say, stateStyles } from '../views/campaign-view.ts';
 import { type Cell, paintFor, printableJson, table } from '../views/terminal-text.ts';
 

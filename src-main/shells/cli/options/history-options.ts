@@ -1,11 +1,13 @@
 // The flags that choose runs, stretches of time and combinations.
+
 import { parse } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { NS_PER_MS } from '../../../../src-shared/common/duration.ts';
+import { readRunTimeNs, readTimeNs } from '../../../../src-shared/common/quantities.ts';
 import type { Span } from '../../../../src-shared/common/time-spans.ts';
 import type { RunFilter } from '../../../../src-shared/model/runs/history.ts';
 import { type RunOutcome, runRecordSchema } from '../../../../src-shared/model/runs/record.ts';
-import { collectTag, durationNsOf, nonEmpty } from './run-options.ts';
+import { collectTag, nonEmpty } from './run-options.ts';
 
 export const RESULTS_ARGUMENT =
   'a run or campaign: its id or the start of it, its folder, "last" or "last-campaign"; or a ResultReport file';
@@ -13,7 +15,7 @@ const DATE_AND_TIME = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?
 
 /** A bare date is a local day, of which `edge` picks the start or the end. */
 export function instantMs(text: string, edge: 'start' | 'end'): number {
-  const agoNs = durationNsOf(text);
+  const agoNs = readTimeNs(text);
   if (agoNs !== undefined) return Date.now() - agoNs / NS_PER_MS;
   const [, year, month, day, time, zone = ''] = DATE_AND_TIME.exec(text.trim()) ?? [];
   const dayAt = (later: number) => new Date(Number(year), Number(month) - 1, Number(day) + later);
@@ -51,8 +53,7 @@ export function filterFrom({ tag: tags, outcome, experiment }: FilterOptions): R
 export function timeRange(text: string): Span | 'steady' {
   if (text === 'steady') return text;
   const ends = text.split('..').map((end) => end.trim());
-  const nsOf = (end: string | undefined, open: number) =>
-    end ? durationNsOf(/^[\d.]+$/.test(end) ? `${end}s` : end) : open;
+  const nsOf = (end: string | undefined, open: number) => (end ? readRunTimeNs(end) : open);
   const [startNs, endNs] = [nsOf(ends[0], Number.NEGATIVE_INFINITY), nsOf(ends[1], Number.POSITIVE_INFINITY)];
   if (ends.length !== 2 || text.includes('...') || startNs === undefined || endNs === undefined) {
     throw new InvalidArgumentError('Give "steady", or a range such as 2s..8s, 30s.. or ..1m.');

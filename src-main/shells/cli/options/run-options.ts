@@ -1,5 +1,7 @@
 // The flags of every command that makes runs.
+
 import { type Command, InvalidArgumentError } from 'commander';
+import { readRunTimeNs } from '../../../../src-shared/common/quantities.ts';
 import { LONGEST_DURATION_NS, limits } from '../../../experiment/limits.ts';
 import { MAX_SEED } from '../../../results/record/recorded-run.ts';
 
@@ -14,28 +16,8 @@ export interface RunOptions {
   json?: boolean;
 }
 
-const unitsNs: Record<string, number> = {
-  us: 1e3,
-  µs: 1e3,
-  ms: 1e6,
-  s: 1e9,
-  m: 60e9,
-  min: 60e9,
-  h: 3600e9,
-  d: 86_400e9,
-};
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)\s*(us|µs|ms|min|s|m|h|d)\s*/gy;
-
-/** Such as 500ms, 2s or 1h30m. Undefined for anything else. */
-export function durationNsOf(text: string): number | undefined {
-  const parts = [...text.trim().matchAll(DURATION_PART)];
-  if (parts.length === 0 || parts.map(([whole]) => whole).join('') !== text.trim()) return undefined;
-  return Math.round(parts.reduce((ns, [, amount, unit]) => ns + Number(amount) * (unitsNs[unit ?? ''] ?? 0), 0));
-}
-
 export function experimentTime(text: string): number {
-  // A bare number is seconds, as in perftest.
-  const ns = durationNsOf(/^[\d.]+$/.test(text) ? `${text}s` : text);
+  const ns = Math.round(readRunTimeNs(text) ?? 0);
   if (!ns) throw new InvalidArgumentError('Give a time above 0, such as 500ms, 2s or 1m30s.');
   if (ns > LONGEST_DURATION_NS) throw new InvalidArgumentError(`The longest time is ${limits.durationDays} days.`);
   return ns;

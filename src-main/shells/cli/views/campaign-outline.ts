@@ -1,7 +1,6 @@
 // What a campaign is going to do, for a terminal.
 
-import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
-import { counted, formatNs } from '../../../../src-shared/common/units.ts';
+import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import {
   type CampaignOverview,
   commandText,
@@ -11,18 +10,6 @@ import {
   stages,
 } from '../../../../src-shared/model/campaigns/plan.ts';
 import { type Paint, printable, table } from './terminal-text.ts';
-
-/** "45 s", "12 min 30 s", "7 h 5 min". */
-export function formatSpan(ns: number): string {
-  const seconds = Math.round(ns / NS_PER_SECOND);
-  if (seconds < 60) return formatNs(ns);
-  const minutes = Math.round(seconds / 60);
-  const [large, small] =
-    seconds < 3600
-      ? [`${Math.floor(seconds / 60)} min`, `${seconds % 60} s`]
-      : [`${Math.floor(minutes / 60)} h`, `${minutes % 60} min`];
-  return small.startsWith('0') ? large : `${large} ${small}`;
-}
 
 function callText({ args, timeLimitNs }: LocalCall, notes: readonly string[] = []): string {
   return `${commandText(args)}  (${[...notes, `at most ${formatSpan(timeLimitNs)}`].join(', ')})`;

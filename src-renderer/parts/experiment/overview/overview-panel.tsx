@@ -1,3 +1,4 @@
+import { formatSpan } from '../../../../src-shared/common/units.ts';
 import './overview.css';
 import { memo, type ReactNode } from 'react';
 import type { FlowBlock } from '../../../../src-shared/api/experiments.ts';
@@ -12,7 +13,7 @@ import { EmptyState, Loading } from '../../../ui/states.tsx';
 import { seriesColour } from '../../../ui/theme.ts';
 import { Matrix } from './matrix.tsx';
 import { Ring } from './ring.tsx';
-import { commonQueuePairs, describeMix, formatSpan, trafficTitles } from './wording.ts';
+import { commonQueuePairs, describeMix, trafficTitles } from './wording.ts';
 
 const MOST_IN_RING = 10;
 const MOST_LISTED_PATTERNS = 64;

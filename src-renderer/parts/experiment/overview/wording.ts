@@ -1,5 +1,4 @@
-import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
-import { formatBytes, formatNs } from '../../../../src-shared/common/units.ts';
+import { formatBytes } from '../../../../src-shared/common/units.ts';
 import type { PatternOverview } from '../../../../src-shared/model/experiment/overview.ts';
 import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
 import { TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
@@ -12,13 +11,6 @@ export const trafficTitles: Record<TrafficType, string> = {
   [TrafficType.TRAFFIC_TYPE_PINGPONG]: 'Ping-pong',
   [TrafficType.TRAFFIC_TYPE_BANDWIDTH]: 'Bandwidth',
 };
-
-/** Like formatNs, but goes on to minutes and hours. */
-export function formatSpan(ns: number): string {
-  const minutes = ns / NS_PER_SECOND / 60;
-  if (minutes < 2) return formatNs(ns);
-  return minutes < 120 ? `${Number(minutes.toPrecision(3))} min` : `${Number((minutes / 60).toPrecision(3))} h`;
-}
 
 export function describeMix({ mix }: PatternOverview): string {
   return mix.map(({ op, sizeBytes }) => `${operationNames[op]} ${formatBytes(sizeBytes)}`).join(', ');

@@ -1,7 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import { formatCount } from '../../../../src-shared/common/units.ts';
+import { formatCount, formatSpan } from '../../../../src-shared/common/units.ts';
 import type { CampaignOverview } from '../../../../src-shared/model/campaigns/plan.ts';
-import { formatSpan } from '../../../parts/experiment/overview/wording.ts';
 import { figureColumn } from '../../../parts/runs/columns.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useMemo } from 'react';
 import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
-import { readTimeNs } from '../../../parts/experiment/notations.ts';
+import { readWholeNs } from '../../../parts/experiment/notations.ts';
 import { download } from '../../../platform/api.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { Button } from '../../../ui/button.tsx';
@@ -18,7 +18,7 @@ import { usePreview } from './use-preview.ts';
 function Editor({ draft }: { draft: CampaignDraft }): ReactNode {
   const { target, onOwnHosts, time } = useNewCampaign();
   const { name, text, folder } = draft;
-  const timeNs = readTimeNs(time.trim()) || undefined;
+  const timeNs = readWholeNs(time.trim()) || undefined;
   const proposal = useMemo(
     () => ({ name, text, folder, target, onOwnHosts, timeNs }),
     [name, text, folder, target, onOwnHosts, timeNs],

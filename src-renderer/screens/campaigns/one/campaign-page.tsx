@@ -1,10 +1,9 @@
 import { type ReactNode, useMemo } from 'react';
 import type { Campaigns, OpenedCampaign } from '../../../../src-shared/api/campaigns.ts';
-import { counted } from '../../../../src-shared/common/units.ts';
+import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
 import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
 import { VerdictView } from '../../../parts/analysis/verdict-view.tsx';
-import { formatSpan } from '../../../parts/experiment/overview/wording.ts';
 import { DeviceBadge, targetName } from '../../../parts/runs/badges.tsx';
 import { showRun } from '../../../parts/runs/run-columns.tsx';
 import { download } from '../../../platform/api.ts';
