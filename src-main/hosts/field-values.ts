@@ -24,7 +24,9 @@ export function at<Value>(place: string, read: () => Value): Value {
   try {
     return read();
   } catch (error) {
-    throw error instanceof ProblemError ? inputError(`${place}: ${error.message}`) : error;
+    throw error instanceof ProblemError
+      ? inputError(`${place}: ${error.message}`, undefined, error.problems[0].code)
+      : error;
   }
 }
 
@@ -118,8 +120,13 @@ const readers: { [Field in HostField]: (text: string) => HostEntry[Field] } = {
 
 export type HostSettings = Omit<HostEntry, 'name'>;
 
+/** For a mistake that is shown at its field, and so need not name it. */
+export function settingAtField(field: HostField, text: string): HostSettings {
+  return { [field]: readers[field](text) };
+}
+
 export function hostSetting(field: HostField, text: string): HostSettings {
-  return { [field]: at(hostFields[field].key, () => readers[field](text)) };
+  return at(hostFields[field].key, () => settingAtField(field, text));
 }
 
 /** "GID index", `gid_index` and `gid-index` are all the same word. */

@@ -31,7 +31,7 @@ export function lostAgent(exit: Exit): Problem {
     exit.signal === 'SIGKILL'
       ? "Look in the host's dmesg for the out-of-memory killer, and for a watchdog or a person that ends processes."
       : "Read the end of this follower's log, and the host's dmesg.";
-  return { kind: 'lost', message: describeExit(exit), remedy };
+  return { kind: 'lost', code: 'agent-exited', message: describeExit(exit), remedy };
 }
 
 export function inventoryOf(agent: Agent): Promise<CommandResult<'inventory'>> {
@@ -44,6 +44,7 @@ export async function adaptersOf(agent: Agent, host: string, context: LaunchCont
   if (adapters.length > 0 || context.onHostFailed) return adapters;
   throw new ProblemError({
     kind: 'device',
+    code: 'no-active-adapter',
     host,
     message: 'has no RDMA adapter with an active port, so the device "all" stands for none.',
     remedy: 'Run `verbslab doctor` to see why.',

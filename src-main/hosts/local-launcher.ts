@@ -20,7 +20,9 @@ function startAgent(env: Readonly<Record<string, string>> = {}): AgentProcess {
   // `ended` tells why a write failed.
   child.stdin.on('error', () => {});
   const ended = new Promise<Problem>((resolve) => {
-    child.on('error', ({ message }) => resolve({ kind: 'resources', message: `could not be started: ${message}.` }));
+    child.on('error', ({ message }) =>
+      resolve({ kind: 'resources', code: 'agent-not-started', message: `could not be started: ${message}.` }),
+    );
     child.on('exit', (status, signal) => resolve(lostAgent({ status, signal })));
   });
   const kill = async (): Promise<void> => void child.kill('SIGKILL');

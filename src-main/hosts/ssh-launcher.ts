@@ -98,6 +98,7 @@ class Launch {
     if (remote) return remote;
     throw new ProblemError({
       kind: 'deploy',
+      code: 'agent-vanished',
       host: host.name,
       message: `the agent vanished from ${this.#remoteDir} before it could start.`,
     });

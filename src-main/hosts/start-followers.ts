@@ -99,6 +99,7 @@ class FollowerStart {
         : `${members.length} of ${counted(followerCount, 'follower')}`;
     this.#context.onWarning({
       kind: 'input',
+      code: 'hosts-left-over',
       message: `Using the first ${used} (${shown}), because group_size is ${members.length}.`,
     });
   }

@@ -46,25 +46,28 @@ export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
 }
 
-const FULL_DISK = 'because the disk is full.';
-
 /** The leader's own disk, which says nothing about the hosts. */
-export function isFullDisk({ host, message }: Problem): boolean {
-  return host === undefined && message.endsWith(FULL_DISK);
+export function isFullDisk({ host, code }: Problem): boolean {
+  return host === undefined && code === 'disk-full';
 }
 
 export function cannotWrite(path: string, error: unknown): Problem {
   if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') {
     const remedy = 'Free some space, or choose a place on another disk.';
-    return { kind: 'resources', message: `Could not write to ${path}, ${FULL_DISK}`, remedy };
+    return {
+      kind: 'resources',
+      code: 'disk-full',
+      message: `Could not write to ${path}, because the disk is full.`,
+      remedy,
+    };
   }
-  return { kind: 'resources', message: `Could not write to ${path}: ${messageOf(error)}.` };
+  return { kind: 'resources', code: 'cannot-write', message: `Could not write to ${path}: ${messageOf(error)}.` };
 }
 
 export function cannotRead(path: string, error: unknown): ProblemError {
-  return inputError(`Cannot read ${path}: ${messageOf(error)}.`);
+  return inputError(`Cannot read ${path}: ${messageOf(error)}.`, undefined, 'cannot-read');
 }
 
 export function damaged(path: string, why: string): ProblemError {
-  return inputError(`${path} is damaged: ${why}.`, 'Mend it, or move it away.');
+  return inputError(`${path} is damaged: ${why}.`, 'Mend it, or move it away.', 'damaged-file');
 }

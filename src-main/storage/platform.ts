@@ -17,6 +17,7 @@ export function refuseUnlessLinux(what: string, platform = process.platform): vo
   throw inputError(
     `${what} needs Linux, and this computer runs ${PLATFORM_NAMES[platform] ?? platform}.`,
     'It can lead Linux hosts over SSH: name them with --hosts, or on the Hosts screen.',
+    'needs-linux',
   );
 }
 

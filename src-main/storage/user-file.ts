@@ -28,7 +28,7 @@ const REASONS: Record<string, string> = {
 };
 
 export function tooLarge(name: string, limitBytes: number): ProblemError {
-  return inputError(`${name}: This file is over the limit of ${formatBytes(limitBytes)}.`);
+  return inputError(`${name}: This file is over the limit of ${formatBytes(limitBytes)}.`, undefined, 'file-too-large');
 }
 
 /** Null if a pipe or a terminal has nothing yet. */

@@ -17,7 +17,14 @@ const RETRY_MS = 1000;
 
 const disconnected: Envelope<never> = {
   ok: false,
-  problems: [{ kind: 'lost', message: 'The connection to VerbsLab was lost.', remedy: 'Try again once it is back.' }],
+  problems: [
+    {
+      kind: 'lost',
+      code: 'app-disconnected',
+      message: 'The connection to VerbsLab was lost.',
+      remedy: 'Try again once it is back.',
+    },
+  ],
 };
 
 function chooseFile({ extensions }: FileChoice): Promise<File | undefined> {
@@ -93,7 +100,7 @@ export function webPlatform(): Platform {
       if (!file) return { ok: true, value: null };
       if (file.size > MAX_PICKED_BYTES) {
         const message = `${file.name}: This file is over the limit of ${formatBytes(MAX_PICKED_BYTES)}.`;
-        return { ok: false, problems: [{ kind: 'input', message }] };
+        return { ok: false, problems: [{ kind: 'input', code: 'file-too-large', message }] };
       }
       return fetch(`${base}/upload?name=${encodeURIComponent(file.name)}`, { method: 'POST', body: file })
         .then((response) => response.json() as Promise<Envelope<PickedFile>>)

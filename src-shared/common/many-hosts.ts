@@ -22,10 +22,19 @@ export function describeSplit(entries: readonly { alias: string; value: string }
   return parts.length > 6 ? `${parts.slice(0, 5).join('; ')}; and ${parts.length - 5} more` : parts.join('; ');
 }
 
+export function hostsOf({ host, hosts }: Pick<Problem, 'host' | 'hosts'>): string[] {
+  return hosts ?? (host === undefined ? [] : [host]);
+}
+
+/** Whether the problem is on this host, or on one of its followers, whose aliases are like "a/mlx5_0". */
+export function isOnHost(problem: Problem, host: string): boolean {
+  return hostsOf(problem).some((name) => name === host || name.startsWith(`${host}/`));
+}
+
 /** Problems that differ only in their host become one, which names the hosts. */
 export function mergeProblems(problems: readonly Problem[]): Problem[] {
   return [...groupBy(problems, ({ message, remedy }) => `${message}\n${remedy}`).values()].map((same) => {
-    const hosts = [...new Set(same.flatMap(({ host }) => host ?? []))];
-    return hosts.length > 1 ? { ...same[0], host: listSome(hosts) } : same[0];
+    const hosts = [...new Set(same.flatMap(hostsOf))];
+    return hosts.length > 1 ? { ...same[0], host: listSome(hosts), hosts } : same[0];
   });
 }

@@ -47,7 +47,7 @@ export class NewerFormatError extends ProblemError {
   constructor(subject: string, version: number, expected: FileFormat) {
     const versions = `format ${version}; this one reads up to ${expected.version}`;
     const message = `${subject} was written by a newer VerbsLab (${versions}), and is left as it is.`;
-    super({ kind: 'input', message, remedy: 'Update VerbsLab to open it.' });
+    super({ kind: 'input', code: 'newer-format', message, remedy: 'Update VerbsLab to open it.' });
   }
 }
 

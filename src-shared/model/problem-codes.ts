@@ -3,11 +3,13 @@
 type GeneralCode =
   | 'bad-input'
   | 'interrupted'
+  | 'app-disconnected'
   | 'unexpected-error'
   /** Of a problem that was stored or sent without a code. */
   | 'unstated';
 
-type StorageCode = 'disk-full' | 'cannot-write';
+type StorageCode =
+  'disk-full' | 'cannot-write' | 'cannot-read' | 'damaged-file' | 'needs-linux' | 'file-too-large' | 'newer-format';
 
 /** What `doctor` finds on a host. */
 export type DiagnosisCode =
@@ -24,9 +26,80 @@ export type DiagnosisCode =
   | 'locked-memory'
   | 'cpu-governor';
 
-type HostCode = 'host-unreachable';
+type HostCode =
+  | 'host-unreachable'
+  | 'remote-dir-noexec'
+  | 'addon-does-not-load'
+  | 'no-node'
+  | 'no-compiler'
+  | 'no-verbs-headers'
+  | 'install-incomplete'
+  | 'remote-disk-full'
+  | 'remote-dir-unwritable'
+  | 'deploy-step-failed'
+  | 'host-not-linux'
+  | 'ports-differ'
+  | 'agent-exited'
+  | 'no-active-adapter'
+  | 'no-such-host-list'
+  | 'agent-not-started'
+  | 'cannot-listen'
+  | 'slurm-node-failed'
+  | 'slurm-node-silent'
+  | 'slurm-node-lost'
+  | 'srun-not-started'
+  | 'srun-ended'
+  | 'agent-vanished'
+  | 'remote-step-timeout'
+  | 'local-file-failed'
+  | 'copy-failed'
+  | 'ssh-timeout'
+  | 'password-expired'
+  | 'unknown-host-name'
+  | 'connection-refused'
+  | 'too-many-keys'
+  | 'closed-before-login'
+  | 'ssh-failed'
+  | 'host-key-unknown'
+  | 'host-key-revoked'
+  | 'host-key-changed'
+  | 'strict-host-key-checking'
+  | 'host-keys-not-saved'
+  | 'challenge-unanswered'
+  | 'password-refused'
+  | 'login-refused'
+  | 'password-needed'
+  | 'sessions-refused'
+  | 'ssh-connection-lost'
+  | 'no-shell'
+  | 'forwarding-refused'
+  | 'jump-cannot-reach'
+  | 'proxy-command-ended'
+  | 'hosts-left-over';
 
-type ChoiceCode = 'no-common-fabric';
+type ChoiceCode =
+  | 'no-common-fabric'
+  | 'no-usable-rdma'
+  | 'bad-fabric-setting'
+  | 'no-such-device'
+  | 'no-such-port'
+  | 'no-such-address'
+  | 'no-such-gid'
+  | 'no-such-pkey'
+  | 'mtu-too-large'
+  | 'setting-without-effect'
+  | 'mtus-differ'
+  | 'link-local-gid'
+  | 'link-local-gid-index'
+  | 'rails-in-separate-subnets'
+  | 'subnets-need-route'
+  | 'subnets-unroutable'
+  | 'slower-port-chosen'
+  | 'faster-port-not-ready'
+  | 'link-layers-differ'
+  | 'gid-index-differs'
+  | 'tcp-and-rdma-mixed'
+  | 'no-tcp-subnet';
 
 const timingCodeList = [
   'late-start',

@@ -27,6 +27,8 @@ export const problemKinds = [
 
 export type ProblemKind = (typeof problemKinds)[number];
 
+export type ProblemValues = Record<string, string | number | string[]>;
+
 /** An error or a warning: what happened, where, and what to try. */
 export interface Problem {
   kind: ProblemKind;
@@ -35,8 +37,12 @@ export interface Problem {
   /** Reads on from the host's name: "could not register 512 MiB, because ...". */
   message: string;
   remedy?: string;
-  /** A host's name, or a follower's alias. */
+  /** What the words are made of, for code that needs it. */
+  values?: ProblemValues;
+  /** A host's name, or a follower's alias. For several, a few of their names: "a, b, c and 61 more". */
   host?: string;
+  /** All of them, where several share the problem. */
+  hosts?: string[];
   followerId?: number;
 }
 

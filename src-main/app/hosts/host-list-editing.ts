@@ -3,7 +3,7 @@ import type { HostsSource, TypedSettings } from '../../../src-shared/api/hosts.t
 import { counted } from '../../../src-shared/common/units.ts';
 import type { HostEntry, HostField, HostListReading } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
-import { hostName, hostSetting } from '../../hosts/field-values.ts';
+import { hostName, settingAtField } from '../../hosts/field-values.ts';
 import { readHostList } from '../../hosts/lists/read-host-list.ts';
 
 /** The hosts of `source` that are not among `present`. */
@@ -46,10 +46,9 @@ export function withSettings(
     const text = given.trim();
     try {
       if (field === 'name') change.name = newName(text, hosts, names);
-      else Object.assign(change, text === '' ? { [field]: undefined } : hostSetting(field, text));
+      else Object.assign(change, text === '' ? { [field]: undefined } : settingAtField(field, text));
     } catch (error) {
-      // The message is shown at its field, so it need not begin with the field's name.
-      refused[field] = messageOf(error).replace(/^[a-z-]+: /, '');
+      refused[field] = messageOf(error);
     }
   }
   return { hosts: hosts.map((host) => (isChosen(host) ? { ...host, ...change } : host)), refused };

@@ -1,8 +1,8 @@
 // A host's state in a few words, on its way and once it is judged. Pure.
 import type { HostStatus } from '../../../src-shared/api/hosts.ts';
+import { isOnHost } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatBytes } from '../../../src-shared/common/units.ts';
 import type { Diagnosis } from '../../../src-shared/model/hosts/diagnosis.ts';
-import type { Problem } from '../../../src-shared/model/problem.ts';
 import { deviceLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { digestOf } from '../../hosts/diagnosis/digest.ts';
 import type { HostProgress } from '../../hosts/launcher.ts';
@@ -22,24 +22,20 @@ export function statusOnTheWay({ host, step, detail, sentBytes, totalBytes }: Ho
   return { host, ...steps[step], detail: sent ?? detail };
 }
 
-/** A problem's place may be several hosts or followers, and may be cut short: "a, b/mlx5_0 and 61 more". */
-function names({ host: place = '' }: Problem, host: string): boolean {
-  return place.split(/, | and /).some((name) => name === host || name.startsWith(`${host}/`));
-}
-
 /** What bears on one host. */
 export function narrowedTo(diagnosis: Diagnosis, host: string): Diagnosis {
   const hosts = diagnosis.hosts.filter((one) => one.host === host);
   const isBlocked = hosts[0]?.followers.some(({ choice }) => !choice) ?? false;
-  const mayInclude = ({ host: place }: Problem): boolean => place === undefined || place.endsWith(' more');
   return {
     ...diagnosis,
     hosts,
     differences: diagnosis.differences.filter(({ groups }) =>
       groups.some((group) => group.odd && group.hosts.includes(host)),
     ),
-    problems: diagnosis.problems.filter((problem) => names(problem, host) || (isBlocked && mayInclude(problem))),
-    warnings: diagnosis.warnings.filter((warning) => names(warning, host)),
+    problems: diagnosis.problems.filter(
+      (problem) => isOnHost(problem, host) || (isBlocked && problem.host === undefined),
+    ),
+    warnings: diagnosis.warnings.filter((warning) => isOnHost(warning, host)),
   };
 }
 

@@ -1,5 +1,7 @@
 // What pages read from a stored run, each cut to a size that a page can take in at once.
+
 import type { FlowCell, LogTail } from '../../../src-shared/api/runs.ts';
+import { hostsOf } from '../../../src-shared/common/many-hosts.ts';
 import type { QueuePairRow } from '../../../src-shared/model/runs/history.ts';
 import { flowsOf } from '../../results/figures/queue-pairs.ts';
 import type { StoredRun } from '../../results/history/stored-run.ts';
@@ -47,9 +49,8 @@ export async function logOf(run: StoredRun, name: string): Promise<LogTail> {
 
 export async function problemLogOf(run: StoredRun, index: number): Promise<LogTail | null> {
   const { problems, followers } = run.record;
-  const { followerId, host: named } = problems[index] ?? {};
-  // A problem that several share names them in a list.
-  const host = named?.split(', ')[0];
+  const { followerId, ...place } = problems[index] ?? {};
+  const [host] = hostsOf(place);
   const follower = followers.find(({ id, alias }) => (followerId === undefined ? alias === host : id === followerId));
   const [name, hostName] = follower ? [follower.alias, follower.host] : [host, host];
   if (name === undefined || hostName === undefined) return null;

@@ -1,5 +1,7 @@
 // From a bare host to one where the agent starts: a runtime, the agent, and an addon that loads there.
-import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
+
+import { messageOf, ProblemError, type ProblemValues } from '../../../src-shared/model/problem.ts';
+import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
 import { Slots } from '../slots.ts';
 import { complaintOf } from '../ssh/connected-host.ts';
 import { throwIfInterrupted } from '../ssh/failures.ts';
@@ -31,14 +33,21 @@ function isRecent(version: string): boolean {
   return Number(/^v(\d+)\./.exec(version)?.[1]) >= OLDEST_NODE;
 }
 
-function failure({ folder }: Target, message: string, remedy?: string): ProblemError {
-  return new ProblemError({ kind: 'deploy', host: folder.host.name, message, remedy });
+function failure(
+  { folder }: Target,
+  code: ProblemCode,
+  message: string,
+  remedy?: string,
+  values?: ProblemValues,
+): ProblemError {
+  return new ProblemError({ kind: 'deploy', code, host: folder.host.name, message, remedy, values });
 }
 
 function refuseIfNoExec(target: Target, complaint: string): void {
   if (!NO_EXEC.test(complaint)) return;
   throw failure(
     target,
+    'remote-dir-noexec',
     `cannot run programs from ${target.survey.root}: ${complaint}`,
     '(Is it mounted noexec? --remote-dir names another place.)',
   );
@@ -68,7 +77,8 @@ export class Deployer {
       whyNot = `the prebuilt addon does not load (${complaint})`;
     }
     const complaint = await this.#approve(target, node, await this.#build(target, whyNot));
-    if (complaint !== undefined) throw failure(target, `the addon that was built there does not load: ${complaint}`);
+    if (complaint !== undefined)
+      throw failure(target, 'addon-does-not-load', `the addon that was built there does not load: ${complaint}`);
   }
 
   /** Of the hosts that share a folder one goes first, and the rest then find the work done. */
@@ -123,8 +133,10 @@ export class Deployer {
     const own = survey.nodes[0] ? `has only Node ${survey.nodes[0].version}` : 'has no Node on its PATH';
     throw failure(
       target,
+      'no-node',
       `${own}, and none could be brought (${reasons.join('; ')}).`,
       `Install Node ${OLDEST_NODE} or later there, or name a Linux ${survey.architecture} build of it with --node-runtime.`,
+      { oldestNode: OLDEST_NODE, architecture: survey.architecture },
     );
   }
 
@@ -141,6 +153,7 @@ export class Deployer {
     if (status === NO_COMPILER) {
       throw failure(
         target,
+        'no-compiler',
         `${whyNot}, and there is no C++ compiler to build one.`,
         `Install g++ and libibverbs-dev, or gcc-c++ and rdma-core-devel.${otherWay}`,
       );
@@ -148,6 +161,7 @@ export class Deployer {
     if (status === NO_VERBS_HEADERS) {
       throw failure(
         target,
+        'no-verbs-headers',
         `${whyNot}, and building one needs <infiniband/verbs.h>.`,
         `Install libibverbs-dev or rdma-core-devel.${otherWay}`,
       );

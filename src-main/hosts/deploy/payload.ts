@@ -64,6 +64,7 @@ export function loadAgentFiles(): { agent: Buffer; addons: { platform: string; c
   if (!existsSync(join(folder, AGENT_FILE))) {
     throw new ProblemError({
       kind: 'deploy',
+      code: 'install-incomplete',
       message: `${join(folder, AGENT_FILE)} is missing.`,
       remedy: 'Install VerbsLab again, or run `npm run build`.',
     });

@@ -48,14 +48,18 @@ export class RemoteFolder {
       const message = `${doing} failed, because the disk that holds ${this.#remoteDir} is full or over its quota.`;
       throw new ProblemError({
         kind: 'resources',
+        code: 'remote-disk-full',
         host,
         message,
         remedy: 'Make room, or name another place with --remote-dir.',
       });
     }
-    const isPlace = /permission denied|read-only|another user|not a directory/i.test(outcome.stderr);
-    const remedy = isPlace ? '(--remote-dir names another place.)' : undefined;
-    throw new ProblemError({ kind: 'deploy', host, message: `${doing} failed: ${complaintOf(outcome)}`, remedy });
+    const failure = { kind: 'deploy', host, message: `${doing} failed: ${complaintOf(outcome)}` } as const;
+    throw new ProblemError(
+      /permission denied|read-only|another user|not a directory/i.test(outcome.stderr)
+        ? { ...failure, code: 'remote-dir-unwritable', remedy: '(--remote-dir names another place.)' }
+        : { ...failure, code: 'deploy-step-failed' },
+    );
   }
 
   async survey(): Promise<Survey> {
@@ -66,6 +70,7 @@ export class RemoteFolder {
     if (one('system') !== 'Linux') {
       throw new ProblemError({
         kind: 'deploy',
+        code: 'host-not-linux',
         host: this.host.name,
         message: `runs ${one('system')}, and followers need Linux.`,
       });

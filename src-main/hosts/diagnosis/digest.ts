@@ -1,11 +1,17 @@
 import { groupBy } from '../../../src-shared/common/collections.ts';
-import { byName, listSome } from '../../../src-shared/common/many-hosts.ts';
+import { byName, isOnHost, listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatGbps } from '../../../src-shared/common/units.ts';
 import type { Diagnosis, Difference, HostDiagnosis } from '../../../src-shared/model/hosts/diagnosis.ts';
 import type { Adapter, Inventory, Port } from '../../../src-shared/model/hosts/inventory.ts';
 import type { DiagnosisDigest, DigestTable, Remark } from '../../../src-shared/presentation/diagnosis-digest.ts';
 import { GID_TYPE_NAMES } from '../../../src-shared/rdma/choice/candidates.ts';
-import { interfaceNamed, isUsable, portName, unusableAdapters } from '../../../src-shared/rdma/choice/faults.ts';
+import {
+  faultKey,
+  interfaceNamed,
+  isUsable,
+  portName,
+  unusableAdapters,
+} from '../../../src-shared/rdma/choice/faults.ts';
 import { adapterProperties, type Properties, portProperties, systemProperties } from './properties.ts';
 
 /** Rows that differ only in their address are merged too. */
@@ -94,10 +100,12 @@ function untoldFindings(diagnosis: Diagnosis, severity: 'warning' | 'note'): Rem
     findings.filter((finding) => finding.severity === severity).map((finding) => ({ ...finding, host })),
   );
   const told = [...diagnosis.problems, ...diagnosis.warnings];
+  const isTold = (finding: (typeof found)[number]): boolean =>
+    told.some((one) => [one.values?.faults].flat().includes(faultKey(finding)) && isOnHost(one, finding.host));
   return [...groupBy(found, ({ message, remedy }) => message + remedy).values()].flatMap((same) => {
-    const hosts = [...new Set(same.map(({ host }) => host))];
-    const isTold = told.some(({ host, message }) => host === listSome(hosts) && message.includes(same[0].message));
-    return isTold ? [] : { ...same[0], host: nameHosts(diagnosis.hosts, hosts, 8) };
+    const byHost = groupBy(same, ({ host }) => host);
+    if ([...byHost.values()].every((own) => own.some(isTold))) return [];
+    return { ...same[0], host: nameHosts(diagnosis.hosts, [...byHost.keys()], 8) };
   });
 }
 

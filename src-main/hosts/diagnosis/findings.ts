@@ -55,8 +55,8 @@ function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
     };
   }
   for (const gid of port.gids) {
-    const fault = sharedSubnetFault(inventory, port, gid);
-    if (fault) yield { code: 'shared-subnet', severity: 'warning', ...fault };
+    const fault = sharedSubnetFault(inventory, adapter, port, gid);
+    if (fault) yield { severity: 'warning', ...fault };
   }
   if (port.activeMtuBytes < port.maxMtuBytes) {
     const cause = link?.mtuBytes ? `, because ${linkName} has an MTU of ${link.mtuBytes}` : '';
@@ -80,7 +80,7 @@ function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
 function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<Finding> {
   const fault = portFault(inventory, adapter, port);
   if (fault) {
-    yield { code: 'port-not-ready', severity: 'warning', ...fault };
+    yield { severity: 'warning', ...fault };
     return;
   }
   if (port.linkLayer === 'ethernet') yield* roceFindings(inventory, adapter, port);
@@ -130,14 +130,9 @@ export function findingsFor(inventory: Inventory): Finding[] {
   const unusable = unusableAdapters(inventory);
   const usable = inventory.adapters.filter(isUsable);
   if (usable.length + unusable.length === 0) {
-    return [{ code: 'no-adapter', severity: 'warning', ...noAdapterFault(inventory) }];
+    return [{ severity: 'warning', ...noAdapterFault(inventory) }];
   }
-  const findings: Finding[] = unusable.map((adapter) => ({
-    code: 'adapter-unusable',
-    severity: 'warning',
-    ...adapterFault(adapter),
-    device: adapter.name,
-  }));
+  const findings: Finding[] = unusable.map((adapter) => ({ severity: 'warning', ...adapterFault(adapter) }));
   for (const adapter of usable) {
     for (const port of adapter.ports) {
       // A port has each address once for each RoCE version.

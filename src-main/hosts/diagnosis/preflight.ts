@@ -39,7 +39,12 @@ export function mismatchWarnings(members: readonly ChosenMember[]): Problem[] {
     const values = described.flatMap(({ alias, properties: { [property]: value } }) => (value ? { alias, value } : []));
     if (values.every(({ value }) => value === values[0]?.value)) return [];
     return [
-      { kind: 'measurement', message: `The chosen ports differ in ${property}: ${describeSplit(values)}.`, remedy },
+      {
+        kind: 'measurement',
+        code: 'ports-differ',
+        message: `The chosen ports differ in ${property}: ${describeSplit(values)}.`,
+        remedy,
+      },
     ];
   });
 }
@@ -47,7 +52,7 @@ export function mismatchWarnings(members: readonly ChosenMember[]): Problem[] {
 export function preflightWarnings(members: readonly ChosenMember[]): Problem[] {
   const own = chosenPorts(members).flatMap(({ alias, inventory, adapter, port }) =>
     runFindingsFor(inventory, adapter, port).map(({ code, message, remedy }): Problem => {
-      return { kind: code === 'locked-memory' ? 'resources' : 'measurement', message, remedy, host: alias };
+      return { kind: code === 'locked-memory' ? 'resources' : 'measurement', code, message, remedy, host: alias };
     }),
   );
   return [...mergeProblems(own), ...mismatchWarnings(members)];

@@ -34,6 +34,7 @@ function noSuchList(name: string): Error {
   return inputError(
     `There is no saved host list ${quoted(name)}.`,
     '`verbslab hosts list` shows those that there are.',
+    'no-such-host-list',
   );
 }
 

@@ -38,7 +38,11 @@ export class GuardedPort {
   /** On every address unless `host` is given, and on any free port if `port` is 0. Resolves to the port. */
   async listen(port: number, host?: string): Promise<number> {
     await once(this.#server.listen({ port, host, backlog: BACKLOG }), 'listening').catch((error: unknown) => {
-      throw new ProblemError({ kind: 'resources', message: `Could not listen for the nodes: ${messageOf(error)}.` });
+      throw new ProblemError({
+        kind: 'resources',
+        code: 'cannot-listen',
+        message: `Could not listen for the nodes: ${messageOf(error)}.`,
+      });
     });
     // A connection that could not be accepted is missed by whoever expects it.
     this.#server.on('error', () => {});

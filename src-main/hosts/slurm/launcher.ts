@@ -43,7 +43,7 @@ class Keepers {
     }
     const onNodeFailed = (node: string, message: string): void => {
       this.#failures.set(node, message);
-      this.#links.get(node)?.reject(new ProblemError({ kind: 'deploy', message }));
+      this.#links.get(node)?.reject(new ProblemError({ kind: 'deploy', code: 'slurm-node-failed', message }));
     };
     this.#step = new Step({ allocation, nodes, port, token: this.#port.token, onNodeFailed });
     // It is no one node's fault, and so is told once.
@@ -60,7 +60,12 @@ class Keepers {
     if (!link || !this.#step) throw new Error(`${node} has no keeper.`);
     if (!(await settlesWithin(link, DIAL_IN_MS))) {
       const message = this.#step.quotedIn(`did not connect to the leader within ${DIAL_IN_MS / 1000} s.`);
-      throw new ProblemError({ kind: 'timeout', message, remedy: `Look at \`scontrol show node ${node}\`.` });
+      throw new ProblemError({
+        kind: 'timeout',
+        code: 'slurm-node-silent',
+        message,
+        remedy: `Look at \`scontrol show node ${node}\`.`,
+      });
     }
     const id = ++this.#lastAgentId;
     return (await link).start(id, env, this.#port.expect(agentIdentity(id)));
@@ -74,7 +79,11 @@ class Keepers {
   async #whyLost(node: string): Promise<Problem> {
     await sleep(LAST_WORDS_MS, undefined, { ref: false });
     const unexplained = 'its connection to the leader closed: the node is down, or Slurm ended its task.';
-    return { kind: 'lost', message: this.#failures.get(node) ?? this.#step?.quotedIn(unexplained) ?? unexplained };
+    return {
+      kind: 'lost',
+      code: 'slurm-node-lost',
+      message: this.#failures.get(node) ?? this.#step?.quotedIn(unexplained) ?? unexplained,
+    };
   }
 }
 
@@ -92,7 +101,8 @@ export function slurmLauncher(fabric: FabricSettings): HostLauncher {
       refuseIfTooFew(place, groupSize);
       keepers = new Keepers();
       await keepers.start(allocation, nodes.slice(0, groupSize));
-      const stop = (): void => keepers.giveUp(new ProblemError({ kind: 'interrupted', message: 'Interrupted.' }));
+      const stop = (): void =>
+        keepers.giveUp(new ProblemError({ kind: 'interrupted', code: 'interrupted', message: 'Interrupted.' }));
       signal.addEventListener('abort', stop);
       try {
         throwIfInterrupted(signal);

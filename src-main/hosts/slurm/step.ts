@@ -108,12 +108,17 @@ export class Step {
       srun.on('error', ({ message }) =>
         resolve({
           kind: 'deploy',
+          code: 'srun-not-started',
           message: `srun could not be started: ${message}.`,
           remedy: "Put Slurm's programs on PATH.",
         }),
       );
       srun.on('close', (status, signal) =>
-        resolve({ kind: 'deploy', message: this.quotedIn(`srun ${describeExit({ status, signal })}`) }),
+        resolve({
+          kind: 'deploy',
+          code: 'srun-ended',
+          message: this.quotedIn(`srun ${describeExit({ status, signal })}`),
+        }),
       );
     });
   }

@@ -87,7 +87,12 @@ export async function within<Result>(
     const isSettled = await settlesWithin(Promise.race([work, interrupted.promise]), signal?.aborted ? 0 : timeoutMs);
     if (isSettled && !signal?.aborted) return await work;
     throwIfInterrupted(signal);
-    throw new ProblemError({ kind: 'timeout', host, message: `${doing} took more than ${timeoutMs / 1000} s.` });
+    throw new ProblemError({
+      kind: 'timeout',
+      code: 'remote-step-timeout',
+      host,
+      message: `${doing} took more than ${timeoutMs / 1000} s.`,
+    });
   } finally {
     signal?.removeEventListener('abort', giveUp);
   }
@@ -158,6 +163,7 @@ export class ConnectedHost {
       if (error instanceof ProblemError) throw error;
       throw new ProblemError({
         kind: 'resources',
+        code: 'local-file-failed',
         host: this.name,
         message: `${options.doing} failed: ${messageOf(error)}.`,
       });
@@ -213,6 +219,7 @@ export class ConnectedHost {
     if (outcome.status === 0) return;
     throw new ProblemError({
       kind: 'deploy',
+      code: 'copy-failed',
       host: this.name,
       message: `${options.doing} failed: ${complaintOf(outcome)}`,
     });

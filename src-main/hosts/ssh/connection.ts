@@ -126,6 +126,7 @@ export async function openConnection(
     fail(
       sshError(
         route,
+        'ssh-timeout',
         `SSH on ${route.hostname} port ${route.port} did not answer within ${route.connectTimeoutMs / 1000} s.`,
         'Check that it is up, and whether it needs a jump host.',
       ),
@@ -151,7 +152,14 @@ export async function openConnection(
   client.on('error', (error) => error.level === 'agent' || fail(error));
   client.on('close', () => fail(new Error('the host closed the connection during the login')));
   client.on('change password', () =>
-    fail(sshError(route, `the password of ${route.user} has expired.`, 'Log in with ssh to change it.')),
+    fail(
+      sshError(
+        route,
+        'password-expired',
+        `the password of ${route.user} has expired.`,
+        'Log in with ssh to change it.',
+      ),
+    ),
   );
   client.on('ready', () => onReply('accepted'));
 

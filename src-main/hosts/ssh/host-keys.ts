@@ -1,9 +1,11 @@
 // Whether a host is who it claims to be, and the user's consent where that is not known.
+
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { entryOf } from '../../../src-shared/common/collections.ts';
 import { messageOf, type Problem, type ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
+import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
 import { readTextFile } from '../../storage/user-file.ts';
 import { sshError } from './failures.ts';
 import {
@@ -74,6 +76,7 @@ export class HostKeys {
     if (verdict.is === 'revoked') {
       throw sshError(
         route,
+        'host-key-revoked',
         `its host key (${shown}) is revoked, by line ${verdict.entry.line} of ${verdict.entry.file}.`,
       );
     }
@@ -81,6 +84,7 @@ export class HostKeys {
       const { file, line } = verdict.entry;
       throw sshError(
         route,
+        'host-key-changed',
         `its host key has changed: it is now ${shown}, and ${file}${line ? `, line ${line},` : ''} has another.`,
         `Someone may be posing as this host. If it was reinstalled, run: ssh-keygen -R '${route.knownAs}' -f '${file}'`,
       );
@@ -89,6 +93,7 @@ export class HostKeys {
       throw this.#unknown(
         route,
         key,
+        'strict-host-key-checking',
         'ssh_config says "StrictHostKeyChecking yes". Add the key to known_hosts, or use --accept-new-host-keys.',
       );
     }
@@ -96,10 +101,10 @@ export class HostKeys {
     return route.newHostKeys === 'accept';
   }
 
-  #unknown(route: Route, key: Buffer, remedy: string | undefined): ProblemError {
+  #unknown(route: Route, key: Buffer, code: ProblemCode, remedy: string | undefined): ProblemError {
     const isCertified = this.#entries(route).some(({ marker }) => marker === 'cert-authority');
     const why = isCertified ? ' VerbsLab cannot check host certificates.' : '';
-    return sshError(route, `its host key is unknown (${keyTypeOf(key)} ${fingerprintOf(key)}).${why}`, remedy);
+    return sshError(route, code, `its host key is unknown (${keyTypeOf(key)} ${fingerprintOf(key)}).${why}`, remedy);
   }
 
   #remember(route: Route, key: Buffer): void {
@@ -119,7 +124,11 @@ export class HostKeys {
       appendFileSync(file, `${endsInMidLine ? '\n' : ''}${knownHostsLine(route.knownAs, key, route.hashKnownHosts)}`);
     } catch (error) {
       if (!this.#hasWarned)
-        this.#onWarning({ kind: 'ssh', message: `New host keys could not be saved: ${messageOf(error)}.` });
+        this.#onWarning({
+          kind: 'ssh',
+          code: 'host-keys-not-saved',
+          message: `New host keys could not be saved: ${messageOf(error)}.`,
+        });
       this.#hasWarned = true;
     }
   }
@@ -152,7 +161,7 @@ export class HostKeys {
       if (isAccepted) {
         this.#remember(waiting.route, waiting.key);
         waiting.resolve();
-      } else waiting.reject(this.#unknown(waiting.route, waiting.key, remedy));
+      } else waiting.reject(this.#unknown(waiting.route, waiting.key, 'host-key-unknown', remedy));
     }
   }
 }

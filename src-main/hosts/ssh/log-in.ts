@@ -7,7 +7,7 @@ import ssh2, {
   type SignCallback,
   type SigningRequestOptions,
 } from 'ssh2';
-import { messageOf } from '../../../src-shared/model/problem.ts';
+import { messageOf, problemsOf } from '../../../src-shared/model/problem.ts';
 import { sshError } from './failures.ts';
 import type { Identities, Identity } from './identities.ts';
 import type { Passwords, PasswordTry } from './passwords.ts';
@@ -101,9 +101,10 @@ async function trySecret(
       const given = await handshake
         .unhurried(credentials.prompter.ask({ kind: 'challenge', text, echo }, credentials.signal))
         .catch((error: unknown) => {
-          throw sshError(route, `asks "${prompt.trim()}". ${messageOf(error)}`);
+          throw sshError(route, 'challenge-unanswered', `asks "${prompt.trim()}". ${messageOf(error)}`);
         });
-      if (given === null) throw sshError(route, `asked "${prompt.trim()}", and no answer was given.`);
+      if (given === null)
+        throw sshError(route, 'challenge-unanswered', `asked "${prompt.trim()}", and no answer was given.`);
       answers.push(given);
     }
     return answers;
@@ -129,6 +130,7 @@ async function trySecret(
     if (outcome === 'accepted') return reply;
     throw sshError(
       route,
+      'password-refused',
       `refused the ${sent ? 'password' : 'answer'} for ${username}.`,
       'It was not tried again, since that can lock the account.',
     );
@@ -164,7 +166,8 @@ export async function logIn(handshake: Handshake, credentials: Credentials): Pro
     } else if (secret) {
       secrets.splice(secrets.indexOf(secret), 1);
       const next: Reply | undefined = await trySecret(handshake, credentials, secret).catch((error: unknown) => {
-        throw sshError(route, withRemarks(messageOf(error).replace(`${route.label}: `, '')));
+        const [{ code = 'ssh-failed', message, remedy }] = problemsOf(error);
+        throw sshError(route, code, withRemarks(message), remedy);
       });
       reply = next ?? reply;
     } else {
@@ -173,6 +176,7 @@ export async function logIn(handshake: Handshake, credentials: Credentials): Pro
       if (refused.length + remarks.length === 0) remarks.push('No key was found to offer.');
       throw sshError(
         route,
+        'login-refused',
         withRemarks(`refused the login of ${username} (it allows: ${methods.join(', ')}).`),
         "Check the user's name, and name a key that the host knows.",
       );

@@ -44,7 +44,7 @@ export class Passwords {
     const password = account.proven ?? (await this.#ask(route, account));
     if (password === undefined) {
       release();
-      throw sshError(route, `wants a password for ${route.user}. ${account.stopped}`);
+      throw sshError(route, 'password-needed', `wants a password for ${route.user}. ${account.stopped}`);
     }
     const settle: PasswordTry['settle'] = (outcome) => {
       if (outcome === 'accepted') account.proven = password;

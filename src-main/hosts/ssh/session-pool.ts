@@ -45,6 +45,7 @@ export class SessionPool {
         if (refusals === MAX_REFUSALS) {
           throw new ProblemError({
             kind: 'ssh',
+            code: 'sessions-refused',
             host: this.#host,
             message: `does not let this login run commands: ${messageOf(error)}.`,
           });

@@ -87,6 +87,7 @@ function afterNoise(
 export function lostConnection(host: string, why: string): ProblemError {
   return new ProblemError({
     kind: 'lost',
+    code: 'ssh-connection-lost',
     host,
     message: `the SSH connection was lost: ${why}.`,
     remedy: 'Check the host and the network to it.',
@@ -134,7 +135,15 @@ export function beginSession(host: string, connection: Connection, channel: Clie
     if ('lost' in ending) return begun.reject(lostConnection(host, ending.lost));
     const said = `${stdout.noise()} ${stderr.noise()}`.trim().slice(-400);
     const message = `the login ended before it ran our command${said ? `, saying "${said}"` : ''}.`;
-    begun.reject(new ProblemError({ kind: 'ssh', host, message, remedy: 'Check that `ssh HOST sh -c true` works.' }));
+    begun.reject(
+      new ProblemError({
+        kind: 'ssh',
+        code: 'no-shell',
+        host,
+        message,
+        remedy: 'Check that `ssh HOST sh -c true` works.',
+      }),
+    );
   });
   return {
     connection,

@@ -26,10 +26,15 @@ function throughJumpHost(route: Route, jump: JumpHost): Promise<Duplex> {
         isProhibited
           ? sshError(
               route,
+              'forwarding-refused',
               `the ${route.via?.label} does not allow forwarding.`,
               'It needs "AllowTcpForwarding yes". The hosts behind it do not.',
             )
-          : sshError(route, `the ${route.via?.label} could not reach ${route.hostname} port ${route.port}: ${reason}.`),
+          : sshError(
+              route,
+              'jump-cannot-reach',
+              `the ${route.via?.label} could not reach ${route.hostname} port ${route.port}: ${reason}.`,
+            ),
       );
     });
   });
@@ -53,7 +58,9 @@ function throughCommand(route: Route, command: string): Duplex {
   child.stdout.on('data', (chunk: Buffer) => stream.push(chunk) || child.stdout.pause());
   child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint = (complaint + text).slice(-500)));
   child.on('error', (error) => stream.destroy(error));
-  child.on('close', () => stream.destroy(sshError(route, `its ProxyCommand ended. ${complaint}`.trim())));
+  child.on('close', () =>
+    stream.destroy(sshError(route, 'proxy-command-ended', `its ProxyCommand ended. ${complaint}`.trim())),
+  );
   return stream;
 }
 

@@ -89,7 +89,11 @@ function Preview({ experiment }: { experiment: ChosenExperiment }): ReactNode {
               problems={diagnostics
                 .filter(isError)
                 .slice(0, 10)
-                .map((one) => ({ kind: 'input', message: describeDiagnostic(experiment.name, one) }))}
+                .map((one) => ({
+                  kind: 'input',
+                  code: 'bad-input',
+                  message: describeDiagnostic(experiment.name, one),
+                }))}
             />
           )
         }

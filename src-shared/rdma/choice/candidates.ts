@@ -3,9 +3,10 @@
 import { byName, listSome } from '../../common/many-hosts.ts';
 import type { Adapter, FabricSettings, Inventory, Port, PortGid } from '../../model/hosts/inventory.ts';
 import { ProblemError } from '../../model/problem.ts';
+import type { ProblemCode } from '../../model/problem-codes.ts';
 import { EMPTY_INFINIBAND_GID, formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOf } from './addresses.ts';
 import type { Fault } from './faults.ts';
-import { adapterFault, isUsable, noAdapterFault, portFault, portName, unusableAdapters } from './faults.ts';
+import { adapterFault, faultKey, isUsable, noAdapterFault, portFault, portName, unusableAdapters } from './faults.ts';
 
 export interface Member {
   alias: string;
@@ -29,16 +30,18 @@ export interface Candidate extends Place {
 }
 
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
-const OR_TCP = 'To test without RDMA, use --device tcp.';
 export const GID_TYPE_NAMES = { ib: 'InfiniBand', 'roce-v1': 'RoCE v1', 'roce-v2': 'RoCE v2', unknown: 'type unknown' };
 
-export function refuse(message: string, remedy?: string): never {
-  throw new ProblemError({ kind: 'device', message, remedy });
+export function refuse(code: ProblemCode, message: string, remedy?: string): never {
+  throw new ProblemError({ kind: 'device', code, message, remedy });
 }
 
-function refuseFor(faults: readonly Fault[], lastRemedy: string[]): never {
-  const remedies = new Set([...faults.map(({ remedy }) => remedy), ...lastRemedy]);
-  refuse(faults.map(({ message }) => message).join(' '), [...remedies].join(' '));
+/** `code` says whether the member is left with no RDMA at all, or only without the port that was asked for. */
+function refuseFor(code: 'no-usable-rdma' | 'port-not-ready', faults: readonly Fault[], lead = ''): never {
+  const message = lead + faults.map((fault) => fault.message).join(' ');
+  const advice = [...new Set(faults.map((fault) => fault.remedy))].join(' ');
+  const remedy = code === 'no-usable-rdma' ? `${advice} To test without RDMA, use --device tcp.` : advice;
+  throw new ProblemError({ kind: 'device', code, message, remedy, values: { advice, faults: faults.map(faultKey) } });
 }
 
 function describeGid({ index, address, type }: PortGid): string {
@@ -48,14 +51,15 @@ function describeGid({ index, address, type }: PortGid): string {
 /** Checks what is wrong on any device. */
 export function checkRanges({ mtuBytes, serviceLevel, trafficClass, address }: FabricSettings): void {
   if (mtuBytes !== undefined && !MTUS_BYTES.includes(mtuBytes)) {
-    refuse(`${mtuBytes} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
+    refuse('bad-fabric-setting', `${mtuBytes} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
   }
   const ranges = [['service level', serviceLevel, 15] as const, ['traffic class', trafficClass, 255] as const];
   for (const [name, value = 0, most] of ranges) {
     if (!Number.isInteger(value) || value < 0 || value > most)
-      refuse(`there is no ${name} ${value}.`, `Use 0 to ${most}.`);
+      refuse('bad-fabric-setting', `there is no ${name} ${value}.`, `Use 0 to ${most}.`);
   }
-  if (address !== undefined && !parseAddress(address)) refuse(`the fabric address "${address}" is not an IP address.`);
+  if (address !== undefined && !parseAddress(address))
+    refuse('bad-fabric-setting', `the fabric address "${address}" is not an IP address.`);
 }
 
 function adaptersFor({ inventory, settings: { device } }: Member): Adapter[] {
@@ -63,11 +67,11 @@ function adaptersFor({ inventory, settings: { device } }: Member): Adapter[] {
   const wanted = ({ name }: { name: string }): boolean => device === undefined || name === device;
   if (usable.some(wanted)) return usable.filter(wanted);
   const unusable = unusableAdapters(inventory);
-  if (unusable.some(wanted)) refuseFor(unusable.filter(wanted).map(adapterFault), [OR_TCP]);
+  if (unusable.some(wanted)) refuseFor('no-usable-rdma', unusable.filter(wanted).map(adapterFault));
   const names = [...usable, ...unusable].map(({ name }) => name);
-  if (names.length > 0) refuse(`there is no device "${device}".`, `The devices are ${names.join(', ')} and tcp.`);
-  const { message, remedy } = noAdapterFault(inventory);
-  refuse(device === undefined ? message : `there is no device "${device}": ${message}`, `${remedy} ${OR_TCP}`);
+  if (names.length > 0)
+    refuse('no-such-device', `there is no device "${device}".`, `The devices are ${names.join(', ')} and tcp.`);
+  refuseFor('no-usable-rdma', [noAdapterFault(inventory)], device && `there is no device "${device}": `);
 }
 
 /** Keeps the items that pass, and refuses in the given words if none does. */
@@ -83,7 +87,7 @@ function placesFor(member: Member): Place[] {
   const numbered = narrow(
     all,
     ({ port }) => ibPort === undefined || port.number === ibPort,
-    () => refuse(`there is no port ${ibPort ?? 'to use'}.`, `The ports are: ${names}.`),
+    () => refuse('no-such-port', `there is no port ${ibPort ?? 'to use'}.`, `The ports are: ${names}.`),
   );
   const faultOf = ({ adapter, port }: Place): Fault | undefined => portFault(member.inventory, adapter, port);
   return narrow(
@@ -91,8 +95,8 @@ function placesFor(member: Member): Place[] {
     (place) => !faultOf(place),
     () =>
       refuseFor(
+        device === undefined ? 'no-usable-rdma' : 'port-not-ready',
         numbered.flatMap((place) => faultOf(place) ?? []),
-        device === undefined ? [OR_TCP] : [],
       ),
   );
 }
@@ -137,14 +141,24 @@ export function candidatesFor(member: Member): Candidate[] {
     const raw = parseAddress(address);
     keep(
       ({ port, gid }) => gid?.raw === raw || ipoibAddresses(member.inventory, port).map(parseAddress).includes(raw),
-      () => refuse(`no active port has the address ${address}: ${gidTables()}.`, 'Correct the fabric address.'),
+      () =>
+        refuse(
+          'no-such-address',
+          `no active port has the address ${address}: ${gidTables()}.`,
+          'Correct the fabric address.',
+        ),
     );
   }
   if (gidIndex !== undefined) {
     const wanted = address === undefined ? `${gidIndex}` : `${gidIndex} with the address ${address}`;
     keep(
       ({ gid }) => gid?.index === gidIndex,
-      () => refuse(`there is no GID at index ${wanted}: ${gidTables()}.`, 'Leave out --gid-index to have it chosen.'),
+      () =>
+        refuse(
+          'no-such-gid',
+          `there is no GID at index ${wanted}: ${gidTables()}.`,
+          'Leave out --gid-index to have it chosen.',
+        ),
     );
   }
   return candidates;
@@ -155,10 +169,11 @@ export function checkPortSettings({ member: { settings }, adapter, port }: Candi
   const { pkeyIndex = 0, mtuBytes = 0 } = settings;
   if (pkeyIndex !== 0 && !(pkeyIndex > 0 && pkeyIndex < port.pkeyCount)) {
     const indexes = port.pkeyCount > 1 ? `0 to ${port.pkeyCount - 1}` : 'only 0';
-    refuse(`there is no P_Key index ${pkeyIndex}: ${portName(adapter, port)} has ${indexes}.`);
+    refuse('no-such-pkey', `there is no P_Key index ${pkeyIndex}: ${portName(adapter, port)} has ${indexes}.`);
   }
   if (mtuBytes > port.activeMtuBytes) {
     refuse(
+      'mtu-too-large',
       `an MTU of ${mtuBytes} is too large: ${portName(adapter, port)} runs at ${port.activeMtuBytes}.`,
       "Lower --mtu, or raise the link's MTU. On Ethernet, 4096 needs an interface MTU of 4200.",
     );

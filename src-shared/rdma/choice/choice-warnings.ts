@@ -3,15 +3,27 @@
 import { bestOf, groupBy, leastOf } from '../../common/collections.ts';
 import { describeSplit } from '../../common/many-hosts.ts';
 import { formatGbps } from '../../common/units.ts';
+import { type HostField, hostFields } from '../../model/hosts/host-list.ts';
+import type { FabricSettings } from '../../model/hosts/inventory.ts';
 import type { Problem } from '../../model/problem.ts';
 import type { Candidate, Member } from './candidates.ts';
-import { portFault, portName, sharedSubnetFault } from './faults.ts';
+import { faultKey, portFault, portName, sharedSubnetFault } from './faults.ts';
 import { rateOf } from './match.ts';
 
-export function withoutEffect({ alias }: Member, flags: Record<string, number | undefined>, where: string): Problem[] {
-  return Object.entries(flags)
-    .filter(([, value]) => value !== undefined)
-    .map(([flag]) => ({ kind: 'device', host: alias, message: `${flag} has no effect ${where}.` }));
+export function withoutEffect(
+  { alias, settings }: Member,
+  fields: readonly (HostField & keyof FabricSettings)[],
+  where: string,
+): Problem[] {
+  return fields
+    .filter((field) => settings[field] !== undefined)
+    .map((field) => ({
+      kind: 'device',
+      code: 'setting-without-effect',
+      host: alias,
+      message: `the setting "${hostFields[field].title}" has no effect ${where}.`,
+      remedy: `Leave out --${hostFields[field].key}.`,
+    }));
 }
 
 export function unequalMtuWarnings(ends: readonly { alias: string; mtuBytes: number }[]): Problem[] {
@@ -21,6 +33,7 @@ export function unequalMtuWarnings(ends: readonly { alias: string; mtuBytes: num
   return [
     {
       kind: 'device',
+      code: 'mtus-differ',
       message: `The MTUs differ: ${split}. Each connection takes the smaller of its ends', as low as ${smallest} bytes.`,
       remedy: 'Give every port the same MTU. On Ethernet, 4096 needs an interface MTU of 4200.',
     },
@@ -32,17 +45,24 @@ function ownWarnings({ member, adapter, port, gid, linkLocal }: Candidate): Prob
   if (!gid || port.linkLayer === 'infiniband') {
     // A traffic class travels in the global header, and so brings the GID into use.
     if (port.grhRequired || trafficClass) return [];
-    return withoutEffect(member, { '--gid-index': gidIndex }, 'on an InfiniBand port that addresses by LID');
+    return withoutEffect(member, ['gidIndex'], 'on an InfiniBand port that addresses by LID');
   }
-  const linkLocalFault = linkLocal && {
-    message: `${portName(adapter, port)} is used with a link-local GID, which crosses no router and often does not connect.`,
-    remedy:
-      gidIndex === undefined
-        ? `Give ${gid.interfaceName ?? 'its interface'} an IPv4 or a routable IPv6 address on every host.`
-        : 'Leave out --gid-index to have it chosen.',
-  };
-  const fault = linkLocalFault || sharedSubnetFault(member.inventory, port, gid);
-  return fault ? [{ kind: 'device', host: member.alias, ...fault }] : [];
+  const warn = (words: Omit<Problem, 'kind'>): Problem[] => [{ kind: 'device', host: member.alias, ...words }];
+  if (linkLocal) {
+    const message = `${portName(adapter, port)} is used with a link-local GID, which crosses no router and often does not connect.`;
+    const remedy = `Give ${gid.interfaceName ?? 'its interface'} an IPv4 or a routable IPv6 address on every host.`;
+    return gidIndex === undefined
+      ? warn({ code: 'link-local-gid', message, remedy })
+      : warn({ code: 'link-local-gid-index', message, remedy: 'Leave out --gid-index to have it chosen.' });
+  }
+  const fault = sharedSubnetFault(member.inventory, adapter, port, gid);
+  if (!fault) return [];
+  return warn({
+    code: fault.code,
+    message: fault.message,
+    remedy: fault.remedy,
+    values: { faults: [faultKey(fault)] },
+  });
 }
 
 function subnetWarnings(picks: readonly Candidate[], rails: ReadonlyMap<Candidate, number>): Problem[] {
@@ -50,13 +70,29 @@ function subnetWarnings(picks: readonly Candidate[], rails: ReadonlyMap<Candidat
   const split = describeSplit(picks.map(({ member, subnet }) => ({ alias: member.alias, value: subnet })));
   if (rails.size > 0) {
     const message = `The followers are on rails with separate subnets: ${split}.`;
-    return [{ kind: 'fabric', message, remedy: 'Unless the rails are routed, keep each flow within one rail.' }];
+    return [
+      {
+        kind: 'fabric',
+        code: 'rails-in-separate-subnets',
+        message,
+        remedy: 'Unless the rails are routed, keep each flow within one rail.',
+      },
+    ];
   }
-  const routable = picks.every(({ protocol }) => protocol.startsWith('RoCE v2'));
-  const remedy = routable
-    ? 'Traffic needs a route between them. If there is none, pick the ports with --device.'
-    : 'Traffic is unlikely to cross between them. Pick ports of one fabric with --device.';
-  return [{ kind: 'fabric', message: `The followers share no subnet: ${split}.`, remedy }];
+  const apart = { kind: 'fabric', message: `The followers share no subnet: ${split}.` } as const;
+  return [
+    picks.every(({ protocol }) => protocol.startsWith('RoCE v2'))
+      ? {
+          ...apart,
+          code: 'subnets-need-route',
+          remedy: 'Traffic needs a route between them. If there is none, pick the ports with --device.',
+        }
+      : {
+          ...apart,
+          code: 'subnets-unroutable',
+          remedy: 'Traffic is unlikely to cross between them. Pick ports of one fabric with --device.',
+        },
+  ];
 }
 
 /** Measuring the management network by mistake gives a true number for the wrong thing. */
@@ -71,6 +107,7 @@ function passedOverWarnings(picks: readonly Candidate[], options: readonly (read
   return [
     {
       kind: 'measurement',
+      code: 'slower-port-chosen',
       message: `A slower port is used, because not every host has a faster one in a shared, routable subnet: ${describeSplit(passedOver)}.`,
       remedy: 'To test the faster port, name it with --device.',
     },
@@ -86,7 +123,16 @@ function unreadyPortWarnings(pick: Candidate): Problem[] {
       const fault = (port.rateGbps ?? 0) > rateOf(pick) && portFault(inventory, adapter, port);
       if (!fault) return [];
       const message = `the slower ${portName(pick.adapter, pick.port)} is used, because ${fault.message}`;
-      return [{ kind: 'measurement', host: alias, message, remedy: fault.remedy }];
+      return [
+        {
+          kind: 'measurement',
+          code: 'faster-port-not-ready',
+          host: alias,
+          message,
+          remedy: fault.remedy,
+          values: { faults: [faultKey(fault)] },
+        },
+      ];
     }),
   );
 }

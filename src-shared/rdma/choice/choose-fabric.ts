@@ -47,16 +47,20 @@ function refuseUnmatched(options: readonly Candidate[][]): never {
   const has = (layer: string): boolean => options.every((some) => some.some(({ port }) => port.linkLayer === layer));
   if (!has('ethernet')) {
     refuse(
+      'link-layers-differ',
       `InfiniBand and Ethernet ports cannot reach each other: ${sides.join('; ')}.`,
       'Use hosts and ports of one link layer.',
     );
   }
-  refuse(
-    `The followers have no kind of GID in common: ${sides.join('; ')}.`,
-    favourites.some(({ member }) => member.settings.gidIndex !== undefined)
-      ? 'One index can mean different things on different hosts: leave out --gid-index to have it chosen.'
-      : 'Give every port an address of one family, and enable RoCE v2 on all.',
-  );
+  const message = `The followers have no kind of GID in common: ${sides.join('; ')}.`;
+  if (favourites.some(({ member }) => member.settings.gidIndex !== undefined)) {
+    refuse(
+      'gid-index-differs',
+      message,
+      'One index can mean different things on different hosts: leave out --gid-index to have it chosen.',
+    );
+  }
+  refuse('no-common-fabric', message, 'Give every port an address of one family, and enable RoCE v2 on all.');
 }
 
 function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefined): FabricChoice {
@@ -122,7 +126,11 @@ function choose(members: readonly Member[], remarks: Remarks): Map<Member, Fabri
   if (!members.some(onTcp)) return chooseRdma([...optionsOf(candidatesFor).values()], remarks);
   if (!members.every(onTcp)) {
     const split = describeSplit(members.map((one) => ({ alias: one.alias, value: onTcp(one) ? 'tcp' : 'RDMA' })));
-    refuse(`The tcp device cannot reach an RDMA adapter: ${split}.`, 'Use --device tcp on every host or on none.');
+    refuse(
+      'tcp-and-rdma-mixed',
+      `The tcp device cannot reach an RDMA adapter: ${split}.`,
+      'Use --device tcp on every host or on none.',
+    );
   }
   remarks.warnings.push(...members.flatMap(tcpWarnings));
   return chooseTcp(optionsOf(tcpAddressesFor));

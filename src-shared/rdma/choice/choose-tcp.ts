@@ -41,7 +41,11 @@ export function tcpAddressesFor(member: Member): TcpAddress[] {
         own.map(({ raw }) => formatAddress(raw)),
         12,
       ) || 'only loopback';
-    refuse(`no interface that is up has the address ${settings.address}.`, `The host has ${addresses}.`);
+    refuse(
+      'no-such-address',
+      `no interface that is up has the address ${settings.address}.`,
+      `The host has ${addresses}.`,
+    );
   }
   return [found ?? { member, raw: given, subnet: subnetOf(given), onAdapter: false }];
 }
@@ -74,6 +78,7 @@ export function chooseTcp(options: ReadonlyMap<Member, TcpAddress[]>): Map<Membe
       value: listSome([...new Set(addresses.map(({ subnet }) => subnet))]) || 'no address',
     }));
     refuse(
+      'no-tcp-subnet',
       `The hosts share no subnet for the tcp device: ${describeSplit(subnets)}.`,
       'Give each host its fabric address in the host list.',
     );
@@ -95,13 +100,9 @@ export function chooseTcp(options: ReadonlyMap<Member, TcpAddress[]>): Map<Membe
 }
 
 export function tcpWarnings(member: Member): Problem[] {
-  const { ibPort, gidIndex, serviceLevel, pkeyIndex, trafficClass } = member.settings;
-  const flags = {
-    '--ib-port': ibPort,
-    '--gid-index': gidIndex,
-    '--service-level': serviceLevel,
-    '--pkey-index': pkeyIndex,
-    '--traffic-class': trafficClass,
-  };
-  return withoutEffect(member, flags, 'on the tcp device');
+  return withoutEffect(
+    member,
+    ['ibPort', 'gidIndex', 'serviceLevel', 'pkeyIndex', 'trafficClass'],
+    'on the tcp device',
+  );
 }

@@ -1,4 +1,5 @@
 // Why an adapter or a port cannot carry traffic, in words that the choice and the diagnosis share.
+import type { Finding } from '../../model/hosts/diagnosis.ts';
 import type {
   Adapter,
   Inventory,
@@ -10,9 +11,11 @@ import type {
 } from '../../model/hosts/inventory.ts';
 import { isIpv4, isLinkLocal, subnetOf } from './addresses.ts';
 
-export interface Fault {
-  message: string;
-  remedy: string;
+export type Fault = Omit<Finding, 'severity'>;
+
+/** A problem lists the faults that it tells in `values.faults`, so that the diagnosis need not repeat them. */
+export function faultKey({ code, device, ibPort }: Fault): string {
+  return [code, device, ibPort].filter((part) => part !== undefined).join(' ');
 }
 
 const INSTALL_LIBRARY = 'Install libibverbs1 and ibverbs-providers (on Red Hat, libibverbs).';
@@ -44,12 +47,13 @@ export function unusableAdapters({ adapters, unlistedAdapters = [] }: Inventory)
 }
 
 export function adapterFault({ name, obstacle, error }: { name: string; obstacle?: Obstacle; error?: string }): Fault {
+  const which = { code: 'adapter-unusable', device: name } as const;
   if (!obstacle) {
     const message = `${name} could not be opened: ${error?.replace(/\.$/, '')}.`;
-    return { message, remedy: "Look for the driver's messages in dmesg." };
+    return { ...which, message, remedy: "Look for the driver's messages in dmesg." };
   }
   const [cause, remedy] = OBSTACLES[obstacle];
-  return { message: `${name} cannot be used, because ${cause}.`, remedy };
+  return { ...which, message: `${name} cannot be used, because ${cause}.`, remedy };
 }
 
 /** For a host on which neither the library nor sysfs shows an adapter. */
@@ -57,10 +61,14 @@ export function noAdapterFault({ verbsFailure }: Inventory): Fault {
   const loadDriver = 'If one is fitted (see lspci), load its driver and ib_uverbs.';
   if (verbsFailure?.cause === 'no-library') {
     const detail = verbsFailure.detail.replace(/\.$/, '');
-    return { message: `no RDMA adapter was found, and no verbs library (${detail}).`, remedy: INSTALL_LIBRARY };
+    return {
+      code: 'no-adapter',
+      message: `no RDMA adapter was found, and no verbs library (${detail}).`,
+      remedy: INSTALL_LIBRARY,
+    };
   }
   const cause = verbsFailure ? ': the kernel has no RDMA support loaded' : '';
-  return { message: `no RDMA adapter was found${cause}.`, remedy: loadDriver };
+  return { code: 'no-adapter', message: `no RDMA adapter was found${cause}.`, remedy: loadDriver };
 }
 
 export function portName(adapter: Adapter, port: Port): string {
@@ -71,8 +79,11 @@ export function interfaceNamed(inventory: Inventory, name: string | undefined): 
   return inventory.interfaces?.find((candidate) => candidate.name === name);
 }
 
-/** Undefined if the port is ready for traffic. */
-export function portFault(inventory: Inventory, adapter: Adapter, port: Port): Fault | undefined {
+function whyNotReady(
+  inventory: Inventory,
+  adapter: Adapter,
+  port: Port,
+): Pick<Fault, 'message' | 'remedy'> | undefined {
   const name = portName(adapter, port);
   const isInfiniband = port.linkLayer === 'infiniband';
   if (port.state === 'active') {
@@ -103,13 +114,24 @@ export function portFault(inventory: Inventory, adapter: Adapter, port: Port): F
   };
 }
 
+/** Undefined if the port is ready for traffic. */
+export function portFault(inventory: Inventory, adapter: Adapter, port: Port): Fault | undefined {
+  const words = whyNotReady(inventory, adapter, port);
+  return words && { code: 'port-not-ready', ...words, device: adapter.name, ibPort: port.number };
+}
+
 function answersOnlyForItself({ arpIgnore = 0, arpFilter = 0, rpFilter }: NetworkInterface): boolean {
   // arp_filter works only with a routing table for each interface, which also satisfies a strict rp_filter.
   return arpFilter > 0 || (arpIgnore > 0 && rpFilter !== 1);
 }
 
 /** By default Linux answers ARP for any of its addresses on any interface, so packets reach the wrong adapter. */
-export function sharedSubnetFault(inventory: Inventory, port: Port, gid: PortGid): Fault | undefined {
+export function sharedSubnetFault(
+  inventory: Inventory,
+  { name: device }: Adapter,
+  port: Port,
+  gid: PortGid,
+): Fault | undefined {
   if (port.linkLayer !== 'ethernet' || !isIpv4(gid.raw) || isLinkLocal(gid.raw)) return undefined;
   const subnet = subnetOf(gid.raw, gid.prefixLength);
   const sharers = inventory.adapters.flatMap((adapter) =>
@@ -122,6 +144,9 @@ export function sharedSubnetFault(inventory: Inventory, port: Port, gid: PortGid
   if (sharers.every(({ raw }) => raw === gid.raw)) return undefined;
   if (sharers.every(({ link }) => link && answersOnlyForItself(link))) return undefined;
   return {
+    code: 'shared-subnet',
+    device,
+    ibPort: port.number,
     message: `${sharers.map(({ name }) => name).join(' and ')} are in one subnet, ${subnet}, so ARP and routing may send one's packets to another.`,
     remedy:
       'Give each its own subnet, or set arp_ignore=1, arp_announce=2 and rp_filter=2 and add a routing rule for each source address.',

@@ -174,7 +174,7 @@ describe('choosing adapters', () => {
     const { ends, warnings } = decide(members);
     expect(new Set(ends)).toEqual(new Set(['mlx5_0 0 fe80::1:1']));
     expect(warnings).toBe(
-      'n0, n1, n2 and 1997 more: --gid-index has no effect on an InfiniBand port that addresses by LID.',
+      'n0, n1, n2 and 1997 more: the setting "GID index" has no effect on an InfiniBand port that addresses by LID. Leave out --gid-index.',
     );
   });
 });
@@ -277,7 +277,7 @@ describe('the tcp device', () => {
       ibPort: 1,
       gidIndex: 0,
     });
-    expect(warnings).toBe('n1: --gid-index has no effect on the tcp device.');
+    expect(warnings).toBe('n1: the setting "GID index" has no effect on the tcp device. Leave out --gid-index.');
   });
 
   test('uses a shared subnet between hosts, and never a container bridge', async () => {
