@@ -1,5 +1,5 @@
 // The samples in test/fixtures are what users have on their disks. Add new ones, and never change these.
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -10,7 +10,8 @@ import { isClaimed } from '../../src-main/storage/claims.ts';
 import { formats } from '../../src-shared/model/formats.ts';
 import { messageOf } from '../../src-shared/model/problem.ts';
 import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
-import { contentsOf } from '../support/folders.ts';
+import { contentsOf, filesIn } from '../support/folders.ts';
+import { unpack } from '../support/releases/stored-folder.mjs';
 
 const [RUN, CAMPAIGN, CHECK] = ['20261225-160005-13e3a8', '20261225-105249-15e5d0', '20261225-105728-1375bf'];
 const [EARLIER_RUN, EXPERIMENT] = ['20261201-000000-000000', 'one-flow-435ab9f6b1e3.json'];
@@ -173,8 +174,39 @@ test("a newer version's claim on hosts is not passed over", async () => {
   await expect(isClaimed('queue')).rejects.toThrow(NEWER);
 });
 
+test('a claim of version 1 holds for as long as its process gives signs of life', async () => {
+  const root = scratchFolder();
+  unpack('0.1.0', root);
+  vi.stubEnv('VERBSLAB_HOME', join(root, 'data'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const path = join(root, 'data', 'claims', filesIn(join(root, 'data', 'claims'))[0]);
+  const claim = JSON.parse(readFileSync(path, 'utf8'));
+  writeFileSync(path, JSON.stringify({ ...claim, hostname: 'another-leader' }));
+  expect(await isClaimed(claim.keys[0])).toBe(true);
+  utimesSync(path, 0, 0);
+  expect(await isClaimed(claim.keys[0])).toBe(false);
+});
+
+const page = readFileSync(join(projectRoot, 'docs', 'formats.md'), 'utf8');
+
+test('every version of every format that is read back has a stored sample', () => {
+  const fixtures = join(projectRoot, 'test', 'fixtures');
+  const sampled = filesIn(fixtures)
+    .filter((name) => /\.(nd)?json$/.test(name))
+    .map((name) => {
+      const content = readFileSync(join(fixtures, name), 'utf8');
+      const { format, version } = JSON.parse(name.endsWith('.json') ? content : content.split('\n')[0]);
+      return `${format} ${version}`;
+    });
+  const onlyExported = /^## Exports that are not read back$.*?^## /ms.exec(page)?.[0] ?? '';
+  const needed = Object.values(formats)
+    .filter(({ format }) => !onlyExported.includes(`\`${format}\``))
+    .flatMap(({ format, version }) => Array.from({ length: version }, (_, index) => `${format} ${index + 1}`));
+  expect(needed).toContain('verbslab-run 1');
+  expect(needed.filter((one) => !sampled.includes(one))).toEqual([]);
+});
+
 test('the manual lists every format with its version', () => {
-  const page = readFileSync(join(projectRoot, 'docs', 'formats.md'), 'utf8');
   const listed = [...page.matchAll(/`(verbslab-[a-z-]+)` *\| (\d+) /g)].map(
     ([, format, version]) => `${format} ${version}`,
   );
