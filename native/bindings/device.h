@@ -9,7 +9,7 @@
 
 #include "engine/clock_link.h"
 #include "engine/engine.h"
-#include "engine/pages.h"
+#include "memory/pages.h"
 #include "verbs/table.h"
 
 namespace verbslab {

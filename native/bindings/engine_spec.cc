@@ -10,34 +10,34 @@ KindSpec read_kind(const js::Fields& fields) {
           static_cast<uint32_t>(fields.whole("sizeBytes")), fields.real("share"), fields.flag("inline")};
 }
 
-LaneSpec read_lane(const Device& device, const js::Fields& fields) {
-  LaneSpec lane;
-  lane.qp = device.queue_pairs.at(fields.whole("queuePair"));
-  lane.send_depth = fields.whole("sendDepth");
-  lane.initiates = lane.send_depth != 0;
-  lane.receive_depth = fields.whole("receiveDepth");
-  lane.slots = fields.whole("slots");
-  lane.stride_bytes = fields.whole("strideBytes");
-  lane.source = fields.whole("source");
-  lane.landing = fields.whole("landing");
-  lane.exposed = fields.whole("exposed");
-  lane.readable = fields.whole("readable");
-  lane.receive = fields.whole("receive");
-  lane.receive_slots = fields.whole("receiveSlots");
-  lane.receive_bytes = fields.whole("receiveBytes");
-  lane.receive_stride_bytes = fields.whole("receiveStrideBytes");
-  lane.remote_exposed = fields.whole("remoteExposed");
-  lane.remote_readable = fields.whole("remoteReadable");
-  lane.remote_has_slots = fields.flag("remoteHasSlots");
-  lane.local_keys = js::numbers<uint32_t>(fields["localKeys"]);
-  lane.remote_keys = js::numbers<uint32_t>(fields["remoteKeys"]);
+QpSpec read_qp(const Device& device, const js::Fields& fields) {
+  QpSpec qp;
+  qp.ibv = device.queue_pairs.at(fields.whole("queuePair"));
+  qp.send_depth = fields.whole("sendDepth");
+  qp.initiates = qp.send_depth != 0;
+  qp.receive_depth = fields.whole("receiveDepth");
+  qp.slots = fields.whole("slots");
+  qp.stride_bytes = fields.whole("strideBytes");
+  qp.source = fields.whole("source");
+  qp.landing = fields.whole("landing");
+  qp.exposed = fields.whole("exposed");
+  qp.readable = fields.whole("readable");
+  qp.receive = fields.whole("receive");
+  qp.receive_slots = fields.whole("receiveSlots");
+  qp.receive_bytes = fields.whole("receiveBytes");
+  qp.receive_stride_bytes = fields.whole("receiveStrideBytes");
+  qp.remote_exposed = fields.whole("remoteExposed");
+  qp.remote_readable = fields.whole("remoteReadable");
+  qp.remote_has_slots = fields.flag("remoteHasSlots");
+  qp.local_keys = js::numbers<uint32_t>(fields["localKeys"]);
+  qp.remote_keys = js::numbers<uint32_t>(fields["remoteKeys"]);
   if (fields.has("addressHandle"))
-    lane.address_handle = device.address_handles.at(fields.whole("addressHandle"));
-  lane.remote_qp_number = fields.whole("remoteNumber");
-  lane.qkey = fields.whole("qkey");
-  lane.own_key = fields.whole("ownKey");
-  lane.peer_key = fields.whole("peerKey");
-  return lane;
+    qp.address_handle = device.address_handles.at(fields.whole("addressHandle"));
+  qp.remote_qp_number = fields.whole("remoteNumber");
+  qp.qkey = fields.whole("qkey");
+  qp.own_key = fields.whole("ownKey");
+  qp.peer_key = fields.whole("peerKey");
+  return qp;
 }
 
 }  // namespace
@@ -52,8 +52,7 @@ EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
                                           {"bursts", Pace::kBursts}};
   EngineSpec spec;
   spec.verbs = device.verbs;
-  spec.lanes =
-      js::list(fields["lanes"], [&](Napi::Value value) { return read_lane(device, js::Fields(value)); });
+  spec.qps = js::list(fields["lanes"], [&](Napi::Value value) { return read_qp(device, js::Fields(value)); });
   spec.kinds = js::list(fields["kinds"], [](Napi::Value value) { return read_kind(js::Fields(value)); });
   spec.loop = loops.at(fields.text("loop"));
   spec.pace = paces.at(fields.text("pace"));
@@ -61,7 +60,7 @@ EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
   spec.max_outstanding = fields.whole("maxOutstanding");
   spec.batch = fields.whole("batch");
   spec.signal_last_only = fields.flag("signalLastOnly");
-  spec.random_lanes = fields.flag("randomLanes");
+  spec.random_qps = fields.flag("randomLanes");
   spec.populate = fields.flag("populate");
   spec.validate = fields.flag("validate");
   spec.seed = fields.whole("seed");
@@ -72,7 +71,7 @@ EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
   spec.trace_count = fields.whole("traceCount");
   spec.trace_after = fields.whole("traceAfter");
   spec.keep_samples = fields.whole("keepSamples");
-  spec.channel = spec.lanes.at(0).qp->recv_cq->channel;
+  spec.channel = spec.qps.at(0).ibv->recv_cq->channel;
   spec.ready_message = fields.flag("readyMessage");
   spec.separate_poster = fields.flag("separatePoster");
   spec.share_cores = fields.flag("shareCores");

@@ -27,7 +27,7 @@ Napi::Value failure_to_js(Napi::Env env, const Failure& failure) {
 
 Napi::Value status(Engine& engine, const Napi::CallbackInfo& call) {
   const Sender* const sender = engine.sender();
-  const Brake::Report report = engine.brake().report();
+  const StopFlag::Report report = engine.stop_flag().report();
   auto result = js::object(
       call.Env(), {{"windowEnd", sender ? sender->window_end() : WindowEnd::kNotYet},
                    {"hasIntervals", sender && sender->recorder.has_intervals()},
@@ -44,8 +44,7 @@ Napi::Value status(Engine& engine, const Napi::CallbackInfo& call) {
 
 Napi::Value received(Engine& engine, const Napi::CallbackInfo& call) {
   std::vector<uint64_t> counts;
-  for (size_t lane = 0; lane < engine.lane_count(); lane++)
-    counts.push_back(engine.receiver().received(lane));
+  for (size_t qp = 0; qp < engine.qp_count(); qp++) counts.push_back(engine.receiver().received(qp));
   return js::array(call.Env(), counts);
 }
 
@@ -85,7 +84,7 @@ Napi::Value keepsakes(Engine& engine, const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
   const auto traced_to_js = [&](const TracedOperation& traced) {
     return js::object(env, {{"sequence", traced.sequence},
-                            {"lane", traced.lane},
+                            {"lane", traced.qp_index},
                             {"kind", traced.kind},
                             {"dueNs", traced.due_ns},
                             {"beforePostNs", traced.before_post_ns},

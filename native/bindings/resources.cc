@@ -151,7 +151,7 @@ void Device::close() {
   destroy_all(domains, verbs->dealloc_pd);
   verbs->close_device(context);
   context = nullptr;
-  // Only now, because the device could ring their bells and write to their memory.
+  // Only now, because the device could wake their threads and write to their memory.
   engines.clear();
   clock_links.clear();
   buffers.clear();

@@ -22,7 +22,7 @@ constexpr uint64_t kNapNs = clock::kMillisecond;
 }  // namespace
 
 ClockLink::ClockLink(ClockLinkSpec spec) : spec_(std::move(spec)) {
-  if (spec_.verbs->attach_doorbell) spec_.verbs->attach_doorbell(spec_.queue_pairs.front()->recv_cq, &bell_);
+  if (spec_.verbs->attach_wakeup) spec_.verbs->attach_wakeup(spec_.queue_pairs.front()->recv_cq, &wakeup_);
   for (size_t index = 0; index < spec_.queue_pairs.size(); index++) expect(index);
 }
 
@@ -33,7 +33,7 @@ void ClockLink::start() {
 
 void ClockLink::stop() {
   stopped_.store(true);
-  bell_.ring();
+  wakeup_.wake();
   if (thread_.joinable()) thread_.join();
 }
 
@@ -68,12 +68,12 @@ bool ClockLink::send(size_t index) {
 }
 
 bool ClockLink::next_completion(ibv_wc& completion, bool may_nap) {
-  const uint32_t seen = bell_.rings();
+  const uint32_t seen = wakeup_.count();
   const int count = ibv_poll_cq(spec_.queue_pairs.front()->recv_cq, 1, &completion);
   if (count < 0 || (count == 1 && completion.status != IBV_WC_SUCCESS)) broken_.store(true);
   if (count != 0) return !broken_.load();
-  if (may_nap || spec_.verbs->attach_doorbell) {
-    bell_.wait(seen, kNapNs);
+  if (may_nap || spec_.verbs->attach_wakeup) {
+    wakeup_.wait(seen, kNapNs);
   } else {
     sched_yield();
   }
@@ -128,8 +128,8 @@ void ClockLink::follow_reference() {
       const uint64_t moved_ns = last.rounds == 0 ? 0 : std::llabs(best_offset_ns - last.offset_ns);
       last = {last.rounds + 1, best_offset_ns, std::max(last.worst_error_ns, moved_ns + best_uncertainty_ns)};
     }
-    const uint32_t seen = bell_.rings();
-    if (!stopped_.load()) bell_.wait(seen, kRoundGapNs);
+    const uint32_t seen = wakeup_.count();
+    if (!stopped_.load()) wakeup_.wait(seen, kRoundGapNs);
   }
 }
 

@@ -54,7 +54,7 @@ class ClockLink {
   uint64_t address(size_t index, bool inbound) const;
 
   const ClockLinkSpec spec_;
-  Doorbell bell_;
+  Wakeup wakeup_;
   std::atomic<bool> stopped_{false}, broken_{false};
   mutable std::mutex mutex_;
   Comparison comparison_;

@@ -17,14 +17,14 @@ constexpr size_t kSpinsPerClockRead = 64;
 
 }  // namespace
 
-Engine::Engine(EngineSpec spec) : spec_(std::move(spec)), receiver_(spec_, brake_) {
+Engine::Engine(EngineSpec spec) : spec_(std::move(spec)), receiver_(spec_, stop_flag_) {
   bool initiates = false;
-  for (const LaneSpec& lane : spec_.lanes) {
-    initiates |= lane.initiates;
-    validation::fill_buffers(lane);
-    if (!device_rings()) continue;
-    spec_.verbs->attach_doorbell(lane.qp->send_cq, &bell_);
-    spec_.verbs->attach_doorbell(lane.qp->recv_cq, &bell_);
+  for (const QpSpec& qp : spec_.qps) {
+    initiates |= qp.initiates;
+    validation::fill_buffers(qp);
+    if (!device_wakes()) continue;
+    spec_.verbs->attach_wakeup(qp.ibv->send_cq, &wakeup_);
+    spec_.verbs->attach_wakeup(qp.ibv->recv_cq, &wakeup_);
   }
   receiver_.post_all();
 
@@ -32,19 +32,19 @@ Engine::Engine(EngineSpec spec) : spec_(std::move(spec)), receiver_(spec_, brake
       spec_.populate || spec_.validate || spec_.trace_count != 0 || spec_.pace == Pace::kBursts;
   try {
     if (!initiates) {
-      if (receiver_.has_lanes()) spawn([this] { receive_until_stopped(); });
+      if (receiver_.has_qps()) spawn([this] { receive_until_stopped(); });
     } else if (spec_.loop == Loop::kStream) {
-      launch(std::make_unique<StreamSender>(spec_, brake_));
+      launch(std::make_unique<StreamSender>(spec_, stop_flag_));
     } else if (spec_.loop != Loop::kGeneral) {
-      launch(std::make_unique<PingPong>(spec_, brake_, receiver_));
+      launch(std::make_unique<PingPong>(spec_, stop_flag_, receiver_));
     } else if (spec_.separate_poster) {
-      launch(std::make_unique<GeneralSender<Variant::kSplit>>(spec_, brake_));
+      launch(std::make_unique<GeneralSender<Variant::kSplit>>(spec_, stop_flag_));
     } else if (elaborate) {
-      launch(std::make_unique<GeneralSender<Variant::kElaborate>>(spec_, brake_));
+      launch(std::make_unique<GeneralSender<Variant::kElaborate>>(spec_, stop_flag_));
     } else if (spec_.batch == 1 && spec_.kinds.size() == 1) {
-      launch(std::make_unique<GeneralSender<Variant::kSingles>>(spec_, brake_));
+      launch(std::make_unique<GeneralSender<Variant::kSingles>>(spec_, stop_flag_));
     } else {
-      launch(std::make_unique<GeneralSender<Variant::kPlain>>(spec_, brake_));
+      launch(std::make_unique<GeneralSender<Variant::kPlain>>(spec_, stop_flag_));
     }
   } catch (...) {
     stop();
@@ -83,26 +83,26 @@ void Engine::start(uint64_t start_ns) {
 }
 
 void Engine::stop() {
-  brake_.pull();
+  stop_flag_.set();
   wake();
   for (std::thread& thread : threads_) {
     if (thread.joinable()) thread.join();
   }
 }
 
-void Engine::wait_for_start_instant(Doorbell& bell) {
-  for (uint32_t seen = bell.rings(); start_ns_.load() == clock::kNever && !brake_.pulled();
-       seen = bell.rings()) {
-    bell.wait(seen, clock::kSecond);
+void Engine::wait_for_start_instant(Wakeup& wakeup) {
+  for (uint32_t seen = wakeup.count(); start_ns_.load() == clock::kNever && !stop_flag_.is_set();
+       seen = wakeup.count()) {
+    wakeup.wait(seen, clock::kSecond);
   }
 }
 
 // Receives go on meanwhile, since a peer's clock may be ahead of ours.
 bool Engine::wait_for_start() {
   constexpr uint64_t kSpinBeforeStartNs = 2 * clock::kMillisecond;
-  const bool receives = receiver_.has_lanes() && spec_.loop != Loop::kPing;
-  Idler idler(bell_, device_rings(), true);
-  while (!brake_.pulled()) {
+  const bool receives = receiver_.has_qps() && spec_.loop != Loop::kPing;
+  Idler idler(wakeup_, device_wakes(), true);
+  while (!stop_flag_.is_set()) {
     idler.listen();
     const uint64_t start_ns = start_ns_.load();
     const uint64_t now_ns = clock::now();
@@ -124,17 +124,17 @@ void Engine::run_poller(Loop& loop) {
   constexpr bool kSplit = std::is_same_v<Loop, GeneralSender<Variant::kSplit>>;
   // A ping-pong's target has no timeline. It answers whatever comes.
   const bool answers = kPingPong && spec_.loop == verbslab::Loop::kPong;
-  const bool receives = !kPingPong && receiver_.has_lanes();
-  Idler idler(bell_, device_rings(), shares_cores());
+  const bool receives = !kPingPong && receiver_.has_qps();
+  Idler idler(wakeup_, device_wakes(), shares_cores());
   const size_t patience = idler.spins() && !spec_.channel ? kSpinsPerClockRead : receiver_.turns_per_sweep();
 
   if (answers) {
-    wait_for_start_instant(bell_);
+    wait_for_start_instant(wakeup_);
   } else if (wait_for_start()) {
     loop.begin(start_ns_.load());
-    if constexpr (kSplit) poster_bell_.ring();
+    if constexpr (kSplit) poster_wakeup_.wake();
   }
-  for (size_t idle_turns = 0; !brake_.pulled() && !loop.finished();) {
+  for (size_t idle_turns = 0; !stop_flag_.is_set() && !loop.finished();) {
     if (idle_turns == 0) idler.listen();
     bool busy = false;
     if constexpr (!kSplit) busy = loop.post();
@@ -142,7 +142,7 @@ void Engine::run_poller(Loop& loop) {
     if (!answers) busy |= loop.steer();
     if (receives) busy |= receiver_.poll();
     if (busy) {
-      if (kSplit && !idler.spins()) poster_bell_.ring();
+      if (kSplit && !idler.spins()) poster_wakeup_.wake();
       idle_turns = 0;
       continue;
     }
@@ -160,12 +160,12 @@ void Engine::run_poller(Loop& loop) {
     idler.rest(now_ns, wake_ns, kPingPong || kSplit || receives || loop.outstanding() != 0);
   }
   // A flushed receive is a symptom. The send queue may hold the cause.
-  if (const auto failure = brake_.report().failure;
+  if (const auto failure = stop_flag_.report().failure;
       failure && failure->cause == Failure::Cause::kReceiveCompletion) {
     loop.poll();
   }
   if (answers) {
-    while (!brake_.report().failure && loop.outstanding() != 0 && loop.poll()) continue;
+    while (!stop_flag_.report().failure && loop.outstanding() != 0 && loop.poll()) continue;
   }
   loop.abandon();
   if (receives) receive_until_stopped();
@@ -173,30 +173,30 @@ void Engine::run_poller(Loop& loop) {
 
 template <typename Loop>
 void Engine::run_poster(Loop& loop) {
-  wait_for_start_instant(poster_bell_);
-  Idler idler(poster_bell_, true, true);
-  const bool spins = !device_rings() && !shares_cores();
-  while (!brake_.pulled() && !loop.posting_is_over()) {
+  wait_for_start_instant(poster_wakeup_);
+  Idler idler(poster_wakeup_, true, true);
+  const bool spins = !device_wakes() && !shares_cores();
+  while (!stop_flag_.is_set() && !loop.posting_is_over()) {
     idler.listen();
     if (loop.post() || spins) continue;
     // The poller steers by what this thread has stopped doing.
-    bell_.ring();
+    wakeup_.wake();
     const uint64_t now_ns = clock::now();
     idler.rest(now_ns, std::min(loop.next_due_ns(), now_ns + clock::kMillisecond), false);
   }
-  bell_.ring();
+  wakeup_.wake();
 }
 
 void Engine::receive_until_stopped() {
-  wait_for_start_instant(bell_);
-  Idler idler(bell_, device_rings(), spec_.share_cores);
-  while (!brake_.pulled()) {
+  wait_for_start_instant(wakeup_);
+  Idler idler(wakeup_, device_wakes(), spec_.share_cores);
+  while (!stop_flag_.is_set()) {
     idler.listen();
     if (!receiver_.sweep() && !idler.spins()) idler.rest(0, clock::kNever, true);
   }
   // What has arrived is still counted and checked. In an aborted run more may keep coming.
   const uint64_t until_ns = clock::now() + 500 * clock::kMillisecond;
-  while (!brake_.report().failure && receiver_.sweep() && clock::now() < until_ns) continue;
+  while (!stop_flag_.report().failure && receiver_.sweep() && clock::now() < until_ns) continue;
 }
 
 }  // namespace verbslab

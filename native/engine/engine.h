@@ -29,12 +29,12 @@ class Engine {
   // Null where this follower only receives.
   Sender* sender() const { return sender_.get(); }
   const Receiver& receiver() const { return receiver_; }
-  const Brake& brake() const { return brake_; }
-  size_t lane_count() const { return spec_.lanes.size(); }
+  const StopFlag& stop_flag() const { return stop_flag_; }
+  size_t qp_count() const { return spec_.qps.size(); }
   // How long after the start instant the first post was possible.
   uint64_t late_start_ns() const { return late_start_ns_.load(); }
   // Makes a sleeping thread look at its bursts again.
-  void wake() { poster_bell_.ring(), bell_.ring(); }
+  void wake() { poster_wakeup_.wake(), wakeup_.wake(); }
 
  private:
   template <typename Work>
@@ -47,14 +47,14 @@ class Engine {
   void run_poster(Loop& loop);
   void receive_until_stopped();
   // Until the agent names the instant, and until it comes.
-  void wait_for_start_instant(Doorbell& bell);
+  void wait_for_start_instant(Wakeup& wakeup);
   bool wait_for_start();
-  bool device_rings() const { return spec_.verbs->attach_doorbell != nullptr; }
+  bool device_wakes() const { return spec_.verbs->attach_wakeup != nullptr; }
   bool shares_cores() const { return spec_.share_cores && clock::state.source != clock::Source::kTest; }
 
   const EngineSpec spec_;
-  Brake brake_;
-  Doorbell bell_, poster_bell_;
+  StopFlag stop_flag_;
+  Wakeup wakeup_, poster_wakeup_;
   Receiver receiver_;
   std::unique_ptr<Sender> sender_;
   std::atomic<uint64_t> start_ns_{clock::kNever};

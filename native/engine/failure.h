@@ -47,10 +47,10 @@ struct Failure {
 };
 
 // The one way in which an engine's threads end early. Only the flag is touched while all is well.
-class Brake {
+class StopFlag {
  public:
-  bool pulled() const { return pulled_.load(std::memory_order_relaxed); }
-  void pull() { pulled_.store(true); }
+  bool is_set() const { return is_set_.load(std::memory_order_relaxed); }
+  void set() { is_set_.store(true); }
 
   [[gnu::cold]] void fail(const Failure& failure) {
     const std::lock_guard lock(mutex_);
@@ -61,7 +61,7 @@ class Brake {
     const bool polling = failure.cause <= Failure::Cause::kReceiveCompletion && !posting;
     failed_posts_ += posting;
     failed_polls_ += polling;
-    pull();
+    set();
   }
 
   struct Report {
@@ -75,7 +75,7 @@ class Brake {
   }
 
  private:
-  std::atomic<bool> pulled_{false};
+  std::atomic<bool> is_set_{false};
   mutable std::mutex mutex_;
   std::optional<Failure> failure_;
   uint64_t failed_posts_ = 0, failed_polls_ = 0;

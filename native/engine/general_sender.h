@@ -1,31 +1,31 @@
 // The loop for any mix of operations over any queue pairs, at any pace. Every operation is timed.
-// This half posts. flight_poller.h, which it extends, is the half that polls.
+// This half posts. completion_poller.h, which it extends, is the half that polls.
 #pragma once
 
 #include "engine/arrivals.h"
-#include "engine/flight_poller.h"
+#include "engine/completion_poller.h"
 
 namespace verbslab {
 
 template <Variant kVariant>
-class GeneralSender final : public FlightPoller<kVariant> {
-  using Base = FlightPoller<kVariant>;
+class GeneralSender final : public CompletionPoller<kVariant> {
+  using Base = CompletionPoller<kVariant>;
   using Base::budget_, Base::post_until_ns_, Base::resumed_at_ns_;
   using Base::kElaborate, Base::kSplit, Base::kSingles;
-  using Base::spec_, Base::lanes_, Base::flights_, Base::notes_, Base::free_flights_, Base::free_count_;
+  using Base::spec_, Base::send_queues_, Base::batches_, Base::notes_, Base::free_batches_, Base::free_count_;
 
  public:
-  GeneralSender(const EngineSpec& spec, Brake& brake)
-      : Base(spec, brake), arrivals_(spec), random_(spec.seed) {
+  GeneralSender(const EngineSpec& spec, StopFlag& stop_flag)
+      : Base(spec, stop_flag), arrivals_(spec), random_(spec.seed) {
     for (const KindSpec& kind : spec.kinds) {
-      chains_.emplace_back(kind, spec.batch, spec.signal_last_only);
+      wr_lists_.emplace_back(kind, spec.batch, spec.signal_last_only);
       if (spec.validate)
         read_backs_.emplace_back(KindSpec{IBV_WR_RDMA_READ, kind.size_bytes}, spec.batch, true);
     }
   }
 
   bool post() {
-    if constexpr (kSplit) this->reclaim_flights();
+    if constexpr (kSplit) this->reclaim_batches();
     if (spec_.pace == Pace::kClosed) return post_closed_loop();
     const uint64_t now_ns = clock::now();
     if constexpr (!kSplit) this->notice_time(now_ns);
@@ -42,17 +42,17 @@ class GeneralSender final : public FlightPoller<kVariant> {
  private:
   // A backlog is worked off a little at a time, so that completions do not wait for all of it.
   static constexpr int kPostsPerTurn = 16;
-  static constexpr uint32_t kNoLane = UINT32_MAX;
+  static constexpr uint32_t kNoQp = UINT32_MAX;
 
   uint32_t batch_within(uint64_t budget) const {
     return kSingles ? 1 : std::min<uint64_t>(spec_.batch, budget);
   }
 
-  uint32_t choose_lane() {
-    if (spec_.random_lanes) return random_.below(this->lane_count_);
-    const uint32_t lane = next_lane_;
-    next_lane_ = lane + 1 == this->lane_count_ ? 0 : lane + 1;
-    return lane;
+  uint32_t choose_qp() {
+    if (spec_.random_qps) return random_.below(this->qp_count_);
+    const uint32_t qp_index = next_qp_;
+    next_qp_ = qp_index + 1 == this->qp_count_ ? 0 : qp_index + 1;
+    return qp_index;
   }
 
   uint32_t choose_kind() {
@@ -64,11 +64,11 @@ class GeneralSender final : public FlightPoller<kVariant> {
   }
 
   // A full queue is passed over, or one slow peer would set the pace for all.
-  [[gnu::noinline]] uint32_t choose_other_lane(uint32_t count) {
-    for (uint32_t tried = 1; tried < this->lane_count_; tried++) {
-      if (const uint32_t lane = choose_lane(); lanes_[lane].has_room_for(count)) return lane;
+  [[gnu::noinline]] uint32_t choose_other_qp(uint32_t count) {
+    for (uint32_t tried = 1; tried < this->qp_count_; tried++) {
+      if (const uint32_t qp_index = choose_qp(); send_queues_[qp_index].has_room_for(count)) return qp_index;
     }
-    return kNoLane;
+    return kNoQp;
   }
 
   bool post_closed_loop() {
@@ -78,12 +78,12 @@ class GeneralSender final : public FlightPoller<kVariant> {
     uint64_t done = 0;
     for (uint32_t count; done < room && (count = batch_within(budget - done)) <= room - done;) {
       if (kSplit && free_count_ == 0) break;
-      uint32_t lane = choose_lane();
-      if (__builtin_expect(!lanes_[lane].has_room_for(count), 0) &&
-          (lane = choose_other_lane(count)) == kNoLane)
+      uint32_t qp_index = choose_qp();
+      if (__builtin_expect(!send_queues_[qp_index].has_room_for(count), 0) &&
+          (qp_index = choose_other_qp(count)) == kNoQp)
         break;
       done += count;
-      if (!launch(lane, count, 0, nullptr)) break;
+      if (!post_batch(qp_index, count, 0, nullptr)) break;
     }
     if constexpr (!kElaborate) count_posted(done);
     return done != 0;
@@ -97,9 +97,9 @@ class GeneralSender final : public FlightPoller<kVariant> {
     follow_restart();
     int posts = 0;
     for (; posts < kPostsPerTurn && budget_ != 0 && arrivals_.due_ns() <= now_ns; posts++) {
-      if (waiting_lane_ == kNoLane) waiting_lane_ = choose_lane();
-      if (!launch_if_room(waiting_lane_, arrivals_.due_ns(), nullptr)) return posts != 0;
-      waiting_lane_ = kNoLane;
+      if (waiting_qp_ == kNoQp) waiting_qp_ = choose_qp();
+      if (!post_if_room(waiting_qp_, arrivals_.due_ns(), nullptr)) return posts != 0;
+      waiting_qp_ = kNoQp;
       arrivals_.advance();
     }
     next_due_ns_ = std::min(arrivals_.due_ns(), post_until_ns_);
@@ -117,7 +117,7 @@ class GeneralSender final : public FlightPoller<kVariant> {
     for (const BurstOrder* order; budget_ != 0 && (order = orders.front()); orders.pop()) {
       const uint64_t due_ns = due_of(*order);
       next_due_ns_ = std::min(due_ns, post_until_ns_);
-      if (due_ns > now_ns || !launch_if_room(order->lane, due_ns, order)) break;
+      if (due_ns > now_ns || !post_if_room(order->qp_index, due_ns, order)) break;
       posted_any = true;
     }
     return posted_any;
@@ -136,14 +136,14 @@ class GeneralSender final : public FlightPoller<kVariant> {
     this->never_posted.add(std::min(batches * spec_.batch, budget_));
   }
 
-  bool launch_if_room(uint32_t lane, uint64_t due_ns, const BurstOrder* order) {
+  bool post_if_room(uint32_t qp_index, uint64_t due_ns, const BurstOrder* order) {
     const uint32_t count = batch_within(budget_);
-    if (!lanes_[lane].has_room_for(count) || this->outstanding() + count > spec_.max_outstanding ||
+    if (!send_queues_[qp_index].has_room_for(count) || this->outstanding() + count > spec_.max_outstanding ||
         free_count_ == 0) {
       next_due_ns_ = post_until_ns_;
       return false;
     }
-    const bool accepted = launch(lane, count, due_ns, order);
+    const bool accepted = post_batch(qp_index, count, due_ns, order);
     if constexpr (!kElaborate) count_posted(count);
     return accepted;
   }
@@ -154,38 +154,37 @@ class GeneralSender final : public FlightPoller<kVariant> {
   }
 
   // The plain variants leave count_posted() to the caller, which can do it once for many posts.
-  [[gnu::always_inline]] bool launch(uint32_t lane_index, uint32_t count, uint64_t due_ns,
-                                     const BurstOrder* order) {
-    Lane& lane = lanes_[lane_index];
+  [[gnu::always_inline]] bool post_batch(uint32_t qp_index, uint32_t count, uint64_t due_ns,
+                                         const BurstOrder* order) {
+    SendQueue& sq = send_queues_[qp_index];
     const uint32_t kind = choose_kind();
-    const uint32_t id = free_flights_[--free_count_];
-    ibv_send_wr* const first = chains_[kind].end() - count;
+    const uint32_t id = free_batches_[--free_count_];
+    ibv_send_wr* const first = wr_lists_[kind].end() - count;
     for (uint32_t i = 0; i < count; i++) {
       first[i].wr_id = id;
-      lane.cursor.aim(first[i]);
+      sq.cursor.aim(first[i]);
     }
     if constexpr (kElaborate) {
-      notes_[id] = {lane.posted, this->posted.get(), order ? order->due_ns : 0, kind,
-                    order ? order->cycle : 0};
-      prepare_payloads(lane, kind, first, count, id);
+      notes_[id] = {sq.posted, this->posted.get(), order ? order->due_ns : 0, kind, order ? order->cycle : 0};
+      prepare_payloads(sq, kind, first, count, id);
       count_posted(count);
     }
-    const uint32_t series = kSingles ? lane_index : lane_index * this->kind_count_ + kind;
-    Flight& flight = flights_[id];
-    flight.due_ns = due_ns;
-    flight.lane = lane_index;
-    flight.series = series;
-    flight.operations = flight.remaining = count;
-    lane.posted += count;
-    if constexpr (!kSplit) this->await(lane, series, count);
+    const uint32_t series = kSingles ? qp_index : qp_index * this->kind_count_ + kind;
+    Batch& batch = batches_[id];
+    batch.due_ns = due_ns;
+    batch.qp_index = qp_index;
+    batch.series = series;
+    batch.operations = batch.remaining = count;
+    sq.posted += count;
+    if constexpr (!kSplit) this->await(sq, series, count);
 
-    ibv_qp* const qp = lane.qp;
+    ibv_qp* const qp = sq.qp;
     ibv_send_wr* refused;
-    const uint64_t posted_ns = flight.posted_ns = clock::now();
-    if constexpr (kSplit) this->launched_.push(id);
+    const uint64_t posted_ns = batch.posted_ns = clock::now();
+    if constexpr (kSplit) this->posted_batches_.push(id);
     int error = ibv_post_send(qp, first, &refused);
     if constexpr (kElaborate) {
-      trace_post(count, {0, due_ns ? due_ns : posted_ns, posted_ns, 0, 0, lane_index, kind});
+      trace_post(count, {0, due_ns ? due_ns : posted_ns, posted_ns, 0, 0, qp_index, kind});
       if (error == 0 && this->reads_back(kind))
         error = ibv_post_send(qp, read_backs_[kind].end() - count, &refused);
     }
@@ -193,20 +192,21 @@ class GeneralSender final : public FlightPoller<kVariant> {
     return error == 0;
   }
 
-  void prepare_payloads(Lane& lane, uint32_t kind_index, ibv_send_wr* requests, uint32_t count, uint32_t id) {
+  void prepare_payloads(SendQueue& sq, uint32_t kind_index, ibv_send_wr* requests, uint32_t count,
+                        uint32_t id) {
     if (!spec_.populate && !spec_.validate) return;
     const KindSpec& kind = spec_.kinds[kind_index];
     for (uint32_t i = 0; i < count; i++) {
-      const uint64_t sequence = lane.posted + i;
+      const uint64_t sequence = sq.posted + i;
       if (kind.opcode != IBV_WR_RDMA_READ) {
-        validation::populate(lane.spec, requests[i], is_send(kind.opcode) ? lane.sends++ : sequence);
+        validation::populate(sq.spec, requests[i], is_send(kind.opcode) ? sq.sends++ : sequence);
       } else if (spec_.validate) {
-        validation::prepare_read(lane.spec, kind, sequence, requests[i], requests[i]);
+        validation::prepare_read(sq.spec, kind, sequence, requests[i], requests[i]);
       }
       if (this->reads_back(kind_index)) {
         ibv_send_wr& read = (read_backs_[kind_index].end() - count)[i];
         read.wr_id = id | kReadBack;
-        validation::prepare_read(lane.spec, kind, sequence, requests[i], read);
+        validation::prepare_read(sq.spec, kind, sequence, requests[i], read);
       }
     }
   }
@@ -223,15 +223,15 @@ class GeneralSender final : public FlightPoller<kVariant> {
       entry->due_ns = post.due_ns;
       entry->before_post_ns = post.before_post_ns;
       entry->after_post_ns = after_post_ns;
-      entry->lane = post.lane;
+      entry->qp_index = post.qp_index;
       entry->kind = post.kind;
     }
   }
 
-  std::vector<Chain> chains_, read_backs_;
+  std::vector<WrList> wr_lists_, read_backs_;
   Arrivals arrivals_;
   Random random_;
-  uint32_t next_lane_ = 0, waiting_lane_ = kNoLane;
+  uint32_t next_qp_ = 0, waiting_qp_ = kNoQp;
   uint64_t next_due_ns_ = clock::kNever;
 };
 

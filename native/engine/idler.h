@@ -6,21 +6,21 @@
 #include <algorithm>
 
 #include "engine/clock.h"
-#include "verbs/doorbell.h"
+#include "verbs/wakeup.h"
 
 namespace verbslab {
 
 class Idler {
  public:
-  // `device_rings`: the device rings the bell whenever there is something to poll.
-  Idler(Doorbell& bell, bool device_rings, bool share_cores)
-      : bell_(bell), device_rings_(device_rings), spins_(!device_rings && !share_cores) {}
+  // `device_wakes`: the device wakes the thread whenever there is something to poll.
+  Idler(Wakeup& wakeup, bool device_wakes, bool share_cores)
+      : wakeup_(wakeup), device_wakes_(device_wakes), spins_(!device_wakes && !share_cores) {}
 
   bool spins() const { return spins_; }
 
-  // Call before looking for work, so that a ring during the look is not slept through.
+  // Call before looking for work, so that a wake-up during the look is not slept through.
   void listen() {
-    if (!spins_) seen_ = bell_.rings();
+    if (!spins_) seen_ = wakeup_.count();
   }
 
   // `expects_completions`: work may turn up before `wake_ns`.
@@ -29,16 +29,16 @@ class Idler {
     constexpr uint64_t kWakeUpNs = 60 * clock::kMicrosecond;
     constexpr uint64_t kLongestSleepNs = 100 * clock::kMillisecond;
     const uint64_t sleep_ns = std::min(clock::elapsed(now_ns + kWakeUpNs, wake_ns), kLongestSleepNs);
-    if (sleep_ns == 0 || (expects_completions && !device_rings_)) {
+    if (sleep_ns == 0 || (expects_completions && !device_wakes_)) {
       sched_yield();
     } else {
-      bell_.wait(seen_, sleep_ns);
+      wakeup_.wait(seen_, sleep_ns);
     }
   }
 
  private:
-  Doorbell& bell_;
-  const bool device_rings_, spins_;
+  Wakeup& wakeup_;
+  const bool device_wakes_, spins_;
   uint32_t seen_ = 0;
 };
 

@@ -8,21 +8,21 @@
 
 namespace verbslab {
 
-PingPong::PingPong(const EngineSpec& spec, Brake& brake, Receiver& receiver)
-    : Sender(spec, brake),
+PingPong::PingPong(const EngineSpec& spec, StopFlag& stop_flag, Receiver& receiver)
+    : Sender(spec, stop_flag),
       receiver_(receiver),
-      lane_(spec.lanes.front()),
+      qp_(spec.qps.front()),
       kind_(spec.kinds.front()),
       initiates_(spec.loop == Loop::kPing),
       watches_memory_(kind_.opcode == IBV_WR_RDMA_WRITE),
-      chain_(kind_, 1, false),
-      cursor_(lane_),
+      wr_list_(kind_, 1, false),
+      cursor_(qp_),
       ready_message_pending_(spec.ready_message),
       awaits_arrival_(initiates_ == spec.ready_message) {
   last_samples_ns.reserve(spec.keep_samples);
   if (spec.channel) {
-    if (const int error = ibv_req_notify_cq(lane_.qp->recv_cq, 0)) {
-      brake.fail({Failure::Cause::kPoll, lane_.qp->qp_num, error});
+    if (const int error = ibv_req_notify_cq(qp_.ibv->recv_cq, 0)) {
+      stop_flag.fail({Failure::Cause::kPoll, qp_.ibv->qp_num, error});
     }
   }
 }
@@ -30,22 +30,22 @@ PingPong::PingPong(const EngineSpec& spec, Brake& brake, Receiver& receiver)
 bool PingPong::post() {
   if (initiates_ && !may_post(polled_at_ns_)) return false;
   // The initiator reaps first, so that doing so is no part of the next round trip.
-  if (awaits_arrival_ || unreaped_ >= (initiates_ ? 1 : lane_.send_depth)) return false;
+  if (awaits_arrival_ || unreaped_ >= (initiates_ ? 1 : qp_.send_depth)) return false;
   const bool counted = !std::exchange(ready_message_pending_, false);
   return send(counted);
 }
 
 bool PingPong::send(bool counted) {
-  ibv_send_wr& request = *chain_.begin();
+  ibv_send_wr& request = *wr_list_.begin();
   cursor_.aim(request);
   request.wr_id = counted;
-  if (spec_.populate || spec_.validate) validation::populate(lane_, request, sent_);
-  if (watches_memory_) payload::at(lane_.source)[kind_.size_bytes - 1] = marker_of(sent_);
+  if (spec_.populate || spec_.validate) validation::populate(qp_, request, sent_);
+  if (watches_memory_) payload::at(qp_.source)[kind_.size_bytes - 1] = marker_of(sent_);
 
   ibv_send_wr* refused;
   if (initiates_) sent_at_ns_ = clock::now();
-  if (const int error = ibv_post_send(lane_.qp, &request, &refused)) {
-    fail_post(lane_.qp, error, kind_.opcode);
+  if (const int error = ibv_post_send(qp_.ibv, &request, &refused)) {
+    fail_post(qp_.ibv, error, kind_.opcode);
     return false;
   }
   unreaped_++;
@@ -64,7 +64,7 @@ bool PingPong::send(bool counted) {
 
 bool PingPong::has_arrived() {
   if (!watches_memory_) return receiver_.take_one();
-  const uint8_t* const last = payload::at(lane_.exposed) + kind_.size_bytes - 1;
+  const uint8_t* const last = payload::at(qp_.exposed) + kind_.size_bytes - 1;
   return __atomic_load_n(last, __ATOMIC_ACQUIRE) == marker_of(arrived_);
 }
 
@@ -103,22 +103,22 @@ void PingPong::finish_round_trip() {
 
 void PingPong::check_written() {
   const uint32_t size = kind_.size_bytes - watches_memory_;
-  const uint64_t seed = payload::seed_of(lane_.peer_key, arrived_, kind_.size_bytes);
-  auto mismatch = payload::compare(payload::at(lane_.exposed), size, seed);
+  const uint64_t seed = payload::seed_of(qp_.peer_key, arrived_, kind_.size_bytes);
+  auto mismatch = payload::compare(payload::at(qp_.exposed), size, seed);
   // Nothing promises that the last byte is the last to be seen, so the others get a moment.
   for (const uint64_t until_ns = mismatch ? clock::now() + clock::kMillisecond : 0;
        mismatch && clock::now() < until_ns;) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    mismatch = payload::compare(payload::at(lane_.exposed), size, seed);
+    mismatch = payload::compare(payload::at(qp_.exposed), size, seed);
   }
   if (!mismatch) return validated.add(1);
-  brake_.fail(Failure::of_mismatch(lane_.qp->qp_num, kind_.opcode, arrived_, kind_.size_bytes, *mismatch));
+  stop_flag_.fail(Failure::of_mismatch(qp_.ibv->qp_num, kind_.opcode, arrived_, kind_.size_bytes, *mismatch));
 }
 
 bool PingPong::reap() {
   ibv_wc completion;
-  const int count = ibv_poll_cq(lane_.qp->send_cq, 1, &completion);
-  if (count < 0) brake_.fail({Failure::Cause::kPoll, lane_.qp->qp_num, count});
+  const int count = ibv_poll_cq(qp_.ibv->send_cq, 1, &completion);
+  if (count < 0) stop_flag_.fail({Failure::Cause::kPoll, qp_.ibv->qp_num, count});
   if (count <= 0) return false;
   if (completion.status != IBV_WC_SUCCESS) {
     fail_completion(completion, kind_.opcode, completed.get());
@@ -134,8 +134,8 @@ bool PingPong::reap() {
 bool PingPong::wait_for_event() {
   if (!spec_.channel || !awaits_arrival_) return false;
   pollfd channel{spec_.channel->fd, POLLIN, 0};
-  constexpr int kBrakeCheckMs = 50;
-  if (::poll(&channel, 1, kBrakeCheckMs) <= 0) return true;
+  constexpr int kStopCheckMs = 50;
+  if (::poll(&channel, 1, kStopCheckMs) <= 0) return true;
   ibv_cq* queue;
   void* user;
   int error = spec_.verbs->get_cq_event(spec_.channel, &queue, &user) == 0 ? 0 : errno;
@@ -143,7 +143,7 @@ bool PingPong::wait_for_event() {
     spec_.verbs->ack_cq_events(queue, 1);
     error = ibv_req_notify_cq(queue, 0);
   }
-  if (error != 0) brake_.fail({Failure::Cause::kPoll, lane_.qp->qp_num, error});
+  if (error != 0) stop_flag_.fail({Failure::Cause::kPoll, qp_.ibv->qp_num, error});
   return true;
 }
 

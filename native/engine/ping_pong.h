@@ -9,7 +9,7 @@ namespace verbslab {
 
 class PingPong final : public Sender {
  public:
-  PingPong(const EngineSpec& spec, Brake& brake, Receiver& receiver);
+  PingPong(const EngineSpec& spec, StopFlag& stop_flag, Receiver& receiver);
 
   bool post();
   bool poll();
@@ -27,12 +27,12 @@ class PingPong final : public Sender {
   uint8_t marker_of(uint64_t sequence) const { return sequence % 255 + 1; }
 
   Receiver& receiver_;
-  const LaneSpec& lane_;
+  const QpSpec& qp_;
   const KindSpec& kind_;
   const bool initiates_;
   // A plain WRITE completes nothing at its target, which sees it arrive by its last byte.
   const bool watches_memory_;
-  Chain chain_;
+  WrList wr_list_;
   Cursor cursor_;
   bool ready_message_pending_;
   bool awaits_arrival_;

@@ -15,27 +15,27 @@ constexpr size_t kQueuesPerTurn = 16;
 uint64_t id_of(uint64_t inbox, uint32_t place) { return inbox << 32 | place; }
 uint32_t inbox_of(uint64_t id) { return id >> 32; }
 
-uint64_t address_of(const LaneSpec& lane, uint64_t id) {
-  return lane.receive + uint64_t{static_cast<uint32_t>(id) % lane.receive_slots} * lane.receive_stride_bytes;
+uint64_t address_of(const QpSpec& qp, uint64_t id) {
+  return qp.receive + uint64_t{static_cast<uint32_t>(id) % qp.receive_slots} * qp.receive_stride_bytes;
 }
 
 }  // namespace
 
-Receiver::Receiver(const EngineSpec& spec, Brake& brake)
-    : spec_(spec), brake_(brake), received_(new Counter[spec.lanes.size()]) {
-  for (uint32_t index = 0; index < spec.lanes.size(); index++) {
-    const LaneSpec& lane = spec.lanes[index];
-    if (lane.receive_depth == 0) continue;
-    inboxes_.push_back({&lane, index});
-    if (queues_.empty() || queues_.back() != lane.qp->recv_cq) queues_.push_back(lane.qp->recv_cq);
+Receiver::Receiver(const EngineSpec& spec, StopFlag& stop_flag)
+    : spec_(spec), stop_flag_(stop_flag), received_(new Counter[spec.qps.size()]) {
+  for (uint32_t index = 0; index < spec.qps.size(); index++) {
+    const QpSpec& qp = spec.qps[index];
+    if (qp.receive_depth == 0) continue;
+    inboxes_.push_back({&qp, index});
+    if (queues_.empty() || queues_.back() != qp.ibv->recv_cq) queues_.push_back(qp.ibv->recv_cq);
   }
   queues_per_turn_ = std::min(queues_.size(), kQueuesPerTurn);
 }
 
 void Receiver::post_all() {
   for (size_t inbox = 0; inbox < inboxes_.size(); inbox++) {
-    const uint32_t depth = inboxes_[inbox].lane->receive_depth;
-    for (uint32_t place = 0; place < depth && !brake_.pulled();) {
+    const uint32_t depth = inboxes_[inbox].qp->receive_depth;
+    for (uint32_t place = 0; place < depth && !stop_flag_.is_set();) {
       int count = 0;
       while (count < kMostAtOnce && place < depth) describe(count++, id_of(inbox, place++));
       post(0, count);
@@ -44,30 +44,30 @@ void Receiver::post_all() {
 }
 
 void Receiver::describe(int at, uint64_t id) {
-  const LaneSpec& lane = *inboxes_[inbox_of(id)].lane;
-  const size_t keys = lane.local_keys.size();
-  pieces_[at] = {address_of(lane, id), lane.receive_bytes,
-                 lane.local_keys[keys == 1 ? 0 : static_cast<uint32_t>(id) % keys]};
-  requests_[at] = {id, &requests_[at] + 1, &pieces_[at], lane.receive_bytes != 0};
+  const QpSpec& qp = *inboxes_[inbox_of(id)].qp;
+  const size_t keys = qp.local_keys.size();
+  pieces_[at] = {address_of(qp, id), qp.receive_bytes,
+                 qp.local_keys[keys == 1 ? 0 : static_cast<uint32_t>(id) % keys]};
+  requests_[at] = {id, &requests_[at] + 1, &pieces_[at], qp.receive_bytes != 0};
 }
 
 void Receiver::post(int from, int to) {
-  ibv_qp* const qp = inboxes_[inbox_of(requests_[from].wr_id)].lane->qp;
+  ibv_qp* const qp = inboxes_[inbox_of(requests_[from].wr_id)].qp->ibv;
   requests_[to - 1].next = nullptr;
   ibv_recv_wr* refused;
   if (const int error = ibv_post_recv(qp, &requests_[from], &refused)) {
-    brake_.fail({Failure::Cause::kPostReceive, qp->qp_num, error});
+    stop_flag_.fail({Failure::Cause::kPostReceive, qp->qp_num, error});
   }
 }
 
 int Receiver::count_successes(int count) {
-  if (count < 0) brake_.fail({Failure::Cause::kPoll, 0, count});
+  if (count < 0) stop_flag_.fail({Failure::Cause::kPoll, 0, count});
   for (int i = 0; i < count; i++) {
     const ibv_wc& completion = completions_[i];
     if (completion.status == IBV_WC_SUCCESS) continue;
-    const uint64_t succeeded = received(inboxes_[inbox_of(completion.wr_id)].lane_index);
-    brake_.fail({Failure::Cause::kReceiveCompletion, completion.qp_num, completion.status,
-                 completion.vendor_err, -1, succeeded});
+    const uint64_t succeeded = received(inboxes_[inbox_of(completion.wr_id)].qp_index);
+    stop_flag_.fail({Failure::Cause::kReceiveCompletion, completion.qp_num, completion.status,
+                     completion.vendor_err, -1, succeeded});
     return i;
   }
   return count;
@@ -80,7 +80,7 @@ void Receiver::digest(int count) {
     const uint64_t id = completions_[i].wr_id;
     Inbox& inbox = inboxes_[inbox_of(id)];
     if (spec_.validate) check(inbox, completions_[i]);
-    received_[inbox.lane_index].add(1);
+    received_[inbox.qp_index].add(1);
     describe(i, id);
     if (i + 1 < count && inbox_of(completions_[i + 1].wr_id) == inbox_of(id)) continue;
     post(run_start, i + 1);
@@ -89,8 +89,8 @@ void Receiver::digest(int count) {
 }
 
 void Receiver::check(Inbox& inbox, const ibv_wc& completion) {
-  const LaneSpec& lane = *inbox.lane;
-  const bool datagram = lane.qp->qp_type == IBV_QPT_UD;
+  const QpSpec& qp = *inbox.qp;
+  const bool datagram = qp.ibv->qp_type == IBV_QPT_UD;
   const uint32_t skip = datagram ? std::min(kGrhBytes, completion.byte_len) : 0;
   const uint32_t size = completion.byte_len - skip;
   const bool has_immediate = completion.wc_flags & IBV_WC_WITH_IMM;
@@ -99,18 +99,19 @@ void Receiver::check(Inbox& inbox, const ibv_wc& completion) {
                      : has_immediate ? IBV_WR_SEND_WITH_IMM
                                      : IBV_WR_SEND;
   if (has_immediate && ntohl(completion.imm_data) != size) {
-    return brake_.fail({Failure::Cause::kImmediate, lane.qp->qp_num, ntohl(completion.imm_data), 0, opcode,
-                        received(inbox.lane_index), size});
+    return stop_flag_.fail({Failure::Cause::kImmediate, qp.ibv->qp_num, ntohl(completion.imm_data), 0, opcode,
+                            received(inbox.qp_index), size});
   }
   // A WRITE's slot may be in use again by now, so its initiator checks the bytes.
   if (written) return;
 
-  uint8_t* const data = payload::at(address_of(lane, completion.wr_id)) + skip;
+  uint8_t* const data = payload::at(address_of(qp, completion.wr_id)) + skip;
   const uint64_t sequence = inbox.sends++;
   const auto mismatch = datagram
-                            ? payload::consume_datagram(data, size, lane.peer_key)
-                            : payload::compare(data, size, payload::seed_of(lane.peer_key, sequence, size));
-  if (mismatch) return brake_.fail(Failure::of_mismatch(lane.qp->qp_num, opcode, sequence, size, *mismatch));
+                            ? payload::consume_datagram(data, size, qp.peer_key)
+                            : payload::compare(data, size, payload::seed_of(qp.peer_key, sequence, size));
+  if (mismatch)
+    return stop_flag_.fail(Failure::of_mismatch(qp.ibv->qp_num, opcode, sequence, size, *mismatch));
   validated.add(1);
 }
 

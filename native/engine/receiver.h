@@ -12,9 +12,9 @@ namespace verbslab {
 
 class Receiver {
  public:
-  Receiver(const EngineSpec& spec, Brake& brake);
+  Receiver(const EngineSpec& spec, StopFlag& stop_flag);
 
-  bool has_lanes() const { return !inboxes_.empty(); }
+  bool has_qps() const { return !inboxes_.empty(); }
   // Fills every receive queue. The queue pairs must have left RESET.
   void post_all();
 
@@ -47,8 +47,8 @@ class Receiver {
   bool take_one() { return take(queues_.front(), 1) > 0; }
   void digest(int count);
 
-  // By the lane's place in the spec.
-  uint64_t received(size_t lane) const { return received_[lane].get(); }
+  // By the QP's place in the spec.
+  uint64_t received(size_t qp_index) const { return received_[qp_index].get(); }
   Counter validated;
 
  private:
@@ -56,8 +56,8 @@ class Receiver {
   static constexpr int kMostRounds = 16;
 
   struct Inbox {
-    const LaneSpec* lane;
-    uint32_t lane_index;
+    const QpSpec* qp;
+    uint32_t qp_index;
     uint64_t sends = 0;
   };
 
@@ -72,7 +72,7 @@ class Receiver {
   void check(Inbox& inbox, const ibv_wc& completion);
 
   const EngineSpec& spec_;
-  Brake& brake_;
+  StopFlag& stop_flag_;
   std::vector<Inbox> inboxes_;
   std::unique_ptr<Counter[]> received_;
   std::vector<ibv_cq*> queues_;

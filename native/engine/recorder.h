@@ -11,7 +11,7 @@
 
 #include "engine/clock.h"
 #include "engine/histogram.h"
-#include "engine/pages.h"
+#include "memory/pages.h"
 
 namespace verbslab {
 

@@ -14,10 +14,11 @@ inline bool is_write(int opcode) {
   return opcode == IBV_WR_RDMA_WRITE || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
 }
 
-// A batch of linked requests. Its last one is always signalled, so any tail of it is a shorter batch.
-class Chain {
+// A batch of linked WRs, which one ibv_post_send takes. Its last one is always signalled, so any tail of it
+// is a shorter batch.
+class WrList {
  public:
-  Chain(const KindSpec& kind, uint32_t batch, bool signal_last_only) : requests_(batch), pieces_(batch) {
+  WrList(const KindSpec& kind, uint32_t batch, bool signal_last_only) : requests_(batch), pieces_(batch) {
     for (uint32_t i = 0; i < batch; i++) {
       const bool last = i + 1 == batch;
       pieces_[i].length = kind.size_bytes;
@@ -31,7 +32,7 @@ class Chain {
       if (kind.is_inline) request.send_flags |= IBV_SEND_INLINE;
     }
   }
-  Chain(Chain&&) = default;
+  WrList(WrList&&) = default;
 
   ibv_send_wr* begin() { return requests_.data(); }
   ibv_send_wr* end() { return requests_.data() + requests_.size(); }
@@ -41,19 +42,19 @@ class Chain {
   std::vector<ibv_sge> pieces_;
 };
 
-// Walks through a lane's slots and keys, one step for each operation.
+// Walks through a QP's slots and keys, one step for each operation.
 class Cursor {
  public:
-  explicit Cursor(const LaneSpec& lane)
-      : local_{lane.source, lane.landing},
-        remote_{lane.remote_exposed, lane.remote_readable},
-        remote_mask_(lane.remote_has_slots ? ~uint64_t{0} : 0),
-        area_bytes_(uint64_t{lane.slots} * lane.stride_bytes),
-        stride_bytes_(lane.stride_bytes),
-        local_key_(lane.local_keys.front()),
-        remote_key_(lane.remote_keys.empty() ? 0 : lane.remote_keys.front()),
-        plain_(!lane.address_handle && lane.local_keys.size() == 1 && lane.remote_keys.size() <= 1),
-        lane_(&lane) {}
+  explicit Cursor(const QpSpec& qp)
+      : local_{qp.source, qp.landing},
+        remote_{qp.remote_exposed, qp.remote_readable},
+        remote_mask_(qp.remote_has_slots ? ~uint64_t{0} : 0),
+        area_bytes_(uint64_t{qp.slots} * qp.stride_bytes),
+        stride_bytes_(qp.stride_bytes),
+        local_key_(qp.local_keys.front()),
+        remote_key_(qp.remote_keys.empty() ? 0 : qp.remote_keys.front()),
+        plain_(!qp.address_handle && qp.local_keys.size() == 1 && qp.remote_keys.size() <= 1),
+        qp_(&qp) {}
 
   void aim(ibv_send_wr& request) {
     const bool reads = request.opcode == IBV_WR_RDMA_READ;
@@ -67,19 +68,19 @@ class Cursor {
 
  private:
   void aim_further(ibv_send_wr& request) {
-    if (lane_->address_handle) request.wr.ud = {lane_->address_handle, lane_->remote_qp_number, lane_->qkey};
-    if (++local_turn_ == lane_->local_keys.size()) local_turn_ = 0;
-    local_key_ = lane_->local_keys[local_turn_];
-    if (lane_->remote_keys.empty()) return;
-    if (++remote_turn_ == lane_->remote_keys.size()) remote_turn_ = 0;
-    remote_key_ = lane_->remote_keys[remote_turn_];
+    if (qp_->address_handle) request.wr.ud = {qp_->address_handle, qp_->remote_qp_number, qp_->qkey};
+    if (++local_turn_ == qp_->local_keys.size()) local_turn_ = 0;
+    local_key_ = qp_->local_keys[local_turn_];
+    if (qp_->remote_keys.empty()) return;
+    if (++remote_turn_ == qp_->remote_keys.size()) remote_turn_ = 0;
+    remote_key_ = qp_->remote_keys[remote_turn_];
   }
 
   uint64_t local_[2], remote_[2];
   uint64_t remote_mask_, area_bytes_, offset_ = 0;
   uint32_t stride_bytes_, local_key_, remote_key_, local_turn_ = 0, remote_turn_ = 0;
   bool plain_;
-  const LaneSpec* lane_;
+  const QpSpec* qp_;
 };
 
 }  // namespace verbslab

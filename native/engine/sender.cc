@@ -8,19 +8,19 @@ namespace {
 constexpr size_t kBurstBacklog = 1 << 17;
 
 uint32_t series_of(const EngineSpec& spec) {
-  const auto initiates = [](const LaneSpec& lane) { return lane.initiates; };
-  return std::count_if(spec.lanes.begin(), spec.lanes.end(), initiates) * spec.kinds.size() + kExtraSeries;
+  const auto initiates = [](const QpSpec& qp) { return qp.initiates; };
+  return std::count_if(spec.qps.begin(), spec.qps.end(), initiates) * spec.kinds.size() + kExtraSeries;
 }
 
 }  // namespace
 
-Sender::Sender(const EngineSpec& spec, Brake& brake)
+Sender::Sender(const EngineSpec& spec, StopFlag& stop_flag)
     : recorder(series_of(spec), spec.window_ns, spec.numa_node),
       burst_orders(spec.pace == Pace::kBursts ? kBurstBacklog : 1),
       burst_parts(spec.pace == Pace::kBursts ? kBurstBacklog : 1),
       trace(spec.trace_count),
       spec_(spec),
-      brake_(brake) {}
+      stop_flag_(stop_flag) {}
 
 void Sender::begin(uint64_t start_ns) {
   // A count can end the window within microseconds, so such a window must open with the first post.
@@ -81,12 +81,12 @@ void Sender::abandon() {
 }
 
 void Sender::fail_post(const ibv_qp* qp, int error, int opcode) {
-  brake_.fail({Failure::Cause::kPost, qp->qp_num, error, 0, opcode});
+  stop_flag_.fail({Failure::Cause::kPost, qp->qp_num, error, 0, opcode});
 }
 
 void Sender::fail_completion(const ibv_wc& completion, int opcode, uint64_t succeeded) {
-  brake_.fail({Failure::Cause::kCompletion, completion.qp_num, completion.status, completion.vendor_err,
-               opcode, succeeded});
+  stop_flag_.fail({Failure::Cause::kCompletion, completion.qp_num, completion.status, completion.vendor_err,
+                   opcode, succeeded});
 }
 
 }  // namespace verbslab

@@ -15,7 +15,7 @@ namespace verbslab {
 // One batch of an incast. Both instants count from the pattern's first post.
 struct BurstOrder {
   uint64_t due_ns;
-  uint32_t cycle, lane;
+  uint32_t cycle, qp_index;
 };
 
 struct BurstPart {
@@ -25,10 +25,10 @@ struct BurstPart {
 
 struct TracedOperation {
   uint64_t sequence, due_ns, before_post_ns, after_post_ns, completed_ns;
-  uint32_t lane, kind;
+  uint32_t qp_index, kind;
 };
 
-// The series after those of the lanes and kinds. They are filled where operations have a due instant.
+// The series after those of the QPs and kinds. They are filled where operations have a due instant.
 enum ExtraSeries : uint32_t { kPostToCompletion, kDueToPost, kExtraSeries };
 
 // Numbered as WindowEnd in verbslab.proto.
@@ -38,7 +38,7 @@ constexpr int kPollBatch = 128;
 
 class Sender {
  public:
-  Sender(const EngineSpec& spec, Brake& brake);
+  Sender(const EngineSpec& spec, StopFlag& stop_flag);
   virtual ~Sender() = default;
 
   // For the polling thread.
@@ -98,7 +98,7 @@ class Sender {
   [[gnu::cold]] void fail_completion(const ibv_wc& completion, int opcode, uint64_t succeeded);
 
   const EngineSpec& spec_;
-  Brake& brake_;
+  StopFlag& stop_flag_;
   uint64_t polled_at_ns_ = 0;
   uint64_t last_completion_ns_ = 0;
   // The polling thread writes these only while the posting thread is not at work.

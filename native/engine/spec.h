@@ -19,8 +19,8 @@ struct KindSpec {
 };
 
 // One end of one connection. src-shared/rdma/traffic/buffer-layout.ts explains the areas.
-struct LaneSpec {
-  ibv_qp* qp = nullptr;
+struct QpSpec {
+  ibv_qp* ibv = nullptr;
   bool initiates = false;
   uint32_t send_depth = 0;
   uint32_t receive_depth = 0;
@@ -55,16 +55,16 @@ enum class Pace { kClosed, kFixed, kUniform, kPoisson, kBursts };
 
 struct EngineSpec {
   const VerbsTable* verbs = nullptr;
-  std::vector<LaneSpec> lanes;
+  std::vector<QpSpec> qps;
   std::vector<KindSpec> kinds;
   Loop loop = Loop::kGeneral;
   Pace pace = Pace::kClosed;
   double mean_interval_ns = 0;
-  // Operations in flight over all lanes.
+  // Operations in flight over all QPs.
   uint64_t max_outstanding = 1;
   uint32_t batch = 1;
   bool signal_last_only = false;
-  bool random_lanes = false;
+  bool random_qps = false;
   bool populate = false;
   bool validate = false;
   uint64_t seed = 0;

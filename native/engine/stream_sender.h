@@ -10,20 +10,20 @@ namespace verbslab {
 
 class StreamSender final : public Sender {
  public:
-  StreamSender(const EngineSpec& spec, Brake& brake)
-      : Sender(spec, brake),
-        qp_(spec.lanes.front().qp),
-        limit_(std::min<uint64_t>(spec.max_outstanding, spec.lanes.front().send_depth)),
+  StreamSender(const EngineSpec& spec, StopFlag& stop_flag)
+      : Sender(spec, stop_flag),
+        qp_(spec.qps.front().ibv),
+        limit_(std::min<uint64_t>(spec.max_outstanding, spec.qps.front().send_depth)),
         samples_(limit_ + 1),
         random_(spec.seed) {
     // Enough ready-made batches to go once through the slots, and evenly through the keys.
-    const LaneSpec& lane = spec.lanes.front();
-    const size_t keys = std::max(lane.local_keys.size(), lane.remote_keys.size());
-    const size_t count = ((lane.slots + spec.batch - 1) / spec.batch + keys - 1) / keys * keys;
-    Cursor cursor(lane);
+    const QpSpec& qp = spec.qps.front();
+    const size_t keys = std::max(qp.local_keys.size(), qp.remote_keys.size());
+    const size_t count = ((qp.slots + spec.batch - 1) / spec.batch + keys - 1) / keys * keys;
+    Cursor cursor(qp);
     for (size_t i = 0; i < count; i++) {
-      Chain& chain = chains_.emplace_back(spec.kinds.front(), spec.batch, spec.signal_last_only);
-      for (ibv_send_wr& request : chain) {
+      WrList& wr_list = wr_lists_.emplace_back(spec.kinds.front(), spec.batch, spec.signal_last_only);
+      for (ibv_send_wr& request : wr_list) {
         cursor.aim(request);
         // The id is how many operations its completion stands for.
         request.wr_id = spec.signal_last_only ? spec.batch : 1;
@@ -31,7 +31,7 @@ class StreamSender final : public Sender {
     }
     // Overlong, so that a run of posts needs no test for the end of the list.
     for (size_t i = 0; i < count + kLongestRun; i++)
-      heads_.push_back({chains_[i % count].begin(), i % count});
+      heads_.push_back({wr_lists_[i % count].begin(), i % count});
   }
 
   bool post() {
@@ -56,7 +56,7 @@ class StreamSender final : public Sender {
   bool poll() {
     const int count = ibv_poll_cq(qp_->send_cq, kPollBatch, completions_);
     if (count <= 0) {
-      if (count < 0) brake_.fail({Failure::Cause::kPoll, qp_->qp_num, count});
+      if (count < 0) stop_flag_.fail({Failure::Cause::kPoll, qp_->qp_num, count});
       return false;
     }
     // The fence is worth its price only where a latency may be about to end.
@@ -98,7 +98,7 @@ class StreamSender final : public Sender {
   bool post_run(uint32_t posts) {
     ibv_qp* const qp = qp_;
     const auto post_send = qp->context->ops.post_send;
-    const Head* const first = &heads_[next_chain_];
+    const Head* const first = &heads_[next_wr_list_];
     ibv_send_wr* refused;
     for (const Head* head = first; head != first + posts; head++) {
       if (const int error = post_send(qp, head->request, &refused); __builtin_expect(error != 0, 0)) {
@@ -107,14 +107,14 @@ class StreamSender final : public Sender {
         return false;
       }
     }
-    next_chain_ = first[posts].index;
+    next_wr_list_ = first[posts].index;
     count_posted(uint64_t{posts} * spec_.batch);
     return true;
   }
 
   // The count does not divide into batches, and this is the very last post.
   bool post_remainder() {
-    ibv_send_wr* const end = chains_.front().end();
+    ibv_send_wr* const end = wr_lists_.front().end();
     if (spec_.signal_last_only) end[-1].wr_id = budget_;
     ibv_send_wr* refused;
     if (const int error = ibv_post_send(qp_, end - budget_, &refused)) {
@@ -141,9 +141,9 @@ class StreamSender final : public Sender {
 
   ibv_qp* const qp_;
   const uint64_t limit_;
-  std::vector<Chain> chains_;
+  std::vector<WrList> wr_lists_;
   std::vector<Head> heads_;
-  size_t next_chain_ = 0;
+  size_t next_wr_list_ = 0;
   uint32_t until_sample_ = 0;
   Ring<Sample> samples_;
   Random random_;

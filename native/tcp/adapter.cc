@@ -72,21 +72,21 @@ void Adapter::complete(ibv_cq* queue, Completion completion, bool solicited) {
     event.element.cq = queue;
     async_events.push(event);
   }
-  ring_soon(queue);
+  wake_soon(queue);
 }
 
-void Adapter::ring_soon(ibv_cq* cq) {
+void Adapter::wake_soon(ibv_cq* cq) {
   auto* queue = static_cast<CompletionQueue*>(cq);
-  if (queue->doorbell && !std::exchange(queue->ring_due, true)) to_ring_.push_back(queue);
+  if (queue->wakeup && !std::exchange(queue->wake_due, true)) to_wake_.push_back(queue);
 }
 
-void Adapter::ring_doorbells() {
-  const Doorbell* last = nullptr;
-  for (CompletionQueue* queue : to_ring_) {
-    queue->ring_due = false;
-    if (std::exchange(last, queue->doorbell) != queue->doorbell) queue->doorbell->ring();
+void Adapter::wake_sleepers() {
+  const Wakeup* last = nullptr;
+  for (CompletionQueue* queue : to_wake_) {
+    queue->wake_due = false;
+    if (std::exchange(last, queue->wakeup) != queue->wakeup) queue->wakeup->wake();
   }
-  to_ring_.clear();
+  to_wake_.clear();
 }
 
 void Adapter::raise(ibv_event_type type, ibv_qp* qp) {
@@ -154,17 +154,17 @@ void Adapter::take_submissions() {
   for (Submission& submission : taken_submissions_)
     submission.qp->requester.enqueue(std::move(submission.request));
   taken_submissions_.clear();
-  // A set-up call that follows may destroy a queue that is waiting for its ring.
-  ring_doorbells();
+  // A set-up call that follows may destroy a queue that is waiting for its wake-up.
+  wake_sleepers();
 }
 
-void Adapter::send_and_ring() {
+void Adapter::send_and_wake() {
   network.transmit();
-  ring_doorbells();
+  wake_sleepers();
 }
 
 void Adapter::finish_outside_progress_thread() {
-  send_and_ring();
+  send_and_wake();
   if (network.has_due_links()) wake_progress_thread();
 }
 
@@ -186,7 +186,7 @@ int Adapter::progress(const epoll_event* events, int count) {
   const auto lock = lock_in_turn();
   for (int i = 0; i < count; i++) {
     network.handle(events[i]);
-    ring_doorbells();
+    wake_sleepers();
   }
   const uint64_t now = now_ns();
   for (; !resumptions_.empty() && resumptions_.top().due_ns <= now; resumptions_.pop()) {
@@ -199,7 +199,7 @@ int Adapter::progress(const epoll_event* events, int count) {
   }
   work_left_ = false;
   take_submissions();
-  send_and_ring();
+  send_and_wake();
   if (network.has_due_links()) return 0;
   const uint64_t due_ns =
       resumptions_.empty() ? next_tick_ns_ : std::min(next_tick_ns_, resumptions_.top().due_ns);

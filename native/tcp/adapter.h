@@ -49,8 +49,8 @@ class Adapter final : public ibv_context, private Traffic {
   Peer* peer_at(const ibv_ah_attr& address);
 
   void complete(ibv_cq* queue, Completion completion, bool solicited);
-  // Rings its doorbell once the work in hand is done, which wakes a sleeper once for many completions.
-  void ring_soon(ibv_cq* queue);
+  // Wakes its thread once the work in hand is done, so that a sleeper wakes once for many completions.
+  void wake_soon(ibv_cq* queue);
   void raise(ibv_event_type type, ibv_qp* qp);
   void resume_later(uint32_t qp_number, uint32_t attempt, uint64_t pause_ns);
 
@@ -78,8 +78,8 @@ class Adapter final : public ibv_context, private Traffic {
   QueuePair* find_queue_pair(uint32_t number);
   void dispatch();
   void take_submissions();
-  void ring_doorbells();
-  void send_and_ring();
+  void wake_sleepers();
+  void send_and_wake();
   void finish_outside_progress_thread();
   void wake_progress_thread();
   void run_progress_thread();
@@ -89,7 +89,7 @@ class Adapter final : public ibv_context, private Traffic {
   std::mutex mutex_, turnstile_;
   std::unordered_map<uint32_t, std::unique_ptr<QueuePair>> queue_pairs_;
   uint32_t last_qp_number_ = 1;
-  std::vector<CompletionQueue*> to_ring_;
+  std::vector<CompletionQueue*> to_wake_;
   std::priority_queue<Resumption> resumptions_;
   uint64_t next_tick_ns_ = 0;
 

@@ -39,8 +39,8 @@ class CompletionQueue : public ibv_cq {
 
   std::atomic<int> unacknowledged_events{0};
   // Under the adapter's lock.
-  Doorbell* doorbell = nullptr;
-  bool ring_due = false;
+  Wakeup* wakeup = nullptr;
+  bool wake_due = false;
   uint32_t users = 0;
 
  private:

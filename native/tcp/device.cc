@@ -222,9 +222,9 @@ int destroy_cq(ibv_cq* cq) {
   });
 }
 
-void attach_doorbell(ibv_cq* cq, Doorbell* doorbell) {
+void attach_wakeup(ibv_cq* cq, Wakeup* wakeup) {
   locked(cq->context, [&](Adapter&) {
-    queue_of(cq).doorbell = doorbell;
+    queue_of(cq).wakeup = wakeup;
     return 0;
   });
 }
@@ -320,7 +320,7 @@ constexpr VerbsTable make_table() {
   table.destroy_qp = destroy_qp;
   table.create_ah = create_ah;
   table.destroy_ah = destroy_ah;
-  table.attach_doorbell = attach_doorbell;
+  table.attach_wakeup = attach_wakeup;
   return table;
 }
 

@@ -116,7 +116,7 @@ void Responder::deliver(Link& link, const Frame& request) {
   } else if (takes_receive(request)) {
     complete_receive(arrival_of(request), request.flags & Frame::kSolicited);
   } else {
-    qp_.adapter.ring_soon(qp_.recv_cq);
+    qp_.adapter.wake_soon(qp_.recv_cq);
   }
   expected_offset_ = 0;
   expected_psn_ = (expected_psn_ + 1) & k24Bits;

@@ -135,8 +135,8 @@ OpenedDevice inject(OpenedDevice device, Plan plan) {
   injector.outer.query_device = query_device;
   injector.outer.query_port = query_port;
   injector.outer.modify_qp = modify_qp;
-  // Nothing rings when a held completion is due.
-  if (!injector.plan.completion_delays_ns.empty()) injector.outer.attach_doorbell = nullptr;
+  // Nothing wakes the thread when a held completion is due.
+  if (!injector.plan.completion_delays_ns.empty()) injector.outer.attach_wakeup = nullptr;
   device.context->ops.post_send = post_send;
   device.context->ops.poll_cq = poll_cq;
   return {&injector.outer, device.context};

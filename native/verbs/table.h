@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "verbs/doorbell.h"
+#include "verbs/wakeup.h"
 
 namespace verbslab {
 
@@ -45,9 +45,9 @@ struct VerbsTable {
   // Returns an ibv_gid_type, or -1 where it is not known.
   int (*query_gid_type)(ibv_context*, uint8_t port, int index);
   // Only a software device has this, since it needs the core that a spinning poller would burn. It then
-  // rings the bell after each completion on the queue, and after each WRITE that lands through a queue
-  // pair whose receive queue this is. The bell outlives the queue.
-  void (*attach_doorbell)(ibv_cq*, Doorbell*);
+  // calls wake() after each completion on the queue, and after each WRITE that lands through a queue
+  // pair whose receive queue this is. The Wakeup outlives the queue.
+  void (*attach_wakeup)(ibv_cq*, Wakeup*);
 };
 
 struct OpenedDevice {

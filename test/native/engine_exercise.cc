@@ -33,7 +33,7 @@ class Bench {
     tcp::add_peer(device_.context, route_.grh.dgid, port.lid, tcp::secret_of(device_.context));
   }
 
-  // After the engines have stopped, and before they are destroyed: the device holds their bells.
+  // After the engines have stopped, and before they are destroyed: the device points to their Wakeups.
   void close() {
     for (ibv_qp* qp : queue_pairs_) verbs_.destroy_qp(qp);
     for (ibv_cq* queue : queues_) verbs_.destroy_cq(queue);
@@ -44,11 +44,11 @@ class Bench {
 
   void connect(EngineSpec& left, EngineSpec& right, bool right_initiates) {
     left.verbs = right.verbs = &verbs_;
-    LaneSpec a = make_lane(true), b = make_lane(right_initiates);
+    QpSpec a = make_qp(true), b = make_qp(right_initiates);
     join(a, b);
     join(b, a);
-    left.lanes.push_back(a);
-    right.lanes.push_back(b);
+    left.qps.push_back(a);
+    right.qps.push_back(b);
   }
 
  private:
@@ -56,29 +56,29 @@ class Bench {
     return queues_.emplace_back(verbs_.create_cq(device_.context, 4 * kDepth, nullptr, nullptr, 0));
   }
 
-  LaneSpec make_lane(bool initiates) {
+  QpSpec make_qp(bool initiates) {
     // On the heap, so that the address sanitizer knows where it ends.
     uint8_t* const memory = buffers_.emplace_back(5 * kArea).data();
     const int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
     const ibv_mr* const region = regions_.emplace_back(verbs_.reg_mr(domain_, memory, 5 * kArea, access));
     ibv_qp_init_attr attributes{
         nullptr, make_queue(), make_queue(), nullptr, {2 * kDepth, kDepth, 1, 1, 0}, IBV_QPT_RC, 0};
-    LaneSpec lane;
-    lane.qp = queue_pairs_.emplace_back(verbs_.create_qp(domain_, &attributes));
-    lane.initiates = initiates;
-    lane.send_depth = lane.receive_depth = lane.slots = lane.receive_slots = kDepth;
-    lane.stride_bytes = lane.receive_bytes = lane.receive_stride_bytes = kStride;
+    QpSpec qp;
+    qp.ibv = queue_pairs_.emplace_back(verbs_.create_qp(domain_, &attributes));
+    qp.initiates = initiates;
+    qp.send_depth = qp.receive_depth = qp.slots = qp.receive_slots = kDepth;
+    qp.stride_bytes = qp.receive_bytes = qp.receive_stride_bytes = kStride;
     uint64_t next = reinterpret_cast<uint64_t>(memory);
-    for (uint64_t* area : {&lane.source, &lane.landing, &lane.exposed, &lane.readable, &lane.receive}) {
+    for (uint64_t* area : {&qp.source, &qp.landing, &qp.exposed, &qp.readable, &qp.receive}) {
       *area = next;
       next += kArea;
     }
-    lane.local_keys = {region->lkey};
-    lane.own_key = region->rkey;
-    return lane;
+    qp.local_keys = {region->lkey};
+    qp.own_key = region->rkey;
+    return qp;
   }
 
-  void join(LaneSpec& own, const LaneSpec& peer) {
+  void join(QpSpec& own, const QpSpec& peer) {
     own.remote_exposed = peer.exposed;
     own.remote_readable = peer.readable;
     own.remote_keys = {static_cast<uint32_t>(peer.own_key)};
@@ -88,12 +88,12 @@ class Bench {
     a.port_num = a.max_rd_atomic = a.max_dest_rd_atomic = a.min_rnr_timer = 1;
     a.ah_attr = route_;
     a.path_mtu = IBV_MTU_1024;
-    a.dest_qp_num = peer.qp->qp_num;
+    a.dest_qp_num = peer.ibv->qp_num;
     a.timeout = 20;
     a.retry_cnt = a.rnr_retry = 7;
     const auto move_to = [&](ibv_qp_state state, int mask) {
       a.qp_state = state;
-      require(verbs_.modify_qp(own.qp, &a, IBV_QP_STATE | mask) == 0, "modify_qp");
+      require(verbs_.modify_qp(own.ibv, &a, IBV_QP_STATE | mask) == 0, "modify_qp");
     };
     move_to(IBV_QPS_INIT, IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS);
     move_to(IBV_QPS_RTR, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
@@ -112,7 +112,7 @@ class Bench {
   std::vector<ibv_qp*> queue_pairs_;
 };
 
-void exercise(const char* name, int lanes, const std::function<void(EngineSpec&)>& shape) {
+void exercise(const char* name, int qps, const std::function<void(EngineSpec&)>& shape) {
   EngineSpec spec;
   spec.kinds = {{IBV_WR_SEND, 200}};
   spec.max_outstanding = kDepth;
@@ -124,12 +124,12 @@ void exercise(const char* name, int lanes, const std::function<void(EngineSpec&)
   EngineSpec target_spec = spec;
   if (spec.loop == Loop::kPing) target_spec.loop = Loop::kPong;
   Bench bench;
-  for (int lane = 0; lane < lanes; lane++) bench.connect(spec, target_spec, spec.loop == Loop::kPing);
+  for (int qp = 0; qp < qps; qp++) bench.connect(spec, target_spec, spec.loop == Loop::kPing);
 
   Engine initiator(spec), target(target_spec);
   Sender& sender = *initiator.sender();
   for (uint32_t cycle = 0; spec.pace == Pace::kBursts && cycle < kOperations; cycle++) {
-    sender.burst_orders.push({cycle * 100 * clock::kMicrosecond, cycle, cycle % lanes});
+    sender.burst_orders.push({cycle * 100 * clock::kMicrosecond, cycle, cycle % qps});
   }
   for (Engine* engine : {&target, &initiator}) engine->start(clock::now() + clock::kMillisecond);
   double in_window = 0;
@@ -145,7 +145,7 @@ void exercise(const char* name, int lanes, const std::function<void(EngineSpec&)
   }
   initiator.stop();
   target.stop();
-  require(!initiator.brake().report().failure && !target.brake().report().failure, name);
+  require(!initiator.stop_flag().report().failure && !target.stop_flag().report().failure, name);
   const uint64_t validated = sender.validated.get() + target.receiver().validated.get();
   std::printf("%s: window %.0f, unchecked %lu\n", name, in_window,
               spec.validate ? sender.completed.get() - validated : 0);
@@ -157,7 +157,7 @@ void mix_everything(EngineSpec& spec) {
                 {IBV_WR_RDMA_READ, 256, 0.25},
                 {IBV_WR_RDMA_WRITE, 1, 0.25},
                 {IBV_WR_RDMA_WRITE_WITH_IMM, 77, 0.25}};
-  spec.validate = spec.random_lanes = true;
+  spec.validate = spec.random_qps = true;
   spec.batch = 3;
   spec.trace_count = 50;
 }

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "engine/pages.h"
+#include "memory/pages.h"
 
 int main() {
   constexpr size_t kBytes = 4 << 20;

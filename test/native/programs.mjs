@@ -36,12 +36,17 @@ export function buildScenarios(sanitizer) {
 }
 
 export function buildEngineExercise(sanitizer) {
-  const sources = [joined('native/engine'), joined('native/tcp'), join(root, 'test/native/engine_exercise.cc')];
+  const sources = [
+    joined('native/engine'),
+    joined('native/memory'),
+    joined('native/tcp'),
+    join(root, 'test/native/engine_exercise.cc'),
+  ];
   return buildProgram('engine', sources, sanitizer);
 }
 
 export function buildHugePages() {
-  return buildProgram('huge-pages', [join(root, 'native/engine/pages.cc'), join(root, 'test/native/huge_pages.cc')]);
+  return buildProgram('huge-pages', [join(root, 'native/memory/pages.cc'), join(root, 'test/native/huge_pages.cc')]);
 }
 
 /** In the order in which the tests want them. */

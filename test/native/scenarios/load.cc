@@ -1,4 +1,4 @@
-// The tcp device as the engine uses it: many threads, many queue pairs, and doorbells.
+// The tcp device as the engine uses it: many threads, many queue pairs, and wake-ups.
 #include <sys/mman.h>
 
 #include <atomic>
@@ -10,29 +10,29 @@
 namespace verbslab::test {
 namespace {
 
-// Sleeps on the bell until the condition holds. False if only the deadline woke it.
-bool sleep_until(Doorbell& bell, const std::function<bool()>& condition) {
-  for (uint32_t seen = bell.rings(); !condition(); seen = bell.rings()) {
-    bell.wait(seen, kPatienceMs * 1'000'000ull);
-    if (bell.rings() == seen) return false;
+// Sleeps until the condition holds. False if only the deadline woke it.
+bool sleep_until(Wakeup& wakeup, const std::function<bool()>& condition) {
+  for (uint32_t seen = wakeup.count(); !condition(); seen = wakeup.count()) {
+    wakeup.wait(seen, kPatienceMs * 1'000'000ull);
+    if (wakeup.count() == seen) return false;
   }
   return true;
 }
 
-// Each lane has a thread that posts, one that polls and one that receives. Receives are few, so that
+// Each QP has a thread that posts, one that polls and one that receives. Receives are few, so that
 // senders often find the receiver not ready.
 void share_between_threads(Rig& rig, End& a, End& b) {
-  constexpr uint32_t kLanes = 6, kMessages = 1000, kSlots = 4;
-  static Doorbell bells[kLanes][2];
+  constexpr uint32_t kQps = 6, kMessages = 1000, kSlots = 4;
+  static Wakeup wakeups[kQps][2];
   b.attributes.min_rnr_timer = 1;
   rig.create();
   std::atomic<uint32_t> completed{0}, received{0};
   std::vector<std::thread> threads;
-  for (uint32_t index = 0; index < kLanes; index++) {
+  for (uint32_t index = 0; index < kQps; index++) {
     ibv_cq* sent = a.init.send_cq = a.verbs->create_cq(a.context, 15, nullptr, nullptr, 0);
     ibv_cq* arrived = b.init.recv_cq = b.verbs->create_cq(b.context, kSlots, nullptr, nullptr, 0);
-    a.verbs->attach_doorbell(sent, &bells[index][0]);
-    b.verbs->attach_doorbell(arrived, &bells[index][1]);
+    a.verbs->attach_wakeup(sent, &wakeups[index][0]);
+    b.verbs->attach_wakeup(arrived, &wakeups[index][1]);
     rig.connect_another();
     ibv_qp *sender = a.qp, *receiver = b.qp;
     Request send = a.request(IBV_WR_SEND, sizeof(uint32_t)).flagged(IBV_SEND_SIGNALED | IBV_SEND_INLINE);
@@ -49,7 +49,7 @@ void share_between_threads(Rig& rig, End& a, End& b) {
     threads.emplace_back([=, &completed] {
       ibv_wc wc;
       for (uint32_t number = 0; number < kMessages; number++) {
-        if (!sleep_until(bells[index][0], [&] { return ibv_poll_cq(sent, 1, &wc) == 1; })) return;
+        if (!sleep_until(wakeups[index][0], [&] { return ibv_poll_cq(sent, 1, &wc) == 1; })) return;
         completed += wc.status == IBV_WC_SUCCESS && wc.wr_id == number;
       }
     });
@@ -63,7 +63,7 @@ void share_between_threads(Rig& rig, End& a, End& b) {
       for (uint32_t slot = 0; slot < kSlots; slot++) offer(slot);
       ibv_wc wc;
       for (uint32_t number = 0; number < kMessages; number++) {
-        if (!sleep_until(bells[index][1], [&] { return ibv_poll_cq(arrived, 1, &wc) == 1; })) return;
+        if (!sleep_until(wakeups[index][1], [&] { return ibv_poll_cq(arrived, 1, &wc) == 1; })) return;
         received += wc.status == IBV_WC_SUCCESS && slots[wc.wr_id] == number;
         offer(wc.wr_id);
       }
@@ -76,17 +76,17 @@ void share_between_threads(Rig& rig, End& a, End& b) {
 
 void watch_last_byte(Rig& rig, End& a, End& b) {
   constexpr uint32_t kBytes = 300'000;
-  static Doorbell bell;
+  static Wakeup wakeup;
   a.memory_bytes = b.memory_bytes = kBytes;
   rig.connect();
-  b.verbs->attach_doorbell(b.recv_cq, &bell);
+  b.verbs->attach_wakeup(b.recv_cq, &wakeup);
   std::memset(b.memory(), 0, kBytes);
   int whole = 0;
   for (uint8_t round = 1; round <= 50; round++) {
     std::memset(a.memory(), round, kBytes);
     a.post(IBV_WR_RDMA_WRITE, kBytes);
     const auto landed = [&] { return __atomic_load_n(b.memory() + kBytes - 1, __ATOMIC_ACQUIRE) == round; };
-    if (!sleep_until(bell, landed)) break;
+    if (!sleep_until(wakeup, landed)) break;
     whole += std::memcmp(a.memory(), b.memory(), kBytes) == 0;
     ibv_wc wc;
     within_ms(kPatienceMs, [&] { return ibv_poll_cq(a.send_cq, 1, &wc) == 1; });
@@ -131,7 +131,7 @@ Scenarios load_scenarios() {
   return {
       {"threads post, poll and receive at once, and nothing is lost or reordered",
        "6000 completed, 6000 received", share_between_threads},
-      {"a WRITE rings the doorbell, and its last byte lands last", "50 whole", watch_last_byte},
+      {"a WRITE wakes a sleeper, and its last byte lands last", "50 whole", watch_last_byte},
       {"ten thousand queue pairs share a socket", "10000 written", use_many_queue_pairs},
       {"a small message overtakes 1 GiB on another queue pair", "WRITE #2",
        [](Rig& rig, End& a, End&) {

@@ -199,7 +199,7 @@ Scenarios setup_scenarios() {
        },
        // It frees a slot as soon as the request is complete.
        "RECV_RDMA_WITH_IMM #1 of 64 imm 77, WRITE #15, WRITE #31"},
-      {"a chain stops at the request that is refused", "EINVAL, second refused, WRITE #1, quiet",
+      {"a WR list stops at the request that is refused", "EINVAL, second refused, WRITE #1, quiet",
        [](Rig& rig, End& a, End&) {
          rig.connect();
          Request first = a.request(IBV_WR_RDMA_WRITE, 64);

@@ -118,7 +118,7 @@ Scenarios transfer_scenarios() {
          b.await_receive();
          b.note_copy(64);
        }},
-      {"a chain completes in order", "READ #1, WRITE #2, SEND #3",
+      {"a WR list completes in order", "READ #1, WRITE #2, SEND #3",
        [](Rig& rig, End& a, End& b) {
          rig.connect();
          b.post_receive(64, 12000);

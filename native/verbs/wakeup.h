@@ -12,26 +12,26 @@
 
 namespace verbslab {
 
-class Doorbell {
+class Wakeup {
  public:
-  // Read this before looking for work and pass it to wait(), so that no ring is missed in between.
-  uint32_t rings() const { return rings_.load(); }
+  // Read this before looking for work and pass it to wait(), so that no wake() is missed in between.
+  uint32_t count() const { return count_.load(); }
 
-  void ring() {
-    rings_.fetch_add(1);
-    if (sleepers_.load() != 0) syscall(SYS_futex, &rings_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+  void wake() {
+    count_.fetch_add(1);
+    if (sleepers_.load() != 0) syscall(SYS_futex, &count_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
   }
 
   void wait(uint32_t seen, uint64_t timeout_ns) {
     const timespec timeout{static_cast<time_t>(timeout_ns / 1'000'000'000),
                            static_cast<long>(timeout_ns % 1'000'000'000)};
     sleepers_.fetch_add(1);
-    syscall(SYS_futex, &rings_, FUTEX_WAIT_PRIVATE, seen, &timeout, nullptr, 0);
+    syscall(SYS_futex, &count_, FUTEX_WAIT_PRIVATE, seen, &timeout, nullptr, 0);
     sleepers_.fetch_sub(1);
   }
 
  private:
-  std::atomic<uint32_t> rings_{0};
+  std::atomic<uint32_t> count_{0};
   std::atomic<uint32_t> sleepers_{0};
 };
 

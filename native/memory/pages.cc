@@ -1,4 +1,4 @@
-#include "engine/pages.h"
+#include "memory/pages.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
