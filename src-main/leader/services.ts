@@ -18,6 +18,7 @@ import {
   type UnaryHandler,
 } from '../../src-shared/wire/rpc-server.ts';
 import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../src-shared/wire/status.ts';
+import { resultNamer } from '../experiment/unnamed-results.ts';
 import { liveStream } from './live-stream.ts';
 import type { CurrentRun, RunState } from './run-state.ts';
 
@@ -122,7 +123,10 @@ function verbsMarks(
         if (run.start && run.gates.reported.awaits(followerId)) {
           const followerAlias = result.followerAlias || (run.followers[followerId]?.alias ?? '');
           const status = result.status && { ...result.status, details: [] };
-          run.request.onEvent({ type: 'result', result: { ...result, followerAlias, status } });
+          run.request.onEvent({
+            type: 'result',
+            result: resultNamer(run.plan.config)({ ...result, followerAlias, status }),
+          });
         }
         run.hear(followerId, problem);
         if (!run.start && !run.hasFailed)

@@ -82,7 +82,9 @@ export function grantedFacts(record: RunRecord, pattern: PatternRecord): Fact[] 
   const grants = record.followers.flatMap(({ id, setUp }) =>
     initiators.has(id) ? (setUp?.granted.filter(({ patternId }) => patternId === pattern.id) ?? []) : [],
   );
-  if (grants.length === 0) return [];
+  // A VerbsMarks follower does not say what it was granted.
+  const unknown = initiators.size - grants.length;
+  if (grants.length === 0) return pattern.totals && unknown > 0 ? [['Initiators', formatCount(unknown)]] : [];
   const range = (figure: (granted: (typeof grants)[number]) => number) => {
     const [least, most] = [Math.min(...grants.map(figure)), Math.max(...grants.map(figure))];
     return least === most ? formatCount(least) : `${formatCount(least)} to ${formatCount(most)}`;
@@ -94,7 +96,11 @@ export function grantedFacts(record: RunRecord, pattern: PatternRecord): Fact[] 
     outstanding !== '0' && `${outstanding} outstanding`,
     `MTU ${range((granted) => granted.mtuBytes).replaceAll(',', '')} B`,
   );
-  return [['Initiators', `${formatCount(grants.length)}, ${grants.length > 1 ? 'each ' : ''}with ${each}`]];
+  const granted = `${formatCount(grants.length)}${grants.length > 1 ? ', each' : unknown > 0 ? '' : ','} with ${each}`;
+  if (unknown <= 0) return [['Initiators', granted]];
+  return [
+    ['Initiators', `${formatCount(initiators.size)}: ${granted}; ${formatCount(unknown)} with no set-up reported`],
+  ];
 }
 
 /** Such as 2026-03-14 09:15:02, in this computer's time zone. */

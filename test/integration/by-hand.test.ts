@@ -5,7 +5,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
 import { fromProtoJson, fromText } from '../../src-shared/wire/reflection.ts';
 import { cli, scratchFolder, startCli } from '../support/cli.ts';
-import { oneFlow, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
+import { bandwidth, oneFlow, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
 import { nullVerbsLibrary } from '../support/null-verbs.ts';
 import { decodePlain, plainCaller, plainFollower, plainLeader } from '../support/plain-peer.ts';
 import { lacks } from '../support/tools.ts';
@@ -274,7 +274,7 @@ describe('our leader with followers that have only the VerbsMarks service and th
 });
 
 describe.skipIf(lacks('libibverbs-dev'))('a mixed quorum', () => {
-  async function mixed(traffic: object) {
+  async function mixed(traffic: object, perTrafficResults: object[] = []) {
     const leader = await startLeader({ patterns: [pattern(traffic)], ...aliases }, [
       LOCAL,
       '--enable_heartbeats=false',
@@ -285,7 +285,7 @@ describe.skipIf(lacks('libibverbs-dev'))('a mixed quorum', () => {
     };
     const ours = follower(leader.port, 'ours', [LOCAL, '--max_rd_atomic=3', '--max_dest_rd_atomic', '5'], env);
     const theirs = await plainFollower(leader.port, 'theirs');
-    if (theirs.start.status.code === 0) await theirs.call('FinishExperiment', { followerId: 1 });
+    if (theirs.start.status.code === 0) await theirs.call('FinishExperiment', { followerId: 1, perTrafficResults });
     return { theirs, ours: await ours, run: await leader.finished };
   }
 
@@ -302,6 +302,27 @@ describe.skipIf(lacks('libibverbs-dev'))('a mixed quorum', () => {
     expect([...ours.stderr.matchAll(/rkey=(\d+)/g)].map(([, key]) => key)).toEqual(['81', '82', '81', '82']);
     expect(ours.stderr).toMatch(/global=1 .*responder_reads=5 [^]*initiator_reads=3 /);
     expect(run.result(0).numCompletions).toBe('4');
+  });
+
+  it('counts a bandwidth follower that leaves out its pattern id, and gives it the defaults', async () => {
+    const traffic = {
+      ...bandwidth({ bidirectional: true, iterations: 4 }),
+      globalTrafficId: 3,
+      connectionType: undefined,
+      tuning: { opRatio: [{ opCode: 'RDMA_OP_WRITE' }], messageSizeDistributionType: undefined },
+    };
+    const throughput = { opsPerSecond: 1000, bytesPerSecond: 64_000 };
+    const { theirs, run } = await mixed(traffic, [{ throughput }]);
+    expect(theirs.plan.perFollowerTrafficPatterns).toMatchObject([
+      {
+        queuePairs: [{ connectionType: 1 }],
+        trafficCharacteristics: { opRatio: [{ ratio: 1 }], messageSizeDistributionType: 1 },
+      },
+    ]);
+    expect(run.status, run.stderr).toBe(0);
+    expect(run.record.parts[1]).toMatchObject({ followerId: 1, patternId: 3, opsPerSecond: 1000, operations: null });
+    expect(run.result(3, 1)).toEqual({ globalTrafficId: 3, throughput });
+    expect(run.stdout).toMatch(/Initiators +2: 1 with 1 queue pair.*; 1 with no set-up reported/);
   });
 
   it.each([

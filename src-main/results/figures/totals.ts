@@ -114,8 +114,9 @@ export async function totalsOf(
   };
 }
 
-/** One pattern's parts, by operation and size. The rates add up to the pattern's. */
+/** One pattern's parts, by operation and size. The rates add up to the pattern's, so there are none if a part gives no split. */
 export async function operationTotalsOf(parts: readonly PartRecord[]): Promise<OperationTotals[]> {
+  if (parts.some(({ byOperation, gbps }) => byOperation.length === 0 && gbps)) return [];
   const { windowNs } = windowOf(parts);
   const rows = parts.flatMap((part) => part.byOperation.map((row) => ({ part, row })));
   const totals: OperationTotals[] = [];

@@ -8,12 +8,13 @@ import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import { create, decode } from '../../../src-shared/wire/codec.ts';
 import { type Experiment, type ResultReport, Stage } from '../../../src-shared/wire/generated/messages.ts';
-import { fromProtoJson, fromText, toProtoJson, toText } from '../../../src-shared/wire/reflection.ts';
+import { fromProtoJson, fromText, toProtoJson, toText, typeOf } from '../../../src-shared/wire/reflection.ts';
 import { experimentText } from '../../experiment/experiment.ts';
 import { limits } from '../../experiment/limits.ts';
 import { patternIds } from '../../experiment/pattern.ts';
 import { planExperiment } from '../../experiment/plan.ts';
 import { readConfig } from '../../experiment/read-config.ts';
+import { resultNamer } from '../../experiment/unnamed-results.ts';
 import { fromLeaderConfig } from '../../experiment/verbsmarks.ts';
 import { decodeText } from '../../storage/decode-text.ts';
 import { fileLimits, tooLarge } from '../../storage/user-file.ts';
@@ -23,6 +24,7 @@ import { PortLoads, type QueuePairSource, queuePairRows } from '../figures/queue
 import { RecordBuilder } from '../record/record-builder.ts';
 import type { FollowerInterval } from '../series-file.ts';
 import type { SecondRow } from '../tables.ts';
+import { withFieldsNamed } from './numbered-fields.ts';
 import { pointsOf, type StoredRun } from './stored-run.ts';
 
 function parseReport(path: string, bytes: Uint8Array): ResultReport {
@@ -34,7 +36,7 @@ function parseReport(path: string, bytes: Uint8Array): ResultReport {
     // oxlint-disable-next-line no-control-regex -- control characters are what tells a binary file
     if (/[\0-\x08\x0e-\x19]/.test(text)) report = decode('ResultReport', bytes);
     else if (text.trimStart().startsWith('{')) report = fromProtoJson('ResultReport', JSON.parse(text));
-    else report = fromText('ResultReport', text.replace(/\r\n?/g, '\n'));
+    else report = fromText('ResultReport', withFieldsNamed(text.replace(/\r\n?/g, '\n'), typeOf('ResultReport')));
   } catch (error) {
     throw refusal(messageOf(error).slice(0, 200));
   }
@@ -168,8 +170,10 @@ function intervalsIn(record: RunRecord, source: QueuePairSource): FollowerInterv
 
 /** `path` is only used to name it. */
 export async function openReport(path: string, bytes: Uint8Array): Promise<StoredRun> {
-  const report = parseReport(path, bytes);
-  checkSize(path, report, configOf(report));
+  const given = parseReport(path, bytes);
+  const experiment = configOf(given);
+  checkSize(path, given, experiment);
+  const report = { ...given, followerResults: given.followerResults.map(resultNamer(experiment)) };
   const configText = experimentText(fromLeaderConfig(report.config));
   const measured = await recordOf(report, basename(path), configText);
   const source = sourceOf(report, configText);
