@@ -2,16 +2,12 @@ import { expect, it } from 'vitest';
 import { pattern } from '../../../support/experiments.mjs';
 import { type LocalOptions, type LocalRun, runLocal } from '../../../support/local-run.ts';
 
-/** Every config that `shows` has been given. */
-export const configs: object[] = [];
-
 export function shows(
   behaviour: string,
   config: object,
   check: (run: LocalRun) => void,
   options: LocalOptions & { status?: number } = {},
 ) {
-  configs.push(config);
   it(`${behaviour}`, async () => {
     const run = await runLocal(config, options);
     expect(run.status, run.stderr).toBe(options.status ?? 0);
