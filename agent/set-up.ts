@@ -63,15 +63,13 @@ async function makeRun(
     shareCores,
     meanIntervalNs: briefing?.meanIntervalNs[patternId],
   });
-  const engine = await port.device
-    .createEngine(spec)
-    .catch(
-      explained((error) => ({
-        kind: 'resources',
-        code: 'engine-not-created',
-        message: `could not start pattern ${patternId}: ${error.message}.`,
-      })),
-    );
+  const engine = await port.device.createEngine(spec).catch(
+    explained((error) => ({
+      kind: 'resources',
+      code: 'engine-not-created',
+      message: `could not start pattern ${patternId}: ${error.message}.`,
+    })),
+  );
   const cores = placeThreads(port, connected, engine, hostThreads, (warning) => context.warn(warning));
   const lanes = initiatingLanes(connected);
   const role = { ownId: port.followerId, writes: isWriteIncast(connected.pattern) };

@@ -1,4 +1,5 @@
 // What VerbsMarks makes a config spell out, and an experiment may leave out.
+import type { Init } from '../../src-shared/wire/codec.ts';
 import {
   type Characteristics,
   type Experiment,
@@ -20,17 +21,18 @@ function sizingOf(traffic: Characteristics): Sizing {
   return given || looksByOperation ? given : Sizing.MESSAGE_SIZE_DISTRIBUTION_FIXED;
 }
 
-/** `writesRatio` tells of a pattern, by its index, whether a ratio of 0 there is the user's own word, which stays. */
-export function withDefaults(source: Experiment, writesRatio: (index: number) => boolean = () => false): Experiment {
+/** `written` has only the fields that the user gave. A ratio of 0 that is among them stays, for the checks to refuse. */
+export function withDefaults(source: Experiment, written: Init<Experiment> = {}): Experiment {
   const trafficPatterns = source.trafficPatterns.map((pattern, index) => {
     const traffic = pattern.trafficCharacteristics;
+    const writtenMix = written.trafficPatterns?.[index]?.trafficCharacteristics?.opRatio ?? [];
     return {
       ...pattern,
       connectionType: pattern.connectionType || Transport.CONNECTION_TYPE_RC,
       trafficCharacteristics: traffic && {
         ...traffic,
         messageSizeDistributionType: sizingOf(traffic),
-        opRatio: writesRatio(index) ? traffic.opRatio : withDefaultRatios(traffic.opRatio),
+        opRatio: writtenMix.some(({ ratio }) => ratio === 0) ? traffic.opRatio : withDefaultRatios(traffic.opRatio),
       },
     };
   });

@@ -1,6 +1,5 @@
 import { nsToDuration } from '../../src-shared/common/duration.ts';
 import { type Diagnostic, isError } from '../../src-shared/model/experiment/diagnostic.ts';
-import type { Init } from '../../src-shared/wire/codec.ts';
 import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { checkConfig } from './check-config.ts';
@@ -49,16 +48,11 @@ export function withOverrides(config: Experiment, { experimentTimeNs }: ConfigOv
   return { ...config, trafficPatterns };
 }
 
-function writesRatio({ trafficPatterns }: Init<Experiment>): (index: number) => boolean {
-  return (index) =>
-    trafficPatterns?.[index]?.trafficCharacteristics?.opRatio?.some(({ ratio }) => ratio !== undefined) ?? false;
-}
-
 /** Reads and checks a config in text format or ProtoJSON. */
 export function readConfig(source: Uint8Array | string, overrides: ConfigOverrides = {}): ConfigReading {
   const { message: draft, diagnostics } = readMessage('Experiment', source, {
     otherKind,
-    check: (config, written) => checkConfig(withOverrides(withDefaults(config, writesRatio(written)), overrides)),
+    check: (config, written) => checkConfig(withOverrides(withDefaults(config, written), overrides)),
   });
   const config = draft && !diagnostics.some(isError) ? withOverrides(withDefaults(draft), overrides) : null;
   return { config, draft, diagnostics };

@@ -28,6 +28,22 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
     expect(await page.getByRole('img', { name: /Who sends to whom/ }).textContent()).toContain('0 to 1: 5 queue pairs');
   });
 
+  test('shows the defaults that a config leaves out, and keeps every operation when one gets a weight', async () => {
+    const { page, field, enter, write, text, button } = await openExperiment();
+    const short = config.replaceAll(/^ +(connection|message_size_distribution)_type.*\n| ratio: 1/gm, '');
+    await write(short);
+    await page.getByText('No problems').waitFor();
+    await poll(() => field('Operations in flight').inputValue()).toBe('8');
+    const chosen = (label: string) => field(label).locator('option:checked').textContent();
+    expect([await chosen('Connection'), await chosen('Sizes')]).toEqual(['Reliable (RC)', 'One for all']);
+    await button('Add operation').click();
+    await poll(text).toContain('op_ratio { op_code: RDMA_OP_READ }');
+    expect(await field('operation 2: Weight').getAttribute('placeholder')).toBe('1');
+    await screenshots(page, 'experiment-defaults');
+    await enter('operation 2: Weight', '3');
+    await poll(text).toMatch(/RDMA_OP_WRITE ratio: 1 }[^]*RDMA_OP_READ ratio: 3 }/);
+  });
+
   test('marks a broken config in the text, the list and the form, and runs only a sound one', async () => {
     const { page, field, enter, write, button } = await openExperiment();
     await write(config.replace('connection_type', 'conection_type'));

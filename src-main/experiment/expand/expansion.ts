@@ -93,15 +93,15 @@ export class ConfigBuilder {
     const refuse = (place: Place, message: string) => report(place, { severity: 'error', message, path: [] });
 
     const draft = structuredClone(this.base);
+    // Changes bring only the fields that they give, so after this a ratio of 0 is one that a change asked for.
+    for (const entry of draft.trafficPatterns.flatMap((pattern) => pattern.trafficCharacteristics?.opRatio ?? [])) {
+      if (entry.ratio === 0) Reflect.deleteProperty(entry, 'ratio');
+    }
     for (const change of changes) {
       const misfit = change.apply(draft);
       if (misfit) return refuse(change.place, misfit);
     }
-    const setsRatio = changes.some(({ fields }) => fields.includes('ratio'));
-    const config = withOverrides(
-      withDefaults(create('Experiment', draft), () => setsRatio),
-      this.overrides,
-    );
+    const config = withOverrides(withDefaults(create('Experiment', draft), draft), this.overrides);
     const findings = checkConfig(config);
     for (const finding of findings) {
       const cause = changes.findLast(({ fields }) => fields.some((field) => finding.path.includes(field)));

@@ -124,7 +124,7 @@ export const sweepRules: { [Name in keyof SweepParameters]: SweepRule<SweepParam
   },
   opRatioConfigs: {
     fields: ['op_ratio'],
-    apply: (config, { opRatio }) => setTraffic(config, { opRatio }),
+    apply: (config, { opRatio }) => setTraffic(config, { opRatio: withDefaultRatios(opRatio) }),
     shown({ opRatio }) {
       // Mixes may differ in their sizes alone, which a file's name leaves out.
       const parts = withDefaultRatios(opRatio).map(

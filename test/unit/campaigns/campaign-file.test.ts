@@ -152,3 +152,13 @@ test('the manual names every field', () => {
   const names = types.flatMap((type) => typeOf(type).fieldsArray.map(snakeName));
   expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });
+
+test('a base may leave out its defaults, but a ratio of 0 that is asked for is not made 1', async () => {
+  const short = { connection: '', ops: 'op_ratio { op_code: RDMA_OP_WRITE }' };
+  const { configs } = await campaign('variants { field: "op_ratio" values: "[{ op_code: RDMA_OP_READ }]" }', short);
+  expect(configs[0].trafficPatterns).toMatchObject([
+    { connectionType: 1, trafficCharacteristics: { opRatio: [{ opCode: 2, ratio: 1 }] } },
+  ]);
+  const { errors } = await campaign('variants { field: "ratio" values: ["0", "2"] }', short);
+  expect(errors).toEqual([expect.stringMatching(/ratio=0.*nothing would be posted/)]);
+});

@@ -133,3 +133,8 @@ test('the template is found above the file, or beside it, and otherwise its neig
   expect(await said('gone.textpb')).toEqual(['There is no file gone.textpb. Configs beside this file: near.textpb.']);
   expect(await said('other.textpb')).toEqual([expect.stringMatching(/itself a sweep file.*: near.textpb.$/)]);
 });
+
+test('a mix that leaves out its ratios is named by the ones it gets', async () => {
+  const { expansion } = await sweep('op_ratio_configs { op_ratio { op_code: RDMA_OP_READ } }');
+  expect(configFilesOf(expansion)).toEqual([{ name: '1_read-1.textpb', text: expect.stringContaining('ratio: 1') }]);
+});

@@ -18,8 +18,8 @@ const asJson = (text) => JSON.stringify(toProtoJson('Experiment', configFrom(tex
 describe('reading', () => {
   test.each(examples)('$name reads as protobufjs reads it, in both formats', ({ text }) => {
     const expected = fromText('Experiment', text);
-    expect(readConfig(text).config).toEqual(expected);
-    expect(readConfig(asJson(text)).config).toEqual(expected);
+    expect(readConfig(text).draft).toEqual(expected);
+    expect(readConfig(JSON.stringify(toProtoJson('Experiment', expected))).draft).toEqual(expected);
   });
 
   const text = configText({ top: 'description: "10 µs"' });

@@ -181,12 +181,14 @@ function Picker({ actual, alternatives, problem, ...slot }: PickProps): ReactNod
 interface ChoiceProps<Value extends number> extends Tied {
   /** In the order of their numbers. Leave out 0 where it is an error. */
   labels: Partial<Record<Value, string>>;
+  /** The value that holds where the field is left out. */
+  unset?: Value;
   /** Further edits that keep the config sound. */
   also?: (value: Value) => ConfigEdit[];
 }
 
 /** An enum. */
-export function Choice<Value extends number>({ at, labels, also, ...slot }: ChoiceProps<Value>): ReactNode {
+export function Choice<Value extends number>({ at, labels, unset, also, ...slot }: ChoiceProps<Value>): ReactNode {
   const path = usePath(at);
   const alternatives = Object.entries<string | undefined>(labels).map(([value, label = '']) => ({
     value,
@@ -197,7 +199,7 @@ export function Choice<Value extends number>({ at, labels, also, ...slot }: Choi
     <Picker
       {...slot}
       {...{ path, alternatives }}
-      actual={String(useValue<number>(at) ?? 0)}
+      actual={String(useValue<number>(at) || (unset ?? 0))}
       problem={useProblem(path)}
     />
   );

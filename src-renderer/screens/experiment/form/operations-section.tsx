@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ConfigEdit } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
 import {
   type Characteristics,
@@ -15,12 +15,26 @@ const { MESSAGE_SIZE_DISTRIBUTION_FIXED: FIXED, MESSAGE_SIZE_DISTRIBUTION_BY_OPS
 const { [Opcode.RDMA_OP_UNKNOWN]: _unknown, ...operations } = operationNames;
 const USUAL_BYTES = 4096;
 
+/** In a mix with no weights each operation has 1. The first weight to be given writes the others out, or they would be 0. */
+function DefaultWeight({ operations: count }: { operations: number }): ReactNode {
+  const own = usePath();
+  const edits = (value: EditValue | null): ConfigEdit[] =>
+    Array.from({ length: value === null ? 0 : count }, (_, index) => ({
+      path: [...own.slice(0, -1), index, 'ratio'],
+      value: index === own.at(-1) ? value : 1,
+    }));
+  return (
+    <Input at="ratio" label="Weight" as={decimal} unset="1" override={count > 1 ? { value: 0, edits } : undefined} />
+  );
+}
+
 /** Goes within traffic_characteristics. */
 export function OperationsSection({ traffic }: { traffic: Characteristics | null }): ReactNode {
   const path = usePath();
   const mix = traffic?.opRatio ?? [];
   const isByOps = traffic?.messageSizeDistributionType === BY_OPS;
   const showsSizes = isByOps || mix.some(({ opSize }) => opSize);
+  const isWeighted = mix.some(({ ratio }) => ratio);
   const showsShares = mix.some(({ expectedOfferedLoadRatio }) => expectedOfferedLoadRatio);
   const sizeBytes = (isByOps ? mix[0]?.opSize : traffic?.sizeDistributionParamsInBytes?.mean) || USUAL_BYTES;
 
@@ -47,10 +61,14 @@ export function OperationsSection({ traffic }: { traffic: Characteristics | null
           'Posted by': 1,
           ...(showsShares && { Share: 1 }),
         }}
-        initial={{ op_code: unused ?? Opcode.RDMA_OP_WRITE, ratio: 1, op_size: isByOps ? USUAL_BYTES : undefined }}
+        initial={{
+          op_code: unused ?? Opcode.RDMA_OP_WRITE,
+          ratio: isWeighted ? 1 : undefined,
+          op_size: isByOps ? USUAL_BYTES : undefined,
+        }}
       >
         <Choice at="op_code" label="Operation" labels={operations} />
-        <Input at="ratio" label="Weight" as={decimal} />
+        {isWeighted ? <Input at="ratio" label="Weight" as={decimal} /> : <DefaultWeight operations={mix.length} />}
         {showsSizes && <Input at="op_size" label="Size" as={bytes} />}
         <Input at="initiators" label="Posted by" as={followerList} unset="All" />
         {showsShares && <Input at="expected_offered_load_ratio" label="Share of the bytes" as={decimal} />}
@@ -59,6 +77,7 @@ export function OperationsSection({ traffic }: { traffic: Characteristics | null
         at="message_size_distribution_type"
         label="Sizes"
         labels={{ [FIXED]: 'One for all', [BY_OPS]: 'By operation' }}
+        unset={showsSizes && !traffic?.sizeDistributionParamsInBytes ? undefined : FIXED}
         also={moveSizes}
       />
       <Input at="size_distribution_params_in_bytes.mean" label="Message size" as={bytes} onlyIfSet={isByOps} />

@@ -25,10 +25,8 @@ const TRAFFIC = 'traffic_characteristics';
 const newPattern: EditValue = {
   explicit_traffic: { flows: [{ initiator: 0, target: 1 }] },
   closed_loop_max_outstanding: 16,
-  connection_type: 'CONNECTION_TYPE_RC',
   [TRAFFIC]: {
-    op_ratio: [{ op_code: 'RDMA_OP_WRITE', ratio: 1 }],
-    message_size_distribution_type: 'MESSAGE_SIZE_DISTRIBUTION_FIXED',
+    op_ratio: [{ op_code: 'RDMA_OP_WRITE' }],
     size_distribution_params_in_bytes: { mean: 4096 },
     experiment_time: { seconds: 5 },
   },
@@ -100,7 +98,12 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
         </Inside>
       </Section>
       <Section title="Queue pairs" folded>
-        <Choice at="connection_type" label="Connection" labels={connections} />
+        <Choice<Transport>
+          at="connection_type"
+          label="Connection"
+          labels={connections}
+          unset={Transport.CONNECTION_TYPE_RC}
+        />
         <Choice at="completion_queue_policy" label="Completion queues" labels={completionQueues} />
         <Input at="override_queue_depth" label="Send queue depth" as={wholeNumber} unset="From the load" />
         <Inside at={TRAFFIC}>
