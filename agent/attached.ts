@@ -12,6 +12,7 @@ import type { AgentHost } from './host.ts';
 import { log } from './log.ts';
 import { readCounters } from './probes/counters.ts';
 import type { RpcClient } from './protocol/client.ts';
+import { launchingLeader } from './protocol/verbslab-leader.ts';
 
 /** The kernel frees what a process leaves, so a run that will not stop is not waited for. */
 const LAST_RUN_MS = 2000;
@@ -36,7 +37,7 @@ export async function serveLeader(
     join: async (member) => {
       if (current)
         throw new ProblemError({ kind: 'protocol', code: 'agent-busy', message: 'is still busy with the last run.' });
-      const run = new FollowerRun({ host, leader, ...member });
+      const run = new FollowerRun({ host, client: leader, leaderFor: launchingLeader, ...member });
       current = { run, done: run.run() };
       await current.done.finally(() => (current = undefined));
       return null;

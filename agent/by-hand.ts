@@ -5,12 +5,16 @@ import { once } from 'node:events';
 import { TCP_DEVICE } from '../src-shared/model/hosts/inventory.ts';
 import { inputError, messageOf, type Problem, ProblemError } from '../src-shared/model/problem.ts';
 import { clientCredentials, type FollowerOptions, hostOf, joinHostPort } from '../src-shared/wire/by-hand.ts';
+import { StatusCode } from '../src-shared/wire/status.ts';
 import type { Addon } from './addon.ts';
 import { FollowerRun } from './follower.ts';
 import { thisHost } from './host.ts';
 import { log } from './log.ts';
-import { RpcClient } from './protocol/client.ts';
+import { CallFailed, RpcClient } from './protocol/client.ts';
 import { Coordinator } from './protocol/coordinator.ts';
+import type { Leader, QuorumMember } from './protocol/leader.ts';
+import { introduce, VerbsLabLeader } from './protocol/verbslab-leader.ts';
+import { VerbsMarksLeader } from './protocol/verbsmarks-leader.ts';
 
 /** Followers are often started before their leader. */
 const LEADER_WAIT_MS = 300_000;
@@ -28,6 +32,22 @@ async function addressFacing(host: string): Promise<string> {
   } finally {
     socket.close();
   }
+}
+
+/** Any answer to Introduce, even a refusal, shows our service. With none, what every leader understands is used. */
+async function findLeader(member: QuorumMember, coordinator: Coordinator): Promise<Leader> {
+  const assignment = introduce(member, member.client);
+  const isOurs = await assignment.then(
+    () => true,
+    (error: unknown) => error instanceof CallFailed && error.status !== StatusCode.UNIMPLEMENTED,
+  );
+  if (isOurs)
+    return new VerbsLabLeader(member, {
+      introduce: () => assignment,
+      exchange: (own) => coordinator.exchange(member, own),
+    });
+  log('following through the VerbsMarks service alone');
+  return new VerbsMarksLeader(member, coordinator);
 }
 
 /** Resolves to what went wrong, if anything did. */
@@ -49,11 +69,11 @@ export async function followByHand(
   const leader = new RpcClient(leaderAddress, clientCredentials(security), `the leader (${leaderAddress})`);
   const run = new FollowerRun({
     host: thisHost(addon),
-    leader,
+    client: leader,
+    leaderFor: (member) => findLeader(member, coordinator),
     alias,
     address,
     settings,
-    coordinator,
     foreignSlots,
     ignoreOutstanding,
   });

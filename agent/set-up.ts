@@ -1,17 +1,11 @@
 // From a plan to engines that wait for the start.
 
-import { type Problem, ProblemError } from '../src-shared/model/problem.ts';
+import type { Problem } from '../src-shared/model/problem.ts';
 import { burstsOf, burstsUntil, isWriteIncast } from '../src-shared/rdma/traffic/incast.ts';
 import type { Init } from '../src-shared/wire/codec.ts';
-import {
-  type Briefing,
-  type Endpoint,
-  MeetingPoint,
-  type Readiness,
-  type ReadyResponse,
-} from '../src-shared/wire/generated/messages.ts';
+import type { Readiness } from '../src-shared/wire/generated/messages.ts';
 import { explained } from './explain/setup.ts';
-import { type Caller, HELD_CALL_MS, QUICK_CALL_MS } from './protocol/client.ts';
+import type { Leader, Orders } from './protocol/leader.ts';
 import { connect, endpointOf, indexRemotes } from './resources/connect.ts';
 import { FabricClock } from './resources/fabric-clock.ts';
 import { PathTest } from './resources/path-test.ts';
@@ -24,29 +18,16 @@ import { PatternRun } from './traffic/pattern-run.ts';
 
 export interface SetUpContext {
   port: Port;
-  leader: Caller;
-  /** Undefined under a leader that has only the VerbsMarks service. */
-  briefing: Briefing | undefined;
-  seed: number;
+  leader: Pick<Leader, 'exchange' | 'meetConnected' | 'grantBursts'>;
+  orders: Orders;
   foreignSlots: number;
-  exchange(own: Endpoint[]): Promise<Endpoint[]>;
   warn(warning: Problem): void;
   signal: AbortSignal;
 }
 
-function burstSource(
-  { port, leader, briefing, signal }: SetUpContext,
-  { pattern }: ConnectedPattern,
-  meanIntervalNs: number,
-): BurstSource {
-  if (isWriteIncast(pattern)) {
-    const whose = { followerId: port.followerId, patternId: pattern.globalTrafficPatternId };
-    return async (untilNs) =>
-      (await leader.call('GrantBursts', { ...whose, untilNs }, { timeoutMs: QUICK_CALL_MS, signal })).bursts;
-  }
-  // Sinks take turns by working out the same schedule, so they need the same seed.
-  const pace = { meanIntervalNs, seed: briefing?.seed ?? 0, groupIds: port.group.map(({ followerId }) => followerId) };
-  const until = burstsUntil(burstsOf(pattern, pace));
+function burstSource({ leader, orders }: SetUpContext, { pattern }: ConnectedPattern): BurstSource {
+  if (isWriteIncast(pattern)) return (untilNs) => leader.grantBursts(pattern.patternId, untilNs);
+  const until = burstsUntil(burstsOf(pattern, orders.scheduleSeed));
   return async (untilNs) => until(untilNs);
 }
 
@@ -55,14 +36,10 @@ async function makeRun(
   connected: ConnectedPattern,
   shared: { shareCores: boolean; hostThreads: number; clocks: FabricClock[]; reachedPeers: Set<number> },
 ): Promise<PatternRun> {
-  const { port, briefing, seed } = context;
+  const { port, orders } = context;
   const { shareCores, hostThreads, clocks, reachedPeers } = shared;
-  const patternId = connected.pattern.globalTrafficPatternId;
-  const spec = engineSpecFor(port, connected, {
-    seed,
-    shareCores,
-    meanIntervalNs: briefing?.meanIntervalNs[patternId],
-  });
+  const { patternId } = connected.pattern;
+  const spec = engineSpecFor(port, connected, { seed: orders.seed, shareCores });
   const engine = await port.device.createEngine(spec).catch(
     explained((error) => ({
       kind: 'resources',
@@ -75,29 +52,16 @@ async function makeRun(
   const role = { ownId: port.followerId, writes: isWriteIncast(connected.pattern) };
   const feeder =
     spec.pace === 'bursts' && lanes.length > 0
-      ? new BurstFeeder(engine, lanes, role, burstSource(context, connected, spec.meanIntervalNs))
+      ? new BurstFeeder(engine, lanes, role, burstSource(context, connected))
       : undefined;
   await feeder?.feed(0);
   const clock = clocks.find(({ group }) => group.patternId === patternId);
   return new PatternRun({ port, connected, spec, engine, cores, feeder, clock, reachedPeers });
 }
 
-export async function setUp(
-  context: SetUpContext,
-  plan: ReadyResponse,
-): Promise<{ runs: PatternRun[]; readiness: Init<Readiness> }> {
-  const { port, leader, briefing, signal } = context;
-  const incast = plan.perFollowerTrafficPatterns.find(isWriteIncast);
-  if (incast && !briefing) {
-    const message = `pattern ${incast.globalTrafficPatternId} is a WRITE incast, which needs a barrier that this leader does not have.`;
-    throw new ProblemError({
-      kind: 'input',
-      code: 'no-incast-barrier',
-      message,
-      remedy: 'Use READ, or "verbslab leader".',
-    });
-  }
-  const { patterns, totals } = await provision(port, plan, context.foreignSlots);
+export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]; readiness: Init<Readiness> }> {
+  const { port, leader, orders, signal } = context;
+  const { patterns, totals } = await provision(port, orders.plan, context.foreignSlots);
   const trafficClass = patterns[0]?.ends[0]?.trafficClass ?? 0;
   if (port.choice.linkLayer === 'tcp' && patterns.some(({ ends }) => ends.some((end) => end.trafficClass !== 0))) {
     context.warn({
@@ -106,14 +70,13 @@ export async function setUp(
       message: 'traffic_class has no effect on the tcp device.',
     });
   }
-  const pathTest = briefing?.pathPeerIds.length
-    ? await PathTest.prepare(port, briefing.pathPeerIds, trafficClass)
-    : undefined;
+  const pathTest =
+    orders.pathPeerIds.length > 0 ? await PathTest.prepare(port, orders.pathPeerIds, trafficClass) : undefined;
   const clocks: FabricClock[] = [];
-  for (const group of briefing?.clockGroups ?? []) clocks.push(await FabricClock.prepare(port, group, trafficClass));
+  for (const group of orders.clockGroups) clocks.push(await FabricClock.prepare(port, group, trafficClass));
 
   const ends = [...patterns, ...clocks, ...(pathTest ? [pathTest] : [])].flatMap((owner) => owner.ends);
-  const remoteOf = indexRemotes(port, await context.exchange(ends.map((end) => endpointOf(port, end))));
+  const remoteOf = indexRemotes(port, await leader.exchange(ends.map((end) => endpointOf(port, end))));
   const connected: ConnectedPattern[] = [];
   for (const resources of patterns) {
     signal.throwIfAborted();
@@ -127,13 +90,7 @@ export async function setUp(
   await pathTest?.connect(remoteOf, signal);
   for (const clock of clocks) await clock.connect(remoteOf);
 
-  if (briefing?.meetWhenConnected) {
-    await leader.call(
-      'Meet',
-      { followerId: port.followerId, point: MeetingPoint.POINT_CONNECTED },
-      { timeoutMs: HELD_CALL_MS, signal },
-    );
-  }
+  await leader.meetConnected();
   const paths = (await pathTest?.run(signal)) ?? [];
   // Over a broken path the comparison could only time out, and the path's own finding says more.
   if (paths.every(({ problem }) => !problem)) {
@@ -141,8 +98,8 @@ export async function setUp(
     for (const clock of clocks) await clock.firstComparison(signal);
   }
 
-  const hostThreads = threadsOnHost(patterns, briefing?.followersOnHost ?? 1);
-  const shareCores = mustShareCores(port, patterns, hostThreads, briefing?.coresTakenOnHost ?? []);
+  const hostThreads = threadsOnHost(patterns, orders.followersOnHost);
+  const shareCores = mustShareCores(port, patterns, hostThreads, orders.coresTakenOnHost);
   if (shareCores && port.choice.linkLayer !== 'tcp') {
     const message = 'has more busy threads than cores for them, so they take turns, and the figures include that wait.';
     context.warn({

@@ -8,6 +8,7 @@ import { channelOptions } from '../../src-shared/wire/rpc.ts';
 import { CallRefused, listen, serveUnary, shutDown } from '../../src-shared/wire/rpc-server.ts';
 import { StatusCode } from '../../src-shared/wire/status.ts';
 import { RpcClient } from './client.ts';
+import type { QuorumMember } from './leader.ts';
 
 /** As long as a peer may take to make its queue pairs. */
 const PEER_SET_UP_MS = 600_000;
@@ -59,12 +60,7 @@ export class Coordinator {
   }
 
   /** Offers ours to whoever asks, and fetches the other end of each. */
-  async exchange(
-    self: Follower,
-    group: readonly Follower[],
-    own: readonly Endpoint[],
-    signal: AbortSignal,
-  ): Promise<Endpoint[]> {
+  async exchange({ self, group, held: { signal } }: QuorumMember, own: readonly Endpoint[]): Promise<Endpoint[]> {
     this.offer.resolve({ self, endpoints: groupBy(own, ({ patternId, peerId }) => `${patternId}/${peerId}`) });
     const peers = [...groupBy(own, ({ peerId }) => peerId)];
     const remotes: Endpoint[] = [];

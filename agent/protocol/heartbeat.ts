@@ -26,7 +26,7 @@ export class Heartbeat {
     this.onEnd = onEnd;
   }
 
-  get isBeating(): boolean {
+  private get isBeating(): boolean {
     return this.stopTicking !== undefined;
   }
 
@@ -48,8 +48,10 @@ export class Heartbeat {
     this.stopTicking = undefined;
   }
 
-  carry(seconds: TrafficCurrentStats): void {
-    this.seconds.push(seconds);
+  /** Says whether it will, which it does only while it beats. */
+  carry(seconds: TrafficCurrentStats): boolean {
+    if (this.isBeating) this.seconds.push(seconds);
+    return this.isBeating;
   }
 
   /** Sends what is waiting now, and resolves once the leader has it all. */

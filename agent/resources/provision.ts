@@ -3,13 +3,12 @@
 import { sumOf } from '../../src-shared/common/collections.ts';
 import { formatBytes } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
-import { type EndLayout, layOutEnd, requestedDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
+import { type EndLayout, layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import {
-  type PerFollowerTrafficPattern,
-  type QueuePairConfig,
+  type FollowerPlan,
+  type PatternPlan,
+  type QueuePairPlan,
   RdmaOp,
-  type ReadyResponse,
-  TrafficType,
 } from '../../src-shared/wire/generated/messages.ts';
 import type { End } from './connect.ts';
 import { type MemoryTotals, provideMemory } from './memory.ts';
@@ -17,12 +16,12 @@ import type { Port } from './port.ts';
 import { grantedDepth, isDatagram, provideQueues } from './queues.ts';
 
 export interface TrafficEnd extends End {
-  config: QueuePairConfig;
+  config: QueuePairPlan;
   layout: EndLayout;
 }
 
 export interface PatternResources<Own = TrafficEnd> {
-  pattern: PerFollowerTrafficPattern;
+  pattern: PatternPlan;
   ends: Own[];
   /** Over all the pattern's queue pairs. In open loop, what their queues hold. */
   maxOutstanding: number;
@@ -39,49 +38,39 @@ function zip<Left, Right>(left: readonly Left[], right: readonly Right[]): [Left
   return left.map((item, index) => [item, right[index] as Right]);
 }
 
-export function isPingPong(pattern: PerFollowerTrafficPattern): boolean {
-  return pattern.trafficType === TrafficType.TRAFFIC_TYPE_PINGPONG;
-}
-
 /** Relaxed ordering lets bytes land out of order, which a watched last byte and a read-back cannot bear. */
-function needsStrictOrdering(pattern: PerFollowerTrafficPattern): boolean {
-  const writes = pattern.trafficCharacteristics?.opRatio.some(({ opCode }) => opCode === RdmaOp.RDMA_OP_WRITE);
-  return (
-    (isPingPong(pattern) && writes === true) || pattern.queuePairs.some(({ validateOpBuffers }) => validateOpBuffers)
-  );
+function needsStrictOrdering({ pingPong, operations, validates }: PatternPlan): boolean {
+  return validates || (pingPong !== null && operations.some(({ op }) => op === RdmaOp.RDMA_OP_WRITE));
 }
 
 async function layOut(
   port: Port,
-  pattern: PerFollowerTrafficPattern,
+  pattern: PatternPlan,
   foreignSlots: number,
 ): Promise<{ layouts: EndLayout[]; maxOutstanding: number }> {
   const [first] = pattern.queuePairs;
-  const deviceDecides = first !== undefined && pattern.closedLoopMaxOutstanding === 0 && !isPingPong(pattern);
+  const deviceDecides = first !== undefined && pattern.maxOutstanding === 0 && !pattern.pingPong;
   // Validation gives each operation a slot, and both ends must count the same number of those.
-  const depth =
-    deviceDecides && !first.validateOpBuffers
-      ? await grantedDepth(port, pattern, requestedDepth(pattern, first))
-      : undefined;
+  const depth = deviceDecides && !pattern.validates ? await grantedDepth(port, pattern, first.depth) : undefined;
   const layouts = pattern.queuePairs.map((config) => {
-    if (config.maxOpSize <= port.maxMessageBytes) return layOutEnd(pattern, config, { depth, foreignSlots });
-    const message = `a message of ${formatBytes(config.maxOpSize)} is above the ${formatBytes(port.maxMessageBytes)} that ${port.choice.device} allows.`;
+    if (config.maxOpBytes <= port.maxMessageBytes) return layOutEnd(pattern, config, { depth, foreignSlots });
+    const message = `a message of ${formatBytes(config.maxOpBytes)} is above the ${formatBytes(port.maxMessageBytes)} that ${port.choice.device} allows.`;
     throw new ProblemError({ kind: 'device', code: 'message-too-large', message });
   });
   const capacity = sumOf(layouts, ({ sendDepth }) => sendDepth);
-  const limit = deviceDecides ? (depth ?? requestedDepth(pattern, first)) : pattern.closedLoopMaxOutstanding;
+  const limit = deviceDecides ? (depth ?? first.depth) : pattern.maxOutstanding;
   return { layouts, maxOutstanding: Math.min(capacity, limit || capacity) };
 }
 
-export async function provision(port: Port, plan: ReadyResponse, foreignSlots: number): Promise<Provision> {
-  const patterns = plan.perFollowerTrafficPatterns.filter(({ queuePairs }) => queuePairs.length > 0);
+export async function provision(port: Port, plan: FollowerPlan, foreignSlots: number): Promise<Provision> {
+  const { patterns } = plan;
   const laidOut = [];
   for (const pattern of patterns) laidOut.push({ pattern, ...(await layOut(port, pattern, foreignSlots)) });
   const needs = laidOut.flatMap(({ pattern, layouts }) =>
-    layouts.map(({ totalBytes }) => ({ patternId: pattern.globalTrafficPatternId, bytes: totalBytes })),
+    layouts.map(({ totalBytes }) => ({ patternId: pattern.patternId, bytes: totalBytes })),
   );
   const relaxedOrdering = port.choice.linkLayer !== 'tcp' && !patterns.some(needsStrictOrdering);
-  const { shares, totals } = await provideMemory(port, needs, plan.memoryResourcePolicy, relaxedOrdering);
+  const { shares, totals } = await provideMemory(port, needs, plan.memoryPolicy, relaxedOrdering);
 
   const resources: PatternResources[] = [];
   for (const { pattern, layouts, maxOutstanding } of laidOut) {
@@ -93,13 +82,13 @@ export async function provision(port: Port, plan: ReadyResponse, foreignSlots: n
     const { queuePairs, completionQueues } = await provideQueues(port, pattern, parts, maxOutstanding);
     const ends = zip(zip(pattern.queuePairs, queuePairs), parts).map(
       ([[config, queuePair], { layout, memory }]): TrafficEnd => ({
-        patternId: pattern.globalTrafficPatternId,
+        patternId: pattern.patternId,
         queuePairId: config.queuePairId,
-        peerId: config.peer,
+        peerId: config.peerId,
         datagram: isDatagram(pattern),
-        timeout: config.timeout,
-        minRnrTimer: config.minRnrTimer,
-        trafficClass: config.trafficClass,
+        timeout: pattern.timeout,
+        minRnrTimer: pattern.minRnrTimer,
+        trafficClass: pattern.trafficClass,
         exposedOffset: layout.exposedOffset,
         config,
         queuePair,

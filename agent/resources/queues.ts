@@ -3,17 +3,13 @@
 import { formatCount } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
-import {
-  CompletionQueuePolicy,
-  ConnectionType,
-  type PerFollowerTrafficPattern,
-} from '../../src-shared/wire/generated/messages.ts';
+import { ConnectionType, type PatternPlan } from '../../src-shared/wire/generated/messages.ts';
 import type { QueuePair, QueuePairRequest } from '../addon.ts';
 import { creationProblem, explained } from '../explain/setup.ts';
 import type { Port } from './port.ts';
 
-export function isDatagram(pattern: PerFollowerTrafficPattern): boolean {
-  return pattern.queuePairs[0]?.connectionType === ConnectionType.CONNECTION_TYPE_UD;
+export function isDatagram(pattern: PatternPlan): boolean {
+  return pattern.transport === ConnectionType.CONNECTION_TYPE_UD;
 }
 
 function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {
@@ -44,9 +40,9 @@ async function trials(
   };
 }
 
-export async function grantedDepth(port: Port, pattern: PerFollowerTrafficPattern, requested: number): Promise<number> {
+export async function grantedDepth(port: Port, pattern: PatternPlan, requested: number): Promise<number> {
   const attempt = await trials(port, isDatagram(pattern));
-  const granted = await attempt(requested, pattern.trafficCharacteristics?.inlineThreshold ?? 0);
+  const granted = await attempt(requested, pattern.inlineBytes);
   return Math.max(requested, Math.min(granted?.sendDepth ?? 0, port.device.adapter.limits.queueDepth));
 }
 
@@ -74,20 +70,20 @@ async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: Q
  */
 export async function provideQueues(
   port: Port,
-  pattern: PerFollowerTrafficPattern,
+  pattern: PatternPlan,
   ends: readonly { layout: EndLayout; domain: number }[],
   maxOutstanding: number,
 ): Promise<{ queuePairs: QueuePair[]; completionQueues: number }> {
   const { device, inventory } = port;
   const { limits } = device.adapter;
-  const shared = pattern.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ;
+  const shared = pattern.sharesCompletionQueues;
   const queues: { depth: number; withEvents: boolean }[] = [];
   const sharedQueues: { send?: number; receive?: number } = {};
   const queueFor = (side: 'send' | 'receive', depth: number): number | undefined => {
     if (depth === 0) return undefined;
     const index =
       (shared ? sharedQueues[side] : undefined) ??
-      queues.push({ depth: 0, withEvents: side === 'receive' && pattern.useEvent }) - 1;
+      queues.push({ depth: 0, withEvents: side === 'receive' && pattern.usesEvents }) - 1;
     sharedQueues[side] = index;
     const queue = queues[index];
     // Twice the limit leaves room for the READs that follow validated WRITEs.
@@ -136,7 +132,7 @@ export async function provideQueues(
       receiveQueue: first + receive,
       sendDepth: Math.max(1, layout.sendRequests),
       receiveDepth: Math.max(1, layout.receiveDepth),
-      inlineBytes: layout.sendDepth > 0 ? (pattern.trafficCharacteristics?.inlineThreshold ?? 0) : 0,
+      inlineBytes: layout.sendDepth > 0 ? pattern.inlineBytes : 0,
     }),
   );
   const inlining = requests.find(({ inlineBytes }) => inlineBytes > 0);

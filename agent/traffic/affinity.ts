@@ -25,7 +25,7 @@ function threadsOf(resources: PatternResources): number {
 }
 
 function wantedCores(resources: PatternResources): number[] {
-  const affinity = resources.pattern.threadAffinityInfo;
+  const affinity = resources.pattern.pinning;
   return affinity ? [affinity.cpuToPinPoller, affinity.cpuToPinPoster].slice(0, threadsOf(resources)) : [];
 }
 
@@ -55,7 +55,7 @@ export function placeThreads(
   hostThreads: number,
   warn: (warning: Problem) => void,
 ): number[] {
-  const { globalTrafficPatternId: patternId, threadAffinityInfo: affinity } = resources.pattern;
+  const { patternId, pinning: affinity } = resources.pattern;
   if (!affinity) {
     // Free to move, but only among the cores next to the adapter, if those are enough.
     const near = port.choice.nearCores?.filter((core) => port.inventory.cores.includes(core)) ?? [];

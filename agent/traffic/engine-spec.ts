@@ -1,17 +1,14 @@
 // Decides which loop runs a pattern, and with what.
 
-import { durationToNs } from '../../src-shared/common/duration.ts';
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
-import { batchOf } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { isWrite, type MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
-import { timelineOf } from '../../src-shared/rdma/traffic/timeline.ts';
 import { ArrivalTimeDistributionType, RdmaOp, TrafficType } from '../../src-shared/wire/generated/messages.ts';
 import type { EngineSpec, LaneSpec } from '../addon.ts';
 import { opcodes } from '../explain/traffic.ts';
 import { type Link, QKEY } from '../resources/connect.ts';
 import { isForeign, nameOfPeer, type Port } from '../resources/port.ts';
-import { isPingPong, type PatternResources, type TrafficEnd } from '../resources/provision.ts';
+import { type PatternResources, type TrafficEnd } from '../resources/provision.ts';
 
 export type Lane = TrafficEnd & Link;
 export type ConnectedPattern = PatternResources<Lane>;
@@ -24,8 +21,6 @@ const TIME_EVERY_POST_FROM_BYTES = 16 * 1024;
 export interface EngineSettings {
   seed: number;
   shareCores: boolean;
-  /** The leader's exact figure, where it gave one. */
-  meanIntervalNs: number | undefined;
 }
 
 export function initiatingLanes({ ends }: ConnectedPattern): Lane[] {
@@ -37,16 +32,16 @@ export function ownMixOf(connected: ConnectedPattern): MixEntry[] {
 }
 
 export function usesTwoThreads({ pattern }: PatternResources): boolean {
-  const affinity = pattern.threadAffinityInfo;
-  return affinity !== null && affinity.cpuToPinPoller !== affinity.cpuToPinPoster && !isPingPong(pattern);
+  const affinity = pattern.pinning;
+  return affinity !== null && affinity.cpuToPinPoller !== affinity.cpuToPinPoster && !pattern.pingPong;
 }
 
 /** What cannot work, and only shows once the other end is known. */
 function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Problem | undefined {
   const peer = nameOfPeer(port, lane.peerId);
   const name = `pattern ${lane.patternId}`;
-  if (lane.datagram && lane.config.maxOpSize > lane.mtuBytes) {
-    const message = `${name} sends datagrams of ${lane.config.maxOpSize} bytes, and the MTU towards ${peer} is ${lane.mtuBytes}.`;
+  if (lane.datagram && lane.config.maxOpBytes > lane.mtuBytes) {
+    const message = `${name} sends datagrams of ${lane.config.maxOpBytes} bytes, and the MTU towards ${peer} is ${lane.mtuBytes}.`;
     return {
       kind: 'input',
       code: 'datagram-above-mtu',
@@ -56,7 +51,7 @@ function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Prob
   }
   if (!isForeign(lane.remote)) return undefined;
   const remedy = 'Run VerbsLab at both ends.';
-  if (lane.config.validateOpBuffers) {
+  if (pattern.validates) {
     return {
       kind: 'input',
       code: 'peer-cannot-validate',
@@ -64,18 +59,17 @@ function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Prob
       remedy,
     };
   }
-  if (isPingPong(pattern) && lane.layout.ownMix.some(({ op }) => isWrite(op))) {
+  if (pattern.pingPong && lane.layout.ownMix.some(({ op }) => isWrite(op))) {
     const message = `${name} is a WRITE ping-pong, which ${peer}, a VerbsMarks follower, signals in another way.`;
     return { kind: 'input', code: 'peer-cannot-write-ping-pong', message, remedy: `Use SEND. Or: ${remedy}` };
   }
   return undefined;
 }
 
-function laneSpec(port: Port, lane: Lane): LaneSpec {
+function laneSpec(port: Port, { pattern }: ConnectedPattern, lane: Lane): LaneSpec {
   const { layout, memory, remote } = lane;
   const exposed = memory.address + layout.exposedOffset;
-  const servesCheckedReads =
-    lane.config.validateOpBuffers && layout.peerMix.some(({ op }) => op === RdmaOp.RDMA_OP_READ);
+  const servesCheckedReads = pattern.validates && layout.peerMix.some(({ op }) => op === RdmaOp.RDMA_OP_READ);
   return {
     queuePair: lane.queuePair.id,
     sendDepth: layout.sendDepth,
@@ -104,9 +98,9 @@ function laneSpec(port: Port, lane: Lane): LaneSpec {
 }
 
 function paceOf({ pattern }: ConnectedPattern): EngineSpec['pace'] {
-  if (pattern.trafficType === TrafficType.TRAFFIC_TYPE_INCAST) return 'bursts';
-  if (!pattern.openLoopParameters || isPingPong(pattern)) return 'closed';
-  const arrivals = pattern.openLoopParameters.arrivalTimeDistributionType;
+  if (pattern.incast) return 'bursts';
+  if (!pattern.openLoop || pattern.pingPong) return 'closed';
+  const { arrivals } = pattern.openLoop;
   if (arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_UNIFORM) return 'uniform';
   return arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_POISSON ? 'poisson' : 'fixed';
 }
@@ -133,41 +127,38 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
     const obstacle = obstacleTo(port, connected, lane);
     if (obstacle) throw new ProblemError(obstacle);
   }
-  const traffic = pattern.trafficCharacteristics;
-  const { bufferNs, windowNs } = timelineOf(pattern);
-  const pingPong = isPingPong(pattern);
-  const samples = pattern.useEvent || pattern.pingpongTraffic?.sampleLatency === true;
+  const { pingPong, bufferNs, windowNs } = pattern;
   const spec: EngineSpec = {
-    lanes: ends.map((lane) => laneSpec(port, lane)),
+    lanes: ends.map((lane) => laneSpec(port, connected, lane)),
     kinds: ownMixOf(connected).map(({ op, sizeBytes, share }) => ({
       opcode: opcodes.get(op) ?? -1,
       sizeBytes,
       share,
-      inline: op !== RdmaOp.RDMA_OP_READ && sizeBytes <= (traffic?.inlineThreshold ?? 0),
+      inline: op !== RdmaOp.RDMA_OP_READ && sizeBytes <= pattern.inlineBytes,
     })),
-    loop: pingPong ? (pattern.isPingpongInitiator ? 'ping' : 'pong') : 'general',
+    loop: pingPong ? (pingPong.begins ? 'ping' : 'pong') : 'general',
     pace: paceOf(connected),
-    meanIntervalNs: settings.meanIntervalNs ?? durationToNs(pattern.openLoopParameters?.averageInterval),
+    meanIntervalNs: pattern.openLoop?.meanIntervalNs ?? 0,
     maxOutstanding,
-    batch: pingPong ? 1 : batchOf(pattern),
-    signalLastOnly: traffic?.signalOnlyLastOpInBatch ?? false,
+    batch: pingPong ? 1 : pattern.batch,
+    signalLastOnly: pattern.signalsLastOnly,
     randomLanes: pattern.trafficType === TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM,
-    populate: ends.some(({ config }) => config.populateOpBuffers),
-    validate: ends.some(({ config }) => config.validateOpBuffers),
-    seed: deriveSeed(settings.seed, pattern.globalTrafficPatternId, port.followerId),
+    populate: pattern.populates,
+    validate: pattern.validates,
+    seed: deriveSeed(settings.seed, pattern.patternId, port.followerId),
     bufferNs,
     windowNs,
     iterations: pattern.iterations,
-    maxOperations: traffic?.maxOpsToInitiate ?? 0,
-    traceCount: pattern.metricsCollection?.enableTracing ? TRACED_OPERATIONS : 0,
-    traceAfter: pattern.metricsCollection?.tracingWarmupIterations ?? 0,
-    keepSamples: pingPong && samples ? KEPT_SAMPLES : 0,
-    readyMessage: pingPong && ends.some(({ remote }) => isForeign(remote)),
+    maxOperations: pattern.maxOperations,
+    traceCount: pattern.traces ? TRACED_OPERATIONS : 0,
+    traceAfter: pattern.traceAfter,
+    keepSamples: pingPong?.keepsSamples ? KEPT_SAMPLES : 0,
+    readyMessage: pingPong !== null && ends.some(({ remote }) => isForeign(remote)),
     separatePoster: usesTwoThreads(connected),
     shareCores: settings.shareCores,
     numaNode: port.choice.numaNode,
   };
-  refuseIfUnrunnable(spec, pattern.globalTrafficPatternId, connected);
+  refuseIfUnrunnable(spec, pattern.patternId, connected);
   return pattern.trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH && suitsStream(spec)
     ? { ...spec, loop: 'stream' }
     : spec;
@@ -185,7 +176,7 @@ function refuseIfUnrunnable(spec: EngineSpec, patternId: number, connected: Conn
     spec.windowNs <= 0 && 'has no experiment_time',
     spec.kinds.some(({ opcode, sizeBytes }) => opcode < 0 || sizeBytes < 1) &&
       'has an unknown operation or a size of 0',
-    connected.ends.some(({ config }) => spec.kinds.some(({ sizeBytes }) => sizeBytes > config.maxOpSize)) &&
+    connected.ends.some(({ config }) => spec.kinds.some(({ sizeBytes }) => sizeBytes > config.maxOpBytes)) &&
       'has a message above its max_op_size',
     spec.batch > shallowest && `has a batch of ${spec.batch} and room for ${shallowest}`,
     paced && spec.meanIntervalNs <= 0 && 'is open loop with no interval',

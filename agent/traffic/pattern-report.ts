@@ -50,8 +50,8 @@ function latencyOf(runs: readonly PatternRun[]): Histogram {
 }
 
 function offeredGbps({ parts: { spec, connected } }: PatternRun): number {
-  const rest = connected.pattern.incastTraffic?.rest;
-  if (!connected.pattern.openLoopParameters || spec.pace === 'closed' || rest?.seconds || rest?.nanos) return 0;
+  const { openLoop, incast } = connected.pattern;
+  if (!openLoop || spec.pace === 'closed' || incast?.restNs) return 0;
   return (sumOf(spec.kinds, ({ sizeBytes, share }) => sizeBytes * share) * 8) / spec.meanIntervalNs;
 }
 

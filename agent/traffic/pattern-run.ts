@@ -67,7 +67,7 @@ export class PatternRun {
   constructor(parts: PatternParts) {
     const { connected, spec, engine } = parts;
     this.parts = parts;
-    this.id = connected.pattern.globalTrafficPatternId;
+    this.id = connected.pattern.patternId;
     this.lanes = initiatingLanes(connected);
     this.timeline = timelineOf(connected.pattern);
     this.initiates = this.lanes.length > 0 && spec.loop !== 'pong';
@@ -97,7 +97,7 @@ export class PatternRun {
       trafficClass: least(({ trafficClass }) => trafficClass),
       serviceLevel: port.choice.serviceLevel,
       completionQueues: connected.completionQueues,
-      maxOutstanding: connected.pattern.openLoopParameters ? 0 : spec.loop === 'ping' ? 1 : spec.maxOutstanding,
+      maxOutstanding: connected.pattern.openLoop ? 0 : spec.loop === 'ping' ? 1 : spec.maxOutstanding,
       cores,
       threads: engine.threads,
     };
@@ -141,7 +141,7 @@ export class PatternRun {
     const { failure, hasIntervals, failedPosts, failedPolls } = this.status;
     if (failure) this.problem ??= failureProblem(failure, this.placeOf(failure.queuePairNumber));
     const harvest: Harvest = { intervals: [], seconds: [] };
-    const perQueuePair = connected.pattern.metricsCollection?.enablePerSecondStats ?? false;
+    const perQueuePair = connected.pattern.reportsSeconds;
     for (const interval of hasIntervals ? await engine.takeIntervals() : []) {
       const { live, seconds } = await this.measurements.add(interval, perQueuePair);
       harvest.intervals.push({ ...live, patternId: this.id, startNs: interval.startNs - this.runStartNs, errors: 0 });

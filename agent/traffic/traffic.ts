@@ -36,6 +36,14 @@ export interface TrafficContext {
   warn(warning: Problem): void;
 }
 
+export interface TrafficReport {
+  result: Pick<ResultRequest, 'perTrafficResults' | 'throughput' | 'latency' | 'averageLatency'>;
+  patterns: PatternDetail[];
+  /** How long after its instant the latest pattern began. */
+  lateStartNs: number;
+  warnings: Problem[];
+}
+
 export class Traffic {
   private shiftNs = 0;
   private stopped = false;
@@ -49,18 +57,14 @@ export class Traffic {
     this.runs = runs;
   }
 
-  /** With no instant, as soon as possible. */
-  start(start: Start | undefined): void {
+  /** With no instant, as soon as possible. Returns the instant. */
+  start(start: Start | undefined): number {
     const earliestNs = this.context.nowNs() + WAKE_UP_NS;
     const startNs = Math.round(start?.startNs ?? earliestNs);
     this.shiftNs = Math.max(0, Math.round(earliestNs) - startNs);
     // A WRITE incast is never shifted: its first bursts are late, and the rest stay with the other sources'.
     for (const run of this.runs) run.start(startNs, this.shiftNs, start?.referenceStartNs[run.id]);
-  }
-
-  /** How long after its instant the latest pattern began. */
-  get lateStartNs(): number {
-    return this.shiftNs + Math.max(0, ...this.runs.map(({ status }) => status.lateStartNs));
+    return startNs;
   }
 
   get hasDrained(): boolean {
@@ -103,6 +107,14 @@ export class Traffic {
     }
   }
 
+  /** A target goes on receiving, and so may yet find a fault, while it waits for the leader. */
+  async watchDuring<Reply>(call: Promise<Reply>, signal: AbortSignal): Promise<Reply> {
+    let settled = false;
+    const settling = call.catch(() => {}).then(() => (settled = true));
+    await this.watchUntil(() => settled, signal, settling);
+    return call;
+  }
+
   /** Ends the engines' threads and fetches the last of what they measured. */
   async stop(): Promise<void> {
     await Promise.all(this.runs.map(({ parts }) => parts.engine.stop()));
@@ -138,7 +150,7 @@ export class Traffic {
 
   checkRequiredCompletions(): void {
     for (const run of this.runs) {
-      const required = run.parts.connected.pattern.trafficCharacteristics?.requiredCompletionsForSuccess ?? 0;
+      const required = run.parts.connected.pattern.requiredCompletions;
       if (run.parts.spec.readyMessage && run.initiates && run.status.completed === 0) {
         run.problem ??= {
           kind: 'fabric',
@@ -153,11 +165,7 @@ export class Traffic {
     this.throwAnyProblem();
   }
 
-  report(): {
-    result: Pick<ResultRequest, 'perTrafficResults' | 'throughput' | 'latency' | 'averageLatency'>;
-    patterns: PatternDetail[];
-    warnings: Problem[];
-  } {
+  report(): TrafficReport {
     const reports = this.runs.map((run) =>
       reportPattern(
         run,
@@ -170,6 +178,7 @@ export class Traffic {
     return {
       result: { perTrafficResults, ...followerTotals(this.runs, perTrafficResults) },
       patterns: reports.map(({ detail }) => detail),
+      lateStartNs: this.shiftNs + Math.max(0, ...this.runs.map(({ status }) => status.lateStartNs)),
       warnings: this.runs.flatMap(measurementWarnings),
     };
   }

@@ -1,98 +1,102 @@
-import { durationToNs, nsToDuration } from '../../src-shared/common/duration.ts';
-import { meanIntervalNs, operationMix } from '../../src-shared/rdma/traffic/operations.ts';
+import { durationToNs } from '../../src-shared/common/duration.ts';
+import { defaultSendDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
+import { meanIntervalNs, mixOf, operationsOf } from '../../src-shared/rdma/traffic/operations.ts';
 import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
 import { create } from '../../src-shared/wire/codec.ts';
 import {
   CompletionQueuePolicy,
-  type GlobalTrafficPattern,
-  type PerFollowerTrafficPattern,
-  type QueuePairConfig,
+  type PatternPlan,
+  type PlannedOperation,
+  type QueuePairPlan,
+  type TrafficPattern,
 } from '../../src-shared/wire/generated/messages.ts';
-import { batchOf, iterationsOf, sendDepthOf, trafficTypeOf, withLoadShares } from './pattern.ts';
+import { batchOf, iterationsOf, sendDepthOf, trafficTypeOf } from './pattern.ts';
 import { type Link, type Wiring, wiringOf } from './wiring.ts';
 
 export interface PatternPlanner {
   wiring: Wiring;
   /** A follower's part, not yet pinned: with all its queue pairs, or only those of the given links. */
-  partOf: (followerId: number, links?: Link[]) => PerFollowerTrafficPattern;
+  partOf: (followerId: number, links?: Link[]) => PatternPlan;
 }
 
-type Part = Partial<PerFollowerTrafficPattern>;
-
-function loadFor(pattern: GlobalTrafficPattern, followerId: number): Part {
-  const { openLoopParameters: open, closedLoopMaxOutstanding } = pattern;
-  if (!open) return closedLoopMaxOutstanding === undefined ? {} : { closedLoopMaxOutstanding };
-  const own = operationMix(pattern.trafficCharacteristics, followerId);
-  const mix = own.length > 0 ? own : operationMix(pattern.trafficCharacteristics);
-  const averageInterval = nsToDuration(meanIntervalNs(mix, open.offeredLoadGbps));
-  return { openLoopParameters: { averageInterval, arrivalTimeDistributionType: open.arrivalTimeDistributionType } };
+function loadFor(
+  { openLoopParameters: open, closedLoopMaxOutstanding, incastTraffic }: TrafficPattern,
+  operations: readonly PlannedOperation[],
+  followerId: number,
+): Pick<PatternPlan, 'openLoop' | 'maxOutstanding'> {
+  if (!open) return closedLoopMaxOutstanding === undefined ? {} : { maxOutstanding: closedLoopMaxOutstanding };
+  // An incast's pace is the whole pattern's.
+  const own = incastTraffic ? [] : mixOf(operations, followerId);
+  const intervalNs = meanIntervalNs(own.length > 0 ? own : mixOf(operations), open.offeredLoadGbps);
+  return { openLoop: { meanIntervalNs: intervalNs, arrivals: open.arrivalTimeDistributionType } };
 }
 
-/** The traffic oneof, as one follower with these links gets it. */
-function forwarder(pattern: GlobalTrafficPattern, participants: number[]): (links: readonly Link[]) => Part {
-  const { explicitTraffic, incastTraffic, uniformRandomTraffic, pingpongTraffic, bandwidthTraffic } = pattern;
-  if (explicitTraffic) {
-    return (links) => ({ explicitTraffic: { ...explicitTraffic, flows: links.flatMap(({ flow }) => flow ?? []) } });
-  }
-  if (incastTraffic) {
-    const sources = { specificFollowers: { participant: resolveParticipants(incastTraffic.sources, participants) } };
-    const rest = durationToNs(incastTraffic.rest) > 0 ? incastTraffic.rest : null;
-    return () => ({ incastTraffic: { ...incastTraffic, sources, rest } });
-  }
-  if (uniformRandomTraffic) return () => ({ uniformRandomTraffic });
-  return () => (pingpongTraffic ? { pingpongTraffic } : { bandwidthTraffic });
-}
-
-export function patternPlanner(pattern: GlobalTrafficPattern, group: readonly number[]): PatternPlanner {
+export function patternPlanner(pattern: TrafficPattern, group: readonly number[]): PatternPlanner {
+  const { incastTraffic: incast, pingpongTraffic: pingPong, metricsCollection: metrics } = pattern;
   const participants = resolveParticipants(pattern.participants, group);
   const wiring = wiringOf(pattern, participants);
-  const forwarded = forwarder(pattern, participants);
-  const traffic = pattern.trafficCharacteristics ?? create('TrafficCharacteristics', {});
-  const metricsCollection = pattern.metricsCollection ?? create('MetricsCollection', {});
-  const maxOutstandingOps = sendDepthOf(pattern);
+  const traffic = pattern.trafficCharacteristics ?? create('Characteristics', {});
+  const operations = operationsOf(traffic);
+  const depth = sendDepthOf(pattern) || defaultSendDepth(batchOf(pattern));
   const largestOps = new Map<number, number>();
   const largestOpOf = (id: number): number => {
-    const bytes = largestOps.get(id) ?? Math.max(0, ...operationMix(traffic, id).map(({ sizeBytes }) => sizeBytes));
+    const bytes = largestOps.get(id) ?? Math.max(0, ...mixOf(operations, id).map(({ sizeBytes }) => sizeBytes));
     largestOps.set(id, bytes);
     return bytes;
   };
-  const queuePairsOf = (id: number, { peer, firstId, count, isInitiator, isTarget }: Link): QueuePairConfig[] =>
+  const queuePairsOf = (id: number, { peer, firstId, count, isInitiator, isTarget }: Link): QueuePairPlan[] =>
     Array.from({ length: count }, (_, index) => ({
-      peer,
       queuePairId: firstId + index,
+      peerId: peer,
       isInitiator,
       isTarget,
-      maxOpSize: Math.max(isInitiator ? largestOpOf(id) : 0, isTarget ? largestOpOf(peer) : 0),
-      maxOutstandingOps,
-      connectionType: pattern.connectionType,
-      validateOpBuffers: pattern.validateOpBuffers,
-      populateOpBuffers: pattern.populateOpBuffers,
-      overrideQueueDepth: pattern.overrideQueueDepth,
-      numPrepostReceiveOps: traffic.numPrepostReceiveOps,
-      trafficClass: traffic.trafficClass,
-      minRnrTimer: traffic.minRnrTimer,
-      timeout: traffic.timeout,
-      metricsCollection,
+      maxOpBytes: Math.max(isInitiator ? largestOpOf(id) : 0, isTarget ? largestOpOf(peer) : 0),
+      depth,
+      extraReceives: traffic.numPrepostReceiveOps,
     }));
 
-  const partOf = (followerId: number, links = wiring.linksOf(followerId)): PerFollowerTrafficPattern => ({
-    globalTrafficPatternId: pattern.globalTrafficId,
-    followerId,
-    peers: { participant: [...new Set(links.map(({ peer }) => peer))].sort((a, b) => a - b) },
-    queuePairs: links.flatMap((link) => queuePairsOf(followerId, link)),
-    // A pong is whatever the ping was, whoever `initiators` names.
-    trafficCharacteristics: withLoadShares(traffic, pattern.pingpongTraffic?.initiator ?? followerId),
+  const forEveryone = {
+    patternId: pattern.globalTrafficId,
     trafficType: trafficTypeOf(pattern),
-    initialDelayBeforePosting: null,
-    numberToPostAtOnce: batchOf(pattern),
-    threadAffinityInfo: null,
-    isPingpongInitiator: pattern.pingpongTraffic?.initiator === followerId,
+    incast: incast
+      ? {
+          sinkIds: incast.sinks,
+          sourceIds: resolveParticipants(incast.sources, participants),
+          degree: incast.degree,
+          restNs: durationToNs(incast.rest),
+        }
+      : null,
+    operations,
+    transport: pattern.connectionType,
+    trafficClass: traffic.trafficClass,
+    timeout: traffic.timeout,
+    minRnrTimer: traffic.minRnrTimer,
+    sharesCompletionQueues: pattern.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ,
+    usesEvents: pingPong?.useEvent ?? false,
+    batch: batchOf(pattern),
+    signalsLastOnly: traffic.signalOnlyLastOpInBatch,
+    inlineBytes: traffic.inlineThreshold,
+    populates: pattern.populateOpBuffers,
+    validates: pattern.validateOpBuffers,
+    delayNs: durationToNs(traffic.delayTime),
+    bufferNs: durationToNs(traffic.bufferTime),
+    windowNs: durationToNs(traffic.experimentTime),
     iterations: iterationsOf(pattern),
-    useEvent: pattern.pingpongTraffic?.useEvent ?? false,
-    completionQueuePolicy: pattern.completionQueuePolicy || CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_PRIVATE_CQ,
-    metricsCollection,
-    ...loadFor(pattern, followerId),
-    ...forwarded(links),
+    maxOperations: traffic.maxOpsToInitiate,
+    requiredCompletions: traffic.requiredCompletionsForSuccess,
+    pinning: null,
+    reportsSeconds: metrics?.enablePerSecondStats ?? false,
+    traces: metrics?.enableTracing ?? false,
+    traceAfter: metrics?.tracingWarmupIterations ?? 0,
+  };
+  const partOf = (followerId: number, links = wiring.linksOf(followerId)): PatternPlan => ({
+    ...forEveryone,
+    followerId,
+    pingPong: pingPong
+      ? { begins: pingPong.initiator === followerId, keepsSamples: pingPong.useEvent || pingPong.sampleLatency }
+      : null,
+    queuePairs: links.flatMap((link) => queuePairsOf(followerId, link)),
+    ...loadFor(pattern, operations, followerId),
   });
   return { wiring, partOf };
 }

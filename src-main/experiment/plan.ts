@@ -1,11 +1,10 @@
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
-import { create } from '../../src-shared/wire/codec.ts';
 import {
+  type FollowerPlan,
   type LeaderConfig,
   type MemoryResourcePolicy,
   PdAllocationPolicy,
   QpMrMapping,
-  type ReadyResponse,
 } from '../../src-shared/wire/generated/messages.ts';
 import { pinningOf } from './affinity.ts';
 import { completed, plannedNsOf } from './experiment.ts';
@@ -17,7 +16,7 @@ export interface Plan {
   /** The longest pattern's delay, buffers and time. */
   plannedNs: number;
   /** Made on each call, in time proportional to that follower's part. Plans share sub-messages: do not change them. */
-  forFollower(id: number): ReadyResponse;
+  forFollower(id: number): FollowerPlan;
 }
 
 function memoryPolicyOf({ memoryResourcePolicy: policy }: LeaderConfig): MemoryResourcePolicy {
@@ -37,12 +36,11 @@ export function planExperiment(source: LeaderConfig): Plan {
     config,
     plannedNs: plannedNsOf(config),
     forFollower: (id) => ({
-      status: create('Status', {}),
-      perFollowerTrafficPatterns: planners
+      patterns: planners
         .filter(({ wiring }) => wiring.queuePairs.has(id))
         .map(({ partOf }) => partOf(id))
-        .map((part, turn) => ({ ...part, threadAffinityInfo: pinning(id, part.globalTrafficPatternId, turn) })),
-      memoryResourcePolicy: memoryPolicyOf(config),
+        .map((part, turn) => ({ ...part, pinning: pinning(id, part.patternId, turn) })),
+      memoryPolicy: memoryPolicyOf(config),
     }),
   };
 }

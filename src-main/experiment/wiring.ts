@@ -10,8 +10,6 @@ export interface Link {
   count: number;
   isInitiator: boolean;
   isTarget: boolean;
-  /** The flow as listed, where the pattern lists them. */
-  flow?: Flow;
 }
 
 export interface Wiring {
@@ -49,8 +47,8 @@ function listedWiring(flows: readonly Flow[], forward: (id: number) => boolean, 
     const count = Math.max(flow.repeat, 1);
     const [there, home] = [forward(flow.initiator), back(flow.target)];
     if (there || home) {
-      add(flow.initiator, { peer: flow.target, firstId, count, isInitiator: there, isTarget: home, flow });
-      add(flow.target, { peer: flow.initiator, firstId, count, isInitiator: home, isTarget: there, flow });
+      add(flow.initiator, { peer: flow.target, firstId, count, isInitiator: there, isTarget: home });
+      add(flow.target, { peer: flow.initiator, firstId, count, isInitiator: home, isTarget: there });
     }
     firstId += count;
   }

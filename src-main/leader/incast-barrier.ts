@@ -7,11 +7,9 @@ import type {
   Burst,
   BurstParts,
   FollowerDetail,
+  FollowerPlan,
   HistogramData,
-  ReadyResponse,
 } from '../../src-shared/wire/generated/messages.ts';
-import type { Plan } from '../experiment/plan.ts';
-import { exactIntervalNs } from './briefings.ts';
 import { worstPairNs } from './start-instant.ts';
 
 interface Incast {
@@ -25,17 +23,11 @@ interface Incast {
 export class IncastBarrier {
   private readonly incasts = new Map<number, Incast>();
 
-  constructor(plan: Plan, parts: readonly ReadyResponse[], seed: number) {
-    const groupIds = parts.map((_part, id) => id);
-    for (const part of parts.flatMap(({ perFollowerTrafficPatterns }) => perFollowerTrafficPatterns)) {
-      if (!part.incastTraffic || this.incasts.has(part.globalTrafficPatternId)) continue;
-      const schedule = burstsUntil(burstsOf(part, { meanIntervalNs: exactIntervalNs(plan, part), seed, groupIds }));
-      this.incasts.set(part.globalTrafficPatternId, {
-        schedule,
-        owed: new Map(),
-        times: new BurstTimes(part),
-        skewsNs: [],
-      });
+  open(parts: readonly FollowerPlan[], seed: number): void {
+    for (const part of parts.flatMap(({ patterns }) => patterns)) {
+      if (!part.incast || this.incasts.has(part.patternId)) continue;
+      const schedule = burstsUntil(burstsOf(part, seed));
+      this.incasts.set(part.patternId, { schedule, owed: new Map(), times: new BurstTimes(part), skewsNs: [] });
     }
   }
 

@@ -10,7 +10,8 @@ import type { Phase } from '../../src-shared/model/runs/state.ts';
 import { DRAIN_LIMIT_MS } from '../../src-shared/rdma/traffic/timeline.ts';
 import type { Meter } from '../../src-shared/wire/rpc-server.ts';
 import { fromWire } from '../../src-shared/wire/status.ts';
-import { brief } from './briefings.ts';
+import { plannedNsOf } from '../experiment/experiment.ts';
+import { planRun } from './assignments.ts';
 import type { Gate } from './gate.ts';
 import { beginPhase } from './phase-report.ts';
 import type { RunEnding } from './run-events.ts';
@@ -44,35 +45,29 @@ async function formQuorum(run: RunState): Promise<void> {
 }
 
 async function inspect(run: RunState): Promise<void> {
-  const { request, setting, gates, parts, followers } = run;
+  const { request, setting, gates, followers } = run;
   await gates.introduced.filled;
   if (run.hasFailed) return;
   const introduced = [...run.introduced.values()].sort((a, b) => a.id - b.id);
-  const { seed, pathPeersOf } = request;
-  const { plan } = run;
-  request.onEvent({ type: 'planned', plan });
-  run.briefings = brief({
-    plan,
-    seed,
-    pathPeersOf,
-    parts,
-    followers,
-    introduced,
-    launched: setting.launched !== undefined,
-  });
+  const { experiment, seed, pathPeersOf } = request;
+  const launched = setting.launched !== undefined;
+  const planned = planRun({ experiment, seed, pathPeersOf, followers, introduced, launched });
+  run.planned = planned;
+  run.incasts.open(planned.parts, seed);
   for (const { id, version, inventory } of introduced) {
     request.onEvent({
       type: 'inspected',
       followerId: id,
       version,
       inventory,
-      choice: run.briefings.choices.get(id) ?? null,
+      choice: planned.choices.get(id) ?? null,
     });
   }
-  for (const warning of run.briefings.warnings) run.warn(warning);
-  for (const problem of run.briefings.problems) run.fail(problem);
+  request.onEvent({ type: 'planned', plan: planned.plan });
+  for (const warning of planned.warnings) run.warn(warning);
+  for (const problem of planned.problems) run.fail(problem);
   const probed = introduced.flatMap(({ id, alias, host, inventory: { machineId } }) => {
-    const choice = run.briefings?.choices.get(id);
+    const choice = planned.choices.get(id);
     return choice ? [{ id, alias, host, machineId, choice }] : [];
   });
   if (!run.hasFailed) run.probes.open(probed, request.probes ?? []);
@@ -82,7 +77,7 @@ async function inspect(run: RunState): Promise<void> {
 
 async function connect(run: RunState): Promise<void> {
   const { request, gates, readiness } = run;
-  for (const gate of [gates.planned, gates.exchanged, gates.connected]) void gate.filled.then(() => gate.release());
+  for (const gate of [gates.exchanged, gates.connected]) void gate.filled.then(() => gate.release());
   await gates.ready.filled;
   if (run.hasFailed) return;
   for (const [id, { paths }] of request.pathPeersOf ? [] : readiness) {
@@ -97,13 +92,13 @@ async function connect(run: RunState): Promise<void> {
     if (run.setting.heartbeats) run.watchdog.watch(id);
     else run.watchdog.forget(id);
   }
-  run.start = nameStartInstant(comparison, run.briefings?.clockGroups ?? []);
+  run.start = nameStartInstant(comparison, run.planned?.clockGroups ?? []);
   const skewBoundNs = clocks.size === run.followers.length ? run.start.skewBoundNs : null;
   run.probes.start(run.start.epochMs);
   request.onEvent({
     type: 'start',
     epochMs: run.start.epochMs,
-    plannedNs: run.plan.plannedNs,
+    plannedNs: plannedNsOf(request.experiment),
     skewBoundNs,
     clocks,
   });
@@ -133,14 +128,14 @@ const steps: Step[] = [
   {
     phase: 'connect',
     deadlineMs: () => CONNECT_MS,
-    gates: ({ gates, setting }) => [gates.planned, ...(setting.launched ? [gates.exchanged] : []), gates.ready],
+    gates: ({ gates, setting }) => (setting.launched ? [gates.exchanged, gates.ready] : [gates.ready]),
     work: connect,
     lateness: 'did not get the queue pairs ready',
   },
   {
     phase: 'traffic',
     // A counted pattern drains after its warm-up as well as at its end.
-    deadlineMs: ({ plan }) => plan.plannedNs / NS_PER_MS + 3 * DRAIN_LIMIT_MS,
+    deadlineMs: ({ request }) => plannedNsOf(request.experiment) / NS_PER_MS + 3 * DRAIN_LIMIT_MS,
     gates: ({ gates }) => [gates.sent],
     work: awaitTraffic,
     lateness: 'did not finish sending',

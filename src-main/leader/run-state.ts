@@ -4,12 +4,11 @@ import { deferred } from '../../src-shared/common/waiting.ts';
 import type { Probe } from '../../src-shared/model/probes/probes.ts';
 import { describeProblem, type Problem, type ProblemKind } from '../../src-shared/model/problem.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
-import type { Endpoint, Readiness, ReadyResponse } from '../../src-shared/wire/generated/messages.ts';
+import type { Endpoint, Readiness } from '../../src-shared/wire/generated/messages.ts';
 import { CallRefused } from '../../src-shared/wire/rpc-server.ts';
 import { StatusCode } from '../../src-shared/wire/status.ts';
 import type { Experiment } from '../experiment/experiment.ts';
-import { type Plan, planExperiment } from '../experiment/plan.ts';
-import type { Briefings, Introduced } from './briefings.ts';
+import type { Introduced, PlannedRun } from './assignments.ts';
 import { DatagramCount } from './datagram-count.ts';
 import { Gate } from './gate.ts';
 import { IncastBarrier } from './incast-barrier.ts';
@@ -49,19 +48,17 @@ export type CurrentRun = () => RunState | undefined;
 // When a follower dies or a link goes down, its peers see operations fail. Those are symptoms.
 const causeRank: Partial<Record<ProblemKind, number>> = { interrupted: 0, lost: 1, fabric: 3, timeout: 4 };
 
-const gateNames = ['introduced', 'planned', 'exchanged', 'connected', 'ready', 'sent', 'reported'] as const;
+const gateNames = ['introduced', 'exchanged', 'connected', 'ready', 'sent', 'reported'] as const;
 
 export class RunState {
   readonly request: RunRequest;
   readonly setting: RunSetting;
-  readonly plan: Plan;
   readonly roster: Roster;
   readonly gates: Record<(typeof gateNames)[number], Gate>;
   readonly watchdog = new Watchdog((id) => this.lose(id, silenceProblem(this.setting.hostAnswers?.(id))));
-  /** Each follower's plan, by id, like the next. */
-  readonly parts: ReadyResponse[];
+  /** By id. */
   followers: readonly FollowerIdentity[];
-  readonly incasts: IncastBarrier;
+  readonly incasts = new IncastBarrier();
   readonly datagrams: DatagramCount;
   readonly probes: ProbeHub;
   readonly introduced = new Map<number, Introduced>();
@@ -70,26 +67,23 @@ export class RunState {
   readonly readiness = new Map<number, Readiness>();
   readonly clockReaders = new Map<number, ClockReader>();
   readonly lostIds = new Set<number>();
-  briefings: Briefings | undefined;
+  /** From the inspect phase on. */
+  planned: PlannedRun | undefined;
   start: StartInstant | undefined;
   private readonly askedToStart = new Set<number>();
   private readonly found = new Map<string, Problem>();
   private readonly failure = deferred();
 
   constructor(request: RunRequest, setting: RunSetting) {
-    const { experiment, seed } = request;
-    const plan = planExperiment(experiment);
-    this.plan = plan;
-    const ids = followerIds(plan.config.groupSize);
+    const { experiment } = request;
+    const ids = followerIds(experiment.groupSize);
     this.request = request;
     this.setting = setting;
     this.followers = setting.launched ?? [];
-    this.roster = new Roster(plan.config, setting.launched);
+    this.roster = new Roster(experiment, setting.launched);
     this.gates = Object.fromEntries(gateNames.map((name) => [name, new Gate(ids)])) as RunState['gates'];
-    this.parts = ids.map((id) => plan.forFollower(id));
     this.probes = new ProbeHub(request.onEvent);
-    this.datagrams = new DatagramCount(plan.config);
-    this.incasts = new IncastBarrier(plan, this.parts, seed);
+    this.datagrams = new DatagramCount(experiment);
   }
 
   /** Resolves at the first problem. */

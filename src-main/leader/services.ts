@@ -18,7 +18,9 @@ import {
   type UnaryHandler,
 } from '../../src-shared/wire/rpc-server.ts';
 import { fromStatus, fromWire, OK, plainStatus, StatusCode } from '../../src-shared/wire/status.ts';
+import { readyResponseOf } from '../experiment/ready-response.ts';
 import { resultNamer } from '../experiment/unnamed-results.ts';
+import type { PlannedRun } from './assignments.ts';
 import { liveStream } from './live-stream.ts';
 import type { CurrentRun, RunState } from './run-state.ts';
 
@@ -34,6 +36,12 @@ function runOf(run: RunState | undefined, followerId?: number): RunState {
   }
   run.watchdog.heardFrom(followerId);
   return run;
+}
+
+/** For callers that have passed the `introduced` gate, which opens only on a plan. */
+function plannedOf({ planned }: RunState): PlannedRun {
+  if (!planned) throw new Error('The run has no plan yet.');
+  return planned;
 }
 
 function refusalOf(error: unknown): Init<Status> {
@@ -81,11 +89,9 @@ function verbsMarks(
     GetReady: ({ followerId }) =>
       inReply(async () => {
         const run = runOf(current(), followerId);
-        if (!run.introduced.has(followerId)) {
-          for (const gate of [run.gates.introduced, run.gates.connected]) gate.excuse(followerId);
-        }
-        await waitOrLeave(run, followerId, run.gates.planned.arrive(followerId));
-        return { ...run.parts[followerId] };
+        if (!run.introduced.has(followerId)) run.gates.connected.excuse(followerId);
+        await waitOrLeave(run, followerId, run.gates.introduced.arrive(followerId));
+        return readyResponseOf(plannedOf(run).plan, followerId);
       }),
 
     StartExperiment: ({ followerId, status }) =>
@@ -149,18 +155,18 @@ function verbsLab(
   current: CurrentRun,
 ): Handlers<'Introduce' | 'ExchangeEndpoints' | 'Meet' | 'AwaitStart' | 'GrantBursts' | 'ReportDetail'> {
   return {
-    Introduce: async ({ followerId, version, inventoryJson, settingsJson }) => {
+    Introduce: async ({ followerId, version, planVersion, inventoryJson, settingsJson }) => {
       const run = runOf(current(), followerId);
       const [inventory, settings] = [
         JSON.parse(inventoryJson) as Inventory,
         JSON.parse(settingsJson) as FabricSettings,
       ];
       const identity = run.followers[followerId];
-      if (identity) run.introduced.set(followerId, { ...identity, version, inventory, settings });
+      if (identity) run.introduced.set(followerId, { ...identity, version, planVersion, inventory, settings });
       if (run.setting.heartbeats) run.watchdog.watch(followerId);
       await run.gates.introduced.arrive(followerId);
       const probeOrdersJson = JSON.stringify(run.probes.ordersFor(followerId));
-      return { ...run.briefings?.briefings.get(followerId), probeOrdersJson };
+      return { ...plannedOf(run).assignments.get(followerId), probeOrdersJson };
     },
 
     ExchangeEndpoints: async ({ followerId, endpoints }) => {

@@ -186,6 +186,7 @@ type LeaderCode =
   | 'results-before-start'
   | 'probe-values-unreadable'
   | 'no-datagram-arrived'
+  | 'interval-rounded'
   | 'incast-skew';
 
 type AgentSessionCode = 'agent-start-timeout' | 'agent-command-timeout' | 'agent-dismissed';

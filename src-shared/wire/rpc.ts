@@ -15,7 +15,7 @@ const methods = {
   Heartbeat: [VERBSMARKS, 'HeartbeatRequest', 'HeartbeatResponse'],
   GetQueuePairAttributes: [COORDINATOR, 'QueuePairAttributesRequest', 'QueuePairAttributesResponse'],
   Attach: [VERBSLAB, 'AgentMessage', 'Command'],
-  Introduce: [VERBSLAB, 'Introduction', 'Briefing'],
+  Introduce: [VERBSLAB, 'Introduction', 'Assignment'],
   ExchangeEndpoints: [VERBSLAB, 'Endpoints', 'Endpoints'],
   Meet: [VERBSLAB, 'Arrival', 'Empty'],
   AwaitStart: [VERBSLAB, 'Readiness', 'Start'],
@@ -62,6 +62,9 @@ export const channelOptions: ChannelOptions = {
   'grpc.service_config_disable_resolution': 1,
   'grpc.max_reconnect_backoff_ms': 1000,
 };
+
+/** Raise it when a plan gains a field that a follower must not pass over, and refuse that field to older followers. */
+export const PLAN_VERSION = 1;
 
 export const HEARTBEAT_PERIOD_MS = 1000;
 /** A follower that is silent for this long ends the run. */

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
+import { readyResponseOf } from '../../src-main/experiment/ready-response.ts';
 import { fromProtoJson, fromText } from '../../src-shared/wire/reflection.ts';
 import { cli, scratchFolder, startCli } from '../support/cli.ts';
 import { bandwidth, oneFlow, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
@@ -51,7 +52,7 @@ function plansOf(patterns: object[]) {
   const plan = planExperiment(
     fromProtoJson('LeaderConfig', JSON.parse(JSON.stringify({ groupSize: 2, trafficPatterns: patterns }))),
   );
-  return [0, 1].map((id) => plan.forFollower(id));
+  return [0, 1].map((id) => readyResponseOf(plan, id));
 }
 
 const secondsIn = (stats) =>

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { planExperiment } from '../../src-main/experiment/plan.ts';
+import { readyResponseOf } from '../../src-main/experiment/ready-response.ts';
 import { fromProtoJson } from '../../src-shared/wire/reflection.ts';
 import { cli, scratchFolder } from '../support/cli.ts';
 import { configFrom, configText } from '../unit/experiment/configs.ts';
@@ -42,7 +43,7 @@ test("plan prints each follower's plan as ProtoJSON, with warnings apart", async
   const plan = planExperiment(configFrom(warned));
   const printed = Object.entries(JSON.parse(stdout)).map(([id, json]) => [id, fromProtoJson('ReadyResponse', json)]);
   expect(status).toBe(0);
-  expect(printed).toEqual([0, 1, 2, 3].map((id) => [String(id), plan.forFollower(id)]));
+  expect(printed).toEqual([0, 1, 2, 3].map((id) => [String(id), readyResponseOf(plan, id)]));
   expect(stderr).toMatch(/^warned.pbtxt:11:1: warning: /);
 });
 

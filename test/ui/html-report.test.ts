@@ -56,7 +56,7 @@ describe.skipIf(lacks('chromium'))('the HTML report in a browser', () => {
       result(0, {
         perQueuePairResults: plan
           .forFollower(0)
-          .perFollowerTrafficPatterns[0].queuePairs.map(({ queuePairId }) => queuePair(queuePairId, 10, 1)),
+          .patterns[0].queuePairs.map(({ queuePairId }) => queuePair(queuePairId, 10, 1)),
       }),
     ];
     const { folder } = await recordEvents(plan, events, {

@@ -3,11 +3,7 @@ import { entryOf, groupBy } from '../../../src-shared/common/collections.ts';
 import type { Flow, QueuePairRow } from '../../../src-shared/model/runs/history.ts';
 import type { PartRecord, RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
-import {
-  type PerFollowerTrafficPattern,
-  type PerQueuePairResult,
-  RdmaOp,
-} from '../../../src-shared/wire/generated/messages.ts';
+import { type PatternPlan, type PerQueuePairResult, RdmaOp } from '../../../src-shared/wire/generated/messages.ts';
 import type { Many } from '../../storage/pace.ts';
 import { reportedLatency, reportedRates } from './parts.ts';
 import { windowOf } from './totals.ts';
@@ -15,15 +11,15 @@ import { windowOf } from './totals.ts';
 export interface QueuePairSource {
   queuePairs(followerId: number, patternId: number): Iterable<PerQueuePairResult>;
   /** The follower's plan, without the patterns whose numbering of queue pairs is not known. */
-  patternsOf(followerId: number): readonly PerFollowerTrafficPattern[];
+  patternsOf(followerId: number): readonly PatternPlan[];
 }
 
 export function* queuePairRows(record: RunRecord, source: QueuePairSource): Generator<QueuePairRow> {
   for (const [followerId, parts] of groupBy(record.parts, (part) => part.followerId)) {
     const planned = source.patternsOf(followerId);
     for (const { patternId, latencies } of parts) {
-      const ends = planned.find((pattern) => pattern.globalTrafficPatternId === patternId)?.queuePairs ?? [];
-      const peers = new Map(ends.map(({ queuePairId, peer }) => [queuePairId, peer]));
+      const ends = planned.find((pattern) => pattern.patternId === patternId)?.queuePairs ?? [];
+      const peers = new Map(ends.map(({ queuePairId, peerId }) => [queuePairId, peerId]));
       for (const { queuePairId, perOpTypeSizeResults } of source.queuePairs(followerId, patternId)) {
         for (const { opCode, opSize, numSuccessfulOps, throughput, latency } of perOpTypeSizeResults) {
           yield {

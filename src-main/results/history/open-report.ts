@@ -1,4 +1,5 @@
 // A bare ResultReport, such as upstream VerbsMarks writes, read as a run.
+
 import { basename } from 'node:path';
 import { entryOf, sumOf } from '../../../src-shared/common/collections.ts';
 import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
@@ -7,7 +8,7 @@ import { inputError, messageOf, type Problem } from '../../../src-shared/model/p
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import { create, decode } from '../../../src-shared/wire/codec.ts';
-import { type Experiment, type ResultReport, Stage } from '../../../src-shared/wire/generated/messages.ts';
+import { type Experiment, type ResultReport, Stage, TrafficType } from '../../../src-shared/wire/generated/messages.ts';
 import { fromProtoJson, fromText, toProtoJson, toText, typeOf } from '../../../src-shared/wire/reflection.ts';
 import { experimentText } from '../../experiment/experiment.ts';
 import { limits } from '../../experiment/limits.ts';
@@ -108,8 +109,8 @@ function sourceOf(report: ResultReport, configText: string): QueuePairSource {
       results.get(followerId)?.find(({ globalTrafficId }) => globalTrafficId === patternId)?.perQueuePairResults ?? [],
     // Only listed flows are numbered alike by every leader.
     patternsOf: (followerId) =>
-      (plan?.forFollower(followerId).perFollowerTrafficPatterns ?? []).filter(
-        (pattern) => !pattern.uniformRandomTraffic && !pattern.incastTraffic,
+      (plan?.forFollower(followerId).patterns ?? []).filter(
+        (pattern) => pattern.trafficType !== TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM && !pattern.incast,
       ),
   };
 }

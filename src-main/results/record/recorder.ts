@@ -196,7 +196,7 @@ export class Recorder {
     if (!plan) return;
     const source = {
       queuePairs: this.spool.queuePairs.bind(this.spool),
-      patternsOf: (id: number) => plan.forFollower(id).perFollowerTrafficPatterns,
+      patternsOf: (id: number) => plan.forFollower(id).patterns,
     };
     for (const row of queuePairRows(record, source)) {
       loads.add(row);

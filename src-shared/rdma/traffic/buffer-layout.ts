@@ -1,13 +1,7 @@
 // How deep one end of a connection is, and how its memory is laid out. Both ends work this out
 // from the plan alone and get the same slots, so no layout has to be exchanged.
-import {
-  ConnectionType,
-  type PerFollowerTrafficPattern,
-  type QueuePairConfig,
-  RdmaOp,
-  TrafficType,
-} from '../../wire/generated/messages.ts';
-import { consumesReceive, isSend, isWrite, type MixEntry, operationMix } from './operations.ts';
+import { ConnectionType, type PatternPlan, type QueuePairPlan, RdmaOp } from '../../wire/generated/messages.ts';
+import { consumesReceive, isSend, isWrite, type MixEntry, mixOf } from './operations.ts';
 
 const PAGE_BYTES = 4096;
 const CACHE_LINE_BYTES = 64;
@@ -19,21 +13,8 @@ function roundUp(value: number, step: number): number {
   return Math.ceil(value / step) * step;
 }
 
-export function batchOf(pattern: PerFollowerTrafficPattern): number {
-  return Math.max(1, pattern.numberToPostAtOnce, pattern.trafficCharacteristics?.batchSize ?? 0);
-}
-
 export function defaultSendDepth(batch: number): number {
   return Math.max(DEFAULT_DEPTH, 2 * batch);
-}
-
-export function requestedDepth(pattern: PerFollowerTrafficPattern, queuePair: QueuePairConfig): number {
-  return (
-    queuePair.overrideQueueDepth ||
-    pattern.closedLoopMaxOutstanding ||
-    queuePair.maxOutstandingOps ||
-    defaultSendDepth(batchOf(pattern))
-  );
 }
 
 /** Offsets are from the start of this end's buffer. */
@@ -66,36 +47,34 @@ export interface EndLayout {
 }
 
 export interface LayoutOptions {
-  /** Replaces the requested depth, where the device decides it. */
+  /** Replaces the planned depth, where the device decides it. */
   depth?: number;
   /** How many times max_op_size a VerbsMarks initiator may span. */
   foreignSlots?: number;
 }
 
 export function layOutEnd(
-  pattern: PerFollowerTrafficPattern,
-  queuePair: QueuePairConfig,
-  { depth = requestedDepth(pattern, queuePair), foreignSlots = 0 }: LayoutOptions = {},
+  pattern: PatternPlan,
+  queuePair: QueuePairPlan,
+  { depth = queuePair.depth, foreignSlots = 0 }: LayoutOptions = {},
 ): EndLayout {
-  const pingPong = pattern.trafficType === TrafficType.TRAFFIC_TYPE_PINGPONG;
-  const traffic = pattern.trafficCharacteristics;
+  const pingPong = pattern.pingPong !== null;
   // A pong is whatever the ping was, whoever `initiators` names.
-  const mixOf = (active: boolean, id: number): MixEntry[] =>
-    pingPong ? operationMix(traffic) : active ? operationMix(traffic, id) : [];
-  const ownMix = mixOf(queuePair.isInitiator, pattern.followerId);
-  const peerMix = mixOf(queuePair.isTarget, queuePair.peer);
+  const postedBy = (active: boolean, id: number): MixEntry[] =>
+    pingPong ? mixOf(pattern.operations) : active ? mixOf(pattern.operations, id) : [];
+  const ownMix = postedBy(queuePair.isInitiator, pattern.followerId);
+  const peerMix = postedBy(queuePair.isTarget, queuePair.peerId);
   const own = (test: (op: RdmaOp) => boolean): boolean => ownMix.some(({ op }) => test(op));
   const peer = (test: (op: RdmaOp) => boolean): boolean => peerMix.some(({ op }) => test(op));
   const isRead = (op: RdmaOp): boolean => op === RdmaOp.RDMA_OP_READ;
 
-  const validate = queuePair.validateOpBuffers;
+  const validate = pattern.validates;
   const readsBack = validate && !pingPong && own(isWrite);
   const sendDepth = ownMix.length > 0 ? depth : 0;
   // A ping-pong answers before it reposts, so it needs a receive in hand.
-  const receiveDepth = peer(consumesReceive) ? Math.max(depth + queuePair.numPrepostReceiveOps, pingPong ? 2 : 1) : 0;
-  const strideBytes = roundUp(Math.max(1, queuePair.maxOpSize), CACHE_LINE_BYTES);
-  const receiveBytes =
-    queuePair.maxOpSize + (queuePair.connectionType === ConnectionType.CONNECTION_TYPE_UD ? GRH_BYTES : 0);
+  const receiveDepth = peer(consumesReceive) ? Math.max(depth + queuePair.extraReceives, pingPong ? 2 : 1) : 0;
+  const strideBytes = roundUp(Math.max(1, queuePair.maxOpBytes), CACHE_LINE_BYTES);
+  const receiveBytes = queuePair.maxOpBytes + (pattern.transport === ConnectionType.CONNECTION_TYPE_UD ? GRH_BYTES : 0);
   const receiveStrideBytes = roundUp(Math.max(1, receiveBytes), CACHE_LINE_BYTES);
   // Unvalidated small messages still walk through a page: adapters serialise accesses to one cache line.
   const slotsInPage = (stride: number): number => Math.max(1, Math.floor(PAGE_BYTES / stride));
@@ -113,7 +92,7 @@ export function layOutEnd(
   const landingOffset = validate ? reserve(readsBack || own(isRead), areaBytes) : sourceOffset;
   // One slot more than the reader has, so that what lands in a slot differs from what was there.
   const readableBytes = validate && peer(isRead) ? areaBytes + strideBytes : 0;
-  const exposedBytes = Math.max(areaBytes + readableBytes, foreignSlots * queuePair.maxOpSize);
+  const exposedBytes = Math.max(areaBytes + readableBytes, foreignSlots * queuePair.maxOpBytes);
   const exposedOffset = reserve(
     peer((op) => !isSend(op)),
     exposedBytes,

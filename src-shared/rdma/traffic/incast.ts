@@ -1,45 +1,31 @@
 // Which sources burst into which sink, and when; and how long each burst took.
 
-import { durationToNs } from '../../common/duration.ts';
 import { deriveSeed } from '../../common/seeds.ts';
 import {
   ArrivalTimeDistributionType,
   type Burst,
   type BurstParts,
-  type PerFollowerTrafficPattern,
+  type PatternPlan,
 } from '../../wire/generated/messages.ts';
-import { batchOf } from './buffer-layout.ts';
 import { Histogram } from './histogram.ts';
-import { isWrite, operationMix } from './operations.ts';
-import { resolveParticipants } from './participants.ts';
+import { isWrite } from './operations.ts';
 import { type Timeline, timelineOf } from './timeline.ts';
 
-export function isWriteIncast(pattern: PerFollowerTrafficPattern): boolean {
-  return (
-    pattern.incastTraffic !== undefined && operationMix(pattern.trafficCharacteristics).some(({ op }) => isWrite(op))
-  );
+export function isWriteIncast({ incast, operations }: PatternPlan): boolean {
+  return incast !== null && operations.some(({ op }) => isWrite(op));
 }
 
-export interface BurstPace {
-  /** Between two operations of one initiator, at the offered load. Unused where there is a `rest`. */
-  meanIntervalNs: number;
-  seed: number;
-  groupIds: readonly number[];
-}
-
-/** Every burst of the pattern, in order. Anyone with the same arguments gets the same bursts. */
-export function* burstsOf(pattern: PerFollowerTrafficPattern, pace: BurstPace): Generator<Burst, void> {
-  const incast = pattern.incastTraffic;
+/** Every burst of the pattern, in order. All its members get the same bursts from the same seed. */
+export function* burstsOf(pattern: PatternPlan, seed: number): Generator<Burst, void> {
+  const { incast, openLoop, batch, patternId } = pattern;
   if (!incast) return;
-  const { sinks, degree } = incast;
-  const sources = resolveParticipants(incast.sources, pace.groupIds);
-  const restNs = durationToNs(incast.rest);
+  const { sinkIds: sinks, sourceIds: sources, degree, restNs } = incast;
   // An initiator takes part in only some cycles, and the load is each initiator's. A lone sink never sends.
   const initiators = isWriteIncast(pattern) ? sources.filter((id) => sinks.some((sink) => sink !== id)) : sinks;
-  const meanGapNs = restNs || (pace.meanIntervalNs * batchOf(pattern) * degree) / initiators.length;
-  const arrivals = restNs ? undefined : pattern.openLoopParameters?.arrivalTimeDistributionType;
+  const meanGapNs = restNs || ((openLoop?.meanIntervalNs ?? 0) * batch * degree) / initiators.length;
+  const arrivals = restNs ? undefined : openLoop?.arrivals;
   const gapNs = (cycle: number): number => {
-    const fraction = deriveSeed(pace.seed, pattern.globalTrafficPatternId, cycle) / 2 ** 32;
+    const fraction = deriveSeed(seed, patternId, cycle) / 2 ** 32;
     if (arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_UNIFORM) return 2 * meanGapNs * fraction;
     if (arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_POISSON) {
       return -meanGapNs * Math.log(1 - fraction);
@@ -88,9 +74,9 @@ export class BurstTimes {
   private readonly timeline: Timeline;
   private readonly degree: number;
 
-  constructor(pattern: PerFollowerTrafficPattern) {
+  constructor(pattern: PatternPlan) {
     this.timeline = timelineOf(pattern);
-    this.degree = pattern.incastTraffic?.degree ?? 0;
+    this.degree = pattern.incast?.degree ?? 0;
   }
 
   add(parts: BurstParts): BurstResult[] {

@@ -1,5 +1,10 @@
 import { sumOf } from '../../common/collections.ts';
-import { MessageSizeDistributionType, RdmaOp, type TrafficCharacteristics } from '../../wire/generated/messages.ts';
+import {
+  MessageSizeDistributionType,
+  type PlannedOperation,
+  RdmaOp,
+  type TrafficCharacteristics,
+} from '../../wire/generated/messages.ts';
 
 export const operationNames: Record<RdmaOp, string> = {
   [RdmaOp.RDMA_OP_UNKNOWN]: 'UNKNOWN',
@@ -29,23 +34,37 @@ export interface MixEntry {
   share: number;
 }
 
-/** What one follower posts, or with no id what anyone may. Entries of one operation and size are joined. */
-export function operationMix(traffic: TrafficCharacteristics | null, followerId?: number): MixEntry[] {
+/** The operations that are ever posted, each with its size. */
+export function operationsOf(traffic: TrafficCharacteristics | null): PlannedOperation[] {
   if (!traffic) return [];
   const byOps = traffic.messageSizeDistributionType === MessageSizeDistributionType.MESSAGE_SIZE_DISTRIBUTION_BY_OPS;
-  const ratios = traffic.opRatio.filter(
-    ({ ratio, initiators }) =>
-      ratio > 0 && (followerId === undefined || initiators.length === 0 || initiators.includes(followerId)),
+  return traffic.opRatio
+    .filter(({ ratio }) => ratio > 0)
+    .map(({ opCode, ratio, opSize, initiators }) => ({
+      op: opCode,
+      sizeBytes: byOps ? opSize : (traffic.sizeDistributionParamsInBytes?.mean ?? 0),
+      weight: ratio,
+      initiatorIds: initiators,
+    }));
+}
+
+/** What one follower posts, or with no id what anyone may. Entries of one operation and size are joined. */
+export function mixOf(operations: readonly PlannedOperation[], followerId?: number): MixEntry[] {
+  const posted = operations.filter(
+    ({ initiatorIds }) => followerId === undefined || initiatorIds.length === 0 || initiatorIds.includes(followerId),
   );
-  const total = sumOf(ratios, ({ ratio }) => ratio);
+  const total = sumOf(posted, ({ weight }) => weight);
   const mix: MixEntry[] = [];
-  for (const { opCode: op, ratio, opSize } of ratios) {
-    const sizeBytes = byOps ? opSize : (traffic.sizeDistributionParamsInBytes?.mean ?? 0);
+  for (const { op, sizeBytes, weight } of posted) {
     const twin = mix.find((entry) => entry.op === op && entry.sizeBytes === sizeBytes);
-    if (twin) twin.share += ratio / total;
-    else mix.push({ op, sizeBytes, share: ratio / total });
+    if (twin) twin.share += weight / total;
+    else mix.push({ op, sizeBytes, share: weight / total });
   }
   return mix;
+}
+
+export function operationMix(traffic: TrafficCharacteristics | null, followerId?: number): MixEntry[] {
+  return mixOf(operationsOf(traffic), followerId);
 }
 
 /** The mean gap between operations at which a mix carries the given load. */

@@ -1,5 +1,4 @@
-import { durationToNs } from '../../common/duration.ts';
-import type { PerFollowerTrafficPattern } from '../../wire/generated/messages.ts';
+import type { PatternPlan } from '../../wire/generated/messages.ts';
 
 /** A pattern's times on one follower: delay, buffer, window, buffer. */
 export interface Timeline {
@@ -10,13 +9,7 @@ export interface Timeline {
   postingNs: number;
 }
 
-export function timelineOf({
-  trafficCharacteristics: traffic,
-  initialDelayBeforePosting,
-}: PerFollowerTrafficPattern): Timeline {
-  const bufferNs = durationToNs(traffic?.bufferTime);
-  const windowNs = durationToNs(traffic?.experimentTime);
-  const delayNs = durationToNs(traffic?.delayTime) + durationToNs(initialDelayBeforePosting);
+export function timelineOf({ delayNs, bufferNs, windowNs }: PatternPlan): Timeline {
   return { delayNs, bufferNs, windowNs, postingNs: 2 * bufferNs + windowNs };
 }
 

@@ -7,6 +7,7 @@ import { throughputOf } from '../../../agent/traffic/measurements.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
 import { Histogram, toLatencyResult } from '../../../src-shared/rdma/traffic/histogram.ts';
 import { LatencyKind, MeetingPoint, RdmaOp, Stage, WindowEnd } from '../../../src-shared/wire/generated/messages.ts';
+import { PLAN_VERSION } from '../../../src-shared/wire/rpc.ts';
 import { OK } from '../../../src-shared/wire/status.ts';
 
 const OPERATIONS_A_SECOND = 100_000;
@@ -31,14 +32,14 @@ function overSeconds(seconds) {
 async function setUp(leader: LiveLink, followerId, settings, inventory) {
   const introduction = {
     version: VERSION,
+    planVersion: PLAN_VERSION,
     inventoryJson: JSON.stringify(inventory),
     settingsJson: JSON.stringify(settings),
   };
-  const briefing = await leader.call('Introduce', { followerId, ...introduction }, held);
-  const [{ queuePairs, trafficCharacteristics }] = (await leader.call('GetReady', { followerId }, held))
-    .perFollowerTrafficPatterns;
-  const endpoints = queuePairs.map(({ peer, queuePairId }) => ({
-    peerId: peer,
+  const assignment = await leader.call('Introduce', { followerId, ...introduction }, held);
+  const [{ queuePairs, windowNs }] = assignment.plan.patterns;
+  const endpoints = queuePairs.map(({ peerId, queuePairId }) => ({
+    peerId,
     attributes: {
       gid: Buffer.alloc(16, 1),
       queuePairId,
@@ -50,15 +51,16 @@ async function setUp(leader: LiveLink, followerId, settings, inventory) {
   }));
   const theirs = await leader.call('ExchangeEndpoints', { followerId, endpoints }, held);
   if (theirs.endpoints.length !== endpoints.length) throw new Error('A queue pair has no other end.');
-  if (briefing.meetWhenConnected) await leader.call('Meet', { followerId, point: MeetingPoint.POINT_CONNECTED }, held);
-  const paths = briefing.pathPeerIds.map((peerId) => ({ peerId, smallArrived: true, fullSizeArrived: true }));
+  if (assignment.meetWhenConnected)
+    await leader.call('Meet', { followerId, point: MeetingPoint.POINT_CONNECTED }, held);
+  const paths = assignment.pathPeerIds.map((peerId) => ({ peerId, smallArrived: true, fullSizeArrived: true }));
   const [{ startNs }] = await Promise.all([
     leader.call('AwaitStart', { followerId, paths, granted: [{ queuePairs: queuePairs.length }] }, held),
     leader.call('StartExperiment', { followerId, status: OK }, held),
   ]);
   if (nowNs() > startNs) throw new Error('The start instant had passed when it was named.');
   const { queuePairId } = queuePairs.find(({ isInitiator }) => isInitiator);
-  return { startNs, queuePairId, seconds: trafficCharacteristics.experimentTime.seconds };
+  return { startNs, queuePairId, seconds: windowNs / 1e9 };
 }
 
 export async function standIn(leader: RpcClient, { alias, address, settings }, inventory) {

@@ -1,19 +1,23 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { planFrom } from '../../../agent/protocol/ready-response.ts';
 import { overviewOf } from '../../../src-main/experiment/overview.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
+import { readyResponseOf } from '../../../src-main/experiment/ready-response.ts';
 import { layOutEnd } from '../../../src-shared/rdma/traffic/buffer-layout.ts';
 import { followerIds } from '../../../src-shared/rdma/traffic/participants.ts';
 import { create } from '../../../src-shared/wire/codec.ts';
-import { BY_OPS, configFrom, configText, op, openLoop, type Parts, patternText } from './configs.ts';
+import { BY_OPS, configFrom, configText, examples, op, openLoop, type Parts, patternText } from './configs.ts';
 
 const planOf = (parts: Parts) => planExperiment(configFrom(configText(parts)));
-const partOf = (parts: Parts, id: number) => planOf(parts).forFollower(id).perFollowerTrafficPatterns[0];
+const partOf = (parts: Parts, id: number) => planOf(parts).forFollower(id).patterns[0];
+/** The same in VerbsMarks' message. */
+const readyOf = (parts: Parts, id: number) => readyResponseOf(planOf(parts), id).perFollowerTrafficPatterns[0];
 /** "id>peer" initiates, "id<peer" is a target, and "id<>peer" is both. */
 const ends = (parts: Parts, id: number) =>
   partOf(parts, id)?.queuePairs.map(
-    (qp) => `${qp.queuePairId}${qp.isTarget ? '<' : ''}${qp.isInitiator ? '>' : ''}${qp.peer}`,
+    (qp) => `${qp.queuePairId}${qp.isTarget ? '<' : ''}${qp.isInitiator ? '>' : ''}${qp.peerId}`,
   );
 const roles = (parts: Parts, id: number) =>
   ends(parts, id)
@@ -29,8 +33,8 @@ describe('queue pairs', () => {
       ['2>1'],
       undefined,
     ]);
-    expect(partOf(parts, 2).explicitTraffic.flows).toEqual([{ initiator: 2, target: 1, repeat: 0 }]);
-    expect(partOf(parts, 1).peers.participant).toEqual([0, 2]);
+    expect(readyOf(parts, 2).explicitTraffic.flows).toEqual([{ initiator: 2, target: 1, repeat: 0 }]);
+    expect(readyOf(parts, 1).peers.participant).toEqual([0, 2]);
   });
 
   test('uniform traffic shares queue pairs where both ends initiate', () => {
@@ -54,16 +58,16 @@ describe('queue pairs', () => {
   test('a ping-pong posts at both ends, and one begins', () => {
     const parts = { flows: 'pingpong_traffic { initiator: 3 target: 1 iterations: 5000000000 }', load: '' };
     expect([ends(parts, 3), ends(parts, 1)]).toEqual([['0<>1'], ['0<>3']]);
-    expect(partOf(parts, 3)).toMatchObject({ isPingpongInitiator: true, iterations: 5e9 });
-    expect(partOf(parts, 1).isPingpongInitiator).toBe(false);
-    expect(partOf(parts, 1).closedLoopMaxOutstanding).toBeUndefined();
+    expect(readyOf(parts, 3)).toMatchObject({ isPingpongInitiator: true, iterations: 5e9 });
+    expect(readyOf(parts, 1).isPingpongInitiator).toBe(false);
+    expect(readyOf(parts, 1).closedLoopMaxOutstanding).toBeUndefined();
   });
 
   test("an incast's initiators are its sinks for READ and its sources for WRITE", () => {
     const flows = 'incast_traffic { sinks: [0, 1] degree: 2 rest { nanos: 1000000 } sources { any_subset: 3 } }';
     expect(roles({ flows, ops: op('READ') }, 0)).toEqual(['<>1', '>2']);
     expect(roles({ flows }, 0)).toEqual(['<2', '<>1']);
-    expect(partOf({ flows }, 2).incastTraffic.sources).toEqual({ specificFollowers: { participant: [0, 1, 2] } });
+    expect(readyOf({ flows }, 2).incastTraffic.sources).toEqual({ specificFollowers: { participant: [0, 1, 2] } });
   });
 
   test.each<[Parts, number]>([
@@ -73,7 +77,7 @@ describe('queue pairs', () => {
     [{ load: openLoop(1) }, 128],
     [{ load: openLoop(1), traffic: 'batch_size: 100' }, 200],
   ])('with %j both ends are %i deep', (parts, depth) => {
-    expect([0, 1].map((id) => partOf(parts, id).queuePairs[0].maxOutstandingOps)).toEqual([depth, depth]);
+    expect([0, 1].map((id) => readyOf(parts, id).queuePairs[0].maxOutstandingOps)).toEqual([depth, depth]);
   });
 });
 
@@ -87,7 +91,7 @@ test("each follower's interval and shares follow its own mix", () => {
   };
   const shares = ({ trafficCharacteristics }) =>
     trafficCharacteristics.opRatio.map((one) => one.expectedOfferedLoadRatio);
-  const [first, second] = [partOf(parts, 0), partOf(parts, 1)];
+  const [first, second] = [readyOf(parts, 0), readyOf(parts, 1)];
   expect([first, second].map((part) => part.openLoopParameters.averageInterval.nanos)).toEqual([4000, 8000]);
   expect([first, second, planOf(parts).config.trafficPatterns[0]].map(shares)).toEqual([
     [1, 0],
@@ -126,9 +130,7 @@ test.each([
 ])('THREAD_AFFINITY_%s pins as the schema says', (type, parameters, expected) => {
   const more = patternText({ pattern: 'global_traffic_id: 70' }) + patternText();
   const plan = planOf({ top: `${more} thread_affinity_type: THREAD_AFFINITY_${type} ${parameters}` });
-  const pins = plan
-    .forFollower(1)
-    .perFollowerTrafficPatterns.map(({ threadAffinityInfo: info }) => info && Object.values(info).join(' '));
+  const pins = plan.forFollower(1).patterns.map(({ pinning: info }) => info && Object.values(info).join(' '));
   expect(pins).toEqual(expected);
 });
 
@@ -140,12 +142,12 @@ test.each([
   ],
   ['num_mrs_per_pd: 4', { pdAllocationPolicy: 1, qpMrMapping: 2, numMrsPerPd: 4 }],
 ])('the memory policy { %s } is filled in, also for an idle follower', (fields, policy) => {
-  expect(planOf({ top: `memory_resource_policy { ${fields} }` }).forFollower(3).memoryResourcePolicy).toEqual(policy);
+  expect(planOf({ top: `memory_resource_policy { ${fields} }` }).forFollower(3).memoryPolicy).toEqual(policy);
 });
 
 test('all-to-all on 256 followers gives each 255 queue pairs, and too many flows to draw', () => {
   const plan = planOf({ group: 'group_size: 256', flows: 'uniform_random_traffic {}' });
-  const queuePairs = followerIds(256).flatMap((id) => plan.forFollower(id).perFollowerTrafficPatterns[0].queuePairs);
+  const queuePairs = followerIds(256).flatMap((id) => plan.forFollower(id).patterns[0].queuePairs);
   expect(queuePairs).toHaveLength(256 * 255);
   expect(new Set(queuePairs.map(({ queuePairId }) => queuePairId)).size).toBe((256 * 255) / 2);
   expect(overviewOf(plan.config)).toMatchObject({ queuePairs: 256 * 255, patterns: [{ flows: null }] });
@@ -164,7 +166,48 @@ test('the overview says who sends to whom', () => {
   });
 });
 
-test('the two ends of every generated plan agree, and the overview adds up to the plans', () => {
+function inWholeNanoseconds(plan) {
+  const rounded = ({ openLoop: open }) => open && { ...open, meanIntervalNs: Math.round(open.meanIntervalNs) };
+  return { ...plan, patterns: plan.patterns.map((part) => ({ ...part, openLoop: rounded(part) })) };
+}
+
+describe("VerbsMarks' ReadyResponse", () => {
+  test('has whole nanoseconds where the plan has the exact interval', () => {
+    const parts = { load: openLoop(100), size: BY_OPS, ops: op('WRITE', 'op_size: 64') };
+    expect(partOf(parts, 0).openLoop.meanIntervalNs).toBe(5.12);
+    expect(readyOf(parts, 0).openLoopParameters.averageInterval).toEqual({ seconds: 0, nanos: 5 });
+  });
+
+  test('loses nothing else of any example, there and back', () => {
+    for (const { text } of examples) {
+      const plan = planExperiment(configFrom(text));
+      const ids = followerIds(plan.config.groupSize);
+      for (const id of ids)
+        expect(planFrom(readyResponseOf(plan, id), ids)).toEqual(inWholeNanoseconds(plan.forFollower(id)));
+    }
+  });
+
+  test('may give a delay, a batch and a depth in places that our leader does not use', () => {
+    const part = {
+      trafficCharacteristics: { delayTime: { seconds: 1 } },
+      initialDelayBeforePosting: { nanos: 5 },
+      numberToPostAtOnce: 100,
+      queuePairs: [{ maxOutstandingOps: 300 }, { overrideQueueDepth: 400, maxOutstandingOps: 300 }, {}],
+    };
+    expect(planFrom(create('ReadyResponse', { perFollowerTrafficPatterns: [part, {}] }), [0]).patterns).toMatchObject([
+      { delayNs: 1e9 + 5, batch: 100, queuePairs: [{ depth: 300 }, { depth: 400 }, { depth: 200 }] },
+    ]);
+  });
+
+  test("is refused if a pattern's queue pairs differ in a setting of the pattern", () => {
+    const perFollowerTrafficPatterns = [{ globalTrafficPatternId: 3, queuePairs: [{ trafficClass: 4 }, {}] }];
+    expect(() => planFrom(create('ReadyResponse', { perFollowerTrafficPatterns }), [0])).toThrow(
+      'cannot run pattern 3, whose queue pairs differ in traffic_class.',
+    );
+  });
+});
+
+test('the two ends of every generated plan agree, also through a ReadyResponse, and the overview adds up to the plans', () => {
   const id = fc.nat(5);
   const some = fc.uniqueArray(id, { minLength: 1 }).map((ids) => ids.join());
   const set = fc.oneof(
@@ -208,9 +251,10 @@ test('the two ends of every generated plan agree, and the overview adds up to th
       const overview = overviewOf(config);
       const endsById = new Map();
       for (const follower of followerIds(6)) {
-        const response = plan.forFollower(follower);
-        expect(create('ReadyResponse', response)).toEqual(response);
-        const own = response.perFollowerTrafficPatterns.flatMap((part) =>
+        const [ours, theirs] = [plan.forFollower(follower), readyResponseOf(plan, follower)];
+        expect([create('FollowerPlan', ours), create('ReadyResponse', theirs)]).toEqual([ours, theirs]);
+        expect(planFrom(theirs, followerIds(6))).toEqual(inWholeNanoseconds(ours));
+        const own = ours.patterns.flatMap((part) =>
           part.queuePairs.map((qp) => ({ part, qp, layout: layOutEnd(part, qp) })),
         );
         for (const end of own) endsById.set(end.qp.queuePairId, [...(endsById.get(end.qp.queuePairId) ?? []), end]);
@@ -221,11 +265,11 @@ test('the two ends of every generated plan agree, and the overview adds up to th
       for (const [near, far, ...others] of endsById.values()) {
         kinds.add(near.part.trafficType);
         expect(others).toEqual([]);
-        expect(near.qp.peer).toBe(far.part.followerId);
-        expect(near.qp.peer).not.toBe(near.part.followerId);
+        expect(near.qp.peerId).toBe(far.part.followerId);
+        expect(near.qp.peerId).not.toBe(near.part.followerId);
         expect(far.qp).toEqual({
           ...near.qp,
-          peer: near.part.followerId,
+          peerId: near.part.followerId,
           isInitiator: near.qp.isTarget,
           isTarget: near.qp.isInitiator,
         });
@@ -234,7 +278,7 @@ test('the two ends of every generated plan agree, and the overview adds up to th
           far.qp.isInitiator,
         ]);
         const sizes = [...near.layout.ownMix, ...far.layout.ownMix].map(({ sizeBytes }) => sizeBytes);
-        expect(near.qp.maxOpSize).toBe(Math.max(...sizes));
+        expect(near.qp.maxOpBytes).toBe(Math.max(...sizes));
       }
     }),
     { seed: 3, numRuns: 300 },

@@ -8,6 +8,7 @@ import { overviewOf } from '../../../src-main/experiment/overview.ts';
 import { planExperiment } from '../../../src-main/experiment/plan.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { readMessage } from '../../../src-main/experiment/read-message.ts';
+import { readyResponseOf } from '../../../src-main/experiment/ready-response.ts';
 import { fromText, toProtoJson, toText } from '../../../src-shared/wire/reflection.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { configFrom, configText, examples, fixedSize } from './configs.ts';
@@ -195,7 +196,7 @@ test('damaged files never crash the reader, and what it accepts can be planned',
       if (!config) return;
       accepted++;
       const plan = planExperiment(config);
-      expect(plan.forFollower(0).status.code).toBe(0);
+      expect(readyResponseOf(plan, 0).status.code).toBe(0);
       expect(overviewOf(config).plannedNs).toBe(plan.plannedNs);
     }),
     { seed: 11, numRuns: 1000 },

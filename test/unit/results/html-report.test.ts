@@ -56,9 +56,7 @@ describe('the HTML report', () => {
     });
     const events = ids.flatMap((id) => {
       const operations = id === 617 ? 50 : 1000;
-      const [end] = plan
-        .forFollower(id)
-        .perFollowerTrafficPatterns[0].queuePairs.filter(({ isInitiator }) => isInitiator);
+      const [end] = plan.forFollower(id).patterns[0].queuePairs.filter(({ isInitiator }) => isInitiator);
       const perQueuePairResults = [queuePair(end.queuePairId, operations, 1)];
       return [detail(id, window(0, 1, [tally(operations, [100])])), result(id, { perQueuePairResults })];
     });

@@ -8,9 +8,9 @@ import { configFrom, configText, openLoop } from '../experiment/configs.ts';
 function instants(opsPerSecond: number) {
   const flows = 'incast_traffic { sinks: 0 degree: 2 sources { all: true } }';
   const plan = planExperiment(configFrom(configText({ flows, load: openLoop(0.001) })));
-  const [part] = plan.forFollower(1).perFollowerTrafficPatterns;
-  const pace = { meanIntervalNs: 1e9 / opsPerSecond, seed: 1, groupIds: [0, 1, 2, 3] };
-  return [...burstsOf(part, pace)].map(({ dueNs }) => dueNs);
+  const [part] = plan.forFollower(1).patterns;
+  const pace = { ...part.openLoop, meanIntervalNs: 1e9 / opsPerSecond };
+  return [...burstsOf({ ...part, openLoop: pace }, 1)].map(({ dueNs }) => dueNs);
 }
 
 it('schedules no burst at the instant when posting ends, though the gaps are not whole nanoseconds', () => {

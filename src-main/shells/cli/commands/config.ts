@@ -9,6 +9,7 @@ import { planExperiment } from '../../../experiment/plan.ts';
 import { laidOver } from '../../../experiment/probes/defaults.ts';
 import { readProbeFile } from '../../../experiment/probes/probe-file.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
+import { readyResponseOf } from '../../../experiment/ready-response.ts';
 import { readCampaignFile } from '../../../studies/sweep/campaign-file.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { orExample } from '../options/example-path.ts';
@@ -69,7 +70,7 @@ async function printPlan(file: string): Promise<void> {
   }
   const plan = planExperiment(config);
   for (let id = 0; id < config.groupSize; id++) {
-    const json = JSON.stringify(toProtoJson('ReadyResponse', plan.forFollower(id)), null, 2);
+    const json = JSON.stringify(toProtoJson('ReadyResponse', readyResponseOf(plan, id)), null, 2);
     if (!(await print(`${id === 0 ? '{' : ','}\n  "${id}": ${json.replaceAll('\n', '\n  ')}`))) return;
   }
   await print('\n}\n');

@@ -1,0 +1,97 @@
+// A follower's plan in VerbsMarks' message, for followers that do not read ours and for `verbslab plan`.
+import { nsToDuration } from '../../src-shared/common/duration.ts';
+import { create } from '../../src-shared/wire/codec.ts';
+import {
+  CompletionQueuePolicy,
+  type Flow,
+  type PatternPlan,
+  type PerFollowerTrafficPattern,
+  type ReadyResponse,
+  type TrafficPattern,
+} from '../../src-shared/wire/generated/messages.ts';
+import { OK } from '../../src-shared/wire/status.ts';
+import { sendDepthOf, withLoadShares } from './pattern.ts';
+import type { Plan } from './plan.ts';
+
+type Fields = Partial<PerFollowerTrafficPattern>;
+
+/** The listed flows that gave the follower queue pairs. Those are numbered in the flows' order. */
+function ownFlows(flows: readonly Flow[], { queuePairs }: PatternPlan): Flow[] {
+  const ownIds = new Set(queuePairs.map(({ queuePairId }) => queuePairId));
+  let nextId = 0;
+  return flows.filter(({ repeat }) => {
+    const firstId = nextId;
+    nextId += Math.max(repeat, 1);
+    return ownIds.has(firstId);
+  });
+}
+
+function trafficOf(source: TrafficPattern, part: PatternPlan): Fields {
+  const { explicitTraffic, uniformRandomTraffic, pingpongTraffic, bandwidthTraffic } = source;
+  if (part.incast) {
+    const { sinkIds: sinks, sourceIds, degree, restNs } = part.incast;
+    const sources = { specificFollowers: { participant: sourceIds } };
+    return { incastTraffic: { sinks, degree, sources, rest: restNs > 0 ? nsToDuration(restNs) : null } };
+  }
+  if (explicitTraffic) return { explicitTraffic: { ...explicitTraffic, flows: ownFlows(explicitTraffic.flows, part) } };
+  if (uniformRandomTraffic) return { uniformRandomTraffic };
+  return pingpongTraffic ? { pingpongTraffic } : { bandwidthTraffic };
+}
+
+function loadOf({ openLoop, maxOutstanding }: PatternPlan): Fields {
+  if (!openLoop) return maxOutstanding === undefined ? {} : { closedLoopMaxOutstanding: maxOutstanding };
+  const averageInterval = nsToDuration(openLoop.meanIntervalNs);
+  return { openLoopParameters: { averageInterval, arrivalTimeDistributionType: openLoop.arrivals } };
+}
+
+/** That message repeats much of the pattern as it was written, which is `source`. */
+function converted(source: TrafficPattern, part: PatternPlan): PerFollowerTrafficPattern {
+  const traffic = source.trafficCharacteristics ?? create('Characteristics', {});
+  const metricsCollection = source.metricsCollection ?? create('MetricsCollection', {});
+  const deviceDecides = sendDepthOf(source) === 0;
+  return {
+    globalTrafficPatternId: part.patternId,
+    followerId: part.followerId,
+    peers: { participant: [...new Set(part.queuePairs.map(({ peerId }) => peerId))].sort((a, b) => a - b) },
+    queuePairs: part.queuePairs.map((queuePair) => ({
+      peer: queuePair.peerId,
+      queuePairId: queuePair.queuePairId,
+      isInitiator: queuePair.isInitiator,
+      isTarget: queuePair.isTarget,
+      maxOpSize: queuePair.maxOpBytes,
+      maxOutstandingOps: deviceDecides ? 0 : queuePair.depth,
+      connectionType: part.transport,
+      validateOpBuffers: part.validates,
+      populateOpBuffers: part.populates,
+      overrideQueueDepth: source.overrideQueueDepth,
+      numPrepostReceiveOps: queuePair.extraReceives,
+      trafficClass: part.trafficClass,
+      minRnrTimer: part.minRnrTimer,
+      timeout: part.timeout,
+      metricsCollection,
+    })),
+    // A pong is whatever the ping was, whoever `initiators` names.
+    trafficCharacteristics: withLoadShares(traffic, source.pingpongTraffic?.initiator ?? part.followerId),
+    trafficType: part.trafficType,
+    initialDelayBeforePosting: null,
+    numberToPostAtOnce: part.batch,
+    threadAffinityInfo: part.pinning,
+    isPingpongInitiator: part.pingPong?.begins ?? false,
+    iterations: part.iterations,
+    useEvent: part.usesEvents,
+    completionQueuePolicy: source.completionQueuePolicy || CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_PRIVATE_CQ,
+    metricsCollection,
+    ...loadOf(part),
+    ...trafficOf(source, part),
+  };
+}
+
+export function readyResponseOf(plan: Plan, followerId: number): ReadyResponse {
+  const { patterns, memoryPolicy } = plan.forFollower(followerId);
+  const parts = new Map(patterns.map((part) => [part.patternId, part]));
+  const perFollowerTrafficPatterns = plan.config.trafficPatterns.flatMap((source) => {
+    const part = parts.get(source.globalTrafficId);
+    return part ? converted(source, part) : [];
+  });
+  return { status: OK, perFollowerTrafficPatterns, memoryResourcePolicy: memoryPolicy };
+}
