@@ -3,7 +3,7 @@
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
-import { type ThinSeries, unmeasuredStretches } from '../../../src-shared/model/runs/thin-series.ts';
+import { endSecondOf, type ThinSeries, unmeasuredStretches } from '../../../src-shared/model/runs/thin-series.ts';
 import { type ProbeChart, plotOf, whyEmpty } from '../../../src-shared/presentation/probe-charts.ts';
 import { describeProbe, errorSummary, MOVED_COLUMNS } from '../../../src-shared/presentation/probe-facts.ts';
 import { lineChart } from '../html/line-chart.ts';
@@ -32,7 +32,7 @@ export function probeFigures(all: readonly ProbeChart[], series: ThinSeries): Co
         name,
         points: [
           ...(isSparse ? points.flatMap((point) => [point, [point[0], null] as const]) : points),
-          [(series.points.at(-1)?.second ?? 0) + 1, null],
+          [endSecondOf(series), null],
         ],
       })),
     });

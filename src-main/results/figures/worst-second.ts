@@ -1,13 +1,11 @@
 import { entryOf, sumOf } from '../../../src-shared/common/collections.ts';
 import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
+import { ALIGNMENT_NS, WHOLE_SECOND_NS } from '../../../src-shared/model/runs/live-series.ts';
 import type { Totals } from '../../../src-shared/model/runs/record.ts';
 import type { Interval } from '../../../src-shared/wire/generated/messages.ts';
 
 type Second = NonNullable<Totals['worstSecond']> & { members: number };
 
-// Members' seconds count as the same one if they begin within this share of a second of each other.
-const ALIGNMENT = 0.05;
-const WHOLE_NS = 0.999 * NS_PER_SECOND;
 // Far longer than a follower may be silent.
 const OPEN_SECONDS = 30;
 
@@ -25,11 +23,11 @@ export class WorstSecond {
 
   /** Takes one member's interval from inside its window. */
   add({ startNs, lengthNs, tallies }: Interval): void {
-    if (lengthNs < WHOLE_NS) return;
+    if (lengthNs < WHOLE_SECOND_NS) return;
     this.originNs ??= startNs;
     const offset = (startNs - this.originNs) / NS_PER_SECOND;
     const index = Math.round(offset);
-    if (Math.abs(offset - index) > ALIGNMENT) return;
+    if (Math.abs(offset - index) > ALIGNMENT_NS / NS_PER_SECOND) return;
     const second = entryOf(this.open, index, () => ({ startNs, gbps: 0, opsPerSecond: 0, members: 0 }));
     second.gbps += (sumOf(tallies, ({ operations, sizeBytes }) => operations * sizeBytes) * 8) / lengthNs;
     second.opsPerSecond += (sumOf(tallies, ({ operations }) => operations) * NS_PER_SECOND) / lengthNs;

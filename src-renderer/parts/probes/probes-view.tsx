@@ -1,4 +1,5 @@
 // A run's probes under its throughput, on one time axis. It serves a run that is going on and one that is stored.
+import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
 import './probes.css';
 import { memo, type ReactNode, useState } from 'react';
 import type { ProbeView } from '../../../src-shared/api/probes.ts';
@@ -15,7 +16,7 @@ import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { titleOf } from '../runs/run-columns.tsx';
 import { type SeriesProps, ThroughputChart } from '../runs/series-charts.tsx';
-import { endSecondOf, type Line, timeAxis, unmeasuredShading } from '../runs/time-axis.ts';
+import { type Line, timeAxis, unmeasuredShading } from '../runs/time-axis.ts';
 import { AddProbeDialog } from './add-probe-dialog.tsx';
 import { ErrorCounters } from './error-counters.tsx';
 

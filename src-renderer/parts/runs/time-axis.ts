@@ -11,10 +11,6 @@ const TICK_MINUTES = [1, 2, 5, 10, 30, 60, 120, 360, 720, 1440];
 
 export type Line = Extract<ChartSeries, { type?: 'line' }>;
 
-export function endSecondOf({ points }: ThinSeries): number {
-  return (points.at(-1)?.second ?? 0) + 1;
-}
-
 export function timeAxis(endSecond: number): ChartAxis {
   const span = { min: 0, max: endSecond };
   if (endSecond <= LONGEST_IN_SECONDS) return { title: 'Time', unit: 's', whole: true, ...span };
@@ -46,8 +42,12 @@ export function unmeasuredShading(series: ThinSeries): Line {
     markArea: {
       silent: true,
       itemStyle: { color: 'rgba(128, 140, 155, 0.13)' },
-      label: { position: 'insideBottom', color: '#808c9b', fontSize: 11 },
-      data: unmeasuredStretches(series).map(({ name, from, until }) => [{ name, xAxis: from }, { xAxis: until }]),
+      label: { color: '#808c9b', fontSize: 11 },
+      data: unmeasuredStretches(series).map(({ name, from, until }) => [
+        // A label is often wider than its stretch, and must not run over the axis.
+        { name, xAxis: from, label: { position: name === 'warm-up' ? 'insideTopLeft' : 'insideTopRight' } },
+        { xAxis: until },
+      ]),
     },
   };
 }

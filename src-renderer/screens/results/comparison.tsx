@@ -1,16 +1,18 @@
 // Several runs side by side. The first is the baseline.
+
 import { type ReactNode, useState } from 'react';
 import type { ResultOf } from '../../../src-shared/api/api.ts';
 import type { ConfigDifference } from '../../../src-shared/api/runs.ts';
 import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
 import type { LatencyMeasure, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
+import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { RunDifferences } from '../../parts/analysis/comparison-view.tsx';
 import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../../parts/runs/badges.tsx';
 import { written } from '../../parts/runs/columns.ts';
 import { timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
 import { latencyAxis, throughputAxis } from '../../parts/runs/series-charts.tsx';
-import { endSecondOf, lineOf, timeAxis } from '../../parts/runs/time-axis.ts';
+import { lineOf, timeAxis } from '../../parts/runs/time-axis.ts';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';

@@ -1,8 +1,9 @@
-// Turns followers' intervals into one point for each second of the run's clock.
+// Turns followers' intervals into points, which begin and end where the intervals do.
 //
-// A second is handed out only once every initiator has reported it, so that a late report never looks like a dip.
-// An interval that straddles two seconds gives each its share of the payload, and its latencies to the nearer one.
-import { entryOf, groupBy, sumOf } from '../../common/collections.ts';
+// A point is handed out only once every initiator has reported it, so that a late report never looks like a dip.
+// An interval that is out of step with the others, as a pattern with another delay has, straddles two points. It gives
+// each its share of the payload, and its latencies to the one that holds its middle.
+import { bestOf, entryOf, groupBy, leastOf, sumOf } from '../../common/collections.ts';
 import { NS_PER_SECOND } from '../../common/duration.ts';
 import { type Span, unionNs } from '../../common/time-spans.ts';
 import { Histogram } from '../../rdma/traffic/histogram.ts';
@@ -31,17 +32,23 @@ export interface LiveFigures {
   errors: number;
 }
 
-/** Seconds without any traffic have no point. */
-export interface SeriesPoint extends LiveFigures {
-  /** From the start of the traffic: 0 is the first second. */
+/** At most a second, from the start of the traffic. Time without any traffic has no point. */
+export interface SeriesPoint extends LiveFigures, Span {
+  /** The second that holds its middle: 0 is the first. A short warm-up shares one with the point after it. */
   second: number;
-  /** `window` if any of it is measured. */
+  /** A point of the window holds nothing of any warm-up or cool-down, except their errors. */
   stage: (typeof stageNames)[Stage];
+  /** Every initiator measured a whole second here, so it may be the run's worst second. */
+  isWhole: boolean;
   byPattern: Record<number, LiveFigures>;
   /** What each initiator moved, in Gb/s. */
   gbpsByFollower: Record<number, number>;
 }
 
+/** Initiators' seconds count as the same one if they begin within this of the first to be reported. */
+export const ALIGNMENT_NS = 0.05 * NS_PER_SECOND;
+export const WHOLE_SECOND_NS = 0.999 * NS_PER_SECOND;
+const IN_STEP_NS = 2 * ALIGNMENT_NS;
 // A follower that is silent for five seconds ends the run, so none is waited for much longer.
 const PATIENCE_NS = 7 * NS_PER_SECOND;
 // Less than this at a pattern's end is its drain, whose rate means nothing.
@@ -52,42 +59,77 @@ const ROUNDING_NS = 1e6;
 interface Stream {
   followerId: number;
   pattern: PatternSchedule;
-  reportedUntilNs: number | undefined;
+  reportedUntilNs: number;
   ended: boolean;
+  /** What is in no point yet, in order. */
+  pending: Share[];
 }
 
+/** An interval, or a part of one. */
 interface Share extends Span {
-  followerId: number;
-  stage: Stage;
-  bytes: number;
-  operations: number;
-}
-
-interface PatternSecond {
-  pattern: PatternSchedule;
-  shares: Share[];
-  latency: Histogram;
-  outstandingByFollower: Map<number, number>;
+  stream: Stream;
+  interval: Interval;
   errors: number;
 }
 
-function gbpsOf(shares: readonly Share[]): number {
-  return (sumOf(shares, ({ bytes }) => bytes) * 8) / unionNs(shares);
+/** The time of the next point. What begins or ends within `slackNs` of its end is not split there. */
+interface Slot extends Span {
+  slackNs: number;
 }
 
-function figuresOf(parts: readonly PatternSecond[], complete: boolean): LiveFigures {
-  const shares = parts.flatMap((part) => part.shares);
+const lengthOf = ({ startNs, endNs }: Span): number => endNs - startNs;
+const isMeasured = ({ interval }: Share): boolean => interval.stage === Stage.STAGE_WINDOW;
+
+function rateOf(shares: readonly Share[], amountOf: (tally: Interval['tallies'][number]) => number): number {
+  const spanNs = unionNs(shares);
+  const ownAmount = (share: Share): number =>
+    sumOf(share.interval.tallies, amountOf) * (lengthOf(share) / share.interval.lengthNs);
+  return sumOf(groupBy(shares, ({ stream }) => stream).values(), (own) => {
+    // Whole seconds that are a little apart add up as their rates, as they do in the worst second.
+    const ownNs = sumOf(own, lengthOf);
+    return sumOf(own, ownAmount) / (ownNs >= WHOLE_SECOND_NS ? ownNs : spanNs);
+  });
+}
+
+const gbpsOf = (shares: readonly Share[]): number => rateOf(shares, (tally) => 8 * tally.operations * tally.sizeBytes);
+
+function holdsMiddle({ startNs, endNs, interval }: Share): boolean {
+  const middleNs = interval.startNs + interval.lengthNs / 2;
+  return startNs <= middleNs && middleNs < endNs;
+}
+
+function figuresOf(shares: readonly Share[], complete: boolean): Omit<LiveFigures, 'errors'> {
   const known = complete && shares.length > 0;
+  const timed = groupBy(shares.filter(holdsMiddle), ({ stream }) => stream.pattern.measure);
   return {
     gbps: known ? gbpsOf(shares) : null,
-    opsPerSecond: known ? (sumOf(shares, ({ operations }) => operations) * NS_PER_SECOND) / unionNs(shares) : null,
-    latencies: [...groupBy(parts, ({ pattern }) => pattern.measure)].flatMap(([measure, alike]) => {
-      const merged = Histogram.of(...alike.map(({ latency }) => latency.toData())).summary();
+    opsPerSecond: known ? rateOf(shares, ({ operations }) => operations * NS_PER_SECOND) : null,
+    latencies: [...timed].flatMap(([measure, alike]) => {
+      const histogram = new Histogram();
+      for (const { interval } of alike) for (const { latency } of interval.tallies) histogram.add(latency);
+      const merged = histogram.summary();
       return merged ? [{ measure, p50Ns: merged.p50Ns, p99Ns: merged.p99Ns, p999Ns: merged.p999Ns }] : [];
     }),
-    outstanding: sumOf(parts, (part) => sumOf(part.outstandingByFollower.values(), (count) => count)),
-    errors: sumOf(parts, ({ errors }) => errors),
+    outstanding: sumOf(groupBy(shares, ({ stream }) => stream).values(), (own) =>
+      Math.max(...own.map(({ interval }) => interval.outstanding)),
+    ),
   };
+}
+
+function owes({ ended, reportedUntilNs }: Stream, { endNs, slackNs }: Slot): boolean {
+  return !ended && reportedUntilNs < endNs - slackNs;
+}
+
+/** Removes from the stream what belongs to the slot. */
+function sharesIn({ pending }: Stream, { endNs, slackNs }: Slot): Share[] {
+  const later = pending.findIndex(({ startNs }) => startNs >= endNs - slackNs);
+  const shares = pending.splice(0, later < 0 ? pending.length : later);
+  const last = shares.at(-1);
+  if (last && last.endNs > endNs + slackNs) {
+    pending.unshift({ ...last, startNs: endNs, errors: 0 });
+    last.endNs = endNs;
+  }
+  return shares;
 }
 
 /** The patterns without the followers that send no intervals, which would be waited for in vain. */
@@ -101,9 +143,11 @@ export function scheduleFor(patterns: readonly PatternSchedule[], reporting: Rea
 export class LiveSeries {
   private readonly patterns: Map<number, PatternSchedule>;
   private readonly streams = new Map<string, Stream>();
-  private readonly open = new Map<number, Map<number, PatternSecond>>();
-  private readonly shownPatternIds = new Set<number>();
-  private nextSecond = 0;
+  private readonly measuredPatternIds = new Set<number>();
+  /** Those that the next point waits for, so that a report need not look at every stream. */
+  private awaited = new Set<Stream>();
+  private awaitedUntilNs = 0;
+  private shownUntilNs = 0;
   private newestNs = 0;
 
   constructor(patterns: readonly PatternSchedule[]) {
@@ -117,7 +161,8 @@ export class LiveSeries {
       const pattern = this.patterns.get(interval.patternId);
       if (pattern) this.take(this.streamOf(followerId, pattern), interval);
     }
-    return this.release((second) => this.isDue(second));
+    if (this.awaited.size > 0 && this.newestNs < this.awaitedUntilNs) return [];
+    return this.release((slot) => this.isDue(slot));
   }
 
   /** Returns the points that are left when no more intervals will come. */
@@ -126,91 +171,93 @@ export class LiveSeries {
   }
 
   private streamOf(followerId: number, pattern: PatternSchedule): Stream {
-    const make = () => ({ followerId, pattern, reportedUntilNs: undefined, ended: false });
+    const make = () => ({ followerId, pattern, reportedUntilNs: pattern.startNs, ended: false, pending: [] });
     return entryOf(this.streams, `${followerId}/${pattern.id}`, make);
   }
 
-  private partAt(second: number, pattern: PatternSchedule): PatternSecond {
-    const parts = entryOf(this.open, second, () => new Map());
-    const make = () => ({ pattern, shares: [], latency: new Histogram(), outstandingByFollower: new Map(), errors: 0 });
-    return entryOf(parts, pattern.id, make);
-  }
-
-  private take(stream: Stream, { stage, startNs, lengthNs, tallies, outstanding, errors }: Interval): void {
-    const { followerId, pattern } = stream;
-    const endNs = startNs + lengthNs;
+  private take(stream: Stream, interval: Interval): void {
+    const { stage, lengthNs, errors } = interval;
+    const { pattern } = stream;
+    const endNs = interval.startNs + lengthNs;
+    if (!Number.isFinite(endNs)) return;
     const short = lengthNs < NS_PER_SECOND - ROUNDING_NS;
     const coolDownFollows = stage === Stage.STAGE_WINDOW && endNs >= pattern.windowEndNs - ROUNDING_NS;
     stream.ended = endNs >= pattern.endNs - ROUNDING_NS || (short && stage !== Stage.STAGE_WARM_UP && !coolDownFollows);
-    stream.reportedUntilNs = Math.max(stream.reportedUntilNs ?? 0, endNs);
+    stream.reportedUntilNs = Math.max(stream.reportedUntilNs, endNs);
     this.newestNs = Math.max(this.newestNs, endNs);
+    this.awaited.delete(stream);
 
-    const operations = sumOf(tallies, (tally) => tally.operations);
-    const bytes = sumOf(tallies, (tally) => tally.operations * tally.sizeBytes);
-    const first = Math.max(this.nextSecond, Math.floor(startNs / NS_PER_SECOND));
-    for (let second = first; lengthNs > 0 && second * NS_PER_SECOND < endNs; second++) {
-      const fromNs = Math.max(startNs, second * NS_PER_SECOND);
-      const untilNs = Math.min(endNs, (second + 1) * NS_PER_SECOND);
-      const fraction = (untilNs - fromNs) / lengthNs;
-      const part = this.partAt(second, pattern);
-      const amounts = { bytes: bytes * fraction, operations: operations * fraction };
-      part.shares.push({ followerId, stage, startNs: fromNs, endNs: untilNs, ...amounts });
-      part.outstandingByFollower.set(
-        followerId,
-        Math.max(outstanding, part.outstandingByFollower.get(followerId) ?? 0),
-      );
+    // Of time that was handed out without this stream, only the errors still count.
+    const startNs = interval.startNs < this.shownUntilNs - IN_STEP_NS ? this.shownUntilNs : interval.startNs;
+    if (endNs > startNs || errors > 0) {
+      stream.pending.push({ stream, interval, startNs, endNs: Math.max(startNs, endNs), errors });
     }
-
-    const nearest = Math.floor((startNs + lengthNs / 2) / NS_PER_SECOND);
-    if (errors > 0) this.partAt(Math.max(this.nextSecond, nearest), pattern).errors += errors;
-    if (nearest < this.nextSecond || lengthNs <= 0) return;
-    for (const { latency } of tallies) this.partAt(nearest, pattern).latency.add(latency);
   }
 
-  private owes(stream: Stream, second: number): boolean {
-    const untilNs = stream.reportedUntilNs ?? stream.pattern.startNs;
-    return !stream.ended && untilNs < (second + 1) * NS_PER_SECOND - ROUNDING_NS;
+  /** It ends with one of the intervals that begin it, a measured one if there is any. */
+  private nextSlot(): Slot | undefined {
+    const streams = [...this.streams.values()];
+    const firsts = streams.flatMap(({ pending }) => pending.slice(0, 1));
+    const startNs = leastOf(firsts.map((share) => share.startNs));
+    const leading = bestOf(
+      firsts.filter((share) => share.startNs <= startNs + IN_STEP_NS),
+      (share) => [Number(isMeasured(share)), share.endNs],
+    );
+    if (!leading) return undefined;
+    const windows = isMeasured(leading) ? [] : streams.flatMap(({ pending }) => pending.find(isMeasured) ?? []);
+    const endNs = Math.max(startNs + ROUNDING_NS, leastOf([leading.endNs, ...windows.map((share) => share.startNs)]));
+    return { startNs, endNs, slackNs: Math.min(IN_STEP_NS, (endNs - startNs) / 2) };
   }
 
-  private isDue(second: number): boolean {
-    if (this.newestNs >= (second + 1) * NS_PER_SECOND + PATIENCE_NS) return true;
-    for (const stream of this.streams.values()) {
-      const givenUp = this.newestNs >= (stream.reportedUntilNs ?? stream.pattern.startNs) + PATIENCE_NS;
-      if (!givenUp && this.owes(stream, second)) return false;
-    }
-    return true;
+  private isDue(slot: Slot): boolean {
+    const isWorthWaiting = (stream: Stream): boolean => this.newestNs < stream.reportedUntilNs + PATIENCE_NS;
+    this.awaited = new Set([...this.streams.values()].filter((stream) => owes(stream, slot) && isWorthWaiting(stream)));
+    this.awaitedUntilNs = leastOf([...this.awaited].map(({ reportedUntilNs }) => reportedUntilNs + PATIENCE_NS));
+    return this.awaited.size === 0;
   }
 
-  private release(isDue: (second: number) => boolean): SeriesPoint[] {
+  private release(isDue: (slot: Slot) => boolean): SeriesPoint[] {
     const points: SeriesPoint[] = [];
-    for (const [second, byPattern] of [...this.open].sort(([a], [b]) => a - b)) {
-      if (!isDue(second)) break;
-      this.open.delete(second);
-      this.nextSecond = second + 1;
-      const parts = [...byPattern.values()].filter(
-        ({ pattern, shares, errors }) =>
-          errors > 0 || unionNs(shares) >= SLIVER_NS || !this.shownPatternIds.has(pattern.id),
-      );
-      for (const { pattern } of parts) this.shownPatternIds.add(pattern.id);
-      if (parts.length > 0) points.push(this.pointOf(second, parts));
+    for (let slot = this.nextSlot(); slot && isDue(slot); slot = this.nextSlot()) {
+      this.shownUntilNs = slot.endNs;
+      const point = this.pointOf(slot);
+      if (point) points.push(point);
     }
     return points;
   }
 
-  private pointOf(second: number, parts: readonly PatternSecond[]): SeriesPoint {
-    const owing = [...this.streams.values()].filter((stream) => this.owes(stream, second));
-    const incomplete = new Set(owing.map(({ pattern }) => pattern.id));
+  private pointOf(slot: Slot): SeriesPoint | undefined {
+    const streams = [...this.streams.values()];
+    const all = streams.flatMap((stream) => sharesIn(stream, slot));
+    const lasting = all.filter((share) => lengthOf(share) > 0);
+    const isWindow = lasting.some(isMeasured);
+    const parts = [...groupBy(all, ({ stream }) => stream.pattern.id)].flatMap(([id, own]) => {
+      const shares = own.filter((share) => lengthOf(share) > 0 && isMeasured(share) === isWindow);
+      const errors = sumOf(own, (share) => share.errors);
+      // However short a window is, it is drawn.
+      const opensWindow = isWindow && shares.length > 0 && !this.measuredPatternIds.has(id);
+      if (opensWindow) this.measuredPatternIds.add(id);
+      return errors > 0 || opensWindow || unionNs(shares) >= SLIVER_NS ? { id, shares, errors } : [];
+    });
     const shares = parts.flatMap((part) => part.shares);
-    const stages = shares.map(({ stage }) => stageNames[stage]);
+    const first = shares[0] ?? all[0];
+    if (!first || parts.length === 0) return undefined;
+
+    const incomplete = new Set(streams.filter((stream) => owes(stream, slot)).map(({ pattern }) => pattern.id));
+    const startNs = leastOf((shares.length > 0 ? shares : all).map((share) => share.startNs));
     return {
-      second,
-      stage: stages.includes('window') ? 'window' : (stages[0] ?? 'window'),
-      ...figuresOf(parts, incomplete.size === 0),
+      startNs,
+      endNs: slot.endNs,
+      second: Math.floor((startNs + slot.endNs) / 2 / NS_PER_SECOND),
+      stage: stageNames[first.interval.stage],
+      isWhole: isWindow && shares.filter((share) => lengthOf(share) >= WHOLE_SECOND_NS).length === streams.length,
+      ...figuresOf(shares, incomplete.size === 0),
+      errors: sumOf(parts, ({ errors }) => errors),
       byPattern: Object.fromEntries(
-        parts.map((part) => [part.pattern.id, figuresOf([part], !incomplete.has(part.pattern.id))]),
+        parts.map(({ id, shares: own, errors }) => [id, { ...figuresOf(own, !incomplete.has(id)), errors }]),
       ),
       gbpsByFollower: Object.fromEntries(
-        [...groupBy(shares, ({ followerId }) => followerId)].map(([id, own]) => [id, gbpsOf(own)]),
+        [...groupBy(shares, ({ stream }) => stream.followerId)].map(([id, own]) => [id, gbpsOf(own)]),
       ),
     };
   }

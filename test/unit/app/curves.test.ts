@@ -24,6 +24,8 @@ test('without a histogram the curve has only what was reported', () => {
 test('a long series stays bounded, and keeps its one dip, spike and error as they were', () => {
   const pointAt = (second) => ({
     second,
+    stage: 'window',
+    isWhole: true,
     gbps: second === 1234 ? 3 : 90 + (second % 7),
     latencies: [{ p999Ns: second === 7777 ? 9e6 : 5000 }],
     errors: Number(second === 15_001),

@@ -1,6 +1,13 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { WorstSecond } from '../../../src-main/results/figures/worst-second.ts';
 import { LiveSeries } from '../../../src-shared/model/runs/live-series.ts';
+import {
+  extended,
+  figuresOverTime,
+  NO_SERIES,
+  unmeasuredStretches,
+} from '../../../src-shared/model/runs/thin-series.ts';
 import { Stage } from '../../../src-shared/wire/generated/messages.ts';
 import { interval, SECOND } from '../../support/made-up-run.ts';
 
@@ -73,4 +80,122 @@ it('shows a real stall as 0, and the drain not at all', () => {
   const drain = interval(2, 8, { seconds: 0.002, stage: Stage.STAGE_COOL_DOWN });
   const points = [...series.add(0, [interval(0, 1000), interval(1, 0), drain]), ...series.finish()];
   expect(points.map(({ gbps }) => gbps)).toEqual([1, 0]);
+});
+
+/** What one initiator stores: each stage is cut into seconds from its own start. `load` is in Mb/s, by stage and index. */
+function stored(startSeconds, [warmUp, window, coolDown], load) {
+  let at = startSeconds;
+  const stages = [
+    [Stage.STAGE_WARM_UP, warmUp],
+    [Stage.STAGE_WINDOW, window],
+    [Stage.STAGE_COOL_DOWN, coolDown],
+  ];
+  return stages.flatMap(([stage, length]) =>
+    Array.from({ length: Math.ceil(length) }, (_, index) => {
+      const seconds = Math.min(1, length - index);
+      const one = interval(at, 0, { seconds, stage });
+      one.tallies[0].operations = load(stage, index) * seconds;
+      at += seconds;
+      return one;
+    }),
+  );
+}
+
+function drawn(initiators, [warmUp, window, coolDown]) {
+  const pattern = schedule(0, [...initiators.keys()], 0, warmUp + window + coolDown);
+  const series = new LiveSeries([{ ...pattern, windowEndNs: (warmUp + window) * SECOND }]);
+  const worst = new WorstSecond();
+  const reports = initiators.flatMap((own, id) => own.map((one) => ({ id, one })));
+  const points = reports
+    .sort((a, b) => a.one.startNs - b.one.startNs)
+    .flatMap(({ id, one }) => {
+      if (one.stage === Stage.STAGE_WINDOW) worst.add(one);
+      return series.add(id, [one]);
+    });
+  return { series: extended(NO_SERIES, [...points, ...series.finish()]), worst: worst.among(initiators.length) };
+}
+
+it('draws the stored seconds after a 250 ms warm-up, with the dip at its full depth', () => {
+  const times = [0.25, 3, 0.25];
+  const load = (stage, index) => (stage === Stage.STAGE_WINDOW ? [8000, 1000, 8000][index] : 500);
+  const { series, worst } = drawn([stored(0, times, load)], times);
+  expect(figuresOverTime(series, ({ gbps }) => gbps)).toEqual([
+    [0.125, 0.5],
+    [0.75, 8],
+    [1.75, 1],
+    [2.75, 8],
+    [3.375, 0.5],
+  ]);
+  expect(worst).toMatchObject({ gbps: 1, startNs: 1.25 * SECOND });
+  expect(unmeasuredStretches(series)).toEqual([
+    { name: 'warm-up', from: 0, until: 0.25 },
+    { name: 'cool-down', from: 3.25, until: 3.5 },
+  ]);
+});
+
+it('has the worst second as its lowest measured point, with late starts and after thinning', () => {
+  const buffer = fc.constantFrom(0, 0.01, 0.25, 1, 2.5);
+  const run = fc.record({
+    times: fc.tuple(
+      buffer,
+      fc.oneof({ arbitrary: fc.integer({ min: 1, max: 9 }), weight: 30 }, fc.constant(700)),
+      buffer,
+    ),
+    lateSeconds: fc.constantFrom(0, 0.3),
+    lagsMs: fc.array(fc.integer({ min: 0, max: 45 }), { minLength: 1, maxLength: 3 }),
+    loads: fc.array(fc.integer({ min: 100, max: 9000 }), { minLength: 7, maxLength: 7 }),
+    dipAt: fc.nat(8),
+  });
+  let thinned = 0;
+  const holds = fc.property(run, ({ times, lateSeconds, lagsMs, loads, dipAt }) => {
+    const load = (id) => (stage, index) =>
+      stage !== Stage.STAGE_WINDOW ? 1 : index === dipAt ? 50 : loads[(index + id) % 7];
+    const { series, worst } = drawn(
+      lagsMs.map((lagMs, id) => stored(lateSeconds + lagMs / 1000, times, load(id))),
+      times,
+    );
+    const measured = series.points.filter(({ stage }) => stage === 'window');
+    expect(measured.every(({ isWhole }) => isWhole)).toBe(true);
+    expect(Math.min(...measured.map(({ gbps }) => gbps))).toBeCloseTo(worst.gbps, 9);
+    expect(figuresOverTime(series, () => 1).every(([, value]) => value === 1)).toBe(true);
+    if (series.strideSeconds > 1) thinned++;
+    else expect(measured).toHaveLength(times[1]);
+  });
+  fc.assert(holds, { seed: 12, numRuns: 100 });
+  expect(thinned).toBeGreaterThan(0);
+});
+
+it("keeps another pattern's warm-up out of a measured point, but not its errors", () => {
+  const series = new LiveSeries([schedule(0, [0], 0, 2), schedule(1, [0], 0.5, 1.5)]);
+  const warmUp = interval(0.5, 4000, { patternId: 1, seconds: 0.5, stage: Stage.STAGE_WARM_UP, errors: 2 });
+  expect(
+    series.add(0, [interval(0, 1000), warmUp, interval(1, 1000), interval(1, 2000, { patternId: 1 })]),
+  ).toMatchObject([
+    { stage: 'window', gbps: 1, errors: 2, isWhole: false },
+    { stage: 'window', gbps: 3, errors: 0, isWhole: true },
+  ]);
+});
+
+it('draws a window of a few milliseconds, and a last part of a second, as they were', () => {
+  const load = (stage, index) => (stage === Stage.STAGE_WINDOW ? 2000 / (index + 1) : 500);
+  const figures = (times) =>
+    drawn([stored(0, times, load)], times).series.points.map(({ gbps, isWhole }) => [gbps, isWhole]);
+  expect(figures([0.25, 1 / 64, 0.25])).toEqual([
+    [0.5, false],
+    [2, false],
+    [0.5, false],
+  ]);
+  expect(figures([0, 1.5, 0])).toEqual([
+    [2, true],
+    [1, false],
+  ]);
+});
+
+it('goes on without a silent follower, and still counts the errors that it reports late', () => {
+  const series = new LiveSeries([schedule(0, [0, 1], 0, 60)]);
+  const points = Array.from({ length: 8 }, (_, second) => series.add(0, [interval(second, 1000)]));
+  expect(points.map(({ length }) => length)).toEqual([0, 0, 0, 0, 0, 0, 7, 1]);
+  const late = Array.from({ length: 9 }, (_, second) => interval(second, 2000, { errors: Number(second === 3) }));
+  expect(series.add(1, late)).toEqual([]);
+  expect(series.add(0, [interval(8, 1000)])).toMatchObject([{ second: 8, gbps: 3, errors: 1 }]);
 });

@@ -1,5 +1,5 @@
 // What to say while a run goes on: lines for a log, or a picture to redraw.
-import { NS_PER_MS } from '../../../../src-shared/common/duration.ts';
+import { NS_PER_MS, NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
 import {
   counted,
   formatBytes,
@@ -49,11 +49,6 @@ function describePoint({ stage, gbps, opsPerSecond, latencies, errors }: SeriesP
   ].join('  ');
 }
 
-/** Every second at first, then fewer, so that a long run's log stays readable. */
-function isLogged({ second, errors }: SeriesPoint): boolean {
-  return errors > 0 || (second + 1) % (second < 10 ? 1 : second < 300 ? 10 : 60) === 0;
-}
-
 export class RunProgress {
   private phase: Phase | undefined;
   private over = false;
@@ -64,6 +59,7 @@ export class RunProgress {
   private series: LiveSeries | undefined;
   private startMs: number | undefined;
   private point: SeriesPoint | undefined;
+  private worstGbps = Number.POSITIVE_INFINITY;
 
   constructor(private readonly plan: Plan) {}
 
@@ -91,7 +87,7 @@ export class RunProgress {
       case 'intervals': {
         const points = this.series?.add(event.followerId, event.intervals) ?? [];
         this.point = points.at(-1) ?? this.point;
-        return points.filter(isLogged).map((point) => `  ${formatClock(point.second + 1)}  ${describePoint(point)}`);
+        return points.flatMap((point) => this.lineOf(point));
       }
       case 'warning': {
         const { warning } = event;
@@ -118,6 +114,16 @@ export class RunProgress {
     const time = `${formatClock(elapsedMs / 1000)} of ${formatClock(Math.ceil(plannedMs / 1000))}`;
     const figures = this.point ? [`  ${describePoint(this.point)}`] : [];
     return [...warnings, `${printable(this.activity())}  ${bar}  ${time}`, ...figures];
+  }
+
+  /** Every second at first, and then fewer, so that a long run's log stays readable. It always has the worst second. */
+  private lineOf(point: SeriesPoint): string[] {
+    const { gbps, isWhole, errors, endNs } = point;
+    const isWorst = isWhole && gbps !== null && gbps < this.worstGbps;
+    if (isWorst) this.worstGbps = gbps;
+    const second = Math.round(endNs / NS_PER_SECOND);
+    const isLogged = isWorst || errors > 0 || second % (second <= 10 ? 1 : second <= 300 ? 10 : 60) === 0;
+    return isLogged ? [`  ${formatClock(second)}  ${describePoint(point)}`] : [];
   }
 
   private activity(): string {

@@ -3,6 +3,7 @@ import type { FlowCell, OpenedRun } from '../../../../src-shared/api/runs.ts';
 import { formatGbps } from '../../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { PatternRecord, RunRecord } from '../../../../src-shared/model/runs/record.ts';
+import { endSecondOf } from '../../../../src-shared/model/runs/thin-series.ts';
 import {
   aboutRun,
   type Fact,
@@ -24,7 +25,6 @@ import {
   patternName,
   ThroughputChart,
 } from '../../../parts/runs/series-charts.tsx';
-import { endSecondOf } from '../../../parts/runs/time-axis.ts';
 import { Cause, Warnings } from '../../../parts/runs/troubles.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';

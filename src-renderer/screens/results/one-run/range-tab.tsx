@@ -1,4 +1,5 @@
 // A run's figures again, over a stretch of time that the user chooses. The choice is kept in the address.
+import { endSecondOf } from '../../../../src-shared/model/runs/thin-series.ts';
 import '../../../parts/analysis/analysis.css';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
@@ -15,7 +16,7 @@ import {
 import { type ExplainedRange, rangeLabel, secondsOf } from '../../../../src-shared/model/runs/time-range.ts';
 import { titleOf } from '../../../parts/runs/run-columns.tsx';
 import { throughputAxis } from '../../../parts/runs/series-charts.tsx';
-import { endSecondOf, type Line, lineOf, timeAxis, unmeasuredShading } from '../../../parts/runs/time-axis.ts';
+import { type Line, lineOf, timeAxis, unmeasuredShading } from '../../../parts/runs/time-axis.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../state/router.ts';
 import { Button } from '../../../ui/button.tsx';
