@@ -131,7 +131,7 @@ function verbsMarks(
           const status = result.status && { ...result.status, details: [] };
           run.request.onEvent({
             type: 'result',
-            result: resultNamer(run.plan.config)({ ...result, followerAlias, status }),
+            result: resultNamer(run.request.experiment)({ ...result, followerAlias, status }),
           });
         }
         run.hear(followerId, problem);
