@@ -1,7 +1,7 @@
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import {
+  type Experiment,
   type FollowerPlan,
-  type LeaderConfig,
   type MemoryResourcePolicy,
   PdAllocationPolicy,
   QpMrMapping,
@@ -12,14 +12,14 @@ import { patternPlanner } from './plan-pattern.ts';
 
 export interface Plan {
   /** As it runs: ids and expected_offered_load_ratio are filled in. */
-  config: LeaderConfig;
+  config: Experiment;
   /** The longest pattern's delay, buffers and time. */
   plannedNs: number;
   /** Made on each call, in time proportional to that follower's part. Plans share sub-messages: do not change them. */
   forFollower(id: number): FollowerPlan;
 }
 
-function memoryPolicyOf({ memoryResourcePolicy: policy }: LeaderConfig): MemoryResourcePolicy {
+function memoryPolicyOf({ memoryResourcePolicy: policy }: Experiment): MemoryResourcePolicy {
   const pdAllocationPolicy = policy?.pdAllocationPolicy || PdAllocationPolicy.PD_PER_QP;
   return policy?.qpMrMapping === QpMrMapping.QP_USES_MRS_IN_PD || policy?.numMrsPerPd !== undefined
     ? { pdAllocationPolicy, qpMrMapping: QpMrMapping.QP_USES_MRS_IN_PD, numMrsPerPd: policy.numMrsPerPd ?? 1 }
@@ -27,7 +27,7 @@ function memoryPolicyOf({ memoryResourcePolicy: policy }: LeaderConfig): MemoryR
 }
 
 /** Takes a config that has passed its checks. */
-export function planExperiment(source: LeaderConfig): Plan {
+export function planExperiment(source: Experiment): Plan {
   const config = completed(source);
   const group = followerIds(config.groupSize);
   const planners = config.trafficPatterns.map((pattern) => patternPlanner(pattern, group));

@@ -1,17 +1,16 @@
 import { counted } from '../../src-shared/common/units.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
-import { ConnectionType, type FollowerDetail, type LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import { type Experiment, type FollowerDetail, Transport } from '../../src-shared/wire/generated/messages.ts';
 
 /** A datagram's sender sees success whatever becomes of it, so only the receivers can show a dead path. */
 export class DatagramCount {
   private readonly counts = new Map<number, { sent: number; received: number }>();
   private unheardFollowers: number;
 
-  constructor({ groupSize, trafficPatterns }: LeaderConfig) {
+  constructor({ groupSize, trafficPatterns }: Experiment) {
     this.unheardFollowers = groupSize;
     for (const { globalTrafficId, connectionType } of trafficPatterns) {
-      if (connectionType === ConnectionType.CONNECTION_TYPE_UD)
-        this.counts.set(globalTrafficId, { sent: 0, received: 0 });
+      if (connectionType === Transport.CONNECTION_TYPE_UD) this.counts.set(globalTrafficId, { sent: 0, received: 0 });
     }
   }
 

@@ -4,7 +4,7 @@ import { listSome } from '../../src-shared/common/many-hosts.ts';
 import { counted } from '../../src-shared/common/units.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import { joinHostPort } from '../../src-shared/wire/by-hand.ts';
-import type { LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
+import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import type { Member } from '../hosts/launcher.ts';
 import type { FollowerIdentity } from './run-events.ts';
 
@@ -14,7 +14,7 @@ export interface NumberedMember {
 }
 
 /** In id order: as the members come, or as follower_alias_to_id says. `standIns` take any alias, as local followers do. */
-export function assignIds(config: LeaderConfig, members: readonly Member[], standIns: boolean): NumberedMember[] {
+export function assignIds(config: Experiment, members: readonly Member[], standIns: boolean): NumberedMember[] {
   if (members.length < config.groupSize) {
     throw inputError(`The config needs ${counted(config.groupSize, 'follower')}, and there are ${members.length}.`);
   }

@@ -3,7 +3,7 @@
 import { deferred } from '../../src-shared/common/waiting.ts';
 import { hostOf } from '../../src-shared/wire/by-hand.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
-import type { LeaderConfig, QuorumRequest, QuorumResponse } from '../../src-shared/wire/generated/messages.ts';
+import type { Experiment, QuorumRequest, QuorumResponse } from '../../src-shared/wire/generated/messages.ts';
 import { CallRefused, sharedReply } from '../../src-shared/wire/rpc-server.ts';
 import { OK, StatusCode } from '../../src-shared/wire/status.ts';
 import type { FollowerIdentity } from './run-events.ts';
@@ -25,11 +25,11 @@ export class Roster {
   private answer: Promise<Init<QuorumResponse>> | undefined;
   private closed = false;
   private firstJoinMs: number | undefined;
-  private readonly config: LeaderConfig;
+  private readonly config: Experiment;
   private readonly expected: readonly FollowerIdentity[] | undefined;
 
   /** With `expected`, the leader launched the followers and has numbered them already. */
-  constructor(config: LeaderConfig, expected: readonly FollowerIdentity[] | undefined) {
+  constructor(config: Experiment, expected: readonly FollowerIdentity[] | undefined) {
     this.config = config;
     this.expected = expected;
     this.launchedAddresses = new Set(expected?.map(({ address }) => address));

@@ -88,7 +88,7 @@ export async function openFolder(folder: string): Promise<StoredRun> {
   const readConfig = async () => {
     const text = await configText();
     try {
-      return fromText('LeaderConfig', text);
+      return fromText('Experiment', text);
     } catch (error) {
       throw damaged(configPath, messageOf(error));
     }

@@ -5,7 +5,7 @@ import { type Inventory, TCP_DEVICE } from '../../../src-shared/model/hosts/inve
 import type { PortErrors } from '../../../src-shared/model/probes/probes.ts';
 import { describeProblem, type Problem } from '../../../src-shared/model/problem.ts';
 import { type FollowerRecord, type RunRecord } from '../../../src-shared/model/runs/record.ts';
-import type { LeaderConfig, Readiness } from '../../../src-shared/wire/generated/messages.ts';
+import type { Experiment, Readiness } from '../../../src-shared/wire/generated/messages.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { Measurements } from '../figures/measurements.ts';
 import { describePatterns } from '../figures/patterns.ts';
@@ -36,7 +36,7 @@ export class RecordBuilder {
   private readonly warnings = new WarningFold();
   private readonly measurements: Measurements;
 
-  constructor(facts: RunFacts, config: LeaderConfig, configText: string) {
+  constructor(facts: RunFacts, config: Experiment, configText: string) {
     const { verbslabVersion, id, name, description, tags, target, seed, startedAt, leader } = facts;
     const patterns = describePatterns(config);
     this.measurements = new Measurements(patterns);
