@@ -111,7 +111,7 @@ export interface ClockLink {
 }
 
 /** See native/engine/spec.h. */
-export interface LaneSpec {
+export interface QpSpec {
   queuePair: number;
   sendDepth: number;
   receiveDepth: number;
@@ -138,7 +138,7 @@ export interface LaneSpec {
 }
 
 export interface EngineSpec {
-  lanes: LaneSpec[];
+  qps: QpSpec[];
   kinds: { opcode: number; sizeBytes: number; share: number; inline: boolean }[];
   loop: 'general' | 'stream' | 'ping' | 'pong';
   pace: 'closed' | 'fixed' | 'uniform' | 'poisson' | 'bursts';
@@ -146,7 +146,7 @@ export interface EngineSpec {
   maxOutstanding: number;
   batch: number;
   signalLastOnly: boolean;
-  randomLanes: boolean;
+  randomQps: boolean;
   populate: boolean;
   validate: boolean;
   seed: number;
@@ -191,7 +191,7 @@ export interface EngineStatus {
   failure?: EngineFailure;
 }
 
-/** See native/engine/recorder.h. A series is an initiating lane's number x the number of kinds, plus the kind's. */
+/** See native/engine/recorder.h. A series is an initiating QP's index x the number of kinds, plus the kind's. */
 export interface EngineInterval {
   stage: Stage;
   index: number;
@@ -205,12 +205,12 @@ export interface EngineInterval {
 export interface BurstOrder {
   dueNs: number;
   cycle: number;
-  lane: number;
+  qpIndex: number;
 }
 
 export interface EngineTrace {
   sequence: number;
-  lane: number;
+  qpIndex: number;
   kind: number;
   dueNs: number;
   beforePostNs: number;
@@ -225,7 +225,7 @@ export interface Engine {
   pin(thread: number, cores: number[]): number;
   start(startNs: number): void;
   status(): EngineStatus;
-  /** Messages received on each lane. */
+  /** Messages received on each QP. */
   received(): number[];
   takeIntervals(): Promise<EngineInterval[]>;
   /** Returns how many it had room for. */

@@ -3,6 +3,7 @@ import { settlesWithin } from '../src-shared/common/waiting.ts';
 import type { FabricSettings } from '../src-shared/model/hosts/inventory.ts';
 import type { ProbeOrders } from '../src-shared/model/probes/probes.ts';
 import { describeProblem, type Problem, ProblemError, problemsOf } from '../src-shared/model/problem.ts';
+import { openPort, type Port } from './connect/port.ts';
 import { faultsFor } from './faults.ts';
 import type { AgentHost } from './host.ts';
 import { log } from './log.ts';
@@ -10,8 +11,7 @@ import { ProbeRunner } from './probes/probe-runner.ts';
 import { type CallOptions, HELD_CALL_MS, type RpcClient } from './protocol/client.ts';
 import type { Leader, Orders, QuorumMember } from './protocol/leader.ts';
 import { throwIfRefused } from './protocol/verbsmarks-calls.ts';
-import { openPort, type Port } from './resources/port.ts';
-import { setUp } from './set-up.ts';
+import { setUp } from './traffic/set-up.ts';
 import { Traffic } from './traffic/traffic.ts';
 
 /** After a failure the leader waits only briefly for what was measured. */

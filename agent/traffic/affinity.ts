@@ -6,9 +6,9 @@ import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import { parseCoreList } from '../../src-shared/rdma/choice/near-cores.ts';
 import { consumesReceive } from '../../src-shared/rdma/traffic/operations.ts';
 import type { Engine } from '../addon.ts';
-import { errnoInWords } from '../explain/errno.ts';
-import type { Port } from '../resources/port.ts';
-import type { PatternResources } from '../resources/provision.ts';
+import { errnoInWords } from '../call-errors.ts';
+import type { Port } from '../connect/port.ts';
+import type { PatternResources } from '../connect/provision.ts';
 import { usesTwoThreads } from './engine-spec.ts';
 
 const ONLINE_CORES = '/sys/devices/system/cpu/online';

@@ -2,7 +2,7 @@
 import { NS_PER_SECOND } from '../../src-shared/common/duration.ts';
 import type { Burst } from '../../src-shared/wire/generated/messages.ts';
 import type { BurstOrder, Engine } from '../addon.ts';
-import type { Lane } from './engine-spec.ts';
+import type { ConnectedQp } from './engine-spec.ts';
 
 const LOOK_AHEAD_NS = 2 * NS_PER_SECOND;
 const REFILL_EVERY_NS = NS_PER_SECOND / 4;
@@ -13,15 +13,20 @@ export type BurstSource = (untilNs: number) => Promise<Burst[]>;
 export class BurstFeeder {
   private waiting: BurstOrder[] = [];
   private grantedUntilNs = 0;
-  private readonly laneOfPeer: Map<number, number>;
+  private readonly qpIndexOfPeer: Map<number, number>;
   private readonly engine: Engine;
   private readonly ownId: number;
   private readonly writes: boolean;
   private readonly source: BurstSource;
 
-  constructor(engine: Engine, lanes: readonly Lane[], role: { ownId: number; writes: boolean }, source: BurstSource) {
+  constructor(
+    engine: Engine,
+    qps: readonly ConnectedQp[],
+    role: { ownId: number; writes: boolean },
+    source: BurstSource,
+  ) {
     this.engine = engine;
-    this.laneOfPeer = new Map(lanes.map(({ peerId }, lane) => [peerId, lane]));
+    this.qpIndexOfPeer = new Map(qps.map(({ peerId }, qpIndex) => [peerId, qpIndex]));
     this.ownId = role.ownId;
     this.writes = role.writes;
     this.source = source;
@@ -45,8 +50,8 @@ export class BurstFeeder {
     const mine = this.writes ? sourceIds.includes(this.ownId) : sinkId === this.ownId;
     const peers = !mine ? [] : this.writes ? [sinkId] : sourceIds;
     return peers.flatMap((peerId) => {
-      const lane = this.laneOfPeer.get(peerId);
-      return lane === undefined ? [] : [{ cycle, dueNs, lane }];
+      const qpIndex = this.qpIndexOfPeer.get(peerId);
+      return qpIndex === undefined ? [] : [{ cycle, dueNs, qpIndex }];
     });
   }
 }

@@ -3,15 +3,15 @@
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import { isWrite, type MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
-import { ArrivalTimeDistributionType, RdmaOp, TrafficType } from '../../src-shared/wire/generated/messages.ts';
-import type { EngineSpec, LaneSpec } from '../addon.ts';
-import { opcodes } from '../explain/traffic.ts';
-import { type Link, QKEY } from '../resources/connect.ts';
-import { isForeign, nameOfPeer, type Port } from '../resources/port.ts';
-import { type PatternResources, type TrafficEnd } from '../resources/provision.ts';
+import { ArrivalTimeDistributionType, Opcode, TrafficType } from '../../src-shared/wire/generated/messages.ts';
+import type { EngineSpec, QpSpec } from '../addon.ts';
+import { type Link, QKEY } from '../connect/connect.ts';
+import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
+import { type PatternResources, type TrafficEnd } from '../connect/provision.ts';
+import { opcodes } from './problems.ts';
 
-export type Lane = TrafficEnd & Link;
-export type ConnectedPattern = PatternResources<Lane>;
+export type ConnectedQp = TrafficEnd & Link;
+export type ConnectedPattern = PatternResources<ConnectedQp>;
 
 const TRACED_OPERATIONS = 1000;
 const KEPT_SAMPLES = 1000;
@@ -23,12 +23,12 @@ export interface EngineSettings {
   shareCores: boolean;
 }
 
-export function initiatingLanes({ ends }: ConnectedPattern): Lane[] {
+export function initiatingQps({ ends }: ConnectedPattern): ConnectedQp[] {
   return ends.filter(({ layout }) => layout.sendDepth > 0);
 }
 
 export function ownMixOf(connected: ConnectedPattern): MixEntry[] {
-  return initiatingLanes(connected)[0]?.layout.ownMix ?? [];
+  return initiatingQps(connected)[0]?.layout.ownMix ?? [];
 }
 
 export function usesTwoThreads({ pattern }: PatternResources): boolean {
@@ -37,11 +37,11 @@ export function usesTwoThreads({ pattern }: PatternResources): boolean {
 }
 
 /** What cannot work, and only shows once the other end is known. */
-function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Problem | undefined {
-  const peer = nameOfPeer(port, lane.peerId);
-  const name = `pattern ${lane.patternId}`;
-  if (lane.datagram && lane.config.maxOpBytes > lane.mtuBytes) {
-    const message = `${name} sends datagrams of ${lane.config.maxOpBytes} bytes, and the MTU towards ${peer} is ${lane.mtuBytes}.`;
+function obstacleTo(port: Port, { pattern }: ConnectedPattern, qp: ConnectedQp): Problem | undefined {
+  const peer = nameOfPeer(port, qp.peerId);
+  const name = `pattern ${qp.patternId}`;
+  if (qp.datagram && qp.config.maxOpBytes > qp.mtuBytes) {
+    const message = `${name} sends datagrams of ${qp.config.maxOpBytes} bytes, and the MTU towards ${peer} is ${qp.mtuBytes}.`;
     return {
       kind: 'input',
       code: 'datagram-above-mtu',
@@ -49,7 +49,7 @@ function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Prob
       remedy: 'A datagram must fit in one packet: use a smaller size, or RC.',
     };
   }
-  if (!isForeign(lane.remote)) return undefined;
+  if (!isForeign(qp.remote)) return undefined;
   const remedy = 'Run VerbsLab at both ends.';
   if (pattern.validates) {
     return {
@@ -59,19 +59,19 @@ function obstacleTo(port: Port, { pattern }: ConnectedPattern, lane: Lane): Prob
       remedy,
     };
   }
-  if (pattern.pingPong && lane.layout.ownMix.some(({ op }) => isWrite(op))) {
+  if (pattern.pingPong && qp.layout.ownMix.some(({ op }) => isWrite(op))) {
     const message = `${name} is a WRITE ping-pong, which ${peer}, a VerbsMarks follower, signals in another way.`;
     return { kind: 'input', code: 'peer-cannot-write-ping-pong', message, remedy: `Use SEND. Or: ${remedy}` };
   }
   return undefined;
 }
 
-function laneSpec(port: Port, { pattern }: ConnectedPattern, lane: Lane): LaneSpec {
-  const { layout, memory, remote } = lane;
+function qpSpec(port: Port, { pattern }: ConnectedPattern, qp: ConnectedQp): QpSpec {
+  const { layout, memory, remote } = qp;
   const exposed = memory.address + layout.exposedOffset;
-  const servesCheckedReads = pattern.validates && layout.peerMix.some(({ op }) => op === RdmaOp.RDMA_OP_READ);
+  const servesCheckedReads = pattern.validates && layout.peerMix.some(({ op }) => op === Opcode.RDMA_OP_READ);
   return {
-    queuePair: lane.queuePair.id,
+    queuePair: qp.queuePair.id,
     sendDepth: layout.sendDepth,
     receiveDepth: layout.receiveDepth,
     slots: layout.slots,
@@ -89,11 +89,11 @@ function laneSpec(port: Port, { pattern }: ConnectedPattern, lane: Lane): LaneSp
     remoteHasSlots: !isForeign(remote),
     localKeys: memory.keys.map(({ localKey }) => localKey),
     remoteKeys: remote.rkeys,
-    addressHandle: lane.addressHandle,
+    addressHandle: qp.addressHandle,
     remoteNumber: remote.qpNum,
     qkey: QKEY,
-    ownKey: deriveSeed(lane.patternId, lane.queuePairId, port.followerId),
-    peerKey: deriveSeed(lane.patternId, lane.queuePairId, lane.peerId),
+    ownKey: deriveSeed(qp.patternId, qp.queuePairId, port.followerId),
+    peerKey: deriveSeed(qp.patternId, qp.queuePairId, qp.peerId),
   };
 }
 
@@ -105,36 +105,27 @@ function paceOf({ pattern }: ConnectedPattern): EngineSpec['pace'] {
   return arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_POISSON ? 'poisson' : 'fixed';
 }
 
-function suitsStream({
-  lanes,
-  kinds,
-  pace,
-  batch,
-  populate,
-  validate,
-  traceCount,
-  separatePoster,
-}: EngineSpec): boolean {
+function suitsStream({ qps, kinds, pace, batch, populate, validate, traceCount, separatePoster }: EngineSpec): boolean {
   const small = kinds.length === 1 && (kinds[0]?.sizeBytes ?? 0) * batch < TIME_EVERY_POST_FROM_BYTES;
   return (
-    small && lanes.length === 1 && pace === 'closed' && !populate && !validate && traceCount === 0 && !separatePoster
+    small && qps.length === 1 && pace === 'closed' && !populate && !validate && traceCount === 0 && !separatePoster
   );
 }
 
 export function engineSpecFor(port: Port, connected: ConnectedPattern, settings: EngineSettings): EngineSpec {
   const { pattern, ends, maxOutstanding } = connected;
-  for (const lane of ends) {
-    const obstacle = obstacleTo(port, connected, lane);
+  for (const qp of ends) {
+    const obstacle = obstacleTo(port, connected, qp);
     if (obstacle) throw new ProblemError(obstacle);
   }
   const { pingPong, bufferNs, windowNs } = pattern;
   const spec: EngineSpec = {
-    lanes: ends.map((lane) => laneSpec(port, connected, lane)),
+    qps: ends.map((qp) => qpSpec(port, connected, qp)),
     kinds: ownMixOf(connected).map(({ op, sizeBytes, share }) => ({
       opcode: opcodes.get(op) ?? -1,
       sizeBytes,
       share,
-      inline: op !== RdmaOp.RDMA_OP_READ && sizeBytes <= pattern.inlineBytes,
+      inline: op !== Opcode.RDMA_OP_READ && sizeBytes <= pattern.inlineBytes,
     })),
     loop: pingPong ? (pingPong.begins ? 'ping' : 'pong') : 'general',
     pace: paceOf(connected),
@@ -142,7 +133,7 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
     maxOutstanding,
     batch: pingPong ? 1 : pattern.batch,
     signalLastOnly: pattern.signalsLastOnly,
-    randomLanes: pattern.trafficType === TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM,
+    randomQps: pattern.trafficType === TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM,
     populate: pattern.populates,
     validate: pattern.validates,
     seed: deriveSeed(settings.seed, pattern.patternId, port.followerId),
@@ -168,7 +159,7 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
 function refuseIfUnrunnable(spec: EngineSpec, patternId: number, connected: ConnectedPattern): void {
   if (spec.kinds.length === 0) return;
   const paced = spec.pace !== 'closed' && spec.pace !== 'bursts';
-  const shallowest = initiatingLanes(connected).reduce(
+  const shallowest = initiatingQps(connected).reduce(
     (least, { layout }) => Math.min(least, layout.sendDepth),
     spec.maxOutstanding,
   );

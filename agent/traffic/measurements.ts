@@ -78,8 +78,8 @@ function* talliesOf({ tallies, buckets, counts }: EngineInterval): Generator<Tal
 }
 
 export class Measurements {
-  /** By initiating lane, then by kind. */
-  readonly byLane: { queuePairId: number; totals: Total[] }[];
+  /** By initiating QP, then by kind. */
+  readonly byQp: { queuePairId: number; totals: Total[] }[];
   readonly byKind: Total[];
   readonly postToCompletion = new Histogram();
   readonly dueToPost = new Histogram();
@@ -88,23 +88,23 @@ export class Measurements {
   windowNs = 0;
   silentSeconds = 0;
   private readonly outstanding: number[];
-  private readonly lanesThatWorked = new Set<number>();
+  private readonly qpsThatWorked = new Set<number>();
   private readonly mix: readonly MixEntry[];
 
   constructor(queuePairIds: readonly number[], mix: readonly MixEntry[]) {
     this.mix = mix;
-    this.byLane = queuePairIds.map((queuePairId) => ({ queuePairId, totals: mix.map((kind) => new Total(kind)) }));
+    this.byQp = queuePairIds.map((queuePairId) => ({ queuePairId, totals: mix.map((kind) => new Total(kind)) }));
     this.byKind = mix.map((kind) => new Total(kind));
     this.outstanding = Array.from({ length: queuePairIds.length * mix.length }, () => 0);
   }
 
   /** As of the last interval, like the next. */
-  hasCompleted(lane: number): boolean {
-    return this.lanesThatWorked.has(lane);
+  hasCompleted(qpIndex: number): boolean {
+    return this.qpsThatWorked.has(qpIndex);
   }
 
-  hasOutstanding(lane: number): boolean {
-    return this.mix.some((_kind, kind) => (this.outstanding[lane * this.mix.length + kind] ?? 0) > 0);
+  hasOutstanding(qpIndex: number): boolean {
+    return this.mix.some((_kind, kind) => (this.outstanding[qpIndex * this.mix.length + kind] ?? 0) > 0);
   }
 
   /** Returns the interval over all queue pairs and, if asked for and it is in the window, each one's own second. */
@@ -127,9 +127,9 @@ export class Measurements {
       const kind = series % kinds.length;
       this.outstanding[series] = (this.outstanding[series] ?? 0) + posted - completed;
       kinds[kind]?.add(completed, latency);
-      const lane = (series - kind) / kinds.length;
-      if (completed > 0) this.lanesThatWorked.add(lane);
-      if (inWindow) this.byLane[lane]?.totals[kind]?.add(completed, latency);
+      const qpIndex = (series - kind) / kinds.length;
+      if (completed > 0) this.qpsThatWorked.add(qpIndex);
+      if (inWindow) this.byQp[qpIndex]?.totals[kind]?.add(completed, latency);
     }
     const live = {
       stage: interval.stage,
@@ -153,10 +153,10 @@ export class Measurements {
   }
 
   private secondsOf(seconds: Map<number, Second>, lengthNs: number, second: number): QueuePairCurrentStats[] {
-    return this.byLane.map(({ queuePairId }, lane) => ({
+    return this.byQp.map(({ queuePairId }, qpIndex) => ({
       queuePairId,
       perOpTypeSizeCurrentStats: this.mix.map(({ op, sizeBytes }, kind) => {
-        const series = lane * this.mix.length + kind;
+        const series = qpIndex * this.mix.length + kind;
         const { completed = 0, latency = null } = seconds.get(series) ?? {};
         const statistics: Statistics = {
           throughput: throughputOf(completed, completed * sizeBytes, lengthNs, second),

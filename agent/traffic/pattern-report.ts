@@ -71,7 +71,7 @@ function patternMetrics(run: PatternRun, received: number | undefined): Metric[]
     ...spread('post to completion', measurements.postToCompletion.summary()),
     ...spread('due to post', measurements.dueToPost.summary()),
     ...(isWriteIncast(parts.connected.pattern) ? [] : spread('burst completion', run.burstTimes.histogram.summary())),
-    ...(received !== undefined && parts.spec.lanes.some(({ receiveDepth }) => receiveDepth > 0)
+    ...(received !== undefined && parts.spec.qps.some(({ receiveDepth }) => receiveDepth > 0)
       ? [count('messages received', received)]
       : []),
     ...(parts.spec.validate ? [count('operations validated', status.validated)] : []),
@@ -83,8 +83,8 @@ function queuePairResults(
   received: readonly number[] | undefined,
   unsent: UnsentSeconds,
 ): PerQueuePairResult[] {
-  const { windowNs, byLane } = run.measurements;
-  const totalsById = new Map(byLane.map(({ queuePairId, totals }) => [queuePairId, totals]));
+  const { windowNs, byQp } = run.measurements;
+  const totalsById = new Map(byQp.map(({ queuePairId, totals }) => [queuePairId, totals]));
   return run.parts.connected.ends.map(({ queuePairId, peerId, layout }, index) => ({
     queuePairId,
     metrics: [
@@ -111,12 +111,12 @@ function keepsakesOf(run: PatternRun): { trace: TracedOperation[]; samplesNs: nu
   const oldest = samplesNs.length === 0 ? 0 : latencyOf([run]).samples % samplesNs.length;
   return {
     samplesNs: [...samplesNs.slice(oldest), ...samplesNs.slice(0, oldest)],
-    trace: trace.flatMap(({ sequence, lane, kind, dueNs, beforePostNs, afterPostNs, completedNs }) => {
+    trace: trace.flatMap(({ sequence, qpIndex, kind, dueNs, beforePostNs, afterPostNs, completedNs }) => {
       const entry = run.measurements.byKind[kind]?.kind;
       if (completedNs === 0 || !entry) return [];
       return {
         sequence,
-        queuePairId: run.lanes[lane]?.queuePairId ?? 0,
+        queuePairId: run.qps[qpIndex]?.queuePairId ?? 0,
         op: entry.op,
         sizeBytes: entry.sizeBytes,
         dueNs: dueNs - run.runStartNs,
@@ -142,8 +142,8 @@ export function reportPattern(
   peersAreDone: boolean,
 ): { result: PerTrafficResult; detail: PatternDetail } {
   const { measurements, status } = run;
-  const receivedByLane = run.parts.engine.received();
-  const received = sumOf(receivedByLane, (messages) => messages);
+  const receivedByQp = run.parts.engine.received();
+  const received = sumOf(receivedByQp, (messages) => messages);
   const latency = latencyOf([run]);
   const { trace, samplesNs } = keepsakesOf(run);
   const due = latencyKindOf(run) === LatencyKind.LATENCY_DUE_TO_COMPLETION;
@@ -157,7 +157,7 @@ export function reportPattern(
       numCompletions: status.completed,
       numRemainingOutstandingOps: status.outstanding,
       metrics: patternMetrics(run, peersAreDone ? received : undefined),
-      perQueuePairResults: queuePairResults(run, peersAreDone ? receivedByLane : undefined, unsent),
+      perQueuePairResults: queuePairResults(run, peersAreDone ? receivedByQp : undefined, unsent),
       throughput: totalThroughput(measurements.byKind, measurements.windowNs),
       latency: toLatencyResult(latency.summary()),
       noOpTimeSec: measurements.silentSeconds,

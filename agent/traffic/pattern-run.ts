@@ -14,12 +14,12 @@ import {
   WindowEnd,
 } from '../../src-shared/wire/generated/messages.ts';
 import type { Engine, EngineSpec, EngineStatus } from '../addon.ts';
-import { failureProblem, type Place, stallProblem } from '../explain/traffic.ts';
-import type { FabricClock } from '../resources/fabric-clock.ts';
-import { type Port, pathTo } from '../resources/port.ts';
+import type { FabricClock } from '../connect/fabric-clock.ts';
+import { type Port, pathTo } from '../connect/port.ts';
 import type { BurstFeeder } from './burst-feeder.ts';
-import { type ConnectedPattern, initiatingLanes, type Lane, ownMixOf } from './engine-spec.ts';
+import { type ConnectedPattern, type ConnectedQp, initiatingQps, ownMixOf } from './engine-spec.ts';
 import { Measurements } from './measurements.ts';
+import { failureProblem, type Place, stallProblem } from './problems.ts';
 
 const STALL_MS = 6000;
 /** A slow link may need this long for each megabyte that stands before the next completion. */
@@ -48,7 +48,7 @@ export interface Harvest {
 export class PatternRun {
   readonly parts: PatternParts;
   readonly id: number;
-  readonly lanes: Lane[];
+  readonly qps: ConnectedQp[];
   readonly timeline: Timeline;
   readonly measurements: Measurements;
   /** A READ incast's sink sees whole bursts by itself. */
@@ -68,10 +68,10 @@ export class PatternRun {
     const { connected, spec, engine } = parts;
     this.parts = parts;
     this.id = connected.pattern.patternId;
-    this.lanes = initiatingLanes(connected);
+    this.qps = initiatingQps(connected);
     this.timeline = timelineOf(connected.pattern);
-    this.initiates = this.lanes.length > 0 && spec.loop !== 'pong';
-    const queuePairIds = this.initiates ? this.lanes.map(({ queuePairId }) => queuePairId) : [];
+    this.initiates = this.qps.length > 0 && spec.loop !== 'pong';
+    const queuePairIds = this.initiates ? this.qps.map(({ queuePairId }) => queuePairId) : [];
     this.measurements = new Measurements(queuePairIds, this.initiates ? ownMixOf(connected) : []);
     this.burstTimes = new BurstTimes(connected.pattern);
     this.status = engine.status();
@@ -79,17 +79,17 @@ export class PatternRun {
 
   get granted(): Granted {
     const { port, connected, spec, engine, cores } = this.parts;
-    const least = (value: (lane: Lane) => number, among = connected.ends): number =>
+    const least = (value: (qp: ConnectedQp) => number, among = connected.ends): number =>
       among.length === 0 ? 0 : leastOf(among.map(value));
     return {
       patternId: this.id,
       queuePairs: connected.ends.length,
-      sendDepth: least(({ queuePair }) => queuePair.sendDepth, this.lanes),
+      sendDepth: least(({ queuePair }) => queuePair.sendDepth, this.qps),
       receiveDepth: least(
         ({ queuePair }) => queuePair.receiveDepth,
         connected.ends.filter(({ layout }) => layout.receiveDepth > 0),
       ),
-      inlineBytes: least(({ queuePair }) => queuePair.inlineBytes, this.lanes),
+      inlineBytes: least(({ queuePair }) => queuePair.inlineBytes, this.qps),
       mtuBytes: least(({ mtuBytes }) => mtuBytes),
       readDepth: least(({ readDepth }) => readDepth),
       timeout: least(({ timeout }) => timeout),
@@ -162,7 +162,7 @@ export class PatternRun {
     this.stalledMs = outstanding > 0 && completed === completedBefore ? this.stalledMs + elapsedMs : 0;
     const { spec } = this.parts;
     const largestBytes = Math.max(...spec.kinds.map(({ sizeBytes }) => sizeBytes));
-    const megabytes = (Math.min(outstanding, this.lanes.length * spec.batch) * largestBytes) / 1e6;
+    const megabytes = (Math.min(outstanding, this.qps.length * spec.batch) * largestBytes) / 1e6;
     if (this.stalledMs > Math.min(DRAIN_LIMIT_MS, STALL_MS + megabytes * STALL_MS_PER_MEGABYTE)) {
       return stallProblem(outstanding, Math.round(this.stalledMs / 1000), `pattern ${this.id}`, this.placeOfStall());
     }
@@ -176,21 +176,21 @@ export class PatternRun {
   }
 
   placeOf(queuePairNumber: number): Place {
-    const lane = this.parts.connected.ends.find(({ queuePair }) => queuePair.number === queuePairNumber);
-    if (!lane)
+    const qp = this.parts.connected.ends.find(({ queuePair }) => queuePair.number === queuePairNumber);
+    if (!qp)
       return { queuePair: `pattern ${this.id}`, path: `from ${this.parts.port.choice.device}`, pathHasWorked: true };
-    const sameWay = this.lanes.flatMap(({ peerId }, index) => (peerId === lane.peerId ? [index] : []));
+    const sameWay = this.qps.flatMap(({ peerId }, index) => (peerId === qp.peerId ? [index] : []));
     const worked = this.status.failure?.sequence || sameWay.some((index) => this.measurements.hasCompleted(index));
     return {
-      queuePair: `queue pair ${lane.queuePairId} of pattern ${this.id}`,
-      path: pathTo(this.parts.port, lane.peerId, lane.remote),
-      pathHasWorked: Boolean(worked) || this.parts.reachedPeers.has(lane.peerId),
+      queuePair: `queue pair ${qp.queuePairId} of pattern ${this.id}`,
+      path: pathTo(this.parts.port, qp.peerId, qp.remote),
+      pathHasWorked: Boolean(worked) || this.parts.reachedPeers.has(qp.peerId),
     };
   }
 
   private placeOfStall(): Place {
-    const stuck = this.lanes.filter((_lane, index) => this.measurements.hasOutstanding(index));
-    const byPeer = [...new Map((stuck.length > 0 ? stuck : this.lanes).map((lane) => [lane.peerId, lane])).values()];
+    const stuck = this.qps.filter((_qp, index) => this.measurements.hasOutstanding(index));
+    const byPeer = [...new Map((stuck.length > 0 ? stuck : this.qps).map((qp) => [qp.peerId, qp])).values()];
     const places = byPeer.slice(0, MOST_PATHS_NAMED).map(({ queuePair }) => this.placeOf(queuePair.number));
     const more = byPeer.length > places.length ? ` and to ${counted(byPeer.length - places.length, 'more peer')}` : '';
     return {

@@ -14,10 +14,10 @@ import type {
   Statistics,
   TrafficCurrentStats,
 } from '../../src-shared/wire/generated/messages.ts';
-import { eventProblem } from '../explain/traffic.ts';
-import type { Port } from '../resources/port.ts';
+import type { Port } from '../connect/port.ts';
 import { followerTotals, measurementWarnings, reportPattern } from './pattern-report.ts';
 import type { PatternRun } from './pattern-run.ts';
+import { eventProblem } from './problems.ts';
 
 const TICK_MS = 50;
 /** IBV_WC_WR_FLUSH_ERR. */

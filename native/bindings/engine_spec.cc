@@ -52,7 +52,7 @@ EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
                                           {"bursts", Pace::kBursts}};
   EngineSpec spec;
   spec.verbs = device.verbs;
-  spec.qps = js::list(fields["lanes"], [&](Napi::Value value) { return read_qp(device, js::Fields(value)); });
+  spec.qps = js::list(fields["qps"], [&](Napi::Value value) { return read_qp(device, js::Fields(value)); });
   spec.kinds = js::list(fields["kinds"], [](Napi::Value value) { return read_kind(js::Fields(value)); });
   spec.loop = loops.at(fields.text("loop"));
   spec.pace = paces.at(fields.text("pace"));
@@ -60,7 +60,7 @@ EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
   spec.max_outstanding = fields.whole("maxOutstanding");
   spec.batch = fields.whole("batch");
   spec.signal_last_only = fields.flag("signalLastOnly");
-  spec.random_qps = fields.flag("randomLanes");
+  spec.random_qps = fields.flag("randomQps");
   spec.populate = fields.flag("populate");
   spec.validate = fields.flag("validate");
   spec.seed = fields.whole("seed");

@@ -57,7 +57,7 @@ Napi::Value order_bursts(Engine& engine, const Napi::CallbackInfo& call) {
   const auto orders = js::list(call[0], [](Napi::Value value) {
     const js::Fields fields(value);
     return BurstOrder{fields.whole("dueNs"), static_cast<uint32_t>(fields.whole("cycle")),
-                      static_cast<uint32_t>(fields.whole("lane"))};
+                      static_cast<uint32_t>(fields.whole("qpIndex"))};
   });
   size_t taken = 0;
   while (taken < orders.size() && sender_of(engine).burst_orders.push(orders[taken])) taken++;
@@ -84,7 +84,7 @@ Napi::Value keepsakes(Engine& engine, const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
   const auto traced_to_js = [&](const TracedOperation& traced) {
     return js::object(env, {{"sequence", traced.sequence},
-                            {"lane", traced.qp_index},
+                            {"qpIndex", traced.qp_index},
                             {"kind", traced.kind},
                             {"dueNs", traced.due_ns},
                             {"beforePostNs", traced.before_post_ns},

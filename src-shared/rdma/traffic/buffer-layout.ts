@@ -1,6 +1,6 @@
 // How deep one end of a connection is, and how its memory is laid out. Both ends work this out
 // from the plan alone and get the same slots, so no layout has to be exchanged.
-import { ConnectionType, type PatternPlan, type QueuePairPlan, RdmaOp } from '../../wire/generated/messages.ts';
+import { Opcode, type PatternPlan, type QueuePairPlan, Transport } from '../../wire/generated/messages.ts';
 import { consumesReceive, isSend, isWrite, type MixEntry, mixOf } from './operations.ts';
 
 const PAGE_BYTES = 4096;
@@ -64,9 +64,9 @@ export function layOutEnd(
     pingPong ? mixOf(pattern.operations) : active ? mixOf(pattern.operations, id) : [];
   const ownMix = postedBy(queuePair.isInitiator, pattern.followerId);
   const peerMix = postedBy(queuePair.isTarget, queuePair.peerId);
-  const own = (test: (op: RdmaOp) => boolean): boolean => ownMix.some(({ op }) => test(op));
-  const peer = (test: (op: RdmaOp) => boolean): boolean => peerMix.some(({ op }) => test(op));
-  const isRead = (op: RdmaOp): boolean => op === RdmaOp.RDMA_OP_READ;
+  const own = (test: (op: Opcode) => boolean): boolean => ownMix.some(({ op }) => test(op));
+  const peer = (test: (op: Opcode) => boolean): boolean => peerMix.some(({ op }) => test(op));
+  const isRead = (op: Opcode): boolean => op === Opcode.RDMA_OP_READ;
 
   const validate = pattern.validates;
   const readsBack = validate && !pingPong && own(isWrite);
@@ -74,7 +74,7 @@ export function layOutEnd(
   // A ping-pong answers before it reposts, so it needs a receive in hand.
   const receiveDepth = peer(consumesReceive) ? Math.max(depth + queuePair.extraReceives, pingPong ? 2 : 1) : 0;
   const strideBytes = roundUp(Math.max(1, queuePair.maxOpBytes), CACHE_LINE_BYTES);
-  const receiveBytes = queuePair.maxOpBytes + (pattern.transport === ConnectionType.CONNECTION_TYPE_UD ? GRH_BYTES : 0);
+  const receiveBytes = queuePair.maxOpBytes + (pattern.transport === Transport.CONNECTION_TYPE_UD ? GRH_BYTES : 0);
   const receiveStrideBytes = roundUp(Math.max(1, receiveBytes), CACHE_LINE_BYTES);
   // Unvalidated small messages still walk through a page: adapters serialise accesses to one cache line.
   const slotsInPage = (stride: number): number => Math.max(1, Math.floor(PAGE_BYTES / stride));

@@ -1,41 +1,41 @@
 import { sumOf } from '../../common/collections.ts';
 import {
+  type Characteristics,
   MessageSizeDistributionType,
+  Opcode,
   type PlannedOperation,
-  RdmaOp,
-  type TrafficCharacteristics,
 } from '../../wire/generated/messages.ts';
 
-export const operationNames: Record<RdmaOp, string> = {
-  [RdmaOp.RDMA_OP_UNKNOWN]: 'UNKNOWN',
-  [RdmaOp.RDMA_OP_SEND_RECEIVE]: 'SEND',
-  [RdmaOp.RDMA_OP_READ]: 'READ',
-  [RdmaOp.RDMA_OP_WRITE]: 'WRITE',
-  [RdmaOp.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE]: 'SEND_IMM',
-  [RdmaOp.RDMA_OP_WRITE_IMMEDIATE]: 'WRITE_IMM',
+export const operationNames: Record<Opcode, string> = {
+  [Opcode.RDMA_OP_UNKNOWN]: 'UNKNOWN',
+  [Opcode.RDMA_OP_SEND_RECEIVE]: 'SEND',
+  [Opcode.RDMA_OP_READ]: 'READ',
+  [Opcode.RDMA_OP_WRITE]: 'WRITE',
+  [Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE]: 'SEND_IMM',
+  [Opcode.RDMA_OP_WRITE_IMMEDIATE]: 'WRITE_IMM',
 };
 
-export function isSend(op: RdmaOp): boolean {
-  return op === RdmaOp.RDMA_OP_SEND_RECEIVE || op === RdmaOp.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE;
+export function isSend(op: Opcode): boolean {
+  return op === Opcode.RDMA_OP_SEND_RECEIVE || op === Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE;
 }
 
-export function isWrite(op: RdmaOp): boolean {
-  return op === RdmaOp.RDMA_OP_WRITE || op === RdmaOp.RDMA_OP_WRITE_IMMEDIATE;
+export function isWrite(op: Opcode): boolean {
+  return op === Opcode.RDMA_OP_WRITE || op === Opcode.RDMA_OP_WRITE_IMMEDIATE;
 }
 
-export function consumesReceive(op: RdmaOp): boolean {
-  return isSend(op) || op === RdmaOp.RDMA_OP_WRITE_IMMEDIATE;
+export function consumesReceive(op: Opcode): boolean {
+  return isSend(op) || op === Opcode.RDMA_OP_WRITE_IMMEDIATE;
 }
 
 export interface MixEntry {
-  op: RdmaOp;
+  op: Opcode;
   sizeBytes: number;
   /** Its part of the operations, by count. A mix's shares add up to 1. */
   share: number;
 }
 
 /** The operations that are ever posted, each with its size. */
-export function operationsOf(traffic: TrafficCharacteristics | null): PlannedOperation[] {
+export function operationsOf(traffic: Characteristics | null): PlannedOperation[] {
   if (!traffic) return [];
   const byOps = traffic.messageSizeDistributionType === MessageSizeDistributionType.MESSAGE_SIZE_DISTRIBUTION_BY_OPS;
   return traffic.opRatio
@@ -63,7 +63,7 @@ export function mixOf(operations: readonly PlannedOperation[], followerId?: numb
   return mix;
 }
 
-export function operationMix(traffic: TrafficCharacteristics | null, followerId?: number): MixEntry[] {
+export function operationMix(traffic: Characteristics | null, followerId?: number): MixEntry[] {
   return mixOf(operationsOf(traffic), followerId);
 }
 

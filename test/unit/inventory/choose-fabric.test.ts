@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { openPort } from '../../../agent/resources/port.ts';
+import { openPort } from '../../../agent/connect/port.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import { parseAddress } from '../../../src-shared/rdma/choice/addresses.ts';
 import { activeAdapters, chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';

@@ -1,20 +1,20 @@
 // From a plan to engines that wait for the start.
 
-import type { Problem } from '../src-shared/model/problem.ts';
-import { burstsOf, burstsUntil, isWriteIncast } from '../src-shared/rdma/traffic/incast.ts';
-import type { Init } from '../src-shared/wire/codec.ts';
-import type { Readiness } from '../src-shared/wire/generated/messages.ts';
-import { explained } from './explain/setup.ts';
-import type { Leader, Orders } from './protocol/leader.ts';
-import { connect, endpointOf, indexRemotes } from './resources/connect.ts';
-import { FabricClock } from './resources/fabric-clock.ts';
-import { PathTest } from './resources/path-test.ts';
-import { isForeign, nameOfPeer, type Port } from './resources/port.ts';
-import { provision } from './resources/provision.ts';
-import { mustShareCores, placeThreads, threadsOnHost } from './traffic/affinity.ts';
-import { BurstFeeder, type BurstSource } from './traffic/burst-feeder.ts';
-import { type ConnectedPattern, engineSpecFor, initiatingLanes } from './traffic/engine-spec.ts';
-import { PatternRun } from './traffic/pattern-run.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { burstsOf, burstsUntil, isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
+import type { Init } from '../../src-shared/wire/codec.ts';
+import type { Readiness } from '../../src-shared/wire/generated/messages.ts';
+import { explained } from '../call-errors.ts';
+import { connect, endpointOf, indexRemotes } from '../connect/connect.ts';
+import { FabricClock } from '../connect/fabric-clock.ts';
+import { PathTest } from '../connect/path-test.ts';
+import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
+import { provision } from '../connect/provision.ts';
+import type { Leader, Orders } from '../protocol/leader.ts';
+import { mustShareCores, placeThreads, threadsOnHost } from './affinity.ts';
+import { BurstFeeder, type BurstSource } from './burst-feeder.ts';
+import { type ConnectedPattern, engineSpecFor, initiatingQps } from './engine-spec.ts';
+import { PatternRun } from './pattern-run.ts';
 
 export interface SetUpContext {
   port: Port;
@@ -48,11 +48,11 @@ async function makeRun(
     })),
   );
   const cores = placeThreads(port, connected, engine, hostThreads, (warning) => context.warn(warning));
-  const lanes = initiatingLanes(connected);
+  const qps = initiatingQps(connected);
   const role = { ownId: port.followerId, writes: isWriteIncast(connected.pattern) };
   const feeder =
-    spec.pace === 'bursts' && lanes.length > 0
-      ? new BurstFeeder(engine, lanes, role, burstSource(context, connected))
+    spec.pace === 'bursts' && qps.length > 0
+      ? new BurstFeeder(engine, qps, role, burstSource(context, connected))
       : undefined;
   await feeder?.feed(0);
   const clock = clocks.find(({ group }) => group.patternId === patternId);

@@ -3,13 +3,13 @@
 import { formatCount } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
-import { ConnectionType, type PatternPlan } from '../../src-shared/wire/generated/messages.ts';
+import { type PatternPlan, Transport } from '../../src-shared/wire/generated/messages.ts';
 import type { QueuePair, QueuePairRequest } from '../addon.ts';
-import { creationProblem, explained } from '../explain/setup.ts';
+import { creationProblem, explained } from '../call-errors.ts';
 import type { Port } from './port.ts';
 
 export function isDatagram(pattern: PatternPlan): boolean {
-  return pattern.transport === ConnectionType.CONNECTION_TYPE_UD;
+  return pattern.transport === Transport.CONNECTION_TYPE_UD;
 }
 
 function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {

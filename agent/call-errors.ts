@@ -1,10 +1,23 @@
-// Set-up calls that failed, in words.
+// Calls to the addon that failed, in words.
+import { getSystemErrorMap } from 'node:util';
+import { formatBytes, formatCount } from '../src-shared/common/units.ts';
+import type { Inventory } from '../src-shared/model/hosts/inventory.ts';
+import { messageOf, type Problem, ProblemError } from '../src-shared/model/problem.ts';
+import type { CallError } from './addon.ts';
 
-import { formatBytes, formatCount } from '../../src-shared/common/units.ts';
-import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
-import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
-import type { CallError } from '../addon.ts';
-import { asCallError, errnoName } from './errno.ts';
+export function errnoName(errno: number | undefined): string | undefined {
+  return errno === undefined ? undefined : getSystemErrorMap().get(-Math.abs(errno))?.[0];
+}
+
+/** "invalid argument (EINVAL)". */
+export function errnoInWords(errno: number): string {
+  const entry = getSystemErrorMap().get(-Math.abs(errno));
+  return entry ? `${entry[1]} (${entry[0]})` : `error ${errno}`;
+}
+
+function asCallError(error: unknown): CallError {
+  return error instanceof Error ? error : new Error(messageOf(error));
+}
 
 const RAISE_MEMLOCK =
   'Raise memlock in /etc/security/limits.conf and log in again, or use fewer queue pairs or smaller messages.';
@@ -44,28 +57,4 @@ export function creationProblem(error: CallError, things: string, wanted: number
     };
   const hint = `Queues take locked memory, and this login's limit is ${formatBytes(limit)}.`;
   return { kind: 'resources', code: 'memlock-limit', message: `${message} ${hint}`, remedy: RAISE_MEMLOCK };
-}
-
-export const CHECK_THE_PATH =
-  'Check the cable and switch, that the two addresses can ping each other, and that no firewall drops the traffic (UDP port 4791 for RoCE).';
-
-/** `path` is "from 192.0.2.1 to gpu02 (192.0.2.2)". */
-export function connectionProblem(error: CallError, path: string): Problem {
-  const name = errnoName(error.errno);
-  if (name === 'ETIMEDOUT' || name === 'EHOSTUNREACH' || name === 'ENETUNREACH') {
-    const why =
-      name === 'ENETUNREACH' ? 'there is no route' : 'nothing answered when its hardware address was asked for';
-    return {
-      kind: 'fabric',
-      code: 'path-dead',
-      message: `RDMA packets ${path} are not arriving: ${why} (${name}).`,
-      remedy: CHECK_THE_PATH,
-    };
-  }
-  return {
-    kind: 'device',
-    code: 'qp-not-connected',
-    message: `could not connect a queue pair ${path}: ${error.message}.`,
-    remedy: 'Check that both ends use one address family and RoCE version: "verbslab doctor" shows them.',
-  };
 }

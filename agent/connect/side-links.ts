@@ -1,5 +1,5 @@
 // Small connections beside the plan's, for testing paths and comparing clocks.
-import { creationProblem, explained, registrationProblem } from '../explain/setup.ts';
+import { creationProblem, explained, registrationProblem } from '../call-errors.ts';
 import type { End } from './connect.ts';
 import type { Port } from './port.ts';
 

@@ -3,50 +3,23 @@
 import { counted, formatBytes, formatCount } from '../../src-shared/common/units.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
-import { RdmaOp } from '../../src-shared/wire/generated/messages.ts';
+import { Opcode } from '../../src-shared/wire/generated/messages.ts';
 import type { DeviceEvent, EngineFailure } from '../addon.ts';
-import { errnoInWords } from './errno.ts';
-import { CHECK_THE_PATH } from './setup.ts';
+import { errnoInWords } from '../call-errors.ts';
+import { CHECK_THE_PATH, completionStatuses, SEE_KERNEL_LOG, statusInWords, UNDER_LOAD } from '../connect/problems.ts';
 
 /** Each operation's ibv_wr_opcode. */
-export const opcodes: ReadonlyMap<RdmaOp, number> = new Map([
-  [RdmaOp.RDMA_OP_WRITE, 0],
-  [RdmaOp.RDMA_OP_WRITE_IMMEDIATE, 1],
-  [RdmaOp.RDMA_OP_SEND_RECEIVE, 2],
-  [RdmaOp.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE, 3],
-  [RdmaOp.RDMA_OP_READ, 4],
+export const opcodes: ReadonlyMap<Opcode, number> = new Map([
+  [Opcode.RDMA_OP_WRITE, 0],
+  [Opcode.RDMA_OP_WRITE_IMMEDIATE, 1],
+  [Opcode.RDMA_OP_SEND_RECEIVE, 2],
+  [Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE, 3],
+  [Opcode.RDMA_OP_READ, 4],
 ]);
 
 const RETRY_EXCEEDED = 12;
 /** IBV_EVENT_PORT_ERR. */
 const PORT_ERROR = 10;
-const SEE_KERNEL_LOG = 'Look at the kernel log (dmesg) on both hosts.';
-const UNDER_LOAD =
-  'Look for a link that went down, a peer that died, or drops under congestion (PFC and ECN settings, error counters).';
-
-/** By ibv_wc_status: its name, what it means, and what to try. */
-const statuses: Record<number, [string, string, string?]> = {
-  1: ['local length error', 'the message is larger than its receive buffer, or than the port allows'],
-  2: ['local queue pair error', 'the adapter refused the request as malformed', SEE_KERNEL_LOG],
-  4: ['local protection error', 'the adapter could not use the local buffer', 'Check the IOMMU settings and dmesg.'],
-  5: ['flushed', 'the queue pair had already failed', 'The cause is in an earlier error, here or at the peer.'],
-  7: ['bad response', 'the peer answered with something unexpected', 'Check that both ends use the same MTU.'],
-  8: ['local access error', 'a WRITE with immediate data could not be placed'],
-  9: ['remote invalid request', 'the peer refused the request', 'Check that both ends agree on MTU and read depth.'],
-  10: ['remote access error', 'the peer refused the memory key or the address', "Look at the peer's log."],
-  11: ['remote operation error', "the peer's adapter could not carry it out", SEE_KERNEL_LOG],
-  12: ['transport retries exceeded', 'the peer stopped acknowledging packets', UNDER_LOAD],
-  13: ['receiver not ready', 'the peer had no receive posted', 'Raise num_prepost_receive_ops.'],
-  16: ['remote abort', 'the peer gave the operation up'],
-  19: ['fatal error', 'the adapter failed', SEE_KERNEL_LOG],
-  20: ['response timeout', 'the answer never came', UNDER_LOAD],
-  21: ['general error', 'the adapter gave no reason', SEE_KERNEL_LOG],
-};
-
-export function statusInWords(status: number, vendorCode: number): string {
-  const name = statuses[status]?.[0];
-  return `status ${status}${name ? `, ${name}` : ''}; vendor code 0x${vendorCode.toString(16)}`;
-}
 
 /** Where a failure happened. */
 export interface Place {
@@ -107,7 +80,11 @@ export function failureProblem(failure: EngineFailure, { queuePair, path, pathHa
         const message = `RDMA packets ${path} are not arriving: the first ${name} on ${queuePair} got no answer (${code}).`;
         return { kind: 'fabric', code: 'path-dead', message, remedy: CHECK_THE_PATH };
       }
-      const [, meaning, remedy] = statuses[failure.code] ?? ['', 'the adapter reported an error', SEE_KERNEL_LOG];
+      const [, meaning, remedy] = completionStatuses[failure.code] ?? [
+        '',
+        'the adapter reported an error',
+        SEE_KERNEL_LOG,
+      ];
       const when = failure.code === RETRY_EXCEEDED ? 'failed under load' : 'failed';
       const message = `a ${name} ${when} ${where}, after ${counted(failure.sequence, 'good one')}: ${meaning} (${code}).`;
       return { kind: 'fabric', code: 'completion-failed', message, remedy };

@@ -4,9 +4,10 @@ import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { Endpoint, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
 import type { QueuePair, QueuePairChange, Route } from '../addon.ts';
-import { connectionProblem, explained } from '../explain/setup.ts';
-import type { Memory } from './memory.ts';
+import { explained } from '../call-errors.ts';
+import type { Memory } from '../memory/regions.ts';
 import { isForeign, nameOfPeer, type Port, pathTo } from './port.ts';
+import { connectionProblem } from './problems.ts';
 
 // The first two are what VerbsMarks followers expect. The timers are perftest's.
 const FIRST_PSN = 1225;

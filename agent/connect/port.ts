@@ -10,7 +10,7 @@ import { ProblemError } from '../../src-shared/model/problem.ts';
 import { EMPTY_INFINIBAND_GID, formatAddress } from '../../src-shared/rdma/choice/addresses.ts';
 import type { Follower, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
 import type { Addon, Device } from '../addon.ts';
-import { explained } from '../explain/setup.ts';
+import { explained } from '../call-errors.ts';
 import type { FaultPlan } from '../faults.ts';
 
 /** The attributes that all of a follower's queue pairs have in common. */

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { ClockGroup } from '../../src-shared/wire/generated/messages.ts';
 import type { ClockLink } from '../addon.ts';
-import { CHECK_THE_PATH } from '../explain/setup.ts';
 import { connect, type End, type RemoteOf } from './connect.ts';
 import { nameOfPeer, type Port } from './port.ts';
+import { CHECK_THE_PATH } from './problems.ts';
 import { provideSideLinks } from './side-links.ts';
 
 // ClockLink::kBytesPerQueuePair.

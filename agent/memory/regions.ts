@@ -1,15 +1,16 @@
 // Buffers, protection domains and memory regions, as the memory policy asks.
+
 import { freemem } from 'node:os';
 import { formatBytes } from '../../src-shared/common/units.ts';
+import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import {
   type MemoryResourcePolicy,
   PdAllocationPolicy,
   QpMrMapping,
 } from '../../src-shared/wire/generated/messages.ts';
-import type { RegionKeys } from '../addon.ts';
-import { creationProblem, explained, registrationProblem } from '../explain/setup.ts';
-import type { Port } from './port.ts';
+import type { Device, RegionKeys } from '../addon.ts';
+import { creationProblem, explained, registrationProblem } from '../call-errors.ts';
 
 /** One queue pair's share. */
 export interface Memory {
@@ -32,7 +33,7 @@ interface Span {
 
 /** `needs` lists each pattern's queue pairs together, so that a domain's buffers are one stretch of memory. */
 export async function provideMemory(
-  { device, choice, inventory }: Port,
+  { device, choice, inventory }: { device: Device; choice: FabricChoice; inventory: Inventory },
   needs: readonly { patternId: number; bytes: number }[],
   policy: MemoryResourcePolicy | null,
   relaxedOrdering: boolean,

@@ -1,13 +1,13 @@
 // Sends each peer a small WRITE and then a full-size one, so that a dead path and a path with too
 // small an MTU are told apart before any traffic is blamed.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
 import type { PathResult } from '../../src-shared/wire/generated/messages.ts';
 import { toWire } from '../../src-shared/wire/status.ts';
-import { CHECK_THE_PATH } from '../explain/setup.ts';
-import { statusInWords } from '../explain/traffic.ts';
 import { connect, type End, type Link, type RemoteOf } from './connect.ts';
 import { type Port, pathTo } from './port.ts';
+import { CHECK_THE_PATH, statusInWords } from './problems.ts';
 import { provideSideLinks, type SideLinks } from './side-links.ts';
 
 const LARGEST_MTU_BYTES = 4096;

@@ -6,12 +6,12 @@ import { ProblemError } from '../../src-shared/model/problem.ts';
 import { type EndLayout, layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import {
   type FollowerPlan,
+  Opcode,
   type PatternPlan,
   type QueuePairPlan,
-  RdmaOp,
 } from '../../src-shared/wire/generated/messages.ts';
+import { type MemoryTotals, provideMemory } from '../memory/regions.ts';
 import type { End } from './connect.ts';
-import { type MemoryTotals, provideMemory } from './memory.ts';
 import type { Port } from './port.ts';
 import { grantedDepth, isDatagram, provideQueues } from './queues.ts';
 
@@ -40,7 +40,7 @@ function zip<Left, Right>(left: readonly Left[], right: readonly Right[]): [Left
 
 /** Relaxed ordering lets bytes land out of order, which a watched last byte and a read-back cannot bear. */
 function needsStrictOrdering({ pingPong, operations, validates }: PatternPlan): boolean {
-  return validates || (pingPong !== null && operations.some(({ op }) => op === RdmaOp.RDMA_OP_WRITE));
+  return validates || (pingPong !== null && operations.some(({ op }) => op === Opcode.RDMA_OP_WRITE));
 }
 
 async function layOut(
