@@ -9,6 +9,7 @@ import { consumesReceive } from '../../src-shared/rdma/traffic/operations.ts';
 import type { Assignment, ClockGroup, FollowerPlan } from '../../src-shared/wire/generated/messages.ts';
 import type { Experiment } from '../experiment/experiment.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
+import { beyondVerbsMarks } from '../experiment/verbsmarks.ts';
 import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
 import { limitsOfFollowers } from './follower-limits.ts';
 import type { FollowerIdentity } from './run-events.ts';
@@ -78,6 +79,7 @@ export function planRun({
   const byId = new Map(introduced.map((member) => [member.id, member]));
   const clockGroups = clockGroupsOf(parts);
   const limits = limitsOfFollowers(
+    beyondVerbsMarks(experiment),
     followers.map(({ id, alias }) => ({
       alias,
       planVersion: byId.get(id)?.planVersion,

@@ -34,16 +34,32 @@ function patternsWhere(
   ]);
 }
 
-export function limitsOfFollowers(followers: readonly PlannedFollower[]): { problems: Problem[]; warnings: Problem[] } {
+/** `lacking` is what the experiment uses and a ReadyResponse has no place for. */
+function beyondReadyResponse(lacking: readonly string[], followers: readonly PlannedFollower[]): Problem[] {
+  const names = followers.filter(({ patterns }) => patterns.length > 0).map(({ alias }) => alias);
+  if (lacking.length === 0 || names.length === 0) return [];
+  const message = `The experiment uses ${lacking.join(', ')}, which these followers do not have: ${listSome(names)}.`;
+  return [{ kind: 'input', code: 'beyond-verbsmarks', message, remedy: 'Use this version\'s "verbslab follower".' }];
+}
+
+export function limitsOfFollowers(
+  lacking: readonly string[],
+  followers: readonly PlannedFollower[],
+): { problems: Problem[]; warnings: Problem[] } {
   const foreign = followers.filter(({ planVersion }) => planVersion === undefined);
   const readingReadyResponse = followers.filter(({ planVersion }) => !planVersion);
   return {
-    problems: patternsWhere(foreign, isWriteIncast).map(([patternId, names]) => ({
-      kind: 'input',
-      code: 'no-incast-barrier',
-      message: `Pattern ${patternId} is a WRITE incast, whose barrier these followers do not have: ${names}.`,
-      remedy: 'Use READ, or "verbslab follower".',
-    })),
+    problems: [
+      ...beyondReadyResponse(lacking, readingReadyResponse),
+      ...patternsWhere(foreign, isWriteIncast).map(
+        ([patternId, names]): Problem => ({
+          kind: 'input',
+          code: 'no-incast-barrier',
+          message: `Pattern ${patternId} is a WRITE incast, whose barrier these followers do not have: ${names}.`,
+          remedy: 'Use READ, or "verbslab follower".',
+        }),
+      ),
+    ],
     warnings: patternsWhere(readingReadyResponse, losesItsPace).map(([patternId, names]) => ({
       kind: 'measurement',
       code: 'interval-rounded',

@@ -186,6 +186,7 @@ type LeaderCode =
   | 'results-before-start'
   | 'probe-values-unreadable'
   | 'no-datagram-arrived'
+  | 'beyond-verbsmarks'
   | 'interval-rounded'
   | 'incast-skew';
 

@@ -9,6 +9,7 @@ import { cli, scratchFolder, startCli } from '../support/cli.ts';
 import { bandwidth, oneFlow, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
 import { nullVerbsLibrary } from '../support/null-verbs.ts';
 import { decodePlain, plainCaller, plainFollower, plainLeader } from '../support/plain-peer.ts';
+import { releasedRelay } from '../support/released-wire.ts';
 import { lacks } from '../support/tools.ts';
 
 const perSecond = { metricsCollection: { enablePerSecondStats: true } };
@@ -115,6 +116,34 @@ describe('our leader and followers, started by hand', () => {
       (name) => decodePlain('PeriodicResultReport', readFileSync(join(leader.folder, name))).followerCurrentStats,
     );
     expect(secondsIn(periodic.map(({ currentStats }) => currentStats))).toEqual([0, 1]);
+  });
+
+  it('work with an end of version 0.1.0, which has no plan of its own, also in open loop and a WRITE incast', async () => {
+    const patterns = [
+      pattern({
+        explicitTraffic: { flows: [{ target: 1 }], bidirectional: true },
+        opsPerSecond: 1e9 / 1_000_000.25,
+        seconds: 0.5,
+      }),
+      pattern({ incastTraffic: { sinks: [0], degree: 1, rest: '0.1s' }, seconds: 0.5 }),
+    ];
+    const leader = await startLeader({ patterns, ...aliases });
+    const relay = await releasedRelay(leader.port);
+    const [run, ...followers] = await Promise.all([
+      leader.finished,
+      follower(leader.port, 'ours'),
+      follower(relay.port, 'theirs'),
+    ]);
+    expect(
+      [run, ...followers].map(({ status }) => status),
+      run.stderr,
+    ).toEqual([0, 0, 0]);
+    expect(relay.called).toEqual(expect.arrayContaining(['Introduce', 'GetReady', 'GrantBursts', 'ReportDetail']));
+    expect(run.record.patterns[1].burstTimes.samples).toBe(5);
+    const offered = (id) =>
+      run.result(0, id).metrics.find(({ description }) => description === 'offered load (Gb/s)').doubleValue;
+    expect(512 / offered(0)).toBeCloseTo(1_000_000.25, 3);
+    expect(512 / offered(1)).toBeCloseTo(1_000_000, 3);
   });
 
   it('can be told that operations left outstanding are only a warning', async () => {
