@@ -33,7 +33,7 @@ export function lastingCluster() {
     await expectNoAgents();
   });
 
-  return async (experiment: object, { apart, fabric }: Placement = {}) => {
+  return async (config: object, { apart, fabric }: Placement = {}) => {
     const { sshConfig } = await labHosts();
     opening ??= open(sshConfig);
     const cluster = await opening;
@@ -43,7 +43,7 @@ export function lastingCluster() {
       .map((member) => ({ ...member, settings: { ...member.settings, ...fabric } }));
 
     const folder = sharedFolder();
-    const [, configFile, , out] = runArguments(folder, experiment);
+    const [, configFile, , out] = runArguments(folder, config);
     const experiment = completed((await loadConfigFile(configFile)).config);
     const probes = await loadProbeFile(undefined);
     const { record } = await recordRun({ experiment, folder: out, tags: [], warnings: [], target: 'lab' }, (context) =>
