@@ -1,0 +1,189 @@
+// What the native addon would be on a host of the model.
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type {
+  Addon,
+  Device,
+  DeviceEvent,
+  EngineSpec,
+  QueuePairChange,
+  QueuePairRequest,
+  Route,
+} from '../../agent/addon.ts';
+import { deriveSeed } from '../../src-shared/common/seeds.ts';
+import { ModelEngine } from './engine.ts';
+import { type Fabric, nowNs } from './fabric.ts';
+import { type Adapter, type Host, isUp } from './hardware.ts';
+import { arrives, leadsTo, type ModelQp, patienceNs, RETRY_EXCEEDED } from './queue-pair.ts';
+import { routeOf } from './routes.ts';
+import { ethtoolCounters } from './sysfs.ts';
+import { allowedCores, listedAdapter, listedAdapters } from './verbs-view.ts';
+
+/** Assumed, so that set-up takes time on the model's clock. Making, connecting and freeing a QP each take `queuePair`. */
+const COST_MS = { open: 10, queuePair: 1 };
+const PORT_EVENTS = { active: 9, error: 10 };
+const MOST_INLINE_BYTES = 828;
+const ETHTOOL_NAME_BYTES = 32;
+
+/** What all the hosts' addons share. */
+export interface Network {
+  fabric: Fabric;
+  queuePairs: Map<number, ModelQp>;
+  lastNumber: number;
+}
+
+function refusal(call: string, errno: keyof typeof constants.errno, words: string): Error {
+  return Object.assign(new Error(`${call}: ${words}`), { errno: constants.errno[errno], item: 0 });
+}
+
+class ModelDevice implements Device {
+  readonly adapter: Device['adapter'];
+  readonly tcpSecret = new Uint8Array();
+  private readonly queuePairs: ModelQp[] = [];
+  private readonly routes: Route[] = [];
+  private readonly engines: ModelEngine[] = [];
+  private writes: { queuePair: number; status: number; vendorCode: number; doneNs: number }[] = [];
+  private objects = 0;
+  private seen: { linkDowns: number; up: boolean };
+
+  constructor(
+    private readonly own: Adapter,
+    private readonly network: Network,
+    private readonly clockOffsetNs: number,
+  ) {
+    this.adapter = listedAdapter(own);
+    this.seen = { linkDowns: own.linkDowns, up: isUp(own) };
+  }
+
+  private number(count: number): number {
+    this.objects += count;
+    return this.objects - count;
+  }
+
+  allocateBuffer = async () => 2 ** 40;
+  allocateDomains = async (count: number) => this.number(count);
+  registerRegions = async (requests: unknown[]) => requests.map(() => ({ localKey: 1, remoteKey: 1 }));
+  createCompletionQueues = async (requests: unknown[]) => this.number(requests.length);
+  createAddressHandles = async (requests: { route: Route }[]) =>
+    this.routes.push(...requests.map(({ route }) => route)) - requests.length;
+
+  async createQueuePairs(requests: QueuePairRequest[]) {
+    const { own, network } = this;
+    await sleep(COST_MS.queuePair * requests.length);
+    return requests.map(({ datagram, sendQueue, sendDepth, receiveDepth, inlineBytes }) => {
+      if (own.linkLayer === 'none' && !datagram)
+        throw refusal('ibv_create_qp', 'EOPNOTSUPP', 'Operation not supported');
+      if (own.outOfQueuePairs) throw refusal('ibv_create_qp', 'ENOMEM', 'Cannot allocate memory');
+      if (inlineBytes > MOST_INLINE_BYTES) throw refusal('ibv_create_qp', 'EINVAL', 'Invalid argument');
+      const number = ++network.lastNumber;
+      const qp = {
+        adapter: own,
+        number,
+        sendQueue,
+        pkeyIndex: 0,
+        mtuBytes: own.mtuBytes,
+        timeout: 14,
+        retries: 7,
+        label: 0,
+      };
+      network.queuePairs.set(number, qp);
+      return { id: this.queuePairs.push(qp) - 1, number, sendDepth, receiveDepth, inlineBytes };
+    });
+  }
+
+  async modifyQueuePairs(changes: QueuePairChange[]): Promise<void> {
+    await sleep(COST_MS.queuePair * changes.filter(({ state }) => state === 'rtr').length);
+    for (const { queuePair, route, remoteNumber, pkeyIndex, mtuBytes, timeout, retries } of changes) {
+      const qp = this.queuePairs[queuePair];
+      qp.pkeyIndex = pkeyIndex ?? qp.pkeyIndex;
+      qp.mtuBytes = mtuBytes ?? qp.mtuBytes;
+      qp.timeout = timeout ?? qp.timeout;
+      qp.retries = retries ?? qp.retries;
+      if (route) this.aim(qp, route, remoteNumber ?? 0);
+    }
+  }
+
+  private aim(qp: ModelQp, route: Route, remoteNumber: number): void {
+    if (this.own.elsewhere) throw refusal('ibv_modify_qp', 'ENODEV', 'No such device');
+    const peer = this.network.queuePairs.get(remoteNumber);
+    qp.peer = peer && leadsTo(route, this.own, peer.adapter) ? peer : undefined;
+    qp.label = route.global?.flowLabel || deriveSeed(qp.number, remoteNumber);
+  }
+
+  takeEvents(): DeviceEvent[] {
+    const { own, seen } = this;
+    if (own.linkDowns === seen.linkDowns && seen.up === isUp(own)) return [];
+    this.seen = { linkDowns: own.linkDowns, up: isUp(own) };
+    const types = [own.linkDowns > seen.linkDowns && PORT_EVENTS.error, isUp(own) && PORT_EVENTS.active];
+    return types.flatMap((type) => (type ? [{ type, port: 1 }] : []));
+  }
+
+  postWrite({ queuePair, bytes }: { queuePair: number; bytes: number }): void {
+    const qp = this.queuePairs[queuePair];
+    const route =
+      qp.peer && arrives(qp, bytes) && routeOf(this.own, qp.peer.adapter, qp.label, this.network.fabric.seed);
+    this.writes.push(
+      route
+        ? { queuePair, status: 0, vendorCode: 0, doneNs: nowNs() + 2 * route.latencyNs }
+        : { queuePair, status: RETRY_EXCEEDED, vendorCode: 0x81, doneNs: nowNs() + patienceNs(qp) },
+    );
+  }
+
+  takeCompletions(queue: number) {
+    const atNs = nowNs();
+    const isDone = ({ queuePair, doneNs }) => doneNs <= atNs && this.queuePairs[queuePair].sendQueue === queue;
+    const done = this.writes.filter(isDone);
+    this.writes = this.writes.filter((write) => !isDone(write));
+    return done;
+  }
+
+  async createEngine(spec: EngineSpec): Promise<ModelEngine> {
+    const queuePairs = spec.lanes.map(({ queuePair, addressHandle, remoteNumber }) => {
+      const qp = this.queuePairs[queuePair];
+      if (addressHandle !== undefined) this.aim(qp, this.routes[addressHandle], remoteNumber);
+      return qp;
+    });
+    const engine = new ModelEngine(spec, queuePairs, this.network.fabric, this.clockOffsetNs);
+    this.engines.push(engine);
+    return engine;
+  }
+
+  createClockLink(): never {
+    throw new Error('the model cluster has no bursts');
+  }
+
+  addTcpPeer(): never {
+    throw new Error('the model cluster has no tcp device');
+  }
+
+  async close(): Promise<void> {
+    for (const engine of this.engines) await engine.stop();
+    for (const { number } of this.queuePairs) this.network.queuePairs.delete(number);
+    await sleep(COST_MS.queuePair * this.queuePairs.length);
+  }
+}
+
+export function modelAddon(host: Host, network: Network): Addon {
+  // Each host was booted at a time of its own.
+  const clockOffsetNs = (host.index + 1) * 1_000_000_007;
+  return {
+    nowNs: () => nowNs() + clockOffsetNs,
+    allowedCores: () => allowedCores(host),
+    listAdapters: () => (host.driverStuck ? new Promise(() => {}) : Promise.resolve(listedAdapters(host))),
+    async openDevice({ name }) {
+      await sleep(COST_MS.open);
+      const adapter = host.adapters.find((one) => one.onBus && one.name === name);
+      if (!adapter) throw refusal('ibv_open_device', 'ENODEV', 'No such device');
+      if (adapter.cannotOpen) throw refusal('ibv_open_device', 'EACCES', 'Permission denied');
+      return new ModelDevice(adapter, network, clockOffsetNs);
+    },
+    async interfaceStatistics(interfaceName) {
+      const counters = ethtoolCounters(host, interfaceName, (adapter) => network.fabric.totalsOf(adapter));
+      if (!counters) throw refusal('SIOCETHTOOL', 'ENODEV', 'No such device');
+      return {
+        names: Buffer.from(counters.map(([name]) => name.padEnd(ETHTOOL_NAME_BYTES, '\0')).join(''), 'latin1'),
+        values: Buffer.from(BigUint64Array.from(counters, ([, count]) => BigInt(count)).buffer),
+      };
+    },
+  };
+}

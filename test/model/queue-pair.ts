@@ -1,0 +1,48 @@
+// A QP of the model, and whether its settings let its packets through.
+import type { Route } from '../../agent/addon.ts';
+import { type Adapter, gidsOf, isRouted } from './hardware.ts';
+
+/** IBV_WC_RETRY_EXC_ERR. */
+export const RETRY_EXCEEDED = 12;
+
+export interface ModelQp {
+  adapter: Adapter;
+  /** Unique in the cluster. */
+  number: number;
+  sendQueue: number;
+  pkeyIndex: number;
+  mtuBytes: number;
+  timeout: number;
+  retries: number;
+  /** What switches hash. */
+  label: number;
+  /** Undefined if the route does not lead to the QP that it names. */
+  peer?: ModelQp;
+  /** Those that take one of the peer's receives. */
+  messagesSent?: () => number;
+}
+
+/** How long it waits for an answer before it gives up. */
+export const patienceNs = ({ timeout, retries }: ModelQp) => 4096 * 2 ** timeout * (retries + 1);
+
+/** Whether the route's addresses are the peer's, and can be used between the two. */
+export function leadsTo({ lid, global }: Route, from: Adapter, to: Adapter): boolean {
+  if (from.linkLayer === 'infiniband') return lid === to.lid;
+  const own = global && gidsOf(from)[global.gidIndex];
+  if (!own) return false;
+  const raw = Buffer.from(global.gid).toString('hex');
+  const scopeOf = (gid: string) => (gid.startsWith('fe80') ? 'link' : gid.startsWith('0000') ? 'ipv4' : 'ipv6');
+  const crossesRouter = from !== to && (isRouted(from) || from.place !== to.place);
+  if (scopeOf(own.raw) !== scopeOf(raw) || (crossesRouter && (scopeOf(raw) === 'link' || own.type === 'roce-v1')))
+    return false;
+  return gidsOf(to).some((gid) => gid.raw === raw && gid.type === own.type);
+}
+
+/** By the ends' partitions and the path's MTU. Two limited members of a partition cannot talk. */
+export function arrives(qp: ModelQp, sizeBytes: number): boolean {
+  if (!qp.peer) return false;
+  const [own = 0, theirs = 0] = [qp, qp.peer].map(({ adapter, pkeyIndex }) => adapter.pkeys[pkeyIndex]);
+  const sharesPartition = (own & 0x7fff) !== 0 && (own & 0x7fff) === (theirs & 0x7fff) && (own | theirs) >= 0x8000;
+  const packetBytes = Math.min(sizeBytes, qp.mtuBytes);
+  return sharesPartition && [qp, qp.peer].every(({ adapter }) => packetBytes <= (adapter.pathMtuBytes ?? packetBytes));
+}
