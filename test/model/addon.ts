@@ -138,7 +138,7 @@ class ModelDevice implements Device {
   }
 
   async createEngine(spec: EngineSpec): Promise<ModelEngine> {
-    const queuePairs = spec.lanes.map(({ queuePair, addressHandle, remoteNumber }) => {
+    const queuePairs = spec.qps.map(({ queuePair, addressHandle, remoteNumber }) => {
       const qp = this.queuePairs[queuePair];
       if (addressHandle !== undefined) this.aim(qp, this.routes[addressHandle], remoteNumber);
       return qp;

@@ -7,9 +7,12 @@ const real = { setTimeout, sleep: timers.setTimeout };
 /** Real work that no time may pass over. */
 const FILES_AND_PROCESSES = /^(FSReq|CloseReq|ProcessWrap|GetAddrInfo)/;
 
-/** vitest searches all its timers for each one that fires. So those of one millisecond share one of vitest's. */
-function gatherTimers(): void {
-  const fake = { setTimeout, clearTimeout };
+/**
+ * vitest searches all its timers for each one that fires, so those of one millisecond share one of vitest's.
+ * Returns the way to undo that.
+ */
+function gatherTimers(): () => void {
+  const fake = { setTimeout, clearTimeout, setInterval, clearInterval };
   const dueAt = new Map<number, { timers: Set<Timer>; id: NodeJS.Timeout }>();
   class Timer {
     private dueMs = 0;
@@ -76,15 +79,17 @@ function gatherTimers(): void {
       signal?.addEventListener('abort', onAbort);
     });
   syncBuiltinESMExports();
+  return () => Object.assign(globalThis, fake);
 }
 
 export class ModelClock {
+  private readonly ungather: () => void;
   private holds = 0;
   private isStopped = false;
 
   constructor() {
     vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date', 'performance'] });
-    gatherTimers();
+    this.ungather = gatherTimers();
     setImmediate(() => this.step());
   }
 
@@ -104,6 +109,7 @@ export class ModelClock {
 
   stop(): void {
     this.isStopped = true;
+    this.ungather();
     vi.useRealTimers();
     timers.setTimeout = real.sleep;
     syncBuiltinESMExports();

@@ -58,7 +58,7 @@ export class ModelEngine implements Engine {
   private failure: EngineFailure | undefined;
   private stoppedEarly = false;
 
-  /** `queuePairs` are the lanes'. `clockOffsetNs` is the host's clock less the model's. */
+  /** `queuePairs` are those of `spec`. `clockOffsetNs` is the host's clock less the model's. */
   constructor(
     private readonly spec: EngineSpec,
     private readonly queuePairs: ModelQp[],
@@ -66,9 +66,9 @@ export class ModelEngine implements Engine {
     private readonly clockOffsetNs: number,
   ) {
     if (spec.pace === 'bursts') throw new Error('the model cluster has no bursts');
-    const sending = spec.lanes.filter(({ sendDepth }) => sendDepth > 0);
+    const sending = spec.qps.filter(({ sendDepth }) => sendDepth > 0);
     this.threads = spec.separatePoster ? 2 : 1;
-    this.senders = queuePairs.filter((_qp, lane) => spec.lanes[lane].sendDepth > 0);
+    this.senders = queuePairs.filter((_qp, place) => spec.qps[place].sendDepth > 0);
     this.windows = sending.map(({ sendDepth }) =>
       this.isPingPong ? 1 : Math.min(sendDepth, spec.maxOutstanding / sending.length),
     );
@@ -96,7 +96,7 @@ export class ModelEngine implements Engine {
       flows: senders.map((qp, index) => this.flowOf(qp, this.windows[index])),
       startNs,
       endNs: startNs + spec.windowNs + 2 * spec.bufferNs,
-      inLockstep: isClosed && spec.lanes.every(({ sendDepth }) => sendDepth === 0 || sendDepth >= spec.maxOutstanding),
+      inLockstep: isClosed && spec.qps.every(({ sendDepth }) => sendDepth === 0 || sendDepth >= spec.maxOutstanding),
       share: isClosed ? this.fabric.drawShare(senders[0].adapter) : 1,
       count: counts.find(({ operations }) => operations > 0),
     };
@@ -233,12 +233,12 @@ export class ModelEngine implements Engine {
     let [sum, series, operations] = [0, 0, 0];
     const behind = Math.max(0, this.dueAt(stream, endNs) - sumOf(stream.flows, (flow) => flow.operationsAt(endNs)));
     const waitNs = spec.pace === 'closed' ? 0 : Math.floor(behind) * spec.meanIntervalNs;
-    for (const [lane, flow] of stream.flows.entries()) {
+    for (const [place, flow] of stream.flows.entries()) {
       const upToEnd = flow.operationsAt(endNs);
       const gapNs = (endNs - open.startNs) / (upToEnd - flow.operationsAt(open.startNs));
       // In closed loop, Little's law.
-      const wholeNs = spec.pace === 'closed' ? this.windows[lane] * gapNs : flow.roundTripNs + waitNs;
-      const inFlight = Math.ceil(this.windows[lane]);
+      const wholeNs = spec.pace === 'closed' ? this.windows[place] * gapNs : flow.roundTripNs + waitNs;
+      const inFlight = Math.ceil(this.windows[place]);
       const moreInFlight = (open.startNs === stream.startNs ? inFlight : 0) - (endNs === stream.endNs ? inFlight : 0);
       for (const [kind, { share }] of spec.kinds.entries()) {
         const before = Math.round(sum);

@@ -25,6 +25,10 @@ export interface ModelQp {
 /** How long it waits for an answer before it gives up. */
 export const patienceNs = ({ timeout, retries }: ModelQp) => 4096 * 2 ** timeout * (retries + 1);
 
+/** Link-local addresses and RoCE v1 do not. */
+export const crossesRouter = (from: Adapter, to: Adapter) =>
+  from !== to && from.linkLayer === 'ethernet' && (isRouted(from) || from.place !== to.place);
+
 /** Whether the route's addresses are the peer's, and can be used between the two. */
 export function leadsTo({ lid, global }: Route, from: Adapter, to: Adapter): boolean {
   if (from.linkLayer === 'infiniband') return lid === to.lid;
@@ -32,8 +36,10 @@ export function leadsTo({ lid, global }: Route, from: Adapter, to: Adapter): boo
   if (!own) return false;
   const raw = Buffer.from(global.gid).toString('hex');
   const scopeOf = (gid: string) => (gid.startsWith('fe80') ? 'link' : gid.startsWith('0000') ? 'ipv4' : 'ipv6');
-  const crossesRouter = from !== to && (isRouted(from) || from.place !== to.place);
-  if (scopeOf(own.raw) !== scopeOf(raw) || (crossesRouter && (scopeOf(raw) === 'link' || own.type === 'roce-v1')))
+  if (
+    scopeOf(own.raw) !== scopeOf(raw) ||
+    (crossesRouter(from, to) && (scopeOf(raw) === 'link' || own.type === 'roce-v1'))
+  )
     return false;
   return gidsOf(to).some((gid) => gid.raw === raw && gid.type === own.type);
 }

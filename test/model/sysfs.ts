@@ -29,7 +29,7 @@ const PKEY_NAMES = Array.from({ length: 128 }, (_, index) => String(index));
 
 const inFours = (digits: string) => digits.replace(/(.{4})(?=.)/g, '$1:');
 const coresOf = ({ cores }: Host, node: number) => `${(node * cores) / 2}-${((node + 1) * cores) / 2 - 1}`;
-const ownAdapters = (host: Host) =>
+export const ownAdapters = (host: Host) =>
   presentAdapters(host).filter(({ elsewhere, interfaceName }) => interfaceName && !elsewhere);
 
 export const counterNamesOf = ({ board, linkLayer, host }: Adapter) => ({
