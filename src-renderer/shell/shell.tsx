@@ -20,8 +20,7 @@ const screenOfActivity: Record<string, string> = { [QUEUE_ACTIVITY]: 'campaigns'
 
 function Navigation({ current }: { current: string }): ReactNode {
   const theme = useTheme((state) => state.choice);
-  const { value: activities = [], reload } = useQuery('app.activities');
-  useAppEvent('app.activitiesChanged', reload);
+  const { value: activities = [] } = useQuery('app.activities');
   return (
     <nav className="rail" aria-label="Screens">
       <span className="rail-mark" title={`VerbsLab ${VERSION}`}>

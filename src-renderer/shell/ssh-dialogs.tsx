@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { counted } from '../../src-shared/common/units.ts';
 import type { LoginQuestion, UnknownHostKey } from '../../src-shared/model/hosts/ssh-questions.ts';
 import { call } from '../platform/api.ts';
-import { useAppEvent, useQuery } from '../platform/hooks.ts';
+import { useQuery } from '../platform/hooks.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field } from '../ui/fields.tsx';
@@ -95,8 +95,7 @@ function LoginDialog({ question, onAnswer }: Answerable & { question: LoginQuest
 }
 
 export function SshDialogs(): ReactNode {
-  const { value: [question] = [], reload } = useQuery('hosts.questions');
-  useAppEvent('hosts.questionsChanged', reload);
+  const { value: [question] = [] } = useQuery('hosts.questions');
   if (!question) return null;
   const { id } = question;
   const onAnswer = (answer: string | null): void => attempt(() => call('hosts.answer', { id, answer }));

@@ -5,7 +5,6 @@ import { counted } from '../../../src-shared/common/units.ts';
 import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { useQuery } from '../../platform/hooks.ts';
-import { useLists } from '../../state/use-lists.ts';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
 
 interface PickerProps {
@@ -69,7 +68,7 @@ export function DevicePicker({
 /** Where followers run, and on which device. */
 export function TargetPicker(props: PickerProps): ReactNode {
   const { value, onChange, disabled, hideLabels } = props;
-  const { value: lists, problems } = useLists();
+  const { value: lists, problems } = useQuery('hosts.lists');
   const hasFollowers = useQuery('app.canRunFollowers').value ?? true;
   const chosen = value.kind === 'list' ? value.name : LOCAL;
   const options: Option<string>[] = [

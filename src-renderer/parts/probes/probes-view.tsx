@@ -8,7 +8,7 @@ import { namedMetrics } from '../../../src-shared/model/probes/metrics.ts';
 import { type ProbeChart, plotOf, whyEmpty } from '../../../src-shared/presentation/probe-charts.ts';
 import { describeProbe } from '../../../src-shared/presentation/probe-facts.ts';
 import { call } from '../../platform/api.ts';
-import { type Query, useAppEvent, useQuery } from '../../platform/hooks.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
 import { ChartPanel } from '../../ui/chart.tsx';
 import { Panel } from '../../ui/layout.tsx';
@@ -21,12 +21,6 @@ import { AddProbeDialog } from './add-probe-dialog.tsx';
 import { ErrorCounters } from './error-counters.tsx';
 
 const MOST_DOTTED_POINTS = 40;
-
-export function useProbes(id: string): Query<ProbeView> {
-  const query = useQuery('probes.view', { id });
-  useAppEvent('probes.changed', (changed) => changed.id === id && query.reload());
-  return query;
-}
 
 const OneChart = memo(function OneChart({ chart, ...traffic }: SeriesProps & { chart: ProbeChart }): ReactNode {
   const { probe, isSparse, notes } = chart;
@@ -149,7 +143,7 @@ export function ProbesView({ id, view, traffic }: { id: string; view: ProbeView;
 }
 
 function StoredProbes({ run: { id, record } }: { run: OpenedRun }): ReactNode {
-  const [probes, seriesQuery] = [useProbes(id), useQuery('runs.series', { id })];
+  const [probes, seriesQuery] = [useQuery('probes.view', { id }), useQuery('runs.series', { id })];
   const { patterns, followers } = record;
   return (
     <Loaded query={seriesQuery}>

@@ -4,6 +4,7 @@ import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { targetName } from '../../parts/runs/badges.tsx';
 import { textColumn } from '../../parts/runs/columns.ts';
 import { Warnings } from '../../parts/runs/troubles.tsx';
+import { useQuery } from '../../platform/hooks.ts';
 import { navigate } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
@@ -11,7 +12,6 @@ import { Badge, ProblemList } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { describeCounts, Meter, StateBadge } from './parts.tsx';
-import { useCampaigns } from './queries.ts';
 import { QueuePanel } from './queue-panel.tsx';
 
 const outcomeOf = ({ state, missedThresholds }: ListedCampaign) =>
@@ -94,7 +94,7 @@ function Lists({ campaigns }: { campaigns: Campaigns }): ReactNode {
 export function ListView(): ReactNode {
   return (
     <Screen title="Campaigns" actions={newButton} flush>
-      <Loaded query={useCampaigns()}>{(campaigns) => <Lists campaigns={campaigns} />}</Loaded>
+      <Loaded query={useQuery('campaigns.list')}>{(campaigns) => <Lists campaigns={campaigns} />}</Loaded>
     </Screen>
   );
 }

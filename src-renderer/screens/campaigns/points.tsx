@@ -1,8 +1,10 @@
 // A campaign's points, and how far it has come.
+
 import { type ReactNode, useMemo } from 'react';
 import type { LiveCampaign } from '../../../src-shared/api/campaigns.ts';
 import type { CampaignResults, CombinationResults, TrialResults } from '../../../src-shared/model/campaigns/results.ts';
 import type { Phase } from '../../../src-shared/model/runs/state.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
 import { Spinner } from '../../ui/states.tsx';
 import { type Counts, Meter, states } from './parts.tsx';
@@ -80,4 +82,10 @@ export function NowRunning({ points, live }: { points: readonly Point[]; live: L
       </span>
     </span>
   );
+}
+
+/** Null unless this app is running that campaign. */
+export function useLiveCampaign(id: string): LiveCampaign | null {
+  const { value } = useQuery('campaigns.live');
+  return value?.id === id ? value : null;
 }

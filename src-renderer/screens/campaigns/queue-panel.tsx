@@ -6,6 +6,7 @@ import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import type { CampaignResults } from '../../../src-shared/model/campaigns/results.ts';
 import { targetName } from '../../parts/runs/badges.tsx';
 import { call } from '../../platform/api.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
 import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
@@ -13,8 +14,7 @@ import { Panel } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { describeCounts, Meter, StateBadge } from './parts.tsx';
-import { NowRunning, PointStrip, usePoints } from './points.tsx';
-import { useCampaign, useLiveCampaign } from './queries.ts';
+import { NowRunning, PointStrip, useLiveCampaign, usePoints } from './points.tsx';
 import { cancel, pause, resume } from './queue-actions.ts';
 
 type Entry = Campaigns['queue']['entries'][number];
@@ -39,7 +39,7 @@ function Progress({ results }: { results: CampaignResults }): ReactNode {
 }
 
 function Running({ id }: { id: string }): ReactNode {
-  const { value } = useCampaign(id);
+  const { value } = useQuery('campaigns.open', { id });
   return value && <Progress results={value.results} />;
 }
 

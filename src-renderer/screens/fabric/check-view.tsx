@@ -3,7 +3,7 @@ import type { CheckProgress, FabricCheck, Metric, Suspect } from '../../../src-s
 import { railsIn } from '../../../src-shared/model/fabric/figures.ts';
 import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../src-shared/presentation/fabric-map.ts';
 import { download } from '../../platform/api.ts';
-import { useAppEvent, useQuery } from '../../platform/hooks.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented, Select } from '../../ui/fields.tsx';
@@ -97,7 +97,6 @@ function MapPanel({ check, progress }: { check: FabricCheck; progress: CheckProg
 
 export function CheckView({ id }: { id: string }): ReactNode {
   const query = useQuery('fabric.open', { id });
-  useAppEvent('fabric.checkChanged', (changed) => changed.id === id && query.reload());
   return (
     <Loaded query={query}>
       {({ check, progress }) => {

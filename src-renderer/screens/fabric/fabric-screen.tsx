@@ -7,9 +7,8 @@ import type { CheckHeading } from '../../../src-shared/model/fabric/check.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { call } from '../../platform/api.ts';
-import { useAppEvent, useQuery } from '../../platform/hooks.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo, navigate, useRoute } from '../../state/router.ts';
-import { useLists } from '../../state/use-lists.ts';
 import { Button } from '../../ui/button.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
@@ -25,7 +24,7 @@ const extents = [
 const times = ['0.2', '1', '5', '20'].map((value) => ({ value, label: `${value} s` }));
 
 function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: string | undefined }): ReactNode {
-  const usable = useLists().value?.filter(({ hostCount }) => hostCount);
+  const usable = useQuery('hosts.lists').value?.filter(({ hostCount }) => hostCount);
   const [chosen, setChosen] = useState<RunTarget>();
   const [extent, setExtent] = useState<'all' | 'quick'>('all');
   const [seconds, setSeconds] = useState('1');
@@ -79,7 +78,6 @@ function PastCheck({ heading, isShown }: { heading: CheckHeading; isShown: boole
 
 export default function FabricScreen(): ReactNode {
   const history = useQuery('fabric.list');
-  useAppEvent('fabric.listChanged', history.reload);
   const routedId = useRoute(({ path }) => path[0]);
   return (
     <Screen title="Fabric" flush>

@@ -8,7 +8,6 @@ import { useQuery } from '../../platform/hooks.ts';
 import { useLive } from '../../state/live-store.ts';
 import { hrefTo, navigate } from '../../state/router.ts';
 import { startRun, useSetUp } from '../../state/set-up-store.ts';
-import { useHistory } from '../../state/use-history.ts';
 import { Button } from '../../ui/button.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
@@ -136,7 +135,7 @@ function Recent({ runs }: { runs: readonly RunHeading[] }): ReactNode {
 }
 
 export default function HomeScreen(): ReactNode {
-  const { value: history, problems } = useHistory();
+  const { value: history, problems } = useQuery('runs.history');
   const runningName = useLive(({ run }) => (run?.outcome === 'running' ? run.name : undefined));
   const watch = (
     <Button variant="quiet" icon="pulse" onClick={() => navigate('run')}>

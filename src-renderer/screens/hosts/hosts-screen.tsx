@@ -1,9 +1,9 @@
+import { useQuery } from '../../platform/hooks.ts';
 import './hosts.css';
 import type { ReactNode } from 'react';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import type { HostListSummary } from '../../../src-shared/model/hosts/host-list.ts';
 import { hrefTo, setQuery, useRoute } from '../../state/router.ts';
-import { useLists, useVisit } from '../../state/use-lists.ts';
 import { Button } from '../../ui/button.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { Screen } from '../../ui/layout.tsx';
@@ -18,7 +18,7 @@ import { VisitView } from './visit-view.tsx';
 const startList = (): void => setQuery({ add: '1' });
 
 function ThisComputer(): ReactNode {
-  const visit = useVisit(null);
+  const visit = useQuery('hosts.visit', { list: null });
   return (
     <Screen
       flush
@@ -109,7 +109,7 @@ function unusedName(lists: readonly HostListSummary[]): string {
 export default function HostsScreen(): ReactNode {
   const { path, query } = useRoute();
   return (
-    <Loaded query={useLists()}>
+    <Loaded query={useQuery('hosts.lists')}>
       {(lists) => {
         const current = path[0] ?? (query.local ? null : lists[0]?.name);
         return (

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import { counted } from '../../../src-shared/common/units.ts';
 import { call } from '../../platform/api.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { navigate, setQuery, useRoute } from '../../state/router.ts';
-import { useHosts, useVisit } from '../../state/use-lists.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/fields.tsx';
@@ -58,8 +58,8 @@ async function clean(list: string): Promise<void> {
 }
 
 export function ListView({ list }: { list: string }): ReactNode {
-  const hosts = useHosts(list);
-  const visit = useVisit(list);
+  const hosts = useQuery('hosts.list', { name: list });
+  const visit = useQuery('hosts.visit', { list });
   const tab = useRoute(({ query }) => (query.tab === 'state' ? 'state' : 'settings'));
   const [isRenaming, setRenaming] = useState(false);
   const hasHosts = (hosts.value?.length ?? 0) > 0;

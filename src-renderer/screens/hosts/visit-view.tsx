@@ -1,11 +1,12 @@
 // How a check or a cleaning goes, and what it found.
+
 import { type ReactNode, useState } from 'react';
 import type { HostStatus, HostVisit } from '../../../src-shared/api/hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { deviceLabel } from '../../../src-shared/presentation/run-labels.ts';
-import { useVisit } from '../../state/use-lists.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';
@@ -101,7 +102,7 @@ function Findings({ digest, problems, warnings }: HostVisit): ReactNode {
 }
 
 function OneHost({ list, host }: { list: string; host: string }): ReactNode {
-  return <Loaded query={useVisit(list, host)}>{(visit) => visit && <Findings {...visit} />}</Loaded>;
+  return <Loaded query={useQuery('hosts.visit', { list, host })}>{(visit) => visit && <Findings {...visit} />}</Loaded>;
 }
 
 /** `list` is null for this computer, which needs no table of hosts. */

@@ -7,8 +7,8 @@ import { outcomes } from '../../parts/runs/badges.tsx';
 import { runColumns, showRun, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { call, pickFile } from '../../platform/api.ts';
+import { useQuery } from '../../platform/hooks.ts';
 import { navigate, type Route, setQuery, useRoute } from '../../state/router.ts';
-import { useHistory } from '../../state/use-history.ts';
 import { Button } from '../../ui/button.tsx';
 import { Checkbox, type Option, Select, TextField } from '../../ui/fields.tsx';
 import { Screen, Toolbar } from '../../ui/layout.tsx';
@@ -163,7 +163,7 @@ function RunList({ history, chosen, onChoose }: ListProps): ReactNode {
 }
 
 export function HistoryView(): ReactNode {
-  const history = useHistory();
+  const history = useQuery('runs.history');
   const first = useRoute((route) => route.query.with);
   const [chosen, setChosen] = useState(first ? [first] : []);
   const [isPruning, setPruning] = useState(false);

@@ -6,7 +6,7 @@ import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
 import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
-import { ProbesView, useProbes } from '../../parts/probes/probes-view.tsx';
+import { ProbesView } from '../../parts/probes/probes-view.tsx';
 import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../../parts/runs/badges.tsx';
 import { written } from '../../parts/runs/columns.ts';
 import { Headline, LatencyStats } from '../../parts/runs/headline.tsx';
@@ -93,7 +93,7 @@ export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
   const devices = [...new Set(followers.flatMap(({ device }) => device ?? []))];
   const charts = { series, endSecond, patterns, followers, runName: markedName(name, devices) };
   const showsCharts = isOver ? last !== undefined : followers.length > 0;
-  const probes = useProbes(id);
+  const probes = useQuery('probes.view', { id });
   const [part, setPart] = useState('traffic');
   const hasMoved = probes.value?.errorCounters.some(({ moved }) => moved.length > 0);
   const parts = [

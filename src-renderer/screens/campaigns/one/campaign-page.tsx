@@ -7,6 +7,7 @@ import { VerdictView } from '../../../parts/analysis/verdict-view.tsx';
 import { DeviceBadge, targetName } from '../../../parts/runs/badges.tsx';
 import { showRun } from '../../../parts/runs/run-columns.tsx';
 import { download } from '../../../platform/api.ts';
+import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../state/router.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';
@@ -18,8 +19,16 @@ import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
 import { describeCounts, StateBadge, UnderCampaigns } from '../parts.tsx';
-import { countsOf, describePoint, hasFailed, NowRunning, type Point, PointStrip, usePoints } from '../points.tsx';
-import { useCampaign, useCampaigns, useLiveCampaign } from '../queries.ts';
+import {
+  countsOf,
+  describePoint,
+  hasFailed,
+  NowRunning,
+  type Point,
+  PointStrip,
+  useLiveCampaign,
+  usePoints,
+} from '../points.tsx';
 import { cancel, pause, resume } from '../queue-actions.ts';
 import { holdUp } from '../queue-panel.tsx';
 import { CompareTab } from './compare-tab.tsx';
@@ -180,8 +189,8 @@ function Body({
 }
 
 export function CampaignPage({ id }: { id: string }): ReactNode {
-  const query = useCampaign(id);
-  const { value: campaigns } = useCampaigns();
+  const query = useQuery('campaigns.open', { id });
+  const { value: campaigns } = useQuery('campaigns.list');
   const { results, verdict } = query.value ?? {};
   const detail = results && (
     <>

@@ -5,7 +5,7 @@ import { ProbesTab } from '../../../parts/probes/probes-view.tsx';
 import { DeviceBadge, OutcomeBadge } from '../../../parts/runs/badges.tsx';
 import { timeOf, titleOf } from '../../../parts/runs/run-columns.tsx';
 import { call, download } from '../../../platform/api.ts';
-import { useAppEvent, useQuery } from '../../../platform/hooks.ts';
+import { useQuery } from '../../../platform/hooks.ts';
 import { navigate, setQuery, useRoute } from '../../../state/router.ts';
 import { offerAgain } from '../../../state/set-up-store.ts';
 import { Button } from '../../../ui/button.tsx';
@@ -75,7 +75,6 @@ export function RunPage({ id }: { id: string }): ReactNode {
   const query = useQuery('runs.open', { id });
   const asked = useRoute((route) => route.query.tab);
   const run = query.value;
-  useAppEvent('app.activitiesChanged', () => run?.record.outcome === 'running' && query.reload());
   const tab = tabs.find(({ value }) => value === asked) ?? tabs[0];
   const detail = run && (
     <>
