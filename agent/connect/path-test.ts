@@ -70,13 +70,16 @@ export class PathTest {
       alive,
       ({ mtuBytes }) => mtuBytes,
       signal,
-      (path, why) =>
+      (path, why) => {
+        const mtuBytes = String(Math.max(256, Math.min(1024, path.mtuBytes / 2)));
         this.record(path.peerId, path.mtuBytes, 'small', {
           kind: 'fabric',
           code: 'path-mtu',
           message: `the path ${describe(path)} has a smaller MTU than its ends: a 1-byte WRITE arrives, and one of ${path.mtuBytes} bytes does not (${why}).`,
-          remedy: `Raise the MTU on the switches and routers between them, or run with --mtu ${Math.max(256, Math.min(1024, path.mtuBytes / 2))}.`,
-        }),
+          remedy: `Raise the MTU on the switches and routers between them, or run with --mtu ${mtuBytes}.`,
+          values: { mtuBytes },
+        });
+      },
     );
     for (const path of whole) this.record(path.peerId, path.mtuBytes, 'both');
     return this.results;

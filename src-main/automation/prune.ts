@@ -21,6 +21,8 @@ import { abandonedIn } from '../storage/unfinished-folder.ts';
 import { forgetPrivateFiles } from '../studies/sweep/create-campaign.ts';
 import { readQueue } from './queue.ts';
 
+const NEEDED = { code: 'needed-by-campaign', reason: 'needs it (--campaigns prunes whole campaigns)' } as const;
+
 const DOOMED_PREFIX = '.pruning-';
 
 export interface PruneRequest extends RunFilter {
@@ -92,23 +94,27 @@ export async function prune(request: PruneRequest): Promise<PruneReport> {
   const unlisted = new Set((await historyEntries()).flatMap(({ id }) => (listed.has(id) ? [] : id)));
   const queued = new Set((await readQueue()).entries.map(({ id }) => id));
   const removed: PrunedItem[] = [];
+  const needed = new Set<string>();
   for (const { folder, record } of await allCampaigns()) {
     const runIds = record.points.flatMap(({ runId }) => (runId !== null && listed.has(runId) ? runId : []));
     const reason = [
       (record.state === 'running' || record.state === 'waiting' || queued.has(record.id)) && 'is running or queued',
-      !request.campaigns && 'needs it (--campaigns prunes whole campaigns)',
+      !request.campaigns && NEEDED.reason,
       (record.points.some(({ runId }) => unlisted.has(runId ?? '')) || (await faultIn(folder)) !== false) &&
         'has results that cannot be read',
       !runIds.every((id) => free.has(id)) && 'has other runs that do not match',
     ].find((text) => text !== false);
     const isChosen =
       !request.tags?.length && !request.outcome && !request.experiment && Date.parse(record.createdAt) < untilMs;
+    if (reason === NEEDED.reason) for (const id of runIds) needed.add(id);
     if (reason) for (const id of runIds) reasons.set(id, `campaign ${record.id} ${reason}`);
     else if (runIds.length > 0 || isChosen) removed.push(itemOf('campaign', record, folder));
   }
   const going: RunHeading[] = matching.filter(({ id }) => !reasons.has(id));
   removed.push(...going.map((run) => itemOf('run', run, run.folder)));
-  const kept = matching.flatMap(({ id }) => (reasons.has(id) ? { id, reason: reasons.get(id) ?? '' } : []));
+  const kept = matching.flatMap(({ id }) =>
+    reasons.has(id) ? { id, reason: reasons.get(id) ?? '', ...(needed.has(id) && { code: NEEDED.code }) } : [],
+  );
 
   const newest = going[0]?.startedAt;
   const sinceMs = Math.max(newest ? Date.parse(newest) + 1 : 0, earlier ? Date.parse(earlier.completeSince) : 0);

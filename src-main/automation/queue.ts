@@ -48,7 +48,8 @@ export function editQueue<Result>(edit: (queue: Queue) => Result | Promise<Resul
 /** By an id or the start of one. */
 function entryIn({ entries }: Queue, id: string): QueueEntry {
   const [only, ...more] = entries.filter((entry) => id !== '' && entry.id.startsWith(id));
-  if (!only) throw inputError(`There is no campaign "${id}" in the queue.`, '`verbslab queue list` shows it.');
+  if (!only)
+    throw inputError(`There is no campaign "${id}" in the queue.`, '`verbslab queue list` shows it.', 'not-in-queue');
   if (more.length === 0) return only;
   throw inputError(`"${id}" begins several campaigns' ids: ${listSome([only, ...more].map((one) => one.id))}.`);
 }
@@ -70,6 +71,7 @@ export async function addToQueue(
     const remedy = `\`verbslab queue resume ${id}\` queues it.`;
     throw new ProblemError(...problemsOf(error), {
       kind: 'resources',
+      code: 'not-queued',
       message: 'The campaign is saved, but not queued.',
       remedy,
     });

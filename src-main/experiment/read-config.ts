@@ -27,9 +27,10 @@ function otherKind(names: readonly string[]): string | undefined {
   if (names.some((name) => name !== 'description' && findField(typeOf('Experiment'), name))) return undefined;
   const kind = kindByNames(names);
   if (kind === 'sweep') {
-    return 'This is a sweep file, not a config. One experiment of it is the file that traffic_pattern_template_file_path names. `verbslab sweep` runs them all.';
+    return 'This is a sweep file, not a config. One experiment of it is the file that traffic_pattern_template_file_path names. `verbslab sweep` or the Campaigns screen runs them all.';
   }
-  if (kind === 'campaign') return 'This is a campaign file, not a config. `verbslab sweep` runs it.';
+  if (kind === 'campaign')
+    return 'This is a campaign file, not a config. `verbslab sweep` or the Campaigns screen runs it.';
   if (names.some((name) => REPORT_NAMES.test(name))) {
     return "This is a run's report, not a config. The run's folder has the config as config.textpb.";
   }

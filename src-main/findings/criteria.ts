@@ -114,6 +114,7 @@ export async function criteriaFor(
       throw inputError(
         `The threshold "${relative[0].text}" is relative, and needs a baseline.`,
         'Name one with --baseline.',
+        'baseline-needed',
       );
     return thresholds.length === 0 ? null : { thresholds, baseline: null };
   }

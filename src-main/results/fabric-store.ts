@@ -47,7 +47,11 @@ export async function openStoredCheck(reference: string): Promise<StoredCheck> {
   if (other) throw inputError(`Several fabric checks begin with "${reference}".`, 'Give more of the id.');
   const check = id && (await readCheck(join(checkFolder(id), RECORD_FILE)));
   if (!check)
-    throw inputError(`There is no fabric check "${reference}".`, '"verbslab fabric list" shows those that are kept.');
+    throw inputError(
+      `There is no fabric check "${reference}".`,
+      '"verbslab fabric list" shows those that are kept.',
+      'no-such-check',
+    );
   return { folder: checkFolder(id), check };
 }
 

@@ -1,43 +1,55 @@
-// Messages are written for the command line, and stored with the results. The page names its own controls instead.
-// Only whole phrases are matched, since a message may quote a command of the user's that has the same flags.
-import { hostFields } from '../../src-shared/model/hosts/host-list.ts';
+// Problems are worded for the command line, and stored with the results. The page names its own controls instead.
+import type { Problem } from '../../src-shared/model/problem.ts';
+import type { ProblemCode } from '../../src-shared/model/problem-codes.ts';
 
-const PHRASES: [string | RegExp, string][] = [
-  ...Object.values(hostFields).map(({ key, title }): [string, string] => [
-    `--${key} has no effect`,
-    `The host's ${title} has no effect`,
-  ]),
-  [/([Tt]o test without RDMA), use --device tcp/g, '$1, set Device to tcp'],
-  ['Use --device tcp on every host', 'Set Device to tcp on every host'],
-  [/(ports|fabric|name it) with --device/g, '$1 under Device'],
-  ['Leave out --gid-index', "Clear the hosts' GID index"],
-  ['leave out --gid-index', "clear the hosts' GID index"],
-  ['Lower --mtu', "Lower the hosts' MTU"],
-  ['run with a smaller --mtu', 'give the hosts a smaller MTU on the Hosts screen'],
-  [/run with --mtu (\d+)/g, "set the hosts' MTU to $1 on the Hosts screen"],
-  ['--traffic-class or the host list', "the hosts' Traffic class"],
-  ['--remote-dir names another place', 'Deployment, on the Hosts screen, names another folder'],
-  ['another place with --remote-dir', 'another folder under Deployment on the Hosts screen'],
-  ['build of it with --node-runtime', 'build of it under Deployment on the Hosts screen'],
-  ['known_hosts, or use --accept-new-host-keys', 'known_hosts'],
-  [/--time (replaces it|would replace)/g, 'Measured time $1'],
-  ['the history, or where --out says', 'the history'],
-  ['Add --local, or --hosts HOSTS', 'Choose some under Hosts'],
-  ['Name one with --baseline', 'Name one in the file, as baseline'],
-  [' (--campaigns prunes whole campaigns)', ''],
-  ['Run `verbslab doctor` to see why', 'Check hosts, on the Hosts screen, says why'],
-  ['"verbslab doctor" shows them', 'Check hosts, on the Hosts screen, shows them'],
-  ['"verbslab fabric" tests both', 'the Fabric screen tests both'],
-  ['`verbslab sweep` runs', 'The Campaigns screen runs'],
-  ['`verbslab hosts clean` removes', 'Clean hosts, on the Hosts screen, removes'],
-  ['`verbslab hosts list` shows', 'The Hosts screen shows'],
-  ['`verbslab queue list` shows', 'The Campaigns screen shows'],
-  [/`verbslab queue resume \S+` queues/g, "Resume, on the campaign's page, queues"],
-  ['`verbslab runs` lists', 'The Results screen lists'],
-  ['"verbslab fabric list" shows', 'The Fabric screen shows'],
-];
+const ANOTHER_FOLDER = 'another folder under Deployment on the Hosts screen';
+const CLEAR_GID_INDEX = "Clear the hosts' GID index to have it chosen.";
 
-export function inAppWords(text: string): string {
-  if (!/--|verbslab /.test(text)) return text;
-  return PHRASES.reduce((said, [phrase, instead]) => said.replaceAll(phrase, instead), text);
+/** `{name}` stands for one of the problem's `values`. */
+export const appRemedies: Partial<Record<ProblemCode, string>> = {
+  'no-usable-rdma': '{advice} To test without RDMA, set Device to tcp.',
+  'tcp-and-rdma-mixed': 'Set Device to tcp on every host or on none.',
+  'no-active-adapter': 'Check hosts, on the Hosts screen, says why.',
+  'setting-without-effect': 'Clear it on the Hosts screen.',
+  'no-such-gid': CLEAR_GID_INDEX,
+  'link-local-gid-index': CLEAR_GID_INDEX,
+  'gid-index-differs': `One index can mean different things on different hosts. ${CLEAR_GID_INDEX}`,
+  'subnets-need-route': 'Traffic needs a route between them. If there is none, pick the ports under Device.',
+  'subnets-unroutable': 'Traffic is unlikely to cross between them. Pick ports of one fabric under Device.',
+  'slower-port-chosen': 'To test the faster port, name it under Device.',
+  'mtu-too-large': "Lower the hosts' MTU, or raise the link's MTU. On Ethernet, 4096 needs an interface MTU of 4200.",
+  'path-mtu':
+    "Raise the MTU on the switches and routers between them, or set the hosts' MTU to {mtuBytes} on the Hosts screen.",
+  'qp-not-connected':
+    'Check that both ends use one address family and RoCE version: Check hosts, on the Hosts screen, shows them.',
+  'no-datagram-arrived': 'Check the path and its MTU: the Fabric screen tests both.',
+
+  'no-such-host-list': 'The Hosts screen shows those that there are.',
+  'strict-host-key-checking': 'ssh_config says "StrictHostKeyChecking yes". Add the key to known_hosts.',
+  'remote-disk-full': `Make room, or name ${ANOTHER_FOLDER}.`,
+  'remote-dir-unwritable': `Name ${ANOTHER_FOLDER}.`,
+  'remote-dir-noexec': `Is it mounted noexec? Name ${ANOTHER_FOLDER}.`,
+  'no-node':
+    'Install Node {oldestNode} or later there, or name a Linux {architecture} build of it under Deployment on the Hosts screen.',
+
+  'config-not-campaign': 'The Run screen runs it.',
+  'file-names-no-hosts': 'Choose some under Hosts.',
+  'traffic-class-replaced': "Clear the hosts' Traffic class, or do not vary it.",
+  'no-such-run': 'The Results screen lists them.',
+  'no-such-check': 'The Fabric screen shows those that are kept.',
+  'needed-by-campaign': "a campaign's runs go only with the campaign",
+  'not-in-queue': 'The Campaigns screen shows it.',
+  'not-queued': "Resume, on the campaign's page, queues it.",
+  'work-folder-left': 'Clean hosts, on the Hosts screen, removes it.',
+  'baseline-needed': 'Name one in the file, as baseline.',
+};
+
+/** A problem that was stored without its code or its values keeps the words that it has. */
+export function inAppWords<Said extends Pick<Problem, 'remedy' | 'values'> & Partial<Pick<Problem, 'code'>>>(
+  problem: Said,
+): Said {
+  const { code, values = {} } = problem;
+  const words = code && Object.hasOwn(appRemedies, code) ? appRemedies[code] : undefined;
+  const parts = words?.split(/\{(\w+)\}/).map((part, index) => (index % 2 === 0 ? part : values[part]));
+  return parts && !parts.includes(undefined) ? { ...problem, remedy: parts.join('') } : problem;
 }

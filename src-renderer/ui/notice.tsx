@@ -43,14 +43,15 @@ export function Notice({ tone = 'info', actions, children }: NoticeProps & { chi
 
 /** Where it happened, what happened, and what to try. */
 export function ProblemNotice({ problem, tone = 'bad', actions }: NoticeProps & { problem: Problem }): ReactNode {
+  const { message, remedy } = inAppWords(problem);
   const place = describeProblem({ ...problem, message: '', remedy: undefined });
   return (
     <Notice tone={tone} actions={actions}>
       <p>
         {place && <strong>{place}</strong>}
-        {inAppWords(problem.message)}
+        {message}
       </p>
-      {problem.remedy && <p className="muted">{inAppWords(problem.remedy)}</p>}
+      {remedy && <p className="muted">{remedy}</p>}
     </Notice>
   );
 }

@@ -4,6 +4,17 @@ type GeneralCode =
   | 'bad-input'
   | 'interrupted'
   | 'app-disconnected'
+  | 'file-missing'
+  | 'config-not-campaign'
+  | 'file-names-no-hosts'
+  | 'traffic-class-replaced'
+  | 'not-in-queue'
+  | 'needed-by-campaign'
+  | 'not-queued'
+  | 'work-folder-left'
+  | 'baseline-needed'
+  | 'no-such-run'
+  | 'no-such-check'
   | 'unexpected-error'
   /** Of a problem that was stored or sent without a code. */
   | 'unstated';

@@ -27,7 +27,7 @@ export const problemKinds = [
 
 export type ProblemKind = (typeof problemKinds)[number];
 
-export type ProblemValues = Record<string, string | number | string[]>;
+export type ProblemValues = Record<string, string>;
 
 /** An error or a warning: what happened, where, and what to try. */
 export interface Problem {

@@ -35,17 +35,18 @@ const codes: Partial<Record<ProblemKind, number>> = {
 
 export const OK: Status = { code: StatusCode.OK, message: '', details: [] };
 
-export function toWire({ kind, code, message, remedy }: Problem): WireProblem {
-  return { kind, code: code ?? '', message, remedy: remedy ?? '' };
+export function toWire({ kind, code, message, remedy, values = {} }: Problem): WireProblem {
+  return { kind, code: code ?? '', message, remedy: remedy ?? '', values };
 }
 
 /** A code is kept as it came, also one that only a later version knows. */
-export function fromWire({ kind, code, message, remedy }: WireProblem): Problem {
+export function fromWire({ kind, code, message, remedy, values }: WireProblem): Problem {
   return {
     kind: problemKinds.find((known) => known === kind) ?? 'internal',
     code: (code || 'unstated') as ProblemCode,
     message,
     ...(remedy ? { remedy } : {}),
+    ...(Object.keys(values).length > 0 && { values }),
   };
 }
 

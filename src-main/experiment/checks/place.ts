@@ -27,8 +27,8 @@ export class Place {
     return new Place(this.collected, [...this.path, ...steps]);
   }
 
-  error(message: string): void {
-    this.add('error', message);
+  error(message: string, code?: Finding['code']): void {
+    this.add('error', message, code);
   }
 
   warn(message: string): void {
@@ -52,8 +52,8 @@ export class Place {
     return this.path.findLast((step) => typeof step === 'string' && !/^-?\d+$/.test(step))?.toString() ?? '';
   }
 
-  private add(severity: Finding['severity'], message: string): void {
+  private add(severity: Finding['severity'], message: string, code?: Finding['code']): void {
     if (this.collected.counts[severity]++ > limits.diagnostics) return;
-    this.collected.findings.push({ severity, message, path: this.path });
+    this.collected.findings.push({ severity, ...(code && { code }), message, path: this.path });
   }
 }

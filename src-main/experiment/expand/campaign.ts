@@ -119,7 +119,7 @@ export function expandCampaign(
   const variants = [...new Set(branches.flatMap(({ axes }) => axes))].filter(({ parameter }) => parameter);
   for (const { place: at, paths } of overrides.experimentTimeNs === undefined ? [] : variants) {
     if (paths.flat().some(({ field }) => field.name === 'experimentTime'))
-      at.error('--time would replace the values of this variant. Leave out one of them.');
+      at.error('The measured time that was given would replace the values of this variant. Leave out one of them.');
   }
   const trials = Math.max(1, campaign.trials);
   const rows = place.errorCount === 0 ? rowsOf(place, branches, trials) : null;

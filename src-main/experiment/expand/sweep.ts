@@ -36,7 +36,7 @@ function axesOf(place: Place, parameters: SweepParameters, overrides: ConfigOver
     const parameter = snakeName({ name });
     if (parameters[name].length === 0) return [];
     if (name === 'experimentTimeSeconds' && overrides.experimentTimeNs !== undefined) {
-      place.at(parameter).noEffect('--time replaces it, so it is not swept');
+      place.at(parameter).noEffect('the measured time that was given replaces it, so it is not swept');
       return [];
     }
     const changes = parameters[name].map((given, index): SweepChange => {
@@ -63,7 +63,8 @@ export function expandSweep(
 ): Expansion | null {
   const parameters = sweep.verbsmarksSweepParameters;
   const parametersPlace = place.at('verbsmarks_sweep_parameters');
-  if (sweep.localBaseDir) place.at('local_base_dir').noEffect('results go into the history, or where --out says');
+  if (sweep.localBaseDir)
+    place.at('local_base_dir').noEffect('results go into the history, unless another folder is given');
   if (sweep.experimentExecutionLog)
     place.at('experiment_execution_log').noEffect('each run keeps its own journal and logs');
   if (/\p{Cc}/u.test(sweep.remoteBaseDir))

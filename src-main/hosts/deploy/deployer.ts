@@ -136,7 +136,7 @@ export class Deployer {
       'no-node',
       `${own}, and none could be brought (${reasons.join('; ')}).`,
       `Install Node ${OLDEST_NODE} or later there, or name a Linux ${survey.architecture} build of it with --node-runtime.`,
-      { oldestNode: OLDEST_NODE, architecture: survey.architecture },
+      { oldestNode: String(OLDEST_NODE), architecture: survey.architecture },
     );
   }
 

@@ -6,10 +6,10 @@ import type { Adapter, Inventory, Port } from '../../../src-shared/model/hosts/i
 import type { DiagnosisDigest, DigestTable, Remark } from '../../../src-shared/presentation/diagnosis-digest.ts';
 import { GID_TYPE_NAMES } from '../../../src-shared/rdma/choice/candidates.ts';
 import {
-  faultKey,
   interfaceNamed,
   isUsable,
   portName,
+  tellsFault,
   unusableAdapters,
 } from '../../../src-shared/rdma/choice/faults.ts';
 import { adapterProperties, type Properties, portProperties, systemProperties } from './properties.ts';
@@ -101,7 +101,7 @@ function untoldFindings(diagnosis: Diagnosis, severity: 'warning' | 'note'): Rem
   );
   const told = [...diagnosis.problems, ...diagnosis.warnings];
   const isTold = (finding: (typeof found)[number]): boolean =>
-    told.some((one) => [one.values?.faults].flat().includes(faultKey(finding)) && isOnHost(one, finding.host));
+    told.some((one) => tellsFault(one, finding) && isOnHost(one, finding.host));
   return [...groupBy(found, ({ message, remedy }) => message + remedy).values()].flatMap((same) => {
     const byHost = groupBy(same, ({ host }) => host);
     if ([...byHost.values()].every((own) => own.some(isTold))) return [];

@@ -19,11 +19,11 @@ export class WarningFold {
 
   /** Returns whether it is news: a new warning, or a known one from someone else. */
   add(warning: Problem): boolean {
-    const { kind, message, remedy, followerId, host } = warning;
+    const { kind, code, message, remedy, followerId, host } = warning;
     const key = `${kind}\n${message}\n${remedy ?? ''}`;
     const known = this.byText.get(key);
     if (!known && this.byText.size >= MAX_DISTINCT && warning !== TOO_MANY) return this.add(TOO_MANY);
-    const folded = known ?? { kind, message, ...(remedy ? { remedy } : {}), followerIds: [], hosts: [] };
+    const folded = known ?? { kind, code, message, ...(remedy ? { remedy } : {}), followerIds: [], hosts: [] };
     this.byText.set(key, folded);
     const newFollower = followerId !== undefined && !folded.followerIds.includes(followerId);
     const newHost = host !== undefined && !folded.hosts.includes(host);

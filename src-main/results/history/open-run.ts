@@ -9,7 +9,7 @@ import { openFolder } from './open-folder.ts';
 import { openReport } from './open-report.ts';
 import type { StoredRun } from './stored-run.ts';
 
-const SEE_RUNS = '`verbslab runs` lists them.';
+const noSuchRun = (message: string): Error => inputError(message, '`verbslab runs` lists them.', 'no-such-run');
 
 async function openEntry(entry: HistoryEntry): Promise<StoredRun> {
   const run = await openFolder(await folderOf(entry));
@@ -34,10 +34,9 @@ export async function openFromHistory(id: string): Promise<StoredRun> {
   if (fault) throw inputError(fault.message);
   const matches = id === 'last' ? runs.slice(0, 1) : runs.filter((run) => id !== '' && run.id.startsWith(id));
   const [only, second] = matches;
-  if (second)
-    throw inputError(`"${id}" begins several runs' ids: ${listSome(matches.map((run) => run.id))}.`, SEE_RUNS);
+  if (second) throw noSuchRun(`"${id}" begins several runs' ids: ${listSome(matches.map((run) => run.id))}.`);
   if (only) return openFolder(only.folder);
-  throw id === 'last' ? inputError('There are no runs yet.') : inputError(`There is no run "${id}".`, SEE_RUNS);
+  throw id === 'last' ? inputError('There are no runs yet.') : noSuchRun(`There is no run "${id}".`);
 }
 
 /** What a user names: a run's folder, a ResultReport's file, or a run of the history. */

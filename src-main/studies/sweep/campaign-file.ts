@@ -70,7 +70,7 @@ async function fromCampaign(
   for (const [index, { send }] of campaign.configurations.entries()) {
     for (const [which, { from }] of send.entries()) {
       const at = place.at('configurations', index, 'send', which, 'from');
-      if (from !== '' && !(await isFile(pathOf(from)))) at.error(`There is no file ${pathOf(from)}.`);
+      if (from !== '' && !(await isFile(pathOf(from)))) at.error(`There is no file ${pathOf(from)}.`, 'file-missing');
       else await access(pathOf(from), constants.R_OK).catch(() => at.error(`You may not read ${pathOf(from)}.`));
     }
   }
@@ -131,7 +131,12 @@ export async function loadCampaignFile(
   const source = await readSourceFile(path);
   const asConfig = kindOf(source) === 'config' ? readMessage('Experiment', source) : null;
   if (asConfig?.written.trafficPatterns) {
-    if (!orConfig) throw inputError(`${path} is one config, not a sweep or campaign file.`, '`verbslab run` runs it.');
+    if (!orConfig)
+      throw inputError(
+        `${path} is one config, not a sweep or campaign file.`,
+        '`verbslab run` runs it.',
+        'config-not-campaign',
+      );
     const { config, warnings } = await loadConfigFile(path, overrides);
     const campaign = create('Campaign', { name: parse(path).name, description: config.description });
     const expansion = expandCampaign(new Place(), { campaign, written: {}, base: asConfig.message }, overrides);

@@ -141,6 +141,7 @@ export class PointRunner {
     const { machines } = this.setting.site;
     const left = (why: string): Problem => ({
       kind: 'deploy',
+      code: 'work-folder-left',
       message: `The commands' working folder, ${this.workFolder}, may be left on the hosts: ${why}`,
       remedy: '`verbslab hosts clean` removes it.',
     });

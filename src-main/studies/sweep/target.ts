@@ -18,7 +18,8 @@ export function withFileHosts(target: CampaignTarget, { hosts, hostSupply, remot
   const remote = { ...target.remote, remoteDir: target.remote.remoteDir ?? remoteDir };
   if (remote.hosts.length > 0) return { ...target, remote };
   if (hostSupply) return { ...target, description: `hosts from ${hostSupply.acquire.args[0]}`, remote };
-  if (hosts.length === 0) throw inputError('The file names no hosts.', 'Add --local, or --hosts HOSTS.');
+  if (hosts.length === 0)
+    throw inputError('The file names no hosts.', 'Add --local, or --hosts HOSTS.', 'file-names-no-hosts');
   return { ...target, description: hosts.map(({ name }) => name).join(','), remote: { ...remote, hosts } };
 }
 
@@ -29,8 +30,9 @@ export function checkTarget({ fabric, remote, slurm }: CampaignTarget, expansion
   const settings = [fabric, ...hosts.map((host) => fabricSettingsFor(host, fabric))];
   if (expansion.variedFields.includes('traffic_class') && settings.some((one) => one.trafficClass !== undefined)) {
     throw inputError(
-      'traffic_class is varied, but --traffic-class or the host list would replace every value.',
-      'Leave out one of them.',
+      'traffic_class is varied, but the traffic class that the hosts are given would replace every value.',
+      'Leave out --traffic-class and that of the host list, or do not vary it.',
+      'traffic-class-replaced',
     );
   }
   const hostWork = [...stages, 'send', 'fetch'] as const;

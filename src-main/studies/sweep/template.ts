@@ -44,14 +44,16 @@ export async function loadTemplate(
   place: Place,
   { named, places, folder }: { named: string; places: readonly string[]; folder: string },
 ): Promise<Experiment | null> {
-  const refuse = async (message: string): Promise<null> => {
-    place.error(message + (await configsBeside(folder)));
+  const refuse = async (message: string, code?: 'file-missing'): Promise<null> => {
+    place.error(message + (await configsBeside(folder)), code);
     return null;
   };
   if (named === '') return refuse('No config is named to start from.');
   const path = places[(await Promise.all(places.map(isFile))).indexOf(true)];
   if (path === undefined)
-    return refuse(places.some(existsSync) ? `${named} is not a plain file.` : `There is no file ${named}.`);
+    return places.some(existsSync)
+      ? refuse(`${named} is not a plain file.`)
+      : refuse(`There is no file ${named}.`, 'file-missing');
   const source = await readSourceFile(path).catch((error: unknown) => place.error(messageOf(error)));
   if (!source) return null;
   const kind = kindOf(source);

@@ -6,7 +6,6 @@ import type { RunHeading } from '../../../src-shared/model/runs/history.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { hrefTo, navigate } from '../../state/router.ts';
-import { inAppWords } from '../../ui/app-words.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { Badge } from '../../ui/notice.tsx';
 import type { Column } from '../../ui/table.tsx';
@@ -50,7 +49,7 @@ export const runColumns: Column<RunHeading>[] = [
     width: '124px',
     sortBy: ({ outcome }) => outcome,
     cell: ({ outcome, cause, warningCount }) => (
-      <span className="run-name" title={cause ? inAppWords(cause) : undefined}>
+      <span className="run-name" title={cause ?? undefined}>
         <span className="row">
           <OutcomeBadge outcome={outcome} />
         </span>

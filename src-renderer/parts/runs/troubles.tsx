@@ -1,4 +1,7 @@
 // Why a run did not pass, and what bears on its figures.
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import './parts.css';
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import type { LogTail } from '../../../src-shared/api/runs.ts';
@@ -96,11 +99,22 @@ export function Warnings({ texts }: { texts: readonly string[] }): ReactNode {
       <Notice tone="warning" actions={toggle}>
         <div className="notices">
           {texts.slice(0, showsAll ? MOST_SHOWN : 1).map((text, index) => (
-            <p key={index}>{inAppWords(text)}</p>
+            <p key={index}>{text}</p>
           ))}
           {showsAll && texts.length > MOST_SHOWN && <p className="muted">The rest are in run.json.</p>}
         </div>
       </Notice>
     </section>
   );
+}
+
+export function RunWarnings({ record }: { record: RunRecord }): ReactNode {
+  return <Warnings texts={warningTexts({ ...record, warnings: record.warnings.map(inAppWords) })} />;
+}
+
+/** A stored cause is only a sentence, so the run is asked for the problem that it tells. */
+export function RunCause({ id, cause }: { id: string; cause: string | null }): ReactNode {
+  const record = useQuery('runs.open', { id }).value?.record;
+  const problem = record?.cause === cause ? record.problems[0] : undefined;
+  return problem ? describeProblem(inAppWords(problem)) : cause;
 }

@@ -8,7 +8,6 @@ import { targetName } from '../../parts/runs/badges.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
-import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -53,7 +52,7 @@ function Row({
   const move = (place: Omit<ArgsOf<'campaigns.reorder'>, 'id'>) => () =>
     attempt(() => call('campaigns.reorder', { id, ...place }));
   const otherLane = lane === 'normal' ? 'priority' : 'normal';
-  const trouble = inAppWords(problem ?? (paused ? campaign?.cause : null) ?? '');
+  const trouble = problem ?? (paused ? campaign?.cause : null);
   return (
     <li aria-label={name}>
       <span className="run-name">

@@ -4,7 +4,6 @@ import { railsIn } from '../../../src-shared/model/fabric/figures.ts';
 import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../src-shared/presentation/fabric-map.ts';
 import { download } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
-import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented, Select } from '../../ui/fields.tsx';
 import { Icon } from '../../ui/icon.tsx';
@@ -61,7 +60,7 @@ function SuspectView({ suspect, isOpen }: { suspect: Suspect; isOpen: boolean })
           <li key={index}>{line}</li>
         ))}
       </ul>
-      <p className="muted">{inAppWords(suspect.remedy)}</p>
+      <p className="muted">{suspect.remedy}</p>
     </details>
   );
 }

@@ -20,9 +20,9 @@ function Preview({ report }: { report: PruneReport }): ReactNode {
     <Notice tone={removed.length > 0 ? 'warning' : 'info'}>
       <p>{removed.length > 0 ? `This removes ${countedRemovals(report)} for good.` : 'There is nothing to remove.'}</p>
       {linkedCount > 0 && <p className="muted">{counted(linkedCount, 'folder')} outside the history will stay.</p>}
-      {[...groupBy(kept, ({ reason }) => reason)].map(([reason, runs]) => (
+      {[...groupBy(kept, ({ reason, code }) => inAppWords({ code, remedy: reason }).remedy)].map(([reason, runs]) => (
         <p key={reason} className="muted">
-          It keeps {counted(runs.length, 'run')}: {inAppWords(reason)}.
+          It keeps {counted(runs.length, 'run')}: {reason}.
         </p>
       ))}
     </Notice>

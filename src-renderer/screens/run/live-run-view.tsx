@@ -5,18 +5,18 @@ import { formatCount, formatGbps, formatOpsPerSecond } from '../../../src-shared
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
-import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import { ProbesView } from '../../parts/probes/probes-view.tsx';
 import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../../parts/runs/badges.tsx';
 import { written } from '../../parts/runs/columns.ts';
 import { Headline, LatencyStats } from '../../parts/runs/headline.tsx';
 import { showRun } from '../../parts/runs/run-columns.tsx';
 import { ErrorsChart, LatencyChart, OutstandingChart, ThroughputChart } from '../../parts/runs/series-charts.tsx';
-import { Cause, Warnings } from '../../parts/runs/troubles.tsx';
+import { Cause, RunWarnings, Warnings } from '../../parts/runs/troubles.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { useLive } from '../../state/live-store.ts';
 import { useSetUp } from '../../state/set-up-store.ts';
+import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented } from '../../ui/fields.tsx';
 import { Screen, Stat, Stats } from '../../ui/layout.tsx';
@@ -39,7 +39,7 @@ function LastSecond({ run, last }: { run: LiveRun; last: SeriesPoint | undefined
         <Stat label="Operations" value={written(last?.opsPerSecond, formatOpsPerSecond)} note={when} />
         <LatencyStats latencies={last?.latencies ?? []} absent={last ? 'not timed' : when} />
       </Stats>
-      <Warnings texts={run.warnings.map(describeProblem)} />
+      <Warnings texts={run.warnings.map(inAppWords).map(describeProblem)} />
     </>
   );
 }
@@ -51,7 +51,7 @@ function Totals({ run, last }: { run: LiveRun; last: SeriesPoint | undefined }):
   return (
     <>
       {value.record.cluster && <Headline totals={value.record.cluster} />}
-      <Warnings texts={warningTexts(value.record)} />
+      <RunWarnings record={value.record} />
     </>
   );
 }

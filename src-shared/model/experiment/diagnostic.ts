@@ -1,9 +1,13 @@
+import type { ProblemCode } from '../problem-codes.ts';
+
 /** The way to a field: snake_case names, with an index after a repeated field and a key after a map. */
 export type FieldPath = readonly (string | number)[];
 
 /** A problem with a field, wherever that field was written. */
 export interface Finding {
   severity: 'error' | 'warning';
+  /** Only where code must tell it from the others. */
+  code?: ProblemCode;
   message: string;
   /** Empty where the problem belongs to no field. */
   path: FieldPath;

@@ -1,8 +1,10 @@
 // What the history and a run's other files hand to their readers.
+
 import { groupBy } from '../../common/collections.ts';
 import { counted } from '../../common/units.ts';
 import { localTime } from '../../presentation/run-facts.ts';
 import type { Problem, ProblemKind } from '../problem.ts';
+import type { ProblemCode } from '../problem-codes.ts';
 import type { Distribution, LatencyMeasure, RunOutcome, RunRecord } from './record.ts';
 import type { Outcome, Phase, PhaseState } from './state.ts';
 
@@ -90,7 +92,7 @@ export interface PruneReport {
   dryRun: boolean;
   removed: PrunedItem[];
   /** Runs that match, but stay. */
-  kept: { id: string; reason: string }[];
+  kept: { id: string; reason: string; code?: ProblemCode }[];
   /** Once they are removed. */
   completeSince: string | null;
 }

@@ -163,7 +163,7 @@ export const runRecordSchema = z.object({
   problems: z.array(having<Problem>(problemFields)),
   /** Each once, with everyone that it came from. */
   warnings: z.array(
-    having<Pick<Problem, 'kind' | 'message' | 'remedy'> & { followerIds: number[]; hosts: string[] }>({
+    having<Pick<Problem, 'kind' | 'code' | 'message' | 'remedy'> & { followerIds: number[]; hosts: string[] }>({
       ...problemFields,
       followerIds: z.array(z.number()),
       hosts: z.array(z.string()),

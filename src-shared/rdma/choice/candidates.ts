@@ -6,7 +6,7 @@ import { ProblemError } from '../../model/problem.ts';
 import type { ProblemCode } from '../../model/problem-codes.ts';
 import { EMPTY_INFINIBAND_GID, formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOf } from './addresses.ts';
 import type { Fault } from './faults.ts';
-import { adapterFault, faultKey, isUsable, noAdapterFault, portFault, portName, unusableAdapters } from './faults.ts';
+import { adapterFault, faultsTold, isUsable, noAdapterFault, portFault, portName, unusableAdapters } from './faults.ts';
 
 export interface Member {
   alias: string;
@@ -41,7 +41,7 @@ function refuseFor(code: 'no-usable-rdma' | 'port-not-ready', faults: readonly F
   const message = lead + faults.map((fault) => fault.message).join(' ');
   const advice = [...new Set(faults.map((fault) => fault.remedy))].join(' ');
   const remedy = code === 'no-usable-rdma' ? `${advice} To test without RDMA, use --device tcp.` : advice;
-  throw new ProblemError({ kind: 'device', code, message, remedy, values: { advice, faults: faults.map(faultKey) } });
+  throw new ProblemError({ kind: 'device', code, message, remedy, values: { advice, ...faultsTold(...faults) } });
 }
 
 function describeGid({ index, address, type }: PortGid): string {

@@ -7,7 +7,7 @@ import { type HostField, hostFields } from '../../model/hosts/host-list.ts';
 import type { FabricSettings } from '../../model/hosts/inventory.ts';
 import type { Problem } from '../../model/problem.ts';
 import type { Candidate, Member } from './candidates.ts';
-import { faultKey, portFault, portName, sharedSubnetFault } from './faults.ts';
+import { faultsTold, portFault, portName, sharedSubnetFault } from './faults.ts';
 import { rateOf } from './match.ts';
 
 export function withoutEffect(
@@ -61,7 +61,7 @@ function ownWarnings({ member, adapter, port, gid, linkLocal }: Candidate): Prob
     code: fault.code,
     message: fault.message,
     remedy: fault.remedy,
-    values: { faults: [faultKey(fault)] },
+    values: faultsTold(fault),
   });
 }
 
@@ -130,7 +130,7 @@ function unreadyPortWarnings(pick: Candidate): Problem[] {
           host: alias,
           message,
           remedy: fault.remedy,
-          values: { faults: [faultKey(fault)] },
+          values: faultsTold(fault),
         },
       ];
     }),

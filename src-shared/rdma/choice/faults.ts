@@ -1,4 +1,5 @@
 // Why an adapter or a port cannot carry traffic, in words that the choice and the diagnosis share.
+
 import type { Finding } from '../../model/hosts/diagnosis.ts';
 import type {
   Adapter,
@@ -9,13 +10,22 @@ import type {
   PortGid,
   UnlistedAdapter,
 } from '../../model/hosts/inventory.ts';
+import type { Problem, ProblemValues } from '../../model/problem.ts';
 import { isIpv4, isLinkLocal, subnetOf } from './addresses.ts';
 
 export type Fault = Omit<Finding, 'severity'>;
 
-/** A problem lists the faults that it tells in `values.faults`, so that the diagnosis need not repeat them. */
-export function faultKey({ code, device, ibPort }: Fault): string {
-  return [code, device, ibPort].filter((part) => part !== undefined).join(' ');
+function keyOf({ code, device, ibPort }: Fault): string {
+  return [code, device, ibPort].filter((part) => part !== undefined).join('/');
+}
+
+/** For the `values` of a problem that tells these faults, so that the diagnosis need not repeat them. */
+export function faultsTold(...faults: Fault[]): ProblemValues {
+  return { faults: faults.map(keyOf).join(' ') };
+}
+
+export function tellsFault({ values }: Problem, fault: Fault): boolean {
+  return values?.faults?.split(' ').includes(keyOf(fault)) ?? false;
 }
 
 const INSTALL_LIBRARY = 'Install libibverbs1 and ibverbs-providers (on Red Hat, libibverbs).';

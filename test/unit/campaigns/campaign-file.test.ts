@@ -131,7 +131,7 @@ test('--time may not overrule a variant of the time', async () => {
     {},
     { experimentTimeNs: 5 },
   );
-  expect(errors).toEqual([expect.stringContaining('--time would replace')]);
+  expect(errors).toEqual([expect.stringContaining('measured time that was given would replace')]);
 });
 
 test.each(readdirSync(join(projectRoot, 'examples', 'campaigns')))('the example %s has no warnings', async (name) => {

@@ -115,7 +115,7 @@ test('a swept time that --time replaces labels no point', async () => {
     experimentTimeNs: 1e9,
   });
   expect(labels).toEqual(['batch_size=2']);
-  expect(warnings).toEqual([expect.stringContaining('--time replaces it')]);
+  expect(warnings).toEqual([expect.stringContaining('measured time that was given replaces it')]);
 });
 
 test('the template is found above the file, or beside it, and otherwise its neighbours are suggested', async () => {

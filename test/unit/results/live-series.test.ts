@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { WorstSecond } from '../../../src-main/results/figures/worst-second.ts';
+import { RunProgress } from '../../../src-main/shells/cli/views/run-progress.ts';
 import { LiveSeries } from '../../../src-shared/model/runs/live-series.ts';
 import {
   extended,
@@ -9,7 +10,7 @@ import {
   unmeasuredStretches,
 } from '../../../src-shared/model/runs/thin-series.ts';
 import { Stage } from '../../../src-shared/wire/generated/messages.ts';
-import { interval, SECOND } from '../../support/made-up-run.ts';
+import { flows, interval, planOf, SECOND } from '../../support/made-up-run.ts';
 
 function schedule(id, initiatorIds, startSeconds, seconds, measure = 'post-to-completion') {
   const endNs = (startSeconds + seconds) * SECOND;
@@ -198,4 +199,20 @@ it('goes on without a silent follower, and still counts the errors that it repor
   const late = Array.from({ length: 9 }, (_, second) => interval(second, 2000, { errors: Number(second === 3) }));
   expect(series.add(1, late)).toEqual([]);
   expect(series.add(0, [interval(8, 1000)])).toMatchObject([{ second: 8, gbps: 3, errors: 1 }]);
+});
+
+it("logs the worst second in a terminal, although only a long run's every tenth second is logged", () => {
+  const progress = new RunProgress(planOf(2, flows([0, 1])));
+  progress.add({ type: 'inspected', followerId: 0 });
+  progress.add({ type: 'start', epochMs: 0 });
+  const list = stored(0, [0.25, 20, 0], (stage, index) =>
+    stage !== Stage.STAGE_WINDOW ? 500 : index === 13 ? 1000 : 8000,
+  );
+  const lines = progress.add({ type: 'intervals', followerId: 0, intervals: list });
+  expect(lines[0]).toMatch(/0:00 +500 Mb\/s.*warm-up, not measured/);
+  expect(lines.slice(-3).map((line) => /\S+ +\S+ Gb\/s/.exec(line)[0])).toEqual([
+    '0:10  8 Gb/s',
+    '0:14  1 Gb/s',
+    '0:20  8 Gb/s',
+  ]);
 });

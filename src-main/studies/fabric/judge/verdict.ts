@@ -28,7 +28,7 @@ const sharedRemedies: Partial<Record<Suspect['follows'], string>> = {
 };
 const breakageRemedies: Record<Breakage['symptom'], string> = {
   dead: 'Check addresses, routes, VLANs or partitions, and firewalls on the way, and then the cabling.',
-  mtu: 'Raise the MTU on the switches and routers on the way, or run with a smaller --mtu.',
+  mtu: 'Raise the MTU on the switches and routers on the way, or run with a smaller one (--mtu, or MTU on the Hosts screen).',
   fails: 'Look for packet loss on the way: error counters, flow control, and a bad cable or transceiver.',
 };
 

@@ -2,7 +2,6 @@ import './editor.css';
 import type { ReactNode } from 'react';
 import { counted } from '../../../../src-shared/common/units.ts';
 import { type Diagnostic, isError } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { inAppWords } from '../../../ui/app-words.ts';
 import { Icon } from '../../../ui/icon.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 
@@ -49,7 +48,7 @@ export function DiagnosticList({ diagnostics, onPoint }: ListProps): ReactNode {
               <span className="mono muted">
                 {diagnostic.line}:{diagnostic.column}
               </span>
-              <span className="grow">{inAppWords(diagnostic.message)}</span>
+              <span className="grow">{diagnostic.message}</span>
             </button>
           </li>
         );

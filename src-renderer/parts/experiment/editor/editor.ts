@@ -15,7 +15,6 @@ import {
   tooltips,
 } from '@codemirror/view';
 import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { inAppWords } from '../../../ui/app-words.ts';
 import { hoverHelp } from './assistance.ts';
 import { configLanguage } from './language.ts';
 
@@ -100,7 +99,7 @@ export function showDiagnostics(view: EditorView, diagnostics: readonly Diagnost
     from: start,
     to: end,
     severity,
-    message: inAppWords(message),
+    message,
   }));
   view.dispatch(setDiagnostics(view.state, marks));
 }

@@ -50,7 +50,7 @@ export function SourcePanel({ draft, preview }: { draft: CampaignDraft; preview?
       showDiagnostics(view.current, preview.diagnostics);
     }
   }, [preview]);
-  const missing = preview?.diagnostics.find(({ message }) => message.startsWith('There is no file'));
+  const missing = preview?.diagnostics.find(({ code }) => code === 'file-missing');
   const detail = preview && <DiagnosticCounts diagnostics={preview.diagnostics} />;
   return (
     <Panel title="Text" detail={detail} flush>

@@ -6,10 +6,10 @@ import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
 import { VerdictView } from '../../../parts/analysis/verdict-view.tsx';
 import { DeviceBadge, targetName } from '../../../parts/runs/badges.tsx';
 import { showRun } from '../../../parts/runs/run-columns.tsx';
+import { RunCause } from '../../../parts/runs/troubles.tsx';
 import { download } from '../../../platform/api.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../state/router.ts';
-import { inAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Facts } from '../../../ui/facts.tsx';
 import { Panel, Screen } from '../../../ui/layout.tsx';
@@ -95,7 +95,7 @@ function Failures({ points }: { points: readonly Point[] }): ReactNode {
         {counted(failed.length, 'point')} failed, and no mean counts {failed.length === 1 ? 'it' : 'them'}.
       </strong>{' '}
       {failed.length > 1 && 'The first is '}
-      {describePoint(first)}: {inAppWords(first.cause ?? '')}
+      {describePoint(first)}: {first.runId ? <RunCause id={first.runId} cause={first.cause} /> : first.cause}
     </Notice>
   );
 }
@@ -161,7 +161,7 @@ function Body({
       <div className="run-page">
         <Tabs label="Parts of the campaign" tabs={tabs} value={tab} onChange={(value) => setQuery({ tab: value })}>
           <div className="campaign-body">
-            {cause && <Notice tone="bad">{inAppWords(cause)}</Notice>}
+            {cause && <Notice tone="bad">{cause}</Notice>}
             {(tab === 'plot' || tab === 'points') && <Failures points={points} />}
             {tab === 'plot' && (
               <>

@@ -17,7 +17,6 @@ import {
 import { ABSENT, figureColumn } from '../../../parts/runs/columns.ts';
 import { showRun } from '../../../parts/runs/run-columns.tsx';
 import { hrefTo } from '../../../state/router.ts';
-import { inAppWords } from '../../../ui/app-words.ts';
 import { type Column, Table } from '../../../ui/table.tsx';
 import { parameterColumns, StateBadge } from '../parts.tsx';
 import { type Point, PointStrip } from '../points.tsx';
@@ -93,8 +92,7 @@ export function PointsTable({ results, points }: TableProps): ReactNode {
     {
       title: 'Notes',
       width: 'minmax(140px, 3fr)',
-      cell: ({ cause, warningCount }) =>
-        cause ? inAppWords(cause) : warningCount > 0 ? counted(warningCount, 'warning') : '',
+      cell: ({ cause, warningCount }) => cause ?? (warningCount > 0 ? counted(warningCount, 'warning') : ''),
     },
     {
       title: 'Run',

@@ -12,7 +12,7 @@ import {
   patternNotes,
   throughputFacts,
 } from '../../../../src-shared/presentation/run-facts.ts';
-import { measureLabels, warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
+import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { RunVerdict } from '../../../parts/analysis/verdict-view.tsx';
 import { ErrorCounters } from '../../../parts/probes/error-counters.tsx';
 import { markedName } from '../../../parts/runs/badges.tsx';
@@ -25,7 +25,7 @@ import {
   patternName,
   ThroughputChart,
 } from '../../../parts/runs/series-charts.tsx';
-import { Cause, Warnings } from '../../../parts/runs/troubles.tsx';
+import { Cause, RunWarnings } from '../../../parts/runs/troubles.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
 import { Facts } from '../../../ui/facts.tsx';
@@ -107,7 +107,7 @@ function Flows({ run: { id, record } }: { run: OpenedRun }): ReactNode {
         </span>
       }
       actions={choice}
-      instead={problem ? inAppWords(describeProblem(problem)) : whyNot}
+      instead={problem ? describeProblem(inAppWords(problem)) : whyNot}
       pictureName={`${captionOf(record)} flows`}
       cells={cells ?? NO_CELLS}
       names={names}
@@ -181,7 +181,7 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
           <Facts facts={notes} />
         </Notice>
       )}
-      <Warnings texts={warningTexts(record)} />
+      <RunWarnings record={record} />
       <ErrorCounters ports={record.errorCounters} />
       <Charts run={run} />
       <Panel title="About this run">
