@@ -1,4 +1,5 @@
 // The API, implemented once. A shell carries its calls and events, and does nothing else.
+
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
@@ -9,30 +10,40 @@ import { inputError } from '../../src-shared/model/problem.ts';
 import { tooLarge } from '../storage/user-file.ts';
 import { appService } from './app-service.ts';
 import { campaignsService } from './campaigns/campaigns-service.ts';
+import { QueueRunner } from './campaigns/queue-runner.ts';
 import type { AppContext, Download, Service } from './context.ts';
 import { experimentsService } from './experiments/experiments-service.ts';
 import { fabricService } from './fabric-service.ts';
 import { hostsService } from './hosts/hosts-service.ts';
+import { OpenedRecords } from './opened-records.ts';
 import { Recent } from './recent.ts';
+import { recordsService } from './records-service.ts';
 import { analysisService } from './runs/analysis-service.ts';
 import { probesService } from './runs/probes-service.ts';
-import { type OpenReports, runsService } from './runs/runs-service.ts';
+import { runsService } from './runs/runs-service.ts';
+import type { Shared } from './shared.ts';
+import { StudyRunner } from './study-runner.ts';
 import { TextReader } from './text-reader.ts';
 
 const QUIT_DEADLINE_MS = 30_000;
 
 function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
-  const reports: OpenReports = new Map();
-  const reader = new TextReader(context);
+  const shared: Shared = {
+    records: new OpenedRecords(),
+    studies: new StudyRunner(context),
+    queue: new QueueRunner(context),
+    reader: new TextReader(context),
+  };
   return {
-    analysis: analysisService(reports),
+    analysis: analysisService(shared),
     app: appService(context),
-    campaigns: campaignsService(context, reader),
-    experiments: experimentsService(context, reader),
-    fabric: fabricService(context),
+    campaigns: campaignsService(context, shared),
+    experiments: experimentsService(context, shared.reader),
+    fabric: fabricService(shared),
     hosts: hostsService(context),
-    runs: runsService(context, reports),
-    probes: probesService(context),
+    probes: probesService(context, shared),
+    records: recordsService(context, shared),
+    runs: runsService(context, shared),
   };
 }
 

@@ -45,7 +45,11 @@ export class TextReader {
     } catch (error) {
       this.#worker = undefined;
       void worker.terminate();
-      throw new ProblemError({ kind: 'internal', message: `The text could not be read: ${messageOf(error)}.` });
+      throw new ProblemError({
+        kind: 'internal',
+        code: 'unexpected-error',
+        message: `The text could not be read: ${messageOf(error)}.`,
+      });
     }
   }
 }

@@ -1,8 +1,13 @@
-// Removes old runs. Only entries of the history's own folders are ever removed, never what a link points to.
+// Removes records. Only entries of the history's own folders are ever removed, never what a link points to.
+
+import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
+import type { CampaignRecord, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
+import type { CheckHeading } from '../../src-shared/model/fabric/check.ts';
 import { inputError, messageOf, ProblemError } from '../../src-shared/model/problem.ts';
+import type { Labelled, RecordKind } from '../../src-shared/model/records.ts';
+import { recordKinds } from '../../src-shared/model/records.ts';
 import {
   matchesFilter,
   type PrunedItem,
@@ -10,18 +15,19 @@ import {
   type RunFilter,
   type RunHeading,
 } from '../../src-shared/model/runs/history.ts';
-import { readVerdict } from '../findings/verdict-file.ts';
-import { campaignsFolder, listCampaigns, readCampaign } from '../results/campaigns/store.ts';
-import { historyEntries, listRuns } from '../results/history/history.ts';
-import { readPruning, writePruning } from '../results/history/pruning-file.ts';
-import { isRunId, LINK_SUFFIX, runsFolder } from '../results/run-folder.ts';
+import { readCampaign } from '../results/campaigns/stored-campaign.ts';
+import { entriesOf, homeOf, isLinked, isRecordId, LINK_SUFFIX } from '../results/store/folders.ts';
+import { listChecks, listKind, listRecords, listRuns } from '../results/store/history.ts';
+import type { StoredRecord } from '../results/store/open-record.ts';
+import { ownFolderOf } from '../results/store/open-record.ts';
+import { readPruning, writePruning } from '../results/store/pruning-file.ts';
+import { readVerdict } from '../results/store/side-files.ts';
 import { cannotWrite } from '../storage/files.ts';
 import { moveIntoPlace } from '../storage/platform.ts';
 import { abandonedIn } from '../storage/unfinished-folder.ts';
 import { forgetPrivateFiles } from '../studies/sweep/create-campaign.ts';
+import { HELD_FILE } from '../studies/sweep/host-supply.ts';
 import { readQueue } from './queue.ts';
-
-const NEEDED = { code: 'needed-by-campaign', reason: 'needs it (--campaigns prunes whole campaigns)' } as const;
 
 const DOOMED_PREFIX = '.pruning-';
 
@@ -29,30 +35,38 @@ export interface PruneRequest extends RunFilter {
   untilMs: number;
   /** Also campaigns, each with all of its runs or not at all. */
   campaigns: boolean;
+  /** Also fabric checks. */
+  checks?: boolean;
   dryRun: boolean;
 }
 
-const homes = { run: runsFolder, campaign: campaignsFolder };
+/** Which records are asked for. */
+interface Choice {
+  run(heading: RunHeading): boolean;
+  /** `runIds` are those of its runs that are in the history. A text says why its runs must stay. */
+  campaign(record: CampaignRecord, runIds: readonly string[]): boolean | string;
+  check(heading: CheckHeading & Labelled): boolean;
+}
 
-function itemOf(kind: PrunedItem['kind'], { id, name }: { id: string; name: string }, folder: string): PrunedItem {
-  return { kind, id, name, folder, isLinked: dirname(folder) !== homes[kind]() };
+function itemOf(kind: RecordKind, { id, name }: { id: string; name: string }, folder: string): PrunedItem {
+  return { kind, id, name, folder, isLinked: isLinked(kind, folder) };
 }
 
 /** A folder leaves the history in one step, so that a crash leaves no half of a run in it. */
-async function remove({ kind, id, folder, isLinked }: PrunedItem): Promise<void> {
-  const name = isLinked ? basename(id + LINK_SUFFIX) : basename(folder);
-  const [path, doomed] = [join(homes[kind](), name), join(runsFolder(), `${DOOMED_PREFIX}${kind}-${name}`)];
+async function remove({ kind, id, folder, isLinked: hasOwnFolder }: PrunedItem): Promise<void> {
+  const name = hasOwnFolder ? basename(id + LINK_SUFFIX) : basename(folder);
+  const [path, doomed] = [join(homeOf(kind), name), join(homeOf(kind), `${DOOMED_PREFIX}${kind}-${name}`)];
   await moveIntoPlace(path, doomed).catch((error: unknown) => {
     throw new ProblemError(cannotWrite(path, error));
   });
 }
 
-/** Also what a crash left of runs and campaigns that never came to be. */
-async function emptyDoomed(): Promise<void> {
-  const names = (await readdir(runsFolder()).catch(() => [])).filter((name) => name.startsWith(DOOMED_PREFIX));
-  const abandoned = [...(await abandonedIn(runsFolder())), ...(await abandonedIn(campaignsFolder()))];
-  for (const { id } of abandoned) if (isRunId(id)) await forgetPrivateFiles(id);
-  for (const path of [...names.map((name) => join(runsFolder(), name)), ...abandoned.map((one) => one.path)]) {
+/** Also what a crash left of records that never came to be. */
+async function emptyDoomed(home: string): Promise<void> {
+  const names = (await readdir(home).catch(() => [])).filter((name) => name.startsWith(DOOMED_PREFIX));
+  const abandoned = await abandonedIn(home);
+  for (const { id } of abandoned) if (isRecordId(id)) await forgetPrivateFiles(id);
+  for (const path of [...names.map((name) => join(home, name)), ...abandoned.map((one) => one.path)]) {
     await rm(path, { recursive: true, force: true }).catch((error: unknown) => {
       throw new ProblemError(cannotWrite(path, error));
     });
@@ -60,13 +74,15 @@ async function emptyDoomed(): Promise<void> {
 }
 
 async function allCampaigns(): Promise<StoredCampaign[]> {
-  const { campaigns, unreadable } = await listCampaigns();
+  const { listed, unreadable: faults } = await listKind('campaign');
+  // A campaign whose verdict or label alone is damaged still says which runs it has.
+  const unreadable = faults.filter(({ folder }) => !listed.some((one) => one.folder === dirname(folder)));
   if (unreadable[0]) {
     const message = `Nothing is pruned while a campaign cannot be read, since its runs are not known. ${unreadable[0].message}`;
     throw inputError(message, `Mend or remove ${unreadable[0].folder}.`);
   }
   const all: StoredCampaign[] = [];
-  for (const { folder } of campaigns) all.push(await readCampaign(folder));
+  for (const { folder } of listed) all.push(await readCampaign(folder));
   return all;
 }
 
@@ -78,10 +94,9 @@ function faultIn(folder: string): Promise<string | false> {
   );
 }
 
-export async function prune(request: PruneRequest): Promise<PruneReport> {
-  const { dryRun, untilMs } = request;
+async function removeChosen(choice: Choice, dryRun: boolean): Promise<PruneReport> {
   const [earlier, history] = [await readPruning(), await listRuns()];
-  const matching = history.runs.filter((run) => matchesFilter(run, request));
+  const matching = history.runs.filter((run) => choice.run(run));
   const reasons = new Map(
     matching.flatMap(({ id, outcome }) => (outcome === 'running' ? [[id, 'it is running']] : [])),
   );
@@ -91,29 +106,40 @@ export async function prune(request: PruneRequest): Promise<PruneReport> {
   }
   const free = new Set(matching.flatMap(({ id }) => (reasons.has(id) ? [] : id)));
   const listed = new Set(history.runs.map(({ id }) => id));
-  const unlisted = new Set((await historyEntries()).flatMap(({ id }) => (listed.has(id) ? [] : id)));
+  const unlisted = new Set((await entriesOf('run')).flatMap(({ id }) => (listed.has(id) ? [] : id)));
   const queued = new Set((await readQueue()).entries.map(({ id }) => id));
   const removed: PrunedItem[] = [];
+  const kept: PruneReport['kept'] = [];
   const needed = new Set<string>();
   for (const { folder, record } of await allCampaigns()) {
     const runIds = record.points.flatMap(({ runId }) => (runId !== null && listed.has(runId) ? runId : []));
+    const chosen = choice.campaign(record, runIds);
     const reason = [
       (record.state === 'running' || record.state === 'waiting' || queued.has(record.id)) && 'is running or queued',
-      !request.campaigns && NEEDED.reason,
+      typeof chosen === 'string' && chosen,
       (record.points.some(({ runId }) => unlisted.has(runId ?? '')) || (await faultIn(folder)) !== false) &&
         'has results that cannot be read',
       !runIds.every((id) => free.has(id)) && 'has other runs that do not match',
     ].find((text) => text !== false);
-    const isChosen =
-      !request.tags?.length && !request.outcome && !request.experiment && Date.parse(record.createdAt) < untilMs;
-    if (reason === NEEDED.reason) for (const id of runIds) needed.add(id);
-    if (reason) for (const id of runIds) reasons.set(id, `campaign ${record.id} ${reason}`);
-    else if (runIds.length > 0 || isChosen) removed.push(itemOf('campaign', record, folder));
+    if (!reason && chosen) removed.push(itemOf('campaign', record, folder));
+    if (!reason) continue;
+    if (reason === chosen) for (const id of runIds) needed.add(id);
+    for (const id of runIds) reasons.set(id, `campaign ${record.id} ${reason}`);
+    if (chosen === true && runIds.length === 0) kept.push({ id: record.id, reason: `it ${reason}` });
+  }
+  for (const check of (await listChecks()).checks.filter((one) => choice.check(one))) {
+    const reason = check.state === 'running' ? 'it is running' : await faultIn(check.folder);
+    if (reason) kept.push({ id: check.id, reason });
+    else removed.push(itemOf('fabric', check, check.folder));
   }
   const going: RunHeading[] = matching.filter(({ id }) => !reasons.has(id));
   removed.push(...going.map((run) => itemOf('run', run, run.folder)));
-  const kept = matching.flatMap(({ id }) =>
-    reasons.has(id) ? { id, reason: reasons.get(id) ?? '', ...(needed.has(id) && { code: NEEDED.code }) } : [],
+  kept.unshift(
+    ...matching.flatMap(({ id }) =>
+      reasons.has(id)
+        ? { id, reason: reasons.get(id) ?? '', ...(needed.has(id) && { code: 'needed-by-campaign' as const }) }
+        : [],
+    ),
   );
 
   const newest = going[0]?.startedAt;
@@ -123,7 +149,55 @@ export async function prune(request: PruneRequest): Promise<PruneReport> {
     // First, so that after a crash the history never claims more than it holds.
     if (newest && completeSince) await writePruning({ completeSince, prunedAt: new Date().toISOString() });
     for (const item of removed) await remove(item);
-    await emptyDoomed();
+    for (const { kind, id } of removed) if (kind === 'campaign') await forgetPrivateFiles(id);
+    for (const kind of recordKinds) await emptyDoomed(homeOf(kind));
   }
   return { dryRun, removed, kept, completeSince };
+}
+
+/** By age, and by what the runs were. */
+export function prune(request: PruneRequest): Promise<PruneReport> {
+  const { untilMs, tags = [], outcome, experiment } = request;
+  const isOld = (iso: string) => !outcome && !experiment && Date.parse(iso) < untilMs;
+  return removeChosen(
+    {
+      run: (run) => matchesFilter(run, request),
+      campaign(record, runIds) {
+        if (!request.campaigns) return 'needs it (--campaigns prunes whole campaigns)';
+        return runIds.length > 0 || (tags.length === 0 && isOld(record.createdAt));
+      },
+      check: (check) =>
+        request.checks === true && isOld(check.startedAt) && tags.every((tag) => check.tags.includes(tag)),
+    },
+    request.dryRun,
+  );
+}
+
+/** These records, and with a campaign its runs. */
+export async function deleteRecords(records: readonly StoredRecord[], dryRun: boolean): Promise<PruneReport> {
+  const { records: listed } = await listRecords();
+  // A copy has the id of the record in the history, which is not the one that was named.
+  const stranger = records.find(
+    (one) => !listed.some(({ id, folder }) => id === one.id && folder === ownFolderOf(one)),
+  );
+  if (stranger)
+    throw inputError(`${stranger.path} is not in the history.`, 'VerbsLab leaves such a folder for you to remove.');
+  const holder = records.find(({ path }) => existsSync(join(path, HELD_FILE)));
+  if (holder)
+    throw inputError(
+      `Campaign ${holder.id} still holds the hosts that it acquired.`,
+      'Resume it or cancel it, so that they are released.',
+    );
+  const ids = new Set(records.map(({ id }) => id));
+  const pointIds = new Set(
+    records.flatMap((one) => (one.kind === 'campaign' ? one.campaign.record.points.map(({ runId }) => runId) : [])),
+  );
+  return removeChosen(
+    {
+      run: ({ id, partOf }) => ids.has(id) || pointIds.has(id) || ids.has(partOf ?? ''),
+      campaign: ({ id }) => ids.has(id) || 'needs it, and can only be removed whole',
+      check: ({ id }) => ids.has(id),
+    },
+    dryRun,
+  );
 }

@@ -1,4 +1,5 @@
 // The queue on disk. Any process may change it, also while another runs it.
+
 import { join } from 'node:path';
 import { listSome } from '../../src-shared/common/many-hosts.ts';
 import { formatCount } from '../../src-shared/common/units.ts';
@@ -15,14 +16,17 @@ import { formats, NewerFormatError } from '../../src-shared/model/formats.ts';
 import { inputError, messageOf, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
 import { campaignLimits } from '../experiment/limits.ts';
 import { readPlan } from '../results/campaigns/plan-file.ts';
-import { campaignKey, findCampaign, headingOfCampaign, isFinished } from '../results/campaigns/store.ts';
+import { headingOfCampaign, isFinished } from '../results/campaigns/stored-campaign.ts';
+import { recordKey } from '../results/store/folders.ts';
+import { findCampaign } from '../results/store/open-record.ts';
 import { type Claimant, describeClaimant, isClaimed, whileClaimed } from '../storage/claims.ts';
 import { dataFolder } from '../storage/paths.ts';
 import { readJson, writeJson } from '../storage/stored-json.ts';
+import type { ConductOptions } from '../studies/conduct.ts';
+import { conduct } from '../studies/conduct.ts';
 import type { LoadedCampaign } from '../studies/sweep/campaign-file.ts';
 import { type CampaignRequest, createCampaign, forgetPrivateFiles } from '../studies/sweep/create-campaign.ts';
-import { abandonCampaign } from '../studies/sweep/run-campaign.ts';
-import type { HostOptions } from '../studies/sweep/with-runner.ts';
+import { abandonedSweep } from '../studies/sweep/sweep.ts';
 
 export const RUNNER_KEY = 'queue runner';
 const EDIT_TIMEOUT_MS = 90_000;
@@ -35,7 +39,11 @@ export async function readQueue(): Promise<Queue> {
 
 export function editQueue<Result>(edit: (queue: Queue) => Result | Promise<Result>): Promise<Result> {
   const tooLate = (holder: Claimant) =>
-    new ProblemError({ kind: 'timeout', message: `The queue is held by ${describeClaimant(holder)}.` });
+    new ProblemError({
+      kind: 'timeout',
+      code: 'queue-held',
+      message: `The queue is held by ${describeClaimant(holder)}.`,
+    });
   return whileClaimed({ keys: ['queue'], purpose: 'a change to it', timeoutMs: EDIT_TIMEOUT_MS, tooLate }, async () => {
     const queue = await readQueue();
     const result = await edit(queue);
@@ -165,13 +173,13 @@ function takeOut(reference: string): Promise<string> {
  * A point that is running is stopped by its runner, which tears down. After a crash, this tears down itself.
  * Returns the campaign's whole id, and rejects after cancelling if that tear-down fails.
  */
-export async function cancelInQueue(reference: string, options: HostOptions): Promise<string> {
+export async function cancelInQueue(reference: string, options: ConductOptions): Promise<string> {
   const id = await takeOut(reference);
-  if (await isClaimed(campaignKey(id))) return id;
+  if (await isClaimed(recordKey('campaign', id))) return id;
   const campaign = await cancellable(id);
   if (!campaign) await forgetPrivateFiles(id);
-  const problems = campaign ? (await abandonCampaign(campaign, options)).problems : [];
+  const problems = campaign ? (await conduct(abandonedSweep(campaign), options)).problems : [];
   if (problems.length === 0) return id;
   const message = `${id} is cancelled, but the hosts may be as its crash left them: tearing down did not succeed.`;
-  throw new ProblemError({ kind: 'resources', message }, ...problems);
+  throw new ProblemError({ kind: 'resources', code: 'tear-down-failed', message }, ...problems);
 }

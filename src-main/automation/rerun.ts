@@ -1,70 +1,43 @@
-// Repeats a run from its own folder.
+// Makes a record of any kind again, from its own folder.
 
-import { join } from 'node:path';
-import { groupBy } from '../../src-shared/common/collections.ts';
-import type { CampaignTarget } from '../../src-shared/model/campaigns/plan.ts';
-import { ALL_DEVICES, type HostEntry } from '../../src-shared/model/hosts/host-list.ts';
-import { type FabricSettings, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
-import type { Probe } from '../../src-shared/model/probes/probes.ts';
-import { inputError, type Problem } from '../../src-shared/model/problem.ts';
+import { existsSync } from 'node:fs';
+import { cp, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { CampaignPoint, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
+import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
+import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import { inputError } from '../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
+import type { Target } from '../../src-shared/model/target.ts';
+import { ranLocally } from '../../src-shared/presentation/run-facts.ts';
 import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
+import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import { loadConfigFile } from '../experiment/config-file.ts';
-import { type Plan, planExperiment } from '../experiment/plan.ts';
-import type { ConfigOverrides } from '../experiment/read-config.ts';
-import type { HostLauncher } from '../hosts/launching.ts';
-import { resolveHosts } from '../hosts/lists/resolve-hosts.ts';
-import { isSlurmTarget } from '../hosts/slurm/allocation.ts';
-import type { Prompter } from '../hosts/ssh/prompter.ts';
-import { changesBetween, type HostChange } from '../results/analysis/host-changes.ts';
-import { type PointOrigin, readOrigin, writeOrigin } from '../results/campaigns/plan-file.ts';
-import type { StoredRun } from '../results/history/stored-run.ts';
+import { createExperiment, experimentText, plannedNsOf } from '../experiment/experiment.ts';
+import { loadProbeFile } from '../experiment/probes/probe-file.ts';
+import type { CriteriaRequest } from '../findings/criteria.ts';
+import { candidateOf, criteriaFor, criteriaForCheck } from '../findings/criteria.ts';
+import type { FollowerSpec } from '../hosts/launcher.ts';
+import { readOrigin, readPlan, writeOrigin, writePlan } from '../results/campaigns/plan-file.ts';
 import { startingProbesOf } from '../results/probes/probe-store.ts';
-import { type RecordedRun, type RunRequest, recordRun } from '../results/record/recorded-run.ts';
 import { runFiles } from '../results/run-folder.ts';
-import { Site } from '../session/session.ts';
-import { launcherOn } from '../studies/sweep/target.ts';
+import type { RecordOf, StoredRecord } from '../results/store/open-record.ts';
+import { fabricStudy } from '../studies/fabric/fabric-study.ts';
+import { runStudy } from '../studies/run.ts';
+import type { Conclusion, Planned } from '../studies/study.ts';
+import { refuseIfPrivateFilesAreGone, SOURCE_FILE, storeCampaign } from '../studies/sweep/create-campaign.ts';
+import { sweepStudy } from '../studies/sweep/sweep.ts';
+import { namesPlace, targetForRepeat } from './earlier-target.ts';
 
-export interface Repeat {
-  earlier: RunRecord;
-  plan: Plan;
-  warnings: Problem[];
-  origin: PointOrigin | null;
-  probes: Probe[];
-}
-
-export interface RerunRequest extends Pick<RunRequest, 'folder' | 'tags' | 'seed' | 'onOpened' | 'onEvent'> {
-  /** What is laid over the earlier run's target. A remote one with no hosts leaves the place as it was. */
-  target: CampaignTarget;
-  prompter: Prompter;
-  signal: AbortSignal;
-}
-
-export interface Rerun extends RecordedRun {
-  /** Null if either run ended before its hosts were inspected. */
-  changes: HostChange[] | null;
-}
-
-export async function prepareRepeat(
-  { path, record: earlier }: StoredRun,
-  overrides: ConfigOverrides = {},
-): Promise<Repeat> {
-  if (earlier.seed === null) {
-    throw inputError(`${path} is a report, which does not say where or how it ran.`, "Name a run's folder.");
-  }
-  const origin = await readOrigin(path);
-  if (earlier.patterns.length === 0) {
-    throw inputError(
-      `Run ${earlier.id} timed a command, so it has no experiment to repeat.`,
-      'Run its campaign again.',
-    );
-  }
-  const { config, warnings } = await loadConfigFile(join(path, runFiles.config), overrides);
-  if (origin?.hasCommands) {
-    const message = `The earlier run was point ${origin.point} of campaign ${origin.campaignId}, whose commands and files are not repeated.`;
-    warnings.push({ kind: 'measurement', message });
-  }
-  return { earlier, plan: planExperiment(config), warnings, origin, probes: await startingProbesOf(path) };
+export interface RerunRequest extends CriteriaRequest {
+  /** What is laid over the earlier target. */
+  target: Target;
+  tags: readonly string[];
+  folder?: string;
+  seed?: number;
+  timeNs?: number;
+  /** A probe file, for beside the earlier probes. */
+  probesFile?: string;
 }
 
 /** Each follower's device, and whatever else differs from what would have been chosen, and so must have been given. */
@@ -86,104 +59,140 @@ function settingsOf({ followers, hosts }: RunRecord): FabricSettings[] {
   });
 }
 
-/** The hosts that the run had, in its order, even if their list has changed since. */
-async function hostsOf({ target, followers }: RunRecord): Promise<HostEntry[]> {
-  const reading = resolveHosts(target);
-  if (followers.length === 0) return (await reading).hosts;
-  const listed = await reading.then(
-    ({ hosts }) => hosts,
-    () => [],
-  );
-  return [...groupBy(followers, ({ host }) => host)].map(([name, seated]) => ({
-    ...(listed.find((host) => host.name === name) ?? { name }),
-    ...(seated.some(({ alias, choice }) => alias === `${name}/${choice?.device}`) && { device: ALL_DEVICES }),
-    followers: seated.length,
-  }));
-}
-
-async function earlierTarget({ earlier, origin }: Repeat, given: CampaignTarget): Promise<CampaignTarget> {
-  if (origin && !origin.target) {
+async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Promise<Planned<Conclusion>> {
+  const {
+    folder,
+    run: { record: earlier },
+  } = record;
+  if (folder === null)
+    throw inputError(`${record.path} is a report, which does not say where or how it ran.`, "Name a run's folder.");
+  if (earlier.patterns.length === 0)
     throw inputError(
-      "The run's hosts were acquired for its campaign, and given back.",
-      'Add --hosts HOSTS, or --local.',
+      `Run ${earlier.id} timed a command, so it has no experiment to repeat.`,
+      'Run its campaign again.',
     );
+  const origin = await readOrigin(folder);
+  const { config: experiment, warnings } = await loadConfigFile(join(folder, runFiles.config), {
+    experimentTimeNs: request.timeNs,
+  });
+  if (origin?.hasCommands) {
+    const message = `The earlier run was point ${origin.point} of campaign ${origin.campaignId}, whose commands and files are not repeated.`;
+    warnings.push({ kind: 'measurement', code: 'commands-not-repeated', message });
   }
-  const fabric = { ...origin?.target?.fabric, ...given.fabric };
-  if (isSlurmTarget(earlier.target)) {
-    throw inputError(`The run was on ${earlier.target}.`, 'Add --slurm inside an allocation, or --hosts HOSTS.');
-  }
-  if (earlier.target === 'local') return { description: 'local', fabric, remote: null };
-  const stored = origin?.target?.remote;
-  const { ssh, remoteDir = stored?.remoteDir, nodeRuntime = stored?.nodeRuntime } = given.remote ?? { ssh: {} };
-  const flags = Object.fromEntries(Object.entries(ssh).filter(([, value]) => value !== undefined));
-  const hosts = stored?.hosts ?? (await hostsOf(earlier));
-  return {
-    description: earlier.target,
-    fabric,
-    remote: { hosts, ssh: { ...stored?.ssh, ...flags }, remoteDir, nodeRuntime },
-  };
-}
+  const probes = await loadProbeFile(request.probesFile, {
+    groupSize: experiment.groupSize,
+    beside: await startingProbesOf(folder),
+  });
+  const criteria = await criteriaFor(request, [candidateOf(experiment)]);
 
-async function launcherFor(
-  repeat: Repeat,
-  { target: given, prompter }: RerunRequest,
-): Promise<{ launcher: HostLauncher; target: CampaignTarget }> {
-  const staysPut = given.remote?.hosts.length === 0;
-  const place = staysPut ? await earlierTarget(repeat, given) : given;
-  const isSamePlace = staysPut || place.description === repeat.earlier.target;
-  const settings = isSamePlace && given.fabric.device === undefined ? settingsOf(repeat.earlier) : [];
+  const given = request.target;
+  const named = await targetForRepeat(record, given);
+  const isSamePlace =
+    !namesPlace(given) ||
+    (given.description === earlier.target && ranLocally(earlier) === (!given.remote && !given.slurm));
+  const settings = isSamePlace && given.fabric.device === undefined ? settingsOf(earlier) : [];
   // The launcher adds the address that tcp listens on.
   const isTcp = settings[0]?.device === TCP_DEVICE;
-  const target = isTcp ? { ...place, fabric: { ...place.fabric, device: TCP_DEVICE } } : place;
-  const inner = await launcherOn(target, prompter);
-  const launch: HostLauncher['launch'] = async (context) =>
-    (await inner.launch(context)).map((seat, index) => {
-      const named = repeat.earlier.followers.findIndex(({ alias }) => alias === seat.alias);
-      const own = settings[named < 0 ? index : named];
-      if (!own) return seat;
-      const { address, ...rest } = seat.settings;
-      return {
-        ...seat,
-        settings: { ...rest, ...(rest.device !== TCP_DEVICE || isTcp ? { address } : {}), ...own, ...given.fabric },
-      };
-    });
-  return { launcher: { ...inner, launch }, target };
+  const place = isTcp ? { ...named, fabric: { ...named.fabric, device: TCP_DEVICE } } : named;
+  const asBefore = (member: FollowerSpec, index: number): FollowerSpec => {
+    const id = earlier.followers.findIndex(({ alias }) => alias === member.alias);
+    const own = settings[id < 0 ? index : id];
+    if (!own) return member;
+    const { address, ...rest } = member.settings;
+    return {
+      ...member,
+      settings: { ...rest, ...(rest.device !== TCP_DEVICE || isTcp ? { address } : {}), ...own, ...given.fabric },
+    };
+  };
+  return runStudy({
+    place,
+    experiment,
+    probes,
+    warnings,
+    criteria,
+    name: earlier.originalName ?? earlier.name,
+    description: earlier.description,
+    tags: [...earlier.tags, ...request.tags],
+    folder: request.folder,
+    seed: request.seed ?? earlier.seed ?? undefined,
+    env: origin?.env,
+    adjust: (members) => members.map(asBefore),
+    prepare: origin
+      ? (made) => writeOrigin(made, { ...origin, hasCommands: false, isRepeat: true, target: place })
+      : undefined,
+  });
 }
 
-export async function rerun(repeat: Repeat, request: RerunRequest): Promise<Rerun> {
-  const { earlier, plan, warnings, origin } = repeat;
-  const { launcher, target } = await launcherFor(repeat, request);
-  let folder = '';
-  const recorded = await recordRun(
-    {
-      ...request,
-      experiment: plan.config,
-      warnings,
-      name: earlier.name,
-      description: earlier.description,
-      target: target.description,
-      tags: [...earlier.tags, ...request.tags],
-      seed: request.seed ?? earlier.seed ?? undefined,
-      onOpened(run) {
-        folder = run.folder;
-        request.onOpened?.(run);
-      },
-    },
-    async ({ seed, onEvent, signal: cannotWrite }) => {
-      const signal = AbortSignal.any([request.signal, cannotWrite]);
-      const site = new Site(launcher, { groupSize: plan.config.groupSize, purpose: 'another run', signal, onEvent });
-      try {
-        if (origin) await writeOrigin(folder, { ...origin, hasCommands: false, target });
-        await site.hold();
-        await site.open();
-        return await site.run(
-          { experiment: plan.config, seed, signal, onEvent, probes: repeat.probes },
-          origin?.env ?? {},
-        );
-      } finally {
-        await site.close();
-      }
-    },
-  );
-  return { ...recorded, changes: changesBetween(earlier, recorded.record) };
+async function repeatedCheck(record: RecordOf<'fabric'>, request: RerunRequest): Promise<Planned<Conclusion>> {
+  const { quick, timeNs, tags, criteria } = record.check;
+  if (request.seed !== undefined || request.probesFile !== undefined)
+    throw inputError('A fabric check takes neither a seed nor probes.');
+  return fabricStudy({
+    target: await targetForRepeat(record, request.target),
+    quick,
+    timeNs: request.timeNs ?? timeNs,
+    tags: [...new Set([...tags, ...request.tags])],
+    criteria: (await criteriaForCheck(request)) ?? criteria,
+  });
+}
+
+/** A new campaign with the earlier one's configs, commands and files. Thresholds that are given replace its own. */
+export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunRequest): Promise<StoredCampaign> {
+  const { folder: from, record: earlier } = record.campaign;
+  const plan = await readPlan(from);
+  refuseIfPrivateFilesAreGone(earlier.id, plan);
+  const target = await targetForRepeat(record, request.target);
+  const experiments = new Map<string, Experiment>();
+  for (const { configFile } of plan.combinations) {
+    if (configFile)
+      experiments.set(
+        configFile,
+        (await loadConfigFile(join(from, configFile), { experimentTimeNs: request.timeNs })).config,
+      );
+  }
+  const experimentOf = ({ combination }: CampaignPoint) =>
+    experiments.get(plan.combinations[combination - 1]?.configFile ?? '');
+  const points = earlier.points.map((point): CampaignPoint => {
+    const experiment = experimentOf(point);
+    const plannedNs = experiment ? plannedNsOf(experiment) : point.plannedNs;
+    return { ...point, plannedNs, state: 'pending', cause: null, runId: null, runFolder: null, commandTimes: [] };
+  });
+  const candidates = points.map((point) => ({
+    ...candidateOf(experimentOf(point) ?? createExperiment({})),
+    values: point.values,
+  }));
+  const criteria = (await criteriaFor(request, candidates)) ?? plan.criteria;
+  const probes = await loadProbeFile(request.probesFile, { beside: plan.probes });
+  const { description, trials, parameters } = earlier;
+  const tags = [...new Set([...earlier.tags, ...request.tags])];
+  const made = {
+    name: earlier.originalName ?? earlier.name,
+    description,
+    tags,
+    target: target.description,
+    trials,
+    parameters,
+    points,
+  };
+  return storeCampaign(made, request.folder, async (folder) => {
+    for (const name of [SOURCE_FILE, 'files'])
+      if (existsSync(join(from, name))) await cp(join(from, name), join(folder, name), { recursive: true });
+    for (const [path, experiment] of experiments)
+      await writeFile(join(folder, 'configs', basename(path)), experimentText(experiment));
+    const hostSupply = namesPlace(request.target) ? null : plan.hostSupply;
+    await writePlan(folder, {
+      ...plan,
+      target,
+      hostSupply,
+      criteria,
+      probes,
+      seed: request.seed ?? plan.seed,
+      holdsRuns: request.folder !== undefined,
+    });
+  });
+}
+
+export async function rerunOf(record: StoredRecord, request: RerunRequest): Promise<Planned<Conclusion>> {
+  if (record.kind === 'campaign') return sweepStudy(await copyCampaign(record, request));
+  return record.kind === 'run' ? repeatedRun(record, request) : repeatedCheck(record, request);
 }

@@ -1,25 +1,25 @@
 // Works through the queue, heeding the changes that others make to it meanwhile.
+
 import { lanes, type Queue, type QueueEntry } from '../../src-shared/model/campaigns/queue.ts';
 import type { StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
 import { inputError, type Problem, problemsOf } from '../../src-shared/model/problem.ts';
-import { findCampaign, isFinished } from '../results/campaigns/store.ts';
+import { isFinished } from '../results/campaigns/stored-campaign.ts';
+import { findCampaign } from '../results/store/open-record.ts';
 import { type Claimant, describeClaimant, whileClaimed } from '../storage/claims.ts';
-import {
-  abandonCampaign,
-  type CampaignOptions,
-  type CampaignResult,
-  runCampaign,
-} from '../studies/sweep/run-campaign.ts';
+import type { ConductOptions } from '../studies/conduct.ts';
+import { conduct } from '../studies/conduct.ts';
+import type { Conclusion } from '../studies/study.ts';
+import { abandonedSweep, sweepStudy } from '../studies/sweep/sweep.ts';
 import { editQueue, RUNNER_KEY, readQueue } from './queue.ts';
 
 const WATCH_MS = 300;
 
-export interface QueueOptions extends Omit<CampaignOptions, 'makesWay'> {
+export interface QueueOptions extends ConductOptions {
   /** Rejects to keep a campaign from running, which is then trouble. */
   admit?(campaign: StoredCampaign): Promise<void>;
   onCampaignStarted(campaign: StoredCampaign): void;
   /** Also when it makes way, and is `waiting` again. */
-  onCampaignEnded(result: CampaignResult): void | Promise<void>;
+  onCampaignEnded(result: Conclusion<'campaign'>): void | Promise<void>;
   /** For a campaign that cannot be read or written. It is paused. */
   onTrouble(id: string, problems: readonly Problem[]): void;
 }
@@ -44,7 +44,7 @@ function settle(id: string, fate: 'stays' | 'pauses' | 'leaves'): Promise<boolea
   });
 }
 
-async function runEntry(id: string, options: QueueOptions): Promise<CampaignResult> {
+async function runEntry(id: string, options: QueueOptions): Promise<Conclusion<'campaign'>> {
   const campaign = await findCampaign(id);
   await options.admit?.(campaign);
   const cancelled = new AbortController();
@@ -56,19 +56,17 @@ async function runEntry(id: string, options: QueueOptions): Promise<CampaignResu
     );
   }, WATCH_MS);
   options.onCampaignStarted(campaign);
-  const result = await runCampaign(campaign, {
-    ...options,
-    signal: AbortSignal.any([options.signal, cancelled.signal]),
-    makesWay: async () => mustMakeWay(await readQueue(), id),
-  }).finally(() => clearInterval(watch));
-  const { state, points } = result.record;
+  const study = sweepStudy(campaign, { makesWay: async () => mustMakeWay(await readQueue(), id) });
+  const signal = AbortSignal.any([options.signal, cancelled.signal]);
+  const result = await conduct(study, { ...options, signal }).finally(() => clearInterval(watch));
+  const { state, points } = result.record.campaign.record;
   if (state === 'cancelled' || points.every(isFinished)) {
     await settle(id, 'leaves');
     return result;
   }
   // One that could not have its hosts is paused, so that it loses no points and holds up no other.
   const isQueued = await settle(id, state === 'failed' ? 'pauses' : 'stays');
-  return isQueued ? result : { ...(await abandonCampaign(result, options)), problems: result.problems };
+  return isQueued ? result : { ...(await conduct(abandonedSweep(campaign), options)), problems: result.problems };
 }
 
 /** Ends when nothing is left that is not paused, or on the signal. One process runs the queue at a time. */

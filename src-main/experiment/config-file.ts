@@ -17,10 +17,15 @@ export async function loadConfigFile(
 ): Promise<{ config: Experiment; warnings: Problem[] }> {
   const { config, diagnostics } = readConfig(await readSourceFile(path), overrides);
   if (!config) {
-    const problems = diagnostics.map((one): Problem => ({ kind: 'input', message: describeDiagnostic(path, one) }));
+    const problems = diagnostics.map(
+      (one): Problem => ({ kind: 'input', code: 'bad-input', message: describeDiagnostic(path, one) }),
+    );
     throw new ProblemError(...(problems as [Problem, ...Problem[]]));
   }
   // Whoever shows a warning marks it as one.
   const unmarked = ({ line, column, message }: Diagnostic) => `${path}:${line}:${column}: ${message}`;
-  return { config: completed(config), warnings: diagnostics.map((one) => ({ kind: 'input', message: unmarked(one) })) };
+  return {
+    config: completed(config),
+    warnings: diagnostics.map((one) => ({ kind: 'input', code: 'bad-input', message: unmarked(one) })),
+  };
 }

@@ -3,14 +3,21 @@
 import { listSome } from '../../src-shared/common/many-hosts.ts';
 import type { CampaignPoint } from '../../src-shared/model/campaigns/record.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
-import { choiceName, figuresOf, isChoice } from '../../src-shared/model/runs/figures.ts';
+import { recordNouns } from '../../src-shared/model/records.ts';
+import { choiceName, isChoice } from '../../src-shared/model/runs/figures.ts';
 import type { Criteria } from '../../src-shared/model/verdict.ts';
 import { isWhere } from '../../src-shared/presentation/campaign-plot.ts';
-import { fromText } from '../../src-shared/wire/reflection.ts';
+import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import type { Expansion } from '../experiment/expand/expansion.ts';
+import { storedExperiment } from '../experiment/experiment.ts';
+import { observedMeans } from '../results/analysis/differences.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import { valuesKey } from '../results/campaigns/compare-campaigns.ts';
-import { openResults } from '../results/history/open-results.ts';
+import { figuresOfPath } from '../results/fabric/compare-checks.ts';
+import type { StoredRecord } from '../results/store/open-record.ts';
+import { openRecord } from '../results/store/open-record.ts';
+import type { Candidate, Judged } from './subjects.ts';
+import { judgedOf } from './subjects.ts';
 import { checkThresholdCount, parseThreshold, type Threshold } from './threshold.ts';
 
 type Baseline = NonNullable<Criteria['baseline']>;
@@ -18,24 +25,26 @@ type Values = Pick<CampaignPoint, 'values'>;
 
 export interface CriteriaRequest {
   thresholds?: readonly string[];
-  /** A run or a campaign, as `openResults` takes it. */
+  /** A record, as `openRecord` takes it. */
   baseline?: string;
 }
 
-/** What is to be judged. A run is one combination, without values. */
-export interface Candidate extends Values {
-  /** Asked only if a threshold names a pattern. Left out where they are not known. */
-  patternIds?(): readonly number[];
-}
-
 async function baselineOf(reference: string, candidates: readonly Candidate[]): Promise<Baseline> {
-  const { run, campaign } = await openResults(reference);
-  if (run) {
-    const { id, outcome, devices } = run.record;
-    if (outcome !== 'passed') throw inputError(`Run ${id} cannot be a baseline, since its outcome is "${outcome}".`);
-    return { id, devices, references: [{ values: null, figures: figuresOf(run.record) }] };
+  const record = await openRecord(reference);
+  if (record.kind !== 'campaign') {
+    const { id, failure, subjects } = await judgedOf(record);
+    const why = record.kind === 'run' ? `its outcome is "${record.run.record.outcome}"` : `it is not whole: ${failure}`;
+    if (failure !== null) throw inputError(`The ${recordNouns[record.kind]} ${id} cannot be a baseline, since ${why}.`);
+    const all = subjects.flatMap(({ samples }) => samples.flatMap(({ figures }) => figures));
+    const figures = observedMeans(all).map(({ result, patternId, measure, value }) => ({
+      result,
+      patternId,
+      measure,
+      value,
+    }));
+    return { id, devices: subjects.flatMap(({ devices }) => devices), references: [{ values: null, figures }] };
   }
-  const { id, devices, combinations } = await campaignResults(campaign);
+  const { id, devices, combinations } = await campaignResults(record.campaign);
   // A lone combination stands for all, as a run does, unless one of them gives its parameters other values.
   const agrees = ({ values: own }: Values): boolean =>
     candidates.every(({ values }) =>
@@ -128,8 +137,35 @@ export function criteriaForCampaign(expansion: Expansion, request: CriteriaReque
   const thresholds = [...(expansion.thresholds ?? []), ...(request.thresholds ?? [])];
   const candidates = expansion.combinations.map(({ values, configText }) => ({
     values,
-    patternIds: () =>
-      fromText('LeaderConfig', configText ?? '').trafficPatterns.map(({ globalTrafficId }) => globalTrafficId),
+    patternIds: () => candidateOf(storedExperiment(configText ?? '')).patternIds?.() ?? [],
   }));
   return criteriaFor({ thresholds, baseline: request.baseline ?? expansion.baseline }, candidates);
+}
+
+/** For one combination, so that a run's verdict does not carry the baseline of all the others. */
+export function criteriaAt({ thresholds, baseline }: Criteria, combination: Values): Criteria {
+  const reference = baseline && referenceFor(baseline, combination);
+  return { thresholds, baseline: reference ? { ...baseline, references: [reference] } : null };
+}
+
+export function candidateOf({ trafficPatterns }: Experiment): Candidate {
+  return { values: {}, patternIds: () => trafficPatterns.map(({ globalTrafficId }) => globalTrafficId) };
+}
+
+/** For a fabric check, whose every path is held to them. */
+export async function criteriaForCheck(request: CriteriaRequest): Promise<Criteria | null> {
+  const measured = figuresOfPath({ gbps: 1, latencyNs: 1, latencyP99Ns: 1 }).map(({ result }) => result);
+  const other = request.thresholds?.map(parseThreshold).find(({ result }) => !measured.includes(result));
+  if (other)
+    throw inputError(`A fabric check does not measure ${other.result}.`, `Its paths have ${measured.join(', ')}.`);
+  return criteriaFor(request, [{ values: {}, patternIds: () => [] }]);
+}
+
+/** For a record that has been made. */
+export function criteriaForRecord(
+  record: StoredRecord,
+  { subjects }: Judged,
+  request: CriteriaRequest,
+): Promise<Criteria | null> {
+  return record.kind === 'fabric' ? criteriaForCheck(request) : criteriaFor(request, subjects);
 }

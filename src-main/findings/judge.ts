@@ -1,36 +1,23 @@
-// Holds results against thresholds. Whatever was not measured misses them.
+// Holds results against thresholds. Whatever was not measured does not meet them.
 
 import { bestOf, groupBy } from '../../src-shared/common/collections.ts';
 import { listSome } from '../../src-shared/common/many-hosts.ts';
 import { counted } from '../../src-shared/common/units.ts';
 import {
-  type CampaignResults,
-  type CombinationResults,
-  trialProblems,
-} from '../../src-shared/model/campaigns/results.ts';
-import {
   type Figure,
   figureLabel,
-  figuresOf,
   formatResult,
   isChoice,
+  isSummed,
   resultKinds,
 } from '../../src-shared/model/runs/figures.ts';
-import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import type { Check, Criteria, Verdict } from '../../src-shared/model/verdict.ts';
 import { isWhere } from '../../src-shared/presentation/campaign-plot.ts';
 import { referenceFor } from './criteria.ts';
+import type { Judged, Sample, Subject } from './subjects.ts';
 import { holds, parseThreshold, type Threshold } from './threshold.ts';
 
-interface Subject {
-  label: string;
-  values: CombinationResults['values'];
-  devices: readonly string[];
-  /** The figures of each trial. One that did not pass has none. */
-  trials: Figure[][];
-  /** Why a figure may be missing. */
-  excuse: string;
-}
+const MOST_NAMED = 256;
 
 /** Three digits may not show on which side of its limit a figure is. */
 function written({ result }: Threshold, value: number, limit: number): [value: string, limit: string] {
@@ -53,69 +40,115 @@ function deviceNote(ofBaseline: readonly string[], own: readonly string[]): stri
   return isUnlike ? ` The baseline ran on ${listSome(ofBaseline)}, and this on ${listSome(own)}.` : '';
 }
 
-/** One for each latency measure, since each must hold by itself. */
-function checksOf(threshold: Threshold, subject: Subject, { baseline }: Criteria): Check[] {
-  const { text, result, operator, amount, isRelative } = threshold;
-  const about = { subject: subject.label, threshold: text, result };
-  const missed = { ...about, measure: null, value: null, limit: isRelative ? null : amount, met: false };
-  const measured = subject.trials.map((figures) => wholeFigures(figures, threshold));
-  const lacking = measured.filter((figures) => figures.length === 0).length;
-  if (lacking > 0) {
-    const where = measured.length > 1 ? ` in ${lacking} of ${counted(measured.length, 'trial')}` : '';
-    return [{ ...missed, message: `${figureLabel(threshold)} was not measured${where}${subject.excuse}.` }];
+/** Those to blame for `missing`, which are the samples that miss. `isOff` says whether a figure does. */
+async function culpritsOf(
+  threshold: Threshold,
+  { sampleNoun }: Subject,
+  missing: readonly Sample[],
+  like: (figure: Figure) => boolean,
+  isOff: (value: number) => boolean,
+): Promise<Check['missedBy']> {
+  const sign = threshold.operator.startsWith('>') ? 1 : -1;
+  const groups: NonNullable<Check['missedBy']>[] = [];
+  for (const sample of missing) {
+    const all = (await sample.followers()).map(({ follower, figures }) => ({
+      ...follower,
+      value: figures.find(like)?.value ?? null,
+    }));
+    const measured = all.flatMap(({ value, ...follower }) => (value === null ? [] : { ...follower, value }));
+    measured.sort((a, b) => sign * (a.value - b.value));
+    if (sampleNoun === 'path') groups.push(all);
+    else if (isSummed(threshold.result)) groups.push(sign > 0 ? measured.slice(0, 1) : []);
+    else groups.push(measured.filter(({ value }) => isOff(value)));
   }
+  const times = groupBy(groups.flat(), ({ alias }) => alias);
+  const timesOf = ({ alias }: { alias: string }) => times.get(alias)?.length ?? 0;
+  // A path is charged to the end that more of the missing paths share, and to both where they are level.
+  const charged = groups.flatMap((ends) =>
+    sampleNoun === 'path' ? ends.filter((end) => ends.every((other) => timesOf(end) >= timesOf(other))) : ends,
+  );
+  const worstFirst = charged.sort((a, b) => sign * ((a.value ?? 0) - (b.value ?? 0)));
+  const named = [...groupBy(worstFirst, ({ alias }) => alias).values()].map(([worst]) => worst);
+  return named.length > 0 ? named.slice(0, MOST_NAMED) : undefined;
+}
+
+/** One for each latency measure, since each must hold by itself. */
+async function checksOf(threshold: Threshold, subject: Subject, { baseline }: Criteria): Promise<Check[]> {
+  const { text, result, operator, amount, isRelative } = threshold;
+  const { samples, sampleNoun } = subject;
+  const about = { subject: subject.label, threshold: text, result };
+  const unmet = { ...about, measure: null, value: null, limit: isRelative ? null : amount, met: false };
   const reference = baseline && referenceFor(baseline, subject);
-  return [...groupBy(measured.flat(), ({ measure }) => measure)].map(([measure, alike]) => {
-    const label = figureLabel(alike[0]);
-    const { value } = bestOf(alike, (figure) => [operator.startsWith('>') ? -figure.value : figure.value]) ?? alike[0];
-    const base = reference?.figures.find((figure) => isChoice(figure, threshold) && figure.measure === measure);
+  const measured = samples.flatMap((sample) =>
+    wholeFigures(sample.figures, threshold).map((figure) => ({ sample, figure })),
+  );
+
+  const checks: Check[] = [];
+  for (const [measure, alike] of groupBy(measured, ({ figure }) => figure.measure)) {
+    const label = figureLabel(alike[0].figure);
+    const like = (figure: Figure) => isChoice(figure, threshold) && figure.measure === measure;
+    const { value } = (
+      bestOf(alike, ({ figure }) => [operator.startsWith('>') ? -figure.value : figure.value]) ?? alike[0]
+    ).figure;
+    const base = reference?.figures.find(like);
     if (isRelative && !base) {
-      return { ...missed, measure, value, message: `${label} has no like figure in the baseline to be held against.` };
+      checks.push({
+        ...unmet,
+        measure,
+        value,
+        message: `${label} has no like figure in the baseline to be held against.`,
+      });
+      continue;
     }
     const limit = isRelative && base ? amount * base.value : amount;
     const [ofValue, ofLimit] = written(threshold, value, limit);
-    const worst = alike.length > 1 ? ` in the worst of ${alike.length} trials` : '';
+    const worst = alike.length > 1 ? ` in the worst of ${counted(alike.length, sampleNoun)}` : '';
     const source = isRelative && base ? `, from the baseline's ${formatResult(result, base.value)}` : '';
     const note = isRelative && baseline ? deviceNote(baseline.devices, subject.devices) : '';
     const message = `${label} was ${ofValue}${worst}, and had to be ${demands[operator]} ${ofLimit}${source}.${note}`;
-    return { ...about, measure, value, limit, met: holds(threshold, value, limit), message };
-  });
+    const isOff = (figure: number) => !holds(threshold, figure, limit);
+    const missing = alike.filter(({ figure }) => isOff(figure.value)).map(({ sample }) => sample);
+    const missedBy = await culpritsOf(threshold, subject, missing, like, isOff);
+    checks.push({ ...about, measure, value, limit, met: !isOff(value), message, ...(missedBy && { missedBy }) });
+  }
+
+  const measuredSamples = new Set(measured.map(({ sample }) => sample));
+  const lacking = samples.filter((sample) => !measuredSamples.has(sample));
+  // A miss stays a miss, whatever the samples that are still to come will give.
+  const isDecided =
+    checks.some(({ met }) => !met) && (sampleNoun === 'path' || lacking.every(({ isPending }) => isPending));
+  if (isDecided || (lacking.length === 0 && samples.length > 0)) return checks;
+  const where = samples.length > 1 ? ` in ${lacking.length} of ${counted(samples.length, sampleNoun)}` : '';
+  const missedBy =
+    sampleNoun === 'path' &&
+    measured.length > 0 &&
+    (await culpritsOf(
+      threshold,
+      subject,
+      lacking,
+      () => false,
+      () => true,
+    ));
+  return [
+    {
+      ...unmet,
+      message: `${figureLabel(threshold)} was not measured${where}${subject.excuse}.`,
+      ...(missedBy && { missedBy }),
+    },
+  ];
 }
 
-function verdictOf(
-  facts: Pick<Verdict, 'id' | 'name' | 'failure'>,
-  subjects: readonly Subject[],
-  criteria: Criteria,
-): Verdict {
+/** With no thresholds, the one test is that the work ran to its end. */
+export const NO_CRITERIA: Criteria = { thresholds: [], baseline: null };
+
+/** Every sample of every subject must meet every threshold. */
+export async function verdictOn({ subjects, ...facts }: Judged, criteria: Criteria): Promise<Verdict> {
   const thresholds = criteria.thresholds.map(parseThreshold);
-  const checks = subjects.flatMap((subject) =>
-    thresholds.filter(({ where }) => isWhere(subject, where)).flatMap((one) => checksOf(one, subject, criteria)),
-  );
+  const checks: Check[] = [];
+  for (const subject of subjects) {
+    for (const threshold of thresholds.filter(({ where }) => isWhere(subject, where))) {
+      checks.push(...(await checksOf(threshold, subject, criteria)));
+    }
+  }
   return { ...facts, judgedAt: new Date().toISOString(), criteria, met: checks.every(({ met }) => met), checks };
-}
-
-export function judgeRun(record: RunRecord, criteria: Criteria): Verdict {
-  const { id, name, outcome, cause, devices } = record;
-  const passed = outcome === 'passed';
-  const subject = { label: '', values: {}, devices, trials: [passed ? figuresOf(record) : []] };
-  const excuse = passed ? '' : ', because the run did not pass';
-  return verdictOf(
-    { id, name, failure: passed ? null : (cause ?? `The run is ${outcome}.`) },
-    [{ ...subject, excuse }],
-    criteria,
-  );
-}
-
-/** Every trial of every combination must meet every threshold. */
-export function judgeCampaign(results: CampaignResults, criteria: Criteria): Verdict {
-  const { id, name, state, cause, combinations } = results;
-  const subjects = combinations.map((one) => ({
-    label: one.label,
-    values: one.values,
-    devices: results.devices,
-    trials: one.trials.map(({ figures }) => figures),
-    excuse: one.trials.every((trial) => trial.state === 'passed') ? '' : ', because not every trial passed',
-  }));
-  const failure = state === 'passed' ? null : (cause ?? trialProblems(results)[0] ?? `The campaign is ${state}.`);
-  return verdictOf({ id, name, failure }, subjects, criteria);
 }

@@ -1,13 +1,17 @@
 // A verdict as JUnit XML, in the form that Jenkins, GitLab and others read.
 
+import type { Finding } from '../../src-shared/model/finding.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
 import { measureLabels } from '../../src-shared/presentation/run-labels.ts';
+import { describeCheck, statusOfCheck } from '../../src-shared/presentation/verdict-words.ts';
 
 // XML 1.0 cannot carry most control characters, even as references.
 const xml = (text: string): string =>
   text.replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, ' ').replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-export function junitXml({ id, name, judgedAt, failure, checks }: Verdict): string {
+/** `findings` are what the study itself found, each a test beside the thresholds. */
+export function junitXml(verdict: Verdict, findings: readonly Finding[] = []): string {
+  const { id, name, judgedAt, failure, checks } = verdict;
   const suite = name || id;
   const testCase = (subject: string, title: string, body: string) =>
     `    <testcase classname="${xml([suite, subject].filter(Boolean).join('.'))}" name="${xml(title)}">${body}</testcase>`;
@@ -17,23 +21,41 @@ export function junitXml({ id, name, judgedAt, failure, checks }: Verdict): stri
     [checks[index - 1], checks[index + 1]].some(
       (other) => other?.threshold === check.threshold && other.subject === check.subject,
     );
-  const cases = [
-    testCase('', 'runs to its end', failure === null ? '' : fault('error', 'run', failure)),
+  const outcomes = {
+    pass: (_type: string, message: string) => `<system-out>${xml(message)}</system-out>`,
+    fail: (type: string, message: string) => fault('failure', type, message),
+    untested: (_type: string, message: string) => `<skipped message="${xml(message)}"/>`,
+  };
+  const tests = [
+    ...findings.flatMap(({ subject, code, status, message, evidence }) =>
+      status === 'warn'
+        ? []
+        : { subject: subject.host ?? '', title: code, type: code, status, message: [message, ...evidence].join(' ') },
+    ),
     ...checks.map((check, index) => {
-      const { subject, threshold, measure, met, message } = check;
+      const { subject, threshold, measure } = check;
       const title = measure && isSplit(check, index) ? `${threshold} (${measureLabels[measure].short})` : threshold;
-      return testCase(
+      return {
         subject,
         title,
-        met ? `<system-out>${xml(message)}</system-out>` : fault('failure', 'threshold', message),
-      );
+        type: 'threshold',
+        status: statusOfCheck(check, verdict),
+        message: describeCheck(check),
+      };
     }),
   ];
-  const counts = `tests="${cases.length}" failures="${checks.filter(({ met }) => !met).length}" errors="${failure === null ? 0 : 1}"`;
+  const cases = [
+    testCase('', 'runs to its end', failure === null ? '' : fault('error', 'run', failure)),
+    ...tests.map(({ subject, title, type, status, message }) =>
+      testCase(subject, title, outcomes[status](type, message)),
+    ),
+  ];
+  const count = (wanted: keyof typeof outcomes) => tests.filter(({ status }) => status === wanted).length;
+  const counts = `tests="${cases.length}" failures="${count('fail')}" errors="${failure === null ? 0 : 1}"`;
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="verbslab" ${counts}>`,
-    `  <testsuite name="${xml(suite)}" ${counts} skipped="0" timestamp="${judgedAt.slice(0, 19)}">`,
+    `  <testsuite name="${xml(suite)}" ${counts} skipped="${count('untested')}" timestamp="${judgedAt.slice(0, 19)}">`,
     `    <properties><property name="id" value="${xml(id)}"/></properties>`,
     ...cases,
     '  </testsuite>',

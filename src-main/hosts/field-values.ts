@@ -1,5 +1,7 @@
 // The checks on single values, shared by flags, imported files and the store. Each throws an 'input' ProblemError.
+
 import { isIP, isIPv6 } from 'node:net';
+import { quotedName } from '../../src-shared/common/many-hosts.ts';
 import {
   type FabricNumber,
   fabricNumberRanges,
@@ -14,10 +16,6 @@ import { inputError, ProblemError } from '../../src-shared/model/problem.ts';
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
 
 const PORTS = [1, 65_535] as const;
-
-export function quoted(text: string): string {
-  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
-}
 
 /** Runs `read`, and puts `place` before the message of a mistake that it finds. */
 export function at<Value>(place: string, read: () => Value): Value {
@@ -34,45 +32,45 @@ export function wholeNumber(text: string, [least, most]: readonly [number, numbe
   // Spreadsheets write 22 as 22.0.
   const value = /^(\d+(\.00?)?|0x[\da-f]+)$/i.test(text) ? Number(text) : Number.NaN;
   if (value >= least && value <= most) return value;
-  throw inputError(`${quoted(text)} is not a whole number from ${least} to ${most}.`);
+  throw inputError(`${quotedName(text)} is not a whole number from ${least} to ${most}.`);
 }
 
 export function fabricNumber(name: FabricNumber, text: string): number {
   if (name === 'mtuBytes' && !MTUS_BYTES.includes(Number(text))) {
-    throw inputError(`${quoted(text)} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
+    throw inputError(`${quotedName(text)} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
   }
   return wholeNumber(text, fabricNumberRanges[name]);
 }
 
 export function deviceName(text: string): string {
   if (/^\w[\w.-]{0,62}$/.test(text)) return text;
-  throw inputError(`${quoted(text)} is not a device's name.`, 'Use a name such as mlx5_0, or tcp, or all.');
+  throw inputError(`${quotedName(text)} is not a device's name.`, 'Use a name such as mlx5_0, or tcp, or all.');
 }
 
 /** Names reach ProxyCommand's shell and known_hosts, so they are kept to what is harmless there. */
 export function hostName(text: string): string {
   if (/^[\d.]+$/.test(text) && !isIP(text))
-    throw inputError(`${quoted(text)} is neither a host's name nor an IP address.`);
+    throw inputError(`${quotedName(text)} is neither a host's name nor an IP address.`);
   if (/^\w[\w.-]{0,252}$/.test(text) || isIPv6(text)) return text;
   throw inputError(
-    `${quoted(text)} is not a host's name.`,
+    `${quotedName(text)} is not a host's name.`,
     'A name has letters, digits, ".", "_" and "-", and does not begin with "-" or ".".',
   );
 }
 
 function userName(text: string): string {
   if (/^[\p{L}\d_][\p{L}\d_.@+\\-]{0,255}$/u.test(text)) return text;
-  throw inputError(`${quoted(text)} is not a user's name.`);
+  throw inputError(`${quotedName(text)} is not a user's name.`);
 }
 
 function filePath(text: string): string {
   if (/^\P{Cc}{1,4096}$/u.test(text)) return text;
-  throw inputError(`${quoted(text)} is not a file's path.`);
+  throw inputError(`${quotedName(text)} is not a file's path.`);
 }
 
 function ipAddress(text: string): string {
   if (isIP(text)) return text;
-  throw inputError(`${quoted(text)} is not an IP address.`);
+  throw inputError(`${quotedName(text)} is not an IP address.`);
 }
 
 export type Destination = Pick<HostEntry, 'name' | 'user' | 'port'>;
@@ -143,5 +141,5 @@ export function fieldNamed(key: string): HostField {
   const field = findField(key);
   if (field) return field;
   const keys = hostFieldNames.map((name) => hostFields[name].key);
-  throw inputError(`${quoted(key)} is not a host's setting.`, `The settings are ${keys.join(', ')}.`);
+  throw inputError(`${quotedName(key)} is not a host's setting.`, `The settings are ${keys.join(', ')}.`);
 }

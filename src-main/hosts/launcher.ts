@@ -5,7 +5,6 @@ import type { Problem } from '../../src-shared/model/problem.ts';
 import type { HostProgress } from '../../src-shared/model/runs/state.ts';
 import type { CommandArguments, CommandName, CommandResult } from '../../src-shared/wire/commands.ts';
 import type { ServiceTable } from '../../src-shared/wire/rpc-server.ts';
-import type { WantedHost } from '../session/host-claims.ts';
 
 /** A started `node agent.cjs --stdio`, here or on another host. */
 export interface AgentProcess {
@@ -69,14 +68,21 @@ export interface LaunchContext {
   onHostFailed?(problems: readonly Problem[]): void;
 }
 
+/** A host that a launcher is about to use. With no `ssh`, it is this computer. */
+export interface WantedHost {
+  name: string;
+  /** `direct` is false behind a jump host or proxy, where this computer's DNS says nothing about it. */
+  ssh?: { hostname: string; port: number; direct: boolean };
+}
+
 /** Starts agents somewhere: on this computer, over SSH, or through a scheduler. */
 export interface Launcher {
   /** For the run's record and its history: `local`, or the HOSTS that the user gave. */
   readonly description: string;
+  /** Its followers stand in for any hosts, and take whatever aliases the experiment names. */
+  readonly isLocal?: boolean;
   /** Resolves to the followers in id order. Rejects with a ProblemError that names every bad host. */
   launch(context: LaunchContext): Promise<Member[]>;
-  /** The hosts that `launch` may use. `Cluster.open` first waits until no other run has them. */
-  wantedHosts?(groupSize: number | undefined): WantedHost[];
   /** Called once the agents are dismissed, whether or not `launch` succeeded. Never rejects. */
   close(): Promise<void>;
 }

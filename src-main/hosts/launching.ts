@@ -3,13 +3,13 @@
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import { activeAdapters } from '../../src-shared/rdma/choice/choose-fabric.ts';
 import type { CommandResult } from '../../src-shared/wire/commands.ts';
-import type { WantedHost } from '../session/host-claims.ts';
-import type { Agent, AgentProcess, LaunchContext, Launcher } from './launcher.ts';
+import type { Agent, AgentProcess, LaunchContext, Launcher, WantedHost } from './launcher.ts';
 
 const INVENTORY_TIMEOUT_MS = 30_000;
 
 /** A launcher that starts the agents itself. */
 export interface HostLauncher extends Launcher {
+  /** The hosts that `launch` may use. A session first waits until no other run has them. */
   wantedHosts(groupSize: number | undefined): WantedHost[];
   /** Starts one more agent, with these environment variables, on a host that `launch` has reached. */
   startAgent(host: string, env: Readonly<Record<string, string>>, signal: AbortSignal): Promise<AgentProcess>;

@@ -54,6 +54,7 @@ export function localLauncher(settings: FabricSettings): HostLauncher {
   const chosen = device === TCP_DEVICE ? { address: '127.0.0.1', ...settings, device } : settings;
   return {
     description: 'local',
+    isLocal: true,
     async launch(context) {
       context.onProgress({ host: HOST, step: 'starting' });
       try {

@@ -7,8 +7,6 @@ import type { AgentMessage } from '../../src-shared/wire/generated/messages.ts';
 import { channelOptions } from '../../src-shared/wire/rpc.ts';
 import { type Meter, type ServiceTable, serve } from '../../src-shared/wire/rpc-server.ts';
 import type { Agent, AgentProcess, Launcher, Member } from '../hosts/launcher.ts';
-import { claimHosts } from '../session/host-claims.ts';
-import type { Claim } from '../storage/claims.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import { DeployPhase } from './deploy-phase.ts';
 import { assignIds, type NumberedMember } from './follower-ids.ts';
@@ -24,6 +22,8 @@ const JOIN_MS = 2 ** 31 - 1;
 const FREE_MS = 120_000;
 
 export interface ClusterOptions {
+  /** Resolves once no other run has the hosts. The wait counts as part of deploying. */
+  holdHosts?: () => Promise<void>;
   groupSize: number | undefined;
   signal: AbortSignal;
   onEvent: (event: RunEvent) => void;
@@ -44,7 +44,7 @@ export class Cluster {
   private readonly onEvent: ClusterOptions['onEvent'];
   private current: RunState | undefined;
   private lastJoins: Promise<unknown> = Promise.resolve();
-  private claim: Claim | undefined;
+
   private closing: Promise<void> | undefined;
 
   private constructor(launcher: Launcher, onEvent: ClusterOptions['onEvent']) {
@@ -54,16 +54,14 @@ export class Cluster {
   }
 
   /** Rejects with a ProblemError, after cleaning up. */
-  static async open(launcher: Launcher, { groupSize, signal, onEvent }: ClusterOptions): Promise<Cluster> {
+  static async open(launcher: Launcher, { groupSize, signal, onEvent, holdHosts }: ClusterOptions): Promise<Cluster> {
     const cluster = new Cluster(launcher, onEvent);
     const deployment = new DeployPhase(cluster.meter, onEvent);
     const dismissAll = (): void => cluster.sessions.forEach((session) => void session.dismiss());
     signal.addEventListener('abort', dismissAll);
     try {
       signal.throwIfAborted();
-      cluster.claim = await deployment.waitingFor(
-        claimHosts(launcher.wantedHosts?.(groupSize) ?? [], { signal, onEvent }),
-      );
+      if (holdHosts) await deployment.waitingFor(holdHosts());
       cluster.members = await launcher.launch({
         groupSize,
         signal,
@@ -89,11 +87,7 @@ export class Cluster {
   /** One at a time. It takes the first group_size of `members`, or those that follower_alias_to_id names. Never rejects. */
   async run(request: RunRequest & { members?: readonly Member[] }): Promise<RunEnding> {
     try {
-      const numbered = assignIds(
-        request.experiment,
-        request.members ?? this.members,
-        this.launcher.description === 'local',
-      );
+      const numbered = assignIds(request.experiment, request.members ?? this.members, this.launcher.isLocal ?? false);
       await settlesWithin(this.lastJoins, FREE_MS);
       this.current = new RunState(request, {
         launched: numbered.map(({ identity }) => identity),
@@ -118,7 +112,6 @@ export class Cluster {
       this.injector.destroy();
       this.server.forceShutdown();
       await this.launcher.close();
-      await this.claim?.release();
     })();
     return this.closing;
   }

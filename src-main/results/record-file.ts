@@ -4,6 +4,7 @@ import { inputError } from '../../src-shared/model/problem.ts';
 import { type RunRecord, runRecordSchema } from '../../src-shared/model/runs/record.ts';
 import { replaceFile } from '../storage/files.ts';
 import { readJson } from '../storage/stored-json.ts';
+import { failedIfEmpty } from './figures/empty-windows.ts';
 import { runFiles } from './run-folder.ts';
 
 // Indented for diff and grep, but with each list of numbers on one line.
@@ -31,9 +32,9 @@ export function writeRecord(folder: string, record: RunRecord): Promise<void> {
   return replaceFile(join(folder, runFiles.record), recordText(record));
 }
 
-/** run.json as it was stored. */
+/** run.json as it was stored, except that earlier releases let a run pass that had measured nothing. */
 export async function readStoredRecord(folder: string): Promise<RunRecord> {
   const record = await readJson(join(folder, runFiles.record), formats.run, runRecordSchema);
   if (!record) throw inputError(`${folder} is not a run's folder: it has no ${runFiles.record}.`);
-  return record;
+  return failedIfEmpty(record);
 }

@@ -9,6 +9,8 @@ import type {
   PartRecord,
   RunRecord,
 } from '../../src-shared/model/runs/record.ts';
+import type { Check, Verdict } from '../../src-shared/model/verdict.ts';
+import { checksWith, thresholdsWord } from '../../src-shared/presentation/verdict-words.ts';
 import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
 import type { TracedOperation } from '../../src-shared/wire/generated/messages.ts';
 import type { BurstResult } from '../leader/run-events.ts';
@@ -87,7 +89,21 @@ function* summaryRows(record: RunRecord): Generator<SummaryRow> {
   }
 }
 
-export function summaryCsv(record: RunRecord): AsyncGenerator<string> {
+/** Empty where there is no verdict. */
+export function verdictColumns<Row>(verdictOf: (row: Row) => Verdict | null): CsvColumns<Row> {
+  const missed = (row: Row): Check[] => {
+    const verdict = verdictOf(row);
+    return verdict ? checksWith('fail', verdict) : [];
+  };
+  const listed = (texts: string[]) => [...new Set(texts)].join('; ') || null;
+  return {
+    thresholds: (row) => thresholdsWord(verdictOf(row)),
+    missed_thresholds: (row) => listed(missed(row).map(({ threshold }) => threshold)),
+    missed_by: (row) => listed(missed(row).flatMap(({ missedBy = [] }) => missedBy.map(({ alias }) => alias))),
+  };
+}
+
+export function summaryCsv(record: RunRecord, verdict: Verdict | null = null): AsyncGenerator<string> {
   const patterns = new Map(record.patterns.map((pattern) => [pattern.id, pattern]));
   const columns: CsvColumns<SummaryRow> = {
     ...placeColumns(record),
@@ -100,6 +116,7 @@ export function summaryCsv(record: RunRecord): AsyncGenerator<string> {
     window_end: (row) => row.part.windowEnd,
     partial: (row) => row.part.partial,
     outcome: () => record.outcome,
+    ...verdictColumns(() => verdict),
   };
   return csvTable(columns, summaryRows(record));
 }

@@ -1,9 +1,11 @@
 // Keeps two runs of ours off one host.
+
 import { lookup } from 'node:dns/promises';
 import { hostname } from 'node:os';
 import { listSome } from '../../src-shared/common/many-hosts.ts';
 import { settlesWithin } from '../../src-shared/common/waiting.ts';
 import { inputError, type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import type { WantedHost } from '../hosts/launcher.ts';
 import type { RunEvent } from '../leader/run-events.ts';
 import { type Claim, type Claimant, claim, describeClaimant } from '../storage/claims.ts';
 
@@ -11,13 +13,6 @@ const DEFAULT_WAIT_SECONDS = 24 * 3600;
 const LOOKUP_MS = 2000;
 const SSH_PORT = 22;
 const NO_CLAIM: Claim = { isHeld: () => true, release: async () => {} };
-
-/** A host that a launcher is about to use. With no `ssh`, it is this computer. */
-export interface WantedHost {
-  name: string;
-  /** `direct` is false behind a jump host or proxy, where this computer's DNS says nothing about it. */
-  ssh?: { hostname: string; port: number; direct: boolean };
-}
 
 export interface HostClaimOptions {
   signal: AbortSignal;
@@ -67,11 +62,16 @@ export async function claimHosts(
       onWaiting(holder) {
         const detail = `in use by ${describeClaimant(holder)}`;
         for (const host of shared(holder)) onEvent({ type: 'host', progress: { host, step: 'waiting', detail } });
-        warn({ kind: 'resources', message: `Waiting for ${listSome(shared(holder))}, ${detail}.` });
+        warn({
+          kind: 'resources',
+          code: 'waiting-for-hosts',
+          message: `Waiting for ${listSome(shared(holder))}, ${detail}.`,
+        });
       },
       tooLate: (holder) =>
         new ProblemError({
           kind: 'timeout',
+          code: 'hosts-in-use',
           message: `Gave up after ${seconds} s on ${listSome(shared(holder))}, in use by ${describeClaimant(holder)}.`,
           remedy: 'Try again when that has ended, or set VERBSLAB_HOST_WAIT_SECONDS higher.',
         }),
@@ -80,7 +80,7 @@ export async function claimHosts(
     const [{ kind, message }] = problemsOf(error);
     if (kind !== 'resources') throw error;
     // A run with a folder of its own does not otherwise need the data folder.
-    warn({ kind, message: `Nothing keeps other runs off these hosts. ${message}` });
+    warn({ kind, code: 'hosts-not-claimed', message: `Nothing keeps other runs off these hosts. ${message}` });
     return NO_CLAIM;
   }
 }

@@ -37,6 +37,7 @@ export async function runLocally(
     const message = `${program} could not be started: on Windows a script needs its interpreter.`;
     throw new ProblemError({
       kind: 'input',
+      code: 'command-not-started',
       host: LOCAL_HOST,
       message,
       remedy: 'Begin args with it, as in ["cmd", "/c", ...].',
@@ -55,7 +56,7 @@ export async function runLocally(
     child.on('error', (error) => {
       const why = { ENOENT: 'there is no such program', EACCES: 'it is not executable' }[codeOf(error) ?? ''];
       const message = `${program} could not be started: ${why ?? messageOf(error)}.`;
-      reject(new ProblemError({ kind: 'command', host: LOCAL_HOST, message }));
+      reject(new ProblemError({ kind: 'command', code: 'command-not-started', host: LOCAL_HOST, message }));
     });
   });
   const outcome = Promise.all([ended, tailOf(child.stdout), tailOf(child.stderr)]);

@@ -36,6 +36,7 @@ export function localMachine(): Machine {
       if (isFullDisk(unwritten)) throw new ProblemError(unwritten);
       throw new ProblemError({
         kind: 'deploy',
+        code: 'copy-failed',
         host: LOCAL_HOST,
         message: `${doing} ${from} failed: ${messageOf(error)}.`,
       });
@@ -60,7 +61,12 @@ export function remoteMachine(host: ConnectedHost, remoteDir = DEFAULT_REMOTE_DI
     const whole = `${findRoot(remoteDir)}folder=$root/${shellWord(path)}; ${script}`;
     const outcome = await host.runScript(whole, { doing, timeoutMs: FOLDER_TIMEOUT_MS });
     if (outcome.status === 0) return outcome.stdout;
-    throw new ProblemError({ kind: 'deploy', host: host.name, message: `${doing} failed: ${complaintOf(outcome)}` });
+    throw new ProblemError({
+      kind: 'deploy',
+      code: 'work-folder-failed',
+      host: host.name,
+      message: `${doing} failed: ${complaintOf(outcome)}`,
+    });
   };
   return {
     name: host.name,

@@ -1,68 +1,169 @@
-// The hosts and agents of a campaign, kept from point to point.
+// The one owner of a target's hosts and agents: it claims the hosts, starts the agents, and starts them again.
+
+import { once } from 'node:events';
+import { groupBy } from '../../src-shared/common/collections.ts';
+import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import type { CounterReading } from '../../src-shared/model/probes/counters.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { problemsOf } from '../../src-shared/model/problem.ts';
 import { allOrProblems } from '../hosts/all-or-problems.ts';
-import type { Launcher } from '../hosts/launcher.ts';
+import type { FollowerSpec, Launcher, Member } from '../hosts/launcher.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
+import { inventoryOf } from '../hosts/launching.ts';
+import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
 import type { SshLauncher } from '../hosts/ssh-launcher.ts';
-import { Cluster, type ClusterOptions } from '../leader/cluster.ts';
-import type { RunEnding } from '../leader/run-events.ts';
+import { Cluster } from '../leader/cluster.ts';
+import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import type { RunRequest } from '../leader/run-state.ts';
 import type { Claim } from '../storage/claims.ts';
 import { claimHosts } from './host-claims.ts';
-import { localMachine, type Machine, remoteMachine } from './machines.ts';
+import type { Machine } from './machines.ts';
+import { localMachine, remoteMachine } from './machines.ts';
 
-export interface SiteOptions extends ClusterOptions {
-  remoteDir?: string;
-  /** For whoever has to wait for the hosts. */
-  purpose: string;
+const COUNTERS_TIMEOUT_MS = 10_000;
+const LEAVE_AGENTS_UNSOUND = new Set(['lost', 'timeout', 'protocol', 'internal']);
+
+export interface SessionNeeds {
+  /** Undefined means all that the hosts have. */
+  groupSize: number | undefined;
+  /** For whoever has to wait for the hosts. Null claims none, for work that sends no traffic. */
+  purpose: string | null;
+  /** A host that fails to start is a problem of the survey, and the others go on. */
+  skipsFailedHosts?: boolean;
+}
+
+export interface Listener {
+  signal: AbortSignal;
+  onEvent: (event: RunEvent) => void;
+}
+
+export interface Measurement extends Pick<RunRequest, 'experiment' | 'probes'> {
+  /** In the order of their ids, each by its alias and with the settings to use. By default, the first of the session's. */
+  members?: readonly FollowerSpec[];
+  /** By follower id: see `RunRequest.pathPeersOf`. */
+  pathPeers?: readonly number[][];
+  /** For the agents. */
+  env?: Readonly<Record<string, string>>;
+}
+
+export type MeasureOptions = Listener & Pick<RunRequest, 'seed' | 'onProbesOpen'>;
+
+export interface Survey {
+  hosts: { host: string; inventory: Inventory; followers: FollowerSpec[] }[];
+  /** Of the hosts that are not among them. */
+  problems: Problem[];
+  warnings: Problem[];
 }
 
 interface Agents {
   cluster: Cluster;
-  /** False once an agent has ended, or has failed in a way that leaves its state in doubt. */
+  /** False once an agent has ended, or has failed in a way that leaves its state unknown. */
   isSound: boolean;
 }
 
-const LEAVES_DOUBT = new Set(['lost', 'timeout', 'protocol', 'internal']);
+const specOf = ({ agent: _agent, ...spec }: Member): FollowerSpec => spec;
 
-export class Site {
+export class Session {
   /** In the order of the list. Empty while no host is connected. */
   machines: Machine[] = [];
   private claim: Claim | undefined;
   private plain: Agents | undefined;
   /** A process's environment is fixed when it starts, so one that has its own gets agents of its own. */
   private special: (Agents & { envKey: string }) | undefined;
+  private failedHosts: Problem[] = [];
+  private readonly warnings: Problem[] = [];
+  private readonly options: SessionNeeds & Listener & { remoteDir?: string };
 
   constructor(
     private readonly launcher: HostLauncher | SshLauncher,
-    private readonly options: SiteOptions,
-  ) {}
+    options: Session['options'],
+  ) {
+    const onEvent = (event: RunEvent): void => {
+      if (event.type === 'warning') this.warnings.push(event.warning);
+      options.onEvent(event);
+    };
+    this.options = { ...options, onEvent };
+  }
 
   /** Waits until no other run has the hosts, and keeps them until `close`. */
   async hold(): Promise<void> {
-    if (this.claim?.isHeld()) return;
+    const { groupSize, purpose } = this.options;
+    if (purpose === null || this.claim?.isHeld()) return;
     await this.claim?.release();
-    this.claim = await claimHosts(this.launcher.wantedHosts(this.options.groupSize), this.options);
+    this.claim = await claimHosts(this.launcher.wantedHosts(groupSize), { ...this.options, purpose });
   }
 
-  /** Connects and deploys, unless the agents are there and well. */
-  async open(): Promise<void> {
-    if (this.plain?.isSound) return;
-    await this.dismiss();
-    const { launcher, options } = this;
-    this.plain = await this.agentsFrom(
-      (context) => launcher.launch(context),
-      () => launcher.close(),
+  /** Logs in and deploys, unless the agents are there and well. */
+  async connect(): Promise<FollowerSpec[]> {
+    if (!this.plain?.isSound) {
+      await this.dismiss();
+      const { launcher, options } = this;
+      this.failedHosts = [];
+      const onHostFailed = options.skipsFailedHosts
+        ? (problems: readonly Problem[]) => void this.failedHosts.push(...problems)
+        : undefined;
+      this.plain = await this.agentsFrom({
+        launch: (context) => launcher.launch({ ...context, onHostFailed }),
+        close: () => launcher.close(),
+      });
+      this.machines =
+        'connectedHosts' in launcher
+          ? [...launcher.connectedHosts.values()].map((host) => remoteMachine(host, options.remoteDir))
+          : [localMachine()];
+    }
+    return this.plain.cluster.members.map(specOf);
+  }
+
+  /** Connects, and takes each host's inventory. */
+  async survey(): Promise<Survey> {
+    await this.connect();
+    const problems = [...this.failedHosts];
+    const asking = [...groupBy(this.members, ({ host }) => host)].map(([host, own]) =>
+      inventoryOf(own[0].agent).then(
+        (inventory) => [{ host, inventory, followers: own.map(specOf) }],
+        (error: unknown) => {
+          problems.push(...problemsOf(error).map((problem) => ({ ...problem, host })));
+          return [];
+        },
+      ),
     );
-    this.machines =
-      'connectedHosts' in launcher
-        ? [...launcher.connectedHosts.values()].map((host) => remoteMachine(host, options.remoteDir))
-        : [localMachine()];
+    const { signal } = this.options;
+    const hosts = await Promise.race([Promise.all(asking), signal.aborted ? [] : once(signal, 'abort').then(() => [])]);
+    throwIfInterrupted(signal);
+    return { hosts: hosts.flat(), problems, warnings: this.warnings.splice(0) };
   }
 
-  async run(request: RunRequest, env: Readonly<Record<string, string>>): Promise<RunEnding> {
-    const agents = await this.agentsWith(env);
-    const ending = await agents.cluster.run(request);
-    if (ending.problems.some(({ kind }) => LEAVES_DOUBT.has(kind))) agents.isSound = false;
+  /** Null for a port whose agent does not answer, or that shows none. */
+  counters(ports: readonly { alias: string; choice: FabricChoice }[]): Promise<(CounterReading | null)[]> {
+    const agents = new Map(this.members.map(({ alias, agent }) => [alias, agent]));
+    return Promise.all(
+      ports.map(async ({ alias, choice }) => {
+        const reading = await agents
+          .get(alias)
+          ?.ask('counters', choice, COUNTERS_TIMEOUT_MS)
+          .catch(() => undefined);
+        return reading && Object.keys(reading).length > 0 ? reading : null;
+      }),
+    );
+  }
+
+  /** It connects if nothing has yet. Only `connect` replaces agents that were lost, since a study may go on without them. */
+  async measure(
+    { members: wanted, pathPeers, env = {}, ...request }: Measurement,
+    options: MeasureOptions,
+  ): Promise<RunEnding> {
+    const plain = this.plain ?? (await this.connect().then(() => this.plain));
+    if (!plain) throw new Error('The session has no agents.');
+    const agents = await this.agentsWith(plain, env);
+    const byAlias = new Map(agents.cluster.members.map(({ alias, agent }) => [alias, agent]));
+    const members = wanted?.map((spec) => {
+      const agent = byAlias.get(spec.alias);
+      if (!agent) throw new Error(`${spec.alias} is no member of the session.`);
+      return { ...spec, agent };
+    });
+    const pathPeersOf = pathPeers && ((id: number) => pathPeers[id] ?? []);
+    const ending = await agents.cluster.run({ ...request, ...options, members, pathPeersOf });
+    if (ending.problems.some(({ kind }) => LEAVE_AGENTS_UNSOUND.has(kind))) agents.isSound = false;
     return ending;
   }
 
@@ -71,30 +172,33 @@ export class Site {
     await this.claim?.release();
   }
 
-  private async agentsWith(env: Readonly<Record<string, string>>): Promise<Agents> {
-    if (!this.plain) throw new Error('The site is not open.');
+  private get members(): Member[] {
+    return this.plain?.cluster.members ?? [];
+  }
+
+  private async agentsWith(plain: Agents, env: Readonly<Record<string, string>>): Promise<Agents> {
     const pairs = Object.entries(env);
-    if (pairs.length === 0) return this.plain;
+    if (pairs.length === 0) return plain;
     const envKey = JSON.stringify(pairs);
     if (this.special?.envKey === envKey && this.special.isSound) return this.special;
     await this.special?.cluster.close();
     this.special = undefined;
-    const { members: seats } = this.plain.cluster;
-    const agents = await this.agentsFrom((context) =>
+    const launch: Launcher['launch'] = (context) =>
       allOrProblems(
-        seats.map(async (seat) => {
-          const process = await this.launcher.startAgent(seat.host, env, context.signal);
-          return { ...seat, agent: await context.adopt(process, seat.alias) };
+        plain.cluster.members.map(async (member) => {
+          const process = await this.launcher.startAgent(member.host, env, context.signal);
+          return { ...member, agent: await context.adopt(process, member.alias) };
         }),
-      ),
-    );
-    this.special = Object.assign(agents, { envKey });
-    return agents;
+      );
+    this.special = Object.assign(await this.agentsFrom({ launch, close: async () => {} }), { envKey });
+    return this.special;
   }
 
-  /** Its launcher wants no hosts, because the site has them already. */
-  private async agentsFrom(launch: Launcher['launch'], close: Launcher['close'] = async () => {}): Promise<Agents> {
-    const cluster = await Cluster.open({ description: this.launcher.description, launch, close }, this.options);
+  private async agentsFrom(starter: Pick<Launcher, 'launch' | 'close'>): Promise<Agents> {
+    const cluster = await Cluster.open(
+      { ...this.launcher, ...starter },
+      { ...this.options, holdHosts: () => this.hold() },
+    );
     const agents = { cluster, isSound: true };
     for (const { agent } of cluster.members) void agent.ended.then(() => (agents.isSound = false));
     return agents;

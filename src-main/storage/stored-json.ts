@@ -48,7 +48,11 @@ export async function readJson<Content>(
     if (codeOf(error) === 'ENOENT') return null;
     throw cannotRead(path, error);
   });
-  if (text === null) return null;
+  return text === null ? null : parseJson(path, text, format, schema);
+}
+
+/** `path` only names the text. */
+export function parseJson<Content>(path: string, text: string, format: FileFormat, schema: ZodType<Content>): Content {
   const stored = parseObject(text);
   if (!stored) throw damaged(path, 'it is not a whole JSON object');
   checkFormat(path, stored, format);

@@ -1,4 +1,5 @@
 // Everything that a page may ask of main. Pages import only types from this folder, and so never load zod.
+
 import type { z } from 'zod';
 import { analysisApi } from './analysis.ts';
 import { appApi } from './app.ts';
@@ -8,6 +9,7 @@ import { experimentsApi } from './experiments.ts';
 import { fabricApi } from './fabric.ts';
 import { hostsApi } from './hosts.ts';
 import { probesApi } from './probes.ts';
+import { recordsApi } from './records.ts';
 import { runsApi } from './runs.ts';
 
 export const api = {
@@ -18,6 +20,7 @@ export const api = {
   fabric: fabricApi,
   hosts: hostsApi,
   probes: probesApi,
+  records: recordsApi,
   runs: runsApi,
 };
 

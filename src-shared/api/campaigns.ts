@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { CampaignOverview } from '../model/campaigns/plan.ts';
 import { lanes, type QueueListing } from '../model/campaigns/queue.ts';
-import type { CampaignHeading, CampaignHistory } from '../model/campaigns/record.ts';
+import type { CampaignHistory } from '../model/campaigns/record.ts';
 import type { CampaignResults } from '../model/campaigns/results.ts';
 import type { Diagnostic } from '../model/experiment/diagnostic.ts';
 import type { Problem } from '../model/problem.ts';
@@ -73,12 +73,9 @@ export interface LiveCampaign {
   note: string | null;
 }
 
-export interface ListedCampaign extends CampaignHeading {
-  missedThresholds: boolean;
-}
+export type ListedCampaign = CampaignHistory['campaigns'][number];
 
 export interface Campaigns extends CampaignHistory {
-  campaigns: ListedCampaign[];
   queue: QueueListing;
   /** The ids of paused campaigns whose steps have yet to be agreed to. */
   awaitingConsent: string[];

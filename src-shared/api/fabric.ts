@@ -1,20 +1,30 @@
 import { z } from 'zod';
 import { type CheckHeading, type CheckProgress, checkExportFormats, type FabricCheck } from '../model/fabric/check.ts';
 import type { Problem } from '../model/problem.ts';
+import type { Labelled, Standing } from '../model/records.ts';
+import type { Verdict } from '../model/verdict.ts';
 import { call, download, event, noArgs } from './define.ts';
-import { runTarget } from './hosts.ts';
+import { studyTarget } from './hosts.ts';
 
 const id = z.string().min(1);
 
 export const fabricApi = {
   /** One at a time. Returns the check's id. */
-  start: call(z.object({ target: runTarget, quick: z.boolean(), timeNs: z.number().max(60e9) })).returns<string>(),
+  start: call(z.object({ target: studyTarget, quick: z.boolean(), timeNs: z.number().max(60e9) })).returns<string>(),
   stop: call(noArgs).returns(),
   /** The newest first. `runningId` is the check that this app is running. */
-  list: call(noArgs).returns<{ checks: CheckHeading[]; unreadable: Problem[]; runningId: string | null }>(),
+  list: call(noArgs).returns<{
+    checks: (CheckHeading & Labelled & { standing: Standing })[];
+    unreadable: Problem[];
+    runningId: string | null;
+  }>(),
   listChanged: event<null>(),
   /** `progress` is null unless this app is running it. */
-  open: call(z.object({ id })).returns<{ check: FabricCheck; progress: CheckProgress | null }>(),
+  open: call(z.object({ id })).returns<{
+    check: FabricCheck;
+    thresholds: Verdict | null;
+    progress: CheckProgress | null;
+  }>(),
   checkChanged: event<{ id: string }>(),
   export: download(z.object({ id, format: z.enum(checkExportFormats) })),
 };

@@ -38,6 +38,14 @@ export const runTarget = z.discriminatedUnion('kind', [
 ]);
 export type RunTarget = z.infer<typeof runTarget>;
 
+/** A study can also run on the hosts that an earlier record kept, whatever has become of their list. */
+export const studyTarget = z.discriminatedUnion('kind', [
+  ...runTarget.options,
+  z.object({ kind: z.literal('record'), id: z.string().min(1), fabric }),
+]);
+
+export type StudyTarget = z.infer<typeof studyTarget>;
+
 export type SshQuestion = { kind: 'hostKeys'; keys: readonly UnknownHostKey[] } | LoginQuestion;
 
 /** A question that waits for the user. Main holds it, so a page that is loaded again shows it again. */

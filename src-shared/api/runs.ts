@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { Problem } from '../model/problem.ts';
+import type { Standing } from '../model/records.ts';
 import type { History, PruneReport, QueuePairRow } from '../model/runs/history.ts';
 import type { SeriesPoint } from '../model/runs/live-series.ts';
 import type { PatternRecord, RunOutcome, RunRecord } from '../model/runs/record.ts';
 import type { HostProgress, Phase, PhaseState } from '../model/runs/state.ts';
 import type { ThinSeries } from '../model/runs/thin-series.ts';
 import { call, download, event, noArgs, pickedFile } from './define.ts';
-import { runTarget } from './hosts.ts';
+import { studyTarget } from './hosts.ts';
 import { MAX_COMPARED_RUNS } from './limits.ts';
 
 export interface LiveFollower {
@@ -24,6 +25,7 @@ export interface LiveRun {
   /** `local`, or the host list's name. */
   target: string;
   outcome: RunOutcome;
+
   stopping: boolean;
   /** Those that have begun. */
   phases: Partial<Record<Phase, { state: PhaseState; tookMs: number | null }>>;
@@ -57,6 +59,7 @@ export interface OpenedRun {
   id: string;
   path: string;
   record: RunRecord;
+  standing: Standing;
 }
 
 /** One pattern's payload between followers. */
@@ -82,7 +85,7 @@ const run = z.object({ id });
 const runRequest = z.object({
   name: z.string(),
   text: z.string(),
-  target: runTarget,
+  target: studyTarget,
   /** Replaces each pattern's experiment_time. */
   timeNs: z.int().positive().optional(),
   tags: z.array(z.string().trim().min(1)),
@@ -98,7 +101,9 @@ export const runsApi = {
 
   /** Reports that were opened from files come first. */
   history: call(noArgs).returns<History>(),
-  prune: call(z.object({ untilMs: z.number(), campaigns: z.boolean(), dryRun: z.boolean() })).returns<PruneReport>(),
+  prune: call(
+    z.object({ untilMs: z.number(), campaigns: z.boolean(), checks: z.boolean().optional(), dryRun: z.boolean() }),
+  ).returns<PruneReport>(),
   /** Answers with an id, which holds until the app quits or several more are opened. */
   openReport: call(pickedFile).returns<string>(),
   open: call(run).returns<OpenedRun>(),

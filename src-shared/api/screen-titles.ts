@@ -14,3 +14,5 @@ export type ScreenId = keyof typeof screenTitles;
 /** The navigation marks this activity on the Campaigns screen, and any other on the Run screen. */
 export const QUEUE_ACTIVITY = 'The queue of campaigns is running.';
 export const FABRIC_ACTIVITY = 'A fabric check is running.';
+
+export const runActivity = (name: string): string => `"${name}" is running.`;

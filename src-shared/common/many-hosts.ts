@@ -38,3 +38,8 @@ export function mergeProblems(problems: readonly Problem[]): Problem[] {
     return hosts.length > 1 ? { ...same[0], host: listSome(hosts), hosts } : same[0];
   });
 }
+
+/** A name as a user gave it, short enough for a message. */
+export function quotedName(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
+}

@@ -8,6 +8,10 @@ export interface FileFormat {
 }
 
 export const formats = {
+  label: { format: 'verbslab-label', version: 1 },
+  target: { format: 'verbslab-target', version: 1 },
+  steps: { format: 'verbslab-steps', version: 1 },
+  wholeRecord: { format: 'verbslab-record', version: 1 },
   run: { format: 'verbslab-run', version: 1 },
   journal: { format: 'verbslab-journal', version: 1 },
   series: { format: 'verbslab-series', version: 1 },

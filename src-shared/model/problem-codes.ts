@@ -13,8 +13,6 @@ type GeneralCode =
   | 'not-queued'
   | 'work-folder-left'
   | 'baseline-needed'
-  | 'no-such-run'
-  | 'no-such-check'
   | 'unexpected-error'
   /** Of a problem that was stored or sent without a code. */
   | 'unstated';
@@ -203,9 +201,49 @@ type LeaderCode =
 
 type AgentSessionCode = 'agent-start-timeout' | 'agent-command-timeout' | 'agent-dismissed';
 
-type ResultCode = 'nothing-measured';
+type ResultCode =
+  | 'nothing-measured'
+  | 'no-result'
+  | 'datagrams-lost'
+  | 'too-many-warnings'
+  | 'leader-gone'
+  | 'not-in-history'
+  | 'no-such-record';
 
-type StudyCode = 'command-failed';
+type VerdictCode =
+  | 'threshold'
+  | 'baseline-needed'
+  | 'point-failed'
+  | 'campaign-failed'
+  | 'points-not-run'
+  | 'path-dead'
+  | 'path-mtu'
+  | 'path-fails'
+  | 'path-slow'
+  | 'path-latency'
+  | 'fabric-healthy'
+  | 'fabric-inconclusive';
+
+type StudyCode =
+  | 'command-failed'
+  | 'command-not-started'
+  | 'copy-failed'
+  | 'work-folder-failed'
+  | 'work-folder-left'
+  | 'bad-supplied-hosts'
+  | 'waiting-for-hosts'
+  | 'hosts-in-use'
+  | 'hosts-not-claimed'
+  | 'retrying-hosts'
+  | 'adapter-not-ready'
+  | 'no-partner'
+  | 'failed-once'
+  | 'resumed'
+  | 'commands-not-repeated'
+  | 'queue-held'
+  | 'target-needed'
+  | 'not-queued'
+  | 'tear-down-failed';
 
 export type ProblemCode =
   | GeneralCode
@@ -217,4 +255,5 @@ export type ProblemCode =
   | LeaderCode
   | AgentSessionCode
   | ResultCode
+  | VerdictCode
   | StudyCode;

@@ -33,7 +33,7 @@ export type ProblemValues = Record<string, string>;
 export interface Problem {
   kind: ProblemKind;
   /** Which problem it is. Code goes by this, and never by the words. */
-  code?: ProblemCode;
+  code: ProblemCode;
   /** Reads on from the host's name: "could not register 512 MiB, because ...". */
   message: string;
   remedy?: string;

@@ -36,15 +36,21 @@ const check = z.object({
   met: z.boolean(),
   /** The finding as a sentence. */
   message: z.string(),
+  /** Of a missed one, worst first: those whose own figure misses, or for a sum over followers the slowest. */
+  missedBy: z
+    .array(
+      z.object({ alias: z.string(), host: z.string(), device: z.string().optional(), value: z.number().nullable() }),
+    )
+    .optional(),
 });
 
 export const verdictSchema = z.object({
-  /** Of the run or campaign. */
+  /** Of the record. */
   id: z.string(),
   name: z.string(),
   judgedAt: z.iso.datetime(),
   criteria: criteriaSchema,
-  /** Why the run or campaign did not pass, if it did not. */
+  /** Why the record did not pass, if it did not. */
   failure: z.string().nullable(),
   /** Every check was met. */
   met: z.boolean(),

@@ -181,7 +181,18 @@ export function devicesOf(members: readonly CheckMember[]): string {
   return [...new Set(members.map(({ device }) => deviceLabel(device)))].join(', ');
 }
 
-export function aboutCheck({ id, startedAt, target, members, quick, timeNs, state }: FabricCheck): Fact[] {
+export function aboutCheck({
+  id,
+  startedAt,
+  target,
+  members,
+  quick,
+  timeNs,
+  state,
+  name = '',
+  note = '',
+  tags,
+}: FabricCheck): Fact[] {
   const distinct = (of: (member: CheckMember) => string | number): string => [...new Set(members.map(of))].join(', ');
   const settings = `MTU ${distinct((one) => one.mtuBytes)}; service level ${distinct((one) => one.serviceLevel)}; traffic class ${distinct((one) => one.trafficClass)}`;
   const facts: Fact[] = [
@@ -191,6 +202,9 @@ export function aboutCheck({ id, startedAt, target, members, quick, timeNs, stat
     ['Device', devicesOf(members)],
     ['Settings', members.some(({ device }) => device !== TCP_DEVICE) ? settings : ''],
     ['Pairs', `${quick ? 'up to three rounds' : 'all'}, for ${formatNs(timeNs)} in each direction`],
+    ['Name', name],
+    ['Tags', tags.join(', ')],
+    ['Note', note],
   ];
   return facts.filter(([, text]) => text !== '');
 }

@@ -109,9 +109,20 @@ export function localTime(iso: string): string {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
 }
 
+/** A host list may be called `local` too, and may name `localhost`, whose followers then take that name. */
+export function ranLocally({
+  target,
+  followers,
+}: {
+  target: string;
+  followers: readonly { alias: string; host: string }[];
+}): boolean {
+  return target === 'local' && followers.every(({ alias, host }) => host === 'localhost' && !alias.startsWith(host));
+}
+
 export function aboutRun(record: RunRecord): Fact[] {
   const { description, followers, hosts, target, skewBoundNs, startedAt, endedAt, tags, seed } = record;
-  const where = target === 'local' ? 'this computer' : listSome(hosts.map(({ name }) => name));
+  const where = ranLocally(record) ? 'this computer' : listSome(hosts.map(({ name }) => name));
   const together = skewBoundNs === null ? '' : `, started within ${formatNs(skewBoundNs)} of each other`;
   const facts: Fact[] = [
     ['Description', description],
@@ -120,6 +131,7 @@ export function aboutRun(record: RunRecord): Fact[] {
     ['Target', followers.length > 0 ? '' : target],
     startedAt ? ['Started', `${localTime(startedAt)}, seed ${seed}`] : ['Ended', endedAt ? localTime(endedAt) : ''],
     ['Tags', tags.join(', ')],
+    ['Note', record.note ?? ''],
   ];
   return facts.filter(([label, text]) => text !== '' && (label !== 'Device' || followers.length > 0));
 }

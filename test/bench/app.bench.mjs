@@ -29,7 +29,7 @@ async function bundleWithStandIns() {
     platform: 'node',
     external: ['cpu-features', '*.node'],
     logLevel: 'error',
-    plugins: [{ name: 'stand-in', setup: (on) => on.onResolve({ filter: /run-experiment\.ts$/ }, () => ({ path })) }],
+    plugins: [{ name: 'stand-in', setup: (on) => on.onResolve({ filter: /\/conduct\.ts$/ }, () => ({ path })) }],
   });
   return outfile;
 }

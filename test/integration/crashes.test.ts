@@ -1,6 +1,6 @@
 // A few seeded moments, and those at which faults were found. `npm run test:long` has 200.
 import { describe, expect, test } from 'vitest';
-import { findCampaign } from '../../src-main/results/campaigns/store.ts';
+import { findCampaign } from '../../src-main/results/store/open-record.ts';
 import { expectTidy, historyInspector } from '../support/crashes/inspection.ts';
 import { crashRig } from '../support/crashes/rig.ts';
 import { harmAtRandom, harms, plainRun } from '../support/crashes/trials.ts';

@@ -61,12 +61,17 @@ it('shows a run by the start of its id, as the last, or by its folder', async ()
   expect(stdout).toContain('tcp (not RDMA)');
   expect(stdout).toMatch(/Throughput +2 Gb\/s, 2 kop\/s over 2 s\n +Worst second +1 Gb\/s, 50\.0% of the mean/);
   expect((await verbslab('show', 'last')).stdout).toBe(stdout);
-  expect(JSON.parse((await verbslab('show', folder, '--json')).stdout)).toEqual({ folder, ...record });
+  expect(JSON.parse((await verbslab('show', folder, '--json')).stdout)).toEqual({
+    folder,
+    ...record,
+    standing: { status: 'pass', text: 'Passed', detail: null },
+    findings: [],
+  });
   await recordEvents(plan, []);
   expect(await verbslab('show', '20')).toMatchObject({ status: 2, stderr: expect.stringContaining('several runs') });
   expect(await verbslab('show', 'nothing')).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining('no run "nothing"'),
+    stderr: expect.stringContaining('no run, campaign or fabric check "nothing"'),
   });
 });
 

@@ -10,14 +10,14 @@ import { loadProbeFile } from '../../src-main/experiment/probes/probe-file.ts';
 import { criteriaFor } from '../../src-main/findings/criteria.ts';
 import { resolveHosts } from '../../src-main/hosts/lists/resolve-hosts.ts';
 import { loadSshConfig } from '../../src-main/hosts/ssh/config-files.ts';
-import { openCheck } from '../../src-main/results/fabric-store.ts';
-import { openRun } from '../../src-main/results/history/open-run.ts';
+import { openRecord } from '../../src-main/results/store/open-record.ts';
 import { fileLimits } from '../../src-main/storage/user-file.ts';
 import { loadCampaignFile } from '../../src-main/studies/sweep/campaign-file.ts';
 import { TRANSFER_TIMEOUT_MS } from '../../src-main/studies/sweep/host-steps.ts';
 import { formatBytes, formatCount } from '../../src-shared/common/units.ts';
 import { MAX_FOLLOWERS_PER_HOST, MAX_HOST_LIST_LINES, MAX_HOSTS } from '../../src-shared/model/hosts/host-list.ts';
 import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
+import { openRun } from '../support/made-up-results.ts';
 import { configText } from '../unit/experiment/configs.ts';
 
 function fileWith(text: string): string {
@@ -108,8 +108,8 @@ test('a huge report or stored file is refused unread, and so is a device in the 
   const huge = fileWith('');
   truncateSync(huge, 2 ** 40);
   await expect(openRun(huge)).rejects.toThrow('over the limit of 256 MiB');
-  await expect(openCheck(huge)).rejects.toThrow('over the limit of 500 MiB');
-  await expect(openCheck('/dev/zero')).rejects.toThrow('not a plain file');
+  await expect(openRecord(huge, ['fabric'])).rejects.toThrow('over the limit of 500 MiB');
+  await expect(openRecord('/dev/zero', ['fabric'])).rejects.toThrow('not a plain file');
   await expect(loadCampaignFile(fileWith('base_file: "/dev/zero" trials: 2'))).rejects.toThrow('not a plain file');
 });
 

@@ -6,8 +6,10 @@ import { completed } from '../../src-main/experiment/experiment.ts';
 import { loadProbeFile } from '../../src-main/experiment/probes/probe-file.ts';
 import { Cluster } from '../../src-main/leader/cluster.ts';
 import { recordRun } from '../../src-main/results/record/recorded-run.ts';
+import { launcherOn } from '../../src-main/session/launchers.ts';
 import { exitStatusFor } from '../../src-main/shells/cli/exit-status.ts';
-import { launcherFor } from '../../src-main/shells/cli/options/target-options.ts';
+import { targetFrom } from '../../src-main/shells/cli/options/target-options.ts';
+import { terminalPrompter } from '../../src-main/shells/cli/terminal-prompter.ts';
 import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import { runArguments, savedRun } from '../support/experiments.mjs';
 import { expectNoAgents, labHosts, sharedFolder } from './lab.ts';
@@ -20,7 +22,10 @@ interface Placement {
 
 async function open(sshConfig: string): Promise<Cluster> {
   vi.stubEnv('VERBSLAB_HOME', sharedFolder());
-  const launcher = await launcherFor({ hosts: 'lab1 followers=2\nlab2', sshConfig });
+  const launcher = await launcherOn(
+    await targetFrom({ hosts: 'lab1 followers=2\nlab2', sshConfig }),
+    terminalPrompter(),
+  );
   return Cluster.open(launcher, { groupSize: 3, signal: new AbortController().signal, onEvent() {} });
 }
 

@@ -1,8 +1,10 @@
 // Stored runs and campaigns whose figures are known, for testing what is concluded from them.
+
 import { join } from 'node:path';
-import { campaignsFolder, saveCampaign } from '../../src-main/results/campaigns/store.ts';
+import { saveCampaign } from '../../src-main/results/campaigns/stored-campaign.ts';
 import { openFolder } from '../../src-main/results/history/open-folder.ts';
-import { newRunId } from '../../src-main/results/run-folder.ts';
+import { homeOf, newRecordId } from '../../src-main/results/store/folders.ts';
+import { openRecord } from '../../src-main/results/store/open-record.ts';
 import { formats } from '../../src-shared/model/formats.ts';
 import { LatencyKind } from '../../src-shared/wire/generated/messages.ts';
 import { detail, flows, interval, intervals, planOf, recordEvents, tally, window } from './made-up-run.ts';
@@ -67,7 +69,7 @@ export async function storedCampaign(combinations, facts = {}) {
   const record = {
     ...formats.campaign,
     verbslabVersion: '0.1.0',
-    id: newRunId(now),
+    id: newRecordId(now),
     name: 'sizes',
     description: '',
     tags: [],
@@ -82,7 +84,9 @@ export async function storedCampaign(combinations, facts = {}) {
     points,
     ...facts,
   };
-  const campaign = { folder: join(campaignsFolder(), record.id), record };
+  const campaign = { folder: join(homeOf('campaign'), record.id), record };
   await saveCampaign(campaign);
   return campaign;
 }
+
+export const openRun = async (reference: string) => (await openRecord(reference, ['run'])).run;

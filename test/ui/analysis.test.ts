@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { judgeRun } from '../../src-main/findings/judge.ts';
-import { keepVerdict } from '../../src-main/findings/verdict-file.ts';
+import { verdictOn } from '../../src-main/findings/judge.ts';
+import { keepVerdict } from '../../src-main/findings/keep-verdict.ts';
+import { judgedRun } from '../../src-main/findings/subjects.ts';
 import { openApp, screenshots } from '../support/browser.ts';
 import { cli } from '../support/cli.ts';
 import { storedRun } from '../support/made-up-results.ts';
@@ -19,7 +20,10 @@ test('a run is analysed again over the suggested range or a chosen one, and comp
     steady.map((gbps) => gbps / 2),
     { followers: { choice: { device: 'mlx5_1' } } },
   );
-  await keepVerdict(run.path, judgeRun(run.record, { thresholds: ['p99<=1us', 'throughput>=90Gb/s'], baseline: null }));
+  await keepVerdict(
+    run.path,
+    await verdictOn(judgedRun(run.record), { thresholds: ['p99<=1us', 'throughput>=90Gb/s'], baseline: null }),
+  );
   const { page, server } = await openApp(`results/${run.record.id}`, inHome());
   await page.getByRole('region', { name: 'Thresholds' }).getByText('Throughput was 88 Gb/s').waitFor();
   await screenshots(page, 'analysis-verdict');

@@ -1,11 +1,11 @@
 // A campaign file can run anything, so the app runs none of its steps until the user has seen them.
+
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { ConsentRequest, Step } from '../../../src-shared/api/campaigns.ts';
 import { formatNs } from '../../../src-shared/common/units.ts';
 import {
-  type CampaignTarget,
   commandText,
   type HostCall,
   type LocalCall,
@@ -15,6 +15,7 @@ import {
 } from '../../../src-shared/model/campaigns/plan.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
+import type { Target } from '../../../src-shared/model/target.ts';
 import { type CampaignPlan, readPlan } from '../../results/campaigns/plan-file.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
 
@@ -59,7 +60,7 @@ export function stepsOf({ procedures, hostSupply }: Work): Step[] {
 }
 
 /** Null where there is nothing to agree to. Consent is to these steps on these hosts, and to no others. */
-export function consentRequest(name: string, target: CampaignTarget, work: Work): ConsentRequest | null {
+export function consentRequest(name: string, target: Target, work: Work): ConsentRequest | null {
   const steps = stepsOf(work);
   const digest = createHash('sha256')
     .update(JSON.stringify([steps, target, work.hostSupply]))

@@ -1,11 +1,12 @@
 // From the text in the page's editor to a campaign that can be queued.
+
 import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { dirname, join, parse } from 'node:path';
 import type { ResultOf } from '../../../src-shared/api/api.ts';
 import type { CampaignPreview, Proposal } from '../../../src-shared/api/campaigns.ts';
-import type { CampaignTarget } from '../../../src-shared/model/campaigns/plan.ts';
 import { inputError, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
+import type { Target } from '../../../src-shared/model/target.ts';
 import { type Expansion, overviewOfExpansion } from '../../experiment/expand/expansion.ts';
 import { kindOf } from '../../experiment/file-kind.ts';
 import { readConfig } from '../../experiment/read-config.ts';
@@ -15,9 +16,9 @@ import { decodeText } from '../../storage/decode-text.ts';
 import { cannotWrite, replaceFile } from '../../storage/files.ts';
 import { dataFolder, shippedPath } from '../../storage/paths.ts';
 import { type CampaignReading, readCampaignFile } from '../../studies/sweep/campaign-file.ts';
-import { checkTarget, withFileHosts } from '../../studies/sweep/target.ts';
+import { checkTarget, withFileHosts } from '../../studies/sweep/check-target.ts';
 import { remoteOptions } from '../hosts/deployment-settings.ts';
-import { fabricOf, listToRunOn } from '../hosts/launchers.ts';
+import { fabricOf, targetOf } from '../hosts/targets.ts';
 import { stepsOf } from './campaign-consent.ts';
 
 const ONE_CONFIG = 'This is one config, not a campaign or sweep. Put it inside base { }, and add variants or trials.';
@@ -75,14 +76,12 @@ export function workOf(proposal: Proposal, expansion: Expansion): Pick<Expansion
   return { procedures: expansion.procedures, hostSupply: proposal.onOwnHosts ? expansion.hostSupply : null };
 }
 
-export async function targetOf(proposal: Proposal, expansion: Expansion): Promise<CampaignTarget> {
+export async function proposedTarget(proposal: Proposal, expansion: Expansion): Promise<Target> {
   const { target } = proposal;
-  const fabric = fabricOf(target);
+
   if (usesOwnHosts(proposal, expansion))
-    return { description: '', fabric, remote: { hosts: [], ...(await remoteOptions()) } };
-  if (target.kind === 'local') return { description: 'local', fabric, remote: null };
-  const { name, hosts } = await listToRunOn(target.name);
-  return { description: name, fabric, remote: { hosts, ...(await remoteOptions()) } };
+    return { description: '', fabric: fabricOf(target), remote: { hosts: [], ...(await remoteOptions()) } };
+  return targetOf(target);
 }
 
 export async function previewOf(proposal: Proposal): Promise<CampaignPreview> {
@@ -94,7 +93,7 @@ export async function previewOf(proposal: Proposal): Promise<CampaignPreview> {
     steps: stepsOf(workOf(proposal, expansion)),
   };
   try {
-    checkTarget(withFileHosts(await targetOf(proposal, expansion), expansion), expansion);
+    checkTarget(withFileHosts(await proposedTarget(proposal, expansion), expansion), expansion);
     await criteriaForCampaign(expansion, {});
     return { ...preview, problems: [] };
   } catch (error) {

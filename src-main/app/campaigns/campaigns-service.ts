@@ -1,14 +1,9 @@
 import { join } from 'node:path';
-import {
-  type Campaigns,
-  campaignDraft,
-  type ListedCampaign,
-  type OpenedCampaign,
-} from '../../../src-shared/api/campaigns.ts';
+import { type Campaigns, campaignDraft, type OpenedCampaign } from '../../../src-shared/api/campaigns.ts';
 import type { QueueListing } from '../../../src-shared/model/campaigns/queue.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
-import { describeProblem, inputError, messageOf, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { describeProblem, inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { Figure } from '../../../src-shared/model/runs/figures.ts';
 import {
   addToQueue,
@@ -18,26 +13,27 @@ import {
   reorderInQueue,
   resumeQueue,
 } from '../../automation/queue.ts';
-import { readVerdict } from '../../findings/verdict-file.ts';
-import { exportCampaign } from '../../reports/campaign/export-campaign.ts';
 import { campaignResults } from '../../results/campaigns/campaign-results.ts';
-import { compareCampaigns } from '../../results/campaigns/compare-campaigns.ts';
-import { findCampaign, listCampaigns } from '../../results/campaigns/store.ts';
+import { compareRecords } from '../../results/store/compare-records.ts';
+import { listCampaigns } from '../../results/store/history.ts';
+import type { RecordOf } from '../../results/store/open-record.ts';
+import { findCampaign } from '../../results/store/open-record.ts';
+import { readVerdict } from '../../results/store/side-files.ts';
 import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
-import { withFileHosts } from '../../studies/sweep/target.ts';
+import { withFileHosts } from '../../studies/sweep/check-target.ts';
 import type { AppContext, Service } from '../context.ts';
 import { prompterOf } from '../hosts/page-prompter.ts';
-import type { TextReader } from '../text-reader.ts';
+import type { Shared } from '../shared.ts';
 import { consentOwed, consentRequest, keepConsent } from './campaign-consent.ts';
-import { campaignExamples, keepBase, targetOf, workOf } from './campaign-drafts.ts';
+import { campaignExamples, keepBase, proposedTarget, workOf } from './campaign-drafts.ts';
 import { QueueRunner } from './queue-runner.ts';
 
 const isListed = ({ result, patternId }: Figure): boolean =>
   patternId === null && ['throughput', 'p50', 'command-time'].includes(result);
 
-async function open(id: string): Promise<OpenedCampaign> {
-  const results = await campaignResults(await findCampaign(id));
+async function opened({ campaign }: RecordOf<'campaign'>): Promise<OpenedCampaign> {
+  const results = await campaignResults(campaign);
   const combinations = results.combinations.map((one) => ({
     ...one,
     trials: one.trials.map((trial) => ({ ...trial, figures: trial.figures.filter(isListed) })),
@@ -60,19 +56,14 @@ async function list(runner: QueueRunner): Promise<Campaigns> {
     if (owed) awaitingConsent.push(entry.id);
     else entry.problem ??= runner.troubles.get(entry.id)?.map(describeProblem).join(' ') ?? null;
   }
-  const { campaigns: headings, unreadable } = await listCampaigns();
-  const campaigns: ListedCampaign[] = [];
-  for (const heading of headings) {
-    const verdict = await readVerdict(heading.folder).catch((error: unknown) => {
-      unreadable.push({ folder: heading.folder, message: messageOf(error) });
-    });
-    campaigns.push({ ...heading, missedThresholds: verdict?.met === false });
-  }
-  return { campaigns, unreadable, queue, awaitingConsent, waitsFor: runner.waitsFor(), problems };
+  return { ...(await listCampaigns()), queue, awaitingConsent, waitsFor: runner.waitsFor(), problems };
 }
 
-export function campaignsService(context: AppContext, reader: TextReader): Service<'campaigns'> {
-  const runner = new QueueRunner(context);
+export function campaignsService(
+  context: AppContext,
+  { reader, records, queue: runner }: Shared,
+): Service<'campaigns'> {
+  const open = (id: string) => records.open(id, ['campaign']);
   const draftFile = new StoredFile(join(dataFolder(), 'campaign-draft.json'), formats.campaignDraft, campaignDraft);
   context.onQuit(() => draftFile.written());
 
@@ -95,7 +86,7 @@ export function campaignsService(context: AppContext, reader: TextReader): Servi
         const errors = diagnostics.filter(isError).map((one) => describeDiagnostic(proposal.name, one));
         throw inputError(errors.slice(0, 5).join('\n'));
       }
-      const target = await targetOf(proposal, expansion);
+      const target = await proposedTarget(proposal, expansion);
       const request = consentRequest(expansion.name, withFileHosts(target, expansion), workOf(proposal, expansion));
       if (request && request.digest !== consent) return request;
       const add = async (): Promise<string> => {
@@ -126,13 +117,8 @@ export function campaignsService(context: AppContext, reader: TextReader): Servi
       // It has left the queue even if its tear-down fails.
       await context.during('A campaign is being cancelled.', cancel).finally(() => changing(Promise.resolve()));
     },
-    open: ({ id }) => open(id),
-    compare: async ({ a, b }) =>
-      compareCampaigns({ campaign: await findCampaign(a) }, { campaign: await findCampaign(b) }),
-    async export({ id, format, against }) {
-      const results = await campaignResults(await findCampaign(id));
-      const fileName = `${results.name.slice(0, 80)}-${results.id}.${format}`;
-      return { fileName, content: await exportCampaign(results, format, { against }) };
-    },
+    open: async ({ id }) => opened(await open(id)),
+    compare: async ({ a, b }) => compareRecords({ record: await open(a) }, { record: await open(b) }),
+    export: ({ id, ...request }) => records.download(id, ['campaign'], request),
   };
 }

@@ -1,4 +1,5 @@
 // Runs the queue whenever it has work and the app has none, and keeps every page up with it.
+
 import type { LiveCampaign } from '../../../src-shared/api/campaigns.ts';
 import { QUEUE_ACTIVITY } from '../../../src-shared/api/screen-titles.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
@@ -6,7 +7,8 @@ import { describeProblem, inputError, type Problem, problemsOf } from '../../../
 import { RUNNER_KEY, readQueue } from '../../automation/queue.ts';
 import { runQueue } from '../../automation/run-queue.ts';
 import { isClaimed } from '../../storage/claims.ts';
-import type { CampaignEvent } from '../../studies/sweep/point-runner.ts';
+import { StudyProgress } from '../../studies/progress.ts';
+import type { StudyEvent } from '../../studies/study.ts';
 import type { AppContext } from '../context.ts';
 import { prompterOf } from '../hosts/page-prompter.ts';
 import { consentOwed } from './campaign-consent.ts';
@@ -15,7 +17,7 @@ import { consentOwed } from './campaign-consent.ts';
 const LOOK_MS = 2000;
 
 export class QueueRunner {
-  live: LiveCampaign | null = null;
+  #current: { id: string; progress: StudyProgress } | null = null;
   /** Why a campaign was paused, by its id. Under the empty id, why the queue itself stopped. */
   readonly troubles = new Map<string, readonly Problem[]>();
   #isBusy = false;
@@ -28,6 +30,12 @@ export class QueueRunner {
       this.#hasQuit = true;
       clearInterval(timer);
     });
+  }
+
+  get live(): LiveCampaign | null {
+    if (!this.#current) return null;
+    const { pointNumber = null, phase = null, note } = this.#current.progress;
+    return { id: this.#current.id, pointNumber, phase, note: note ? describeProblem(note) : null };
   }
 
   /** Two pieces of work at once would each spoil the other's figures. */
@@ -63,7 +71,7 @@ export class QueueRunner {
         signal,
         prompter: prompterOf(this.context),
         admit: (campaign) => this.#admit(campaign),
-        onCampaignStarted: ({ record: { id } }) => this.#turnTo({ id, pointNumber: null, phase: null, note: null }),
+        onCampaignStarted: ({ record: { id } }) => this.#turnTo({ id, progress: new StudyProgress() }),
         onEvent: (event) => this.#follow(event),
         onCampaignEnded: () => this.#turnTo(null),
         onTrouble: (id, problems) => {
@@ -80,23 +88,16 @@ export class QueueRunner {
     if (await consentOwed(campaign)) throw inputError('Its commands have not been agreed to.');
   }
 
-  #turnTo(live: LiveCampaign | null): void {
-    this.live = live;
+  #turnTo(current: { id: string; progress: StudyProgress } | null): void {
+    this.#current = current;
     this.context.emit('campaigns.progress', null);
     this.context.emit('campaigns.changed', null);
   }
 
-  #follow(news: CampaignEvent): void {
-    const { live } = this;
-    if (!live) return;
-    if (news.type !== 'run') {
-      const pointNumber = news.type === 'point-started' ? news.point.number : null;
-      return this.#turnTo({ ...live, pointNumber, phase: null, note: null });
-    }
-    const { event } = news;
-    if (event.type === 'phase' && event.state === 'started') live.phase = event.phase;
-    else if (event.type === 'warning') live.note = describeProblem(event.warning);
-    else return;
-    this.context.emit('campaigns.progress', null);
+  #follow(event: StudyEvent): void {
+    this.#current?.progress.add(event);
+    if (event.type === 'step') this.#turnTo(this.#current);
+    else if (event.type === 'run' && (event.event.type === 'phase' || event.event.type === 'warning'))
+      this.context.emit('campaigns.progress', null);
   }
 }

@@ -1,9 +1,10 @@
 // What the command line takes as --remote-dir, --node-runtime and --known-hosts, kept for every list of the app.
+
 import { isAbsolute, join } from 'node:path';
 import { type DeploymentSettings, deploymentSettings } from '../../../src-shared/api/hosts.ts';
-import type { CampaignTarget } from '../../../src-shared/model/campaigns/plan.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
+import type { Target } from '../../../src-shared/model/target.ts';
 import { expandHome } from '../../hosts/ssh/config-files.ts';
 import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
@@ -24,7 +25,7 @@ export async function keepDeployment(settings: DeploymentSettings): Promise<void
   await file().write(settings);
 }
 
-export async function remoteOptions(): Promise<Omit<NonNullable<CampaignTarget['remote']>, 'hosts'>> {
+export async function remoteOptions(): Promise<Omit<NonNullable<Target['remote']>, 'hosts'>> {
   const { remoteDir, nodeRuntime, knownHosts } = await readDeployment();
   return {
     ssh: { knownHosts: expandHome(knownHosts) || undefined },

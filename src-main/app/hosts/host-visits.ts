@@ -1,15 +1,17 @@
 // Checking and cleaning hosts. Main keeps how each goes, so that it outlives the page that asked for it.
+
 import type { HostStatus, HostVisit, RunTarget } from '../../../src-shared/api/hosts.ts';
 import type { Diagnosis } from '../../../src-shared/model/hosts/diagnosis.ts';
 import { inputError, problemsOf } from '../../../src-shared/model/problem.ts';
 import { digestOf } from '../../hosts/diagnosis/digest.ts';
 import { loadHostList } from '../../hosts/lists/store.ts';
 import { pace } from '../../storage/pace.ts';
+import { doctorStudy } from '../../studies/doctor.ts';
 import type { AppContext } from '../context.ts';
 import { remoteOptions } from './deployment-settings.ts';
 import { narrowedTo, statusOnceJudged, statusOnTheWay } from './host-statuses.ts';
-import { launcherForTarget } from './launchers.ts';
 import { prompterOf } from './page-prompter.ts';
+import { usableTargetOf } from './targets.ts';
 
 const NEWS_INTERVAL_MS = 150;
 
@@ -88,16 +90,17 @@ export class HostVisits {
 
   async check(target: RunTarget): Promise<void> {
     const place = target.kind === 'list' ? target.name : null;
-    const launcher = await launcherForTarget(this.context, target);
+    const study = doctorStudy(await usableTargetOf(target));
     const hosts = place === null ? [] : (await loadHostList(place)).hosts.map(({ name }) => name);
     const device = target.fabric?.device ?? null;
     // Loaded only now, because gRPC is slow to start.
-    const { examineHosts } = await import('../../studies/examine-hosts.ts');
+    const { conduct } = await import('../../studies/conduct.ts');
     this.#begin(place, { purpose: 'check', device }, hosts, async (visit) => {
-      const diagnosis = await examineHosts(launcher, {
+      const diagnosis = await conduct(study, {
         signal: visit.stopping.signal,
-        preferRdma: place === null && device === null,
-        onProgress: (progress) => visit.report(statusOnTheWay(progress)),
+        prompter: prompterOf(this.context),
+        onEvent: (news) =>
+          news.type === 'run' && news.event.type === 'host' && visit.report(statusOnTheWay(news.event.progress)),
       });
       for (const host of visit.statuses.keys()) {
         await pace();

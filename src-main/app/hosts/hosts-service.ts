@@ -1,6 +1,6 @@
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { quoted } from '../../hosts/field-values.ts';
 import { checkHosts } from '../../hosts/lists/check-hosts.ts';
 import { isSavedList, loadHostList, removeHostList, savedHostLists, saveHostList } from '../../hosts/lists/store.ts';
 import { Slots } from '../../hosts/slots.ts';
@@ -17,7 +17,7 @@ const PREVIEWED_HOSTS = 1000;
 const hostsOf = async (name: string): Promise<HostEntry[]> => (await loadHostList(name)).hosts;
 
 function saveNew(name: string, hosts: HostEntry[]): Promise<void> {
-  if (isSavedList(name)) throw inputError(`There is already a host list ${quoted(name)}.`);
+  if (isSavedList(name)) throw inputError(`There is already a host list ${quotedName(name)}.`);
   return saveHostList({ name, hosts });
 }
 

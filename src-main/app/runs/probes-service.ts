@@ -6,9 +6,9 @@ import { ProbeChartBuilder } from '../../../src-shared/presentation/probe-charts
 import { readProbes } from '../../experiment/probes/probe-file.ts';
 import type { ProbeControl } from '../../leader/probes/probe-hub.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
-import { openFromHistory } from '../../results/history/open-run.ts';
 import { probeChartsOf } from '../../results/probes/stored-charts.ts';
 import type { AppContext, Service } from '../context.ts';
+import type { Shared } from '../shared.ts';
 
 const UPDATE_MS = 500;
 
@@ -70,7 +70,7 @@ export class LiveProbes {
   }
 }
 
-export function probesService(context: AppContext): Service<'probes'> {
+export function probesService(context: AppContext, { records }: Shared): Service<'probes'> {
   const liveRun = (id: string): LiveProbes | undefined =>
     liveRuns.get(context)?.id === id ? liveRuns.get(context) : undefined;
   function change(id: string, make: (control: ProbeControl) => void): void {
@@ -85,7 +85,7 @@ export function probesService(context: AppContext): Service<'probes'> {
     async view({ id }) {
       const live = liveRun(id);
       if (live) return live.view();
-      const run = await openFromHistory(id);
+      const run = await records.run(id);
       return { charts: await probeChartsOf(run), errorCounters: run.record.errorCounters, isOpen: false };
     },
     add: ({ id, text }) => add(id, text, ({ message }) => message),

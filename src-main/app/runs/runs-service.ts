@@ -1,23 +1,27 @@
-import { randomUUID } from 'node:crypto';
-import { parse } from 'node:path';
-import type { OpenedRun } from '../../../src-shared/api/runs.ts';
+import type { OpenedRun, StartRequest } from '../../../src-shared/api/runs.ts';
+import { runActivity } from '../../../src-shared/api/screen-titles.ts';
+import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { Problem } from '../../../src-shared/model/problem.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
+import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { prune } from '../../automation/prune.ts';
-import { exportRun } from '../../reports/run/export-run.ts';
+import { completed } from '../../experiment/experiment.ts';
+import { readConfig } from '../../experiment/read-config.ts';
 import { configDifferences } from '../../results/analysis/config-differences.ts';
-import { headingOf, listRuns } from '../../results/history/history.ts';
-import { openReport } from '../../results/history/open-report.ts';
-import { openFromHistory } from '../../results/history/open-run.ts';
-import { type StoredRun, seriesOf } from '../../results/history/stored-run.ts';
+import { seriesOf } from '../../results/history/stored-run.ts';
+import { headingOf, listRuns } from '../../results/store/history.ts';
+import type { RecordOf } from '../../results/store/open-record.ts';
+import { verdictOfRecord } from '../../results/store/open-record.ts';
+import { runStudy } from '../../studies/run.ts';
 import type { AppContext, Service } from '../context.ts';
+import { usableTargetOf } from '../hosts/targets.ts';
+import type { Shared } from '../shared.ts';
 import { flowCellsOf, logOf, problemLogOf, queuePairsOf } from './run-readings.ts';
-import { Runner } from './runner.ts';
-
-const REPORT_PREFIX = 'file:';
-const MOST_OPEN_REPORTS = 8;
 
 /** The inventories are most of a large run's record, and pages use only their plain facts. */
-function opened(id: string, { path, record }: StoredRun): OpenedRun {
+async function opened(id: string, stored: RecordOf<'run'>): Promise<OpenedRun> {
+  const { record } = stored.run;
   const hosts = record.hosts.map(({ name, inventory }) => ({
     name,
     inventory: inventory && {
@@ -29,42 +33,54 @@ function opened(id: string, { path, record }: StoredRun): OpenedRun {
       })),
     },
   }));
-  return { id, path, record: { ...record, hosts } };
+  // A verdict that cannot be read is reported where it is shown.
+  const verdict = await verdictOfRecord(stored).catch(() => null);
+  return { id, path: stored.path, record: { ...record, hosts }, standing: standingOf(record.outcome, verdict) };
 }
 
-/** The report files that the user has opened, by the id that pages ask for them by. */
-export type OpenReports = Map<string, StoredRun>;
-
-export function runOpener(reports: OpenReports): (id: string) => Promise<StoredRun> {
-  return async (id) => {
-    if (!id.startsWith(REPORT_PREFIX)) return openFromHistory(id);
-    const report = reports.get(id);
-    if (!report) throw inputError('That report is no longer open.', 'Open its file again.');
-    return report;
-  };
+function experimentIn({ name, text, timeNs }: StartRequest): { experiment: Experiment; warnings: Problem[] } {
+  const { config, diagnostics } = readConfig(text, { experimentTimeNs: timeNs });
+  if (!config) {
+    const errors = diagnostics.filter(isError).map((one) => describeDiagnostic(name, one));
+    throw inputError(errors.slice(0, 5).join('\n'), 'Mend it on the Experiment screen.');
+  }
+  const warnings = diagnostics.map(
+    ({ line, column, message }): Problem => ({
+      kind: 'input',
+      code: 'bad-input',
+      message: `${name}:${line}:${column}: ${message}`,
+    }),
+  );
+  return { experiment: completed(config), warnings };
 }
 
-export function runsService(context: AppContext, reports: OpenReports): Service<'runs'> {
-  const runner = new Runner(context);
-  const open = runOpener(reports);
-
+export function runsService(context: AppContext, { records, studies }: Shared): Service<'runs'> {
+  const open = (id: string) => records.run(id);
   return {
-    start: (request) => runner.start(request),
-    stop: ({ id }) => runner.stop(id),
-    live: () => runner.snapshot(),
+    async start(request) {
+      const { name, tags, target } = request;
+      const plan = async () =>
+        runStudy({ ...experimentIn(request), name, tags, criteria: null, place: await usableTargetOf(target) });
+      return (await studies.start(runActivity(name), plan)).id;
+    },
+    stop: ({ id }) => studies.stop('run', id),
+    live: () => studies.snapshot(),
     async history() {
       const history = await listRuns();
-      const files = [...reports].map(([id, { record, path }]) => ({ ...headingOf(record, path), id }));
-      return { ...history, runs: [...files.reverse(), ...history.runs] };
+      for (const [id, record] of records.files) {
+        if (record.kind !== 'run') continue;
+        const { standing } = await opened(id, record);
+        history.runs.unshift({ ...headingOf(record.run.record, record.path), id, standing });
+      }
+      return history;
     },
     prune,
     async openReport(file) {
-      const id = `${REPORT_PREFIX}${randomUUID()}`;
-      reports.set(id, await openReport(file.name, context.readPicked(file)));
-      for (const oldest of [...reports.keys()].slice(0, -MOST_OPEN_REPORTS)) reports.delete(oldest);
+      const { id } = await records.openFile(file.name, context.readPicked(file));
+      await open(id);
       return id;
     },
-    open: async ({ id }) => opened(id, await open(id)),
+    open: async ({ id }) => opened(id, await records.open(id, ['run'])),
     config: async ({ id }) => (await open(id)).configText(),
     series: async ({ id }) => seriesOf(await open(id)),
     flows: async ({ id, patternId }) => flowCellsOf(await open(id), patternId),
@@ -74,22 +90,18 @@ export function runsService(context: AppContext, reports: OpenReports): Service<
     problemLog: async ({ id, index }) => problemLogOf(await open(id), index),
     async compare({ ids }) {
       const read = async (id: string) => {
-        const run = await open(id);
+        const record = await records.open(id, ['run']);
+        const { run } = record;
         const { points, strideSeconds } = await seriesOf(run);
         const ofCluster = points.map((point) => ({ ...point, byPattern: {}, gbpsByFollower: {} }));
         return {
-          run: { ...opened(id, run), series: { points: ofCluster, strideSeconds } },
+          run: { ...(await opened(id, record)), series: { points: ofCluster, strideSeconds } },
           text: await run.configText(),
         };
       };
       const all = await Promise.all(ids.map(read));
       return { runs: all.map(({ run }) => run), differences: configDifferences(all.map(({ text }) => text)) };
     },
-    async export({ id, format, table = 'summary' }) {
-      const run = await open(id);
-      const stem = reports.has(id) ? parse(run.record.id).name : run.record.id;
-      const fileName = `${stem}-${format === 'csv' || table === 'probes' ? table : 'report'}.${format}`;
-      return { fileName, content: exportRun(run, format, table) };
-    },
+    export: ({ id, ...request }) => records.download(id, ['run'], request),
   };
 }

@@ -1,6 +1,6 @@
 // A probe's `hosts`: follower ids as an interval set, names, or both.
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { expandRange, splitOutside } from '../../hosts/lists/ranges.ts';
+import { expandRange, splitOutside } from '../host-ranges.ts';
 import { quoted } from '../syntax/wording.ts';
 
 export interface Candidate {

@@ -29,7 +29,7 @@ export function readProbes(
   setting: ProbeSetting = {},
 ): Probe[] {
   const { message, diagnostics } = readProbeFile(source, setting);
-  throwIfAny(diagnostics.filter(isError).map((one) => ({ kind: 'input', message: describe(one) })));
+  throwIfAny(diagnostics.filter(isError).map((one) => ({ kind: 'input', code: 'bad-input', message: describe(one) })));
   return message?.probes.map(probeOf) ?? [];
 }
 

@@ -24,7 +24,7 @@ function membersOf({
 }
 
 /** Judges hosts from their inventories alone. */
-export function diagnose(inspected: readonly InspectedHost[]): Diagnosis {
+export function diagnose(inspected: readonly InspectedHost[]): Omit<Diagnosis, 'findings'> {
   const hosts = inspected.map((host) => ({ ...host, members: membersOf(host) }));
   const members = hosts.flatMap((host) => host.members);
   const { choices, problems, warnings } = chooseFabric(members);

@@ -1,7 +1,7 @@
 // What is amiss on one host, judged from its inventory alone.
 
 import { formatBytes, formatGbps } from '../../../src-shared/common/units.ts';
-import type { Finding } from '../../../src-shared/model/hosts/diagnosis.ts';
+import type { HostNote } from '../../../src-shared/model/hosts/diagnosis.ts';
 import type { Adapter, Inventory, Port } from '../../../src-shared/model/hosts/inventory.ts';
 import { isLinkLocal } from '../../../src-shared/rdma/choice/addresses.ts';
 import {
@@ -20,7 +20,7 @@ import { formatPcie, linkPayloadGbps, pcieGbps, pciePayloadGbps } from '../../..
 // Distributions' defaults are 64 KiB, 8 MiB and 64 MiB. A limit above this was chosen by someone.
 const LOW_LOCKED_MEMORY_BYTES = 64 * 2 ** 20;
 
-function* pcieFindings(adapter: Adapter, port: Port): Generator<Finding> {
+function* pcieFindings(adapter: Adapter, port: Port): Generator<HostNote> {
   const { pcie } = adapter;
   if (!pcie) return;
   const { current, max = current, bridge } = pcie;
@@ -42,7 +42,7 @@ function* pcieFindings(adapter: Adapter, port: Port): Generator<Finding> {
   }
 }
 
-function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<Finding> {
+function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<HostNote> {
   const name = portName(adapter, port);
   const link = interfaceNamed(inventory, port.interfaceName);
   const linkName = port.interfaceName ?? 'its interface';
@@ -77,7 +77,7 @@ function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
   }
 }
 
-function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<Finding> {
+function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<HostNote> {
   const fault = portFault(inventory, adapter, port);
   if (fault) {
     yield { severity: 'warning', ...fault };
@@ -87,7 +87,7 @@ function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
   yield* placementFindings(inventory, adapter, port);
 }
 
-function* placementFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<Finding> {
+function* placementFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<HostNote> {
   yield* pcieFindings(adapter, port);
   if (allowedNearCores(inventory, adapter)?.length === 0) {
     yield {
@@ -99,7 +99,7 @@ function* placementFindings(inventory: Inventory, adapter: Adapter, port: Port):
   }
 }
 
-function* systemFindings(inventory: Inventory): Generator<Finding> {
+function* systemFindings(inventory: Inventory): Generator<HostNote> {
   const { lockedMemoryLimitBytes: limitBytes, lockedMemoryLimitLifted, cpuGovernors = [] } = inventory;
   if (limitBytes !== null && limitBytes <= LOW_LOCKED_MEMORY_BYTES && !lockedMemoryLimitLifted) {
     yield {
@@ -121,18 +121,18 @@ function* systemFindings(inventory: Inventory): Generator<Finding> {
 }
 
 /** What bears on a run over this port, apart from addresses and MTUs, of which chooseFabric speaks. */
-export function runFindingsFor(inventory: Inventory, adapter: Adapter, port: Port): Finding[] {
+export function runFindingsFor(inventory: Inventory, adapter: Adapter, port: Port): HostNote[] {
   const findings = [...placementFindings(inventory, adapter, port), ...systemFindings(inventory)];
   return findings.filter(({ severity }) => severity === 'warning');
 }
 
-export function findingsFor(inventory: Inventory): Finding[] {
+export function findingsFor(inventory: Inventory): HostNote[] {
   const unusable = unusableAdapters(inventory);
   const usable = inventory.adapters.filter(isUsable);
   if (usable.length + unusable.length === 0) {
     return [{ severity: 'warning', ...noAdapterFault(inventory) }];
   }
-  const findings: Finding[] = unusable.map((adapter) => ({ severity: 'warning', ...adapterFault(adapter) }));
+  const findings: HostNote[] = unusable.map((adapter) => ({ severity: 'warning', ...adapterFault(adapter) }));
   for (const adapter of usable) {
     for (const port of adapter.ports) {
       // A port has each address once for each RoCE version.

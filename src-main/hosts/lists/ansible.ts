@@ -1,11 +1,13 @@
 // Ansible's INI inventories.
+
 import { isIPv6 } from 'node:net';
 import { entryOf } from '../../../src-shared/common/collections.ts';
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostEntry, HostField } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
+import { splitOutside } from '../../experiment/host-ranges.ts';
+import { at, fieldNamed, type HostSettings, hostSetting } from '../field-values.ts';
 import type { Collector, Line } from './collector.ts';
-import { splitOutside } from './ranges.ts';
 
 const SECTION = /^\[\s*([^\s:[\]]+)(?::(vars|children|hosts))?\s*\]\s*(;.*)?$/i;
 const MAX_GROUP_DEPTH = 64;
@@ -33,7 +35,7 @@ export function looksLikeAnsible(lines: readonly Line[]): boolean {
 function variable(assignment: string, collector: Collector): HostSettings {
   const [given = '', value] = assignment.split(/=(.*)/).map((part) => part.trim());
   const key = given.toLowerCase();
-  if (value === undefined) throw inputError(`${quoted(assignment)} is not of the form name=value.`);
+  if (value === undefined) throw inputError(`${quotedName(assignment)} is not of the form name=value.`);
   if (key.startsWith('verbslab_')) return hostSetting(fieldNamed(key.slice('verbslab_'.length)), value);
   const name = /^ansible_(?:ssh_)?(.+)/.exec(key)?.[1] ?? '';
   const field = FIELDS.get(name);
@@ -51,7 +53,7 @@ function variable(assignment: string, collector: Collector): HostSettings {
 
 /** A group and its ancestors, each with its distance from the top. */
 function lineageOf(group: Group, known: Map<Group, Map<Group, number>>, steps = 0): Map<Group, number> {
-  if (steps > MAX_GROUP_DEPTH) throw inputError(`The group ${quoted(group.name)} is among its own children.`);
+  if (steps > MAX_GROUP_DEPTH) throw inputError(`The group ${quotedName(group.name)} is among its own children.`);
   return entryOf(known, group, () => {
     const ancestors = new Map([...group.parents].flatMap((parent) => [...lineageOf(parent, known, steps + 1)]));
     return ancestors.set(group, [...ancestors.values()].reduce((deepest, depth) => Math.max(deepest, depth), 0) + 1);
@@ -86,7 +88,7 @@ export function readAnsible(lines: readonly Line[], collector: Collector, wanted
   };
   for (const { place, text } of lines) at(place, () => readLine(text));
   if (wanted !== undefined && !groups.has(wanted)) {
-    throw inputError(`There is no group ${quoted(wanted)}.`, `The groups are ${[...groups.keys()].join(', ')}.`);
+    throw inputError(`There is no group ${quotedName(wanted)}.`, `The groups are ${[...groups.keys()].join(', ')}.`);
   }
 
   const lineages = new Map([[all, new Map([[all, 0]])]]);

@@ -1,7 +1,8 @@
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import { type HostEntry, hostFieldNames, MAX_HOSTS } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { at, destination, fieldNamed, hostName, hostSetting, quoted } from '../field-values.ts';
-import { tooManyHosts } from './ranges.ts';
+import { tooManyHosts } from '../../experiment/host-ranges.ts';
+import { at, destination, fieldNamed, hostName, hostSetting } from '../field-values.ts';
 
 /** So that equal hosts are written alike. */
 export function inFieldOrder(host: HostEntry): HostEntry {
@@ -16,7 +17,7 @@ function checkHost(given: unknown): HostEntry {
   for (const [key, value] of Object.entries(settings)) {
     if (value === undefined) continue;
     if (typeof value !== 'string' && typeof value !== 'number')
-      throw inputError(`${quoted(key)} is neither text nor a number.`);
+      throw inputError(`${quotedName(key)} is neither text nor a number.`);
     Object.assign(host, hostSetting(fieldNamed(key), String(value)));
   }
   // `localhost:2201` can name a host, but only its hostname can say where that is.

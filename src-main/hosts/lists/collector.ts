@@ -8,9 +8,9 @@ import {
   MAX_HOSTS,
 } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
+import { expandRange, tooManyHosts } from '../../experiment/host-ranges.ts';
 import { type Destination, destination, type HostSettings } from '../field-values.ts';
 import { inFieldOrder } from './check-hosts.ts';
-import { expandRange, tooManyHosts } from './ranges.ts';
 
 /** Repeats count too, so that a file of many large ranges is refused as quickly as one range. */
 export const MAX_MENTIONS = 4 * MAX_HOSTS;

@@ -1,6 +1,7 @@
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { fieldNamed, hostSetting, quoted } from '../field-values.ts';
+import { fieldNamed, hostSetting } from '../field-values.ts';
 
 export interface HostEdits {
   add: readonly HostEntry[];
@@ -28,7 +29,7 @@ export function editHosts(hosts: readonly HostEntry[], edits: HostEdits): HostEn
     ...edits.unset.map((key) => ({ [fieldNamed(key)]: undefined })),
     ...edits.set.map((assignment) => {
       const [key = '', value] = assignment.split(/=(.*)/s);
-      if (value === undefined) throw inputError(`${quoted(assignment)} is not of the form setting=value.`);
+      if (value === undefined) throw inputError(`${quotedName(assignment)} is not of the form setting=value.`);
       return hostSetting(fieldNamed(key), value);
     }),
   ];

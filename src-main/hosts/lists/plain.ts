@@ -1,10 +1,12 @@
 // Names and ranges, with `setting=value` after them. MPI's host files are nearly the same.
+
 import { isIP } from 'node:net';
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostListFormat } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { at, fieldNamed, type HostSettings, hostSetting, quoted } from '../field-values.ts';
+import { splitOutside } from '../../experiment/host-ranges.ts';
+import { at, fieldNamed, type HostSettings, hostSetting } from '../field-values.ts';
 import type { Collector, Line } from './collector.ts';
-import { splitOutside } from './ranges.ts';
 
 const MOST_LIKELY_COUNT = 512;
 const WITH_NUMBER = /^([^:]+):(\d+)$/;
@@ -31,7 +33,7 @@ function refuseIfNotAllHosts({ patterns, text }: Row): void {
   const hasRange = patterns.some((pattern) => pattern.includes('['));
   if (patterns.length < 2 || hasRange || (shapes.size === 1 && !shapes.has('word'))) return;
   throw inputError(
-    `${quoted(text)} could be several hosts, a title, or a row of a table.`,
+    `${quotedName(text)} could be several hosts, a title, or a row of a table.`,
     'Give a table a header such as "host,user,port", begin a title with #, or choose the format "ranges".',
   );
 }
@@ -67,14 +69,14 @@ export function readPlain(
   if (example && !format) {
     collector.note(
       asCounts
-        ? `In ${quoted(example)} the number was taken as a count of followers, as in MPICH. For a port, choose the format "ranges".`
-        : `In ${quoted(example)} the number was taken as the SSH port. For a count of followers, choose the format "mpi".`,
+        ? `In ${quotedName(example)} the number was taken as a count of followers, as in MPICH. For a port, choose the format "ranges".`
+        : `In ${quotedName(example)} the number was taken as the SSH port. For a count of followers, choose the format "mpi".`,
     );
   }
   for (const row of rows) {
     at(row.place, () => {
       if (row.patterns.length === 0 && row.assignments.length > 0)
-        throw inputError(`${quoted(row.text)} names no host.`);
+        throw inputError(`${quotedName(row.text)} names no host.`);
       if (!format && rows.length > 1) refuseIfNotAllHosts(row);
       const settings = settingsOf(row, collector);
       for (const pattern of row.patterns) {

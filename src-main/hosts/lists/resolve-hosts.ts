@@ -1,11 +1,13 @@
 // What HOSTS on the command line stands for.
+
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostListReading } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { closestName } from '../../experiment/syntax/wording.ts';
 import { readTextFile } from '../../storage/user-file.ts';
-import { at, quoted } from '../field-values.ts';
+import { at } from '../field-values.ts';
 import { expandHome, includesFor } from '../ssh/config-files.ts';
 import { Collector } from './collector.ts';
 import { readPlain } from './plain.ts';
@@ -47,10 +49,12 @@ export async function resolveHosts(
     options.group !== undefined ||
     (options.format && (isSaved || (options.format !== 'ranges' && options.format !== 'mpi')))
   ) {
-    throw inputError(`${quoted(text)} is not a file, so it has no format or groups to choose from.`);
+    throw inputError(`${quotedName(text)} is not a file, so it has no format or groups to choose from.`);
   }
   if (isSaved) {
-    const notes = isFile ? [`Took the saved list ${quoted(text)}. For the file of that name, write ./${text}.`] : [];
+    const notes = isFile
+      ? [`Took the saved list ${quotedName(text)}. For the file of that name, write ./${text}.`]
+      : [];
     return { hosts: (await loadHostList(text)).hosts, format: 'json', notes };
   }
   const collector = new Collector();
@@ -59,6 +63,7 @@ export async function resolveHosts(
   readPlain(lines, collector, format);
   const reading = at('HOSTS', () => collector.finish(format));
   const meant = reading.hosts[0]?.name === text && closestName(text, await savedListNames().catch(() => []));
-  if (meant) reading.notes.push(`Took ${quoted(text)} for a host's name. Did you mean the list ${quoted(meant)}?`);
+  if (meant)
+    reading.notes.push(`Took ${quotedName(text)} for a host's name. Did you mean the list ${quotedName(meant)}?`);
   return reading;
 }

@@ -1,14 +1,16 @@
 // Saved host lists, a file each.
+
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import type { HostList, HostListSummary } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
-import { at, quoted } from '../field-values.ts';
+import { at } from '../field-values.ts';
 import { checkHosts } from './check-hosts.ts';
 
 const NAME = /^[\p{L}\d_]([\p{L}\d_. -]{0,62}[\p{L}\d_])?$/u;
@@ -19,7 +21,7 @@ const folder = (): string => join(dataFolder(), 'host-lists');
 function fileOf(name: string): StoredFile<z.infer<typeof schema>> {
   if (!NAME.test(name)) {
     throw inputError(
-      `${quoted(name)} cannot name a host list.`,
+      `${quotedName(name)} cannot name a host list.`,
       'Use up to 64 letters, digits, spaces, ".", "_" and "-".',
     );
   }
@@ -32,7 +34,7 @@ export function isSavedList(name: string): boolean {
 
 function noSuchList(name: string): Error {
   return inputError(
-    `There is no saved host list ${quoted(name)}.`,
+    `There is no saved host list ${quotedName(name)}.`,
     '`verbslab hosts list` shows those that there are.',
     'no-such-host-list',
   );

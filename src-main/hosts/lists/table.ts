@@ -1,10 +1,12 @@
 // Spreadsheets, saved as text with any separator.
+
 import { parse } from 'csv-parse/sync';
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import { type HostField, hostFields } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
-import { at, findField, type HostSettings, hostSetting, plainWord, quoted } from '../field-values.ts';
+import { splitOutside, tooManyHosts } from '../../experiment/host-ranges.ts';
+import { at, findField, type HostSettings, hostSetting, plainWord } from '../field-values.ts';
 import { type Collector, MAX_MENTIONS } from './collector.ts';
-import { splitOutside, tooManyHosts } from './ranges.ts';
 
 /** A space stands for columns that are lined up. */
 const SEPARATORS = ['\t', ',', ';', '|', ' '];
@@ -112,15 +114,15 @@ function columnsOf({ titles }: Header, collector: Collector): Map<Meaning, numbe
     if (earlier !== undefined) {
       const what = meaning === 'name' || meaning === undefined ? 'name' : hostFields[meaning].key;
       throw inputError(
-        `The columns ${quoted(titles[earlier] ?? '')} and ${quoted(title)} could both be the ${what}.`,
+        `The columns ${quotedName(titles[earlier] ?? '')} and ${quotedName(title)} could both be the ${what}.`,
         'Rename one of them.',
       );
     }
     if (meaning) columns.set(meaning, index);
-    else if (title !== '') collector.note(`The column ${quoted(title)} was left out.`);
+    else if (title !== '') collector.note(`The column ${quotedName(title)} was left out.`);
     if (meaning === 'hostname' && isAddress(title)) {
       collector.note(
-        `SSH connects to the column ${quoted(title)}. If that is the RDMA address, call it "fabric address".`,
+        `SSH connects to the column ${quotedName(title)}. If that is the RDMA address, call it "fabric address".`,
       );
     }
   });

@@ -1,9 +1,9 @@
 // What the environment says about the Slurm job that this process is in.
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import { MAX_HOSTS } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
+import { expandRange, splitOutside } from '../../experiment/host-ranges.ts';
 import { refuseUnlessLinux } from '../../storage/platform.ts';
-import { quoted } from '../field-values.ts';
-import { expandRange, splitOutside } from '../lists/ranges.ts';
 
 export interface Allocation {
   jobId: string;
@@ -36,7 +36,7 @@ export function readAllocation(env: NodeJS.ProcessEnv): Allocation {
     );
   }
   if (port && !(/^\d+$/.test(port) && Number(port) <= 65_535)) {
-    throw inputError(`VERBSLAB_SLURM_PORT must be a port's number, not ${quoted(port)}.`);
+    throw inputError(`VERBSLAB_SLURM_PORT must be a port's number, not ${quotedName(port)}.`);
   }
   return { jobId, nodeList, nodes, port: Number(port ?? 0) };
 }

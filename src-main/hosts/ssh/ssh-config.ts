@@ -1,7 +1,9 @@
 // The meaning of ssh_config(5): which values hold for a host. The library splits lines, but knows no Include.
+
 import SSHConfig, { LineType } from 'ssh-config';
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { at, quoted } from '../field-values.ts';
+import { at } from '../field-values.ts';
 import { matchesPatterns } from './patterns.ts';
 
 const MAX_INCLUDE_DEPTH = 16;
@@ -27,7 +29,7 @@ function wordsOf(line: string): string[] {
     if (parsed?.type !== LineType.DIRECTIVE) return [];
     return Array.isArray(parsed.value) ? parsed.value.map(({ val }) => val) : [parsed.value];
   } catch {
-    throw inputError(`${quoted(line)} lacks a value or a closing quote.`);
+    throw inputError(`${quotedName(line)} lacks a value or a closing quote.`);
   }
 }
 

@@ -6,11 +6,12 @@ import { formatResult, type ResultChoice } from '../../../src-shared/model/runs/
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { measuredResults, type Plot, plotOf, sweptParameters } from '../../../src-shared/presentation/campaign-plot.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
-import { describeVerdict } from '../../../src-shared/presentation/verdict-words.ts';
+import { standingOf } from '../../../src-shared/presentation/standing.ts';
 import { checkWhere, headlineResults } from '../../results/campaigns/narrow-results.ts';
 import { type Axis, lineChart, MOST_LINES } from '../html/line-chart.ts';
 import type { Content } from '../html/markup.ts';
 import { charts, facts, type Heading, note, notice, page, section, table } from '../html/page.ts';
+import { badgeOf, missedNotice, verdictSection } from '../html/verdict.ts';
 import { aboutCampaign, INTERVALS_NOTE, meansTable } from './campaign-tables.ts';
 
 const MOST_CHARTS = 48;
@@ -70,26 +71,9 @@ function chartsOf({ title, result, x, lines }: Plot): Content[] {
 }
 
 function headingOf({ name, id, state, devices }: CampaignResults, verdict: Verdict | null): Heading {
-  const badges: Heading['badges'][number][] = [
-    { text: state, tone: state === 'passed' ? 'good' : state === 'failed' ? 'bad' : 'warning' },
-  ];
-  if (verdict)
-    badges.push(verdict.met ? { text: 'thresholds met', tone: 'good' } : { text: 'thresholds missed', tone: 'bad' });
+  const badges = [badgeOf(standingOf(state, verdict))];
   if (devices.includes(TCP_DEVICE)) badges.push({ text: 'tcp, not RDMA', tone: 'warning' });
   return { title: name, subtitle: `Campaign ${id}`, badges };
-}
-
-function verdictSection(verdict: Verdict): Content {
-  const columns = ['', 'Combination', 'Threshold', 'Finding'].map((title) => ({ title }));
-  const rows = verdict.checks
-    .toSorted((a, b) => Number(a.met) - Number(b.met))
-    .map(({ met, subject, threshold, message }) => [
-      met ? 'met' : { text: 'missed', style: 'yellow' as const },
-      subject || null,
-      threshold,
-      message,
-    ]);
-  return section(describeVerdict(verdict), table({ columns, rows }));
 }
 
 export function campaignReport(results: CampaignResults, verdict: Verdict | null, options: ReportOptions): string {
@@ -110,10 +94,11 @@ export function campaignReport(results: CampaignResults, verdict: Verdict | null
   const legend = [...measures].map((one) => `Latency "${measureLabels[one].short}": ${measureLabels[one].long}.`);
   return page(headingOf(results, verdict), [
     notice('Problems', 'bad', [...(results.cause ? [results.cause] : []), ...trialProblems(results)]),
+    missedNotice(verdict),
     charts(figures.slice(0, MOST_CHARTS)),
     figures.length > MOST_CHARTS &&
       note(`Left out: ${figures.length - MOST_CHARTS} more plots. Narrow the export with --where.`),
-    verdict && verdictSection(verdict),
+    verdictSection(verdict),
     section('Results', table(meansTable(results, choices)), note([INTERVALS_NOTE, ...legend].join(' '))),
     [...patternIds].map((patternId) =>
       section(

@@ -17,9 +17,11 @@ import {
   type ResultChoice,
   resultKinds,
 } from '../../../src-shared/model/runs/figures.ts';
+import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { type Fact, localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { devicesLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { type CsvColumns, csvTable } from '../../results/csv.ts';
+import { verdictColumns } from '../../results/tables.ts';
 import type { Pieces } from '../../storage/files.ts';
 
 export const INTERVALS_NOTE =
@@ -40,7 +42,7 @@ function* tidyRows({ combinations }: CampaignResults): Generator<TidyRow> {
 }
 
 /** A row for each figure of each trial. A trial without figures keeps one row, which says what became of it. */
-export function tidyCsv(results: CampaignResults): Pieces {
+export function tidyCsv(results: CampaignResults, verdict: Verdict | null): Pieces {
   const head: CsvColumns<TidyRow> = { campaign_id: () => results.id, combination: ({ of }) => of.combination };
   const tail: CsvColumns<TidyRow> = {
     trial: ({ trial }) => trial.trial,
@@ -61,6 +63,10 @@ export function tidyCsv(results: CampaignResults): Pieces {
     while (title in head || title in tail) title = `parameter_${title}`;
     head[title] = ({ of }) => of.values[name]?.text ?? null;
   }
+  const checksOf = groupBy(verdict?.checks ?? [], ({ subject }) => subject);
+  const judged = verdictColumns(({ of }: TidyRow) => verdict && { ...verdict, checks: checksOf.get(of.label) ?? [] });
+  // These came later, so a parameter of the same name keeps its column.
+  for (const [title, cell] of Object.entries(judged)) tail[title in head ? `verdict_${title}` : title] = cell;
   return csvTable({ ...head, ...tail }, tidyRows(results));
 }
 
@@ -108,6 +114,7 @@ export function aboutCampaign(results: CampaignResults): Fact[] {
     ['Started', startedAt ? localTime(startedAt) : ''],
     ['Ended', endedAt ? localTime(endedAt) : ''],
     ['Tags', tags.join(', ')],
+    ['Note', results.note ?? ''],
     ['Warnings', warned.length > 0 ? `in ${counted(warned.length, 'run')}, such as ${warned[0]?.runId}` : ''],
   ];
   return facts.filter(([, text]) => text !== '');

@@ -5,6 +5,7 @@ import type { FabricCheck, Metric } from '../../../src-shared/model/fabric/check
 import { type Rail, railsIn } from '../../../src-shared/model/fabric/figures.ts';
 import { describeMoved } from '../../../src-shared/model/probes/counters.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
+import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import {
   aboutCheck,
   devicesOf,
@@ -16,12 +17,13 @@ import {
   stateLabels,
 } from '../../../src-shared/presentation/fabric-map.ts';
 import { shown } from '../../../src-shared/presentation/run-facts.ts';
+import { judgedStanding, standingOfCheck } from '../../../src-shared/presentation/standing.ts';
+import { headingOfCheck } from '../../results/fabric/stored-check.ts';
 import { type Content, html } from '../html/markup.ts';
 import { charts, facts, figure, notice, page, section, table } from '../html/page.ts';
+import { badgeOf, missedNotice, verdictSection } from '../html/verdict.ts';
 
 const MOST_PATHS = 100;
-const tones = { healthy: 'good', suspects: 'bad', inconclusive: 'warning' } as const;
-
 function mapFigure(check: FabricCheck, rail: Rail, metric: Metric, suffix: string): Content {
   const map = heatMapOf(check.members, rail, metric);
   const { width, height, layers, figures, labels } = drawingOf(map);
@@ -77,13 +79,11 @@ function pathsTable({ members, paths }: FabricCheck): Content {
   return table({ columns, rows }, MOST_PATHS);
 }
 
-export function checkReport(check: FabricCheck): string {
+export function checkReport(check: FabricCheck, thresholds: Verdict | null): string {
   const { verdict, problems, warnings, members, paths } = check;
   const rails = railsIn(check);
   const subtitle = `${headlineOf(check)}${members.length > 0 ? ` Device: ${devicesOf(members)}.` : ''}`;
-  const badge = verdict
-    ? { text: verdict.status, tone: tones[verdict.status] }
-    : { text: check.state, tone: 'warning' as const };
+  const badge = badgeOf(judgedStanding(standingOfCheck(headingOfCheck(check)), thresholds));
   const maps = rails.flatMap((rail) =>
     (['bandwidth', 'latency'] as const).map((metric) =>
       mapFigure(check, rail, metric, rails.length > 1 ? ` on rail ${rail.number}` : ''),
@@ -91,14 +91,16 @@ export function checkReport(check: FabricCheck): string {
   );
   return page(
     {
-      title: `Fabric check of ${check.target}`,
+      title: check.name ?? `Fabric check of ${check.target}`,
       subtitle,
       badges: [badge],
     },
     [
       notice('Not tested', 'bad', problems.map(describeProblem)),
       verdict?.suspects.map(({ headline, evidence, remedy }) => notice(headline, 'bad', [...evidence, remedy])),
+      missedNotice(thresholds),
       charts(maps),
+      verdictSection(thresholds),
       section(
         'About this check',
         verdict?.notes.map((text) => html`<p>${text}</p>`),

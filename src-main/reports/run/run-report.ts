@@ -1,10 +1,13 @@
 // One run as one page, to send to a colleague.
+
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
-import type { RunOutcome, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
+import type { RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
+import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { aboutRun, type Fact, legend, percent, shown } from '../../../src-shared/presentation/run-facts.ts';
 import { measureLabels, warningTexts } from '../../../src-shared/presentation/run-labels.ts';
+import { standingOf, tones } from '../../../src-shared/presentation/standing.ts';
 import { differencesAmong } from '../../hosts/diagnosis/differences.ts';
 import { describeDifferences, inventoryTables } from '../../hosts/diagnosis/digest.ts';
 import { flowsOf } from '../../results/figures/queue-pairs.ts';
@@ -23,9 +26,9 @@ import {
   type Stat,
   section,
   stats,
-  type Tone,
   table,
 } from '../html/page.ts';
+import { badgeOf, missedNotice, verdictSection } from '../html/verdict.ts';
 import { figureSections } from './figure-sections.ts';
 import { flowMaps, percentileChart, seriesCharts, slowestFlows } from './run-charts.ts';
 import { errorCountersSection, probeFigures } from './run-probes.ts';
@@ -33,18 +36,14 @@ import { errorCountersSection, probeFigures } from './run-probes.ts';
 const ROOM = { patterns: 16, followers: 1024 };
 const MOST_INVENTORY_ROWS = 100;
 
-const outcomes: Record<RunOutcome, { text: string; tone: Tone }> = {
-  running: { text: 'Running', tone: 'warning' },
-  passed: { text: 'Passed', tone: 'good' },
-  failed: { text: 'Failed', tone: 'bad' },
-  interrupted: { text: 'Interrupted', tone: 'warning' },
-};
-
-function headingOf({ id, name, outcome, rdma }: RunRecord): Heading {
+function headingOf({ id, name, outcome, rdma }: RunRecord, verdict: Verdict | null): Heading {
   return {
     title: name || id,
     subtitle: `Run ${id}`,
-    badges: [outcomes[outcome], ...(rdma === false ? [{ text: 'tcp: not RDMA', tone: 'warning' } as const] : [])],
+    badges: [
+      badgeOf(standingOf(outcome, verdict)),
+      ...(rdma === false ? [{ text: 'tcp: not RDMA', tone: 'warning' } as const] : []),
+    ],
   };
 }
 
@@ -137,7 +136,7 @@ function hostsSection(record: RunRecord): Content {
   );
 }
 
-export async function* runReport(run: StoredRun): AsyncGenerator<string> {
+export async function* runReport(run: StoredRun, verdict: Verdict | null): AsyncGenerator<string> {
   const { record } = run;
   const series = await seriesOf(run);
   const flows = await flowsOf(record, paced(run.queuePairs()));
@@ -145,12 +144,14 @@ export async function* runReport(run: StoredRun): AsyncGenerator<string> {
   const notRdma =
     'This run used the tcp device, which moves real bytes over sockets. Its figures say nothing of an RDMA adapter.';
   const reading = legend(record);
-  yield page(headingOf(record), [
-    notice('Cause', outcomes[record.outcome].tone, record.problems.map(describeProblem)),
+  yield page(headingOf(record, verdict), [
+    notice('Cause', tones[standingOf(record.outcome).status], record.problems.map(describeProblem)),
+    missedNotice(verdict),
     record.rdma === false && notice('Not RDMA', 'warning', [notRdma]),
     record.cluster ? headline(record.cluster) : notice('No figures', 'warning', ['Nothing was measured.']),
     notice('Warnings', 'warning', warningTexts(record)),
     charts([...seriesCharts(record, series), percentileChart(record), ...flowMaps(record, flows)]),
+    verdictSection(verdict),
     errorCountersSection(record),
     section('About this run', facts(about(record)), reading.length > 0 && note(reading.join(' '))),
     figureSections(record, ROOM).map((one) =>

@@ -14,8 +14,13 @@ export async function configChanges(a: StoredRun, b: StoredRun): Promise<Change[
   return differences.map(({ path, values: [ofA = null, ofB = null] }) => ({ what: path, a: ofA, b: ofB }));
 }
 
-/** By property: the value on each host or follower that shows one. */
-function setting({ hosts, followers, verbslabVersion }: RunRecord): Map<string, { alias: string; value: string }[]> {
+interface HostFacts {
+  hosts: string[];
+  /** A property's value on each host or follower that shows one. */
+  facts: { what: string; alias: string; value: string }[];
+}
+
+function setting({ hosts, followers, verbslabVersion }: RunRecord): HostFacts {
   const stated = (alias: string, facts: [string, string | number | null | undefined][]) =>
     facts.flatMap(([what, value]) => (value === undefined || value === null ? [] : { what, alias, value: `${value}` }));
   const all = [
@@ -33,16 +38,20 @@ function setting({ hosts, followers, verbslabVersion }: RunRecord): Map<string, 
     // A stored inventory is not checked when it is read, and may be cut down.
     ...hosts.flatMap(({ name, inventory }) => (inventory?.adapters ? stated(name, factsOf(inventory)) : [])),
   ];
-  return groupBy(all, ({ what }) => what);
+  return { hosts: hosts.map(({ name }) => name), facts: all };
 }
 
-/** A property that only one run's hosts show is left out, since that says nothing of the others. */
 export function hostChanges(a: RunRecord, b: RunRecord): Change[] {
-  const [namesA = [], namesB = []] = [a, b].map(({ hosts }) => hosts.map(({ name }) => name));
+  return changesAmong(setting(a), setting(b));
+}
+
+/** A property that only one side's hosts show is left out, since that says nothing of the others. */
+export function changesAmong(a: HostFacts, b: HostFacts): Change[] {
+  const [namesA, namesB] = [a.hosts, b.hosts];
   const only = (names: string[], others: string[]) => listSome(names.filter((name) => !others.includes(name))) || null;
   const lonely = { what: 'hosts that the other lacks', a: only(namesA, namesB), b: only(namesB, namesA) };
-  const ofB = setting(b);
-  const changes = [...setting(a)].flatMap(([what, before]) => {
+  const ofB = groupBy(b.facts, ({ what }) => what);
+  const changes = [...groupBy(a.facts, ({ what }) => what)].flatMap(([what, before]) => {
     const after = ofB.get(what);
     if (!after) return [];
     const uniform = (entries: typeof before) => new Set(entries.map(({ value }) => value)).size === 1;

@@ -1,8 +1,14 @@
 // Pairs like figures, and says whether they differ by more than their noise.
 
 import { groupBy } from '../../../src-shared/common/collections.ts';
-import { type Bounds, type Uncertainty, welchMargin } from '../../../src-shared/common/statistics.ts';
-import type { Difference, Finding } from '../../../src-shared/model/runs/comparison.ts';
+import {
+  type Bounds,
+  meanOf,
+  type Uncertainty,
+  uncertaintyOfMean,
+  welchMargin,
+} from '../../../src-shared/common/statistics.ts';
+import type { Difference, Significance } from '../../../src-shared/model/runs/comparison.ts';
 import {
   type Figure,
   figureKey,
@@ -16,6 +22,14 @@ export interface Observed extends Figure {
   uncertainty: Uncertainty | null;
 }
 
+/** The mean of each kind of figure, taken as independent. */
+export function observedMeans(figures: readonly Figure[]): Observed[] {
+  return [...groupBy(figures, figureKey).values()].map((alike) => {
+    const values = alike.map(({ value }) => value);
+    return { ...alike[0], value: meanOf(values), count: values.length, uncertainty: uncertaintyOfMean(values) };
+  });
+}
+
 function intervalOf(a: Observed, b: Observed): Bounds | null {
   if (!a.uncertainty || !b.uncertainty) return null;
   const rounding = resolutionOf(a.result) * (a.value + b.value);
@@ -23,7 +37,7 @@ function intervalOf(a: Observed, b: Observed): Bounds | null {
   return { low: b.value - a.value - margin, high: b.value - a.value + margin };
 }
 
-function findingOf(result: ResultName, interval: Bounds | null): Finding {
+function findingOf(result: ResultName, interval: Bounds | null): Significance {
   if (!interval) return 'unknown';
   if (interval.low <= 0 && interval.high >= 0) return 'within-noise';
   return interval.low > 0 === isBetterHigher(result) ? 'better' : 'worse';

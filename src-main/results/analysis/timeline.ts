@@ -2,6 +2,9 @@ import { counted, formatNs } from '../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { JournalEntry } from '../../../src-shared/model/runs/history.ts';
 import type { Moment, PhaseSpan, RunTimeline } from '../../../src-shared/model/runs/timeline.ts';
+import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 
@@ -83,7 +86,7 @@ function findingsIn(log: string, text: string, placeOf: (stamp: string) => numbe
 }
 
 /** The journal, and the lines of the hosts' logs that read like warnings or errors. */
-export async function timelineOfRun(run: StoredRun): Promise<RunTimeline> {
+export async function timelineOfRun(run: StoredRun, verdict: Verdict | null = null): Promise<RunTimeline> {
   const journal = await run.journal();
   const lengthMs = journal.at(-1)?.elapsedMs ?? 0;
   const aliases = new Map(run.record.followers.map(({ id, alias }) => [id, alias]));
@@ -91,6 +94,9 @@ export async function timelineOfRun(run: StoredRun): Promise<RunTimeline> {
     const words = wordsFor(entry, aliases);
     return words ? [{ atMs: entry.elapsedMs, level: words[0], log: null, text: words[1] }] : [];
   });
+  const { text, detail } = standingOf(run.record.outcome, verdict);
+  if (all.length > 0 && thresholdsWord(verdict) === 'missed')
+    all.push({ atMs: lengthMs, level: 'error', log: null, text: `${text}. ${detail}` });
   const placeOf = (stamp: string) => {
     const atMs = Date.parse(stamp) - Date.parse(journal[0]?.at ?? '');
     // A journal that has no end says nothing of how long the run went on.

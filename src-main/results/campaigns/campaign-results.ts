@@ -9,9 +9,10 @@ import { type Figure, figureKey, figuresOf, resolutionOf } from '../../../src-sh
 import { pace } from '../../storage/pace.ts';
 import { readStoredRecord } from '../record-file.ts';
 import { runFiles } from '../run-folder.ts';
-import { runFolderOf } from './store.ts';
+import { runFolderOf } from './stored-campaign.ts';
 
-type Measured = Pick<TrialResults, 'devices' | 'warningCount' | 'figures'>;
+type Measured = Pick<TrialResults, 'devices' | 'warningCount' | 'figures'> &
+  Partial<Pick<TrialResults, 'state' | 'cause'>>;
 
 const NOTHING: Measured = { devices: [], warningCount: 0, figures: [] };
 /** A campaign that is being watched is read again after each point, perhaps beside one that it is compared with. */
@@ -35,7 +36,12 @@ async function measuredIn(campaign: StoredCampaign, point: CampaignPoint): Promi
   if (known) return known;
   const record = await readStoredRecord(folder);
   if (record.id !== runId) throw inputError(`${folder} now holds another run.`);
-  const measured = { devices: record.devices, warningCount: record.warnings.length, figures: figuresOf(record) };
+  // Earlier releases let a point pass that had measured nothing.
+  const own =
+    record.outcome === 'passed'
+      ? { figures: figuresOf(record) }
+      : { figures: [], state: 'failed' as const, cause: record.cause };
+  const measured = { devices: record.devices, warningCount: record.warnings.length, ...own };
   remembered.set(key, measured);
   return measured;
 }
@@ -91,5 +97,7 @@ export async function campaignResults(campaign: StoredCampaign): Promise<Campaig
     return { name, values: [...groupBy(all, ({ text }) => text).values()].map(([first]) => first) };
   });
   const devices = [...new Set(combinations.flatMap(({ trials }) => trials.flatMap((trial) => trial.devices)))];
-  return { ...facts, folder: campaign.folder, devices, parameters, combinations };
+  const hasFailed = combinations.some(({ trials }) => trials.some(({ state }) => state === 'failed'));
+  const state = facts.state === 'passed' && hasFailed ? 'failed' : facts.state;
+  return { ...facts, state, folder: campaign.folder, devices, parameters, combinations };
 }

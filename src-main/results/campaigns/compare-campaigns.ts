@@ -2,21 +2,19 @@
 
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
-import { meanOf, uncertaintyOfMean } from '../../../src-shared/common/statistics.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { CombinationResults } from '../../../src-shared/model/campaigns/results.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Change, Comparison } from '../../../src-shared/model/runs/comparison.ts';
-import { figureKey } from '../../../src-shared/model/runs/figures.ts';
 import { pace } from '../../storage/pace.ts';
 import { configChanges, deviceWarnings, hostChanges } from '../analysis/changes.ts';
-import { differencesOf, type Observed, unlikeMeasureWarnings } from '../analysis/differences.ts';
+import { differencesOf, type Observed, observedMeans, unlikeMeasureWarnings } from '../analysis/differences.ts';
 import { openFolder } from '../history/open-folder.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { campaignResults } from './campaign-results.ts';
 import { narrowed } from './narrow-results.ts';
-import { runFolderOf } from './store.ts';
+import { runFolderOf } from './stored-campaign.ts';
 
 export interface CampaignSide {
   campaign: StoredCampaign;
@@ -33,13 +31,7 @@ export function valuesKey({ values }: Pick<CombinationResults, 'values'>, withou
     .join(' ');
 }
 
-function observe({ trials }: CombinationResults): Observed[] {
-  const all = trials.flatMap(({ figures }) => figures);
-  return [...groupBy(all, figureKey).values()].map((alike) => {
-    const values = alike.map(({ value }) => value);
-    return { ...alike[0], value: meanOf(values), count: values.length, uncertainty: uncertaintyOfMean(values) };
-  });
-}
+const observe = ({ trials }: CombinationResults): Observed[] => observedMeans(trials.flatMap(({ figures }) => figures));
 
 async function read({ campaign, where = {} }: CampaignSide) {
   const results = narrowed(await campaignResults(campaign), { where });

@@ -1,15 +1,17 @@
 // plan.json: all that running a campaign takes, so that it needs none of the user's files again.
+
 import { join } from 'node:path';
 import * as z from 'zod';
-import { hostSourceSchema, procedureSchema, targetSchema } from '../../../src-shared/model/campaigns/plan.ts';
+import { hostSourceSchema, procedureSchema } from '../../../src-shared/model/campaigns/plan.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
+import { targetSchema } from '../../../src-shared/model/target.ts';
 import { criteriaSchema } from '../../../src-shared/model/verdict.ts';
 import { probeSchema } from '../../experiment/probes/probe-schema.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
+import { runFiles } from '../run-folder.ts';
 
-const PLAN_FILE = 'plan.json';
-const POINT_FILE = 'point.json';
+export const PLAN_FILE = 'plan.json';
 
 /** Relative paths are from the campaign's folder. */
 const planSchema = z.object({
@@ -31,6 +33,8 @@ const originSchema = z.object({
   point: z.number(),
   env: z.record(z.string(), z.string()),
   hasCommands: z.boolean(),
+  /** It repeats that point, and is no part of the campaign. */
+  isRepeat: z.boolean().optional(),
   /** Null for hosts that were acquired, and have been given back. */
   target: targetSchema.nullable(),
 });
@@ -49,10 +53,10 @@ export async function readPlan(folder: string): Promise<CampaignPlan> {
 }
 
 export function writeOrigin(runFolder: string, origin: PointOrigin): Promise<void> {
-  return writeJson(join(runFolder, POINT_FILE), formats.campaignPoint, origin);
+  return writeJson(join(runFolder, runFiles.origin), formats.campaignPoint, origin);
 }
 
 /** Null for a run that stands alone. */
 export function readOrigin(runFolder: string): Promise<PointOrigin | null> {
-  return readJson(join(runFolder, POINT_FILE), formats.campaignPoint, originSchema);
+  return readJson(join(runFolder, runFiles.origin), formats.campaignPoint, originSchema);
 }

@@ -3,14 +3,25 @@ import type { Problem } from '../../../src-shared/model/problem.ts';
 import type { FoldedWarning, PatternRecord } from '../../../src-shared/model/runs/record.ts';
 
 const MAX_DISTINCT = 5000;
-const TOO_MANY: Problem = { kind: 'measurement', message: `Only the first ${MAX_DISTINCT} warnings are kept.` };
+const TOO_MANY: Problem = {
+  kind: 'measurement',
+  code: 'too-many-warnings',
+  message: `Only the first ${MAX_DISTINCT} warnings are kept.`,
+};
 
 /** Only the leader sees both ends' counts. */
 export function lossWarnings({ id, datagrams }: PatternRecord): Problem[] {
   if (!datagrams?.lost) return [];
   const lost = `${formatCount(datagrams.lost)} of ${counted(datagrams.sent, 'datagram')}`;
   const message = `Pattern ${id} lost ${lost}. Its throughput counts what was sent, not what arrived.`;
-  return [{ kind: 'measurement', message, remedy: 'Lower the load, or raise num_prepost_receive_ops.' }];
+  return [
+    {
+      kind: 'measurement',
+      code: 'datagrams-lost',
+      message,
+      remedy: 'Lower the load, or raise num_prepost_receive_ops.',
+    },
+  ];
 }
 
 /** Keeps each warning once, with everyone that it came from. */

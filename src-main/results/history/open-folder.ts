@@ -30,6 +30,7 @@ import { pointsOf, type StoredRun } from './stored-run.ts';
 
 const LEADER_GONE: Problem = {
   kind: 'lost',
+  code: 'leader-gone',
   message: 'The leader ended without finishing this run: it was killed, or its computer stopped, or its disk failed.',
 };
 
@@ -82,7 +83,10 @@ async function* secondsIn(record: RunRecord, intervals: Many<FollowerInterval>):
 }
 
 export async function openFolder(folder: string): Promise<StoredRun> {
-  const record = await readRecord(folder);
+  return runIn(folder, await readRecord(folder));
+}
+
+export function runIn(folder: string, record: RunRecord): StoredRun {
   const configPath = join(folder, runFiles.config);
   const configText = () => readFile(configPath, 'utf8').catch((error) => Promise.reject(cannotRead(configPath, error)));
   const readConfig = async () => {

@@ -75,10 +75,17 @@ function problemsIn(report: ResultReport, followerIds: readonly number[]): Probl
   const results = new Map(report.followerResults.map((result) => [result.followerId, result]));
   return followerIds.flatMap((followerId): Problem[] => {
     const result = results.get(followerId);
-    if (!result) return [{ kind: 'lost', followerId, message: 'has no result in this report.' }];
+    if (!result) return [{ kind: 'lost', code: 'no-result', followerId, message: 'has no result in this report.' }];
     const failure = [result, ...result.perTrafficResults].find(({ status }) => status?.code)?.status;
     if (!failure) return [];
-    return [{ kind: 'protocol', followerId, message: failure.message || `reported status ${failure.code}.` }];
+    return [
+      {
+        kind: 'protocol',
+        code: 'unstated',
+        followerId,
+        message: failure.message || `reported status ${failure.code}.`,
+      },
+    ];
   });
 }
 

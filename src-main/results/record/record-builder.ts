@@ -1,4 +1,5 @@
 // Builds run.json's content from the leader's events. It touches no file.
+
 import { createHash } from 'node:crypto';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { type Inventory, TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
@@ -7,6 +8,7 @@ import { describeProblem, type Problem } from '../../../src-shared/model/problem
 import { type FollowerRecord, type RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { Experiment, Readiness } from '../../../src-shared/wire/generated/messages.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
+import { failedIfEmpty } from '../figures/empty-windows.ts';
 import { Measurements } from '../figures/measurements.ts';
 import { describePatterns } from '../figures/patterns.ts';
 import { WarningFold } from '../figures/warnings.ts';
@@ -93,8 +95,10 @@ export class RecordBuilder {
     };
   }
 
-  finish(ending: RunEnding, endedAt: string | null): Promise<RunRecord> {
-    return this.measurements.addUp({ ...endedWith(this.outline(), ending), endedAt }, ending.burstTimes);
+  async finish(ending: RunEnding, endedAt: string | null): Promise<RunRecord> {
+    return failedIfEmpty(
+      await this.measurements.addUp({ ...endedWith(this.outline(), ending), endedAt }, ending.burstTimes),
+    );
   }
 
   private update(id: number, change: Partial<FollowerRecord>): void {

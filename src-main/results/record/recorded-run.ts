@@ -1,19 +1,21 @@
 import { randomInt } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { dirname } from 'node:path';
+import { join } from 'node:path';
 import { messageOf, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
 import { type Experiment, experimentText } from '../../experiment/experiment.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { writeRecord } from '../record-file.ts';
-import { claimFolder, linkRun, newRunId, runsFolder } from '../run-folder.ts';
+import { runFiles } from '../run-folder.ts';
+import { createFolder, linkFolder, newRecordId } from '../store/folders.ts';
 import { RecordBuilder } from './record-builder.ts';
 import { Recorder } from './recorder.ts';
 
 export const MAX_SEED = 2 ** 32 - 1;
 
-export interface RunRequest {
+export interface RecordingRequest {
   experiment: Experiment;
   /** The run's folder itself, new or empty. By default, a new one in the history. */
   folder?: string;
@@ -28,12 +30,16 @@ export interface RunRequest {
   seed?: number;
   /** Found before the run, such as in the config. */
   warnings: readonly Problem[];
+  /** Writes whatever else the folder must have before it appears. */
+  prepare?(folder: string): Promise<void>;
   /** Called once the folder is there, before any event. */
   onOpened?(run: { id: string; folder: string }): void;
   onEvent?(event: RunEvent): void;
 }
 
 export interface RunContext {
+  id: string;
+  folder: string;
   seed: number;
   onEvent: (event: RunEvent) => void;
   /** Aborts if the folder cannot be written. */
@@ -56,7 +62,7 @@ function endingAfter(error: unknown): RunEnding {
  * the folder cannot be had, and then before `perform` is called.
  */
 export async function recordRun(
-  request: RunRequest,
+  request: RecordingRequest,
   perform: (context: RunContext) => Promise<RunEnding>,
 ): Promise<RecordedRun> {
   const {
@@ -67,7 +73,7 @@ export async function recordRun(
     seed = randomInt(MAX_SEED + 1),
   } = request;
   const now = new Date();
-  const id = newRunId(now);
+  const id = newRecordId(now);
   const configText = experimentText(experiment);
   const facts = { id, name, description, tags: [...new Set(request.tags)], target, seed };
   const origin = {
@@ -76,7 +82,11 @@ export async function recordRun(
     leader: { hostname: hostname(), pid: process.pid },
   };
   const builder = new RecordBuilder({ ...facts, ...origin }, experiment, configText);
-  const folder = await claimFolder(id, request.folder, configText, (first) => writeRecord(first, builder.outline()));
+  const folder = await createFolder('run', { id, out: request.folder }, async (first) => {
+    await writeFile(join(first, runFiles.config), configText);
+    await request.prepare?.(first);
+    await writeRecord(first, builder.outline());
+  });
   const recorder = new Recorder(folder, experiment, builder);
   const onEvent = (event: RunEvent) => {
     recorder.add(event);
@@ -88,15 +98,13 @@ export async function recordRun(
     await recorder.flushed();
     request.onOpened?.({ id, folder });
     for (const warning of request.warnings) onEvent({ type: 'warning', warning });
-    if (dirname(folder) !== runsFolder()) {
-      await linkRun(id, folder).catch((error: unknown) => {
-        const message = `This run is not in the history, which could not be written: ${messageOf(error)}.`;
-        onEvent({ type: 'warning', warning: { kind: 'resources', message } });
-      });
-    }
+    await linkFolder('run', id, folder).catch((error: unknown) => {
+      const message = `This run is not in the history, which could not be written: ${messageOf(error)}.`;
+      onEvent({ type: 'warning', warning: { kind: 'resources', code: 'not-in-history', message } });
+    });
     ending = recorder.signal.aborted
       ? { outcome: 'failed', problems: [], burstTimes: {} }
-      : await perform({ seed, onEvent, signal: recorder.signal });
+      : await perform({ id, folder, seed, onEvent, signal: recorder.signal });
   } catch (error) {
     ending = endingAfter(error);
   }

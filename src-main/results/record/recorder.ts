@@ -121,7 +121,10 @@ export class Recorder {
 
       this.writer.enqueue(() => this.removeScratch());
       await this.flushed();
-      return await this.seal(loads.applied(), this.overruled(ending, stoppedByDisk));
+      // Only the totals show that a run which ended well measured nothing.
+      const isEmpty = ending.outcome === 'passed' && !stoppedByDisk && added.outcome === 'failed';
+      const last: RunEnding = isEmpty ? { ...ending, outcome: 'failed', problems: added.problems } : ending;
+      return await this.seal(loads.applied(), this.overruled(last, stoppedByDisk));
     } finally {
       clearInterval(this.signOfLife);
       this.spool.close();

@@ -1,4 +1,6 @@
 import type { Problem } from '../../../src-shared/model/problem.ts';
+import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import type { Conclusion } from '../../studies/study.ts';
 
 export const ExitStatus = { passed: 0, failed: 1, badInput: 2, missedThreshold: 3, interrupted: 130 } as const;
 
@@ -6,4 +8,24 @@ export function exitStatusFor(problems: readonly Problem[]): number {
   if (problems.length === 0) return ExitStatus.passed;
   if (problems.some(({ kind }) => kind === 'interrupted')) return ExitStatus.interrupted;
   return problems.every(({ kind }) => kind === 'input') ? ExitStatus.badInput : ExitStatus.failed;
+}
+
+/** A failure outweighs a missed threshold. */
+export function exitStatusOfVerdict({ failure, met }: Verdict): number {
+  if (failure !== null) return ExitStatus.failed;
+  return met ? ExitStatus.passed : ExitStatus.missedThreshold;
+}
+
+export function exitStatusOf({ record, verdict, problems }: Conclusion): number {
+  const state =
+    record.kind === 'run'
+      ? record.run.record.outcome
+      : record.kind === 'campaign'
+        ? record.campaign.record.state
+        : record.check.state;
+  if (state === 'interrupted') return ExitStatus.interrupted;
+  if (record.kind === 'fabric' && record.check.verdict?.status === 'suspects') return ExitStatus.missedThreshold;
+  const ofFaults = exitStatusFor(problems.filter(({ kind }) => kind !== 'interrupted'));
+  if (ofFaults || state === 'failed') return ofFaults || ExitStatus.failed;
+  return verdict ? exitStatusOfVerdict(verdict) : ExitStatus.passed;
 }

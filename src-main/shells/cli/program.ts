@@ -6,19 +6,20 @@ import { addDoctorCommand } from './commands/doctor.ts';
 import { addFabricCommand } from './commands/fabric.ts';
 import { addHistoryCommands } from './commands/history.ts';
 import { addHostsCommands } from './commands/hosts.ts';
+import { addHousekeepingCommands } from './commands/housekeeping.ts';
 import { addJudgingCommands } from './commands/judging.ts';
-import { addPruneCommand } from './commands/prune.ts';
 import { addQueueCommands } from './commands/queue.ts';
-import { addRerunCommand } from './commands/rerun.ts';
+import { addRerunCommands } from './commands/rerun.ts';
 import { addRoleCommands } from './commands/roles.ts';
 import { addRunCommand } from './commands/run.ts';
+import { addShowCommands } from './commands/show.ts';
 import { addSweepCommand } from './commands/sweep.ts';
 
 const FIRST_STEPS = `
 First steps:
   verbslab run examples/quickstart.textpb --local
   verbslab fabric --hosts 'ops@gpu[01-16]'
-  verbslab export last --output report.html`;
+  verbslab export last-fabric --output report.html`;
 
 function hintFor(mistake: string): string {
   if (mistake.includes('too many arguments') && process.argv.includes('--hosts'))
@@ -40,7 +41,7 @@ export function defineProgram(): Command {
   addRunCommand(program);
   addSweepCommand(program);
   addQueueCommands(program);
-  addRerunCommand(program);
+  addRerunCommands(program);
   addConfigCommands(program);
   program.commandsGroup('Hosts:');
   addHostsCommands(program);
@@ -48,8 +49,9 @@ export function defineProgram(): Command {
   addFabricCommand(program);
   program.commandsGroup('Results:');
   addHistoryCommands(program);
+  addShowCommands(program);
   addJudgingCommands(program);
-  addPruneCommand(program);
+  addHousekeepingCommands(program);
   program.commandsGroup('Roles started by hand:');
   addRoleCommands(program);
   return program;

@@ -14,7 +14,12 @@ const types: Record<string, string> = { '.js': 'text/javascript', '.css': 'text/
 export function pageFiles(token: string): Map<string, PageFile> {
   const folder = shippedPath('dist', 'renderer');
   if (!existsSync(join(folder, 'index.html'))) {
-    throw new ProblemError({ kind: 'internal', message: 'The app has not been built.', remedy: 'Run: npm run build' });
+    throw new ProblemError({
+      kind: 'internal',
+      code: 'unexpected-error',
+      message: 'The app has not been built.',
+      remedy: 'Run: npm run build',
+    });
   }
   const html = readFileSync(join(folder, 'index.html'), 'utf8').replaceAll('"./assets/', `"/${token}/assets/`);
   const files = new Map<string, PageFile>([['', { type: 'text/html; charset=utf-8', body: html }]]);

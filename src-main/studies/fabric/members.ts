@@ -11,9 +11,9 @@ import { preflightWarnings } from '../../hosts/diagnosis/preflight.ts';
 import { adapterProperties, portProperties, systemProperties } from '../../hosts/diagnosis/properties.ts';
 import type { FollowerSpec } from '../../hosts/launcher.ts';
 
-export interface Enrolment<Place extends FollowerSpec> {
+export interface Enrolment {
   /** By member id, like the next. */
-  seats: (Place & { choice: FabricChoice })[];
+  followers: (FollowerSpec & { choice: FabricChoice })[];
   members: CheckMember[];
   problems: Problem[];
   warnings: Problem[];
@@ -61,20 +61,23 @@ function memberOf(
 }
 
 /** `--device all` passes over an adapter that is down, which must not pass for a sound host with fewer adapters. */
-function idleAdapters(ports: readonly { seat: FollowerSpec; inventory: Inventory; choice: FabricChoice }[]): Problem[] {
-  const hosts = [...groupBy(ports, ({ seat }) => seat.host).values()];
+function idleAdapters(
+  ports: readonly { follower: FollowerSpec; inventory: Inventory; choice: FabricChoice }[],
+): Problem[] {
+  const hosts = [...groupBy(ports, ({ follower }) => follower.host).values()];
   const mostPorts = Math.max(...hosts.map(({ length }) => length));
   const used = new Set(ports.map(({ choice }) => choice.device));
   return hosts
     .filter(({ length }) => length < mostPorts)
-    .flatMap(([{ seat, inventory }]) => {
+    .flatMap(([{ follower, inventory }]) => {
       const active = activeAdapters(inventory);
       return inventory.adapters
         .filter(({ name }) => used.has(name) && !active.includes(name))
         .map(
           ({ name }): Problem => ({
             kind: 'device',
-            host: seat.host,
+            code: 'adapter-not-ready',
+            host: follower.host,
             message: `${name} is not ready for traffic, as it is on other hosts, so it is not tested.`,
             remedy: 'Look at its cable, its switch port and its address.',
           }),
@@ -82,34 +85,37 @@ function idleAdapters(ports: readonly { seat: FollowerSpec; inventory: Inventory
     });
 }
 
-export function enrol<Place extends FollowerSpec>(
-  inspected: readonly { seat: Place; inventory: Inventory }[],
-): Enrolment<Place> {
+export function enrol(inspected: readonly { follower: FollowerSpec; inventory: Inventory }[]): Enrolment {
   const { choices, problems, warnings } = chooseFabric(
-    inspected.map(({ seat, inventory }) => ({ ...seat, inventory })),
+    inspected.map(({ follower, inventory }) => ({ ...follower, inventory })),
   );
   const able = inspected.flatMap((one, index) => (choices[index] ? [{ ...one, choice: choices[index] }] : []));
   // On a single host there is nothing to test but its followers against each other.
-  const isOneHost = groupBy(inspected, ({ seat }) => seat.host).size === 1;
+  const isOneHost = groupBy(inspected, ({ follower }) => follower.host).size === 1;
   const railOf = ({ choice }: { choice: FabricChoice }): number => (isOneHost ? 0 : (choice.rail ?? 0));
   const ports = isOneHost
     ? able
-    : [...groupBy(able, (one) => `${railOf(one)} ${one.seat.host}`).values()].map(([first]) => first);
+    : [...groupBy(able, (one) => `${railOf(one)} ${one.follower.host}`).values()].map(([first]) => first);
   const rails = [...groupBy(ports, railOf).values()];
-  const alone = rails.filter((rail) => rail.length === 1).map(([{ seat }]) => seat.alias);
+  const alone = rails.filter((rail) => rail.length === 1).map(([{ follower }]) => follower.alias);
   const taken = rails.filter((rail) => rail.length > 1).flat();
   const lonely: Problem = {
     kind: 'measurement',
+    code: 'no-partner',
     host: listSome(alone),
     message: 'has no partner on its rail, so it is not tested.',
   };
   return {
-    seats: taken.map(({ seat, choice }) => ({ ...seat, choice, settings: pinned(seat.settings, choice) })),
-    members: taken.map((one) => memberOf(one.seat, one.inventory, one.choice, railOf(one))),
+    followers: taken.map(({ follower, choice }) => ({
+      ...follower,
+      choice,
+      settings: pinned(follower.settings, choice),
+    })),
+    members: taken.map((one) => memberOf(one.follower, one.inventory, one.choice, railOf(one))),
     problems: [...problems, ...idleAdapters(ports)],
     warnings: [
       ...warnings,
-      ...preflightWarnings(taken.map(({ seat, ...rest }) => ({ alias: seat.alias, ...rest }))),
+      ...preflightWarnings(taken.map(({ follower, ...rest }) => ({ alias: follower.alias, ...rest }))),
       ...(alone.length > 0 && taken.length > 0 ? [lonely] : []),
     ],
   };

@@ -148,6 +148,7 @@ export async function loadCampaignFile(
   const problems = diagnostics.map(
     (one): Problem => ({
       kind: 'input',
+      code: 'bad-input',
       message: describeDiagnostic(path, expansion ? { ...one, severity: 'error' } : one),
     }),
   );

@@ -1,31 +1,31 @@
 // Makes a campaign's folder, with everything in it that running it will need.
+
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import type { CampaignTarget, HostSupply, LocalCall, Procedure } from '../../../src-shared/model/campaigns/plan.ts';
+import type { HostSupply, LocalCall, Procedure } from '../../../src-shared/model/campaigns/plan.ts';
+import type { CampaignRecord } from '../../../src-shared/model/campaigns/record.ts';
 import { type CampaignPoint, type StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
-import { inputError, messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
+import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
+import type { Target } from '../../../src-shared/model/target.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
 import { configFileName, configFilesOf, type Expansion } from '../../experiment/expand/expansion.ts';
 import { type CriteriaRequest, criteriaForCampaign } from '../../findings/criteria.ts';
 import { type CampaignPlan, writePlan } from '../../results/campaigns/plan-file.ts';
-import { campaignsFolder, linkCampaign, saveCampaign } from '../../results/campaigns/store.ts';
-import { newRunId } from '../../results/run-folder.ts';
-import { cannotWrite, isFullDisk } from '../../storage/files.ts';
+import { saveCampaign } from '../../results/campaigns/stored-campaign.ts';
+import { createFolder, linkFolder, newRecordId } from '../../results/store/folders.ts';
 import { dataFolder } from '../../storage/paths.ts';
-import { moveIntoPlace } from '../../storage/platform.ts';
-import { unfinishedNameOf } from '../../storage/unfinished-folder.ts';
 import { readTextFile } from '../../storage/user-file.ts';
 import type { LoadedCampaign } from './campaign-file.ts';
-import { checkTarget, withFileHosts } from './target.ts';
+import { checkTarget, withFileHosts } from './check-target.ts';
 import { isFile } from './template.ts';
 
-const SOURCE_FILE = 'source.textpb';
+export const SOURCE_FILE = 'source.textpb';
 
 export interface CampaignRequest extends CriteriaRequest {
   /** A remote one with no hosts takes the file's own. */
-  target: CampaignTarget;
+  target: Target;
   /** Beside the file's. */
   tags?: readonly string[];
   seed?: number;
@@ -39,6 +39,16 @@ const privateFolder = (id: string): string => join(dataFolder(), 'private', id);
 
 export function forgetPrivateFiles(id: string): Promise<void> {
   return rm(privateFolder(id), { recursive: true, force: true });
+}
+
+/** They are not kept with the results. */
+export function refuseIfPrivateFilesAreGone(id: string, { procedures }: CampaignPlan): void {
+  const gone = procedures.flatMap(({ send }) => send).find((file) => file.private && !existsSync(file.from));
+  if (gone)
+    throw inputError(
+      `Campaign ${id} needs its private file ${gone.from}, which is gone.`,
+      "Start from the campaign's own file.",
+    );
 }
 
 /** Trial by trial, so that whatever drifts falls on every combination. */
@@ -116,23 +126,42 @@ async function planFor(
   };
 }
 
-/** Only one process can make the source's file there. */
-async function takeFolder(folder: string): Promise<void> {
-  const remedy = 'Name a new or empty folder for the campaign.';
+type Made = Pick<CampaignRecord, 'name' | 'description' | 'tags' | 'target' | 'trials' | 'parameters' | 'points'>;
+
+/** `fill` writes all but campaign.json. Nothing runs until `sweepStudy`. */
+export async function storeCampaign(
+  made: Made,
+  out: string | undefined,
+  fill: (folder: string, id: string) => Promise<void>,
+): Promise<StoredCampaign> {
+  const now = new Date();
+  const id = newRecordId(now);
+  const { points, ...facts } = made;
+  const times = { createdAt: now.toISOString(), startedAt: null, endedAt: null };
+  const record: CampaignRecord = {
+    ...formats.campaign,
+    verbslabVersion: VERSION,
+    id,
+    ...facts,
+    state: 'waiting',
+    cause: null,
+    ...times,
+    points,
+  };
   try {
-    await mkdir(folder, { recursive: true });
-    if ((await readdir(folder)).length > 0) throw inputError(`${folder} is not empty.`, remedy);
-    await writeFile(join(folder, SOURCE_FILE), '', { flag: 'wx' });
+    const folder = await createFolder('campaign', { id, out }, async (first) => {
+      await mkdir(join(first, 'configs'));
+      await fill(first, id);
+      await saveCampaign({ folder: first, record });
+      if (out !== undefined) await linkFolder('campaign', id, first);
+    });
+    return { folder, record };
   } catch (error) {
-    if (error instanceof ProblemError) throw error;
-    const problem = cannotWrite(folder, error);
-    throw isFullDisk(problem)
-      ? new ProblemError(problem)
-      : inputError(`${folder} cannot be written: ${messageOf(error)}.`, remedy);
+    await forgetPrivateFiles(id).catch(() => {});
+    throw error;
   }
 }
 
-/** Nothing runs until `runCampaign`. */
 export async function createCampaign(
   { expansion, source }: LoadedCampaign,
   request: CampaignRequest,
@@ -140,50 +169,21 @@ export async function createCampaign(
   const target = withFileHosts(request.target, expansion);
   checkTarget(target, expansion);
   const criteria = await criteriaForCampaign(expansion, request);
-  const now = new Date();
-  const id = newRunId(now);
-  const folder = request.folder === undefined ? join(campaignsFolder(), id) : resolve(request.folder);
   const { name, description, trials, parameters } = expansion;
-  const campaign: StoredCampaign = {
-    folder,
-    record: {
-      ...formats.campaign,
-      verbslabVersion: VERSION,
-      id,
-      name,
-      description,
-      tags: [...new Set([...expansion.tags, ...(request.tags ?? [])])],
-      target: target.description,
-      trials,
-      parameters,
-      state: 'waiting',
-      cause: null,
-      createdAt: now.toISOString(),
-      startedAt: null,
-      endedAt: null,
-      points: pointsOf(expansion),
-    },
-  };
-  const first = request.folder === undefined ? unfinishedNameOf(folder) : folder;
-  await takeFolder(first);
-  try {
-    await writeFile(join(first, SOURCE_FILE), source);
-    const keep = keeper(first, request.forLater ? privateFolder(id) : undefined);
-    const plan = await planFor(expansion, { ...request, target }, keep);
-    await mkdir(join(first, 'configs'));
+  const tags = [...new Set([...expansion.tags, ...(request.tags ?? [])])];
+  const made = { name, description, tags, target: target.description, trials, parameters, points: pointsOf(expansion) };
+  return storeCampaign(made, request.folder, async (folder, id) => {
+    await writeFile(join(folder, SOURCE_FILE), source);
+    const plan = await planFor(
+      expansion,
+      { ...request, target },
+      keeper(folder, request.forLater ? privateFolder(id) : undefined),
+    );
     for (const [index, { configFile }] of plan.combinations.entries()) {
-      if (configFile) await writeFile(join(first, configFile), expansion.combinations[index]?.configText ?? '');
+      if (configFile) await writeFile(join(folder, configFile), expansion.combinations[index]?.configText ?? '');
     }
-    await writePlan(first, { ...plan, criteria });
-    await saveCampaign({ ...campaign, folder: first });
-    if (first !== folder) await moveIntoPlace(first, folder);
-    if (dirname(folder) !== campaignsFolder()) await linkCampaign(campaign);
-    return campaign;
-  } catch (error) {
-    const made = first === folder ? (await readdir(folder)).map((one) => join(folder, one)) : [first];
-    for (const path of [...made, privateFolder(id)]) await rm(path, { recursive: true, force: true }).catch(() => {});
-    throw error instanceof ProblemError ? error : new ProblemError(cannotWrite(folder, error));
-  }
+    await writePlan(folder, { ...plan, criteria });
+  });
 }
 
 /** Writes only the configs, and returns their paths. No file with other contents is written over. */

@@ -178,6 +178,7 @@ export class HostSteps {
     const said = (outcome.stderr || outcome.stdout).trim() && ` It said: ${complaintOf(outcome)}`;
     throw new ProblemError({
       kind: 'command',
+      code: 'command-failed',
       host,
       message: `${stageNames[stage]}: ${call.args[0]} ${describeExit(outcome)}${said}`,
     });

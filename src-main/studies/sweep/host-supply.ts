@@ -16,7 +16,7 @@ import { type LocalOptions, runLocally } from '../../session/local-command.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
 
 /** There from before acquire starts until release has succeeded, so that a crash leaves no hosts held for good. */
-const HELD_FILE = 'held-hosts.json';
+export const HELD_FILE = 'held-hosts.json';
 const LONGEST_LIST = 2 ** 20;
 
 export class Supplier {
@@ -46,6 +46,7 @@ export class Supplier {
     } catch (error) {
       throw new ProblemError({
         kind: 'command',
+        code: 'bad-supplied-hosts',
         message: `What acquire printed is no host list: ${messageOf(error)}`,
       });
     }
@@ -83,11 +84,16 @@ export class Supplier {
       cwd: existsSync(this.supply.folder) ? this.supply.folder : folder,
       env: { VERBSLAB_CAMPAIGN: record.id },
     }).catch((error: unknown) => {
-      const [{ kind, message }] = problemsOf(error);
-      throw kind === 'interrupted' ? error : new ProblemError({ kind, message: `${name}: ${message}`, remedy });
+      const [{ kind, code, message }] = problemsOf(error);
+      throw kind === 'interrupted' ? error : new ProblemError({ kind, code, message: `${name}: ${message}`, remedy });
     });
     this.log(`${name} ${describeExit(outcome)}\n${outcome.stdout}${outcome.stderr}`);
     if (outcome.status === 0) return outcome.stdout;
-    throw new ProblemError({ kind: 'command', message: `${name} failed: ${complaintOf(outcome)}`, remedy });
+    throw new ProblemError({
+      kind: 'command',
+      code: 'command-failed',
+      message: `${name} failed: ${complaintOf(outcome)}`,
+      remedy,
+    });
   }
 }

@@ -7,8 +7,8 @@ import {
   type Comparison,
   type Difference,
   differenceTexts,
-  type Finding,
   findingLabel,
+  type Significance,
 } from '../../../src-shared/model/runs/comparison.ts';
 import { figureKey, figureLabel, formatResult, withoutRepeats } from '../../../src-shared/model/runs/figures.ts';
 import { useQuery } from '../../platform/hooks.ts';
@@ -16,7 +16,7 @@ import { Panel } from '../../ui/layout.tsx';
 import { Badge, Notice, type Tone } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
-const findingTones: Record<Finding, Tone> = {
+const findingTones: Record<Significance, Tone> = {
   better: 'good',
   worse: 'bad',
   'within-noise': 'info',
@@ -86,7 +86,7 @@ export function ComparisonView({ comparison, letter = 'B' }: { comparison: Compa
         <p className="muted">{basisNotes[basis]}</p>
         {warnings.length > 0 && <Notice tone="warning">{warnings.join(' ').replace(/\bB\b/g, letter)}</Notice>}
         <table aria-label={`Differences of ${letter} from A`}>
-          <Heads titles={['Result', 'A', letter, `${letter} − A`, 'Of A', '95% interval']} last="Finding" />
+          <Heads titles={['Result', 'A', letter, `${letter} − A`, 'Of A', '95% interval']} last="Significance" />
           {groups.map(({ label, differences }) => (
             <tbody key={label}>
               {label && (

@@ -33,7 +33,7 @@ export function Remarks({
     <Part title={title} count={remarks.length}>
       <ProblemList
         tone={tone}
-        problems={remarks.slice(0, MOST_SHOWN).map((remark) => ({ kind: 'device', code: 'unstated', ...remark }))}
+        problems={remarks.slice(0, MOST_SHOWN).map((remark) => ({ kind: 'device', ...remark }))}
       />
     </Part>
   );

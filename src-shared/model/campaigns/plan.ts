@@ -1,7 +1,6 @@
 // What a campaign does besides its experiments, and where. It is stored, so fields are only ever added.
 import * as z from 'zod';
 import type { HostEntry } from '../hosts/host-list.ts';
-import type { FabricSettings } from '../hosts/inventory.ts';
 import type { ParameterValue } from './record.ts';
 
 const localCommand = z.object({ args: z.tuple([z.string()], z.string()), timeLimitNs: z.number() });
@@ -45,34 +44,10 @@ export const procedureSchema = z.object({
 /** Both run on this computer, in `folder`. */
 export const hostSourceSchema = z.object({ acquire: localCommand, release: localCommand, folder: z.string() });
 
-export const targetSchema = z.object({
-  /** `local`, or the hosts as the user named them. */
-  description: z.string(),
-  fabric: z.looseObject({}) as unknown as z.ZodType<FabricSettings>,
-  /** On the allocation that the campaign is run or resumed in. `remote` is then null. */
-  slurm: z.boolean().optional(),
-  /** Null for this computer. */
-  remote: z
-    .object({
-      /** Empty where they come from a command. Every path here is absolute. */
-      hosts: z.array(z.looseObject({ name: z.string() }) as unknown as z.ZodType<HostEntry>),
-      ssh: z.object({
-        sshConfig: z.string().optional(),
-        identityFiles: z.array(z.string()).optional(),
-        knownHosts: z.string().optional(),
-        acceptNewHostKeys: z.boolean().optional(),
-      }),
-      remoteDir: z.string().optional(),
-      nodeRuntime: z.string().optional(),
-    })
-    .nullable(),
-});
-
 export type LocalCall = z.infer<typeof localCommand>;
 export type HostCall = z.infer<typeof hostCommand>;
 export type Procedure = z.infer<typeof procedureSchema>;
 export type HostSupply = z.infer<typeof hostSourceSchema>;
-export type CampaignTarget = z.infer<typeof targetSchema>;
 
 /** What a file would do, to be shown before it runs. */
 export interface CampaignOverview {

@@ -1,6 +1,8 @@
 // campaign.json: a campaign's points, and how far it has come. The figures are in each point's run.
+
 import * as z from 'zod';
 import { formats } from '../formats.ts';
+import type { Labelled, Standing, Unreadable } from '../records.ts';
 
 /** The parameter whose values are the names of a campaign file's configurations. */
 export const CONFIGURATION_PARAMETER = 'configuration';
@@ -64,7 +66,7 @@ export const campaignRecordSchema = z.object({
   points: z.array(point),
 });
 
-export type CampaignRecord = z.infer<typeof campaignRecordSchema>;
+export type CampaignRecord = z.infer<typeof campaignRecordSchema> & Labelled;
 export type CampaignState = CampaignRecord['state'];
 export type CampaignPoint = z.infer<typeof point>;
 export type ParameterValue = z.infer<typeof parameterValue>;
@@ -86,7 +88,7 @@ export interface CampaignHeading extends Omit<CampaignRecord, 'points' | 'format
 
 export interface CampaignHistory {
   /** Newest first. */
-  campaigns: CampaignHeading[];
+  campaigns: (CampaignHeading & { standing: Standing; missedThresholds: boolean })[];
   /** Folders that are damaged, or from a newer version. */
-  unreadable: { folder: string; message: string }[];
+  unreadable: Unreadable[];
 }

@@ -1,6 +1,11 @@
 // fabric.json: one fabric check. A figure that was not measured is null, never 0.
+
 import * as z from 'zod';
+import type { Problem } from '../problem.ts';
 import { problemKinds } from '../problem.ts';
+import type { ProblemCode } from '../problem-codes.ts';
+import type { Labelled } from '../records.ts';
+import { criteriaSchema } from '../verdict.ts';
 
 export const checkExportFormats = ['json', 'csv', 'html'] as const;
 export type CheckExportFormat = (typeof checkExportFormats)[number];
@@ -8,8 +13,9 @@ export type CheckExportFormat = (typeof checkExportFormats)[number];
 const figure = z.number().nullable();
 /** A place in `members`. */
 const memberId = z.int().min(0);
-const problem = z.object({
+const problem: z.ZodType<Problem> = z.looseObject({
   kind: z.enum(problemKinds).catch('internal'),
+  code: z.custom<ProblemCode>((code) => typeof code === 'string').default('unstated'),
   message: z.string(),
   remedy: z.string().optional(),
   host: z.string().optional(),
@@ -86,6 +92,9 @@ export const fabricCheckSchema = z
     leader: z.object({ hostname: z.string(), pid: z.number() }),
     /** `local`, or the hosts as they were given. */
     target: z.string(),
+    tags: z.array(z.string()).default([]),
+    /** The thresholds that every path is held to. */
+    criteria: criteriaSchema.nullable().default(null),
     quick: z.boolean(),
     /** The window of each bandwidth measurement. */
     timeNs: z.number(),
@@ -107,13 +116,13 @@ export const fabricCheckSchema = z
       context.addIssue({ code: 'custom', path: ['verdict', 'suspects'] });
   });
 
-export type FabricCheck = z.infer<typeof fabricCheckSchema>;
+export type FabricCheck = z.infer<typeof fabricCheckSchema> & Partial<Labelled>;
 export type CheckMember = z.infer<typeof member>;
 export type CheckPath = z.infer<typeof path>;
 export type Reading = z.infer<typeof reading>;
 export type Retest = z.infer<typeof retest>;
 export type Suspect = z.infer<typeof finding>;
-export type Verdict = z.infer<typeof verdict>;
+export type FabricVerdict = z.infer<typeof verdict>;
 
 export type Metric = 'bandwidth' | 'latency';
 
@@ -133,6 +142,6 @@ export interface CheckProgress {
 /** A line of the history. */
 export interface CheckHeading extends Pick<FabricCheck, 'id' | 'startedAt' | 'target' | 'quick' | 'state'> {
   hostCount: number;
-  status: Verdict['status'] | null;
+  status: FabricVerdict['status'] | null;
   headline: string;
 }

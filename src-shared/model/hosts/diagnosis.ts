@@ -1,12 +1,13 @@
 // What `verbslab doctor` finds, as plain data for the command line and the app.
 
+import type { Finding } from '../finding.ts';
 import type { FileFormat } from '../formats.ts';
 import type { Problem } from '../problem.ts';
 import type { DiagnosisCode } from '../problem-codes.ts';
 import type { FabricChoice, Inventory } from './inventory.ts';
 
 /** Something amiss on one host. Whether it stops a run depends on the adapter chosen: see `Diagnosis.problems`. */
-export interface Finding {
+export interface HostNote {
   code: DiagnosisCode;
   /** A note is worth knowing, and is often as intended. */
   severity: 'warning' | 'note';
@@ -21,7 +22,7 @@ export interface Finding {
 export interface HostDiagnosis {
   host: string;
   inventory: Inventory;
-  findings: Finding[];
+  findings: HostNote[];
   /** What a run would choose, once for followers with equal settings. Null for one that could not take part. */
   followers: { alias: string; choice: FabricChoice | null }[];
 }
@@ -42,4 +43,6 @@ export interface Diagnosis extends FileFormat {
   problems: Problem[];
   /** About reaching the hosts, and about the choice for the group. */
   warnings: Problem[];
+  /** The problems, the warnings and the hosts' own findings, in the form that every study gives. */
+  findings: Finding[];
 }

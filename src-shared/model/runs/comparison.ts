@@ -1,10 +1,10 @@
-// How B differs from A, for two runs or two campaigns.
+// How B differs from A, for two records of one kind.
 
 import type { Bounds } from '../../common/statistics.ts';
 import { type FigureKind, formatResult } from './figures.ts';
 
 /** `unknown` has no interval. `not-comparable` lacks a side. */
-export type Finding = 'better' | 'worse' | 'within-noise' | 'unknown' | 'not-comparable';
+export type Significance = 'better' | 'worse' | 'within-noise' | 'unknown' | 'not-comparable';
 
 export interface ComparedSide {
   value: number;
@@ -18,7 +18,7 @@ export interface Difference extends FigureKind {
   /** B − A, and its 95% interval, in the result's unit. */
   difference: number | null;
   interval: Bounds | null;
-  finding: Finding;
+  finding: Significance;
 }
 
 /** Something other than a result that is not the same. Null is not set. */
@@ -36,7 +36,7 @@ export interface ComparedGroup {
 
 export interface Comparison {
   /** What the intervals are over. */
-  basis: 'trials' | 'seconds';
+  basis: 'trials' | 'seconds' | 'paths';
   a: { id: string; name: string; devices: string[] };
   b: { id: string; name: string; devices: string[] };
   groups: ComparedGroup[];
@@ -47,7 +47,7 @@ export interface Comparison {
 }
 
 /** Of two single runs it can only be said how they went, not how the next two would. */
-export function findingLabel(finding: Finding, basis: Comparison['basis'], letter = 'B'): string {
+export function findingLabel(finding: Significance, basis: Comparison['basis'], letter = 'B'): string {
   if (finding === 'better' || finding === 'worse') {
     return basis === 'trials' ? `${letter} is ${finding}` : `${letter} was ${finding} this time`;
   }
@@ -55,6 +55,8 @@ export function findingLabel(finding: Finding, basis: Comparison['basis'], lette
 }
 
 export const basisNotes: Record<Comparison['basis'], string> = {
+  paths:
+    "Each figure is the mean over the paths that both checks measured, and the intervals are Welch's, over those paths. A host is listed only if its own paths differ by more than their noise.",
   trials: "Intervals are Welch's, over the trials. At 95%, about 1 figure in 20 seems to differ by chance alone.",
   seconds:
     "Intervals are over each run's seconds, allowing for autocorrelation. This is weaker than trials: it cannot see what changes from one run to the next. To decide, compare campaigns with several trials.",

@@ -91,6 +91,11 @@ export function formatResult(result: ResultName, value: number): string {
   return formats[resultKinds[result].unit](value);
 }
 
+/** Whether it adds up the followers' figures, so that no one of them can be held to it. */
+export function isSummed(result: ResultName): boolean {
+  return result === 'throughput' || result === 'ops' || result === 'worst-second';
+}
+
 export function isBetterHigher(result: ResultName): boolean {
   return resultKinds[result].unit.endsWith('/s');
 }
@@ -101,7 +106,7 @@ function scopeFigures(
   members: readonly Totals[],
   patterns: readonly PatternRecord[],
 ): Figure[] {
-  if (!totals || totals.partial) return [];
+  if (!totals || totals.partial || totals.operations === 0) return [];
   const memberRates = members.flatMap(({ gbps }) => gbps ?? []);
   const [bursts, ...moreBursts] = patterns.flatMap(({ burstTimes }) => burstTimes ?? []);
   const losses = patterns.filter(({ connection, traffic }) => connection === 'UD' && traffic !== 'ping-pong');
@@ -121,6 +126,11 @@ function scopeFigures(
     ),
   ];
   return all.filter((figure): figure is Figure => Number.isFinite(figure.value));
+}
+
+/** Of one follower, in one pattern or in all. */
+export function figuresOfTotals(patternId: number | null, totals: Totals | null): Figure[] {
+  return scopeFigures(patternId, totals, totals ? [totals] : [], []);
 }
 
 /** The cluster's, then each pattern's. What was not measured, or only in part, is left out. */

@@ -5,6 +5,8 @@ import { counted } from '../../common/units.ts';
 import { localTime } from '../../presentation/run-facts.ts';
 import type { Problem, ProblemKind } from '../problem.ts';
 import type { ProblemCode } from '../problem-codes.ts';
+import type { RecordKind, Standing, Unreadable } from '../records.ts';
+import { recordNouns } from '../records.ts';
 import type { Distribution, LatencyMeasure, RunOutcome, RunRecord } from './record.ts';
 import type { Outcome, Phase, PhaseState } from './state.ts';
 
@@ -14,6 +16,8 @@ export interface RunHeading
     RunRecord,
     | 'id'
     | 'name'
+    | 'note'
+    | 'originalName'
     | 'description'
     | 'tags'
     | 'target'
@@ -35,13 +39,16 @@ export interface RunHeading
   latencies: { measure: LatencyMeasure; p50Ns: number | null; p99Ns: number | null }[];
   /** By its latest verdict. Absent if it was never judged. */
   thresholds?: 'met' | 'missed';
+  standing: Standing;
+  /** The campaign that it is a point of. */
+  partOf: string | null;
 }
 
 export interface History {
   /** Newest first. */
   runs: RunHeading[];
   /** Folders that are damaged, gone, or from a newer version. */
-  unreadable: { folder: string; message: string }[];
+  unreadable: Unreadable[];
   /** No readable run that started since then has been pruned. Null if there never was a run, or it is not known. */
   completeSince: string | null;
   /** When runs were last pruned, if ever. */
@@ -67,6 +74,7 @@ export function matchesFilter(run: RunHeading, filter: RunFilter): boolean {
     (outcome === undefined || run.outcome === outcome) &&
     (experiment === undefined ||
       run.name === experiment ||
+      run.originalName === experiment ||
       (experiment.length >= 8 && run.configDigest.startsWith(experiment))) &&
     (sinceMs === undefined || startedMs >= sinceMs) &&
     (untilMs === undefined || startedMs < untilMs)
@@ -76,11 +84,13 @@ export function matchesFilter(run: RunHeading, filter: RunFilter): boolean {
 /** Of each experiment, the newest run that passed and missed no threshold. `runs` are newest first. */
 export function lastSuccesses(runs: readonly RunHeading[]): RunHeading[] {
   const successes = runs.filter(({ outcome, thresholds }) => outcome === 'passed' && thresholds !== 'missed');
-  return [...groupBy(successes, ({ name, configDigest }) => name || configDigest).values()].map(([newest]) => newest);
+  return [
+    ...groupBy(successes, ({ name, originalName = name, configDigest }) => originalName || configDigest).values(),
+  ].map(([newest]) => newest);
 }
 
 export interface PrunedItem {
-  kind: 'run' | 'campaign';
+  kind: RecordKind;
   id: string;
   name: string;
   folder: string;
@@ -91,7 +101,7 @@ export interface PrunedItem {
 export interface PruneReport {
   dryRun: boolean;
   removed: PrunedItem[];
-  /** Runs that match, but stay. */
+  /** Records that match, but stay. */
   kept: { id: string; reason: string; code?: ProblemCode }[];
   /** Once they are removed. */
   completeSince: string | null;
@@ -99,7 +109,9 @@ export interface PruneReport {
 
 /** Such as "1 campaign and 12 runs". */
 export function countedRemovals({ removed }: PruneReport): string {
-  const counts = [...groupBy(removed, ({ kind }) => kind)].map(([kind, alike]) => counted(alike.length, kind));
+  const counts = [...groupBy(removed, ({ kind }) => kind)].map(([kind, alike]) =>
+    counted(alike.length, recordNouns[kind]),
+  );
   return counts.join(' and ') || 'nothing';
 }
 

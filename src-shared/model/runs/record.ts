@@ -1,10 +1,12 @@
 // run.json: what a run was, how it ended, and its totals. A figure that was not measured is null, never 0.
+
 import * as z from 'zod';
 import type { Granted, HistogramData } from '../../wire/generated/messages.ts';
 import { formats } from '../formats.ts';
 import type { FabricChoice, Inventory } from '../hosts/inventory.ts';
 import type { MovedCounter } from '../probes/counters.ts';
 import type { Problem } from '../problem.ts';
+import type { Labelled } from '../records.ts';
 
 /** A type that is declared elsewhere, of which a reader checks only the fields that it cannot do without. */
 function having<T>(fields: z.ZodRawShape): z.ZodType<T> {
@@ -12,7 +14,12 @@ function having<T>(fields: z.ZodRawShape): z.ZodType<T> {
 }
 
 const figure = z.number().nullable();
-const problemFields = { kind: z.string(), message: z.string(), remedy: z.string().optional() };
+const problemFields = {
+  kind: z.string(),
+  code: z.string().default('unstated'),
+  message: z.string(),
+  remedy: z.string().optional(),
+};
 
 /** What was timed. Unlike measures are never merged. `unstated` is an open loop timed by another program. */
 export const latencyMeasure = z.enum([
@@ -198,7 +205,8 @@ export const runRecordSchema = z.object({
     .default([]),
 });
 
-export type RunRecord = z.infer<typeof runRecordSchema>;
+/** As it is read, it carries the label that a user has given it. */
+export type RunRecord = z.infer<typeof runRecordSchema> & Labelled;
 export type RunOutcome = RunRecord['outcome'];
 export type FoldedWarning = RunRecord['warnings'][number];
 export type PatternRecord = z.infer<typeof pattern>;

@@ -1,6 +1,5 @@
 // Why an adapter or a port cannot carry traffic, in words that the choice and the diagnosis share.
-
-import type { Finding } from '../../model/hosts/diagnosis.ts';
+import type { HostNote } from '../../model/hosts/diagnosis.ts';
 import type {
   Adapter,
   Inventory,
@@ -13,7 +12,7 @@ import type {
 import type { Problem, ProblemValues } from '../../model/problem.ts';
 import { isIpv4, isLinkLocal, subnetOf } from './addresses.ts';
 
-export type Fault = Omit<Finding, 'severity'>;
+export type Fault = Omit<HostNote, 'severity'>;
 
 function keyOf({ code, device, ibPort }: Fault): string {
   return [code, device, ibPort].filter((part) => part !== undefined).join('/');

@@ -5,9 +5,11 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { loadConfigFile } from '../../../src-main/experiment/config-file.ts';
-import { planExperiment } from '../../../src-main/experiment/plan.ts';
-import { concludeRun, progressView } from '../../../src-main/shells/cli/views/run-view.ts';
-import { runExperiment } from '../../../src-main/studies/run-experiment.ts';
+import { localTarget } from '../../../src-main/session/launchers.ts';
+import { conclude } from '../../../src-main/shells/cli/conclude.ts';
+import { progressView } from '../../../src-main/shells/cli/views/progress-view.ts';
+import { conduct } from '../../../src-main/studies/conduct.ts';
+import { runStudy } from '../../../src-main/studies/run.ts';
 import { AGENT_GREETING, AGENT_NAME_LENGTH } from '../../../src-shared/wire/commands.ts';
 
 const [folder, agentFolder] = process.argv.slice(2);
@@ -33,6 +35,7 @@ async function member(index, context) {
 
 const launcher = {
   description: 'stand-ins',
+  wantedHosts: () => [],
   launch(context) {
     const members = Array.from({ length: context.groupSize }, (_, index) => member(index, context));
     const words = [join(folder, 'stand-in-crowd.cjs'), folder, context.groupSize, agentFolder];
@@ -43,19 +46,18 @@ const launcher = {
   close: async () => void crowd.kill(),
 };
 
-void loadConfigFile(join(folder, 'experiment.json')).then(async ({ config, warnings }) => {
-  const plan = planExperiment(config);
-  const { onEvent, close } = progressView(plan);
-  const { signal } = new AbortController();
-  const request = {
-    experiment: plan.config,
-    launcher,
+void loadConfigFile(join(folder, 'experiment.json')).then(async ({ config: experiment, warnings }) => {
+  const { onEvent, close } = progressView();
+  const place = { ...localTarget(), description: launcher.description };
+  const study = runStudy({
+    experiment,
     warnings,
+    place,
     name: 'stand-ins',
     folder: join(folder, 'run'),
     tags: [],
-    signal,
-    onEvent,
-  };
-  concludeRun(await runExperiment(request).finally(close), {});
+    criteria: null,
+  });
+  const ended = await conduct(study, { launcher, onEvent, signal: new AbortController().signal }).finally(close);
+  process.exitCode = await conclude(ended, {});
 });

@@ -1,4 +1,4 @@
-// Takes the place of run-experiment.ts in the app's benchmark. The leader's events for any number of followers are
+// Takes the place of conduct.ts in the app's benchmark. The leader's events for any number of followers are
 // made up, and all that comes after them is real: the run's folder, the app's service, its socket and the page.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { plannedNsOf } from '../../../src-main/experiment/experiment.ts';
@@ -19,7 +19,26 @@ function intervalAt(second, followerId) {
   return create('Interval', { stage: Stage.STAGE_WINDOW, ...time, outstanding: 8, tallies });
 }
 
-export function runExperiment({ launcher: _launcher, signal: _signal, ...request }) {
+export async function conduct(planned, { signal, onEvent: tell }) {
+  const study = planned({ signal, tell });
+  const { request } = (await study.next()).value.given;
+  const recorded = await madeUpRun({
+    ...request,
+    onOpened({ id, folder }) {
+      tell({
+        type: 'run-started',
+        run: { id, name: request.name, target: 'stand-ins' },
+        experiment: request.experiment,
+      });
+      tell({ type: 'opened', record: { kind: 'run', id, folder } });
+    },
+    onEvent: (event) => tell({ type: 'run', event }),
+  });
+  tell({ type: 'run-ended', run: recorded.record });
+  return (await study.next(recorded)).value;
+}
+
+function madeUpRun(request) {
   const config = request.experiment;
   const plannedNs = plannedNsOf(config);
   const followers = Array.from({ length: config.groupSize }, (_, id) => {

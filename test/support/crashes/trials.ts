@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { expect } from 'vitest';
 import { listQueue, resumeQueue } from '../../../src-main/automation/queue.ts';
-import { findCampaign } from '../../../src-main/results/campaigns/store.ts';
+import { findCampaign } from '../../../src-main/results/store/open-record.ts';
 import { expectTidy, historyInspector, inspectCampaigns } from './inspection.ts';
 import type { Harm, Moment, Rig } from './rig.ts';
 

@@ -1,24 +1,26 @@
 import { expect, test } from 'vitest';
 import { Tester, type TesterSetting } from '../../../src-main/studies/fabric/tester.ts';
 
-/** Four members. Each run gives a sender the next of its counts, of 1,000-byte operations in a millisecond. */
+/** Four members. Each measurement gives a sender the next of its counts, of 1,000-byte operations in a millisecond. */
 function testerWith(counts: Record<string, number[]>, lateStartsNs: Record<string, number[]> = {}) {
   const runs: string[] = [];
-  async function run({ members: seats, onEvent }) {
-    runs.push(seats.map(({ alias }) => alias).join(''));
-    seats.forEach(({ alias }, followerId) => {
-      const tallies = [{ operations: counts[alias]?.shift() ?? 0, sizeBytes: 1000 }];
-      const patterns = [{ initiates: alias in counts, windowStartNs: 0.25e6, windowNs: 1e6, tallies }];
-      onEvent({ type: 'detail', detail: { followerId, patterns, lateStartNs: lateStartsNs[alias]?.shift() ?? 0 } });
+  function answer({ members }) {
+    runs.push(members.map(({ alias }) => alias).join(''));
+    const parts = members.flatMap(({ alias }, followerId) => {
+      const lateStartNs = lateStartsNs[alias]?.shift() ?? 0;
+      const bytes = 1000 * (counts[alias]?.shift() ?? 0);
+      return alias in counts ? { followerId, bytes, windowStartNs: 0.25e6, windowNs: 1e6, lateStartNs } : [];
     });
-    return { problems: [] };
+    return { problems: [], warnings: [], parts };
   }
-  const seats = ['a', 'b', 'c', 'd'].map((alias) => ({ alias }));
-  const setting = { cluster: { run }, seats, timeNs: 1e6, load: 'usual', signal: new AbortController().signal };
+  const followers = ['a', 'b', 'c', 'd'].map((alias) => ({ alias }));
+  const setting = { followers, timeNs: 1e6, load: 'usual', signal: new AbortController().signal };
   const paths = [0, 2].map((from) => ({ from, to: from + 1 }));
   const measure = async () => {
-    const outcomes = await new Tester(setting as unknown as TesterSetting).measure(paths, 'bandwidth');
-    return Object.fromEntries(outcomes.map(({ from, reading }) => [seats[from].alias, reading?.gbps]));
+    const study = new Tester(setting as unknown as TesterSetting).measure(paths, 'bandwidth');
+    let next = await study.next();
+    while (!next.done) next = await study.next(answer(next.value.given));
+    return Object.fromEntries(next.value.map(({ from, reading }) => [followers[from].alias, reading?.gbps]));
   };
   return { runs, measure };
 }

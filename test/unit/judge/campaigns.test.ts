@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { exportCampaign } from '../../../src-main/reports/campaign/export-campaign.ts';
+import { exportRecord } from '../../../src-main/reports/export-record.ts';
 import { campaignResults } from '../../../src-main/results/campaigns/campaign-results.ts';
 import { compareCampaigns } from '../../../src-main/results/campaigns/compare-campaigns.ts';
-import { runFolderOf } from '../../../src-main/results/campaigns/store.ts';
+import { runFolderOf } from '../../../src-main/results/campaigns/stored-campaign.ts';
+import { asCampaignRecord } from '../../../src-main/results/store/open-record.ts';
 import { plotOf, sweptParameters } from '../../../src-shared/presentation/campaign-plot.ts';
 import { storedCampaign } from '../../support/made-up-results.ts';
 import { all, useScratchHome } from '../../support/made-up-run.ts';
@@ -46,8 +47,7 @@ test('a plot has a line for each value of the other parameter, and intervals onl
 test('exports have every trial, keep text as text, and survive a run that is gone', async () => {
   const campaign = await grid();
   rmSync(runFolderOf(campaign, campaign.record.points[0]), { recursive: true });
-  const results = await campaignResults(campaign);
-  const exported = async (format) => (await all(await exportCampaign(results, format))).join('');
+  const exported = async (format) => (await all(await exportRecord(asCampaignRecord(campaign), { format }))).join('');
 
   const rows = parse(await exported('csv'), { columns: true }).filter(
     ({ result, scope }) => result === '' || (result === 'throughput' && scope === 'cluster'),

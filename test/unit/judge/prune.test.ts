@@ -2,10 +2,9 @@ import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { prune } from '../../../src-main/automation/prune.ts';
-import { listCampaigns } from '../../../src-main/results/campaigns/store.ts';
-import { listRuns } from '../../../src-main/results/history/history.ts';
 import { recordRun } from '../../../src-main/results/record/recorded-run.ts';
-import { runsFolder } from '../../../src-main/results/run-folder.ts';
+import { homeOf } from '../../../src-main/results/store/folders.ts';
+import { listCampaigns, listRuns } from '../../../src-main/results/store/history.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { storedCampaign, storedRun, writes } from '../../support/made-up-results.ts';
 import { passed, planOf, useScratchHome } from '../../support/made-up-run.ts';
@@ -39,7 +38,7 @@ test('pruning touches nothing outside the history, nothing damaged, and no runni
   const [moved, elsewhere] = [await storedRun([1]), join(scratchFolder(), 'moved')];
   renameSync(moved.path, elsewhere);
   symlinkSync(elsewhere, moved.path);
-  mkdirSync(join(runsFolder(), 'damaged'));
+  mkdirSync(join(homeOf('run'), 'damaged'));
   let report;
   const { record } = await recordRun(
     { experiment: planOf(2, writes(1)).config, tags: [], target: 'lab', warnings: [] },
@@ -50,7 +49,7 @@ test('pruning touches nothing outside the history, nothing damaged, and no runni
   );
   expect(report.kept).toEqual([{ id: record.id, reason: 'it is running' }]);
   expect(await listedIds()).toEqual([record.id]);
-  for (const path of [join(own.path, 'run.json'), join(elsewhere, 'run.json'), join(runsFolder(), 'damaged')]) {
+  for (const path of [join(own.path, 'run.json'), join(elsewhere, 'run.json'), join(homeOf('run'), 'damaged')]) {
     expect(existsSync(path), path).toBe(true);
   }
 });

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { criteriaFor } from '../../../src-main/findings/criteria.ts';
-import { judgeCampaign, judgeRun } from '../../../src-main/findings/judge.ts';
+import { verdictOn } from '../../../src-main/findings/judge.ts';
 import { junitXml } from '../../../src-main/findings/junit.ts';
+import { judgedCampaign, judgedRun } from '../../../src-main/findings/subjects.ts';
 import { campaignResults } from '../../../src-main/results/campaigns/campaign-results.ts';
 import { storedCampaign, storedRun } from '../../support/made-up-results.ts';
 import { lost, useScratchHome } from '../../support/made-up-run.ts';
@@ -10,7 +11,7 @@ useScratchHome();
 
 const oneRun = [{ values: {}, patternIds: () => [0] }];
 const judged = async (run, thresholds, baseline) =>
-  judgeRun(run.record, await criteriaFor({ thresholds, baseline }, oneRun));
+  verdictOn(judgedRun(run.record), await criteriaFor({ thresholds, baseline }, oneRun));
 const outcomes = ({ checks }) => Object.fromEntries(checks.map(({ threshold, met }) => [threshold, met]));
 
 test('a threshold holds by its unit and its operator, and never for a figure that was not measured', async () => {
@@ -49,10 +50,10 @@ test('a verdict says when its baseline ran on another device', async () => {
   expect(await message()).toContain('The baseline ran on mlx5_0, and this on tcp.');
 });
 
-test('a run that failed misses every threshold, is an error in JUnit, and is no baseline', async () => {
+test('a run that failed leaves every threshold untested, is an error in JUnit, and is no baseline', async () => {
   const run = await storedRun([100], { ending: lost(1), name: 'a<b>&"\u0001' });
   const xml = junitXml(await judged(run, ['throughput>=1Gb/s']));
-  expect(xml).toContain('name="a&#60;b&#62;&#38;&#34; " tests="2" failures="1" errors="1"');
+  expect(xml).toContain('name="a&#60;b&#62;&#38;&#34; " tests="2" failures="0" errors="1" skipped="1"');
   expect(xml).toContain('was killed by SIGKILL.</error>');
   await expect(judged(run, ['ops>=1%'], run.path)).rejects.toThrow('cannot be a baseline');
 });
@@ -78,16 +79,15 @@ test("every trial of a combination must meet a threshold, against the baseline's
     [{ size: 2 }, [99, 101]],
     [{ size: 1 }, [9, 11]],
   ]);
-  const results = await campaignResults(
-    await storedCampaign([
-      [{ size: 1 }, [10, 12]],
-      [{ size: 2 }, [120, 94]],
-      [{ size: 3 }, [5, null]],
-    ]),
-  );
+  const campaign = await storedCampaign([
+    [{ size: 1 }, [10, 12]],
+    [{ size: 2 }, [120, 94]],
+    [{ size: 3 }, [5, null]],
+  ]);
+  const results = await campaignResults(campaign);
   const thresholds = ['throughput>=95%', 'throughput>=50Gb/s where size=2'];
-  const { checks, failure } = judgeCampaign(
-    results,
+  const { checks, failure } = await verdictOn(
+    await judgedCampaign(campaign),
     await criteriaFor({ thresholds, baseline: baseline.record.id }, results.combinations),
   );
   expect(checks.map(({ subject, value, limit, met }) => [subject, value, limit, met])).toEqual([

@@ -3,8 +3,8 @@ import { heatMap } from '../../../src-main/reports/html/heat-map.ts';
 import { lineChart } from '../../../src-main/reports/html/line-chart.ts';
 import { html } from '../../../src-main/reports/html/markup.ts';
 import { exportRun } from '../../../src-main/reports/run/export-run.ts';
-import { openRun } from '../../../src-main/results/history/open-run.ts';
 import { linearScale, logScale } from '../../../src-shared/presentation/scales.ts';
+import { openRun } from '../../support/made-up-results.ts';
 import {
   all,
   detail,

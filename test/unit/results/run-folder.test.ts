@@ -14,15 +14,15 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it, vi } from 'vitest';
 import { exportRun } from '../../../src-main/reports/run/export-run.ts';
-import { listRuns } from '../../../src-main/results/history/history.ts';
-import { openRun } from '../../../src-main/results/history/open-run.ts';
 import { recordRun } from '../../../src-main/results/record/recorded-run.ts';
+import { listRuns } from '../../../src-main/results/store/history.ts';
 import { ProblemError } from '../../../src-shared/model/problem.ts';
 import { decode } from '../../../src-shared/wire/codec.ts';
 import { RdmaOp } from '../../../src-shared/wire/generated/messages.ts';
 import { fromProtoJson, fromText } from '../../../src-shared/wire/reflection.ts';
 import { projectRoot, scratchFolder } from '../../support/cli.ts';
 import { pattern } from '../../support/experiments.mjs';
+import { openRun } from '../../support/made-up-results.ts';
 import {
   all,
   detail,
@@ -136,7 +136,7 @@ describe('the folder', () => {
   });
 
   it('keeps a run whose hosts could not be reached, with its journal', async () => {
-    const problem = { kind: 'ssh', host: 'gpu07', message: 'refused the key.' };
+    const problem = { kind: 'ssh', code: 'login-refused', host: 'gpu07', message: 'refused the key.' };
     const { folder, record } = await recordRun(request, async ({ onEvent }) => {
       onEvent({ type: 'phase', phase: 'deploy', state: 'started' });
       for (const sentBytes of [1, 2])

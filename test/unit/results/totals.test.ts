@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { flowsOf } from '../../../src-main/results/figures/queue-pairs.ts';
-import { openRun } from '../../../src-main/results/history/open-run.ts';
 import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import { LatencyKind, RdmaOp, Stage, WindowEnd } from '../../../src-shared/wire/generated/messages.ts';
 import { pattern, pingPong } from '../../support/experiments.mjs';
+import { openRun } from '../../support/made-up-results.ts';
 import {
   detail,
   flows,

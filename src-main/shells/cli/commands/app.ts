@@ -28,7 +28,7 @@ async function open(): Promise<void> {
     process.stderr.write(`${ending.whyNot}, so the app is served to a browser instead.\n`);
     await serve(0, interrupted);
   } else if (ending.failure) {
-    throw new ProblemError({ kind: 'internal', message: ending.failure });
+    throw new ProblemError({ kind: 'internal', code: 'unexpected-error', message: ending.failure });
   }
 }
 

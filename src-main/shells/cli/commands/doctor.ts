@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
+import { doctorStudy } from '../../../studies/doctor.ts';
 import { exitStatusFor } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { addTargetOptions, launcherFor, type TargetOptions } from '../options/target-options.ts';
+import { addTargetOptions, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
+import { terminalPrompter } from '../terminal-prompter.ts';
 import { formatDiagnosis } from '../views/doctor-view.ts';
 import { paintFor, printableJson } from '../views/terminal-text.ts';
 
@@ -9,12 +11,10 @@ const MAX_TEXT_COLUMNS = 120;
 
 async function doctor(options: TargetOptions & { json?: boolean }): Promise<void> {
   const { stdout } = process;
+  const study = doctorStudy(await usableTargetFrom(options));
   // Loaded only now, because gRPC is slow to start.
-  const { examineHosts } = await import('../../../studies/examine-hosts.ts');
-  const diagnosis = await examineHosts(await launcherFor(options), {
-    signal: interruptSignal(),
-    preferRdma: options.local && options.device === undefined,
-  });
+  const { conduct } = await import('../../../studies/conduct.ts');
+  const diagnosis = await conduct(study, { signal: interruptSignal(), prompter: terminalPrompter(), onEvent() {} });
   // Without a terminal nothing is wrapped, so that each message can be searched for.
   const columns = stdout.isTTY
     ? Math.min(stdout.columns || MAX_TEXT_COLUMNS, MAX_TEXT_COLUMNS)

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { quotedName } from '../../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../../src-shared/common/units.ts';
 import { formats } from '../../../../src-shared/model/formats.ts';
 import {
@@ -8,7 +9,6 @@ import {
   hostListFormats,
 } from '../../../../src-shared/model/hosts/host-list.ts';
 import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
-import { quoted } from '../../../hosts/field-values.ts';
 import { editHosts } from '../../../hosts/lists/edit-hosts.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { interruptSignal } from '../interrupt.ts';
@@ -56,13 +56,13 @@ async function importList(name: string, text: string, options: Reading & { repla
   const { isSavedList, saveHostList } = await store();
   if (isSavedList(name) && !options.replace) {
     throw inputError(
-      `There is already a host list ${quoted(name)}.`,
+      `There is already a host list ${quotedName(name)}.`,
       'Add --replace, or change it with `verbslab hosts edit`.',
     );
   }
   const { hosts, format } = await hostsFrom(text, options);
   await saveHostList({ name, hosts });
-  print([`Saved ${counted(hosts.length, 'host')} as ${quoted(name)} (read as ${format}).`]);
+  print([`Saved ${counted(hosts.length, 'host')} as ${quotedName(name)} (read as ${format}).`]);
 }
 
 async function list({ json }: Reading): Promise<void> {
@@ -88,7 +88,8 @@ async function edit(name: string, options: EditOptions): Promise<void> {
   if (only !== undefined && set.length + unset.length === 0)
     throw inputError('--only chooses the hosts for --set and --unset.');
   const { isSavedList, loadHostList, removeHostList, saveHostList } = await store();
-  if (rename !== undefined && isSavedList(rename)) throw inputError(`There is already a host list ${quoted(rename)}.`);
+  if (rename !== undefined && isSavedList(rename))
+    throw inputError(`There is already a host list ${quotedName(rename)}.`);
   const before = (await loadHostList(name)).hosts;
   const namesIn = async (text: string): Promise<string[]> =>
     (await hostsFrom(text)).hosts.map(
@@ -110,7 +111,7 @@ async function edit(name: string, options: EditOptions): Promise<void> {
 
 async function remove(name: string): Promise<void> {
   await (await store()).removeHostList(name);
-  print([`Removed the host list ${quoted(name)}.`]);
+  print([`Removed the host list ${quotedName(name)}.`]);
 }
 
 async function clean(text: string | undefined, options: SshOptions & { hosts?: string }): Promise<void> {

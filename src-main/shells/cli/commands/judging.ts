@@ -1,26 +1,30 @@
 import type { Command } from 'commander';
 import { formats } from '../../../../src-shared/model/formats.ts';
-import { inputError } from '../../../../src-shared/model/problem.ts';
-import { type Comparison } from '../../../../src-shared/model/runs/comparison.ts';
-import type { Verdict } from '../../../../src-shared/model/verdict.ts';
-import { criteriaFor } from '../../../findings/criteria.ts';
-import { judgeCampaign, judgeRun } from '../../../findings/judge.ts';
-import { readVerdict } from '../../../findings/verdict-file.ts';
-import { compareRuns } from '../../../results/analysis/compare-runs.ts';
-import { campaignResults } from '../../../results/campaigns/campaign-results.ts';
-import { compareCampaigns } from '../../../results/campaigns/compare-campaigns.ts';
-import { openResults, type Results } from '../../../results/history/open-results.ts';
+import { describeProblem, inputError, problemsOf } from '../../../../src-shared/model/problem.ts';
+import { recordNouns } from '../../../../src-shared/model/records.ts';
+import type { Criteria, Verdict } from '../../../../src-shared/model/verdict.ts';
+import { criteriaForRecord } from '../../../findings/criteria.ts';
+import { standingOfRecord } from '../../../findings/findings.ts';
+import { NO_CRITERIA, verdictOn } from '../../../findings/judge.ts';
+import { keepVerdict } from '../../../findings/keep-verdict.ts';
+import type { Judged } from '../../../findings/subjects.ts';
+import { judgedOf } from '../../../findings/subjects.ts';
+import { judgementOf, leaveExports } from '../../../reports/export-record.ts';
+import { compareRecords } from '../../../results/store/compare-records.ts';
+import type { StoredRecord } from '../../../results/store/open-record.ts';
+import { openRecord, ownFolderOf, verdictOfRecord } from '../../../results/store/open-record.ts';
+import { writeJunit } from '../conclude.ts';
+import { ExitStatus, exitStatusOfVerdict } from '../exit-status.ts';
 import { collectWhere, RESULTS_ARGUMENT } from '../options/history-options.ts';
 import {
   addJunitOption,
   addThresholdOptions,
   checkJunitPath,
-  reportVerdict,
+  criteriaRequestOf,
   type ThresholdOptions,
-  tryToKeep,
 } from '../options/thresholds.ts';
-import { comparisonLines, printLines } from '../views/judging-view.ts';
-import { printable, printableJson } from '../views/terminal-text.ts';
+import { apart, comparisonLines, printJson, printLines, verdictLines } from '../views/judging-view.ts';
+import { printable, printableJson, say } from '../views/terminal-text.ts';
 
 interface CompareOptions {
   json?: boolean;
@@ -28,54 +32,46 @@ interface CompareOptions {
   whereB?: Record<string, string>;
 }
 
-function comparisonOf(a: Results, b: Results, { whereA, whereB }: CompareOptions): Promise<Comparison> {
-  if (a.campaign && b.campaign)
-    return compareCampaigns({ campaign: a.campaign, where: whereA }, { campaign: b.campaign, where: whereB });
-  if (!a.run || !b.run)
-    throw inputError('One is a run and the other a campaign.', 'Compare two runs, or two campaigns.');
-  if (whereA || whereB) throw inputError('--where-a and --where-b go with campaigns only.');
-  return compareRuns(a.run, b.run);
-}
-
 async function compare(a: string, b: string, options: CompareOptions): Promise<void> {
-  const comparison = await comparisonOf(await openResults(a), await openResults(b), options);
+  const comparison = await compareRecords(
+    { record: await openRecord(a), where: options.whereA },
+    { record: await openRecord(b), where: options.whereB },
+  );
   if (options.json) process.stdout.write(printableJson({ ...formats.comparison, ...comparison }));
   else printLines((paint) => comparisonLines(comparison, paint));
 }
 
-/** Null if no threshold is given. */
-async function judgeAnew(
-  { run, campaign }: Results,
-  { threshold: thresholds, baseline }: ThresholdOptions,
-): Promise<Verdict | null> {
-  if (run) {
-    const criteria = await criteriaFor({ thresholds, baseline }, [
-      { values: {}, patternIds: () => run.record.patterns.map(({ id }) => id) },
-    ]);
-    return criteria && judgeRun(run.record, criteria);
-  }
-  const results = await campaignResults(campaign);
-  const criteria = await criteriaFor({ thresholds, baseline }, results.combinations);
-  return criteria && judgeCampaign(results, criteria);
+/** A verdict holds even where it cannot be kept, as with a read-only copy of a record. */
+async function judgeAnew(record: StoredRecord, judged: Judged, criteria: Criteria): Promise<Verdict> {
+  const verdict = await verdictOn(judged, criteria);
+  if (record.isCopy) return verdict;
+  const problems = await keepVerdict(ownFolderOf(record), verdict).then(() => leaveExports(record), problemsOf);
+  for (const problem of problems) say(`warning: The verdict is not kept with the results. ${describeProblem(problem)}`);
+  return verdict;
 }
 
 async function judge(reference: string, options: ThresholdOptions & { json?: boolean }): Promise<void> {
   await checkJunitPath(options);
-  const results = await openResults(reference);
-  const { run, campaign } = results;
-  const [path, state] = run ? [run.path, run.record.outcome] : [campaign.folder, campaign.record.state];
-  if (state === 'running' || state === 'waiting')
-    throw inputError(`${reference} is still ${state}.`, 'Judge it once it has ended.');
-  const fresh = await judgeAnew(results, options);
-  // A bare report has no folder to keep a verdict in.
-  if (fresh && run?.record.verbslabVersion !== null) await tryToKeep(path, fresh);
-  const verdict = fresh ?? (await readVerdict(path));
+  const record = await openRecord(reference);
+  const isWaiting = record.kind === 'campaign' && record.campaign.record.state === 'waiting';
+  if (isWaiting || standingOfRecord(record, null).status === 'running')
+    throw inputError(`${reference} is still ${isWaiting ? 'waiting' : 'running'}.`, 'Judge it once it has ended.');
+  const judged = await judgedOf(record);
+  const criteria = await criteriaForRecord(record, judged, criteriaRequestOf(options));
+  const latest = criteria ? await judgeAnew(record, judged, criteria) : await verdictOfRecord(record);
+  // A fabric check has judged itself.
+  const verdict = latest ?? (record.kind === 'fabric' ? await verdictOn(judged, NO_CRITERIA) : null);
   if (!verdict)
     throw inputError(`${reference} has never been judged.`, `Give a threshold, such as --threshold 'p99<=20us'.`);
   const { id, name, failure } = verdict;
-  const title = `${name || id}, ${run ? 'run' : 'campaign'} ${id}${failure === null ? '' : `, did not pass: ${failure}`}`;
-  process.stdout.write(options.json ? printableJson(verdict) : `${printable(title)}\n`);
-  process.exitCode = await reportVerdict(verdict, path, options);
+  const own = record.kind === 'fabric' ? record.check.verdict : null;
+  const title = `${name || id}, ${recordNouns[record.kind]} ${id}${failure === null ? '' : `, did not pass: ${failure}`}`;
+  const ownLines = own ? [own.headline, ...own.suspects.map(({ headline }) => `  ${headline}`)] : [];
+  if (options.json) printJson({ ...verdict, ...judgementOf(record, verdict) });
+  else printLines((paint) => apart([[title, ...ownLines].map(printable), verdictLines(verdict, paint)]));
+  if (options.junit !== undefined) await writeJunit(options.junit, record, verdict);
+  const ofCheck = { suspects: ExitStatus.missedThreshold, inconclusive: ExitStatus.failed, healthy: ExitStatus.passed };
+  process.exitCode = (own && ofCheck[own.status]) || exitStatusOfVerdict(verdict);
 }
 
 export function addJudgingCommands(program: Command): void {
@@ -90,7 +86,7 @@ export function addJudgingCommands(program: Command): void {
     .action(compare);
   addJunitOption(addThresholdOptions(program.command('judge')))
     .description('hold stored results against thresholds, or with none repeat their latest verdict')
-    .argument('<run>', RESULTS_ARGUMENT)
+    .argument('<record>', RESULTS_ARGUMENT)
     .option('--json', 'print the verdict as JSON')
     .action(judge);
 }

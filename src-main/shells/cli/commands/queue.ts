@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import { type Lane, lanes, type QueueListing } from '../../../../src-shared/model/campaigns/queue.ts';
 import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
+import { standingOf } from '../../../../src-shared/presentation/standing.ts';
 import {
   addToQueue,
   cancelInQueue,
@@ -12,13 +13,16 @@ import {
 } from '../../../automation/queue.ts';
 import { runQueue } from '../../../automation/run-queue.ts';
 import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
-import { ExitStatus } from '../exit-status.ts';
+import { conclude, conclusionJson } from '../conclude.ts';
+import { ExitStatus, exitStatusOf } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../options/campaign-options.ts';
 import { orExample } from '../options/example-path.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
-import { campaignProgress, concludeCampaign, jsonOf, say, stateStyles } from '../views/campaign-view.ts';
-import { type Cell, paintFor, printableJson, table } from '../views/terminal-text.ts';
+import { jsonOf } from '../views/campaign-view.ts';
+import type { ProgressView } from '../views/progress-view.ts';
+import { progressView } from '../views/progress-view.ts';
+import { type Cell, paintFor, printableJson, say, statusStyles, table } from '../views/terminal-text.ts';
 
 const ID_HELP = "a campaign's id, or its start";
 
@@ -40,7 +44,7 @@ function rowOf({ id, lane, paused, campaign, problem }: QueueListing['entries'][
   return [
     id,
     lane,
-    { text, style: paused ? 'yellow' : stateStyles[state] },
+    { text, style: paused ? 'yellow' : statusStyles[standingOf(state).status] },
     name,
     target,
     done,
@@ -67,19 +71,22 @@ async function run({ json }: { json?: boolean }): Promise<void> {
   const signal = interruptSignal();
   const statuses: number[] = [];
   const campaigns = new Map<string, object>();
-  let progress: ReturnType<typeof campaignProgress> | undefined;
+  let progress: ProgressView | undefined;
   await runQueue({
     signal,
     prompter: terminalPrompter(),
     onCampaignStarted(campaign) {
       say(`Running ${campaign.record.name} (${campaign.record.id})`);
-      progress = campaignProgress(campaign);
+      progress = progressView();
     },
     onEvent: (event) => progress?.onEvent(event),
-    async onCampaignEnded(result) {
-      campaigns.set(result.record.id, jsonOf(result));
-      if (result.record.state === 'waiting') say(`${result.record.name} makes way, and keeps its place.`);
-      else statuses.push(await concludeCampaign(result, json ? 'none' : 'summary'));
+    async onCampaignEnded(ended) {
+      progress?.close();
+      const { id, name, state } = ended.record.campaign.record;
+      campaigns.set(id, await conclusionJson(ended));
+      if (state === 'waiting') return say(`${name} makes way, and keeps its place.`);
+      if (json) for (const problem of ended.problems) say(describeProblem(problem));
+      statuses.push(json ? exitStatusOf(ended) : await conclude(ended, {}));
     },
     onTrouble(id, problems) {
       progress?.close();

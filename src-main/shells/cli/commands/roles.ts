@@ -1,4 +1,5 @@
 // One role at a time, for quorums that are started by hand, by a scheduler, or beside VerbsMarks' own programs.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
@@ -8,21 +9,20 @@ import type { Command } from 'commander';
 import { counted } from '../../../../src-shared/common/units.ts';
 import { inputError, messageOf, ProblemError } from '../../../../src-shared/model/problem.ts';
 import { type FollowerOptions, joinHostPort } from '../../../../src-shared/wire/by-hand.ts';
-import { loadConfigFile } from '../../../experiment/config-file.ts';
-import { planExperiment } from '../../../experiment/plan.ts';
-import { loadProbeFile } from '../../../experiment/probes/probe-file.ts';
-import { leadByHand } from '../../../leader/by-hand.ts';
-import { PeriodicReports } from '../../../leader/periodic-reports.ts';
-import type { RunEvent } from '../../../leader/run-events.ts';
-import { recordRun } from '../../../results/record/recorded-run.ts';
+import { runFiles } from '../../../results/run-folder.ts';
 import { cannotWrite, replaceFile } from '../../../storage/files.ts';
 import { shippedPath } from '../../../storage/paths.ts';
 import { refuseUnlessLinux } from '../../../storage/platform.ts';
+import { runStudy } from '../../../studies/run.ts';
+import { conclude, conductInTerminal } from '../conclude.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addRoleOptions, type RoleOptions, securityOf } from '../options/role-options.ts';
 import { addRunOptions, type RunOptions } from '../options/run-options.ts';
-import { concludeRun, progressView } from '../views/run-view.ts';
+import type { ThresholdOptions } from '../options/thresholds.ts';
+import { addJunitOption, addThresholdOptions } from '../options/thresholds.ts';
+import { say } from '../views/terminal-text.ts';
+import { runRequestFrom } from './run.ts';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/;
 
@@ -40,64 +40,44 @@ async function refuseUnlessWritable(path: string | undefined): Promise<void> {
   });
 }
 
-async function lead(options: RoleOptions & RunOptions): Promise<void> {
+async function lead(options: RoleOptions & RunOptions & ThresholdOptions): Promise<void> {
   const { result_file_name: resultFile, periodic_result_file_name_template: template, ip } = options;
   if (!options.leader_config_file) throw inputError('A leader needs --leader_config_file.');
   const security = securityOf(options);
   refuseUnlessLoopback(options, ip);
   const path = join(options.leader_config_file_path ?? '', options.leader_config_file);
-  const { config, warnings } = await loadConfigFile(path, { experimentTimeNs: options.time });
+  const request = await runRequestFrom(path, options);
+  const { experiment: config, warnings } = request;
   for (const output of [resultFile, template]) await refuseUnlessWritable(output);
   const perSecond = config.trafficPatterns.some(({ metricsCollection }) => metricsCollection?.enablePerSecondStats);
   if (template && !(perSecond && options.enable_heartbeats)) {
     warnings.push({
       kind: 'input',
+      code: 'bad-input',
       message: 'No periodic report is written: those need heartbeats, and enable_per_second_stats in a pattern.',
     });
   }
 
-  const plan = planExperiment(config);
-  const probes = await loadProbeFile(options.probes, { groupSize: plan.config.groupSize });
-  const view = progressView(plan);
-  const interrupted = interruptSignal();
-  const description = options.description || undefined;
-  const request = {
-    experiment: plan.config,
-    warnings,
-    description,
-    name: basename(path),
-    target: 'by hand',
-    folder: options.out,
-    tags: options.tag ?? [],
-    seed: options.seed,
+  const onListening = (port: number): void =>
+    say(`Waiting on port ${port} for ${counted(config.groupSize, 'follower')}.`);
+  const listen = {
+    host: ip || undefined,
+    port: options.leader_port,
+    security,
+    heartbeats: options.enable_heartbeats,
+    onListening,
+    periodicTemplate: template,
   };
-  const run = await recordRun({ ...request, onEvent: view.onEvent }, async (context) => {
-    const periodic = template
-      ? new PeriodicReports(template, (warning) => context.onEvent({ type: 'warning', warning }))
-      : undefined;
-    const onEvent = (event: RunEvent): void => {
-      context.onEvent(event);
-      periodic?.add(event);
-    };
-    const onListening = (port: number): boolean =>
-      process.stderr.write(`Waiting on port ${port} for ${counted(config.groupSize, 'follower')}.\n`);
-    const signal = AbortSignal.any([interrupted, context.signal]);
-    const listening = {
-      host: ip || undefined,
-      port: options.leader_port,
-      security,
-      heartbeats: options.enable_heartbeats,
-      onListening,
-    };
-    return leadByHand({ experiment: plan.config, seed: context.seed, signal, onEvent, probes }, listening).finally(() =>
-      periodic?.close(),
-    );
-  }).finally(view.close);
-  concludeRun(run, options);
+  const ended = await conductInTerminal(
+    runStudy({ ...request, name: basename(path), description: options.description || undefined, place: { listen } }),
+  );
+  process.exitCode = await conclude(ended, options);
   if (!resultFile) return;
-  await replaceFile(resultFile, createReadStream(join(run.folder, 'report.textpb'), 'utf8')).catch((error: unknown) => {
-    throw new ProblemError(cannotWrite(resultFile, error));
-  });
+  await replaceFile(resultFile, createReadStream(join(ended.record.path, runFiles.textReport), 'utf8')).catch(
+    (error: unknown) => {
+      throw new ProblemError(cannotWrite(resultFile, error));
+    },
+  );
 }
 
 async function follow(options: RoleOptions): Promise<void> {
@@ -135,7 +115,7 @@ async function follow(options: RoleOptions): Promise<void> {
 }
 
 export function addRoleCommands(program: Command): void {
-  addRunOptions(addRoleOptions(program.command('leader'), 'leader'))
+  addJunitOption(addThresholdOptions(addRunOptions(addRoleOptions(program.command('leader'), 'leader'))))
     .description("lead followers that are started by hand, with VerbsMarks' flags")
     .action(lead);
   addRoleOptions(program.command('follower'), 'follower')

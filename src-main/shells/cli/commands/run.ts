@@ -1,36 +1,39 @@
 import { parse } from 'node:path';
 import type { Command } from 'commander';
+import type { Problem } from '../../../../src-shared/model/problem.ts';
 import { loadConfigFile } from '../../../experiment/config-file.ts';
-import { planExperiment } from '../../../experiment/plan.ts';
 import { loadProbeFile } from '../../../experiment/probes/probe-file.ts';
-import { runExperiment } from '../../../studies/run-experiment.ts';
-import { interruptSignal } from '../interrupt.ts';
+import { candidateOf, criteriaFor } from '../../../findings/criteria.ts';
+import type { RunStudy } from '../../../studies/run.ts';
+import { runStudy } from '../../../studies/run.ts';
+import { conclude, conductInTerminal } from '../conclude.ts';
 import { orExample } from '../options/example-path.ts';
 import { addRunOptions, type RunOptions } from '../options/run-options.ts';
-import { addTargetOptions, launcherFor, type TargetOptions } from '../options/target-options.ts';
-import { addJunitOption, addThresholdOptions, judgedConclusion, type ThresholdOptions } from '../options/thresholds.ts';
-import { progressView } from '../views/run-view.ts';
+import { addTargetOptions, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
+import {
+  addJunitOption,
+  addThresholdOptions,
+  checkJunitPath,
+  criteriaRequestOf,
+  type ThresholdOptions,
+} from '../options/thresholds.ts';
+
+/** Refuses bad flags before anything runs. */
+export async function runRequestFrom(
+  file: string,
+  options: RunOptions & ThresholdOptions,
+): Promise<Omit<RunStudy, 'place'> & { warnings: Problem[] }> {
+  const { config: experiment, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });
+  const probes = await loadProbeFile(options.probes, { groupSize: experiment.groupSize });
+  await checkJunitPath(options);
+  const criteria = await criteriaFor(criteriaRequestOf(options), [candidateOf(experiment)]);
+  const { out: folder, tag: tags = [], seed } = options;
+  return { experiment, warnings, probes, criteria, name: parse(file).name, folder, tags, seed };
+}
 
 async function run(file: string, options: RunOptions & TargetOptions & ThresholdOptions): Promise<void> {
-  const { config, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });
-  const plan = planExperiment(config);
-  const probes = await loadProbeFile(options.probes, { groupSize: plan.config.groupSize });
-  const conclude = await judgedConclusion(options, plan);
-  const launcher = await launcherFor(options);
-  const view = progressView(plan);
-  const recorded = await runExperiment({
-    experiment: plan.config,
-    probes,
-    launcher,
-    warnings,
-    name: parse(file).name,
-    folder: options.out,
-    tags: options.tag ?? [],
-    seed: options.seed,
-    signal: interruptSignal(),
-    onEvent: view.onEvent,
-  }).finally(view.close);
-  await conclude(recorded);
+  const study = runStudy({ ...(await runRequestFrom(file, options)), place: await usableTargetFrom(options) });
+  process.exitCode = await conclude(await conductInTerminal(study), options);
 }
 
 export function addRunCommand(program: Command): void {

@@ -1,19 +1,18 @@
 import { type Command, Option } from 'commander';
 import { counted } from '../../../../src-shared/common/units.ts';
+import { namesPlace } from '../../../automation/earlier-target.ts';
 import { overviewOfExpansion } from '../../../experiment/expand/expansion.ts';
 import { criteriaForCampaign } from '../../../findings/criteria.ts';
+import { checkTarget } from '../../../studies/sweep/check-target.ts';
 import { createCampaign, writeConfigs } from '../../../studies/sweep/create-campaign.ts';
-import { runCampaign } from '../../../studies/sweep/run-campaign.ts';
-import { checkTarget } from '../../../studies/sweep/target.ts';
-import { interruptSignal } from '../interrupt.ts';
+import { sweepStudy } from '../../../studies/sweep/sweep.ts';
+import { conclude, conductInTerminal } from '../conclude.ts';
 import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../options/campaign-options.ts';
 import { orExample } from '../options/example-path.ts';
 import { nonEmpty } from '../options/run-options.ts';
 import { addJunitOption, checkJunitPath } from '../options/thresholds.ts';
-import { terminalPrompter } from '../terminal-prompter.ts';
 import { outlineLines } from '../views/campaign-outline.ts';
-import { campaignProgress, concludeCampaign, say } from '../views/campaign-view.ts';
-import { paintFor, printable, printableJson } from '../views/terminal-text.ts';
+import { paintFor, printable, printableJson, say } from '../views/terminal-text.ts';
 
 const COMBINATIONS_SHOWN = 30;
 
@@ -28,7 +27,7 @@ async function sweep(file: string, options: CampaignFlags & { write?: string; dr
   }
   const request = await requestFrom(options);
   await checkJunitPath(options);
-  const hasOwnHosts = request.target.remote?.hosts.length !== 0;
+  const hasOwnHosts = namesPlace(request.target);
   const overview = { ...overviewOfExpansion(loaded.expansion), ...(hasOwnHosts && { hosts: [], hostSupply: null }) };
   if (options.dryRun) {
     checkTarget(request.target, loaded.expansion);
@@ -38,12 +37,10 @@ async function sweep(file: string, options: CampaignFlags & { write?: string; dr
     );
     return;
   }
-  const signal = interruptSignal();
+
   const campaign = await createCampaign(loaded, request);
   process.stderr.write(`${outlineLines(overview, paintFor(process.stderr), COMBINATIONS_SHOWN).join('\n')}\n\n`);
-  const { onEvent, close } = campaignProgress(campaign);
-  const result = await runCampaign(campaign, { signal, onEvent, prompter: terminalPrompter() }).finally(close);
-  process.exitCode = await concludeCampaign(result, options.json ? 'json' : 'summary', options.junit);
+  process.exitCode = await conclude(await conductInTerminal(sweepStudy(campaign)), options);
 }
 
 export function addSweepCommand(program: Command): void {

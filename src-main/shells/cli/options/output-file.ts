@@ -1,17 +1,25 @@
 // Where an export goes.
+
 import { realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { inputError, ProblemError } from '../../../../src-shared/model/problem.ts';
-import { RECORD_FILE } from '../../../results/campaigns/store.ts';
-import { RECORD_FILE as CHECK_FILE } from '../../../results/fabric-store.ts';
+import { recordKinds } from '../../../../src-shared/model/records.ts';
+import { PLAN_FILE } from '../../../results/campaigns/plan-file.ts';
 import { runFiles } from '../../../results/run-folder.ts';
+import { layouts, recordFiles } from '../../../results/store/folders.ts';
 import { cannotWrite, codeOf, inBlocks, type Pieces, replaceFile } from '../../../storage/files.ts';
+import { SOURCE_FILE } from '../../../studies/sweep/create-campaign.ts';
 import { printableLines } from '../views/terminal-text.ts';
 
 // junit.xml is only ever made from the verdict, so writing over it loses nothing.
-const OWN_FILES = [...Object.values(runFiles), RECORD_FILE, CHECK_FILE, 'plan.json', 'source.textpb'].filter(
-  (name) => name !== runFiles.junit,
-);
+const OWN_FILES = [runFiles, recordFiles]
+  .flatMap((files) => Object.values<string>(files))
+  .concat(
+    recordKinds.map((kind) => layouts[kind].file),
+    PLAN_FILE,
+    SOURCE_FILE,
+  )
+  .filter((name) => name !== recordFiles.junit);
 
 /** Without --format, the one that the file's name ends in. */
 export function formatFor<Format extends string>(
@@ -30,11 +38,11 @@ export async function print(pieces: Pieces): Promise<void> {
   }
 }
 
-/** `sourcePath` is the run, campaign or fabric check that it is made from. */
+/** `sourcePath` is the record that it is made from. */
 export async function save(output: string, pieces: Pieces, sourcePath: string): Promise<void> {
   const [path, source] = await Promise.all([realpath(output).catch(() => resolve(output)), realpath(sourcePath)]);
   const isOwnFile = dirname(path) === source && OWN_FILES.includes(basename(path));
-  if (path === source || isOwnFile) throw inputError(`${output} is part of the run itself.`, 'Name another file.');
+  if (path === source || isOwnFile) throw inputError(`${output} is part of the record itself.`, 'Name another file.');
   const existing = await stat(output).catch(() => null);
   if (existing?.isDirectory()) throw inputError(`${output} is a folder.`, 'Name a file.');
   try {

@@ -1,13 +1,17 @@
 // The flags that say where followers run.
+
+import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { FabricNumber, HostListReading } from '../../../../src-shared/model/hosts/host-list.ts';
 import type { FabricSettings } from '../../../../src-shared/model/hosts/inventory.ts';
 import { inputError, messageOf } from '../../../../src-shared/model/problem.ts';
+import type { Target } from '../../../../src-shared/model/target.ts';
+import { namesPlace } from '../../../automation/earlier-target.ts';
 import { deviceName, fabricNumber } from '../../../hosts/field-values.ts';
-import type { Launcher } from '../../../hosts/launcher.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
-import { localLauncher } from '../../../hosts/local-launcher.ts';
-import type { SshLauncher, SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
+import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
+import type { SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
+import { localTarget, usable } from '../../../session/launchers.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
 import { printable } from '../views/terminal-text.ts';
 
@@ -114,23 +118,38 @@ export async function hostsFrom(
   return reading;
 }
 
-export async function launcherFor(options: TargetOptions): Promise<Launcher | SshLauncher> {
+/** With neither --local nor --hosts, a remote target that has no hosts yet. Its paths hold from any folder. */
+export async function targetFrom(options: TargetOptions): Promise<Target> {
   const fabric = fabricSettingsOf(options);
-  if (options.local) return localLauncher(fabric);
-  if (options.slurm) return (await import('../../../hosts/slurm/launcher.ts')).slurmLauncher(fabric);
-  if (options.hosts === undefined)
+  if (options.local) return localTarget(fabric);
+  if (options.slurm)
+    return { description: slurmTarget(readAllocation(process.env)), fabric, remote: null, slurm: true };
+  const { ssh, remoteDir } = sshOptionsOf(options);
+  const absolute = (path: string | undefined) => path && resolve(path);
+  return {
+    description: options.hosts ?? '',
+    fabric,
+    remote: {
+      hosts: options.hosts === undefined ? [] : (await hostsFrom(options.hosts)).hosts,
+      ssh: {
+        ...ssh,
+        sshConfig: absolute(ssh.sshConfig),
+        knownHosts: absolute(ssh.knownHosts),
+        identityFiles: ssh.identityFiles?.map((path) => resolve(path)),
+      },
+      remoteDir,
+      nodeRuntime: absolute(options.nodeRuntime),
+    },
+  };
+}
+
+/** Refuses now what would keep any agent from starting. */
+export async function usableTargetFrom(options: TargetOptions): Promise<Target> {
+  const target = await targetFrom(options);
+  if (!namesPlace(target))
     throw inputError(
       'Say where the followers run.',
       'Add --local, or --hosts HOSTS. In a Slurm allocation, add --slurm.',
     );
-  const { hosts } = await hostsFrom(options.hosts);
-  // Loaded only now, because the SSH library is slow to start.
-  const { sshLauncher } = await import('../../../hosts/ssh-launcher.ts');
-  return sshLauncher({
-    description: options.hosts,
-    hosts,
-    fabric,
-    nodeRuntime: options.nodeRuntime,
-    ...sshOptionsOf(options),
-  });
+  return usable(target);
 }

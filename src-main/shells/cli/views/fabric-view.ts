@@ -1,8 +1,9 @@
-// A fabric check in the terminal: progress on standard error, and the verdict on standard output.
-import { createLogUpdate } from 'log-update';
-import type { CheckProgress, FabricCheck, Metric } from '../../../../src-shared/model/fabric/check.ts';
+// A fabric check, as lines for people.
+
+import type { FabricCheck, Metric } from '../../../../src-shared/model/fabric/check.ts';
 import { railsIn } from '../../../../src-shared/model/fabric/figures.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import {
   aboutCheck,
   type HeatMap,
@@ -10,8 +11,12 @@ import {
   heatMapOf,
   type Shade,
 } from '../../../../src-shared/presentation/fabric-map.ts';
-import type { StoredCheck } from '../../../results/fabric-store.ts';
-import { type Paint, paintFor, printable, type Style, table, wrap } from './terminal-text.ts';
+import { judgedStanding, standingOfCheck } from '../../../../src-shared/presentation/standing.ts';
+import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
+import type { StoredCheck } from '../../../results/fabric/stored-check.ts';
+import { headingOfCheck } from '../../../results/fabric/stored-check.ts';
+import { apart, verdictLines } from './judging-view.ts';
+import { type Paint, printable, type Style, statusStyles, table, wrap } from './terminal-text.ts';
 
 const MOST_WITH_FIGURES = 12;
 const MOST_MAPPED = 100;
@@ -26,8 +31,6 @@ const shades: Record<Shade, { style: Style | undefined; mark: string }> = {
   broken: { style: 'red', mark: 'X' },
   unmeasured: { style: 'dim', mark: ' ' },
 };
-
-export const statusStyles = { healthy: 'green', suspects: 'red', inconclusive: 'yellow' } as const;
 
 function mapLines(map: HeatMap, metric: Metric, paint: Paint): string[] {
   const { ids, aliases } = map;
@@ -57,7 +60,7 @@ function mapLines(map: HeatMap, metric: Metric, paint: Paint): string[] {
   ];
 }
 
-function mapsOf(check: FabricCheck, metrics: Metric[], paint: Paint): string[][] {
+export function mapsOf(check: FabricCheck, metrics: Metric[], paint: Paint): string[][] {
   const rails = railsIn(check);
   return rails.flatMap((rail) =>
     metrics.map((metric) => {
@@ -67,12 +70,19 @@ function mapsOf(check: FabricCheck, metrics: Metric[], paint: Paint): string[][]
   );
 }
 
-export function formatCheck({ check, folder }: StoredCheck, paint: Paint, width: number): string {
+export function checkLines(
+  { check, folder }: StoredCheck,
+  thresholds: Verdict | null,
+  paint: Paint,
+  width: number,
+): string[] {
   const text = (words: string, lead = '', style?: Style): string[] =>
     wrap(printable(words), width - lead.length).map(
       (line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + paint(style, line),
     );
-  const { suspects = [], notes = [], status } = check.verdict ?? {};
+  const { suspects = [], notes = [] } = check.verdict ?? {};
+  const standing = judgedStanding(standingOfCheck(headingOfCheck(check)), thresholds);
+  const missed = thresholdsWord(thresholds) === 'missed' ? ` ${standing.text}.` : '';
   const blocks = [
     [...aboutCheck(check), ['Folder', folder]].map(
       ([label = '', value = '']) => `${paint('dim', label.padEnd(9))}${printable(value)}`,
@@ -80,7 +90,8 @@ export function formatCheck({ check, folder }: StoredCheck, paint: Paint, width:
     ...mapsOf(check, ['bandwidth', 'latency'], paint),
     check.warnings.flatMap((warning) => text(describeProblem(warning), 'warning: ')),
     notes.flatMap((note) => text(note)),
-    [paint(status ? statusStyles[status] : 'bold', printable(headlineOf(check)))],
+    verdictLines(thresholds, paint),
+    [paint(statusStyles[standing.status], printable(headlineOf(check) + missed))],
     ...suspects
       .slice(0, MOST_SUSPECTS)
       .map(({ headline, evidence, remedy }, index) => [
@@ -92,31 +103,5 @@ export function formatCheck({ check, folder }: StoredCheck, paint: Paint, width:
       ? [`The other ${suspects.length - MOST_SUSPECTS} are in fabric.html and fabric.json.`]
       : [],
   ];
-  return `${blocks
-    .filter(({ length }) => length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n')}\n`;
-}
-
-export interface CheckView {
-  show(progress: CheckProgress, check: FabricCheck): void;
-  close(): void;
-}
-
-/** On a terminal the map fills in. Elsewhere each step gets a line. */
-export function checkView(): CheckView {
-  const { stderr, stdin } = process;
-  const draw = stderr.isTTY && process.env.TERM !== 'dumb' ? createLogUpdate(stderr, { showCursor: true }) : undefined;
-  let last = '';
-  return {
-    show({ activity }, check) {
-      // Before there are members, a login may ask a question, which redrawing would wipe out.
-      if (draw && check.members.length > 0 && !stdin.readableFlowing) {
-        const map = mapsOf(check, ['bandwidth'], paintFor(stderr)).flat();
-        draw([...(map.length < stderr.rows - 2 ? map : []), printable(activity)].join('\n'));
-      } else if (activity !== last) stderr.write(`${printable(activity)}\n`);
-      last = activity;
-    },
-    close: () => draw?.clear(),
-  };
+  return apart(blocks);
 }

@@ -1,13 +1,15 @@
 // The history, as lines for people.
 
 import { counted, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
-import type { CampaignHeading } from '../../../../src-shared/model/campaigns/record.ts';
+import type { CampaignHistory } from '../../../../src-shared/model/campaigns/record.ts';
+import type { RecordHeading } from '../../../../src-shared/model/records.ts';
+import { recordNouns } from '../../../../src-shared/model/records.ts';
 import type { RunHeading } from '../../../../src-shared/model/runs/history.ts';
 import { describePhase, formatInstant, type RunTimeline } from '../../../../src-shared/model/runs/timeline.ts';
 import { localTime, shown } from '../../../../src-shared/presentation/run-facts.ts';
 import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
-import { outcomeStyles } from './run-summary.ts';
-import { type Cell, type Column, type Paint, roomOn, table } from './terminal-text.ts';
+import { listChecks } from '../../../results/store/history.ts';
+import { type Cell, type Column, type Paint, roomOn, standingCell, statusStyles, table } from './terminal-text.ts';
 
 const columns: Column[] = [
   { title: 'Run' },
@@ -20,16 +22,19 @@ const columns: Column[] = [
   { title: 'tags', spare: 2 },
 ];
 
+const clipped = (text: string) => (text.length > 32 ? `${text.slice(0, 31)}…` : text) || null;
+
 function rowOf(run: RunHeading): Cell[] {
   const tails = run.latencies.flatMap(({ measure, p99Ns }) =>
     p99Ns === null ? [] : `${formatNs(p99Ns)} (${measureLabels[measure].short})`,
   );
-  const clipped = (text: string) => (text.length > 32 ? `${text.slice(0, 31)}…` : text) || null;
   return [
     run.id,
     run.startedAt && localTime(run.startedAt).slice(0, -3),
-    { text: run.outcome, style: outcomeStyles[run.outcome] },
-    run.thresholds ? { text: run.thresholds, style: run.thresholds === 'met' ? 'green' : 'red' } : null,
+    standingCell(run.standing),
+    run.thresholds && run.outcome === 'passed'
+      ? { text: run.thresholds, style: statusStyles[run.standing.status] }
+      : null,
     clipped(run.name || run.description),
     clipped(run.target),
     run.devices.length > 0 ? clipped(devicesLabel(run)) : null,
@@ -45,17 +50,53 @@ export function runLines(runs: readonly RunHeading[], paint: Paint): string[] {
 
 const titled = (...titles: string[]): Column[] => titles.map((title) => ({ title }));
 
-export function campaignLines(campaigns: readonly CampaignHeading[], paint: Paint): string[] {
-  const rows = campaigns.map(({ id, createdAt, state, name, target, passedCount, pointCount, tags }) => [
+export function campaignLines(campaigns: CampaignHistory['campaigns'], paint: Paint): string[] {
+  const rows = campaigns.map(({ id, createdAt, standing, name, target, passedCount, pointCount, tags }) => [
     id,
     localTime(createdAt).slice(0, -3),
-    state,
+    standingCell(standing),
     name,
     target,
     `${passedCount} of ${pointCount}`,
     tags.join(', ') || null,
   ]);
-  return table(titled('Campaign', 'made', 'state', 'name', 'target', 'points passed', 'tags'), rows, paint);
+  return table(titled('Campaign', 'made', 'state', 'name', 'target', 'points measured', 'tags'), rows, paint);
+}
+
+export function checkListLines(checks: Awaited<ReturnType<typeof listChecks>>['checks'], paint: Paint): string[] {
+  const rows = checks.map(({ id, startedAt, target, hostCount, quick, headline, standing }) => [
+    id,
+    localTime(startedAt),
+    target,
+    String(hostCount),
+    quick ? 'quick' : 'all',
+    { text: standing.detail ?? headline, style: statusStyles[standing.status] },
+  ]);
+  return table(titled('Check', 'started', 'target', 'hosts', 'pairs', 'verdict'), rows, paint);
+}
+
+export function recordLines(records: readonly RecordHeading[], paint: Paint): string[] {
+  const rows = records.map(({ id, startedAt, kind, standing, name, target, devices, tags, note }) => [
+    id,
+    startedAt && localTime(startedAt).slice(0, -3),
+    recordNouns[kind],
+    standingCell(standing),
+    clipped(name),
+    clipped(target),
+    devices.length > 0 ? clipped(devicesLabel({ devices })) : null,
+    tags.join(', ') || null,
+    clipped(note ?? ''),
+  ]);
+  const own = [
+    { title: 'Id' },
+    { title: 'started', spare: 1 },
+    ...titled('kind', 'outcome', 'name'),
+    { title: 'target', spare: 4 },
+    { title: 'device' },
+    { title: 'tags', spare: 3 },
+    { title: 'note', spare: 2 },
+  ];
+  return table(own, rows, paint, roomOn(process.stdout));
 }
 
 export function timelineLines({ phases, moments, leftOut }: RunTimeline, paint: Paint): string[] {

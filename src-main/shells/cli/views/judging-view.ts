@@ -7,8 +7,8 @@ import {
   type Change,
   type Comparison,
   differenceTexts,
-  type Finding,
   findingLabel,
+  type Significance,
 } from '../../../../src-shared/model/runs/comparison.ts';
 import {
   figureLabel,
@@ -18,18 +18,39 @@ import {
 } from '../../../../src-shared/model/runs/figures.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
-import { describeVerdict } from '../../../../src-shared/presentation/verdict-words.ts';
+import { standingOf } from '../../../../src-shared/presentation/standing.ts';
+import {
+  checksWith,
+  checkWords,
+  describeCheck,
+  describeVerdict,
+  statusOfCheck,
+} from '../../../../src-shared/presentation/verdict-words.ts';
 import { aboutCampaign, INTERVALS_NOTE, meansTable } from '../../../reports/campaign/campaign-tables.ts';
 import { headlineResults } from '../../../results/campaigns/narrow-results.ts';
-import { type Cell, type Column, type Paint, paintFor, printable, type Style, table } from './terminal-text.ts';
+import {
+  type Cell,
+  type Column,
+  type Paint,
+  paintFor,
+  printable,
+  printableJson,
+  type Style,
+  statusStyles,
+  table,
+} from './terminal-text.ts';
 
 const MOST_LISTED = 30;
+
+export function printJson(value: object): void {
+  process.stdout.write(printableJson(value));
+}
 
 export function printLines(linesFor: (paint: Paint) => string[]): void {
   process.stdout.write(`${linesFor(paintFor(process.stdout)).join('\n')}\n`);
 }
 
-const apart = (blocks: string[][]): string[] =>
+export const apart = (blocks: string[][]): string[] =>
   blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
 
 const leftOut = (count: number): string[] =>
@@ -43,6 +64,7 @@ function listed(title: string, texts: readonly string[]): string[] {
 export function campaignResultLines(
   results: CampaignResults,
   choices: readonly ResultChoice[] | undefined,
+  verdict: Verdict | null,
   paint: Paint,
 ): string[] {
   const { name, id, state, cause, folder } = results;
@@ -55,25 +77,24 @@ export function campaignResultLines(
     table(columns, rows, paint),
     [paint('dim', INTERVALS_NOTE)],
     listed(paint('red', 'Problems'), [...(cause ? [cause] : []), ...trialProblems(results)]),
-    [`${state.charAt(0).toUpperCase()}${state.slice(1)}. Results are in ${printable(folder)}`],
+    verdictLines(verdict, paint),
+    [`${standingOf(state, verdict).text}. Results are in ${printable(folder)}`],
   ]);
 }
 
-export function verdictLines(verdict: Verdict, paint: Paint): string[] {
-  const { checks, met } = verdict;
-  const missed = checks.filter((check) => !check.met);
-  const told = checks.length > MOST_LISTED ? missed : checks;
-  const rows = told
-    .slice(0, MOST_LISTED)
-    .map(({ met: isMet, subject, threshold, message }): Cell[] => [
-      { text: isMet ? 'met' : 'MISSED', style: isMet ? 'green' : 'red' },
-      subject || null,
-      threshold,
-      message,
-    ]);
+export function verdictLines(verdict: Verdict | null, paint: Paint): string[] {
+  if (!verdict?.checks.length) return [];
+  const { checks } = verdict;
+  const told =
+    checks.length > MOST_LISTED ? [...checksWith('fail', verdict), ...checksWith('untested', verdict)] : checks;
+  const rows = told.slice(0, MOST_LISTED).map((check): Cell[] => {
+    const status = statusOfCheck(check, verdict);
+    const text = status === 'fail' ? 'MISSED' : checkWords[status];
+    return [{ text, style: statusStyles[status] }, check.subject || null, check.threshold, describeCheck(check)];
+  });
   const columns = ['', '', '', ''].map((title) => ({ title }));
   return [
-    paint('bold', paint(met ? 'green' : 'red', printable(describeVerdict(verdict)))),
+    paint('bold', paint(statusStyles[standingOf('passed', verdict).status], printable(describeVerdict(verdict)))),
     ...table(columns, rows, paint)
       .slice(1)
       .map((line) => `  ${line}`),
@@ -81,7 +102,7 @@ export function verdictLines(verdict: Verdict, paint: Paint): string[] {
   ];
 }
 
-const findingStyles: Partial<Record<Finding, Style>> = {
+const findingStyles: Partial<Record<Significance, Style>> = {
   better: 'green',
   worse: 'red',
   unknown: 'dim',

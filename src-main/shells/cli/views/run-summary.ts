@@ -2,23 +2,19 @@
 
 import { counted } from '../../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
-import type { RunOutcome, RunRecord } from '../../../../src-shared/model/runs/record.ts';
+import type { RunRecord } from '../../../../src-shared/model/runs/record.ts';
+import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import { errorSummary, MOVED_COLUMNS } from '../../../../src-shared/presentation/probe-facts.ts';
 import { aboutRun, type Fact, legend } from '../../../../src-shared/presentation/run-facts.ts';
 import { warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
+import { standingOf } from '../../../../src-shared/presentation/standing.ts';
 import { figureSections, type Section } from '../../../reports/run/figure-sections.ts';
-import { type Paint, printable, printableLines, type Style, table, wrap } from './terminal-text.ts';
+import { apart, verdictLines } from './judging-view.ts';
+import { type Paint, printable, printableLines, type Style, statusStyles, table, wrap } from './terminal-text.ts';
 
 const LABEL_WIDTH = 14;
 const NOTICES_SHOWN = 12;
 const ROOM = { patterns: 4, followers: 16 };
-
-export const outcomeStyles: Record<RunOutcome, Style> = {
-  running: 'cyan',
-  passed: 'green',
-  failed: 'red',
-  interrupted: 'yellow',
-};
 
 function errorCounterLines({ errorCounters }: RunRecord, paint: Paint, width: number): string[] {
   const summary = errorSummary(errorCounters);
@@ -33,7 +29,11 @@ function errorCounterLines({ errorCounters }: RunRecord, paint: Paint, width: nu
   return [paint('bold', summary.title), ...lines.map((line) => `  ${line}`)];
 }
 
-export function summaryLines(record: RunRecord, path: string, paint: Paint, width: number): string[] {
+export function summaryLines(
+  { record, path, verdict }: { record: RunRecord; path: string; verdict: Verdict | null },
+  paint: Paint,
+  width: number,
+): string[] {
   const factLines = ([label, text]: Fact) =>
     wrap(printable(text), width - LABEL_WIDTH - 2).map(
       (line, index) => `  ${paint('dim', (index === 0 ? label : '').padEnd(LABEL_WIDTH))}${line}`,
@@ -57,8 +57,8 @@ export function summaryLines(record: RunRecord, path: string, paint: Paint, widt
 
   const { outcome, id, name, problems } = record;
   const warnings = warningTexts(record);
-  const style = outcomeStyles[outcome];
-  const verdict = paint('bold', paint(style, outcome.charAt(0).toUpperCase() + outcome.slice(1)));
+  const standing = standingOf(outcome, verdict);
+  const style = statusStyles[standing.status];
   const cautioned = warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
   const title = name === '' || name === id ? id : `${name}, run ${id}`;
   const blocks = [
@@ -68,7 +68,10 @@ export function summaryLines(record: RunRecord, path: string, paint: Paint, widt
     legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
     notices('Warnings', 'yellow', warnings),
     notices('Cause', style, problems.map(describeProblem)),
-    [`${verdict}${outcome === 'passed' ? cautioned : ''}. Results are in ${printable(path)}`],
+    verdictLines(verdict, paint),
+    [
+      `${paint('bold', paint(style, standing.text))}${standing.status === 'pass' ? cautioned : ''}. Results are in ${printable(path)}`,
+    ],
   ];
-  return blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+  return apart(blocks);
 }

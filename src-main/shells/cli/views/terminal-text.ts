@@ -1,6 +1,8 @@
 // Text for terminals: safe to print whoever wrote it, coloured only where a person is looking, and lined up.
+
 import { styleText } from 'node:util';
 import { sumOf } from '../../../../src-shared/common/collections.ts';
+import type { Standing } from '../../../../src-shared/model/records.ts';
 
 // Control characters, and the marks that reorder or break a line.
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -98,4 +100,20 @@ export function wrap(text: string, width: number): string[] {
     line += `${word} `;
   }
   return [...lines, line.trimEnd()];
+}
+
+export function say(text: string): void {
+  process.stderr.write(`${printableLines(text)}\n`);
+}
+
+export const statusStyles: Record<Standing['status'], Style> = {
+  pass: 'green',
+  warn: 'yellow',
+  fail: 'red',
+  untested: 'yellow',
+  running: 'cyan',
+};
+
+export function standingCell({ text, status }: Standing): Cell {
+  return { text: text.toLowerCase(), style: statusStyles[status] };
 }

@@ -4,7 +4,13 @@ import { groupBy } from '../../../../src-shared/common/collections.ts';
 import { listSome } from '../../../../src-shared/common/many-hosts.ts';
 import { medianOf } from '../../../../src-shared/common/statistics.ts';
 import { counted, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
-import type { CheckMember, FabricCheck, Retest, Suspect, Verdict } from '../../../../src-shared/model/fabric/check.ts';
+import type {
+  CheckMember,
+  FabricCheck,
+  FabricVerdict,
+  Retest,
+  Suspect,
+} from '../../../../src-shared/model/fabric/check.ts';
 import {
   figuresOf,
   formatFigure,
@@ -183,7 +189,7 @@ class Wording {
   }
 }
 
-export function verdictOf(check: Judged, findings: readonly RailFindings[]): Verdict {
+export function verdictOf(check: Judged, findings: readonly RailFindings[]): FabricVerdict {
   const suspects: Suspect[] = [];
   const notes: string[] = [];
   for (const { rail, breakages, slowness } of findings) {
@@ -203,7 +209,7 @@ export function verdictOf(check: Judged, findings: readonly RailFindings[]): Ver
     const headline = `${counted(suspects.length, 'suspect')} found.`;
     return { status: 'suspects', headline, suspects, notes };
   }
-  const inconclusive = (why: string): Verdict => ({
+  const inconclusive = (why: string): FabricVerdict => ({
     status: 'inconclusive',
     headline: `No suspect, but ${why}.`,
     suspects,

@@ -1,0 +1,52 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { StudyTarget } from '../../../src-shared/api/hosts.ts';
+import { quotedName } from '../../../src-shared/common/many-hosts.ts';
+import type { FabricSettings } from '../../../src-shared/model/hosts/inventory.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import { recordKinds } from '../../../src-shared/model/records.ts';
+import type { Target } from '../../../src-shared/model/target.ts';
+import { NO_PLACE, targetForRepeat } from '../../automation/earlier-target.ts';
+import { deviceName, fabricNumber } from '../../hosts/field-values.ts';
+import { loadHostList, savedListNames } from '../../hosts/lists/store.ts';
+import type { StoredRecord } from '../../results/store/open-record.ts';
+import { findRecord } from '../../results/store/open-record.ts';
+import { localTarget, usable } from '../../session/launchers.ts';
+import { remoteOptions } from './deployment-settings.ts';
+
+/** Only the settings that were given, so that the result can be laid over the hosts' own. */
+export function fabricOf({ fabric = {} }: StudyTarget): FabricSettings {
+  if (fabric.device !== undefined) deviceName(fabric.device);
+  if (fabric.mtuBytes !== undefined) fabricNumber('mtuBytes', String(fabric.mtuBytes));
+  return Object.fromEntries(Object.entries(fabric).filter(([, value]) => value !== undefined));
+}
+
+async function listToRunOn(name: string): ReturnType<typeof loadHostList> {
+  const list = await loadHostList(name);
+  if (list.hosts.length > 0) return list;
+  throw inputError(`The list ${quotedName(list.name)} has no hosts.`, 'Add some on the Hosts screen.');
+}
+
+export async function targetOf(chosen: StudyTarget): Promise<Target> {
+  const fabric = fabricOf(chosen);
+  if (chosen.kind === 'local') return localTarget(fabric);
+  if (chosen.kind === 'record')
+    return targetForRepeat(await findRecord(chosen.id, recordKinds), { ...NO_PLACE, fabric });
+  const { name, hosts } = await listToRunOn(chosen.name);
+  return { description: name, fabric, remote: { hosts, ...(await remoteOptions()) } };
+}
+
+/** Refuses now what would keep any agent from starting. */
+export async function usableTargetOf(chosen: StudyTarget): Promise<Target> {
+  return usable(await targetOf(chosen));
+}
+
+export async function choiceOfTarget(record: StoredRecord): Promise<StudyTarget> {
+  const { description, fabric, remote } = await targetForRepeat(record, NO_PLACE);
+  if (!remote) return { kind: 'local', fabric };
+  const names = (await savedListNames()).sort((a, b) => Number(b === description) - Number(a === description));
+  for (const name of names) {
+    const list = await loadHostList(name).catch(() => null);
+    if (isDeepStrictEqual(list?.hosts, remote.hosts)) return { kind: 'list', name, fabric };
+  }
+  return { kind: 'record', id: record.id, fabric };
+}

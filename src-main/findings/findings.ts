@@ -1,0 +1,149 @@
+// Every record and diagnosis as findings. They are worked out when read, so records of any release have them.
+
+import { counted } from '../../src-shared/common/units.ts';
+import type { CampaignRecord } from '../../src-shared/model/campaigns/record.ts';
+import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
+import type { Finding } from '../../src-shared/model/finding.ts';
+import type { Diagnosis } from '../../src-shared/model/hosts/diagnosis.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import type { Standing } from '../../src-shared/model/records.ts';
+import { formatResult } from '../../src-shared/model/runs/figures.ts';
+import type { RunRecord } from '../../src-shared/model/runs/record.ts';
+import type { Verdict } from '../../src-shared/model/verdict.ts';
+import { headlineOf } from '../../src-shared/presentation/fabric-map.ts';
+import { judgedStanding, standingOf, standingOfCheck } from '../../src-shared/presentation/standing.ts';
+import { statusOfCheck } from '../../src-shared/presentation/verdict-words.ts';
+import { isFinished } from '../results/campaigns/stored-campaign.ts';
+import { headingOfCheck } from '../results/fabric/stored-check.ts';
+import type { StoredRecord } from '../results/store/open-record.ts';
+
+function fromProblem(status: Finding['status'], { code, host, hosts, message, remedy }: Problem): Finding[] {
+  const subjects = hosts?.length ? hosts.map((one) => ({ host: one })) : [{ host }];
+  return subjects.map((subject) => ({ subject, code, status, message, remedy: remedy ?? null, evidence: [] }));
+}
+
+/** Problems name followers by their aliases, and findings name the host and its adapter. */
+function placed(
+  findings: Finding[],
+  followers: readonly { alias: string; host: string; device?: string; rail?: number }[],
+): Finding[] {
+  const places = new Map(followers.map(({ alias, host, device, rail }) => [alias, { host, device, rail }]));
+  return findings.map((one) => ({ ...one, subject: places.get(one.subject.host ?? '') ?? one.subject }));
+}
+
+export function findingsOfVerdict(verdict: Verdict | null): Finding[] {
+  if (!verdict) return [];
+  return verdict.checks.flatMap((check): Finding | Finding[] => {
+    const { threshold, subject, message, missedBy, result } = check;
+    const whole = { code: 'threshold', status: statusOfCheck(check, verdict), remedy: null } as const;
+    const text = `${threshold}${subject && ` at ${subject}`}: ${message}`;
+    if (!missedBy) return { subject: {}, ...whole, message: text, evidence: [] };
+    return missedBy.map(({ alias, host, device, value }) => ({
+      subject: { host, device },
+      ...whole,
+      message: text,
+      evidence: value === null ? [] : [`${alias} had ${formatResult(result, value)}.`],
+    }));
+  });
+}
+
+function findingsOfRun({ problems, warnings, followers }: RunRecord): Finding[] {
+  const findings = [
+    ...problems.flatMap((problem) => fromProblem(problem.kind === 'interrupted' ? 'untested' : 'fail', problem)),
+    ...warnings.flatMap((warning) => fromProblem('warn', warning)),
+  ];
+  return placed(
+    findings,
+    followers.map(({ alias, host, choice }) => ({ alias, host, device: choice?.device })),
+  );
+}
+
+function findingsOfCampaign({ points, cause }: CampaignRecord): Finding[] {
+  const about = { subject: {}, remedy: null, evidence: [] };
+  const left = points.filter((point) => !isFinished(point)).length;
+  return [
+    ...points.flatMap(({ number, label, state, cause: why }): Finding[] =>
+      state === 'failed'
+        ? [
+            {
+              ...about,
+              code: 'point-failed',
+              status: 'fail',
+              message: `Point ${number}${label && ` (${label})`}: ${why}`,
+            },
+          ]
+        : [],
+    ),
+    ...(cause ? [{ ...about, code: 'campaign-failed', status: 'fail', message: cause } as const] : []),
+    ...(left > 0
+      ? [
+          {
+            ...about,
+            code: 'points-not-run',
+            status: 'untested',
+            message: `${left} of ${counted(points.length, 'point')} did not run.`,
+          } as const,
+        ]
+      : []),
+  ];
+}
+
+export function findingsOfCheck(check: FabricCheck): Finding[] {
+  const { members, verdict, problems, warnings } = check;
+  const suspects = (verdict?.suspects ?? []).flatMap(({ symptom, members: ids, headline, evidence, remedy }) =>
+    (ids.length > 0 ? ids.map((id) => ({ host: members[id]?.alias })) : [{}]).map(
+      (subject): Finding => ({ subject, code: `path-${symptom}`, status: 'fail', message: headline, remedy, evidence }),
+    ),
+  );
+  const isHealthy = verdict?.status === 'healthy';
+  const whole: Finding = {
+    subject: {},
+    code: isHealthy ? 'fabric-healthy' : 'fabric-inconclusive',
+    status: isHealthy ? 'pass' : 'untested',
+    message: headlineOf(check),
+    remedy: null,
+    evidence: verdict?.notes ?? [],
+  };
+  return placed(
+    [
+      ...(suspects.length > 0 ? suspects : [whole]),
+      ...problems.flatMap((problem) => fromProblem('untested', problem)),
+      ...warnings.flatMap((warning) => fromProblem('warn', warning)),
+    ],
+    members,
+  );
+}
+
+export function findingsOf(record: StoredRecord, verdict: Verdict | null): Finding[] {
+  const own =
+    record.kind === 'run'
+      ? findingsOfRun(record.run.record)
+      : record.kind === 'campaign'
+        ? findingsOfCampaign(record.campaign.record)
+        : findingsOfCheck(record.check);
+  return [...own, ...findingsOfVerdict(verdict)];
+}
+
+export function findingsOfDiagnosis({ hosts, problems, warnings }: Omit<Diagnosis, 'findings'>): Finding[] {
+  return [
+    ...problems.flatMap((problem) => fromProblem('fail', problem)),
+    ...hosts.flatMap(({ host, findings }) =>
+      findings.map(
+        ({ code, message, remedy, device }): Finding => ({
+          subject: { host, device },
+          code,
+          status: 'warn',
+          message,
+          remedy,
+          evidence: [],
+        }),
+      ),
+    ),
+    ...warnings.flatMap((warning) => fromProblem('warn', warning)),
+  ];
+}
+
+export function standingOfRecord(record: StoredRecord, verdict: Verdict | null): Standing {
+  if (record.kind === 'fabric') return judgedStanding(standingOfCheck(headingOfCheck(record.check)), verdict);
+  return standingOf(record.kind === 'run' ? record.run.record.outcome : record.campaign.record.state, verdict);
+}

@@ -1,0 +1,24 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { ProblemError } from '../../src-shared/model/problem.ts';
+import type { Verdict } from '../../src-shared/model/verdict.ts';
+import { readRecord } from '../results/history/open-folder.ts';
+import { runFiles } from '../results/run-folder.ts';
+import { recordFiles } from '../results/store/folders.ts';
+import { appendVerdict } from '../results/store/side-files.ts';
+import { summaryCsv } from '../results/tables.ts';
+import { cannotWrite, replaceFile } from '../storage/files.ts';
+import { junitXml } from './junit.ts';
+
+/** Keeps it with the record, and brings up to date the files there that state an outcome. */
+export async function keepVerdict(folder: string, verdict: Verdict): Promise<void> {
+  if (verdict.checks.length === 0) return;
+  await appendVerdict(folder, verdict);
+  try {
+    await replaceFile(join(folder, recordFiles.junit), [junitXml(verdict)]);
+    const summary = join(folder, runFiles.summary);
+    if (existsSync(summary)) await replaceFile(summary, summaryCsv(await readRecord(folder), verdict));
+  } catch (error) {
+    throw error instanceof ProblemError ? error : new ProblemError(cannotWrite(folder, error));
+  }
+}

@@ -1,0 +1,134 @@
+// What thresholds are held against, for each kind of record.
+
+import { groupBy } from '../../src-shared/common/collections.ts';
+import type { CampaignPoint, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
+import type { TrialResults } from '../../src-shared/model/campaigns/results.ts';
+import { trialProblems } from '../../src-shared/model/campaigns/results.ts';
+import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
+import { describeProblem } from '../../src-shared/model/problem.ts';
+import type { Figure } from '../../src-shared/model/runs/figures.ts';
+import { figuresOf, figuresOfTotals } from '../../src-shared/model/runs/figures.ts';
+import type { RunRecord } from '../../src-shared/model/runs/record.ts';
+import type { Check, Verdict } from '../../src-shared/model/verdict.ts';
+import { campaignResults } from '../results/campaigns/campaign-results.ts';
+import { runFolderOf } from '../results/campaigns/stored-campaign.ts';
+import { figuresOfPath } from '../results/fabric/compare-checks.ts';
+import { CHECK_NAME } from '../results/fabric/stored-check.ts';
+import { readStoredRecord } from '../results/record-file.ts';
+import type { StoredRecord } from '../results/store/open-record.ts';
+
+type MissedBy = NonNullable<Check['missedBy']>;
+
+/** What is to be judged. A run is one combination, without values. */
+export interface Candidate extends Pick<CampaignPoint, 'values'> {
+  /** Asked only if a threshold names a pattern. Left out where they are not known. */
+  patternIds?(): readonly number[];
+}
+
+/** A trial of a campaign, a run, or a path of a fabric check. */
+export interface Sample {
+  /** Empty if it did not pass. */
+  figures: Figure[];
+  /** It is still to be measured. */
+  isPending?: boolean;
+  /** Who took part, each with its own figures. */
+  followers(): Promise<{ follower: Omit<MissedBy[number], 'value'>; figures: Figure[] }[]>;
+}
+
+export interface Subject extends Candidate {
+  label: string;
+  devices: readonly string[];
+  sampleNoun: 'trial' | 'path';
+  samples: Sample[];
+  /** Why a figure may be missing. */
+  excuse: string;
+}
+
+export interface Judged extends Pick<Verdict, 'id' | 'name' | 'failure'> {
+  subjects: Subject[];
+}
+
+function followersIn(record: RunRecord): Awaited<ReturnType<Sample['followers']>> {
+  const partsOf = groupBy(record.parts, ({ followerId }) => followerId);
+  return record.followers.map(({ id, alias, host, choice, totals }) => ({
+    follower: { alias, host, device: choice?.device },
+    figures: [
+      ...figuresOfTotals(null, totals),
+      ...(partsOf.get(id) ?? []).flatMap((part) => figuresOfTotals(part.patternId, part)),
+    ],
+  }));
+}
+
+/** A campaign's point has its combination's label and values. */
+export function judgedRun(
+  record: RunRecord,
+  { label, values }: Pick<Subject, 'label' | 'values'> = { label: '', values: {} },
+): Judged {
+  const { id, name, outcome, cause, devices } = record;
+  const passed = outcome === 'passed';
+  const subject: Subject = {
+    label,
+    values,
+    devices,
+    patternIds: () => record.patterns.map((pattern) => pattern.id),
+    sampleNoun: 'trial',
+    samples: [{ figures: passed ? figuresOf(record) : [], followers: async () => followersIn(record) }],
+    excuse: passed ? '' : ', because the run did not pass',
+  };
+  return { id, name, failure: passed ? null : (cause ?? `The run is ${outcome}.`), subjects: [subject] };
+}
+
+export async function judgedCampaign(campaign: StoredCampaign): Promise<Judged> {
+  const results = await campaignResults(campaign);
+  const { id, name, state, cause, devices } = results;
+  const points = new Map(campaign.record.points.map((point) => [point.runId, point]));
+  const sampleOf = ({ figures, runId, state: own }: TrialResults): Sample => ({
+    figures,
+    isPending: own === 'pending' || own === 'running' || own === 'interrupted',
+    async followers() {
+      const point = points.get(runId);
+      const folder = point && runFolderOf(campaign, point);
+      return folder ? followersIn(await readStoredRecord(folder)) : [];
+    },
+  });
+  const subjects = results.combinations.map(
+    ({ label, values, trials }): Subject => ({
+      label,
+      values,
+      devices,
+      sampleNoun: 'trial',
+      samples: trials.map(sampleOf),
+      excuse: trials.every((trial) => trial.state === 'passed') ? '' : ', because not every trial passed',
+    }),
+  );
+  const failure = state === 'passed' ? null : (cause ?? trialProblems(results)[0] ?? `The campaign is ${state}.`);
+  return { id, name, failure, subjects };
+}
+
+function judgedCheck(check: FabricCheck): Judged {
+  const { id, name = CHECK_NAME, members, paths, state, problems } = check;
+  const samples = paths.map((path): Sample => {
+    const figures = figuresOfPath(path);
+    const ends = [path.from, path.to].flatMap((end) => members[end] ?? []);
+    return {
+      figures,
+      followers: async () => ends.map(({ alias, host, device }) => ({ follower: { alias, host, device }, figures })),
+    };
+  });
+  const subject: Subject = {
+    label: '',
+    values: {},
+    devices: [...new Set(members.map(({ device }) => device))],
+    patternIds: () => [],
+    sampleNoun: 'path',
+    samples,
+    excuse: '',
+  };
+  const failure = problems[0] ? describeProblem(problems[0]) : state === 'finished' ? null : `The check is ${state}.`;
+  return { id, name, failure, subjects: [subject] };
+}
+
+export async function judgedOf(record: StoredRecord): Promise<Judged> {
+  if (record.kind === 'campaign') return judgedCampaign(record.campaign);
+  return record.kind === 'run' ? judgedRun(record.run.record) : judgedCheck(record.check);
+}

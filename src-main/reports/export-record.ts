@@ -1,0 +1,117 @@
+// The one export path: any record, in any of its formats.
+
+import { join } from 'node:path';
+import { checkExportFormats } from '../../src-shared/model/fabric/check.ts';
+import type { Finding } from '../../src-shared/model/finding.ts';
+import { formats } from '../../src-shared/model/formats.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import { inputError } from '../../src-shared/model/problem.ts';
+import type { CsvTable, ExportFormat, Standing } from '../../src-shared/model/records.ts';
+import { recordNouns } from '../../src-shared/model/records.ts';
+import type { Verdict } from '../../src-shared/model/verdict.ts';
+import { standingOf } from '../../src-shared/presentation/standing.ts';
+import { findingsOf, standingOfRecord } from '../findings/findings.ts';
+import { campaignResults } from '../results/campaigns/campaign-results.ts';
+import type { Narrowing } from '../results/campaigns/narrow-results.ts';
+import { narrowed } from '../results/campaigns/narrow-results.ts';
+import type { StoredRecord } from '../results/store/open-record.ts';
+import { verdictOfRecord } from '../results/store/open-record.ts';
+import { packRecord } from '../results/store/whole-record.ts';
+import type { Pieces } from '../storage/files.ts';
+import { cannotWrite, replaceFile } from '../storage/files.ts';
+import { campaignReport } from './campaign/campaign-report.ts';
+import { tidyCsv } from './campaign/campaign-tables.ts';
+import { checkReport } from './fabric/check-report.ts';
+import { checkCsv } from './fabric/check-table.ts';
+import { exportRun } from './run/export-run.ts';
+
+export interface ExportRequest extends Narrowing {
+  format: ExportFormat;
+  /** Of a run: for CSV alone, except that probes also come as JSON. */
+  table?: CsvTable;
+  /** Of a campaign, for HTML. */
+  against?: string;
+}
+
+/** What every record's JSON ends with. */
+export function judgementOf(
+  record: StoredRecord,
+  verdict: Verdict | null,
+): { standing: Standing; findings: Finding[] } {
+  return { standing: standingOfRecord(record, verdict), findings: findingsOf(record, verdict) };
+}
+
+/** What `show --json` prints. */
+export async function recordJson(
+  record: StoredRecord,
+  verdict: Verdict | null,
+  narrowing: Narrowing = {},
+): Promise<object> {
+  const judgement = judgementOf(record, verdict);
+  if (record.kind === 'run')
+    return { folder: record.path, ...record.run.record, ...(verdict && { verdict }), ...judgement };
+  // A check's `verdict` is its own.
+  if (record.kind === 'fabric')
+    return {
+      ...formats.fabricCheck,
+      folder: record.path,
+      ...record.check,
+      ...(verdict && { thresholds: verdict }),
+      ...judgement,
+    };
+  const results = narrowed(await campaignResults(record.campaign), narrowing);
+  return {
+    ...formats.campaignResults,
+    ...results,
+    verdict,
+    ...judgement,
+    standing: standingOf(results.state, verdict),
+  };
+}
+
+async function wholeRecord(record: StoredRecord, verdict: Verdict | null): Promise<Pieces> {
+  const { kind, folder, path } = record;
+  if (folder === null) throw inputError(`${path} is not a whole record, so it cannot be exported as one.`);
+  if (standingOfRecord(record, null).status === 'running')
+    throw inputError(`${record.id} is still going on.`, 'Export it once it has ended.');
+  return packRecord(
+    { kind, folder, campaign: record.kind === 'campaign' ? record.campaign : undefined },
+    await recordJson(record, verdict),
+  );
+}
+
+/** The export's text, piece by piece. */
+export async function exportRecord(
+  record: StoredRecord,
+  { format, table, against, ...narrowing }: ExportRequest,
+): Promise<Pieces> {
+  const verdict = await verdictOfRecord(record);
+  if (format === 'record') return wholeRecord(record, verdict);
+  if (record.kind === 'run') return exportRun(record.run, format, table, verdict);
+  if (format === 'textpb')
+    throw inputError(`A ${recordNouns[record.kind]} has no ResultReport.`, 'Export it as csv, json or html.');
+  if (format === 'json') {
+    const json = await recordJson(record, verdict, narrowing);
+    // A check's JSON is sent to others, and says nothing of where it is kept.
+    return [`${JSON.stringify(record.kind === 'fabric' ? { ...json, folder: undefined } : json, null, 2)}\n`];
+  }
+  if (record.kind === 'fabric')
+    return format === 'csv' ? checkCsv(record.check, verdict) : [checkReport(record.check, verdict)];
+  const results = narrowed(await campaignResults(record.campaign), narrowing);
+  return format === 'csv'
+    ? tidyCsv(results, verdict)
+    : [campaignReport(results, verdict, { against, choices: narrowing.choices })];
+}
+
+/** A fabric check's folder has its CSV and its page too. `into` is another folder, which gets the JSON as well. */
+export async function leaveExports(record: StoredRecord, into?: string): Promise<Problem[]> {
+  const folder = into ?? record.folder;
+  if (record.kind !== 'fabric' || record.isCopy || folder === null) return [];
+  try {
+    for (const format of into === undefined ? (['csv', 'html'] as const) : checkExportFormats)
+      await replaceFile(join(folder, `fabric.${format}`), await exportRecord(record, { format }));
+    return [];
+  } catch (error) {
+    return [cannotWrite(folder, error)];
+  }
+}

@@ -1,0 +1,235 @@
+// The records under the data folder, and those elsewhere that left a link there.
+
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import type { CampaignHeading, CampaignHistory } from '../../../src-shared/model/campaigns/record.ts';
+import type { CheckHeading } from '../../../src-shared/model/fabric/check.ts';
+import { formats, NewerFormatError } from '../../../src-shared/model/formats.ts';
+import { messageOf } from '../../../src-shared/model/problem.ts';
+import type {
+  Labelled,
+  RecordHeading,
+  RecordHistory,
+  RecordKind,
+  Standing,
+  Unreadable,
+} from '../../../src-shared/model/records.ts';
+import type { History, RunHeading } from '../../../src-shared/model/runs/history.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import { VERSION } from '../../../src-shared/model/version.ts';
+import { judgedStanding, standingOf, standingOfCheck } from '../../../src-shared/presentation/standing.ts';
+import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
+import { pace } from '../../storage/pace.ts';
+import { readJson, writeJson } from '../../storage/stored-json.ts';
+import { readOrigin } from '../campaigns/plan-file.ts';
+import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campaign.ts';
+import { CHECK_NAME, canResume, headingOfCheck, readCheck } from '../fabric/stored-check.ts';
+import { readRecord } from '../history/open-folder.ts';
+import { runFiles } from '../run-folder.ts';
+import type { Entry } from './folders.ts';
+import { entriesOf, folderOf, homeOf, layouts, recordFiles } from './folders.ts';
+import { pruningPath, readPruning } from './pruning-file.ts';
+import { labelled, readVerdict } from './side-files.ts';
+
+// Spares reading every record again. It is made anew whenever it is missing, damaged or another release's.
+const CACHE_FILE = '.headings.json';
+/** Raised whenever the same record would get another heading. */
+const CACHE_REVISION = 2;
+const READERS = 8;
+
+/** What is known of a record from its own file, before its label and its verdict. */
+interface Headings {
+  run: Omit<RunHeading, 'standing'>;
+  campaign: CampaignHeading;
+  fabric: CheckHeading & Labelled & { devices: string[]; endedAt: string | null; isResumable: boolean };
+}
+
+type Listed<Kind extends RecordKind> = { heading: Headings[Kind]; folder: string; verdict: Verdict | null };
+
+/** By folder. `stamp` changes with the record's file. */
+type Cache<Kind extends RecordKind> = Record<string, { stamp: string; heading: Headings[Kind] }>;
+
+export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, 'standing'> {
+  const { id, name, description, tags, target, configDigest, outcome, cause, startedAt, endedAt, cluster } = record;
+  return {
+    id,
+    folder,
+    name,
+    description,
+    tags,
+    target,
+    configDigest,
+    outcome,
+    cause,
+    startedAt,
+    endedAt,
+    devices: record.devices,
+    rdma: record.rdma,
+    hosts: record.hosts.map((host) => host.name),
+    followerCount: record.followers.length,
+    warningCount: record.warnings.length,
+    partial: cluster?.partial ?? false,
+    gbps: cluster?.gbps ?? null,
+    opsPerSecond: cluster?.opsPerSecond ?? null,
+    latencies: (cluster?.latencies ?? []).map(({ measure, p50Ns, p99Ns }) => ({ measure, p50Ns, p99Ns })),
+    partOf: null,
+  };
+}
+
+/** Each gives a folder's heading, and whether it can change while the record's file does not. */
+const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kind], isLive: boolean]> } = {
+  async run(folder) {
+    const [record, origin] = [await readRecord(folder), await readOrigin(folder).catch(() => null)];
+    const partOf = origin?.isRepeat ? null : (origin?.campaignId ?? null);
+    return [{ ...headingOf(record, folder), partOf }, record.outcome === 'running'];
+  },
+  async campaign(folder) {
+    const campaign = await readCampaignState(folder);
+    return [headingOfCampaign(campaign), campaign.record.state === 'running'];
+  },
+  async fabric(folder) {
+    const check = await readCheck(join(folder, layouts.fabric.file));
+    const devices = [...new Set(check.members.map(({ device }) => device))];
+    const isResumable = canResume(check) && existsSync(join(folder, recordFiles.target));
+    const { name = CHECK_NAME, tags, endedAt } = check;
+    return [{ ...headingOfCheck(check), name, tags, devices, endedAt, isResumable }, endedAt === null];
+  },
+};
+
+/** Null if it is a newer version's, and so to be left alone. */
+function readCache<Kind extends RecordKind>(kind: Kind): Promise<Cache<Kind> | null> {
+  const schema = z.object({
+    verbslabVersion: z.literal(VERSION),
+    revision: z.literal(CACHE_REVISION),
+    headings: z.custom<Cache<Kind>>(Boolean),
+  });
+  return readJson(join(homeOf(kind), CACHE_FILE), formats.headings, schema).then(
+    (cache) => cache?.headings ?? {},
+    (error: unknown) => (error instanceof NewerFormatError ? null : {}),
+  );
+}
+
+/** Every record of a kind, newest first. One that cannot be read is reported, and hides no other. */
+export async function listKind<Kind extends RecordKind>(
+  kind: Kind,
+): Promise<{ listed: Listed<Kind>[]; unreadable: Unreadable[] }> {
+  const [entries, cached] = await Promise.all([entriesOf(kind), readCache(kind)]);
+  const listed: Listed<Kind>[] = [];
+  const unreadable: Unreadable[] = [];
+  const headings: Cache<Kind> = {};
+  const report = (folder: string, error: unknown): null => {
+    unreadable.push({ folder, message: messageOf(error) });
+    return null;
+  };
+
+  const read = async (entry: Entry): Promise<void> => {
+    const folder = await folderOf(entry);
+    const file = await stat(join(folder, layouts[kind].file)).catch(() => null);
+    // A folder of the user's own is theirs to move, empty or use again, and its record then leaves the history.
+    if (!file && entry.isLink && !existsSync(join(folder, runFiles.journal))) return;
+    const stamp = `${file?.size}/${file?.mtimeMs}`;
+    const known = cached?.[folder];
+    const [heading, isLive]: [Headings[Kind], boolean] =
+      known?.stamp === stamp ? [known.heading, false] : await readers[kind](folder);
+    if (!isLive) headings[folder] = { stamp, heading };
+    if (entry.isLink && heading.id !== entry.id) return;
+    const verdict = await readVerdict(folder).catch((error: unknown) =>
+      report(join(folder, recordFiles.verdicts), error),
+    );
+    const named = await labelled(folder, heading).catch((error: unknown) =>
+      report(join(folder, recordFiles.label), error),
+    );
+    listed.push({ heading: named ?? heading, folder, verdict });
+  };
+  const reader = async (): Promise<void> => {
+    for (let entry = entries.pop(); entry; entry = entries.pop()) {
+      const { path } = entry;
+      await read(entry).catch((error: unknown) => report(path, error));
+      await pace();
+    }
+  };
+  await Promise.all(Array.from({ length: READERS }, reader));
+
+  const changed = (folder: string) => cached?.[folder]?.stamp !== headings[folder]?.stamp;
+  if (cached && Object.keys({ ...cached, ...headings }).some(changed)) {
+    const cache = { verbslabVersion: VERSION, revision: CACHE_REVISION, headings };
+    // A history that cannot be written to is only slower.
+    await writeJson(join(homeOf(kind), CACHE_FILE), formats.headings, cache).catch(() => {});
+  }
+  const order = ({ heading }: Listed<RecordKind>) =>
+    `${'createdAt' in heading ? heading.createdAt : (heading.startedAt ?? '')}${heading.id}`;
+  listed.sort((a, b) => (order(a) < order(b) ? 1 : -1));
+  return { listed, unreadable: unreadable.sort((a, b) => (a.folder < b.folder ? -1 : 1)) };
+}
+
+export async function listRuns(): Promise<History> {
+  const { listed, unreadable } = await listKind('run');
+  const runs = listed.map(
+    ({ heading, verdict }): RunHeading => ({
+      ...heading,
+      ...(verdict && { thresholds: verdict.met ? 'met' : 'missed' }),
+      standing: standingOf(heading.outcome, verdict),
+    }),
+  );
+  try {
+    const pruning = await readPruning();
+    const completeSince = pruning?.completeSince ?? runs.findLast((run) => run.startedAt)?.startedAt ?? null;
+    return { runs, unreadable, completeSince, prunedAt: pruning?.prunedAt ?? null };
+  } catch (error) {
+    unreadable.push({ folder: pruningPath(), message: messageOf(error) });
+    return { runs, unreadable, completeSince: null, prunedAt: null };
+  }
+}
+
+export async function listCampaigns(): Promise<CampaignHistory> {
+  const { listed, unreadable } = await listKind('campaign');
+  const campaigns = listed.map(({ heading, verdict }) => ({
+    ...heading,
+    standing: standingOf(heading.state, verdict),
+    missedThresholds: thresholdsWord(verdict) === 'missed',
+  }));
+  return { campaigns, unreadable };
+}
+
+export async function listChecks(): Promise<{
+  checks: (Headings['fabric'] & { folder: string; standing: Standing })[];
+  unreadable: Unreadable[];
+}> {
+  const { listed, unreadable } = await listKind('fabric');
+  const checks = listed.map(({ heading, folder, verdict }) => ({
+    ...heading,
+    folder,
+    standing: judgedStanding(standingOfCheck(heading), verdict),
+  }));
+  return { checks, unreadable };
+}
+
+/** The one history: records of every kind. */
+export async function listRecords(): Promise<RecordHistory> {
+  const [runs, campaigns, checks] = await Promise.all([listRuns(), listCampaigns(), listChecks()]);
+  const common = (kind: RecordKind, one: Omit<RecordHeading, 'kind' | 'devices' | 'isResumable' | 'partOf'>) => {
+    const { id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing } = one;
+    return { kind, id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing, partOf: null };
+  };
+  const pointsOf = groupBy(runs.runs, ({ partOf }) => partOf);
+  const records: RecordHeading[] = [
+    ...runs.runs.map((run) => ({
+      ...common('run', run),
+      devices: run.devices,
+      partOf: run.partOf,
+      isResumable: false,
+    })),
+    ...campaigns.campaigns.map((one) => ({
+      ...common('campaign', { ...one, startedAt: one.createdAt }),
+      devices: [...new Set(pointsOf.get(one.id)?.flatMap(({ devices }) => devices))],
+      isResumable: one.passedCount < one.pointCount && one.state !== 'running' && one.state !== 'cancelled',
+    })),
+    ...checks.checks.map((one) => ({ ...common('fabric', one), devices: one.devices, isResumable: one.isResumable })),
+  ];
+  records.sort((a, b) => (`${a.startedAt}${a.id}` < `${b.startedAt}${b.id}` ? 1 : -1));
+  return { records, unreadable: [runs, campaigns, checks].flatMap(({ unreadable }) => unreadable) };
+}

@@ -1,0 +1,58 @@
+// What a study learns from one measurement. It is small, and survives JSON, so that it can be kept and replayed.
+
+import { sumOf } from '../../src-shared/common/collections.ts';
+import type { Problem } from '../../src-shared/model/problem.ts';
+import type { LatencySummary } from '../../src-shared/rdma/traffic/histogram.ts';
+import { Histogram } from '../../src-shared/rdma/traffic/histogram.ts';
+import { fromWire } from '../../src-shared/wire/status.ts';
+import type { RunEnding, RunEvent } from '../leader/run-events.ts';
+
+/** One initiator in one pattern. */
+export interface MeasuredPart {
+  followerId: number;
+  patternId: number;
+  windowStartNs: number;
+  windowNs: number;
+  lateStartNs: number;
+  bytes: number;
+  latency: LatencySummary | null;
+}
+
+export interface BrokenPath {
+  followerId: number;
+  peerId: number;
+  smallArrived: boolean;
+  problem: Problem;
+}
+
+export interface Measured extends RunEnding {
+  parts: MeasuredPart[];
+  brokenPaths: BrokenPath[];
+  warnings: Problem[];
+}
+
+export class MeasuredBuilder {
+  private readonly found: Omit<Measured, keyof RunEnding> = { parts: [], brokenPaths: [], warnings: [] };
+
+  add(event: RunEvent): void {
+    const { parts, brokenPaths, warnings } = this.found;
+    if (event.type === 'warning') warnings.push(event.warning);
+    if (event.type === 'ready') {
+      const { followerId, paths } = event.readiness;
+      for (const { peerId, smallArrived, problem } of paths)
+        if (problem) brokenPaths.push({ followerId, peerId, smallArrived, problem: fromWire(problem) });
+    }
+    if (event.type !== 'detail') return;
+    const { followerId, lateStartNs, patterns } = event.detail;
+    for (const { initiates, patternId, windowStartNs, windowNs, tallies } of patterns) {
+      if (!initiates || windowNs <= 0) continue;
+      const bytes = sumOf(tallies, ({ operations, sizeBytes }) => operations * sizeBytes);
+      const latency = Histogram.of(...tallies.map((tally) => tally.latency)).summary() ?? null;
+      parts.push({ followerId, patternId, windowStartNs, windowNs, lateStartNs, bytes, latency });
+    }
+  }
+
+  finish(ending: RunEnding): Measured {
+    return { ...ending, ...this.found };
+  }
+}

@@ -1,0 +1,68 @@
+// Any study's progress, on standard error: redrawn on a terminal, and elsewhere as a log.
+
+import { createLogUpdate } from 'log-update';
+import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import type { SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
+import { StudyProgress } from '../../../studies/progress.ts';
+import type { StudyEvent } from '../../../studies/study.ts';
+import { mapsOf } from './fabric-view.ts';
+import { logLines, pointLog, runPicture } from './progress-lines.ts';
+import { paintFor, printable } from './terminal-text.ts';
+
+const REDRAW_MS = 200;
+
+export interface ProgressView {
+  onEvent: (event: StudyEvent) => void;
+  close: () => void;
+}
+
+export function progressView(): ProgressView {
+  const { stderr, stdin } = process;
+  const draw = stderr.isTTY && process.env.TERM !== 'dumb' ? createLogUpdate(stderr, { showCursor: true }) : undefined;
+  const paint = paintFor(stderr);
+  const progress = new StudyProgress();
+  let point: SeriesPoint | undefined;
+  let linesOf = pointLog();
+
+  function picture(): string[] {
+    const { run, isRunOpen, phase, check, step } = progress;
+    if (run && isRunOpen) return runPicture(run.picture(), phase, point, paint);
+    if (!check || !step) return [];
+    const map = mapsOf(check.record, ['bandwidth'], paint).flat();
+    return [...(map.length < stderr.rows - 2 ? map : []), printable(step.activity)];
+  }
+
+  const timer =
+    draw &&
+    setInterval(() => {
+      const lines = picture();
+      // Redrawing would wipe out a question, such as whether to trust a host's key.
+      if (stdin.readableFlowing) draw.done();
+      else if (lines.length > 0) draw(lines.join('\n'));
+    }, REDRAW_MS).unref();
+
+  function keep(lines: readonly string[]): void {
+    if (lines.length > 0) draw?.clear();
+    for (const line of lines) stderr.write(`${printable(line)}\n`);
+  }
+
+  return {
+    onEvent(event) {
+      if (!progress.add(event)) return;
+      const { run, isRunOpen, check } = progress;
+      const points = run?.takePoints() ?? [];
+      point = points.at(-1) ?? point;
+      if (event.type === 'run-started') [point, linesOf] = [undefined, pointLog()];
+      if (event.type === 'step' && !(draw && check)) keep([event.step.activity]);
+      if (event.type !== 'run') return;
+      if (run && isRunOpen) keep(draw ? [] : [...logLines(event.event, run), ...points.flatMap(linesOf)]);
+      // A check lists its warnings at its end, but a wait must be told at once.
+      else if (event.event.type === 'warning' && (!check || event.event.warning.code === 'waiting-for-hosts'))
+        keep([`warning: ${describeProblem(event.event.warning)}`]);
+    },
+    close() {
+      clearInterval(timer);
+      draw?.clear();
+    },
+  };
+}

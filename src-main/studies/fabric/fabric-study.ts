@@ -1,0 +1,106 @@
+// A fabric check as a record: begun or resumed, and kept as it goes.
+
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { NS_PER_MS } from '../../../src-shared/common/duration.ts';
+import { formatNs } from '../../../src-shared/common/units.ts';
+import type { FabricCheck } from '../../../src-shared/model/fabric/check.ts';
+import { inputError, problemsOf } from '../../../src-shared/model/problem.ts';
+import type { Target } from '../../../src-shared/model/target.ts';
+import { VERSION } from '../../../src-shared/model/version.ts';
+import { localTime } from '../../../src-shared/presentation/run-facts.ts';
+import { judgedOf } from '../../findings/subjects.ts';
+import type { StoredCheck } from '../../results/fabric/stored-check.ts';
+import { canResume, readCheck, saveCheck } from '../../results/fabric/stored-check.ts';
+import { claimOn, createFolder, layouts, newRecordId } from '../../results/store/folders.ts';
+import { asCheckRecord } from '../../results/store/open-record.ts';
+import { writeTarget } from '../../results/store/side-files.ts';
+import { claim } from '../../storage/claims.ts';
+import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
+import { judgeResult } from '../judge-result.ts';
+import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
+import { Checking } from './check.ts';
+
+/** A shorter window holds too few messages on a slow link to accuse anyone. */
+const LEAST_TIME_NS = 100 * NS_PER_MS;
+
+export interface CheckRequest extends Pick<FabricCheck, 'quick' | 'timeNs' | 'tags' | 'criteria'> {
+  target: Target;
+}
+
+/** Everything but what was asked for. */
+function unmeasured(): Omit<FabricCheck, keyof CheckRequest | 'id' | 'startedAt'> {
+  const leader = { hostname: hostname(), pid: process.pid };
+  return {
+    verbslabVersion: VERSION,
+    endedAt: null,
+    leader,
+    state: 'running',
+    verdict: null,
+    problems: [],
+    warnings: [],
+    members: [],
+    paths: [],
+  };
+}
+
+async function* checkInto(stored: StoredCheck, target: Target, context: StudyContext): Study<Conclusion<'fabric'>> {
+  const { folder, check } = stored;
+  context.tell({ type: 'opened', record: { kind: 'fabric', id: check.id, folder } });
+  let saving = Promise.resolve();
+  const timer = setInterval(() => {
+    // The last write reports what goes wrong.
+    saving = saving.then(() => saveCheck(stored)).catch(() => {});
+  }, 2 * SIGN_OF_LIFE_MS);
+  yield* new Checking(check, context).run({ place: target, answersIn: folder });
+  clearInterval(timer);
+  await saving;
+  await saveCheck(stored).catch((error: unknown) => check.problems.push(...problemsOf(error)));
+  const record = asCheckRecord(stored);
+  const verdict = check.criteria && (await judgeResult(folder, await judgedOf(record), check.criteria, context.tell));
+  return { record, verdict, problems: check.problems };
+}
+
+export function fabricStudy({ target, ...request }: CheckRequest): Planned<Conclusion<'fabric'>> {
+  if (request.timeNs < LEAST_TIME_NS) throw inputError(`Each measurement needs ${formatNs(LEAST_TIME_NS)} or more.`);
+  return async function* (context) {
+    const now = new Date();
+    const check = {
+      id: newRecordId(now),
+      startedAt: now.toISOString(),
+      target: target.description,
+      ...request,
+      ...unmeasured(),
+    };
+    const folder = await createFolder('fabric', { id: check.id, out: undefined }, async (first) => {
+      await writeTarget(first, target);
+      await saveCheck({ folder: first, check });
+    });
+    return yield* checkInto({ folder, check }, target, context);
+  };
+}
+
+/** It begins again, and whatever it had measured on the same hosts is replayed. */
+export function resumedFabricStudy(folder: string, target: Target): Planned<Conclusion<'fabric'>> {
+  return async function* (context) {
+    const path = join(folder, layouts.fabric.file);
+    const held = await claim(claimOn('fabric', await readCheck(path)));
+    try {
+      const earlier = await readCheck(path);
+      if (!canResume(earlier))
+        throw inputError(
+          `${earlier.id} ${earlier.state === 'running' ? 'is running' : 'has nothing left to measure'}.`,
+        );
+      const message = `This check was resumed at ${localTime(new Date().toISOString())}, so some of its figures may be from before.`;
+      const check: FabricCheck = {
+        ...earlier,
+        ...unmeasured(),
+        warnings: [{ kind: 'measurement', code: 'resumed', message }],
+      };
+      await saveCheck({ folder, check });
+      return yield* checkInto({ folder, check }, target, context);
+    } finally {
+      await held.release();
+    }
+  };
+}

@@ -1,0 +1,76 @@
+// What every kind of record has in common.
+
+import type { Finding } from './finding.ts';
+import type { Problem } from './problem.ts';
+
+export const recordKinds = ['run', 'campaign', 'fabric'] as const;
+
+export type RecordKind = (typeof recordKinds)[number];
+
+export const recordNouns: Record<RecordKind, string> = { run: 'run', campaign: 'campaign', fabric: 'fabric check' };
+
+/** How a record ended and how it was judged, in one. Whatever states an outcome states this. */
+export interface Standing {
+  status: Finding['status'] | 'running';
+  /** A word or a few: "Passed", "Missed a threshold". */
+  text: string;
+  /** Which threshold and which host, or what was left untested. */
+  detail: string | null;
+}
+
+/** What a user may change of a record. */
+export interface Labelled {
+  name: string;
+  tags: string[];
+  note?: string;
+  /** The name that it was made with, if it has been given another. */
+  originalName?: string;
+}
+
+/** One line of the history. */
+export interface RecordHeading extends Labelled {
+  kind: RecordKind;
+  id: string;
+  folder: string;
+  target: string;
+  devices: string[];
+  /** Of a campaign, when it was made. */
+  startedAt: string | null;
+  endedAt: string | null;
+  standing: Standing;
+  /** Whether `resume` has anything to do. */
+  isResumable: boolean;
+  /** The campaign that a run is a point of. */
+  partOf: string | null;
+}
+
+export interface Unreadable {
+  folder: string;
+  message: string;
+}
+
+export interface RecordHistory {
+  /** Newest first. */
+  records: RecordHeading[];
+  unreadable: Unreadable[];
+}
+
+export interface LabelChange {
+  /** Empty text brings back the name that it was made with. */
+  name?: string;
+  note?: string;
+  addTags?: readonly string[];
+  removeTags?: readonly string[];
+}
+
+/** `record` is the whole of one, which opens again. For a run, `json` and `textpb` are its ResultReport. */
+export const exportFormats = ['json', 'csv', 'textpb', 'html', 'record'] as const;
+export const csvTables = ['summary', 'queue-pairs', 'seconds', 'probes'] as const;
+
+export type ExportFormat = (typeof exportFormats)[number];
+export type CsvTable = (typeof csvTables)[number];
+
+/** The list of fabric checks has always given them in this form. */
+export function asProblems(unreadable: readonly Unreadable[]): Problem[] {
+  return unreadable.map(({ message }) => ({ kind: 'input', code: 'bad-input', message }));
+}

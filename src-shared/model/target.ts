@@ -1,0 +1,30 @@
+// Where followers run. A record keeps it, with the hosts themselves, so that it outlives a change to their list.
+
+import { z } from 'zod';
+import type { HostEntry } from './hosts/host-list.ts';
+import type { FabricSettings } from './hosts/inventory.ts';
+
+export const targetSchema = z.object({
+  /** For people: `local`, or the hosts as the user named them. A list may be called `local` too. */
+  description: z.string(),
+  fabric: z.looseObject({}) as unknown as z.ZodType<FabricSettings>,
+  /** On the allocation that the campaign is run or resumed in. `remote` is then null. */
+  slurm: z.boolean().optional(),
+  /** Null for this computer. */
+  remote: z
+    .object({
+      /** Empty where they come from a command. Every path here is absolute. */
+      hosts: z.array(z.looseObject({ name: z.string() }) as unknown as z.ZodType<HostEntry>),
+      ssh: z.object({
+        sshConfig: z.string().optional(),
+        identityFiles: z.array(z.string()).optional(),
+        knownHosts: z.string().optional(),
+        acceptNewHostKeys: z.boolean().optional(),
+      }),
+      remoteDir: z.string().optional(),
+      nodeRuntime: z.string().optional(),
+    })
+    .nullable(),
+});
+
+export type Target = z.infer<typeof targetSchema>;

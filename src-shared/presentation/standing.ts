@@ -1,0 +1,57 @@
+// The one place where an outcome and a verdict become words.
+import type { CheckHeading } from '../model/fabric/check.ts';
+import type { Standing } from '../model/records.ts';
+import type { Check, Verdict } from '../model/verdict.ts';
+import { checksWith, describeCheck, describeVerdict } from './verdict-words.ts';
+
+const states = {
+  running: { status: 'running', text: 'Running' },
+  waiting: { status: 'untested', text: 'Waiting' },
+  passed: { status: 'pass', text: 'Passed' },
+  failed: { status: 'fail', text: 'Failed' },
+  interrupted: { status: 'untested', text: 'Interrupted' },
+  cancelled: { status: 'untested', text: 'Cancelled' },
+} as const;
+
+function describeMisses(missed: readonly Check[]): string {
+  const [first] = missed;
+  if (!first) return '';
+  const more = missed.length > 1 ? ` ${missed.length - 1} more missed too.` : '';
+  return `${`${first.threshold}${first.subject && ` at ${first.subject}`}: ${describeCheck(first)}`}${more}`;
+}
+
+/** `own` is how the work itself ended. */
+export function judgedStanding(own: Standing, verdict: Verdict | null | undefined): Standing {
+  if (!verdict || verdict.checks.length === 0) return own;
+  const missed = checksWith('fail', verdict);
+  const words = missed.length > 0 ? describeMisses(missed) : `${describeVerdict(verdict)}.`;
+  const detail = [own.detail, words].filter(Boolean).join(' ');
+  if (missed.length > 0) {
+    const count = missed.length === 1 ? 'a threshold' : `${missed.length} thresholds`;
+    return {
+      status: 'fail',
+      text: own.status === 'pass' ? `Missed ${count}` : `${own.text}, and missed ${count}`,
+      detail,
+    };
+  }
+  if (own.status === 'pass' && !verdict.met) return { status: 'untested', text: 'Thresholds untested', detail };
+  return { ...own, detail };
+}
+
+/** Of a run by its outcome, or of a campaign by its state. */
+export function standingOf(state: keyof typeof states, verdict?: Verdict | null): Standing {
+  return judgedStanding({ ...states[state], detail: null }, verdict);
+}
+
+export function standingOfCheck({
+  state,
+  status,
+  headline,
+}: Pick<CheckHeading, 'state' | 'status' | 'headline'>): Standing {
+  if (status === 'suspects') return { status: 'fail', text: 'Suspects found', detail: headline };
+  if (status === 'healthy') return { status: 'pass', text: 'Healthy', detail: headline };
+  if (state !== 'finished') return { ...states[state], detail: status && headline };
+  return { status: 'untested', text: 'Inconclusive', detail: headline };
+}
+
+export const tones = { pass: 'good', warn: 'warning', fail: 'bad', untested: 'warning', running: 'warning' } as const;
