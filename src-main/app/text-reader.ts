@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
 import type { Envelope } from '../../src-shared/api/platform.ts';
 import { messageOf, ProblemError } from '../../src-shared/model/problem.ts';
-import { Slots } from '../hosts/slots.ts';
 import { shippedPath } from '../storage/paths.ts';
 import type { AppContext } from './context.ts';
 import { enveloped } from './envelope.ts';
@@ -16,7 +16,7 @@ const SHORT_TEXT = 32_768;
  * go to a thread of their own, one at a time. One that fails is replaced for the next text.
  */
 export class TextReader {
-  readonly #turn = new Slots(1);
+  readonly #turn = pLimit(1);
   #worker: Worker | undefined;
 
   constructor(private readonly context: AppContext) {}
@@ -29,7 +29,7 @@ export class TextReader {
     const isBrief = name in configJobs && args.text.length < SHORT_TEXT && this.context.activities().length === 0;
     const envelope = await (isBrief
       ? enveloped<unknown>(() => textJobs[name](args as never))
-      : this.#turn.run(() => this.#answerTo({ name, args })));
+      : this.#turn(() => this.#answerTo({ name, args })));
     if (!envelope.ok) throw new ProblemError(...envelope.problems);
     return envelope.value as Awaited<ReturnType<TextJobs[Name]>>;
   }

@@ -1,4 +1,5 @@
 // Axes that end on round numbers.
+import { tickStep, ticks } from 'd3-array';
 
 export interface Scale {
   ticks: number[];
@@ -7,18 +8,14 @@ export interface Scale {
 }
 
 const ROUND_FACTORS = [1, 2, 5];
-const WANTED_STEPS = 6;
+const WANTED_STEPS = 4;
 
 /** From zero, so that a small change does not look like a large one. */
 export function linearScale(most: number, leastStep = 0): Scale {
-  const rough = Math.max((most > 0 ? most : 1) / WANTED_STEPS, leastStep);
-  const decade = 10 ** Math.floor(Math.log10(rough));
-  const step = decade * (ROUND_FACTORS.find((factor) => factor * decade >= rough) ?? 10);
+  const step = Math.max(tickStep(0, most > 0 ? most : 1, WANTED_STEPS), leastStep);
   const steps = Math.max(1, Math.ceil(most / step));
-  return {
-    ticks: Array.from({ length: steps + 1 }, (_, index) => Number((index * step).toPrecision(12))),
-    shareOf: (value) => value / (steps * step),
-  };
+  const end = Number((steps * step).toPrecision(12));
+  return { ticks: ticks(0, end, steps), shareOf: (value) => value / end };
 }
 
 /** What is under 1 is drawn at 1. */

@@ -1,9 +1,9 @@
+import pLimit from 'p-limit';
 import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { checkHosts } from '../../hosts/lists/check-hosts.ts';
 import { isSavedList, loadHostList, removeHostList, savedHostLists, saveHostList } from '../../hosts/lists/store.ts';
-import { Slots } from '../../hosts/slots.ts';
 import { decodeText } from '../../storage/decode-text.ts';
 import { fileLimits, tooLarge } from '../../storage/user-file.ts';
 import type { AppContext, Service } from '../context.ts';
@@ -24,12 +24,12 @@ function saveNew(name: string, hosts: HostEntry[]): Promise<void> {
 export function hostsService(context: AppContext): Service<'hosts'> {
   const prompter = prompterOf(context);
   const visits = new HostVisits(context);
-  const turn = new Slots(1);
-  context.onQuit(() => turn.run(async () => {}));
+  const turn = pLimit(1);
+  context.onQuit(() => turn(async () => {}));
 
   /** Changes are made one at a time, each to what is on the disk, so that none undoes another. */
   const inTurn = <Result>(change: () => Promise<Result>): Promise<Result> =>
-    turn.run(change).finally(() => context.emit('hosts.listsChanged', null));
+    turn(change).finally(() => context.emit('hosts.listsChanged', null));
 
   async function replace(name: string, edited: HostEntry[]): Promise<void> {
     const hosts = checkHosts(edited);
@@ -86,11 +86,11 @@ export function hostsService(context: AppContext): Service<'hosts'> {
       }),
 
     deployment: readDeployment,
-    setDeployment: (settings) => turn.run(() => keepDeployment(settings)),
+    setDeployment: (settings) => turn(() => keepDeployment(settings)),
 
     // In turn too, so that an entry made just before the click is part of the list.
-    check: (target) => turn.run(() => visits.check(target)),
-    clean: ({ name }) => turn.run(() => visits.clean(name)),
+    check: (target) => turn(() => visits.check(target)),
+    clean: ({ name }) => turn(() => visits.clean(name)),
     stopVisit: ({ list }) => visits.stop(list),
     visit: ({ list, host }) => visits.describe(list, host),
 

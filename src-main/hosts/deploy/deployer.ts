@@ -1,8 +1,8 @@
 // From a bare host to one where the agent starts: a runtime, the agent, and an addon that loads there.
 
+import pLimit from 'p-limit';
 import { messageOf, ProblemError, type ProblemValues } from '../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
-import { Slots } from '../slots.ts';
 import { complaintOf } from '../ssh/connected-host.ts';
 import { throwIfInterrupted } from '../ssh/failures.ts';
 import { shellWord } from '../ssh/session.ts';
@@ -57,7 +57,7 @@ export class Deployer {
   readonly #release: Release;
   readonly #runtimes: NodeRuntimes;
   readonly #signal: AbortSignal;
-  readonly #uploads = new Slots(UPLOADS);
+  readonly #uploads = pLimit(UPLOADS);
   readonly #firsts = new Map<string, Promise<unknown>>();
 
   constructor(release: Release, nodeRuntime: string | undefined, signal: AbortSignal) {
@@ -95,7 +95,7 @@ export class Deployer {
     const onSent = (sentBytes: number, totalBytes: number): void =>
       target.report({ step: 'uploading', detail: what, sentBytes, totalBytes });
     return this.#oneFirst(target, payload.folder, () =>
-      this.#uploads.run(() => target.folder.receive(what, payload, target.survey.hasGzip, onSent)),
+      this.#uploads(() => target.folder.receive(what, payload, target.survey.hasGzip, onSent)),
     );
   }
 

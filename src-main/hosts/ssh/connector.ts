@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { entryOf } from '../../../src-shared/common/collections.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { type Problem, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
-import { Slots } from '../slots.ts';
 import { ConnectedHost } from './connected-host.ts';
 import { Connection, openConnection } from './connection.ts';
 import { throwIfInterrupted } from './failures.ts';
@@ -22,10 +22,10 @@ function serverKey(route: Route): string {
 }
 
 function oneQuestionAtATime(prompter: Prompter): Prompter {
-  const turn = new Slots(1);
+  const turn = pLimit(1);
   return {
-    trustHostKeys: (keys, signal) => turn.run(async () => !signal.aborted && prompter.trustHostKeys(keys, signal)),
-    ask: (question, signal) => turn.run(async () => (signal.aborted ? null : prompter.ask(question, signal))),
+    trustHostKeys: (keys, signal) => turn(async () => !signal.aborted && prompter.trustHostKeys(keys, signal)),
+    ask: (question, signal) => turn(async () => (signal.aborted ? null : prompter.ask(question, signal))),
   };
 }
 
@@ -35,8 +35,8 @@ export class Connector {
   readonly #hostKeys: HostKeys;
   readonly #credentials: Credentials;
   readonly #closing = new AbortController();
-  readonly #handshakes = new Slots(HANDSHAKES);
-  readonly #servers = new Map<string, Slots>();
+  readonly #handshakes = pLimit(HANDSHAKES);
+  readonly #servers = new Map<string, LimitFunction>();
   readonly #jumps = new Map<string, Promise<Connection>>();
   readonly #connections = new Set<Connection>();
   #handshakesLeft = 0;
@@ -110,11 +110,11 @@ export class Connector {
 
   async #shakeHands(route: Route, jump: Connection | undefined): ReturnType<typeof openConnection> {
     const { prompter, signal } = this.#credentials;
-    const server = entryOf(this.#servers, serverKey(route), () => new Slots(HANDSHAKES_PER_SERVER));
+    const server = entryOf(this.#servers, serverKey(route), () => pLimit(HANDSHAKES_PER_SERVER));
     this.#handshakesLeft++;
     try {
-      return await server.run(() =>
-        this.#handshakes.run(() => {
+      return await server(() =>
+        this.#handshakes(() => {
           throwIfInterrupted(signal);
           return openConnection(route, jump, this.#hostKeys, this.#credentials);
         }),

@@ -1,12 +1,12 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { entryOf } from '../../../src-shared/common/collections.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
-import { Slots } from '../slots.ts';
 import { sshError } from './failures.ts';
 import type { Prompter } from './prompter.ts';
 import type { Route } from './route.ts';
 
 interface Account {
-  turn: Slots;
+  turn: LimitFunction;
   /** The last password that a host took. */
   proven?: string;
   refused: Set<string>;
@@ -37,10 +37,11 @@ export class Passwords {
   async next(route: Route): Promise<PasswordTry> {
     // A jump host's password is not for the hosts behind it.
     const account = entryOf(this.#accounts, `${route.user} ${route.via?.knownAs}`, () => ({
-      turn: new Slots(1),
+      turn: pLimit(1),
       refused: new Set<string>(),
     }));
-    const release = await account.turn.take();
+    // The turn lasts until the host has answered, which is after this returns.
+    const release = await new Promise<() => void>((begin) => void account.turn(() => new Promise<void>(begin)));
     const password = account.proven ?? (await this.#ask(route, account));
     if (password === undefined) {
       release();
