@@ -1,22 +1,16 @@
-import type { BarSeriesOption, HeatmapSeriesOption, LineSeriesOption, ScatterSeriesOption } from 'echarts/charts';
+import type { BarSeriesOption, LineSeriesOption, ScatterSeriesOption } from 'echarts/charts';
 import type {
   DataZoomComponentOption,
   GridComponentOption,
   LegendComponentOption,
   TooltipComponentOption,
-  VisualMapComponentOption,
 } from 'echarts/components';
 import type { ComposeOption } from 'echarts/core';
 import { seriesPalette, token } from './theme.ts';
 
-export type ChartSeries = LineSeriesOption | BarSeriesOption | ScatterSeriesOption | HeatmapSeriesOption;
+export type ChartSeries = LineSeriesOption | BarSeriesOption | ScatterSeriesOption;
 export type ChartOption = ComposeOption<
-  | ChartSeries
-  | DataZoomComponentOption
-  | GridComponentOption
-  | LegendComponentOption
-  | TooltipComponentOption
-  | VisualMapComponentOption
+  ChartSeries | DataZoomComponentOption | GridComponentOption | LegendComponentOption | TooltipComponentOption
 >;
 
 /** An axis cannot be made without saying what its numbers are in: a `unit`, or a `format` that writes one. */
@@ -31,8 +25,7 @@ export type ChartAxis = {
   whole?: boolean;
   /** About how many. */
   ticks?: number;
-  inverse?: boolean;
-} & ({ unit: string } | { format: (value: number) => string } | { categories: string[] });
+} & ({ unit: string } | { format: (value: number) => string });
 
 export interface ChartContent {
   x: ChartAxis;
@@ -47,11 +40,11 @@ export interface ChartContent {
 function written(axis: ChartAxis, value: unknown): string {
   if (typeof value !== 'number' || Number.isNaN(value)) return typeof value === 'string' ? value : '–';
   if ('format' in axis) return axis.format(value);
-  return 'unit' in axis ? `${Number(value.toPrecision(4))} ${axis.unit}` : String(value);
+  return `${Number(value.toPrecision(4))} ${axis.unit}`;
 }
 
 function axisOption(axis: ChartAxis, nameGap: number): object {
-  const { title, log, min, max, interval, whole, ticks, inverse } = axis;
+  const { title, log, min, max, interval, whole, ticks } = axis;
   const common = {
     name: 'unit' in axis ? `${title} (${axis.unit})` : title,
     nameLocation: 'middle',
@@ -61,11 +54,7 @@ function axisOption(axis: ChartAxis, nameGap: number): object {
     interval,
     minInterval: whole ? 1 : undefined,
     ...(ticks && { splitNumber: ticks }),
-    inverse,
   };
-  if ('categories' in axis) {
-    return { ...common, type: 'category', data: axis.categories, axisLabel: { width: 110, overflow: 'truncate' } };
-  }
   return {
     ...common,
     type: log ? 'log' : 'value',
@@ -90,7 +79,7 @@ export function chartOption({ x, y, series, aligned, extra }: ChartContent): Cha
         },
     legend: { show: hasLegend, type: 'scroll', top: 2, right: 12 },
     tooltip: {
-      trigger: series.some(({ type }) => type === 'heatmap') ? 'item' : 'axis',
+      trigger: 'axis',
       confine: true,
       valueFormatter: (value) => written(y, value),
     },
@@ -134,7 +123,5 @@ export function chartTheme(): Record<string, unknown> {
       padding: [6, 10],
       textStyle: { color: text, fontSize: 12 },
     },
-    visualMap: { textStyle: small },
-    gradientColor: ['scale-low', 'scale-middle', 'scale-high'].map(token),
   };
 }

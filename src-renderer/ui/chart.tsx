@@ -1,5 +1,5 @@
 import './chart.css';
-import { BarChart, HeatmapChart, LineChart, ScatterChart } from 'echarts/charts';
+import { BarChart, LineChart, ScatterChart } from 'echarts/charts';
 import {
   DataZoomInsideComponent,
   GridComponent,
@@ -7,7 +7,6 @@ import {
   MarkAreaComponent,
   MarkLineComponent,
   TooltipComponent,
-  VisualMapContinuousComponent,
 } from 'echarts/components';
 import { type EChartsType, init, use as register } from 'echarts/core';
 import { CanvasRenderer } from 'echarts/renderers';
@@ -21,7 +20,6 @@ import { attempt } from './toasts.tsx';
 
 register([
   BarChart,
-  HeatmapChart,
   LineChart,
   ScatterChart,
   DataZoomInsideComponent,
@@ -30,21 +28,19 @@ register([
   MarkAreaComponent,
   MarkLineComponent,
   TooltipComponent,
-  VisualMapContinuousComponent,
   CanvasRenderer,
 ]);
 
-export interface ChartHandle {
-  /** A PNG, in base64. */
-  picture(caption: string): string;
-}
+/** Draws what is shown, with `scale` pixels for each of the page's. Null if nothing is shown yet. */
+type Draw = (scale: number) => HTMLCanvasElement | null;
 
 const PICTURE_SCALE = 2;
 const CAPTION_PX = 30;
 
-/** A picture leaves the app, so it says what it is of. */
-function pictureOf(chart: EChartsType, caption: string): string {
-  const plot = chart.renderToCanvas({ pixelRatio: PICTURE_SCALE });
+/** A PNG, in base64. A picture leaves the app, so it says what it is of. */
+function pictureOf(draw: Draw, caption: string): string {
+  const plot = draw(PICTURE_SCALE);
+  if (!plot) return '';
   const size = { width: plot.width, height: plot.height + CAPTION_PX * PICTURE_SCALE };
   const canvas = Object.assign(document.createElement('canvas'), size);
   const pen = canvas.getContext('2d');
@@ -55,7 +51,7 @@ function pictureOf(chart: EChartsType, caption: string): string {
   pen.scale(PICTURE_SCALE, PICTURE_SCALE);
   pen.fillStyle = token('text');
   pen.font = `600 13px ${token('font')}`;
-  pen.fillText(caption, 12, 22, chart.getWidth() - 24);
+  pen.fillText(caption, 12, 22, plot.width / PICTURE_SCALE - 24);
   return canvas.toDataURL().split(',')[1] ?? '';
 }
 
@@ -68,7 +64,7 @@ function Chart({
   aligned,
   extra,
   ref,
-}: ChartContent & { label: string; ref?: Ref<ChartHandle> }): ReactNode {
+}: ChartContent & { label: string; ref?: Ref<Draw> }): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const chart = useRef<EChartsType>(null);
   const steps = useRef(0);
@@ -101,7 +97,7 @@ function Chart({
       chart.current ??= init(element.current, chartTheme());
       if (step < 0) steps.current = 0;
       // Merging the rest keeps what the user has hidden in the legend while live data arrives.
-      const replaceMerge = ['series', 'xAxis', 'yAxis', 'visualMap'];
+      const replaceMerge = ['series', 'xAxis', 'yAxis'];
       const option = step > 0 ? chartOption({ x, y, series: step > 1 ? series : [], aligned, extra }) : {};
       if (step >= 0) chart.current.setOption(option, { replaceMerge });
       if (step < 2) timer = setTimeout(draw);
@@ -109,9 +105,7 @@ function Chart({
     let timer = setTimeout(draw);
     return () => clearTimeout(timer);
   }, [x, y, series, aligned, extra, theme]);
-  useImperativeHandle(ref, () => ({
-    picture: (caption) => (chart.current ? pictureOf(chart.current, caption) : ''),
-  }));
+  useImperativeHandle(ref, (): Draw => (pixelRatio) => chart.current?.renderToCanvas({ pixelRatio }) ?? null);
   return (
     <div className="chart" role="img" aria-label={label}>
       <div ref={element} />
@@ -119,7 +113,7 @@ function Chart({
   );
 }
 
-interface ChartPanelProps extends ChartContent {
+interface PanelProps {
   title: string;
   detail?: ReactNode;
   actions?: ReactNode;
@@ -130,21 +124,21 @@ interface ChartPanelProps extends ChartContent {
   instead?: ReactNode;
 }
 
-/** A chart under a title, with a button that saves it as a picture. */
-export function ChartPanel({
+/** A drawing under a title, with a button that saves it as a picture. */
+export function PicturePanel({
   title,
   detail,
   actions,
   className,
   pictureName = title,
   instead,
-  ...content
-}: ChartPanelProps): ReactNode {
-  const chart = useRef<ChartHandle>(null);
+  draw,
+  children,
+}: PanelProps & { draw: Draw; children: ReactNode }): ReactNode {
   const save = (): Promise<boolean> =>
     download('app.file', {
       fileName: `${pictureName}.png`,
-      content: chart.current?.picture(pictureName) ?? '',
+      content: pictureOf(draw, pictureName),
       encoding: 'base64',
     });
   const buttons = (
@@ -161,7 +155,16 @@ export function ChartPanel({
   );
   return (
     <Panel title={title} detail={detail} actions={buttons} className={className} flush>
-      {instead ? <div className="state">{instead}</div> : <Chart ref={chart} label={title} {...content} />}
+      {instead ? <div className="state">{instead}</div> : children}
     </Panel>
+  );
+}
+
+export function ChartPanel({ x, y, series, aligned, extra, ...panel }: PanelProps & ChartContent): ReactNode {
+  const draw = useRef<Draw>(null);
+  return (
+    <PicturePanel {...panel} draw={(scale) => draw.current?.(scale) ?? null}>
+      <Chart ref={draw} label={panel.title} {...{ x, y, series, aligned, extra }} />
+    </PicturePanel>
   );
 }

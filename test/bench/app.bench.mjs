@@ -77,7 +77,7 @@ async function watchRun(page) {
 function readRun(rowCount) {
   return async (page) => {
     await page.click('.run-name a');
-    await page.waitForSelector('[aria-label="Sender by receiver"] canvas');
+    await page.waitForSelector('[aria-label="Sender by receiver"] path');
     await page.waitForTimeout(1000);
     for (const tab of ['patterns', 'followers', 'hosts', 'config', 'queue-pairs']) {
       await page.click(`[role=tab][id$="-${tab}"]`);

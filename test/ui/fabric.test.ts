@@ -22,7 +22,7 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Fabric screen', { timeout
 
     await page.getByLabel('Time each way').selectOption('1');
     await button(page, 'Check the fabric').click();
-    const figures = page.locator('.fabric-map [data-shade]');
+    const figures = page.locator('.heat-map [data-shade]');
     await figures.nth(1).waitFor({ timeout: 60_000 });
     expect(await figures.count()).toBeLessThan(12);
     await page.getByRole('heading', { name: /^Round \d of 3$/ }).waitFor();
@@ -52,9 +52,9 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Fabric screen', { timeout
     await page.getByRole('heading', { name: '3 suspects found.' }).waitFor();
     const suspects = await page.getByRole('region', { name: 'Suspects' }).innerText();
     expect(suspects).toMatch(/n3 is slow at sending\.\s+In the rounds.*\s+Retested alone/);
-    expect(new Set(await page.locator('.fabric-map .accused').allTextContents())).toEqual(new Set(['n3', 'n5']));
+    expect(new Set(await page.locator('.heat-map .accused').allTextContents())).toEqual(new Set(['n3', 'n5']));
     await screenshots(page, 'fabric-suspects');
-    await page.locator('.fabric-map [data-shade=broken]').first().hover();
+    await page.locator('.heat-map [data-shade=broken]').first().hover();
     await page.getByText('n2 to n7: nothing gets through').waitFor();
     await page.getByText('Latency', { exact: true }).click();
     await page.getByRole('img', { name: /^Half a round trip/ }).waitFor();

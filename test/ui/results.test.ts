@@ -1,10 +1,11 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { formatGbps } from '../../src-shared/common/units.ts';
-import { chooseFile, openApp, screenshots } from '../support/browser.ts';
+import { chooseFile, openApp, savedFile, screenshots } from '../support/browser.ts';
 import { cli, scratchFolder } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';
+import { button } from './hosts-page.ts';
 import { recordsIn, stat, tableRows } from './run-page.ts';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
@@ -93,10 +94,14 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
 
     const map = page.getByRole('img', { name: 'Sender by receiver' });
     const { width, height } = await map.boundingBox();
-    await map.hover({ position: { x: width * 0.7, y: height * 0.2 } });
-    await map.getByText(`${HOSTILE} → node-b: 40 Gb/s`).waitFor();
+    await map.hover({ position: { x: width * 0.7, y: height * 0.3 } });
+    await page.getByText(`${HOSTILE} → node-b: 40 Gb/s`).waitFor();
     expect(await page.locator('img').count()).toBe(0);
     await screenshots(page, 'upstream');
+    const picture = await savedFile(page, () => button(page, 'Save Sender by receiver as a picture').click());
+    const png = readFileSync(picture.path);
+    expect(png.toString('latin1', 1, 4)).toBe('PNG');
+    expect(png.readUInt32BE(16)).toBeGreaterThan(2 * width);
 
     await page.getByRole('tab', { name: 'Queue pairs' }).click();
     expect((await tableRows(page, 'Queue pairs')).map((row) => [row[0], row[6], ...row.slice(8)])).toEqual([

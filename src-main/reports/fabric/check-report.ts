@@ -9,42 +9,22 @@ import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import {
   aboutCheck,
   devicesOf,
-  drawingOf,
   headlineOf,
   heatMapOf,
-  legendOf,
-  shadePaints,
   stateLabels,
 } from '../../../src-shared/presentation/fabric-map.ts';
 import { shown } from '../../../src-shared/presentation/run-facts.ts';
 import { judgedStanding, standingOfCheck } from '../../../src-shared/presentation/standing.ts';
 import { headingOfCheck } from '../../results/fabric/stored-check.ts';
+import { heatMap } from '../html/heat-map.ts';
 import { type Content, html } from '../html/markup.ts';
-import { charts, facts, figure, notice, page, section, table } from '../html/page.ts';
+import { charts, facts, notice, page, section, table } from '../html/page.ts';
 import { badgeOf, missedNotice, verdictSection } from '../html/verdict.ts';
 
 const MOST_PATHS = 100;
 function mapFigure(check: FabricCheck, rail: Rail, metric: Metric, suffix: string): Content {
-  const map = heatMapOf(check.members, rail, metric);
-  const { width, height, layers, figures, labels } = drawingOf(map);
-  const cells = layers.map(({ shade, outline }) => html`<path d="${outline}" fill="${shadePaints[shade].fill}"/>`);
-  const texts = [
-    figures.map(
-      ({ x, y, text, shade }) =>
-        html`<text x="${x}" y="${y}" text-anchor="middle" fill="${shadePaints[shade].text}">${text}</text>`,
-    ),
-    labels.map(
-      ({ text, transform, anchor }) => html`<text transform="${transform}" text-anchor="${anchor}">${text}</text>`,
-    ),
-  ];
-  const key = legendOf(metric).map(
-    ({ shade, label }) =>
-      html`<span><svg width="10" height="10"><path d="M0 0h10v10H0" fill="${shadePaints[shade].fill}"/></svg> ${label}</span>`,
-  );
-  return figure(
-    { title: `${metric === 'bandwidth' ? 'Bandwidth' : 'Latency'}${suffix}`, detail: map.caption },
-    html`<svg viewBox="0 0 ${width} ${height}" style="max-width: ${1.2 * width}px; font-size: 12px" role="img" aria-label="${map.caption}" dominant-baseline="central">${cells}${texts}</svg><p class="key muted">${key}</p>`,
-  );
+  const title = `${metric === 'bandwidth' ? 'Bandwidth' : 'Latency'}${suffix}`;
+  return heatMap(heatMapOf(check.members, rail, metric), { title });
 }
 
 function membersTable({ members }: FabricCheck): Content {

@@ -4,6 +4,7 @@ import type { Flow } from '../../../src-shared/model/runs/history.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../src-shared/model/runs/thin-series.ts';
+import { flowMapOf } from '../../../src-shared/presentation/flow-map.ts';
 import { percentileCurve, percentileLabel } from '../../../src-shared/presentation/percentile-curve.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { heatMap } from '../html/heat-map.ts';
@@ -12,6 +13,8 @@ import type { Content } from '../html/markup.ts';
 import { note, section, table } from '../html/page.ts';
 import { right } from './figure-sections.ts';
 
+const MOST_MAP_PLACES = 48;
+const MAP_ROOM = { width: 550, height: 260 };
 const MOST_HEAT_MAPS = 4;
 const SLOWEST_FLOWS = 10;
 
@@ -91,14 +94,19 @@ export function flowMaps(record: RunRecord, flows: readonly Flow[]): Content[] {
   return mapped(flows)
     .slice(0, MOST_HEAT_MAPS)
     .map(([patternId, own]) =>
-      heatMap({
-        title: `Throughput by sender and receiver${record.patterns.length > 1 ? `, pattern ${patternId}` : ''}`,
-        detail: 'A READ counts for its target, which sends the payload. A blank pair has no flow.',
-        cells: own.map(({ senderId, receiverId, gbps }) => ({ senderId, receiverId, value: gbps })),
-        nameOf: namer(record),
-        format: formatGbps,
-        worst: 'lowest',
-      }),
+      heatMap(
+        flowMapOf(
+          own.map(({ senderId, receiverId, gbps }) => [senderId, receiverId, gbps]),
+          namer(record),
+          MOST_MAP_PLACES,
+        ),
+        {
+          title: `Throughput by sender and receiver${record.patterns.length > 1 ? `, pattern ${patternId}` : ''}`,
+          detail: 'A READ counts for its target, which sends the payload. A blank pair has no flow.',
+          room: MAP_ROOM,
+          withTips: true,
+        },
+      ),
     );
 }
 

@@ -6,12 +6,12 @@ import { download } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
 import { Segmented, Select } from '../../ui/fields.tsx';
+import { HeatMapView } from '../../ui/heat-map.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
 import { Loaded, Spinner } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { HeatMapView } from './heat-map.tsx';
 import { PathsTable } from './paths-table.tsx';
 
 export const statusTones = { healthy: 'good', suspects: 'bad', inconclusive: 'warning' } as const;
@@ -89,7 +89,7 @@ function MapPanel({ check, progress }: { check: FabricCheck; progress: CheckProg
         </>
       }
     >
-      <HeatMapView map={map} metric={metric} measuring={progress?.measuring ?? []} accused={accused} />
+      <HeatMapView map={map} measuring={progress?.measuring} accused={accused} />
     </Panel>
   );
 }

@@ -3,6 +3,7 @@ import { heatMap } from '../../../src-main/reports/html/heat-map.ts';
 import { lineChart } from '../../../src-main/reports/html/line-chart.ts';
 import { html } from '../../../src-main/reports/html/markup.ts';
 import { exportRun } from '../../../src-main/reports/run/export-run.ts';
+import { flowMapOf } from '../../../src-shared/presentation/flow-map.ts';
 import { linearScale, logScale } from '../../../src-shared/presentation/scales.ts';
 import { openRun } from '../../support/made-up-results.ts';
 import {
@@ -67,14 +68,12 @@ describe('the HTML report', () => {
   });
 
   it('draws no more cells for a larger mesh', () => {
-    const cells = Array.from({ length: 250_000 }, (_, index) => ({
-      senderId: index % 500,
-      receiverId: Math.floor(index / 500),
-      value: index,
-    }));
-    const { source } = html`${heatMap({ title: '', cells, nameOf: String, format: String, worst: 'highest' })}`;
+    const cells = Array.from({ length: 250_000 }, (_, index) => [index % 500, Math.floor(index / 500), 90]);
+    cells[123_456][2] = 7;
+    const { source } = html`${heatMap(flowMapOf(cells, String, 48), { title: '', withTips: true })}`;
     expect(source.split('<title>').length).toBeLessThan(48 * 48 + 2);
-    expect(source).toContain('499 → 499: 249999');
+    expect(source).toContain('456 → 246: 7 Gb/s');
+    expect(source).toContain('the slowest of up to 121 pairs');
   });
 
   it('puts a point where the axes say, and breaks a line at a second that was not reported', () => {

@@ -4,13 +4,8 @@ import type { FabricCheck, Metric } from '../../../../src-shared/model/fabric/ch
 import { railsIn } from '../../../../src-shared/model/fabric/figures.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
-import {
-  aboutCheck,
-  type HeatMap,
-  headlineOf,
-  heatMapOf,
-  type Shade,
-} from '../../../../src-shared/presentation/fabric-map.ts';
+import { aboutCheck, headlineOf, heatMapOf, type Shade } from '../../../../src-shared/presentation/fabric-map.ts';
+import type { HeatMap } from '../../../../src-shared/presentation/heat-map.ts';
 import { judgedStanding, standingOfCheck } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
 import type { StoredCheck } from '../../../results/fabric/stored-check.ts';
@@ -32,9 +27,11 @@ const shades: Record<Shade, { style: Style | undefined; mark: string }> = {
   unmeasured: { style: 'dim', mark: ' ' },
 };
 
-function mapLines(map: HeatMap, metric: Metric, paint: Paint): string[] {
-  const { ids, aliases } = map;
-  const rows = ids.map((from) => ids.map((to) => map.cellAt({ from, to })));
+function mapLines(map: HeatMap<Shade>, metric: Metric, paint: Paint): string[] {
+  const [ids, aliases] = [map.rows.map(({ id }) => id), map.rows.map(({ name }) => name)];
+  const rows = ids.map((from) =>
+    ids.map((to) => map.cellAt({ from, to }) ?? ({ shade: 'unmeasured', text: '' } as const)),
+  );
   if (ids.length <= MOST_WITH_FIGURES) {
     // Long names would not fit across, so columns are numbered like the rows.
     const isNumbered = aliases.some(({ length }) => length > 7);

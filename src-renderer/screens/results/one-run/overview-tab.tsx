@@ -1,9 +1,9 @@
-import { type ReactNode, useMemo, useState } from 'react';
-import type { FlowCell, OpenedRun } from '../../../../src-shared/api/runs.ts';
-import { formatGbps } from '../../../../src-shared/common/units.ts';
+import { type ReactNode, useMemo, useRef, useState } from 'react';
+import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { PatternRecord, RunRecord } from '../../../../src-shared/model/runs/record.ts';
 import { endSecondOf } from '../../../../src-shared/model/runs/thin-series.ts';
+import { flowMapOf } from '../../../../src-shared/presentation/flow-map.ts';
 import {
   aboutRun,
   type Fact,
@@ -28,18 +28,19 @@ import {
 import { Cause, RunWarnings } from '../../../parts/runs/troubles.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
 import { inAppWords } from '../../../ui/app-words.ts';
+import { PicturePanel } from '../../../ui/chart.tsx';
 import { Facts } from '../../../ui/facts.tsx';
 import { Select } from '../../../ui/fields.tsx';
+import { HeatMapView, heatMapPicture } from '../../../ui/heat-map.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../../ui/notice.tsx';
 import { Loading } from '../../../ui/states.tsx';
-import { HeatMap } from '../charts/heat-map.tsx';
 import { type Curve, PercentileChart } from '../charts/percentile-chart.tsx';
 import { aliasesOf } from './figure-tabs.tsx';
 
 const MOST_CURVES = 8;
 const MOST_NOTES = 12;
-const NO_CELLS: FlowCell[] = [];
+const MOST_MAP_PLACES = 96;
 
 const captionOf = (record: RunRecord): string => markedName(titleOf(record), record.devices);
 
@@ -96,10 +97,14 @@ function Flows({ run: { id, record } }: { run: OpenedRun }): ReactNode {
     value: cells,
     problems: [problem],
   } = useQuery('runs.flows', { id, patternId: pattern?.id ?? 0 });
-  const names = useMemo(() => aliasesOf(record), [record]);
+  const map = useMemo(() => {
+    const names = aliasesOf(record);
+    return flowMapOf(cells ?? [], (follower) => names.get(follower) ?? `follower ${follower}`, MOST_MAP_PLACES);
+  }, [cells, record]);
+  const figure = useRef<HTMLElement>(null);
   const whyNot = cells ? cells.length === 0 && "This run does not record each queue pair's peer." : <Loading />;
   return (
-    <HeatMap
+    <PicturePanel
       title="Sender by receiver"
       detail={
         <span className="truncate" title="A READ's payload is sent by its target.">
@@ -109,10 +114,10 @@ function Flows({ run: { id, record } }: { run: OpenedRun }): ReactNode {
       actions={choice}
       instead={problem ? describeProblem(inAppWords(problem)) : whyNot}
       pictureName={`${captionOf(record)} flows`}
-      cells={cells ?? NO_CELLS}
-      names={names}
-      format={formatGbps}
-    />
+      draw={(scale) => figure.current && heatMapPicture(figure.current, scale)}
+    >
+      <HeatMapView ref={figure} map={map} label="Sender by receiver" fills />
+    </PicturePanel>
   );
 }
 
