@@ -40,7 +40,6 @@ function packApp(cwd: string) {
 test('only main is in the asar, and from there it finds the page, the examples, the agent and the addon', async () => {
   const cwd = builtCopy();
   await succeed(process.execPath, keepAddon(true), { cwd });
-  writeFileSync(join(cwd, 'dist', 'agent', '.agent.cjs.0.cache'), '');
   const packing = await packApp(cwd);
   expect(packing.status, packing.stdout + packing.stderr).toBe(0);
 

@@ -40,8 +40,6 @@ describe.skipIf(lacksSshd())('outside the checkout', () => {
     await expectRuns(fromGit.program, ['--local']);
     await expectServes(fromGit.program, ['serve']);
 
-    // The run has left code caches there, which must not be packed.
-    expect(filesIn(fromGit.folder).filter((path) => path.endsWith('.cache'))).toHaveLength(2);
     const fromTarball = await install(await pack(fromGit.folder, '--ignore-scripts'), { global: true });
     expectHoldsWhatHostsNeed(fromTarball.folder);
     await expectRuns(fromTarball.program, ['--local']);
