@@ -34,10 +34,7 @@ function gatherTimers(): () => void {
       return this;
     }
     close() {
-      const batch = dueAt.get(this.dueMs);
-      if (!batch?.timers.delete(this) || batch.timers.size > 0) return;
-      fake.clearTimeout(batch.id);
-      dueAt.delete(this.dueMs);
+      dueAt.get(this.dueMs)?.timers.delete(this);
     }
     ref() {
       return this;
@@ -51,6 +48,12 @@ function gatherTimers(): () => void {
       if (timer.repeats) timer.refresh();
       else timer.close();
       timer.work();
+    }
+    // Not as each batch empties, because most deadlines are set and cleared many times in one millisecond.
+    for (const [otherMs, batch] of dueAt) {
+      if (batch.timers.size > 0) continue;
+      fake.clearTimeout(batch.id);
+      dueAt.delete(otherMs);
     }
   };
   const starter =

@@ -2,6 +2,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { FileTree } from '../../agent/inventory/host-files.ts';
+import { entryOf } from '../../src-shared/common/collections.ts';
 
 /** To an absolute path. Like the kernel's, it reads as a relative one. */
 export class Symlink {
@@ -63,8 +64,7 @@ export function inMemory(top: Folder): FileTree {
   const folders = new Map<string, { entry: Entry; path: string }>([['', { entry: top, path: '' }]]);
   const find = (path: string, follow = true): { entry: Entry; path: string } => {
     const cut = path.lastIndexOf('/');
-    const above = folders.get(path.slice(0, cut)) ?? find(path.slice(0, cut));
-    folders.set(path.slice(0, cut), above);
+    const above = entryOf(folders, path.slice(0, cut), () => find(path.slice(0, cut)));
     const entry = childOf(above.entry, path.slice(cut + 1));
     return follow && entry instanceof Symlink ? find(entry.target) : { entry, path: above.path + path.slice(cut) };
   };

@@ -24,6 +24,8 @@ export interface Description {
   pkeys?: number[];
   /** Usually only root can read it. */
   readableVpd?: boolean;
+  /** Ports show only the counters with these names. Reading them all is half of what a run costs. */
+  counters?: string[];
   /** Each sender loses |N(0, noise)| of its rate, drawn anew for each measurement. */
   noise?: number;
   seed?: number;
@@ -126,6 +128,7 @@ export interface Host extends Omit<Layout, 'adapters'> {
   /** On the interface that is no adapter's. */
   managementAddress: string;
   readableVpd: boolean;
+  counters?: string[];
   /** Laid over its files, by absolute path. Null takes one away. */
   files: Record<string, string | null>;
   /** Rises with each change to the host. */
@@ -227,6 +230,7 @@ export class Hardware {
       cores: 112,
       managementAddress: `192.168.${twoBytes(index + 1)}/16`,
       readableVpd,
+      counters: this.description.counters,
       files: {},
       version: 0,
       cutFrom: new Set(),

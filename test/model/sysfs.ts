@@ -1,6 +1,6 @@
 // A host of the model, as its kernel shows it.
 import { sumOf } from '../../src-shared/common/collections.ts';
-import type { CounterTable, Totals } from './boards.ts';
+import type { CounterNames, CounterTable, Totals } from './boards.ts';
 import { type Folder, Forbidden, LiveFolder, Program, put, Symlink } from './file-tree.ts';
 import {
   type Adapter,
@@ -29,13 +29,17 @@ const PKEY_NAMES = Array.from({ length: 128 }, (_, index) => String(index));
 
 const inFours = (digits: string) => digits.replace(/(.{4})(?=.)/g, '$1:');
 const coresOf = ({ cores }: Host, node: number) => `${(node * cores) / 2}-${((node + 1) * cores) / 2 - 1}`;
-export const ownAdapters = (host: Host) =>
+const ownAdapters = (host: Host) =>
   presentAdapters(host).filter(({ elsewhere, interfaceName }) => interfaceName && !elsewhere);
 
-export const counterNamesOf = ({ board, linkLayer, host }: Adapter) => ({
-  ...board.counters[linkLayer],
-  ...(host.isPod && { port: undefined, hw: undefined }),
-});
+export function counterNamesOf({ board, linkLayer, host: { counters, isPod } }: Adapter): CounterNames {
+  const { port, hw, ethtool } = board.counters[linkLayer];
+  const shown = (table?: CounterTable) =>
+    table && counters
+      ? Object.fromEntries(counters.flatMap((name) => (name in table ? [[name, table[name]]] : [])))
+      : table;
+  return { ethtool: shown(ethtool), ...(!isPod && { port: shown(port), hw: shown(hw) }) };
+}
 
 function countOf(table: CounterTable, name: string, totals: () => Totals, parts = 1): number {
   const source = table[name];

@@ -1,4 +1,5 @@
 // What the product's agents find and measure on the model.
+import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import type { FabricSettings } from '../../../src-shared/model/hosts/inventory.ts';
 import { summarise } from '../../../src-shared/rdma/traffic/histogram.ts';
@@ -99,6 +100,18 @@ describe('layouts', () => {
     expect(await efa.read(`${adapters}/rdmap19s0/node_type`)).toBe('7: unspecified\n');
   });
 
+  test('show the faults that a host can see', async () => {
+    const faults: Description['faults'] = [
+      { kind: 'link-rate', ...gpu01, gbps: 100 },
+      { kind: 'pcie-link', ...gpu01, link: [16, 8] },
+      { kind: 'no-address', ...gpu01 },
+    ];
+    const [{ pcie, ports }] = (await modelCluster({ hosts: 1, faults }).inventoryOf('gpu01')).adapters;
+    expect(pcie).toMatchObject({ current: { gigatransfersPerSecond: 16, lanes: 8 }, max: { lanes: 16 } });
+    expect(ports[0].rateGbps).toBe(100);
+    expect(ports[0].gids.map(({ address }) => address.slice(0, 4))).toEqual(['fe80', 'fe80']);
+  });
+
   test('renumber the adapters after one that left the bus', async () => {
     const model = modelCluster({ hosts: 1, rails: 3 });
     const found = async () =>
@@ -130,6 +143,18 @@ describe('paths', () => {
     ],
   ])('over %s', async (_name, description, settings, codes) => {
     expect((await run(description, undefined, settings)).codes).toEqual(codes);
+  });
+
+  test('cross from one rail to another, unless the rails are separate', async () => {
+    const codesOf = async (separateRails: boolean) => {
+      const cluster = await openCluster(
+        modelCluster({ hosts: 2, layout: 'plain-infiniband', rails: 2, separateRails }).launcher(),
+      );
+      const members = cluster.members.map((member, id) => ({ ...member, settings: { device: `mlx5_${id}` } }));
+      return (await runOn(cluster, { members })).problems.map(({ code }) => code);
+    };
+    expect(await codesOf(false)).toEqual([]);
+    expect(await codesOf(true)).toEqual(['path-dead', 'path-dead']);
   });
 
   test('a host that is down cannot be reached', async () => {
@@ -244,4 +269,15 @@ describe('counters', () => {
       Number((await counters(1))['port.port_rcv_data']) / Number((await counters(0))['port.port_xmit_data']),
     ).toBeCloseTo(0.5, 6);
   });
+});
+
+test('the clock stands still while files are read or it is held, and then jumps', async () => {
+  const slowWork = new Promise((resolve) => setTimeout(resolve, 50));
+  const { clock } = modelCluster({ hosts: 1 });
+  const hour = clock.sleep(3_600_000);
+  await readFile(import.meta.filename);
+  await clock.holdFor(slowWork);
+  expect(clock.nowMs).toBe(0);
+  await hour;
+  expect(clock.nowMs).toBe(3_600_000);
 });
