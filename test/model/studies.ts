@@ -1,0 +1,26 @@
+// Whole studies on a model cluster, kept in a data folder of the test's own.
+import { vi } from 'vitest';
+import { conduct } from '../../src-main/studies/conduct.ts';
+import type { Planned } from '../../src-main/studies/study.ts';
+import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
+import type { Target } from '../../src-shared/model/target.ts';
+import { scratchFolder } from '../support/cli.ts';
+import type { ModelCluster } from './cluster.ts';
+
+const nobodyToAsk = () => Promise.reject(new Error('The model cluster has no logins.'));
+
+/** `plan` gets a target with all the model's hosts. `fabric` is what the flags would give. */
+export function conductOn<Result>(
+  model: ModelCluster,
+  fabric: FabricSettings,
+  plan: (target: Target) => Planned<Result>,
+) {
+  vi.stubEnv('VERBSLAB_HOME', scratchFolder());
+  const remote = { hosts: model.hosts.map(({ name }) => ({ name })), ssh: {} };
+  return conduct(plan({ description: 'model', fabric, remote }), {
+    launcher: model.launcher(fabric),
+    signal: new AbortController().signal,
+    prompter: { trustHostKeys: nobodyToAsk, ask: nobodyToAsk },
+    onEvent() {},
+  });
+}
