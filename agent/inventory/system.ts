@@ -1,6 +1,7 @@
 // What the inventory says of the host and of this process, apart from the network.
 import { hostname } from 'node:os';
 import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import { readCgroupLimits } from './cgroup.ts';
 import type { HostFiles } from './host-files.ts';
 
 const CAP_IPC_LOCK = 1n << 14n;
@@ -33,6 +34,7 @@ export async function readSystem(files: HostFiles, cores: number[]): Promise<Omi
     limits,
     lockedMemoryLimitLifted,
     cpuGovernors,
+    cgroupLimits,
   ] = await Promise.all([
     files.text('/proc/sys/kernel/hostname'),
     files.text('/proc/sys/kernel/random/boot_id'),
@@ -42,6 +44,7 @@ export async function readSystem(files: HostFiles, cores: number[]): Promise<Omi
     files.text('/proc/self/limits'),
     holdsIpcLock(files),
     readGovernors(files, cores),
+    readCgroupLimits(files),
   ]);
   const lockedBytes = /^Max locked memory\s+(\d+)/m.exec(limits ?? '')?.[1];
   return {
@@ -54,5 +57,6 @@ export async function readSystem(files: HostFiles, cores: number[]): Promise<Omi
     cpuGovernors,
     lockedMemoryLimitBytes: lockedBytes === undefined ? null : Number(lockedBytes),
     lockedMemoryLimitLifted,
+    ...cgroupLimits,
   };
 }

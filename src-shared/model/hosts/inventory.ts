@@ -139,6 +139,9 @@ export interface Inventory {
   lockedMemoryLimitBytes: number | null;
   /** True if the agent holds CAP_IPC_LOCK, so that the limit does not bind it. */
   lockedMemoryLimitLifted?: boolean;
+  /** How many cores' time the agent's cgroup may use. Absent if unlimited, like the next. */
+  cpuLimit?: number;
+  memoryLimitBytes?: number;
   adapters: Adapter[];
   unlistedAdapters?: UnlistedAdapter[];
   /** Why the verbs library listed nothing. */
