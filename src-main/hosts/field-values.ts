@@ -68,6 +68,11 @@ function filePath(text: string): string {
   throw inputError(`${quotedName(text)} is not a file's path.`);
 }
 
+function groupName(text: string): string {
+  if (/^\P{Cc}{1,128}$/u.test(text) && text.trim() === text) return text;
+  throw inputError(`${quotedName(text)} is not a rack's or a leaf's name.`, 'Use up to 128 characters on one line.');
+}
+
 function ipAddress(text: string): string {
   if (isIP(text)) return text;
   throw inputError(`${quotedName(text)} is not an IP address.`);
@@ -114,6 +119,7 @@ const readers: { [Field in HostField]: (text: string) => HostEntry[Field] } = {
   serviceLevel: (text) => fabricNumber('serviceLevel', text),
   pkeyIndex: (text) => fabricNumber('pkeyIndex', text),
   trafficClass: (text) => fabricNumber('trafficClass', text),
+  group: groupName,
 };
 
 export type HostSettings = Omit<HostEntry, 'name'>;

@@ -58,7 +58,7 @@ export function SettingsDialog({ list, hosts, onClose }: SettingsProps): ReactNo
       {Object.values(settingGroups).map(({ title, fields, unset }) => (
         <section key={title} className="setting-group" aria-label={title}>
           <h3 className="caption">{title}</h3>
-          {fields.map((field) => control(field, unset))}
+          {fields.map((field) => control(field, settingLooks[field].unset ?? unset))}
         </section>
       ))}
     </FormDialog>

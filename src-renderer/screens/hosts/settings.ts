@@ -3,7 +3,7 @@ import { type HostEntry, type HostField, hostFields } from '../../../src-shared/
 
 export type Setting = HostField | 'name';
 
-export const settingLooks: Record<HostField, { widthPx: number; hint: string }> = {
+export const settingLooks: Record<HostField, { widthPx: number; hint: string; unset?: string }> = {
   hostname: { widthPx: 130, hint: 'Where SSH connects, if not to the name' },
   user: { widthPx: 84, hint: 'The account to log in to' },
   port: { widthPx: 64, hint: "The SSH server's port" },
@@ -19,6 +19,7 @@ export const settingLooks: Record<HostField, { widthPx: number; hint: string }> 
   serviceLevel: { widthPx: 96, hint: '0 to 15' },
   pkeyIndex: { widthPx: 86, hint: "In the port's partition table" },
   trafficClass: { widthPx: 92, hint: "0 to 255, replacing the config's" },
+  group: { widthPx: 84, hint: 'Its rack or leaf switch', unset: 'none' },
 };
 
 export const settingGroups = {
@@ -39,6 +40,7 @@ export const settingGroups = {
       'serviceLevel',
       'pkeyIndex',
       'trafficClass',
+      'group',
     ],
     unset: 'automatic',
   },

@@ -37,6 +37,8 @@ export interface HostEntry extends Partial<Record<FabricNumber, number>> {
   /** Its IP address on the fabric. */
   fabricAddress?: string;
   device?: string;
+  /** Its rack or leaf switch. */
+  group?: string;
 }
 
 export type HostField = Exclude<keyof HostEntry, 'name'>;
@@ -58,6 +60,7 @@ export const hostFields = {
   serviceLevel: { key: 'service-level', title: 'Service level' },
   pkeyIndex: { key: 'pkey-index', title: 'Pkey index' },
   trafficClass: { key: 'traffic-class', title: 'Traffic class' },
+  group: { key: 'group', title: 'Group' },
 } as const satisfies Record<HostField, { key: string; title: string }>;
 
 export const hostFieldNames = Object.keys(hostFields) as HostField[];
