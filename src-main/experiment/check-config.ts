@@ -1,5 +1,5 @@
 import { counted, formatCount } from '../../src-shared/common/units.ts';
-import type { Finding } from '../../src-shared/model/experiment/diagnostic.ts';
+import type { FieldIssue } from '../../src-shared/model/experiment/diagnostic.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import { type Experiment, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
 import { checkFlows, checkInitiators } from './checks/flows.ts';
@@ -107,7 +107,7 @@ function checkAliases(place: Place, { followerAliasToId, groupSize }: Experiment
 }
 
 /** Everything that is wrong with a config's meaning, and every field that would have no effect. It has its defaults. */
-export function checkConfig(config: Experiment): Finding[] {
+export function checkConfig(config: Experiment): FieldIssue[] {
   const place = new Place();
   const sizePlace = place.at('group_size');
   if (config.groupSize === 0) sizePlace.error('The number of followers is not set. Add group_size: 2, or more.');

@@ -1,8 +1,8 @@
 import { formatBytes } from '../../src-shared/common/units.ts';
 import {
   type Diagnostic,
+  type FieldIssue,
   type FieldPath,
-  type Finding,
   isError,
 } from '../../src-shared/model/experiment/diagnostic.ts';
 import { create, type Init, type MessageName } from '../../src-shared/wire/codec.ts';
@@ -10,13 +10,13 @@ import type { Messages } from '../../src-shared/wire/generated/messages.ts';
 import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { decodeText } from '../storage/decode-text.ts';
 import { limits } from './limits.ts';
-import { bind, type PlacedFinding } from './syntax/bind.ts';
+import { bind, type PlacedIssue } from './syntax/bind.ts';
 import { locatorFor } from './syntax/locate.ts';
 import { parseTree } from './syntax/tree.ts';
 
 export interface ReadOptions<Message> {
   /** Checks the meaning. It is also given a message with mistakes in it, so that all problems show at once. */
-  check?: (message: Message, written: Record<string, unknown>) => Finding[];
+  check?: (message: Message, written: Record<string, unknown>) => FieldIssue[];
   /** Says what the file is instead, if its top-level names show it to be of another kind. */
   otherKind?: (names: readonly string[]) => string | undefined;
 }
@@ -29,10 +29,10 @@ export interface MessageReading<Message> {
   /** Only the fields that the text gives, so that a written 0 can be told from an absent field. */
   written: Record<string, unknown>;
   /** `diagnostics`, together with findings that were made later. */
-  diagnosticsWith(later: readonly Finding[]): Diagnostic[];
+  diagnosticsWith(later: readonly FieldIssue[]): Diagnostic[];
 }
 
-function withLines(text: string, findings: readonly PlacedFinding[]): Diagnostic[] {
+function withLines(text: string, findings: readonly PlacedIssue[]): Diagnostic[] {
   const lineEnds = /\r\n?|\n/g;
   let line = 1;
   let lineStart = 0;
@@ -49,7 +49,7 @@ function withLines(text: string, findings: readonly PlacedFinding[]): Diagnostic
 }
 
 /** Keeps the first so many of each severity. The one after them says that there are more. */
-function capped<Kind extends Finding>(findings: readonly Kind[]): Kind[] {
+function capped<Kind extends FieldIssue>(findings: readonly Kind[]): Kind[] {
   const counts = { error: 0, warning: 0 };
   return findings.flatMap((finding) => {
     const count = ++counts[finding.severity];
@@ -60,7 +60,7 @@ function capped<Kind extends Finding>(findings: readonly Kind[]): Kind[] {
 }
 
 /** A finding about a stand-in value, or about its neighbour in a small message, is likely a false alarm. */
-function restsOn(unread: FieldPath, { path }: Finding): boolean {
+function restsOn(unread: FieldPath, { path }: FieldIssue): boolean {
   const startsWith = (whole: FieldPath, part: FieldPath) => part.every((step, index) => step === whole[index]);
   const isNeighbour = unread.length > 4 && startsWith(path, unread.slice(0, -1));
   return startsWith(path, unread) || isNeighbour;
@@ -89,15 +89,15 @@ export function readMessage<Name extends MessageName>(
 
   const type = typeOf(name);
   const binding = bind(tree, type);
-  const mistakes = tree.mistakes.map((mistake): PlacedFinding => ({ ...mistake, severity: 'error', path: [] }));
+  const mistakes = tree.mistakes.map((mistake): PlacedIssue => ({ ...mistake, severity: 'error', path: [] }));
   const ofForm = [...mistakes, ...binding.findings];
   const message = create(name, binding.message as Init<Messages[Name]>);
   const locate = locatorFor(tree, type);
-  const placed = (finding: Finding): PlacedFinding => ({ ...finding, ...locate(finding.path) });
+  const placed = (finding: FieldIssue): PlacedIssue => ({ ...finding, ...locate(finding.path) });
   const ofMeaning = (tree.shapeIsSure && check ? capped(check(message, binding.message)) : [])
     .filter((finding) => !binding.unread.some((path) => restsOn(path, finding)))
     .map(placed);
-  const diagnosticsWith = (later: readonly Finding[]) =>
+  const diagnosticsWith = (later: readonly FieldIssue[]) =>
     withLines(text, capped([...ofForm, ...ofMeaning, ...capped(later).map(placed)]));
   return {
     message: ofForm.some(isError) ? null : message,

@@ -1,10 +1,10 @@
 import { formatCount } from '../../../src-shared/common/units.ts';
-import type { FieldPath, Finding } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { FieldIssue, FieldPath } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { limits } from '../limits.ts';
 
 interface Collected {
-  findings: Finding[];
-  counts: Record<Finding['severity'], number>;
+  findings: FieldIssue[];
+  counts: Record<FieldIssue['severity'], number>;
 }
 
 /** A field of the config under check, at which problems are reported. */
@@ -14,7 +14,7 @@ export class Place {
     private readonly path: FieldPath = [],
   ) {}
 
-  get findings(): Finding[] {
+  get findings(): FieldIssue[] {
     return this.collected.findings;
   }
 
@@ -27,7 +27,7 @@ export class Place {
     return new Place(this.collected, [...this.path, ...steps]);
   }
 
-  error(message: string, code?: Finding['code']): void {
+  error(message: string, code?: FieldIssue['code']): void {
     this.add('error', message, code);
   }
 
@@ -52,7 +52,7 @@ export class Place {
     return this.path.findLast((step) => typeof step === 'string' && !/^-?\d+$/.test(step))?.toString() ?? '';
   }
 
-  private add(severity: Finding['severity'], message: string, code?: Finding['code']): void {
+  private add(severity: FieldIssue['severity'], message: string, code?: FieldIssue['code']): void {
     if (this.collected.counts[severity]++ > limits.diagnostics) return;
     this.collected.findings.push({ severity, ...(code && { code }), message, path: this.path });
   }

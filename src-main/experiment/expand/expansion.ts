@@ -3,7 +3,7 @@
 import { counted, formatBytes, formatCount } from '../../../src-shared/common/units.ts';
 import type { CampaignOverview, Procedure } from '../../../src-shared/model/campaigns/plan.ts';
 import type { ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
-import { type FieldPath, type Finding, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { type FieldIssue, type FieldPath, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { Probe } from '../../../src-shared/model/probes/probes.ts';
 import { create } from '../../../src-shared/wire/codec.ts';
 import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
@@ -83,7 +83,7 @@ export class ConfigBuilder {
   build(changes: readonly Change[], fallback: Place, finish?: (config: Experiment) => void): BuiltConfig | null {
     if (fallback.errorCount > limits.diagnostics || this.totalBytes > campaignLimits.configBytes) return null;
     const { label, values } = valuesOf(changes);
-    const report = (place: Place, { severity, message, path }: Finding): null => {
+    const report = (place: Place, { severity, message, path }: FieldIssue): null => {
       if (this.reported.has(message)) return null;
       this.reported.add(message);
       const where = [label && `With ${label}`, pathText(path)].filter(Boolean).join(', at ');

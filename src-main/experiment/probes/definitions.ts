@@ -2,7 +2,7 @@
 
 import { durationToNs, NS_PER_MS, NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { formatNs } from '../../../src-shared/common/units.ts';
-import type { FieldPath, Finding } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { FieldIssue, FieldPath } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { interfaceCounters, metricOf, namedMetrics } from '../../../src-shared/model/probes/metrics.ts';
 import {
   aggregations,
@@ -151,7 +151,7 @@ export interface ProbeSetting {
 }
 
 /** Paths begin at the field `probes`, which a probe file and a campaign both have. */
-export function checkProbes(definitions: readonly ProbeDefinition[], setting: ProbeSetting = {}): Finding[] {
+export function checkProbes(definitions: readonly ProbeDefinition[], setting: ProbeSetting = {}): FieldIssue[] {
   const { groupSize, beside = defaultProbes } = setting;
   if (definitions.length > MOST_PROBES)
     return [
@@ -175,7 +175,7 @@ export function checkProbes(definitions: readonly ProbeDefinition[], setting: Pr
       ...valueMistakes(definition),
     );
     return mistakes.map(
-      ([path, message]): Finding => ({ severity: 'error', path: ['probes', index, ...path], message }),
+      ([path, message]): FieldIssue => ({ severity: 'error', path: ['probes', index, ...path], message }),
     );
   });
 }

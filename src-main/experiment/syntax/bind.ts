@@ -1,6 +1,6 @@
 // Reads a syntax tree as a message of the schema.
 import type protobuf from 'protobufjs/light.js';
-import type { FieldPath, Finding } from '../../../src-shared/model/experiment/diagnostic.ts';
+import type { FieldIssue, FieldPath } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { limits } from '../limits.ts';
 import { findField, isDuration, mapEntryType, markOf, messageTypeOf, snakeName } from './fields.ts';
 import { type Reading, readJsonString, readScalar, type Scalar } from './scalars.ts';
@@ -8,11 +8,11 @@ import type { Span } from './tokens.ts';
 import type { Entry, Format, Item, MessageNode, Tree } from './tree.ts';
 import { closestName, oneOf, quoted } from './wording.ts';
 
-export type PlacedFinding = Finding & Span;
+export type PlacedIssue = FieldIssue & Span;
 
 export interface Binding {
   message: Record<string, unknown>;
-  findings: PlacedFinding[];
+  findings: PlacedIssue[];
   /** Fields whose values could not be read, and hold stand-ins. */
   unread: FieldPath[];
 }
@@ -31,7 +31,7 @@ function wayDownTo(name: string, from: protobuf.Type): string[] | undefined {
 }
 
 class Binder {
-  readonly findings: PlacedFinding[] = [];
+  readonly findings: PlacedIssue[] = [];
   readonly unread: FieldPath[] = [];
   private readonly counts = { error: 0, warning: 0 };
   /** Long files repeat a few values many times. */
@@ -50,7 +50,7 @@ class Binder {
     { start, end }: Span,
     path: FieldPath,
     message: string,
-    severity: Finding['severity'] = 'error',
+    severity: FieldIssue['severity'] = 'error',
   ): void {
     if (this.counts[severity]++ <= limits.diagnostics) this.findings.push({ severity, message, path, start, end });
   }

@@ -9,7 +9,7 @@ import { modeOnHost, moveIntoPlace } from '../../storage/platform.ts';
 import { describeExit, type Exit } from '../launching.ts';
 import type { Connection } from './connection.ts';
 import { throwIfInterrupted } from './failures.ts';
-import { lostConnection, type Session, START_TIME_OF_PID, shellWord } from './session.ts';
+import { lostConnection, type SshSession, START_TIME_OF_PID, shellWord } from './session.ts';
 import { SessionPool } from './session-pool.ts';
 
 const MAX_KEPT_OUTPUT_BYTES = 1024 * 1024;
@@ -109,16 +109,16 @@ export class ConnectedHost {
   }
 
   /** Starts a script for sh, and leaves its streams and its end to the caller. */
-  start(script: string): Promise<Session> {
+  start(script: string): Promise<SshSession> {
     return this.#pool.start(script);
   }
 
   /** Kills a session's process and its children, even if they are frozen. Never rejects. */
-  async kill(session: Session): Promise<void> {
+  async kill(session: SshSession): Promise<void> {
     await this.#signal(session, 'KILL', KILL_TIMEOUT_MS);
   }
 
-  async #signal(session: Session, name: 'TERM' | 'KILL', timeoutMs: number): Promise<void> {
+  async #signal(session: SshSession, name: 'TERM' | 'KILL', timeoutMs: number): Promise<void> {
     const signalling = async (): Promise<void> => {
       const { pid, startTime } = await session.begun;
       // No process, but a group of that number, means that ours left children: the number is not given out again.
@@ -130,7 +130,7 @@ export class ConnectedHost {
   }
 
   /** Gives it a moment to tidy up first. */
-  async #stop(session: Session): Promise<void> {
+  async #stop(session: SshSession): Promise<void> {
     await this.#signal(session, 'TERM', TIDY_TIMEOUT_MS);
     await this.kill(session);
     session.abandon();

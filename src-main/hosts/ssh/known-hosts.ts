@@ -11,7 +11,7 @@ export interface KnownHost {
   line: number;
 }
 
-export type Verdict = { is: 'known' | 'unknown' } | { is: 'changed' | 'revoked'; entry: KnownHost };
+export type KeyStatus = { is: 'known' | 'unknown' } | { is: 'changed' | 'revoked'; entry: KnownHost };
 
 /** The type that a key in wire format begins with, or '' if it is no key. */
 export function keyTypeOf(key: Buffer): string {
@@ -53,7 +53,7 @@ export function entriesFor(entries: readonly KnownHost[], name: string): KnownHo
 }
 
 /** `entries` are those for one host. A key of another type counts as changed, or an impostor would offer that. */
-export function judgeKey(entries: readonly KnownHost[], key: Buffer): Verdict {
+export function judgeKey(entries: readonly KnownHost[], key: Buffer): KeyStatus {
   const revoked = entries.find((entry) => entry.marker === 'revoked' && entry.key.equals(key));
   if (revoked) return { is: 'revoked', entry: revoked };
   const plain = entries.filter(({ marker }) => marker === undefined);

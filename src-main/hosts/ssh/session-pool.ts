@@ -1,6 +1,6 @@
 import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
 import type { Connection } from './connection.ts';
-import { beginSession, lostConnection, SESSION_COMMAND, type Session } from './session.ts';
+import { beginSession, lostConnection, SESSION_COMMAND, type SshSession } from './session.ts';
 
 /** sshd's default for MaxSessions. */
 const SESSIONS_PER_CONNECTION = 10;
@@ -32,7 +32,7 @@ export class SessionPool {
     return pooled;
   }
 
-  async start(script: string): Promise<Session> {
+  async start(script: string): Promise<SshSession> {
     for (let refusals = 1; ; refusals++) {
       const pooled =
         [...this.#pooled].find(({ sessions }) => sessions < this.#limit) ?? this.#add(this.#connectAgain());
@@ -56,7 +56,7 @@ export class SessionPool {
     }
   }
 
-  #exec(connection: Connection, script: string, onClosed: () => void): Promise<Session> {
+  #exec(connection: Connection, script: string, onClosed: () => void): Promise<SshSession> {
     return new Promise((resolve, reject) => {
       connection.client.exec(SESSION_COMMAND, (error, channel) => {
         if (error) return reject(error);

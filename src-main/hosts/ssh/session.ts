@@ -34,7 +34,7 @@ function asOneLine(script: string): string {
   return `${bytes.replace(/[^ -[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, '0')}`)}\n`;
 }
 
-export interface Session {
+export interface SshSession {
   connection: Connection;
   stdin: Writable;
   /** Both must be read, or the script stalls. */
@@ -95,7 +95,7 @@ export function lostConnection(host: string, why: string): ProblemError {
 }
 
 /** Call it as soon as the channel opens, so that none of its events is missed. */
-export function beginSession(host: string, connection: Connection, channel: ClientChannel, script: string): Session {
+export function beginSession(host: string, connection: Connection, channel: ClientChannel, script: string): SshSession {
   const begun = deferred<Beginning>();
   const stdout = afterNoise(channel, (rest) => {
     const [pid, startTime = '', addresses = ''] = rest.split(',');

@@ -4,7 +4,7 @@ import type { ProblemCode } from '../problem-codes.ts';
 export type FieldPath = readonly (string | number)[];
 
 /** A problem with a field, wherever that field was written. */
-export interface Finding {
+export interface FieldIssue {
   severity: 'error' | 'warning';
   /** Only where code must tell it from the others. */
   code?: ProblemCode;
@@ -14,7 +14,7 @@ export interface Finding {
 }
 
 /** A problem at its place in a text. */
-export interface Diagnostic extends Finding {
+export interface Diagnostic extends FieldIssue {
   /** Offsets into the decoded text, in UTF-16 code units. `end` is exclusive. */
   start: number;
   end: number;
@@ -23,7 +23,7 @@ export interface Diagnostic extends Finding {
   column: number;
 }
 
-export function isError({ severity }: Pick<Finding, 'severity'>): boolean {
+export function isError({ severity }: Pick<FieldIssue, 'severity'>): boolean {
   return severity === 'error';
 }
 
