@@ -42,6 +42,8 @@ export interface PruneRequest extends RunFilter {
 
 /** Which records are asked for. */
 interface Choice {
+  /** Whatever was named and stays is reported, even a campaign with no runs. */
+  isByName?: boolean;
   run(heading: RunHeading): boolean;
   /** `runIds` are those of its runs that are in the history. A text says why its runs must stay. */
   campaign(record: CampaignRecord, runIds: readonly string[]): boolean | string;
@@ -125,7 +127,7 @@ async function removeChosen(choice: Choice, dryRun: boolean): Promise<PruneRepor
     if (!reason) continue;
     if (reason === chosen) for (const id of runIds) needed.add(id);
     for (const id of runIds) reasons.set(id, `campaign ${record.id} ${reason}`);
-    if (chosen === true && runIds.length === 0) kept.push({ id: record.id, reason: `it ${reason}` });
+    if (choice.isByName && chosen === true && runIds.length === 0) kept.push({ id: record.id, reason: `it ${reason}` });
   }
   for (const check of (await listChecks()).checks.filter((one) => choice.check(one))) {
     const reason = check.state === 'running' ? 'it is running' : await faultIn(check.folder);
@@ -194,6 +196,7 @@ export async function deleteRecords(records: readonly StoredRecord[], dryRun: bo
   );
   return removeChosen(
     {
+      isByName: true,
       run: ({ id, partOf }) => ids.has(id) || pointIds.has(id) || ids.has(partOf ?? ''),
       campaign: ({ id }) => ids.has(id) || 'needs it, and can only be removed whole',
       check: ({ id }) => ids.has(id),

@@ -114,10 +114,8 @@ async function checksOf(threshold: Threshold, subject: Subject, { baseline }: Cr
 
   const measuredSamples = new Set(measured.map(({ sample }) => sample));
   const lacking = samples.filter((sample) => !measuredSamples.has(sample));
-  // A miss stays a miss, whatever the samples that are still to come will give.
-  const isDecided =
-    checks.some(({ met }) => !met) && (sampleNoun === 'path' || lacking.every(({ isPending }) => isPending));
-  if (isDecided || (lacking.length === 0 && samples.length > 0)) return checks;
+  // A miss stays a miss, whatever became of the other samples.
+  if (checks.some(({ met }) => !met) || (lacking.length === 0 && samples.length > 0)) return checks;
   const where = samples.length > 1 ? ` in ${lacking.length} of ${counted(samples.length, sampleNoun)}` : '';
   const missedBy =
     sampleNoun === 'path' &&

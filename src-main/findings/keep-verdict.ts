@@ -2,12 +2,14 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
+import { readCheck } from '../results/fabric/stored-check.ts';
 import { readRecord } from '../results/history/open-folder.ts';
 import { runFiles } from '../results/run-folder.ts';
-import { recordFiles } from '../results/store/folders.ts';
+import { kindIn, layouts, recordFiles } from '../results/store/folders.ts';
 import { appendVerdict } from '../results/store/side-files.ts';
 import { summaryCsv } from '../results/tables.ts';
 import { cannotWrite, replaceFile } from '../storage/files.ts';
+import { findingsOfCheck } from './findings.ts';
 import { junitXml } from './junit.ts';
 
 /** Keeps it with the record, and brings up to date the files there that state an outcome. */
@@ -15,7 +17,8 @@ export async function keepVerdict(folder: string, verdict: Verdict): Promise<voi
   if (verdict.checks.length === 0) return;
   await appendVerdict(folder, verdict);
   try {
-    await replaceFile(join(folder, recordFiles.junit), [junitXml(verdict)]);
+    const own = kindIn(folder) === 'fabric' ? findingsOfCheck(await readCheck(join(folder, layouts.fabric.file))) : [];
+    await replaceFile(join(folder, recordFiles.junit), [junitXml(verdict, own)]);
     const summary = join(folder, runFiles.summary);
     if (existsSync(summary)) await replaceFile(summary, summaryCsv(await readRecord(folder), verdict));
   } catch (error) {

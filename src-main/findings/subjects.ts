@@ -29,8 +29,6 @@ export interface Candidate extends Pick<CampaignPoint, 'values'> {
 export interface Sample {
   /** Empty if it did not pass. */
   figures: Figure[];
-  /** It is still to be measured. */
-  isPending?: boolean;
   /** Who took part, each with its own figures. */
   followers(): Promise<{ follower: Omit<MissedBy[number], 'value'>; figures: Figure[] }[]>;
 }
@@ -82,9 +80,8 @@ export async function judgedCampaign(campaign: StoredCampaign): Promise<Judged> 
   const results = await campaignResults(campaign);
   const { id, name, state, cause, devices } = results;
   const points = new Map(campaign.record.points.map((point) => [point.runId, point]));
-  const sampleOf = ({ figures, runId, state: own }: TrialResults): Sample => ({
+  const sampleOf = ({ figures, runId }: TrialResults): Sample => ({
     figures,
-    isPending: own === 'pending' || own === 'running' || own === 'interrupted',
     async followers() {
       const point = points.get(runId);
       const folder = point && runFolderOf(campaign, point);

@@ -9,7 +9,6 @@ import { inputError } from '../../src-shared/model/problem.ts';
 import type { CsvTable, ExportFormat, Standing } from '../../src-shared/model/records.ts';
 import { recordNouns } from '../../src-shared/model/records.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
-import { standingOf } from '../../src-shared/presentation/standing.ts';
 import { findingsOf, standingOfRecord } from '../findings/findings.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import type { Narrowing } from '../results/campaigns/narrow-results.ts';
@@ -65,7 +64,6 @@ export async function recordJson(
     ...results,
     verdict,
     ...judgement,
-    standing: standingOf(results.state, verdict),
   };
 }
 

@@ -42,14 +42,23 @@ function warningSource({ followerIds, hosts }: FoldedWarning, { followers }: Run
   return listSome(followerIds.map((id) => aliases.get(id) ?? `follower ${id}`));
 }
 
-/** Sentences for people. Of followers' warnings that differ only in their numbers, one is told and the rest are named. */
+/** These say nothing of which problem it is. */
+const GENERAL_CODES = new Set(['unstated', 'bad-input']);
+
+/** Sentences for people. Of followers' warnings with one code, the first follower's are told, and the others named. */
 export function warningTexts(record: RunRecord): string[] {
-  const shapeOf = ({ message, followerIds }: FoldedWarning) =>
-    followerIds.length === 0 ? message : message.replace(/(?<!pattern )\b\d[\d.,]*( ?(ns|µs|ms|s)\b)?/gi, '#');
-  return [...groupBy(record.warnings, shapeOf).values()].map(([first, ...alike]) => {
-    const text = describeProblem({ ...first, host: warningSource(first, record) || undefined });
-    if (alike.length === 0) return text;
-    const followerIds = [...new Set(alike.flatMap((warning) => warning.followerIds))].sort((a, b) => a - b);
-    return `${text} (Also, with other figures, on ${warningSource({ ...first, followerIds }, record)}.)`;
+  const kindOf = (warning: FoldedWarning) =>
+    warning.followerIds.length === 0 || GENERAL_CODES.has(warning.code) ? warning : warning.code;
+  return [...groupBy(record.warnings, kindOf).values()].flatMap((alike) => {
+    const [first] = alike;
+    const told = alike.filter((one) => one === first || one.followerIds.includes(first.followerIds[0] ?? -1));
+    const texts = told.map((one) => describeProblem({ ...one, host: warningSource(one, record) || undefined }));
+    const others = alike.flatMap((one) => (told.includes(one) ? [] : one.followerIds));
+    if (others.length === 0) return texts;
+    const followerIds = [...new Set(others)].sort((a, b) => a - b);
+    return texts.with(
+      -1,
+      `${texts.at(-1)} (Also, with other details, on ${warningSource({ ...first, followerIds }, record)}.)`,
+    );
   });
 }

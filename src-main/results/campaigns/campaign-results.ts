@@ -36,7 +36,6 @@ async function measuredIn(campaign: StoredCampaign, point: CampaignPoint): Promi
   if (known) return known;
   const record = await readStoredRecord(folder);
   if (record.id !== runId) throw inputError(`${folder} now holds another run.`);
-  // Earlier releases let a point pass that had measured nothing.
   const own =
     record.outcome === 'passed'
       ? { figures: figuresOf(record) }
@@ -62,6 +61,18 @@ async function trialOf(campaign: StoredCampaign, point: CampaignPoint): Promise<
   } catch (error) {
     return { ...bare, state: 'unreadable', cause: messageOf(error) };
   }
+}
+
+/** Earlier releases let a point pass that had measured nothing. */
+export async function failEmptyPoints(campaign: StoredCampaign): Promise<StoredCampaign> {
+  const { record } = campaign;
+  for (const point of record.state === 'running' ? [] : record.points) {
+    const { state, cause } = await trialOf(campaign, point);
+    if (state !== 'failed' || point.state === 'failed') continue;
+    Object.assign(point, { state, cause });
+    if (record.state === 'passed') record.state = 'failed';
+  }
+  return campaign;
 }
 
 function estimatesOver(trials: readonly Pick<TrialResults, 'figures'>[]): CombinationResults['estimates'] {
@@ -97,7 +108,5 @@ export async function campaignResults(campaign: StoredCampaign): Promise<Campaig
     return { name, values: [...groupBy(all, ({ text }) => text).values()].map(([first]) => first) };
   });
   const devices = [...new Set(combinations.flatMap(({ trials }) => trials.flatMap((trial) => trial.devices)))];
-  const hasFailed = combinations.some(({ trials }) => trials.some(({ state }) => state === 'failed'));
-  const state = facts.state === 'passed' && hasFailed ? 'failed' : facts.state;
-  return { ...facts, state, folder: campaign.folder, devices, parameters, combinations };
+  return { ...facts, folder: campaign.folder, devices, parameters, combinations };
 }

@@ -25,6 +25,7 @@ import { judgedStanding, standingOf, standingOfCheck } from '../../../src-shared
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
+import { failEmptyPoints } from '../campaigns/campaign-results.ts';
 import { readOrigin } from '../campaigns/plan-file.ts';
 import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campaign.ts';
 import { CHECK_NAME, canResume, headingOfCheck, readCheck } from '../fabric/stored-check.ts';
@@ -88,7 +89,7 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
     return [{ ...headingOf(record, folder), partOf }, record.outcome === 'running'];
   },
   async campaign(folder) {
-    const campaign = await readCampaignState(folder);
+    const campaign = await failEmptyPoints(await readCampaignState(folder));
     return [headingOfCampaign(campaign), campaign.record.state === 'running'];
   },
   async fabric(folder) {

@@ -15,6 +15,7 @@ import { oneOf } from '../../experiment/syntax/wording.ts';
 import { decodeText } from '../../storage/decode-text.ts';
 import { parseJson } from '../../storage/stored-json.ts';
 import { fileLimits, readUserFile } from '../../storage/user-file.ts';
+import { failEmptyPoints } from '../campaigns/campaign-results.ts';
 import { readCampaign } from '../campaigns/stored-campaign.ts';
 import type { StoredCheck } from '../fabric/stored-check.ts';
 import { CHECK_NAME, readCheck } from '../fabric/stored-check.ts';
@@ -66,7 +67,7 @@ export function asCheckRecord({ folder, check }: StoredCheck): RecordOf<'fabric'
 
 export async function openFolderOf(kind: RecordKind, folder: string): Promise<StoredRecord> {
   if (kind === 'run') return asRunRecord({ folder, record: await labelled(folder, await readRecord(folder)) });
-  if (kind === 'campaign') return asCampaignRecord(await readCampaign(folder));
+  if (kind === 'campaign') return asCampaignRecord(await failEmptyPoints(await readCampaign(folder)));
   return asCheckRecord({ folder, check: await labelled(folder, await readCheck(join(folder, layouts.fabric.file))) });
 }
 
@@ -114,7 +115,7 @@ export async function findRecord<Kind extends RecordKind>(id: string, kinds: rea
   const [only, second] = matches;
   if (second)
     throw inputError(
-      `"${id}" begins several ${matches.every(({ kind }) => kind === second.kind) ? recordNouns[second.kind] : 'record'}s' ids:  ${listSome(matches.map((one) => one.id))}.`,
+      `"${id}" begins several ${matches.every(({ kind }) => kind === second.kind) ? recordNouns[second.kind] : 'record'}s' ids: ${listSome(matches.map((one) => one.id))}.`,
       'Give more of it.',
     );
   if (only) return (await openFolderOf(only.kind, only.folder)) as RecordOf<Kind>;

@@ -19,7 +19,7 @@ import { layouts } from './folders.ts';
 /** Never out of the folder, on any system. */
 const filePath = z
   .string()
-  .refine((path) => path.split('/').every((part) => /^[^\\:\0]+$/.test(part) && !/^\.+$/.test(part)));
+  .refine((path) => path.split('/').every((part) => /^[^\\:\0]+$/.test(part) && !/^[. ]+$/.test(part)));
 
 const wholeSchema = z.object({
   kind: z.enum(recordKinds),

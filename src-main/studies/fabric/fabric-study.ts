@@ -1,5 +1,6 @@
 // A fabric check as a record: begun or resumed, and kept as it goes.
 
+import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { NS_PER_MS } from '../../../src-shared/common/duration.ts';
@@ -12,11 +13,12 @@ import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { judgedOf } from '../../findings/subjects.ts';
 import type { StoredCheck } from '../../results/fabric/stored-check.ts';
 import { canResume, readCheck, saveCheck } from '../../results/fabric/stored-check.ts';
-import { claimOn, createFolder, layouts, newRecordId } from '../../results/store/folders.ts';
+import { claimOn, createFolder, layouts, newRecordId, recordFiles } from '../../results/store/folders.ts';
 import { asCheckRecord } from '../../results/store/open-record.ts';
-import { writeTarget } from '../../results/store/side-files.ts';
+import { labelled, readVerdict, writeTarget } from '../../results/store/side-files.ts';
 import { claim } from '../../storage/claims.ts';
 import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
+import { AnswerLog } from '../answer-log.ts';
 import { judgeResult } from '../judge-result.ts';
 import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
 import { Checking } from './check.ts';
@@ -56,8 +58,12 @@ async function* checkInto(stored: StoredCheck, target: Target, context: StudyCon
   clearInterval(timer);
   await saving;
   await saveCheck(stored).catch((error: unknown) => check.problems.push(...problemsOf(error)));
-  const record = asCheckRecord(stored);
-  const verdict = check.criteria && (await judgeResult(folder, await judgedOf(record), check.criteria, context.tell));
+  // Only a resumption reads them. If they stay, they only take up room.
+  if (!canResume(check)) await rm(join(folder, recordFiles.steps), { force: true }).catch(() => {});
+  const record = asCheckRecord({ folder, check: await labelled(folder, check) });
+  // A verdict that was given while it was unfinished must not stand for the whole.
+  const criteria = check.criteria ?? (await readVerdict(folder))?.criteria;
+  const verdict = criteria ? await judgeResult(folder, await judgedOf(record), criteria, context.tell) : null;
   return { record, verdict, problems: check.problems };
 }
 
@@ -91,6 +97,8 @@ export function resumedFabricStudy(folder: string, target: Target): Planned<Conc
         throw inputError(
           `${earlier.id} ${earlier.state === 'running' ? 'is running' : 'has nothing left to measure'}.`,
         );
+      // If its answers cannot be read, the check must stay as it is.
+      await AnswerLog.open(folder);
       const message = `This check was resumed at ${localTime(new Date().toISOString())}, so some of its figures may be from before.`;
       const check: FabricCheck = {
         ...earlier,

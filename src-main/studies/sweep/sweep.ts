@@ -1,17 +1,20 @@
 // Runs a campaign's unfinished points, whether it is new or was cut short.
 
-import type { CampaignState, StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
+import type { CampaignPoint, CampaignState, StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import { describeProblem, type Problem, problemsOf, throwIfAny } from '../../../src-shared/model/problem.ts';
+import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { verdictOn } from '../../findings/judge.ts';
 import { keepVerdict } from '../../findings/keep-verdict.ts';
 import { judgedCampaign } from '../../findings/subjects.ts';
+import { failEmptyPoints } from '../../results/campaigns/campaign-results.ts';
 import { readPlan } from '../../results/campaigns/plan-file.ts';
-import { isFinished, readStoredCampaign, saveCampaign } from '../../results/campaigns/stored-campaign.ts';
+import { isFinished, readStoredCampaign, runFolderOf, saveCampaign } from '../../results/campaigns/stored-campaign.ts';
 import { claimOn } from '../../results/store/folders.ts';
 import { asCampaignRecord } from '../../results/store/open-record.ts';
 import { labelled, readVerdict } from '../../results/store/side-files.ts';
 import { localMachine, workFolderOf } from '../../session/machines.ts';
 import { claim, whileClaimed } from '../../storage/claims.ts';
+import { judgeResult } from '../judge-result.ts';
 import type { Conclusion, Planned, Study } from '../study.ts';
 import { ask } from '../study.ts';
 import { adoptEndedRuns, hasCrashed, tidyHosts } from './after-crash.ts';
@@ -30,11 +33,21 @@ export interface SweepOptions {
   retriesFailed?: boolean;
 }
 
+/** The campaign is judged at its first miss, so that it shows while it runs, and after a pause or a crash. */
+async function keepFirstMiss({ campaign, plan, tell }: PointSetting, point: CampaignPoint): Promise<void> {
+  const runFolder = runFolderOf(campaign, point);
+  if (!plan.criteria || runFolder === null || campaign.record.points.every(isFinished)) return;
+  const hasMissed = async (folder: string) => thresholdsWord(await readVerdict(folder)) === 'missed';
+  if ((await hasMissed(runFolder)) && !(await hasMissed(campaign.folder)))
+    await judgeResult(campaign.folder, await judgedCampaign(campaign), plan.criteria, tell);
+}
+
 async function* runPoints(
-  { campaign, signal }: PointSetting,
+  setting: PointSetting,
   { points, betweenPoints }: OnHosts,
   { makesWay }: SweepOptions,
 ): Study<void> {
+  const { campaign, signal } = setting;
   let retryMs: number[] = [];
   for (const point of campaign.record.points.filter((one) => !isFinished(one))) {
     for (;;) {
@@ -49,6 +62,7 @@ async function* runPoints(
       yield* ask('wait', { ms });
     }
     retryMs = [...RETRY_MS];
+    await keepFirstMiss(setting, point);
   }
 }
 
@@ -121,7 +135,7 @@ function reopenFailedPoints({ campaign: { record }, plan }: Pick<PointSetting, '
 /** For a campaign that is to go on in the queue. */
 export function reopenCampaign(given: StoredCampaign): Promise<void> {
   return whileClaimed(claimOn('campaign', given.record), async () => {
-    const campaign = await readStoredCampaign(given.folder);
+    const campaign = await failEmptyPoints(await readStoredCampaign(given.folder));
     reopenFailedPoints({ campaign, plan: await readPlan(given.folder) });
     await saveCampaign(campaign);
   });
@@ -132,6 +146,7 @@ export function sweepStudy(given: StoredCampaign, options: SweepOptions = {}): P
   return whileOwned(given, async function* (setting) {
     const { campaign, plan, signal, tell } = setting;
     const { folder, record } = campaign;
+    if (options.retriesFailed) await failEmptyPoints(campaign);
     if (record.state === 'cancelled' || record.state === 'passed') return [];
     const crashed = hasCrashed(campaign);
     await adoptEndedRuns(campaign);

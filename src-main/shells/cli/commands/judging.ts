@@ -59,8 +59,12 @@ async function judge(reference: string, options: ThresholdOptions & { json?: boo
   const judged = await judgedOf(record);
   const criteria = await criteriaForRecord(record, judged, criteriaRequestOf(options));
   const latest = criteria ? await judgeAnew(record, judged, criteria) : await verdictOfRecord(record);
-  // A fabric check has judged itself.
-  const verdict = latest ?? (record.kind === 'fabric' ? await verdictOn(judged, NO_CRITERIA) : null);
+  // How the record ended is asked anew, since a stored verdict may be from before its end. A check judges itself.
+  const verdict = latest
+    ? { ...latest, failure: judged.failure }
+    : record.kind === 'fabric'
+      ? await verdictOn(judged, NO_CRITERIA)
+      : null;
   if (!verdict)
     throw inputError(`${reference} has never been judged.`, `Give a threshold, such as --threshold 'p99<=20us'.`);
   const { id, name, failure } = verdict;
@@ -70,8 +74,8 @@ async function judge(reference: string, options: ThresholdOptions & { json?: boo
   if (options.json) printJson({ ...verdict, ...judgementOf(record, verdict) });
   else printLines((paint) => apart([[title, ...ownLines].map(printable), verdictLines(verdict, paint)]));
   if (options.junit !== undefined) await writeJunit(options.junit, record, verdict);
-  const ofCheck = { suspects: ExitStatus.missedThreshold, inconclusive: ExitStatus.failed, healthy: ExitStatus.passed };
-  process.exitCode = (own && ofCheck[own.status]) || exitStatusOfVerdict(verdict);
+  const ofCheck = own?.status === 'inconclusive' ? ExitStatus.failed : ExitStatus.passed;
+  process.exitCode = own?.status === 'suspects' ? ExitStatus.missedThreshold : exitStatusOfVerdict(verdict) || ofCheck;
 }
 
 export function addJudgingCommands(program: Command): void {
