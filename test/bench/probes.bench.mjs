@@ -24,7 +24,7 @@ const counters = {
 const program = `
   import { ProbeRunner } from './agent/probes/probe-runner.ts';
   import { probedHost } from './agent/probes/host.ts';
-  import { defaultProbes } from './src-main/probes/defaults.ts';
+  import { defaultProbes } from './src-main/experiment/probes/defaults.ts';
   const [root, device, addon] = process.argv.slice(2);
   let values = 0;
   const runner = new ProbeRunner(

@@ -118,6 +118,14 @@ describe('our leader and followers, started by hand', () => {
     expect(secondsIn(periodic.map(({ currentStats }) => currentStats))).toEqual([0, 1]);
   });
 
+  it('are held to thresholds, and write JUnit', async () => {
+    const flags = [LOCAL, '--threshold', 'throughput>=1000Gb/s', '--junit', 'ci/junit.xml'];
+    const leader = await startLeader({ patterns: [pattern(oneFlow)], ...aliases }, flags);
+    await Promise.all(['ours', 'theirs'].map((alias) => follower(leader.port, alias)));
+    expect(await leader.finished).toMatchObject({ status: 3, stdout: expect.stringContaining('The slowest was ours') });
+    expect(readFileSync(join(leader.folder, 'ci', 'junit.xml'), 'utf8')).toMatch(/<failure [^>]*slowest was ours/);
+  });
+
   it('work with an end of version 0.1.0, which has no plan of its own, also in open loop and a WRITE incast', async () => {
     const patterns = [
       pattern({

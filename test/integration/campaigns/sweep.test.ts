@@ -92,7 +92,7 @@ test("another run waits for a campaign's host, and Stop tears down and frees it"
   expect(waiters[0].output.stderr).not.toContain('localhost: starting');
 
   hog.child.kill('SIGINT');
-  expect(await hog.finished).toMatchObject({ status: 130, stdout: expect.stringContaining('verbslab queue resume') });
+  expect(await hog.finished).toMatchObject({ status: 130, stdout: expect.stringContaining('verbslab resume') });
   expect(place.trace()).toEqual(['up', 'down a']);
   expect((await waiters[0].finished).status).toBe(0);
 });

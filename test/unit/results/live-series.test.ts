@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { WorstSecond } from '../../../src-main/results/figures/worst-second.ts';
-import { RunProgress } from '../../../src-main/shells/cli/views/run-progress.ts';
+import { pointLog } from '../../../src-main/shells/cli/views/progress-lines.ts';
+import { RunProgress } from '../../../src-main/studies/run-progress.ts';
 import { LiveSeries } from '../../../src-shared/model/runs/live-series.ts';
 import {
   extended,
@@ -202,13 +203,14 @@ it('goes on without a silent follower, and still counts the errors that it repor
 });
 
 it("logs the worst second in a terminal, although only a long run's every tenth second is logged", () => {
-  const progress = new RunProgress(planOf(2, flows([0, 1])));
+  const progress = new RunProgress({ id: '', name: '', target: '' }, planOf(2, flows([0, 1])).config);
   progress.add({ type: 'inspected', followerId: 0 });
   progress.add({ type: 'start', epochMs: 0 });
   const list = stored(0, [0.25, 20, 0], (stage, index) =>
     stage !== Stage.STAGE_WINDOW ? 500 : index === 13 ? 1000 : 8000,
   );
-  const lines = progress.add({ type: 'intervals', followerId: 0, intervals: list });
+  progress.add({ type: 'intervals', followerId: 0, intervals: list });
+  const lines = progress.takePoints().flatMap(pointLog());
   expect(lines[0]).toMatch(/0:00 +500 Mb\/s.*warm-up, not measured/);
   expect(lines.slice(-3).map((line) => /\S+ +\S+ Gb\/s/.exec(line)[0])).toEqual([
     '0:10  8 Gb/s',

@@ -232,14 +232,56 @@ it('folds one warning from many followers, and keeps an inventory once for each 
   expect(record.hosts).toEqual([{ name: 'gpu01', inventory: { hostname: 'gpu01' } }]);
 });
 
-it("tells warnings that differ only in their figures once, without giving one follower another's", async () => {
-  const late = (followerId, patternId, by) => ({
+it("tells one follower's warnings of each code, and names the others without giving them its figures", async () => {
+  const warn = (followerId, message, code = 'posted-late') => ({
     type: 'warning',
-    warning: { kind: 'measurement', followerId, message: `was ${by} late in pattern ${patternId}.` },
+    warning: { kind: 'measurement', code, followerId, message },
   });
-  const { record } = await recordEvents(twoToOne(), [late(0, 0, '900 µs'), late(1, 0, '2.5 ms'), late(2, 1, '3 ms')]);
-  expect(warningTexts(record)).toEqual([
-    'n0: was 900 µs late in pattern 0. (Also, with other figures, on n1.)',
-    'n2: was 3 ms late in pattern 1.',
+  const { record } = await recordEvents(twoToOne(), [
+    warn(0, 'was 900 µs late in pattern 0.'),
+    warn(1, 'was 2.5 ms late in pattern 0.'),
+    warn(0, 'was 3 ms late in pattern 1.'),
+    warn(1, 'said 1 thing.', 'unstated'),
+    warn(2, 'said 2 things.', 'unstated'),
   ]);
+  expect(warningTexts(record)).toEqual([
+    'n0: was 900 µs late in pattern 0.',
+    'n0: was 3 ms late in pattern 1. (Also, with other details, on n1.)',
+    'n1: said 1 thing.',
+    'n2: said 2 things.',
+  ]);
+});
+
+describe('an initiator that completed nothing', () => {
+  const onSchedule = { latencyKind: LatencyKind.LATENCY_DUE_TO_COMPLETION };
+  const incast = planOf(
+    3,
+    pattern({ sizeBytes: SIZE, seconds: 3, incastTraffic: { sinks: [2], degree: 1, rest: '2s' } }),
+  );
+  const slowly = twoToOne({ opsPerSecond: 0.2 });
+  const beside = (own) => [
+    detail(0, window(0, 3, [tally(1)], onSchedule)),
+    detail(1, window(0, 3, [], { ...onSchedule, ...own })),
+  ];
+  const foreign = (own) => [0, 1].map((id) => result(id, { perQueuePairResults: [queuePair(0, 0, 3)], ...own }));
+
+  it.each([
+    ['whose turn in an incast never came', incast, beside({}), []],
+    ['that had nothing due', slowly, beside({}), []],
+    ['whose one operation was due at the very end', slowly, beside({ neverPosted: 1 }), []],
+    ['that fell behind its schedule', slowly, beside({ neverPosted: 40 }), ['n1']],
+    ['and is foreign', twoToOne(), foreign({}), ['n0', 'n1']],
+    [
+      'by its foreign count, but timed operations',
+      twoToOne(),
+      foreign({ latency: { medianLatency: { seconds: 0, nanos: 5000 } } }),
+      [],
+    ],
+  ])('%s', async (_name, plan, events, failed) => {
+    const { record } = await recordEvents(plan, events);
+    expect(record.problems.map(({ code, host }) => [code, host])).toEqual(
+      failed.map((host) => ['nothing-measured', host]),
+    );
+    expect(record.outcome).toBe(failed.length > 0 ? 'failed' : 'passed');
+  });
 });
