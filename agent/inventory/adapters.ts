@@ -106,6 +106,18 @@ async function accessObstacle(files: HostFiles, name: string): Promise<Obstacle 
   return (await files.allows(`${ADAPTERS}/${name}`)) ? 'no-uverbs' : undefined;
 }
 
+/** Adapters that no setting would make usable. Node types 5 to 7 are usNIC's two and "unspecified". */
+function unsupported(driver: string | undefined, nodeType = ''): Obstacle | undefined {
+  if (driver === 'efa') return 'efa';
+  return nodeType.endsWith('RNIC') ? 'iwarp' : /^[5-7]:/.test(nodeType) ? 'no-rc' : undefined;
+}
+
+/** The VPD is slow to read, so adapters that are faster than the NVLink bridges, or on Ethernet, are spared. */
+async function managesNvlink(files: HostFiles, folder: string, ports: readonly Port[]): Promise<true | undefined> {
+  if (ports.some(({ linkLayer, rateGbps = 0 }) => linkLayer === 'ethernet' || rateGbps > 200)) return undefined;
+  return (await files.text(`${folder}/device/vpd`))?.includes('SW_MNG') || undefined;
+}
+
 export async function readAdapter(
   files: HostFiles,
   listed: ListedAdapter,
@@ -129,7 +141,8 @@ export async function readAdapter(
     pcie,
     numaNode,
     nearCoreList: numaNode === undefined ? undefined : await files.text(`${folder}/device/local_cpulist`),
-    obstacle: nodeType?.endsWith('RNIC') ? 'iwarp' : obstacle,
+    obstacle: unsupported(driver, nodeType) ?? obstacle,
+    managesNvlink: await managesNvlink(files, folder, ports),
   };
 }
 
@@ -139,11 +152,19 @@ export async function readUnlistedAdapters(
   hasLibrary: boolean,
 ): Promise<UnlistedAdapter[]> {
   const names = (await files.list(ADAPTERS)).filter((name) => !listed.some((adapter) => adapter.name === name));
-  return Promise.all(
-    names.sort(byName).map(async (name) => ({
-      name,
-      driver: await readDriver(files, name),
-      obstacle: hasLibrary ? ((await accessObstacle(files, name)) ?? 'no-provider') : 'no-library',
-    })),
-  );
+  const deviceOf = (name: string): Promise<string | undefined> => files.realPath(`${ADAPTERS}/${name}/device`);
+  const listedDevices = names.length > 0 ? await Promise.all(listed.map(({ name }) => deviceOf(name))) : [];
+  const found = names.sort(byName).map(async (name): Promise<UnlistedAdapter[]> => {
+    const [driver, nodeType, device, access] = await Promise.all([
+      readDriver(files, name),
+      files.text(`${ADAPTERS}/${name}/node_type`),
+      deviceOf(name),
+      accessObstacle(files, name),
+    ]);
+    // ConnectX-8 has a second device for subnet management, which has no uverbs on purpose.
+    if (access === 'no-uverbs' && (name.startsWith('smi') || (device && listedDevices.includes(device)))) return [];
+    const obstacle = unsupported(driver, nodeType) ?? (hasLibrary ? (access ?? 'no-provider') : 'no-library');
+    return [{ name, driver, obstacle }];
+  });
+  return (await Promise.all(found)).flat();
 }

@@ -3,17 +3,25 @@
 import { isIP, isIPv6 } from 'node:net';
 import { quotedName } from '../../src-shared/common/many-hosts.ts';
 import {
+  ALL_DEVICES,
+  COMPUTE_RAILS,
   type FabricNumber,
   fabricNumberRanges,
   type HostEntry,
   type HostField,
   hostFieldNames,
   hostFields,
+  isSelection,
   MAX_FOLLOWERS_PER_HOST,
 } from '../../src-shared/model/hosts/host-list.ts';
+import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import { inputError, ProblemError } from '../../src-shared/model/problem.ts';
+import { expandRange, splitOutside } from '../experiment/host-ranges.ts';
 
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
+
+const DEVICE_FORMS =
+  'Use a name such as mlx5_0, a list such as mlx5_0,mlx5_3 or mlx5_[0-7], ^mlx5_8 for all but that, or rails, all or tcp.';
 
 const PORTS = [1, 65_535] as const;
 
@@ -44,7 +52,44 @@ export function fabricNumber(name: FabricNumber, text: string): number {
 
 export function deviceName(text: string): string {
   if (/^\w[\w.-]{0,62}$/.test(text)) return text;
-  throw inputError(`${quotedName(text)} is not a device's name.`, 'Use a name such as mlx5_0, or tcp, or all.');
+  throw inputError(`${quotedName(text)} is not a device's name.`, DEVICE_FORMS);
+}
+
+export interface DeviceSelection {
+  /** Undefined where adapters are named. */
+  takes: typeof ALL_DEVICES | typeof COMPUTE_RAILS | undefined;
+  names: string[];
+  excluded: string[];
+}
+
+/** `rails`, `mlx5_0,mlx5_3`, `mlx5_[0-7]`, `^mlx5_8` or `rails,^mlx5_3`. As in NCCL, a `^` covers all that follows it. */
+export function deviceSelection(text: string): DeviceSelection {
+  const [wanted = '', ...unwanted] = text.split('^');
+  const namesIn = (part: string): string[] => {
+    const patterns = splitOutside(part, /,/).map((pattern) => pattern.trim());
+    return [...new Set(patterns.filter(Boolean).flatMap((pattern) => expandRange(pattern).map(deviceName)))];
+  };
+  const [names, excluded] = [namesIn(wanted), namesIn(unwanted.join(','))];
+  const refuse = (why: string): never => {
+    throw inputError(`${quotedName(text)} ${why}.`, DEVICE_FORMS);
+  };
+  if (names.length + excluded.length > MAX_FOLLOWERS_PER_HOST)
+    refuse(`is more than ${MAX_FOLLOWERS_PER_HOST} adapters`);
+  if (excluded.length === 0 && (names.length === 0 || unwanted.length > 0)) refuse('lacks the name of an adapter');
+  if (/[^,\s]\^/.test(text)) refuse('needs a comma before "^"');
+  const [first = ALL_DEVICES] = names;
+  const takes = names.length <= 1 && (first === ALL_DEVICES || first === COMPUTE_RAILS) ? first : undefined;
+  const word = [...(takes ? [] : names), ...excluded].find((name) => name === TCP_DEVICE || isSelection(name));
+  if (word) refuse(`has "${word}" where the name of an adapter belongs`);
+  if (!takes && names.every((name) => excluded.includes(name))) refuse('leaves out every adapter that it names');
+  return { takes, names: takes ? [] : names, excluded };
+}
+
+/** One device, or a selection of several. */
+export function deviceSetting(text: string): string {
+  if (!isSelection(text)) return deviceName(text);
+  deviceSelection(text);
+  return text;
 }
 
 /** Names reach ProxyCommand's shell and known_hosts, so they are kept to what is harmless there. */
@@ -112,7 +157,7 @@ const readers: { [Field in HostField]: (text: string) => HostEntry[Field] } = {
   sshConfig: filePath,
   followers: (text) => wholeNumber(text, [1, MAX_FOLLOWERS_PER_HOST]),
   fabricAddress: ipAddress,
-  device: deviceName,
+  device: deviceSetting,
   ibPort: (text) => fabricNumber('ibPort', text),
   gidIndex: (text) => fabricNumber('gidIndex', text),
   mtuBytes: (text) => fabricNumber('mtuBytes', text),

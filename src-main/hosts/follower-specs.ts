@@ -1,31 +1,31 @@
 // Which followers sit on which host, under which alias and with which settings. Pure.
 import {
-  ALL_DEVICES,
   type FabricNumber,
   fabricNumberRanges,
   type HostEntry,
+  isSelection,
 } from '../../src-shared/model/hosts/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import type { FollowerSpec } from './launcher.ts';
 
 /**
  * A flag replaces the host's own setting. A flag that changes the kind of device also drops what the list says
- * about the old one: an adapter's settings on `tcp`, and the one fabric address with `all`.
+ * about the old one: an adapter's settings on `tcp`, and the one fabric address with a selection of adapters.
  */
 export function fabricSettingsFor(host: HostEntry, flags: FabricSettings): FabricSettings {
   const numbers = flags.device === TCP_DEVICE ? [] : (Object.keys(fabricNumberRanges) as FabricNumber[]);
-  const address = (flags.device ?? host.device) === ALL_DEVICES ? undefined : host.fabricAddress;
+  const address = isSelection(flags.device ?? host.device) ? undefined : host.fabricAddress;
   const own = [['device', host.device], ['address', address], ...numbers.map((name) => [name, host[name]])];
   return { ...(Object.fromEntries(own.filter(([, value]) => value !== undefined)) as FabricSettings), ...flags };
 }
 
 /** Undefined where only the host can tell. */
 export function followerCountOf(host: HostEntry, flags: FabricSettings): number | undefined {
-  return host.followers ?? (fabricSettingsFor(host, flags).device === ALL_DEVICES ? undefined : 1);
+  return host.followers ?? (isSelection(fabricSettingsFor(host, flags).device) ? undefined : 1);
 }
 
 export interface Learned {
-  /** With the device `all`. */
+  /** Where the device is a selection. */
   adapters: readonly string[] | undefined;
   sshAddress: string | undefined;
 }
@@ -40,7 +40,9 @@ export function followersOn(host: HostEntry, flags: FabricSettings, { adapters, 
     return {
       alias: count === 1 ? host.name : `${host.name}/${place}`,
       host: host.name,
-      settings: adapters ? { ...settings, device: adapter } : settings,
+      ...(host.group !== undefined && { group: host.group }),
+      // A selection that stands for nothing is kept, and the choice of ports then says why.
+      settings: adapter ? { ...settings, device: adapter } : settings,
     };
   });
 }

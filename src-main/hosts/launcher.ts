@@ -30,6 +30,8 @@ export interface FollowerSpec {
   alias: string;
   /** The host's name in its list. */
   host: string;
+  /** The host's rack or leaf, if the list gives it. */
+  group?: string;
   settings: FabricSettings;
 }
 

@@ -1,8 +1,13 @@
 // What the launchers have in common.
 
-import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
-import { activeAdapters } from '../../src-shared/rdma/choice/choose-fabric.ts';
+import { hostsOf } from '../../src-shared/common/many-hosts.ts';
+import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
+import { type Problem, throwIfAny } from '../../src-shared/model/problem.ts';
+import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
+import type { ListedHost } from '../../src-shared/rdma/topology/ports.ts';
+import { topologyOf } from '../../src-shared/rdma/topology/topology.ts';
 import type { CommandResult } from '../../src-shared/wire/commands.ts';
+import { type SelectedAdapters, selectAdapters } from './device-selection.ts';
 import type { Agent, AgentProcess, LaunchContext, Launcher, WantedHost } from './launcher.ts';
 
 const INVENTORY_TIMEOUT_MS = 30_000;
@@ -38,15 +43,28 @@ export function inventoryOf(agent: Agent): Promise<CommandResult<'inventory'>> {
   return agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS);
 }
 
-/** The adapters that `--device all` stands for on the agent's host. Empty only for a caller that diagnoses hosts. */
-export async function adaptersOf(agent: Agent, host: string, context: LaunchContext): Promise<string[]> {
-  const adapters = activeAdapters(await inventoryOf(agent));
-  if (adapters.length > 0 || context.onHostFailed) return adapters;
-  throw new ProblemError({
-    kind: 'device',
-    code: 'no-active-adapter',
-    host,
-    message: 'has no RDMA adapter with an active port, so the device "all" stands for none.',
-    remedy: 'Run `verbslab doctor` to see why.',
-  });
+export interface InspectedForSelection extends ListedHost {
+  /** Their device is a selection. */
+  settings: FabricSettings;
+}
+
+/** What each host's selection stands for. It is empty on some host only for a caller that goes on without bad hosts. */
+export function adaptersOf(
+  hosts: readonly InspectedForSelection[],
+  context: LaunchContext,
+): Map<string, SelectedAdapters> {
+  const topology = topologyOf(hosts);
+  const settings = new Map(hosts.map(({ name, settings: own }) => [name, own]));
+  const selected = selectAdapters(topology, (name) => settings.get(name) as FabricSettings);
+  if (context.onHostFailed) return selected;
+  const empty = hosts.filter(({ name }) => selected.get(name)?.adapters.length === 0);
+  const { problems } = chooseFabric(
+    empty.map((host) => ({ ...host, alias: host.name, host: host.name })),
+    topology,
+  );
+  for (const problem of problems) {
+    for (const host of hostsOf(problem)) context.onProgress({ host, step: 'failed', detail: problem.message });
+  }
+  throwIfAny(problems);
+  return selected;
 }

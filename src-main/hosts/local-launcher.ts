@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
-import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
+import { isSelection } from '../../src-shared/model/hosts/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { shippedPath } from '../storage/paths.ts';
 import { refuseUnlessLinux } from '../storage/platform.ts';
 import { allOrProblems } from './all-or-problems.ts';
+import { selectionWarnings } from './device-selection.ts';
 import type { AgentProcess, LaunchContext, Member } from './launcher.ts';
-import { adaptersOf, type HostLauncher, lostAgent } from './launching.ts';
+import { adaptersOf, type HostLauncher, inventoryOf, lostAgent } from './launching.ts';
 
 const HOST = 'localhost';
 const DEFAULT_FOLLOWERS = 2;
@@ -36,14 +37,18 @@ async function launch(settings: FabricSettings, context: LaunchContext): Promise
   };
   const startFrom = (firstId: number, count: number): Promise<Member[]> =>
     allOrProblems(Array.from({ length: count - firstId }, (_, index) => start(firstId + index)));
-  if (settings.device !== ALL_DEVICES) return startFrom(0, context.groupSize ?? DEFAULT_FOLLOWERS);
+  if (!isSelection(settings.device)) return startFrom(0, context.groupSize ?? DEFAULT_FOLLOWERS);
 
   const first = await start(0);
-  const adapters = await adaptersOf(first.agent, HOST, context);
+  const selected = [
+    ...adaptersOf([{ name: HOST, inventory: await inventoryOf(first.agent), settings }], context).values(),
+  ];
+  const adapters = selected.flatMap((host) => host.adapters);
+  for (const warning of selectionWarnings(selected)) context.onWarning(warning);
   const rest = await startFrom(1, context.groupSize ?? Math.max(DEFAULT_FOLLOWERS, adapters.length));
   return [first, ...rest].map((spec, id) => ({
     ...spec,
-    settings: { ...settings, device: adapters[id % adapters.length] },
+    settings: { ...settings, device: adapters[id % adapters.length] ?? settings.device },
   }));
 }
 

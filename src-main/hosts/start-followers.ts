@@ -1,16 +1,17 @@
 // From a list of hosts to running followers, however the agents are started.
 import { sumOf } from '../../src-shared/common/collections.ts';
 import { counted } from '../../src-shared/common/units.ts';
-import { ALL_DEVICES, type HostEntry } from '../../src-shared/model/hosts/host-list.ts';
-import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
-import { inputError, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import { type HostEntry, isSelection } from '../../src-shared/model/hosts/host-list.ts';
+import type { FabricSettings, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import { inputError, type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
 import { allOrProblems } from './all-or-problems.ts';
+import { type SelectedAdapters, selectionWarnings } from './device-selection.ts';
 import { fabricSettingsFor, followerCountOf, followersOn } from './follower-specs.ts';
 import type { Agent, AgentProcess, FollowerSpec, HostProgress, LaunchContext, Member } from './launcher.ts';
-import { adaptersOf } from './launching.ts';
+import { adaptersOf, inventoryOf } from './launching.ts';
 import { throwIfInterrupted } from './ssh/failures.ts';
 
-/** Until one has told, hosts with the device `all` are thought to have this many, so that few are woken in vain. */
+/** Until one has told, hosts whose device is a selection are thought to have this many, so that few are woken in vain. */
 const USUAL_MOST_ADAPTERS = 8;
 
 /** The words for where the hosts come from, and for what to do if they are too few. */
@@ -42,10 +43,21 @@ export interface AgentStarter {
 }
 
 /** A host whose first agent is running. */
+interface Reached extends FirstAgent {
+  entry: HostEntry;
+  /** Where its device is a selection. */
+  inventory: Inventory | undefined;
+}
+
 interface Woken {
   name: string;
   first: Agent;
   specs: FollowerSpec[];
+  selected: SelectedAdapters | undefined;
+}
+
+function warningsOf(woken: readonly Woken[]): Problem[] {
+  return selectionWarnings(woken.flatMap(({ selected }) => selected ?? []));
 }
 
 function tooFew({ hosts, source }: Place, groupSize: number, followerCount: number): ProblemError {
@@ -82,6 +94,8 @@ class FollowerStart {
       return this.#onHost(one.name, this.#fill({ ...one, specs }));
     });
     const members = (await allOrProblems(filling)).flatMap((specs) => specs ?? []);
+    const used = new Set(members.map(({ host }) => host));
+    for (const warning of warningsOf(woken.filter(({ name }) => used.has(name)))) this.#context.onWarning(warning);
     if (this.#context.groupSize !== undefined) this.#noteSurplus(members, woken);
     return members;
   }
@@ -97,10 +111,15 @@ class FollowerStart {
       usedHosts < hosts.length
         ? `${usedHosts} of ${counted(hosts.length, source.unit)}`
         : `${members.length} of ${counted(followerCount, 'follower')}`;
+    const leftOut =
+      usedHosts < hosts.length
+        ? `${hosts.length - usedHosts} of ${counted(hosts.length, source.unit)}`
+        : `${followerCount - members.length} of ${counted(followerCount, 'follower')}`;
     this.#context.onWarning({
       kind: 'input',
       code: 'hosts-left-over',
       message: `Using the first ${used} (${shown}), because group_size is ${members.length}.`,
+      values: { leftOut },
     });
   }
 
@@ -110,22 +129,36 @@ class FollowerStart {
     const { groupSize } = this.#context;
     const counts = hosts.map((host) => followerCountOf(host, fabric));
     const wanted = groupSize ?? Number.POSITIVE_INFINITY;
-    const woken: Woken[] = [];
+    const reached: Reached[] = [];
+    let woken: Woken[] = [];
     let [followerCount, next, guess] = [0, 0, USUAL_MOST_ADAPTERS];
     while (followerCount < wanted && next < hosts.length) {
       const first = next;
       for (let expected = followerCount; expected < wanted && next < hosts.length; next++)
         expected += counts[next] ?? guess;
       const waking = hosts.slice(first, next).map((host) => this.#onHost(host.name, this.#wake(host)));
-      for (const [index, one] of (await allOrProblems(waking)).entries()) {
-        if (!one) continue;
-        woken.push(one);
-        followerCount += one.specs.length;
-        if (counts[first + index] === undefined) guess = one.specs.length;
-      }
+      reached.push(...(await allOrProblems(waking)).flatMap((one) => one ?? []));
+      woken = this.#placeFollowers(reached);
+      followerCount = sumOf(woken, ({ specs }) => specs.length);
+      guess = woken.findLast(({ selected }) => selected)?.specs.length ?? guess;
     }
-    if (groupSize !== undefined && followerCount < groupSize) throw tooFew(this.#place, groupSize, followerCount);
-    return woken;
+    if (groupSize === undefined || followerCount >= groupSize) return woken;
+    const lacking = warningsOf(woken).filter(({ code }) => code === 'rail-missing');
+    throw new ProblemError(...tooFew(this.#place, groupSize, followerCount).problems, ...lacking);
+  }
+
+  /** Which of a host's ports are rails shows only beside the other hosts. */
+  #placeFollowers(reached: readonly Reached[]): Woken[] {
+    const { fabric } = this.#place;
+    const inspected = reached.flatMap(({ entry, inventory }) =>
+      inventory ? { name: entry.name, inventory, settings: fabricSettingsFor(entry, fabric) } : [],
+    );
+    const selections = adaptersOf(inspected, this.#context);
+    return reached.map(({ entry, agent, address }) => {
+      const selected = selections.get(entry.name);
+      const specs = followersOn(entry, fabric, { adapters: selected?.adapters, sshAddress: address });
+      return { name: entry.name, first: agent, specs, selected };
+    });
   }
 
   /** Puts the host's name to a failure. Undefined if it failed and the caller wants to go on without it. */
@@ -145,16 +178,15 @@ class FollowerStart {
     }
   }
 
-  async #wake(entry: HostEntry): Promise<Woken> {
+  async #wake(entry: HostEntry): Promise<Reached> {
     const { fabric } = this.#place;
     const { name } = entry;
     const report: Report = (progress) => this.#context.onProgress({ host: name, ...progress });
     const logName = (entry.followers ?? 1) === 1 ? name : `${name}/0`;
     report({ step: 'connecting' });
     const { agent, address } = await this.#starter.first(entry, logName, report);
-    const wantsAll = fabricSettingsFor(entry, fabric).device === ALL_DEVICES;
-    const adapters = wantsAll ? await adaptersOf(agent, name, this.#context) : undefined;
-    return { name, first: agent, specs: followersOn(entry, fabric, { adapters, sshAddress: address }) };
+    const inventory = isSelection(fabricSettingsFor(entry, fabric).device) ? await inventoryOf(agent) : undefined;
+    return { entry, agent, address, inventory };
   }
 
   async #fill({ name, first, specs }: Woken): Promise<Member[]> {

@@ -60,6 +60,31 @@ function clockGroupsOf(parts: readonly FollowerPlan[]): ClockGroup[] {
   });
 }
 
+/** Each kind of port has rails of its own, and a config may still join two of them. */
+function flowsBetweenKinds(
+  members: readonly (Introduced & { choice: FabricChoice })[],
+  parts: readonly FollowerPlan[],
+): Problem[] {
+  const kindOf = ({ linkLayer, address }: FabricChoice): string =>
+    linkLayer === 'ethernet'
+      ? `RoCE over ${address.includes(':') ? 'IPv6' : 'IPv4'}`
+      : linkLayer === 'tcp'
+        ? 'tcp'
+        : 'InfiniBand';
+  const ends = new Map(members.map(({ id, alias, choice }) => [id, { alias, kind: kindOf(choice) }]));
+  if (groupBy(ends.values(), ({ kind }) => kind).size < 2) return [];
+  for (const [id, from] of ends) {
+    for (const { peerId } of parts[id]?.patterns.flatMap(({ queuePairs }) => queuePairs) ?? []) {
+      const to = ends.get(peerId);
+      if (!to || to.kind === from.kind) continue;
+      const message = `The config has a flow between ${from.alias} (${from.kind}) and ${to.alias} (${to.kind}), which cannot reach each other.`;
+      const remedy = 'Keep each flow on one kind of port, or use --device rails.';
+      return [{ kind: 'device', code: 'flow-between-kinds', message, remedy }];
+    }
+  }
+  return [];
+}
+
 export function planRun({
   experiment,
   followers,
@@ -125,7 +150,7 @@ export function planRun({
     choices,
     assignments,
     clockGroups,
-    problems: [...chosen.problems, ...limits.problems],
-    warnings: [...chosen.warnings, ...preflightWarnings(withChoices), ...limits.warnings],
+    problems: [...chosen.problems, ...flowsBetweenKinds(withChoices, parts), ...limits.problems],
+    warnings: [...chosen.warnings, ...chosen.passedOver, ...preflightWarnings(withChoices), ...limits.warnings],
   };
 }

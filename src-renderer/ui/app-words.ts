@@ -9,7 +9,8 @@ const CLEAR_GID_INDEX = "Clear the hosts' GID index to have it chosen.";
 export const appRemedies: Partial<Record<ProblemCode, string>> = {
   'no-usable-rdma': '{advice} To test without RDMA, set Device to tcp.',
   'tcp-and-rdma-mixed': 'Set Device to tcp on every host or on none.',
-  'no-active-adapter': 'Check hosts, on the Hosts screen, says why.',
+  'one-port-each': 'Set Device to Compute rails for every compute rail, or to All adapters.',
+  'flow-between-kinds': 'Keep each flow on one kind of port, or set Device to Compute rails.',
   'setting-without-effect': 'Clear it on the Hosts screen.',
   'no-such-gid': CLEAR_GID_INDEX,
   'link-local-gid-index': CLEAR_GID_INDEX,

@@ -2,7 +2,10 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { takeInventory } from '../../agent/inventory/take-inventory.ts';
+import { selectAdapters } from '../../src-main/hosts/device-selection.ts';
+import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import { parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
+import { topologyOf } from '../../src-shared/rdma/topology/topology.ts';
 import { scratchFolder } from './cli.ts';
 
 type Link = [gigatransfersPerSecond: number, lanes: number];
@@ -148,4 +151,10 @@ export function roce(name: string, address: string | string[], more: Partial<Mad
 
 export function infiniband(name: string, more: Partial<MadeUpAdapter> = {}): MadeUpAdapter {
   return { name, infiniband: true, ...more };
+}
+
+/** The adapters that `--device all` stands for on one host alone. */
+export function activeAdapters(inventory: Inventory): string[] {
+  const selected = selectAdapters(topologyOf([{ name: 'host', inventory }]), () => ({ device: 'all' }));
+  return [...selected.values()].flatMap(({ adapters }) => adapters);
 }

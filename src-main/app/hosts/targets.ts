@@ -6,7 +6,7 @@ import { inputError } from '../../../src-shared/model/problem.ts';
 import { recordKinds } from '../../../src-shared/model/records.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
 import { NO_PLACE, targetForRepeat } from '../../automation/earlier-target.ts';
-import { deviceName, fabricNumber } from '../../hosts/field-values.ts';
+import { deviceSetting, fabricNumber } from '../../hosts/field-values.ts';
 import { loadHostList, savedListNames } from '../../hosts/lists/store.ts';
 import type { StoredRecord } from '../../results/store/open-record.ts';
 import { findRecord } from '../../results/store/open-record.ts';
@@ -15,7 +15,7 @@ import { remoteOptions } from './deployment-settings.ts';
 
 /** Only the settings that were given, so that the result can be laid over the hosts' own. */
 export function fabricOf({ fabric = {} }: StudyTarget): FabricSettings {
-  if (fabric.device !== undefined) deviceName(fabric.device);
+  if (fabric.device !== undefined) deviceSetting(fabric.device);
   if (fabric.mtuBytes !== undefined) fabricNumber('mtuBytes', String(fabric.mtuBytes));
   return Object.fromEntries(Object.entries(fabric).filter(([, value]) => value !== undefined));
 }

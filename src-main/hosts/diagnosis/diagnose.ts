@@ -20,7 +20,12 @@ function membersOf({
   followers,
 }: InspectedHost): (InspectedHost['followers'][number] & { inventory: Inventory })[] {
   const alike = [...groupBy(followers, ({ settings }) => JSON.stringify(settings)).values()];
-  return alike.map(([{ alias, settings }]) => ({ alias: alike.length === 1 ? host : alias, settings, inventory }));
+  return alike.map(([{ alias, settings }]) => ({
+    alias: alike.length === 1 ? host : alias,
+    host,
+    settings,
+    inventory,
+  }));
 }
 
 /** Judges hosts from their inventories alone. */

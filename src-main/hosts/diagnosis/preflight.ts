@@ -3,6 +3,7 @@
 import { describeSplit, mergeProblems } from '../../../src-shared/common/many-hosts.ts';
 import type { Adapter, FabricChoice, Inventory, Port } from '../../../src-shared/model/hosts/inventory.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
+import { onUnevenRails } from '../../../src-shared/rdma/choice/choice-warnings.ts';
 import { interfaceNamed } from '../../../src-shared/rdma/choice/faults.ts';
 import { runFindingsFor } from './findings.ts';
 import { portProperties } from './properties.ts';
@@ -31,13 +32,17 @@ function chosenPorts(members: readonly ChosenMember[]): (ChosenMember & { adapte
 
 /** Where the chosen ports disagree on something that shapes the result. */
 export function mismatchWarnings(members: readonly ChosenMember[]): Problem[] {
-  const described = chosenPorts(members).map(({ alias, inventory, port }) => ({
+  const described = chosenPorts(members).map(({ alias, inventory, port, choice }) => ({
     alias,
+    rail: choice.rail,
     properties: portProperties(port, interfaceNamed(inventory, port.interfaceName)),
   }));
   return Object.entries(MUST_AGREE).flatMap(([property, remedy]): Problem[] => {
-    const values = described.flatMap(({ alias, properties: { [property]: value } }) => (value ? { alias, value } : []));
-    if (values.every(({ value }) => value === values[0]?.value)) return [];
+    const stated = described.flatMap(({ properties: { [property]: value }, ...end }) =>
+      value ? { ...end, value } : [],
+    );
+    const values = onUnevenRails(stated, ({ value }) => value);
+    if (values.length === 0) return [];
     return [
       {
         kind: 'measurement',

@@ -86,7 +86,11 @@ export class Checking {
   private enrol({ hosts, problems, warnings }: Survey): Followers {
     const { record } = this;
     record.problems.push(...problems);
-    for (const warning of warnings) this.warn(warning);
+    for (const warning of warnings) {
+      // A host with fewer ports than the others must not pass for a sound one.
+      if (warning.code === 'rail-missing') record.problems.push(warning);
+      else this.warn(warning);
+    }
     const enrolment = enrol(
       hosts.flatMap(({ inventory, followers }) => followers.map((follower) => ({ follower, inventory }))),
     );

@@ -5,8 +5,9 @@ import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import type { CheckMember } from '../../../src-shared/model/fabric/check.ts';
 import type { FabricChoice, FabricSettings, Inventory } from '../../../src-shared/model/hosts/inventory.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
-import { activeAdapters, chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
+import { chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
 import { interfaceNamed } from '../../../src-shared/rdma/choice/faults.ts';
+import { countPorts } from '../../../src-shared/rdma/topology/left-out.ts';
 import { preflightWarnings } from '../../hosts/diagnosis/preflight.ts';
 import { adapterProperties, portProperties, systemProperties } from '../../hosts/diagnosis/properties.ts';
 import type { FollowerSpec } from '../../hosts/launcher.ts';
@@ -60,33 +61,8 @@ function memberOf(
   };
 }
 
-/** `--device all` passes over an adapter that is down, which must not pass for a sound host with fewer adapters. */
-function idleAdapters(
-  ports: readonly { follower: FollowerSpec; inventory: Inventory; choice: FabricChoice }[],
-): Problem[] {
-  const hosts = [...groupBy(ports, ({ follower }) => follower.host).values()];
-  const mostPorts = Math.max(...hosts.map(({ length }) => length));
-  const used = new Set(ports.map(({ choice }) => choice.device));
-  return hosts
-    .filter(({ length }) => length < mostPorts)
-    .flatMap(([{ follower, inventory }]) => {
-      const active = activeAdapters(inventory);
-      return inventory.adapters
-        .filter(({ name }) => used.has(name) && !active.includes(name))
-        .map(
-          ({ name }): Problem => ({
-            kind: 'device',
-            code: 'adapter-not-ready',
-            host: follower.host,
-            message: `${name} is not ready for traffic, as it is on other hosts, so it is not tested.`,
-            remedy: 'Look at its cable, its switch port and its address.',
-          }),
-        );
-    });
-}
-
 export function enrol(inspected: readonly { follower: FollowerSpec; inventory: Inventory }[]): Enrolment {
-  const { choices, problems, warnings } = chooseFabric(
+  const { choices, problems, warnings, passedOver } = chooseFabric(
     inspected.map(({ follower, inventory }) => ({ ...follower, inventory })),
   );
   const able = inspected.flatMap((one, index) => (choices[index] ? [{ ...one, choice: choices[index] }] : []));
@@ -97,13 +73,15 @@ export function enrol(inspected: readonly { follower: FollowerSpec; inventory: I
     ? able
     : [...groupBy(able, (one) => `${railOf(one)} ${one.follower.host}`).values()].map(([first]) => first);
   const rails = [...groupBy(ports, railOf).values()];
-  const alone = rails.filter((rail) => rail.length === 1).map(([{ follower }]) => follower.alias);
+  const lone = rails.filter((rail) => rail.length === 1).map(([{ follower }]) => follower);
+  const alone = lone.map(({ alias }) => alias);
   const taken = rails.filter((rail) => rail.length > 1).flat();
   const lonely: Problem = {
     kind: 'measurement',
     code: 'no-partner',
     host: listSome(alone),
     message: 'has no partner on its rail, so it is not tested.',
+    values: { leftOut: countPorts(lone) },
   };
   return {
     followers: taken.map(({ follower, choice }) => ({
@@ -112,9 +90,11 @@ export function enrol(inspected: readonly { follower: FollowerSpec; inventory: I
       settings: pinned(follower.settings, choice),
     })),
     members: taken.map((one) => memberOf(one.follower, one.inventory, one.choice, railOf(one))),
-    problems: [...problems, ...idleAdapters(ports)],
+    problems,
     warnings: [
-      ...warnings,
+      // A check keeps each flow within one rail.
+      ...warnings.filter(({ code }) => code !== 'rails-in-separate-subnets' || isOneHost),
+      ...passedOver,
       ...preflightWarnings(taken.map(({ follower, ...rest }) => ({ alias: follower.alias, ...rest }))),
       ...(alone.length > 0 && taken.length > 0 ? [lonely] : []),
     ],

@@ -1,8 +1,15 @@
 // Host lists, as they are stored, edited and shown.
 import type { FabricSettings } from './inventory.ts';
 
-/** As a device's name: a follower for each active adapter. */
+/** As a device's name: a follower for each active adapter that leads to other hosts. */
 export const ALL_DEVICES = 'all';
+/** As a device's name: a follower on each compute rail. */
+export const COMPUTE_RAILS = 'rails';
+
+/** Whether the device stands for several adapters: `all`, `rails`, a list, a range or an exclusion. */
+export function isSelection(device: string | undefined): boolean {
+  return device === ALL_DEVICES || device === COMPUTE_RAILS || /[,[^]/.test(device ?? '');
+}
 
 /** The fabric settings that are numbers, and what verbs allows for each. */
 export const fabricNumberRanges = {
@@ -32,7 +39,7 @@ export interface HostEntry extends Partial<Record<FabricNumber, number>> {
   jump?: string;
   /** The ssh_config file that it was imported from, where `name` is an alias. */
   sshConfig?: string;
-  /** One unless given, or with the device `all` one for each active adapter. */
+  /** One unless given, or one for each adapter where the device stands for several. */
   followers?: number;
   /** Its IP address on the fabric. */
   fabricAddress?: string;

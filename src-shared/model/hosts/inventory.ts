@@ -82,7 +82,8 @@ export interface Pcie {
 }
 
 /** Why an adapter that the kernel knows cannot be used. */
-export type Obstacle = 'no-library' | 'no-uverbs' | 'no-device-file' | 'no-permission' | 'no-provider' | 'iwarp';
+export type Obstacle =
+  'no-library' | 'no-uverbs' | 'no-device-file' | 'no-permission' | 'no-provider' | 'iwarp' | 'efa' | 'no-rc';
 
 export interface Adapter extends VerbsAdapter {
   ports: Port[];
@@ -94,6 +95,8 @@ export interface Adapter extends VerbsAdapter {
   /** The cores of that node, as the kernel lists them: "0-15,32-47". */
   nearCoreList?: string;
   obstacle?: Obstacle;
+  /** Its vital product data says that it leads to the host's own NVLink switches. Usually only root can read that. */
+  managesNvlink?: true;
 }
 
 /** An adapter that sysfs shows and the verbs library does not. */
@@ -157,7 +160,7 @@ export interface Inventory {
 
 /** Each is chosen for the user unless given. */
 export interface FabricSettings {
-  /** An adapter's name, or `tcp`. */
+  /** An adapter's name, or `tcp`. Before followers are started, also a selection of several: see `isSelection`. */
   device?: string;
   ibPort?: number;
   gidIndex?: number;

@@ -6,12 +6,27 @@ import { ProblemError } from '../../model/problem.ts';
 import type { ProblemCode } from '../../model/problem-codes.ts';
 import { EMPTY_INFINIBAND_GID, formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOf } from './addresses.ts';
 import type { Fault } from './faults.ts';
-import { adapterFault, faultsTold, isUsable, noAdapterFault, portFault, portName, unusableAdapters } from './faults.ts';
+import {
+  adapterFault,
+  faultsTold,
+  isUsable,
+  noAdapterFault,
+  portFault,
+  portName,
+  tellFaults,
+  unusableAdapters,
+} from './faults.ts';
 
 export interface Member {
   alias: string;
+  /** Its host's name in the list, if there is one. */
+  host?: string;
   inventory: Inventory;
   settings: FabricSettings;
+}
+
+export function hostOf({ host, inventory }: Member): string {
+  return host ?? inventory.machineId;
 }
 
 interface Place {
@@ -29,6 +44,9 @@ export interface Candidate extends Place {
   linkLocal: boolean;
 }
 
+/** One member's. */
+export type Candidates = [Candidate, ...Candidate[]];
+
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
 export const GID_TYPE_NAMES = { ib: 'InfiniBand', 'roce-v1': 'RoCE v1', 'roce-v2': 'RoCE v2', unknown: 'type unknown' };
 
@@ -37,11 +55,16 @@ export function refuse(code: ProblemCode, message: string, remedy?: string): nev
 }
 
 /** `code` says whether the member is left with no RDMA at all, or only without the port that was asked for. */
-function refuseFor(code: 'no-usable-rdma' | 'port-not-ready', faults: readonly Fault[], lead = ''): never {
-  const message = lead + faults.map((fault) => fault.message).join(' ');
+export function refuseFor(
+  code: 'no-usable-rdma' | 'port-not-ready',
+  faults: readonly Fault[],
+  lead = '',
+  told = faults,
+): never {
+  const message = lead + tellFaults(faults);
   const advice = [...new Set(faults.map((fault) => fault.remedy))].join(' ');
   const remedy = code === 'no-usable-rdma' ? `${advice} To test without RDMA, use --device tcp.` : advice;
-  throw new ProblemError({ kind: 'device', code, message, remedy, values: { advice, ...faultsTold(...faults) } });
+  throw new ProblemError({ kind: 'device', code, message, remedy, values: { advice, ...faultsTold(...told) } });
 }
 
 function describeGid({ index, address, type }: PortGid): string {
@@ -101,17 +124,20 @@ function placesFor(member: Member): Place[] {
   );
 }
 
-function candidateAt(member: Member, { adapter, port }: Place, gid: PortGid | undefined): Candidate {
+export function networkOf(port: Port, gid: PortGid | undefined): Pick<Candidate, 'protocol' | 'subnet' | 'linkLocal'> {
   if (!gid || port.linkLayer === 'infiniband') {
     // Separate fabrics usually keep the default prefix, but the ports of one fabric all name the same manager.
     const prefix = formatAddress((gid?.raw ?? EMPTY_INFINIBAND_GID).slice(0, 16).padEnd(32, '0'));
     const subnet = `${prefix} (subnet manager at LID ${port.subnetManagerLid})`;
-    return { member, adapter, port, gid, protocol: 'InfiniBand', subnet, linkLocal: false };
+    return { protocol: 'InfiniBand', subnet, linkLocal: false };
   }
   const protocol = `RoCE ${gid.type === 'roce-v1' ? 'v1' : 'v2'} over ${isIpv4(gid.raw) ? 'IPv4' : 'IPv6'}`;
   const linkLocal = isLinkLocal(gid.raw);
-  const subnet = linkLocal ? 'link-local' : subnetOf(gid.raw, gid.prefixLength);
-  return { member, adapter, port, gid, protocol, subnet, linkLocal };
+  return { protocol, subnet: linkLocal ? 'link-local' : subnetOf(gid.raw, gid.prefixLength), linkLocal };
+}
+
+function candidateAt(member: Member, { adapter, port }: Place, gid: PortGid | undefined): Candidate {
+  return { member, adapter, port, gid, ...networkOf(port, gid) };
 }
 
 /** On InfiniBand, IP addresses are on the port's IPoIB interface and its partitions, and not among the GIDs. */
@@ -123,7 +149,7 @@ function ipoibAddresses({ interfaces = [] }: Inventory, { linkLayer, interfaceNa
 }
 
 /** Never empty: throws a ProblemError that says what there is instead. */
-export function candidatesFor(member: Member): Candidate[] {
+export function candidatesFor(member: Member): Candidates {
   const { address, gidIndex } = member.settings;
   const places = placesFor(member);
   const gidTable = ({ adapter, port }: Place): string => {
@@ -161,7 +187,7 @@ export function candidatesFor(member: Member): Candidate[] {
         ),
     );
   }
-  return candidates;
+  return candidates as Candidates;
 }
 
 /** Checked after the choice, so that these settings never move a run to another, slower port unseen. */

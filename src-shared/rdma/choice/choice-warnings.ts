@@ -6,7 +6,7 @@ import { formatGbps } from '../../common/units.ts';
 import { type HostField, hostFields } from '../../model/hosts/host-list.ts';
 import type { FabricSettings } from '../../model/hosts/inventory.ts';
 import type { Problem } from '../../model/problem.ts';
-import type { Candidate, Member } from './candidates.ts';
+import type { Candidate, Candidates, Member } from './candidates.ts';
 import { faultsTold, portFault, portName, sharedSubnetFault } from './faults.ts';
 import { rateOf } from './match.ts';
 
@@ -26,9 +26,18 @@ export function withoutEffect(
     }));
 }
 
-export function unequalMtuWarnings(ends: readonly { alias: string; mtuBytes: number }[]): Problem[] {
+/** The ends on rails whose ports disagree. One rail may well differ from another. */
+export function onUnevenRails<End extends { rail?: number }>(
+  ends: readonly End[],
+  valueOf: (end: End) => unknown,
+): End[] {
+  return [...groupBy(ends, ({ rail }) => rail).values()].filter((same) => groupBy(same, valueOf).size > 1).flat();
+}
+
+export function unequalMtuWarnings(all: readonly { alias: string; mtuBytes: number; rail?: number }[]): Problem[] {
+  const ends = onUnevenRails(all, ({ mtuBytes }) => mtuBytes);
+  if (ends.length === 0) return [];
   const smallest = leastOf(ends.map(({ mtuBytes }) => mtuBytes));
-  if (ends.every(({ mtuBytes }) => mtuBytes === smallest)) return [];
   const split = describeSplit(ends.map(({ alias, mtuBytes }) => ({ alias, value: String(mtuBytes) })));
   return [
     {
@@ -65,10 +74,11 @@ function ownWarnings({ member, adapter, port, gid, linkLocal }: Candidate): Prob
   });
 }
 
-function subnetWarnings(picks: readonly Candidate[], rails: ReadonlyMap<Candidate, number>): Problem[] {
+function subnetWarnings(rails: readonly Candidate[][]): Problem[] {
+  const picks = rails.flat();
   if (groupBy(picks, ({ subnet }) => subnet).size < 2) return [];
   const split = describeSplit(picks.map(({ member, subnet }) => ({ alias: member.alias, value: subnet })));
-  if (rails.size > 0) {
+  if (rails.length > 1) {
     const message = `The followers are on rails with separate subnets: ${split}.`;
     return [
       {
@@ -96,9 +106,10 @@ function subnetWarnings(picks: readonly Candidate[], rails: ReadonlyMap<Candidat
 }
 
 /** Measuring the management network by mistake gives a true number for the wrong thing. */
-function passedOverWarnings(picks: readonly Candidate[], options: readonly (readonly Candidate[])[]): Problem[] {
-  const passedOver = picks.flatMap((pick, index) => {
-    const fastest = bestOf(options[index] ?? [], (candidate) => [rateOf(candidate)]);
+function passedOverWarnings(picks: readonly Candidate[], options: readonly Candidates[]): Problem[] {
+  const optionsOf = new Map(options.map((candidates) => [candidates[0].member, candidates]));
+  const passedOver = picks.flatMap((pick) => {
+    const fastest = bestOf(optionsOf.get(pick.member) ?? [], (candidate) => [rateOf(candidate)]);
     if (!fastest || pick.port.rateGbps === undefined || rateOf(fastest) <= rateOf(pick)) return [];
     const named = (end: Candidate): string => `${portName(end.adapter, end.port)} (${formatGbps(rateOf(end))})`;
     return { alias: pick.member.alias, value: `${named(pick)} instead of ${named(fastest)}` };
@@ -108,7 +119,7 @@ function passedOverWarnings(picks: readonly Candidate[], options: readonly (read
     {
       kind: 'measurement',
       code: 'slower-port-chosen',
-      message: `A slower port is used, because not every host has a faster one in a shared, routable subnet: ${describeSplit(passedOver)}.`,
+      message: `A slower port is used, because the faster one has no address, or is on no compute rail: ${describeSplit(passedOver)}.`,
       remedy: 'To test the faster port, name it with --device.',
     },
   ];
@@ -137,14 +148,12 @@ function unreadyPortWarnings(pick: Candidate): Problem[] {
   );
 }
 
-export function choiceWarnings(
-  picks: readonly Candidate[],
-  options: readonly (readonly Candidate[])[],
-  rails: ReadonlyMap<Candidate, number>,
-): Problem[] {
+/** `rails` has the picks of each rail, and `options` all that each member could have used. */
+export function choiceWarnings(rails: readonly Candidate[][], options: readonly Candidates[]): Problem[] {
+  const picks = rails.flat();
   return [
     ...picks.flatMap(ownWarnings),
-    ...subnetWarnings(picks, rails),
+    ...subnetWarnings(rails),
     ...passedOverWarnings(picks, options),
     ...picks.flatMap(unreadyPortWarnings),
   ];

@@ -1,18 +1,21 @@
 // Chooses each member's adapter, port and GID for the whole group at once, from inventories alone.
 
 import { groupBy } from '../../common/collections.ts';
-import { byName, describeSplit, listSome, mergeProblems } from '../../common/many-hosts.ts';
-import type { FabricChoice, Inventory } from '../../model/hosts/inventory.ts';
+import { describeSplit, listSome, mergeProblems } from '../../common/many-hosts.ts';
+import { isSelection } from '../../model/hosts/host-list.ts';
+import type { FabricChoice } from '../../model/hosts/inventory.ts';
 import { TCP_DEVICE } from '../../model/hosts/inventory.ts';
 import type { Problem } from '../../model/problem.ts';
 import { ProblemError } from '../../model/problem.ts';
-import type { Candidate, Member } from './candidates.ts';
-import { candidatesFor, checkPortSettings, checkRanges, refuse } from './candidates.ts';
+import { type Topology, type TopologyHost, topologyOf } from '../topology/topology.ts';
+import type { Candidate, Candidates, Member } from './candidates.ts';
+import { candidatesFor, checkPortSettings, checkRanges, hostOf, refuse } from './candidates.ts';
 import { choiceWarnings, unequalMtuWarnings } from './choice-warnings.ts';
 import { chooseTcp, tcpAddressesFor, tcpWarnings } from './choose-tcp.ts';
-import { isUsable, portFault, portName } from './faults.ts';
-import { favouriteOf, matchCandidates, railsOf } from './match.ts';
+import { portName } from './faults.ts';
+import { favouriteOf, keepCommonProtocols, matchCandidates } from './match.ts';
 import { allowedNearCores } from './near-cores.ts';
+import { RailChoice, refuseEmptySelection, refuseIfOddOneOut } from './onto-rails.ts';
 import { ceilingGbps } from './rates.ts';
 
 export interface FabricDecision {
@@ -20,14 +23,8 @@ export interface FabricDecision {
   choices: (FabricChoice | null)[];
   problems: Problem[];
   warnings: Problem[];
-}
-
-/** The adapters that are ready for traffic, for `--device all`. */
-export function activeAdapters(inventory: Inventory): string[] {
-  return inventory.adapters
-    .filter((adapter) => isUsable(adapter) && adapter.ports.some((port) => !portFault(inventory, adapter, port)))
-    .map(({ name }) => name)
-    .sort(byName);
+  /** Names the other ports of members whose port was not given. */
+  passedOver: Problem[];
 }
 
 function addressOf({ gid, port }: Candidate): string {
@@ -88,6 +85,7 @@ function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefine
 class Remarks {
   readonly problems: Problem[] = [];
   readonly warnings: Problem[] = [];
+  readonly passedOver: Problem[] = [];
 
   attempt<Result>(step: () => Result, host?: string): Result[] {
     try {
@@ -100,30 +98,57 @@ class Remarks {
   }
 }
 
-function chooseRdma(options: readonly Candidate[][], remarks: Remarks): Map<Member, FabricChoice> {
-  if (options.length === 0) return new Map();
-  const picks = matchCandidates(options) ?? refuseUnmatched(options);
-  const rails = railsOf(picks);
-  remarks.warnings.push(...choiceWarnings(picks, options, rails));
+/** Rails come first, and then a protocol and GIDs for each. */
+function chooseRdma(topology: Topology, all: readonly Candidates[], remarks: Remarks): Map<Member, FabricChoice> {
+  const each = (options: readonly Candidates[], step: (candidates: Candidates) => Candidates): Candidates[] =>
+    options.flatMap((candidates) => remarks.attempt(() => step(candidates), candidates[0].member.alias));
+  const railChoice = new RailChoice(topology, all);
+  const narrowed = each(all, (candidates) => railChoice.narrow(candidates));
+  const rails = [...railChoice.apart(narrowed)].map(([rail, options]) => ({
+    rail,
+    options: each(options, refuseIfOddOneOut(options)),
+  }));
+  const inCommon = keepCommonProtocols(rails.flatMap(({ options }) => options));
+  const chosen = rails.flatMap(({ rail, options }) => {
+    if (options.length === 0) return [];
+    const match = (): Candidate[] => matchCandidates(options.map(inCommon)) ?? refuseUnmatched(options);
+    return remarks.attempt(() => ({ rail, picks: match() }));
+  });
+  const allPicks = chosen.flatMap(({ picks }) => picks);
+  const onRails = chosen.map(({ picks }) => picks);
+  remarks.warnings.push(...choiceWarnings(onRails, all), ...railChoice.crossedWarnings(allPicks));
+  remarks.passedOver.push(...railChoice.passedOver(allPicks));
   // No connection can have a larger MTU than the second largest in the group.
-  const [largest = 0, peerMtuBytes = largest] = picks.map(mtuOf).sort((a, b) => b - a);
-  const entryFor = (pick: Candidate): [Member, FabricChoice] => {
+  const [largest = 0, peerMtuBytes = largest] = allPicks.map(mtuOf).sort((a, b) => b - a);
+  const entryFor = (pick: Candidate, rail: number | undefined): [Member, FabricChoice] => {
     checkPortSettings(pick);
-    return [pick.member, choiceAt(pick, peerMtuBytes, rails.get(pick))];
+    return [pick.member, choiceAt(pick, peerMtuBytes, rail)];
   };
-  return new Map(picks.flatMap((pick) => remarks.attempt(() => entryFor(pick), pick.member.alias)));
+  return new Map(
+    chosen.flatMap(({ rail, picks }) =>
+      picks.flatMap((pick) => remarks.attempt(() => entryFor(pick, rail), pick.member.alias)),
+    ),
+  );
 }
 
-function choose(members: readonly Member[], remarks: Remarks): Map<Member, FabricChoice> {
-  const optionsOf = <Option>(find: (member: Member) => Option[]): Map<Member, Option[]> => {
-    const entryFor = (member: Member): [Member, Option[]] => {
+function choose(members: readonly Member[], remarks: Remarks, known: Topology | undefined): Map<Member, FabricChoice> {
+  const optionsOf = <Options>(find: (member: Member) => Options): Map<Member, Options> => {
+    const entryFor = (member: Member): [Member, Options] => {
       checkRanges(member.settings);
       return [member, find(member)];
     };
     return new Map(members.flatMap((member) => remarks.attempt(() => entryFor(member), member.alias)));
   };
   const onTcp = ({ settings }: Member): boolean => settings.device === TCP_DEVICE;
-  if (!members.some(onTcp)) return chooseRdma([...optionsOf(candidatesFor).values()], remarks);
+  if (!members.some(onTcp)) {
+    const hosts = [...groupBy(members, hostOf)].map(([name, [{ inventory }]]) => ({ name, inventory }));
+    const topology = known ?? topologyOf(hosts);
+    const find = (member: Member): Candidates =>
+      isSelection(member.settings.device)
+        ? refuseEmptySelection(topology.hosts.get(hostOf(member)) as TopologyHost, member.settings)
+        : candidatesFor(member);
+    return chooseRdma(topology, [...optionsOf(find).values()], remarks);
+  }
   if (!members.every(onTcp)) {
     const split = describeSplit(members.map((one) => ({ alias: one.alias, value: onTcp(one) ? 'tcp' : 'RDMA' })));
     refuse(
@@ -136,13 +161,15 @@ function choose(members: readonly Member[], remarks: Remarks): Map<Member, Fabri
   return chooseTcp(optionsOf(tcpAddressesFor));
 }
 
-export function chooseFabric(members: readonly Member[]): FabricDecision {
+/** `topology` is that of the members' hosts, for a caller that already has it. */
+export function chooseFabric(members: readonly Member[], topology?: Topology): FabricDecision {
   const remarks = new Remarks();
-  const [chosen] = remarks.attempt(() => choose(members, remarks));
-  const ends = [...(chosen ?? [])].map(([{ alias }, { mtuBytes }]) => ({ alias, mtuBytes }));
+  const [chosen] = remarks.attempt(() => choose(members, remarks, topology));
+  const ends = [...(chosen ?? [])].map(([{ alias }, { mtuBytes, rail }]) => ({ alias, mtuBytes, rail }));
   return {
     choices: members.map((member) => chosen?.get(member) ?? null),
     problems: mergeProblems(remarks.problems),
     warnings: mergeProblems([...remarks.warnings, ...unequalMtuWarnings(ends)]),
+    passedOver: remarks.passedOver,
   };
 }

@@ -1,4 +1,6 @@
 // Why an adapter or a port cannot carry traffic, in words that the choice and the diagnosis share.
+import { groupBy } from '../../common/collections.ts';
+import { listSome } from '../../common/many-hosts.ts';
 import type { HostNote } from '../../model/hosts/diagnosis.ts';
 import type {
   Adapter,
@@ -27,6 +29,20 @@ export function tellsFault({ values }: Problem, fault: Fault): boolean {
   return values?.faults?.split(' ').includes(keyOf(fault)) ?? false;
 }
 
+/** Eight adapters with one fault are told of once. */
+export function tellFaults(faults: readonly Fault[]): string {
+  const alike = groupBy(faults, ({ message, device = '' }) => message.replace(device, ''));
+  const sentences = [...alike.values()].map(([{ message }, ...others]) =>
+    others.length === 0
+      ? message
+      : `${message} The same goes for ${listSome(
+          others.flatMap(({ device }) => device ?? []),
+          8,
+        )}.`,
+  );
+  return sentences.join(' ');
+}
+
 const INSTALL_LIBRARY = 'Install libibverbs1 and ibverbs-providers (on Red Hat, libibverbs).';
 
 const OBSTACLES: Record<Obstacle, [cause: string, remedy: string]> = {
@@ -45,6 +61,11 @@ const OBSTACLES: Record<Obstacle, [cause: string, remedy: string]> = {
     "Install ibverbs-providers, or the vendor's provider that matches the kernel driver.",
   ],
   iwarp: ['it runs iWARP, which connects only through RDMA CM', 'Switch it to RoCE, if it has that mode.'],
+  efa: [
+    'it is an AWS Elastic Fabric Adapter (EFA), which has no RC queue pairs and is not supported',
+    "Test EFA with libfabric's fabtests, or with perftest over SRD.",
+  ],
+  'no-rc': ['it is neither InfiniBand nor RoCE, and has no RC queue pairs', 'Use an InfiniBand or RoCE adapter.'],
 };
 
 export function isUsable(adapter: Adapter): boolean {
@@ -63,6 +84,11 @@ export function adapterFault({ name, obstacle, error }: { name: string; obstacle
   }
   const [cause, remedy] = OBSTACLES[obstacle];
   return { ...which, message: `${name} cannot be used, because ${cause}.`, remedy };
+}
+
+/** For a list, where the adapter is already named. */
+export function whyUnusable({ obstacle, error }: { obstacle?: Obstacle; error?: string }): string {
+  return obstacle ? OBSTACLES[obstacle][0] : `it could not be opened: ${error?.replace(/\.$/, '')}`;
 }
 
 /** For a host on which neither the library nor sysfs shows an adapter. */
@@ -127,6 +153,16 @@ function whyNotReady(
 export function portFault(inventory: Inventory, adapter: Adapter, port: Port): Fault | undefined {
   const words = whyNotReady(inventory, adapter, port);
   return words && { code: 'port-not-ready', ...words, device: adapter.name, ibPort: port.number };
+}
+
+export function noAddressFault(adapter: Adapter, port: Port): Fault {
+  return {
+    code: 'link-local-only',
+    device: adapter.name,
+    ibPort: port.number,
+    message: `${portName(adapter, port)} has only link-local GIDs, which cross no router and often do not connect.`,
+    remedy: `Give ${port.interfaceName ?? 'its interface'} an IPv4 or a routable IPv6 address.`,
+  };
 }
 
 function answersOnlyForItself({ arpIgnore = 0, arpFilter = 0, rpFilter }: NetworkInterface): boolean {

@@ -1,9 +1,8 @@
 // Picks one candidate for each member, so that all can reach each other. Linear in the number of candidates.
 
 import { bestOf, groupBy, leastOf } from '../../common/collections.ts';
-import { byName } from '../../common/many-hosts.ts';
 import { isIpv4 } from './addresses.ts';
-import type { Candidate } from './candidates.ts';
+import type { Candidate, Candidates } from './candidates.ts';
 
 type Options = readonly (readonly Candidate[])[];
 
@@ -82,25 +81,13 @@ export function favouriteOf(candidates: readonly Candidate[]): Candidate[] {
   return matchCandidates([candidates]) ?? [];
 }
 
-/** Each pick's rail, from 0. Empty unless some host takes part with several ports. */
-export function railsOf(picks: readonly Candidate[]): Map<Candidate, number> {
-  const nameOf = ({ adapter, port }: Candidate): string => `${adapter.name} ${port.number}`;
-  const distinct = (some: readonly Candidate[], keyOf: typeof nameOf): string[] =>
-    [...new Set(some.map(keyOf))].sort(byName);
-  const hosts = [...groupBy(picks, ({ member }) => member.inventory.machineId).values()];
-  const railCount = hosts.reduce((most, host) => Math.max(most, distinct(host, nameOf).length), 0);
-  if (railCount < 2) return new Map();
-  // Subnets say most about the cabling, then names that all hosts share, then the order on each host.
-  for (const keyOf of [({ subnet }: Candidate): string => subnet, nameOf]) {
-    const keys = distinct(picks, keyOf);
-    const onePortEach = hosts.every((host) => distinct(host, keyOf).length === distinct(host, nameOf).length);
-    if (keys.length === railCount && onePortEach)
-      return new Map(picks.map((pick) => [pick, keys.indexOf(keyOf(pick))]));
-  }
-  return new Map(
-    hosts.flatMap((host) => {
-      const names = distinct(host, nameOf);
-      return host.map((pick) => [pick, names.indexOf(nameOf(pick))] as const);
-    }),
-  );
+/** Flows may cross rails, so rails of one link layer keep to the protocols that serve them all as well as any. */
+export function keepCommonProtocols(options: readonly Candidates[]): (candidates: Candidates) => Candidate[] {
+  const isGood = ({ linkLocal, gid }: Candidate): boolean => !linkLocal && gid?.type !== 'roce-v1';
+  const ethernet = options.filter(([{ port }]) => port.linkLayer === 'ethernet').map((some) => some.filter(isGood));
+  const tallies = tally(ethernet, ({ protocol }) => protocol);
+  return (candidates) => {
+    const kept = candidates.filter(({ protocol }) => tallies.get(protocol)?.members === ethernet.length);
+    return kept.length > 0 ? kept : candidates;
+  };
 }

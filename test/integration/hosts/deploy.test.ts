@@ -128,7 +128,9 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a run over SSH', () => {
     expectPassed(ending);
     expect(ending.record.devices).toEqual(['null0']);
     expect(await run(lab, 'a', { flags })).toMatchObject({ status: 2, stderr: expect.stringContaining('only 1 host') });
-    expect((await run(lab, 'a,none', { flags })).stderr).toContain('none: has no RDMA adapter with an active port');
+    expect((await run(lab, 'a,none', { flags })).stderr).toContain(
+      'none: no RDMA adapter was found, and no verbs library',
+    );
   });
 
   test('brings its own Node once to hosts that have none and share a home, and mends a damaged agent', async () => {

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { enrol } from '../../../src-main/studies/fabric/members.ts';
-import { activeAdapters } from '../../../src-shared/rdma/choice/choose-fabric.ts';
-import { type MadeUpAdapter, madeUpMembers, roce } from '../../support/made-up-host.ts';
+import { activeAdapters, type MadeUpAdapter, madeUpMembers, roce } from '../../support/made-up-host.ts';
 
 /** Gives each host its followers as `--device all` does. */
 async function enrolled(hosts: MadeUpAdapter[][], settings = {}) {
@@ -37,14 +36,6 @@ describe('the members of a fabric check', () => {
       facts: { rate: '100 Gb/s', PCIe: '16 GT/s x16' },
       ceilingGbps: expect.any(Number),
     });
-  });
-
-  test('lack an adapter that is down on one host, which is a problem unless it is down on all', async () => {
-    const oneDown = (n: number) => [twoRails(n)[0], { ...twoRails(n)[1], port: { state: 'down' } }];
-    const { members, problems } = await enrolled([twoRails(1), twoRails(2), oneDown(3)]);
-    expect(members).toHaveLength(5);
-    expect(problems).toMatchObject([{ host: 'n3', message: expect.stringContaining('mlx5_1 is not ready') }]);
-    expect((await enrolled([oneDown(1), oneDown(2)])).problems).toEqual([]);
   });
 
   test('leave out a port that has no partner, and say so', async () => {

@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { openPort } from '../../../agent/connect/port.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import { parseAddress } from '../../../src-shared/rdma/choice/addresses.ts';
-import { activeAdapters, chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
-import { infiniband, madeUpInventory, madeUpMembers, roce } from '../../support/made-up-host.ts';
+import { chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
+import { activeAdapters, infiniband, madeUpInventory, madeUpMembers, roce } from '../../support/made-up-host.ts';
 
 function decide(members) {
   const { choices, problems, warnings } = chooseFabric(members);
@@ -49,10 +49,21 @@ describe('choosing GIDs', () => {
   });
 
   test('takes a link-local GID last, with a warning', async () => {
-    const { ends, warnings } = await choose([[roce('mlx5_0', '10.0.0.1/24')], [roce('mlx5_0', [])]]);
+    const { ends, warnings } = await choose([[roce('mlx5_0', [])], [roce('mlx5_0', [])]]);
     expect(ends).toEqual(['mlx5_0 1 fe80::1:1', 'mlx5_0 1 fe80::2:1']);
     expect(warnings).toMatch(/^n1, n2: .*link-local/);
   });
+
+  test.each([{}, { device: 'mlx5_0' }])(
+    'with %j, one port without an address moves no other to link-local',
+    async (settings) => {
+      const { ends, problems } = await choose(pair({ addresses: [] }), settings);
+      expect(ends).toEqual(['mlx5_0 3 10.0.0.1', null]);
+      expect(problems).toMatch(/^n2: .*only link-local GIDs.*Give eth0 an IPv4/);
+      const asked = await choose(pair({ addresses: [] }), { ...settings, gidIndex: 1 });
+      expect(asked.ends).toEqual(['mlx5_0 1 fe80::1:1', 'mlx5_0 1 fe80::2:1']);
+    },
+  );
 
   test('falls back to RoCE v1 for all when one host has nothing else', async () => {
     const { ends } = await choose(
@@ -83,8 +94,13 @@ describe('choosing adapters', () => {
     expect(warnings).toBe('');
   });
 
-  test('warns when only the slow adapters share a subnet', async () => {
+  test('takes routed rails although only the slow adapters share a subnet', async () => {
     const host = (n) => [roce('mlx5_0', `192.168.0.${n}/24`, { gbps: 25 }), roce('mlx5_1', `10.0.${n}.1/24`)];
+    expect((await choose([host(1), host(2)])).ends).toEqual(['mlx5_1 3 10.0.1.1', 'mlx5_1 3 10.0.2.1']);
+  });
+
+  test('warns when the faster adapters have no address', async () => {
+    const host = (n) => [roce('mlx5_0', `192.168.0.${n}/24`, { gbps: 25 }), roce('mlx5_1', [])];
     const { warnings } = await choose([host(1), host(2)]);
     expect(warnings).toContain('mlx5_0 port 1 (25 Gb/s) instead of mlx5_1 port 1 (100 Gb/s) on n1, n2');
   });

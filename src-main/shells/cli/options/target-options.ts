@@ -7,7 +7,7 @@ import type { FabricSettings } from '../../../../src-shared/model/hosts/inventor
 import { inputError, messageOf } from '../../../../src-shared/model/problem.ts';
 import type { Target } from '../../../../src-shared/model/target.ts';
 import { namesPlace } from '../../../automation/earlier-target.ts';
-import { deviceName, fabricNumber } from '../../../hosts/field-values.ts';
+import { deviceSetting, fabricNumber } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
 import type { SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
@@ -56,7 +56,11 @@ function addFabricOptions(command: Command): Command {
   const number = (name: FabricNumber) => flagValue((text) => fabricNumber(name, text));
   return command
     .optionsGroup('Fabric, chosen for you unless given:')
-    .option('--device <name>', 'an RDMA adapter, "all" for a follower on each, or "tcp"', flagValue(deviceName))
+    .option(
+      '--device <name>',
+      'an RDMA adapter, or "tcp"; for a follower on each of several: "rails", "all", a,b, mlx5_[0-7] or ^mlx5_8',
+      flagValue(deviceSetting),
+    )
     .option('--ib-port <number>', "the adapter's port", number('ibPort'))
     .option('--gid-index <number>', "the entry in the port's GID table", number('gidIndex'))
     .option('--mtu <bytes>', 'the path MTU: 256, 512, 1024, 2048 or 4096', number('mtuBytes'))
