@@ -27,7 +27,7 @@ extraResources:
       - dist/agent/prebuilt/**
       - dist/preload/**
       - dist/renderer/**
-      - dist/text-worker.cjs
+      - dist/app-worker.cjs
       - examples/**
       - native/**
       - "!**/.*"

@@ -9,7 +9,7 @@ const bundles = [
   { entry: 'agent/main.ts', output: 'dist/agent/agent.cjs', inputs: ['agent'], target: 'node18' },
   { entry: 'agent/slurm/keeper.ts', output: 'dist/agent/slurm-keeper.cjs', inputs: ['agent'], target: 'node18' },
   { entry: 'src-main/shells/cli/main.ts', output: 'dist/verbslab.cjs', inputs: ['src-main'], target: 'node20' },
-  { entry: 'src-main/app/text-worker.ts', output: 'dist/text-worker.cjs', inputs: ['src-main'], target: 'node20' },
+  { entry: 'src-main/app/worker/main.ts', output: 'dist/app-worker.cjs', inputs: ['src-main'], target: 'node20' },
 ];
 
 export async function buildBundles() {

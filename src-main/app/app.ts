@@ -23,16 +23,17 @@ import { probesService } from './runs/probes-service.ts';
 import { runsService } from './runs/runs-service.ts';
 import type { Shared } from './shared.ts';
 import { StudyRunner } from './study-runner.ts';
-import { TextReader } from './text-reader.ts';
+import { JobThread } from './worker/job-thread.ts';
 
 const QUIT_DEADLINE_MS = 30_000;
 
 function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
   const shared: Shared = {
-    records: new OpenedRecords(),
+    // Each has a thread, so that a long report does not hold up the editor.
+    records: new OpenedRecords(new JobThread(context)),
     studies: new StudyRunner(context),
     queue: new QueueRunner(context),
-    reader: new TextReader(context),
+    reader: new JobThread(context),
   };
   return {
     analysis: analysisService(shared),

@@ -1,5 +1,7 @@
 import { FABRIC_ACTIVITY } from '../../src-shared/api/screen-titles.ts';
 import { asProblems } from '../../src-shared/model/records.ts';
+import { standingOf } from '../../src-shared/presentation/standing.ts';
+import { standingOfRecord } from '../findings/findings.ts';
 import { listChecks } from '../results/store/history.ts';
 import { verdictOfRecord } from '../results/store/open-record.ts';
 import { fabricStudy } from '../studies/fabric/fabric-study.ts';
@@ -24,10 +26,16 @@ export function fabricService({ records, studies }: Shared): Service<'fabric'> {
       const { check, step, note } = studies.progress ?? {};
       if (check?.record.id === id && step) {
         const activity = note?.code === 'waiting-for-hosts' ? note.message : step.activity;
-        return { check: check.record, thresholds: null, progress: { ...step, activity, measuring: check.measuring } };
+        return {
+          check: check.record,
+          thresholds: null,
+          standing: standingOf('running'),
+          progress: { ...step, activity, measuring: check.measuring },
+        };
       }
       const record = await records.open(id, ['fabric']);
-      return { check: record.check, thresholds: await verdictOfRecord(record), progress: null };
+      const thresholds = await verdictOfRecord(record);
+      return { check: record.check, thresholds, standing: standingOfRecord(record, thresholds), progress: null };
     },
     export: ({ id, format }) => records.download(id, ['fabric'], { format }),
   };

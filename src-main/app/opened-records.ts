@@ -1,65 +1,80 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { join } from 'node:path';
+import { FILE_PREFIX } from '../../src-shared/api/limits.ts';
 import type { RecordLink } from '../../src-shared/api/records.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import type { RecordKind } from '../../src-shared/model/records.ts';
-import { recordNouns } from '../../src-shared/model/records.ts';
+import type { Comparison } from '../../src-shared/model/runs/comparison.ts';
 import type { ExportRequest } from '../reports/export-record.ts';
 import { exportRecord } from '../reports/export-record.ts';
 import { runFolderOf } from '../results/campaigns/stored-campaign.ts';
-import type { StoredRun } from '../results/history/stored-run.ts';
 import { homeOf } from '../results/store/folders.ts';
 import type { RecordOf, StoredRecord } from '../results/store/open-record.ts';
-import { findRecord, labelOf, openFile, openFolderOf } from '../results/store/open-record.ts';
+import { openFile } from '../results/store/open-record.ts';
 import type { Download } from './context.ts';
+import { exportNameOf } from './export-name.ts';
+import type { JobThread } from './worker/job-thread.ts';
+import type { JobArgs, JobResult, Jobs } from './worker/main.ts';
+import { ofKind, openSource, type RecordSource } from './worker/record-source.ts';
 
-const FILE_PREFIX = 'file:';
 const MOST_OPEN_FILES = 8;
 
 /** The records that pages may ask for: the history's, and the last few that the user has opened from files. */
 export class OpenedRecords {
   /** By the id that pages ask for them by, oldest first. */
-  readonly files = new Map<string, StoredRecord>();
+  readonly files = new Map<string, { record: StoredRecord; source: RecordSource }>();
+
+  constructor(readonly thread: JobThread) {}
 
   async openFile(name: string, bytes: Uint8Array): Promise<RecordLink> {
     const [id, record] = [`${FILE_PREFIX}${randomUUID()}`, await openFile(name, bytes)];
-    this.files.set(id, record);
+    const { kind, folder, path } = record;
+    const source: RecordSource =
+      folder === null ? { id, from: 'bytes', path, bytes } : { id, from: 'folder', kind, folder, path };
+    this.files.set(id, { record, source });
     for (const oldest of [...this.files.keys()].slice(0, -MOST_OPEN_FILES)) this.files.delete(oldest);
-    return { kind: record.kind, id };
+    return { kind, id };
+  }
+
+  sourceOf(id: string): RecordSource {
+    if (!id.startsWith(FILE_PREFIX)) return this.pointIn(id) ?? { id, from: 'history' };
+    const file = this.files.get(id);
+    if (!file) throw inputError('That file is no longer open.', 'Open it again.');
+    return file.source;
   }
 
   async open<Kind extends RecordKind>(id: string, kinds: readonly Kind[]): Promise<RecordOf<Kind>> {
-    const record = id.startsWith(FILE_PREFIX) ? this.files.get(id) : (this.pointIn(id) ?? findRecord(id, kinds));
-    const opened = await record;
-    if (!opened) throw inputError('That file is no longer open.', 'Open it again.');
-    if (!kinds.some((kind) => kind === opened.kind)) throw inputError(`That file holds a ${recordNouns[opened.kind]}.`);
-    return opened as RecordOf<Kind>;
+    const file = this.files.get(id);
+    return file ? ofKind(file.record, kinds) : openSource(this.sourceOf(id), kinds);
   }
 
-  async run(id: string): Promise<StoredRun> {
-    return (await this.open(id, ['run'])).run;
+  /** A call's handler, which has the thread do a job on the record that the call names. */
+  reading<Name extends keyof Jobs>(
+    name: Name,
+  ): (args: { id: string } & Omit<JobArgs<Name>, 'source'>) => JobResult<Name> {
+    return ({ id, ...rest }) => this.thread.ask(name, { ...rest, source: this.sourceOf(id) } as JobArgs<Name>);
+  }
+
+  compare({ a, b }: { a: string; b: string }, kinds: readonly RecordKind[]): Promise<Comparison> {
+    return this.thread.ask('compare', { a: this.sourceOf(a), b: this.sourceOf(b), kinds });
   }
 
   async download(id: string, kinds: readonly RecordKind[], request: ExportRequest): Promise<Download> {
-    const record = await this.open(id, kinds);
-    const { format, table = 'summary' } = request;
-    const stems = {
-      run: `${parse(record.id).name}-${format === 'record' ? 'record' : format === 'csv' || table === 'probes' ? table : 'report'}`,
-      campaign: `${labelOf(record).name.slice(0, 80)}-${record.id}`,
-      fabric: `fabric-${record.id}`,
-    };
-    const ending = format !== 'record' ? `.${format}` : record.kind === 'run' ? '.json' : '-record.json';
-    return { fileName: stems[record.kind] + ending, content: await exportRecord(record, request) };
+    const record = request.format === 'html' ? undefined : await this.open(id, kinds);
+    // These may be too large to hold, and are copied from their files a piece at a time.
+    if (record && (record.kind === 'run' || request.format === 'record'))
+      return { fileName: exportNameOf(record, request), content: await exportRecord(record, request) };
+    return this.thread.ask('export', { source: this.sourceOf(id), kinds, request });
   }
 
   /** A campaign that was opened from a file has brought its runs along. */
-  private pointIn(id: string): Promise<StoredRecord> | undefined {
-    for (const record of this.files.values()) {
+  private pointIn(id: string): RecordSource | undefined {
+    for (const { record } of this.files.values()) {
       const point = record.kind === 'campaign' && record.campaign.record.points.find(({ runId }) => runId === id);
       const folder = point && runFolderOf(record.campaign, point);
       if (folder && !existsSync(join(homeOf('run'), id)))
-        return openFolderOf('run', folder).then((run) => ({ ...run, isCopy: true }));
+        return { id, from: 'folder', kind: 'run', folder, path: record.path };
     }
     return undefined;
   }

@@ -7,8 +7,6 @@ import { deleteRecords } from '../automation/prune.ts';
 import { resumeQueue } from '../automation/queue.ts';
 import { copyCampaign, rerunOf } from '../automation/rerun.ts';
 import { refuseUnlessResumable, resumptionOf, studyOf } from '../automation/resume.ts';
-import { compareRecords } from '../results/store/compare-records.ts';
-import { listRecords } from '../results/store/history.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { labelOf, ownFolderOf } from '../results/store/open-record.ts';
 import { changeLabel } from '../results/store/side-files.ts';
@@ -16,10 +14,17 @@ import type { Conclusion, Planned } from '../studies/study.ts';
 import { reopenCampaign } from '../studies/sweep/sweep.ts';
 import type { AppContext, Service } from './context.ts';
 import { choiceOfTarget } from './hosts/targets.ts';
+import { recordListing } from './record-listing.ts';
 import type { Shared } from './shared.ts';
 
 export function recordsService(context: AppContext, { records, studies, queue }: Shared): Service<'records'> {
   const open = (id: string) => records.open(id, recordKinds);
+  /** A file from someone else may name any hosts, proxies and variables. */
+  async function openOwn(id: string): Promise<StoredRecord> {
+    const record = await open(id);
+    ownFolderOf(record);
+    return record;
+  }
   const changed = (): void => {
     for (const name of ['records.changed', 'campaigns.changed', 'fabric.listChanged'] as const)
       context.emit(name, null);
@@ -37,8 +42,8 @@ export function recordsService(context: AppContext, { records, studies, queue }:
     studies.start(record.kind === 'fabric' ? FABRIC_ACTIVITY : runActivity(labelOf(record).name), plan);
 
   return {
-    list: listRecords,
-    openFile: (file) => records.openFile(file.name, context.readPicked(file)),
+    list: () => recordListing(records),
+    openFile: (file) => records.openFile(file.name, context.readPicked(file)).finally(changed),
     async label({ id, ...change }) {
       const record = await open(id);
       await changeLabel(ownFolderOf(record), labelOf(record).tags, change);
@@ -50,11 +55,9 @@ export function recordsService(context: AppContext, { records, studies, queue }:
       if (dryRun || planned.kept.length > 0) return planned;
       return deleteRecords(named, false).finally(changed);
     },
-    target: async ({ id }) => choiceOfTarget(await open(id)),
+    target: async ({ id }) => choiceOfTarget(await openOwn(id)),
     async rerun({ id }) {
-      const record = await open(id);
-      // A file from someone else may name any hosts, proxies and variables.
-      ownFolderOf(record);
+      const record = await openOwn(id);
       const request = { target: NO_PLACE, tags: [] };
       return record.kind === 'campaign'
         ? queued(await copyCampaign(record, request))
@@ -68,7 +71,7 @@ export function recordsService(context: AppContext, { records, studies, queue }:
       await reopenCampaign(record.campaign);
       return queued(record.campaign);
     },
-    compare: async ({ a, b }) => compareRecords({ record: await open(a) }, { record: await open(b) }),
+    compare: (sides) => records.compare(sides, recordKinds),
     export: ({ id, ...request }) => records.download(id, recordKinds, request),
   };
 }

@@ -30,6 +30,7 @@ import { HELD_FILE } from '../studies/sweep/host-supply.ts';
 import { readQueue } from './queue.ts';
 
 const DOOMED_PREFIX = '.pruning-';
+const NEEDED = { code: 'needed-by-campaign', reason: 'needs it (--campaigns prunes whole campaigns)' } as const;
 
 export interface PruneRequest extends RunFilter {
   untilMs: number;
@@ -138,9 +139,7 @@ async function removeChosen(choice: Choice, dryRun: boolean): Promise<PruneRepor
   removed.push(...going.map((run) => itemOf('run', run, run.folder)));
   kept.unshift(
     ...matching.flatMap(({ id }) =>
-      reasons.has(id)
-        ? { id, reason: reasons.get(id) ?? '', ...(needed.has(id) && { code: 'needed-by-campaign' as const }) }
-        : [],
+      reasons.has(id) ? { id, reason: reasons.get(id) ?? '', ...(needed.has(id) && { code: NEEDED.code }) } : [],
     ),
   );
 
@@ -165,7 +164,7 @@ export function prune(request: PruneRequest): Promise<PruneReport> {
     {
       run: (run) => matchesFilter(run, request),
       campaign(record, runIds) {
-        if (!request.campaigns) return 'needs it (--campaigns prunes whole campaigns)';
+        if (!request.campaigns) return NEEDED.reason;
         return runIds.length > 0 || (tags.length === 0 && isOld(record.createdAt));
       },
       check: (check) =>

@@ -155,7 +155,16 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
   const points = earlier.points.map((point): CampaignPoint => {
     const experiment = experimentOf(point);
     const plannedNs = experiment ? plannedNsOf(experiment) : point.plannedNs;
-    return { ...point, plannedNs, state: 'pending', cause: null, runId: null, runFolder: null, commandTimes: [] };
+    return {
+      ...point,
+      plannedNs,
+      state: 'pending',
+      cause: null,
+      causeProblem: undefined,
+      runId: null,
+      runFolder: null,
+      commandTimes: [],
+    };
   });
   const candidates = points.map((point) => ({
     ...candidateOf(experimentOf(point) ?? createExperiment({})),

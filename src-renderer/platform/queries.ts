@@ -48,15 +48,18 @@ function refresh<Name extends CallName>(name: Name, args?: Partial<ArgsOf<Name>>
 
 useConnection.subscribe(({ generation }, before) => generation !== before.generation && refreshAll());
 // The user may be back from a run in a terminal.
-window.addEventListener('focus', () => refresh('runs.history'));
+window.addEventListener('focus', () => refresh('records.list'));
 
 subscribe('app.activitiesChanged', () => {
   refresh('app.activities');
-  refresh('runs.history');
+  refresh('records.list');
   refreshAll({
     queryKey: ['runs.open'],
     predicate: ({ state }) => (state.data as Answer<'runs.open'> | undefined)?.value?.record.outcome === 'running',
   });
+});
+subscribe('records.changed', () => {
+  for (const name of ['records.list', 'runs.open', 'fabric.open', 'analysis.verdict'] as const) refresh(name);
 });
 subscribe('hosts.listsChanged', () => refresh('hosts.lists'));
 subscribe('hosts.listChanged', ({ name, hosts }) => {
@@ -69,6 +72,7 @@ subscribe('fabric.listChanged', () => refresh('fabric.list'));
 subscribe('fabric.checkChanged', ({ id }) => refresh('fabric.open', { id }));
 subscribe('campaigns.progress', () => refresh('campaigns.live'));
 subscribe('campaigns.changed', () => {
+  refresh('records.list');
   refresh('campaigns.list');
   refresh('campaigns.open');
 });

@@ -1,10 +1,9 @@
 // The choices for the next run. They outlast the screen.
 import { create } from 'zustand';
-import type { RunTarget } from '../../src-shared/api/hosts.ts';
-import type { StartRequest } from '../../src-shared/api/runs.ts';
+import type { StudyTarget } from '../../src-shared/api/hosts.ts';
+import type { OpenedRun, StartRequest } from '../../src-shared/api/runs.ts';
 import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
-import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import { call } from '../platform/api.ts';
 import { rejoin } from './live-store.ts';
 import { navigate } from './router.ts';
@@ -17,7 +16,7 @@ interface SetUp {
   handed: ChosenExperiment | null;
   /** Which of the experiments on offer. */
   chosenKey: string;
-  target: RunTarget;
+  target: StudyTarget;
   time: string;
   tags: string;
   /** The ended run that the user has left for the set-up. */
@@ -39,12 +38,22 @@ export async function startRun(request: StartRequest): Promise<void> {
   navigate('run', { replace: location.hash.startsWith('#/run') });
 }
 
-/** Opens the set-up with a past run's config, hosts, device and tags. */
-export function offerAgain({ id, name, target, devices, tags }: RunRecord, text: string): void {
-  const [only, second] = devices;
-  // A list chooses its own adapters again, but tcp on hosts is only ever by request.
-  const device = target === 'local' ? (second ? ALL_DEVICES : only) : devices.find((one) => one === TCP_DEVICE);
-  const place: RunTarget = target === 'local' ? { kind: 'local' } : { kind: 'list', name: target };
-  useSetUp.setState({ time: '', tags: tags.join(', '), ...(target && { target: { ...place, fabric: { device } } }) });
-  requestRun({ name: name || id, text });
+/** Opens the set-up with a past run's config, hosts, device and tags. A file's hosts are not taken over. */
+export async function offerAgain({ id, record }: OpenedRun, isKept: boolean): Promise<void> {
+  const text = await call('runs.config', { id });
+  const offer = (target?: StudyTarget): void => {
+    useSetUp.setState({ time: '', tags: record.tags.join(', '), ...(target && { target }) });
+    requestRun({ name: record.name || record.id, text });
+  };
+  if (!isKept) return offer();
+  const target = await call('records.target', { id }).catch((error: unknown) => {
+    // The config is still of use, and the problem asks for hosts.
+    offer();
+    throw error;
+  });
+  // An earlier release kept no settings. A list chooses its own adapters again, but tcp on hosts is only by request.
+  const [only, second] = record.devices;
+  const used =
+    target.kind === 'local' ? (second ? ALL_DEVICES : only) : record.devices.find((one) => one === TCP_DEVICE);
+  offer({ ...target, fabric: { ...target.fabric, device: target.fabric?.device ?? used } });
 }

@@ -1,5 +1,5 @@
 // Problems are worded for the command line, and stored with the results. The page names its own controls instead.
-import type { Problem } from '../../src-shared/model/problem.ts';
+import { describeProblem, type Problem } from '../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../src-shared/model/problem-codes.ts';
 
 const ANOTHER_FOLDER = 'another folder under Deployment on the Hosts screen';
@@ -53,4 +53,15 @@ export function inAppWords<Said extends Pick<Problem, 'remedy' | 'values'> & Par
   const words = code && Object.hasOwn(appRemedies, code) ? appRemedies[code] : undefined;
   const parts = words?.split(/\{(\w+)\}/).map((part, index) => (index % 2 === 0 ? part : values[part]));
   return parts && !parts.includes(undefined) ? { ...problem, remedy: parts.join('') } : problem;
+}
+
+/** An earlier release kept only the sentence. */
+export function causeInAppWords({
+  cause,
+  causeProblem,
+}: {
+  cause: string | null;
+  causeProblem?: Problem;
+}): string | null {
+  return causeProblem && describeProblem(causeProblem) === cause ? describeProblem(inAppWords(causeProblem)) : cause;
 }

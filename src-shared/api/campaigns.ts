@@ -5,6 +5,7 @@ import type { CampaignHistory } from '../model/campaigns/record.ts';
 import type { CampaignResults } from '../model/campaigns/results.ts';
 import type { Diagnostic } from '../model/experiment/diagnostic.ts';
 import type { Problem } from '../model/problem.ts';
+import type { Standing } from '../model/records.ts';
 import type { Comparison } from '../model/runs/comparison.ts';
 import type { Phase } from '../model/runs/state.ts';
 import type { Verdict } from '../model/verdict.ts';
@@ -71,6 +72,8 @@ export interface LiveCampaign {
   phase: Phase | null;
   /** A wait for hosts, or the latest warning. */
   note: string | null;
+  /** What `note` tells. */
+  problem: Problem | null;
 }
 
 export type ListedCampaign = CampaignHistory['campaigns'][number];
@@ -79,6 +82,8 @@ export interface Campaigns extends CampaignHistory {
   queue: QueueListing;
   /** The ids of paused campaigns whose steps have yet to be agreed to. */
   awaitingConsent: string[];
+  /** Why this app paused a campaign, by its id. */
+  troubles: Record<string, readonly Problem[]>;
   /** Other work of the app's, which the queue lets end first. */
   waitsFor: string | null;
   problems: Problem[];
@@ -88,6 +93,8 @@ export interface OpenedCampaign {
   /** Of each trial's own figures, only a few of the cluster's. */
   results: CampaignResults;
   verdict: Verdict | null;
+  /** The trials that missed a threshold, by their runs' ids. */
+  misses: Record<string, Standing>;
 }
 
 export const campaignsApi = {

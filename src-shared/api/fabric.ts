@@ -23,6 +23,7 @@ export const fabricApi = {
   open: call(z.object({ id })).returns<{
     check: FabricCheck;
     thresholds: Verdict | null;
+    standing: Standing;
     progress: CheckProgress | null;
   }>(),
   checkChanged: event<{ id: string }>(),

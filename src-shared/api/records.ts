@@ -1,10 +1,10 @@
 // What can be done with a record of any kind.
 
 import { z } from 'zod';
-import type { RecordHistory, RecordKind } from '../model/records.ts';
+import type { RecordHeading, RecordKind } from '../model/records.ts';
 import { csvTables, exportFormats } from '../model/records.ts';
 import type { Comparison } from '../model/runs/comparison.ts';
-import type { PruneReport } from '../model/runs/history.ts';
+import type { History, PruneReport, RunHeading } from '../model/runs/history.ts';
 import { call, download, event, noArgs, pickedFile } from './define.ts';
 import type { StudyTarget } from './hosts.ts';
 
@@ -17,8 +17,20 @@ export interface RecordLink {
   id: string;
 }
 
+export interface ListedRecord extends RecordHeading {
+  /** It was opened from a file, so it cannot be changed. */
+  isFile: boolean;
+  /** A run's figures. */
+  run?: RunHeading;
+}
+
+export interface RecordListing extends Omit<History, 'runs'> {
+  /** Those that were opened from files, and then the history, newest first. */
+  records: ListedRecord[];
+}
+
 export const recordsApi = {
-  list: call(noArgs).returns<RecordHistory>(),
+  list: call(noArgs).returns<RecordListing>(),
   /** A record has been labelled or deleted, or a run or a fabric check has begun or ended. */
   changed: event<null>(),
   /** An exported record, a check's JSON or a ResultReport. Its id holds until the app quits or several more are opened. */

@@ -32,14 +32,14 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Fabric screen', { timeout
 
     await button(page, 'Stop').click();
     await page.getByRole('heading', { name: 'No suspect, but the check did not finish.' }).waitFor();
-    await page.getByRole('link', { name: /rack 1.*interrupted/ }).waitFor();
+    await page.getByRole('link', { name: /rack 1.*Interrupted/ }).waitFor();
     expect(await figures.count()).toBeGreaterThanOrEqual(4);
 
     await page.getByLabel('Hosts', { exact: true }).selectOption('');
     await page.getByLabel('Time each way').selectOption('0.2');
     await button(page, 'Check the fabric').click();
     await page
-      .getByRole('link', { name: /This computer.*(healthy|suspects|inconclusive)/ })
+      .getByRole('link', { name: /This computer.*(Healthy|Suspects found|Inconclusive)/ })
       .waitFor({ timeout: 60_000 });
     await expect.poll(() => figures.count()).toBe(2);
   });
@@ -59,8 +59,11 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Fabric screen', { timeout
     await page.getByText('Latency', { exact: true }).click();
     await page.getByRole('img', { name: /^Half a round trip/ }).waitFor();
 
-    const saved = (format: string) => savedFile(page, () => button(page, format).click());
-    expect(JSON.parse(readFileSync((await saved('JSON')).path, 'utf8'))).toEqual(
+    const saved = async (name: string) => {
+      await button(page, 'Export').click();
+      return savedFile(page, () => page.getByRole('menuitem', { name }).click());
+    };
+    expect(JSON.parse(readFileSync((await saved('JSON: results')).path, 'utf8'))).toMatchObject(
       JSON.parse(readFileSync(sample, 'utf8')),
     );
     expect(readFileSync((await saved('CSV')).path, 'utf8')).toContain('0,n2,n7,tcp,tcp,dead');

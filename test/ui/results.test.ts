@@ -39,7 +39,7 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
     await run('ping-pong', '--device', 'absent_0');
     const [first, second] = recordsIn(env.VERBSLAB_HOME);
     const { page } = await openApp('results', { env });
-    const listed = async () => (await tableRows(page, 'Runs')).map(([, name]) => name);
+    const listed = async () => (await tableRows(page, 'Records')).map(([, name]) => name);
     const pingPong = 'ping-pongSEND latency between two followers';
     const quickstart = (tag: string) => `quickstart${tag}${first.description}`;
     expect(await listed()).toEqual([pingPong, quickstart(HOSTILE), quickstart('before')]);

@@ -68,7 +68,7 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
     expect(ends).toEqual(Array(3).fill('local-1 local-0'));
 
     await page.getByRole('link', { name: 'Home' }).click();
-    expect((await tableRows(page, 'Recent runs'))[0]).toEqual(
+    expect((await tableRows(page, 'Recent results'))[0]).toEqual(
       expect.arrayContaining(['Quick startTwo followers exchange WRITEs, READs and SENDs', formatGbps(cluster.gbps)]),
     );
   });

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
-import { type Campaigns, campaignDraft, type OpenedCampaign } from '../../../src-shared/api/campaigns.ts';
+import { type Campaigns, campaignDraft } from '../../../src-shared/api/campaigns.ts';
 import type { QueueListing } from '../../../src-shared/model/campaigns/queue.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { describeProblem, inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
-import type { Figure } from '../../../src-shared/model/runs/figures.ts';
 import {
   addToQueue,
   cancelInQueue,
@@ -13,12 +12,8 @@ import {
   reorderInQueue,
   resumeQueue,
 } from '../../automation/queue.ts';
-import { campaignResults } from '../../results/campaigns/campaign-results.ts';
-import { compareRecords } from '../../results/store/compare-records.ts';
 import { listCampaigns } from '../../results/store/history.ts';
-import type { RecordOf } from '../../results/store/open-record.ts';
 import { findCampaign } from '../../results/store/open-record.ts';
-import { readVerdict } from '../../results/store/side-files.ts';
 import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
 import { withFileHosts } from '../../studies/sweep/check-target.ts';
@@ -29,18 +24,6 @@ import { consentOwed, consentRequest, keepConsent } from './campaign-consent.ts'
 import { campaignExamples, keepBase, proposedTarget, workOf } from './campaign-drafts.ts';
 import { QueueRunner } from './queue-runner.ts';
 
-const isListed = ({ result, patternId }: Figure): boolean =>
-  patternId === null && ['throughput', 'p50', 'command-time'].includes(result);
-
-async function opened({ campaign }: RecordOf<'campaign'>): Promise<OpenedCampaign> {
-  const results = await campaignResults(campaign);
-  const combinations = results.combinations.map((one) => ({
-    ...one,
-    trials: one.trials.map((trial) => ({ ...trial, figures: trial.figures.filter(isListed) })),
-  }));
-  return { results: { ...results, combinations }, verdict: await readVerdict(results.folder) };
-}
-
 /** A queue that cannot be read hides no results. */
 async function list(runner: QueueRunner): Promise<Campaigns> {
   let problems: Problem[] = [...(runner.troubles.get('') ?? [])];
@@ -49,6 +32,7 @@ async function list(runner: QueueRunner): Promise<Campaigns> {
     return { paused: false, running: false, entries: [] };
   });
   const awaitingConsent: string[] = [];
+  const troubles = Object.fromEntries(runner.troubles);
   for (const entry of queue.entries.filter(({ paused }) => paused)) {
     const owed = await findCampaign(entry.id)
       .then(consentOwed)
@@ -56,14 +40,13 @@ async function list(runner: QueueRunner): Promise<Campaigns> {
     if (owed) awaitingConsent.push(entry.id);
     else entry.problem ??= runner.troubles.get(entry.id)?.map(describeProblem).join(' ') ?? null;
   }
-  return { ...(await listCampaigns()), queue, awaitingConsent, waitsFor: runner.waitsFor(), problems };
+  return { ...(await listCampaigns()), queue, awaitingConsent, troubles, waitsFor: runner.waitsFor(), problems };
 }
 
 export function campaignsService(
   context: AppContext,
   { reader, records, queue: runner }: Shared,
 ): Service<'campaigns'> {
-  const open = (id: string) => records.open(id, ['campaign']);
   const draftFile = new StoredFile(join(dataFolder(), 'campaign-draft.json'), formats.campaignDraft, campaignDraft);
   context.onQuit(() => draftFile.written());
 
@@ -117,8 +100,8 @@ export function campaignsService(
       // It has left the queue even if its tear-down fails.
       await context.during('A campaign is being cancelled.', cancel).finally(() => changing(Promise.resolve()));
     },
-    open: async ({ id }) => opened(await open(id)),
-    compare: async ({ a, b }) => compareRecords({ record: await open(a) }, { record: await open(b) }),
+    open: records.reading('campaign'),
+    compare: (sides) => records.compare(sides, ['campaign']),
     export: ({ id, ...request }) => records.download(id, ['campaign'], request),
   };
 }

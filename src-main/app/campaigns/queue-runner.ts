@@ -35,7 +35,13 @@ export class QueueRunner {
   get live(): LiveCampaign | null {
     if (!this.#current) return null;
     const { pointNumber = null, phase = null, note } = this.#current.progress;
-    return { id: this.#current.id, pointNumber, phase, note: note ? describeProblem(note) : null };
+    return {
+      id: this.#current.id,
+      pointNumber,
+      phase,
+      note: note ? describeProblem(note) : null,
+      problem: note ?? null,
+    };
   }
 
   /** Two pieces of work at once would each spoil the other's figures. */

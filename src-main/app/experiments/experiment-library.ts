@@ -8,7 +8,7 @@ import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { dataFolder, shippedPath } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
-import type { TextReader } from '../text-reader.ts';
+import type { JobThread } from '../worker/job-thread.ts';
 
 const savedExperiment = z.object({ name: z.string(), text: z.string(), savedAt: z.iso.datetime() });
 const FIRST_EXAMPLE = 'quickstart.textpb';
@@ -35,7 +35,7 @@ async function filesIn(folder: string, ending: string): Promise<string[]> {
 }
 
 async function entryFor(
-  reader: TextReader,
+  reader: JobThread,
   name: string,
   text: string,
   savedAtMs: number | null,
@@ -43,7 +43,7 @@ async function entryFor(
   return { name, text, savedAtMs, ...(await reader.ask('summarise', { text })) };
 }
 
-async function examples(reader: TextReader): Promise<LibraryEntry[]> {
+async function examples(reader: JobThread): Promise<LibraryEntry[]> {
   const folder = shippedPath('examples');
   const files = (await filesIn(folder, '.textpb')).sort(
     (a, b) => Number(b === FIRST_EXAMPLE) - Number(a === FIRST_EXAMPLE),
@@ -58,7 +58,7 @@ async function examples(reader: TextReader): Promise<LibraryEntry[]> {
   return entries.filter(({ size }) => size);
 }
 
-export async function readLibrary(reader: TextReader): Promise<Library> {
+export async function readLibrary(reader: JobThread): Promise<Library> {
   const saved: LibraryEntry[] = [];
   const problems: Problem[] = [];
   for (const file of await filesIn(libraryFolder(), '.json')) {

@@ -9,10 +9,10 @@ import { dataFolder } from '../../storage/paths.ts';
 import { StoredFile } from '../../storage/stored-json.ts';
 import { tooLarge } from '../../storage/user-file.ts';
 import type { AppContext, Service } from '../context.ts';
-import type { TextReader } from '../text-reader.ts';
+import type { JobThread } from '../worker/job-thread.ts';
 import { readLibrary, removeExperiment, saveExperiment } from './experiment-library.ts';
 
-export function experimentsService(context: AppContext, reader: TextReader): Service<'experiments'> {
+export function experimentsService(context: AppContext, reader: JobThread): Service<'experiments'> {
   const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), formats.experimentDraft, draft);
   context.onQuit(() => draftFile.written());
   return {

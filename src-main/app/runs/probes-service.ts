@@ -6,7 +6,6 @@ import { ProbeChartBuilder } from '../../../src-shared/presentation/probe-charts
 import { readProbes } from '../../experiment/probes/probe-file.ts';
 import type { ProbeControl } from '../../leader/probes/probe-hub.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
-import { probeChartsOf } from '../../results/probes/stored-charts.ts';
 import type { AppContext, Service } from '../context.ts';
 import type { Shared } from '../shared.ts';
 
@@ -82,12 +81,7 @@ export function probesService(context: AppContext, { records }: Shared): Service
     change(id, (control) => control.add(readProbes(source, describe, { beside: control.running })));
 
   return {
-    async view({ id }) {
-      const live = liveRun(id);
-      if (live) return live.view();
-      const run = await records.run(id);
-      return { charts: await probeChartsOf(run), errorCounters: run.record.errorCounters, isOpen: false };
-    },
+    view: ({ id }) => liveRun(id)?.view() ?? records.reading('probes')({ id }),
     add: ({ id, text }) => add(id, text, ({ message }) => message),
     addFile: ({ id, file }) => add(id, context.readPicked(file), (mistake) => describeDiagnostic(file.name, mistake)),
     remove: ({ id, name }) => change(id, (control) => control.remove(name)),

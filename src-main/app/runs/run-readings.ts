@@ -1,16 +1,37 @@
 // What pages read from a stored run, each cut to a size that a page can take in at once.
 
-import type { FlowCell, LogTail } from '../../../src-shared/api/runs.ts';
+import type { FlowCell, LogTail, OpenedRun } from '../../../src-shared/api/runs.ts';
 import { hostsOf } from '../../../src-shared/common/many-hosts.ts';
 import type { QueuePairRow } from '../../../src-shared/model/runs/history.ts';
+import { standingOf } from '../../../src-shared/presentation/standing.ts';
 import { flowsOf } from '../../results/figures/queue-pairs.ts';
 import type { StoredRun } from '../../results/history/stored-run.ts';
+import { type RecordOf, verdictOfRecord } from '../../results/store/open-record.ts';
 import { pace } from '../../storage/pace.ts';
 
 const MOST_QUEUE_PAIR_ROWS = 12_000;
 const LOG_TAIL_LENGTH = 32 * 1024;
 
-interface RowFilter {
+/** The inventories are most of a large run's record, and pages use only their plain facts. */
+export async function openedRun(id: string, stored: RecordOf<'run'>): Promise<OpenedRun> {
+  const { record } = stored.run;
+  const hosts = record.hosts.map(({ name, inventory }) => ({
+    name,
+    inventory: inventory && {
+      ...inventory,
+      interfaces: undefined,
+      adapters: (inventory.adapters ?? []).map((adapter) => ({
+        ...adapter,
+        ports: adapter.ports.map((port) => ({ ...port, gids: [] })),
+      })),
+    },
+  }));
+  // A verdict that cannot be read is reported where it is shown.
+  const verdict = await verdictOfRecord(stored).catch(() => null);
+  return { id, path: stored.path, record: { ...record, hosts }, standing: standingOf(record.outcome, verdict) };
+}
+
+export interface RowFilter {
   followerId?: number;
   patternId?: number;
 }

@@ -52,8 +52,8 @@ function commandFigures({ commandTimes }: CampaignPoint): Figure[] {
 }
 
 async function trialOf(campaign: StoredCampaign, point: CampaignPoint): Promise<TrialResults> {
-  const { trial, state, cause, runId } = point;
-  const bare = { trial, state, cause, runId, ...NOTHING };
+  const { trial, state, cause, causeProblem, runId } = point;
+  const bare = { trial, state, cause, causeProblem, runId, ...NOTHING };
   if (state !== 'passed') return bare;
   if (point.kind === 'command') return { ...bare, figures: commandFigures(point) };
   try {

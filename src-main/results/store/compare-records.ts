@@ -18,7 +18,8 @@ export async function compareRecords(
 ): Promise<Comparison> {
   if (a.kind === 'campaign' && b.kind === 'campaign')
     return compareCampaigns({ campaign: a.campaign, where: whereA }, { campaign: b.campaign, where: whereB });
-  if (a.kind === b.kind && (whereA || whereB)) throw inputError('--where-a and --where-b go with campaigns only.');
+  if (a.kind === b.kind && (whereA || whereB))
+    throw inputError('Only a campaign can be narrowed to some values of its parameters.');
   if (a.kind === 'run' && b.kind === 'run') return compareRuns(a.run, b.run);
   if (a.kind === 'fabric' && b.kind === 'fabric') return compareChecks(a.check, b.check);
   throw inputError(

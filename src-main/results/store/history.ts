@@ -39,7 +39,7 @@ import { labelled, readVerdict } from './side-files.ts';
 // Spares reading every record again. It is made anew whenever it is missing, damaged or another release's.
 const CACHE_FILE = '.headings.json';
 /** Raised whenever the same record would get another heading. */
-const CACHE_REVISION = 2;
+const CACHE_REVISION = 3;
 const READERS = 8;
 
 /** What is known of a record from its own file, before its label and its verdict. */
@@ -66,6 +66,7 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     configDigest,
     outcome,
     cause,
+    causeProblem: record.problems[0],
     startedAt,
     endedAt,
     devices: record.devices,
@@ -210,8 +211,8 @@ export async function listChecks(): Promise<{
 }
 
 /** The one history: records of every kind. */
-export async function listRecords(): Promise<RecordHistory> {
-  const [runs, campaigns, checks] = await Promise.all([listRuns(), listCampaigns(), listChecks()]);
+export async function listRecords(listedRuns?: History): Promise<RecordHistory> {
+  const [runs, campaigns, checks] = await Promise.all([listedRuns ?? listRuns(), listCampaigns(), listChecks()]);
   const common = (kind: RecordKind, one: Omit<RecordHeading, 'kind' | 'devices' | 'isResumable' | 'partOf'>) => {
     const { id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing } = one;
     return { kind, id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing, partOf: null };

@@ -20,7 +20,8 @@ export function hasCrashed({ record }: StoredCampaign): boolean {
 export async function adoptEndedRuns(campaign: StoredCampaign): Promise<void> {
   for (const point of campaign.record.points.filter(({ state }) => state === 'running')) {
     const run = await readStoredRecord(runFolderOf(campaign, point) ?? '').catch(() => null);
-    if (run && run.outcome !== 'running') Object.assign(point, { state: stateOfPoint(run, true), cause: run.cause });
+    if (run && run.outcome !== 'running')
+      Object.assign(point, { state: stateOfPoint(run, true), cause: run.cause, causeProblem: run.problems[0] });
   }
 }
 

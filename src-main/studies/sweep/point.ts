@@ -110,7 +110,13 @@ export class Points {
       study: (context) => this.begin({ ...context, point, experiment, procedure }, runFolder, unreachable),
     });
     if (unreachable.length === 0) {
-      Object.assign(point, { state: stateOfPoint(run, signal.aborted), cause: run.cause, runId: run.id, runFolder });
+      Object.assign(point, {
+        state: stateOfPoint(run, signal.aborted),
+        cause: run.cause,
+        causeProblem: run.problems[0],
+        runId: run.id,
+        runFolder,
+      });
       await saveCampaign(campaign);
     }
     // So that the run does not read as a plain pass wherever it is shown without its campaign.
@@ -214,7 +220,14 @@ export class Points {
       unreachable.push(...problemsOf(error));
       throw error;
     }
-    Object.assign(trial.point, { state: 'running', cause: null, runId: trial.id, runFolder, commandTimes: [] });
+    Object.assign(trial.point, {
+      state: 'running',
+      cause: null,
+      causeProblem: undefined,
+      runId: trial.id,
+      runFolder,
+      commandTimes: [],
+    });
     await saveCampaign(this.setting.campaign);
     return yield* this.perform(trial, machines);
   }

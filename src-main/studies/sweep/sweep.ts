@@ -151,7 +151,7 @@ export function sweepStudy(given: StoredCampaign, options: SweepOptions = {}): P
     const crashed = hasCrashed(campaign);
     await adoptEndedRuns(campaign);
     if (options.retriesFailed) reopenFailedPoints(setting);
-    Object.assign(record, { state: 'running', cause: null, endedAt: null });
+    Object.assign(record, { state: 'running', cause: null, causeProblem: undefined, endedAt: null });
     record.startedAt ??= new Date().toISOString();
     await saveCampaign(campaign);
     tell({ type: 'opened', record: { kind: 'campaign', id: record.id, folder } });
@@ -162,6 +162,7 @@ export function sweepStudy(given: StoredCampaign, options: SweepOptions = {}): P
     for (const problem of problems) logOf(campaign)(describeProblem(problem));
     record.state = stateAfter(campaign, problems, signal.aborted);
     record.cause = problems[0] ? describeProblem(problems[0]) : null;
+    record.causeProblem = problems[0];
     if (record.state !== 'waiting') {
       record.endedAt = new Date().toISOString();
       // A verdict that was given while it was unfinished must not stand for the whole.

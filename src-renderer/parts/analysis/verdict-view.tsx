@@ -1,23 +1,31 @@
+import { tones } from '../../../src-shared/presentation/standing.ts';
 import './analysis.css';
 import type { ReactNode } from 'react';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
-import { describeVerdict } from '../../../src-shared/presentation/verdict-words.ts';
+import {
+  checksWith,
+  checkWords,
+  describeCheck,
+  describeVerdict,
+} from '../../../src-shared/presentation/verdict-words.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Badge, Notice, ProblemList } from '../../ui/notice.tsx';
 
-/** Missed thresholds come first. */
+/** In the order of showing. */
+const statuses = ['fail', 'untested', 'pass'] as const;
+
 export function VerdictView({ verdict }: { verdict: Verdict }): ReactNode {
-  const checks = verdict.checks.toSorted((a, b) => Number(a.met) - Number(b.met));
+  const checks = statuses.flatMap((status) => checksWith(status, verdict).map((check) => ({ check, status })));
   return (
     <section aria-label="Thresholds">
-      <Notice tone={verdict.met ? 'good' : 'bad'}>
+      <Notice tone={tones[checks[0]?.status ?? 'pass']}>
         <strong>{describeVerdict(verdict)}</strong>
         <ul className="checks">
-          {checks.map(({ met, subject, threshold, message }, index) => (
+          {checks.map(({ check, status }, index) => (
             <li key={index}>
-              <Badge tone={met ? 'good' : 'bad'}>{met ? 'met' : 'missed'}</Badge> <code>{threshold}</code>{' '}
-              {subject && `${subject}: `}
-              {message}
+              <Badge tone={tones[status]}>{checkWords[status]}</Badge> <code>{check.threshold}</code>{' '}
+              {check.subject && `${check.subject}: `}
+              {describeCheck(check)}
             </li>
           ))}
         </ul>

@@ -1,33 +1,35 @@
 import './target-picker.css';
 import { type ReactNode, useState } from 'react';
-import type { RunTarget } from '../../../src-shared/api/hosts.ts';
+import type { RunTarget, StudyTarget } from '../../../src-shared/api/hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
 
-interface PickerProps {
-  value: RunTarget;
-  onChange: (target: RunTarget) => void;
+interface PickerProps<Chosen> {
+  value: Chosen;
+  onChange: (target: Chosen | RunTarget) => void;
   disabled?: boolean;
   /** For a toolbar. */
   hideLabels?: boolean;
 }
 
 const LOCAL = '';
+/** No list's name has a line break. */
+const RECORDED = '\nrecorded';
 const USUAL_ADAPTER = 'mlx5_0';
 
 type DeviceKind = 'automatic' | typeof ALL_DEVICES | typeof TCP_DEVICE | 'named';
 
 /** `automatic` names what having no device stands for. */
-export function DevicePicker({
+export function DevicePicker<Chosen extends StudyTarget>({
   value,
   onChange,
   disabled,
   hideLabels,
   automatic,
-}: PickerProps & { automatic: string }): ReactNode {
+}: PickerProps<Chosen> & { automatic: string }): ReactNode {
   const device = value.fabric?.device;
   // Else the field would vanish under a name that begins with "all" or "tcp".
   const [typed, setTyped] = useState<string>();
@@ -66,12 +68,13 @@ export function DevicePicker({
 }
 
 /** Where followers run, and on which device. */
-export function TargetPicker(props: PickerProps): ReactNode {
+export function TargetPicker<Chosen extends StudyTarget>(props: PickerProps<Chosen>): ReactNode {
   const { value, onChange, disabled, hideLabels } = props;
   const { value: lists, problems } = useQuery('hosts.lists');
   const hasFollowers = useQuery('app.canRunFollowers').value ?? true;
-  const chosen = value.kind === 'list' ? value.name : LOCAL;
+  const chosen = value.kind === 'list' ? value.name : value.kind === 'record' ? RECORDED : LOCAL;
   const options: Option<string>[] = [
+    ...(value.kind === 'record' ? [{ value: RECORDED, label: 'The hosts of the earlier run' }] : []),
     { value: LOCAL, label: hasFollowers ? 'This computer' : 'This computer (needs Linux)', disabled: !hasFollowers },
     ...(lists ?? []).map(({ name, hostCount }) => ({
       value: name,
@@ -87,6 +90,7 @@ export function TargetPicker(props: PickerProps): ReactNode {
         label="Hosts"
         hideLabel={hideLabels}
         disabled={disabled}
+        hint={value.kind === 'record' ? `As ${value.id} kept them. No saved list has the same.` : undefined}
         error={problems[0]?.message ?? (lists && isMissing ? 'There is no saved list of that name.' : undefined)}
         options={isMissing ? [...options, { value: chosen, label: chosen, disabled: true }] : options}
         value={chosen}

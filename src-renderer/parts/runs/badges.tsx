@@ -1,20 +1,29 @@
 import type { ReactNode } from 'react';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
-import type { RunOutcome } from '../../../src-shared/model/runs/record.ts';
+import type { Standing } from '../../../src-shared/model/records.ts';
 import type { IconName } from '../../ui/icon.tsx';
-import { Badge, type Tone } from '../../ui/notice.tsx';
+import { Badge, Notice, type Tone } from '../../ui/notice.tsx';
 
-export const outcomes: Record<RunOutcome, { label: string; tone: Tone; icon: IconName }> = {
-  running: { label: 'Running', tone: 'info', icon: 'pulse' },
-  passed: { label: 'Passed', tone: 'good', icon: 'check' },
-  failed: { label: 'Failed', tone: 'bad', icon: 'close' },
-  interrupted: { label: 'Interrupted', tone: 'warning', icon: 'stop' },
+export const standingLooks: Record<Standing['status'], { tone: Exclude<Tone, 'neutral'>; icon: IconName }> = {
+  running: { tone: 'info', icon: 'pulse' },
+  pass: { tone: 'good', icon: 'check' },
+  fail: { tone: 'bad', icon: 'close' },
+  warn: { tone: 'warning', icon: 'warning' },
+  untested: { tone: 'warning', icon: 'warning' },
 };
 
-export function OutcomeBadge({ outcome }: { outcome: RunOutcome }): ReactNode {
-  const { label, ...look } = outcomes[outcome];
-  return <Badge {...look}>{label}</Badge>;
+export function StandingBadge({ standing: { status, text, detail } }: { standing: Standing }): ReactNode {
+  return (
+    <Badge {...standingLooks[status]} title={detail ?? undefined}>
+      {text}
+    </Badge>
+  );
+}
+
+/** What was missed, and by which host. Nothing where all is well. */
+export function StandingNotice({ standing: { status, detail } }: { standing: Standing }): ReactNode {
+  return status !== 'pass' && detail && <Notice tone={standingLooks[status].tone}>{detail}</Notice>;
 }
 
 export function DeviceBadge({ devices }: { devices: readonly string[] }): ReactNode {
@@ -31,6 +40,7 @@ export function markedName(name: string, devices: readonly string[]): string {
   return devices.includes(TCP_DEVICE) ? `${name} (tcp, not RDMA)` : name;
 }
 
-export function targetName(target: string): string {
-  return target === 'local' ? 'this computer' : target;
+/** A list may be called `local` too, which only its hosts tell. */
+export function targetName(target: string, hosts: readonly string[] = []): string {
+  return target === 'local' && hosts.every((host) => host === 'localhost') ? 'this computer' : target;
 }

@@ -1,4 +1,7 @@
-// The columns of a list of runs.
+// The columns of a list of records.
+import type { ListedRecord, RecordLink } from '../../../src-shared/api/records.ts';
+import { recordNouns } from '../../../src-shared/model/records.ts';
+import { causeInAppWords } from '../../ui/app-words.ts';
 import './parts.css';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatGbps, formatNs } from '../../../src-shared/common/units.ts';
@@ -9,7 +12,7 @@ import { hrefTo, navigate } from '../../state/router.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { Badge } from '../../ui/notice.tsx';
 import type { Column } from '../../ui/table.tsx';
-import { DeviceBadge, OutcomeBadge, targetName } from './badges.tsx';
+import { DeviceBadge, StandingBadge, targetName } from './badges.tsx';
 import { ABSENT, figureColumn, textColumn, written } from './columns.ts';
 
 export const titleOf = ({ name, id }: Pick<RunHeading, 'name' | 'id'>): string => name || id;
@@ -24,41 +27,58 @@ export function showRun({ id }: { id: string }): void {
   navigate('results', { path: [id] });
 }
 
-const whereOf = ({ target, hosts }: RunHeading): string => targetName(target) || listSome(hosts, 2);
+const screenOf = { run: 'results', campaign: 'campaigns', fabric: 'fabric' } as const;
 
-export const runColumns: Column<RunHeading>[] = [
+export const hrefOfRecord = ({ kind, id }: RecordLink): string => hrefTo(screenOf[kind], { path: [id] });
+
+export function showRecord({ kind, id }: RecordLink): void {
+  navigate(screenOf[kind], { path: [id] });
+}
+
+const whereOf = ({ target, run }: ListedRecord): string =>
+  targetName(target, run?.hosts) || listSome(run?.hosts ?? [], 2);
+
+function kindOf({ kind, partOf, isFile }: ListedRecord): string {
+  return `${partOf === null ? recordNouns[kind] : 'point'}${isFile ? ' (file)' : ''}`;
+}
+
+/** What went wrong comes before what it is. */
+function remarkOn({ standing, note, run }: ListedRecord): string | undefined {
+  return standing.status !== 'pass' && standing.detail ? standing.detail : note || run?.description;
+}
+
+export const recordColumns: Column<ListedRecord>[] = [
   {
-    title: 'Experiment',
+    title: 'Name',
     width: 'minmax(180px, 5fr)',
     sortBy: titleOf,
-    cell: (run) => (
-      <span className="run-name" title={[titleOf(run), run.description, ...run.tags].filter(Boolean).join('\n')}>
-        <a className="truncate" href={hrefTo('results', { path: [run.id] })} tabIndex={-1}>
-          {titleOf(run)}
+    cell: (record) => (
+      <span className="run-name" title={[titleOf(record), remarkOn(record), ...record.tags].filter(Boolean).join('\n')}>
+        <a className="truncate" href={hrefOfRecord(record)} tabIndex={-1}>
+          {titleOf(record)}
         </a>
-        {run.thresholds === 'missed' && <Badge tone="bad">missed a threshold</Badge>}
-        {run.tags.slice(0, 3).map((tag) => (
+        {record.tags.slice(0, 3).map((tag) => (
           <Badge key={tag}>{tag}</Badge>
         ))}
-        <span className="muted truncate run-description">{run.description}</span>
+        <span className="muted truncate run-description">{remarkOn(record)}</span>
       </span>
     ),
   },
   {
     title: 'Outcome',
-    width: '124px',
-    sortBy: ({ outcome }) => outcome,
-    cell: ({ outcome, cause, warningCount }) => (
-      <span className="run-name" title={cause ?? undefined}>
+    width: '186px',
+    sortBy: ({ standing }) => standing.text,
+    cell: ({ standing, run }) => (
+      <span className="run-name" title={(run && causeInAppWords(run)) ?? undefined}>
         <span className="row">
-          <OutcomeBadge outcome={outcome} />
+          <StandingBadge standing={standing} />
         </span>
-        {warningCount > 0 && (
+        {run && run.warningCount > 0 && (
           <span
             className="row warned"
             role="img"
-            aria-label={counted(warningCount, 'warning')}
-            title={counted(warningCount, 'warning')}
+            aria-label={counted(run.warningCount, 'warning')}
+            title={counted(run.warningCount, 'warning')}
           >
             <Icon name="warning" size={13} />
           </span>
@@ -67,9 +87,10 @@ export const runColumns: Column<RunHeading>[] = [
     ),
   },
   textColumn('When', timeOf, '162px'),
+  { ...textColumn('Kind', kindOf, '104px'), spare: true },
   { ...textColumn('Where', whereOf, 'minmax(116px, 1fr)'), spare: true },
   {
-    ...figureColumn<RunHeading>('Followers', ({ followerCount }) => followerCount || null, String, '84px'),
+    ...figureColumn<ListedRecord>('Followers', ({ run }) => run?.followerCount || null, String, '84px'),
     spare: true,
   },
   {
@@ -79,21 +100,24 @@ export const runColumns: Column<RunHeading>[] = [
     cell: ({ devices }) => (devices.length > 0 ? <DeviceBadge devices={devices} /> : ABSENT),
   },
   {
-    ...figureColumn<RunHeading>('Throughput', ({ gbps }) => gbps, formatGbps, 'minmax(126px, 1fr)'),
-    cell: ({ gbps, partial }) => (
+    ...figureColumn<ListedRecord>('Throughput', ({ run }) => run?.gbps, formatGbps, 'minmax(126px, 1fr)'),
+    cell: ({ run }) => (
       <>
-        {partial && <span className="muted">partial </span>}
-        {written(gbps, formatGbps)}
+        {run?.partial && <span className="muted">partial </span>}
+        {written(run?.gbps, formatGbps)}
       </>
     ),
   },
   {
-    ...figureColumn<RunHeading>('Latency p99', ({ latencies }) => latencies[0]?.p99Ns, formatNs, 'minmax(150px, 1fr)'),
-    cell: ({ latencies: [first] }) => (
-      <>
-        {first?.p99Ns ? <span className="muted">{measureLabels[first.measure].short} </span> : null}
-        {written(first?.p99Ns, formatNs)}
-      </>
-    ),
+    ...figureColumn<ListedRecord>('Latency p99', ({ run }) => run?.latencies[0]?.p99Ns, formatNs, 'minmax(150px, 1fr)'),
+    cell({ run }) {
+      const first = run?.latencies[0];
+      return (
+        <>
+          {first?.p99Ns ? <span className="muted">{measureLabels[first.measure].short} </span> : null}
+          {written(first?.p99Ns, formatNs)}
+        </>
+      );
+    },
   },
 ];

@@ -1,5 +1,4 @@
 // Why a run did not pass, and what bears on its figures.
-import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import './parts.css';
@@ -110,11 +109,4 @@ export function Warnings({ texts }: { texts: readonly string[] }): ReactNode {
 
 export function RunWarnings({ record }: { record: RunRecord }): ReactNode {
   return <Warnings texts={warningTexts({ ...record, warnings: record.warnings.map(inAppWords) })} />;
-}
-
-/** A stored cause is only a sentence, so the run is asked for the problem that it tells. */
-export function RunCause({ id, cause }: { id: string; cause: string | null }): ReactNode {
-  const record = useQuery('runs.open', { id }).value?.record;
-  const problem = record?.cause === cause ? record.problems[0] : undefined;
-  return problem ? describeProblem(inAppWords(problem)) : cause;
 }

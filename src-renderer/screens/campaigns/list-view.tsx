@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Campaigns, ListedCampaign } from '../../../src-shared/api/campaigns.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
-import { targetName } from '../../parts/runs/badges.tsx';
+import { StandingBadge, targetName } from '../../parts/runs/badges.tsx';
 import { textColumn } from '../../parts/runs/columns.ts';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { useQuery } from '../../platform/hooks.ts';
@@ -11,11 +11,8 @@ import { Panel, Screen } from '../../ui/layout.tsx';
 import { Badge, ProblemList } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
-import { describeCounts, Meter, StateBadge } from './parts.tsx';
+import { describeCounts, Meter } from './parts.tsx';
 import { QueuePanel } from './queue-panel.tsx';
-
-const outcomeOf = ({ state, missedThresholds }: ListedCampaign) =>
-  state === 'passed' && missedThresholds ? 'missed' : state;
 
 const columns: Column<ListedCampaign>[] = [
   {
@@ -33,9 +30,9 @@ const columns: Column<ListedCampaign>[] = [
   },
   {
     title: 'Outcome',
-    width: '160px',
-    sortBy: outcomeOf,
-    cell: (campaign) => <StateBadge state={outcomeOf(campaign)} />,
+    width: '200px',
+    sortBy: ({ standing }) => standing.text,
+    cell: ({ standing }) => <StandingBadge standing={standing} />,
   },
   {
     title: 'Points',

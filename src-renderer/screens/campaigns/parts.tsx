@@ -2,21 +2,23 @@ import type { ReactNode } from 'react';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import type { CampaignHeading, CampaignState, ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
 import type { TrialResults } from '../../../src-shared/model/campaigns/results.ts';
-import { outcomes } from '../../parts/runs/badges.tsx';
 import { ABSENT } from '../../parts/runs/columns.ts';
 import { hrefTo } from '../../state/router.ts';
-import { Badge } from '../../ui/notice.tsx';
+import type { IconName } from '../../ui/icon.tsx';
+import { Badge, type Tone } from '../../ui/notice.tsx';
 import type { Column } from '../../ui/table.tsx';
 
-type State = CampaignState | TrialResults['state'] | 'paused' | 'pausing' | 'missed';
+type State = CampaignState | TrialResults['state'] | 'paused' | 'pausing';
 
-export const states: Record<State, (typeof outcomes)['passed']> = {
-  ...outcomes,
+export const states: Record<State, { label: string; tone: Tone; icon: IconName }> = {
+  running: { label: 'Running', tone: 'info', icon: 'pulse' },
+  passed: { label: 'Passed', tone: 'good', icon: 'check' },
+  failed: { label: 'Failed', tone: 'bad', icon: 'close' },
+  interrupted: { label: 'Interrupted', tone: 'warning', icon: 'stop' },
   waiting: { label: 'Waiting', tone: 'neutral', icon: 'list' },
   pending: { label: 'To run', tone: 'neutral', icon: 'list' },
   paused: { label: 'Paused', tone: 'warning', icon: 'pause' },
   pausing: { label: 'Pausing', tone: 'warning', icon: 'pause' },
-  missed: { label: 'Thresholds missed', tone: 'bad', icon: 'close' },
   cancelled: { label: 'Cancelled', tone: 'neutral', icon: 'close' },
   unreadable: { label: 'Unreadable', tone: 'bad', icon: 'warning' },
 };

@@ -1,11 +1,14 @@
 // A campaign's points, and how far it has come.
 
 import { type ReactNode, useMemo } from 'react';
-import type { LiveCampaign } from '../../../src-shared/api/campaigns.ts';
-import type { CampaignResults, CombinationResults, TrialResults } from '../../../src-shared/model/campaigns/results.ts';
+import type { LiveCampaign, OpenedCampaign } from '../../../src-shared/api/campaigns.ts';
+import type { CombinationResults, TrialResults } from '../../../src-shared/model/campaigns/results.ts';
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import type { Standing } from '../../../src-shared/model/records.ts';
 import type { Phase } from '../../../src-shared/model/runs/state.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
+import { causeInAppWords, inAppWords } from '../../ui/app-words.ts';
 import { Spinner } from '../../ui/states.tsx';
 import { type Counts, Meter, states } from './parts.tsx';
 
@@ -20,10 +23,15 @@ const doings: Record<Phase, string> = {
   collect: 'collecting',
 };
 
-export type Point = TrialResults & Pick<CombinationResults, 'combination' | 'label' | 'values'> & { number: number };
+export type Point = TrialResults &
+  Pick<CombinationResults, 'combination' | 'label' | 'values'> & {
+    number: number;
+    /** Set if it missed a threshold. */
+    miss: Standing | undefined;
+  };
 
 /** In the order of running. The record says `running` only once the hosts are reached, and `live` at once. */
-export function usePoints({ combinations }: CampaignResults, live: LiveCampaign | null): Point[] {
+export function usePoints({ results: { combinations }, misses }: OpenedCampaign, live: LiveCampaign | null): Point[] {
   const current = live?.pointNumber;
   return useMemo(
     () =>
@@ -33,11 +41,20 @@ export function usePoints({ combinations }: CampaignResults, live: LiveCampaign 
             const number = (trial.trial - 1) * combinations.length + combination;
             const isDue = trial.state === 'pending' || trial.state === 'interrupted';
             const state = isDue && number === current ? 'running' : trial.state;
-            return { ...trial, combination, label, values, number, state };
+            return {
+              ...trial,
+              combination,
+              label,
+              values,
+              number,
+              state,
+              cause: causeInAppWords(trial),
+              miss: misses[trial.runId ?? ''],
+            };
           }),
         )
         .sort((a, b) => a.number - b.number),
-    [combinations, current],
+    [combinations, misses, current],
   );
 }
 
@@ -61,8 +78,8 @@ export function PointStrip({ points }: { points: readonly Point[] }): ReactNode 
           tabIndex={-1}
           href={point.runId ? hrefTo('results', { path: [point.runId] }) : undefined}
           data-state={point.state}
-          data-tone={states[point.state].tone}
-          title={`${describePoint(point)}: ${point.cause ?? states[point.state].label}`}
+          data-tone={point.miss ? 'bad' : states[point.state].tone}
+          title={`${describePoint(point)}: ${point.cause ?? point.miss?.detail ?? states[point.state].label}`}
         />
       ))}
     </div>
@@ -72,13 +89,14 @@ export function PointStrip({ points }: { points: readonly Point[] }): ReactNode 
 export function NowRunning({ points, live }: { points: readonly Point[]; live: LiveCampaign | null }): ReactNode {
   const point = points.find(({ state }) => state === 'running');
   if (!point && !live) return null;
+  const note = live?.problem ? describeProblem(inAppWords(live.problem)) : undefined;
   return (
     <span className="row grow">
       <Spinner />
-      <span className="truncate" title={live?.note ?? undefined}>
+      <span className="truncate" title={note}>
         {point ? describePoint(point) : 'Between points'}
         {live?.phase && <span className="muted"> · {doings[live.phase]}</span>}
-        {live?.note && <span className="warned"> · {live.note}</span>}
+        {note && <span className="warned"> · {note}</span>}
       </span>
     </span>
   );

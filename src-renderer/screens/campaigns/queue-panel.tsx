@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
 import type { ArgsOf } from '../../../src-shared/api/api.ts';
-import type { Campaigns } from '../../../src-shared/api/campaigns.ts';
+import type { Campaigns, OpenedCampaign } from '../../../src-shared/api/campaigns.ts';
 import { groupBy, sumOf } from '../../../src-shared/common/collections.ts';
 import { counted, formatSpan } from '../../../src-shared/common/units.ts';
-import type { CampaignResults } from '../../../src-shared/model/campaigns/results.ts';
-import { targetName } from '../../parts/runs/badges.tsx';
+import { describeProblem } from '../../../src-shared/model/problem.ts';
+import { StandingNotice, targetName } from '../../parts/runs/badges.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
+import { causeInAppWords, inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -23,12 +24,12 @@ interface RowProps {
   /** From 1, among the `laneSize` of its lane. */
   position: number;
   laneSize: number;
-  awaitsConsent: boolean;
+  campaigns: Campaigns;
 }
 
-function Progress({ results }: { results: CampaignResults }): ReactNode {
-  const live = useLiveCampaign(results.id);
-  const points = usePoints(results, live);
+function Progress({ opened }: { opened: OpenedCampaign }): ReactNode {
+  const live = useLiveCampaign(opened.results.id);
+  const points = usePoints(opened, live);
   return (
     <div className="queue-detail">
       <PointStrip points={points} />
@@ -39,20 +40,30 @@ function Progress({ results }: { results: CampaignResults }): ReactNode {
 
 function Running({ id }: { id: string }): ReactNode {
   const { value } = useQuery('campaigns.open', { id });
-  return value && <Progress results={value.results} />;
+  return value && <Progress opened={value} />;
 }
 
-function Row({
-  entry: { id, lane, paused, campaign, problem },
-  position,
-  laneSize,
-  awaitsConsent,
-}: RowProps): ReactNode {
+export function troubleOf({ id, problem }: Entry, { troubles }: Campaigns): string | null {
+  return problem && (troubles[id]?.map(inAppWords).map(describeProblem).join(' ') ?? problem);
+}
+
+export function ConsentNotice({ id, campaigns }: { id: string; campaigns: Campaigns }): ReactNode {
+  if (!campaigns.awaitingConsent.includes(id)) return null;
+  return (
+    <Notice tone="warning" actions={<Button onClick={() => resume(id)}>Review the commands</Button>}>
+      It runs commands, and waits until you have seen them.
+    </Notice>
+  );
+}
+
+function Row({ entry, position, laneSize, campaigns }: RowProps): ReactNode {
+  const { id, lane, paused, campaign } = entry;
+  const standing = campaigns.campaigns.find((one) => one.id === id)?.standing;
   const name = campaign?.name ?? id;
   const move = (place: Omit<ArgsOf<'campaigns.reorder'>, 'id'>) => () =>
     attempt(() => call('campaigns.reorder', { id, ...place }));
   const otherLane = lane === 'normal' ? 'priority' : 'normal';
-  const trouble = problem ?? (paused ? campaign?.cause : null);
+  const trouble = troubleOf(entry, campaigns) ?? (paused && campaign ? causeInAppWords(campaign) : null);
   return (
     <li aria-label={name}>
       <span className="run-name">
@@ -96,11 +107,8 @@ function Row({
         <Button variant="quiet" icon="close" label="Cancel" onClick={() => cancel(id, name)} />
       </span>
       {campaign?.state === 'running' && <Running id={id} />}
-      {awaitsConsent && (
-        <Notice tone="warning" actions={<Button onClick={() => resume(id)}>Review the commands</Button>}>
-          It runs commands, and waits until you have seen them.
-        </Notice>
-      )}
+      <ConsentNotice id={id} campaigns={campaigns} />
+      {standing?.status === 'fail' && <StandingNotice standing={standing} />}
       {trouble && <Notice tone="bad">{trouble}</Notice>}
     </li>
   );
@@ -136,13 +144,7 @@ export function QueuePanel({ campaigns }: { campaigns: Campaigns }): ReactNode {
           <h3 className="caption">{lane} lane</h3>
           <ol aria-label={`${lane} lane`}>
             {own.map((entry, index) => (
-              <Row
-                key={entry.id}
-                entry={entry}
-                position={index + 1}
-                laneSize={own.length}
-                awaitsConsent={campaigns.awaitingConsent.includes(entry.id)}
-              />
+              <Row key={entry.id} entry={entry} position={index + 1} laneSize={own.length} campaigns={campaigns} />
             ))}
           </ol>
         </div>

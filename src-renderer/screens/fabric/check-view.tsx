@@ -1,20 +1,19 @@
 import { type ReactNode, useMemo, useState } from 'react';
+import type { ResultOf } from '../../../src-shared/api/api.ts';
 import type { CheckProgress, FabricCheck, Metric, Suspect } from '../../../src-shared/model/fabric/check.ts';
 import { railsIn } from '../../../src-shared/model/fabric/figures.ts';
 import { aboutCheck, devicesOf, headlineOf, heatMapOf } from '../../../src-shared/presentation/fabric-map.ts';
-import { download } from '../../platform/api.ts';
+import { VerdictView } from '../../parts/analysis/verdict-view.tsx';
+import { RecordNote } from '../../parts/records/record-actions.tsx';
+import { DeviceBadge, StandingBadge, standingLooks } from '../../parts/runs/badges.tsx';
 import { useQuery } from '../../platform/hooks.ts';
-import { Button } from '../../ui/button.tsx';
 import { Segmented, Select } from '../../ui/fields.tsx';
 import { HeatMapView } from '../../ui/heat-map.tsx';
 import { Icon } from '../../ui/icon.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
 import { Loaded, Spinner } from '../../ui/states.tsx';
-import { attempt } from '../../ui/toasts.tsx';
 import { PathsTable } from './paths-table.tsx';
-
-export const statusTones = { healthy: 'good', suspects: 'bad', inconclusive: 'warning' } as const;
 
 const MOST_SUSPECTS = 100;
 const MOST_UNFOLDED = 3;
@@ -23,7 +22,7 @@ const metrics = [
   { value: 'latency', label: 'Latency' },
 ] as const;
 
-function Banner({ check, progress }: { check: FabricCheck; progress: CheckProgress | null }): ReactNode {
+function Banner({ check, progress, standing }: ResultOf<'fabric.open'>): ReactNode {
   if (check.state === 'running') {
     return (
       <div className="fabric-banner" data-tone="info" role="status">
@@ -33,20 +32,13 @@ function Banner({ check, progress }: { check: FabricCheck; progress: CheckProgre
       </div>
     );
   }
-  const tone = check.verdict ? statusTones[check.verdict.status] : check.state === 'failed' ? 'bad' : 'warning';
+  const { tone } = standingLooks[standing.status];
   return (
     <div className="fabric-banner" data-tone={tone} role="status">
       <Icon name={tone} size={20} />
       <h2 className="grow">{headlineOf(check)}</h2>
-      {(['html', 'csv', 'json'] as const).map((format) => (
-        <Button
-          key={format}
-          icon="download"
-          onClick={() => attempt(() => download('fabric.export', { id: check.id, format }))}
-        >
-          {format.toUpperCase()}
-        </Button>
-      ))}
+      <StandingBadge standing={standing} />
+      <DeviceBadge devices={[...new Set(check.members.map(({ device }) => device))]} />
     </div>
   );
 }
@@ -98,11 +90,14 @@ export function CheckView({ id }: { id: string }): ReactNode {
   const query = useQuery('fabric.open', { id });
   return (
     <Loaded query={query}>
-      {({ check, progress }) => {
+      {(opened) => {
+        const { check, progress, thresholds } = opened;
         const { suspects = [], notes = [] } = check.verdict ?? {};
         return (
           <div className="stack fabric-check">
-            <Banner check={check} progress={progress} />
+            <Banner {...opened} />
+            <RecordNote note={check.note} />
+            {thresholds && <VerdictView verdict={thresholds} />}
             <ProblemList problems={check.problems} />
             <div className="fabric-columns">
               <MapPanel check={check} progress={progress} />

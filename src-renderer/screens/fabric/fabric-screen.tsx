@@ -1,9 +1,11 @@
+import type { ResultOf } from '../../../src-shared/api/api.ts';
+import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
+import { StandingBadge } from '../../parts/runs/badges.tsx';
 import './fabric.css';
 import { type ReactNode, useState } from 'react';
 import type { RunTarget } from '../../../src-shared/api/hosts.ts';
 import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { counted } from '../../../src-shared/common/units.ts';
-import type { CheckHeading } from '../../../src-shared/model/fabric/check.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { call } from '../../platform/api.ts';
@@ -12,10 +14,10 @@ import { hrefTo, navigate, useRoute } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
-import { Badge, ProblemList } from '../../ui/notice.tsx';
+import { ProblemList } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { CheckView, statusTones } from './check-view.tsx';
+import { CheckView } from './check-view.tsx';
 
 const extents = [
   { value: 'all', label: 'All pairs' },
@@ -58,56 +60,79 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
   );
 }
 
-function PastCheck({ heading, isShown }: { heading: CheckHeading; isShown: boolean }): ReactNode {
-  const { id, startedAt, target, hostCount, quick, state, status } = heading;
+function PastCheck({
+  heading,
+  isShown,
+}: {
+  heading: ResultOf<'fabric.list'>['checks'][number];
+  isShown: boolean;
+}): ReactNode {
+  const { id, startedAt, target, hostCount, quick, standing } = heading;
   const details = [localTime(startedAt).slice(0, -3), hostCount > 1 && counted(hostCount, 'host'), quick && 'quick'];
   return (
     <a className="fabric-past" href={hrefTo('fabric', { path: [id] })} aria-current={isShown ? 'page' : undefined}>
       <span className="row">
-        <strong className="grow truncate">{target === 'local' ? 'This computer' : target}</strong>
-        {state === 'finished' && status ? (
-          <Badge tone={statusTones[status]}>{status}</Badge>
-        ) : (
-          <Badge tone={state === 'running' ? 'info' : 'neutral'}>{state}</Badge>
-        )}
+        <strong className="grow truncate">
+          {heading.originalName === undefined ? (target === 'local' ? 'This computer' : target) : heading.name}
+        </strong>
+        <StandingBadge standing={standing} />
       </span>
       <span className="muted">{details.filter(Boolean).join(' · ')}</span>
     </a>
   );
 }
 
+const exportChoices: ExportChoice[] = [
+  { format: 'html', label: 'HTML report', note: 'One page with the suspects and heat maps, to send' },
+  { format: 'csv', label: 'CSV', note: 'A row for each path' },
+  WHOLE_RECORD,
+  { format: 'json', label: 'JSON: results', note: 'Members, paths and the verdict' },
+];
+
+function Actions({ id }: { id: string }): ReactNode {
+  const check = useQuery('fabric.open', { id }).value?.check;
+  if (!check || check.state === 'running') return null;
+  const listed = listedId(id, check);
+  return (
+    <>
+      <Button icon="compare" onClick={() => navigate('results', { query: { with: listed, kind: 'fabric' } })}>
+        Compare
+      </Button>
+      <RecordActions id={listed} exports={exportChoices} />
+    </>
+  );
+}
+
 export default function FabricScreen(): ReactNode {
   const history = useQuery('fabric.list');
   const routedId = useRoute(({ path }) => path[0]);
+  const id = routedId ?? history.value?.runningId ?? history.value?.checks[0]?.id;
   return (
-    <Screen title="Fabric" flush>
+    <Screen title="Fabric" actions={id && <Actions key={id} id={id} />} flush>
       <Loaded query={history}>
-        {({ checks, unreadable, runningId }) => {
-          const id = routedId ?? runningId ?? checks[0]?.id;
-          return (
-            <div className="fabric">
-              <div className="stack">
-                <Starter isRunning={runningId !== null} lastTarget={checks[0]?.target} />
-                <Panel title="Past checks" className="grow" flush>
-                  <nav aria-label="Past checks">
-                    {checks.map((heading) => (
-                      <PastCheck key={heading.id} heading={heading} isShown={heading.id === id} />
-                    ))}
-                    {checks.length === 0 && <p className="muted">None yet.</p>}
-                    <ProblemList problems={unreadable} tone="warning" />
-                  </nav>
-                </Panel>
-              </div>
-              {id ? (
-                <CheckView key={id} id={id} />
-              ) : (
-                <EmptyState icon="fabric" title="Which host or link is the slow one?">
-                  A check tests every pair of hosts in both directions, retests what stands out, and names the suspects.
-                </EmptyState>
-              )}
+        {({ checks, unreadable, runningId }) => (
+          <div className="fabric">
+            <div className="stack">
+              <Starter isRunning={runningId !== null} lastTarget={checks[0]?.target} />
+              <Panel title="Past checks" className="grow" flush>
+                <nav aria-label="Past checks">
+                  {checks.map((heading) => (
+                    <PastCheck key={heading.id} heading={heading} isShown={heading.id === id} />
+                  ))}
+                  {checks.length === 0 && <p className="muted">None yet.</p>}
+                  <ProblemList problems={unreadable} tone="warning" />
+                </nav>
+              </Panel>
             </div>
-          );
-        }}
+            {id ? (
+              <CheckView key={id} id={id} />
+            ) : (
+              <EmptyState icon="fabric" title="Which host or link is the slow one?">
+                A check tests every pair of hosts in both directions, retests what stands out, and names the suspects.
+              </EmptyState>
+            )}
+          </div>
+        )}
       </Loaded>
     </Screen>
   );

@@ -1,8 +1,8 @@
 import './home.css';
 import { type ReactNode, useState } from 'react';
+import type { ListedRecord } from '../../../src-shared/api/records.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import type { RunHeading } from '../../../src-shared/model/runs/history.ts';
-import { runColumns, showRun } from '../../parts/runs/run-columns.tsx';
+import { recordColumns, showRecord } from '../../parts/runs/run-columns.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { useLive } from '../../state/live-store.ts';
@@ -16,7 +16,7 @@ import { Loading } from '../../ui/states.tsx';
 import { Table } from '../../ui/table.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 
-const RECENT_RUNS = 10;
+const MOST_RECENT = 10;
 
 async function runQuickStart(): Promise<void> {
   const [example] = (await call('experiments.library')).examples;
@@ -114,28 +114,28 @@ function Ways({ isFirstStart }: { isFirstStart: boolean }): ReactNode {
   );
 }
 
-function Recent({ runs }: { runs: readonly RunHeading[] }): ReactNode {
+function Recent({ records }: { records: readonly ListedRecord[] }): ReactNode {
   const all = (
     <a className="all-runs" href={hrefTo('results')}>
-      All runs
+      All results
     </a>
   );
   return (
-    <Panel title="Recent runs" actions={all} flush>
+    <Panel title="Recent results" actions={all} flush>
       <Table
-        label="Recent runs"
-        rows={runs.slice(0, RECENT_RUNS)}
-        columns={runColumns}
+        label="Recent results"
+        rows={records.slice(0, MOST_RECENT)}
+        columns={recordColumns}
         rowKey={({ id, folder }) => `${id} ${folder}`}
         rowHeightPx={34}
-        onActivate={showRun}
+        onActivate={showRecord}
       />
     </Panel>
   );
 }
 
 export default function HomeScreen(): ReactNode {
-  const { value: history, problems } = useQuery('runs.history');
+  const { value: history, problems } = useQuery('records.list');
   const runningName = useLive(({ run }) => (run?.outcome === 'running' ? run.name : undefined));
   const watch = (
     <Button variant="quiet" icon="pulse" onClick={() => navigate('run')}>
@@ -152,10 +152,10 @@ export default function HomeScreen(): ReactNode {
       )}
       {!history && problems.length === 0 ? (
         <Loading />
-      ) : history?.runs.length ? (
+      ) : history?.records.length ? (
         <>
           <Ways isFirstStart={false} />
-          <Recent runs={history.runs} />
+          <Recent records={history.records} />
         </>
       ) : (
         <div className="welcome">

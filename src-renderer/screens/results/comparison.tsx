@@ -8,7 +8,7 @@ import type { LatencyMeasure, RunRecord, Totals } from '../../../src-shared/mode
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { RunDifferences } from '../../parts/analysis/comparison-view.tsx';
-import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../../parts/runs/badges.tsx';
+import { DeviceBadge, markedName, StandingBadge, targetName } from '../../parts/runs/badges.tsx';
 import { written } from '../../parts/runs/columns.ts';
 import { timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
 import { latencyAxis, throughputAxis } from '../../parts/runs/series-charts.tsx';
@@ -70,7 +70,7 @@ function change(value: number | null | undefined, baseline: number | null | unde
   return `${ratio < 1 ? '−' : '+'}${(Math.abs(ratio - 1) * 100).toFixed(1)}%`;
 }
 
-function RunHeading({ run: { id, record }, index }: { run: Runs[number]; index: number }): ReactNode {
+function RunHeading({ run: { id, record, standing }, index }: { run: Runs[number]; index: number }): ReactNode {
   return (
     <th scope="col" style={{ boxShadow: `inset 0 -2px ${seriesColour(index)}` }}>
       <a className="truncate" href={hrefTo('results', { path: [id] })}>
@@ -83,7 +83,7 @@ function RunHeading({ run: { id, record }, index }: { run: Runs[number]; index: 
         {[timeOf(record), targetName(record.target), ...record.tags].filter(Boolean).join(' · ')}
       </span>
       <span className="row">
-        <OutcomeBadge outcome={record.outcome} />
+        <StandingBadge standing={standing} />
         <DeviceBadge devices={record.devices} />
       </span>
     </th>
@@ -192,6 +192,9 @@ function cautionsFor(runs: Runs): string[] {
     runs.some(({ record }) => record.rdma === false) && runs.some(({ record }) => record.rdma !== false);
   return [
     ...(mixesDevices ? ['Some of these runs are on tcp, which is not RDMA, and some are not.'] : []),
+    ...runs.flatMap(({ standing: { status, detail } }, index) =>
+      status !== 'pass' && detail ? `${letterOf(index)}: ${detail}` : [],
+    ),
     ...runs.flatMap(({ record }, index) =>
       record.cluster?.partial ? `The figures of ${letterOf(index)} are partial.` : [],
     ),

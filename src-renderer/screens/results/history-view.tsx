@@ -1,10 +1,11 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { MAX_COMPARED_RUNS } from '../../../src-shared/api/limits.ts';
+import type { ListedRecord, RecordListing } from '../../../src-shared/api/records.ts';
 import { byName } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
-import { completenessNote, type History, type RunHeading } from '../../../src-shared/model/runs/history.ts';
-import { outcomes } from '../../parts/runs/badges.tsx';
-import { runColumns, showRun, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
+import { recordNouns } from '../../../src-shared/model/records.ts';
+import { completenessNote } from '../../../src-shared/model/runs/history.ts';
+import { recordColumns, showRecord, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { call, pickFile } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
@@ -17,31 +18,48 @@ import { type Column, Table } from '../../ui/table.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { PruneDialog } from './prune-dialog.tsx';
 
-const noFilters = { search: '', tag: '', host: '', outcome: '', from: '', to: '' };
+const noFilters = { search: '', kind: '', tag: '', host: '', outcome: '', from: '', to: '' };
 
-async function openReport(): Promise<void> {
-  const file = await pickFile({ title: 'Open a VerbsMarks report', extensions: [] });
-  if (file) showRun({ id: await call('runs.openReport', file) });
+const outcomeChoices = [
+  { value: '', label: 'Any outcome', status: undefined },
+  { value: 'running', label: 'Running', status: 'running' },
+  { value: 'passed', label: 'Passed', status: 'pass' },
+  { value: 'failed', label: 'Failed or missed', status: 'fail' },
+  { value: 'interrupted', label: 'Unfinished', status: 'untested' },
+];
+const kindChoices = [
+  { value: '', label: 'Any kind' },
+  { value: 'run', label: 'Runs' },
+  { value: 'campaign', label: 'Campaigns' },
+  { value: 'fabric', label: 'Fabric checks' },
+];
+
+async function openFile(): Promise<void> {
+  const file = await pickFile({ title: 'Open an exported record or a VerbsMarks report', extensions: [] });
+  if (file) showRecord(await call('records.openFile', file));
+}
+
+function textOf({ id, name, note, target, tags, devices, standing, partOf, run }: ListedRecord): string {
+  const ofRun = run ? [run.description, run.cause, ...run.hosts] : [];
+  return [id, name, note, target, partOf, standing.detail, ...tags, ...devices, ...ofRun].join('\n').toLowerCase();
 }
 
 function matching(
-  runs: readonly RunHeading[],
-  { search = '', tag, host, outcome, from, to }: Route['query'],
-): RunHeading[] {
+  records: readonly ListedRecord[],
+  { search = '', kind, tag, host, outcome, from, to }: Route['query'],
+): ListedRecord[] {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const textOf = (run: RunHeading): string =>
-    [run.id, run.name, run.description, run.target, run.cause, ...run.tags, ...run.hosts, ...run.devices]
-      .join('\n')
-      .toLowerCase();
-  return runs.filter((run) => {
-    const day = from || to ? timeOf(run).slice(0, 10) : '';
+  const status = outcomeChoices.find(({ value }) => value === outcome)?.status;
+  return records.filter((record) => {
+    const day = from || to ? timeOf(record).slice(0, 10) : '';
     return (
-      (!tag || run.tags.includes(tag)) &&
-      (!host || run.target === host || run.hosts.includes(host)) &&
-      (!outcome || run.outcome === outcome) &&
+      (!kind || record.kind === kind) &&
+      (!tag || record.tags.includes(tag)) &&
+      (!host || record.target === host || record.run?.hosts.includes(host)) &&
+      (!status || record.standing.status === status) &&
       (!from || day >= from) &&
       (!to || (day !== '' && day <= to)) &&
-      words.every((word) => textOf(run).includes(word))
+      words.every((word) => textOf(record).includes(word))
     );
   });
 }
@@ -51,17 +69,16 @@ function choices(any: string, chosen: string, ...groups: string[][]): Option<str
   return [{ value: '', label: any }, ...[...values].map((value) => ({ value, label: value }))];
 }
 
-function Filters({ runs }: { runs: readonly RunHeading[] }): ReactNode {
+function Filters({ records }: { records: readonly ListedRecord[] }): ReactNode {
   const filters = { ...noFilters, ...useRoute((route) => route.query) };
   const { tag, host } = filters;
   const [tagged, targets, hostNames] = [
-    runs.flatMap((run) => run.tags),
-    runs.map((run) => run.target),
-    runs.flatMap((run) => run.hosts),
+    records.flatMap((record) => record.tags),
+    records.map((record) => record.target),
+    records.flatMap(({ run }) => run?.hosts ?? []),
   ];
   const tags = choices('Any tag', tag, tagged);
   const hosts = choices('Any hosts', host, targets, hostNames);
-  const outcomeChoices = Object.entries(outcomes).map(([value, { label }]) => ({ value, label }));
   const bound = (name: keyof typeof noFilters) => ({
     value: filters[name],
     onChange: (value: string) => setQuery({ [name]: value }),
@@ -75,45 +92,47 @@ function Filters({ runs }: { runs: readonly RunHeading[] }): ReactNode {
         placeholder="Search names, hosts, causes…"
         {...bound('search')}
       />
+      <Select label="Kind" hideLabel options={kindChoices} {...bound('kind')} />
       <Select label="Tag" hideLabel options={tags} {...bound('tag')} />
       <Select label="Hosts" hideLabel options={hosts} {...bound('host')} />
-      <Select
-        label="Outcome"
-        hideLabel
-        options={[{ value: '', label: 'Any outcome' }, ...outcomeChoices]}
-        {...bound('outcome')}
-      />
+      <Select label="Outcome" hideLabel options={outcomeChoices} {...bound('outcome')} />
       <TextField label="From" type="date" {...bound('from')} />
       <TextField label="To" type="date" {...bound('to')} />
     </Toolbar>
   );
 }
 
+/** Only records of one kind are compared. */
+const kindOf = ([first]: readonly string[], history?: RecordListing) =>
+  history?.records.find(({ id }) => id === first)?.kind;
+
 interface ListProps {
-  history: History;
+  history: RecordListing;
   chosen: readonly string[];
   onChoose: (ids: string[]) => void;
 }
 
-function RunList({ history, chosen, onChoose }: ListProps): ReactNode {
-  const { runs, unreadable } = history;
+function RecordList({ history, chosen, onChoose }: ListProps): ReactNode {
+  const { records, unreadable } = history;
   const query = useRoute((route) => route.query);
-  const rows = useMemo(() => matching(runs, query), [runs, query]);
-  const tick: Column<RunHeading> = {
+  const rows = useMemo(() => matching(records, query), [records, query]);
+  const kind = kindOf(chosen, history);
+  const isFull = chosen.length >= (kind === 'run' ? MAX_COMPARED_RUNS : 2);
+  const tick: Column<ListedRecord> = {
     title: '',
     width: '30px',
-    cell: (run) => (
+    cell: (record) => (
       <Checkbox
-        label={`Compare ${titleOf(run)} of ${timeOf(run)}`}
+        label={`Compare ${titleOf(record)} of ${timeOf(record)}`}
         hideLabel
-        checked={chosen.includes(run.id)}
-        disabled={chosen.length >= MAX_COMPARED_RUNS && !chosen.includes(run.id)}
-        onChange={(isChosen) => onChoose(isChosen ? [...chosen, run.id] : chosen.filter((id) => id !== run.id))}
+        checked={chosen.includes(record.id)}
+        disabled={!chosen.includes(record.id) && (isFull || (kind ?? record.kind) !== record.kind)}
+        onChange={(isChosen) => onChoose(isChosen ? [...chosen, record.id] : chosen.filter((id) => id !== record.id))}
       />
     ),
   };
-  const warnings = <Warnings texts={unreadable.map(({ message }) => `A run could not be read. ${message}`)} />;
-  if (runs.length === 0) {
+  const warnings = <Warnings texts={unreadable.map(({ message }) => `A record could not be read. ${message}`)} />;
+  if (records.length === 0) {
     const run = (
       <Button variant="primary" icon="play" onClick={() => navigate('run')}>
         Run an experiment
@@ -123,7 +142,7 @@ function RunList({ history, chosen, onChoose }: ListProps): ReactNode {
       <>
         {warnings}
         <EmptyState icon="results" title="No runs yet" actions={run}>
-          Every run is kept here, whether it was started in the app or on the command line.
+          Every run, campaign and fabric check is kept here, whether it was started in the app or on the command line.
         </EmptyState>
       </>
     );
@@ -131,29 +150,29 @@ function RunList({ history, chosen, onChoose }: ListProps): ReactNode {
   const nothing = (
     <EmptyState
       icon="search"
-      title="No run matches"
+      title="Nothing matches"
       actions={<Button onClick={() => setQuery(noFilters)}>Clear the filters</Button>}
     />
   );
   return (
     <>
       <div className="history-filters">
-        <Filters runs={runs} />
+        <Filters records={records} />
         <span className="muted" role="status">
-          {rows.length < runs.length && `${formatCount(rows.length)} of `}
-          {counted(runs.length, 'run')}
+          {rows.length < records.length && `${formatCount(rows.length)} of `}
+          {counted(records.length, 'record')}
         </span>
       </div>
       {warnings}
       <div className="panel grow">
         <Table
-          label="Runs"
+          label="Records"
           rows={rows}
-          columns={[tick, ...runColumns]}
+          columns={[tick, ...recordColumns]}
           rowKey={({ id, folder }) => `${id} ${folder}`}
           rowHeightPx={34}
           isSelected={({ id }) => chosen.includes(id)}
-          onActivate={showRun}
+          onActivate={showRecord}
           empty={nothing}
         />
       </div>
@@ -163,7 +182,7 @@ function RunList({ history, chosen, onChoose }: ListProps): ReactNode {
 }
 
 export function HistoryView(): ReactNode {
-  const history = useQuery('runs.history');
+  const history = useQuery('records.list');
   const first = useRoute((route) => route.query.with);
   const [chosen, setChosen] = useState(first ? [first] : []);
   const [isPruning, setPruning] = useState(false);
@@ -171,29 +190,34 @@ export function HistoryView(): ReactNode {
     setChosen([]);
     history.reload();
   };
+  const kind = kindOf(chosen, history.value) ?? 'run';
   const actions = (
     <>
-      <span className="muted">{chosen.length === 1 && 'Tick another run to compare with.'}</span>
+      <span className="muted">{chosen.length === 1 && `Tick another ${recordNouns[kind]} to compare with.`}</span>
       <Button
         variant={chosen.length > 1 ? 'primary' : 'plain'}
         icon="compare"
         disabled={chosen.length < 2}
-        title="Tick two or more runs. The first is the baseline."
-        onClick={() => navigate('results', { path: chosen })}
+        title="Tick two records of one kind, or more runs. The first is the baseline."
+        onClick={() => navigate('results', { path: chosen, query: { of: kind === 'run' ? undefined : kind } })}
       >
-        {chosen.length > 1 ? `Compare ${chosen.length} runs` : 'Compare'}
+        {chosen.length > 1 ? `Compare ${counted(chosen.length, recordNouns[kind])}` : 'Compare'}
       </Button>
-      <Button icon="open" title="A ResultReport from VerbsMarks or VerbsLab" onClick={() => attempt(openReport)}>
+      <Button
+        icon="open"
+        title="An exported record, or a ResultReport from VerbsMarks or VerbsLab"
+        onClick={() => attempt(openFile)}
+      >
         Open a report
       </Button>
-      <Button icon="trash" disabled={!history.value?.runs[0]} onClick={() => setPruning(true)}>
+      <Button icon="trash" disabled={!history.value?.records[0]} onClick={() => setPruning(true)}>
         Prune…
       </Button>
     </>
   );
   return (
     <Screen title="Results" actions={actions}>
-      <Loaded query={history}>{(value) => <RunList history={value} chosen={chosen} onChoose={setChosen} />}</Loaded>
+      <Loaded query={history}>{(value) => <RecordList history={value} chosen={chosen} onChoose={setChosen} />}</Loaded>
       {isPruning && <PruneDialog onClose={() => setPruning(false)} onPruned={forgetPruned} />}
     </Screen>
   );

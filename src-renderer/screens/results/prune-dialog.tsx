@@ -20,9 +20,9 @@ function Preview({ report }: { report: PruneReport }): ReactNode {
     <Notice tone={removed.length > 0 ? 'warning' : 'info'}>
       <p>{removed.length > 0 ? `This removes ${countedRemovals(report)} for good.` : 'There is nothing to remove.'}</p>
       {linkedCount > 0 && <p className="muted">{counted(linkedCount, 'folder')} outside the history will stay.</p>}
-      {[...groupBy(kept, ({ reason, code }) => inAppWords({ code, remedy: reason }).remedy)].map(([reason, runs]) => (
+      {[...groupBy(kept, ({ reason, code }) => inAppWords({ code, remedy: reason }).remedy)].map(([reason, alike]) => (
         <p key={reason} className="muted">
-          It keeps {counted(runs.length, 'run')}: {reason}.
+          It keeps {counted(alike.length, 'record')}: {reason}.
         </p>
       ))}
     </Notice>
@@ -32,8 +32,9 @@ function Preview({ report }: { report: PruneReport }): ReactNode {
 export function PruneDialog({ onClose, onPruned }: { onClose: () => void; onPruned: () => void }): ReactNode {
   const [day, setDay] = useState(() => localTime(new Date(Date.now() - USUAL_AGE_MS).toISOString()).slice(0, 10));
   const [campaigns, setCampaigns] = useState(false);
+  const [checks, setChecks] = useState(false);
   // With a time, a date is read as local. An unfinished one matches nothing.
-  const request = { untilMs: Date.parse(`${day}T00:00`) || 0, campaigns };
+  const request = { untilMs: Date.parse(`${day}T00:00`) || 0, campaigns, checks };
   const { value: report, problems } = useQuery('runs.prune', { ...request, dryRun: true });
   async function remove(): Promise<void> {
     const done = await call('runs.prune', { ...request, dryRun: false }).finally(onPruned);
@@ -57,6 +58,7 @@ export function PruneDialog({ onClose, onPruned }: { onClose: () => void; onPrun
         onChange={setDay}
       />
       <Checkbox label="Also campaigns, all of whose runs are that old" checked={campaigns} onChange={setCampaigns} />
+      <Checkbox label="Also fabric checks" checked={checks} onChange={setChecks} />
       {report && <Preview report={report} />}
       <ProblemList problems={problems} />
     </FormDialog>

@@ -1,3 +1,4 @@
+import { StudyComparison } from './study-comparison.tsx';
 import '../../parts/runs/pages.css';
 import './results.css';
 import type { ReactNode } from 'react';
@@ -6,10 +7,13 @@ import { Comparison } from './comparison.tsx';
 import { HistoryView } from './history-view.tsx';
 import { RunPage } from './one-run/run-page.tsx';
 
-/** `results` is the history, `results/ID` one run, and `results/ID/ID/...` a comparison. */
+/** `results` is the history, `results/ID` one run, and `results/ID/ID/...` a comparison, of runs unless `of` says otherwise. */
 export default function ResultsScreen(): ReactNode {
   const ids = useRoute((route) => route.path);
+  const kind = useRoute((route) => route.query.of);
   const [id, second] = ids;
   if (id === undefined) return <HistoryView />;
+  if (second !== undefined && (kind === 'fabric' || kind === 'campaign'))
+    return <StudyComparison kind={kind} a={id} b={second} />;
   return second === undefined ? <RunPage key={id} id={id} /> : <Comparison ids={ids} />;
 }

@@ -5,8 +5,9 @@ import { formatCount, formatGbps, formatOpsPerSecond } from '../../../src-shared
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
+import { standingOf } from '../../../src-shared/presentation/standing.ts';
 import { ProbesView } from '../../parts/probes/probes-view.tsx';
-import { DeviceBadge, markedName, OutcomeBadge, targetName } from '../../parts/runs/badges.tsx';
+import { DeviceBadge, markedName, StandingBadge, StandingNotice, targetName } from '../../parts/runs/badges.tsx';
 import { written } from '../../parts/runs/columns.ts';
 import { Headline, LatencyStats } from '../../parts/runs/headline.tsx';
 import { showRun } from '../../parts/runs/run-columns.tsx';
@@ -50,10 +51,18 @@ function Totals({ run, last }: { run: LiveRun; last: SeriesPoint | undefined }):
   if (!value) return last && <LastSecond run={run} last={last} />;
   return (
     <>
+      <StandingNotice standing={value.standing} />
       {value.record.cluster && <Headline totals={value.record.cluster} />}
       <RunWarnings record={value.record} />
     </>
   );
+}
+
+/** Only the record has the verdict, so a pass waits for it. */
+function Ending({ run: { id, outcome } }: { run: LiveRun }): ReactNode {
+  const stored = useQuery('runs.open', { id }).value?.standing;
+  if (stored && stored.status !== 'running') return <StandingBadge standing={stored} />;
+  return outcome !== 'passed' && <StandingBadge standing={standingOf(outcome)} />;
 }
 
 function Actions({ run: { id, outcome, stopping } }: { run: LiveRun }): ReactNode {
@@ -109,10 +118,16 @@ export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
   const detail = (
     <>
       <span role="status" className="row">
-        <OutcomeBadge outcome={outcome} />
+        {isOver ? <Ending run={run} /> : <StandingBadge standing={standingOf(outcome)} />}
       </span>
       <DeviceBadge devices={devices} />
-      <span className="muted truncate">on {targetName(run.target)}</span>
+      <span className="muted truncate">
+        on{' '}
+        {targetName(
+          run.target,
+          followers.map(({ host }) => host),
+        )}
+      </span>
     </>
   );
   return (

@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import { formats } from '../formats.ts';
+import { problemSchema } from '../problem-schema.ts';
 import type { Labelled, Standing, Unreadable } from '../records.ts';
 
 /** The parameter whose values are the names of a campaign file's configurations. */
@@ -36,6 +37,8 @@ const point = z.object({
   /** `passed` and `failed` are final. An interrupted point runs again when the campaign goes on. */
   state: z.enum(['pending', 'running', 'passed', 'failed', 'interrupted']),
   cause: z.string().nullable(),
+  /** What `cause` tells. */
+  causeProblem: problemSchema.optional(),
   runId: z.string().nullable(),
   /** From the campaign's folder, with forward slashes. Null where the run is in the history's own folder. */
   runFolder: z.string().nullable(),
@@ -60,6 +63,8 @@ export const campaignRecordSchema = z.object({
   state: z.enum(['waiting', 'running', 'passed', 'failed', 'interrupted', 'cancelled']),
   /** What went wrong outside any point, such as hosts that could not be had. */
   cause: z.string().nullable(),
+  /** What `cause` tells. */
+  causeProblem: problemSchema.optional(),
   createdAt: z.iso.datetime(),
   startedAt: z.iso.datetime().nullable(),
   endedAt: z.iso.datetime().nullable(),

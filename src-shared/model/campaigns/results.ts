@@ -4,7 +4,7 @@ import type { Estimate } from '../../common/statistics.ts';
 import { type Figure, type FigureKind, formatResult, type ResultName } from '../runs/figures.ts';
 import type { CampaignPoint, CampaignRecord, ParameterValue } from './record.ts';
 
-export interface TrialResults extends Pick<CampaignPoint, 'trial' | 'cause' | 'runId'> {
+export interface TrialResults extends Pick<CampaignPoint, 'trial' | 'cause' | 'causeProblem' | 'runId'> {
   /** `unreadable` passed, but its run is damaged or gone. */
   state: CampaignPoint['state'] | 'unreadable';
   devices: string[];

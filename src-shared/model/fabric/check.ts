@@ -1,9 +1,7 @@
 // fabric.json: one fabric check. A figure that was not measured is null, never 0.
 
 import * as z from 'zod';
-import type { Problem } from '../problem.ts';
-import { problemKinds } from '../problem.ts';
-import type { ProblemCode } from '../problem-codes.ts';
+import { problemSchema } from '../problem-schema.ts';
 import type { Labelled } from '../records.ts';
 import { criteriaSchema } from '../verdict.ts';
 
@@ -13,13 +11,6 @@ export type CheckExportFormat = (typeof checkExportFormats)[number];
 const figure = z.number().nullable();
 /** A place in `members`. */
 const memberId = z.int().min(0);
-const problem: z.ZodType<Problem> = z.looseObject({
-  kind: z.enum(problemKinds).catch('internal'),
-  code: z.custom<ProblemCode>((code) => typeof code === 'string').default('unstated'),
-  message: z.string(),
-  remedy: z.string().optional(),
-  host: z.string().optional(),
-});
 
 /** One port of one host. */
 const member = z.object({
@@ -101,8 +92,8 @@ export const fabricCheckSchema = z
     state: z.enum(['running', 'finished', 'failed', 'interrupted']),
     verdict: verdict.nullable(),
     /** Hosts that were left out or lost, and whatever ended the check. */
-    problems: z.array(problem),
-    warnings: z.array(problem),
+    problems: z.array(problemSchema),
+    warnings: z.array(problemSchema),
     members: z.array(member),
     /** Those that were measured or are broken. */
     paths: z.array(path),

@@ -30,6 +30,8 @@ export interface RunHeading
     | 'rdma'
   > {
   folder: string;
+  /** What `cause` tells. */
+  causeProblem?: Problem;
   hosts: string[];
   followerCount: number;
   warningCount: number;
@@ -163,7 +165,7 @@ export interface Flow {
   gbps: number;
 }
 
-export function completenessNote({ completeSince, prunedAt, unreadable }: History): string | null {
+export function completenessNote({ completeSince, prunedAt, unreadable }: Omit<History, 'runs'>): string | null {
   if (completeSince === null) return null;
   const why = prunedAt
     ? `Earlier runs were pruned on ${localTime(prunedAt).slice(0, 10)}.`

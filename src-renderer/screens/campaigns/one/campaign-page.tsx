@@ -3,21 +3,27 @@ import type { Campaigns, OpenedCampaign } from '../../../../src-shared/api/campa
 import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
 import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
+import { standingOf } from '../../../../src-shared/presentation/standing.ts';
+import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
 import { VerdictView } from '../../../parts/analysis/verdict-view.tsx';
-import { DeviceBadge, targetName } from '../../../parts/runs/badges.tsx';
+import {
+  type ExportChoice,
+  listedId,
+  RecordActions,
+  RecordNote,
+  WHOLE_RECORD,
+} from '../../../parts/records/record-actions.tsx';
+import { DeviceBadge, StandingBadge, StandingNotice, targetName } from '../../../parts/runs/badges.tsx';
 import { showRun } from '../../../parts/runs/run-columns.tsx';
-import { RunCause } from '../../../parts/runs/troubles.tsx';
-import { download } from '../../../platform/api.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../state/router.ts';
+import { causeInAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Facts } from '../../../ui/facts.tsx';
 import { Panel, Screen } from '../../../ui/layout.tsx';
-import { Menu } from '../../../ui/menu.tsx';
 import { Badge, Notice } from '../../../ui/notice.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
-import { attempt } from '../../../ui/toasts.tsx';
 import { describeCounts, StateBadge, UnderCampaigns } from '../parts.tsx';
 import {
   countsOf,
@@ -30,36 +36,38 @@ import {
   usePoints,
 } from '../points.tsx';
 import { cancel, pause, resume } from '../queue-actions.ts';
-import { holdUp } from '../queue-panel.tsx';
+import { ConsentNotice, holdUp, troubleOf } from '../queue-panel.tsx';
 import { CompareTab } from './compare-tab.tsx';
 import { PlotPanel, requestOf } from './plot-panel.tsx';
 import { CombinationsTable, PointsTable } from './tables.tsx';
 
-const exportChoices = [
+const exportChoices: ExportChoice[] = [
   { format: 'html', label: 'HTML report', note: 'One page with plots and means, to send' },
   { format: 'csv', label: 'CSV', note: 'One tidy table of every trial' },
-  { format: 'json', label: 'JSON', note: 'Trials, means, intervals and the verdict' },
-] as const;
+  WHOLE_RECORD,
+  { format: 'json', label: 'JSON: results', note: 'Trials, means, intervals and the verdict' },
+];
 
 const entryOf = (id: string, campaigns?: Campaigns) => campaigns?.queue.entries.find((entry) => entry.id === id);
 
-function Actions({ results, campaigns }: { results: CampaignResults; campaigns?: Campaigns }): ReactNode {
-  const { id, name, state, combinations } = results;
+function Actions({
+  id,
+  results,
+  campaigns,
+}: {
+  id: string;
+  results: CampaignResults;
+  campaigns?: Campaigns;
+}): ReactNode {
   const entry = entryOf(id, campaigns);
-  const hasMore = combinations.some(({ trials }) =>
-    trials.some((one) => ['pending', 'interrupted'].includes(one.state)),
-  );
-  const mayResume = entry ? entry.paused : campaigns && hasMore && state !== 'running' && state !== 'cancelled';
-  const items = exportChoices.map(({ format, ...words }) => ({
-    ...words,
-    onChoose: () => {
-      const against = requestOf(results, useRoute.getState().query).x ?? undefined;
-      attempt(() => download('campaigns.export', { id, format, against }));
-    },
-  }));
+  const against =
+    requestOf(
+      results,
+      useRoute((route) => route.query),
+    ).x ?? undefined;
   return (
     <>
-      {mayResume && (
+      {entry?.paused && (
         <Button icon="play" onClick={() => resume(id)}>
           Resume
         </Button>
@@ -70,11 +78,15 @@ function Actions({ results, campaigns }: { results: CampaignResults; campaigns?:
         </Button>
       )}
       {entry && (
-        <Button icon="close" onClick={() => cancel(id, name)}>
+        <Button icon="close" onClick={() => cancel(id, results.name)}>
           Cancel
         </Button>
       )}
-      <Menu label="Export" icon="download" items={items} />
+      <RecordActions
+        id={id}
+        exports={exportChoices.map((choice) => ({ ...choice, against }))}
+        isQueued={!campaigns || entry !== undefined}
+      />
     </>
   );
 }
@@ -95,7 +107,7 @@ function Failures({ points }: { points: readonly Point[] }): ReactNode {
         {counted(failed.length, 'point')} failed, and no mean counts {failed.length === 1 ? 'it' : 'them'}.
       </strong>{' '}
       {failed.length > 1 && 'The first is '}
-      {describePoint(first)}: {first.runId ? <RunCause id={first.runId} cause={first.cause} /> : first.cause}
+      {describePoint(first)}: {first.cause}
     </Notice>
   );
 }
@@ -120,19 +132,14 @@ function About({ results }: { results: CampaignResults }): ReactNode {
   );
 }
 
-function Body({
-  opened: { results, verdict },
-  campaigns,
-}: {
-  opened: OpenedCampaign;
-  campaigns?: Campaigns;
-}): ReactNode {
+function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; campaigns?: Campaigns }): ReactNode {
+  const { results, verdict } = opened;
   const query = useRoute((route) => route.query);
-  const live = useLiveCampaign(results.id);
-  const points = usePoints(results, live);
+  const live = useLiveCampaign(id);
+  const points = usePoints(opened, live);
   const request = useMemo(() => requestOf(results, query), [results, query]);
   const counts = countsOf(points);
-  const entry = entryOf(results.id, campaigns);
+  const entry = entryOf(id, campaigns);
   const warned = points.filter(({ warningCount }) => warningCount > 0).length;
   const tabs = [
     { value: 'plot', label: 'Plot' },
@@ -142,7 +149,8 @@ function Body({
     { value: 'about', label: 'About' },
   ];
   const tab = tabs.find(({ value }) => value === query.tab)?.value ?? 'plot';
-  const cause = results.cause ?? entry?.problem;
+  const cause = causeInAppWords(results) ?? (entry && campaigns && troubleOf(entry, campaigns));
+  const standing = standingOf(results.state, verdict);
   return (
     <>
       <section className="campaign-progress" aria-label="Progress">
@@ -161,6 +169,9 @@ function Body({
       <div className="run-page">
         <Tabs label="Parts of the campaign" tabs={tabs} value={tab} onChange={(value) => setQuery({ tab: value })}>
           <div className="campaign-body">
+            <RecordNote note={results.note} />
+            {campaigns && <ConsentNotice id={id} campaigns={campaigns} />}
+            {tab !== 'thresholds' && <StandingNotice standing={standing} />}
             {cause && <Notice tone="bad">{cause}</Notice>}
             {(tab === 'plot' || tab === 'points') && <Failures points={points} />}
             {tab === 'plot' && (
@@ -178,7 +189,7 @@ function Body({
             )}
             {tab === 'thresholds' && verdict && <VerdictView verdict={verdict} />}
             {tab === 'compare' && campaigns && (
-              <CompareTab id={results.id} campaigns={campaigns.campaigns} passedCount={counts.passedCount} />
+              <CompareTab id={id} campaigns={campaigns.campaigns} passedCount={counts.passedCount} />
             )}
             {tab === 'about' && <About results={results} />}
           </div>
@@ -192,12 +203,16 @@ export function CampaignPage({ id }: { id: string }): ReactNode {
   const query = useQuery('campaigns.open', { id });
   const { value: campaigns } = useQuery('campaigns.list');
   const { results, verdict } = query.value ?? {};
-  const detail = results && (
+  const listed = results ? listedId(id, results) : id;
+  const standing = results && standingOf(results.state, verdict);
+  const isPaused = entryOf(listed, campaigns)?.paused;
+  const detail = results && standing && (
     <>
-      <StateBadge state={results.state} paused={entryOf(results.id, campaigns)?.paused} />
-      {verdict && (
-        <Badge tone={verdict.met ? 'good' : 'bad'} icon={verdict.met ? 'check' : 'close'}>
-          Thresholds {verdict.met ? 'met' : 'missed'}
+      {isPaused && <StateBadge state={results.state} paused />}
+      {(!isPaused || standing.status === 'fail') && <StandingBadge standing={standing} />}
+      {thresholdsWord(verdict ?? null) === 'met' && (
+        <Badge tone="good" icon="check">
+          Thresholds met
         </Badge>
       )}
       <DeviceBadge devices={results.devices} />
@@ -208,10 +223,10 @@ export function CampaignPage({ id }: { id: string }): ReactNode {
     <Screen
       title={<UnderCampaigns>{results?.name}</UnderCampaigns>}
       detail={detail}
-      actions={results && <Actions results={results} campaigns={campaigns} />}
+      actions={results && <Actions id={listed} results={results} campaigns={campaigns} />}
       flush
     >
-      <Loaded query={query}>{(opened) => <Body opened={opened} campaigns={campaigns} />}</Loaded>
+      <Loaded query={query}>{(opened) => <Body id={listed} opened={opened} campaigns={campaigns} />}</Loaded>
     </Screen>
   );
 }

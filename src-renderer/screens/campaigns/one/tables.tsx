@@ -14,6 +14,7 @@ import {
   isChoice,
   type ResultChoice,
 } from '../../../../src-shared/model/runs/figures.ts';
+import { StandingBadge } from '../../../parts/runs/badges.tsx';
 import { ABSENT, figureColumn } from '../../../parts/runs/columns.ts';
 import { showRun } from '../../../parts/runs/run-columns.tsx';
 import { hrefTo } from '../../../state/router.ts';
@@ -49,7 +50,7 @@ export function CombinationsTable({ results, points, plotted }: TableProps & { p
   const columns: Column<CombinationResults>[] = [
     ...parameterColumns<CombinationResults>(namesOf(results)),
     {
-      title: 'Trials passed',
+      title: 'Trials measured',
       width: 'minmax(140px, 1fr)',
       cell: ({ combination, trials }) => (
         <span className="row">
@@ -80,7 +81,12 @@ export function PointsTable({ results, points }: TableProps): ReactNode {
     figureColumn('#', ({ number }) => number, String, '52px'),
     ...parameterColumns<Point>(namesOf(results)),
     figureColumn('Trial', ({ trial }) => trial, String, '60px'),
-    { title: 'State', width: '120px', sortBy: ({ state }) => state, cell: ({ state }) => <StateBadge state={state} /> },
+    {
+      title: 'State',
+      width: '164px',
+      sortBy: ({ state, miss }) => miss?.text ?? state,
+      cell: ({ state, miss }) => (miss ? <StandingBadge standing={miss} /> : <StateBadge state={state} />),
+    },
     ...kindsAmong(all, HEADLINES).map((kind) =>
       figureColumn<Point>(
         figureLabel(kind),
@@ -92,7 +98,10 @@ export function PointsTable({ results, points }: TableProps): ReactNode {
     {
       title: 'Notes',
       width: 'minmax(140px, 3fr)',
-      cell: ({ cause, warningCount }) => cause ?? (warningCount > 0 ? counted(warningCount, 'warning') : ''),
+      cell({ cause, miss, warningCount }) {
+        const note = cause ?? miss?.detail ?? (warningCount > 0 ? counted(warningCount, 'warning') : '');
+        return <span title={note}>{note}</span>;
+      },
     },
     {
       title: 'Run',

@@ -15,6 +15,7 @@ import {
 import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { RunVerdict } from '../../../parts/analysis/verdict-view.tsx';
 import { ErrorCounters } from '../../../parts/probes/error-counters.tsx';
+import { RecordNote } from '../../../parts/records/record-actions.tsx';
 import { markedName } from '../../../parts/runs/badges.tsx';
 import { Headline } from '../../../parts/runs/headline.tsx';
 import { titleOf } from '../../../parts/runs/run-columns.tsx';
@@ -178,6 +179,7 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
   return (
     <div className="tab-body">
       {record.outcome === 'running' && <Notice>This run is still going on. Its totals come when it ends.</Notice>}
+      <RecordNote note={record.note} />
       <Cause id={id} problems={record.problems} />
       <RunVerdict id={id} />
       {record.cluster && <Headline totals={record.cluster} />}

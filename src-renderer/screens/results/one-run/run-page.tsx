@@ -1,19 +1,16 @@
 import type { ReactNode } from 'react';
-import type { ArgsOf } from '../../../../src-shared/api/api.ts';
 import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
 import { ProbesTab } from '../../../parts/probes/probes-view.tsx';
-import { DeviceBadge, OutcomeBadge } from '../../../parts/runs/badges.tsx';
+import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../../parts/records/record-actions.tsx';
+import { DeviceBadge, StandingBadge } from '../../../parts/runs/badges.tsx';
 import { timeOf, titleOf } from '../../../parts/runs/run-columns.tsx';
-import { call, download } from '../../../platform/api.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { navigate, setQuery, useRoute } from '../../../state/router.ts';
 import { offerAgain } from '../../../state/set-up-store.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Screen } from '../../../ui/layout.tsx';
-import { Menu } from '../../../ui/menu.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
-import { attempt } from '../../../ui/toasts.tsx';
 import { UnderResults } from '../crumbs.tsx';
 import { FollowersTab, QueuePairsTab } from './figure-tabs.tsx';
 import { OverviewTab } from './overview-tab.tsx';
@@ -35,7 +32,7 @@ const tabs = [
   { value: 'logs', label: 'Logs', View: LogsTab },
 ] as const;
 
-const exportChoices: ({ label: string; note: string } & Omit<ArgsOf<'runs.export'>, 'id'>)[] = [
+const exportChoices: ExportChoice[] = [
   { label: 'HTML report', note: 'One page with figures and charts, to send', format: 'html' },
   {
     label: 'CSV: summary',
@@ -46,27 +43,20 @@ const exportChoices: ({ label: string; note: string } & Omit<ArgsOf<'runs.export
   { label: 'CSV: queue pairs', note: 'A row for each queue pair and operation', format: 'csv', table: 'queue-pairs' },
   { label: 'CSV: seconds', note: 'The series, with every second', format: 'csv', table: 'seconds' },
   { label: 'CSV: probes', note: 'Every value of every probe', format: 'csv', table: 'probes' },
-  { label: 'Probes as JSON', note: 'With their definitions', format: 'json', table: 'probes' },
-  { label: 'JSON', note: 'The ResultReport, as ProtoJSON', format: 'json' },
+  WHOLE_RECORD,
+  { label: 'JSON: ResultReport', note: 'As ProtoJSON, for programs that read VerbsMarks reports', format: 'json' },
+  { label: 'JSON: probes', note: 'With their definitions', format: 'json', table: 'probes' },
   { label: 'Text format', note: 'The ResultReport, as VerbsMarks writes it', format: 'textpb' },
 ];
 
-function Actions({ run: { id, record } }: { run: OpenedRun }): ReactNode {
-  const items = exportChoices.map(({ label, note, ...choice }) => ({
-    label,
-    note,
-    onChoose: () => attempt(() => download('runs.export', { id, ...choice })),
-  }));
-  const again = async (): Promise<void> => offerAgain(record, await call('runs.config', { id }));
+function Actions({ run }: { run: OpenedRun }): ReactNode {
+  const id = listedId(run.id, run.record);
   return (
     <>
       <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
         Compare
       </Button>
-      <Button icon="refresh" onClick={() => attempt(again)}>
-        Run again
-      </Button>
-      <Menu label="Export" icon="download" items={items} />
+      <RecordActions id={id} exports={exportChoices} onAgain={(isKept) => offerAgain(run, isKept)} />
     </>
   );
 }
@@ -78,7 +68,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
   const tab = tabs.find(({ value }) => value === asked) ?? tabs[0];
   const detail = run && (
     <>
-      <OutcomeBadge outcome={run.record.outcome} />
+      <StandingBadge standing={run.standing} />
       <DeviceBadge devices={run.record.devices} />
       <span className="muted truncate">{timeOf(run.record)}</span>
     </>

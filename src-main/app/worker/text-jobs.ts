@@ -1,11 +1,11 @@
 // What is done with the texts that users write. Arguments and results are plain data, so another thread can do it.
-import type { Analysis, LibraryEntry } from '../../src-shared/api/experiments.ts';
-import type { ConfigEdit } from '../../src-shared/model/experiment/diagnostic.ts';
-import { editConfig } from '../experiment/edit-config.ts';
-import { endNs } from '../experiment/pattern.ts';
-import { readConfig } from '../experiment/read-config.ts';
-import { previewOf, readProposal } from './campaigns/campaign-drafts.ts';
-import { analyse } from './experiments/experiment-analysis.ts';
+import type { Analysis, LibraryEntry } from '../../../src-shared/api/experiments.ts';
+import type { ConfigEdit } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { editConfig } from '../../experiment/edit-config.ts';
+import { endNs } from '../../experiment/pattern.ts';
+import { readConfig } from '../../experiment/read-config.ts';
+import { previewOf, readProposal } from '../campaigns/campaign-drafts.ts';
+import { analyse } from '../experiments/experiment-analysis.ts';
 
 export const configJobs = {
   analyse: ({ text }: { text: string }): Analysis => analyse(text),
@@ -21,5 +21,3 @@ export const configJobs = {
 };
 
 export const textJobs = { ...configJobs, previewOf, readProposal };
-
-export type TextJobs = typeof textJobs;

@@ -1,0 +1,134 @@
+// What every kind of record's page offers.
+
+import { type ReactNode, useState } from 'react';
+import type { ArgsOf } from '../../../src-shared/api/api.ts';
+import { FILE_PREFIX } from '../../../src-shared/api/limits.ts';
+import type { ListedRecord } from '../../../src-shared/api/records.ts';
+import { inputError } from '../../../src-shared/model/problem.ts';
+import { countedRemovals } from '../../../src-shared/model/runs/history.ts';
+import { call, download } from '../../platform/api.ts';
+import { useQuery } from '../../platform/hooks.ts';
+import { navigate } from '../../state/router.ts';
+import { inAppWords } from '../../ui/app-words.ts';
+import { Button } from '../../ui/button.tsx';
+import { confirmed } from '../../ui/dialog.tsx';
+import { TextArea, TextField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
+import { Menu } from '../../ui/menu.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { announce, attempt } from '../../ui/toasts.tsx';
+import { showRecord, titleOf } from '../runs/run-columns.tsx';
+
+function LabelDialog({ record, onClose }: { record: ListedRecord; onClose: () => void }): ReactNode {
+  const [name, setName] = useState(record.name);
+  const [note, setNote] = useState(record.note ?? '');
+  const shownTags = record.tags.join(', ');
+  const [tags, setTags] = useState(shownTags);
+  async function save(): Promise<void> {
+    // A tag from the command line may hold a comma.
+    const wanted = tags === shownTags ? record.tags : tags.split(',').flatMap((tag) => tag.trim() || []);
+    await call('records.label', {
+      id: record.id,
+      name: name === record.name ? undefined : name.trim(),
+      note,
+      addTags: wanted.filter((tag) => !record.tags.includes(tag)),
+      removeTags: record.tags.filter((tag) => !wanted.includes(tag)),
+    });
+    onClose();
+  }
+  return (
+    <FormDialog title="Name, note and tags" action="Save" isReady onSubmit={save} onClose={onClose}>
+      <TextField
+        label="Name"
+        hint="Leave it empty for the name that it was made with."
+        value={name}
+        onChange={setName}
+      />
+      <TextArea label="Note" rows={3} value={note} onChange={setNote} />
+      <TextField label="Tags" hint="With commas between them." value={tags} onChange={setTags} />
+    </FormDialog>
+  );
+}
+
+async function remove(record: ListedRecord): Promise<void> {
+  const ask = async (dryRun: boolean) => {
+    const report = await call('records.delete', { ids: [record.id], dryRun });
+    const [kept] = report.kept;
+    if (kept) throw inputError(`Nothing was deleted: ${inAppWords({ code: kept.code, remedy: kept.reason }).remedy}.`);
+    return report;
+  };
+  const planned = await ask(true);
+  const stays = planned.removed.some(({ isLinked }) => isLinked)
+    ? ' A folder outside the history stays where it is.'
+    : '';
+  const message = `This removes ${countedRemovals(planned)} for good, with every figure and log.${stays}`;
+  if (!(await confirmed({ title: `Delete ${titleOf(record)}?`, message, action: 'Delete' }))) return;
+  announce(`Removed ${countedRemovals(await ask(false))}.`);
+  navigate('results', { replace: true });
+}
+
+export type ExportChoice = { label: string; note: string } & Omit<ArgsOf<'records.export'>, 'id'>;
+
+export const WHOLE_RECORD: ExportChoice = {
+  label: 'JSON: the whole record',
+  note: 'Totals, device, verdict and every file. It opens here again.',
+  format: 'record',
+};
+
+interface ActionsProps {
+  id: string;
+  exports: readonly ExportChoice[];
+  /** Replaces running it again at once, as it was. */
+  onAgain?: (isKept: boolean) => Promise<void>;
+  /** The queue has it, and its own controls apply. */
+  isQueued?: boolean;
+}
+
+export function RecordActions({ id, exports, onAgain, isQueued = false }: ActionsProps): ReactNode {
+  const { value, problems } = useQuery('records.list');
+  const isListed = value !== undefined || problems.length > 0;
+  // A run that came inside a campaign's file is not among them.
+  const record = value?.records.find((one) => one.id === id);
+  const [isLabelling, setLabelling] = useState(false);
+  const kept = record?.isFile === false ? record : undefined;
+  const isIdle = kept !== undefined && !isQueued && kept.standing.status !== 'running';
+  const begin = async (how: 'records.rerun' | 'records.resume'): Promise<void> => showRecord(await call(how, { id }));
+  const items = exports.map(({ label, note, ...choice }) => ({
+    label,
+    note,
+    onChoose: () => attempt(() => download('records.export', { id, ...choice })),
+  }));
+  return (
+    <>
+      {isIdle && kept.isResumable && (
+        <Button
+          icon="play"
+          title="Go on with what is unfinished or failed"
+          onClick={() => attempt(() => begin('records.resume'))}
+        >
+          Resume
+        </Button>
+      )}
+      {(isIdle || onAgain) && (
+        <Button
+          icon="refresh"
+          disabled={!isListed}
+          onClick={() => attempt(() => onAgain?.(kept !== undefined) ?? begin('records.rerun'))}
+        >
+          Run again
+        </Button>
+      )}
+      <Menu label="Export" icon="download" items={items} />
+      {kept && <Button icon="edit" label="Name, note and tags" onClick={() => setLabelling(true)} />}
+      {isIdle && <Button icon="trash" label="Delete" onClick={() => attempt(() => remove(kept))} />}
+      {kept && isLabelling && <LabelDialog record={kept} onClose={() => setLabelling(false)} />}
+    </>
+  );
+}
+
+export function RecordNote({ note }: { note: string | undefined }): ReactNode {
+  return note && <Notice>{note}</Notice>;
+}
+
+/** A page may have been asked for by `last`, or by the start of an id. A file keeps the id that it was opened under. */
+export const listedId = (asked: string, { id }: { id: string }): string => (asked.startsWith(FILE_PREFIX) ? asked : id);
