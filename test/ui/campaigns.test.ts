@@ -50,7 +50,7 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     await page.getByRole('img', { name: 'Throughput against size' }).waitFor(SLOW);
     await page.reload();
     await page.getByRole('region', { name: 'Progress' }).getByText('12 of 12', { exact: true }).waitFor(SLOW);
-    await outcomeShown(page, 'Thresholds missed');
+    await outcomeShown(page, 'Missed 6 thresholds');
     await screenshots(page, 'campaign-plot');
     const runs = recordsIn(server.home).filter(({ description }) => description.startsWith('operation=read size=4096'));
     const rates = runs.map(({ cluster }) => cluster.gbps);
@@ -78,7 +78,7 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     await toList(page);
     expect((await tableRows(page, 'Campaigns'))[0].slice(0, 3)).toEqual([
       'message-sizes',
-      'Thresholds missed',
+      'Missed 6 thresholds',
       '12 of 12',
     ]);
   });

@@ -52,7 +52,7 @@ describe.skipIf(lacks('chromium'))('probes in the app', () => {
       await page.getByRole('button', { name: 'Export' }).click();
       return readFileSync((await savedFile(page, () => page.getByText(choice).first().click())).path, 'utf8');
     };
-    const { probes, errorCounters } = JSON.parse(await exported('Probes as JSON'));
+    const { probes, errorCounters } = JSON.parse(await exported('JSON: probes'));
     const [packets, free] = probes.slice(-2);
     expect(packets.values[0].timeNs).toBeGreaterThan(packets.fromNs);
     expect(packets.values.at(-1).timeNs).toBeLessThan(free.values.at(-1).timeNs);

@@ -143,7 +143,7 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     expect(existsSync(join(process.env.VERBSLAB_HOME, 'fabric', checkB))).toBe(false);
   });
 
-  test("an unfinished campaign has missed nothing, and its causes are in the app's words", async () => {
+  test("an unfinished campaign has missed nothing, plots no empty trial, and its causes are in the app's words", async () => {
     const causeProblem = {
       kind: 'device',
       code: 'tcp-and-rdma-mixed',
@@ -155,6 +155,8 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
       [
         [{ size: 1 }, [90]],
         [{ size: 2 }, [null]],
+        // An earlier release let this one pass.
+        [{ size: 3 }, [0]],
       ],
       { state: 'interrupted', ...cause },
     );
@@ -165,9 +167,12 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     await outcomeShown(page, 'Interrupted');
     await button(page, 'Resume').waitFor();
     expect((await tableRows(page, 'Points'))[1]).toContain('They differ. Set Device to tcp on every host or on none.');
+    expect((await tableRows(page, 'Points'))[2].slice(3, 5)).toEqual(['Failed', '–']);
     expect(await page.locator('main').innerText()).not.toMatch(/missed|--device/i);
     await page.getByRole('tab', { name: 'Thresholds' }).click();
-    await page.getByText('untested', { exact: true }).waitFor();
+    await page.getByText('Thresholds: 2 of 3 untested').waitFor();
+    await page.getByRole('tab', { name: 'Plot' }).click();
+    expect((await tableRows(page, 'Combinations')).map((row) => row[2])).toEqual(['90 Gb/s', '–', '–']);
     await screenshots(page, 'records-unfinished');
   });
 

@@ -15,8 +15,8 @@ export const standingLooks: Record<Standing['status'], { tone: Exclude<Tone, 'ne
 
 export function StandingBadge({ standing: { status, text, detail } }: { standing: Standing }): ReactNode {
   return (
-    <Badge {...standingLooks[status]} title={detail ?? undefined}>
-      {text}
+    <Badge {...standingLooks[status]} title={detail ? `${text}. ${detail}` : undefined}>
+      <span className="truncate">{text}</span>
     </Badge>
   );
 }

@@ -60,7 +60,9 @@ export const recordColumns: Column<ListedRecord>[] = [
         {record.tags.slice(0, 3).map((tag) => (
           <Badge key={tag}>{tag}</Badge>
         ))}
-        <span className="muted truncate run-description">{remarkOn(record)}</span>
+        <span className="muted truncate run-description" data-status={record.standing.detail && record.standing.status}>
+          <bdi>{remarkOn(record)}</bdi>
+        </span>
       </span>
     ),
   },

@@ -89,6 +89,11 @@ const exportChoices: ExportChoice[] = [
   { format: 'json', label: 'JSON: results', note: 'Members, paths and the verdict' },
 ];
 
+function GivenName({ id }: { id: string }): ReactNode {
+  const check = useQuery('fabric.open', { id }).value?.check;
+  return check?.originalName !== undefined && <span className="muted truncate">{check.name}</span>;
+}
+
 function Actions({ id }: { id: string }): ReactNode {
   const check = useQuery('fabric.open', { id }).value?.check;
   if (!check || check.state === 'running') return null;
@@ -108,7 +113,7 @@ export default function FabricScreen(): ReactNode {
   const routedId = useRoute(({ path }) => path[0]);
   const id = routedId ?? history.value?.runningId ?? history.value?.checks[0]?.id;
   return (
-    <Screen title="Fabric" actions={id && <Actions key={id} id={id} />} flush>
+    <Screen title="Fabric" detail={id && <GivenName id={id} />} actions={id && <Actions key={id} id={id} />} flush>
       <Loaded query={history}>
         {({ checks, unreadable, runningId }) => (
           <div className="fabric">
