@@ -79,6 +79,15 @@ export function expandRange(pattern: string, room: number = MAX_HOSTS): string[]
   );
 }
 
+/** `gpu01-gpu04` and `10.0.0.1-4`, written with brackets. `gpu01-04` is left alone, since hosts have such names. */
+export function dashedRange(pattern: string): string | undefined {
+  if (pattern.length > MAX_NAME_LENGTH || !pattern.includes('-') || pattern.includes('[')) return undefined;
+  const [, user = '', names = '', port = ''] = /^(.*@)?([^:]*)(:\d+)?$/.exec(pattern) ?? [];
+  const [, stem, first, ending, last] =
+    /^(.*\D)(\d+)(|\D.*)-\1(\d+)\3$/.exec(names) ?? /^((?:\d+\.){3})(\d+)()-(\d+)$/.exec(names) ?? [];
+  return Number(first) < Number(last) ? `${user}${stem}[${first}-${last}]${ending}${port}` : undefined;
+}
+
 /** Splits at separators that are outside brackets and quotes, and takes the quotes off. */
 export function splitOutside(text: string, separators: RegExp): string[] {
   const words = [''];

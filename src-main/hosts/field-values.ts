@@ -25,14 +25,19 @@ const DEVICE_FORMS =
 
 const PORTS = [1, 65_535] as const;
 
+/** Puts `place` before the message of a mistake. */
+export function placed(place: string, error: unknown): unknown {
+  return error instanceof ProblemError
+    ? inputError(`${place}: ${error.message}`, undefined, error.problems[0].code)
+    : error;
+}
+
 /** Runs `read`, and puts `place` before the message of a mistake that it finds. */
 export function at<Value>(place: string, read: () => Value): Value {
   try {
     return read();
   } catch (error) {
-    throw error instanceof ProblemError
-      ? inputError(`${place}: ${error.message}`, undefined, error.problems[0].code)
-      : error;
+    throw placed(place, error);
   }
 }
 
@@ -113,8 +118,12 @@ function filePath(text: string): string {
   throw inputError(`${quotedName(text)} is not a file's path.`);
 }
 
+export function isGroupName(text: string): boolean {
+  return /^\P{Cc}{1,128}$/u.test(text) && text.trim() === text;
+}
+
 function groupName(text: string): string {
-  if (/^\P{Cc}{1,128}$/u.test(text) && text.trim() === text) return text;
+  if (isGroupName(text)) return text;
   throw inputError(`${quotedName(text)} is not a rack's or a leaf's name.`, 'Use up to 128 characters on one line.');
 }
 

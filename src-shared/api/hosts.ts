@@ -115,11 +115,16 @@ export const hostsApi = {
   list: call(z.object({ name })).returns<HostEntry[]>(),
   /** Comes before the answer to the call that changed it. */
   listChanged: event<{ name: string; hosts: HostEntry[] }>(),
+  /** A workbook gives the text of its sheet of hosts. */
   readFile: call(pickedFile).returns<string>(),
-  /** With `into`, hosts that this list has already are left out. */
-  preview: call(z.object({ source: hostsSource, into: name.optional() })).returns<HostsPreview>(),
+  /** With `into`, hosts that this list has already are left out. With `groupsOnly`, it shows what `setGroups` does. */
+  preview: call(
+    z.object({ source: hostsSource, into: name.optional(), groupsOnly: z.boolean().optional() }),
+  ).returns<HostsPreview>(),
   create: call(z.object({ name, source: hostsSource })).returns(),
   add: call(z.object({ name, source: hostsSource })).returns(),
+  /** Gives the list's hosts the groups that they have in `source`, and adds no host. */
+  setGroups: call(z.object({ name, source: hostsSource })).returns(),
   /** Returns what is wrong with each bad entry. If there is one, nothing is changed. */
   set: call(z.object({ name, hosts, settings: typedSettings })).returns<TypedSettings>(),
   drop: call(z.object({ name, hosts })).returns(),

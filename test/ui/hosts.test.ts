@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { chooseFile, openApp, screenshots } from '../support/browser.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';
+import { workbook } from '../support/workbook.ts';
 import { button, cell, pasteList, storedHosts, storeList } from './hosts-page.ts';
 
 const names = (hosts: { name: string }[]) => hosts.map(({ name }) => name);
@@ -46,6 +47,42 @@ describe.skipIf(lacks('chromium'))('the Hosts screen', () => {
     expect(storedHosts(server.home, 'rack 7').slice(11)).toEqual([
       { name: 'gpu12', user: 'ops' },
       { name: 'gpu13', user: 'root', port: 2200 },
+    ]);
+  });
+
+  it('opens a workbook, takes groups from topology.conf, and adds an address on another port', async () => {
+    const { page, server } = await openApp('hosts');
+    const file = join(scratchFolder(), 'hall.xlsx');
+    const rows = [
+      ['Device', 'Rack', 'Model'],
+      ['gpu01', 'R4', 'H100'],
+      ['gpu02', 'R5', 'H100'],
+    ];
+    writeFileSync(file, workbook({ Cover: [['Delivery 7']], Nodes: rows }));
+    await button(page, 'Add hosts…').click();
+    await chooseFile(page, file, () => button(page, 'Open a file…').click());
+    await page.getByLabel('Name of the list').fill('hall');
+    await button(page, 'Save 2 hosts').waitFor();
+    await screenshots(page, 'hosts-import-workbook');
+    await button(page, 'Save 2 hosts').click();
+    await cell(page, 'Group of gpu02').waitFor();
+
+    await button(page, 'Add hosts…').click();
+    await page.getByLabel('Paste or type hosts').fill('SwitchName=leaf1 Nodes=gpu[02-04]');
+    await page.getByLabel('Add no host').check();
+    await button(page, 'Give groups to 1 host').waitFor();
+    await screenshots(page, 'hosts-import-groups');
+    await button(page, 'Give groups to 1 host').click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+
+    await button(page, 'Add hosts…').click();
+    await page.getByLabel('Paste or type hosts').fill('ops@gpu01:2222');
+    await button(page, 'Add 1 host').click();
+    await cell(page, 'Port of gpu01:2222').waitFor();
+    expect(storedHosts(server.home, 'hall')).toEqual([
+      { name: 'gpu01', group: 'R4' },
+      { name: 'gpu02', group: 'leaf1' },
+      { name: 'gpu01:2222', hostname: 'gpu01', user: 'ops', port: 2222 },
     ]);
   });
 

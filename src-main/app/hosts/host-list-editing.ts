@@ -4,16 +4,30 @@ import { counted } from '../../../src-shared/common/units.ts';
 import type { HostEntry, HostField, HostListReading } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import { hostName, settingAtField } from '../../hosts/field-values.ts';
+import { newHosts } from '../../hosts/lists/edit-hosts.ts';
+import { withGroupsFrom } from '../../hosts/lists/host-groups.ts';
 import { readHostList } from '../../hosts/lists/read-host-list.ts';
 
 /** The hosts of `source` that are not among `present`. */
-export function readNewHosts({ text, ...options }: HostsSource, present: readonly HostEntry[]): HostListReading {
-  const reading = readHostList(text, options);
-  const taken = new Set(present.map(({ name }) => name.toLowerCase()));
-  const hosts = reading.hosts.filter(({ name }) => !taken.has(name.toLowerCase()));
-  const repeats = reading.hosts.length - hosts.length;
-  const notes = repeats > 0 ? [`Left out ${counted(repeats, 'host')} whose name is in the list already.`] : [];
-  return { ...reading, hosts, notes: [...reading.notes, ...notes] };
+export async function readNewHosts(
+  { text, ...options }: HostsSource,
+  present: readonly HostEntry[],
+): Promise<HostListReading> {
+  const reading = await readHostList(text, options);
+  const { fresh, repeated } = newHosts(present, reading.hosts);
+  const notes =
+    repeated.length > 0 ? [`Left out ${counted(repeated.length, 'host')} whose name is in the list already.`] : [];
+  return { ...reading, hosts: fresh, notes: [...reading.notes, ...notes] };
+}
+
+/** The reading has those of `present` to which `source` gives a group, and `list` has all of them afterwards. */
+export async function readGroups(
+  { text, ...options }: HostsSource,
+  present: readonly HostEntry[],
+): Promise<{ reading: HostListReading; list: HostEntry[] }> {
+  const reading = await readHostList(text, options);
+  const { hosts, grouped, notes } = withGroupsFrom(present, reading.hosts);
+  return { reading: { ...reading, hosts: grouped, notes: [...reading.notes, ...notes] }, list: hosts };
 }
 
 /** A name that is gone means that the list was changed elsewhere, as from the command line. */

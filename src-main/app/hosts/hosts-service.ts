@@ -2,13 +2,14 @@ import pLimit from 'p-limit';
 import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
+import { placed } from '../../hosts/field-values.ts';
 import { checkHosts } from '../../hosts/lists/check-hosts.ts';
+import { hostFileText } from '../../hosts/lists/read-host-list.ts';
 import { isSavedList, loadHostList, removeHostList, savedHostLists, saveHostList } from '../../hosts/lists/store.ts';
-import { decodeText } from '../../storage/decode-text.ts';
 import { fileLimits, tooLarge } from '../../storage/user-file.ts';
 import type { AppContext, Service } from '../context.ts';
 import { keepDeployment, readDeployment } from './deployment-settings.ts';
-import { chosenAmong, readNewHosts, withSettings } from './host-list-editing.ts';
+import { chosenAmong, readGroups, readNewHosts, withSettings } from './host-list-editing.ts';
 import { HostVisits } from './host-visits.ts';
 import { prompterOf } from './page-prompter.ts';
 
@@ -38,25 +39,30 @@ export function hostsService(context: AppContext): Service<'hosts'> {
     context.emit('hosts.listChanged', { name, hosts });
   }
 
-  const edit = (name: string, change: (hosts: HostEntry[]) => HostEntry[]): Promise<void> =>
-    inTurn(async () => replace(name, change(await hostsOf(name))));
+  const edit = (name: string, change: (hosts: HostEntry[]) => HostEntry[] | Promise<HostEntry[]>): Promise<void> =>
+    inTurn(async () => replace(name, await change(await hostsOf(name))));
 
   return {
     lists: savedHostLists,
     list: ({ name }) => hostsOf(name),
-    readFile(file) {
+    async readFile(file) {
       const bytes = context.readPicked(file);
       if (bytes.length > fileLimits.textBytes) throw tooLarge(file.name, fileLimits.textBytes);
-      const text = decodeText(bytes);
-      if (text.includes('\0')) throw inputError(`${file.name} is not text.`, 'Save a spreadsheet as CSV first.');
-      return text;
+      const { text, notes } = await hostFileText(bytes).catch((error: unknown) => {
+        throw placed(file.name, error);
+      });
+      return [...notes.map((note) => `# ${note}`), text].join('\n');
     },
-    async preview({ source, into }) {
-      const { hosts, ...reading } = readNewHosts(source, into === undefined ? [] : await hostsOf(into));
+    async preview({ source, into, groupsOnly }) {
+      const present = into === undefined ? [] : await hostsOf(into);
+      const { hosts, ...reading } = groupsOnly
+        ? (await readGroups(source, present)).reading
+        : await readNewHosts(source, present);
       return { ...reading, hosts: hosts.slice(0, PREVIEWED_HOSTS), hostCount: hosts.length };
     },
-    create: ({ name, source }) => inTurn(() => saveNew(name, readNewHosts(source, []).hosts)),
-    add: ({ name, source }) => edit(name, (hosts) => [...hosts, ...readNewHosts(source, hosts).hosts]),
+    create: ({ name, source }) => inTurn(async () => saveNew(name, (await readNewHosts(source, [])).hosts)),
+    add: ({ name, source }) => edit(name, async (hosts) => [...hosts, ...(await readNewHosts(source, hosts)).hosts]),
+    setGroups: ({ name, source }) => edit(name, async (hosts) => (await readGroups(source, hosts)).list),
     set: ({ name, hosts: names, settings }) =>
       inTurn(async () => {
         const { hosts, refused } = withSettings(await hostsOf(name), names, settings);

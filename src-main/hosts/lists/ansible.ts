@@ -1,4 +1,4 @@
-// Ansible's INI inventories.
+// Ansible's groups and variables, and the INI form of its inventories.
 
 import { isIPv6 } from 'node:net';
 import { entryOf } from '../../../src-shared/common/collections.ts';
@@ -7,10 +7,13 @@ import type { HostEntry, HostField } from '../../../src-shared/model/hosts/host-
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { splitOutside } from '../../experiment/host-ranges.ts';
 import { at, fieldNamed, type HostSettings, hostSetting } from '../field-values.ts';
-import type { Collector, Line } from './collector.ts';
+import { jumpIn } from './ansible-jump.ts';
+import { inFieldOrder } from './check-hosts.ts';
+import { type Collector, type Line, noSuchGroup } from './collector.ts';
+import { groupAt, type Whereabouts, whereabouts } from './host-groups.ts';
 
 const SECTION = /^\[\s*([^\s:[\]]+)(?::(vars|children|hosts))?\s*\]\s*(;.*)?$/i;
-const MAX_GROUP_DEPTH = 64;
+export const MAX_GROUP_DEPTH = 64;
 
 const FIELDS = new Map<string, HostField>([
   ['host', 'hostname'],
@@ -19,9 +22,11 @@ const FIELDS = new Map<string, HostField>([
   ['private_key_file', 'identityFile'],
 ]);
 
-interface Group {
+export type Variables = HostSettings & Whereabouts;
+
+export interface Group {
   name: string;
-  settings: HostSettings;
+  variables: Variables;
   parents: Set<Group>;
 }
 
@@ -31,20 +36,18 @@ export function looksLikeAnsible(lines: readonly Line[]): boolean {
   );
 }
 
-/** Variables that are neither Ansible's for connecting nor ours belong to playbooks. */
-function variable(assignment: string, collector: Collector): HostSettings {
-  const [given = '', value] = assignment.split(/=(.*)/).map((part) => part.trim());
+/** Variables that are not Ansible's for connecting, ours, or a rack or leaf belong to playbooks. */
+export function variable(given: string, value: string, collector: Collector): Variables {
   const key = given.toLowerCase();
-  if (value === undefined) throw inputError(`${quotedName(assignment)} is not of the form name=value.`);
   if (key.startsWith('verbslab_')) return hostSetting(fieldNamed(key.slice('verbslab_'.length)), value);
   const name = /^ansible_(?:ssh_)?(.+)/.exec(key)?.[1] ?? '';
   const field = FIELDS.get(name);
   if (field && value.includes('{{'))
-    throw inputError(`${key} is a template, which only Ansible can fill in.`, 'Write its value.');
+    throw inputError(`${key} is a template or a secret, which only Ansible can fill in.`, 'Write its value.');
   if (field) return hostSetting(field, value);
   if (/^pass(word)?$/.test(name)) collector.note('Passwords were left out. They are asked for when they are needed.');
-  if (!/^(common|extra)_args$/.test(name)) return {};
-  const jump = /(?:-J\s*|ProxyJump[=\s])["']?([^\s"']+)/i.exec(value)?.[1];
+  if (!/^(common|extra)_args$/.test(name)) return whereabouts(key, value);
+  const jump = jumpIn(value);
   collector.note(
     jump ? `Of ${key}, only the jump host was taken.` : `${key} was left out. Put such options in ssh_config.`,
   );
@@ -60,48 +63,76 @@ function lineageOf(group: Group, known: Map<Group, Map<Group, number>>, steps = 
   });
 }
 
-/** With `wanted`, only that group's hosts and its children's. */
+export class Inventory {
+  readonly #collector: Collector;
+  readonly #groups = new Map<string, Group>();
+  readonly #hosts = new Map<string, { entry: HostEntry & Variables; groups: Set<Group> }>();
+  readonly #all = this.group('all');
+
+  constructor(collector: Collector) {
+    this.#collector = collector;
+  }
+
+  group(name: string): Group {
+    return entryOf(this.#groups, name, () => ({ name, variables: {}, parents: new Set<Group>() }));
+  }
+
+  add(pattern: string, group: Group, variables: Variables): void {
+    for (const found of this.#collector.expand(pattern)) {
+      const host = entryOf(this.#hosts, found.name, () => ({ entry: found, groups: new Set<Group>() }));
+      host.entry = { ...host.entry, ...found, ...variables };
+      host.groups.add(group);
+    }
+  }
+
+  /** With `wanted`, only that group's hosts and its children's. */
+  collect(wanted: string | undefined): void {
+    if (wanted !== undefined && !this.#groups.has(wanted)) throw noSuchGroup('group', wanted, this.#groups.keys());
+    const all = this.#all;
+    const lineages = new Map([[all, new Map([[all, 0]])]]);
+    for (const host of this.#hosts.values()) {
+      // A child's variable beats its parent's, and among equals the later name wins.
+      const inherited = [all, ...host.groups]
+        .flatMap((one) => [...lineageOf(one, lineages)])
+        .sort(([a, depthA], [b, depthB]) => depthA - depthB || (a.name < b.name ? -1 : 1))
+        .map(([one]) => one);
+      if (wanted !== undefined && !inherited.some(({ name }) => name === wanted)) continue;
+      const entry = {
+        ...inherited.reduce<Variables>((sum, { variables }) => ({ ...sum, ...variables }), {}),
+        ...host.entry,
+      };
+      this.#collector.add(
+        inFieldOrder({ ...entry, ...(entry.group === undefined && groupAt(entry, this.#collector)) }),
+      );
+    }
+  }
+}
+
 export function readAnsible(lines: readonly Line[], collector: Collector, wanted: string | undefined): void {
-  const groups = new Map<string, Group>();
-  const groupNamed = (name: string): Group =>
-    entryOf(groups, name, () => ({ name, settings: {}, parents: new Set<Group>() }));
-  const hosts = new Map<string, { entry: HostEntry; groups: Set<Group> }>();
-  const all = groupNamed('all');
-  let group = groupNamed('ungrouped');
+  const inventory = new Inventory(collector);
+  let group = inventory.group('ungrouped');
   let kind = 'hosts';
 
+  const assigned = (assignment: string): Variables => {
+    const [key = '', value] = assignment.split(/=(.*)/).map((part) => part.trim());
+    if (value === undefined) throw inputError(`${quotedName(assignment)} is not of the form name=value.`);
+    return variable(key, value, collector);
+  };
   const readLine = (text: string): void => {
     const [, section, sectionKind = 'hosts'] = SECTION.exec(text) ?? [];
-    if (section) [group, kind] = [groupNamed(section), sectionKind.toLowerCase()];
+    if (section) [group, kind] = [inventory.group(section), sectionKind.toLowerCase()];
     else if (kind === 'vars')
-      Object.assign(group.settings, variable(text.replace(/=\s*(["'])(.*)\1$/, '=$2'), collector));
-    else if (kind === 'children') groupNamed(text).parents.add(group);
+      Object.assign(group.variables, assigned(text.replace(/^([^=]*)=\s*(["'])(.*)\2$/, '$1=$3')));
+    else if (kind === 'children') inventory.group(text).parents.add(group);
     else {
       const [pattern = '', ...assignments] = splitOutside(text, /\s/);
-      const settings = assignments.reduce<HostSettings>((sum, one) => ({ ...sum, ...variable(one, collector) }), {});
-      for (const found of collector.expand(pattern)) {
-        const host = entryOf(hosts, found.name, () => ({ entry: found, groups: new Set<Group>() }));
-        host.entry = { ...host.entry, ...found, ...settings };
-        host.groups.add(group);
-      }
+      inventory.add(
+        pattern,
+        group,
+        assignments.reduce<Variables>((sum, one) => ({ ...sum, ...assigned(one) }), {}),
+      );
     }
   };
   for (const { place, text } of lines) at(place, () => readLine(text));
-  if (wanted !== undefined && !groups.has(wanted)) {
-    throw inputError(`There is no group ${quotedName(wanted)}.`, `The groups are ${[...groups.keys()].join(', ')}.`);
-  }
-
-  const lineages = new Map([[all, new Map([[all, 0]])]]);
-  for (const host of hosts.values()) {
-    // A child's variable beats its parent's, and among equals the later name wins.
-    const inherited = [all, ...host.groups]
-      .flatMap((one) => [...lineageOf(one, lineages)])
-      .sort(([a, depthA], [b, depthB]) => depthA - depthB || (a.name < b.name ? -1 : 1))
-      .map(([one]) => one);
-    if (wanted !== undefined && !inherited.some(({ name }) => name === wanted)) continue;
-    collector.add({
-      ...inherited.reduce<HostSettings>((sum, { settings }) => ({ ...sum, ...settings }), {}),
-      ...host.entry,
-    });
-  }
+  inventory.collect(wanted);
 }

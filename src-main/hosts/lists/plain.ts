@@ -7,6 +7,7 @@ import { inputError } from '../../../src-shared/model/problem.ts';
 import { splitOutside } from '../../experiment/host-ranges.ts';
 import { at, fieldNamed, type HostSettings, hostSetting } from '../field-values.ts';
 import type { Collector, Line } from './collector.ts';
+import { groupAt, groupWordIn, groupWordOf, type Whereabouts, whereabouts } from './host-groups.ts';
 
 const MOST_LIKELY_COUNT = 512;
 const WITH_NUMBER = /^([^:]+):(\d+)$/;
@@ -25,17 +26,52 @@ function rowOf(line: Line): Row {
   return { ...line, patterns, assignments };
 }
 
+const shapeOf = (pattern: string): string => (isIP(pattern) ? 'address' : /\d/.test(pattern) ? 'numbered' : 'word');
+const stemOf = (pattern: string): string => pattern.replace(/[\d[].*/, '');
+
+/** A spreadsheet's row has tabs between cells that are unlike. With other separators, more is needed to be sure. */
+function isTableRow({ patterns, text }: Row): boolean {
+  if (patterns.length < 2 || patterns.some((pattern) => pattern.includes('['))) return false;
+  const shapes = new Set(patterns.map(shapeOf));
+  const racks = patterns.filter(groupWordIn).length;
+  const areAllUnlike = patterns.length > 2 && new Set(patterns.map(stemOf)).size === patterns.length;
+  return (
+    (racks > 0 && racks < patterns.length) ||
+    (text.includes('\t') ? shapes.size > 1 || (areAllUnlike && shapes.has('numbered')) : shapes.size > 2)
+  );
+}
+
+/** A column of models or roles says the same of several hosts. */
+function hasColumnOfAttributes(rows: readonly Row[]): boolean {
+  const stems = new Set(rows.map(({ patterns }) => stemOf(patterns[0] ?? '')));
+  const seconds = rows.map(({ patterns }) => patterns[1]);
+  return seconds.every((one) => one !== undefined && !stems.has(stemOf(one))) && new Set(seconds).size < rows.length;
+}
+
 /** A title, or a row of a table that has no header, would otherwise become several hosts. */
-function refuseIfNotAllHosts({ patterns, text }: Row): void {
-  const shapes = new Set(
-    patterns.map((pattern) => (isIP(pattern) ? 'address' : /\d/.test(pattern) ? 'numbered' : 'word')),
-  );
+function checkAllAreHosts(row: Row, isAlone: boolean, inTable: boolean, collector: Collector): void {
+  const { patterns, text } = row;
+  const shapes = new Set(patterns.map(shapeOf));
   const hasRange = patterns.some((pattern) => pattern.includes('['));
-  if (patterns.length < 2 || hasRange || (shapes.size === 1 && !shapes.has('word'))) return;
-  throw inputError(
-    `${quotedName(text)} could be several hosts, a title, or a row of a table.`,
-    'Give a table a header such as "host,user,port", begin a title with #, or choose the format "ranges".',
-  );
+  const isMixed = patterns.length > 1 && (shapes.size > 1 || shapes.has('word'));
+  if (inTable || isTableRow(row) || (isMixed && !isAlone && !hasRange)) {
+    throw inputError(
+      `${quotedName(text)} could be several hosts, a title, or a row of a table.`,
+      'Give a table a header such as "host,user,port", begin a title with #, or choose the format "ranges".',
+    );
+  }
+  if (shapes.size > 1 && (!hasRange || /\s/.test(text)))
+    collector.noteHost('Every word was taken as a host', quotedName(text));
+}
+
+/** On the command line, only tabs tell of a row that was pasted. */
+export function refusePastedRow(line: Line): void {
+  if (line.text.includes('\t') && isTableRow(rowOf(line))) {
+    throw inputError(
+      `${quotedName(line.text)} looks like a row of a table.`,
+      'Give the name alone, or a file that has the header too.',
+    );
+  }
 }
 
 function numbersAreCounts(rows: readonly Row[]): boolean {
@@ -49,12 +85,14 @@ function numbersAreCounts(rows: readonly Row[]): boolean {
 
 function settingsOf(row: Row, collector: Collector): HostSettings {
   const settings: HostSettings = {};
+  const place: Whereabouts = {};
   for (const [key, value] of row.assignments) {
     if (SLOTS.test(key)) collector.note(`${key}=N was taken as the host's number of followers.`);
     if (MPI_ONLY.test(key)) collector.note(`${key} is MPI's own, and was left out.`);
+    else if (groupWordOf(key)) Object.assign(place, whereabouts(key, value));
     else Object.assign(settings, hostSetting(SLOTS.test(key) ? 'followers' : fieldNamed(key), value));
   }
-  return settings;
+  return settings.group === undefined ? { ...settings, ...groupAt(place, collector) } : settings;
 }
 
 /** With no `format`, the text decides whether `n1:8` is a count or a port. */
@@ -73,11 +111,12 @@ export function readPlain(
         : `In ${quotedName(example)} the number was taken as the SSH port. For a count of followers, choose the format "mpi".`,
     );
   }
+  const inTable = hasColumnOfAttributes(rows);
   for (const row of rows) {
     at(row.place, () => {
       if (row.patterns.length === 0 && row.assignments.length > 0)
         throw inputError(`${quotedName(row.text)} names no host.`);
-      if (!format && rows.length > 1) refuseIfNotAllHosts(row);
+      if (!format) checkAllAreHosts(row, rows.length === 1, inTable, collector);
       const settings = settingsOf(row, collector);
       for (const pattern of row.patterns) {
         const [, name, count] = (asCounts && WITH_NUMBER.exec(pattern)) || [];

@@ -6,16 +6,16 @@ import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostListReading } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { closestName } from '../../experiment/syntax/wording.ts';
-import { readTextFile } from '../../storage/user-file.ts';
-import { at } from '../field-values.ts';
+import { readUserFile } from '../../storage/user-file.ts';
+import { at, placed } from '../field-values.ts';
 import { expandHome, includesFor } from '../ssh/config-files.ts';
 import { Collector } from './collector.ts';
-import { readPlain } from './plain.ts';
-import { type ReadOptions, readHostList } from './read-host-list.ts';
+import { readPlain, refusePastedRow } from './plain.ts';
+import { type ReadOptions, readHostFile } from './read-host-list.ts';
 import { isSavedList, loadHostList, savedListNames } from './store.ts';
 
 const FILE_ENDING = /\.(txt|csv|tsv|ini|cfg|conf|config|json|ya?ml|list|lst|hosts|inv|xlsx?|ods)$/i;
-const FILE_NAME = /^(hosts|hostfile|hostlist|machinefile|nodefile|inventory|ssh_config)$/i;
+const FILE_NAME = /^(hosts|hostfile|hostlist|machinefile|nodefile|inventory|ssh_config|genders)$/i;
 
 function looksLikePath(text: string): boolean {
   const outsideRanges = text.replace(/\[[^[\]]*\]|ssh:\/\/|=\S*|[^\s,]*@/g, '');
@@ -30,10 +30,12 @@ function fileAt(path: string): ReturnType<typeof statSync> {
   }
 }
 
-function readHostsFile(path: string, options: Pick<ReadOptions, 'format' | 'group'> = {}): HostListReading {
-  const text = readTextFile(path);
+function readHostsFile(path: string, options: Pick<ReadOptions, 'format' | 'group'> = {}): Promise<HostListReading> {
+  const bytes = readUserFile(path);
   const lasting = fileAt(path)?.isFile() && !path.startsWith('/dev/') ? resolve(path) : undefined;
-  return at(path, () => readHostList(text, { ...options, path: lasting, include: includesFor(path) }));
+  return readHostFile(bytes, { ...options, path: lasting, include: includesFor(path) }).catch((error: unknown) => {
+    throw placed(path, error);
+  });
 }
 
 /** A saved list's name, else a file, else names and ranges. What looks like a path is never taken for a host. */
@@ -60,6 +62,7 @@ export async function resolveHosts(
   const collector = new Collector();
   const format = options.format === 'mpi' ? 'mpi' : 'ranges';
   const lines = text.split(/\r?\n/).map((line) => ({ place: 'HOSTS', text: line }));
+  if (!options.format) for (const line of lines) at(line.place, () => refusePastedRow(line));
   readPlain(lines, collector, format);
   const reading = at('HOSTS', () => collector.finish(format));
   const meant = reading.hosts[0]?.name === text && closestName(text, await savedListNames().catch(() => []));

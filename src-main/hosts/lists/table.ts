@@ -7,10 +7,15 @@ import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import { splitOutside, tooManyHosts } from '../../experiment/host-ranges.ts';
 import { at, findField, type HostSettings, hostSetting, plainWord } from '../field-values.ts';
 import { type Collector, MAX_MENTIONS } from './collector.ts';
+import { GROUP_WORDS, groupSetting, groupWordOf } from './host-groups.ts';
 
 /** A space stands for columns that are lined up. */
 const SEPARATORS = ['\t', ',', ';', '|', ' '];
 const HEADER_WITHIN_LINES = 40;
+
+const DEVICE_TITLE = /^device\W?(name)?$/i;
+const ADAPTER =
+  /^(mlx\d|mthca|rxe|siw|bnxt|ionic|irdma|efa|erdma|hfi|qib|qedr|mana|hns|cxgb|ro[ck]e|rdma|i[bw][\dp_]|(tcp|all|rails)$)|^\^/i;
 
 type Meaning = HostField | 'name';
 
@@ -32,10 +37,17 @@ const OTHER_TITLES: [RegExp, Meaning][] = [
 
 function meaningOf(title: string): Meaning | undefined {
   const bare = title.replace(/\([^()]*\)\s*$/, '');
+  if (groupWordOf(bare)) return 'group';
+  if (DEVICE_TITLE.test(bare)) return 'device';
   return findField(bare) ?? OTHER_TITLES.find(([titles]) => titles.test(plainWord(bare)))?.[1];
 }
 
-function rowsOf(text: string, separator: string): { cells: string[]; line: number }[] {
+interface Row {
+  cells: string[];
+  line: number;
+}
+
+function rowsOf(text: string, separator: string): Row[] {
   if (separator === ' ')
     return text.split('\n').map((line, index) => ({ cells: line.trim().split(/\s+/), line: index + 1 }));
   const options = {
@@ -77,9 +89,11 @@ function headerAt(line: string, lineIndex: number, separator: string): Header | 
       ? undefined
       : meaningOf(title),
   );
-  const knownTitles = meanings.filter(Boolean).length;
+  // "Hosts of rack 4" is a title too.
+  const isWhole = separator !== ' ' || meanings.every(Boolean);
+  const knownTitles = meanings.filter((meaning) => meaning && (isWhole || meaning !== 'group')).length;
   if (separator === ' ' && (knownTitles < 2 || knownTitles < titles.length / 2)) return undefined;
-  return meanings.includes('name') || meanings.includes('hostname')
+  return meanings.includes('name') || meanings.includes('hostname') || titles.some((title) => DEVICE_TITLE.test(title))
     ? { lineIndex, separator, titles, knownTitles }
     : undefined;
 }
@@ -99,10 +113,37 @@ export function findHeader(text: string): Header | undefined {
     .sort((a, b) => b.knownTitles - a.knownTitles || b.titles.length - a.titles.length)[0];
 }
 
+/** Asset sheets call a host a device. What the column holds tells that from an adapter. */
+function deviceIsHost(meanings: readonly (Meaning | undefined)[], column: number, rows: readonly Row[]): boolean {
+  const values = rows.flatMap(({ cells }) => cells[column] || []);
+  if (column < 0 || meanings.includes('name') || values.some((value) => ADAPTER.test(value))) return false;
+  const address = meanings.indexOf('hostname');
+  const isEachOnce = new Set(values).size === values.length;
+  return address < 0 || (isEachOnce && (column < address || values.length > 1));
+}
+
+/** Of the columns that could give the group, leaves one. */
+function keepOneGroup(titles: readonly string[], meanings: (Meaning | undefined)[], collector: Collector): void {
+  const firstOf = (word: string | undefined): number =>
+    titles.findIndex((title, index) => meanings[index] === 'group' && groupWordOf(title) === word);
+  const kept = [...GROUP_WORDS, undefined].map(firstOf).find((index) => index >= 0);
+  if (kept === undefined) return;
+  for (const index of meanings.keys()) if (meanings[index] === 'group' && index !== kept) meanings[index] = undefined;
+  collector.note(`The column ${quotedName(titles[kept] ?? '')} gives each host its group.`);
+}
+
 /** Which column has which meaning. Of two columns for names, the first names the host and the second is its address. */
-function columnsOf({ titles }: Header, collector: Collector): Map<Meaning, number> {
+function columnsOf({ titles }: Header, rows: readonly Row[], collector: Collector): Map<Meaning, number> {
   const isAddress = (title: string): boolean => /ip|addr/i.test(title);
   const meanings = titles.map(meaningOf);
+  keepOneGroup(titles, meanings, collector);
+  const device = titles.findIndex((title) => DEVICE_TITLE.test(title));
+  if (deviceIsHost(meanings, device, rows)) {
+    meanings[device] = 'name';
+    collector.note(`The column ${quotedName(titles[device] ?? '')} was taken as the hosts' names.`);
+  } else if (device >= 0 && plainWord(titles[device] ?? '') !== 'device') meanings[device] = undefined;
+  if (!meanings.includes('name') && !meanings.includes('hostname'))
+    throw inputError('The column of devices holds adapters, and no column names the hosts.', 'Add one called "host".');
   if (!meanings.includes('name')) {
     const named = titles.findIndex((title, index) => meanings[index] === 'hostname' && !isAddress(title));
     meanings[named >= 0 ? named : meanings.indexOf('hostname')] = 'name';
@@ -131,7 +172,6 @@ function columnsOf({ titles }: Header, collector: Collector): Map<Meaning, numbe
 
 export function readTable(text: string, header: Header, collector: Collector): void {
   const { lineIndex, separator, titles } = header;
-  const columns = at(`line ${lineIndex + 1}`, () => columnsOf(header, collector));
   const lines = text.split('\n');
   if (lines.slice(0, lineIndex).some((line) => /^(?!sep=)[^#]*\w/.test(line))) {
     collector.note(`Line ${lineIndex + 1} was taken as the header, and what is above it was left out.`);
@@ -140,12 +180,13 @@ export function readTable(text: string, header: Header, collector: Collector): v
     index <= lineIndex || /^"?\s*#/.test(line) || /^[\s|:+=-]*$/.test(line) ? '' : line,
   );
   if (body.filter(Boolean).length > MAX_MENTIONS) throw tooManyHosts();
-  let rows: ReturnType<typeof rowsOf>;
+  let rows: Row[];
   try {
     rows = rowsOf(body.join('\n'), separator);
   } catch (error) {
     throw inputError(`${messageOf(error)}.`);
   }
+  const columns = at(`line ${lineIndex + 1}`, () => columnsOf(header, rows, collector));
   for (const { cells, line } of rows) {
     const cell = (meaning: Meaning): string =>
       (cells[columns.get(meaning) ?? -1] ?? '').replace(/^(-|n\/a|#n\/a|null)$/i, '');
@@ -163,7 +204,9 @@ export function readTable(text: string, header: Header, collector: Collector): v
         return collector.note(`Line ${line} names no host, and was left out.`);
       const settings: HostSettings = {};
       for (const meaning of columns.keys()) {
-        if (meaning !== 'name' && cell(meaning) !== '') Object.assign(settings, hostSetting(meaning, cell(meaning)));
+        if (meaning === 'group') Object.assign(settings, groupSetting(cell(meaning), collector));
+        else if (meaning !== 'name' && cell(meaning) !== '')
+          Object.assign(settings, hostSetting(meaning, cell(meaning)));
       }
       for (const one of splitOutside(pattern, /,/)) collector.addRange(one.trim(), settings);
     });

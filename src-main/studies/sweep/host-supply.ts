@@ -42,7 +42,7 @@ export class Supplier {
       await writeJson(this.heldPath, formats.heldHosts, { printed: this.printed });
     }
     try {
-      return readHostList(this.printed).hosts;
+      return (await readHostList(this.printed)).hosts;
     } catch (error) {
       throw new ProblemError({
         kind: 'command',
@@ -55,7 +55,7 @@ export class Supplier {
   /** What a process that died had acquired. Undefined if that is not known. */
   async heldHosts(): Promise<HostEntry[] | undefined> {
     const text = await this.heldText();
-    return text ? readHostList(text).hosts : undefined;
+    return text ? (await readHostList(text)).hosts : undefined;
   }
 
   /** Does nothing unless hosts are held, by this process or by one that died. */

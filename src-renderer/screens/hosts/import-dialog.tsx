@@ -2,12 +2,12 @@ import { type ReactNode, useState } from 'react';
 import { create } from 'zustand';
 import type { HostsSource } from '../../../src-shared/api/hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
-import { hostListFormats } from '../../../src-shared/model/hosts/host-list.ts';
+import { formatsWithGroups, hostListFormats } from '../../../src-shared/model/hosts/host-list.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call, pickFile } from '../../platform/api.ts';
 import { navigate } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
-import { Select, TextArea, TextField } from '../../ui/fields.tsx';
+import { Checkbox, Select, TextArea, TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
 import { announce } from '../../ui/toasts.tsx';
@@ -18,7 +18,10 @@ const DETECT = 'detect';
 
 const formatOptions = [
   { value: DETECT, label: 'Detect the format' } as const,
-  ...hostListFormats.map((format) => ({ value: format, label: `Read as ${formatNames[format]}` })),
+  // A workbook is text by the time that it is in the dialog.
+  ...hostListFormats
+    .filter((format) => format !== 'xlsx')
+    .map((format) => ({ value: format, label: `Read as ${formatNames[format]}` })),
 ];
 
 /** Outlives the dialog, so that a stray Escape loses nothing. */
@@ -35,7 +38,8 @@ export function ImportDialog({ into, suggestedName, onClose }: ImportProps): Rea
   const source = useSource();
   const [name, setName] = useState('');
   const [fileProblems, setFileProblems] = useState<readonly Problem[]>([]);
-  const reading = useReading(source, into);
+  const [groupsOnly, setGroupsOnly] = useState(false);
+  const reading = useReading(source, into, groupsOnly);
   const hostCount = reading.preview?.hostCount ?? 0;
 
   async function openFile(): Promise<void> {
@@ -46,7 +50,10 @@ export function ImportDialog({ into, suggestedName, onClose }: ImportProps): Rea
 
   async function save(): Promise<void> {
     const list = into ?? (name.trim() || suggestedName);
-    await call(into === undefined ? 'hosts.create' : 'hosts.add', { name: list, source });
+    await call(into === undefined ? 'hosts.create' : groupsOnly ? 'hosts.setGroups' : 'hosts.add', {
+      name: list,
+      source,
+    });
     useSource.setState({ text: '' }, true);
     announce(`Saved ${list}.`);
     navigate('hosts', { path: [list], replace: true });
@@ -57,7 +64,7 @@ export function ImportDialog({ into, suggestedName, onClose }: ImportProps): Rea
     <FormDialog
       wide
       title={into === undefined ? 'New host list' : `Add hosts to ${into}`}
-      action={`${into === undefined ? 'Save' : 'Add'} ${hosts}`}
+      action={`${into === undefined ? 'Save' : groupsOnly ? 'Give groups to' : 'Add'} ${hosts}`}
       isReady={hostCount > 0}
       onSubmit={save}
       onClose={onClose}
@@ -86,7 +93,7 @@ export function ImportDialog({ into, suggestedName, onClose }: ImportProps): Rea
               onChange={(format) => useSource.setState({ format: format === DETECT ? undefined : format })}
             />
           </div>
-          {(reading.preview?.format === 'ansible' || source.group !== undefined) && (
+          {(formatsWithGroups.some((format) => format === reading.preview?.format) || source.group !== undefined) && (
             <TextField
               label="Only this group"
               placeholder="all"
@@ -94,8 +101,14 @@ export function ImportDialog({ into, suggestedName, onClose }: ImportProps): Rea
               onChange={(group) => useSource.setState({ group: group.trim() || undefined })}
             />
           )}
-          {into === undefined && (
+          {into === undefined ? (
             <TextField label="Name of the list" placeholder={suggestedName} value={name} onChange={setName} />
+          ) : (
+            <Checkbox
+              label="Add no host, and take only racks or leaves"
+              checked={groupsOnly}
+              onChange={setGroupsOnly}
+            />
           )}
         </div>
         <ImportPreview {...reading} />

@@ -19,6 +19,15 @@ export const formatNames: Record<HostListFormat, string> = {
   'ssh-config': 'ssh_config',
   table: 'a table (CSV)',
   json: 'JSON',
+  'ansible-yaml': 'an Ansible inventory (YAML)',
+  sinfo: "Slurm's sinfo",
+  scontrol: "Slurm's scontrol show node",
+  topology: "Slurm's topology.conf",
+  genders: 'a genders file',
+  'etc-hosts': '/etc/hosts',
+  kubectl: 'kubectl get nodes',
+  cvs: "AMD CVS's cluster.json",
+  xlsx: 'a workbook',
 };
 
 /** Neither, while there is no text. */
@@ -28,13 +37,13 @@ export interface Reading {
 }
 
 /** The last reading stays until the next comes, so that typing does not make it flicker. */
-export function useReading(source: HostsSource, into: string | undefined): Reading {
+export function useReading(source: HostsSource, into: string | undefined, groupsOnly: boolean): Reading {
   const [reading, setReading] = useState<Reading>({});
   const isBlank = source.text.trim() === '';
   useEffect(() => {
     let wanted = true;
     const read = async (): Promise<Reading> =>
-      isBlank ? {} : { preview: await call('hosts.preview', { source, into }) };
+      isBlank ? {} : { preview: await call('hosts.preview', { source, into, groupsOnly }) };
     const pause = setTimeout(() => {
       read().then(
         (next) => wanted && setReading(next),
@@ -45,7 +54,7 @@ export function useReading(source: HostsSource, into: string | undefined): Readi
       wanted = false;
       clearTimeout(pause);
     };
-  }, [source, into, isBlank]);
+  }, [source, into, groupsOnly, isBlank]);
   return reading;
 }
 
@@ -69,7 +78,8 @@ export function ImportPreview({ preview, problems }: Reading): ReactNode {
           <ProblemList problems={problems} />
         ) : (
           <EmptyState icon="list" title="Nothing to read yet">
-            Names, ranges, CSV, an MPI hostfile, an Ansible inventory or ssh_config.
+            Names and ranges, a table (CSV or .xlsx), a list from Ansible, Slurm, kubectl or MPI, ssh_config or
+            /etc/hosts.
           </EmptyState>
         )}
       </Panel>

@@ -84,9 +84,28 @@ export interface HostListSummary {
   problem?: string;
 }
 
-export const hostListFormats = ['ranges', 'mpi', 'ansible', 'ssh-config', 'table', 'json'] as const;
+export const hostListFormats = [
+  'ranges',
+  'mpi',
+  'ansible',
+  'ssh-config',
+  'table',
+  'json',
+  'ansible-yaml',
+  'sinfo',
+  'scontrol',
+  'topology',
+  'genders',
+  'etc-hosts',
+  'kubectl',
+  'cvs',
+  'xlsx',
+] as const;
 
 export type HostListFormat = (typeof hostListFormats)[number];
+
+/** The formats from which one group can be chosen: an Ansible group, a partition or an attribute. */
+export const formatsWithGroups: readonly HostListFormat[] = ['ansible', 'ansible-yaml', 'sinfo', 'genders'];
 
 /** What was made of a text. `notes` tell of each guess, and of what was left out. */
 export interface HostListReading {

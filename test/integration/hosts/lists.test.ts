@@ -2,6 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cli, projectRoot, scratchFolder } from '../../support/cli.ts';
+import { workbook } from '../../support/workbook.ts';
 
 function user() {
   const home = scratchFolder();
@@ -11,11 +12,11 @@ function user() {
 
 test('a list is imported from a file as Excel saves it, edited, renamed and removed', async () => {
   const { home, hosts, saved } = user();
-  writeFileSync(join(home, 'rack.txt'), Buffer.from('\ufeffHost\tUser\tRack\r\ngpu[1-3]\tops\t4\r\n', 'utf16le'));
+  writeFileSync(join(home, 'rack.txt'), Buffer.from('\ufeffHost\tUser\tRow\r\ngpu[1-3]\tops\t4\r\n', 'utf16le'));
   expect(await hosts('import', 'rack', 'rack.txt')).toEqual({
     status: 0,
     stdout: 'Saved 3 hosts as "rack" (read as table).\n',
-    stderr: 'Note: The column "Rack" was left out.\n',
+    stderr: 'Note: The column "Row" was left out.\n',
   });
   expect((await hosts('expand', 'rack1')).stderr).toContain('Did you mean the list "rack"?');
   expect(await hosts('import', 'rack', 'other1')).toMatchObject({
@@ -75,4 +76,31 @@ test("a file that is not there is never taken for a host, and a list's name cann
     status: 2,
     stderr: expect.stringContaining('cannot name a host list'),
   });
+});
+
+test('a workbook is imported, takes its groups from topology.conf, and gains a host on another port', async () => {
+  const { home, hosts, saved } = user();
+  const samples = join(projectRoot, 'test/fixtures/host-formats');
+  writeFileSync(join(home, 'hall.xlsx'), workbook({ Hosts: [['Device'], ['gpu02-gpu03']] }));
+  expect((await hosts('import', 'hall', 'hall.xlsx', '--format', 'xlsx')).stdout).toContain('(read as xlsx)');
+  const edited = await hosts(
+    'edit',
+    'hall',
+    '--add',
+    'ops@gpu03:2222',
+    '--groups-from',
+    join(samples, 'topology.conf'),
+  );
+  expect(edited.stderr).toBe('Note: Left out 2 hosts that the list does not have: gpu01, gpu04.\n');
+  expect(await saved('hall')).toEqual([
+    { name: 'gpu02', group: 'leaf1' },
+    { name: 'gpu03', group: 'leaf2' },
+    { name: 'gpu03:2222', hostname: 'gpu03', user: 'ops', port: 2222, group: 'leaf2' },
+  ]);
+  expect(await hosts('edit', 'hall', '--add', 'gpu03:2222')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('gpu03 is in the list already'),
+  });
+  expect((await hosts('expand', join(samples, 'inventory.yml'), '--group', 'storage')).stdout).toBe('st1\n');
+  expect((await hosts('expand', 'gpu01\t192.0.2.11\tops')).stderr).toContain('looks like a row of a table');
 });

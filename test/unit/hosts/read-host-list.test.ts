@@ -5,12 +5,9 @@ import { readHostList } from '../../../src-main/hosts/lists/read-host-list.ts';
 import { hostListFormats } from '../../../src-shared/model/hosts/host-list.ts';
 import { ProblemError } from '../../../src-shared/model/problem.ts';
 
-const names = (text: string) =>
-  readHostList(text)
-    .hosts.map(({ name }) => name)
-    .join(' ');
+const names = async (text: string) => (await readHostList(text)).hosts.map(({ name }) => name).join(' ');
 
-describe('ranges', () => {
+describe('ranges', async () => {
   test.each([
     ['gpu[01-03,09],login1', 'gpu01 gpu02 gpu03 gpu09 login1'],
     ['r[1-2]n[01-02]', 'r1n01 r1n02 r2n01 r2n02'],
@@ -24,32 +21,32 @@ describe('ranges', () => {
     ['\ufeff# rack 4\r\nn1 # spare\r\n\r\n  n2\u00a0\r\nn[3\u20134]', 'n1 n2 n3 n4'],
     ['server\nclient\n', 'server client'],
     ['n1 n2\nn3 n4\n', 'n1 n2 n3 n4'],
-  ])('%j is %s', (text, expected) => expect(names(text)).toBe(expected));
+  ])('%j is %s', async (text, expected) => expect(await names(text)).toBe(expected));
 
-  test("keeps each range's user, port and settings", () => {
-    expect(readHostList('ops@n[1-2]:2222 device=mlx5_1 gid_index=3\n[::1]:22').hosts).toEqual([
+  test("keeps each range's user, port and settings", async () => {
+    expect((await readHostList('ops@n[1-2]:2222 device=mlx5_1 gid_index=3\n[::1]:22')).hosts).toEqual([
       { name: 'n1', user: 'ops', port: 2222, device: 'mlx5_1', gidIndex: 3 },
       { name: 'n2', user: 'ops', port: 2222, device: 'mlx5_1', gidIndex: 3 },
       { name: '::1', port: 22 },
     ]);
   });
 
-  test('takes one name on several ports as several hosts', () => {
-    expect(readHostList('localhost:[2201-2202]').hosts).toEqual([
+  test('takes one name on several ports as several hosts', async () => {
+    expect((await readHostList('localhost:[2201-2202]')).hosts).toEqual([
       { name: 'localhost:2201', hostname: 'localhost', port: 2201 },
       { name: 'localhost:2202', hostname: 'localhost', port: 2202 },
     ]);
   });
 
-  test('takes 100,000 hosts and no more', () => {
-    expect(readHostList('n[1-100000]').hosts).toHaveLength(100_000);
+  test('takes 100,000 hosts and no more', async () => {
+    expect((await readHostList('n[1-100000]')).hosts).toHaveLength(100_000);
     for (const text of [
       'n[0-100000]',
       'a[1-99999]b[1-99999]c[1-99999]',
       'n[1-99999999999999999999]',
       'a[1-60000],b[1-60000]',
     ]) {
-      expect(() => readHostList(text)).toThrow('more than 100,000 hosts');
+      await expect(readHostList(text)).rejects.toThrow('more than 100,000 hosts');
     }
   });
 });
@@ -77,37 +74,36 @@ test.each([
   ['host,user,login\nn1,a,b', /"user" and "login" could both be the user/],
   ['[a:children]\nb\n[b:children]\na\n[a]\nn1', /among its own children/],
   ['[gpu]\nn1 ansible_host="{{ ip }}"', /template/],
-  ['all:\n  hosts:\n    n1:', /YAML/],
   ['PK\x03\x04\0', /Save a spreadsheet as CSV/],
   ['# nothing\n', /names no host/],
   ['{"format": "verbslab-host-list", "version": 2, "hosts": []}', /newer VerbsLab/],
-])('refuses %j', (text, message) => expect(() => readHostList(text)).toThrow(message));
+])('refuses %j', async (text, message) => await expect(readHostList(text)).rejects.toThrow(message));
 
-describe('MPI host files', () => {
-  test('slots are followers', () => {
-    expect(readHostList('n1 slots=8 max_slots=16\nn2 slots = 4\nn3')).toMatchObject({
+describe('MPI host files', async () => {
+  test('slots are followers', async () => {
+    expect(await readHostList('n1 slots=8 max_slots=16\nn2 slots = 4\nn3')).toMatchObject({
       format: 'mpi',
       hosts: [{ name: 'n1', followers: 8 }, { name: 'n2', followers: 4 }, { name: 'n3' }],
     });
   });
 
-  test('says whether it took a number for a count or a port, and can be told which', () => {
-    expect(readHostList('n1:8')).toEqual({
+  test('says whether it took a number for a count or a port, and can be told which', async () => {
+    expect(await readHostList('n1:8')).toEqual({
       format: 'mpi',
       hosts: [{ name: 'n1', followers: 8 }],
       notes: [expect.stringContaining('taken as a count')],
     });
-    expect(readHostList('n1:22')).toEqual({
+    expect(await readHostList('n1:22')).toEqual({
       format: 'ranges',
       hosts: [{ name: 'n1', port: 22 }],
       notes: [expect.stringContaining('taken as the SSH port')],
     });
-    expect(readHostList('n1:8', { format: 'ranges' }).hosts).toEqual([{ name: 'n1', port: 8 }]);
-    expect(readHostList('n1:22', { format: 'mpi' }).hosts).toEqual([{ name: 'n1', followers: 22 }]);
+    expect((await readHostList('n1:8', { format: 'ranges' })).hosts).toEqual([{ name: 'n1', port: 8 }]);
+    expect((await readHostList('n1:22', { format: 'mpi' })).hosts).toEqual([{ name: 'n1', followers: 22 }]);
   });
 });
 
-describe('Ansible inventories', () => {
+describe('Ansible inventories', async () => {
   const inventory = `; the lab
 login ansible_host=10.0.0.9 ansible_password=hunter2
 [gpu]
@@ -125,40 +121,40 @@ ansible_user=nobody
 ansible_port=22
 `;
 
-  test("a host's variable beats its group's, which beats a parent's", () => {
-    const { hosts, format, notes } = readHostList(inventory);
+  test("a host's variable beats its group's, which beats a parent's", async () => {
+    const { hosts, format, notes } = await readHostList(inventory);
     expect(format).toBe('ansible');
     expect(hosts).toEqual([
       { name: 'login', hostname: '10.0.0.9', user: 'nobody', port: 22 },
-      { name: 'n01', user: 'ops', port: 2222, jump: 'me@gate' },
-      { name: 'n02', user: 'root', port: 2222, jump: 'me@gate', device: 'mlx5_1' },
+      { name: 'n01', user: 'ops', port: 2222, jump: 'me@gate', group: 'row 4' },
+      { name: 'n02', user: 'root', port: 2222, jump: 'me@gate', device: 'mlx5_1', group: 'row 4' },
     ]);
     expect(notes).toContainEqual(expect.stringContaining('Passwords were left out'));
   });
 
-  test('one group can be chosen, with its children', () => {
-    expect(readHostList(inventory, { group: 'lab' }).hosts.map(({ name }) => name)).toEqual(['n01', 'n02']);
-    expect(() => readHostList(inventory, { group: 'cpu' })).toThrow('no group "cpu"');
+  test('one group can be chosen, with its children', async () => {
+    expect((await readHostList(inventory, { group: 'lab' })).hosts.map(({ name }) => name)).toEqual(['n01', 'n02']);
+    await expect(readHostList(inventory, { group: 'cpu' })).rejects.toThrow('no group "cpu"');
   });
 });
 
-test('ssh_config: the first value wins, keys ignore case, Include nests, and a wildcard is no host', () => {
+test('ssh_config: the first value wins, keys ignore case, Include nests, and a wildcard is no host', async () => {
   const files: Record<string, string> = { racks: 'Include rack1\n', rack1: 'Host n2\n\tPort 2202\n' };
   const include = (pattern: string) => [{ path: pattern, text: files[pattern] }];
   const text =
     'Include racks\nhost n1 gpu*\n  HOSTNAME=%h.lab\n  user ops\n  ProxyJump gate\nHost gate\n HostName 10.0.0.1\nHost *\n User other\n';
-  expect(readHostList(text, { include })).toMatchObject({ format: 'ssh-config' });
-  expect(readHostList(text, { include }).hosts).toEqual([
+  expect(await readHostList(text, { include })).toMatchObject({ format: 'ssh-config' });
+  expect((await readHostList(text, { include })).hosts).toEqual([
     { name: 'n2', port: 2202, user: 'other' },
     { name: 'n1', hostname: 'n1.lab', user: 'ops', jump: 'other@10.0.0.1' },
     { name: 'gate', hostname: '10.0.0.1', user: 'other' },
   ]);
-  expect(() => readHostList('Include racks', { include: () => [{ path: 'racks', text: 'Include racks' }] })).toThrow(
-    'nests too deeply',
-  );
+  await expect(
+    readHostList('Include racks', { include: () => [{ path: 'racks', text: 'Include racks' }] }),
+  ).rejects.toThrow('nests too deeply');
 });
 
-describe('tables', () => {
+describe('tables', async () => {
   test.each([
     'host,user,port\nn1,ops,22\nn2,,2222\n',
     '\ufeffsep=;\r\nRack 4, as of May;;\r\n;;\r\nPORT;User Name;Host Name\r\n22;ops;n1\r\n;;\r\n2222;;n2\r\n',
@@ -166,8 +162,8 @@ describe('tables', () => {
     '| node | login | ssh port |\n|---|---|---|\n| n1 | ops | 22 |\n| n2 | | 2222 |\n',
     'Name  User  Port\nn1    ops   22\nn2    -     2222\n',
     '"host", "user", "port"\n"n1", "ops", "22"\n"n2", "", "2222"',
-  ])('reads %j', (text) => {
-    const { hosts, format } = readHostList(text);
+  ])('reads %j', async (text) => {
+    const { hosts, format } = await readHostList(text);
     expect(format).toBe('table');
     expect(hosts).toEqual([
       { name: 'n1', user: 'ops', port: 22 },
@@ -175,8 +171,8 @@ describe('tables', () => {
     ]);
   });
 
-  test('tells the address for SSH from the one on the fabric, and says what it left out', () => {
-    const { hosts, notes } = readHostList('Hostname,IP,RDMA IP,Password\nn1,10.0.0.1,192.0.2.1,hunter2');
+  test('tells the address for SSH from the one on the fabric, and says what it left out', async () => {
+    const { hosts, notes } = await readHostList('Hostname,IP,RDMA IP,Password\nn1,10.0.0.1,192.0.2.1,hunter2');
     expect(hosts).toEqual([{ name: 'n1', hostname: '10.0.0.1', fabricAddress: '192.0.2.1' }]);
     expect(notes).toEqual([
       expect.stringContaining('SSH connects to the column "IP"'),
@@ -184,10 +180,10 @@ describe('tables', () => {
     ]);
   });
 
-  test("a single column's title is no host", () => expect(names('Hostname\nn1\nn2')).toBe('n1 n2'));
+  test("a single column's title is no host", async () => expect(await names('Hostname\nn1\nn2')).toBe('n1 n2'));
 });
 
-test('any text gives hosts that can be saved, or a plain refusal', () => {
+test('any text gives hosts that can be saved, or a plain refusal', async () => {
   const words = [
     'n1',
     'n2',
@@ -221,6 +217,14 @@ test('any text gives hosts that can be saved, or a plain refusal', () => {
     '{"name":',
     '}',
     'null',
+    'all:',
+    'hosts:',
+    'NodeName=',
+    'SwitchName=',
+    'Nodes=',
+    'NODELIST STATE',
+    'rack',
+    'Device',
   ];
   const piece = fc.oneof(
     fc.constantFrom(...words),
@@ -228,13 +232,13 @@ test('any text gives hosts that can be saved, or a plain refusal', () => {
     fc.string({ unit: 'binary', maxLength: 2 }),
   );
   let accepted = 0;
-  const property = fc.property(
+  const property = fc.asyncProperty(
     fc.array(piece, { maxLength: 14, size: 'max' }),
     fc.constantFrom(undefined, undefined, ...hostListFormats),
-    (pieces, format) => {
+    async (pieces, format) => {
       let hosts: unknown[];
       try {
-        hosts = readHostList(pieces.join(''), { format }).hosts;
+        hosts = (await readHostList(pieces.join(''), { format })).hosts;
       } catch (error) {
         expect(error).toBeInstanceOf(ProblemError);
         return;
@@ -243,16 +247,16 @@ test('any text gives hosts that can be saved, or a plain refusal', () => {
       expect(checkHosts(hosts)).toEqual(hosts);
     },
   );
-  fc.assert(property, { seed: 4, numRuns: 10_000 });
+  await fc.assert(property, { seed: 4, numRuns: 10_000 });
   expect(accepted).toBeGreaterThan(100);
 });
 
-test.each(['\t', ', ', ' ; '])('a title of two words is one column, where %j parts them', (separator) => {
+test.each(['\t', ', ', ' ; '])('a title of two words is one column, where %j parts them', async (separator) => {
   const rows = [
     ['host', 'port', 'fabric address'],
     ['gpu01', '2222', '192.0.2.1'],
   ];
-  expect(readHostList(rows.map((row) => row.join(separator)).join('\n')).hosts).toEqual([
+  expect((await readHostList(rows.map((row) => row.join(separator)).join('\n'))).hosts).toEqual([
     { name: 'gpu01', port: 2222, fabricAddress: '192.0.2.1' },
   ]);
 });

@@ -9,7 +9,7 @@ import {
   hostListFormats,
 } from '../../../../src-shared/model/hosts/host-list.ts';
 import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
-import { editHosts } from '../../../hosts/lists/edit-hosts.ts';
+import { at } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addSshOptions, HOSTS_HELP, hostsFrom, type SshOptions, sshOptionsOf } from '../options/target-options.ts';
@@ -25,6 +25,7 @@ interface EditOptions {
   only?: string;
   set?: string[];
   unset?: string[];
+  groupsFrom?: string;
   rename?: string;
 }
 
@@ -81,27 +82,39 @@ async function list({ json }: Reading): Promise<void> {
     );
 }
 
+async function regrouped(hosts: readonly HostEntry[], source: string): Promise<HostEntry[]> {
+  const { withGroupsFrom } = await import('../../../hosts/lists/host-groups.ts');
+  const placed = (await hostsFrom(source)).hosts;
+  const result = at(source, () => withGroupsFrom(hosts, placed));
+  for (const note of result.notes) process.stderr.write(`Note: ${printable(note)}\n`);
+  return result.hosts;
+}
+
 async function edit(name: string, options: EditOptions): Promise<void> {
-  const { add, drop, only, set = [], unset = [], rename } = options;
+  const { add, drop, only, set = [], unset = [], groupsFrom, rename } = options;
   if (Object.keys(options).length === 0)
-    throw inputError('Say what to change.', 'Use --add, --drop, --set, --unset or --rename.');
+    throw inputError('Say what to change.', 'Use --add, --drop, --set, --unset, --groups-from or --rename.');
   if (only !== undefined && set.length + unset.length === 0)
     throw inputError('--only chooses the hosts for --set and --unset.');
   const { isSavedList, loadHostList, removeHostList, saveHostList } = await store();
   if (rename !== undefined && isSavedList(rename))
     throw inputError(`There is already a host list ${quotedName(rename)}.`);
   const before = (await loadHostList(name)).hosts;
+  const { editHosts, newHosts } = await import('../../../hosts/lists/edit-hosts.ts');
+  const added = add === undefined ? [] : (await hostsFrom(add)).hosts;
+  const known = new Set([...before, ...newHosts(before, added).fresh].map((host) => host.name));
   const namesIn = async (text: string): Promise<string[]> =>
-    (await hostsFrom(text)).hosts.map(
-      (host) => before.find((one) => one.name === `${host.name}:${host.port}`)?.name ?? host.name,
+    (await hostsFrom(text)).hosts.map(({ name: given, port }) =>
+      known.has(`${given}:${port}`) ? `${given}:${port}` : given,
     );
-  const hosts = editHosts(before, {
-    add: add === undefined ? [] : (await hostsFrom(add)).hosts,
+  const edited = editHosts(before, {
+    add: added,
     drop: drop === undefined ? [] : await namesIn(drop),
     only: only === undefined ? undefined : await namesIn(only),
     set,
     unset,
   });
+  const hosts = groupsFrom === undefined ? edited : await regrouped(edited, groupsFrom);
   if (hosts.length === 0)
     throw inputError('That would leave no host.', 'Remove the list with `verbslab hosts remove`.');
   await saveHostList({ name: rename ?? name, hosts });
@@ -136,7 +149,7 @@ export function addHostsCommands(program: Command): void {
       .addOption(
         new Option('--format <format>', "the file's format, if it should not be guessed").choices(hostListFormats),
       )
-      .option('--group <name>', 'only this group of an Ansible inventory');
+      .option('--group <name>', 'only this Ansible group, Slurm partition or genders attribute');
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   const named = (command: string): Command => hosts.command(command).argument('<name>', "the list's name");
 
@@ -164,6 +177,7 @@ export function addHostsCommands(program: Command): void {
     )
     .option('--unset <setting>', 'clear a setting (may be repeated)', collect)
     .option('--only <hosts>', 'apply --set and --unset to these hosts alone')
+    .option('--groups-from <file>', 'give the hosts the groups that they have in a topology.conf or another list')
     .option('--rename <name>', 'give the list another name')
     .action(edit);
   named('remove').description('delete a saved list').action(remove);
