@@ -53,7 +53,7 @@ function tidied(text: string): string {
 }
 
 function looksLikeYaml(lines: readonly Line[]): boolean {
-  return lines.some(({ text }) => /^(---|(all|hosts|children):(\s+[{&*].*)?|[\w-]+:\s+\{.*)$/.test(text));
+  return lines.some(({ text }) => /^(---|(all|hosts|children):|[\w-]+:\s+[{&*].*)$/.test(text));
 }
 
 /** Undefined for plain names, which may be ranges or MPI's. */

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
@@ -232,7 +233,8 @@ describe('workbooks', () => {
   });
 
   const unpackingTo = (size: number) => {
-    const bytes = workbook({ A: [['n1']] });
+    // Deflate shrinks by 1,032 at most, so the claim needs this much behind it.
+    const bytes = workbook({ A: [[createHash('shake128', { outputLength: 200_000 }).digest('hex')]] });
     bytes.writeUInt32LE(size, bytes.lastIndexOf('PK\x01\x02') + 24);
     return bytes;
   };
@@ -250,7 +252,7 @@ describe('workbooks', () => {
     ],
     [/sheets are empty/, workbook({ A: [] })],
     [/span more than/, workbook({ A: '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>' })],
-    [/unpacks to more than/, unpackingTo(2 ** 31)],
+    [/unpacks to more than/, unpackingTo(129 * 2 ** 20)],
     [/damaged workbook/, workbook({ A: [['n1']] }).subarray(0, 200)],
     [/not an .xlsx workbook/, zipSync({ 'content.xml': strToU8('<a/>') })],
   ])('refuses with %s', (message, bytes) => expect(readHostFile(bytes)).rejects.toThrow(message));

@@ -247,7 +247,7 @@ test('any text gives hosts that can be saved, or a plain refusal', async () => {
       expect(checkHosts(hosts)).toEqual(hosts);
     },
   );
-  await fc.assert(property, { seed: 4, numRuns: 10_000 });
+  await fc.assert(property, { seed: 4, numRuns: 12_000 });
   expect(accepted).toBeGreaterThan(100);
 });
 
