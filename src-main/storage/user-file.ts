@@ -9,6 +9,10 @@ import { decodeText } from './decode-text.ts';
 export const fileLimits = {
   /** Host lists, and SSH's own files. */
   textBytes: 32 * 2 ** 20,
+  workbookBytes: 128 * 2 ** 20,
+  workbookCells: 10_000_000,
+  /** Aliases let a small file stand for an endless one. */
+  yamlKeys: 4_000_000,
   reportBytes: MAX_PICKED_BYTES,
   /** Just under the longest string that Node can hold. */
   storedBytes: 500 * 2 ** 20,

@@ -3,12 +3,10 @@
 import { defineScalarTag, FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, realMapTag, YAMLException } from 'js-yaml';
 import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
+import { fileLimits } from '../../storage/user-file.ts';
 import { at } from '../field-values.ts';
 import { type Group, Inventory, MAX_GROUP_DEPTH, type Variables, variable } from './ansible.ts';
 import type { Collector } from './collector.ts';
-
-/** Aliases let a small file stand for an endless one. */
-const MAX_ENTRIES = 4_000_000;
 
 // Scalars stay text, so that the rack 010 is not the number 8. A vault's secret is as unknown as a template's value.
 const schema = FAILSAFE_SCHEMA.withTags(
@@ -44,7 +42,7 @@ export function readAnsibleYaml(text: string, collector: Collector, wanted: stri
       );
     }
     entryCount += node.size;
-    if (entryCount > MAX_ENTRIES) throw inputError('Its aliases make it larger than a host list can be.');
+    if (entryCount > fileLimits.yamlKeys) throw inputError('Its aliases make it larger than a host list can be.');
     return [...(node as Map<unknown, unknown>)].map(([key, value]) => {
       if (typeof key !== 'string') throw inputError(`${what} has a key that is not a name.`);
       return [key, value];

@@ -69,7 +69,7 @@ export function readSinfo(lines: readonly Line[], collector: Collector, wanted: 
         throw inputError(`It has ${counted(words.length, 'cell')}, and the header has ${titles.length}.`);
       const names = namesIn(cell(nodesTitle) ?? '', collector);
       // sinfo writes large counts as 2K.
-      if (titles.includes('NODES') && !/K$/.test(cell('NODES') ?? '') && Number(cell('NODES')) !== names.length) {
+      if (titles.includes('NODES') && !cell('NODES')?.endsWith('K') && Number(cell('NODES')) !== names.length) {
         throw inputError(
           `It names ${counted(names.length, 'node')}, and NODES says ${quotedName(cell('NODES') ?? '')}.`,
           'The list of nodes may have been cut short. Print it in a wider column.',

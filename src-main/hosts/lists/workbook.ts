@@ -6,10 +6,8 @@ import readXlsxFile from 'read-excel-file/universal';
 import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import { formatBytes, formatCount } from '../../../src-shared/common/units.ts';
 import { inputError, messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
+import { fileLimits } from '../../storage/user-file.ts';
 import { findHeader } from './table.ts';
-
-const MAX_UNPACKED_BYTES = 128 * 2 ** 20;
-const MAX_CELLS = 10_000_000;
 
 /** The reader fills the whole rectangle up to a sheet's last row and last filled column. */
 function cellsSpanned(sheet: Uint8Array): number {
@@ -32,15 +30,18 @@ function measured(bytes: Uint8Array): Uint8Array {
     filter({ name, size, originalSize }) {
       if (!/\.xml(\.rels)?$/.test(name)) return false;
       unpackedBytes += Math.max(size, originalSize);
-      if (unpackedBytes > MAX_UNPACKED_BYTES)
-        throw inputError(`It unpacks to more than ${formatBytes(MAX_UNPACKED_BYTES)}.`, 'Save its hosts as CSV.');
+      if (unpackedBytes > fileLimits.workbookBytes)
+        throw inputError(`It unpacks to more than ${formatBytes(fileLimits.workbookBytes)}.`, 'Save its hosts as CSV.');
       return true;
     },
   });
   if (!('xl/workbook.xml' in parts))
     throw inputError('It is a ZIP archive, but not an .xlsx workbook.', 'Save a spreadsheet as .xlsx or CSV first.');
-  if (Object.values(parts).reduce((sum, part) => sum + cellsSpanned(part), 0) > MAX_CELLS)
-    throw inputError(`Its sheets span more than ${formatCount(MAX_CELLS)} cells.`, 'Save its hosts as CSV.');
+  if (Object.values(parts).reduce((sum, part) => sum + cellsSpanned(part), 0) > fileLimits.workbookCells)
+    throw inputError(
+      `Its sheets span more than ${formatCount(fileLimits.workbookCells)} cells.`,
+      'Save its hosts as CSV.',
+    );
   return zipSync(parts, { level: 0 });
 }
 
