@@ -7,7 +7,7 @@ import { openPort, type Port } from './connect/port.ts';
 import { faultsFor } from './faults.ts';
 import type { AgentHost } from './host.ts';
 import { log } from './log.ts';
-import { ProbeRunner } from './probes/probe-runner.ts';
+import { LONGEST_SETTLING_MS, ProbeRunner } from './probes/probe-runner.ts';
 import { type CallOptions, HELD_CALL_MS, type RpcClient } from './protocol/client.ts';
 import type { Leader, Orders, QuorumMember } from './protocol/leader.ts';
 import { throwIfRefused } from './protocol/verbsmarks-calls.ts';
@@ -167,7 +167,10 @@ export class FollowerRun {
     const measured = this.traffic?.report();
     for (const warning of measured?.warnings ?? []) this.warn(warning);
     this.hasReported = true;
-    if (this.probes) await settlesWithin(this.probes.finish(), LAST_PROBES_MS);
+    // A latency test is not worth holding up for its few bytes.
+    const mayWait = !problem && this.traffic?.hasStreams === true;
+    if (this.probes)
+      await settlesWithin(this.probes.finish(mayWait), LAST_PROBES_MS + (mayWait ? LONGEST_SETTLING_MS : 0));
     this.probes?.close();
     await leader.report(measured, problem, wait);
   }

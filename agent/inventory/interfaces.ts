@@ -25,6 +25,17 @@ export function addressedInterfaces(table: AddressTable): NetworkInterface[] {
   return [...interfaces.values()];
 }
 
+/**
+ * A pod sees the GIDs of other network namespaces. They name interfaces that it lacks, or that it has only by name.
+ * Nothing is known of a link-local address, or where the host's addresses cannot be read.
+ */
+export function isNamesake(name: string, gidAddress: string, addressed: readonly NetworkInterface[]): boolean {
+  const raw = parseAddress(gidAddress);
+  if (!raw || isLinkLocal(raw) || isLoopback(raw) || addressed.length === 0) return false;
+  const addresses = addressed.find((one) => one.name === name)?.addresses ?? [];
+  return !addresses.some(({ address }) => parseAddress(address) === raw);
+}
+
 async function runDcb(files: HostFiles, args: string[]): Promise<string | undefined> {
   // An ordinary user's PATH seldom has the sbin folders.
   for (const path of ['/usr/sbin/dcb', '/sbin/dcb', '/usr/bin/dcb']) {

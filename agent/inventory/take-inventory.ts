@@ -36,7 +36,7 @@ async function askLibrary(
   }
 }
 
-function addressesOf(source: HostSource): AddressTable {
+export function addressesOf(source: HostSource): AddressTable {
   try {
     return source.addresses();
   } catch {

@@ -1,8 +1,17 @@
 // From counts to rates and rises.
+
 import { sumOf } from '../../src-shared/common/collections.ts';
 import { NS_PER_SECOND } from '../../src-shared/common/duration.ts';
-import { errorKindOf, movedAmong, type Rise, riseOf } from '../../src-shared/model/probes/counters.ts';
+import {
+  errorKindOf,
+  movedAmong,
+  type Rise,
+  riseOf,
+  TRANSMIT_WAITS,
+  withoutRepeats,
+} from '../../src-shared/model/probes/counters.ts';
 import { errorMetric } from '../../src-shared/model/probes/metrics.ts';
+import { type CountedBytes, directions, type PortTraffic } from '../../src-shared/model/probes/port-checks.ts';
 import type { ErrorCounts, Measured, Probe } from '../../src-shared/model/probes/probes.ts';
 import type { Count, Moment } from './counters.ts';
 
@@ -19,6 +28,8 @@ const linkCounters: Record<string, string[][]> = {
     ['hw.sent_bytes'],
     ['hw.ip4OutOctets', 'hw.ip6OutOctets'],
     ['hw.tx_rdma_ucast_bytes'],
+    ['hw.tx_bytes_cnt'],
+    ['ethtool.tx_vport_rdma_unicast_bytes'],
     ['net.tx_bytes'],
   ],
   'link.received': [
@@ -27,6 +38,8 @@ const linkCounters: Record<string, string[][]> = {
     ['hw.rcvd_bytes'],
     ['hw.ip4InOctets', 'hw.ip6InOctets'],
     ['hw.rx_rdma_ucast_bytes'],
+    ['hw.rx_bytes_cnt'],
+    ['ethtool.rx_vport_rdma_unicast_bytes'],
     ['net.rx_bytes'],
   ],
 };
@@ -85,7 +98,12 @@ export function counterMeter(counters: readonly string[], as: Probe['counter']):
     const read = await readAll(follows, moment);
     // A sum that lacks a counter which it had before would be too low.
     if (read.length === 0 || read.length < follows.filter(({ first }) => first).length) return ABSENT;
-    const parts = read.flatMap((follow) => follow.shown(as) ?? []);
+    const parts = withoutRepeats(
+      read.flatMap((follow) => {
+        const shown = follow.shown(as);
+        return shown ? { counter: follow.counter, ...shown } : [];
+      }),
+    );
     if (parts.length === 0) return undefined;
     const value = sumOf(parts, ({ rise }) => rise);
     const note = parts.find(({ atLeast }) => atLeast)?.atLeast;
@@ -109,5 +127,36 @@ export class ErrorWatch {
       moved: movedAmong(watched.map(({ counter, total }) => ({ counter, ...total }))),
       complete: isLast && read.length === watched.length && read.every(({ step }) => step),
     };
+  }
+}
+
+/** The port's byte counters, from before the set-up until after the traffic. */
+export class TrafficWatch {
+  private readonly bytes: Follow[][];
+  private readonly waits = new Follow(TRANSMIT_WAITS);
+
+  constructor(names: readonly string[], isSoftware: boolean) {
+    this.bytes = directions.map((way) => countersFor(`link.${way}`, names, isSoftware).map((name) => new Follow(name)));
+  }
+
+  get counters(): string[] {
+    return this.bytes.flat().map(({ counter }) => counter);
+  }
+
+  /** `isFresh`: the driver has had time to count all the traffic. */
+  async read(moment: Moment, isFresh = false): Promise<PortTraffic> {
+    const read = await readAll([...this.bytes.flat(), this.waits], moment);
+    const isKnown = (follow: Follow): boolean => read.includes(follow) && follow.step !== undefined;
+    const [sent, received] = this.bytes.map((follows): CountedBytes | undefined => {
+      if (follows.length === 0 || !follows.every(isKnown)) return undefined;
+      const atLeast = follows.find(({ total }) => total.atLeast)?.total.atLeast ?? (isFresh ? undefined : 'cached');
+      return {
+        counters: follows.map(({ counter }) => counter),
+        rise: sumOf(follows, ({ total }) => total.rise),
+        atLeast,
+      };
+    });
+    const { rise, atLeast } = this.waits.total;
+    return { sent, received, transmitWaits: isKnown(this.waits) && !atLeast ? rise : undefined };
   }
 }

@@ -1,12 +1,17 @@
 // The counters of one adapter port and of its network interface.
+
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import type { CounterPlace, CounterReading } from '../../src-shared/model/probes/counters.ts';
 import { interfaceCounters } from '../../src-shared/model/probes/metrics.ts';
+import { addressedInterfaces, isNamesake } from '../inventory/interfaces.ts';
+import { addressesOf } from '../inventory/take-inventory.ts';
 import type { ProbedHost } from './host.ts';
 import { inTurn, PolledFiles } from './polled-files.ts';
 
 const PORT_FOLDERS = { port: 'counters', hw: 'hw_counters' };
 const DRIVER_NAME_BYTES = 32;
+/** bnxt's firmware, like that of some others, writes its statistics to the host once a second. */
+const FIRMWARE_PERIOD_MS = 1100;
 
 /** One read, which may give many counters. */
 type Table = () => Promise<(counter: string) => bigint | undefined>;
@@ -25,18 +30,16 @@ function countIn(text: string | undefined): bigint | undefined {
 
 function interfaceWith(address: string, host: ProbedHost): string | undefined {
   if (address.startsWith('127.') || address === '::1') return 'lo';
-  try {
-    const owner = Object.entries(host.addresses()).find(([, own]) => own?.some((one) => one.address === address));
-    return owner?.[0].replace(/:.*/, '');
-  } catch {
-    return undefined;
-  }
+  const owner = Object.entries(addressesOf(host)).find(([, own]) => own?.some((one) => one.address === address));
+  return owner?.[0].replace(/:.*/, '');
 }
 
 export class PortCounters {
   /** Where the adapter's sensors are. */
   deviceFolder = '';
   private readonly tables = new Map<string, Table>();
+  private portFolder = '';
+  private interfaceName: string | undefined;
 
   private constructor(
     private readonly files: PolledFiles,
@@ -47,8 +50,11 @@ export class PortCounters {
     const counters = new PortCounters(files, host);
     const interfaceName = await (place.device === TCP_DEVICE ? counters.addTcp(place) : counters.addAdapter(place));
     if (interfaceName) {
+      counters.interfaceName = interfaceName;
       counters.addInterface(interfaceName);
-      await counters.addDriver(interfaceName);
+      // A bond's master has no statistics of its own.
+      const members = (await files.text(`/sys/class/net/${interfaceName}/bonding/slaves`))?.match(/\S+/g);
+      await counters.addDrivers(members ?? [interfaceName]);
     }
     return counters;
   }
@@ -56,6 +62,18 @@ export class PortCounters {
   /** One that is listed may still be unreadable. */
   get names(): string[] {
     return [...this.tables.keys()];
+  }
+
+  /** How long after an event these counters may still not show it. */
+  async lagMs(counters: readonly string[]): Promise<number> {
+    const [name = ''] = counters;
+    if (name.startsWith('hw.')) {
+      const keptMs = (await this.files.number(`${this.portFolder}/hw_counters/lifespan`)) ?? 0;
+      return keptMs + (name === 'hw.sent_bytes' ? 0 : FIRMWARE_PERIOD_MS);
+    }
+    if (!name.startsWith('net.')) return 0;
+    const device = await this.files.text(`/sys/class/net/${this.interfaceName}/device/uevent`);
+    return device && !device.includes('DRIVER=virtio_net') ? FIRMWARE_PERIOD_MS : 0;
   }
 
   moment(): Moment {
@@ -70,10 +88,11 @@ export class PortCounters {
     };
   }
 
-  private async addAdapter({ device, ibPort, gidIndex }: CounterPlace): Promise<string | undefined> {
+  private async addAdapter({ device, ibPort, gidIndex, address }: CounterPlace): Promise<string | undefined> {
     const adapter = `/sys/class/infiniband/${device}`;
     const port = `${adapter}/ports/${ibPort}`;
     this.deviceFolder = `${adapter}/device`;
+    this.portFolder = port;
     // Some drivers count for the whole adapter.
     for (const owner of [adapter, port]) {
       for (const [family, folder] of Object.entries(PORT_FOLDERS)) {
@@ -89,7 +108,9 @@ export class PortCounters {
     }
     // The first GID belongs to the port's own interface, where the chosen one may belong to a VLAN on it.
     const interfaceAt = (index: number) => this.files.text(`${port}/gid_attrs/ndevs/${index}`);
-    return (await interfaceAt(0)) || interfaceAt(gidIndex);
+    const [own, chosen] = [await interfaceAt(0), await interfaceAt(gidIndex)];
+    if (chosen && isNamesake(chosen, address, addressedInterfaces(addressesOf(this.host)))) return undefined;
+    return own || chosen;
   }
 
   private async addTcp({ address }: CounterPlace): Promise<string | undefined> {
@@ -114,27 +135,48 @@ export class PortCounters {
     for (const counter of interfaceCounters) this.tables.set(counter, table);
   }
 
-  private async addDriver(name: string): Promise<void> {
-    let known: { names: Buffer; indexes: Map<string, number> } = { names: Buffer.alloc(0), indexes: new Map() };
+  /** Each counter is the sum over the interfaces, and is absent while any of them lacks it. */
+  private async addDrivers(interfaceNames: readonly string[]): Promise<void> {
+    const drivers = interfaceNames.map((name) => new DriverStatistics(name, this.host));
     const table: Table = async () => {
-      const read = await inTurn(() => this.host.addon.interfaceStatistics(name));
-      if (!read) return () => undefined;
-      // A large adapter has thousands, and they change only with its number of queues.
-      if (!read.names.equals(known.names)) {
-        known = { names: read.names, indexes: new Map() };
-        for (let at = 0; at < read.names.length; at += DRIVER_NAME_BYTES) {
-          const [own = ''] = read.names.toString('latin1', at, at + DRIVER_NAME_BYTES).split('\0', 1);
-          known.indexes.set(`ethtool.${own.trim()}`, at / DRIVER_NAME_BYTES);
-        }
-      }
-      const { indexes } = known;
+      const readings = await Promise.all(drivers.map((driver) => driver.read()));
       return (counter) => {
-        const index = indexes.get(counter);
-        return index === undefined ? undefined : read.values.readBigUInt64LE(index * 8);
+        const counts = readings.map((countOf) => countOf(counter));
+        return counts.every((count) => count !== undefined) ? counts.reduce((sum, count) => sum + count) : undefined;
       };
     };
     await table();
-    for (const counter of known.indexes.keys()) this.tables.set(counter, table);
+    for (const counter of drivers[0]?.indexes.keys() ?? []) this.tables.set(counter, table);
+  }
+}
+
+/** What `ethtool -S` shows. */
+class DriverStatistics {
+  indexes = new Map<string, number>();
+  private names: Buffer = Buffer.alloc(0);
+
+  constructor(
+    private readonly interfaceName: string,
+    private readonly host: ProbedHost,
+  ) {}
+
+  async read(): ReturnType<Table> {
+    const read = await inTurn(() => this.host.addon.interfaceStatistics(this.interfaceName));
+    if (!read) return () => undefined;
+    // A large adapter has thousands, and they change only with its number of queues.
+    if (!read.names.equals(this.names)) {
+      this.names = read.names;
+      this.indexes = new Map();
+      for (let at = 0; at < read.names.length; at += DRIVER_NAME_BYTES) {
+        const [own = ''] = read.names.toString('latin1', at, at + DRIVER_NAME_BYTES).split('\0', 1);
+        this.indexes.set(`ethtool.${own.trim()}`, at / DRIVER_NAME_BYTES);
+      }
+    }
+    const { indexes } = this;
+    return (counter) => {
+      const index = indexes.get(counter);
+      return index === undefined ? undefined : read.values.readBigUInt64LE(index * 8);
+    };
   }
 }
 

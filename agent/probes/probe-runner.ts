@@ -1,9 +1,11 @@
 // A follower's probes, from before the set-up until after the traffic. They run on the event loop and its
 // pool, one step at a time, and nothing that goes wrong with them fails the run.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { NS_PER_MS, NS_PER_SECOND } from '../../src-shared/common/duration.ts';
-import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import { isSoftwareAdapter, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import type { CounterPlace } from '../../src-shared/model/probes/counters.ts';
 import type { HostMetric } from '../../src-shared/model/probes/metrics.ts';
+import type { PortTraffic } from '../../src-shared/model/probes/port-checks.ts';
 import type {
   ErrorCounts,
   Occasion,
@@ -14,7 +16,7 @@ import type {
 } from '../../src-shared/model/probes/probes.ts';
 import { messageOf } from '../../src-shared/model/problem.ts';
 import { log } from '../log.ts';
-import { counterMeter, countersFor, ErrorWatch, type Meter } from './counter-meters.ts';
+import { counterMeter, countersFor, ErrorWatch, type Meter, TrafficWatch } from './counter-meters.ts';
 import { type Moment, PortCounters } from './counters.ts';
 import type { ProbedHost } from './host.ts';
 import { hostMeters } from './host-meters.ts';
@@ -22,12 +24,15 @@ import { PolledFiles } from './polled-files.ts';
 import { RunningProbe } from './running-probe.ts';
 
 const TICK_NS = NS_PER_SECOND;
+/** The longest that the end of a run waits for a driver to refresh its counters. */
+export const LONGEST_SETTLING_MS = 1500;
 
 export class ProbeRunner {
   private readonly files: PolledFiles;
   private readonly counters: Promise<PortCounters>;
   private readonly probes = new Map<string, RunningProbe>();
   private errorWatch: ErrorWatch | undefined;
+  private trafficWatch: TrafficWatch | undefined;
   private sentErrors = '';
   /** Their times are on this host's clock until they are sent. */
   private readings: ProbeReading[] = [];
@@ -50,7 +55,10 @@ export class ProbeRunner {
   begin(orders: ProbeOrders): Promise<void> {
     return this.step(async (moment) => {
       if (orders.watchesErrors) this.errorWatch = new ErrorWatch(await this.counterNames(orders));
+      if (orders.watchesErrors && this.place.device !== TCP_DEVICE)
+        this.trafficWatch = new TrafficWatch((await this.counters).names, this.isSoftware);
       await this.errorWatch?.read(moment, false);
+      await this.trafficWatch?.read(moment);
       await this.obey(orders, moment);
       await this.fireAt('connect', moment);
     });
@@ -66,11 +74,12 @@ export class ProbeRunner {
     this.schedule();
   }
 
-  /** Takes the last readings, and sends the last batch. */
-  finish(): Promise<void> {
+  /** Takes the last readings, and sends the last batch. With `mayWait`, counters that lag get time to catch up. */
+  finish(mayWait = false): Promise<void> {
     return this.step(async (moment) => {
       await this.fireAt('collect', moment);
-      this.sendBatch(null, await this.errorWatch?.read(moment, true));
+      const errors = await this.errorWatch?.read(moment, true);
+      this.sendBatch(null, errors, await this.lastTraffic(mayWait));
       this.close();
     });
   }
@@ -79,6 +88,19 @@ export class ProbeRunner {
     this.isClosed = true;
     clearTimeout(this.timer);
     this.files.close();
+  }
+
+  private get isSoftware(): boolean {
+    return this.place.device === TCP_DEVICE || isSoftwareAdapter(this.place.device);
+  }
+
+  private async lastTraffic(mayWait: boolean): Promise<PortTraffic | undefined> {
+    if (!this.trafficWatch) return undefined;
+    const counters = await this.counters;
+    const lagMs = await counters.lagMs(this.trafficWatch.counters);
+    const isFresh = lagMs <= (mayWait ? LONGEST_SETTLING_MS : 0);
+    if (isFresh && lagMs > 0) await sleep(lagMs);
+    return this.trafficWatch.read(counters.moment(), isFresh);
   }
 
   private get nowNs(): number {
@@ -116,7 +138,10 @@ export class ProbeRunner {
       const dueNs = probe.dueBetween(throughNs, nowNs);
       if (dueNs !== undefined) await this.fire(probe, dueNs, moment, fired);
     }
-    if (nowNs >= nextTickNs) this.sendBatch(nowNs, await this.errorWatch?.read(moment, false));
+    if (nowNs < nextTickNs) return;
+    // Often enough to notice a reset, and the wrap of a narrow counter.
+    await this.trafficWatch?.read(moment);
+    this.sendBatch(nowNs, await this.errorWatch?.read(moment, false));
   }
 
   private async fireAt(phase: 'connect' | 'collect', moment: Moment): Promise<void> {
@@ -147,7 +172,7 @@ export class ProbeRunner {
     }
   }
 
-  private sendBatch(throughNs: number | null, errors: ErrorCounts | undefined): void {
+  private sendBatch(throughNs: number | null, errors: ErrorCounts | undefined, traffic?: PortTraffic): void {
     if (this.isClosed) return;
     const { startNs } = this;
     // A run that never started has no time axis to put them on.
@@ -155,7 +180,7 @@ export class ProbeRunner {
       startNs === undefined ? [] : this.readings.map((one) => ({ ...one, timeNs: Math.round(one.timeNs - startNs) }));
     this.readings = [];
     const errorsText = JSON.stringify(errors);
-    this.send({ throughNs, readings, errors: errorsText === this.sentErrors ? undefined : errors });
+    this.send({ throughNs, readings, errors: errorsText === this.sentErrors ? undefined : errors, traffic });
     this.sentErrors = errorsText;
   }
 
@@ -178,8 +203,7 @@ export class ProbeRunner {
     const { deviceFolder, names } = await this.counters;
     if (counter === null)
       return hostMeters[metric as HostMetric]({ files: this.files, deviceFolder, nowNs: () => this.host.nowNs() });
-    const { device } = this.place;
     const among = metric.startsWith('errors.') ? await this.counterNames(orders) : names;
-    return counterMeter(countersFor(metric, among, device === TCP_DEVICE || /^(rxe|siw)/.test(device)), counter);
+    return counterMeter(countersFor(metric, among, this.isSoftware), counter);
   }
 }

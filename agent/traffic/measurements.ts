@@ -28,6 +28,8 @@ type Second = Pick<Tally, 'completed'> & Pick<Statistics, 'latency'>;
 export class Total {
   /** Completed inside the window. */
   operations = 0;
+  /** Completed in any stage. Kept only for a queue pair's totals. */
+  everCompleted = 0;
   readonly latency = new Histogram();
   readonly kind: MixEntry;
 
@@ -129,7 +131,9 @@ export class Measurements {
       kinds[kind]?.add(completed, latency);
       const qpIndex = (series - kind) / kinds.length;
       if (completed > 0) this.qpsThatWorked.add(qpIndex);
-      if (inWindow) this.byQp[qpIndex]?.totals[kind]?.add(completed, latency);
+      const total = this.byQp[qpIndex]?.totals[kind];
+      if (total) total.everCompleted += completed;
+      if (inWindow) total?.add(completed, latency);
     }
     const live = {
       stage: interval.stage,

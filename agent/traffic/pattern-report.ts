@@ -1,4 +1,5 @@
 // What a finished or stopped pattern has to report, in the two services' messages.
+
 import { sumOf } from '../../src-shared/common/collections.ts';
 import { NS_PER_SECOND, nsToDuration } from '../../src-shared/common/duration.ts';
 import { formatCount, formatNs } from '../../src-shared/common/units.ts';
@@ -21,6 +22,7 @@ import {
 import { OK, plainStatus } from '../../src-shared/wire/status.ts';
 import { type Total, throughputOf } from './measurements.ts';
 import type { PatternRun } from './pattern-run.ts';
+import { peerPayloads } from './peer-payloads.ts';
 
 /** Seconds that no heartbeat has carried, by `queuePairId/op/size`. */
 export type UnsentSeconds = ReadonlyMap<string, Statistics[]>;
@@ -185,6 +187,8 @@ export function reportPattern(
       validated: status.validated,
       trace,
       fabricSkewNs,
+      peers: peerPayloads(run),
+      isDatagram: run.parts.connected.ends.some(({ datagram }) => datagram) && !run.parts.connected.pattern.pingPong,
     },
   };
 }

@@ -84,6 +84,11 @@ export class Traffic {
     });
   }
 
+  /** Whether any pattern is other than a ping-pong. */
+  get hasStreams(): boolean {
+    return this.runs.some(({ parts }) => !parts.connected.pattern.pingPong);
+  }
+
   get hasDatagrams(): boolean {
     return this.runs.some(({ parts }) => parts.connected.ends.some(({ datagram }) => datagram));
   }

@@ -5,13 +5,15 @@ import type { CampaignRecord } from '../../src-shared/model/campaigns/record.ts'
 import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import type { Finding } from '../../src-shared/model/finding.ts';
 import type { Diagnosis } from '../../src-shared/model/hosts/diagnosis.ts';
+import type { PortCheck } from '../../src-shared/model/probes/port-checks.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { Standing } from '../../src-shared/model/records.ts';
 import { formatResult } from '../../src-shared/model/runs/figures.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
 import { headlineOf } from '../../src-shared/presentation/fabric-map.ts';
-import { judgedStanding, standingOf, standingOfCheck } from '../../src-shared/presentation/standing.ts';
+import { whyUnchecked } from '../../src-shared/presentation/port-facts.ts';
+import { judgedStanding, standingOf, standingOfCheck, standingOfRun } from '../../src-shared/presentation/standing.ts';
 import { statusOfCheck } from '../../src-shared/presentation/verdict-words.ts';
 import { isFinished } from '../results/campaigns/stored-campaign.ts';
 import { headingOfCheck } from '../results/fabric/stored-check.ts';
@@ -47,10 +49,16 @@ export function findingsOfVerdict(verdict: Verdict | null): Finding[] {
   });
 }
 
-function findingsOfRun({ problems, warnings, followers }: RunRecord): Finding[] {
+function uncheckedPorts(ports: readonly PortCheck[]): Finding[] {
+  const about = { subject: {}, code: 'payload-not-checked', status: 'untested', remedy: null } as const;
+  return whyUnchecked(ports).map((message) => ({ ...about, message, evidence: [] }));
+}
+
+function findingsOfRun({ problems, warnings, followers, portChecks }: RunRecord): Finding[] {
   const findings = [
     ...problems.flatMap((problem) => fromProblem(problem.kind === 'interrupted' ? 'untested' : 'fail', problem)),
     ...warnings.flatMap((warning) => fromProblem('warn', warning)),
+    ...uncheckedPorts(portChecks),
   ];
   return placed(
     findings,
@@ -58,7 +66,7 @@ function findingsOfRun({ problems, warnings, followers }: RunRecord): Finding[] 
   );
 }
 
-function findingsOfCampaign({ points, cause }: CampaignRecord): Finding[] {
+function findingsOfCampaign({ points, cause, doubt }: CampaignRecord): Finding[] {
   const about = { subject: {}, remedy: null, evidence: [] };
   const left = points.filter((point) => !isFinished(point)).length;
   return [
@@ -75,6 +83,7 @@ function findingsOfCampaign({ points, cause }: CampaignRecord): Finding[] {
         : [],
     ),
     ...(cause ? [{ ...about, code: 'campaign-failed', status: 'fail', message: cause } as const] : []),
+    ...(doubt ? [{ ...about, code: 'point-in-doubt', status: 'warn', message: doubt } as const] : []),
     ...(left > 0
       ? [
           {
@@ -145,5 +154,6 @@ export function findingsOfDiagnosis({ hosts, problems, warnings }: Omit<Diagnosi
 
 export function standingOfRecord(record: StoredRecord, verdict: Verdict | null): Standing {
   if (record.kind === 'fabric') return judgedStanding(standingOfCheck(headingOfCheck(record.check)), verdict);
-  return standingOf(record.kind === 'run' ? record.run.record.outcome : record.campaign.record.state, verdict);
+  if (record.kind === 'run') return standingOfRun(record.run.record, verdict);
+  return standingOf(record.campaign.record.state, verdict, record.campaign.record.doubt);
 }

@@ -1,6 +1,7 @@
 // Everything that the leader learns during a run, in order. The run folder and the live views are built from these.
 
 import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import type { PortCheck } from '../../src-shared/model/probes/port-checks.ts';
 import type { PortErrors, ProbeRecord, ProbeValue } from '../../src-shared/model/probes/probes.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { Outcome, Phase, PhaseState } from '../../src-shared/model/runs/state.ts';
@@ -56,6 +57,8 @@ export type RunEvent =
   | { type: 'probe-removed'; probe: ProbeRecord; timeNs: number }
   /** Replaces what was known of that port. */
   | { type: 'error-counters'; port: PortErrors }
+  /** Once, after the last result. */
+  | { type: 'port-checks'; ports: PortCheck[] }
   | { type: 'detail'; detail: FollowerDetail }
   | { type: 'result'; result: ResultRequest }
   | { type: 'warning'; warning: Problem };

@@ -206,6 +206,12 @@ export async function driveRun(run: RunState, meter: Meter): Promise<RunEnding> 
   signal.removeEventListener('abort', onAbort);
   run.watchdog.stop();
   run.probes.close();
+  const { ports, warnings } = run.probes.selfCheck.finish({
+    hasFailed: run.hasFailed,
+    skewNs: run.start?.skewBoundNs ?? 0,
+  });
+  if (ports.length > 0) run.request.onEvent({ type: 'port-checks', ports });
+  for (const warning of warnings) run.warn(warning);
   run.gates.reported.release();
   const { problems } = run;
   const outcome = !problems[0] ? 'passed' : problems[0].kind === 'interrupted' ? 'interrupted' : 'failed';

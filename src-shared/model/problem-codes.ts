@@ -205,6 +205,9 @@ type LeaderCode =
   | 'interval-rounded'
   | 'incast-skew';
 
+/** What a port's own counters, ceiling and settings say about a run. */
+type PortCode = 'payload-not-counted' | 'payload-not-checked' | 'above-ceiling' | 'point-in-doubt' | 'port-waits';
+
 type AgentSessionCode = 'agent-start-timeout' | 'agent-command-timeout' | 'agent-dismissed';
 
 type ResultCode =
@@ -259,6 +262,7 @@ export type ProblemCode =
   | ChoiceCode
   | AgentCode
   | LeaderCode
+  | PortCode
   | AgentSessionCode
   | ResultCode
   | VerdictCode

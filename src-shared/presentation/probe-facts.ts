@@ -1,17 +1,17 @@
 // How error counters and probes are put into words, in the terminal, the app and reports.
+
 import { groupBy, sumOf } from '../common/collections.ts';
 import { listSome } from '../common/many-hosts.ts';
 import { counted, formatBytes, formatCount, formatGbps, formatNs } from '../common/units.ts';
 import { describeMoved, type ErrorKind, errorKindLabels, errorKinds } from '../model/probes/counters.ts';
 import type { PortErrors, Probe, ProbeUnit, Trigger } from '../model/probes/probes.ts';
+import type { CounterTable } from './port-facts.ts';
 
-export const MOVED_COLUMNS = ['Host', 'what', 'counters'];
+const columns = ['Host', 'what', 'counters'].map((title) => ({ title }));
 
-export interface ErrorSummary {
-  title: string;
+export interface ErrorSummary extends CounterTable {
   /** The hosts with the most errors first. */
   rows: [host: string, kind: string, counters: string][];
-  notes: string[];
 }
 
 const advice: Partial<Record<ErrorKind, string>> = {
@@ -58,7 +58,7 @@ export function errorSummary(ports: readonly PortErrors[]): ErrorSummary | null 
         ]
       : []),
   ];
-  return { title: rows.length > 0 ? 'Error counters that moved' : 'Error counters', rows, notes };
+  return { title: rows.length > 0 ? 'Error counters that moved' : 'Error counters', columns, rows, notes };
 }
 
 export function formatProbeValue(value: number, unit: ProbeUnit): string {

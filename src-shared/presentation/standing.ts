@@ -1,6 +1,10 @@
 // The one place where an outcome and a verdict become words.
+import { listSome } from '../common/many-hosts.ts';
 import type { CheckHeading } from '../model/fabric/check.ts';
+import { isDoubt } from '../model/probes/port-checks.ts';
+import { describeProblem, type Problem } from '../model/problem.ts';
 import type { Standing } from '../model/records.ts';
+import type { RunRecord } from '../model/runs/record.ts';
 import type { Check, Verdict } from '../model/verdict.ts';
 import { checksWith, describeCheck, describeVerdict } from './verdict-words.ts';
 
@@ -38,9 +42,26 @@ export function judgedStanding(own: Standing, verdict: Verdict | null | undefine
   return { ...own, detail };
 }
 
-/** Of a run by its outcome, or of a campaign by its state. */
-export function standingOf(state: keyof typeof states, verdict?: Verdict | null): Standing {
-  return judgedStanding({ ...states[state], detail: null }, verdict);
+/** Why a run's figures cannot be right, if its ports' counters or ceilings say so. */
+export function doubtOf({ warnings }: { warnings: readonly Problem[] }): string | undefined {
+  const doubt = warnings.find(isDoubt);
+  return (
+    doubt &&
+    describeProblem({ ...doubt, host: doubt.hosts?.length ? listSome(doubt.hosts) : doubt.host, remedy: undefined })
+  );
+}
+
+/** Of a run by its outcome, or of a campaign by its state. With a `doubt`, it has not plainly passed. */
+export function standingOf(state: keyof typeof states, verdict?: Verdict | null, doubt?: string): Standing {
+  const isDoubted = state === 'passed' && doubt !== undefined;
+  return judgedStanding(
+    isDoubted ? { status: 'warn', text: 'Figures in doubt', detail: doubt } : { ...states[state], detail: null },
+    verdict,
+  );
+}
+
+export function standingOfRun(run: Pick<RunRecord, 'outcome' | 'warnings'>, verdict?: Verdict | null): Standing {
+  return standingOf(run.outcome, verdict, doubtOf(run));
 }
 
 export function standingOfCheck({

@@ -10,7 +10,14 @@ import { lacksSshd } from '../support/sshd.ts';
 
 /** Leaves out what belongs to the agent's process, which is a real one on this computer. */
 function ofTheHost(inventory) {
-  const processFacts = ['cores', 'lockedMemoryLimitBytes', 'lockedMemoryLimitLifted', 'networkNamespace'];
+  const processFacts = [
+    'cores',
+    'lockedMemoryLimitBytes',
+    'lockedMemoryLimitLifted',
+    'networkNamespace',
+    'cpuLimit',
+    'memoryLimitBytes',
+  ];
   return JSON.parse(JSON.stringify(inventory, (key, value) => (processFacts.includes(key) ? undefined : value)));
 }
 
@@ -44,13 +51,19 @@ describe.skipIf(lacksSshd())('the model cluster over SSH', () => {
     ];
     const { status, stdout, stderr } = await model.cli(...runArguments(folder, { patterns }), '--device', 'mlx5_0');
     expect(status, stdout + stderr).toBe(0);
-    const { result } = savedRun(folder);
+    const { result, record } = savedRun(folder);
     const [writes, pings] = [0, 1].map((id) => Number(result(id).numCompletions));
     expect(Math.min(writes, pings)).toBeGreaterThan(0);
     // Each packet has 62 bytes of headers, and the test of the path sent 1 byte and then 4096.
     const sentBytes = writes * (65_536 + 16 * 62) + pings * (8 + 62) + (1 + 62) + (4096 + 62);
     expect(model.counter('gpu01', 0, 'counters/port_xmit_data')).toBe(Math.floor(sentBytes / 4));
     expect(model.counter('gpu02', 0, 'counters/port_rcv_data')).toBe(Math.floor(sentBytes / 8));
+    // The run notices that gpu02's counters do not cover what the engine counted.
+    expect(record.portChecks).toMatchObject([
+      { sent: { status: 'covered', payloadBytes: writes * 65_536 + pings * 8 } },
+      { received: { status: 'not-covered' } },
+    ]);
+    expect(stdout).toMatch(/^Figures in doubt\. Results/m);
   });
 
   test('loses packets to a port that leads to no other host', async () => {

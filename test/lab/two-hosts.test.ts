@@ -41,6 +41,28 @@ describe.skipIf(lacksLab())('between two Soft-RoCE hosts, over SSH as an unprivi
     expect((await target.guest.counter('rdma_recvs')) - before).toBe(100);
   });
 
+  test("the kernel's byte counters cover the payload of both directions, with its warm-up and drain", async () => {
+    const { status, printed, record } = await runToEnd({
+      sizeBytes: 8192,
+      seconds: 1,
+      tuning: { bufferTime: { nanos: 5e8 } },
+      ops: ['WRITE', 'READ'],
+    });
+    expect(status, printed).toBe(0);
+    const [first, second] = record.portChecks;
+    console.log(printed, JSON.stringify(record.portChecks));
+    expect(first.sent.payloadBytes + first.received.payloadBytes).toBeGreaterThan(1.2 * record.cluster.bytes);
+    for (const { payloadBytes, countedBytes, status: found } of [first, second].flatMap((one) => [
+      one.sent,
+      one.received,
+    ])) {
+      expect(found).toBe('covered');
+      expect(countedBytes / payloadBytes).toBeGreaterThan(1);
+      expect(countedBytes / payloadBytes).toBeLessThan(1.1);
+    }
+    expect(printed).toMatch(/lab2 +received .* net\.rx_bytes/);
+  });
+
   test('too low a locked-memory limit is shown beside what was needed', async () => {
     await (await labHosts()).hosts[1].setLockedMemory(2 ** 20);
     const { status, record } = await runToEnd({ sizeBytes: 4 * 2 ** 20, outstanding: 1 });

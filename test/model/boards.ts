@@ -46,7 +46,9 @@ const MLX5 = `out_of_buffer out_of_sequence=damaged packet_seq_err=resent duplic
   local_ack_timeout_err rnr_nak_retry_err req_cqe_error resp_cqe_error`;
 
 const mlx5InfiniBand = {
-  port: counters(`${PORT} port_xmit_wait=slowed symbol_error=damaged port_rcv_errors=damaged link_downed=linkDowns`),
+  port: counters(
+    `${PORT} port_xmit_wait=slowed/0.0001 symbol_error=damaged port_rcv_errors=damaged link_downed=linkDowns`,
+  ),
   hw: counters(MLX5),
 };
 const mlx5Ethernet = {

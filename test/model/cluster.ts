@@ -1,10 +1,12 @@
 // A model cluster in memory: `const model = modelCluster({ hosts: 8, layout: 'routed-roce' })`. See docs/model-cluster.md.
+
 import { onTestFinished } from 'vitest';
 import type { AgentHost } from '../../agent/host.ts';
 import { sendLogTo } from '../../agent/log.ts';
 import type { HostLauncher } from '../../src-main/hosts/launching.ts';
 import { refuseIfTooFew, startFollowers } from '../../src-main/hosts/start-followers.ts';
 import { entryOf } from '../../src-shared/common/collections.ts';
+import type { HostEntry } from '../../src-shared/model/hosts/host-list.ts';
 import type { FabricSettings, Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { Network } from './addon.ts';
@@ -59,10 +61,13 @@ export class ModelCluster extends Hardware {
   }
 
   /** In place of the SSH launcher. `fabric` is what the flags would give. From here on the test runs on the model's clock. */
-  launcher(fabric: FabricSettings = {}, hostNames = this.hosts.map(({ name }) => name)): HostLauncher {
+  launcher(
+    fabric: FabricSettings = {},
+    hosts: (string | HostEntry)[] = this.hosts.map(({ name }) => name),
+  ): HostLauncher {
     clockOfThisTest();
     const source = { name: 'the model cluster', unit: 'host', remedy: 'Describe more hosts.' };
-    const place = { hosts: hostNames.map((name) => ({ name })), fabric, source };
+    const place = { hosts: hosts.map((host) => (typeof host === 'string' ? { name: host } : host)), fabric, source };
     const start = async (name: string) => this.startAgent(this.host(name));
     return {
       description: 'model',

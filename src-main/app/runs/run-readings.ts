@@ -3,7 +3,7 @@
 import type { FlowCell, LogTail, OpenedRun } from '../../../src-shared/api/runs.ts';
 import { hostsOf } from '../../../src-shared/common/many-hosts.ts';
 import type { QueuePairRow } from '../../../src-shared/model/runs/history.ts';
-import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { standingOfRun } from '../../../src-shared/presentation/standing.ts';
 import { flowsOf } from '../../results/figures/queue-pairs.ts';
 import type { StoredRun } from '../../results/history/stored-run.ts';
 import { type RecordOf, verdictOfRecord } from '../../results/store/open-record.ts';
@@ -28,7 +28,7 @@ export async function openedRun(id: string, stored: RecordOf<'run'>): Promise<Op
   }));
   // A verdict that cannot be read is reported where it is shown.
   const verdict = await verdictOfRecord(stored).catch(() => null);
-  return { id, path: stored.path, record: { ...record, hosts }, standing: standingOf(record.outcome, verdict) };
+  return { id, path: stored.path, record: { ...record, hosts }, standing: standingOfRun(record, verdict) };
 }
 
 export interface RowFilter {

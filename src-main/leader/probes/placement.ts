@@ -16,9 +16,14 @@ export interface ProbedFollower extends Candidate {
   choice: FabricChoice;
 }
 
+/** A port, under the name of the first of the followers that use it. */
+export interface SharedPort extends ProbeSource, Pick<ProbedFollower, 'alias' | 'machineId' | 'choice'> {
+  followerIds: number[];
+}
+
 const hostOf = ({ host, machineId }: ProbedFollower): string => `${host} ${machineId}`;
 
-function portOf(follower: ProbedFollower): string {
+function portKeyOf(follower: ProbedFollower): string {
   const { device, ibPort, address } = follower.choice;
   return `${hostOf(follower)} ${device} ${device === TCP_DEVICE ? address : ibPort}`;
 }
@@ -28,8 +33,7 @@ function firstOfEach(followers: readonly ProbedFollower[], keyOf: typeof hostOf)
 }
 
 export class Placement {
-  /** One for each port. */
-  readonly ports: ProbeSource[];
+  private readonly portsByFollower = new Map<number, SharedPort>();
   private readonly byId: Map<number, ProbedFollower>;
   private readonly portsByHost: Map<string, ProbedFollower[]>;
   private readonly reach = new WeakMap<ProbeRecord, { ids: Set<number>; hosts: Set<string> }>();
@@ -37,8 +41,17 @@ export class Placement {
   /** In the order of their ids. */
   constructor(readonly followers: readonly ProbedFollower[]) {
     this.byId = new Map(followers.map((follower) => [follower.id, follower]));
-    this.portsByHost = groupBy(firstOfEach(followers, portOf), hostOf);
-    this.ports = this.sourcesAmong(followers, 'port');
+    this.portsByHost = groupBy(firstOfEach(followers, portKeyOf), hostOf);
+    for (const sharers of groupBy(followers, portKeyOf).values()) {
+      const [{ alias, machineId, choice }] = sharers;
+      const followerIds = sharers.map(({ id }) => id);
+      const port = { ...this.sourceOf(sharers[0], 'port'), alias, machineId, choice, followerIds };
+      for (const id of followerIds) this.portsByFollower.set(id, port);
+    }
+  }
+
+  portOf(followerId: number): SharedPort | undefined {
+    return this.portsByFollower.get(followerId);
   }
 
   sourcesFor({ metric, hosts }: Pick<ProbeRecord, 'metric' | 'hosts'>): {
@@ -76,10 +89,12 @@ export class Placement {
   }
 
   private sourcesAmong(followers: readonly ProbedFollower[], scope: 'host' | 'port' | undefined): ProbeSource[] {
-    return firstOfEach(followers, scope === 'host' ? hostOf : portOf).map((follower) => {
-      const isOneOfSeveral = scope !== 'host' && this.portsByHost.get(hostOf(follower))?.length !== 1;
-      return { followerId: follower.id, label: isOneOfSeveral ? follower.alias : follower.host };
-    });
+    return firstOfEach(followers, scope === 'host' ? hostOf : portKeyOf).map((one) => this.sourceOf(one, scope));
+  }
+
+  private sourceOf(follower: ProbedFollower, scope: 'host' | 'port' | undefined): ProbeSource {
+    const isOneOfSeveral = scope !== 'host' && this.portsByHost.get(hostOf(follower))?.length !== 1;
+    return { followerId: follower.id, label: isOneOfSeveral ? follower.alias : follower.host };
   }
 
   private reachOf(probe: ProbeRecord): { ids: Set<number>; hosts: Set<string> } {

@@ -19,6 +19,7 @@ import { quoted } from '../../experiment/syntax/wording.ts';
 import type { RunEvent } from '../run-events.ts';
 import { Aggregator } from './aggregator.ts';
 import { Placement, type ProbedFollower } from './placement.ts';
+import { SelfCheck } from './self-check.ts';
 
 /** Time for new orders to reach every host, so that all begin together. */
 const ORDER_LEAD_NS = 250 * NS_PER_MS;
@@ -36,6 +37,7 @@ export class ProbeHub implements ProbeControl {
   /** Set by whoever can reach the followers during the run. */
   onOrders: ((followerId: number, orders: ProbeOrders) => void) | undefined;
   private placement = new Placement([]);
+  selfCheck = new SelfCheck(this.placement);
   /** Also those that were removed, whose last values may still come. */
   private readonly known = new Map<string, { record: ProbeRecord; aggregator: Aggregator | undefined }>();
   private readonly active = new Map<string, ProbeRecord>();
@@ -53,6 +55,7 @@ export class ProbeHub implements ProbeControl {
   /** Once the followers' ports are chosen. */
   open(followers: readonly ProbedFollower[], own: readonly Probe[]): void {
     this.placement = new Placement(followers);
+    this.selfCheck = new SelfCheck(this.placement);
     for (const { id } of followers) this.throughNs.set(id, -1);
     if (followers.length === 0) return;
     const { records, problems } = this.place(laidOver(own), 0);
@@ -97,10 +100,12 @@ export class ProbeHub implements ProbeControl {
     this.sendOrders();
   }
 
-  take(followerId: number, { throughNs, readings, errors }: ProbeBatch): void {
+  take(followerId: number, { throughNs, readings, errors, traffic }: ProbeBatch): void {
     if (this.isOver) return;
-    const port = errors && this.placement.ports.find((one) => one.followerId === followerId);
-    if (port) this.onEvent({ type: 'error-counters', port: { ...port, ...errors } });
+    const port = this.placement.portOf(followerId);
+    if (errors && port?.followerId === followerId)
+      this.onEvent({ type: 'error-counters', port: { followerId, label: port.label, ...errors } });
+    if (traffic) this.selfCheck.takeTraffic(followerId, traffic);
     for (const [name, own] of groupBy(readings, ({ probe }) => probe)) {
       const { record, aggregator } = this.known.get(name) ?? {};
       for (const reading of own) aggregator?.add(followerId, reading);

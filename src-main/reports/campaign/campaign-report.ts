@@ -70,8 +70,8 @@ function chartsOf({ title, result, x, lines }: Plot): Content[] {
   );
 }
 
-function headingOf({ name, id, state, devices }: CampaignResults, verdict: Verdict | null): Heading {
-  const badges = [badgeOf(standingOf(state, verdict))];
+function headingOf({ name, id, state, doubt, devices }: CampaignResults, verdict: Verdict | null): Heading {
+  const badges = [badgeOf(standingOf(state, verdict, doubt))];
   if (devices.includes(TCP_DEVICE)) badges.push({ text: 'tcp, not RDMA', tone: 'warning' });
   return { title: name, subtitle: `Campaign ${id}`, badges };
 }

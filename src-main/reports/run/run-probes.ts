@@ -4,17 +4,17 @@ import { groupBy } from '../../../src-shared/common/collections.ts';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { endSecondOf, type ThinSeries, unmeasuredStretches } from '../../../src-shared/model/runs/thin-series.ts';
+import { portCheckSummary } from '../../../src-shared/presentation/port-facts.ts';
 import { type ProbeChart, plotOf, whyEmpty } from '../../../src-shared/presentation/probe-charts.ts';
-import { describeProbe, errorSummary, MOVED_COLUMNS } from '../../../src-shared/presentation/probe-facts.ts';
+import { describeProbe, errorSummary } from '../../../src-shared/presentation/probe-facts.ts';
 import { lineChart } from '../html/line-chart.ts';
 import type { Content } from '../html/markup.ts';
 import { charts, note, section, table } from '../html/page.ts';
 
-export function errorCountersSection({ errorCounters }: RunRecord): Content {
-  const summary = errorSummary(errorCounters);
-  if (!summary) return null;
-  const columns = MOVED_COLUMNS.map((title) => ({ title }));
-  return section(summary.title, table({ columns, rows: summary.rows }), summary.notes.map(note));
+export function counterSections({ portChecks, errorCounters }: RunRecord): Content {
+  return [portCheckSummary(portChecks), errorSummary(errorCounters)].map(
+    (summary) => summary && section(summary.title, table(summary), summary.notes.map(note)),
+  );
 }
 
 export function probeFigures(all: readonly ProbeChart[], series: ThinSeries): Content {

@@ -7,7 +7,7 @@ import type { RunRecord, Totals } from '../../../src-shared/model/runs/record.ts
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { aboutRun, type Fact, legend, percent, shown } from '../../../src-shared/presentation/run-facts.ts';
 import { measureLabels, warningTexts } from '../../../src-shared/presentation/run-labels.ts';
-import { standingOf, tones } from '../../../src-shared/presentation/standing.ts';
+import { standingOfRun, tones } from '../../../src-shared/presentation/standing.ts';
 import { differencesAmong } from '../../hosts/diagnosis/differences.ts';
 import { describeDifferences, inventoryTables } from '../../hosts/diagnosis/digest.ts';
 import { flowsOf } from '../../results/figures/queue-pairs.ts';
@@ -31,17 +31,18 @@ import {
 import { badgeOf, missedNotice, verdictSection } from '../html/verdict.ts';
 import { figureSections } from './figure-sections.ts';
 import { flowMaps, percentileChart, seriesCharts, slowestFlows } from './run-charts.ts';
-import { errorCountersSection, probeFigures } from './run-probes.ts';
+import { counterSections, probeFigures } from './run-probes.ts';
 
 const ROOM = { patterns: 16, followers: 1024 };
 const MOST_INVENTORY_ROWS = 100;
 
-function headingOf({ id, name, outcome, rdma }: RunRecord, verdict: Verdict | null): Heading {
+function headingOf(record: RunRecord, verdict: Verdict | null): Heading {
+  const { id, name, rdma } = record;
   return {
     title: name || id,
     subtitle: `Run ${id}`,
     badges: [
-      badgeOf(standingOf(outcome, verdict)),
+      badgeOf(standingOfRun(record, verdict)),
       ...(rdma === false ? [{ text: 'tcp: not RDMA', tone: 'warning' } as const] : []),
     ],
   };
@@ -145,14 +146,14 @@ export async function* runReport(run: StoredRun, verdict: Verdict | null): Async
     'This run used the tcp device, which moves real bytes over sockets. Its figures say nothing of an RDMA adapter.';
   const reading = legend(record);
   yield page(headingOf(record, verdict), [
-    notice('Cause', tones[standingOf(record.outcome).status], record.problems.map(describeProblem)),
+    notice('Cause', tones[standingOfRun(record).status], record.problems.map(describeProblem)),
     missedNotice(verdict),
     record.rdma === false && notice('Not RDMA', 'warning', [notRdma]),
     record.cluster ? headline(record.cluster) : notice('No figures', 'warning', ['Nothing was measured.']),
     notice('Warnings', 'warning', warningTexts(record)),
     charts([...seriesCharts(record, series), percentileChart(record), ...flowMaps(record, flows)]),
     verdictSection(verdict),
-    errorCountersSection(record),
+    counterSections(record),
     section('About this run', facts(about(record)), reading.length > 0 && note(reading.join(' '))),
     figureSections(record, ROOM).map((one) =>
       section(

@@ -3,7 +3,7 @@ import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { JournalEntry } from '../../../src-shared/model/runs/history.ts';
 import type { Moment, PhaseSpan, RunTimeline } from '../../../src-shared/model/runs/timeline.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
-import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { standingOfRun } from '../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
 import type { StoredRun } from '../history/stored-run.ts';
@@ -94,7 +94,7 @@ export async function timelineOfRun(run: StoredRun, verdict: Verdict | null = nu
     const words = wordsFor(entry, aliases);
     return words ? [{ atMs: entry.elapsedMs, level: words[0], log: null, text: words[1] }] : [];
   });
-  const { text, detail } = standingOf(run.record.outcome, verdict);
+  const { text, detail } = standingOfRun(run.record, verdict);
   if (all.length > 0 && thresholdsWord(verdict) === 'missed')
     all.push({ atMs: lengthMs, level: 'error', log: null, text: `${text}. ${detail}` });
   const placeOf = (stamp: string) => {

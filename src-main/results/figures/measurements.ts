@@ -63,7 +63,8 @@ export class Measurements {
 
   addDetail({ followerId, patterns, lateStartNs }: FollowerDetail): void {
     this.lateStartNs.set(followerId, lateStartNs);
-    for (const detail of patterns) this.evidenceOf(followerId, detail.patternId).detail = { ...detail, trace: [] };
+    for (const detail of patterns)
+      this.evidenceOf(followerId, detail.patternId).detail = { ...detail, trace: [], peers: [] };
   }
 
   addResult({ followerId, status, perTrafficResults }: ResultRequest): void {

@@ -70,6 +70,7 @@ export class RecordBuilder {
       parts: [],
       hosts: [],
       errorCounters: [],
+      portChecks: [],
     };
   }
 
@@ -145,6 +146,9 @@ export class RecordBuilder {
         return;
       case 'result':
         this.measurements.addResult(event.result);
+        return;
+      case 'port-checks':
+        this.base.portChecks = event.ports;
         return;
       case 'error-counters':
         this.errorCounters.set(event.port.followerId, event.port);

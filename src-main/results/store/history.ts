@@ -21,7 +21,7 @@ import type { History, RunHeading } from '../../../src-shared/model/runs/history
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
-import { judgedStanding, standingOf, standingOfCheck } from '../../../src-shared/presentation/standing.ts';
+import { doubtOf, judgedStanding, standingOf, standingOfCheck } from '../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
@@ -74,6 +74,7 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     hosts: record.hosts.map((host) => host.name),
     followerCount: record.followers.length,
     warningCount: record.warnings.length,
+    doubt: doubtOf(record),
     partial: cluster?.partial ?? false,
     gbps: cluster?.gbps ?? null,
     opsPerSecond: cluster?.opsPerSecond ?? null,
@@ -174,7 +175,7 @@ export async function listRuns(): Promise<History> {
     ({ heading, verdict }): RunHeading => ({
       ...heading,
       ...(verdict && { thresholds: verdict.met ? 'met' : 'missed' }),
-      standing: standingOf(heading.outcome, verdict),
+      standing: standingOf(heading.outcome, verdict, heading.doubt),
     }),
   );
   try {
@@ -191,7 +192,7 @@ export async function listCampaigns(): Promise<CampaignHistory> {
   const { listed, unreadable } = await listKind('campaign');
   const campaigns = listed.map(({ heading, verdict }) => ({
     ...heading,
-    standing: standingOf(heading.state, verdict),
+    standing: standingOf(heading.state, verdict, heading.doubt),
     missedThresholds: thresholdsWord(verdict) === 'missed',
   }));
   return { campaigns, unreadable };

@@ -2,9 +2,11 @@
 
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import type { Finding } from '../../../src-shared/model/finding.ts';
+import { isDoubt } from '../../../src-shared/model/probes/port-checks.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
-import { findingsOfCheck } from '../../findings/findings.ts';
+import { findingsOf } from '../../findings/findings.ts';
 import { NO_CRITERIA, verdictOn } from '../../findings/judge.ts';
 import { junitXml } from '../../findings/junit.ts';
 import { judgedOf } from '../../findings/subjects.ts';
@@ -39,7 +41,10 @@ export async function conductInTerminal<Result>(study: Planned<Result>): Promise
 export async function writeJunit(path: string, record: StoredRecord, verdict: Verdict): Promise<void> {
   // If this fails, so does the write, which says why.
   await mkdir(dirname(path), { recursive: true }).catch(() => {});
-  await save(path, [junitXml(verdict, record.kind === 'fabric' ? findingsOfCheck(record.check) : [])], record.path);
+  const findings = findingsOf(record, null).flatMap((finding): Finding | [] =>
+    isDoubt(finding) ? { ...finding, status: 'untested' } : record.kind === 'fabric' ? finding : [],
+  );
+  await save(path, [junitXml(verdict, findings)], record.path);
 }
 
 /** A campaign that has just run gives its points, where `show` gives its means. */

@@ -4,13 +4,14 @@ import { entryOf } from '../../../src-shared/common/collections.ts';
 import { mergeProblems } from '../../../src-shared/common/many-hosts.ts';
 import type { CheckPath, Direction, FabricCheck, Metric } from '../../../src-shared/model/fabric/check.ts';
 import { keyOf, railsIn, reversed } from '../../../src-shared/model/fabric/figures.ts';
-import { movedErrorCounters } from '../../../src-shared/model/probes/counters.ts';
+import { isDoubt } from '../../../src-shared/model/probes/port-checks.ts';
 import { inputError, type Problem, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { Survey } from '../../session/session.ts';
 import type { SessionRequest, Study, StudyContext, StudyStep } from '../study.ts';
 import { ask, inSession } from '../study.ts';
 import { judge, type RailFindings } from './judge/judge.ts';
 import { verdictOf } from './judge/verdict.ts';
+import { noteCounters } from './member-counters.ts';
 import { type Enrolment, enrol, isSoftRoce } from './members.ts';
 import { roundsOf } from './schedule.ts';
 import { NOT_MEASURED, Tester } from './tester.ts';
@@ -59,15 +60,7 @@ export class Checking {
     const ports = followers.map(({ alias, choice }) => ({ alias, choice }));
     const before = yield* ask('counters', { ports, isBaseline: true });
     const findings = yield* this.test(followers);
-    for (const [id, after] of (yield* ask('counters', { ports, isBaseline: false })).entries()) {
-      const [member, first] = [this.record.members[id], before[id]];
-      if (member && first && after)
-        member.errorCounters = movedErrorCounters(first, after).map(({ counter, rise, atLeast }) => ({
-          counter,
-          rise,
-          atLeast,
-        }));
-    }
+    noteCounters(this.record.members, before, yield* ask('counters', { ports, isBaseline: false }));
     return findings;
   }
 
@@ -79,7 +72,7 @@ export class Checking {
   /** Rounds repeat their warnings, with other figures. */
   private warn(warning: Problem): void {
     const key = `${warning.host} ${warning.kind === 'fabric' ? warning.message : warning.code}`;
-    if (this.warnings.has(key) || this.warnings.size >= MOST_WARNINGS) return;
+    if (this.warnings.has(key) || (this.warnings.size >= MOST_WARNINGS && !isDoubt(warning))) return;
     this.record.warnings = mergeProblems([...this.warnings.set(key, warning).values()]);
   }
 

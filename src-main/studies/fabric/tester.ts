@@ -168,8 +168,10 @@ export class Tester {
     const measured = yield* ask('measure', { experiment, members, pathPeers });
     signal.throwIfAborted();
     // The leader's own warnings were given once for the whole group, and those on timing are for an experiment's author.
+    // Pairs collide by chance in any one round, so waits are compared over the whole check.
     for (const { followerId, ...warning } of measured.warnings)
-      if (followerId !== undefined && !timingCodes.has(warning.code)) this.setting.onWarning(warning);
+      if (followerId !== undefined && !timingCodes.has(warning.code) && warning.code !== 'port-waits')
+        this.setting.onWarning(warning);
     // Follower ids mean nothing outside their round.
     const troubles = measured.problems.map(({ followerId, ...problem }) => ({
       ...problem,

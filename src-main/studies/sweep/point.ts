@@ -7,7 +7,7 @@ import type { CampaignPoint, StoredCampaign } from '../../../src-shared/model/ca
 import { describeProblem, type Problem, problemsOf, throwIfAny } from '../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { pointFigures } from '../../../src-shared/presentation/point-figures.ts';
-import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { doubtOf, standingOfRun } from '../../../src-shared/presentation/standing.ts';
 import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { loadConfigFile } from '../../experiment/config-file.ts';
 import { createExperiment } from '../../experiment/experiment.ts';
@@ -117,6 +117,8 @@ export class Points {
         runId: run.id,
         runFolder,
       });
+      const doubt = run.outcome === 'passed' ? doubtOf(run) : undefined;
+      if (doubt) campaign.record.doubt ??= `Point ${point.number}: ${doubt}`;
       await saveCampaign(campaign);
     }
     // So that the run does not read as a plain pass wherever it is shown without its campaign.
@@ -125,7 +127,7 @@ export class Points {
       isJudged && plan.criteria
         ? await judgeResult(folder, judgedRun(run, point), criteriaAt(plan.criteria, point), this.setting.tell)
         : null;
-    const { status, text, detail } = standingOf(run.outcome, verdict);
+    const { status, text, detail } = standingOfRun(run, verdict);
     const figures = pointFigures(point, headingOf(run, folder)).filter((figure) => figure !== null);
     this.tellOf(point, `${text.toLowerCase()}: ${run.cause ?? (status === 'pass' ? figures.join('  ') : detail)}`);
     // Going on would spend every point that is left on the same fault.

@@ -1,7 +1,7 @@
 import './probes.css';
 import type { ReactNode } from 'react';
 import type { PortErrors } from '../../../src-shared/model/probes/probes.ts';
-import { errorSummary, MOVED_COLUMNS } from '../../../src-shared/presentation/probe-facts.ts';
+import { errorSummary } from '../../../src-shared/presentation/probe-facts.ts';
 import { Panel } from '../../ui/layout.tsx';
 
 const MOST_ROWS = 200;
@@ -9,7 +9,7 @@ const MOST_ROWS = 200;
 export function ErrorCounters({ ports }: { ports: readonly PortErrors[] }): ReactNode {
   const summary = errorSummary(ports);
   if (!summary) return null;
-  const { title, rows, notes } = summary;
+  const { title, columns, rows, notes } = summary;
   const more = rows.length > MOST_ROWS ? [`${rows.length - MOST_ROWS} more rows are in run.json.`] : [];
   return (
     <Panel title={title} className="error-counters">
@@ -17,8 +17,8 @@ export function ErrorCounters({ ports }: { ports: readonly PortErrors[] }): Reac
         <table className="probe-table">
           <thead className="visually-hidden">
             <tr>
-              {MOVED_COLUMNS.map((column) => (
-                <th key={column}>{column}</th>
+              {columns.map((column) => (
+                <th key={column.title}>{column.title}</th>
               ))}
             </tr>
           </thead>

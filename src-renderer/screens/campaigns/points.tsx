@@ -6,6 +6,7 @@ import type { CombinationResults, TrialResults } from '../../../src-shared/model
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { Standing } from '../../../src-shared/model/records.ts';
 import type { Phase } from '../../../src-shared/model/runs/state.ts';
+import { standingOf, tones } from '../../../src-shared/presentation/standing.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
 import { causeInAppWords, inAppWords } from '../../ui/app-words.ts';
@@ -26,7 +27,7 @@ const doings: Record<Phase, string> = {
 export type Point = TrialResults &
   Pick<CombinationResults, 'combination' | 'label' | 'values'> & {
     number: number;
-    /** Set if it missed a threshold. */
+    /** Set if it missed a threshold, or its figures are in doubt. */
     miss: Standing | undefined;
   };
 
@@ -49,7 +50,7 @@ export function usePoints({ results: { combinations }, misses }: OpenedCampaign,
               number,
               state,
               cause: causeInAppWords(trial),
-              miss: misses[trial.runId ?? ''],
+              miss: misses[trial.runId ?? ''] ?? (trial.doubt ? standingOf('passed', null, trial.doubt) : undefined),
             };
           }),
         )
@@ -78,7 +79,7 @@ export function PointStrip({ points }: { points: readonly Point[] }): ReactNode 
           tabIndex={-1}
           href={point.runId ? hrefTo('results', { path: [point.runId] }) : undefined}
           data-state={point.state}
-          data-tone={point.miss ? 'bad' : states[point.state].tone}
+          data-tone={point.miss ? tones[point.miss.status] : states[point.state].tone}
           title={`${describePoint(point)}: ${point.cause ?? point.miss?.detail ?? states[point.state].label}`}
         />
       ))}

@@ -65,6 +65,8 @@ export const campaignRecordSchema = z.object({
   cause: z.string().nullable(),
   /** What `cause` tells. */
   causeProblem: problemSchema.optional(),
+  /** Why the figures of one of its points cannot be right. */
+  doubt: z.string().optional(),
   createdAt: z.iso.datetime(),
   startedAt: z.iso.datetime().nullable(),
   endedAt: z.iso.datetime().nullable(),

@@ -9,6 +9,7 @@ export interface TrialResults extends Pick<CampaignPoint, 'trial' | 'cause' | 'c
   state: CampaignPoint['state'] | 'unreadable';
   devices: string[];
   warningCount: number;
+  doubt?: string;
   /** Empty unless it passed. */
   figures: Figure[];
 }

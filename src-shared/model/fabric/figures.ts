@@ -39,6 +39,8 @@ export interface Rail {
   paths: CheckPath[];
   /** That of its middle member, so that neither a few slow links nor a few fast ones set the standard. */
   ceilingGbps: number | undefined;
+  /** The members whose own ceiling is higher. */
+  fasterIds: Set<number>;
 }
 
 export function railsIn({ members, paths }: { members: readonly CheckMember[]; paths: readonly CheckPath[] }): Rail[] {
@@ -46,11 +48,14 @@ export function railsIn({ members, paths }: { members: readonly CheckMember[]; p
   return [...groupBy(members.entries(), ([, { rail }]) => rail)]
     .map(([number, entries]) => {
       const ceilings = entries.flatMap(([, { ceilingGbps }]) => ceilingGbps ?? []).sort((a, b) => a - b);
+      const usualGbps = ceilings[Math.floor((ceilings.length - 1) / 2)];
+      const faster = entries.filter(([, { ceilingGbps }]) => ceilingGbps && usualGbps && ceilingGbps > usualGbps);
       return {
         number,
         ids: entries.map(([id]) => id),
         paths: pathsByRail.get(number) ?? [],
-        ceilingGbps: ceilings[Math.floor((ceilings.length - 1) / 2)],
+        ceilingGbps: usualGbps,
+        fasterIds: new Set(faster.map(([id]) => id)),
       };
     })
     .sort((a, b) => a.number - b.number);

@@ -3,6 +3,11 @@
 /** The software device. It moves real bytes over sockets, and is not RDMA. */
 export const TCP_DEVICE = 'tcp';
 
+/** Soft-RoCE and Soft-iWARP, which send through their network interface at the pace of the CPU. */
+export function isSoftwareAdapter(device: string): boolean {
+  return /^(rxe|siw)/.test(device);
+}
+
 export type LinkLayer = 'infiniband' | 'ethernet' | 'tcp';
 
 export interface Gid {
@@ -194,6 +199,8 @@ export interface FabricChoice {
   nearCores?: number[];
   /** The payload rate that the lower of link and PCIe allows at this MTU, if the host says. */
   ceilingGbps?: number;
+  /** The rate that the user expects of the port, where that lowered the ceiling. */
+  expectedGbps?: number;
   /** From 0, where hosts take part with several ports. Followers on one rail are the ones meant to reach each other. */
   rail?: number;
 }

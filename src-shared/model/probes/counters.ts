@@ -1,4 +1,5 @@
 // Counters of an adapter's port and its interface: which of them tell of trouble, and how far one rose.
+import { sumOf } from '../../common/collections.ts';
 import type { FabricChoice } from '../hosts/inventory.ts';
 
 /** Whose counters. A FabricChoice will do. */
@@ -26,7 +27,7 @@ export const errorKinds = Object.keys(errorKindLabels) as ErrorKind[];
 
 const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|').replaceAll('.', '\\.')})$`);
 
-// Each driver has its own names: those of mlx5, rxe, bnxt_re, irdma and ionic, and of their Ethernet drivers.
+// Each driver has its own names: those of mlx5, rxe, bnxt_re, irdma, ionic and erdma, and of their Ethernet drivers.
 // bnxt_re has renamed some between kernels. "outouf" is ionic's own spelling.
 const errorNames: Record<ErrorKind, RegExp> = {
   rnr: anyOf(
@@ -55,18 +56,22 @@ const errorNames: Record<ErrorKind, RegExp> = {
     'ethtool.[rt]x_(pause|pause_frames|pause_ctrl_phy|flow_control_xoff)',
     'ethtool.([rt]x_prio\\d_pause|[rt]x_pfc_ena_frames_pri\\d|(link_xoff_[rt]x|[rt]x_priority_\\d_xoff)(.nic)?)',
     'ethtool.frames_[rt]x_(pri)?pause',
+    'ethtool.tx_pause_storm_(warning|error)_events',
   ),
   discards: anyOf(
     'port.(port_xmit_discards|VL15_dropped|port_rcv_switch_relay_errors|port_(xmit|rcv)_constraint_errors)',
     'port.excessive_buffer_overrun_errors',
     'hw.([rt]x_roce_discards|ip[46]InDiscards|rx_rdma_mtu_discard_pkts)',
-    'ethtool.[rt]x_discards_phy',
+    'hw.[rt]x_(disable|[bp]ps_limit)_drop_cnt',
+    'ethtool.([rt]x_discards_phy|rx_prio\\d_(discards|buf_discard|cong_discard))',
+    'ethtool.(rx_stat_discard|rx_discard_packets_cos\\d)',
   ),
   link: anyOf(
     'port.(symbol_error|port_rcv_errors|port_rcv_remote_physical_errors|local_link_integrity_errors)',
     'port.(link_error_recovery|link_downed)',
     'hw.(rx_icrc_encapsulated|link_downed|[rt]x_roce_errors|CRC errors)',
     'net.[rt]x_errors',
+    'ethtool.link_down_events(_phy)?',
     'ethtool.(rx_symbol_err_phy|rx_crc_errors_phy|rx_fcs_err_frames|rx_crc_errors.nic|frames_rx_bad_fcs)',
   ),
   drops: anyOf('net.[rt]x_dropped', 'hw.send_err'),
@@ -75,6 +80,28 @@ const errorNames: Record<ErrorKind, RegExp> = {
 /** Undefined for a counter that rises in healthy traffic too. */
 export function errorKindOf(counter: string): ErrorKind | undefined {
   return errorKinds.find((kind) => errorNames[kind].test(counter));
+}
+
+/** A port's total, and the counters that count the same events again, most of them for each priority. */
+const repeats: [total: string, parts: RegExp][] = [
+  ['ethtool.rx_pause_ctrl_phy', anyOf('ethtool.rx_prio\\d_pause')],
+  ['ethtool.tx_pause_ctrl_phy', anyOf('ethtool.tx_prio\\d_pause')],
+  ['ethtool.rx_discards_phy', anyOf('ethtool.rx_prio\\d_discards')],
+  ['ethtool.rx_stat_discard', anyOf('ethtool.rx_discard_packets_cos\\d')],
+  ['ethtool.link_down_events_phy', anyOf('port.link_downed')],
+];
+/** The driver reads a total and its parts one after the other. */
+const READ_APART = 1.01;
+
+/** Counts each event once: by its parts, which say more, unless the total has events that they lack. */
+export function withoutRepeats<Risen extends { counter: string; rise: number }>(rises: readonly Risen[]): Risen[] {
+  const dropped = repeats.flatMap(([name, partNames]) => {
+    const total = rises.find(({ counter }) => counter === name);
+    const parts = total ? rises.filter(({ counter }) => partNames.test(counter)) : [];
+    if (!total || parts.length === 0) return [];
+    return total.rise > READ_APART * sumOf(parts, ({ rise }) => rise) ? parts : [total];
+  });
+  return rises.filter((one) => !dropped.includes(one));
 }
 
 /** InfiniBand's port counters stop at their highest value, and never wrap. The first matches give their widths. */
@@ -89,6 +116,9 @@ const portCounterBits: [RegExp, bigint[]][] = [
 export function isDataCounter(counter: string): boolean {
   return counter === 'port.port_xmit_data' || counter === 'port.port_rcv_data';
 }
+
+/** It rises in healthy traffic too, so it is compared between ports and is no error. */
+export const TRANSMIT_WAITS = 'port.port_xmit_wait';
 
 export interface Rise {
   /** In bytes for InfiniBand's data counters. */
@@ -119,7 +149,7 @@ export interface MovedCounter extends Rise {
 
 /** The error counters that rose, greatest rise first. One that is saturated or was reset is listed even with a rise of 0. */
 export function movedAmong(rises: readonly Omit<MovedCounter, 'kind'>[]): MovedCounter[] {
-  return rises
+  return withoutRepeats(rises)
     .flatMap(({ counter, ...moved }) => {
       const kind = (moved.rise > 0 || moved.atLeast) && errorKindOf(counter);
       return kind ? [{ counter, kind, ...moved }] : [];
@@ -127,11 +157,17 @@ export function movedAmong(rises: readonly Omit<MovedCounter, 'kind'>[]): MovedC
     .sort((a, b) => b.rise - a.rise);
 }
 
+/** Undefined unless both readings have it. */
+export function riseBetween(counter: string, before: CounterReading, after: CounterReading): Rise | undefined {
+  const [first, last] = [before[counter], after[counter]];
+  return first === undefined || last === undefined ? undefined : riseOf(counter, BigInt(first), BigInt(last));
+}
+
 export function movedErrorCounters(before: CounterReading, after: CounterReading): MovedCounter[] {
   return movedAmong(
-    Object.entries(after).flatMap(([counter, last]) => {
-      const first = before[counter];
-      return first === undefined ? [] : { counter, ...riseOf(counter, BigInt(first), BigInt(last)) };
+    Object.keys(after).flatMap((counter) => {
+      const rise = riseBetween(counter, before, after);
+      return rise ? { counter, ...rise } : [];
     }),
   );
 }

@@ -1,5 +1,7 @@
 // Probes as they run: their definitions, a follower's orders, and the values that come back.
+
 import type { MovedCounter, Rise } from './counters.ts';
+import type { PortTraffic } from './port-checks.ts';
 
 export type ProbePhase = 'connect' | 'traffic' | 'collect';
 
@@ -89,6 +91,8 @@ export interface ProbeBatch {
   readings: ProbeReading[];
   /** Since before the set-up. Left out while unchanged. */
   errors?: ErrorCounts;
+  /** Only in the last batch of the follower that watches the port. */
+  traffic?: PortTraffic;
 }
 
 /** A value as it is kept. */

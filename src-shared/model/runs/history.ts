@@ -35,6 +35,8 @@ export interface RunHeading
   hosts: string[];
   followerCount: number;
   warningCount: number;
+  /** Why its figures cannot be right. */
+  doubt?: string;
   partial: boolean;
   gbps: number | null;
   opsPerSecond: number | null;
@@ -83,9 +85,11 @@ export function matchesFilter(run: RunHeading, filter: RunFilter): boolean {
   );
 }
 
-/** Of each experiment, the newest run that passed and missed no threshold. `runs` are newest first. */
+/** Of each experiment, the newest run that passed, is not in doubt and missed no threshold. `runs` are newest first. */
 export function lastSuccesses(runs: readonly RunHeading[]): RunHeading[] {
-  const successes = runs.filter(({ outcome, thresholds }) => outcome === 'passed' && thresholds !== 'missed');
+  const successes = runs.filter(
+    ({ outcome, thresholds, doubt }) => outcome === 'passed' && thresholds !== 'missed' && !doubt,
+  );
   return [
     ...groupBy(successes, ({ name, originalName = name, configDigest }) => originalName || configDigest).values(),
   ].map(([newest]) => newest);

@@ -5,6 +5,7 @@ import type { Granted, HistogramData } from '../../wire/generated/messages.ts';
 import { formats } from '../formats.ts';
 import type { FabricChoice, Inventory } from '../hosts/inventory.ts';
 import type { MovedCounter } from '../probes/counters.ts';
+import type { PortCheck } from '../probes/port-checks.ts';
 import type { Problem } from '../problem.ts';
 import type { Labelled } from '../records.ts';
 
@@ -149,6 +150,13 @@ const follower = z.object({
   ceilingShare: figure,
 });
 
+const directionCheck = z.looseObject({
+  payloadBytes: z.number(),
+  countedBytes: figure,
+  counters: z.array(z.string()),
+  status: z.string(),
+});
+
 export const runRecordSchema = z.object({
   format: z.literal(formats.run.format),
   version: z.number(),
@@ -202,6 +210,10 @@ export const runRecordSchema = z.object({
         moved: z.array(having<MovedCounter>({ counter: z.string(), kind: z.string(), rise: z.number() })),
       }),
     )
+    .default([]),
+  /** Each port's payload beside its own byte counters. */
+  portChecks: z
+    .array(having<PortCheck>({ label: z.string(), sent: directionCheck, received: directionCheck }))
     .default([]),
 });
 

@@ -97,7 +97,7 @@ describe('the judgement', () => {
   test('does not call the fabric healthy if a path gave no figure', () => {
     const { members, paths, status } = judged({ noise: 0 });
     paths[0].latencyNs = null;
-    const check = { members, paths, quick: false, state: 'finished' as const, problems: [] };
+    const check = { members, paths, quick: false, state: 'finished' as const, problems: [], warnings: [] };
     expect([status, verdictOf(check, []).status]).toEqual(['healthy', 'inconclusive']);
   });
 

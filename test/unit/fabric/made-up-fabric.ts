@@ -47,7 +47,7 @@ export function judged(truth: Truth) {
   const inquiry = judge({ members, paths });
   let [step, retests] = [inquiry.next(), 0];
   for (; !step.done; retests++) step = inquiry.next(read(step.value, true));
-  const verdict = verdictOf({ members, paths, quick, state: 'finished', problems: [] }, step.value);
+  const verdict = verdictOf({ members, paths, quick, state: 'finished', problems: [], warnings: [] }, step.value);
   const accused = verdict.suspects.map(({ symptom, follows, members: own }) => [symptom, follows, ...own].join(' '));
   return { ...verdict, accused: accused.sort(), retests, members, paths };
 }

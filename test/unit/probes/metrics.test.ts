@@ -106,6 +106,7 @@ describe('a counter', () => {
   it.each([
     ['bnxt_re', ['tx_bytes'], ['rx_bytes'], 100],
     ['irdma', ['ip4OutOctets', 'ip6OutOctets'], ['ip4InOctets', 'ip6InOctets'], 200],
+    ['erdma', ['tx_bytes_cnt'], ['rx_bytes_cnt'], 100],
     ['ionic', ['tx_rdma_ucast_bytes'], ['rx_rdma_ucast_bytes'], 100],
   ])("gives the link's bytes on %s", async (_driver, sent, received, bytes) => {
     const each = (names: string[], count: number) => names.map((name) => [`${PORT}/hw_counters/${name}`, count]);
@@ -125,6 +126,52 @@ describe('a counter', () => {
     [undefined, ['hw.rx_roce_good_pkts', 'hw.ip4InOctets', 'ethtool.rx_pripause_3_1us_count']],
   ])('is of the kind %s under the names of bnxt_re, irdma and ionic', (kind, names) => {
     expect(names.map(errorKindOf)).toEqual([kind, kind, kind]);
+  });
+
+  it.each([
+    ['discards', ['rx_prio3_discards', 'rx_prio3_buf_discard', 'rx_stat_discard', 'rx_discard_packets_cos4']],
+    ['link', ['link_down_events_phy', 'link_down_events']],
+    ['pauses', ['tx_pause_storm_warning_events', 'tx_pause_storm_error_events']],
+    [undefined, ['rx_discard_bytes_cos4', 'rx_prio3_packets']],
+  ])('is of the kind %s under the names of mlx5 and bnxt', (kind, names) => {
+    for (const name of names) expect(errorKindOf(`ethtool.${name}`), name).toBe(kind);
+  });
+
+  it.each([
+    ['in its priority too', 50n, ['ethtool.rx_prio3_pause']],
+    ['in no priority', 20n, ['ethtool.rx_pause_ctrl_phy']],
+  ])('counts a pause frame once where it is counted %s', async (_where, ofPriority, named) => {
+    const driver = { rx_pause_ctrl_phy: 0n, rx_prio3_pause: 0n };
+    const host = madeUpHost({ [`${PORT}/gid_attrs/ndevs/0`]: 'eth0' }, driver);
+    const { write } = host;
+    host.write = (files) => {
+      Object.assign(driver, { rx_pause_ctrl_phy: 50n, rx_prio3_pause: ofPriority });
+      write(files);
+    };
+    const { of, errors } = await probed(host, probe('pauses', 'errors.pauses', 'counter: RISE'), [{}]);
+    expect(of('pauses').at(-1)).toBe(50);
+    expect(errors.moved.map(({ counter }) => counter)).toEqual(named);
+  });
+
+  it.each([
+    ['counters/port_xmit_data', [100, 5, 30], { rise: 120, atLeast: 'reset' }],
+    // Nobody waited for the firmware to write it again.
+    ['hw_counters/tx_bytes', [100, 200], { rise: 100, atLeast: 'cached' }],
+  ])('gives the bytes of %s as a lower bound after %j', async (file, counts, sent) => {
+    const [first, ...steps] = counting(file, counts);
+    const { batches } = await probed(madeUpHost(first), probe('sent', 'link.sent'), steps);
+    expect(batches.at(-1).traffic).toMatchObject({ sent });
+  });
+
+  it('is read again once the kernel has let go of its copy', async () => {
+    const file = `${PORT}/hw_counters/sent_bytes`;
+    const host = madeUpHost({ [file]: 100, [`${PORT}/hw_counters/lifespan`]: 300 });
+    const batches = [];
+    const runner = new ProbeRunner(place, host, (batch) => batches.push(batch));
+    await runner.begin({ orders: [], watchesErrors: true, isFirstOnHost: true });
+    setTimeout(() => host.write({ [file]: 900 }), 100);
+    await runner.finish(true);
+    expect(batches[0].traffic.sent).toEqual({ counters: ['hw.sent_bytes'], rise: 800 });
   });
 
   it('adds up over a wrap and a reset, and says that the sum is a lower bound', async () => {

@@ -44,7 +44,11 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
       ...record.parameters.map((parameter) => point.values[parameter]?.text ?? null),
       record.trials > 1 ? String(point.trial) : null,
       standingCell(
-        standingOf(point.state === 'pending' ? 'waiting' : point.state, await readVerdict(runFolder).catch(() => null)),
+        standingOf(
+          point.state === 'pending' ? 'waiting' : point.state,
+          await readVerdict(runFolder).catch(() => null),
+          run?.doubt,
+        ),
       ),
       ...pointFigures(point, run),
       point.runId,
@@ -57,15 +61,16 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
   ];
   const { pointCount, passedCount, failedCount } = headingOfCampaign(campaign);
   const left = pointCount - passedCount - failedCount;
-  const standing = standingOf(record.state, verdict);
+  const standing = standingOf(record.state, verdict, record.doubt);
   const counts = [
-    `${passedCount} of ${counted(pointCount, 'point')} ${thresholdsWord(verdict) === 'missed' ? 'measured' : 'passed'}`,
+    `${passedCount} of ${counted(pointCount, 'point')} ${thresholdsWord(verdict) === 'missed' || record.doubt ? 'measured' : 'passed'}`,
     failedCount > 0 && `${failedCount} failed`,
     left > 0 && `${left} not run`,
   ];
   const failed = begun.filter(({ state }) => state === 'failed').slice(0, CAUSES_SHOWN);
   const notes = [
     ...failed.map(({ number, label, cause }) => `Point ${number}${label && ` (${label})`}: ${cause}`),
+    ...(record.doubt ? [record.doubt] : []),
     ...(warned > 0 ? [`${counted(warned, 'run')} had warnings, which \`verbslab show RUN\` gives.`] : []),
     ...(left + failedCount > 0 && record.state !== 'cancelled' && record.state !== 'waiting'
       ? [`To go on: verbslab resume ${record.id}`]

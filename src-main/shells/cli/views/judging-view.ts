@@ -78,7 +78,7 @@ export function campaignResultLines(
     [paint('dim', INTERVALS_NOTE)],
     listed(paint('red', 'Problems'), [...(cause ? [cause] : []), ...trialProblems(results)]),
     verdictLines(verdict, paint),
-    [`${standingOf(state, verdict).text}. Results are in ${printable(folder)}`],
+    [`${standingOf(state, verdict, results.doubt).text}. Results are in ${printable(folder)}`],
   ]);
 }
 

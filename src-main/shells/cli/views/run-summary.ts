@@ -4,10 +4,11 @@ import { counted } from '../../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
-import { errorSummary, MOVED_COLUMNS } from '../../../../src-shared/presentation/probe-facts.ts';
+import { type CounterTable, portCheckSummary } from '../../../../src-shared/presentation/port-facts.ts';
+import { errorSummary } from '../../../../src-shared/presentation/probe-facts.ts';
 import { aboutRun, type Fact, legend } from '../../../../src-shared/presentation/run-facts.ts';
 import { warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
-import { standingOf } from '../../../../src-shared/presentation/standing.ts';
+import { standingOfRun } from '../../../../src-shared/presentation/standing.ts';
 import { figureSections, type Section } from '../../../reports/run/figure-sections.ts';
 import { apart, verdictLines } from './judging-view.ts';
 import { type Paint, printable, printableLines, type Style, statusStyles, table, wrap } from './terminal-text.ts';
@@ -16,11 +17,9 @@ const LABEL_WIDTH = 14;
 const NOTICES_SHOWN = 12;
 const ROOM = { patterns: 4, followers: 16 };
 
-function errorCounterLines({ errorCounters }: RunRecord, paint: Paint, width: number): string[] {
-  const summary = errorSummary(errorCounters);
+function counterLines(summary: CounterTable | null, paint: Paint, width: number): string[] {
   if (!summary) return [];
-  const { rows, notes } = summary;
-  const columns = MOVED_COLUMNS.map((title) => ({ title }));
+  const { columns, rows, notes } = summary;
   const more = rows.length > NOTICES_SHOWN ? [`${rows.length - NOTICES_SHOWN} more rows, in run.json.`] : [];
   const lines = [
     ...(rows.length > 0 ? table(columns, rows.slice(0, NOTICES_SHOWN), paint) : []),
@@ -55,16 +54,17 @@ export function summaryLines(
     return items.length > 0 ? [paint('bold', paint(style, title)), ...items] : [];
   };
 
-  const { outcome, id, name, problems } = record;
+  const { id, name, problems } = record;
   const warnings = warningTexts(record);
-  const standing = standingOf(outcome, verdict);
+  const standing = standingOfRun(record, verdict);
   const style = statusStyles[standing.status];
   const cautioned = warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
   const title = name === '' || name === id ? id : `${name}, run ${id}`;
   const blocks = [
     [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
     ...figureSections(record, ROOM).map(sectionLines),
-    errorCounterLines(record, paint, width),
+    counterLines(portCheckSummary(record.portChecks), paint, width),
+    counterLines(errorSummary(record.errorCounters), paint, width),
     legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
     notices('Warnings', 'yellow', warnings),
     notices('Cause', style, problems.map(describeProblem)),

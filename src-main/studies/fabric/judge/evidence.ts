@@ -4,7 +4,7 @@ import { groupBy } from '../../../../src-shared/common/collections.ts';
 import { medianOf } from '../../../../src-shared/common/statistics.ts';
 import { formatCount } from '../../../../src-shared/common/units.ts';
 import type { CheckMember } from '../../../../src-shared/model/fabric/check.ts';
-import { describeMoved } from '../../../../src-shared/model/probes/counters.ts';
+import { describeMoved, TRANSMIT_WAITS } from '../../../../src-shared/model/probes/counters.ts';
 
 const MOST_COUNTERS = 6;
 /** Pauses, marks and retransmits rise on every host under full load. */
@@ -30,6 +30,9 @@ function risenCounters({ alias, errorCounters }: CheckMember, others: readonly C
     const theirs = others.flatMap(({ errorCounters: own }) =>
       own ? (own.find(({ counter }) => counter === moved.counter)?.rise ?? 0) : [],
     );
+    // The others' is not kept, since it rises on every port.
+    if (moved.counter === TRANSMIT_WAITS)
+      return `${alias} waited for credit far longer than the others: ${describeMoved(moved)}.`;
     const middle = theirs.length > 0 ? medianOf(theirs) : 0;
     if (!moved.atLeast && moved.rise <= NOTABLE_FACTOR * middle) return [];
     const usual = theirs.length > 0 ? ` (others' median +${formatCount(Math.round(middle))})` : '';

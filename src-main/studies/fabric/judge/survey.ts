@@ -55,12 +55,15 @@ function nearTheMiddle(levels: ReadonlyMap<number, number>, standard: ReadonlySe
 
 /** Undefined if nothing was measured. */
 export function survey(rail: Rail, metric: Metric): Survey | undefined {
-  // A few faster links must not make the usual ones look slow.
   const ceiling = metric === 'bandwidth' && rail.ceilingGbps ? scoreOf(rail.ceilingGbps, metric) : undefined;
   const cells = rail.paths.flatMap((path) => {
     const figure = figureOf(path, metric);
     if (figure === null) return [];
-    return { from: path.from, to: path.to, score: Math.min(scoreOf(figure, metric), ceiling ?? Infinity) };
+    const score = scoreOf(figure, metric);
+    // A few faster links must not make the usual ones look slow, so what only they can reach sets no standard.
+    const isBeyond =
+      ceiling !== undefined && score > ceiling && [path.from, path.to].every((id) => rail.fasterIds.has(id));
+    return isBeyond ? [] : { from: path.from, to: path.to, score };
   });
   if (cells.length === 0) return undefined;
 

@@ -18,12 +18,13 @@ import {
   type Rail,
   typicalOf,
 } from '../../../../src-shared/model/fabric/figures.ts';
+import { isDoubt } from '../../../../src-shared/model/probes/port-checks.ts';
 import type { Breakage } from './broken.ts';
 import { whatSetsApart } from './evidence.ts';
 import type { RailFindings } from './judge.ts';
 import type { Slowness } from './slow.ts';
 
-type Judged = Pick<FabricCheck, 'members' | 'paths' | 'quick' | 'state' | 'problems'>;
+type Judged = Pick<FabricCheck, 'members' | 'paths' | 'quick' | 'state' | 'problems' | 'warnings'>;
 
 const HOST_REMEDY = "Look at this host's cable, switch port, adapter and PCIe slot, and swap one at a time.";
 const PATH_REMEDY = 'Look at the switches and links between them, and at the route that this pair takes.';
@@ -217,6 +218,7 @@ export function verdictOf(check: Judged, findings: readonly RailFindings[]): Fab
   });
   if (check.state !== 'finished') return inconclusive('the check did not finish');
   if (check.problems.length > 0) return inconclusive('some hosts could not be tested');
+  if (check.warnings.some(isDoubt)) return inconclusive("the ports' counters or ceilings contradict some figures");
   if (findings.some(({ slowness }) => slowness.some(({ outcome }) => outcome === 'open')))
     return inconclusive('some results stood out and could not be settled');
   const unmeasured = check.paths.filter(({ gbps, latencyNs }) => !gbps || latencyNs === null);

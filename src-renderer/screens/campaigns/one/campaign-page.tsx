@@ -150,7 +150,7 @@ function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; c
   ];
   const tab = tabs.find(({ value }) => value === query.tab)?.value ?? 'plot';
   const cause = causeInAppWords(results) ?? (entry && campaigns && troubleOf(entry, campaigns));
-  const standing = standingOf(results.state, verdict);
+  const standing = standingOf(results.state, verdict, results.doubt);
   return (
     <>
       <section className="campaign-progress" aria-label="Progress">
@@ -204,7 +204,7 @@ export function CampaignPage({ id }: { id: string }): ReactNode {
   const { value: campaigns } = useQuery('campaigns.list');
   const { results, verdict } = query.value ?? {};
   const listed = results ? listedId(id, results) : id;
-  const standing = results && standingOf(results.state, verdict);
+  const standing = results && standingOf(results.state, verdict, results.doubt);
   const isPaused = entryOf(listed, campaigns)?.paused;
   const detail = results && standing && (
     <>

@@ -15,6 +15,7 @@ import {
 import { measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { RunVerdict } from '../../../parts/analysis/verdict-view.tsx';
 import { ErrorCounters } from '../../../parts/probes/error-counters.tsx';
+import { PortChecks } from '../../../parts/probes/port-checks.tsx';
 import { RecordNote } from '../../../parts/records/record-actions.tsx';
 import { markedName } from '../../../parts/runs/badges.tsx';
 import { Headline } from '../../../parts/runs/headline.tsx';
@@ -189,6 +190,7 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
         </Notice>
       )}
       <RunWarnings record={record} />
+      <PortChecks ports={record.portChecks} />
       <ErrorCounters ports={record.errorCounters} />
       <Charts run={run} />
       <Panel title="About this run">
