@@ -126,6 +126,7 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
       await chooseFile(page, path, () => button(page, 'Open a report').click());
       await isShown();
       await page.getByRole('status').getByText('Cable 7 was loose.').waitFor();
+      await page.locator('.screen > header').getByText('Before the <b>upgrade').waitFor();
       expect(await button(page, 'Delete').count()).toBe(0);
     }
     expect(said).toEqual(['1 run', '1 campaign and 2 runs', '1 fabric check']);
@@ -243,7 +244,7 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     expect((await api.call('fabric.list')).checks).toHaveLength(2);
 
     const [example] = await api.call('campaigns.examples');
-    await api.call('campaigns.add', {
+    const campaignId = await api.call('campaigns.add', {
       ...example,
       target: { kind: 'local' },
       onOwnHosts: false,
@@ -254,5 +255,15 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     await expect.poll(() => api.call('app.activities'), { timeout: 30_000 }).toHaveLength(1);
     await page.goto(`${server.address}#/run`);
     await refusal('The queue of campaigns is running.');
+    await api.call('campaigns.cancel', { id: campaignId });
+    await idle();
+    await api.call('campaigns.pause', {});
+    await page.goto(`${server.address}#/campaigns/${campaignId}`);
+    await outcomeShown(page, 'Cancelled');
+    await button(page, 'Run again').click();
+    await outcomeShown(page, 'Waiting');
+    expect((await api.call('campaigns.list')).queue.entries.map((entry) => entry.id)).toEqual([
+      page.url().split('/').at(-1),
+    ]);
   });
 });

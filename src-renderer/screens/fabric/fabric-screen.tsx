@@ -91,7 +91,7 @@ const exportChoices: ExportChoice[] = [
 
 function GivenName({ id }: { id: string }): ReactNode {
   const check = useQuery('fabric.open', { id }).value?.check;
-  return check?.originalName !== undefined && <span className="muted truncate">{check.name}</span>;
+  return check?.name !== undefined && <span className="muted truncate">{check.name}</span>;
 }
 
 function Actions({ id }: { id: string }): ReactNode {

@@ -85,13 +85,7 @@ function Filters({ records }: { records: readonly ListedRecord[] }): ReactNode {
   });
   return (
     <Toolbar label="Filters">
-      <TextField
-        label="Search"
-        hideLabel
-        type="search"
-        placeholder="Search names, hosts, causes…"
-        {...bound('search')}
-      />
+      <TextField label="Search" hideLabel type="search" placeholder="Search names, hosts…" {...bound('search')} />
       <Select label="Kind" hideLabel options={kindChoices} {...bound('kind')} />
       <Select label="Tag" hideLabel options={tags} {...bound('tag')} />
       <Select label="Hosts" hideLabel options={hosts} {...bound('host')} />
