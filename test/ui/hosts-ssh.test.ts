@@ -156,7 +156,9 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
     expect(readFileSync(knownHosts, 'utf8')).toContain(hosts[0].knownAs);
     for (const host of hosts) expect(readdirSync(host.home)).toEqual(['else where']);
 
-    const runs = readdirSync(join(home, 'runs')).map((id) => join(home, 'runs', id));
+    const runs = readdirSync(join(home, 'runs'))
+      .filter((name) => !name.startsWith('.'))
+      .map((id) => join(home, 'runs', id));
     const records = runs.map((folder) => JSON.parse(readFileSync(join(folder, 'run.json'), 'utf8')));
     expect(new Set(records.map(({ outcome, problems }) => problems[0]?.kind ?? outcome))).toEqual(
       new Set(['passed', 'command']),
@@ -177,7 +179,7 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
     await page.getByRole('link', { name: 'Results' }).click();
     await button(page, 'Prune…').click();
     await page.getByLabel('Remove runs that started before').fill('2999-01-01');
-    await page.getByText(/It keeps 2 runs: campaign \S+ needs it\.$/).waitFor();
+    await page.getByText("It keeps 2 records: a campaign's runs go only with the campaign.").waitFor();
     expect(await button(page, 'Remove').isDisabled()).toBe(true);
     await page.getByLabel('Also campaigns').check();
     await page.getByText('This removes 1 campaign and 2 runs for good.').waitFor();

@@ -10,8 +10,8 @@ import { describeProblem } from '../../src-shared/model/problem.ts';
 import { connectTo } from '../support/api.ts';
 import { chooseFile, openApp, savedFile, screenshots } from '../support/browser.ts';
 import { projectRoot, scratchFolder } from '../support/cli.ts';
-import { storedCampaign, storedRun } from '../support/made-up-results.ts';
-import { useScratchHome } from '../support/made-up-run.ts';
+import { storedCampaign, storedRun, writes } from '../support/made-up-results.ts';
+import { detail, planOf, recordEvents, useScratchHome, window } from '../support/made-up-run.ts';
 import { lacksSshd, sshLab } from '../support/sshd.ts';
 import { lacks } from '../support/tools.ts';
 import { button, storeList } from './hosts-page.ts';
@@ -156,12 +156,14 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
       [
         [{ size: 1 }, [90]],
         [{ size: 2 }, [null]],
-        // An earlier release let this one pass.
-        [{ size: 3 }, [0]],
+        [{ size: 3 }, [null]],
       ],
       { state: 'interrupted', ...cause },
     );
     Object.assign(campaign.record.points[1], cause);
+    const empty = await recordEvents(planOf(2, writes(1)), [detail(0, window(0, 1, []))]);
+    // An earlier release let such a point pass.
+    Object.assign(campaign.record.points[2], { state: 'passed', cause: null, runId: empty.record.id });
     await saveCampaign(campaign);
     await judge(campaign.record.id, 'throughput>=50Gb/s');
     const { page } = await openApp(`campaigns/${campaign.record.id}?tab=points`, inHome());

@@ -24,6 +24,7 @@ const outcomeChoices = [
   { value: '', label: 'Any outcome', status: undefined },
   { value: 'running', label: 'Running', status: 'running' },
   { value: 'passed', label: 'Passed', status: 'pass' },
+  { value: 'doubted', label: 'In doubt', status: 'warn' },
   { value: 'failed', label: 'Failed or missed', status: 'fail' },
   { value: 'interrupted', label: 'Unfinished', status: 'untested' },
 ];
