@@ -260,7 +260,7 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     await api.call('campaigns.cancel', { id: campaignId });
     await idle();
     await api.call('campaigns.pause', {});
-    await page.goto(`${server.address}#/campaigns/${campaignId}`);
+    await page.goto(`${server.address}#/campaigns/${campaignId as string}`);
     await outcomeShown(page, 'Cancelled');
     await button(page, 'Run again').click();
     await outcomeShown(page, 'Waiting');
