@@ -16,6 +16,8 @@ export interface Standing {
   text: string;
   /** Which threshold and which host, or what was left untested. */
   detail: string | null;
+  /** The hosts that missed a threshold, where any can be named. */
+  missedBy?: string[];
 }
 
 /** What a user may change of a record. */

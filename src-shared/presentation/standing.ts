@@ -32,10 +32,12 @@ export function judgedStanding(own: Standing, verdict: Verdict | null | undefine
   const detail = [own.detail, words].filter(Boolean).join(' ');
   if (missed.length > 0) {
     const count = missed.length === 1 ? 'a threshold' : `${missed.length} thresholds`;
+    const hosts = [...new Set(missed.flatMap(({ missedBy = [] }) => missedBy.map(({ host }) => host)))];
     return {
       status: 'fail',
       text: own.status === 'pass' ? `Missed ${count}` : `${own.text}, and missed ${count}`,
       detail,
+      ...(hosts.length > 0 && { missedBy: hosts }),
     };
   }
   if (own.status === 'pass' && !verdict.met) return { status: 'untested', text: 'Thresholds untested', detail };

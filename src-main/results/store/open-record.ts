@@ -129,15 +129,20 @@ export async function findCampaign(id: string): Promise<StoredCampaign> {
 
 /** A whole record as it was exported, a check's JSON, or a ResultReport. `path` only names it. */
 export async function openFile(path: string, bytes: Uint8Array): Promise<StoredRecord> {
-  const format = /^\s*\{\s*"format":\s*"([\w-]+)"/.exec(decodeText(bytes.subarray(0, HEAD_BYTES)))?.[1];
-  if (format === formats.wholeRecord.format) {
-    const { kind, folder } = await unpackRecord(path, decodeText(bytes));
+  const text = /^\s*\{/.test(decodeText(bytes.subarray(0, HEAD_BYTES))) ? decodeText(bytes) : '';
+  // A tool may have reordered the keys, and a whole record holds a summary with a format of its own.
+  const named = Array.from(text.matchAll(/"format"\s*:\s*"(verbslab-[\w-]+)"/g), ([, name]) => name);
+  const [format] = named;
+  if (named.includes(formats.wholeRecord.format)) {
+    const { kind, folder } = await unpackRecord(path, text);
     return { ...(await openFolderOf(kind, folder)), path, isCopy: true };
   }
   if (format === formats.fabricCheck.format) {
-    const check = parseJson(path, decodeText(bytes), formats.fabricCheck, fabricCheckSchema);
+    const check = parseJson(path, text, formats.fabricCheck, fabricCheckSchema);
     return { kind: 'fabric', id: check.id, path, folder: null, isCopy: true, check };
   }
+  if (format !== undefined)
+    throw inputError(`${path} is a ${format} file, which does not open by itself.`, 'Export the whole record instead.');
   const run = await openReport(path, bytes);
   return { kind: 'run', id: run.record.id, path, folder: null, isCopy: true, run };
 }

@@ -288,3 +288,13 @@ test('a label, a target, steps and a whole record of version 1 open, and newer o
   expect(await json('resume', 'last')).toMatchObject({ ...label, verdict: { status: 'healthy' } });
   expect(targets).toMatchObject([{ remote: { hosts: [{ name: 'gpu01', user: 'ops' }, {}, {}] } }]);
 });
+
+test('a whole record opens with its keys in any order, and a summary says that it is not one', async () => {
+  const { cli, json, file, make } = records();
+  const { id } = await json(...make.run);
+  const whole = JSON.parse((await cli('export', id, '--format', 'record')).stdout);
+  const { record, ...rest } = whole;
+  expect(await json('show', file('sorted.json', JSON.stringify({ record, ...rest })))).toMatchObject({ id });
+  const summary = await cli('show', file('shown.json', JSON.stringify(record)));
+  expect(summary).toMatchObject({ status: 2, stderr: expect.stringContaining('Export the whole record') });
+});

@@ -4,6 +4,11 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLOSED_LOOP, HOSTS, kinds, pattern, records, SLOW, TWO_FLOWS } from './records.ts';
 
+// After the model has taken the place of SSH.
+const { findCampaign } = await import('../../../src-main/results/store/open-record.ts');
+const { conductInTerminal } = await import('../../../src-main/shells/cli/conclude.ts');
+const { sweepStudy } = await import('../../../src-main/studies/sweep/sweep.ts');
+
 const [MISSED, MET] = ['throughput>=600Gb/s', 'throughput>=1Gb/s'];
 const A_FINDING = {
   subject: expect.toSatisfy((subject) => Object.keys(subject).every((key) => /^(host|device|group|rail)$/.test(key))),
@@ -64,7 +69,7 @@ test.each([...kinds, 'point'] as const)('every view of a %s that missed says so,
     expect(rows).toEqual(rows.map(() => expect.stringContaining(`,missed,${threshold},gpu03`)));
   }
   for (const list of [['history', '--points'], ...(kind === 'fabric' ? [] : [[isRun ? 'runs' : 'campaigns']])])
-    expect((await printed(...list)).split('\n').find((line) => line.includes(id))).toMatch(/missed/i);
+    expect((await printed(...list)).split('\n').find((line) => line.includes(id))).toMatch(/missed .*\(gpu03\)/);
 
   const whole = JSON.parse(await printed('export', id, '--format', 'record')).record;
   const exported = isRun ? [] : [JSON.parse(await printed('export', id, '--format', 'json'))];
@@ -123,6 +128,18 @@ describe('an unfinished campaign', () => {
     });
     const text = threshold === MET ? 'Interrupted' : 'Interrupted, and missed a threshold';
     expect((await json('show', crashed)).standing.text).toBe(text);
+  });
+
+  test.each([
+    [MET, 'Waiting'],
+    [MISSED, 'Waiting, and missed a threshold'],
+  ])('with %s that has made way for another is "%s"', async (threshold, text) => {
+    const { cli, json, make } = records({ faults: [SLOW] });
+    await cli('queue', 'add', ...make.campaign.slice(1), '--threshold', threshold);
+    const campaign = await findCampaign('last');
+    let asked = 0;
+    await conductInTerminal(sweepStudy(campaign, { makesWay: async () => ++asked > 1 }));
+    for (const standing of await standingsOf(json, campaign.record.id)) expect(standing.text).toBe(text);
   });
 
   test('keeps the miss of one trial although another failed', async () => {

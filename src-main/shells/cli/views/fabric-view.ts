@@ -6,7 +6,7 @@ import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import { aboutCheck, headlineOf, heatMapOf, type Shade } from '../../../../src-shared/presentation/fabric-map.ts';
 import type { HeatMap } from '../../../../src-shared/presentation/heat-map.ts';
-import { judgedStanding, standingOfCheck } from '../../../../src-shared/presentation/standing.ts';
+import { judgedStanding, standingOf, standingOfCheck } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
 import type { StoredCheck } from '../../../results/fabric/stored-check.ts';
 import { headingOfCheck } from '../../../results/fabric/stored-check.ts';
@@ -79,7 +79,7 @@ export function checkLines(
     );
   const { suspects = [], notes = [] } = check.verdict ?? {};
   const standing = judgedStanding(standingOfCheck(headingOfCheck(check)), thresholds);
-  const missed = thresholdsWord(thresholds) === 'missed' ? ` ${standing.text}.` : '';
+  const missed = thresholdsWord(thresholds) === 'missed' ? ` ${standingOf('passed', thresholds).text}.` : '';
   const blocks = [
     [...aboutCheck(check), ['Folder', folder]].map(
       ([label = '', value = '']) => `${paint('dim', label.padEnd(9))}${printable(value)}`,

@@ -2,6 +2,7 @@
 
 import { styleText } from 'node:util';
 import { sumOf } from '../../../../src-shared/common/collections.ts';
+import { listSome } from '../../../../src-shared/common/many-hosts.ts';
 import type { Standing } from '../../../../src-shared/model/records.ts';
 
 // Control characters, and the marks that reorder or break a line.
@@ -114,6 +115,6 @@ export const statusStyles: Record<Standing['status'], Style> = {
   running: 'cyan',
 };
 
-export function standingCell({ text, status }: Standing): Cell {
-  return { text: text.toLowerCase(), style: statusStyles[status] };
+export function standingCell({ text, status, missedBy }: Standing): Cell {
+  return { text: text.toLowerCase() + (missedBy ? ` (${listSome(missedBy, 2)})` : ''), style: statusStyles[status] };
 }
