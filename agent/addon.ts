@@ -12,8 +12,11 @@ import type { StatisticsReader } from './probes/host.ts';
 export interface Addon extends AdapterLister, StatisticsReader {
   /** The clock that engines use. Valid once a device has been opened. */
   nowNs(): number;
-  /** With `tcpAddress`, the tcp device listening there. */
-  openDevice(options: { name: string; tcpAddress?: string; faults?: FaultPlan }): Promise<Device>;
+  /**
+   * With `tcpAddress`, the tcp device listening there. Its buffers, queues and engines are made by a thread on
+   * `nearCores`, and an engine's threads begin on those.
+   */
+  openDevice(options: { name: string; tcpAddress?: string; faults?: FaultPlan; nearCores?: number[] }): Promise<Device>;
 }
 
 export interface RegionKeys {
@@ -38,6 +41,8 @@ export interface QueuePair {
   sendDepth: number;
   receiveDepth: number;
   inlineBytes: number;
+  /** Where the thread that made it was running. */
+  numaNode?: number;
 }
 
 export interface Route {

@@ -4,6 +4,7 @@ import { inputError, messageOf } from '../src-shared/model/problem.ts';
 /** native/verbs/faults.h says what each does. */
 export interface FaultPlan {
   completionDelaysNs?: number[];
+  slowQpDelayNs?: number;
   stallAtOperation?: number;
   stallNs?: number;
   failPostAtOperation?: number;

@@ -87,7 +87,7 @@ export class FollowerRun {
   };
 
   private async join(): Promise<QuorumMember> {
-    const { host, client, alias, address, settings } = this.context;
+    const { host, client, alias, address, settings, foreignSlots = 0 } = this.context;
     const { held, warnings, warn } = this;
     const request = { httpServerAddress: address, followerAlias: alias };
     const { status, followers: group } = await client.call('SeekQuorum', request, held);
@@ -104,6 +104,7 @@ export class FollowerRun {
       group,
       settings,
       inventory: host.takeInventory(),
+      memory: { availableBytes: host.availableMemoryBytes(), foreignSlots },
       held,
       warnings,
       nowNs: () => host.addon.nowNs(),
@@ -113,13 +114,16 @@ export class FollowerRun {
   }
 
   private async takePart(member: QuorumMember, leader: Leader): Promise<void> {
-    const { foreignSlots = 0, ignoreOutstanding = false } = this.context;
+    const { host, ignoreOutstanding = false } = this.context;
     const { warn, held } = this;
-    const { nowNs } = member;
+    const {
+      nowNs,
+      memory: { foreignSlots },
+    } = member;
     const orders = await leader.orders();
     await this.beginProbes(leader, orders);
     const port = await this.openPort(member, orders);
-    const { runs, readiness } = await setUp({ port, leader, orders, foreignSlots, warn, signal: held.signal });
+    const { runs, readiness } = await setUp({ host, port, leader, orders, foreignSlots, warn, signal: held.signal });
     const start = await leader.awaitStart(readiness);
 
     const traffic = new Traffic(

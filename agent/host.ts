@@ -1,3 +1,4 @@
+import { freemem } from 'node:os';
 import type { Inventory } from '../src-shared/model/hosts/inventory.ts';
 import type { Addon } from './addon.ts';
 import { takeInventory } from './inventory/take-inventory.ts';
@@ -7,8 +8,9 @@ import { type ProbedHost, probedHost } from './probes/host.ts';
 export interface AgentHost extends ProbedHost {
   addon: Addon;
   takeInventory(): Promise<Inventory>;
+  availableMemoryBytes(): number;
 }
 
 export function thisHost(addon: Addon): AgentHost {
-  return { ...probedHost(addon), addon, takeInventory: () => takeInventory(addon) };
+  return { ...probedHost(addon), addon, takeInventory: () => takeInventory(addon), availableMemoryBytes: freemem };
 }

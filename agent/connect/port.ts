@@ -37,7 +37,7 @@ export async function openPort(
 ): Promise<Port> {
   const { choice } = place;
   const tcpAddress = choice.device === TCP_DEVICE ? choice.address : undefined;
-  const device = await addon.openDevice({ name: choice.device, tcpAddress, faults }).catch(
+  const device = await addon.openDevice({ name: choice.device, tcpAddress, faults, nearCores: choice.nearCores }).catch(
     explained((error) => ({
       kind: 'device',
       code: 'device-not-opened',

@@ -4,7 +4,9 @@ import { sumOf } from '../../src-shared/common/collections.ts';
 import { formatBytes } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import { type EndLayout, layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
+import { sendDepthOf } from '../../src-shared/rdma/traffic/queue-depths.ts';
 import {
+  type FollowerMemory,
   type FollowerPlan,
   Opcode,
   type PatternPlan,
@@ -13,7 +15,7 @@ import {
 import { type MemoryTotals, provideMemory } from '../memory/regions.ts';
 import type { End } from './connect.ts';
 import type { Port } from './port.ts';
-import { grantedDepth, isDatagram, provideQueues } from './queues.ts';
+import { grantedDepth, isDatagram, mostReceivesOf, provideQueues } from './queues.ts';
 
 export interface TrafficEnd extends End {
   config: QueuePairPlan;
@@ -43,26 +45,40 @@ function needsStrictOrdering({ pingPong, operations, validates }: PatternPlan): 
   return validates || (pingPong !== null && operations.some(({ op }) => op === Opcode.RDMA_OP_WRITE));
 }
 
+/** What a closed-loop limit of 0 comes to. Undefined for any other load. */
+async function limitOfDevice(port: Port, pattern: PatternPlan): Promise<number | undefined> {
+  if (pattern.maxOutstanding !== 0 || pattern.pingPong) return undefined;
+  const requested = sendDepthOf(pattern, 1);
+  // Validation gives each operation a slot, and both ends must count the same number of those.
+  return pattern.validates ? requested : grantedDepth(port, pattern, requested);
+}
+
 async function layOut(
   port: Port,
   pattern: PatternPlan,
   foreignSlots: number,
 ): Promise<{ layouts: EndLayout[]; maxOutstanding: number }> {
-  const [first] = pattern.queuePairs;
-  const deviceDecides = first !== undefined && pattern.maxOutstanding === 0 && !pattern.pingPong;
-  // Validation gives each operation a slot, and both ends must count the same number of those.
-  const depth = deviceDecides && !pattern.validates ? await grantedDepth(port, pattern, first.depth) : undefined;
+  const granted = await limitOfDevice(port, pattern);
+  const posting = pattern.queuePairs.filter(({ isInitiator }) => isInitiator).length;
+  const share =
+    granted && !pattern.validates ? sendDepthOf({ ...pattern, maxOutstanding: granted }, posting) : undefined;
+  const mostReceives = mostReceivesOf(port, pattern);
   const layouts = pattern.queuePairs.map((config) => {
-    if (config.maxOpBytes <= port.maxMessageBytes) return layOutEnd(pattern, config, { depth, foreignSlots });
+    const depth = config.isInitiator ? share : undefined;
+    if (config.maxOpBytes <= port.maxMessageBytes)
+      return layOutEnd(pattern, config, { depth, foreignSlots, mostReceives });
     const message = `a message of ${formatBytes(config.maxOpBytes)} is above the ${formatBytes(port.maxMessageBytes)} that ${port.choice.device} allows.`;
     throw new ProblemError({ kind: 'device', code: 'message-too-large', message });
   });
   const capacity = sumOf(layouts, ({ sendDepth }) => sendDepth);
-  const limit = deviceDecides ? (depth ?? first.depth) : pattern.maxOutstanding;
-  return { layouts, maxOutstanding: Math.min(capacity, limit || capacity) };
+  return { layouts, maxOutstanding: Math.min(capacity, granted ?? (pattern.maxOutstanding || capacity)) };
 }
 
-export async function provision(port: Port, plan: FollowerPlan, foreignSlots: number): Promise<Provision> {
+export async function provision(
+  port: Port,
+  plan: FollowerPlan,
+  { foreignSlots, availableBytes }: FollowerMemory,
+): Promise<Provision> {
   const { patterns } = plan;
   const laidOut = [];
   for (const pattern of patterns) laidOut.push({ pattern, ...(await layOut(port, pattern, foreignSlots)) });
@@ -70,7 +86,7 @@ export async function provision(port: Port, plan: FollowerPlan, foreignSlots: nu
     layouts.map(({ totalBytes }) => ({ patternId: pattern.patternId, bytes: totalBytes })),
   );
   const relaxedOrdering = port.choice.linkLayer !== 'tcp' && !patterns.some(needsStrictOrdering);
-  const { shares, totals } = await provideMemory(port, needs, plan.memoryPolicy, relaxedOrdering);
+  const { shares, totals } = await provideMemory(port, needs, plan.memoryPolicy, { relaxedOrdering, availableBytes });
 
   const resources: PatternResources[] = [];
   for (const { pattern, layouts, maxOutstanding } of laidOut) {

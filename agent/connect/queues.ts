@@ -4,12 +4,19 @@ import { formatCount } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { type PatternPlan, Transport } from '../../src-shared/wire/generated/messages.ts';
-import type { QueuePair, QueuePairRequest } from '../addon.ts';
-import { creationProblem, explained } from '../call-errors.ts';
+import type { CallError, QueuePair, QueuePairRequest } from '../addon.ts';
+import { creationProblem, errnoName, explained } from '../call-errors.ts';
 import type { Port } from './port.ts';
 
 export function isDatagram(pattern: PatternPlan): boolean {
   return pattern.transport === Transport.CONNECTION_TYPE_UD;
+}
+
+/** The deepest receive queue that each of the pattern's QPs can have, given that a CQ must hold them too. */
+export function mostReceivesOf({ device }: Port, pattern: PatternPlan): number {
+  const { queueDepth, completionQueueDepth } = device.adapter.limits;
+  const sharing = pattern.sharesCompletionQueues ? pattern.queuePairs.filter(({ isTarget }) => isTarget).length : 1;
+  return Math.min(queueDepth, Math.floor(completionQueueDepth / sharing));
 }
 
 function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {
@@ -46,16 +53,41 @@ export async function grantedDepth(port: Port, pattern: PatternPlan, requested: 
   return Math.max(requested, Math.min(granted?.sendDepth ?? 0, port.device.adapter.limits.queueDepth));
 }
 
+/** By bisection, between a number that is granted and one that is refused. */
+async function mostGranted(
+  granted: number,
+  refused: number,
+  grants: (wanted: number) => Promise<unknown>,
+): Promise<number> {
+  if (refused - granted <= 1) return granted;
+  const middle = Math.floor((granted + refused) / 2);
+  return (await grants(middle)) ? mostGranted(middle, refused, grants) : mostGranted(granted, middle, grants);
+}
+
+// max_qp_wr can overstate it: mlx5 counts blocks of 64 bytes, and an RC request takes four, or more with inline data.
+async function refuseIfSendQueueIsTooDeep(
+  port: Port,
+  { datagram, sendDepth, inlineBytes }: QueuePairRequest,
+): Promise<void> {
+  const attempt = await trials(port, datagram).catch(() => undefined);
+  if (!attempt || (await attempt(sendDepth, inlineBytes)) || !(await attempt(1, inlineBytes))) return;
+  const most = await mostGranted(1, sendDepth, (depth) => attempt(depth, inlineBytes));
+  const remedy =
+    'Lower closed_loop_max_outstanding or override_queue_depth, or spread the limit over more queue pairs. A validated WRITE takes two entries.';
+  refuseAbove(
+    port,
+    inlineBytes > 0 ? `a send queue, with ${inlineBytes} bytes inline,` : 'a send queue',
+    sendDepth,
+    most,
+    remedy,
+  );
+}
+
 // No query tells a device's inline limit, and asking for too much fails with no reason given.
 async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: QueuePairRequest): Promise<void> {
   const attempt = await trials(port, datagram).catch(() => undefined);
   if (!attempt || (await attempt(1, inlineBytes)) || !(await attempt(1, 0))) return;
-  let [most, refused] = [0, inlineBytes];
-  while (refused - most > 1) {
-    const middle = Math.floor((most + refused) / 2);
-    if (await attempt(1, middle)) most = middle;
-    else refused = middle;
-  }
+  const most = await mostGranted(0, inlineBytes, (bytes) => attempt(1, bytes));
   throw new ProblemError({
     kind: 'device',
     code: 'inline-too-large',
@@ -136,8 +168,11 @@ export async function provideQueues(
     }),
   );
   const inlining = requests.find(({ inlineBytes }) => inlineBytes > 0);
-  const queuePairs = await device.createQueuePairs(requests).catch(async (error: unknown) => {
+  const queuePairs = await device.createQueuePairs(requests).catch(async (error: CallError) => {
     if (inlining) await refuseIfInlineIsTooLarge(port, inlining);
+    const refused = requests[error.item ?? 0];
+    // ENOMEM is about the locked-memory limit or the number of QPs, for which the general words are right.
+    if (refused && errnoName(error.errno) === 'EINVAL') await refuseIfSendQueueIsTooDeep(port, refused);
     return explained((failure) => creationProblem(failure, 'queue pairs', requests.length, inventory))(error);
   });
   if (inlining && queuePairs.some(({ inlineBytes }, index) => inlineBytes < (requests[index]?.inlineBytes ?? 0))) {

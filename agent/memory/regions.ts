@@ -1,9 +1,9 @@
 // Buffers, protection domains and memory regions, as the memory policy asks.
 
-import { freemem } from 'node:os';
 import { formatBytes } from '../../src-shared/common/units.ts';
 import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
+import { memoryShortage } from '../../src-shared/rdma/traffic/memory-shortage.ts';
 import {
   type MemoryResourcePolicy,
   PdAllocationPolicy,
@@ -36,7 +36,7 @@ export async function provideMemory(
   { device, choice, inventory }: { device: Device; choice: FabricChoice; inventory: Inventory },
   needs: readonly { patternId: number; bytes: number }[],
   policy: MemoryResourcePolicy | null,
-  relaxedOrdering: boolean,
+  { relaxedOrdering, availableBytes }: { relaxedOrdering: boolean; availableBytes: number },
 ): Promise<{ shares: Memory[]; totals: MemoryTotals }> {
   const shared = policy?.qpMrMapping === QpMrMapping.QP_USES_MRS_IN_PD;
   const regionsPerSpan = (shared ? policy?.numMrsPerPd : policy?.numMrsPerQp) || 1;
@@ -57,15 +57,9 @@ export async function provideMemory(
     return { domain: domains - 1, offset: bufferBytes - bytes, span: spans.length - 1 };
   });
 
-  // Touching more than there is would wake the kernel's out-of-memory killer.
-  if (bufferBytes > freemem()) {
-    throw new ProblemError({
-      kind: 'resources',
-      code: 'not-enough-memory',
-      message: `needs ${formatBytes(bufferBytes)} for buffers, and the host has ${formatBytes(freemem())} available.`,
-      remedy: 'Use fewer queue pairs or smaller messages. Validation needs a buffer for each outstanding operation.',
-    });
-  }
+  const room = { availableBytes, limitBytes: inventory.memoryLimitBytes };
+  const shortage = memoryShortage({ bufferBytes, followers: 1 }, room);
+  if (shortage) throw new ProblemError(shortage);
   const base = await device.allocateBuffer({ bytes: bufferBytes, numaNode: choice.numaNode }).catch(
     explained((error) => ({
       kind: 'resources',

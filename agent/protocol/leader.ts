@@ -8,6 +8,7 @@ import type {
   Burst,
   Endpoint,
   Follower,
+  FollowerMemory,
   FollowerPlan,
   LiveSample,
   Readiness,
@@ -25,6 +26,7 @@ export interface QuorumMember {
   settings: FabricSettings;
   /** Still being taken when the follower joins. */
   inventory: Promise<Inventory>;
+  memory: FollowerMemory;
   /** For calls that the leader holds. The run's end cuts them short. */
   held: Required<CallOptions>;
   /** Those that the leader has not yet been told. */
@@ -35,7 +37,10 @@ export interface QuorumMember {
 }
 
 export interface Orders
-  extends Pick<Assignment, 'seed' | 'pathPeerIds' | 'clockGroups' | 'followersOnHost' | 'coresTakenOnHost'> {
+  extends Pick<
+    Assignment,
+    'seed' | 'pathPeerIds' | 'clockGroups' | 'followersOnHost' | 'coresTakenOnHost' | 'busyThreads'
+  > {
   plan: FollowerPlan;
   choice: FabricChoice;
   /** The same for every follower, since the sinks of a READ incast take turns by working out the same schedule. */

@@ -1,9 +1,9 @@
 // Turns VerbsMarks' ReadyResponse into our plan, under a leader that sends none.
 import { durationToNs } from '../../src-shared/common/duration.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
-import { defaultSendDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { operationsOf } from '../../src-shared/rdma/traffic/operations.ts';
 import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
+import { defaultSendDepth, sendDepthOf } from '../../src-shared/rdma/traffic/queue-depths.ts';
 import { create } from '../../src-shared/wire/codec.ts';
 import {
   CompletionQueuePolicy,
@@ -12,6 +12,7 @@ import {
   type PatternPlan,
   type PerFollowerTrafficPattern,
   type QueuePairConfig,
+  type QueuePairPlan,
   type ReadyResponse,
   TrafficType,
 } from '../../src-shared/wire/generated/messages.ts';
@@ -50,6 +51,31 @@ function loadOf(source: PerFollowerTrafficPattern): Pick<PatternPlan, 'openLoop'
   };
 }
 
+/**
+ * The message does not say how many QPs the peer posts on, and version 0.1.0 lets each hold the whole closed-loop
+ * limit. So the peer is taken to do that, which also gives both ends the same slots.
+ */
+function queuePairsOf(source: PerFollowerTrafficPattern, batch: number): QueuePairPlan[] {
+  const posting = source.queuePairs.filter(({ isInitiator }) => isInitiator).length;
+  const maxOutstanding = source.closedLoopMaxOutstanding;
+  return source.queuePairs.map((queuePair) => {
+    const overrideDepth = queuePair.overrideQueueDepth;
+    const whole = overrideDepth || maxOutstanding || queuePair.maxOutstandingOps || defaultSendDepth(batch);
+    const own =
+      maxOutstanding === undefined ? whole : sendDepthOf({ maxOutstanding: whole, overrideDepth, batch }, posting);
+    return {
+      queuePairId: queuePair.queuePairId,
+      peerId: queuePair.peer,
+      isInitiator: queuePair.isInitiator,
+      isTarget: queuePair.isTarget,
+      maxOpBytes: queuePair.maxOpSize,
+      depth: source.trafficType === TrafficType.TRAFFIC_TYPE_PINGPONG ? whole : queuePair.isInitiator ? own : 0,
+      peerDepth: whole,
+      extraReceives: queuePair.numPrepostReceiveOps,
+    };
+  });
+}
+
 function converted(
   source: PerFollowerTrafficPattern,
   first: QueuePairConfig,
@@ -69,19 +95,7 @@ function converted(
         ? { begins: source.isPingpongInitiator, keepsSamples }
         : null,
     operations: operationsOf(traffic),
-    queuePairs: source.queuePairs.map((queuePair) => ({
-      queuePairId: queuePair.queuePairId,
-      peerId: queuePair.peer,
-      isInitiator: queuePair.isInitiator,
-      isTarget: queuePair.isTarget,
-      maxOpBytes: queuePair.maxOpSize,
-      depth:
-        queuePair.overrideQueueDepth ||
-        source.closedLoopMaxOutstanding ||
-        queuePair.maxOutstandingOps ||
-        defaultSendDepth(batch),
-      extraReceives: queuePair.numPrepostReceiveOps,
-    })),
+    queuePairs: queuePairsOf(source, batch),
     transport: first.connectionType,
     trafficClass: first.trafficClass,
     timeout: first.timeout,
@@ -90,6 +104,7 @@ function converted(
     usesEvents: source.useEvent,
     ...loadOf(source),
     batch,
+    overrideDepth: first.overrideQueueDepth,
     signalsLastOnly: traffic.signalOnlyLastOpInBatch,
     inlineBytes: traffic.inlineThreshold,
     populates: source.queuePairs.some(({ populateOpBuffers }) => populateOpBuffers),

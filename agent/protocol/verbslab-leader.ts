@@ -34,7 +34,7 @@ interface Steps {
 }
 
 export async function introduce(
-  { self, inventory, settings, held }: QuorumMember,
+  { self, inventory, settings, memory, held }: QuorumMember,
   caller: Caller,
 ): Promise<Assignment> {
   const introduction = {
@@ -43,6 +43,7 @@ export async function introduce(
     planVersion: PLAN_VERSION,
     inventoryJson: JSON.stringify(await inventory),
     settingsJson: JSON.stringify(settings),
+    memory,
   };
   return caller.call('Introduce', introduction, held);
 }

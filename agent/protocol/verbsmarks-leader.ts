@@ -56,6 +56,7 @@ export class VerbsMarksLeader implements Leader {
       clockGroups: [],
       followersOnHost: 1,
       coresTakenOnHost: [],
+      busyThreads: null,
     };
   }
 

@@ -2,14 +2,15 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { sumOf } from '../../src-shared/common/collections.ts';
+import { counted } from '../../src-shared/common/units.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import { parseCoreList } from '../../src-shared/rdma/choice/near-cores.ts';
-import { consumesReceive } from '../../src-shared/rdma/traffic/operations.ts';
+import { pinnedCoresOf, threadsOf } from '../../src-shared/rdma/traffic/threads.ts';
+import type { BusyThreads, PatternPlan } from '../../src-shared/wire/generated/messages.ts';
 import type { Engine } from '../addon.ts';
 import { errnoInWords } from '../call-errors.ts';
 import type { Port } from '../connect/port.ts';
-import type { PatternResources } from '../connect/provision.ts';
-import { usesTwoThreads } from './engine-spec.ts';
+import type { Orders } from '../protocol/leader.ts';
 
 const ONLINE_CORES = '/sys/devices/system/cpu/online';
 
@@ -19,51 +20,97 @@ function coresOnHost({ inventory }: Port): number {
   return Math.max(online.length, ...inventory.cores.map((core) => core + 1));
 }
 
-function threadsOf(resources: PatternResources): number {
-  if (resources.ends.some(({ layout }) => layout.sendDepth > 0)) return usesTwoThreads(resources) ? 2 : 1;
-  return resources.ends.some(({ layout }) => layout.peerMix.some(({ op }) => consumesReceive(op))) ? 1 : 0;
+export interface CorePolicy {
+  /** Spinning threads would be in each other's way, so an idle one must give way. */
+  shareCores: boolean;
+  /** Where a thread that the config does not pin is free to move. */
+  cores: number[];
+  warnings: Problem[];
 }
 
-function wantedCores(resources: PatternResources): number[] {
-  const affinity = resources.pattern.pinning;
-  return affinity ? [affinity.cpuToPinPoller, affinity.cpuToPinPoster].slice(0, threadsOf(resources)) : [];
-}
-
-/** The other followers on the host are taken to be like this one. */
-export function threadsOnHost(patterns: readonly PatternResources[], followersOnHost: number): number {
-  return followersOnHost * sumOf(patterns, threadsOf);
-}
-
-/** Whether spinning threads would be in each other's way. `taken` are the cores that other followers here pin to. */
-export function mustShareCores(
-  port: Port,
-  patterns: readonly PatternResources[],
-  threads: number,
-  taken: readonly number[],
-): boolean {
+function crowding(port: Port, { plan, coresTakenOnHost }: Orders, busy: BusyThreads): Problem | undefined {
+  const { cores, cpuLimit = Number.POSITIVE_INFINITY } = port.inventory;
   const hostCores = coresOnHost(port);
-  const pinned = patterns.flatMap(wantedCores).map((core) => core % hostCores);
-  const clash = new Set(pinned).size < pinned.length || taken.some((core) => pinned.includes(core % hostCores));
-  return clash || threads > port.inventory.cores.length;
+  const pinned = plan.patterns.flatMap(pinnedCoresOf).map((core) => core % hostCores);
+  const clash =
+    new Set(pinned).size < pinned.length || coresTakenOnHost.some((core) => pinned.includes(core % hostCores));
+  if (clash || busy.onCores > cores.length) {
+    return {
+      kind: 'measurement',
+      code: 'cores-shared',
+      message: 'has more busy threads than cores for them, so they take turns, and the figures include that wait.',
+      remedy: 'Use fewer patterns or followers on this host.',
+    };
+  }
+  if (busy.inCgroup <= cpuLimit) return undefined;
+  return {
+    kind: 'measurement',
+    code: 'above-cpu-limit',
+    message: `has ${counted(busy.inCgroup, 'busy thread')} in a cgroup whose CPU limit is ${Number(cpuLimit.toFixed(2))}, so the kernel may pause them all, and the figures include those pauses.`,
+    remedy: 'Give the container or job more CPUs, or use fewer patterns or followers on this host.',
+  };
 }
 
-/** Returns the cores that it pinned to. */
+export function corePolicyOf(port: Port, orders: Orders): CorePolicy {
+  const { choice, inventory } = port;
+  const { patterns } = orders.plan;
+  // A leader that does not count the threads says only how many followers there are. They are taken to be alike.
+  const alike = orders.followersOnHost * sumOf(patterns, threadsOf);
+  const busy = orders.busyThreads ?? { onCores: alike, nearAdapter: alike, inCgroup: alike };
+  const crowded = crowding(port, orders, busy);
+  // The tcp device's threads sleep until there is work.
+  const warnings = crowded && alike > 0 && choice.linkLayer !== 'tcp' ? [crowded] : [];
+  const near = choice.nearCores ?? inventory.cores;
+  // A core of its own on the far node is better for a spinning thread than half of a near one.
+  const fitsNear = busy.nearAdapter <= near.length;
+  const hasFreeThreads = patterns.some((pattern) => !pattern.pinning && threadsOf(pattern) > 0);
+  if (!fitsNear && near.length < inventory.cores.length && hasFreeThreads) {
+    warnings.push({
+      kind: 'measurement',
+      code: 'threads-not-near',
+      message: `may use ${counted(near.length, 'core')} of NUMA node ${choice.numaNode}, whose adapters have ${busy.nearAdapter} busy threads, so those run on any node. Expect more latency and less throughput.`,
+      remedy: 'Use fewer patterns, or allow more of the cores of that node.',
+    });
+  }
+  return { shareCores: crowded !== undefined, cores: fitsNear ? near : inventory.cores, warnings };
+}
+
+export interface PlacedThreads {
+  /** Those that the config pins to, and that were granted. */
+  cores: number[];
+  nearThreads: number;
+}
+
 export function placeThreads(
   port: Port,
-  resources: PatternResources,
+  pattern: PatternPlan,
   engine: Engine,
-  hostThreads: number,
+  policy: CorePolicy,
   warn: (warning: Problem) => void,
-): number[] {
-  const { patternId, pinning: affinity } = resources.pattern;
-  if (!affinity) {
-    // Free to move, but only among the cores next to the adapter, if those are enough.
-    const near = port.choice.nearCores?.filter((core) => port.inventory.cores.includes(core)) ?? [];
-    for (let thread = 0; thread < engine.threads && hostThreads <= near.length; thread++) engine.pin(thread, near);
-    return [];
+): PlacedThreads {
+  const areNear = (cores: number[]): boolean => cores.every((core) => port.choice.nearCores?.includes(core));
+  const pinned = pinThreads(port, pattern, engine, warn);
+  let nearThreads = 0;
+  for (let thread = 0; thread < engine.threads; thread++) {
+    const core = pinned[thread];
+    // Always, because a thread begins with the mask of the one that made it.
+    if (core === undefined ? engine.pin(thread, policy.cores) === 0 && areNear(policy.cores) : areNear([core]))
+      nearThreads++;
   }
+  return { cores: pinned.filter((core) => core !== undefined), nearThreads };
+}
+
+/** For each thread that the config pins, its core if that worked. */
+function pinThreads(
+  port: Port,
+  pattern: PatternPlan,
+  engine: Engine,
+  warn: (warning: Problem) => void,
+): (number | undefined)[] {
+  const { patternId, pinning: affinity } = pattern;
+  if (!affinity) return [];
   const hostCores = coresOnHost(port);
-  return wantedCores(resources).flatMap((wanted, thread) => {
+  return pinnedCoresOf(pattern).map((wanted, thread) => {
     const core = wanted % hostCores;
     if (core !== wanted) {
       warn({
@@ -74,7 +121,7 @@ export function placeThreads(
     }
     // A process may widen its own mask, but should keep to the cores that it was started on.
     const errno = port.inventory.cores.includes(core) ? engine.pin(thread, [core]) : undefined;
-    if (errno === 0) return [core];
+    if (errno === 0) return core;
     const why = errno === undefined ? `it may use only cores ${port.inventory.cores.join(', ')}` : errnoInWords(errno);
     const problem: Problem = {
       kind: 'resources',
@@ -87,6 +134,6 @@ export function placeThreads(
         remedy: 'Choose another core, or a thread_affinity_type that is not strict.',
       });
     warn(problem);
-    return [];
+    return undefined;
   });
 }

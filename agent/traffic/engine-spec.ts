@@ -3,6 +3,7 @@
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import { isWrite, type MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
+import { usesTwoThreads } from '../../src-shared/rdma/traffic/threads.ts';
 import { ArrivalTimeDistributionType, Opcode, TrafficType } from '../../src-shared/wire/generated/messages.ts';
 import type { EngineSpec, QpSpec } from '../addon.ts';
 import { type Link, QKEY } from '../connect/connect.ts';
@@ -29,11 +30,6 @@ export function initiatingQps({ ends }: ConnectedPattern): ConnectedQp[] {
 
 export function ownMixOf(connected: ConnectedPattern): MixEntry[] {
   return initiatingQps(connected)[0]?.layout.ownMix ?? [];
-}
-
-export function usesTwoThreads({ pattern }: PatternResources): boolean {
-  const affinity = pattern.pinning;
-  return affinity !== null && affinity.cpuToPinPoller !== affinity.cpuToPinPoster && !pattern.pingPong;
 }
 
 /** What cannot work, and only shows once the other end is known. */
@@ -145,7 +141,7 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
     traceAfter: pattern.traceAfter,
     keepSamples: pingPong?.keepsSamples ? KEPT_SAMPLES : 0,
     readyMessage: pingPong !== null && ends.some(({ remote }) => isForeign(remote)),
-    separatePoster: usesTwoThreads(connected),
+    separatePoster: usesTwoThreads(pattern),
     shareCores: settings.shareCores,
     numaNode: port.choice.numaNode,
   };

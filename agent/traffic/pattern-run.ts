@@ -16,6 +16,7 @@ import {
 import type { Engine, EngineSpec, EngineStatus } from '../addon.ts';
 import type { FabricClock } from '../connect/fabric-clock.ts';
 import { type Port, pathTo } from '../connect/port.ts';
+import type { PlacedThreads } from './affinity.ts';
 import type { BurstFeeder } from './burst-feeder.ts';
 import { type ConnectedPattern, type ConnectedQp, initiatingQps, ownMixOf } from './engine-spec.ts';
 import { Measurements } from './measurements.ts';
@@ -26,12 +27,11 @@ const STALL_MS = 6000;
 const STALL_MS_PER_MEGABYTE = 100;
 const MOST_PATHS_NAMED = 3;
 
-export interface PatternParts {
+export interface PatternParts extends PlacedThreads {
   port: Port;
   connected: ConnectedPattern;
   spec: EngineSpec;
   engine: Engine;
-  cores: number[];
   feeder?: BurstFeeder;
   clock?: FabricClock;
   /** Peers that a path test has reached. */

@@ -10,13 +10,17 @@ import { FabricClock } from '../connect/fabric-clock.ts';
 import { PathTest } from '../connect/path-test.ts';
 import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
 import { provision } from '../connect/provision.ts';
+import type { AgentHost } from '../host.ts';
+import { filesUnder } from '../inventory/host-files.ts';
 import type { Leader, Orders } from '../protocol/leader.ts';
-import { mustShareCores, placeThreads, threadsOnHost } from './affinity.ts';
+import { type CorePolicy, corePolicyOf, placeThreads } from './affinity.ts';
 import { BurstFeeder, type BurstSource } from './burst-feeder.ts';
 import { type ConnectedPattern, engineSpecFor, initiatingQps } from './engine-spec.ts';
 import { PatternRun } from './pattern-run.ts';
+import { placementOf } from './placement.ts';
 
 export interface SetUpContext {
+  host: AgentHost;
   port: Port;
   leader: Pick<Leader, 'exchange' | 'meetConnected' | 'grantBursts'>;
   orders: Orders;
@@ -34,12 +38,12 @@ function burstSource({ leader, orders }: SetUpContext, { pattern }: ConnectedPat
 async function makeRun(
   context: SetUpContext,
   connected: ConnectedPattern,
-  shared: { shareCores: boolean; hostThreads: number; clocks: FabricClock[]; reachedPeers: Set<number> },
+  shared: { policy: CorePolicy; clocks: FabricClock[]; reachedPeers: Set<number> },
 ): Promise<PatternRun> {
   const { port, orders } = context;
-  const { shareCores, hostThreads, clocks, reachedPeers } = shared;
+  const { policy, clocks, reachedPeers } = shared;
   const { patternId } = connected.pattern;
-  const spec = engineSpecFor(port, connected, { seed: orders.seed, shareCores });
+  const spec = engineSpecFor(port, connected, { seed: orders.seed, shareCores: policy.shareCores });
   const engine = await port.device.createEngine(spec).catch(
     explained((error) => ({
       kind: 'resources',
@@ -47,7 +51,7 @@ async function makeRun(
       message: `could not start pattern ${patternId}: ${error.message}.`,
     })),
   );
-  const cores = placeThreads(port, connected, engine, hostThreads, (warning) => context.warn(warning));
+  const placed = placeThreads(port, connected.pattern, engine, policy, (warning) => context.warn(warning));
   const qps = initiatingQps(connected);
   const role = { ownId: port.followerId, writes: isWriteIncast(connected.pattern) };
   const feeder =
@@ -56,12 +60,15 @@ async function makeRun(
       : undefined;
   await feeder?.feed(0);
   const clock = clocks.find(({ group }) => group.patternId === patternId);
-  return new PatternRun({ port, connected, spec, engine, cores, feeder, clock, reachedPeers });
+  return new PatternRun({ port, connected, spec, engine, ...placed, feeder, clock, reachedPeers });
 }
 
 export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]; readiness: Init<Readiness> }> {
-  const { port, leader, orders, signal } = context;
-  const { patterns, totals } = await provision(port, orders.plan, context.foreignSlots);
+  const { host, port, leader, orders, foreignSlots, signal } = context;
+  const { patterns, totals } = await provision(port, orders.plan, {
+    foreignSlots,
+    availableBytes: host.availableMemoryBytes(),
+  });
   const trafficClass = patterns[0]?.ends[0]?.trafficClass ?? 0;
   if (port.choice.linkLayer === 'tcp' && patterns.some(({ ends }) => ends.some((end) => end.trafficClass !== 0))) {
     context.warn({
@@ -98,22 +105,16 @@ export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]
     for (const clock of clocks) await clock.firstComparison(signal);
   }
 
-  const hostThreads = threadsOnHost(patterns, orders.followersOnHost);
-  const shareCores = mustShareCores(port, patterns, hostThreads, orders.coresTakenOnHost);
-  if (shareCores && port.choice.linkLayer !== 'tcp') {
-    const message = 'has more busy threads than cores for them, so they take turns, and the figures include that wait.';
-    context.warn({
-      kind: 'measurement',
-      code: 'cores-shared',
-      message,
-      remedy: 'Use fewer patterns or followers on this host.',
-    });
-  }
+  const policy = corePolicyOf(port, orders);
+  for (const warning of policy.warnings) context.warn(warning);
   const reachedPeers = new Set(paths.filter(({ smallArrived }) => smallArrived).map(({ peerId }) => peerId));
   const runs: PatternRun[] = [];
   for (const pattern of connected) {
     signal.throwIfAborted();
-    runs.push(await makeRun(context, pattern, { shareCores, hostThreads, clocks, reachedPeers }));
+    runs.push(await makeRun(context, pattern, { policy, clocks, reachedPeers }));
   }
-  return { runs, readiness: { ...totals, paths, granted: runs.map(({ granted }) => granted) } };
+  const placement = await placementOf(host.tree ?? filesUnder(host.root), port.choice, runs, (warning) =>
+    context.warn(warning),
+  );
+  return { runs, readiness: { ...totals, paths, placement, granted: runs.map(({ granted }) => granted) } };
 }

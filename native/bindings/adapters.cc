@@ -108,6 +108,7 @@ std::vector<Adapter> describe_all() {
 faults::Plan read_faults(const js::Fields& fields) {
   faults::Plan plan;
   plan.completion_delays_ns = js::numbers<uint64_t>(fields["completionDelaysNs"]);
+  plan.slow_qp_delay_ns = fields.whole("slowQpDelayNs");
   plan.stall_at_operation = fields.whole("stallAtOperation");
   plan.stall_ns = fields.whole("stallNs");
   plan.fail_post_at_operation = fields.whole("failPostAtOperation");
@@ -137,10 +138,12 @@ Napi::Value open_device(const Napi::CallbackInfo& call) {
   const std::string name = options.text("name"), address = options.text("tcpAddress");
   std::optional<faults::Plan> plan;
   if (options.has("faults")) plan = read_faults(js::Fields(options["faults"]));
-  const auto open = [name, address, plan] {
+  const auto open = [name, address, plan, near_cores = js::numbers<int>(options["nearCores"])] {
     clock::calibrate();
+    const OnCores near(near_cores);
     const OpenedDevice plain = address.empty() ? library::open(name) : tcp::open(address);
     Opened opened{std::make_shared<Device>(plan ? faults::inject(plain, *plan) : plain), {}};
+    opened.device->near_cores = near_cores;
     opened.adapter = describe(name, *opened.device);
     if (!address.empty()) opened.secret = tcp::secret_of(plain.context);
     return opened;

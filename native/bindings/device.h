@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/clock_link.h"
+#include "engine/cores.h"
 #include "engine/engine.h"
 #include "memory/pages.h"
 #include "verbs/table.h"
@@ -22,6 +23,8 @@ struct Device {
 
   const VerbsTable* const verbs;
   ibv_context* context;
+  // Whatever takes memory is made on these, since providers touch their queues in the calling thread.
+  std::vector<int> near_cores;
   std::vector<std::unique_ptr<Pages>> buffers;
   std::vector<ibv_pd*> domains;
   std::vector<ibv_mr*> regions;

@@ -149,6 +149,7 @@ Napi::Value engine_to_js(Napi::Env env, const std::weak_ptr<Engine>& handle) {
 
 Napi::Value create_engine(const SharedDevice& device, const Napi::CallbackInfo& call) {
   auto work = [device, spec = read_engine_spec(*device, js::Fields(call[0]))]() mutable {
+    const OnCores near(device->near_cores);
     return std::weak_ptr(device->engines.emplace_back(std::make_shared<Engine>(std::move(spec))));
   };
   return js::later(call.Env(), std::move(work), engine_to_js);

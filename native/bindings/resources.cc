@@ -1,4 +1,9 @@
 // Makes and frees memory, domains, regions and queues, many to a call.
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <optional>
+
 #include "bindings/device.h"
 #include "bindings/js.h"
 
@@ -21,6 +26,7 @@ Napi::Value allocate_buffer(const SharedDevice& device, const Napi::CallbackInfo
   const size_t bytes = fields.whole("bytes");
   const int node = fields.has("numaNode") ? fields.real("numaNode") : -1;
   const auto work = [device, bytes, node] {
+    const OnCores near(device->near_cores);
     return reinterpret_cast<size_t>(
         device->buffers.emplace_back(std::make_unique<Pages>(bytes, node))->data());
   };
@@ -49,6 +55,7 @@ Napi::Value register_regions(const SharedDevice& device, const Napi::CallbackInf
                    fields.flag("relaxedOrdering")};
   });
   const auto work = [device, requests] {
+    const OnCores near(device->near_cores);
     std::vector<ibv_mr*> regions;
     for (const Request& request : requests) {
       const int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
@@ -73,6 +80,7 @@ Napi::Value create_completion_queues(const SharedDevice& device, const Napi::Cal
     return std::pair<int, bool>(fields.whole("depth"), fields.flag("withEvents"));
   });
   const auto work = [device, requests] {
+    const OnCores near(device->near_cores);
     const VerbsTable& verbs = *device->verbs;
     for (size_t i = 0; i < requests.size(); i++) {
       const auto [depth, with_events] = requests[i];
@@ -95,10 +103,11 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
     ibv_qp_init_attr attributes;
     size_t id;
     uint32_t number;
+    std::optional<unsigned> numa_node;
   };
   const auto requests = js::list(call[0], [&](Napi::Value value) {
     const js::Fields fields(value);
-    Request request{device->domains.at(fields.whole("domain")), {}, 0, 0};
+    Request request{device->domains.at(fields.whole("domain")), {}, 0, 0, {}};
     ibv_qp_init_attr& attributes = request.attributes;
     attributes.qp_type = fields.flag("datagram") ? IBV_QPT_UD : IBV_QPT_RC;
     attributes.send_cq = device->completion_queues.at(fields.whole("sendQueue"));
@@ -110,6 +119,7 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
     return request;
   });
   const auto work = [device, requests] {
+    const OnCores near(device->near_cores);
     std::vector<Request> granted = requests;
     for (size_t i = 0; i < granted.size(); i++) {
       Request& request = granted[i];
@@ -117,6 +127,7 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
           js::made(device->verbs->create_qp(request.domain, &request.attributes), "ibv_create_qp", i);
       request.id = device->queue_pairs.size();
       request.number = qp->qp_num;
+      if (unsigned node; syscall(SYS_getcpu, nullptr, &node, nullptr) == 0) request.numa_node = node;
       device->queue_pairs.push_back(qp);
     }
     return granted;
@@ -124,11 +135,13 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
   return js::later(call.Env(), work, [](Napi::Env env, const std::vector<Request>& granted) {
     return js::array(env, granted, [&](const Request& request) {
       const ibv_qp_cap& cap = request.attributes.cap;
-      return js::object(env, {{"id", request.id},
-                              {"number", request.number},
-                              {"sendDepth", cap.max_send_wr},
-                              {"receiveDepth", cap.max_recv_wr},
-                              {"inlineBytes", cap.max_inline_data}});
+      auto result = js::object(env, {{"id", request.id},
+                                     {"number", request.number},
+                                     {"sendDepth", cap.max_send_wr},
+                                     {"receiveDepth", cap.max_recv_wr},
+                                     {"inlineBytes", cap.max_inline_data}});
+      if (request.numa_node) result.Set("numaNode", *request.numa_node);
+      return result;
     });
   });
 }

@@ -72,8 +72,7 @@ void Engine::launch(std::unique_ptr<Loop> owned) {
 }
 
 int Engine::pin(size_t thread, const std::vector<int>& cores) {
-  CoreSet wanted;
-  for (const int core : cores) wanted.add(core);
+  const CoreSet wanted(cores);
   return pthread_setaffinity_np(threads_.at(thread).native_handle(), sizeof wanted.sets, wanted.sets);
 }
 

@@ -17,6 +17,7 @@ class GeneralSender final : public CompletionPoller<kVariant> {
  public:
   GeneralSender(const EngineSpec& spec, StopFlag& stop_flag)
       : Base(spec, stop_flag), arrivals_(spec), random_(spec.seed) {
+    open_qps_.resize(this->qp_count_);
     for (const KindSpec& kind : spec.kinds) {
       wr_lists_.emplace_back(kind, spec.batch, spec.signal_last_only);
       if (spec.validate)
@@ -42,6 +43,7 @@ class GeneralSender final : public CompletionPoller<kVariant> {
  private:
   // A backlog is worked off a little at a time, so that completions do not wait for all of it.
   static constexpr int kPostsPerTurn = 16;
+  static constexpr int kQuickTries = 3;
   static constexpr uint32_t kNoQp = UINT32_MAX;
 
   uint32_t batch_within(uint64_t budget) const {
@@ -63,14 +65,55 @@ class GeneralSender final : public CompletionPoller<kVariant> {
     return kind;
   }
 
-  // A full queue is passed over, or one slow peer would set the pace for all.
+  // For when the chosen queue is full. A few more turns or draws are cheaper than a look at every queue.
   [[gnu::noinline]] uint32_t choose_other_qp(uint32_t count) {
-    for (uint32_t tried = 1; tried < this->qp_count_; tried++) {
+    for (int tried = 0; tried < kQuickTries; tried++) {
       if (const uint32_t qp_index = choose_qp(); send_queues_[qp_index].has_room_for(count)) return qp_index;
     }
     return kNoQp;
   }
 
+  // Lists the queues that have room for `count`, in turn. Returns how many there are.
+  uint32_t list_open_qps(uint32_t count) {
+    uint32_t* open = open_qps_.data();
+    const SendQueue* const queues = send_queues_.data();
+    const auto list = [&](uint32_t from, uint32_t to) {
+      for (uint32_t qp_index = from; qp_index < to; qp_index++) {
+        if (queues[qp_index].has_room_for(count)) *open++ = qp_index;
+      }
+    };
+    list(next_qp_, this->qp_count_);
+    list(0, next_qp_);
+    return open - open_qps_.data();
+  }
+
+  // Goes on with a closed loop's turn when most queues are full: in turn, or at random, among the others.
+  // They are listed once, since a search for each post would cost as many steps as there are queues.
+  [[gnu::noinline]] uint64_t post_to_open_qps(uint64_t room, uint64_t budget, uint64_t done) {
+    uint32_t* const open = open_qps_.data();
+    uint32_t listed = list_open_qps(batch_within(budget - done));
+    // In turn, a lap moves the queues that stay open to the front of the list.
+    uint32_t place = 0, kept = 0;
+    for (uint32_t count;
+         listed != 0 && done < room && (count = batch_within(budget - done)) <= room - done;) {
+      if (kSplit && free_count_ == 0) break;
+      if (spec_.random_qps) place = random_.below(listed);
+      const uint32_t qp_index = open[place];
+      done += count;
+      if (!post_batch(qp_index, count, 0, nullptr)) break;
+      const bool stays_open = send_queues_[qp_index].has_room_for(count);
+      if (spec_.random_qps) {
+        if (!stays_open) open[place] = open[--listed];
+        continue;
+      }
+      next_qp_ = qp_index + 1 == this->qp_count_ ? 0 : qp_index + 1;
+      if (stays_open) open[kept++] = qp_index;
+      if (++place == listed) listed = std::exchange(kept, 0), place = 0;
+    }
+    return done;
+  }
+
+  // A full queue is passed over, or one slow peer would set the pace for all.
   bool post_closed_loop() {
     if (!this->may_post(kSplit ? clock::now() : this->polled_at_ns_)) return false;
     const uint64_t room = std::min(spec_.max_outstanding - this->outstanding(), budget_);
@@ -80,8 +123,10 @@ class GeneralSender final : public CompletionPoller<kVariant> {
       if (kSplit && free_count_ == 0) break;
       uint32_t qp_index = choose_qp();
       if (__builtin_expect(!send_queues_[qp_index].has_room_for(count), 0) &&
-          (qp_index = choose_other_qp(count)) == kNoQp)
+          (qp_index = choose_other_qp(count)) == kNoQp) {
+        done = post_to_open_qps(room, budget, done);
         break;
+      }
       done += count;
       if (!post_batch(qp_index, count, 0, nullptr)) break;
     }
@@ -229,6 +274,7 @@ class GeneralSender final : public CompletionPoller<kVariant> {
   }
 
   std::vector<WrList> wr_lists_, read_backs_;
+  std::vector<uint32_t> open_qps_;
   Arrivals arrivals_;
   Random random_;
   uint32_t next_qp_ = 0, waiting_qp_ = kNoQp;

@@ -21,6 +21,7 @@ struct Injector {
   VerbsTable inner, outer;
   ibv_context_ops inner_ops;
   uint64_t operations = 0, completions = 0;
+  uint32_t first_qp_number = 0;
   // A READ can only be spoilt once it has landed.
   uint8_t* byte_to_spoil = nullptr;
   uint64_t spoil_at_id = 0;
@@ -35,6 +36,7 @@ int post_send(ibv_qp* qp, ibv_send_wr* first, ibv_send_wr** refused) {
   const Plan& plan = injector.plan;
   for (ibv_send_wr* request = first; request; request = request->next) {
     const uint64_t number = ++injector.operations;
+    if (number == 1) injector.first_qp_number = qp->qp_num;
     if (number == plan.fail_post_at_operation) return *refused = first, EINVAL;
     if (number == plan.stall_at_operation) clock::sleep_for(plan.stall_ns);
     if (number == plan.wrong_key_at_operation) request->wr.rdma.rkey = ~request->wr.rdma.rkey;
@@ -73,6 +75,8 @@ bool tamper(ibv_wc& completion, uint64_t& delay_ns) {
   }
   const auto& delays = plan.completion_delays_ns;
   if (!delays.empty()) delay_ns = delays[(number - 1) % delays.size()];
+  if (plan.slow_qp_delay_ns != 0 && completion.qp_num == injector.first_qp_number)
+    delay_ns = plan.slow_qp_delay_ns;
   return plan.lose_completions_from == 0 || number < plan.lose_completions_from;
 }
 
@@ -136,7 +140,8 @@ OpenedDevice inject(OpenedDevice device, Plan plan) {
   injector.outer.query_port = query_port;
   injector.outer.modify_qp = modify_qp;
   // Nothing wakes the thread when a held completion is due.
-  if (!injector.plan.completion_delays_ns.empty()) injector.outer.attach_wakeup = nullptr;
+  if (!injector.plan.completion_delays_ns.empty() || injector.plan.slow_qp_delay_ns != 0)
+    injector.outer.attach_wakeup = nullptr;
   device.context->ops.post_send = post_send;
   device.context->ops.poll_cq = poll_cq;
   return {&injector.outer, device.context};

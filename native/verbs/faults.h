@@ -13,6 +13,8 @@ namespace verbslab::faults {
 struct Plan {
   // Holds each send completion back by the next of these, round and round.
   std::vector<uint64_t> completion_delays_ns;
+  // In place of those, for the QP that is posted to first.
+  uint64_t slow_qp_delay_ns = 0;
   uint64_t stall_at_operation = 0, stall_ns = 0;
   uint64_t fail_post_at_operation = 0;
   uint64_t fail_completion_at = 0;

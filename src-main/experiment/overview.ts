@@ -1,12 +1,12 @@
 import { durationToNs } from '../../src-shared/common/duration.ts';
 import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../src-shared/model/experiment/overview.ts';
-import { layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { operationMix } from '../../src-shared/rdma/traffic/operations.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import type { Experiment, TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
+import { bufferCounter } from './buffer-bytes.ts';
 import { plannedNsOf } from './experiment.ts';
-import { namedInitiators, patternIds, trafficTypeOf } from './pattern.ts';
-import { type PatternPlanner, patternPlanner } from './plan-pattern.ts';
+import { patternIds, trafficTypeOf } from './pattern.ts';
+import { patternPlanner } from './plan-pattern.ts';
 import type { Wiring } from './wiring.ts';
 
 /** All-to-all on 64 followers. */
@@ -44,35 +44,6 @@ function patternOverview(pattern: TrafficPattern, id: number, wiring: Wiring): P
     bufferNs: durationToNs(traffic?.bufferTime),
     experimentNs: durationToNs(traffic?.experimentTime),
   };
-}
-
-function remembered(cache: Map<string, number>, key: string, work: () => number): number {
-  const value = cache.get(key) ?? work();
-  cache.set(key, value);
-  return value;
-}
-
-/** Lays out one queue pair of each kind, and in a mesh one follower of each kind, so that large groups stay quick. */
-function bufferCounter(pattern: TrafficPattern, { wiring, partOf }: PatternPlanner): (id: number) => number {
-  const named = namedInitiators(pattern.trafficCharacteristics);
-  const mixKind = (id: number) => (named.has(id) ? id : 'any');
-  const [byQueuePair, byFollower] = [new Map<string, number>(), new Map<string, number>()];
-  const bytesOf = (id: number) =>
-    sum(
-      wiring.linksOf(id).map((link) => {
-        const kind = `${mixKind(id)} ${mixKind(link.peer)} ${link.isInitiator} ${link.isTarget}`;
-        const bytes = remembered(byQueuePair, kind, () => {
-          const part = partOf(id, [{ ...link, count: 1 }]);
-          return sum(part.queuePairs.map((queuePair) => layOutEnd(part, queuePair).totalBytes));
-        });
-        return link.count * bytes;
-      }),
-    );
-  if (!pattern.uniformRandomTraffic && !pattern.incastTraffic) return bytesOf;
-  return (id) =>
-    remembered(byFollower, `${mixKind(id)} ${wiring.queuePairs.get(id)} ${wiring.initiators.get(id)}`, () =>
-      bytesOf(id),
-    );
 }
 
 /** Takes a config that has passed its checks. */

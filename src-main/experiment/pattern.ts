@@ -2,7 +2,7 @@
 
 import { sumOf } from '../../src-shared/common/collections.ts';
 import { durationToNs } from '../../src-shared/common/duration.ts';
-import { defaultSendDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
+import type { Load } from '../../src-shared/rdma/traffic/queue-depths.ts';
 import {
   type Characteristics,
   MessageSizeDistributionType,
@@ -38,10 +38,9 @@ export function iterationsOf(pattern: TrafficPattern): number {
   return (pattern.pingpongTraffic ?? pattern.bandwidthTraffic)?.iterations ?? 0;
 }
 
-/** 0 leaves the depth to the device. */
-export function sendDepthOf(pattern: TrafficPattern): number {
-  if (pattern.overrideQueueDepth > 0) return pattern.overrideQueueDepth;
-  return pattern.closedLoopMaxOutstanding ?? defaultSendDepth(batchOf(pattern));
+export function loadOf(pattern: TrafficPattern): Load {
+  const { closedLoopMaxOutstanding: maxOutstanding, overrideQueueDepth: overrideDepth } = pattern;
+  return { maxOutstanding, overrideDepth, batch: batchOf(pattern) };
 }
 
 /** How long initiators post: the window, and a buffer on each side. */

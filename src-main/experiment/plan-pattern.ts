@@ -1,7 +1,7 @@
 import { durationToNs } from '../../src-shared/common/duration.ts';
-import { defaultSendDepth } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { meanIntervalNs, mixOf, operationsOf } from '../../src-shared/rdma/traffic/operations.ts';
 import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
+import { sendDepthOf } from '../../src-shared/rdma/traffic/queue-depths.ts';
 import { create } from '../../src-shared/wire/codec.ts';
 import {
   CompletionQueuePolicy,
@@ -10,13 +10,15 @@ import {
   type QueuePairPlan,
   type TrafficPattern,
 } from '../../src-shared/wire/generated/messages.ts';
-import { batchOf, iterationsOf, sendDepthOf, trafficTypeOf } from './pattern.ts';
+import { iterationsOf, loadOf, trafficTypeOf } from './pattern.ts';
 import { type Link, type Wiring, wiringOf } from './wiring.ts';
 
 export interface PatternPlanner {
   wiring: Wiring;
   /** A follower's part, not yet pinned: with all its queue pairs, or only those of the given links. */
   partOf: (followerId: number, links?: Link[]) => PatternPlan;
+  /** The send depth of the follower's QPs, if it posts on them. */
+  depthOf: (followerId: number) => number;
 }
 
 function loadFor(
@@ -31,13 +33,23 @@ function loadFor(
   return { openLoop: { meanIntervalNs: intervalNs, arrivals: open.arrivalTimeDistributionType } };
 }
 
-export function patternPlanner(pattern: TrafficPattern, group: readonly number[]): PatternPlanner {
+/** `older` are the followers that read a ReadyResponse, where each QP may hold the whole closed-loop limit. */
+export function patternPlanner(
+  pattern: TrafficPattern,
+  group: readonly number[],
+  older: ReadonlySet<number> = new Set(),
+): PatternPlanner {
   const { incastTraffic: incast, pingpongTraffic: pingPong, metricsCollection: metrics } = pattern;
   const participants = resolveParticipants(pattern.participants, group);
   const wiring = wiringOf(pattern, participants);
   const traffic = pattern.trafficCharacteristics ?? create('Characteristics', {});
   const operations = operationsOf(traffic);
-  const depth = sendDepthOf(pattern) || defaultSendDepth(batchOf(pattern));
+  const load = loadOf(pattern);
+  // An older follower lays out its slots for the whole limit even where it does not post.
+  const depthOf = (id: number, posts = true): number => {
+    if (pingPong || older.has(id)) return sendDepthOf(load, 1);
+    return posts ? sendDepthOf(load, wiring.initiators.get(id) ?? 1) : 0;
+  };
   const largestOps = new Map<number, number>();
   const largestOpOf = (id: number): number => {
     const bytes = largestOps.get(id) ?? Math.max(0, ...mixOf(operations, id).map(({ sizeBytes }) => sizeBytes));
@@ -51,7 +63,8 @@ export function patternPlanner(pattern: TrafficPattern, group: readonly number[]
       isInitiator,
       isTarget,
       maxOpBytes: Math.max(isInitiator ? largestOpOf(id) : 0, isTarget ? largestOpOf(peer) : 0),
-      depth,
+      depth: depthOf(id, isInitiator),
+      peerDepth: depthOf(peer, isTarget),
       extraReceives: traffic.numPrepostReceiveOps,
     }));
 
@@ -73,7 +86,8 @@ export function patternPlanner(pattern: TrafficPattern, group: readonly number[]
     minRnrTimer: traffic.minRnrTimer,
     sharesCompletionQueues: pattern.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ,
     usesEvents: pingPong?.useEvent ?? false,
-    batch: batchOf(pattern),
+    batch: load.batch,
+    overrideDepth: load.overrideDepth,
     signalsLastOnly: traffic.signalOnlyLastOpInBatch,
     inlineBytes: traffic.inlineThreshold,
     populates: pattern.populateOpBuffers,
@@ -98,5 +112,5 @@ export function patternPlanner(pattern: TrafficPattern, group: readonly number[]
     queuePairs: links.flatMap((link) => queuePairsOf(followerId, link)),
     ...loadFor(pattern, operations, followerId),
   });
-  return { wiring, partOf };
+  return { wiring, partOf, depthOf };
 }

@@ -1,3 +1,4 @@
+import { sumOf } from '../../src-shared/common/collections.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import {
   type Experiment,
@@ -7,6 +8,7 @@ import {
   QpMrMapping,
 } from '../../src-shared/wire/generated/messages.ts';
 import { pinningOf } from './affinity.ts';
+import { type BufferCounter, bufferCounter } from './buffer-bytes.ts';
 import { completed, plannedNsOf } from './experiment.ts';
 import { patternPlanner } from './plan-pattern.ts';
 
@@ -17,6 +19,7 @@ export interface Plan {
   plannedNs: number;
   /** Made on each call, in time proportional to that follower's part. Plans share sub-messages: do not change them. */
   forFollower(id: number): FollowerPlan;
+  bufferBytesOf: BufferCounter;
 }
 
 function memoryPolicyOf({ memoryResourcePolicy: policy }: Experiment): MemoryResourcePolicy {
@@ -26,21 +29,25 @@ function memoryPolicyOf({ memoryResourcePolicy: policy }: Experiment): MemoryRes
     : { pdAllocationPolicy, qpMrMapping: QpMrMapping.QP_HAS_DEDICATED_MRS, numMrsPerQp: policy?.numMrsPerQp ?? 1 };
 }
 
-/** Takes a config that has passed its checks. */
-export function planExperiment(source: Experiment): Plan {
+/** Takes a config that has passed its checks. `older` are the followers that read a ReadyResponse. */
+export function planExperiment(source: Experiment, older?: ReadonlySet<number>): Plan {
   const config = completed(source);
   const group = followerIds(config.groupSize);
-  const planners = config.trafficPatterns.map((pattern) => patternPlanner(pattern, group));
+  const planners = config.trafficPatterns.map((pattern) => {
+    const planner = patternPlanner(pattern, group, older);
+    return { ...planner, bufferBytesOf: bufferCounter(pattern, planner) };
+  });
+  const plannersOf = (id: number) => planners.filter(({ wiring }) => wiring.queuePairs.has(id));
   const pinning = pinningOf(config);
   return {
     config,
     plannedNs: plannedNsOf(config),
     forFollower: (id) => ({
-      patterns: planners
-        .filter(({ wiring }) => wiring.queuePairs.has(id))
+      patterns: plannersOf(id)
         .map(({ partOf }) => partOf(id))
         .map((part, turn) => ({ ...part, pinning: pinning(id, part.patternId, turn) })),
       memoryPolicy: memoryPolicyOf(config),
     }),
+    bufferBytesOf: (id, foreignSlots) => sumOf(plannersOf(id), ({ bufferBytesOf }) => bufferBytesOf(id, foreignSlots)),
   };
 }

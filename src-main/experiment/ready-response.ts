@@ -10,7 +10,7 @@ import {
   type TrafficPattern,
 } from '../../src-shared/wire/generated/messages.ts';
 import { OK } from '../../src-shared/wire/status.ts';
-import { sendDepthOf, withLoadShares } from './pattern.ts';
+import { withLoadShares } from './pattern.ts';
 import type { Plan } from './plan.ts';
 
 type Fields = Partial<PerFollowerTrafficPattern>;
@@ -48,7 +48,7 @@ function loadOf({ openLoop, maxOutstanding }: PatternPlan): Fields {
 function converted(source: TrafficPattern, part: PatternPlan): PerFollowerTrafficPattern {
   const traffic = source.trafficCharacteristics ?? create('Characteristics', {});
   const metricsCollection = source.metricsCollection ?? create('MetricsCollection', {});
-  const deviceDecides = sendDepthOf(source) === 0;
+  const deviceDecides = part.maxOutstanding === 0 && part.overrideDepth === 0;
   return {
     globalTrafficPatternId: part.patternId,
     followerId: part.followerId,
@@ -59,7 +59,7 @@ function converted(source: TrafficPattern, part: PatternPlan): PerFollowerTraffi
       isInitiator: queuePair.isInitiator,
       isTarget: queuePair.isTarget,
       maxOpSize: queuePair.maxOpBytes,
-      maxOutstandingOps: deviceDecides ? 0 : queuePair.depth,
+      maxOutstandingOps: deviceDecides ? 0 : Math.max(queuePair.depth, queuePair.peerDepth),
       connectionType: part.transport,
       validateOpBuffers: part.validates,
       populateOpBuffers: part.populates,

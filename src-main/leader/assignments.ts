@@ -1,24 +1,23 @@
 // From the experiment and the followers' inventories to the plan, and to what each follower is told.
 
 import { groupBy } from '../../src-shared/common/collections.ts';
-import type { FabricChoice, FabricSettings, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import type { FabricChoice, FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
 import { isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
-import { consumesReceive } from '../../src-shared/rdma/traffic/operations.ts';
 import type { Assignment, ClockGroup, FollowerPlan } from '../../src-shared/wire/generated/messages.ts';
 import type { Experiment } from '../experiment/experiment.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
 import { beyondVerbsMarks } from '../experiment/verbsmarks.ts';
 import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
 import { limitsOfFollowers } from './follower-limits.ts';
+import { type CoreSharing, coreSharingOf, type HostMember, memoryProblems } from './host-sharing.ts';
 import type { FollowerIdentity } from './run-events.ts';
 
 /** A follower that has the VerbsLab service. */
-export interface Introduced extends FollowerIdentity {
+export interface Introduced extends FollowerIdentity, HostMember {
   version: string;
   planVersion: number;
-  inventory: Inventory;
   settings: FabricSettings;
 }
 
@@ -41,14 +40,6 @@ export interface PlannedRun {
   clockGroups: ClockGroup[];
   problems: Problem[];
   warnings: Problem[];
-}
-
-function pinnedCoresOf({ patterns }: FollowerPlan): number[] {
-  return patterns.flatMap(({ pinning, queuePairs, operations }) => {
-    if (!pinning) return [];
-    if (queuePairs.some(({ isInitiator }) => isInitiator)) return [pinning.cpuToPinPoller, pinning.cpuToPinPoster];
-    return operations.some(({ op }) => consumesReceive(op)) ? [pinning.cpuToPinPoller] : [];
-  });
 }
 
 function clockGroupsOf(parts: readonly FollowerPlan[]): ClockGroup[] {
@@ -93,7 +84,11 @@ export function planRun({
   launched,
   pathPeersOf,
 }: PlanningInputs): PlannedRun {
-  const plan = planExperiment(experiment);
+  const byId = new Map(introduced.map((member) => [member.id, member]));
+  const plan = planExperiment(
+    experiment,
+    new Set(followers.flatMap(({ id }) => (byId.get(id)?.planVersion ? [] : id))),
+  );
   const parts = followers.map(({ id }) => plan.forFollower(id));
   const chosen = chooseFabric(introduced);
   const choices = new Map(introduced.map(({ id }, index) => [id, chosen.choices[index] ?? null]));
@@ -101,7 +96,6 @@ export function planRun({
     const choice = choices.get(member.id);
     return choice ? [{ ...member, choice }] : [];
   });
-  const byId = new Map(introduced.map((member) => [member.id, member]));
   const clockGroups = clockGroupsOf(parts);
   const limits = limitsOfFollowers(
     beyondVerbsMarks(experiment),
@@ -122,14 +116,9 @@ export function planRun({
   };
   const pathPeers = new Map(introduced.map((self) => [self.id, pathPeersOf?.(self.id) ?? distantPeersOf(self)]));
   const meetWhenConnected = clockGroups.length > 0 || [...pathPeers.values()].some((peers) => peers.length > 0);
-  const onMachine = groupBy(introduced, ({ inventory }) => inventory.machineId);
-  const pinned = parts.map(pinnedCoresOf);
-  const takenBeside = (id: number, { machineId }: Inventory): number[] => {
-    const others = pinned[id]?.length ? (onMachine.get(machineId) ?? []).filter((other) => other.id !== id) : [];
-    return [...new Set(others.flatMap((other) => pinned[other.id] ?? []))];
-  };
+  const sharing = coreSharingOf(introduced, parts, choices);
   const assignments = new Map(
-    introduced.map(({ id, inventory, planVersion }): [number, Assignment] => [
+    introduced.map(({ id, planVersion }): [number, Assignment] => [
       id,
       {
         plan: (planVersion > 0 && parts[id]) || null,
@@ -139,8 +128,7 @@ export function planRun({
         meetWhenConnected,
         pathPeerIds: pathPeers.get(id) ?? [],
         clockGroups: clockGroups.filter(({ memberIds }) => memberIds.includes(id)),
-        followersOnHost: onMachine.get(inventory.machineId)?.length ?? 1,
-        coresTakenOnHost: takenBeside(id, inventory),
+        ...(sharing.get(id) as CoreSharing),
       },
     ]),
   );
@@ -150,7 +138,12 @@ export function planRun({
     choices,
     assignments,
     clockGroups,
-    problems: [...chosen.problems, ...flowsBetweenKinds(withChoices, parts), ...limits.problems],
+    problems: [
+      ...chosen.problems,
+      ...flowsBetweenKinds(withChoices, parts),
+      ...limits.problems,
+      ...memoryProblems(introduced, plan),
+    ],
     warnings: [...chosen.warnings, ...chosen.passedOver, ...preflightWarnings(withChoices), ...limits.warnings],
   };
 }

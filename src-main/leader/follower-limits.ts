@@ -20,6 +20,11 @@ function losesItsPace({ openLoop, incast, queuePairs }: PatternPlan): boolean {
   return Math.abs(openLoop.meanIntervalNs / Math.round(openLoop.meanIntervalNs) - 1) > NOTABLE_LOAD_ERROR;
 }
 
+function sharesOneWindow({ maxOutstanding, overrideDepth, queuePairs }: PatternPlan): boolean {
+  const posting = queuePairs.filter(({ isInitiator }) => isInitiator);
+  return maxOutstanding !== undefined && overrideDepth === 0 && posting.length > 1;
+}
+
 /** Each pattern of which the test holds for some of the followers, with their names. */
 function patternsWhere(
   followers: readonly PlannedFollower[],
@@ -47,6 +52,7 @@ export function limitsOfFollowers(
   followers: readonly PlannedFollower[],
 ): { problems: Problem[]; warnings: Problem[] } {
   const foreign = followers.filter(({ planVersion }) => planVersion === undefined);
+  const older = followers.filter(({ planVersion }) => planVersion === 0);
   const readingReadyResponse = followers.filter(({ planVersion }) => !planVersion);
   return {
     problems: [
@@ -60,11 +66,23 @@ export function limitsOfFollowers(
         }),
       ),
     ],
-    warnings: patternsWhere(readingReadyResponse, losesItsPace).map(([patternId, names]) => ({
-      kind: 'measurement',
-      code: 'interval-rounded',
-      message: `The load of pattern ${patternId} is off by more than ${NOTABLE_LOAD_ERROR * 100}% on these followers, which take the time between operations in whole nanoseconds: ${names}.`,
-      remedy: 'Use larger messages, or this version\'s "verbslab follower".',
-    })),
+    warnings: [
+      ...patternsWhere(readingReadyResponse, losesItsPace).map(
+        ([patternId, names]): Problem => ({
+          kind: 'measurement',
+          code: 'interval-rounded',
+          message: `The load of pattern ${patternId} is off by more than ${NOTABLE_LOAD_ERROR * 100}% on these followers, which take the time between operations in whole nanoseconds: ${names}.`,
+          remedy: 'Use larger messages, or this version\'s "verbslab follower".',
+        }),
+      ),
+      ...patternsWhere(older, sharesOneWindow).map(
+        ([patternId, names]): Problem => ({
+          kind: 'measurement',
+          code: 'window-shared',
+          message: `In pattern ${patternId} the slowest queue pair may set the pace of all on these followers, whose version lets each hold the whole closed-loop limit: ${names}.`,
+          remedy: 'Set override_queue_depth, or use this version\'s "verbslab follower".',
+        }),
+      ),
+    ],
   };
 }

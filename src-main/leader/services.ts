@@ -155,14 +155,14 @@ function verbsLab(
   current: CurrentRun,
 ): Handlers<'Introduce' | 'ExchangeEndpoints' | 'Meet' | 'AwaitStart' | 'GrantBursts' | 'ReportDetail'> {
   return {
-    Introduce: async ({ followerId, version, planVersion, inventoryJson, settingsJson }) => {
+    Introduce: async ({ followerId, version, planVersion, inventoryJson, settingsJson, memory }) => {
       const run = runOf(current(), followerId);
       const [inventory, settings] = [
         JSON.parse(inventoryJson) as Inventory,
         JSON.parse(settingsJson) as FabricSettings,
       ];
       const identity = run.followers[followerId];
-      if (identity) run.introduced.set(followerId, { ...identity, version, planVersion, inventory, settings });
+      if (identity) run.introduced.set(followerId, { ...identity, version, planVersion, inventory, settings, memory });
       if (run.setting.heartbeats) run.watchdog.watch(followerId);
       await run.gates.introduced.arrive(followerId);
       const probeOrdersJson = JSON.stringify(run.probes.ordersFor(followerId));

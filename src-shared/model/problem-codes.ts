@@ -163,6 +163,7 @@ type AgentCode =
   | 'device-not-opened'
   | 'gid-vanished'
   | 'not-enough-memory'
+  | 'above-memory-limit'
   | 'buffer-not-allocated'
   | 'registration-failed'
   | 'memlock-limit'
@@ -171,6 +172,9 @@ type AgentCode =
   | 'engine-not-created'
   | 'core-wrapped'
   | 'cores-shared'
+  | 'above-cpu-limit'
+  | 'threads-not-near'
+  | 'memory-not-near'
   | 'pinning-failed'
   | 'faults-injected'
   // Paths and traffic.
@@ -203,6 +207,7 @@ type LeaderCode =
   | 'no-datagram-arrived'
   | 'beyond-verbsmarks'
   | 'interval-rounded'
+  | 'window-shared'
   | 'incast-skew';
 
 /** What a port's own counters, ceiling and settings say about a run. */

@@ -1,7 +1,9 @@
 // What there is to say about a run in sentences, the same in the terminal, the app and reports.
+
 import { listSome } from '../common/many-hosts.ts';
 import { counted, formatBytes, formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../common/units.ts';
 import type { PatternRecord, RunRecord, Totals } from '../model/runs/record.ts';
+import { placementInWords } from './placement.ts';
 import { devicesLabel, measureLabels } from './run-labels.ts';
 
 /** A label, and what it says. */
@@ -128,6 +130,7 @@ export function aboutRun(record: RunRecord): Fact[] {
     ['Description', description],
     ['Device', record.rdma === false ? `${devicesLabel(record)}: these figures are of sockets` : devicesLabel(record)],
     ['Followers', followers.length > 0 ? `${followers.length} on ${where}${together}` : ''],
+    ['Placement', placementInWords(followers)],
     ['Target', followers.length > 0 ? '' : target],
     startedAt ? ['Started', `${localTime(startedAt)}, seed ${seed}`] : ['Ended', endedAt ? localTime(endedAt) : ''],
     ['Tags', tags.join(', ')],

@@ -23,6 +23,8 @@ import { allowedCores, listedAdapter, listedAdapters } from './verbs-view.ts';
 const COST_MS = { open: 10, queuePair: 1 };
 const PORT_EVENTS = { active: 9, error: 10 };
 const MOST_INLINE_BYTES = 828;
+/** As mlx5, whatever max_qp_wr says. */
+const MOST_SEND_DEPTH = 8192;
 const ETHTOOL_NAME_BYTES = 32;
 
 /** What all the hosts' addons share. */
@@ -50,6 +52,8 @@ class ModelDevice implements Device {
     private readonly own: Adapter,
     private readonly network: Network,
     private readonly clockOffsetNs: number,
+    /** The node that its set-up thread runs on. */
+    private readonly numaNode: number,
   ) {
     this.adapter = listedAdapter(own);
     this.seen = { linkDowns: own.linkDowns, up: isUp(own) };
@@ -75,6 +79,7 @@ class ModelDevice implements Device {
         throw refusal('ibv_create_qp', 'EOPNOTSUPP', 'Operation not supported');
       if (own.outOfQueuePairs) throw refusal('ibv_create_qp', 'ENOMEM', 'Cannot allocate memory');
       if (inlineBytes > MOST_INLINE_BYTES) throw refusal('ibv_create_qp', 'EINVAL', 'Invalid argument');
+      if (sendDepth > MOST_SEND_DEPTH) throw refusal('ibv_create_qp', 'EINVAL', 'Invalid argument');
       const number = ++network.lastNumber;
       const qp = {
         adapter: own,
@@ -87,7 +92,14 @@ class ModelDevice implements Device {
         label: 0,
       };
       network.queuePairs.set(number, qp);
-      return { id: this.queuePairs.push(qp) - 1, number, sendDepth, receiveDepth, inlineBytes };
+      return {
+        id: this.queuePairs.push(qp) - 1,
+        number,
+        sendDepth,
+        receiveDepth,
+        inlineBytes,
+        numaNode: this.numaNode,
+      };
     });
   }
 
@@ -170,12 +182,12 @@ export function modelAddon(host: Host, network: Network): Addon {
     nowNs: () => nowNs() + clockOffsetNs,
     allowedCores: () => allowedCores(host),
     listAdapters: () => (host.driverStuck ? new Promise(() => {}) : Promise.resolve(listedAdapters(host))),
-    async openDevice({ name }) {
+    async openDevice({ name, nearCores = [0] }) {
       await sleep(COST_MS.open);
       const adapter = host.adapters.find((one) => one.onBus && one.name === name);
       if (!adapter) throw refusal('ibv_open_device', 'ENODEV', 'No such device');
       if (adapter.cannotOpen) throw refusal('ibv_open_device', 'EACCES', 'Permission denied');
-      return new ModelDevice(adapter, network, clockOffsetNs);
+      return new ModelDevice(adapter, network, clockOffsetNs, Math.floor((2 * nearCores[0]) / host.cores));
     },
     async interfaceStatistics(interfaceName) {
       const counters = ethtoolCounters(host, interfaceName, (adapter) => network.fabric.totalsOf(adapter));

@@ -16,7 +16,7 @@ import { DirectLink } from './direct-link.ts';
 import { nowNs } from './fabric.ts';
 import { inMemory } from './file-tree.ts';
 import type { Host } from './hardware.ts';
-import { filesOf } from './sysfs.ts';
+import { AVAILABLE_KIB, filesOf } from './sysfs.ts';
 import { addressesOf } from './verbs-view.ts';
 
 /** A host's agents share it. Its files and its inventory are made again only when it has changed. */
@@ -43,6 +43,7 @@ export function agentHostOf(host: Host, network: Network): AgentHost {
           cidrs.map((cidr) => ({ address: cidr.split('/')[0], cidr })),
         ]),
       ),
+    availableMemoryBytes: () => AVAILABLE_KIB * 1024,
     takeInventory: () => (current().inventory ??= takeInventory(agentHost.addon, agentHost)),
   };
   return agentHost;

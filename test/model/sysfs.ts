@@ -23,6 +23,7 @@ const LINK_LAYERS = { infiniband: 'InfiniBand', ethernet: 'Ethernet', none: 'Unk
 /** InfiniBand's error counters stop at their highest value. */
 const MOST_COUNTS = { symbol_error: 0xffff, port_rcv_errors: 0xffff, link_downed: 0xff };
 const MEMORY_KIB = 2 ** 31;
+export const AVAILABLE_KIB = MEMORY_KIB - 2 ** 24;
 const PRIORITIES = ['0', '1', '2', '3', '4', '5', '6', '7'];
 const LOSSLESS_PRIORITY = '3';
 const PKEY_NAMES = Array.from({ length: 128 }, (_, index) => String(index));
@@ -105,7 +106,7 @@ class Sysfs {
       top,
       '/proc/meminfo',
       ['MemTotal', 'MemFree', 'MemAvailable']
-        .map((name, at) => `${name}: ${at ? MEMORY_KIB - 2 ** 24 : MEMORY_KIB} kB`)
+        .map((name, at) => `${name}: ${at ? AVAILABLE_KIB : MEMORY_KIB} kB`)
         .join('\n'),
     );
     put(top, '/proc/self', {

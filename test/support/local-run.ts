@@ -6,6 +6,7 @@ import { expect, vi } from 'vitest';
 import type { FaultPlan } from '../../agent/faults.ts';
 import { scratchFolder, startCli } from './cli.ts';
 import { runArguments, savedRun } from './experiments.mjs';
+import { fakeMlx5Environment } from './fake-mlx5.mjs';
 import { nullVerbsLibrary } from './null-verbs.ts';
 
 export interface LocalOptions {
@@ -13,17 +14,20 @@ export interface LocalOptions {
   faults?: Record<number, FaultPlan>;
   /** On the library that completes at once, in place of `tcp`. */
   onNull?: boolean;
+  /** On the real mlx5 provider, over a made-up adapter. */
+  onMlx5?: boolean;
   args?: string[];
   under?: string[];
 }
 
-export async function startLocal(config: object, { faults, onNull, args = [], under }: LocalOptions = {}) {
+export async function startLocal(config: object, { faults, onNull, onMlx5, args = [], under }: LocalOptions = {}) {
   const folder = scratchFolder();
   const env = {
     ...(faults && { VERBSLAB_FAULTS: JSON.stringify(faults) }),
     ...(onNull && { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() }),
+    ...(onMlx5 && { ...(await fakeMlx5Environment()), FAKE_MLX5_IN_POLL: '1' }),
   };
-  const device = onNull ? ['--device', 'null0'] : [];
+  const device = onNull ? ['--device', 'null0'] : onMlx5 ? ['--device', 'mlx5_0'] : [];
   const started = startCli([...runArguments(folder, config), '--local', '--seed', '7', ...device, ...args], {
     env,
     under,

@@ -2,6 +2,7 @@
 import { durationToNs, NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { counted, formatNs } from '../../../src-shared/common/units.ts';
 import { meanIntervalNs, operationMix } from '../../../src-shared/rdma/traffic/operations.ts';
+import { sendDepthOf } from '../../../src-shared/rdma/traffic/queue-depths.ts';
 import {
   ArrivalTimeDistributionType,
   type Characteristics,
@@ -9,7 +10,7 @@ import {
   type TrafficPattern,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { LONGEST_DURATION_NS, limits } from '../limits.ts';
-import { batchOf, iterationsOf, namedInitiators, postingNs } from '../pattern.ts';
+import { batchOf, iterationsOf, loadOf, namedInitiators, postingNs } from '../pattern.ts';
 import { isReadIncast, type Wiring } from '../wiring.ts';
 import type { Place } from './place.ts';
 
@@ -181,6 +182,20 @@ function checkPace(place: Place, pattern: TrafficPattern, traffic: Characteristi
   }
 }
 
+/** A batch with one completion leaves its queue all at once, so a QP uses only the whole batches of its share. */
+function checkWholeBatches(place: Place, pattern: TrafficPattern, limit: number, wiring: Wiring): void {
+  const load = loadOf(pattern);
+  const inWholeBatches = (operations: number): number => operations - (operations % load.batch);
+  const roomOf = (queuePairs: number): number => queuePairs * inWholeBatches(sendDepthOf(load, queuePairs));
+  const queuePairs = [...new Set(wiring.initiators.values())].find((count) => roomOf(count) < inWholeBatches(limit));
+  if (queuePairs === undefined) return;
+  place
+    .at('closed_loop_max_outstanding')
+    .warn(
+      `Shared among ${queuePairs} queue pairs in whole batches, this keeps only ${roomOf(queuePairs)} outstanding. Make it a multiple of ${queuePairs * load.batch}.`,
+    );
+}
+
 /** The checks that need an otherwise sound pattern. */
 export function checkReach(place: Place, pattern: TrafficPattern, traffic: Characteristics, wiring: Wiring): void {
   checkPace(place, pattern, traffic, wiring);
@@ -191,4 +206,5 @@ export function checkReach(place: Place, pattern: TrafficPattern, traffic: Chara
       .at('override_queue_depth')
       .warn(`An initiator's send queues hold ${counted(room, 'operation')}, so it never has ${limit} outstanding.`);
   }
+  if (depth === 0 && limit > 0 && traffic.signalOnlyLastOpInBatch) checkWholeBatches(place, pattern, limit, wiring);
 }

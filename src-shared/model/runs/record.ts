@@ -1,7 +1,7 @@
 // run.json: what a run was, how it ended, and its totals. A figure that was not measured is null, never 0.
 
 import * as z from 'zod';
-import type { Granted, HistogramData } from '../../wire/generated/messages.ts';
+import type { Granted, HistogramData, Placement } from '../../wire/generated/messages.ts';
 import { formats } from '../formats.ts';
 import type { FabricChoice, Inventory } from '../hosts/inventory.ts';
 import type { MovedCounter } from '../probes/counters.ts';
@@ -136,6 +136,8 @@ const follower = z.object({
       memoryRegions: z.number(),
       bufferBytes: z.number(),
       relaxedOrdering: z.boolean(),
+      /** Null where the host does not say which NUMA node the adapter is on, and absent from version 0.1.0. */
+      placement: having<Placement>({ bufferNodes: z.array(z.number()), queueNodes: z.array(z.number()) }).nullish(),
     })
     .nullable(),
   /** Its clock less the leader's, just before the start. */

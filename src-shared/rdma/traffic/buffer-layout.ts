@@ -2,19 +2,15 @@
 // from the plan alone and get the same slots, so no layout has to be exchanged.
 import { Opcode, type PatternPlan, type QueuePairPlan, Transport } from '../../wire/generated/messages.ts';
 import { consumesReceive, isSend, isWrite, type MixEntry, mixOf } from './operations.ts';
+import { receiveDepthOf } from './queue-depths.ts';
 
 const PAGE_BYTES = 4096;
 const CACHE_LINE_BYTES = 64;
 /** A datagram is received behind room for its routing header. */
 export const GRH_BYTES = 40;
-const DEFAULT_DEPTH = 128;
 
 function roundUp(value: number, step: number): number {
   return Math.ceil(value / step) * step;
-}
-
-export function defaultSendDepth(batch: number): number {
-  return Math.max(DEFAULT_DEPTH, 2 * batch);
 }
 
 /** Offsets are from the start of this end's buffer. */
@@ -51,12 +47,21 @@ export interface LayoutOptions {
   depth?: number;
   /** How many times max_op_size a VerbsMarks initiator may span. */
   foreignSlots?: number;
+  /** How many this end has in the pattern, if `pattern` does not list them all. */
+  queuePairs?: number;
+  /** The deepest receive queue that the device has room for. */
+  mostReceives?: number;
 }
 
 export function layOutEnd(
   pattern: PatternPlan,
   queuePair: QueuePairPlan,
-  { depth = queuePair.depth, foreignSlots = 0 }: LayoutOptions = {},
+  {
+    depth = queuePair.depth,
+    foreignSlots = 0,
+    queuePairs = pattern.queuePairs.length,
+    mostReceives = Number.POSITIVE_INFINITY,
+  }: LayoutOptions = {},
 ): EndLayout {
   const pingPong = pattern.pingPong !== null;
   // A pong is whatever the ping was, whoever `initiators` names.
@@ -71,14 +76,19 @@ export function layOutEnd(
   const validate = pattern.validates;
   const readsBack = validate && !pingPong && own(isWrite);
   const sendDepth = ownMix.length > 0 ? depth : 0;
-  // A ping-pong answers before it reposts, so it needs a receive in hand.
-  const receiveDepth = peer(consumesReceive) ? Math.max(depth + queuePair.extraReceives, pingPong ? 2 : 1) : 0;
   const strideBytes = roundUp(Math.max(1, queuePair.maxOpBytes), CACHE_LINE_BYTES);
   const receiveBytes = queuePair.maxOpBytes + (pattern.transport === Transport.CONNECTION_TYPE_UD ? GRH_BYTES : 0);
   const receiveStrideBytes = roundUp(Math.max(1, receiveBytes), CACHE_LINE_BYTES);
+  const { peerDepth, extraReceives } = queuePair;
+  const bufferBytes = validate && peer(isSend) ? receiveStrideBytes : 0;
+  // A ping-pong answers before it reposts, so it needs a receive in hand. It never needs more.
+  const receives = pingPong
+    ? Math.max(peerDepth + extraReceives, 2)
+    : receiveDepthOf({ peerDepth, extraReceives, queuePairs, bufferBytes, deviceLimit: mostReceives });
+  const receiveDepth = peer(consumesReceive) ? receives : 0;
   // Unvalidated small messages still walk through a page: adapters serialise accesses to one cache line.
   const slotsInPage = (stride: number): number => Math.max(1, Math.floor(PAGE_BYTES / stride));
-  const slots = pingPong ? 1 : validate ? depth : slotsInPage(strideBytes);
+  const slots = pingPong ? 1 : validate ? Math.max(depth, peerDepth) : slotsInPage(strideBytes);
   const receiveSlots = validate ? receiveDepth : slotsInPage(receiveStrideBytes);
 
   let totalBytes = 0;

@@ -7,7 +7,9 @@ import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { readyResponseOf } from '../../../src-main/experiment/ready-response.ts';
 import { layOutEnd } from '../../../src-shared/rdma/traffic/buffer-layout.ts';
 import { followerIds } from '../../../src-shared/rdma/traffic/participants.ts';
+import { receiveDepthOf, sendDepthOf } from '../../../src-shared/rdma/traffic/queue-depths.ts';
 import { create } from '../../../src-shared/wire/codec.ts';
+import type { PatternPlan } from '../../../src-shared/wire/generated/messages.ts';
 import { BY_OPS, configFrom, configText, examples, op, openLoop, type Parts, patternText } from './configs.ts';
 
 const planOf = (parts: Parts) => planExperiment(configFrom(configText(parts)));
@@ -79,6 +81,64 @@ describe('queue pairs', () => {
   ])('with %j both ends are %i deep', (parts, depth) => {
     expect([0, 1].map((id) => readyOf(parts, id).queuePairs[0].maxOutstandingOps)).toEqual([depth, depth]);
   });
+
+  const repeated = (count: number) => `explicit_traffic { flows { target: 1 repeat: ${count} } }`;
+  const limit = (operations: number) => `closed_loop_max_outstanding: ${operations}`;
+
+  test.each<[Parts, number]>([
+    [{ flows: repeated(8), load: limit(32) }, 4],
+    [{ flows: repeated(3), load: limit(32) }, 11],
+    [{ flows: repeated(100), load: limit(32) }, 1],
+    [{ flows: repeated(8), load: limit(32), traffic: 'batch_size: 16' }, 16],
+    [{ flows: repeated(8), load: limit(32), pattern: 'override_queue_depth: 20' }, 20],
+    [{ flows: repeated(8), load: limit(0) }, 16],
+    [{ flows: repeated(8), load: openLoop(1) }, 128],
+    [{ flows: 'uniform_random_traffic { qps_per_flow: 2 }', load: limit(60) }, 10],
+  ])('with %j a send queue is %i deep, and its peer knows', (parts, depth) => {
+    expect([partOf(parts, 0).queuePairs[0].depth, partOf(parts, 1).queuePairs[0].peerDepth]).toEqual([depth, depth]);
+  });
+
+  const validated = { flows: repeated(64), load: limit(512), pattern: 'validate_op_buffers: true' };
+  const slotsOf = ([part]: PatternPlan[]) => layOutEnd(part, part.queuePairs[0]).slots;
+
+  test('validation needs a slot for each outstanding operation, not for each on every queue pair', () => {
+    expect([0, 1].map((id) => slotsOf(planOf(validated).forFollower(id).patterns))).toEqual([8, 8]);
+  });
+
+  test.each([0, 1])(
+    'with version 0.1.0 as follower %i, or as the leader, there are slots for the whole limit',
+    (older) => {
+      const plan = planExperiment(configFrom(configText(validated)), new Set([older]));
+      const ours = 1 - older;
+      const parts = [plan.forFollower(ours), planFrom(readyResponseOf(plan, ours), [0, 1])];
+      expect(parts.map(({ patterns }) => slotsOf(patterns))).toEqual([512, 512]);
+      expect(parts.map(({ patterns }) => patterns[0].queuePairs[0].depth)).toEqual(ours === 0 ? [8, 8] : [0, 0]);
+    },
+  );
+
+  test.each([
+    [{}, 512],
+    [{ peerDepth: 1000 }, 4000],
+    [{ extraReceives: 7 }, 519],
+    [{ queuePairs: 4096 }, 32],
+    [{ bufferBytes: 2 ** 30 }, 16],
+    [{ deviceLimit: 100, extraReceives: 7 }, 100],
+  ])('with %j a receive queue is %i deep', (needs, depth) => {
+    const usual = { peerDepth: 16, extraReceives: 0, queuePairs: 1, bufferBytes: 0, deviceLimit: 32_768 };
+    expect(receiveDepthOf({ ...usual, ...needs })).toBe(depth);
+  });
+
+  test.each([
+    [32, ['Shared among 3 queue pairs in whole batches, this keeps only 24 outstanding. Make it a multiple of 24.']],
+    [48, []],
+  ])(
+    'a limit of %i over three queue pairs, in batches of 8 with one completion, warns of %j',
+    (operations, expected) => {
+      const traffic = 'batch_size: 8 signal_only_last_op_in_batch: true';
+      const { diagnostics } = readConfig(configText({ flows: repeated(3), load: limit(operations), traffic }));
+      expect(diagnostics.map(({ message }) => message)).toEqual(expected);
+    },
+  );
 });
 
 test("each follower's interval and shares follow its own mix", () => {
@@ -166,9 +226,14 @@ test('the overview says who sends to whom', () => {
   });
 });
 
-function inWholeNanoseconds(plan) {
+/** It has only whole nanoseconds, and does not say how the peer shares its limit. */
+function asReadyResponseTellsIt(plan) {
   const rounded = ({ openLoop: open }) => open && { ...open, meanIntervalNs: Math.round(open.meanIntervalNs) };
-  return { ...plan, patterns: plan.patterns.map((part) => ({ ...part, openLoop: rounded(part) })) };
+  const ends = (part) => part.queuePairs.map((qp) => ({ ...qp, peerDepth: sendDepthOf(part, 1) }));
+  return {
+    ...plan,
+    patterns: plan.patterns.map((part) => ({ ...part, openLoop: rounded(part), queuePairs: ends(part) })),
+  };
 }
 
 describe("VerbsMarks' ReadyResponse", () => {
@@ -183,7 +248,7 @@ describe("VerbsMarks' ReadyResponse", () => {
       const plan = planExperiment(configFrom(text));
       const ids = followerIds(plan.config.groupSize);
       for (const id of ids)
-        expect(planFrom(readyResponseOf(plan, id), ids)).toEqual(inWholeNanoseconds(plan.forFollower(id)));
+        expect(planFrom(readyResponseOf(plan, id), ids)).toEqual(asReadyResponseTellsIt(plan.forFollower(id)));
     }
   });
 
@@ -192,7 +257,10 @@ describe("VerbsMarks' ReadyResponse", () => {
       trafficCharacteristics: { delayTime: { seconds: 1 } },
       initialDelayBeforePosting: { nanos: 5 },
       numberToPostAtOnce: 100,
-      queuePairs: [{ maxOutstandingOps: 300 }, { overrideQueueDepth: 400, maxOutstandingOps: 300 }, {}],
+      queuePairs: [{ maxOutstandingOps: 300 }, { overrideQueueDepth: 400, maxOutstandingOps: 300 }, {}].map((qp) => ({
+        ...qp,
+        isInitiator: true,
+      })),
     };
     expect(planFrom(create('ReadyResponse', { perFollowerTrafficPatterns: [part, {}] }), [0]).patterns).toMatchObject([
       { delayNs: 1e9 + 5, batch: 100, queuePairs: [{ depth: 300 }, { depth: 400 }, { depth: 200 }] },
@@ -253,7 +321,7 @@ test('the two ends of every generated plan agree, also through a ReadyResponse, 
       for (const follower of followerIds(6)) {
         const [ours, theirs] = [plan.forFollower(follower), readyResponseOf(plan, follower)];
         expect([create('FollowerPlan', ours), create('ReadyResponse', theirs)]).toEqual([ours, theirs]);
-        expect(planFrom(theirs, followerIds(6))).toEqual(inWholeNanoseconds(ours));
+        expect(planFrom(theirs, followerIds(6))).toEqual(asReadyResponseTellsIt(ours));
         const own = ours.patterns.flatMap((part) =>
           part.queuePairs.map((qp) => ({ part, qp, layout: layOutEnd(part, qp) })),
         );
@@ -272,7 +340,11 @@ test('the two ends of every generated plan agree, also through a ReadyResponse, 
           peerId: near.part.followerId,
           isInitiator: near.qp.isTarget,
           isTarget: near.qp.isInitiator,
+          depth: near.qp.peerDepth,
+          peerDepth: near.qp.depth,
         });
+        expect(near.layout.slots).toBe(far.layout.slots);
+        expect(near.layout.readableDistance).toBe(far.layout.readableDistance);
         expect([near, far].map(({ layout }) => layout.ownMix.length > 0)).toEqual([
           near.qp.isInitiator,
           far.qp.isInitiator,

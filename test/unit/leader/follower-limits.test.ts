@@ -26,6 +26,12 @@ it('refuses by name what a ReadyResponse cannot say, to those that read one and 
   expect(limits({ flows: twoFlows }, [OURS, OURS, OURS, FOREIGN], ['planted'])).toEqual([]);
 });
 
+it('warns of the older initiators whose queue pairs share one window', () => {
+  const flows = 'explicit_traffic { flows { target: 1 repeat: 2 } flows { initiator: 2 target: 1 repeat: 2 } }';
+  expect(limits({ flows }, [OURS, OLDER, OLDER, OURS])).toEqual(['window-shared n2']);
+  expect(limits({ flows, pattern: 'override_queue_depth: 4' }, [OURS, OLDER, OLDER, OURS])).toEqual([]);
+});
+
 it.each([
   [100, ['interval-rounded n2']],
   [1, []],

@@ -48,6 +48,12 @@ async function run(
   };
 }
 
+test('queue pairs that hash unevenly over a bond fill both its members', async () => {
+  const experiment = betweenPairs(oneWay, { queuePairs: 9, closedLoopMaxOutstanding: 288 });
+  const { gbpsOf } = await run({ layout: 'bonded-broadcom' }, experiment, { device: 'bnxt_re_bond0' });
+  expect(gbpsOf(0)).toBeCloseTo(ROCE_GBPS, 1);
+});
+
 describe('layouts', () => {
   test.each([
     ['plain-infiniband', 'mlx5_0', (400 * 4096) / (4096 + 26), 'port.port_xmit_data'],
