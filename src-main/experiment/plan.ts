@@ -1,4 +1,4 @@
-import { sumOf } from '../../src-shared/common/collections.ts';
+import { entryOf, sumOf } from '../../src-shared/common/collections.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import {
   type Experiment,
@@ -37,7 +37,11 @@ export function planExperiment(source: Experiment, older?: ReadonlySet<number>):
     const planner = patternPlanner(pattern, group, older);
     return { ...planner, bufferBytesOf: bufferCounter(pattern, planner) };
   });
-  const plannersOf = (id: number) => planners.filter(({ wiring }) => wiring.queuePairs.has(id));
+  const byFollower = new Map<number, typeof planners>();
+  for (const planner of planners) {
+    for (const id of planner.wiring.queuePairs.keys()) entryOf(byFollower, id, () => []).push(planner);
+  }
+  const plannersOf = (id: number) => byFollower.get(id) ?? [];
   const pinning = pinningOf(config);
   return {
     config,

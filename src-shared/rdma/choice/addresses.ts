@@ -52,6 +52,15 @@ export function formatAddress(raw: string): string {
   return `${text.slice(0, longestZeros.index)}::${text.slice(longestZeros.index + longestZeros[0].length)}`;
 }
 
+const subnetsOfGids = new WeakMap<object, string>();
+
+/** Kept, since choosing each port of a host goes through all the host's GIDs. */
+export function subnetOfGid(gid: { readonly raw: string; readonly prefixLength?: number }): string {
+  let subnet = subnetsOfGids.get(gid);
+  if (subnet === undefined) subnetsOfGids.set(gid, (subnet = subnetOf(gid.raw, gid.prefixLength)));
+  return subnet;
+}
+
 /** "192.0.2.0/24". Where the host does not give the prefix length, the usual one is assumed. */
 export function subnetOf(raw: string, prefixLength: number = isIpv4(raw) ? 24 : 64): string {
   const bits = prefixLength + (isIpv4(raw) ? 96 : 0);

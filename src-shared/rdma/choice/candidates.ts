@@ -4,7 +4,7 @@ import { byName, listSome } from '../../common/many-hosts.ts';
 import type { Adapter, FabricSettings, Inventory, Port, PortGid } from '../../model/hosts/inventory.ts';
 import { ProblemError } from '../../model/problem.ts';
 import type { ProblemCode } from '../../model/problem-codes.ts';
-import { EMPTY_INFINIBAND_GID, formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOf } from './addresses.ts';
+import { EMPTY_INFINIBAND_GID, formatAddress, isIpv4, isLinkLocal, parseAddress, subnetOfGid } from './addresses.ts';
 import type { Fault } from './faults.ts';
 import {
   adapterFault,
@@ -133,7 +133,7 @@ export function networkOf(port: Port, gid: PortGid | undefined): Pick<Candidate,
   }
   const protocol = `RoCE ${gid.type === 'roce-v1' ? 'v1' : 'v2'} over ${isIpv4(gid.raw) ? 'IPv4' : 'IPv6'}`;
   const linkLocal = isLinkLocal(gid.raw);
-  return { protocol, subnet: linkLocal ? 'link-local' : subnetOf(gid.raw, gid.prefixLength), linkLocal };
+  return { protocol, subnet: linkLocal ? 'link-local' : subnetOfGid(gid), linkLocal };
 }
 
 function candidateAt(member: Member, { adapter, port }: Place, gid: PortGid | undefined): Candidate {

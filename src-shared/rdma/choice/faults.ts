@@ -12,7 +12,7 @@ import type {
   UnlistedAdapter,
 } from '../../model/hosts/inventory.ts';
 import type { Problem, ProblemValues } from '../../model/problem.ts';
-import { isIpv4, isLinkLocal, subnetOf } from './addresses.ts';
+import { isIpv4, isLinkLocal, subnetOfGid } from './addresses.ts';
 
 export type Fault = Omit<HostNote, 'severity'>;
 
@@ -178,10 +178,10 @@ export function sharedSubnetFault(
   gid: PortGid,
 ): Fault | undefined {
   if (port.linkLayer !== 'ethernet' || !isIpv4(gid.raw) || isLinkLocal(gid.raw)) return undefined;
-  const subnet = subnetOf(gid.raw, gid.prefixLength);
+  const subnet = subnetOfGid(gid);
   const sharers = inventory.adapters.flatMap((adapter) =>
     adapter.ports.flatMap((other) => {
-      const found = other.gids.find(({ raw, prefixLength }) => isIpv4(raw) && subnetOf(raw, prefixLength) === subnet);
+      const found = other.gids.find((one) => subnetOfGid(one) === subnet);
       if (!found || other.state !== 'active') return [];
       return { name: portName(adapter, other), raw: found.raw, link: interfaceNamed(inventory, found.interfaceName) };
     }),

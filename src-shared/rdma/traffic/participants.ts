@@ -4,9 +4,8 @@ import type { Participants } from '../../wire/generated/messages.ts';
 export function resolveParticipants(set: Participants | null, within: readonly number[]): number[] {
   if (set?.anySubset !== undefined) return within.slice(0, Math.max(set.anySubset, 0));
   if (set?.specificFollowers) {
-    const named = new Set(set.specificFollowers.participant);
-    const allowed = new Set(within.filter((id) => named.has(id)));
-    return [...named].filter((id) => allowed.has(id));
+    // In a whole group each id is at its own place, which spares thousands of pairs a search each.
+    return [...new Set(set.specificFollowers.participant)].filter((id) => within[id] === id || within.includes(id));
   }
   return set?.all === false ? [] : within.slice();
 }
