@@ -90,7 +90,7 @@ function checkLinkLayer(port: Port, end: End, remote: QueuePairAttributes): void
   });
 }
 
-function routeOf(port: Port, end: End, { remote, trafficClass }: Link): Route {
+export function routeOf(port: Port, end: End, { remote, trafficClass }: Link): Route {
   const { choice, attributes } = port;
   const route: Route = { port: choice.ibPort, lid: remote.lid, serviceLevel: choice.serviceLevel };
   const sameSubnet = Buffer.compare(attributes.gid.subarray(0, 8), remote.gid.subarray(0, 8)) === 0;
@@ -105,7 +105,7 @@ function routeOf(port: Port, end: End, { remote, trafficClass }: Link): Route {
   };
 }
 
-function settle(port: Port, end: End, remote: QueuePairAttributes): Link {
+export function settle(port: Port, end: End, remote: QueuePairAttributes): Link {
   const { attributes, choice } = port;
   const foreign = isForeign(remote);
   return {

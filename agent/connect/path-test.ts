@@ -12,10 +12,26 @@ import { provideSideLinks, type SideLinks } from './side-links.ts';
 
 const LARGEST_MTU_BYTES = 4096;
 // About a quarter of a second a try. Soft-RoCE takes 7 retries to mean for ever.
-const PATIENCE = { timeout: 16, retries: 6 };
+export const PATIENCE = { timeout: 16, retries: 6 };
 const DEADLINE_MS = 5000;
 
 type Path = End & Link;
+
+export function deadPath(port: Port, { peerId, remote }: Pick<Path, 'peerId' | 'remote'>, why: string): Problem {
+  const message = `${port.choice.linkLayer === 'tcp' ? 'TCP' : 'RDMA'} packets ${pathTo(port, peerId, remote)} are not arriving: a 1-byte WRITE got no answer (${why}).`;
+  return { kind: 'fabric', code: 'path-dead', message, remedy: CHECK_THE_PATH };
+}
+
+export function narrowPath(port: Port, path: Pick<Path, 'peerId' | 'remote' | 'mtuBytes'>, why: string): Problem {
+  const mtuBytes = String(Math.max(256, Math.min(1024, path.mtuBytes / 2)));
+  return {
+    kind: 'fabric',
+    code: 'path-mtu',
+    message: `the path ${pathTo(port, path.peerId, path.remote)} has a smaller MTU than its ends: a 1-byte WRITE arrives, and one of ${path.mtuBytes} bytes does not (${why}).`,
+    remedy: `Raise the MTU on the switches and routers between them, or run with --mtu ${mtuBytes}.`,
+    values: { mtuBytes },
+  };
+}
 
 export class PathTest {
   private readonly paths: Path[] = [];
@@ -51,35 +67,17 @@ export class PathTest {
 
   /** Once every peer has connected its end. */
   async run(signal: AbortSignal): Promise<PathResult[]> {
-    const describe = (path: Path): string => pathTo(this.port, path.peerId, path.remote);
     const alive = await this.send(
       this.paths,
       () => 1,
       signal,
-      (path, why) => {
-        const message = `${this.port.choice.linkLayer === 'tcp' ? 'TCP' : 'RDMA'} packets ${describe(path)} are not arriving: a 1-byte WRITE got no answer (${why}).`;
-        this.record(path.peerId, path.mtuBytes, 'none', {
-          kind: 'fabric',
-          code: 'path-dead',
-          message,
-          remedy: CHECK_THE_PATH,
-        });
-      },
+      (path, why) => this.record(path.peerId, path.mtuBytes, 'none', deadPath(this.port, path, why)),
     );
     const whole = await this.send(
       alive,
       ({ mtuBytes }) => mtuBytes,
       signal,
-      (path, why) => {
-        const mtuBytes = String(Math.max(256, Math.min(1024, path.mtuBytes / 2)));
-        this.record(path.peerId, path.mtuBytes, 'small', {
-          kind: 'fabric',
-          code: 'path-mtu',
-          message: `the path ${describe(path)} has a smaller MTU than its ends: a 1-byte WRITE arrives, and one of ${path.mtuBytes} bytes does not (${why}).`,
-          remedy: `Raise the MTU on the switches and routers between them, or run with --mtu ${mtuBytes}.`,
-          values: { mtuBytes },
-        });
-      },
+      (path, why) => this.record(path.peerId, path.mtuBytes, 'small', narrowPath(this.port, path, why)),
     );
     for (const path of whole) this.record(path.peerId, path.mtuBytes, 'both');
     return this.results;

@@ -29,6 +29,12 @@ export interface ClusterOptions {
   onEvent: (event: RunEvent) => void;
 }
 
+/** What a session needs of its agents. */
+export type OpenCluster = (
+  launcher: Launcher,
+  options: ClusterOptions,
+) => Promise<Pick<Cluster, 'members' | 'run' | 'close'>>;
+
 export class Cluster {
   members: Member[] = [];
   private readonly server = new Server(channelOptions);

@@ -222,7 +222,7 @@ function verbsLab(
   };
 }
 
-function handlersFor(current: CurrentRun): Map<string, UnaryHandler<UnaryMethod>> {
+export function handlersFor(current: CurrentRun): Map<string, UnaryHandler<UnaryMethod>> {
   return new Map(
     Object.entries({ ...verbsMarks(current), ...verbsLab(current) }) as [string, UnaryHandler<UnaryMethod>][],
   );

@@ -12,7 +12,7 @@ import type { HostLauncher } from '../hosts/launching.ts';
 import { inventoryOf } from '../hosts/launching.ts';
 import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
 import type { SshLauncher } from '../hosts/ssh-launcher.ts';
-import { Cluster } from '../leader/cluster.ts';
+import { Cluster, type OpenCluster } from '../leader/cluster.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import type { RunRequest } from '../leader/run-state.ts';
 import type { Claim } from '../storage/claims.ts';
@@ -56,7 +56,7 @@ export interface Survey {
 }
 
 interface Agents {
-  cluster: Cluster;
+  cluster: Awaited<ReturnType<OpenCluster>>;
   /** False once an agent has ended, or has failed in a way that leaves its state unknown. */
   isSound: boolean;
 }
@@ -77,6 +77,7 @@ export class Session {
   constructor(
     private readonly launcher: HostLauncher | SshLauncher,
     options: Session['options'],
+    private readonly openCluster: OpenCluster = (...given) => Cluster.open(...given),
   ) {
     const onEvent = (event: RunEvent): void => {
       if (event.type === 'warning') this.warnings.push(event.warning);
@@ -195,7 +196,7 @@ export class Session {
   }
 
   private async agentsFrom(starter: Pick<Launcher, 'launch' | 'close'>): Promise<Agents> {
-    const cluster = await Cluster.open(
+    const cluster = await this.openCluster(
       { ...this.launcher, ...starter },
       { ...this.options, holdHosts: () => this.hold() },
     );

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { HostLauncher } from '../hosts/launching.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
 import { leadByHand } from '../leader/by-hand.ts';
+import type { OpenCluster } from '../leader/cluster.ts';
 import type { RunEvent } from '../leader/run-events.ts';
 import type { RecordedRun, RecordingRequest, RunContext } from '../results/record/recorded-run.ts';
 import { MAX_SEED, recordRun } from '../results/record/recorded-run.ts';
@@ -21,6 +22,8 @@ export interface ConductOptions {
   onEvent: (event: StudyEvent) => void;
   /** In place of the target's own. */
   launcher?: HostLauncher;
+  /** In place of the leader's own way of connecting to agents and running them. */
+  openCluster?: OpenCluster;
 }
 
 type Answers = { [Name in keyof Asks]: (given: Asks[Name][0]) => Promise<Asks[Name][1]> };
@@ -83,7 +86,8 @@ class Conductor {
     let session: Session | undefined;
     if (!('listen' in place)) {
       const launcher = this.options.launcher ?? (await launcherOn(place, this.options.prompter));
-      session = new Session(launcher, { ...request, remoteDir: place.remote?.remoteDir, signal: this.signal, onEvent });
+      const options = { ...request, remoteDir: place.remote?.remoteDir, signal: this.signal, onEvent };
+      session = new Session(launcher, options, this.options.openCluster);
     }
     this.hosts = { request, session, log };
     try {

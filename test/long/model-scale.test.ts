@@ -1,11 +1,29 @@
-// One leader and 4,096 agents of the model cluster. It prints what each step costs.
+// Studies on 512 hosts with 8 adapters each. It prints what each costs.
 import { expect, test } from 'vitest';
+import { doctorStudy } from '../../src-main/studies/doctor.ts';
+import { fabricStudy } from '../../src-main/studies/fabric/fabric-study.ts';
+import { runStudy } from '../../src-main/studies/run.ts';
 import { modelCluster } from '../model/cluster.ts';
-import { betweenPairs, openCluster, runOn } from '../model/runs.ts';
+import type { Fault } from '../model/faults.ts';
+import { betweenPairs } from '../model/runs.ts';
+import { conductOn } from '../model/studies.ts';
 
 /** An even number, from 4 to 998. */
 const HOSTS = Number(process.env.MODEL_HOSTS ?? 512);
 const RAILS = 8;
+const ALL = { device: 'all' };
+const FAST = { level: 'stand-ins' } as const;
+const BAD_HOST = HOSTS < 100 ? 'gpu03' : 'gpu003';
+const BAD_PORT = `${BAD_HOST}/mlx5_5`;
+const SLOW: Fault = { kind: 'slow-port', host: BAD_HOST, device: 5, direction: 'send', share: 0.5 };
+// Each even host sends to the next, which is on its leaves.
+const ids = Array.from({ length: HOSTS * RAILS }, (_, id) => id);
+const pairs = ids.filter((id) => Math.floor(id / RAILS) % 2 === 0).map((id) => [id, id + RAILS]);
+
+function modelWith(fault: Fault, hostsPerLeaf = 32) {
+  const counters = ['port_xmit_data', 'port_rcv_data'];
+  return modelCluster({ hosts: HOSTS, rails: RAILS, hostsPerLeaf, noise: 0.02, counters, faults: [fault] });
+}
 
 async function costed<Result>(step: string, work: () => Result | Promise<Result>): Promise<Result> {
   const before = process.cpuUsage();
@@ -16,31 +34,51 @@ async function costed<Result>(step: string, work: () => Result | Promise<Result>
   return result;
 }
 
-test('finds the one slow port when every rail of every host is measured at once', async () => {
-  const slow = {
-    kind: 'slow-port',
-    host: HOSTS < 100 ? 'gpu03' : 'gpu003',
-    device: 5,
-    direction: 'send',
-    share: 0.5,
-  } as const;
-  const counters = ['port_xmit_data', 'port_rcv_data'];
-  const model = modelCluster({ hosts: HOSTS, rails: RAILS, hostsPerLeaf: 32, noise: 0.02, counters, faults: [slow] });
-  // Each even host sends to the next, which is on its leaves.
-  const ids = Array.from({ length: HOSTS * RAILS }, (_, id) => id);
-  const pairs = ids.filter((id) => Math.floor(id / RAILS) % 2 === 0).map((id) => [id, id + RAILS]);
+async function expectRunToFindSlowPort(level: 'agents' | 'stand-ins') {
+  const model = modelWith(SLOW);
+  const request = { experiment: betweenPairs(pairs, { queuePairs: 8 }), criteria: null, tags: [], warnings: [] };
+  const { record, problems } = await costed(`a kept run on ${level}`, () =>
+    conductOn(model, ALL, (place) => runStudy({ place, ...request }), { level }),
+  );
+  const senders = record.run.record.followers.filter(({ totals }) => totals);
+  expect(problems).toEqual([]);
+  expect(senders).toHaveLength(pairs.length);
+  expect(senders.filter(({ totals }) => Number(totals?.gbps) < 300).map(({ alias }) => alias)).toEqual([BAD_PORT]);
+}
+
+test('the fluid model alone finds the slow port', async () => {
+  const model = modelWith(SLOW);
   const adapters = model.hosts.flatMap((host) => host.adapters);
   const ends = pairs.map(([from, to]) => ({ from: adapters[from], to: adapters[to], labels: ids.slice(0, 8) }));
-  const slowAmong = (rates: number[]) => pairs.filter((_pair, index) => rates[index] < 300).map(([from]) => from);
-  expect(slowAmong(await costed('the fluid model alone', () => model.fabric.measure(ends)))).toEqual([2 * RAILS + 5]);
-
-  const cluster = await costed('starting the agents', () => openCluster(model.launcher({ device: 'all' })));
-  const experiment = betweenPairs(pairs, { queuePairs: 8 });
-  const { problems, gbpsOf, eventsOf } = await costed('a run of 1 s', () => runOn(cluster, { experiment }));
-  for (const { phase, traffic } of eventsOf('phase')) {
-    if (traffic)
-      process.stdout.write(`${phase}: the leader got ${traffic.receivedBytes} bytes and sent ${traffic.sentBytes}\n`);
-  }
-  expect(problems).toEqual([]);
-  expect(slowAmong(pairs.map(([from]) => gbpsOf(from)))).toEqual([2 * RAILS + 5]);
+  const rates = await costed('the fluid model alone', () => model.fabric.measure(ends));
+  expect(pairs.filter((_pair, index) => rates[index] < 300).map(([from]) => from)).toEqual([2 * RAILS + 5]);
 });
+
+test('doctor names the host with a port down', async () => {
+  const model = modelWith({ kind: 'port-down', host: BAD_HOST, device: 5 });
+  const { findings } = await costed('doctor on stand-ins', () => conductOn(model, ALL, doctorStudy, FAST));
+  expect(findings.filter(({ code }) => code === 'port-not-ready').map(({ subject }) => subject.host)).toEqual([
+    BAD_HOST,
+  ]);
+});
+
+test('a run on stand-ins finds the slow port', () => expectRunToFindSlowPort('stand-ins'));
+
+test('a quick fabric check names the slow port', async () => {
+  const model = modelWith(SLOW, HOSTS);
+  const beganMs = model.clock.nowMs;
+  const { record, problems } = await costed('fabric --quick on stand-ins', () =>
+    conductOn(
+      model,
+      ALL,
+      (target) => fabricStudy({ target, quick: true, timeNs: 1e9, tags: [], criteria: null }),
+      FAST,
+    ),
+  );
+  process.stdout.write(`It took ${Math.round((model.clock.nowMs - beganMs) / 1000)} s on the model's clock.\n`);
+  const { verdict, members } = record.check;
+  expect(problems).toEqual([]);
+  expect(verdict?.suspects.map((suspect) => suspect.members.map((id) => members[id].alias))).toEqual([[BAD_PORT]]);
+});
+
+test('a run on whole agents finds the slow port', () => expectRunToFindSlowPort('agents'));

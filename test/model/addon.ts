@@ -10,18 +10,17 @@ import type {
   QueuePairRequest,
   Route,
 } from '../../agent/addon.ts';
-import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { ModelEngine } from './engine.ts';
 import { type Fabric, nowNs } from './fabric.ts';
 import { type Adapter, type Host, isUp } from './hardware.ts';
-import { arrives, leadsTo, type ModelQp, patienceNs, RETRY_EXCEEDED } from './queue-pair.ts';
+import { arrives, labelOf, leadsTo, type ModelQp, patienceNs, RETRY_EXCEEDED } from './queue-pair.ts';
 import { routeOf } from './routes.ts';
 import { ethtoolCounters } from './sysfs.ts';
 import { allowedCores, listedAdapter, listedAdapters } from './verbs-view.ts';
 
 /** Assumed, so that set-up takes time on the model's clock. Making, connecting and freeing a QP each take `queuePair`. */
-const COST_MS = { open: 10, queuePair: 1 };
-const PORT_EVENTS = { active: 9, error: 10 };
+export const COST_MS = { open: 10, queuePair: 1 };
+export const PORT_EVENTS = { active: 9, error: 10 };
 const MOST_INLINE_BYTES = 828;
 /** As mlx5, whatever max_qp_wr says. */
 const MOST_SEND_DEPTH = 8192;
@@ -119,7 +118,7 @@ class ModelDevice implements Device {
     if (this.own.elsewhere) throw refusal('ibv_modify_qp', 'ENODEV', 'No such device');
     const peer = this.network.queuePairs.get(remoteNumber);
     qp.peer = peer && leadsTo(route, this.own, peer.adapter) ? peer : undefined;
-    qp.label = route.global?.flowLabel || deriveSeed(qp.number, remoteNumber);
+    qp.label = labelOf(route, qp.number, remoteNumber);
   }
 
   takeEvents(): DeviceEvent[] {

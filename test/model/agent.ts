@@ -62,7 +62,7 @@ export class ModelAgent implements AgentProcess {
 
   constructor(
     readonly host: Host,
-    private readonly agentHost: AgentHost,
+    readonly agentHost: AgentHost,
   ) {
     this.ended = this.exited.promise.then(lostAgent);
   }
@@ -73,6 +73,10 @@ export class ModelAgent implements AgentProcess {
     void serveLeader(this.agentHost, leader, name, this.leaving.promise).then(() =>
       this.whenThawed(() => this.exit({ status: 0, signal: null })),
     );
+  }
+
+  get isFrozen(): boolean {
+    return this.onThaw !== undefined;
   }
 
   hostAnswers(): boolean {
@@ -101,7 +105,7 @@ export class ModelAgent implements AgentProcess {
     this.link.loses = (method) => method !== 'Heartbeat';
   }
 
-  private whenThawed(work: () => void): void {
+  whenThawed(work: () => void): void {
     if (this.onThaw) this.onThaw.push(work);
     else work();
   }

@@ -21,7 +21,7 @@ export class ModelCluster extends Hardware {
   readonly fabric: Fabric;
   /** Every agent that was started, in order. */
   readonly agents: ModelAgent[] = [];
-  private readonly network: Network;
+  readonly network: Network;
   private readonly agentHosts = new Map<Host, AgentHost>();
 
   constructor(description: Description) {

@@ -97,6 +97,8 @@ export function loadOf(sizeBytes: number, mtuBytes: number): Load {
 }
 
 export class Fabric {
+  /** When the hardware last changed. */
+  changedAtNs = Number.NEGATIVE_INFINITY;
   private readonly streams = new Set<Stream>();
   private readonly flowsAt = new Map<Adapter, Set<QpFlow>>();
   /** Of flows that are over. */
@@ -162,7 +164,7 @@ export class Fabric {
   /** For a change to the hardware, which holds from now on. */
   change<Result>(work: () => Result): Result {
     this.catchUp();
-    this.nextChangeNs = nowNs();
+    this.nextChangeNs = this.changedAtNs = nowNs();
     this.lastRead.clear();
     return work();
   }

@@ -1,5 +1,6 @@
 // A QP of the model, and whether its settings let its packets through.
 import type { Route } from '../../agent/addon.ts';
+import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { type Adapter, gidsOf, isRouted } from './hardware.ts';
 
 /** IBV_WC_RETRY_EXC_ERR. */
@@ -24,6 +25,10 @@ export interface ModelQp {
 
 /** How long it waits for an answer before it gives up. */
 export const patienceNs = ({ timeout, retries }: ModelQp) => 4096 * 2 ** timeout * (retries + 1);
+
+/** With no flow label, switches hash the two QP numbers. */
+export const labelOf = ({ global }: Route, number: number, remoteNumber: number) =>
+  global?.flowLabel || deriveSeed(number, remoteNumber);
 
 /** Link-local addresses and RoCE v1 do not. */
 export const crossesRouter = (from: Adapter, to: Adapter) =>

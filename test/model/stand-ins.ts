@@ -1,0 +1,88 @@
+// The fast level: agents that speak no protocol. The leader's own state machine drives each run.
+import { readCounters } from '../../agent/probes/counters.ts';
+import type { Agent, Launcher, Member } from '../../src-main/hosts/launcher.ts';
+import { Cluster, type OpenCluster } from '../../src-main/leader/cluster.ts';
+import { assignIds } from '../../src-main/leader/follower-ids.ts';
+import type { RunEnding } from '../../src-main/leader/run-events.ts';
+import { driveRun } from '../../src-main/leader/run-machine.ts';
+import { type RunRequest, RunState } from '../../src-main/leader/run-state.ts';
+import { settlesWithin } from '../../src-shared/common/waiting.ts';
+import { type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import type { Network } from './addon.ts';
+import type { ModelAgent } from './agent.ts';
+import { StandInRun } from './stand-in-run.ts';
+
+/** The launcher's agent, which is never connected. It still says whether it is frozen or has been killed. */
+class StandIn implements Agent {
+  readonly ended: Promise<Problem>;
+  onEnded: ((ending: Problem) => void) | undefined;
+  ending: Problem | undefined;
+
+  constructor(readonly process: ModelAgent) {
+    this.ended = process.ended;
+    void this.ended.then((ending) => {
+      this.ending = ending;
+      this.onEnded?.(ending);
+    });
+  }
+
+  async ask(name, place, timeoutMs: number) {
+    const { process } = this;
+    if (name !== 'inventory' && name !== 'counters') throw new Error(`A stand-in takes no command "${name}".`);
+    if (this.ending) throw new ProblemError(this.ending);
+    const answer = new Promise<void>((resolve) => process.whenThawed(resolve)).then<unknown>(() =>
+      name === 'inventory' ? process.agentHost.takeInventory() : readCounters(place, process.agentHost),
+    );
+    if (await settlesWithin(answer, timeoutMs)) return answer as Promise<never>;
+    const message = `did not answer "${name}" within ${timeoutMs / 1000} s.`;
+    throw new ProblemError({ kind: 'timeout', code: 'agent-command-timeout', message });
+  }
+
+  dismiss(): Promise<void> {
+    return this.process.kill();
+  }
+}
+
+async function runAmong(members: readonly Member[], request: RunRequest, network: Network): Promise<RunEnding> {
+  if (request.probes?.length) throw new Error('Stand-ins run no probes.');
+  const numbered = assignIds(request.experiment, members, false);
+  const agents = numbered.map(({ member }) => member.agent as StandIn);
+  const run = new RunState(request, {
+    launched: numbered.map(({ identity }) => identity),
+    heartbeats: true,
+    hostAnswers: (id) => agents[id].process.hostAnswers(),
+  });
+  for (const [id, agent] of agents.entries()) {
+    agent.onEnded = (ending) => run.lose(id, ending);
+    if (agent.ending) run.lose(id, agent.ending);
+  }
+  const followers = numbered.map(({ member }, id) => ({ agent: agents[id].process, settings: member.settings }));
+  const played = new StandInRun(run, followers, network);
+  const [ending] = await Promise.all([driveRun(run, { sentBytes: 0, receivedBytes: 0 }), played.play()]);
+  for (const agent of agents) agent.onEnded = undefined;
+  await Promise.all([played.end(), ...[...run.lostIds].map((id) => agents[id].dismiss())]);
+  return ending;
+}
+
+/** For `ConductOptions`, beside `model.launcher()`. */
+export function standInsOn(network: Network): OpenCluster {
+  return async (launcher, options) => {
+    const agents: StandIn[] = [];
+    const adopt = async (process) => agents[agents.push(new StandIn(process)) - 1];
+    const launch: Launcher['launch'] = (context) => launcher.launch({ ...context, adopt });
+    const cluster = await Cluster.open({ ...launcher, launch }, options);
+    return {
+      members: cluster.members,
+      run: (request) =>
+        runAmong(request.members ?? cluster.members, request, network).catch((error: unknown) => ({
+          outcome: 'failed',
+          problems: [...problemsOf(error)],
+          burstTimes: {},
+        })),
+      async close() {
+        await Promise.all(agents.map((agent) => agent.dismiss()));
+        await cluster.close();
+      },
+    };
+  };
+}
