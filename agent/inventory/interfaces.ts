@@ -61,18 +61,30 @@ async function readEcn(files: HostFiles, name: string): Promise<number[] | undef
   return PRIORITIES.filter((priority) => switches[priority]?.every((value) => value === 1));
 }
 
-async function readTrust(
+/** dcb writes the values that have names by those: CS6, AF31, EF. */
+function dscpNamed(name: string): number {
+  const [, group, drop = 0] = /^(?:CS|AF)(\d)(\d)?$/.exec(name) ?? [];
+  return group ? 8 * Number(group) + 2 * Number(drop) : name === 'EF' ? 46 : name === 'default' ? 0 : Number(name);
+}
+
+async function readClassification(
   files: HostFiles,
   name: string,
-  driver: string | undefined,
-): Promise<NetworkInterface['trust']> {
-  const stated = /pcp|dscp/.exec((await files.text(`/sys/class/net/${name}/qos/trust`)) ?? '')?.[0];
-  if (stated === 'pcp' || stated === 'dscp') return stated;
-  if (driver !== 'mlx5_core') return undefined;
+  driver: string,
+): Promise<Pick<NetworkInterface, 'trust' | 'dscpPriorities'>> {
+  const [setting = '', output] = await Promise.all([
+    files.text(`/sys/class/net/${name}/qos/trust`),
+    runDcb(files, ['app', 'show', 'dev', name, 'dscp-prio']),
+  ]);
+  const entries = [...(output ?? '').matchAll(/(\w+):(\d)/g)]
+    .map(([, dscp = '', priority]) => [dscpNamed(dscp), Number(priority)] as const)
+    .filter(([dscp]) => Number.isInteger(dscp));
+  const dscpPriorities = entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  const stated = /pcp|dscp/.exec(setting)?.[0];
+  if (stated === 'pcp' || stated === 'dscp') return { trust: stated, dscpPriorities };
+  if (driver !== 'mlx5_core' || output === undefined) return { trust: undefined, dscpPriorities };
   // mlx5 trusts DSCP exactly while its table maps some DSCP value to a priority.
-  const output = await runDcb(files, ['app', 'show', 'dev', name, 'dscp-prio']);
-  if (output === undefined) return undefined;
-  return /:\d/.test(output) ? 'dscp' : 'pcp';
+  return { trust: dscpPriorities ? 'dscp' : 'pcp', dscpPriorities };
 }
 
 async function readSettings(files: HostFiles, name: string): Promise<Partial<NetworkInterface>> {
@@ -94,17 +106,24 @@ async function readSettings(files: HostFiles, name: string): Promise<Partial<Net
   return { mtuBytes, enabled, arpIgnore, arpAnnounce, arpFilter, rpFilter };
 }
 
+/** A bond's master has none of this, so `names` are then its members. A priority counts if it is on in all of them. */
 async function readCongestionControl(
   files: HostFiles,
-  name: string,
+  names: readonly string[],
   driver: string,
 ): Promise<Partial<NetworkInterface>> {
-  const [pfcPriorities, ecnPriorities, trust] = await Promise.all([
-    readPfc(files, name),
-    readEcn(files, name),
-    readTrust(files, name, driver),
+  const onAll = async (read: typeof readPfc): Promise<number[] | undefined> => {
+    const lists = await Promise.all(names.map((name) => read(files, name)));
+    return lists.includes(undefined)
+      ? undefined
+      : PRIORITIES.filter((one) => lists.every((list) => list?.includes(one)));
+  };
+  const [pfcPriorities, ecnPriorities, classification] = await Promise.all([
+    onAll(readPfc),
+    onAll(readEcn),
+    readClassification(files, names[0] ?? '', driver),
   ]);
-  return { pfcPriorities, ecnPriorities, trust };
+  return { pfcPriorities, ecnPriorities, ...classification };
 }
 
 export async function withAdapterSettings(
@@ -114,21 +133,24 @@ export async function withAdapterSettings(
 ): Promise<NetworkInterface[]> {
   const names = new Set<string>();
   // Only hardware that is up and runs RoCE is worth starting a program for.
-  const roceDrivers = new Map<string, string>();
+  const roce = new Map<string, { driver: string; links: string[] }>();
   for (const { ports, driver } of adapters) {
     for (const port of ports) {
       for (const { interfaceName } of [port, ...port.gids]) if (interfaceName) names.add(interfaceName);
       if (driver && port.interfaceName && port.linkLayer === 'ethernet' && port.state === 'active') {
-        roceDrivers.set(port.interfaceName, driver);
+        roce.set(port.interfaceName, {
+          driver,
+          links: port.bondMembers?.map(({ name }) => name) ?? [port.interfaceName],
+        });
       }
     }
   }
   const detailed = await Promise.all(
     [...names].map(async (name) => {
-      const driver = roceDrivers.get(name);
+      const hardware = roce.get(name);
       const [settings, congestionControl] = await Promise.all([
         readSettings(files, name),
-        driver === undefined ? undefined : readCongestionControl(files, name, driver),
+        hardware && readCongestionControl(files, hardware.links, hardware.driver),
       ]);
       const addresses = addressed.find((other) => other.name === name)?.addresses ?? [];
       return { name, addresses, ...settings, ...congestionControl };

@@ -21,10 +21,11 @@ export async function readPcie(files: HostFiles, deviceFolder: string): Promise<
   // A virtual function has no link of its own.
   const path = (await files.realPath(`${deviceFolder}/physfn`)) ?? (await files.realPath(deviceFolder)) ?? '';
   // The nearest bridge is only the other end of the adapter's own link, and hypervisors make up its figures.
-  const [address, , ...bridges] = path
+  const chain = path
     .split('/')
     .filter((part) => PCI_ADDRESS.test(part))
     .reverse();
+  const [address, , ...bridges] = chain;
   if (!address) return undefined;
   const [current, max] = await Promise.all([readLink(files, address, 'current'), readLink(files, address, 'max')]);
   if (!current || isEmulated(max)) return undefined;
@@ -34,5 +35,7 @@ export async function readPcie(files: HostFiles, deviceFolder: string): Promise<
     const link = await readLink(files, above, 'current');
     if (link && pcieGbps(link) < pcieGbps(bridge ?? current)) bridge = { address: above, ...link };
   }
-  return { address, current, max, bridge };
+  const upperEnd = chain[chain.indexOf(bridge?.address ?? address) + 1];
+  const slotMax = upperEnd === undefined ? undefined : await readLink(files, upperEnd, 'max');
+  return { address, current, max, bridge, slotMax: isEmulated(slotMax) ? undefined : slotMax };
 }

@@ -7,6 +7,7 @@ import { readAdapter, readUnlistedAdapters } from './adapters.ts';
 import { type FileTree, filesUnder, HostFiles } from './host-files.ts';
 import type { AddressTable } from './interfaces.ts';
 import { addressedInterfaces, withAdapterSettings } from './interfaces.ts';
+import { withPortDetails } from './ports.ts';
 import { readSystem } from './system.ts';
 
 /** Where the host's facts come from. */
@@ -77,7 +78,9 @@ export async function takeInventory(addon: AdapterLister, source: HostSource = T
     const addressed = addressedInterfaces(addressesOf(source));
     const [system, adapters, unlisted] = await Promise.all([
       readSystem(files, addon.allowedCores()),
-      Promise.all(listed.map((adapter) => readAdapter(files, adapter, addressed))),
+      Promise.all(
+        listed.map(async (adapter) => withPortDetails(files, await readAdapter(files, adapter, addressed), addressed)),
+      ),
       readUnlistedAdapters(files, listed, verbsFailure?.cause !== 'no-library'),
     ]);
     const interfaces = await withAdapterSettings(files, addressed, adapters);

@@ -110,7 +110,12 @@ export class PortCounters {
     const interfaceAt = (index: number) => this.files.text(`${port}/gid_attrs/ndevs/${index}`);
     const [own, chosen] = [await interfaceAt(0), await interfaceAt(gidIndex)];
     if (chosen && isNamesake(chosen, address, addressedInterfaces(addressesOf(this.host)))) return undefined;
-    return own || chosen;
+    if (!own || !chosen || own === chosen) return own || chosen;
+    // Where a pod shares the node's adapter, that name is the node's. Here it is missing, or is one end of a veth.
+    const [index, linked] = await Promise.all(
+      ['ifindex', 'iflink'].map((file) => this.files.number(`/sys/class/net/${own}/${file}`)),
+    );
+    return index !== undefined && index === linked ? own : chosen;
   }
 
   private async addTcp({ address }: CounterPlace): Promise<string | undefined> {

@@ -51,7 +51,7 @@ function settingsOf({ followers, hosts }: RunRecord): FabricSettings[] {
   if (members.length < followers.length) return [];
   const unasked = chooseFabric(members).choices;
   return members.map(({ choice, settings }, index) => {
-    const names = ['gidIndex', 'mtuBytes', 'serviceLevel', 'pkeyIndex', 'trafficClass'] as const;
+    const names = ['gidIndex', 'mtuBytes', 'serviceLevel', 'pkeyIndex', 'trafficClass', 'expectedGbps'] as const;
     const given = names.filter(
       (name) => choice[name] !== undefined && unasked[index] && choice[name] !== unasked[index][name],
     );

@@ -2,9 +2,12 @@
 
 import { isIP, isIPv6 } from 'node:net';
 import { quotedName } from '../../src-shared/common/many-hosts.ts';
+import { readGbps, readNumber } from '../../src-shared/common/quantities.ts';
+import { formatGbps } from '../../src-shared/common/units.ts';
 import {
   ALL_DEVICES,
   COMPUTE_RAILS,
+  EXPECTED_GBPS_RANGE,
   type FabricNumber,
   fabricNumberRanges,
   type HostEntry,
@@ -53,6 +56,17 @@ export function fabricNumber(name: FabricNumber, text: string): number {
     throw inputError(`${quotedName(text)} is not an RDMA MTU.`, `Use one of ${MTUS_BYTES.join(', ')}.`);
   }
   return wholeNumber(text, fabricNumberRanges[name]);
+}
+
+/** A bare number is Gb/s. */
+export function expectedRate(text: string): number {
+  const [least, most] = EXPECTED_GBPS_RANGE;
+  const gbps = readNumber(text) ?? readGbps(text.replace(/G$/, 'Gb/s')) ?? Number.NaN;
+  if (gbps >= least && gbps <= most) return gbps;
+  throw inputError(
+    `${quotedName(text)} is not a rate from ${formatGbps(least)} to ${formatGbps(most)}.`,
+    'Write it as 100Gb/s or 500Mb/s.',
+  );
 }
 
 export function deviceName(text: string): string {
@@ -173,6 +187,7 @@ const readers: { [Field in HostField]: (text: string) => HostEntry[Field] } = {
   serviceLevel: (text) => fabricNumber('serviceLevel', text),
   pkeyIndex: (text) => fabricNumber('pkeyIndex', text),
   trafficClass: (text) => fabricNumber('trafficClass', text),
+  expectedGbps: expectedRate,
   group: groupName,
 };
 

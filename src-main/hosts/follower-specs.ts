@@ -13,7 +13,10 @@ import type { FollowerSpec } from './launcher.ts';
  * about the old one: an adapter's settings on `tcp`, and the one fabric address with a selection of adapters.
  */
 export function fabricSettingsFor(host: HostEntry, flags: FabricSettings): FabricSettings {
-  const numbers = flags.device === TCP_DEVICE ? [] : (Object.keys(fabricNumberRanges) as FabricNumber[]);
+  const numbers =
+    flags.device === TCP_DEVICE
+      ? []
+      : [...(Object.keys(fabricNumberRanges) as FabricNumber[]), 'expectedGbps' as const];
   const address = isSelection(flags.device ?? host.device) ? undefined : host.fabricAddress;
   const own = [['device', host.device], ['address', address], ...numbers.map((name) => [name, host[name]])];
   return { ...(Object.fromEntries(own.filter(([, value]) => value !== undefined)) as FabricSettings), ...flags };

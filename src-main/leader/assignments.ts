@@ -94,7 +94,7 @@ export function planRun({
   const choices = new Map(introduced.map(({ id }, index) => [id, chosen.choices[index] ?? null]));
   const withChoices = introduced.flatMap((member) => {
     const choice = choices.get(member.id);
-    return choice ? [{ ...member, choice }] : [];
+    return choice ? [{ ...member, choice, patterns: parts[member.id]?.patterns }] : [];
   });
   const clockGroups = clockGroupsOf(parts);
   const limits = limitsOfFollowers(

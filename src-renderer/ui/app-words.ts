@@ -18,6 +18,8 @@ export const appRemedies: Partial<Record<ProblemCode, string>> = {
   'subnets-need-route': 'Traffic needs a route between them. If there is none, pick the ports under Device.',
   'subnets-unroutable': 'Traffic is unlikely to cross between them. Pick ports of one fabric under Device.',
   'slower-port-chosen': 'To test the faster port, name it under Device.',
+  'lossy-traffic-class': "Set the hosts' Traffic class to {trafficClass} on the Hosts screen.",
+  'lossy-service-level': "Set the hosts' Service level to {level} on the Hosts screen. Switches see it only on a VLAN.",
   'mtu-too-large': "Lower the hosts' MTU, or raise the link's MTU. On Ethernet, 4096 needs an interface MTU of 4200.",
   'path-mtu':
     "Raise the MTU on the switches and routers between them, or set the hosts' MTU to {mtuBytes} on the Hosts screen.",

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  EXPECTED_GBPS_RANGE,
   type FabricNumber,
   fabricNumberRanges,
   type HostEntry,
@@ -28,6 +29,7 @@ const fabric = z
     serviceLevel: fabricNumber('serviceLevel'),
     pkeyIndex: fabricNumber('pkeyIndex'),
     trafficClass: fabricNumber('trafficClass'),
+    expectedGbps: z.number().min(EXPECTED_GBPS_RANGE[0]).max(EXPECTED_GBPS_RANGE[1]).optional(),
   })
   .optional();
 

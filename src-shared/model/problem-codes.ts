@@ -32,6 +32,11 @@ export type DiagnosisCode =
   | 'small-mtu'
   | 'pcie-degraded'
   | 'pcie-limits-link'
+  | 'pcie-slot-limit'
+  | 'bond-member-down'
+  | 'other-namespace'
+  | 'no-counters'
+  | 'cpu-limit'
   | 'far-cores'
   | 'no-congestion-control'
   | 'locked-memory'
@@ -211,7 +216,20 @@ type LeaderCode =
   | 'incast-skew';
 
 /** What a port's own counters, ceiling and settings say about a run. */
-type PortCode = 'payload-not-counted' | 'payload-not-checked' | 'above-ceiling' | 'point-in-doubt' | 'port-waits';
+type PortCode =
+  | 'payload-not-counted'
+  | 'payload-not-checked'
+  | 'above-ceiling'
+  | 'point-in-doubt'
+  | 'port-waits'
+  | 'pkey-empty'
+  | 'pkey-not-shared'
+  | 'pkey-limited'
+  | 'lossy-traffic-class'
+  | 'lossy-service-level'
+  | 'lossy-forced-class'
+  | 'no-lossless-dscp'
+  | 'bond-few-qps';
 
 type AgentSessionCode = 'agent-start-timeout' | 'agent-command-timeout' | 'agent-dismissed';
 

@@ -185,7 +185,8 @@ class Sysfs {
     const { root, board, pcie, members, virtualFunction } = adapter;
     const slot = Number.parseInt(adapter.pciSlot.slice(5, 7), 16) - root.bus - 3;
     const downstream = `${above}/0000:${hex(root.bus + 2, 2)}:${hex(slot, 2)}.0`;
-    if (root.switchUplink && !virtualFunction) this.addBridge(above, root.bus + 2, slot, root, pcie);
+    const slotLink = { link: pcie.link, max: adapter.slot ?? pcie.max } as Pcie;
+    if (root.switchUplink && !virtualFunction) this.addBridge(above, root.bus + 2, slot, root, slotLink);
     const parent = root.switchUplink ? downstream : above;
     const ids = [
       board.vendorId,
@@ -279,7 +280,7 @@ class Sysfs {
       if (linkLayer === 'ethernet') {
         const states = PRIORITIES.map((one) => `${one}:${isLossless && one === LOSSLESS_PRIORITY ? 'on' : 'off'}`);
         this.dcb[`pfc show dev ${name} prio-pfc`] = `prio-pfc ${states.join(' ')}`;
-        this.dcb[`app show dev ${name} dscp-prio`] = isLossless ? `dscp-prio 26:${LOSSLESS_PRIORITY} 48:6` : '';
+        this.dcb[`app show dev ${name} dscp-prio`] = isLossless ? `dscp-prio AF31:${LOSSLESS_PRIORITY} 48:6` : '';
       }
       const ecn =
         linkLayer === 'ethernet' && board.driver === 'mlx5_core'

@@ -5,7 +5,7 @@ import type { FabricSettings, Inventory } from '../../../src-shared/model/hosts/
 import { chooseFabric } from '../../../src-shared/rdma/choice/choose-fabric.ts';
 import { differencesAmong } from './differences.ts';
 import { findingsFor } from './findings.ts';
-import { mismatchWarnings } from './preflight.ts';
+import { groupWarnings } from './preflight.ts';
 
 export interface InspectedHost {
   host: string;
@@ -45,6 +45,6 @@ export function diagnose(inspected: readonly InspectedHost[]): Omit<Diagnosis, '
     })),
     differences: differencesAmong(inspected),
     problems,
-    warnings: [...warnings, ...mismatchWarnings(chosen)],
+    warnings: [...warnings, ...groupWarnings(chosen)],
   };
 }

@@ -89,6 +89,8 @@ function choiceRows({ followers }: HostDiagnosis): Row[] {
       'GID index': onTcp ? undefined : String(choice.gidIndex),
       address: choice.address,
       MTU: String(choice.mtuBytes),
+      'P_Key index': choice.pkeyIndex > 0 ? String(choice.pkeyIndex) : undefined,
+      'expected rate': choice.expectedGbps === undefined ? undefined : formatGbps(choice.expectedGbps),
       'payload ceiling': choice.ceilingGbps === undefined ? undefined : formatGbps(choice.ceilingGbps),
     };
   });

@@ -1,8 +1,9 @@
 // What is amiss on one host, judged from its inventory alone.
 
-import { formatBytes, formatGbps } from '../../../src-shared/common/units.ts';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { counted, formatBytes, formatGbps } from '../../../src-shared/common/units.ts';
 import type { HostNote } from '../../../src-shared/model/hosts/diagnosis.ts';
-import type { Adapter, Inventory, Port } from '../../../src-shared/model/hosts/inventory.ts';
+import type { Adapter, Inventory, PcieLink, Port } from '../../../src-shared/model/hosts/inventory.ts';
 import { isLinkLocal } from '../../../src-shared/rdma/choice/addresses.ts';
 import {
   adapterFault,
@@ -20,26 +21,54 @@ import { formatPcie, linkPayloadGbps, pcieGbps, pciePayloadGbps } from '../../..
 // Distributions' defaults are 64 KiB, 8 MiB and 64 MiB. A limit above this was chosen by someone.
 const LOW_LOCKED_MEMORY_BYTES = 64 * 2 ** 20;
 
+/** The fastest slot that most servers have. */
+const GEN5_X16: PcieLink = { gigatransfersPerSecond: 32, lanes: 16 };
+
 function* pcieFindings(adapter: Adapter, port: Port): Generator<HostNote> {
   const { pcie } = adapter;
   if (!pcie) return;
-  const { current, max = current, bridge } = pcie;
+  const { current, max = current, bridge, slotMax = GEN5_X16 } = pcie;
+  const narrowest = bridge ?? current;
   const degraded = pcieGbps(current) < pcieGbps(max);
   const own = `PCIe at ${formatPcie(current)}${degraded ? ` of a possible ${formatPcie(max)}` : ''}`;
+  const fillsSlot = pcieGbps(narrowest) === pcieGbps(slotMax);
   const busGbps = pciePayloadGbps(pcie);
   const linkGbps = linkPayloadGbps(port, undefined, port.activeMtuBytes);
   const reseat = 'Reseat the adapter or move it to a faster slot, and check the slot in the BIOS.';
-  if (linkGbps !== undefined && busGbps < linkGbps) {
-    const cause = bridge ? `the PCIe bridge ${bridge.address} above it, at ${formatPcie(bridge)}` : own;
-    yield {
-      code: 'pcie-limits-link',
-      severity: 'warning',
-      message: `${portName(adapter, port)} could carry ${formatGbps(linkGbps)}, but is held to ${formatGbps(busGbps)} by ${cause}.`,
-      remedy: bridge || degraded ? reseat : "This is the adapter's own limit: judge results against the lower figure.",
-    };
-  } else if (degraded) {
-    yield { code: 'pcie-degraded', severity: 'note', message: `${adapter.name} runs ${own}.`, remedy: reseat };
+  if (linkGbps === undefined || busGbps >= linkGbps) {
+    if (degraded && !fillsSlot)
+      yield { code: 'pcie-degraded', severity: 'note', message: `${adapter.name} runs ${own}.`, remedy: reseat };
+    return;
   }
+  const carries = `${portName(adapter, port)} could carry ${formatGbps(linkGbps)}`;
+  if (fillsSlot && pcieGbps(narrowest) >= pcieGbps(GEN5_X16)) {
+    yield {
+      code: 'pcie-slot-limit',
+      severity: 'note',
+      message: `${carries}, but host memory cannot fill it: its slot runs at its full speed, ${formatPcie(narrowest)}, which gives ${formatGbps(busGbps)}.`,
+      remedy: 'Nothing is faulty. Judge results from host memory against the lower figure.',
+    };
+    return;
+  }
+  const cause = bridge ? `the PCIe bridge ${bridge.address} above it, at ${formatPcie(bridge)}` : own;
+  const remedy = fillsSlot ? 'That is all that the slot can do: move the adapter to a faster one.' : reseat;
+  yield {
+    code: 'pcie-limits-link',
+    severity: 'warning',
+    message: `${carries}, but is held to ${formatGbps(busGbps)} by ${cause}.`,
+    remedy: bridge || degraded ? remedy : "This is the adapter's own limit: judge results against the lower figure.",
+  };
+}
+
+function* bondFindings(adapter: Adapter, port: Port): Generator<HostNote> {
+  const down = port.bondMembers?.filter(({ state }) => state === 'down') ?? [];
+  if (down.length === 0) return;
+  yield {
+    code: 'bond-member-down',
+    severity: 'warning',
+    message: `${portName(adapter, port)} is the bond ${port.interfaceName}, in which ${down.map(({ name }) => name).join(' and ')} has no link.`,
+    remedy: "Check that member's cable, transceiver and switch port.",
+  };
 }
 
 function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<HostNote> {
@@ -80,7 +109,7 @@ function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
 function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<HostNote> {
   const fault = portFault(inventory, adapter, port);
   if (fault) {
-    yield { severity: 'warning', ...fault };
+    yield { severity: port.inOtherNamespace ? 'note' : 'warning', ...fault };
     return;
   }
   if (port.linkLayer === 'ethernet') yield* roceFindings(inventory, adapter, port);
@@ -89,6 +118,7 @@ function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
 
 function* placementFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<HostNote> {
   yield* pcieFindings(adapter, port);
+  yield* bondFindings(adapter, port);
   if (allowedNearCores(inventory, adapter)?.length === 0) {
     yield {
       code: 'far-cores',
@@ -120,6 +150,30 @@ function* systemFindings(inventory: Inventory): Generator<HostNote> {
   }
 }
 
+function* confinementNotes({ adapters, cores, cpuLimit }: Inventory): Generator<HostNote> {
+  const blind = adapters.filter(({ ports }) => ports.some((port) => port.lacksCounters && !port.inOtherNamespace));
+  if (blind.length > 0) {
+    yield {
+      code: 'no-counters',
+      severity: 'note',
+      message: `no RDMA counters are visible for ${listSome(
+        blind.map(({ name }) => name),
+        8,
+      )}, so a run may miss retransmits and be unable to check its payload.`,
+      remedy:
+        "The kernel shows them only in the host's own network namespace. Read them on the node, or use host networking.",
+    };
+  }
+  if (cpuLimit !== undefined && cpuLimit < cores.length) {
+    yield {
+      code: 'cpu-limit',
+      severity: 'note',
+      message: `its cgroup allows the time of ${counted(cpuLimit, 'core')}, and stops all its threads while they are over that.`,
+      remedy: 'Allow a core for each pattern of each follower, and one more.',
+    };
+  }
+}
+
 /** What bears on a run over this port, apart from addresses and MTUs, of which chooseFabric speaks. */
 export function runFindingsFor(inventory: Inventory, adapter: Adapter, port: Port): HostNote[] {
   const findings = [...placementFindings(inventory, adapter, port), ...systemFindings(inventory)];
@@ -142,5 +196,5 @@ export function findingsFor(inventory: Inventory): HostNote[] {
       );
     }
   }
-  return [...findings, ...systemFindings(inventory)];
+  return [...findings, ...confinementNotes(inventory), ...systemFindings(inventory)];
 }

@@ -1,7 +1,8 @@
 // An inventory's facts in words, leaving out what is bound to differ between hosts, such as addresses.
 
-import { formatBytes, formatGbps } from '../../../src-shared/common/units.ts';
+import { counted, formatBytes, formatGbps } from '../../../src-shared/common/units.ts';
 import type { Adapter, Inventory, NetworkInterface, Port } from '../../../src-shared/model/hosts/inventory.ts';
+import { formatPkey } from '../../../src-shared/rdma/choice/pkeys.ts';
 import { formatPcie } from '../../../src-shared/rdma/choice/rates.ts';
 
 /** A value is undefined where the host does not show it. */
@@ -13,12 +14,14 @@ function priorities(list: readonly number[] | undefined): string | undefined {
 }
 
 export function systemProperties(inventory: Inventory): Properties {
-  const { lockedMemoryLimitBytes: limitBytes, lockedMemoryLimitLifted } = inventory;
+  const { lockedMemoryLimitBytes: limitBytes, lockedMemoryLimitLifted, cpuLimit, memoryLimitBytes } = inventory;
   const lifted = lockedMemoryLimitLifted ? ' (lifted by CAP_IPC_LOCK)' : '';
   return {
     OS: inventory.os,
     kernel: inventory.kernel,
     cores: String(inventory.cores.length),
+    'CPU limit': cpuLimit === undefined ? undefined : counted(cpuLimit, 'core'),
+    'memory limit': memoryLimitBytes === undefined ? undefined : formatBytes(memoryLimitBytes),
     'CPU governor': inventory.cpuGovernors?.join(', '),
     'locked memory': limitBytes === null ? 'unlimited' : `${formatBytes(limitBytes)}${lifted}`,
   };
@@ -36,11 +39,19 @@ export function adapterProperties({ driver, board, firmware, pcie, numaNode }: A
 
 export function portProperties(port: Port, link: NetworkInterface | undefined): Properties {
   const layer = port.linkLayer === 'infiniband' ? 'InfiniBand' : 'Ethernet';
+  if (port.inOtherNamespace) return { state: 'in another namespace', link: layer };
   if (port.state !== 'active') return { state: port.state, link: layer };
   return {
     state: port.state,
     link: layer,
     rate: port.rateGbps === undefined ? undefined : formatGbps(port.rateGbps),
+    bond:
+      port.bondMembers &&
+      `${port.bondMembers.filter(({ state }) => state === 'active').length} of ${port.bondMembers.length} links`,
+    P_Keys: port.pkeys
+      ?.map(({ key }) => formatPkey(key))
+      .sort()
+      .join(' '),
     MTU: String(port.activeMtuBytes),
     'interface MTU': link?.mtuBytes?.toString(),
     PFC: priorities(link?.pfcPriorities),

@@ -25,9 +25,12 @@ export function isSoftRoce(device: string): boolean {
 }
 
 /** Each round chooses anew among its own few followers, and must come to the port that the whole group chose. */
-function pinned(settings: FabricSettings, { device, linkLayer, ibPort, address }: FabricChoice): FabricSettings {
+function pinned(
+  settings: FabricSettings,
+  { device, linkLayer, ibPort, address, pkeyIndex }: FabricChoice,
+): FabricSettings {
   if (linkLayer === 'tcp') return { ...settings, address };
-  return { ...settings, device, ibPort, ...(linkLayer === 'ethernet' ? { address } : {}) };
+  return { ...settings, device, ibPort, ...(linkLayer === 'ethernet' ? { address } : { pkeyIndex }) };
 }
 
 function memberOf(
@@ -54,7 +57,7 @@ function memberOf(
     mtuBytes: choice.mtuBytes,
     serviceLevel: choice.serviceLevel,
     trafficClass: choice.trafficClass ?? 0,
-    ceilingGbps: isSoftware ? null : (choice.ceilingGbps ?? null),
+    ceilingGbps: isSoftware && choice.expectedGbps === undefined ? null : (choice.ceilingGbps ?? null),
     facts: Object.fromEntries(facts.flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]))),
     errorCounters: null,
     reachTested: false,

@@ -19,6 +19,7 @@ export const settingLooks: Record<HostField, { widthPx: number; hint: string; un
   serviceLevel: { widthPx: 96, hint: '0 to 15' },
   pkeyIndex: { widthPx: 86, hint: "In the port's partition table" },
   trafficClass: { widthPx: 92, hint: "0 to 255, replacing the config's" },
+  expectedGbps: { widthPx: 104, hint: "Gb/s, if held below the link's rate" },
   group: { widthPx: 84, hint: 'Its rack or leaf switch', unset: 'none' },
 };
 
@@ -40,6 +41,7 @@ export const settingGroups = {
       'serviceLevel',
       'pkeyIndex',
       'trafficClass',
+      'expectedGbps',
       'group',
     ],
     unset: 'automatic',

@@ -23,6 +23,8 @@ export const fabricNumberRanges = {
 
 export type FabricNumber = keyof typeof fabricNumberRanges;
 
+export const EXPECTED_GBPS_RANGE = [0.001, 100_000] as const;
+
 export const MAX_HOSTS = 100_000;
 export const MAX_HOST_LIST_LINES = 1_000_000;
 export const MAX_FOLLOWERS_PER_HOST = 1024;
@@ -44,6 +46,8 @@ export interface HostEntry extends Partial<Record<FabricNumber, number>> {
   /** Its IP address on the fabric. */
   fabricAddress?: string;
   device?: string;
+  /** The rate that its ports are held to, in Gb/s. */
+  expectedGbps?: number;
   /** Its rack or leaf switch. */
   group?: string;
 }
@@ -67,6 +71,7 @@ export const hostFields = {
   serviceLevel: { key: 'service-level', title: 'Service level' },
   pkeyIndex: { key: 'pkey-index', title: 'Pkey index' },
   trafficClass: { key: 'traffic-class', title: 'Traffic class' },
+  expectedGbps: { key: 'expected-rate', title: 'Expected rate' },
   group: { key: 'group', title: 'Group' },
 } as const satisfies Record<HostField, { key: string; title: string }>;
 

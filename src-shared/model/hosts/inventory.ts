@@ -62,6 +62,18 @@ export interface PortGid extends Gid {
   prefixLength?: number;
 }
 
+export interface Pkey {
+  index: number;
+  /** Its highest bit is set for a full member of the partition. */
+  key: number;
+}
+
+export interface BondMember {
+  name: string;
+  state: 'active' | 'standby' | 'down';
+  rateGbps?: number;
+}
+
 export interface Port extends VerbsPort {
   gids: PortGid[];
   /** The kernel's word: LinkUp, Polling, Disabled and so on. */
@@ -71,6 +83,15 @@ export interface Port extends VerbsPort {
   /** On InfiniBand, the lanes and their generation: "4X EDR". */
   rateName?: string;
   interfaceName?: string;
+  /** On InfiniBand, the entries in use. */
+  pkeys?: Pkey[];
+  /** Where its interface is a bond: the members that are this adapter's. `rateGbps` adds up the active ones. */
+  bondMembers?: BondMember[];
+  /** The driver gives every QP this traffic class, whatever it asks for. */
+  forcedTrafficClass?: number;
+  /** It is listed here, but its interface and GIDs belong to another pod or to the node. */
+  inOtherNamespace?: true;
+  lacksCounters?: true;
 }
 
 export interface PcieLink {
@@ -84,6 +105,8 @@ export interface Pcie {
   max?: PcieLink;
   /** The narrowest link on the way to the processor, if it is narrower than the adapter's own. */
   bridge?: PcieLink & { address: string };
+  /** The most that the upper end of the narrowest link can do. */
+  slotMax?: PcieLink;
 }
 
 /** Why an adapter that the kernel knows cannot be used. */
@@ -135,6 +158,8 @@ export interface NetworkInterface {
   ecnPriorities?: number[];
   /** Which field of a packet gives its priority. */
   trust?: 'pcp' | 'dscp';
+  /** By DSCP value. One that is not there gives priority 0. */
+  dscpPriorities?: Record<number, number>;
 }
 
 export interface Inventory {
@@ -174,6 +199,8 @@ export interface FabricSettings {
   pkeyIndex?: number;
   /** Replaces every pattern's traffic_class. */
   trafficClass?: number;
+  /** The rate that the port is held to, where that is below its link's, as with a virtual function's limit. */
+  expectedGbps?: number;
   /** The host's IP address on the fabric, which picks the adapter and GID. */
   address?: string;
   /** Caps on outstanding READs, below the adapter's own. */
@@ -197,7 +224,7 @@ export interface FabricChoice {
   /** Where the adapter sits, if the host says. */
   numaNode?: number;
   nearCores?: number[];
-  /** The payload rate that the lower of link and PCIe allows at this MTU, if the host says. */
+  /** The payload rate that the lowest of link, PCIe and expected rate allows at this MTU, if the host says. */
   ceilingGbps?: number;
   /** The rate that the user expects of the port, where that lowered the ceiling. */
   expectedGbps?: number;

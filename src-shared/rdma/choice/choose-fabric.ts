@@ -10,13 +10,14 @@ import { ProblemError } from '../../model/problem.ts';
 import { type Topology, type TopologyHost, topologyOf } from '../topology/topology.ts';
 import type { Candidate, Candidates, Member } from './candidates.ts';
 import { candidatesFor, checkPortSettings, checkRanges, hostOf, refuse } from './candidates.ts';
-import { choiceWarnings, unequalMtuWarnings } from './choice-warnings.ts';
+import { choiceWarnings, unequalMtuWarnings, withoutEffect } from './choice-warnings.ts';
 import { chooseTcp, tcpAddressesFor, tcpWarnings } from './choose-tcp.ts';
 import { portName } from './faults.ts';
 import { favouriteOf, keepCommonProtocols, matchCandidates } from './match.ts';
 import { allowedNearCores } from './near-cores.ts';
 import { RailChoice, refuseEmptySelection, refuseIfOddOneOut } from './onto-rails.ts';
-import { ceilingGbps } from './rates.ts';
+import { choosePkeys } from './pkeys.ts';
+import { ceilingOf } from './rates.ts';
 
 export interface FabricDecision {
   /** In the members' order. Null for one that cannot take part, and then there are problems. */
@@ -60,9 +61,9 @@ function refuseUnmatched(options: readonly Candidate[][]): never {
   refuse('no-common-fabric', message, 'Give every port an address of one family, and enable RoCE v2 on all.');
 }
 
-function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefined): FabricChoice {
+function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefined, chosenPkeyIndex = 0): FabricChoice {
   const { member, adapter, port, gid } = pick;
-  const { serviceLevel = 0, pkeyIndex = 0, trafficClass } = member.settings;
+  const { serviceLevel = 0, pkeyIndex = chosenPkeyIndex, trafficClass, expectedGbps } = member.settings;
   const nearCores = allowedNearCores(member.inventory, adapter);
   return {
     device: adapter.name,
@@ -76,7 +77,7 @@ function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefine
     trafficClass,
     numaNode: adapter.numaNode,
     nearCores: nearCores?.length ? nearCores : undefined,
-    ceilingGbps: ceilingGbps(adapter, port, gid, Math.min(mtuOf(pick), peerMtuBytes)),
+    ...ceilingOf(pick, Math.min(mtuOf(pick), peerMtuBytes), expectedGbps),
     rail,
   };
 }
@@ -120,14 +121,21 @@ function chooseRdma(topology: Topology, all: readonly Candidates[], remarks: Rem
   remarks.passedOver.push(...railChoice.passedOver(allPicks));
   // No connection can have a larger MTU than the second largest in the group.
   const [largest = 0, peerMtuBytes = largest] = allPicks.map(mtuOf).sort((a, b) => b - a);
-  const entryFor = (pick: Candidate, rail: number | undefined): [Member, FabricChoice] => {
-    checkPortSettings(pick);
-    return [pick.member, choiceAt(pick, peerMtuBytes, rail)];
-  };
   return new Map(
-    chosen.flatMap(({ rail, picks }) =>
-      picks.flatMap((pick) => remarks.attempt(() => entryFor(pick, rail), pick.member.alias)),
-    ),
+    chosen.flatMap(({ rail, picks }) => {
+      const pkeys = choosePkeys(picks);
+      remarks.warnings.push(...pkeys.warnings);
+      const entryFor = (pick: Candidate): [Member, FabricChoice] => {
+        checkPortSettings(pick);
+        const refusal = pkeys.refusals.get(pick);
+        if (refusal) throw new ProblemError(refusal);
+        const choice = choiceAt(pick, peerMtuBytes, rail, pkeys.indexes.get(pick));
+        if (choice.expectedGbps === undefined)
+          remarks.warnings.push(...withoutEffect(pick.member, ['expectedGbps'], 'on a port that cannot go faster'));
+        return [pick.member, choice];
+      };
+      return picks.flatMap((pick) => remarks.attempt(() => entryFor(pick), pick.member.alias));
+    }),
   );
 }
 

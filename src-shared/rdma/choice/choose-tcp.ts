@@ -102,7 +102,7 @@ export function chooseTcp(options: ReadonlyMap<Member, TcpAddress[]>): Map<Membe
 export function tcpWarnings(member: Member): Problem[] {
   return withoutEffect(
     member,
-    ['ibPort', 'gidIndex', 'serviceLevel', 'pkeyIndex', 'trafficClass'],
+    ['ibPort', 'gidIndex', 'serviceLevel', 'pkeyIndex', 'trafficClass', 'expectedGbps'],
     'on the tcp device',
   );
 }

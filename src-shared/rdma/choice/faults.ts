@@ -151,6 +151,11 @@ function whyNotReady(
 
 /** Undefined if the port is ready for traffic. */
 export function portFault(inventory: Inventory, adapter: Adapter, port: Port): Fault | undefined {
+  if (port.inOtherNamespace) {
+    const message = `${portName(adapter, port)} belongs to another network namespace, such as the node's or another pod's.`;
+    const remedy = 'Use an adapter whose interface is in this one.';
+    return { code: 'other-namespace', message, remedy, device: adapter.name, ibPort: port.number };
+  }
   const words = whyNotReady(inventory, adapter, port);
   return words && { code: 'port-not-ready', ...words, device: adapter.name, ibPort: port.number };
 }

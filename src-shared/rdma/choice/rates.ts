@@ -1,5 +1,5 @@
 // The most payload that a port can move. These are upper bounds: no honest result lies above them.
-import type { Adapter, Pcie, PcieLink, Port, PortGid } from '../../model/hosts/inventory.ts';
+import type { Adapter, FabricChoice, Pcie, PcieLink, Port, PortGid } from '../../model/hosts/inventory.ts';
 import { isIpv4 } from './addresses.ts';
 
 const TRANSPORT_BYTES = 12 + 4; // Base transport header and invariant CRC.
@@ -39,19 +39,26 @@ function overheadBytes(port: Port, gid: PortGid | undefined): number {
   return ETHERNET_LINK_BYTES + networkBytes + TRANSPORT_BYTES;
 }
 
-export function linkPayloadGbps(port: Port, gid: PortGid | undefined, mtuBytes: number): number | undefined {
-  if (port.rateGbps === undefined) return undefined;
-  return (port.rateGbps * codingShare(port) * mtuBytes) / (mtuBytes + overheadBytes(port, gid));
+function payloadShare(port: Port, gid: PortGid | undefined, mtuBytes: number): number {
+  return mtuBytes / (mtuBytes + overheadBytes(port, gid));
 }
 
-/** Undefined without the link's rate, since PCIe alone would overstate it. */
-export function ceilingGbps(
-  adapter: Adapter,
-  port: Port,
-  gid: PortGid | undefined,
+export function linkPayloadGbps(port: Port, gid: PortGid | undefined, mtuBytes: number): number | undefined {
+  if (port.rateGbps === undefined) return undefined;
+  return port.rateGbps * codingShare(port) * payloadShare(port, gid, mtuBytes);
+}
+
+/** There is no ceiling without the link's rate or an expected one, since PCIe alone would overstate it. */
+export function ceilingOf(
+  { adapter, port, gid }: { adapter: Adapter; port: Port; gid: PortGid | undefined },
   mtuBytes: number,
-): number | undefined {
-  const link = linkPayloadGbps(port, gid, mtuBytes);
-  if (link === undefined) return undefined;
-  return Math.round(Math.min(link, adapter.pcie ? pciePayloadGbps(adapter.pcie) : link) * 100) / 100;
+  expectedGbps: number | undefined,
+): Pick<FabricChoice, 'ceilingGbps' | 'expectedGbps'> {
+  const link = linkPayloadGbps(port, gid, mtuBytes) ?? Number.POSITIVE_INFINITY;
+  const expected = (expectedGbps ?? Number.POSITIVE_INFINITY) * payloadShare(port, gid, mtuBytes);
+  if (!Number.isFinite(Math.min(link, expected))) return { ceilingGbps: undefined };
+  const hardware = Math.min(link, adapter.pcie ? pciePayloadGbps(adapter.pcie) : link);
+  const lowest = Math.min(hardware, expected);
+  const ceilingGbps = lowest < 1 ? Number(lowest.toPrecision(3)) : Math.round(lowest * 100) / 100;
+  return expected < hardware ? { ceilingGbps, expectedGbps } : { ceilingGbps };
 }

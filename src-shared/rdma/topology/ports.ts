@@ -52,7 +52,7 @@ export function hasAddress({ linkLayer, gids }: Port): boolean {
   return linkLayer === 'infiniband' || gids.some(({ raw }) => !isLinkLocal(raw));
 }
 
-function managesNvlink({ managesNvlink: saidByVpd, board = '' }: Adapter): boolean {
+export function managesNvlink({ managesNvlink: saidByVpd, board = '' }: Adapter): boolean {
   return saidByVpd ?? NVLINK_BOARDS.has(board);
 }
 
@@ -80,6 +80,7 @@ function sortAlone(host: ListedHost): SortedHost {
     for (const port of adapter.ports) {
       const fault = portFault(inventory, adapter, port);
       if (managesNvlink(adapter)) idle.push(nvlinkPort(adapter, port));
+      else if (fault && port.inOtherNamespace) idle.push({ adapter, port, why: 'in another network namespace', fault });
       else if (fault) idle.push({ adapter, port, why: port.state === 'down' ? 'down' : 'not ready', fault });
       else {
         const networks = (port.gids.length > 0 ? port.gids : [undefined]).map((gid) => networkOf(port, gid));

@@ -81,6 +81,7 @@ describe('before a run', () => {
       expect.stringMatching(/^n1, n2, n3: .*8 MiB/),
       expect.stringContaining('rate: 100 Gb/s on n1, n3; 50 Gb/s on n2'),
       expect.stringContaining('PFC: priority 3 on n1, n2; off on n3'),
+      expect.stringMatching(/^n1, n2: service level 0 .* lossy/),
     ]);
   });
 });

@@ -129,8 +129,10 @@ describe('a figure above the ceiling', () => {
 });
 
 test('a run that its counters contradict reads as "Passed" nowhere', async () => {
-  const { record } = await conductOn(modelCluster({ hosts: 2, rails: 1, faults: [miscount(0.5)] }), {}, (place) =>
-    runStudy({ place, experiment: betweenPairs([[0, 1]]), tags: [], warnings: [], criteria: null }),
+  const { record } = await conductOn(
+    modelCluster({ hosts: 2, rails: 1, faults: [miscount(0.5)] }),
+    { trafficClass: 106 },
+    (place) => runStudy({ place, experiment: betweenPairs([[0, 1]]), tags: [], warnings: [], criteria: null }),
   );
   const standing = { status: 'warn', text: 'Figures in doubt', detail: expect.stringMatching(/gpu02.*50\.8%/) };
   expect(standingOfRecord(record, null)).toEqual(standing);

@@ -7,7 +7,7 @@ import type { FabricSettings } from '../../../../src-shared/model/hosts/inventor
 import { inputError, messageOf } from '../../../../src-shared/model/problem.ts';
 import type { Target } from '../../../../src-shared/model/target.ts';
 import { namesPlace } from '../../../automation/earlier-target.ts';
-import { deviceSetting, fabricNumber } from '../../../hosts/field-values.ts';
+import { deviceSetting, expectedRate, fabricNumber } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
 import type { SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
@@ -23,6 +23,7 @@ export interface FabricOptions {
   serviceLevel?: number;
   pkeyIndex?: number;
   trafficClass?: number;
+  expectedRate?: number;
 }
 
 export interface SshOptions {
@@ -67,13 +68,27 @@ function addFabricOptions(command: Command): Command {
     .option('--service-level <number>', 'the service level, 0 to 15', number('serviceLevel'))
     .option('--pkey-index <number>', "the entry in the port's partition table", number('pkeyIndex'))
     .option('--traffic-class <number>', "replaces every pattern's traffic_class", number('trafficClass'))
+    .option(
+      '--expected-rate <rate>',
+      "a limit below the link's rate, such as a virtual function's 100Gb/s",
+      flagValue(expectedRate),
+    )
     .optionsGroup('Options:');
 }
 
 /** Only the settings that were given, so that the result can be laid over others. */
 export function fabricSettingsOf(options: FabricOptions): FabricSettings {
   const { device, ibPort, gidIndex, mtu: mtuBytes, serviceLevel, pkeyIndex, trafficClass } = options;
-  const settings = { device, ibPort, gidIndex, mtuBytes, serviceLevel, pkeyIndex, trafficClass };
+  const settings = {
+    device,
+    ibPort,
+    gidIndex,
+    mtuBytes,
+    serviceLevel,
+    pkeyIndex,
+    trafficClass,
+    expectedGbps: options.expectedRate,
+  };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
