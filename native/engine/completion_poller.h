@@ -39,6 +39,8 @@ class CompletionPoller : public Sender {
     }
     qp_count_ = send_queues_.size();
     busy_queues_.reserve(qp_count_);
+    open_qps_.resize(open_count_ = qp_count_);
+    std::iota(open_qps_.begin(), open_qps_.end(), 0);
     if (send_queues_.back().cq == send_queues_.front().cq) shared_cq_ = send_queues_.front().cq;
   }
 
@@ -77,6 +79,9 @@ class CompletionPoller : public Sender {
   std::vector<BatchNotes> notes_;
   std::vector<uint32_t> free_batches_;
   uint32_t free_count_;
+  // QPs that may have room.
+  std::vector<uint32_t> open_qps_;
+  uint32_t open_count_ = 0;
   Ring<uint32_t> posted_batches_, retired_batches_;
 
  private:
@@ -216,6 +221,10 @@ class CompletionPoller : public Sender {
       } else {
         free_batches_[free_count_++] = id;
       }
+    }
+    if (!kSplit && sq.parked) {
+      sq.parked = false;
+      open_qps_[open_count_++] = batch.qp_index;
     }
     sq.retired.add(count);
     if constexpr (kElaborate) retired.add(count);

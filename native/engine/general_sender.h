@@ -12,12 +12,12 @@ class GeneralSender final : public CompletionPoller<kVariant> {
   using Base = CompletionPoller<kVariant>;
   using Base::budget_, Base::post_until_ns_, Base::resumed_at_ns_;
   using Base::kElaborate, Base::kSplit, Base::kSingles;
+  using Base::open_qps_, Base::open_count_;
   using Base::spec_, Base::send_queues_, Base::batches_, Base::notes_, Base::free_batches_, Base::free_count_;
 
  public:
   GeneralSender(const EngineSpec& spec, StopFlag& stop_flag)
       : Base(spec, stop_flag), arrivals_(spec), random_(spec.seed) {
-    open_qps_.resize(this->qp_count_);
     for (const KindSpec& kind : spec.kinds) {
       wr_lists_.emplace_back(kind, spec.batch, spec.signal_last_only);
       if (spec.validate)
@@ -87,29 +87,43 @@ class GeneralSender final : public CompletionPoller<kVariant> {
     return open - open_qps_.data();
   }
 
-  // Goes on with a closed loop's turn when most queues are full: in turn, or at random, among the others.
-  // They are listed once, since a search for each post would cost as many steps as there are queues.
-  [[gnu::noinline]] uint64_t post_to_open_qps(uint64_t room, uint64_t budget, uint64_t done) {
-    uint32_t* const open = open_qps_.data();
+  // The next two go on with a closed loop's turn when most queues are full, where a search for each post
+  // would cost as many steps as there are queues. They return `done` with their own posts added.
+
+  [[gnu::noinline]] uint64_t post_to_open_in_turn(uint64_t room, uint64_t budget, uint64_t done) {
     uint32_t listed = list_open_qps(batch_within(budget - done));
-    // In turn, a lap moves the queues that stay open to the front of the list.
-    uint32_t place = 0, kept = 0;
+    // A lap moves the queues that stay open to the front of the list.
+    for (uint32_t count, place = 0, kept = 0;
+         listed != 0 && done < room && (count = batch_within(budget - done)) <= room - done;) {
+      if (kSplit && free_count_ == 0) break;
+      const uint32_t qp_index = open_qps_[place];
+      next_qp_ = qp_index + 1 == this->qp_count_ ? 0 : qp_index + 1;
+      done += count;
+      if (!post_batch(qp_index, count, 0, nullptr)) break;
+      if (send_queues_[qp_index].has_room_for(count)) open_qps_[kept++] = qp_index;
+      if (++place == listed) listed = std::exchange(kept, 0), place = 0;
+    }
+    return done;
+  }
+
+  // Draws need no order, so completions keep this list up to date, unless they are another thread's.
+  [[gnu::noinline]] uint64_t post_to_open_at_random(uint64_t room, uint64_t budget, uint64_t done) {
+    uint32_t* const open = open_qps_.data();
+    uint32_t listed = kSplit ? list_open_qps(batch_within(budget - done)) : open_count_;
     for (uint32_t count;
          listed != 0 && done < room && (count = batch_within(budget - done)) <= room - done;) {
       if (kSplit && free_count_ == 0) break;
-      if (spec_.random_qps) place = random_.below(listed);
-      const uint32_t qp_index = open[place];
-      done += count;
-      if (!post_batch(qp_index, count, 0, nullptr)) break;
-      const bool stays_open = send_queues_[qp_index].has_room_for(count);
-      if (spec_.random_qps) {
-        if (!stays_open) open[place] = open[--listed];
-        continue;
+      const uint32_t place = random_.below(listed), qp_index = open[place];
+      SendQueue& sq = send_queues_[qp_index];
+      if (sq.has_room_for(count)) {
+        done += count;
+        if (!post_batch(qp_index, count, 0, nullptr)) break;
+        if (sq.has_room_for(count)) continue;
       }
-      next_qp_ = qp_index + 1 == this->qp_count_ ? 0 : qp_index + 1;
-      if (stays_open) open[kept++] = qp_index;
-      if (++place == listed) listed = std::exchange(kept, 0), place = 0;
+      open[place] = open[--listed];
+      if constexpr (!kSplit) sq.parked = true;
     }
+    open_count_ = listed;
     return done;
   }
 
@@ -124,7 +138,8 @@ class GeneralSender final : public CompletionPoller<kVariant> {
       uint32_t qp_index = choose_qp();
       if (__builtin_expect(!send_queues_[qp_index].has_room_for(count), 0) &&
           (qp_index = choose_other_qp(count)) == kNoQp) {
-        done = post_to_open_qps(room, budget, done);
+        done = spec_.random_qps ? post_to_open_at_random(room, budget, done)
+                                : post_to_open_in_turn(room, budget, done);
         break;
       }
       done += count;
@@ -274,7 +289,6 @@ class GeneralSender final : public CompletionPoller<kVariant> {
   }
 
   std::vector<WrList> wr_lists_, read_backs_;
-  std::vector<uint32_t> open_qps_;
   Arrivals arrivals_;
   Random random_;
   uint32_t next_qp_ = 0, waiting_qp_ = kNoQp;

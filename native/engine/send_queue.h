@@ -22,6 +22,8 @@ struct alignas(64) SendQueue {
   // The polling thread's: batches whose completions are still to come, and whether it is being polled.
   uint32_t awaited = 0;
   bool listed = false;
+  // Taken off the open QPs, until its next completion. Never set with a separate posting thread.
+  bool parked = false;
   Counter retired;
   // The posting thread's. A receiver numbers only the SENDs.
   uint64_t posted = 0;

@@ -1,4 +1,5 @@
 // Where followers' buffers, queues and threads landed, beside their adapters' NUMA nodes.
+import { groupBy } from '../common/collections.ts';
 import { listSome } from '../common/many-hosts.ts';
 import type { FollowerRecord } from '../model/runs/record.ts';
 
@@ -21,10 +22,16 @@ function nearnessOf({ setUp, choice }: FollowerRecord): Partial<Record<Part, boo
 /** Empty where nothing is known. */
 export function placementInWords(followers: readonly FollowerRecord[]): string {
   const found = followers.map((follower) => ({ alias: follower.alias, ...nearnessOf(follower) }));
-  const far = PARTS.flatMap((part) => {
-    const aliases = found.filter((one) => one[part] === false).map(({ alias }) => alias);
-    return aliases.length > 0 ? `${part} of ${listSome(aliases)} not kept near the adapter` : [];
-  });
+  const strays = PARTS.map((part) => ({
+    part,
+    aliases: found.filter((one) => one[part] === false).map(({ alias }) => alias),
+  }));
+  const far = [
+    ...groupBy(
+      strays.filter(({ aliases }) => aliases.length > 0),
+      ({ aliases }) => listSome(aliases),
+    ),
+  ].map(([names, some]) => `${some.map(({ part }) => part).join(', ')} of ${names} not kept near the adapter`);
   const near = PARTS.filter((part) => found.some((one) => one[part]) && found.every((one) => one[part] !== false));
   if (near.length === 0) return far.join('; ');
   const unknown = followers.filter(({ setUp }) => !setUp?.placement && setUp?.granted.length !== 0);

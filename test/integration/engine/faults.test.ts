@@ -146,7 +146,7 @@ describe('a run that cannot work is refused before any traffic', () => {
     [
       'more memory than the host has',
       { ...oneFlow, sizeBytes: 2 ** 30, outstanding: 4000, validateOpBuffers: true },
-      /needs .* TiB for buffers/,
+      /needs .* TiB for the buffers of 2 followers/,
     ],
   ])('for %s', async (_name, traffic, reason) => {
     const run = await runLocal({ patterns: [pattern(traffic)] }, { args: ['--mtu', '1024'] });

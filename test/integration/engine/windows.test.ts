@@ -21,6 +21,7 @@ describe.skipIf(lacks('libibverbs-dev'))('with one slow QP', () => {
   it.each([
     ['explicit traffic', explicit(8), {}],
     ['uniform random traffic', random(8), {}],
+    ['uniform random traffic in batches', random(8), { batchSize: 2 }],
     ['traffic in batches', explicit(8), { batchSize: 2, signalOnlyLastOpInBatch: true }],
   ])('%s keeps the window of every other full', async (_name, flows, tuning) => {
     const patterns = [pattern({ ...flows, outstanding: 32, seconds: 0.1, tuning })];
@@ -45,6 +46,17 @@ describe.skipIf(lacks('libibverbs-dev'))('with one slow QP', () => {
     expect(other - slow).toBeLessThanOrEqual(3);
     expect(Number(run.result(0).numCompletions) + run.record.patterns[0].neverPosted).toBe(1000);
   });
+});
+
+it('with a thread for posting, both kinds of traffic reach every one of many narrow QPs', async () => {
+  const tuning = { maxOpsToInitiate: 2000 };
+  const patterns = [explicit(20), random(20)].map((flows) =>
+    pattern({ ...flows, outstanding: 20, seconds: 30, tuning }),
+  );
+  const run = await passingRun({ patterns, threadAffinityType: 'THREAD_AFFINITY_TRAFFIC_PATTERN_SEPARATE' });
+  for (const id of [0, 1]) {
+    expect([run.result(id).numCompletions, countsOf(run, id).filter(Boolean).length]).toEqual(['2000', 20]);
+  }
 });
 
 it('explicit traffic fills its QPs in turn', async () => {

@@ -70,7 +70,8 @@ shows(
         ),
       );
     };
-    expect([0, 1, 2].map(mostInFlight)).toEqual([6, 4, granted(run, 0, 2).sendDepth]);
+    expect([0, 1, 2].map(mostInFlight)).toEqual([6, 4, 128]);
+    expect([0, 1, 2].map((id) => granted(run, 0, id).sendDepth)).toEqual([3, 2, 64]);
   },
 );
 
