@@ -93,13 +93,18 @@ function followerResult(record: RunRecord, follower: FollowerRecord, parts: read
   const sent = spool?.results.get(id);
   const given: readonly Init<PerTrafficResult>[] = sent?.perTrafficResults ?? [];
   const lacks = (patternId: number) => !given.some(({ globalTrafficId }) => globalTrafficId === patternId);
-  const rebuilt = record.patterns.flatMap(({ id: patternId }): Init<PerTrafficResult>[] => {
-    if (!lacks(patternId)) return [];
-    const part = parts.find((candidate) => candidate.patternId === patternId);
-    if (part) return [rebuiltPattern(part)];
-    const status = { code: StatusCode.ABORTED, message: PARTIAL };
-    return spool?.secondsLists(id, patternId).size ? [{ globalTrafficId: patternId, status }] : [];
-  });
+  const missing = new Set(
+    [...parts.map(({ patternId }) => patternId), ...(spool?.patternsWithSeconds(id) ?? [])].filter(lacks),
+  );
+  // A run may have a pattern for each pair, and most followers lack none.
+  const rebuilt = (missing.size === 0 ? [] : record.patterns.filter((pattern) => missing.has(pattern.id))).map(
+    ({ id: patternId }): Init<PerTrafficResult> => {
+      const part = parts.find((candidate) => candidate.patternId === patternId);
+      return part
+        ? rebuiltPattern(part)
+        : { globalTrafficId: patternId, status: { code: StatusCode.ABORTED, message: PARTIAL } };
+    },
+  );
   const why = `${rebuilt.length > 0 ? PARTIAL : 'The follower sent no result.'} ${record.cause ?? ''}`.trim();
   const { throughput, latency } = figuresOf(totals);
   const own: Init<ResultRequest> =

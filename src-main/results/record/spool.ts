@@ -87,6 +87,12 @@ export class Spool {
     }
   }
 
+  patternsWithSeconds(followerId: number): number[] {
+    return [...(this.lists.get(followerId) ?? [])].flatMap(([id, lists]) =>
+      lists.secondsByQueuePair.size > 0 ? id : [],
+    );
+  }
+
   secondsLists(followerId: number, patternId: number): ReadonlyMap<number, readonly SecondsList[]> {
     return this.listsOf(followerId, patternId).secondsByQueuePair;
   }
