@@ -109,7 +109,8 @@ function* roceFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
 function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Generator<HostNote> {
   const fault = portFault(inventory, adapter, port);
   if (fault) {
-    yield { severity: port.inOtherNamespace ? 'note' : 'warning', ...fault };
+    // A pod may see dozens of these, and one note names them all.
+    if (!port.inOtherNamespace) yield { severity: 'warning', ...fault };
     return;
   }
   if (port.linkLayer === 'ethernet') yield* roceFindings(inventory, adapter, port);
@@ -151,6 +152,15 @@ function* systemFindings(inventory: Inventory): Generator<HostNote> {
 }
 
 function* confinementNotes({ adapters, cores, cpuLimit }: Inventory): Generator<HostNote> {
+  const foreign = adapters.filter(({ ports }) => ports.some((port) => port.inOtherNamespace)).map(({ name }) => name);
+  if (foreign.length > 0) {
+    yield {
+      code: 'other-namespace',
+      severity: 'note',
+      message: `some adapters are in other network namespaces, such as the node's or another pod's: ${listSome(foreign, 8)}.`,
+      remedy: 'They are passed over, so nothing needs doing.',
+    };
+  }
   const blind = adapters.filter(({ ports }) => ports.some((port) => port.lacksCounters && !port.inOtherNamespace));
   if (blind.length > 0) {
     yield {

@@ -147,6 +147,7 @@ describe('a pod', () => {
     expect(ports).toEqual([...Array(4).fill([undefined, 400]), ['net1', 400], ['net2', 400]]);
     expect([problems, choices]).toMatchObject([[], [{ device: 'mlx5_4' }, { device: 'mlx5_4' }]]);
     expect(findings.filter(({ severity }) => severity === 'warning')).toEqual([]);
+    expect(codesOf(findings)).toEqual(['other-namespace', 'no-counters', 'cpu-limit']);
     expect(findings.find(({ code }) => code === 'no-counters')?.message).toContain('mlx5_4, mlx5_5');
     expect(codesOf((await doctor(pod, { device: 'mlx5_2' })).problems)).toEqual(['port-not-ready']);
   });
