@@ -1,8 +1,10 @@
 // The words for a run's figures, the same in the terminal, the app and reports.
+
 import { groupBy } from '../common/collections.ts';
 import { listSome } from '../common/many-hosts.ts';
 import { counted } from '../common/units.ts';
 import { TCP_DEVICE } from '../model/hosts/inventory.ts';
+import { isDoubt } from '../model/probes/port-checks.ts';
 import { describeProblem } from '../model/problem.ts';
 import type { FoldedWarning, LatencyMeasure, RunRecord } from '../model/runs/record.ts';
 
