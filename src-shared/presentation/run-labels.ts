@@ -51,7 +51,9 @@ const GENERAL_CODES = new Set(['unstated', 'bad-input']);
 export function warningTexts(record: RunRecord): string[] {
   const kindOf = (warning: FoldedWarning) =>
     warning.followerIds.length === 0 || GENERAL_CODES.has(warning.code) ? warning : warning.code;
-  return [...groupBy(record.warnings, kindOf).values()].flatMap((alike) => {
+  // Views show only the first few.
+  const gravestFirst = record.warnings.toSorted((a, b) => Number(isDoubt(b)) - Number(isDoubt(a)));
+  return [...groupBy(gravestFirst, kindOf).values()].flatMap((alike) => {
     const [first] = alike;
     const told = alike.filter((one) => one === first || one.followerIds.includes(first.followerIds[0] ?? -1));
     const texts = told.map((one) => describeProblem({ ...one, host: warningSource(one, record) || undefined }));

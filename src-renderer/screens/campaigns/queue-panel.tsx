@@ -4,7 +4,8 @@ import type { Campaigns, OpenedCampaign } from '../../../src-shared/api/campaign
 import { groupBy, sumOf } from '../../../src-shared/common/collections.ts';
 import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
-import { StandingNotice, targetName } from '../../parts/runs/badges.tsx';
+import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { StandingBadge, StandingNotice, targetName } from '../../parts/runs/badges.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
@@ -73,7 +74,11 @@ function Row({ entry, position, laneSize, campaigns }: RowProps): ReactNode {
         {campaign && <span className="muted truncate">on {targetName(campaign.target)}</span>}
       </span>
       <span>
-        <StateBadge state={campaign?.state ?? 'unreadable'} paused={paused} />
+        {campaign?.state === 'passed' && !paused ? (
+          <StandingBadge standing={standingOf('passed', null, campaign.doubt)} />
+        ) : (
+          <StateBadge state={campaign?.state ?? 'unreadable'} paused={paused} />
+        )}
       </span>
       <span className="row">
         {campaign && <Meter {...campaign} />}

@@ -39,12 +39,13 @@ async function add(file: string, options: CampaignFlags & { priority?: boolean }
 function rowOf({ id, lane, paused, campaign, problem }: QueueListing['entries'][number]): Cell[] {
   if (!campaign) return [id, lane, { text: 'unreadable', style: 'red' }, null, null, null, null, problem];
   const { state, name, target, passedCount, failedCount, pointCount, remainingNs, cause } = campaign;
-  const text = !paused ? state : state === 'running' ? 'pausing' : 'paused';
+  const standing = standingOf(state, null, campaign.doubt);
+  const text = !paused ? standing.text.toLowerCase() : state === 'running' ? 'pausing' : 'paused';
   const done = `${passedCount + failedCount} of ${pointCount}${failedCount > 0 ? ` (${failedCount} failed)` : ''}`;
   return [
     id,
     lane,
-    { text, style: paused ? 'yellow' : statusStyles[standingOf(state).status] },
+    { text, style: paused ? 'yellow' : statusStyles[standing.status] },
     name,
     target,
     done,
