@@ -15,7 +15,11 @@ export interface AgentProcess {
   ended: Promise<Problem>;
   /** Ends the process even if it is frozen. `pid` is the agent's own word, if it got to say. Never rejects. */
   kill(pid: number | undefined): Promise<void>;
-  /** Whether its host has just been heard from, where something beside the agent can tell. */
+  /**
+   * Whether its host was heard from in the last three seconds. It is called often, and must do no work. A transport
+   * that cannot tell, such as a command's streams, leaves it out: the leader then listens for a pulse on `stderr`.
+   * No transport ends an agent's connection for silence, since the leader decides how long to wait.
+   */
   hostAnswers?: () => boolean;
   /**
    * For an agent inside the leader's process, which calls the leader's handlers and leaves `stdout` unused. It is
