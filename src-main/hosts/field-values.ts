@@ -122,7 +122,8 @@ export function hostName(text: string): string {
   );
 }
 
-function userName(text: string): string {
+function userName(given: string): string {
+  const text = given.normalize();
   if (/^[\p{L}\d_][\p{L}\d_.@+\\-]{0,255}$/u.test(text)) return text;
   throw inputError(`${quotedName(text)} is not a user's name.`);
 }

@@ -11,12 +11,14 @@ const NO_HOSTS_ADDRESS = /^(127\.|0\.0\.0\.0$|255\.|2(2[4-9]|3\d)\.|::1?$|fe00:|
 const CONTROLLER = /[-_.](bmc|ipmi|idrac|drac|ilo|xcc|oob)\d*(\.|$)/i;
 const INTERFACE = /^(.+)[-_.](ib|roce|rdma|rail|hsn|opa|eth|bond|mgmt|mgt|data|stor|storage)\d*(\.|$)/i;
 
-export function looksLikeEtcHosts(lines: readonly Line[]): boolean {
+/** Its line for localhost tells the file even if another line is wrong, so that the right one is blamed. */
+export function looksLikeEtcHosts(lines: readonly Line[], hasHeader: boolean): boolean {
   const isEntry = ({ text }: Line): boolean => {
     const [address = '', ...names] = text.split(/\s+/);
     return isIP(address) !== 0 && names.length > 0 && names.every((name) => /^[\w.-]+$/.test(name) && !isIP(name));
   };
-  return lines.length > 0 && lines.every(isEntry);
+  const hasLocalhost = lines.some(({ text }) => /^127\.0\.0\.1\s+localhost\b/.test(text));
+  return (hasLocalhost && !hasHeader) || (lines.length > 0 && lines.every(isEntry));
 }
 
 export function readEtcHosts(lines: readonly Line[], collector: Collector): void {

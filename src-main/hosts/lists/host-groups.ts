@@ -33,7 +33,7 @@ export function whereabouts(key: string, value: string): Whereabouts {
 /** A value that cannot be a group is no reason to refuse the hosts. */
 export function groupSetting(value: string | undefined, collector: Collector): HostSettings {
   if (!value) return {};
-  if (isGroupName(value) && !value.includes('{{')) return { group: value };
+  if (isGroupName(value) && !value.includes('{{')) return { group: value.normalize() };
   collector.note('A rack or leaf was left out, since it is a template or is not one short line.');
   return {};
 }

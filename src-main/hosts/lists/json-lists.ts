@@ -26,7 +26,7 @@ function readCvs(cluster: JsonObject): HostListReading {
     const value = cluster[key];
     if (typeof value !== 'string' || value === '') continue;
     if (/[{<]/.test(value)) collector.note(`${key} holds a placeholder, and was left out.`);
-    else Object.assign(login, hostSetting(field, value));
+    else Object.assign(login, hostSetting(field, value.trim()));
   }
   for (const [name, node] of nodes) {
     // CVS writes its comments as keys.

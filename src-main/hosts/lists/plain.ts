@@ -34,11 +34,14 @@ function isTableRow({ patterns, text }: Row): boolean {
   if (patterns.length < 2 || patterns.some((pattern) => pattern.includes('['))) return false;
   const shapes = new Set(patterns.map(shapeOf));
   const racks = patterns.filter(groupWordIn).length;
-  const areAllUnlike = patterns.length > 2 && new Set(patterns.map(stemOf)).size === patterns.length;
-  return (
-    (racks > 0 && racks < patterns.length) ||
-    (text.includes('\t') ? shapes.size > 1 || (areAllUnlike && shapes.has('numbered')) : shapes.size > 2)
-  );
+  if (racks > 0 && racks < patterns.length) return true;
+  const areAllUnlike = new Set(patterns.map(stemOf)).size === patterns.length;
+  // Models and racks are written in capitals, as in "gpu01 H100".
+  const isCaseMixed = areAllUnlike && new Set(patterns.map((pattern) => /[A-Z]/.test(pattern))).size > 1;
+  const isLong = patterns.length > 2;
+  return text.includes('\t')
+    ? shapes.size > 1 || isCaseMixed || (isLong && areAllUnlike && shapes.has('numbered'))
+    : shapes.size > 2 || (isLong && isCaseMixed);
 }
 
 /** A column of models or roles says the same of several hosts. */

@@ -1,5 +1,6 @@
 // The one way in for every format of host list. Pure: the caller brings the files.
 
+import { stripVTControlCharacters } from 'node:util';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import {
   formatsWithGroups,
@@ -40,9 +41,9 @@ export interface ReadOptions {
   include?: IncludeReader;
 }
 
-/** Undoes what word processors, chat programs and Windows do to text. */
+/** Undoes what word processors, chat programs, terminals and Windows do to text. */
 function tidied(text: string): string {
-  return text
+  return stripVTControlCharacters(text)
     .replace(/\r+\n|\r/g, '\n')
     .replace(/^```\w*$/gm, '')
     .replace(/[\ufeff\u200b-\u200f\u2060]|\cZ$/g, '')
@@ -53,11 +54,12 @@ function tidied(text: string): string {
 }
 
 function looksLikeYaml(lines: readonly Line[]): boolean {
-  return lines.some(({ text }) => /^(---|(all|hosts|children):|[\w-]+:\s+[{&*].*)$/.test(text));
+  return lines.some(({ text }) => /^(---|(all|hosts|children):|[\w-]+:\s+(&\w+|(&\w+\s+)?\{.*))$/.test(text));
 }
 
 /** Undefined for plain names, which may be ranges or MPI's. */
 function formatOf(lines: readonly Line[], header: Header | undefined, path = ''): HostListFormat | undefined {
+  if (lines[0]?.text === '{') return 'json';
   if (looksLikeYaml(lines)) return 'ansible-yaml';
   if (looksLikeTopology(lines)) return 'topology';
   if (looksLikeScontrol(lines)) return 'scontrol';
@@ -67,7 +69,7 @@ function formatOf(lines: readonly Line[], header: Header | undefined, path = '')
   if (header && header.knownTitles > 1 && header.separator !== ' ') return 'table';
   if (looksLikeSshConfig(lines)) return 'ssh-config';
   if (looksLikeAnsible(lines)) return 'ansible';
-  if (looksLikeEtcHosts(lines)) return 'etc-hosts';
+  if (looksLikeEtcHosts(lines, header !== undefined)) return 'etc-hosts';
   if (looksLikeGenders(lines)) return 'genders';
   if (!header) return undefined;
   // A host may well be called "server" or "node". Only the first line can be such a header, and "host" always is.

@@ -12,6 +12,8 @@ const UNREACHABLE = /(^|\+)(down|futr|future|not_responding|pow(er(ed|ing)?)?_(d
 const DRAINED = /drain|drng|fail|maint|inval/i;
 const BUSY = /alloc|mix|comp|drng|draining/i;
 
+const PAIR = /(?:^|\s)(\w+) ?=("[^"]*"|\S*)/g;
+
 /** The titles that `sinfo -h` and `sinfo -hN` leave off. */
 const HEADERLESS: [RegExp, string][] = [
   [/^\S+\s+(up|down|drain|inact)\s+\S+\s+\d+\s+\S+(\s+\S+)?$/, 'PARTITION AVAIL TIMELIMIT NODES STATE NODELIST'],
@@ -33,6 +35,8 @@ function addNode(name: string, state: string, settings: HostSettings, collector:
 function isSinfoHeader({ text }: Line): boolean {
   return (
     !/[a-z,;|]/.test(text) &&
+    // A spreadsheet may have such titles too.
+    (!text.includes('\t') || /\bNODES\b/.test(text)) &&
     /(^|\s)(NODELIST|HOSTNAMES)(\s|$)/.test(text) &&
     /(^|\s)(STATE|PARTITION|REASON)(\s|$)/.test(text)
   );
@@ -83,7 +87,7 @@ export function readSinfo(lines: readonly Line[], collector: Collector, wanted: 
 
 /** Keys are in lower case. The first of each holds, since a reason or a comment may hold anything. */
 function addPairs(pairs: Map<string, string>, text: string): Map<string, string> {
-  for (const [, key = '', value = ''] of text.matchAll(/(?:^|\s)(\w+) ?=(\S*)/g)) {
+  for (const [, key = '', value = ''] of text.matchAll(PAIR)) {
     if (!pairs.has(key.toLowerCase())) pairs.set(key.toLowerCase(), value.replace(/^"(.*)"$|^\(null\)$/, '$1'));
   }
   return pairs;
@@ -96,7 +100,7 @@ function joined(lines: readonly Line[]): Line[] {
   for (const { place, text } of lines) {
     const line = open ?? { place, text: '' };
     if (!open) whole.push(line);
-    line.text += text.replace(/\\$/, '').replace(/,\s+$/, ',');
+    line.text += text.replace(/\\$/, '');
     open = text.endsWith('\\') ? line : undefined;
   }
   return whole;
@@ -140,12 +144,15 @@ export function looksLikeTopology(lines: readonly Line[]): boolean {
 /** Also what `scontrol show topology` prints. */
 export function readTopology(lines: readonly Line[], collector: Collector): void {
   for (const { place, text } of joined(lines)) {
-    const pairs = addPairs(new Map(), text.replace(/= +(?![^\s=]*=)/g, '='));
+    const tight = text.replace(/([=,]) +(?![^\s=]*=)/g, '$1');
+    const pairs = addPairs(new Map(), tight);
+    const stray = tight.replace(PAIR, '').trim();
     const group = pairs.get('switchname') ?? pairs.get('blockname');
     at(place, () => {
       if (group === undefined) {
         if (!pairs.has('blocksizes')) collector.note(`Nothing was read for ${quotedName(text)}.`);
-      } else if (!pairs.get('switches')) {
+      } else if (stray !== '') throw inputError(`${quotedName(stray)} is not of the form name=value.`);
+      else if (!pairs.get('switches')) {
         // scontrol prints the nodes below a spine too, and that is not their leaf.
         if (!pairs.has('nodes') && pairs.has('switchname'))
           throw inputError(`The switch ${quotedName(group)} has neither Nodes nor Switches.`);

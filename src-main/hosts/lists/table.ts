@@ -15,7 +15,7 @@ const HEADER_WITHIN_LINES = 40;
 
 const DEVICE_TITLE = /^device\W?(name)?$/i;
 const ADAPTER =
-  /^(mlx\d|mthca|rxe|siw|bnxt|ionic|irdma|efa|erdma|hfi|qib|qedr|mana|hns|cxgb|ro[ck]e|rdma|i[bw][\dp_]|(tcp|all|rails)$)|^\^/i;
+  /^(mlx\d|mthca|rxe|siw|bnxt|ionic|irdma|efa|erdma|hfi|qib|qedr|mana|hns|cxgb|ro[ck]e|rdma|bond|(en[ops]|eth|nic|net|rail)\d|i[bw][\dp_]|(tcp|all|rails)$)|^\^/i;
 
 type Meaning = HostField | 'name';
 
