@@ -1,10 +1,8 @@
-// Every record and diagnosis as findings. They are worked out when read, so records of any release have them.
-
+// Every record as findings. They are worked out when read, so records of any release have them.
 import { counted } from '../../src-shared/common/units.ts';
 import type { CampaignRecord } from '../../src-shared/model/campaigns/record.ts';
 import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import type { Finding } from '../../src-shared/model/finding.ts';
-import type { Diagnosis } from '../../src-shared/model/hosts/diagnosis.ts';
 import type { PortCheck } from '../../src-shared/model/probes/port-checks.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { Standing } from '../../src-shared/model/records.ts';
@@ -131,25 +129,6 @@ export function findingsOf(record: StoredRecord, verdict: Verdict | null): Findi
         ? findingsOfCampaign(record.campaign.record)
         : findingsOfCheck(record.check);
   return [...own, ...findingsOfVerdict(verdict)];
-}
-
-export function findingsOfDiagnosis({ hosts, problems, warnings }: Omit<Diagnosis, 'findings'>): Finding[] {
-  return [
-    ...problems.flatMap((problem) => fromProblem('fail', problem)),
-    ...hosts.flatMap(({ host, findings }) =>
-      findings.map(
-        ({ code, message, remedy, device }): Finding => ({
-          subject: { host, device },
-          code,
-          status: 'warn',
-          message,
-          remedy,
-          evidence: [],
-        }),
-      ),
-    ),
-    ...warnings.flatMap((warning) => fromProblem('warn', warning)),
-  ];
 }
 
 export function standingOfRecord(record: StoredRecord, verdict: Verdict | null): Standing {

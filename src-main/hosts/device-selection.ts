@@ -55,7 +55,8 @@ function selectOn(host: TopologyHost, settings: FabricSettings, computeModels: R
     .filter((one) => isAllowed(one) && !gaps.some((gap) => gap.idle === one))
     .map((one) => {
       const isActive = one.fault.code === 'link-local-only' || one.fault.code === 'adapter-unusable';
-      const isLikeCompute = one.fault.code !== 'nvlink-port' && computeModels.has(modelOf(one));
+      const isForOthers = one.fault.code === 'nvlink-port' || one.fault.code === 'other-namespace';
+      const isLikeCompute = !isForOthers && computeModels.has(modelOf(one));
       return { one, why: one.why, wasAskedFor: isLikeCompute || (isActive && takes === ALL_DEVICES) };
     });
   return {

@@ -3,7 +3,6 @@ import type { Diagnosis } from '../../src-shared/model/hosts/diagnosis.ts';
 import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import type { Target } from '../../src-shared/model/target.ts';
-import { findingsOfDiagnosis } from '../findings/findings.ts';
 import { diagnose } from '../hosts/diagnosis/diagnose.ts';
 import type { Planned } from './study.ts';
 import { ask, inSession } from './study.ts';
@@ -19,20 +18,10 @@ export function doctorStudy(target: Target): Planned<Diagnosis> {
   return async function* () {
     const needs = { groupSize: undefined, purpose: null, skipsFailedHosts: true };
     const { hosts, problems, warnings } = yield* inSession({ place: target, ...needs }, ask('survey', null));
-    const judged = diagnose(
-      hosts.map((host) => ({
-        ...host,
-        followers: host.followers.map(({ alias, settings }) => ({
-          alias,
-          settings: prefersRdma ? withoutTcp(settings) : settings,
-        })),
-      })),
-    );
-    const diagnosis = {
-      ...judged,
-      problems: [...problems, ...judged.problems],
-      warnings: [...warnings, ...judged.warnings],
-    };
-    return { ...diagnosis, findings: findingsOfDiagnosis(diagnosis) };
+    const inspected = hosts.map((host) => ({
+      ...host,
+      followers: host.followers.map((spec) => (prefersRdma ? { ...spec, settings: withoutTcp(spec.settings) } : spec)),
+    }));
+    return diagnose(inspected, { problems, warnings });
   };
 }

@@ -15,6 +15,26 @@ export function listSome(names: readonly string[], most = 4): string {
   return `${names.slice(0, most - 1).join(', ')} and ${names.length - most + 1} more`;
 }
 
+/** "mlx5_[0-3,8], smi0": names that differ in one number share brackets, as in a host list. */
+export function listRanges(names: readonly string[], most = 8): string {
+  const split = names.map((name) => {
+    const [, before = name, digits = '', after = ''] = /^(.*?)(\d+)(\D*| port \d+)$/.exec(name) ?? [];
+    return { name, before, digits, after };
+  });
+  const parts = [...groupBy(split, ({ before, after }) => `${before}\n${after}`).values()].map((same) => {
+    const [{ name, before, after }] = same;
+    if (same.length === 1) return name;
+    const numbers = same.map(({ digits }) => digits).sort(byName);
+    const follows = (index: number): boolean => Number(numbers[index]) === Number(numbers[index - 1]) + 1;
+    const runs = numbers.map((digits, index) =>
+      follows(index) ? (follows(index + 1) ? '' : `-${digits}`) : `,${digits}`,
+    );
+    const list = runs.join('').slice(1);
+    return before + after === '' ? list : `${before}[${list}]${after}`;
+  });
+  return listSome(parts, most);
+}
+
 /** "4096 on a, b; 1024 on c", the commonest value first. */
 export function describeSplit(entries: readonly { alias: string; value: string }[]): string {
   const groups = [...groupBy(entries, ({ value }) => value)].sort(([, a], [, b]) => b.length - a.length);

@@ -28,6 +28,7 @@ export type DiagnosisCode =
   | 'link-local-only'
   | 'rail-missing'
   | 'nvlink-port'
+  | 'host-ready'
   | 'shared-subnet'
   | 'small-mtu'
   | 'pcie-degraded'

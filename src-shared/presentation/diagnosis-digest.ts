@@ -1,4 +1,5 @@
 // A diagnosis in words, the same in the terminal, the app and reports.
+import { listSome } from '../common/many-hosts.ts';
 import type { Problem } from '../model/problem.ts';
 
 /** Hosts that are alike share a row, so that 64 take little more room than one. Null is what a host does not show. */
@@ -17,4 +18,12 @@ export interface DiagnosisDigest {
   notes: Remark[];
   warnings: Remark[];
   problems: Remark[];
+  /** Those that lack a rail. */
+  shortHosts: string[];
+}
+
+/** For the line that gives the verdict. Empty if every host has its rails. */
+export function describeShortHosts({ shortHosts }: DiagnosisDigest): string {
+  if (shortHosts.length === 0) return '';
+  return `${listSome(shortHosts)} ${shortHosts.length === 1 ? 'is' : 'are'} not on every rail.`;
 }

@@ -53,6 +53,18 @@ export function doubtOf({ warnings }: { warnings: readonly Problem[] }): string 
   );
 }
 
+/** The hosts and ports that were asked for and not used, as in "2 ports on gpu07". */
+export function leftOutOf({ warnings }: { warnings: readonly Problem[] }): string | undefined {
+  return [...new Set(warnings.flatMap(({ values }) => values?.leftOut ?? []))].join(' and ') || undefined;
+}
+
+/** A pass covers only what was tested, and says so in the same line. */
+export function leavingOut(standing: Standing, leftOut: string | undefined): Standing {
+  return standing.status === 'pass' && leftOut
+    ? { ...standing, text: `${standing.text}, leaving out ${leftOut}` }
+    : standing;
+}
+
 /** Of a run by its outcome, or of a campaign by its state. With a `doubt`, it has not plainly passed. */
 export function standingOf(state: keyof typeof states, verdict?: Verdict | null, doubt?: string): Standing {
   const isDoubted = state === 'passed' && doubt !== undefined;
@@ -63,7 +75,7 @@ export function standingOf(state: keyof typeof states, verdict?: Verdict | null,
 }
 
 export function standingOfRun(run: Pick<RunRecord, 'outcome' | 'warnings'>, verdict?: Verdict | null): Standing {
-  return standingOf(run.outcome, verdict, doubtOf(run));
+  return leavingOut(standingOf(run.outcome, verdict, doubtOf(run)), leftOutOf(run));
 }
 
 export function standingOfCheck({

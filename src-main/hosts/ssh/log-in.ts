@@ -166,7 +166,7 @@ export async function logIn(handshake: Handshake, credentials: Credentials): Pro
     } else if (secret) {
       secrets.splice(secrets.indexOf(secret), 1);
       const next: Reply | undefined = await trySecret(handshake, credentials, secret).catch((error: unknown) => {
-        const [{ code = 'ssh-failed', message, remedy }] = problemsOf(error);
+        const [{ code, message, remedy }] = problemsOf(error);
         throw sshError(route, code, withRemarks(message), remedy);
       });
       reply = next ?? reply;

@@ -112,9 +112,7 @@ function hostsSection(record: RunRecord): Content {
   const followersOn = groupBy(record.followers, ({ host }) => host);
   // A run's file is not checked down to its inventories.
   const hosts = record.hosts.flatMap(({ name: host, inventory }) =>
-    inventory && 'adapters' in inventory
-      ? { host, inventory, findings: [], followers: followersOn.get(host) ?? [] }
-      : [],
+    inventory && 'adapters' in inventory ? { host, inventory, followers: followersOn.get(host) ?? [] } : [],
   );
   if (hosts.length === 0) return null;
   const differences = describeDifferences(differencesAmong(hosts)).map(

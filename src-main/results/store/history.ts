@@ -21,7 +21,14 @@ import type { History, RunHeading } from '../../../src-shared/model/runs/history
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
-import { doubtOf, judgedStanding, standingOf, standingOfCheck } from '../../../src-shared/presentation/standing.ts';
+import {
+  doubtOf,
+  judgedStanding,
+  leavingOut,
+  leftOutOf,
+  standingOf,
+  standingOfCheck,
+} from '../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
@@ -75,6 +82,7 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     followerCount: record.followers.length,
     warningCount: record.warnings.length,
     doubt: doubtOf(record),
+    leftOut: leftOutOf(record),
     partial: cluster?.partial ?? false,
     gbps: cluster?.gbps ?? null,
     opsPerSecond: cluster?.opsPerSecond ?? null,
@@ -175,7 +183,7 @@ export async function listRuns(): Promise<History> {
     ({ heading, verdict }): RunHeading => ({
       ...heading,
       ...(verdict && { thresholds: verdict.met ? 'met' : 'missed' }),
-      standing: standingOf(heading.outcome, verdict, heading.doubt),
+      standing: leavingOut(standingOf(heading.outcome, verdict, heading.doubt), heading.leftOut),
     }),
   );
   try {

@@ -2,7 +2,7 @@ import './target-picker.css';
 import { type ReactNode, useState } from 'react';
 import type { RunTarget, StudyTarget } from '../../../src-shared/api/hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
-import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
+import { ALL_DEVICES, COMPUTE_RAILS } from '../../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
@@ -20,7 +20,7 @@ const LOCAL = '';
 const RECORDED = '\nrecorded';
 const USUAL_ADAPTER = 'mlx5_0';
 
-type DeviceKind = 'automatic' | typeof ALL_DEVICES | typeof TCP_DEVICE | 'named';
+type DeviceKind = 'automatic' | typeof COMPUTE_RAILS | typeof ALL_DEVICES | typeof TCP_DEVICE | 'named';
 
 /** `automatic` names what having no device stands for. */
 export function DevicePicker<Chosen extends StudyTarget>({
@@ -33,12 +33,14 @@ export function DevicePicker<Chosen extends StudyTarget>({
   const device = value.fabric?.device;
   // Else the field would vanish under a name that begins with "all" or "tcp".
   const [typed, setTyped] = useState<string>();
-  const isNamed = device !== undefined && (device === typed || (device !== ALL_DEVICES && device !== TCP_DEVICE));
+  const isNamed =
+    device !== undefined && (device === typed || ![COMPUTE_RAILS, ALL_DEVICES, TCP_DEVICE].includes(device));
   const options: Option<DeviceKind>[] = [
     { value: 'automatic', label: automatic },
+    { value: COMPUTE_RAILS, label: 'Compute rails' },
     { value: ALL_DEVICES, label: 'All adapters' },
     { value: TCP_DEVICE, label: 'tcp (not RDMA)' },
-    { value: 'named', label: 'One adapter, by name' },
+    { value: 'named', label: 'Adapters, by name' },
   ];
   const choose = (name: string | undefined, isTyped: boolean): void => {
     setTyped(isTyped ? name : undefined);
@@ -59,6 +61,7 @@ export function DevicePicker<Chosen extends StudyTarget>({
           label="Adapter"
           hideLabel={hideLabels}
           disabled={disabled}
+          placeholder="mlx5_[0-7] or ^mlx5_8"
           value={device}
           onChange={(name) => choose(name.trim(), true)}
         />

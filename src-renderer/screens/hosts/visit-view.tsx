@@ -3,7 +3,8 @@
 import { type ReactNode, useState } from 'react';
 import type { HostStatus, HostVisit } from '../../../src-shared/api/hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
-import { ALL_DEVICES } from '../../../src-shared/model/hosts/host-list.ts';
+import { ALL_DEVICES, COMPUTE_RAILS } from '../../../src-shared/model/hosts/host-list.ts';
+import { describeShortHosts } from '../../../src-shared/presentation/diagnosis-digest.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { deviceLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { useQuery } from '../../platform/hooks.ts';
@@ -76,14 +77,17 @@ function Verdict({
   const inspected =
     hosts.length > 1 && `${formatCount(inspectedCount)} of ${counted(hosts.length, 'host')} inspected. `;
   const unnamed = isLocal ? 'a run over RDMA' : 'a run';
-  const run = device === null ? unnamed : `a run on ${device === ALL_DEVICES ? 'all adapters' : deviceLabel(device)}`;
+  const run =
+    device === null
+      ? unnamed
+      : `a run on ${device === ALL_DEVICES ? 'all adapters' : device === COMPUTE_RAILS ? 'the compute rails' : deviceLabel(device)}`;
   return (
     <Notice tone={problems.length > 0 ? 'bad' : warnings.length > 0 ? 'warning' : 'good'}>
       <strong>
         {problems.length > 0
           ? `${counted(problems.length, 'problem')} would stop`
           : 'Nothing was found that would stop'}{' '}
-        {run}.
+        {run}. {describeShortHosts(digest)}
       </strong>{' '}
       {warnings.length > 0 && `${counted(warnings.length, 'warning')}. `}
       {inspected}No traffic was sent.

@@ -4,7 +4,7 @@ import type { Finding } from '../finding.ts';
 import type { FileFormat } from '../formats.ts';
 import type { Problem } from '../problem.ts';
 import type { DiagnosisCode } from '../problem-codes.ts';
-import type { FabricChoice, Inventory } from './inventory.ts';
+import type { FabricChoice, Inventory, Port } from './inventory.ts';
 
 /** Something amiss on one host. Whether it stops a run depends on the adapter chosen: see `Diagnosis.problems`. */
 export interface HostNote {
@@ -19,9 +19,40 @@ export interface HostNote {
   ibPort?: number;
 }
 
+/** A finding on one host, with what its `HostNote` is made from. */
+export interface HostFinding extends Finding, Pick<HostNote, 'severity' | 'ibPort'> {
+  code: DiagnosisCode;
+  remedy: string;
+}
+
+export interface PortPlace {
+  device: string;
+  /** Null for an adapter that cannot be opened. */
+  ibPort: number | null;
+  rail: number | null;
+  /** Why it is on no compute rail. */
+  passedOver: string | null;
+}
+
+export interface RailSummary {
+  number: number;
+  isCompute: boolean;
+  linkLayer: Port['linkLayer'];
+  /** What most of its ports run at. */
+  rateGbps: number | null;
+  /** None where it has only link-local addresses. */
+  subnets: string[];
+}
+
 export interface HostDiagnosis {
   host: string;
+  /** Its rack or leaf, from the host list. */
+  group: string | null;
   inventory: Inventory;
+  ports: PortPlace[];
+  /** The rails that it should be on, and is not. */
+  missingRails: number[];
+  /** Its own part of the diagnosis's `findings`. */
   findings: HostNote[];
   /** What a run would choose, once for followers with equal settings. Null for one that could not take part. */
   followers: { alias: string; choice: FabricChoice | null }[];
@@ -38,11 +69,12 @@ export interface Difference {
 export interface Diagnosis extends FileFormat {
   /** The hosts that answered, in their list's order. */
   hosts: HostDiagnosis[];
+  rails: RailSummary[];
   differences: Difference[];
   /** What would stop a run on all these hosts, unreachable ones included. */
   problems: Problem[];
   /** About reaching the hosts, and about the choice for the group. */
   warnings: Problem[];
-  /** The problems, the warnings and the hosts' own findings, in the form that every study gives. */
+  /** Each fault once, with its host, adapter, rail and group. A host with none passes. */
   findings: Finding[];
 }

@@ -86,9 +86,9 @@ export function checkRanges({ mtuBytes, serviceLevel, trafficClass, address }: F
 }
 
 function adaptersFor({ inventory, settings: { device } }: Member): Adapter[] {
-  const usable = inventory.adapters.filter(isUsable).sort((a, b) => byName(a.name, b.name));
+  const usable = inventory.adapters.filter(isUsable);
   const wanted = ({ name }: { name: string }): boolean => device === undefined || name === device;
-  if (usable.some(wanted)) return usable.filter(wanted);
+  if (usable.some(wanted)) return usable.filter(wanted).sort((a, b) => byName(a.name, b.name));
   const unusable = unusableAdapters(inventory);
   if (unusable.some(wanted)) refuseFor('no-usable-rdma', unusable.filter(wanted).map(adapterFault));
   const names = [...usable, ...unusable].map(({ name }) => name);

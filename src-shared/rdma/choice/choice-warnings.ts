@@ -2,7 +2,7 @@
 
 import { bestOf, groupBy, leastOf } from '../../common/collections.ts';
 import { describeSplit } from '../../common/many-hosts.ts';
-import { formatGbps } from '../../common/units.ts';
+import { formatCount, formatGbps } from '../../common/units.ts';
 import { type HostField, hostFields } from '../../model/hosts/host-list.ts';
 import type { FabricSettings } from '../../model/hosts/inventory.ts';
 import type { Problem } from '../../model/problem.ts';
@@ -74,35 +74,35 @@ function ownWarnings({ member, adapter, port, gid, linkLocal }: Candidate): Prob
   });
 }
 
-function subnetWarnings(rails: readonly Candidate[][]): Problem[] {
-  const picks = rails.flat();
-  if (groupBy(picks, ({ subnet }) => subnet).size < 2) return [];
-  const split = describeSplit(picks.map(({ member, subnet }) => ({ alias: member.alias, value: subnet })));
-  if (rails.length > 1) {
-    const message = `The followers are on rails with separate subnets: ${split}.`;
-    return [
-      {
-        kind: 'fabric',
-        code: 'rails-in-separate-subnets',
-        message,
-        remedy: 'Unless the rails are routed, keep each flow within one rail.',
-      },
-    ];
+/** A rail in more subnets than this is plainly meant to be routed. */
+const FEW_SUBNETS = 4;
+
+function describeSubnets(picks: readonly Candidate[]): string {
+  return describeSplit(picks.map(({ member, subnet }) => ({ alias: member.alias, value: subnet })));
+}
+
+function withinRailWarnings(picks: readonly Candidate[], isOnlyRail: boolean): Problem[] {
+  const subnets = [...groupBy(picks, ({ subnet }) => subnet).values()];
+  if (subnets.length < 2) return [];
+  const apart = { kind: 'fabric', message: `The followers share no subnet: ${describeSubnets(picks)}.` } as const;
+  if (!picks.every(({ protocol }) => protocol.startsWith('RoCE v2'))) {
+    const remedy = 'Traffic is unlikely to cross between them. Pick ports of one fabric with --device.';
+    return [{ ...apart, code: 'subnets-unroutable', remedy }];
   }
-  const apart = { kind: 'fabric', message: `The followers share no subnet: ${split}.` } as const;
-  return [
-    picks.every(({ protocol }) => protocol.startsWith('RoCE v2'))
-      ? {
-          ...apart,
-          code: 'subnets-need-route',
-          remedy: 'Traffic needs a route between them. If there is none, pick the ports with --device.',
-        }
-      : {
-          ...apart,
-          code: 'subnets-unroutable',
-          remedy: 'Traffic is unlikely to cross between them. Pick ports of one fabric with --device.',
-        },
-  ];
+  const hasOddOnes = subnets.some((same) => same.length > 0.75 * picks.length);
+  if (!hasOddOnes && (subnets.length > FEW_SUBNETS || !isOnlyRail)) return [];
+  const remedy = 'Traffic needs a route between them. If there is none, pick the ports with --device.';
+  return [{ ...apart, code: 'subnets-need-route', remedy }];
+}
+
+function subnetWarnings(rails: readonly Candidate[][]): Problem[] {
+  const within = rails.flatMap((picks) => withinRailWarnings(picks, rails.length === 1));
+  const count = groupBy(rails.flat(), ({ subnet }) => subnet).size;
+  if (rails.length < 2 || count < 2) return within;
+  const which = count > FEW_SUBNETS ? `${formatCount(count)} in all` : describeSubnets(rails.flat());
+  const message = `The followers are on rails with separate subnets: ${which}.`;
+  const remedy = 'Unless the rails are routed, keep each flow within one rail.';
+  return [...within, { kind: 'fabric', code: 'rails-in-separate-subnets', message, remedy }];
 }
 
 /** Measuring the management network by mistake gives a true number for the wrong thing. */

@@ -1,6 +1,6 @@
 // Why an adapter or a port cannot carry traffic, in words that the choice and the diagnosis share.
 import { groupBy } from '../../common/collections.ts';
-import { listSome } from '../../common/many-hosts.ts';
+import { listRanges } from '../../common/many-hosts.ts';
 import type { HostNote } from '../../model/hosts/diagnosis.ts';
 import type {
   Adapter,
@@ -29,17 +29,17 @@ export function tellsFault({ values }: Problem, fault: Fault): boolean {
   return values?.faults?.split(' ').includes(keyOf(fault)) ?? false;
 }
 
+/** The same for faults that differ only in the names of their adapter and interface. */
+export function likenessOf({ code, message, device = '' }: Fault): string {
+  return `${code} ${message.replaceAll(device, '').replace(/\b(?:en|eth|ib|bond|net)\w*\d\w*/g, '')}`;
+}
+
 /** Eight adapters with one fault are told of once. */
 export function tellFaults(faults: readonly Fault[]): string {
-  const alike = groupBy(faults, ({ message, device = '' }) => message.replace(device, ''));
-  const sentences = [...alike.values()].map(([{ message }, ...others]) =>
-    others.length === 0
-      ? message
-      : `${message} The same goes for ${listSome(
-          others.flatMap(({ device }) => device ?? []),
-          8,
-        )}.`,
-  );
+  const sentences = [...groupBy(faults, likenessOf).values()].map(([{ message }, ...others]) => {
+    const names = listRanges(others.flatMap(({ device }) => device ?? []));
+    return names ? `${message} The same goes for ${names}.` : message;
+  });
   return sentences.join(' ');
 }
 

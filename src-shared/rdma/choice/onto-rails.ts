@@ -148,6 +148,7 @@ export class RailChoice {
         code: 'one-port-each',
         message: `Each host uses one port${count > 1 ? `, of ${counted(count, 'compute rail')}` : ''}. Passed over: ${describePassedOver(others, byHost.size)}.`,
         remedy: 'Use --device rails for every compute rail, or --device all for every adapter.',
+        values: count > 1 ? { railCount: String(count) } : undefined,
       },
     ];
   }

@@ -1,7 +1,7 @@
 // Words for the ports that a piece of work does not use: those that a host lacks, and those that are passed over.
 
 import { groupBy } from '../../common/collections.ts';
-import { byName, listSome } from '../../common/many-hosts.ts';
+import { byName, listRanges, listSome } from '../../common/many-hosts.ts';
 import { counted } from '../../common/units.ts';
 import type { Problem } from '../../model/problem.ts';
 import { type Fault, faultsTold } from '../choice/faults.ts';
@@ -44,7 +44,7 @@ export function describePassedOver(ports: readonly PassedOver[], hostCount: numb
   const parts = [...groupBy(ports, ({ why }) => why)].map(([why, same]) => {
     const names = [...new Set(same.map(({ name }) => name))].sort(byName);
     const hosts = [...new Set(same.map(({ host }) => host))];
-    return `${listSome(names, 8)}${hosts.length < hostCount ? ` on ${listSome(hosts)}` : ''} (${why})`;
+    return `${listRanges(names)}${hosts.length < hostCount ? ` on ${listSome(hosts)}` : ''} (${why})`;
   });
   return parts.join('; ');
 }

@@ -208,7 +208,7 @@ test('loading a file gives its warnings, or throws all its problems as bad input
   const path = join(scratchFolder(), 'config');
   writeFileSync(path, configText({ time: '', traffic: 'min_rnr_timer: 3' }));
   const { warnings } = await loadConfigFile(path, { experimentTimeNs: 1e9 });
-  expect(warnings).toEqual([{ kind: 'input', message: expect.stringContaining(`${path}:11:1: min_rnr_timer`) }]);
+  expect(warnings).toMatchObject([{ kind: 'input', message: expect.stringContaining(`${path}:11:1: min_rnr_timer`) }]);
   await expect(loadConfigFile(path)).rejects.toMatchObject({
     problems: [`${path}:7:1: experiment_time`, `${path}:11:1: warning: `].map((start) => ({
       kind: 'input',

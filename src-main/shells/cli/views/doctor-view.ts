@@ -3,6 +3,7 @@
 import { counted } from '../../../../src-shared/common/units.ts';
 import type { Diagnosis } from '../../../../src-shared/model/hosts/diagnosis.ts';
 import type { DiagnosisDigest, DigestTable, Remark } from '../../../../src-shared/presentation/diagnosis-digest.ts';
+import { describeShortHosts } from '../../../../src-shared/presentation/diagnosis-digest.ts';
 import { digestOf } from '../../../hosts/diagnosis/digest.ts';
 import type { Paint, Style } from './terminal-text.ts';
 import { printable, table, wrap } from './terminal-text.ts';
@@ -38,12 +39,13 @@ function problemLines(page: Page, problems: readonly Remark[], style?: Style): s
   ]);
 }
 
-function verdict({ paint }: Page, { hosts, problems }: Diagnosis, warningCount: number): string {
+function verdict({ paint }: Page, { hosts, problems }: Diagnosis, digest: DiagnosisDigest): string {
   const inspected = `${counted(hosts.length, 'host')} inspected`;
-  if (problems.length > 0)
-    return paint('red', `${inspected}: ${counted(problems.length, 'problem')} would stop a run.`);
-  const warned = warningCount > 0 ? `, with ${counted(warningCount, 'warning')}` : '';
-  return `${paint('green', `${inspected}: nothing found that would stop a run${warned}.`)} No traffic was sent.`;
+  const short = describeShortHosts(digest);
+  const say = (style: Style, text: string): string => paint(style, printable(`${inspected}: ${text}. ${short}`.trim()));
+  if (problems.length > 0) return say('red', `${counted(problems.length, 'problem')} would stop a run`);
+  const warned = digest.warnings.length > 0 ? `, with ${counted(digest.warnings.length, 'warning')}` : '';
+  return `${say(short ? 'yellow' : 'green', `nothing found that would stop a run${warned}`)} No traffic was sent.`;
 }
 
 export function formatDiagnosis(diagnosis: Diagnosis, paint: Paint, width: number): string {
@@ -55,7 +57,7 @@ export function formatDiagnosis(diagnosis: Diagnosis, paint: Paint, width: numbe
     ...section(page, 'Notes', problemLines(page, digest.notes)),
     ...section(page, 'Warnings', problemLines(page, digest.warnings, 'yellow')),
     ...section(page, 'Problems', problemLines(page, digest.problems, 'red')),
-    verdict(page, diagnosis, digest.warnings.length),
+    verdict(page, diagnosis, digest),
     '',
   ].join('\n');
 }

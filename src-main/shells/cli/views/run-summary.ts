@@ -8,7 +8,7 @@ import { type CounterTable, portCheckSummary } from '../../../../src-shared/pres
 import { errorSummary } from '../../../../src-shared/presentation/probe-facts.ts';
 import { aboutRun, type Fact, legend } from '../../../../src-shared/presentation/run-facts.ts';
 import { warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
-import { standingOfRun } from '../../../../src-shared/presentation/standing.ts';
+import { leftOutOf, standingOfRun } from '../../../../src-shared/presentation/standing.ts';
 import { figureSections, type Section } from '../../../reports/run/figure-sections.ts';
 import { apart, verdictLines } from './judging-view.ts';
 import { type Paint, printable, printableLines, type Style, statusStyles, table, wrap } from './terminal-text.ts';
@@ -58,7 +58,8 @@ export function summaryLines(
   const warnings = warningTexts(record);
   const standing = standingOfRun(record, verdict);
   const style = statusStyles[standing.status];
-  const cautioned = warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
+  const cautioned =
+    warnings.length > 0 ? `${leftOutOf(record) ? ',' : ''} with ${counted(warnings.length, 'warning')}` : '';
   const title = name === '' || name === id ? id : `${name}, run ${id}`;
   const blocks = [
     [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
@@ -70,7 +71,7 @@ export function summaryLines(
     notices('Cause', style, problems.map(describeProblem)),
     verdictLines(verdict, paint),
     [
-      `${paint('bold', paint(style, standing.text))}${standing.status === 'pass' ? cautioned : ''}. Results are in ${printable(path)}`,
+      `${paint('bold', paint(style, printable(standing.text)))}${standing.status === 'pass' ? cautioned : ''}. Results are in ${printable(path)}`,
     ],
   ];
   return apart(blocks);

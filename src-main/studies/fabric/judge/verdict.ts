@@ -19,6 +19,7 @@ import {
   typicalOf,
 } from '../../../../src-shared/model/fabric/figures.ts';
 import { isDoubt } from '../../../../src-shared/model/probes/port-checks.ts';
+import { leftOutOf } from '../../../../src-shared/presentation/standing.ts';
 import type { Breakage } from './broken.ts';
 import { whatSetsApart } from './evidence.ts';
 import type { RailFindings } from './judge.ts';
@@ -217,7 +218,11 @@ export function verdictOf(check: Judged, findings: readonly RailFindings[]): Fab
     notes,
   });
   if (check.state !== 'finished') return inconclusive('the check did not finish');
-  if (check.problems.length > 0) return inconclusive('some hosts could not be tested');
+  if (check.problems.length > 0) {
+    const ports =
+      check.problems.every(({ code }) => code === 'rail-missing') && leftOutOf({ warnings: check.problems });
+    return inconclusive(`${ports || 'some hosts'} could not be tested`);
+  }
   if (check.warnings.some(isDoubt)) return inconclusive("the ports' counters or ceilings contradict some figures");
   if (findings.some(({ slowness }) => slowness.some(({ outcome }) => outcome === 'open')))
     return inconclusive('some results stood out and could not be settled');
@@ -226,5 +231,8 @@ export function verdictOf(check: Judged, findings: readonly RailFindings[]): Fab
     return inconclusive(`too little completed in time to measure ${counted(unmeasured.length, 'path')}`);
   const hosts = groupBy(check.members, ({ host }) => host).size;
   const among = hosts > 1 ? counted(hosts, 'host') : counted(check.members.length, 'follower');
-  return { status: 'healthy', headline: `No fault found among ${among}.`, suspects, notes };
+  const railCount = check.warnings.find(({ code }) => code === 'one-port-each')?.values?.railCount;
+  const leftOut = leftOutOf(check);
+  const limits = `${railCount ? `, on one of ${railCount} compute rails` : ''}${leftOut ? `, leaving out ${leftOut}` : ''}`;
+  return { status: 'healthy', headline: `No fault found among ${among}${limits}.`, suspects, notes };
 }
