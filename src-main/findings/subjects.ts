@@ -10,6 +10,7 @@ import type { Figure } from '../../src-shared/model/runs/figures.ts';
 import { figuresOf, figuresOfTotals } from '../../src-shared/model/runs/figures.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import type { Check, Verdict } from '../../src-shared/model/verdict.ts';
+import { doubtOf } from '../../src-shared/presentation/standing.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import { runFolderOf } from '../results/campaigns/stored-campaign.ts';
 import { figuresOfPath } from '../results/fabric/compare-checks.ts';
@@ -46,6 +47,9 @@ export interface Judged extends Pick<Verdict, 'id' | 'name' | 'failure'> {
   subjects: Subject[];
 }
 
+/** Figures that the adapters contradict must not open a gate. */
+const inDoubt = (doubt: string | undefined): string | null => (doubt ? `The figures are in doubt: ${doubt}` : null);
+
 function followersIn(record: RunRecord): Awaited<ReturnType<Sample['followers']>> {
   const partsOf = groupBy(record.parts, ({ followerId }) => followerId);
   return record.followers.map(({ id, alias, host, choice, totals }) => ({
@@ -73,7 +77,12 @@ export function judgedRun(
     samples: [{ figures: passed ? figuresOf(record) : [], followers: async () => followersIn(record) }],
     excuse: passed ? '' : ', because the run did not pass',
   };
-  return { id, name, failure: passed ? null : (cause ?? `The run is ${outcome}.`), subjects: [subject] };
+  return {
+    id,
+    name,
+    failure: passed ? inDoubt(doubtOf(record)) : (cause ?? `The run is ${outcome}.`),
+    subjects: [subject],
+  };
 }
 
 export async function judgedCampaign(campaign: StoredCampaign): Promise<Judged> {
@@ -98,7 +107,8 @@ export async function judgedCampaign(campaign: StoredCampaign): Promise<Judged> 
       excuse: trials.every((trial) => trial.state === 'passed') ? '' : ', because not every trial passed',
     }),
   );
-  const failure = state === 'passed' ? null : (cause ?? trialProblems(results)[0] ?? `The campaign is ${state}.`);
+  const failure =
+    state === 'passed' ? inDoubt(results.doubt) : (cause ?? trialProblems(results)[0] ?? `The campaign is ${state}.`);
   return { id, name, failure, subjects };
 }
 

@@ -1,10 +1,11 @@
 // The whole path, on hosts of the model cluster behind real SSH servers.
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { modelCluster } from '../model/cluster.ts';
 import type { Description } from '../model/hardware.ts';
 import { type LayoutName, layouts } from '../model/layouts.ts';
 import { modelOverSsh } from '../model/over-ssh.ts';
-import { scratchFolder } from '../support/cli.ts';
+import { cli, scratchFolder } from '../support/cli.ts';
 import { bandwidth, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
 import { lacksSshd } from '../support/sshd.ts';
 
@@ -64,6 +65,8 @@ describe.skipIf(lacksSshd())('the model cluster over SSH', () => {
       { received: { status: 'not-covered' } },
     ]);
     expect(stdout).toMatch(/^Figures in doubt\. Results/m);
+    const judged = await cli(['judge', join(folder, 'run'), '--threshold', 'throughput>=1Mb/s']);
+    expect([judged.status, judged.stdout]).toEqual([1, expect.stringContaining('The figures are in doubt: gpu02')]);
   });
 
   test('loses packets to a port that leads to no other host', async () => {
