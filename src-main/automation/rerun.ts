@@ -80,7 +80,7 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
     warnings.push({ kind: 'measurement', code: 'commands-not-repeated', message });
   }
   const probes = await loadProbeFile(request.probesFile, {
-    groupSize: experiment.groupSize,
+    groupSize: experiment.groupSize || undefined,
     beside: await startingProbesOf(folder),
   });
   const criteria = await criteriaFor(request, [candidateOf(experiment)]);

@@ -1,7 +1,7 @@
 // How much memory a follower's buffers take in one pattern.
 import { entryOf, sumOf } from '../../src-shared/common/collections.ts';
 import { layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
-import type { TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
+import { Shape, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
 import { namedInitiators } from './pattern.ts';
 import type { PatternPlanner } from './plan-pattern.ts';
 
@@ -13,7 +13,9 @@ export function bufferCounter(pattern: TrafficPattern, { wiring, partOf, depthOf
   const named = namedInitiators(pattern.trafficCharacteristics);
   const kindOf = (id: number): string => `${named.has(id) ? id : 'any'} ${depthOf(id)}`;
   const [byQueuePair, byFollower] = [new Map<string, number>(), new Map<string, number>()];
-  const isMesh = Boolean(pattern.uniformRandomTraffic ?? pattern.incastTraffic);
+  const isMesh =
+    Boolean(pattern.uniformRandomTraffic ?? pattern.incastTraffic) ||
+    pattern.shapedTraffic?.shape === Shape.SHAPE_ALL_TO_ALL;
   return (id, foreignSlots = 0) => {
     const queuePairs = wiring.queuePairs.get(id);
     const own = `${kindOf(id)} ${queuePairs} ${wiring.initiators.get(id)} ${foreignSlots}`;

@@ -2,7 +2,7 @@ import { counted, formatCount } from '../../src-shared/common/units.ts';
 import type { FieldIssue } from '../../src-shared/model/experiment/diagnostic.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import { type Experiment, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
-import { checkFlows, checkInitiators } from './checks/flows.ts';
+import { checkFlows, checkInitiators, shapeSample } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';
 import { checkOperations } from './checks/operations.ts';
@@ -38,13 +38,13 @@ function checkPattern(place: Place, pattern: TrafficPattern, group: Roster): Wir
   checkOperations(place, pattern, traffic, roster);
   checkLoad(place, pattern, traffic);
   if (place.errorCount > errorsBefore) return undefined;
-  const wiring = wiringOf(pattern, roster.ids);
+  const wiring = wiringOf(pattern, pattern.shapedTraffic ? shapeSample(pattern, roster) : roster.ids);
   if (checkInitiators(place, traffic, wiring)) checkReach(place, pattern, traffic, wiring);
   return wiring;
 }
 
 /** Adds a pattern's queue pairs to each follower's, and says what is wrong once they pass a limit. */
-function queuePairCounter(): (wiring: Wiring) => string | undefined {
+export function queuePairCounter(): (wiring: Wiring) => string | undefined {
   const byFollower = new Map<number, number>();
   let inGroup = 0;
   return ({ queuePairs }) => {
@@ -82,8 +82,9 @@ function checkPatterns(
     }
     const stop = excess !== undefined || place.errorCount > limits.diagnostics;
     const wiring = stop ? undefined : checkPattern(place.at(index), pattern, group);
-    wirings.set(id, sizeIsSound ? wiring : undefined);
-    if (!wiring || !sizeIsSound) continue;
+    wirings.set(id, sizeIsSound && !pattern.shapedTraffic ? wiring : undefined);
+    // A shape's queue pairs are counted once it is known which followers share a host.
+    if (!wiring || !sizeIsSound || pattern.shapedTraffic) continue;
     excess = countQueuePairs(wiring);
     if (excess) place.at(index).error(excess);
   }
@@ -110,7 +111,6 @@ function checkAliases(place: Place, { followerAliasToId, groupSize }: Experiment
 export function checkConfig(config: Experiment): FieldIssue[] {
   const place = new Place();
   const sizePlace = place.at('group_size');
-  if (config.groupSize === 0) sizePlace.error('The number of followers is not set. Add group_size: 2, or more.');
   const sizeIsSound = config.groupSize !== 0 && sizePlace.within(config.groupSize, 2, limits.followers);
   // With no size to go by, take a roomy one, so that not every follower is reported too.
   const groupSize = sizeIsSound ? config.groupSize : limits.followers;

@@ -7,7 +7,7 @@ import { bufferCounter } from './buffer-bytes.ts';
 import { plannedNsOf } from './experiment.ts';
 import { patternIds, trafficTypeOf } from './pattern.ts';
 import { patternPlanner } from './plan-pattern.ts';
-import type { Wiring } from './wiring.ts';
+import { measuringIds, type Wiring } from './wiring.ts';
 
 /** All-to-all on 64 followers. */
 const MOST_FLOWS = 4096;
@@ -30,8 +30,8 @@ function flowsOf(wiring: Wiring, initiators: readonly number[]): OverviewFlow[] 
 }
 
 function patternOverview(pattern: TrafficPattern, id: number, wiring: Wiring): PatternOverview {
-  const { trafficCharacteristics: traffic, pingpongTraffic } = pattern;
-  const initiators = pingpongTraffic ? [pingpongTraffic.initiator] : ascending(wiring.initiators.keys());
+  const { trafficCharacteristics: traffic } = pattern;
+  const initiators = measuringIds(wiring);
   return {
     id,
     trafficType: trafficTypeOf(pattern),

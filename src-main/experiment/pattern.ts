@@ -11,11 +11,18 @@ import {
   TrafficType,
 } from '../../src-shared/wire/generated/messages.ts';
 
+export function isPingPong({ pingpongTraffic, shapedTraffic }: TrafficPattern): boolean {
+  return Boolean(pingpongTraffic ?? shapedTraffic?.pingPong);
+}
+
 export function trafficTypeOf(pattern: TrafficPattern): TrafficType {
+  if (isPingPong(pattern)) return TrafficType.TRAFFIC_TYPE_PINGPONG;
+  // One operation at a time is a test of latency, so none goes untimed.
+  if (pattern.shapedTraffic)
+    return closedLoopLimitOf(pattern, 1) === 1 ? TrafficType.TRAFFIC_TYPE_EXPLICIT : TrafficType.TRAFFIC_TYPE_BANDWIDTH;
   if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;
   if (pattern.uniformRandomTraffic) return TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM;
   if (pattern.incastTraffic) return TrafficType.TRAFFIC_TYPE_INCAST;
-  if (pattern.pingpongTraffic) return TrafficType.TRAFFIC_TYPE_PINGPONG;
   return pattern.bandwidthTraffic ? TrafficType.TRAFFIC_TYPE_BANDWIDTH : TrafficType.TRAFFIC_TYPE_UNKNOWN;
 }
 
@@ -35,12 +42,18 @@ export function batchOf(pattern: TrafficPattern): number {
 }
 
 export function iterationsOf(pattern: TrafficPattern): number {
-  return (pattern.pingpongTraffic ?? pattern.bandwidthTraffic)?.iterations ?? 0;
+  return (pattern.pingpongTraffic ?? pattern.bandwidthTraffic ?? pattern.shapedTraffic)?.iterations ?? 0;
 }
 
-export function loadOf(pattern: TrafficPattern): Load {
-  const { closedLoopMaxOutstanding: maxOutstanding, overrideQueueDepth: overrideDepth } = pattern;
-  return { maxOutstanding, overrideDepth, batch: batchOf(pattern) };
+/** For an initiator that posts on that many QPs. Undefined if the loop is not closed. */
+export function closedLoopLimitOf(pattern: TrafficPattern, queuePairs: number): number | undefined {
+  const { closedLoopMaxOutstanding, outstandingPerQp } = pattern;
+  return outstandingPerQp === undefined ? closedLoopMaxOutstanding : outstandingPerQp * queuePairs;
+}
+
+export function loadOf(pattern: TrafficPattern, queuePairs = 1): Load {
+  const maxOutstanding = closedLoopLimitOf(pattern, queuePairs);
+  return { maxOutstanding, overrideDepth: pattern.overrideQueueDepth, batch: batchOf(pattern) };
 }
 
 /** How long initiators post: the window, and a buffer on each side. */

@@ -2,6 +2,7 @@ import { durationToNs } from '../../src-shared/common/duration.ts';
 import { meanIntervalNs, mixOf, operationsOf } from '../../src-shared/rdma/traffic/operations.ts';
 import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
 import { sendDepthOf } from '../../src-shared/rdma/traffic/queue-depths.ts';
+import type { Position } from '../../src-shared/rdma/traffic/shapes.ts';
 import { create } from '../../src-shared/wire/codec.ts';
 import {
   CompletionQueuePolicy,
@@ -10,7 +11,7 @@ import {
   type QueuePairPlan,
   type TrafficPattern,
 } from '../../src-shared/wire/generated/messages.ts';
-import { iterationsOf, loadOf, trafficTypeOf } from './pattern.ts';
+import { closedLoopLimitOf, isPingPong, iterationsOf, loadOf, trafficTypeOf } from './pattern.ts';
 import { type Link, type Wiring, wiringOf } from './wiring.ts';
 
 export interface PatternPlanner {
@@ -22,11 +23,14 @@ export interface PatternPlanner {
 }
 
 function loadFor(
-  { openLoopParameters: open, closedLoopMaxOutstanding, incastTraffic }: TrafficPattern,
+  pattern: TrafficPattern,
   operations: readonly PlannedOperation[],
   followerId: number,
+  postingQps: number,
 ): Pick<PatternPlan, 'openLoop' | 'maxOutstanding'> {
-  if (!open) return closedLoopMaxOutstanding === undefined ? {} : { maxOutstanding: closedLoopMaxOutstanding };
+  const { openLoopParameters: open, incastTraffic } = pattern;
+  const maxOutstanding = closedLoopLimitOf(pattern, postingQps);
+  if (!open) return maxOutstanding === undefined ? {} : { maxOutstanding };
   // An incast's pace is the whole pattern's.
   const own = incastTraffic ? [] : mixOf(operations, followerId);
   const intervalNs = meanIntervalNs(own.length > 0 ? own : mixOf(operations), open.offeredLoadGbps);
@@ -38,17 +42,19 @@ export function patternPlanner(
   pattern: TrafficPattern,
   group: readonly number[],
   older: ReadonlySet<number> = new Set(),
+  positions: readonly Position[] = [],
 ): PatternPlanner {
   const { incastTraffic: incast, pingpongTraffic: pingPong, metricsCollection: metrics } = pattern;
   const participants = resolveParticipants(pattern.participants, group);
-  const wiring = wiringOf(pattern, participants);
+  const wiring = wiringOf(pattern, participants, positions);
   const traffic = pattern.trafficCharacteristics ?? create('Characteristics', {});
   const operations = operationsOf(traffic);
   const load = loadOf(pattern);
+  const postingQpsOf = (id: number): number => wiring.initiators.get(id) ?? 1;
   // An older follower lays out its slots for the whole limit even where it does not post.
   const depthOf = (id: number, posts = true): number => {
-    if (pingPong || older.has(id)) return sendDepthOf(load, 1);
-    return posts ? sendDepthOf(load, wiring.initiators.get(id) ?? 1) : 0;
+    if (isPingPong(pattern) || older.has(id)) return sendDepthOf(load, 1);
+    return posts ? sendDepthOf(loadOf(pattern, postingQpsOf(id)), postingQpsOf(id)) : 0;
   };
   const largestOps = new Map<number, number>();
   const largestOpOf = (id: number): number => {
@@ -106,11 +112,11 @@ export function patternPlanner(
   const partOf = (followerId: number, links = wiring.linksOf(followerId)): PatternPlan => ({
     ...forEveryone,
     followerId,
-    pingPong: pingPong
-      ? { begins: pingPong.initiator === followerId, keepsSamples: pingPong.useEvent || pingPong.sampleLatency }
+    pingPong: wiring.pingers
+      ? { begins: wiring.pingers.has(followerId), keepsSamples: Boolean(pingPong?.useEvent || pingPong?.sampleLatency) }
       : null,
     queuePairs: links.flatMap((link) => queuePairsOf(followerId, link)),
-    ...loadFor(pattern, operations, followerId),
+    ...loadFor(pattern, operations, followerId, postingQpsOf(followerId)),
   });
   return { wiring, partOf, depthOf };
 }

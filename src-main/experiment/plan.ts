@@ -1,5 +1,6 @@
 import { entryOf, sumOf } from '../../src-shared/common/collections.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
+import type { Position } from '../../src-shared/rdma/traffic/shapes.ts';
 import {
   type Experiment,
   type FollowerPlan,
@@ -11,10 +12,13 @@ import { pinningOf } from './affinity.ts';
 import { type BufferCounter, bufferCounter } from './buffer-bytes.ts';
 import { completed, plannedNsOf } from './experiment.ts';
 import { patternPlanner } from './plan-pattern.ts';
+import type { Wiring } from './wiring.ts';
 
 export interface Plan {
   /** As it runs: ids and expected_offered_load_ratio are filled in. */
   config: Experiment;
+  /** One for each pattern. */
+  wirings: Wiring[];
   /** The longest pattern's delay, buffers and time. */
   plannedNs: number;
   /** Made on each call, in time proportional to that follower's part. Plans share sub-messages: do not change them. */
@@ -29,12 +33,12 @@ function memoryPolicyOf({ memoryResourcePolicy: policy }: Experiment): MemoryRes
     : { pdAllocationPolicy, qpMrMapping: QpMrMapping.QP_HAS_DEDICATED_MRS, numMrsPerQp: policy?.numMrsPerQp ?? 1 };
 }
 
-/** Takes a config that has passed its checks. `older` are the followers that read a ReadyResponse. */
-export function planExperiment(source: Experiment, older?: ReadonlySet<number>): Plan {
+/** Takes a config that has passed its checks. `older` are the followers that read a ReadyResponse. Shapes go by `positions`. */
+export function planExperiment(source: Experiment, older?: ReadonlySet<number>, positions?: readonly Position[]): Plan {
   const config = completed(source);
   const group = followerIds(config.groupSize);
   const planners = config.trafficPatterns.map((pattern) => {
-    const planner = patternPlanner(pattern, group, older);
+    const planner = patternPlanner(pattern, group, older, positions);
     return { ...planner, bufferBytesOf: bufferCounter(pattern, planner) };
   });
   const byFollower = new Map<number, typeof planners>();
@@ -45,6 +49,7 @@ export function planExperiment(source: Experiment, older?: ReadonlySet<number>):
   const pinning = pinningOf(config);
   return {
     config,
+    wirings: planners.map(({ wiring }) => wiring),
     plannedNs: plannedNsOf(config),
     forFollower: (id) => ({
       patterns: plannersOf(id)

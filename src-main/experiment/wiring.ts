@@ -1,7 +1,14 @@
 // Who is connected to whom in a pattern. Queue pairs are counted and numbered without being listed.
 
 import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
-import { type Flow, Opcode, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
+import { type Arrangement, arrange, type Position } from '../../src-shared/rdma/traffic/shapes.ts';
+import {
+  type Flow,
+  Opcode,
+  Shape,
+  type ShapedTraffic,
+  type TrafficPattern,
+} from '../../src-shared/wire/generated/messages.ts';
 
 /** The queue pairs that one flow gives a follower, with consecutive ids. */
 export interface Link {
@@ -17,6 +24,8 @@ export interface Wiring {
   queuePairs: ReadonlyMap<number, number>;
   /** The followers that post, each with the number of queue pairs that it posts on. */
   initiators: ReadonlyMap<number, number>;
+  /** In a ping-pong, those that begin. */
+  pingers?: ReadonlySet<number>;
   /** In the order of their ids. */
   linksOf(followerId: number): Link[];
 }
@@ -33,7 +42,11 @@ export function isReadIncast(pattern: TrafficPattern): boolean {
   return pattern.trafficCharacteristics?.opRatio.find(({ ratio }) => ratio > 0)?.opCode === Opcode.RDMA_OP_READ;
 }
 
-function listedWiring(flows: readonly Flow[], forward: (id: number) => boolean, back: (id: number) => boolean): Wiring {
+function listedWiring<Listed extends Flow>(
+  flows: readonly Listed[],
+  forward: (id: number) => boolean,
+  back: (flow: Listed) => boolean,
+): Wiring {
   const links = new Map<number, Link[]>();
   const queuePairs = new Map<number, number>();
   const initiators = new Map<number, number>();
@@ -45,7 +58,7 @@ function listedWiring(flows: readonly Flow[], forward: (id: number) => boolean, 
   let firstId = 0;
   for (const flow of flows) {
     const count = Math.max(flow.repeat, 1);
-    const [there, home] = [forward(flow.initiator), back(flow.target)];
+    const [there, home] = [forward(flow.initiator), back(flow)];
     if (there || home) {
       add(flow.initiator, { peer: flow.target, firstId, count, isInitiator: there, isTarget: home });
       add(flow.target, { peer: flow.initiator, firstId, count, isInitiator: home, isTarget: there });
@@ -104,7 +117,66 @@ function meshWiring(senderIds: readonly number[], receiverIds: readonly number[]
   };
 }
 
-export function wiringOf(pattern: TrafficPattern, participants: readonly number[]): Wiring {
+/** The two ends of a connection share its queue pairs, which are numbered mesh by mesh. */
+function allToAllWiring({ meshes, joins }: Arrangement, count: number, posts: (id: number) => boolean): Wiring {
+  const pairsAmong = (size: number): number => (size * (size - 1)) / 2;
+  const places = new Map<number, { mesh: number[]; rank: number; firstPair: number }>();
+  const queuePairs = new Map<number, number>();
+  let firstPair = 0;
+  for (const mesh of meshes) {
+    const posters = mesh.filter(posts);
+    for (const [rank, id] of mesh.entries()) {
+      places.set(id, { mesh, rank, firstPair });
+      const peers = (posts(id) ? mesh : posters).reduce((sum, peer) => sum + Number(joins(id, peer)), 0);
+      if (peers > 0) queuePairs.set(id, peers * count);
+    }
+    firstPair += pairsAmong(mesh.length);
+  }
+  const linksOf = (id: number): Link[] => {
+    const own = places.get(id);
+    if (!own) return [];
+    const isInitiator = posts(id);
+    return own.mesh.flatMap((peer, rank) => {
+      const isTarget = posts(peer);
+      const pair = own.firstPair + pairsAmong(Math.max(rank, own.rank)) + Math.min(rank, own.rank);
+      return joins(id, peer) && (isInitiator || isTarget)
+        ? { peer, firstId: pair * count, count, isInitiator, isTarget }
+        : [];
+    });
+  };
+  return { queuePairs, initiators: new Map([...queuePairs].filter(([id]) => posts(id))), linksOf };
+}
+
+function shapedWiring(pattern: TrafficPattern, shaped: ShapedTraffic, arrangement: Arrangement): Wiring {
+  const posts = hasOperation(pattern);
+  const repeat = Math.max(shaped.qpsPerFlow, 1);
+  if (shaped.shape === Shape.SHAPE_ALL_TO_ALL) return allToAllWiring(arrangement, repeat, posts);
+  // The data must meet at the sink, so with READ it is the sink that posts.
+  const sinkPosts = shaped.shape === Shape.SHAPE_INCAST && isReadIncast(pattern);
+  const flows = arrangement.flows.map(({ from, to, bothWays }) => ({
+    initiator: sinkPosts ? to : from,
+    target: sinkPosts ? from : to,
+    repeat,
+    bothWays,
+  }));
+  if (!shaped.pingPong) return listedWiring(flows, posts, ({ target, bothWays }) => bothWays && posts(target));
+  const pings = flows.filter(({ initiator }) => posts(initiator));
+  return { ...listedWiring(pings, posts, () => true), pingers: new Set(pings.map(({ initiator }) => initiator)) };
+}
+
+/** Those that measure. A ping-pong's target posts too, but measures nothing. */
+export function measuringIds({ pingers, initiators }: Wiring): number[] {
+  return [...(pingers ?? initiators.keys())].sort((a, b) => a - b);
+}
+
+/** `positions` are by follower id. Without them, a shape takes each follower for a host with one adapter. */
+export function wiringOf(
+  pattern: TrafficPattern,
+  participants: readonly number[],
+  positions: readonly Position[] = [],
+): Wiring {
+  const { shapedTraffic } = pattern;
+  if (shapedTraffic) return shapedWiring(pattern, shapedTraffic, arrange(shapedTraffic, positions, participants));
   const posts = hasOperation(pattern);
   const { explicitTraffic, bandwidthTraffic, pingpongTraffic, uniformRandomTraffic, incastTraffic } = pattern;
   if (uniformRandomTraffic) {
@@ -120,5 +192,7 @@ export function wiringOf(pattern: TrafficPattern, participants: readonly number[
   const pair = bandwidthTraffic ?? pingpongTraffic;
   const flows = pair ? [{ initiator: pair.initiator, target: pair.target, repeat: 1 }] : (explicitTraffic?.flows ?? []);
   const bidirectional = (explicitTraffic ?? bandwidthTraffic)?.bidirectional ?? false;
-  return listedWiring(flows, posts, (id) => pingpongTraffic !== undefined || (bidirectional && posts(id)));
+  if (pingpongTraffic)
+    return { ...listedWiring(flows, posts, () => true), pingers: new Set([pingpongTraffic.initiator]) };
+  return listedWiring(flows, posts, ({ target }) => bidirectional && posts(target));
 }

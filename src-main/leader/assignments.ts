@@ -10,6 +10,7 @@ import type { Experiment } from '../experiment/experiment.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
 import { beyondVerbsMarks } from '../experiment/verbsmarks.ts';
 import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
+import { refuseUnfitShapes } from './coverage.ts';
 import { limitsOfFollowers } from './follower-limits.ts';
 import { type CoreSharing, coreSharingOf, type HostMember, memoryProblems } from './host-sharing.ts';
 import type { FollowerIdentity } from './run-events.ts';
@@ -85,13 +86,13 @@ export function planRun({
   pathPeersOf,
 }: PlanningInputs): PlannedRun {
   const byId = new Map(introduced.map((member) => [member.id, member]));
-  const plan = planExperiment(
-    experiment,
-    new Set(followers.flatMap(({ id }) => (byId.get(id)?.planVersion ? [] : id))),
-  );
-  const parts = followers.map(({ id }) => plan.forFollower(id));
   const chosen = chooseFabric(introduced);
   const choices = new Map(introduced.map(({ id }, index) => [id, chosen.choices[index] ?? null]));
+  const positions = followers.map(({ id, host, group }) => ({ host, group, rail: choices.get(id)?.rail }));
+  const older = new Set(followers.flatMap(({ id }) => (byId.get(id)?.planVersion ? [] : id)));
+  const plan = planExperiment(experiment, older, positions);
+  if (chosen.problems.length === 0) refuseUnfitShapes(plan);
+  const parts = followers.map(({ id }) => plan.forFollower(id));
   const withChoices = introduced.flatMap((member) => {
     const choice = choices.get(member.id);
     return choice ? [{ ...member, choice, patterns: parts[member.id]?.patterns }] : [];

@@ -6,6 +6,7 @@ import { INTERRUPTED, ProblemError, problemsOf } from '../../src-shared/model/pr
 import type { AgentMessage } from '../../src-shared/wire/generated/messages.ts';
 import { channelOptions } from '../../src-shared/wire/rpc.ts';
 import { type Meter, type ServiceTable, serve } from '../../src-shared/wire/rpc-server.ts';
+import { sizedFor } from '../experiment/group.ts';
 import type { Agent, AgentProcess, Launcher, Member } from '../hosts/launcher.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import { DeployPhase } from './deploy-phase.ts';
@@ -93,13 +94,18 @@ export class Cluster {
   /** One at a time. It takes the first group_size of `members`, or those that follower_alias_to_id names. Never rejects. */
   async run(request: RunRequest & { members?: readonly Member[] }): Promise<RunEnding> {
     try {
-      const numbered = assignIds(request.experiment, request.members ?? this.members, this.launcher.isLocal ?? false);
+      const members = request.members ?? this.members;
+      const experiment = sizedFor(request.experiment, members.length);
+      const numbered = assignIds(experiment, members, this.launcher.isLocal ?? false);
       await settlesWithin(this.lastJoins, FREE_MS);
-      this.current = new RunState(request, {
-        launched: numbered.map(({ identity }) => identity),
-        heartbeats: true,
-        hostAnswers: (id) => numbered[id] && this.sessions.get(numbered[id].member.agent)?.hostAnswers,
-      });
+      this.current = new RunState(
+        { ...request, experiment },
+        {
+          launched: numbered.map(({ identity }) => identity),
+          heartbeats: true,
+          hostAnswers: (id) => numbered[id] && this.sessions.get(numbered[id].member.agent)?.hostAnswers,
+        },
+      );
       return await this.drive(this.current, numbered);
     } catch (error) {
       return { outcome: 'failed', problems: [...problemsOf(error)], burstTimes: {} };

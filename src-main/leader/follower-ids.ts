@@ -34,6 +34,7 @@ export function assignIds(config: Experiment, members: readonly Member[], standI
       );
     }
     // Nothing listens, so the port is 0. The address only has to tell followers apart.
-    return { member, identity: { id, alias, host: member.host, address: joinHostPort(alias, 0) } };
+    const { host, group } = member;
+    return { member, identity: { id, alias, host, address: joinHostPort(alias, 0), ...(group && { group }) } };
   });
 }

@@ -23,6 +23,8 @@ export interface FollowerIdentity {
   alias: string;
   host: string;
   address: string;
+  /** Its host's rack or leaf, if the list gives it. */
+  group?: string;
 }
 
 export type { BurstResult };

@@ -16,7 +16,7 @@ type Facts = Pick<LiveRun, 'id' | 'name' | 'target'>;
 
 export class RunProgress {
   stopping = false;
-  readonly #patterns: PatternRecord[];
+  #patterns: PatternRecord[];
   readonly #phases: LiveRun['phases'] = {};
   readonly #hosts = new Map<string, HostProgress>();
   readonly #followers = new Map<number, LiveFollower>();
@@ -62,6 +62,9 @@ export class RunProgress {
       case 'inspected':
         this.#reporting.add(event.followerId);
         return this.#update(event.followerId, { state: 'inspected', device: event.choice?.device ?? null });
+      case 'planned':
+        this.#patterns = describePatterns(event.plan.config, event.plan.wirings);
+        return;
       case 'ready':
         return this.#update(event.readiness.followerId, { state: 'ready' });
       case 'start':

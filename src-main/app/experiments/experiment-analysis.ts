@@ -1,6 +1,7 @@
 import type { Analysis, FlowBlock } from '../../../src-shared/api/experiments.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import type { TrafficPattern } from '../../../src-shared/wire/generated/messages.ts';
+import { atLeastSize } from '../../experiment/group.ts';
 import { overviewOf } from '../../experiment/overview.ts';
 import { patternIds, trafficTypeOf } from '../../experiment/pattern.ts';
 import { readConfig } from '../../experiment/read-config.ts';
@@ -27,8 +28,9 @@ export function analyse(text: string): Analysis {
     trafficType: trafficTypeOf(pattern),
   }));
   if (!config) return { values, patternLabels, diagnostics, overview: null, blocks: [] };
-  const overview = overviewOf(config);
-  const group = followerIds(config.groupSize);
+  const sized = atLeastSize(config);
+  const overview = overviewOf(sized);
+  const group = followerIds(sized.groupSize);
   const blocks = config.trafficPatterns.map((pattern, index) =>
     blocksOf(pattern, group, overview.patterns[index]?.initiators ?? []),
   );

@@ -4,10 +4,13 @@ import { counted } from '../../../src-shared/common/units.ts';
 import {
   type Characteristics,
   type IncastTraffic,
+  Shape,
+  type ShapedTraffic,
   type TrafficPattern,
   Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
+import { namedInitiators } from '../pattern.ts';
 import { hasOperation, isReadIncast, type Wiring } from '../wiring.ts';
 import type { Roster } from './followers.ts';
 import type { Place } from './place.ts';
@@ -53,6 +56,27 @@ function checkIncast(place: Place, incast: IncastTraffic, sinksInitiate: boolean
   if (silent !== undefined) place.at(sinksInitiate ? 'sinks' : 'sources').error(silence(silent));
 }
 
+function checkShape(place: Place, { shape, qpsPerFlow, bidirectional, pingPong }: ShapedTraffic, roster: Roster): void {
+  place.at('qps_per_flow').within(qpsPerFlow, 0, limits.queuePairsInFollower);
+  if (roster.ids.length < 2) place.error('A shape needs two participants or more.');
+  if (!pingPong) {
+    if (bidirectional && shape === Shape.SHAPE_ALL_TO_ALL)
+      place.at('bidirectional').noEffect('in all-to-all every host sends already');
+    return;
+  }
+  if (shape === Shape.SHAPE_RING || shape === Shape.SHAPE_ALL_TO_ALL || shape === Shape.SHAPE_INCAST)
+    place.at('shape').error('In a ping-pong each adapter has one partner, so its shape is pairs or bisection.');
+  if (qpsPerFlow > 1) place.at('qps_per_flow').error('A ping-pong uses one queue pair.');
+  if (bidirectional) place.at('bidirectional').error('A ping-pong goes both ways already.');
+}
+
+/** Followers on which a shape shows all that can be checked before its hosts are known. */
+export function shapeSample({ trafficCharacteristics }: TrafficPattern, { ids }: Roster): number[] {
+  const named = namedInitiators(trafficCharacteristics);
+  const last = ids.findLastIndex((id) => named.has(id));
+  return ids.slice(0, Math.max(2, last + 2));
+}
+
 export function checkFlows(place: Place, pattern: TrafficPattern, roster: Roster): void {
   const { explicitTraffic, bandwidthTraffic, pingpongTraffic, uniformRandomTraffic, incastTraffic } = pattern;
   const posts = hasOperation(pattern);
@@ -63,6 +87,8 @@ export function checkFlows(place: Place, pattern: TrafficPattern, roster: Roster
       checkFlow(flows.at(index), flow, explicitTraffic.bidirectional, roster, posts);
       flows.at(index, 'repeat').within(flow.repeat, 0, limits.queuePairsInFollower);
     }
+  } else if (pattern.shapedTraffic) {
+    checkShape(place.at('shaped_traffic'), pattern.shapedTraffic, roster);
   } else if (bandwidthTraffic) {
     checkFlow(place.at('bandwidth_traffic'), bandwidthTraffic, bandwidthTraffic.bidirectional, roster, posts);
   } else if (pingpongTraffic) {
@@ -82,7 +108,7 @@ export function checkFlows(place: Place, pattern: TrafficPattern, roster: Roster
     }
   } else {
     place.error(
-      'This pattern has no traffic. Add explicit_traffic, bandwidth_traffic, pingpong_traffic, uniform_random_traffic or incast_traffic.',
+      'This pattern has no traffic. Add shaped_traffic, explicit_traffic, bandwidth_traffic, pingpong_traffic, uniform_random_traffic or incast_traffic.',
     );
   }
 }

@@ -10,7 +10,15 @@ import {
   type TrafficPattern,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { LONGEST_DURATION_NS, limits } from '../limits.ts';
-import { batchOf, iterationsOf, loadOf, namedInitiators, postingNs } from '../pattern.ts';
+import {
+  batchOf,
+  closedLoopLimitOf,
+  isPingPong,
+  iterationsOf,
+  loadOf,
+  namedInitiators,
+  postingNs,
+} from '../pattern.ts';
 import { isReadIncast, type Wiring } from '../wiring.ts';
 import type { Place } from './place.ts';
 
@@ -43,9 +51,10 @@ function checkTimes(place: Place, pattern: TrafficPattern, traffic: Characterist
 }
 
 function checkLoadKind(place: Place, pattern: TrafficPattern): void {
-  const { openLoopParameters: open, closedLoopMaxOutstanding: limit } = pattern;
+  const { openLoopParameters: open } = pattern;
+  const limit = closedLoopLimitOf(pattern, 1);
   const openPlace = place.at('open_loop_parameters');
-  if (pattern.pingpongTraffic) {
+  if (isPingPong(pattern)) {
     if (open) openPlace.error('A ping-pong sends each ping when the last is answered, so it cannot be open loop.');
     return;
   }
@@ -72,6 +81,18 @@ function checkLoadKind(place: Place, pattern: TrafficPattern): void {
   }
 }
 
+function checkDepthPerQp(place: Place, pattern: TrafficPattern): void {
+  const { outstandingPerQp: depth, overrideQueueDepth } = pattern;
+  if (depth === undefined || !place.at('outstanding_per_qp').within(depth, 1, limits.queueDepth)) return;
+  if (overrideQueueDepth > 0)
+    place.at('override_queue_depth').error('outstanding_per_qp is the depth of each send queue already. Keep one.');
+  if (batchOf(pattern) > depth) {
+    place
+      .at('traffic_characteristics', 'batch_size')
+      .error(`A batch of ${batchOf(pattern)} could never be posted, because outstanding_per_qp is ${depth}.`);
+  }
+}
+
 function checkBatch(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const { closedLoopMaxOutstanding: limit = 0, overrideQueueDepth: depth } = pattern;
   const batchPlace = place.at('traffic_characteristics', 'batch_size');
@@ -79,7 +100,7 @@ function checkBatch(place: Place, pattern: TrafficPattern, traffic: Characterist
   place.at('closed_loop_max_outstanding').within(limit, 0, limits.queueDepth);
   place.at('override_queue_depth').within(depth, 0, limits.queueDepth);
   if (!batchPlace.within(traffic.batchSize, 0, limits.batch)) return;
-  if (pattern.pingpongTraffic && batch > 1) {
+  if (isPingPong(pattern) && batch > 1) {
     batchPlace.error('A ping-pong sends one message at a time. Leave out batch_size.');
   } else if (limit > 0 && batch > limit) {
     batchPlace.error(`A batch of ${batch} could never be posted, because closed_loop_max_outstanding is ${limit}.`);
@@ -104,7 +125,8 @@ function checkCounts(place: Place, pattern: TrafficPattern, traffic: Characteris
   const requiredPlace = place.at('traffic_characteristics', 'required_completions_for_success');
   const iterations = iterationsOf(pattern);
   const warmsUp = durationToNs(traffic.bufferTime) > 0;
-  place.at(pattern.pingpongTraffic ? 'pingpong_traffic' : 'bandwidth_traffic', 'iterations').within(iterations, 0);
+  const pair = pattern.pingpongTraffic ? 'pingpong_traffic' : 'bandwidth_traffic';
+  place.at(pattern.shapedTraffic ? 'shaped_traffic' : pair, 'iterations').within(iterations, 0);
   maxOpsPlace.within(maxOps, 0);
   requiredPlace.within(required, 0);
   if (maxOps > 0 && maxOps < iterations) {
@@ -122,6 +144,7 @@ function checkCounts(place: Place, pattern: TrafficPattern, traffic: Characteris
 export function checkLoad(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   checkTimes(place, pattern, traffic);
   checkLoadKind(place, pattern);
+  checkDepthPerQp(place, pattern);
   checkBatch(place, pattern, traffic);
   checkCounts(place, pattern, traffic);
 }
@@ -201,7 +224,7 @@ export function checkReach(place: Place, pattern: TrafficPattern, traffic: Chara
   checkPace(place, pattern, traffic, wiring);
   const { closedLoopMaxOutstanding: limit = 0, overrideQueueDepth: depth } = pattern;
   const room = depth * Math.min(...wiring.initiators.values());
-  if (depth > 0 && room < limit && !pattern.pingpongTraffic) {
+  if (depth > 0 && room < limit && !isPingPong(pattern)) {
     place
       .at('override_queue_depth')
       .warn(`An initiator's send queues hold ${counted(room, 'operation')}, so it never has ${limit} outstanding.`);

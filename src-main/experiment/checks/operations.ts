@@ -10,7 +10,7 @@ import {
   Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
-import { sizesAreByOperation, withLoadShares } from '../pattern.ts';
+import { isPingPong, sizesAreByOperation, withLoadShares } from '../pattern.ts';
 import type { Roster } from './followers.ts';
 import type { Place } from './place.ts';
 
@@ -72,7 +72,7 @@ function objectionTo(op: Opcode, pattern: TrafficPattern): string | undefined {
   if (isDatagram(pattern) && !isSend(op)) {
     return `UD carries only sends, not ${name}. Use RDMA_OP_SEND_RECEIVE, or CONNECTION_TYPE_RC.`;
   }
-  if (pattern.pingpongTraffic && op === Opcode.RDMA_OP_READ) {
+  if (isPingPong(pattern) && op === Opcode.RDMA_OP_READ) {
     return 'A ping-pong cannot use READ, which its target never notices. For READ latency use explicit_traffic with closed_loop_max_outstanding: 1.';
   }
   return undefined;
@@ -98,7 +98,7 @@ function checkRatios(place: Place, pattern: TrafficPattern, traffic: Characteris
 
   const mix = operationMix(traffic);
   const second = traffic.opRatio.findLastIndex(({ ratio }) => ratio > 0);
-  if (pattern.pingpongTraffic && mix.length > 1) {
+  if (isPingPong(pattern) && mix.length > 1) {
     place.at('op_ratio', second).error('A ping-pong takes one operation of one size. Give each its own pattern.');
   } else if (pattern.incastTraffic && new Set(mix.map(({ op }) => op)).size > 1) {
     place.at('op_ratio', second).error('An incast cannot mix operations. Use only READ, or only WRITE.');

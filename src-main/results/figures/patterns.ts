@@ -1,16 +1,19 @@
 // What a config says of each pattern, before anything is measured.
+
 import { durationToNs } from '../../../src-shared/common/duration.ts';
 import type { LatencyMeasure, PatternRecord } from '../../../src-shared/model/runs/record.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
+import { nameOfShape } from '../../../src-shared/rdma/traffic/shapes.ts';
 import {
   type Experiment,
   LatencyKind,
+  Rails,
   type TrafficPattern,
   TrafficType,
   Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
-import { endNs, iterationsOf, trafficTypeOf } from '../../experiment/pattern.ts';
-import { wiringOf } from '../../experiment/wiring.ts';
+import { endNs, isPingPong, iterationsOf, trafficTypeOf } from '../../experiment/pattern.ts';
+import { measuringIds, type Wiring, wiringOf } from '../../experiment/wiring.ts';
 
 const trafficNames: Record<TrafficType, PatternRecord['traffic']> = {
   [TrafficType.TRAFFIC_TYPE_UNKNOWN]: 'unknown',
@@ -41,28 +44,28 @@ export function foreignMeasure({ measure }: PatternRecord): LatencyMeasure {
 }
 
 function latencyKindOf(pattern: TrafficPattern): LatencyKind {
-  if (pattern.pingpongTraffic) return LatencyKind.LATENCY_HALF_ROUND_TRIP;
+  if (isPingPong(pattern)) return LatencyKind.LATENCY_HALF_ROUND_TRIP;
   const scheduled = pattern.incastTraffic ?? pattern.openLoopParameters;
   return scheduled ? LatencyKind.LATENCY_DUE_TO_COMPLETION : LatencyKind.LATENCY_POST_TO_COMPLETION;
 }
 
-export function describePatterns(config: Experiment): PatternRecord[] {
+/** Who initiates in a shape is known only from the plan's `wirings`. */
+export function describePatterns(config: Experiment, wirings: readonly Wiring[] = []): PatternRecord[] {
   const group = followerIds(config.groupSize);
-  return config.trafficPatterns.map((pattern) => {
+  return config.trafficPatterns.map((pattern, index) => {
     const traits = pattern.trafficCharacteristics;
-    // A ping-pong's target posts too, but measures nothing.
-    const initiatorIds = pattern.pingpongTraffic
-      ? [pattern.pingpongTraffic.initiator]
-      : [...wiringOf(pattern, resolveParticipants(pattern.participants, group)).initiators.keys()];
+    const { shapedTraffic: shaped } = pattern;
+    const wiring = wirings[index] ?? wiringOf(pattern, shaped ? [] : resolveParticipants(pattern.participants, group));
     const connection = pattern.connectionType === Transport.CONNECTION_TYPE_UD ? 'UD' : 'RC';
     const startNs = durationToNs(traits?.delayTime);
     const windowStartNs = startNs + durationToNs(traits?.bufferTime);
     return {
       id: pattern.globalTrafficId,
       traffic: trafficNames[trafficTypeOf(pattern)],
+      ...(shaped && { shape: nameOfShape(shaped.shape), rails: shaped.rails === Rails.RAILS_CROSS ? 'cross' : 'same' }),
       connection,
       measure: measureOf(latencyKindOf(pattern), connection),
-      initiatorIds: initiatorIds.sort((a, b) => a - b),
+      initiatorIds: measuringIds(wiring),
       startNs,
       windowStartNs,
       windowEndNs: windowStartNs + durationToNs(traits?.experimentTime),

@@ -36,7 +36,7 @@ export class RecordBuilder {
   private readonly inventories = new Map<string, Inventory | null>();
   private readonly errorCounters = new Map<number, PortErrors>();
   private readonly warnings = new WarningFold();
-  private readonly measurements: Measurements;
+  private measurements: Measurements;
 
   constructor(facts: RunFacts, config: Experiment, configText: string) {
     const { verbslabVersion, id, name, description, tags, target, seed, startedAt, leader } = facts;
@@ -130,6 +130,10 @@ export class RecordBuilder {
         this.update(event.followerId, { verbslabVersion: event.version, choice: event.choice });
         return;
       }
+      case 'planned':
+        this.base.patterns = describePatterns(event.plan.config, event.plan.wirings);
+        this.measurements = new Measurements(this.base.patterns);
+        return;
       case 'ready':
         this.update(event.readiness.followerId, { setUp: setUpOf(event.readiness) });
         return;

@@ -115,8 +115,9 @@ export class Recorder {
       // With these totals saved, being killed during a long report loses only the report.
       await this.unlessFailed(() => writeRecord(this.folder, { ...measured, outcome: 'running' }));
       await this.write(runFiles.queuePairs, this.queuePairLines(measured, loads));
-      await this.write(runFiles.textReport, asText(reportOf(measured, this.experiment, this.spool)));
-      await this.write(runFiles.jsonReport, asJson(reportOf(measured, this.experiment, this.spool)));
+      const experiment = this.plan?.config ?? this.experiment;
+      await this.write(runFiles.textReport, asText(reportOf(measured, experiment, this.spool)));
+      await this.write(runFiles.jsonReport, asJson(reportOf(measured, experiment, this.spool)));
       await this.write(runFiles.summary, summaryCsv(measured));
 
       this.writer.enqueue(() => this.removeScratch());

@@ -1,6 +1,7 @@
 // run.json: what a run was, how it ended, and its totals. A figure that was not measured is null, never 0.
 
 import * as z from 'zod';
+import { shapeNames } from '../../rdma/traffic/shapes.ts';
 import type { Granted, HistogramData, Placement } from '../../wire/generated/messages.ts';
 import { formats } from '../formats.ts';
 import type { FabricChoice, Inventory } from '../hosts/inventory.ts';
@@ -99,6 +100,9 @@ const part = totals.extend({
 const pattern = z.object({
   id: z.number(),
   traffic: z.enum(['explicit', 'uniform-random', 'incast', 'ping-pong', 'bandwidth', 'unknown']),
+  /** Only of shaped traffic. */
+  shape: z.enum(shapeNames).optional(),
+  rails: z.enum(['same', 'cross']).optional(),
   connection: z.enum(['RC', 'UD']),
   /** What the config leads one to expect. Each latency names its own. */
   measure: latencyMeasure,

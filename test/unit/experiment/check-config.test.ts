@@ -35,7 +35,6 @@ const memory = (fields) => `memory_resource_policy { ${fields} }`;
 type Case = [Parts, string, RegExp];
 
 const errors: Case[] = [
-  [{ group: '' }, '', /number of followers is not set/],
   [{ group: 'group_size: 1' }, 'group_size: 1', /from 2 to 16,384/],
   [{ group: 'group_size: 2000000000', flows: 'uniform_random_traffic {}' }, 'group_size: 2000000000', /from 2 to/],
   [{ top: 'quorum_time_out_sec: -1' }, 'quorum_time_out_sec: -1', /from 0/],

@@ -24,7 +24,7 @@ export async function runRequestFrom(
   options: RunOptions & ThresholdOptions,
 ): Promise<Omit<RunStudy, 'place'> & { warnings: Problem[] }> {
   const { config: experiment, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });
-  const probes = await loadProbeFile(options.probes, { groupSize: experiment.groupSize });
+  const probes = await loadProbeFile(options.probes, { groupSize: experiment.groupSize || undefined });
   await checkJunitPath(options);
   const criteria = await criteriaFor(criteriaRequestOf(options), [candidateOf(experiment)]);
   const { out: folder, tag: tags = [], seed } = options;

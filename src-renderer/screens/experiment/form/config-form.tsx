@@ -65,7 +65,7 @@ export const ConfigForm = memo(function ConfigForm(): ReactNode {
     <section className="panel config-form" aria-label="Form" onFocus={explain} onPointerOver={explain}>
       <fieldset disabled={isLocked}>
         <div className="form-grid form-head">
-          <Input at="group_size" label="Followers" as={wholeNumber} />
+          <Input at="group_size" label="Followers" as={wholeNumber} unset="All" />
           <Input at="description" label="Description" as={words} unset="What this experiment is for" />
         </div>
         <Tabs

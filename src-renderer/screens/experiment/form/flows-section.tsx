@@ -1,11 +1,21 @@
 import type { ReactNode } from 'react';
-import { type TrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
+import { Rails, Shape, type TrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
 import { followerList, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
-import { Flag, Input, type Member, OneOf } from './controls.tsx';
+import { Choice, Flag, Input, type Member, OneOf } from './controls.tsx';
 import { FollowerSet, Inside, List, Section } from './structure.tsx';
 
 const INCAST_REST = { nanos: 10_000_000 };
+
+const shapes = {
+  [Shape.SHAPE_PAIRS]: 'Pairs',
+  [Shape.SHAPE_RING]: 'Ring',
+  [Shape.SHAPE_BISECTION]: 'Bisection',
+  [Shape.SHAPE_ALL_TO_ALL]: 'All-to-all',
+  [Shape.SHAPE_INCAST]: 'Incast',
+};
+
+const rails = { [Rails.RAILS_SAME]: 'Within each rail', [Rails.RAILS_CROSS]: 'Across rails' };
 
 const ends = (
   <>
@@ -19,6 +29,7 @@ function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Me
     pattern.bandwidthTraffic ?? pattern.pingpongTraffic ?? pattern.explicitTraffic?.flows[0] ?? {};
   const pair = { initiator, target };
   return {
+    shaped_traffic: { label: 'A shape over all hosts', initial: { shape: Shape.SHAPE_PAIRS } },
     explicit_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_EXPLICIT], initial: { flows: [pair] } },
     uniform_random_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM], initial: {} },
     incast_traffic: {
@@ -39,6 +50,16 @@ export function FlowsSection({ pattern, groupSize }: { pattern: TrafficPattern; 
   return (
     <Section title="Who sends to whom">
       <OneOf label="Kind of traffic" members={kindsFor(pattern, groupSize)} />
+      {pattern.shapedTraffic && (
+        <Inside at="shaped_traffic">
+          <Choice<Shape> at="shape" label="Shape" labels={shapes} unset={Shape.SHAPE_PAIRS} />
+          <Choice<Rails> at="rails" label="Rails" labels={rails} unset={Rails.RAILS_SAME} />
+          <Input at="qps_per_flow" label="Queue pairs for each flow" as={wholeNumber} unset="1" />
+          {iterations}
+          <Flag at="bidirectional" label="Both ends initiate" />
+          <Flag at="ping_pong" label="Ping-pong, for latency" />
+        </Inside>
+      )}
       {pattern.explicitTraffic && (
         <Inside at="explicit_traffic">
           <List

@@ -34,6 +34,7 @@ const newPattern: EditValue = {
 
 const loops = {
   closed_loop_max_outstanding: { label: 'Closed loop', initial: 16 },
+  outstanding_per_qp: { label: 'Closed loop, by queue pair', initial: 128 },
   open_loop_parameters: {
     label: 'Open loop',
     initial: { offered_load_gbps: 1, arrival_time_distribution_type: Arrivals.ARRIVAL_TIME_DISTRIBUTION_POISSON },
@@ -70,7 +71,11 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
         <OneOf
           label="Pace"
           members={loops}
-          none={(pattern.incastTraffic ?? pattern.pingpongTraffic) ? "The traffic's own" : undefined}
+          none={
+            (pattern.incastTraffic ?? pattern.pingpongTraffic ?? pattern.shapedTraffic?.pingPong)
+              ? "The traffic's own"
+              : undefined
+          }
         />
         {pattern.closedLoopMaxOutstanding !== undefined && (
           <Input
@@ -79,6 +84,9 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
             as={wholeNumber}
             unset="The device's depth"
           />
+        )}
+        {pattern.outstandingPerQp !== undefined && (
+          <Input at="outstanding_per_qp" label="In flight on each queue pair" as={wholeNumber} />
         )}
         {pattern.openLoopParameters && (
           <Inside at="open_loop_parameters">

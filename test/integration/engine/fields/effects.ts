@@ -52,6 +52,8 @@ const traced = { metricsCollection: { enableTracing: true } };
 const mesh = (more: object = {}) => counted(6, { uniformRandomTraffic: {}, ...more });
 const stream = pattern({ ...bandwidth({ iterations: 6 }), seconds: 50 });
 const pings = pattern({ ...pingPong({ iterations: 6 }), ops: ['SEND_RECEIVE'], seconds: 50 });
+const shaped = (more: object = {}) =>
+  pattern({ shapedTraffic: { iterations: 6, ...more }, seconds: 50, participants: { anySubset: 2 } });
 const incast = counted(6, { incastTraffic: { sinks: [0], degree: 1, rest: '0.001s' }, ops: ['READ'], ...traced });
 const paced = six({ opsPerSecond: 1000, ...traced });
 const timed = pattern({ ...oneFlow, opsPerSecond: 100, seconds: 0.2 });
@@ -86,6 +88,12 @@ export const ofPatterns: Effect[] = [
   effect('pingpong_traffic.iterations', pings, 4, completions, [6, 6, 0], [4, 4, 0]),
   effect('pingpong_traffic.use_event', pings, true, samples, 0, 6),
   effect('pingpong_traffic.sample_latency', pings, true, samples, 0, 6),
+  effect('shaped_traffic.shape', shaped(), 'SHAPE_INCAST', completions, [6, 0, 0], [0, 6, 0]),
+  effect('shaped_traffic.qps_per_flow', shaped(), 2, peers, [1], [1, 1]),
+  effect('shaped_traffic.iterations', shaped(), 4, completions, [6, 0, 0], [4, 0, 0]),
+  effect('shaped_traffic.bidirectional', shaped(), true, completions, [6, 0, 0], [6, 6, 0]),
+  effect('shaped_traffic.ping_pong', shaped(), true, completions, [6, 0, 0], [6, 6, 0]),
+  effect('outstanding_per_qp', shaped({ qpsPerFlow: 2 }), 3, grant('maxOutstanding'), 8, 6),
   effect('incast_traffic.sinks', incast, [2], completions, [6, 0, 0], [0, 0, 6]),
   effect('incast_traffic.sources.any_subset', incast, 2, peers, [1, 2], [1]),
   effect('incast_traffic.degree', incast, 2, (run, id) => run.record.patterns[id].burstTimes.samples, 6, 3),
@@ -195,6 +203,15 @@ const keys = (run: LocalRun) => new Set(logged(run, 'post').map(({ lkey }) => lk
 /** Each of these changes needs a run of its own. */
 export const ofExperiments: Effect[] = [
   effect('group_size', plain, 3, (run) => run.report.followerResults.length, 2, 3),
+  effect(
+    'traffic_patterns.0.shaped_traffic.rails',
+    { trafficPatterns: [shaped()] },
+    'RAILS_CROSS',
+    // One host has no rails to cross. test/unit/model/shapes.test.ts follows the flows on hosts that have.
+    (run) => run.record.cause?.split(':')[0],
+    undefined,
+    'No flow can cross rails',
+  ),
   effect('description', plain, 'Rack 7', (run) => run.stdout.includes('Rack 7'), false, true),
   effect(
     'follower_alias_to_id',
