@@ -12,6 +12,8 @@ export type ListedAdapter = Omit<VerbsAdapter, 'ports'> & { ports: ListedPort[] 
 export interface AdapterLister {
   /** Rejects if the verbs library cannot be loaded, or with an `errno` if the kernel has no RDMA support. */
   listAdapters(): Promise<ListedAdapter[]>;
+  /** Whether the adapter, its provider and the kernel can register a dma-buf. */
+  takesDmaBuf(adapter: string): Promise<boolean>;
   /** The cores that this process may run on. */
   allowedCores(): number[];
 }

@@ -4,6 +4,7 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import type { GpuKind } from '../src-shared/model/hosts/gpus.ts';
 import type { BurstParts, Stage, WindowEnd } from '../src-shared/wire/generated/messages.ts';
 import type { AdapterLister, ListedAdapter } from './addon-devices.ts';
 import type { FaultPlan } from './faults.ts';
@@ -12,6 +13,8 @@ import type { StatisticsReader } from './probes/host.ts';
 export interface Addon extends AdapterLister, StatisticsReader {
   /** The clock that engines use. Valid once a device has been opened. */
   nowNs(): number;
+  /** Those that the vendor's library lets this process use, by their ordinals. Rejects if it cannot be loaded. */
+  listGpus(kind: GpuKind): Promise<{ address: string; name: string }[]>;
   /**
    * With `tcpAddress`, the tcp device listening there. Its buffers, queues and engines are made by a thread on
    * `nearCores`, and an engine's threads begin on those.
@@ -90,10 +93,15 @@ export interface Device {
   readonly adapter: ListedAdapter;
   readonly tcpSecret: Uint8Array;
   /** Resolves to its address. */
-  allocateBuffer(request: { bytes: number; numaNode?: number }): Promise<number>;
+  allocateBuffer(request: {
+    bytes: number;
+    numaNode?: number;
+    gpuKind?: GpuKind;
+    gpuOrdinal?: number;
+  }): Promise<number>;
   allocateDomains(count: number): Promise<number>;
   registerRegions(
-    requests: { domain: number; address: number; bytes: number; relaxedOrdering: boolean }[],
+    requests: { domain: number; address: number; bytes: number; relaxedOrdering: boolean; dmaBuf?: boolean }[],
   ): Promise<RegionKeys[]>;
   createCompletionQueues(requests: { depth: number; withEvents?: boolean }[]): Promise<number>;
   createQueuePairs(requests: QueuePairRequest[]): Promise<QueuePair[]>;
@@ -170,7 +178,16 @@ export interface EngineSpec {
 
 /** See native/engine/failure.h. */
 export interface EngineFailure {
-  cause: 'post' | 'post-receive' | 'poll' | 'completion' | 'receive-completion' | 'mismatch' | 'immediate' | 'backlog';
+  cause:
+    | 'post'
+    | 'post-receive'
+    | 'poll'
+    | 'completion'
+    | 'receive-completion'
+    | 'mismatch'
+    | 'immediate'
+    | 'backlog'
+    | 'gpu-copy';
   queuePairNumber: number;
   code: number;
   vendorCode: number;

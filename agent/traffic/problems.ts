@@ -59,6 +59,13 @@ export function failureProblem(failure: EngineFailure, { queuePair, path, pathHa
         message: `bursts finished faster than they could be recorded ${where}.`,
         remedy: 'Raise rest.',
       };
+    case 'gpu-copy':
+      return {
+        kind: 'device',
+        code: 'gpu-copy-failed',
+        message: `could not copy a payload to or from its GPU, whose library gave error ${failure.code}.`,
+        remedy: "Look for the GPU driver's errors in the kernel log (dmesg).",
+      };
     case 'immediate':
       return {
         kind: 'validation',

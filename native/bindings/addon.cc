@@ -19,6 +19,7 @@ Napi::Value allowed_cores(const Napi::CallbackInfo& call) {
 
 Napi::Object initialise(Napi::Env, Napi::Object addon) {
   define_adapter_calls(addon);
+  define_gpu_calls(addon);
   define_interface_statistics(addon);
   js::define(addon, "allowedCores", allowed_cores);
   js::define(addon, "nowNs",

@@ -10,7 +10,7 @@
 #include "engine/clock_link.h"
 #include "engine/cores.h"
 #include "engine/engine.h"
-#include "memory/pages.h"
+#include "memory/memory.h"
 #include "verbs/table.h"
 
 namespace verbslab {
@@ -20,12 +20,14 @@ struct Device {
   ~Device() { close(); }
   // Stops every thread, then frees everything in an order that the verbs library accepts.
   void close();
+  // The buffer that holds the address, if the CPU may not touch it.
+  Memory* gpu_memory_at(uint64_t address) const;
 
   const VerbsTable* const verbs;
   ibv_context* context;
   // Whatever takes memory is made on these, since providers touch their queues in the calling thread.
   std::vector<int> near_cores;
-  std::vector<std::unique_ptr<Pages>> buffers;
+  std::vector<std::unique_ptr<Memory>> buffers;
   std::vector<ibv_pd*> domains;
   std::vector<ibv_mr*> regions;
   std::vector<ibv_comp_channel*> channels;
@@ -43,6 +45,7 @@ void define_call(Napi::Object target, const SharedDevice& device, const char* na
 
 // Each adds methods of agent/addon.ts to the given object.
 void define_adapter_calls(Napi::Object addon);
+void define_gpu_calls(Napi::Object addon);
 void define_resource_calls(Napi::Object target, const SharedDevice& device);
 void define_connection_calls(Napi::Object target, const SharedDevice& device);
 void define_engine_calls(Napi::Object target, const SharedDevice& device);

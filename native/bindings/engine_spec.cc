@@ -19,6 +19,7 @@ QpSpec read_qp(const Device& device, const js::Fields& fields) {
   qp.slots = fields.whole("slots");
   qp.stride_bytes = fields.whole("strideBytes");
   qp.source = fields.whole("source");
+  qp.gpu = device.gpu_memory_at(qp.source);
   qp.landing = fields.whole("landing");
   qp.exposed = fields.whole("exposed");
   qp.readable = fields.whole("readable");

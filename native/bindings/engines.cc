@@ -11,8 +11,8 @@ std::shared_ptr<Owned> alive(const std::weak_ptr<Owned>& handle) {
 }
 
 Napi::Value failure_to_js(Napi::Env env, const Failure& failure) {
-  const char* const causes[] = {"post",     "post-receive", "poll",   "completion", "receive-completion",
-                                "mismatch", "immediate",    "backlog"};
+  const char* const causes[] = {"post",     "post-receive", "poll",    "completion", "receive-completion",
+                                "mismatch", "immediate",    "backlog", "gpu-copy"};
   return js::object(env, {{"cause", causes[static_cast<int>(failure.cause)]},
                           {"queuePairNumber", failure.qp_number},
                           {"code", failure.code},

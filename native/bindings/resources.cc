@@ -6,6 +6,8 @@
 
 #include "bindings/device.h"
 #include "bindings/js.h"
+#include "memory/gpu.h"
+#include "memory/host_memory.h"
 
 namespace verbslab {
 namespace {
@@ -25,10 +27,12 @@ Napi::Value allocate_buffer(const SharedDevice& device, const Napi::CallbackInfo
   const js::Fields fields(call[0]);
   const size_t bytes = fields.whole("bytes");
   const int node = fields.has("numaNode") ? fields.real("numaNode") : -1;
-  const auto work = [device, bytes, node] {
+  const GpuKind* const gpu = fields.has("gpuKind") ? &gpu_kind(fields.text("gpuKind")) : nullptr;
+  const auto work = [device, bytes, node, gpu, ordinal = static_cast<int>(fields.whole("gpuOrdinal"))] {
     const OnCores near(device->near_cores);
-    return reinterpret_cast<size_t>(
-        device->buffers.emplace_back(std::make_unique<Pages>(bytes, node))->data());
+    device->buffers.push_back(gpu ? gpu->allocate(ordinal, bytes)
+                                  : std::make_unique<HostMemory>(bytes, node));
+    return device->buffers.back()->address();
   };
   return js::later(call.Env(), work, to_number);
 }
@@ -43,16 +47,25 @@ Napi::Value allocate_domains(const SharedDevice& device, const Napi::CallbackInf
   return js::later(call.Env(), work, to_number);
 }
 
+ibv_mr* register_dma_buf(const Device& device, ibv_pd* domain, uint64_t address, size_t bytes, int access) {
+  if (!device.verbs->reg_dmabuf_mr) throw std::runtime_error("the verbs library has no ibv_reg_dmabuf_mr");
+  Memory* const memory = device.gpu_memory_at(address);
+  if (!memory) throw std::logic_error("only a GPU's memory has a dma-buf");
+  const auto [fd, offset] = memory->dma_buf();
+  return device.verbs->reg_dmabuf_mr(domain, offset + address - memory->address(), bytes, address, fd,
+                                     access);
+}
+
 Napi::Value register_regions(const SharedDevice& device, const Napi::CallbackInfo& call) {
   struct Request {
     ibv_pd* domain;
     uint64_t address, bytes;
-    bool relaxed;
+    bool relaxed, dma_buf;
   };
   const auto requests = js::list(call[0], [&](Napi::Value value) {
     const js::Fields fields(value);
     return Request{device->domains.at(fields.whole("domain")), fields.whole("address"), fields.whole("bytes"),
-                   fields.flag("relaxedOrdering")};
+                   fields.flag("relaxedOrdering"), fields.flag("dmaBuf")};
   });
   const auto work = [device, requests] {
     const OnCores near(device->near_cores);
@@ -61,10 +74,19 @@ Napi::Value register_regions(const SharedDevice& device, const Napi::CallbackInf
       const int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
                          (request.relaxed ? kRelaxedOrdering : 0);
       ibv_mr* const region =
-          device->verbs->reg_mr(request.domain, payload::at(request.address), request.bytes, access);
-      regions.push_back(js::made(region, "ibv_reg_mr", regions.size()));
-      device->regions.push_back(region);
+          request.dma_buf
+              ? register_dma_buf(*device, request.domain, request.address, request.bytes, access)
+              : device->verbs->reg_mr(request.domain, payload::at(request.address), request.bytes, access);
+      if (!region) {
+        const js::CallError error(request.dma_buf ? "ibv_reg_dmabuf_mr" : "ibv_reg_mr", errno ? errno : EIO,
+                                  regions.size());
+        // The agent may try another way, which needs the room that these take in the GPU's BAR.
+        destroy_all(regions, device->verbs->dereg_mr);
+        throw error;
+      }
+      regions.push_back(region);
     }
+    device->regions.insert(device->regions.end(), regions.begin(), regions.end());
     return regions;
   };
   return js::later(call.Env(), work, [](Napi::Env env, const std::vector<ibv_mr*>& regions) {
@@ -168,6 +190,13 @@ void Device::close() {
   engines.clear();
   clock_links.clear();
   buffers.clear();
+}
+
+Memory* Device::gpu_memory_at(uint64_t address) const {
+  for (const auto& buffer : buffers) {
+    if (!buffer->cpu_may_touch() && buffer->holds(address)) return buffer.get();
+  }
+  return nullptr;
 }
 
 void define_resource_calls(Napi::Object target, const SharedDevice& device) {

@@ -54,11 +54,16 @@ Engine::Engine(EngineSpec spec) : spec_(std::move(spec)), receiver_(spec_, stop_
 
 template <typename Work>
 void Engine::spawn(Work work) {
-  threads_.emplace_back([this, work] {
+  threads_.emplace_back([this, work, polls = threads_.empty()] {
     pthread_setname_np(pthread_self(), "verbslab-engine");
     // By default the kernel may stretch any sleep by 50 microseconds.
     prctl(PR_SET_TIMERSLACK, 1);
-    work();
+    try {
+      work();
+    } catch (const GpuError& error) {
+      stop_flag_.fail({Failure::Cause::kGpuCopy, 0, error.code});
+      if (polls && sender_) sender_->abandon();
+    }
   });
 }
 

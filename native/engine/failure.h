@@ -21,12 +21,13 @@ struct Failure {
     kReceiveCompletion,
     kMismatch,
     kImmediate,
-    kBacklog
+    kBacklog,
+    kGpuCopy
   };
 
   Cause cause;
   uint32_t qp_number = 0;
-  // An errno, an ibv_wc_status, or the immediate data that was found.
+  // An errno, an ibv_wc_status, a GPU library's code, or the immediate data that was found.
   int64_t code = 0;
   uint32_t vendor_code = 0;
   // An ibv_wr_opcode, or -1 where it is not known.

@@ -19,6 +19,7 @@ PingPong::PingPong(const EngineSpec& spec, StopFlag& stop_flag, Receiver& receiv
       cursor_(qp_),
       ready_message_pending_(spec.ready_message),
       awaits_arrival_(initiates_ == spec.ready_message) {
+  if (watches_memory_ && qp_.gpu) throw std::invalid_argument("a WRITE ping-pong needs host memory");
   last_samples_ns.reserve(spec.keep_samples);
   if (spec.channel) {
     if (const int error = ibv_req_notify_cq(qp_.ibv->recv_cq, 0)) {
@@ -104,12 +105,12 @@ void PingPong::finish_round_trip() {
 void PingPong::check_written() {
   const uint32_t size = kind_.size_bytes - watches_memory_;
   const uint64_t seed = payload::seed_of(qp_.peer_key, arrived_, kind_.size_bytes);
-  auto mismatch = payload::compare(payload::at(qp_.exposed), size, seed);
+  auto mismatch = buffers::compare(qp_.gpu, qp_.exposed, size, seed);
   // Nothing promises that the last byte is the last to be seen, so the others get a moment.
   for (const uint64_t until_ns = mismatch ? clock::now() + clock::kMillisecond : 0;
        mismatch && clock::now() < until_ns;) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    mismatch = payload::compare(payload::at(qp_.exposed), size, seed);
+    mismatch = buffers::compare(qp_.gpu, qp_.exposed, size, seed);
   }
   if (!mismatch) return validated.add(1);
   stop_flag_.fail(Failure::of_mismatch(qp_.ibv->qp_num, kind_.opcode, arrived_, kind_.size_bytes, *mismatch));

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/buffers.h"
+
 namespace verbslab {
 namespace {
 
@@ -105,11 +107,15 @@ void Receiver::check(Inbox& inbox, const ibv_wc& completion) {
   // A WRITE's slot may be in use again by now, so its initiator checks the bytes.
   if (written) return;
 
-  uint8_t* const data = payload::at(address_of(qp, completion.wr_id)) + skip;
+  const uint64_t address = address_of(qp, completion.wr_id) + skip;
   const uint64_t sequence = inbox.sends++;
-  const auto mismatch = datagram
-                            ? payload::consume_datagram(data, size, qp.peer_key)
-                            : payload::compare(data, size, payload::seed_of(qp.peer_key, sequence, size));
+  std::optional<payload::Mismatch> mismatch;
+  if (datagram) {
+    buffers::update(qp.gpu, address, size,
+                    [&](uint8_t* data) { mismatch = payload::consume_datagram(data, size, qp.peer_key); });
+  } else {
+    mismatch = buffers::compare(qp.gpu, address, size, payload::seed_of(qp.peer_key, sequence, size));
+  }
   if (mismatch)
     return stop_flag_.fail(Failure::of_mismatch(qp.ibv->qp_num, opcode, sequence, size, *mismatch));
   validated.add(1);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "memory/memory.h"
 #include "verbs/table.h"
 
 namespace verbslab {
@@ -26,6 +27,8 @@ struct QpSpec {
   uint32_t receive_depth = 0;
   uint32_t slots = 1;
   uint32_t stride_bytes = 0;
+  // Set where the areas are in a GPU. See buffers.h.
+  const Memory* gpu = nullptr;
   uint64_t source = 0, landing = 0, exposed = 0;
   // 0 unless the peer validates READs.
   uint64_t readable = 0;

@@ -1,6 +1,7 @@
 // The initiator's side of populate_op_buffers and validate_op_buffers.
 #pragma once
 
+#include "engine/buffers.h"
 #include "engine/failure.h"
 #include "engine/send_queue.h"
 
@@ -19,12 +20,13 @@ inline uint64_t landing_of(const QpSpec& qp, uint64_t sequence) {
 
 // Writes a fresh payload for a SEND or WRITE. `sequence` is what its checker will count.
 inline void populate(const QpSpec& qp, const ibv_send_wr& request, uint64_t sequence) {
-  uint8_t* const data = payload::at(request.sg_list->addr);
+  const uint64_t address = request.sg_list->addr;
   const uint32_t size = request.sg_list->length;
   if (qp.address_handle) {
-    payload::fill_datagram(data, size, qp.own_key, sequence);
+    buffers::store(qp.gpu, address, size,
+                   [&](uint8_t* data) { payload::fill_datagram(data, size, qp.own_key, sequence); });
   } else {
-    payload::fill(data, size, payload::seed_of(qp.own_key, sequence, size));
+    buffers::fill(qp.gpu, address, size, payload::seed_of(qp.own_key, sequence, size));
   }
 }
 
@@ -37,12 +39,12 @@ inline void prepare_read(const QpSpec& qp, const KindSpec& kind, uint64_t sequen
   }
   read.sg_list->lkey = operation.sg_list->lkey;
   read.sg_list->addr = landing_of(qp, sequence);
-  payload::fill(payload::at(read.sg_list->addr), kind.size_bytes, expected_seed(qp, kind, sequence), true);
+  buffers::fill(qp.gpu, read.sg_list->addr, kind.size_bytes, expected_seed(qp, kind, sequence), true);
 }
 
 inline bool check_landing(const QpSpec& qp, const KindSpec& kind, uint64_t sequence, StopFlag& stop_flag) {
-  const auto mismatch = payload::compare(payload::at(landing_of(qp, sequence)), kind.size_bytes,
-                                         expected_seed(qp, kind, sequence));
+  const auto mismatch =
+      buffers::compare(qp.gpu, landing_of(qp, sequence), kind.size_bytes, expected_seed(qp, kind, sequence));
   if (mismatch)
     stop_flag.fail(Failure::of_mismatch(qp.ibv->qp_num, kind.opcode, sequence, kind.size_bytes, *mismatch));
   return !mismatch;
@@ -51,11 +53,11 @@ inline bool check_landing(const QpSpec& qp, const KindSpec& kind, uint64_t seque
 // Gives a QP's buffers their contents, once, before any peer may touch them.
 inline void fill_buffers(const QpSpec& qp) {
   for (uint32_t slot = 0; qp.readable && slot <= qp.slots; slot++) {
-    payload::fill(payload::at(qp.readable + uint64_t{slot} * qp.stride_bytes), qp.stride_bytes,
+    buffers::fill(qp.gpu, qp.readable + uint64_t{slot} * qp.stride_bytes, qp.stride_bytes,
                   payload::seed_of_readable(qp.own_key, slot));
   }
   for (uint32_t slot = 0; qp.initiates && slot < qp.slots; slot++) {
-    payload::fill(payload::at(qp.source + uint64_t{slot} * qp.stride_bytes), qp.stride_bytes, ~qp.own_key);
+    buffers::fill(qp.gpu, qp.source + uint64_t{slot} * qp.stride_bytes, qp.stride_bytes, ~qp.own_key);
   }
 }
 

@@ -1,13 +1,12 @@
 #include "verbs/library.h"
 
-#include <dlfcn.h>
-
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <stdexcept>
 #include <system_error>
+
+#include "verbs/shared_library.h"
 
 namespace verbslab::library {
 namespace {
@@ -59,18 +58,9 @@ ibv_mr* reg_mr(ibv_pd* domain, void* address, size_t length, int access) {
 }
 
 Library load() {
-  const char* named = std::getenv("VERBSLAB_LIBIBVERBS");
-  const std::string path = named && *named ? named : "libibverbs.so.1";
-  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!handle) throw std::runtime_error(dlerror());
-
-  const auto optional = [&](auto& entry, const char* symbol) {
-    entry = reinterpret_cast<std::remove_reference_t<decltype(entry)>>(dlsym(handle, symbol));
-  };
-  const auto required = [&](auto& entry, const char* symbol) {
-    optional(entry, symbol);
-    if (!entry) throw std::runtime_error(path + " is not a verbs library: it has no " + symbol);
-  };
+  const SharedLibrary file("a verbs library", "VERBSLAB_LIBIBVERBS", {"libibverbs.so.1"});
+  const auto optional = [&](auto& entry, const char* symbol) { file.optional(entry, symbol); };
+  const auto required = [&](auto& entry, const char* symbol) { file.required(entry, symbol); };
   Library library{};
   required(library.get_device_list, "ibv_get_device_list");
   required(library.free_device_list, "ibv_free_device_list");
@@ -92,6 +82,7 @@ Library load() {
   required(table.ack_async_event, "ibv_ack_async_event");
   required(table.alloc_pd, "ibv_alloc_pd");
   required(table.dealloc_pd, "ibv_dealloc_pd");
+  optional(table.reg_dmabuf_mr, "ibv_reg_dmabuf_mr");
   required(table.dereg_mr, "ibv_dereg_mr");
   required(table.create_comp_channel, "ibv_create_comp_channel");
   required(table.destroy_comp_channel, "ibv_destroy_comp_channel");

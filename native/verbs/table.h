@@ -42,6 +42,7 @@ struct VerbsTable {
 
   // The rest may be null.
 
+  ibv_mr* (*reg_dmabuf_mr)(ibv_pd*, uint64_t offset, size_t length, uint64_t iova, int fd, int access);
   // Returns an ibv_gid_type, or -1 where it is not known.
   int (*query_gid_type)(ibv_context*, uint8_t port, int index);
   // Only a software device has this, since it needs the core that a spinning poller would burn. It then

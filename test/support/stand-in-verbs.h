@@ -38,6 +38,12 @@ struct ibv_mr* ibv_reg_mr_iova2(struct ibv_pd* pd, void* addr, size_t length, ui
   return ibv_reg_mr(pd, addr, length, (int)access);
 }
 
+// It knows the call, and has no dma-buf to take.
+struct ibv_mr* ibv_reg_dmabuf_mr(struct ibv_pd* pd, uint64_t offset, size_t length, uint64_t iova, int fd,
+                                 int access) {
+  return errno = EBADF, NULL;
+}
+
 int ibv_destroy_cq(struct ibv_cq* cq) { return free(cq), 0; }
 
 int ibv_dereg_mr(struct ibv_mr* mr) { return free(mr), 0; }
