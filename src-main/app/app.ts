@@ -22,6 +22,7 @@ import { analysisService } from './runs/analysis-service.ts';
 import { probesService } from './runs/probes-service.ts';
 import { runsService } from './runs/runs-service.ts';
 import type { Shared } from './shared.ts';
+import { sizesService } from './sizes-service.ts';
 import { StudyRunner } from './study-runner.ts';
 import { JobThread } from './worker/job-thread.ts';
 
@@ -40,6 +41,7 @@ function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
     app: appService(context),
     campaigns: campaignsService(context, shared),
     experiments: experimentsService(context, shared.reader),
+    sizes: sizesService(shared),
     fabric: fabricService(shared),
     hosts: hostsService(context),
     probes: probesService(context, shared),

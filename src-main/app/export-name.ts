@@ -7,6 +7,7 @@ export function exportNameOf(record: StoredRecord, { format, table = 'summary' }
     run: `${parse(record.id).name}-${format === 'record' ? 'record' : format === 'csv' || table === 'probes' ? table : 'report'}`,
     campaign: `${labelOf(record).name.slice(0, 80)}-${record.id}`,
     fabric: `fabric-${record.id}`,
+    sizes: `sizes-${record.id}`,
   };
   const ending = format !== 'record' ? `.${format}` : record.kind === 'run' ? '.json' : '-record.json';
   return stems[record.kind] + ending;

@@ -9,6 +9,7 @@ async function factsOf(
   record: StoredRecord,
 ): Promise<Pick<ListedRecord, 'target' | 'devices' | 'startedAt' | 'endedAt'>> {
   if (record.kind === 'run') return record.run.record;
+  if (record.kind === 'sizes') return record.sweep;
   if (record.kind === 'fabric')
     return { ...record.check, devices: [...new Set(record.check.members.map(({ device }) => device))] };
   return { ...(await campaignResults(record.campaign)), startedAt: record.campaign.record.createdAt };

@@ -74,6 +74,9 @@ export class StudyRunner {
     let probes: LiveProbes | undefined;
     const onEvent = (event: StudyEvent): void => {
       const isNews = progress.add(event);
+      if (event.type === 'step' && event.sweep) this.#announceList();
+      // A size sweep's own page shows it, and its runs are not in the history.
+      if (progress.record?.kind === 'sizes' && event.type !== 'opened') return;
       if (event.type === 'run-started') {
         probes = new LiveProbes(this.context, event.run.id);
         [this.#lastRun, this.#series] = [progress.run, NO_SERIES];
@@ -118,7 +121,7 @@ export class StudyRunner {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (progress?.record?.kind === 'fabric') this.context.emit('fabric.checkChanged', { id: progress.record.id });
-    if (!progress?.run) return;
+    if (!progress?.run || progress.record?.kind === 'sizes') return;
     const points = progress.run.takePoints();
     this.#series = extended(this.#series, points);
     this.context.emit('runs.progress', { sequence: ++this.#sequence, run: progress.run.picture(), points });

@@ -48,6 +48,7 @@ export async function earlierTarget(record: StoredRecord): Promise<Target> {
   if (record.kind === 'campaign') return (await readPlan(record.campaign.folder)).target;
   const stored = record.folder === null ? null : await readTarget(record.folder);
   if (stored) return stored;
+  if (record.kind === 'sizes') return fromName(record.sweep.target, []);
   if (record.kind === 'fabric') {
     const { target, members } = record.check;
     const named = await fromName(target, members);

@@ -17,7 +17,7 @@ import {
 } from '../../src-shared/model/runs/history.ts';
 import { readCampaign } from '../results/campaigns/stored-campaign.ts';
 import { entriesOf, homeOf, isLinked, isRecordId, LINK_SUFFIX } from '../results/store/folders.ts';
-import { listChecks, listKind, listRecords, listRuns } from '../results/store/history.ts';
+import { listChecks, listKind, listRecords, listRuns, listSizeSweeps } from '../results/store/history.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { ownFolderOf } from '../results/store/open-record.ts';
 import { readPruning, writePruning } from '../results/store/pruning-file.ts';
@@ -49,6 +49,7 @@ interface Choice {
   /** `runIds` are those of its runs that are in the history. A text says why its runs must stay. */
   campaign(record: CampaignRecord, runIds: readonly string[]): boolean | string;
   check(heading: CheckHeading & Labelled): boolean;
+  sizes(heading: Awaited<ReturnType<typeof listSizeSweeps>>['sweeps'][number]): boolean;
 }
 
 function itemOf(kind: RecordKind, { id, name }: { id: string; name: string }, folder: string): PrunedItem {
@@ -135,6 +136,11 @@ async function removeChosen(choice: Choice, dryRun: boolean): Promise<PruneRepor
     if (reason) kept.push({ id: check.id, reason });
     else removed.push(itemOf('fabric', check, check.folder));
   }
+  for (const sweep of (await listSizeSweeps()).sweeps.filter((one) => choice.sizes(one))) {
+    const reason = sweep.outcome === 'running' ? 'it is running' : await faultIn(sweep.folder);
+    if (reason) kept.push({ id: sweep.id, reason });
+    else removed.push(itemOf('sizes', sweep, sweep.folder));
+  }
   const going: RunHeading[] = matching.filter(({ id }) => !reasons.has(id));
   removed.push(...going.map((run) => itemOf('run', run, run.folder)));
   kept.unshift(
@@ -163,6 +169,7 @@ export function prune(request: PruneRequest): Promise<PruneReport> {
   return removeChosen(
     {
       run: (run) => matchesFilter(run, request),
+      sizes: (sweep) => matchesFilter(sweep, request),
       campaign(record, runIds) {
         if (!request.campaigns) return NEEDED.reason;
         return runIds.length > 0 || (tags.length === 0 && isOld(record.createdAt));
@@ -199,6 +206,7 @@ export async function deleteRecords(records: readonly StoredRecord[], dryRun: bo
       run: ({ id, partOf }) => ids.has(id) || pointIds.has(id) || ids.has(partOf ?? ''),
       campaign: ({ id }) => ids.has(id) || 'needs it, and can only be removed whole',
       check: ({ id }) => ids.has(id),
+      sizes: ({ id }) => ids.has(id),
     },
     dryRun,
   );

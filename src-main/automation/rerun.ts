@@ -16,7 +16,7 @@ import { loadConfigFile } from '../experiment/config-file.ts';
 import { createExperiment, experimentText, plannedNsOf } from '../experiment/experiment.ts';
 import { loadProbeFile } from '../experiment/probes/probe-file.ts';
 import type { CriteriaRequest } from '../findings/criteria.ts';
-import { candidateOf, criteriaFor, criteriaForCheck } from '../findings/criteria.ts';
+import { candidateOf, criteriaFor, criteriaForCheck, criteriaForSizes } from '../findings/criteria.ts';
 import type { FollowerSpec } from '../hosts/launcher.ts';
 import { readOrigin, readPlan, writeOrigin, writePlan } from '../results/campaigns/plan-file.ts';
 import { startingProbesOf } from '../results/probes/probe-store.ts';
@@ -24,6 +24,7 @@ import { runFiles } from '../results/run-folder.ts';
 import type { RecordOf, StoredRecord } from '../results/store/open-record.ts';
 import { fabricStudy } from '../studies/fabric/fabric-study.ts';
 import { runStudy } from '../studies/run.ts';
+import { sizesStudy, storedSizes } from '../studies/sizes/sizes-study.ts';
 import type { Conclusion, Planned } from '../studies/study.ts';
 import { refuseIfPrivateFilesAreGone, SOURCE_FILE, storeCampaign } from '../studies/sweep/create-campaign.ts';
 import { sweepStudy } from '../studies/sweep/sweep.ts';
@@ -136,6 +137,24 @@ async function repeatedCheck(record: RecordOf<'fabric'>, request: RerunRequest):
   });
 }
 
+async function repeatedSizes(record: RecordOf<'sizes'>, request: RerunRequest): Promise<Planned<Conclusion>> {
+  const { sweep: earlier } = record;
+  const sizes = await storedSizes(record.folder, earlier.sizes, { experimentTimeNs: request.timeNs });
+  const groupSize = sizes[0]?.experiment.groupSize || undefined;
+  return sizesStudy({
+    sizes,
+    test: earlier.test,
+    name: earlier.originalName ?? earlier.name,
+    description: earlier.description,
+    probes: await loadProbeFile(request.probesFile, { groupSize, beside: earlier.probes }),
+    criteria: (await criteriaForSizes(sizes, request)) ?? earlier.criteria,
+    place: await targetForRepeat(record, request.target),
+    tags: [...earlier.tags, ...request.tags],
+    folder: request.folder,
+    seed: request.seed ?? earlier.seed,
+  });
+}
+
 /** A new campaign with the earlier one's configs, commands and files. Thresholds that are given replace its own. */
 export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunRequest): Promise<StoredCampaign> {
   const { folder: from, record: earlier } = record.campaign;
@@ -203,5 +222,6 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
 
 export async function rerunOf(record: StoredRecord, request: RerunRequest): Promise<Planned<Conclusion>> {
   if (record.kind === 'campaign') return sweepStudy(await copyCampaign(record, request));
+  if (record.kind === 'sizes') return repeatedSizes(record, request);
   return record.kind === 'run' ? repeatedRun(record, request) : repeatedCheck(record, request);
 }

@@ -9,9 +9,10 @@ import type { StoredRecord } from '../results/store/open-record.ts';
 import { findRecord, openFolderOf, ownFolderOf } from '../results/store/open-record.ts';
 import { readTarget, readVerdict } from '../results/store/side-files.ts';
 import { resumedFabricStudy } from '../studies/fabric/fabric-study.ts';
+import { resumedSizesStudy } from '../studies/sizes/sizes-study.ts';
 import type { Conclusion, Planned } from '../studies/study.ts';
 import { sweepStudy } from '../studies/sweep/sweep.ts';
-import { NO_PLACE } from './earlier-target.ts';
+import { NO_PLACE, targetForRepeat } from './earlier-target.ts';
 import { rerunOf } from './rerun.ts';
 
 /** The study that a record belongs to: a point's campaign, or else the record itself. */
@@ -41,6 +42,7 @@ export async function resumptionOf(record: StoredRecord): Promise<Planned<Conclu
     refuseUnlessResumable(record.campaign);
     return sweepStudy(record.campaign, { retriesFailed: true });
   }
+  if (record.kind === 'sizes') return resumedSizesStudy(folder, await targetForRepeat(record, NO_PLACE));
   if (record.kind === 'fabric') {
     const target = await readTarget(folder);
     if (target) return resumedFabricStudy(folder, target);

@@ -14,6 +14,7 @@ import { observedMeans } from '../results/analysis/differences.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import { valuesKey } from '../results/campaigns/compare-campaigns.ts';
 import { figuresOfPath } from '../results/fabric/compare-checks.ts';
+import { combinationOf } from '../results/sizes/stored-sizes.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { openRecord } from '../results/store/open-record.ts';
 import type { Candidate, Judged } from './subjects.ts';
@@ -35,14 +36,13 @@ async function baselineOf(reference: string, candidates: readonly Candidate[]): 
     const { id, failure, subjects } = await judgedOf(record);
     const why = record.kind === 'run' ? `its outcome is "${record.run.record.outcome}"` : `it is not whole: ${failure}`;
     if (failure !== null) throw inputError(`The ${recordNouns[record.kind]} ${id} cannot be a baseline, since ${why}.`);
-    const all = subjects.flatMap(({ samples }) => samples.flatMap(({ figures }) => figures));
-    const figures = observedMeans(all).map(({ result, patternId, measure, value }) => ({
-      result,
-      patternId,
-      measure,
-      value,
+    const references = subjects.map((subject) => ({
+      values: valuesKey(subject) || null,
+      figures: observedMeans(subject.samples.flatMap(({ figures }) => figures)).map(
+        ({ result, patternId, measure, value }) => ({ result, patternId, measure, value }),
+      ),
     }));
-    return { id, devices: subjects.flatMap(({ devices }) => devices), references: [{ values: null, figures }] };
+    return { id, devices: [...new Set(subjects.flatMap(({ devices }) => devices))], references };
   }
   const { id, devices, combinations } = await campaignResults(record.campaign);
   // A lone combination stands for all, as a run does, unless one of them gives its parameters other values.
@@ -150,6 +150,18 @@ export function criteriaAt({ thresholds, baseline }: Criteria, combination: Valu
 
 export function candidateOf({ trafficPatterns }: Experiment): Candidate {
   return { values: {}, patternIds: () => trafficPatterns.map(({ globalTrafficId }) => globalTrafficId) };
+}
+
+/** For a size sweep, whose every size is held to them. */
+export function criteriaForSizes(
+  sizes: readonly { sizeBytes: number; experiment: Experiment }[],
+  request: CriteriaRequest,
+): Promise<Criteria | null> {
+  const candidates = sizes.map(({ sizeBytes, experiment }) => ({
+    ...candidateOf(experiment),
+    ...combinationOf(sizeBytes),
+  }));
+  return criteriaFor(request, candidates);
 }
 
 /** For a fabric check, whose every path is held to them. */

@@ -11,6 +11,7 @@ import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
 import { headlineOf } from '../../src-shared/presentation/fabric-map.ts';
 import { whyUnchecked } from '../../src-shared/presentation/port-facts.ts';
+import { findingsOfSizes, standingOfSizes } from '../../src-shared/presentation/size-table.ts';
 import { judgedStanding, standingOf, standingOfCheck, standingOfRun } from '../../src-shared/presentation/standing.ts';
 import { statusOfCheck } from '../../src-shared/presentation/verdict-words.ts';
 import { isFinished } from '../results/campaigns/stored-campaign.ts';
@@ -52,7 +53,7 @@ function uncheckedPorts(ports: readonly PortCheck[]): Finding[] {
   return whyUnchecked(ports).map((message) => ({ ...about, message, evidence: [] }));
 }
 
-function findingsOfRun({ problems, warnings, followers, portChecks }: RunRecord): Finding[] {
+export function findingsOfRun({ problems, warnings, followers, portChecks }: RunRecord): Finding[] {
   const findings = [
     ...problems.flatMap((problem) => fromProblem(problem.kind === 'interrupted' ? 'untested' : 'fail', problem)),
     ...warnings.flatMap((warning) => fromProblem('warn', warning)),
@@ -127,12 +128,15 @@ export function findingsOf(record: StoredRecord, verdict: Verdict | null): Findi
       ? findingsOfRun(record.run.record)
       : record.kind === 'campaign'
         ? findingsOfCampaign(record.campaign.record)
-        : findingsOfCheck(record.check);
+        : record.kind === 'sizes'
+          ? findingsOfSizes(record.sweep)
+          : findingsOfCheck(record.check);
   return [...own, ...findingsOfVerdict(verdict)];
 }
 
 export function standingOfRecord(record: StoredRecord, verdict: Verdict | null): Standing {
   if (record.kind === 'fabric') return judgedStanding(standingOfCheck(headingOfCheck(record.check)), verdict);
+  if (record.kind === 'sizes') return judgedStanding(standingOfSizes(record.sweep), verdict);
   if (record.kind === 'run') return standingOfRun(record.run.record, verdict);
   return standingOf(record.campaign.record.state, verdict, record.campaign.record.doubt);
 }

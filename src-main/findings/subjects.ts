@@ -16,6 +16,7 @@ import { runFolderOf } from '../results/campaigns/stored-campaign.ts';
 import { figuresOfPath } from '../results/fabric/compare-checks.ts';
 import { CHECK_NAME } from '../results/fabric/stored-check.ts';
 import { readStoredRecord } from '../results/record-file.ts';
+import { combinationOf, runOfSize, type StoredSizes } from '../results/sizes/stored-sizes.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 
 type MissedBy = NonNullable<Check['missedBy']>;
@@ -135,7 +136,24 @@ function judgedCheck(check: FabricCheck): Judged {
   return { id, name, failure, subjects: [subject] };
 }
 
+async function judgedSizes({ folder, sweep }: StoredSizes): Promise<Judged> {
+  const { id, name, devices, outcome, problems } = sweep;
+  const subjects: Subject[] = [];
+  let failure =
+    outcome === 'passed' ? null : problems[0] ? describeProblem(problems[0]) : `The size sweep is ${outcome}.`;
+  for (const row of sweep.sizes) {
+    const [run, combination] = [await runOfSize(folder, row), combinationOf(row.sizeBytes)];
+    const excuse = `, because this size did not ${row.outcome === 'pending' ? 'run' : 'pass'}`;
+    const unmeasured: Subject = { ...combination, devices, sampleNoun: 'trial', samples: [], excuse };
+    const own = run && judgedRun(run.record, combination);
+    subjects.push(...(own?.subjects ?? [unmeasured]));
+    if (own?.failure) failure ??= `At ${combination.label}: ${own.failure}`;
+  }
+  return { id, name, failure, subjects };
+}
+
 export async function judgedOf(record: StoredRecord): Promise<Judged> {
+  if (record.kind === 'sizes') return judgedSizes(record);
   if (record.kind === 'campaign') return judgedCampaign(record.campaign);
   return record.kind === 'run' ? judgedRun(record.run.record) : judgedCheck(record.check);
 }

@@ -23,6 +23,7 @@ import { tidyCsv } from './campaign/campaign-tables.ts';
 import { checkReport } from './fabric/check-report.ts';
 import { checkCsv } from './fabric/check-table.ts';
 import { exportRun } from './run/export-run.ts';
+import { sizesCsv, sizesReport } from './sizes/sizes-report.ts';
 
 export interface ExportRequest extends Narrowing {
   format: ExportFormat;
@@ -49,6 +50,10 @@ export async function recordJson(
   const judgement = judgementOf(record, verdict);
   if (record.kind === 'run')
     return { folder: record.path, ...record.run.record, ...(verdict && { verdict }), ...judgement };
+  if (record.kind === 'sizes') {
+    const sizes = record.sweep.sizes.map(({ findings: _findings, ...row }) => row);
+    return { ...formats.sizes, folder: record.path, ...record.sweep, sizes, ...(verdict && { verdict }), ...judgement };
+  }
   // A check's `verdict` is its own.
   if (record.kind === 'fabric')
     return {
@@ -90,9 +95,11 @@ export async function exportRecord(
     throw inputError(`A ${recordNouns[record.kind]} has no ResultReport.`, 'Export it as csv, json or html.');
   if (format === 'json') {
     const json = await recordJson(record, verdict, narrowing);
-    // A check's JSON is sent to others, and says nothing of where it is kept.
-    return [`${JSON.stringify(record.kind === 'fabric' ? { ...json, folder: undefined } : json, null, 2)}\n`];
+    // This JSON is sent to others, and says nothing of where it is kept.
+    return [`${JSON.stringify({ ...json, ...(record.kind !== 'campaign' && { folder: undefined }) }, null, 2)}\n`];
   }
+  if (record.kind === 'sizes')
+    return format === 'csv' ? sizesCsv(record.sweep, verdict) : [sizesReport(record.sweep, verdict)];
   if (record.kind === 'fabric')
     return format === 'csv' ? checkCsv(record.check, verdict) : [checkReport(record.check, verdict)];
   const results = narrowed(await campaignResults(record.campaign), narrowing);
@@ -101,13 +108,13 @@ export async function exportRecord(
     : [campaignReport(results, verdict, { against, choices: narrowing.choices })];
 }
 
-/** A fabric check's folder has its CSV and its page too. `into` is another folder, which gets the JSON as well. */
+/** The folder of a fabric check or a size sweep has its CSV and its page too. `into` is another folder, which gets the JSON as well. */
 export async function leaveExports(record: StoredRecord, into?: string): Promise<Problem[]> {
   const folder = into ?? record.folder;
-  if (record.kind !== 'fabric' || record.isCopy || folder === null) return [];
+  if ((record.kind !== 'fabric' && record.kind !== 'sizes') || record.isCopy || folder === null) return [];
   try {
     for (const format of into === undefined ? (['csv', 'html'] as const) : checkExportFormats)
-      await replaceFile(join(folder, `fabric.${format}`), await exportRecord(record, { format }));
+      await replaceFile(join(folder, `${record.kind}.${format}`), await exportRecord(record, { format }));
     return [];
   } catch (error) {
     return [cannotWrite(folder, error)];

@@ -6,6 +6,7 @@ import type { CounterReading } from '../../src-shared/model/probes/counters.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { RecordKind } from '../../src-shared/model/records.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
+import type { SizeSweep } from '../../src-shared/model/sizes.ts';
 import type { Target } from '../../src-shared/model/target.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
 import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
@@ -72,8 +73,14 @@ export interface RecordPlace {
 export type StudyEvent =
   /** The study's own record is in the history. */
   | { type: 'opened'; record: RecordPlace }
-  /** A campaign names its point. A fabric check shows what it has so far, and what it is measuring. */
-  | { type: 'step'; step: StudyStep; pointNumber?: number; check?: { record: FabricCheck; measuring: Direction[] } }
+  /** A campaign names its point. A fabric check shows what it has so far, and what it is measuring. So does a size sweep. */
+  | {
+      type: 'step';
+      step: StudyStep;
+      pointNumber?: number;
+      check?: { record: FabricCheck; measuring: Direction[] };
+      sweep?: SizeSweep;
+    }
   | { type: 'run-started'; run: { id: string; name: string; target: string }; experiment: Experiment }
   /** Of the run that has started. Outside one, the start of the agents, and warnings. */
   | { type: 'run'; event: RunEvent }

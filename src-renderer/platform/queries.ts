@@ -59,7 +59,8 @@ subscribe('app.activitiesChanged', () => {
   });
 });
 subscribe('records.changed', () => {
-  for (const name of ['records.list', 'runs.open', 'fabric.open', 'analysis.verdict'] as const) refresh(name);
+  for (const name of ['records.list', 'runs.open', 'fabric.open', 'sizes.open', 'analysis.verdict'] as const)
+    refresh(name);
 });
 subscribe('hosts.listsChanged', () => refresh('hosts.lists'));
 subscribe('hosts.listChanged', ({ name, hosts }) => {
@@ -78,6 +79,10 @@ subscribe('campaigns.changed', () => {
 });
 
 queries.setQueryDefaults(['campaigns.list'], { refetchInterval: POLL_MS });
+queries.setQueryDefaults(['sizes.open'], {
+  refetchInterval: ({ state }) =>
+    (state.data as Answer<'sizes.open'> | undefined)?.value?.sweep.outcome === 'running' && POLL_MS,
+});
 queries.setQueryDefaults(['campaigns.open'], {
   refetchInterval({ state }) {
     const now = (state.data as Answer<'campaigns.open'> | undefined)?.value?.results.state;

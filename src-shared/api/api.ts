@@ -11,6 +11,7 @@ import { hostsApi } from './hosts.ts';
 import { probesApi } from './probes.ts';
 import { recordsApi } from './records.ts';
 import { runsApi } from './runs.ts';
+import { sizesApi } from './sizes.ts';
 
 export const api = {
   analysis: analysisApi,
@@ -22,6 +23,7 @@ export const api = {
   probes: probesApi,
   records: recordsApi,
   runs: runsApi,
+  sizes: sizesApi,
 };
 
 export type Api = typeof api;

@@ -32,6 +32,8 @@ export const formats = {
   claim: { format: 'verbslab-claim', version: 1 },
 
   fabricCheck: { format: 'verbslab-fabric-check', version: 1 },
+  sizes: { format: 'verbslab-sizes', version: 1 },
+  sizesLink: { format: 'verbslab-sizes-link', version: 1 },
   hostList: { format: 'verbslab-host-list', version: 1 },
   experiment: { format: 'verbslab-experiment', version: 1 },
   experimentDraft: { format: 'verbslab-experiment-draft', version: 1 },

@@ -257,6 +257,7 @@ type VerdictCode =
   | 'point-failed'
   | 'campaign-failed'
   | 'points-not-run'
+  | 'sizes-not-run'
   | 'path-dead'
   | 'path-mtu'
   | 'path-fails'

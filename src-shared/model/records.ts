@@ -3,11 +3,16 @@
 import type { Finding } from './finding.ts';
 import type { Problem } from './problem.ts';
 
-export const recordKinds = ['run', 'campaign', 'fabric'] as const;
+export const recordKinds = ['run', 'campaign', 'fabric', 'sizes'] as const;
 
 export type RecordKind = (typeof recordKinds)[number];
 
-export const recordNouns: Record<RecordKind, string> = { run: 'run', campaign: 'campaign', fabric: 'fabric check' };
+export const recordNouns: Record<RecordKind, string> = {
+  run: 'run',
+  campaign: 'campaign',
+  fabric: 'fabric check',
+  sizes: 'size sweep',
+};
 
 /** How a record ended and how it was judged, in one. Whatever states an outcome states this. */
 export interface Standing {

@@ -1,6 +1,7 @@
 // Any result against any parameter. Only trials of one combination are ever averaged.
 
 import { groupBy, leastOf } from '../common/collections.ts';
+import { readBytes } from '../common/quantities.ts';
 import type { Estimate } from '../common/statistics.ts';
 import type { ParameterValue } from '../model/campaigns/record.ts';
 import type { CampaignResults, CombinationResults } from '../model/campaigns/results.ts';
@@ -69,7 +70,9 @@ function scaleOf(values: readonly ParameterValue[]): Plot['x']['scale'] {
 }
 
 export function isWhere({ values }: Pick<CombinationResults, 'values'>, where: Record<string, string>): boolean {
-  return Object.entries(where).every(([name, text]) => values[name]?.text === text);
+  // 64K and 65536 are one size.
+  const isSameSize = (name: string, text: string) => name === 'size' && values.size?.number === (readBytes(text) ?? -1);
+  return Object.entries(where).every(([name, text]) => values[name]?.text === text || isSameSize(name, text));
 }
 
 export function plotOf(results: CampaignResults, { x, where = {}, ...choice }: PlotRequest): Plot {

@@ -63,6 +63,24 @@ export function changesAmong(a: HostFacts, b: HostFacts): Change[] {
   return lonely.a || lonely.b ? [lonely, ...changes] : changes;
 }
 
+export interface FoundChanges {
+  label: string;
+  changes: Change[];
+}
+
+/** Each once. One that holds for only some combinations names them. */
+export function foldedChanges(found: readonly FoundChanges[]): Change[] {
+  const all = found.flatMap(({ label, changes }) => changes.map((change) => ({ label, change })));
+  return [...groupBy(all, ({ change }) => JSON.stringify(change)).values()].map((same) => {
+    const { change } = same[0];
+    const where = listSome(
+      same.map(({ label }) => label),
+      2,
+    );
+    return same.length === found.length ? change : { ...change, what: `${change.what} (at ${where})` };
+  });
+}
+
 export function deviceWarnings(a: Pick<RunRecord, 'devices'>, b: Pick<RunRecord, 'devices'>): string[] {
   const [ofA, ofB] = [a, b].map(({ devices }) => devicesLabel({ devices: devices.toSorted() }));
   const isKnown = a.devices.length > 0 && b.devices.length > 0;

@@ -1,14 +1,13 @@
 // Two campaigns, or two parts of one, combination by combination.
 
-import { groupBy } from '../../../src-shared/common/collections.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { CombinationResults } from '../../../src-shared/model/campaigns/results.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import type { Change, Comparison } from '../../../src-shared/model/runs/comparison.ts';
+import type { Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import { pace } from '../../storage/pace.ts';
-import { configChanges, deviceWarnings, hostChanges } from '../analysis/changes.ts';
+import { configChanges, deviceWarnings, type FoundChanges, foldedChanges, hostChanges } from '../analysis/changes.ts';
 import { differencesOf, type Observed, observedMeans, unlikeMeasureWarnings } from '../analysis/differences.ts';
 import { openFolder } from '../history/open-folder.ts';
 import type { StoredRun } from '../history/stored-run.ts';
@@ -60,24 +59,6 @@ async function read({ campaign, where = {} }: CampaignSide) {
   };
 }
 
-interface Found {
-  label: string;
-  changes: Change[];
-}
-
-/** Each once. One that holds for only some combinations names them. */
-function folded(found: readonly Found[]): Change[] {
-  const all = found.flatMap(({ label, changes }) => changes.map((change) => ({ label, change })));
-  return [...groupBy(all, ({ change }) => JSON.stringify(change)).values()].map((same) => {
-    const { change } = same[0];
-    const where = listSome(
-      same.map(({ label }) => label),
-      2,
-    );
-    return same.length === found.length ? change : { ...change, what: `${change.what} (at ${where})` };
-  });
-}
-
 export async function compareCampaigns(sideA: CampaignSide, sideB: CampaignSide): Promise<Comparison> {
   const [a, b] = [await read(sideA), await read(sideB)];
   const swept = (side: typeof a, name: string) =>
@@ -100,8 +81,8 @@ export async function compareCampaigns(sideA: CampaignSide, sideB: CampaignSide)
     throw inputError('A and B have no combination of values in common.', `A has ${ofA}. B has ${ofB}.`);
   }
   const groups: Comparison['groups'] = [];
-  const configs: Found[] = [];
-  const hosts: Found[] = [];
+  const configs: FoundChanges[] = [];
+  const hosts: FoundChanges[] = [];
   for (const { label, ofA, ofB } of pairs) {
     groups.push({ label, differences: differencesOf(observe(ofA), observe(ofB)) });
     const [runA, runB] = [await a.sampleOf(ofA), await b.sampleOf(ofB)];
@@ -125,8 +106,8 @@ export async function compareCampaigns(sideA: CampaignSide, sideB: CampaignSide)
     a: a.side,
     b: b.side,
     groups,
-    configChanges: folded(configs),
-    hostChanges: folded(hosts),
+    configChanges: foldedChanges(configs),
+    hostChanges: foldedChanges(hosts),
     warnings: [
       ...deviceWarnings(a.side, b.side),
       ...new Set(groups.flatMap((group) => unlikeMeasureWarnings(group.differences))),

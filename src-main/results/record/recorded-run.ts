@@ -19,6 +19,8 @@ export interface RecordingRequest {
   experiment: Experiment;
   /** The run's folder itself, new or empty. By default, a new one in the history. */
   folder?: string;
+  /** False for a run inside another record's folder, which has no line of its own in the history. */
+  isListed?: boolean;
   /** The experiment's name, such as its file's. */
   name?: string;
   /** By default, the config's. */
@@ -98,7 +100,8 @@ export async function recordRun(
     await recorder.flushed();
     request.onOpened?.({ id, folder });
     for (const warning of request.warnings) onEvent({ type: 'warning', warning });
-    await linkFolder('run', id, folder).catch((error: unknown) => {
+    const linking = request.isListed === false ? undefined : linkFolder('run', id, folder);
+    await linking?.catch((error: unknown) => {
       const message = `This run is not in the history, which could not be written: ${messageOf(error)}.`;
       onEvent({ type: 'warning', warning: { kind: 'resources', code: 'not-in-history', message } });
     });

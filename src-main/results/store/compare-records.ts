@@ -4,6 +4,7 @@ import type { Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import { compareRuns } from '../analysis/compare-runs.ts';
 import { compareCampaigns } from '../campaigns/compare-campaigns.ts';
 import { compareChecks } from '../fabric/compare-checks.ts';
+import { compareSizes } from '../sizes/compare-sizes.ts';
 import type { StoredRecord } from './open-record.ts';
 
 export interface ComparedRecord {
@@ -22,6 +23,7 @@ export async function compareRecords(
     throw inputError('Only a campaign can be narrowed to some values of its parameters.');
   if (a.kind === 'run' && b.kind === 'run') return compareRuns(a.run, b.run);
   if (a.kind === 'fabric' && b.kind === 'fabric') return compareChecks(a.check, b.check);
+  if (a.kind === 'sizes' && b.kind === 'sizes') return compareSizes(a, b);
   throw inputError(
     `One is a ${recordNouns[a.kind]} and the other a ${recordNouns[b.kind]}.`,
     'Compare two of one kind.',

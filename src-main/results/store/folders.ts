@@ -24,6 +24,7 @@ export const layouts = {
   campaign: { home: 'campaigns', file: 'campaign.json', link: formats.campaignLink },
   // Its own folder is always in the history, and --out gets copies.
   fabric: { home: 'fabric', file: 'fabric.json', link: null },
+  sizes: { home: 'sizes', file: 'sizes.json', link: formats.sizesLink },
 } as const satisfies Record<RecordKind, { home: string; file: string; link: FileFormat | null }>;
 
 /** Those that any record's folder may have. */
@@ -125,7 +126,7 @@ export function isLinked(kind: RecordKind, folder: string): boolean {
 }
 
 /** Puts a record that is kept elsewhere into the history. */
-export async function linkFolder(kind: 'run' | 'campaign', id: string, folder: string): Promise<void> {
+export async function linkFolder(kind: Exclude<RecordKind, 'fabric'>, id: string, folder: string): Promise<void> {
   if (isLinked(kind, folder)) await writeJson(join(homeOf(kind), id + LINK_SUFFIX), layouts[kind].link, { id, folder });
 }
 

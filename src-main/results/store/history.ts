@@ -19,8 +19,10 @@ import type {
 } from '../../../src-shared/model/records.ts';
 import type { History, RunHeading } from '../../../src-shared/model/runs/history.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
+import type { SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
+import { standingOfSizes } from '../../../src-shared/presentation/size-table.ts';
 import {
   doubtOf,
   judgedStanding,
@@ -38,6 +40,7 @@ import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campai
 import { CHECK_NAME, canResume, headingOfCheck, readCheck } from '../fabric/stored-check.ts';
 import { readRecord } from '../history/open-folder.ts';
 import { runFiles } from '../run-folder.ts';
+import { hasSizesLeft, readSizes } from '../sizes/stored-sizes.ts';
 import type { Entry } from './folders.ts';
 import { entriesOf, folderOf, homeOf, layouts, recordFiles } from './folders.ts';
 import { pruningPath, readPruning } from './pruning-file.ts';
@@ -54,6 +57,7 @@ interface Headings {
   run: Omit<RunHeading, 'standing'>;
   campaign: CampaignHeading;
   fabric: CheckHeading & Labelled & { devices: string[]; endedAt: string | null; isResumable: boolean };
+  sizes: Omit<RecordHeading, 'kind' | 'folder' | 'partOf'> & Pick<SizeSweep, 'outcome'>;
 }
 
 type Listed<Kind extends RecordKind> = { heading: Headings[Kind]; folder: string; verdict: Verdict | null };
@@ -108,6 +112,12 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
     const isResumable = canResume(check) && existsSync(join(folder, recordFiles.target));
     const { name = CHECK_NAME, tags, endedAt } = check;
     return [{ ...headingOfCheck(check), name, tags, devices, endedAt, isResumable }, endedAt === null];
+  },
+  async sizes(folder) {
+    const sweep = await readSizes(folder);
+    const { id, name, tags, target, devices, startedAt, endedAt, outcome } = sweep;
+    const state = { outcome, standing: standingOfSizes(sweep), isResumable: hasSizesLeft(sweep) };
+    return [{ id, name, tags, target, devices, startedAt, endedAt, ...state }, endedAt === null];
   },
 };
 
@@ -219,9 +229,27 @@ export async function listChecks(): Promise<{
   return { checks, unreadable };
 }
 
+export async function listSizeSweeps(): Promise<{
+  sweeps: (Headings['sizes'] & { folder: string })[];
+  unreadable: Unreadable[];
+}> {
+  const { listed, unreadable } = await listKind('sizes');
+  const sweeps = listed.map(({ heading, folder, verdict }) => ({
+    ...heading,
+    folder,
+    standing: judgedStanding(heading.standing, verdict),
+  }));
+  return { sweeps, unreadable };
+}
+
 /** The one history: records of every kind. */
 export async function listRecords(listedRuns?: History): Promise<RecordHistory> {
-  const [runs, campaigns, checks] = await Promise.all([listedRuns ?? listRuns(), listCampaigns(), listChecks()]);
+  const [runs, campaigns, checks, sizes] = await Promise.all([
+    listedRuns ?? listRuns(),
+    listCampaigns(),
+    listChecks(),
+    listSizeSweeps(),
+  ]);
   const common = (kind: RecordKind, one: Omit<RecordHeading, 'kind' | 'devices' | 'isResumable' | 'partOf'>) => {
     const { id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing } = one;
     return { kind, id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing, partOf: null };
@@ -240,7 +268,8 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
       isResumable: one.passedCount < one.pointCount && one.state !== 'running' && one.state !== 'cancelled',
     })),
     ...checks.checks.map((one) => ({ ...common('fabric', one), devices: one.devices, isResumable: one.isResumable })),
+    ...sizes.sweeps.map((one) => ({ ...common('sizes', one), devices: one.devices, isResumable: one.isResumable })),
   ];
   records.sort((a, b) => (`${a.startedAt}${a.id}` < `${b.startedAt}${b.id}` ? 1 : -1));
-  return { records, unreadable: [runs, campaigns, checks].flatMap(({ unreadable }) => unreadable) };
+  return { records, unreadable: [runs, campaigns, checks, sizes].flatMap(({ unreadable }) => unreadable) };
 }

@@ -2,6 +2,7 @@
 
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { bestOf } from '../../../src-shared/common/collections.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { FabricCheck } from '../../../src-shared/model/fabric/check.ts';
@@ -10,6 +11,7 @@ import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Labelled, RecordKind } from '../../../src-shared/model/records.ts';
 import { recordKinds, recordNouns } from '../../../src-shared/model/records.ts';
+import type { SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { oneOf } from '../../experiment/syntax/wording.ts';
 import { decodeText } from '../../storage/decode-text.ts';
@@ -23,6 +25,7 @@ import { readRecord, runIn } from '../history/open-folder.ts';
 import { openReport } from '../history/open-report.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import type { RecordedRun } from '../record/recorded-run.ts';
+import { readSizes, type StoredSizes } from '../sizes/stored-sizes.ts';
 import type { Entry } from './folders.ts';
 import { entriesOf, folderOf, isRecordId, kindIn, layouts } from './folders.ts';
 import { listKind } from './history.ts';
@@ -44,12 +47,18 @@ export type StoredRecord = Opened &
     | { kind: 'run'; run: StoredRun }
     | { kind: 'campaign'; campaign: StoredCampaign }
     | { kind: 'fabric'; check: FabricCheck }
+    | { kind: 'sizes'; folder: string; sweep: SizeSweep }
   );
 
 export type RecordOf<Kind extends RecordKind> = StoredRecord & { kind: Kind };
 
 const HEAD_BYTES = 200;
-const lastOf: Record<string, RecordKind> = { last: 'run', 'last-campaign': 'campaign', 'last-fabric': 'fabric' };
+/** `last` is the newest of several kinds, so that it means what `run`, `bw` or `lat` has just made. */
+const lastOf: Record<string, RecordKind[]> = {
+  last: ['run', 'sizes'],
+  'last-campaign': ['campaign'],
+  'last-fabric': ['fabric'],
+};
 
 const placeOf = (id: string, folder: string): Opened => ({ id, path: folder, folder, isCopy: false });
 
@@ -65,13 +74,19 @@ export function asCheckRecord({ folder, check }: StoredCheck): RecordOf<'fabric'
   return { kind: 'fabric', ...placeOf(check.id, folder), check };
 }
 
+export function asSizesRecord({ folder, sweep }: StoredSizes): RecordOf<'sizes'> {
+  return { kind: 'sizes', ...placeOf(sweep.id, folder), folder, sweep };
+}
+
 export async function openFolderOf(kind: RecordKind, folder: string): Promise<StoredRecord> {
+  if (kind === 'sizes') return asSizesRecord({ folder, sweep: await labelled(folder, await readSizes(folder)) });
   if (kind === 'run') return asRunRecord({ folder, record: await labelled(folder, await readRecord(folder)) });
   if (kind === 'campaign') return asCampaignRecord(await failEmptyPoints(await readCampaign(folder)));
   return asCheckRecord({ folder, check: await labelled(folder, await readCheck(join(folder, layouts.fabric.file))) });
 }
 
 export function labelOf(record: StoredRecord): Labelled {
+  if (record.kind === 'sizes') return record.sweep;
   if (record.kind === 'fabric') return { name: CHECK_NAME, ...record.check };
   return record.kind === 'run' ? record.run.record : record.campaign.record;
 }
@@ -91,11 +106,12 @@ const nounsOf = (kinds: readonly RecordKind[]): string => oneOf(kinds.map((kind)
 
 /** By its id, the start of an id, or a word for the latest. Never a path, so a page may be allowed to ask. */
 export async function findRecord<Kind extends RecordKind>(id: string, kinds: readonly Kind[]): Promise<RecordOf<Kind>> {
-  const latest =
+  const ofWord =
     id === 'last' && kinds.length === 1
-      ? kinds[0]
-      : kinds.find((kind) => Object.hasOwn(lastOf, id) && kind === lastOf[id]);
-  const among = latest ? [latest] : kinds;
+      ? kinds
+      : kinds.filter((kind) => Object.hasOwn(lastOf, id) && lastOf[id]?.includes(kind));
+  const [latest] = ofWord;
+  const among = latest ? ofWord : kinds;
   const entries = (await Promise.all(among.map(entriesOf))).flat();
   const exact = entries.find((entry) => entry.id === id);
   if (exact) return (await openEntry(exact)) as RecordOf<Kind>;
@@ -103,15 +119,25 @@ export async function findRecord<Kind extends RecordKind>(id: string, kinds: rea
   // A folder that was copied in may have any name.
   const lists = await Promise.all(among.map(async (kind) => ({ kind, ...(await listKind(kind)) })));
   const all = lists.flatMap(({ kind, listed }) =>
-    listed.map(({ heading, folder }) => ({ kind, id: heading.id, folder })),
+    listed.map(({ heading, folder }) => ({
+      kind,
+      id: heading.id,
+      folder,
+      startedMs: Date.parse(('startedAt' in heading && heading.startedAt) || '') || 0,
+    })),
+  );
+  // Each kind is newest first already, and a copied folder's id need not tell its time.
+  const newest = bestOf(
+    lists.flatMap(({ kind }) => all.find((one) => one.kind === kind) ?? []),
+    ({ startedMs }) => [startedMs],
   );
   const begins = (one: { id: string }) => id !== '' && one.id.startsWith(id);
   // An earlier record must never stand in for the one that was meant.
-  const isMeant = (entry: Entry) => (latest ? isRecordId(entry.id) && entry.id > (all[0]?.id ?? '') : begins(entry));
+  const isMeant = (entry: Entry) => (latest ? isRecordId(entry.id) && entry.id > (newest?.id ?? '') : begins(entry));
   const meant = new Set(entries.filter(isMeant).map(({ path }) => path));
   const fault = lists.flatMap(({ unreadable }) => unreadable).findLast(({ folder }) => meant.has(folder));
   if (fault) throw inputError(fault.message);
-  const matches = latest ? all.slice(0, 1) : all.filter(begins);
+  const matches = latest ? all.filter((one) => one === newest) : all.filter(begins);
   const [only, second] = matches;
   if (second)
     throw inputError(

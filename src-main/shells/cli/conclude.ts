@@ -19,7 +19,7 @@ import { save } from './options/output-file.ts';
 import { terminalPrompter } from './terminal-prompter.ts';
 import { jsonOf, printCampaignSummary } from './views/campaign-view.ts';
 import { progressView } from './views/progress-view.ts';
-import { printRecord } from './views/record-view.ts';
+import { printAfterSizes, printRecord } from './views/record-view.ts';
 import { printableJson, say } from './views/terminal-text.ts';
 
 export interface OutputOptions {
@@ -27,8 +27,9 @@ export interface OutputOptions {
   junit?: string;
 }
 
-export async function conductInTerminal<Result>(study: Planned<Result>): Promise<Result> {
-  const view = progressView();
+/** A size sweep's rows are printed as they finish, so its command must say whether standard output is kept for JSON. */
+export async function conductInTerminal<Result>(study: Planned<Result>, { json }: OutputOptions = {}): Promise<Result> {
+  const view = progressView(json ? process.stderr : process.stdout);
   // Loaded only now, because gRPC is slow to start.
   const { conduct } = await import('../../studies/conduct.ts');
   return conduct(study, {
@@ -59,9 +60,12 @@ export async function conclude(ended: Conclusion, { json, junit }: OutputOptions
   const problems = [...ended.problems, ...(await leaveExports(record))];
   if (json) process.stdout.write(printableJson({ ...(await conclusionJson(ended)), ...more }));
   else if (record.kind === 'campaign') await printCampaignSummary(record.campaign, verdict);
+  else if (record.kind === 'sizes') printAfterSizes(record, verdict);
   else await printRecord(record, verdict);
-  const isOnScreen = record.kind === 'run' && !json && process.stdout.isTTY && process.stderr.isTTY;
-  for (const problem of isOnScreen ? [] : problems) say(describeProblem(problem));
+  const isOnScreen =
+    (record.kind === 'run' || record.kind === 'sizes') && !json && process.stdout.isTTY && process.stderr.isTTY;
+  const shown = new Set(isOnScreen ? ended.problems : []);
+  for (const problem of problems.filter((one) => !shown.has(one))) say(describeProblem(problem));
   if (junit !== undefined)
     await writeJunit(junit, record, verdict ?? (await verdictOn(await judgedOf(record), NO_CRITERIA)));
   return exitStatusOf({ ...ended, problems });

@@ -22,7 +22,9 @@ export function exitStatusOf({ record, verdict, problems }: Conclusion): number 
       ? record.run.record.outcome
       : record.kind === 'campaign'
         ? record.campaign.record.state
-        : record.check.state;
+        : record.kind === 'sizes'
+          ? record.sweep.outcome
+          : record.check.state;
   if (state === 'interrupted') return ExitStatus.interrupted;
   if (record.kind === 'fabric' && record.check.verdict?.status === 'suspects') return ExitStatus.missedThreshold;
   const ofFaults = exitStatusFor(problems.filter(({ kind }) => kind !== 'interrupted'));

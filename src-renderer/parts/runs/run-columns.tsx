@@ -27,12 +27,15 @@ export function showRun({ id }: { id: string }): void {
   navigate('results', { path: [id] });
 }
 
-const screenOf = { run: 'results', campaign: 'campaigns', fabric: 'fabric' } as const;
+const screenOf = { run: 'results', campaign: 'campaigns', fabric: 'fabric', sizes: 'results' } as const;
 
-export const hrefOfRecord = ({ kind, id }: RecordLink): string => hrefTo(screenOf[kind], { path: [id] });
+/** Runs and size sweeps share a screen. */
+const placeOf = ({ kind, id }: RecordLink) => ({ path: [id], query: { of: kind === 'sizes' ? kind : undefined } });
 
-export function showRecord({ kind, id }: RecordLink): void {
-  navigate(screenOf[kind], { path: [id] });
+export const hrefOfRecord = (record: RecordLink): string => hrefTo(screenOf[record.kind], placeOf(record));
+
+export function showRecord(record: RecordLink): void {
+  navigate(screenOf[record.kind], placeOf(record));
 }
 
 const whereOf = ({ target, run }: ListedRecord): string =>

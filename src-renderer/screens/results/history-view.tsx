@@ -31,6 +31,7 @@ const outcomeChoices = [
 const kindChoices = [
   { value: '', label: 'Any kind' },
   { value: 'run', label: 'Runs' },
+  { value: 'sizes', label: 'Size sweeps' },
   { value: 'campaign', label: 'Campaigns' },
   { value: 'fabric', label: 'Fabric checks' },
 ];

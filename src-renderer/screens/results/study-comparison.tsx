@@ -24,7 +24,7 @@ function Side({ letter, id }: { letter: string; id: string }): ReactNode {
   );
 }
 
-/** Two fabric checks, or two campaigns. */
+/** Two fabric checks, campaigns or size sweeps. */
 export function StudyComparison({ kind, a, b }: { kind: RecordKind; a: string; b: string }): ReactNode {
   return (
     <Screen title={<UnderResults>Comparing 2 {recordNouns[kind]}s</UnderResults>}>

@@ -72,7 +72,10 @@ export interface RunFilter {
   untilMs?: number;
 }
 
-export function matchesFilter(run: RunHeading, filter: RunFilter): boolean {
+export function matchesFilter(
+  run: Pick<RunHeading, 'tags' | 'outcome' | 'name' | 'originalName' | 'startedAt'> & { configDigest?: string },
+  filter: RunFilter,
+): boolean {
   const { tags = [], outcome, experiment, sinceMs, untilMs } = filter;
   const startedMs = Date.parse(run.startedAt ?? '');
   return (
@@ -81,7 +84,7 @@ export function matchesFilter(run: RunHeading, filter: RunFilter): boolean {
     (experiment === undefined ||
       run.name === experiment ||
       run.originalName === experiment ||
-      (experiment.length >= 8 && run.configDigest.startsWith(experiment))) &&
+      (experiment.length >= 8 && run.configDigest?.startsWith(experiment) === true)) &&
     (sinceMs === undefined || startedMs >= sinceMs) &&
     (untilMs === undefined || startedMs < untilMs)
   );

@@ -68,7 +68,7 @@ function addTimeOptions(command: Command): Command {
 }
 
 export function addHistoryCommands(program: Command): void {
-  addTimeOptions(program.command('history').description('list runs, campaigns and fabric checks, newest first'))
+  addTimeOptions(program.command('history').description('list records of every kind, newest first'))
     .addOption(new Option('--kind <kind>', 'only records of this kind').choices(recordKinds))
     .option('--tag <tag>', 'only records with this tag; may be repeated', collectTag)
     .option('--points', "also the runs that are campaigns' points")

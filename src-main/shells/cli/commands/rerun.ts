@@ -45,7 +45,7 @@ async function rerun(reference: string, options: CampaignFlags): Promise<void> {
     process.exitCode = await concludeCheck(study, options, more);
     return;
   }
-  const ended = await conductInTerminal(study);
+  const ended = await conductInTerminal(study, options);
   const changes =
     earlier.kind === 'run' && ended.record.kind === 'run'
       ? changesBetween(earlier.run.record, ended.record.run.record)
@@ -60,7 +60,7 @@ async function resume(reference: string, options: OutputOptions): Promise<void> 
   const study = await resumptionOf(record);
   const again = record.kind === 'run' ? 'A run is one measurement, so it is made again, as a new run.' : '';
   say(`Resuming ${recordNouns[record.kind]} ${record.id}. ${again}`.trim());
-  process.exitCode = await conclude(await conductInTerminal(study), options);
+  process.exitCode = await conclude(await conductInTerminal(study, options), options);
 }
 
 export function addRerunCommands(program: Command): void {

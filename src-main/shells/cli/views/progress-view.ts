@@ -7,7 +7,8 @@ import { StudyProgress } from '../../../studies/progress.ts';
 import type { StudyEvent } from '../../../studies/study.ts';
 import { mapsOf } from './fabric-view.ts';
 import { logLines, pointLog, runPicture } from './progress-lines.ts';
-import { paintFor, printable } from './terminal-text.ts';
+import { sizeTable } from './sizes-view.ts';
+import { paintFor, printable, textWidthOn } from './terminal-text.ts';
 
 const REDRAW_MS = 200;
 
@@ -16,13 +17,16 @@ export interface ProgressView {
   close: () => void;
 }
 
-export function progressView(): ProgressView {
+/** `rowsTo` gets a size sweep's table, a row as each size finishes. */
+export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): ProgressView {
   const { stderr, stdin } = process;
   const draw = stderr.isTTY && process.env.TERM !== 'dumb' ? createLogUpdate(stderr, { showCursor: true }) : undefined;
   const paint = paintFor(stderr);
   const progress = new StudyProgress();
   let point: SeriesPoint | undefined;
   let linesOf = pointLog();
+  const newRowsOf = sizeTable(paintFor(rowsTo), textWidthOn(rowsTo));
+  let hasRows = false;
 
   function picture(): string[] {
     const { run, isRunOpen, phase, check, step } = progress;
@@ -53,9 +57,14 @@ export function progressView(): ProgressView {
       const points = run?.takePoints() ?? [];
       point = points.at(-1) ?? point;
       if (event.type === 'run-started') [point, linesOf] = [undefined, pointLog()];
-      if (event.type === 'step' && !(draw && check)) keep([event.step.activity]);
+      if (event.type === 'step' && event.sweep) {
+        const rows = newRowsOf(event.sweep);
+        if (rows.length > 0) draw?.clear();
+        for (const row of rows) rowsTo.write(`${row}\n`);
+        hasRows ||= rows.length > 0;
+      } else if (event.type === 'step' && !(draw && check)) keep([event.step.activity]);
       if (event.type !== 'run') return;
-      if (run && isRunOpen) keep(draw ? [] : [...logLines(event.event, run), ...points.flatMap(linesOf)]);
+      if (run && isRunOpen) keep(draw || hasRows ? [] : [...logLines(event.event, run), ...points.flatMap(linesOf)]);
       // A check lists its warnings at its end, but a wait must be told at once.
       else if (event.event.type === 'warning' && (!check || event.event.warning.code === 'waiting-for-hosts'))
         keep([`warning: ${describeProblem(event.event.warning)}`]);

@@ -4,18 +4,27 @@ import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import { campaignResults } from '../../../results/campaigns/campaign-results.ts';
 import type { Narrowing } from '../../../results/campaigns/narrow-results.ts';
 import { narrowed } from '../../../results/campaigns/narrow-results.ts';
-import type { StoredRecord } from '../../../results/store/open-record.ts';
+import type { RecordOf, StoredRecord } from '../../../results/store/open-record.ts';
 import { checkLines } from './fabric-view.ts';
 import { campaignResultLines, printLines } from './judging-view.ts';
 import { summaryLines } from './run-summary.ts';
+import { linesAfterSizes, sizeTable } from './sizes-view.ts';
+import { textWidthOn } from './terminal-text.ts';
+
+export function printAfterSizes({ sweep, path }: RecordOf<'sizes'>, verdict: Verdict | null): void {
+  printLines((paint) => linesAfterSizes({ sweep, path, verdict }, paint, textWidthOn(process.stdout)));
+}
 
 export async function printRecord(
   record: StoredRecord,
   verdict: Verdict | null,
   narrowing: Narrowing = {},
 ): Promise<void> {
-  const { stdout } = process;
-  const width = stdout.isTTY ? Math.min(stdout.columns || 80, 120) : Number.POSITIVE_INFINITY;
+  const width = textWidthOn(process.stdout);
+  if (record.kind === 'sizes') {
+    printLines((paint) => sizeTable(paint, width)(record.sweep));
+    return printAfterSizes(record, verdict);
+  }
   if (record.kind === 'run')
     return printLines((paint) => summaryLines({ record: record.run.record, path: record.path, verdict }, paint, width));
   if (record.kind === 'fabric')

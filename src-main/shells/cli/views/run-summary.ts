@@ -28,30 +28,41 @@ function counterLines(summary: CounterTable | null, paint: Paint, width: number)
   return [paint('bold', summary.title), ...lines.map((line) => `  ${line}`)];
 }
 
+export function factLines(facts: readonly Fact[], paint: Paint, width: number): string[] {
+  return facts.flatMap(([label, text]) =>
+    wrap(printable(text), width - LABEL_WIDTH - 2).map(
+      (line, index) => `  ${paint('dim', (index === 0 ? label : '').padEnd(LABEL_WIDTH))}${line}`,
+    ),
+  );
+}
+
+export function noticeLines(
+  title: string,
+  style: Style,
+  texts: readonly string[],
+  paint: Paint,
+  width: number,
+): string[] {
+  const more = texts.length > NOTICES_SHOWN ? [`${texts.length - NOTICES_SHOWN} more, in run.json.`] : [];
+  const items = [...texts.slice(0, NOTICES_SHOWN), ...more].flatMap((text) =>
+    printableLines(text)
+      .split('\n')
+      .flatMap((line) => wrap(line, width - 4))
+      .map((line, index) => `  ${index === 0 ? paint(style, '•') : ' '} ${line}`),
+  );
+  return items.length > 0 ? [paint('bold', paint(style, title)), ...items] : [];
+}
+
 export function summaryLines(
   { record, path, verdict }: { record: RunRecord; path: string; verdict: Verdict | null },
   paint: Paint,
   width: number,
 ): string[] {
-  const factLines = ([label, text]: Fact) =>
-    wrap(printable(text), width - LABEL_WIDTH - 2).map(
-      (line, index) => `  ${paint('dim', (index === 0 ? label : '').padEnd(LABEL_WIDTH))}${line}`,
-    );
   const sectionLines = ({ title, facts, tables }: Section) => {
     const drawn = tables.map(({ columns, rows }) => (rows.length > 0 ? table(columns, rows, paint) : []));
-    const blocks = [facts.flatMap(factLines), ...drawn.map((lines) => lines.map((line) => `  ${line}`))];
+    const blocks = [factLines(facts, paint, width), ...drawn.map((lines) => lines.map((line) => `  ${line}`))];
     const filled = blocks.filter((lines) => lines.length > 0);
     return [paint('bold', printable(title)), ...filled.flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines))];
-  };
-  const notices = (title: string, style: Style, texts: readonly string[]) => {
-    const more = texts.length > NOTICES_SHOWN ? [`${texts.length - NOTICES_SHOWN} more, in run.json.`] : [];
-    const items = [...texts.slice(0, NOTICES_SHOWN), ...more].flatMap((text) =>
-      printableLines(text)
-        .split('\n')
-        .flatMap((line) => wrap(line, width - 4))
-        .map((line, index) => `  ${index === 0 ? paint(style, '•') : ' '} ${line}`),
-    );
-    return items.length > 0 ? [paint('bold', paint(style, title)), ...items] : [];
   };
 
   const { id, name, problems } = record;
@@ -62,13 +73,13 @@ export function summaryLines(
     warnings.length > 0 ? `${leftOutOf(record) ? ',' : ''} with ${counted(warnings.length, 'warning')}` : '';
   const title = name === '' || name === id ? id : `${name}, run ${id}`;
   const blocks = [
-    [paint('bold', printable(title)), ...aboutRun(record).flatMap(factLines)],
+    [paint('bold', printable(title)), ...factLines(aboutRun(record), paint, width)],
     ...figureSections(record, ROOM).map(sectionLines),
     counterLines(portCheckSummary(record.portChecks), paint, width),
     counterLines(errorSummary(record.errorCounters), paint, width),
     legend(record).flatMap((note) => wrap(note, width).map((line) => paint('dim', line))),
-    notices('Warnings', 'yellow', warnings),
-    notices('Cause', style, problems.map(describeProblem)),
+    noticeLines('Warnings', 'yellow', warnings, paint, width),
+    noticeLines('Cause', style, problems.map(describeProblem), paint, width),
     verdictLines(verdict, paint),
     [
       `${paint('bold', paint(style, printable(standing.text)))}${standing.status === 'pass' ? cautioned : ''}. Results are in ${printable(path)}`,

@@ -42,6 +42,11 @@ export function roomOn(stream: NodeJS.WriteStream): number {
   return (stream.isTTY && stream.columns) || Number.POSITIVE_INFINITY;
 }
 
+/** Where sentences are wrapped. */
+export function textWidthOn(stream: NodeJS.WriteStream): number {
+  return stream.isTTY ? Math.min(stream.columns || 80, 120) : Number.POSITIVE_INFINITY;
+}
+
 function widthOf(text: string): number {
   return Array.from(text.replace(/\p{Mark}/gu, '').replace(WIDE, '  ')).length;
 }

@@ -1,0 +1,133 @@
+import { type ReactNode, useMemo } from 'react';
+import type { OpenedSizes } from '../../../src-shared/api/sizes.ts';
+import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
+import {
+  aboutSizes,
+  findingsOfSizes,
+  findingTexts,
+  remarkOnSize,
+  sizeChartOf,
+  sizeColumnsOf,
+  sizeLabel,
+} from '../../../src-shared/presentation/size-table.ts';
+import { VerdictView } from '../../parts/analysis/verdict-view.tsx';
+import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
+import { DeviceBadge, StandingBadge } from '../../parts/runs/badges.tsx';
+import { figureColumn } from '../../parts/runs/columns.ts';
+import { Warnings } from '../../parts/runs/troubles.tsx';
+import { call } from '../../platform/api.ts';
+import { useQuery } from '../../platform/hooks.ts';
+import { navigate } from '../../state/router.ts';
+import { inAppWords } from '../../ui/app-words.ts';
+import { Button } from '../../ui/button.tsx';
+import { ChartPanel } from '../../ui/chart.tsx';
+import { Facts } from '../../ui/facts.tsx';
+import { Panel, Screen } from '../../ui/layout.tsx';
+import { Notice, ProblemList } from '../../ui/notice.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import { UnderResults } from './crumbs.tsx';
+
+const MOST_PROBLEMS = 3;
+
+const exportChoices: ExportChoice[] = [
+  { label: 'HTML report', note: 'One page with the table and the chart, to send', format: 'html' },
+  { label: 'CSV', note: 'A row for each size', format: 'csv' },
+  { label: 'JSON', note: 'The sizes and the findings', format: 'json' },
+  WHOLE_RECORD,
+];
+
+function SizesChart({ sweep }: { sweep: SizeSweep }): ReactNode {
+  const { title, x, y, lines } = useMemo(() => sizeChartOf(sweep), [sweep]);
+  return (
+    <ChartPanel
+      title={title}
+      pictureName={`${sweep.name} by size`}
+      instead={sweep.sizes.every(({ outcome }) => outcome !== 'passed') && 'No size has been measured.'}
+      x={x}
+      y={y}
+      series={lines.map(({ name, points }) => ({ type: 'line', name, data: points, showSymbol: true, symbolSize: 6 }))}
+    />
+  );
+}
+
+function SizesTable({ sweep }: { sweep: SizeSweep }): ReactNode {
+  const columns = useMemo((): Column<SizeRow>[] => {
+    const isToCome = ({ outcome }: SizeRow): boolean => outcome === 'pending' && sweep.outcome === 'running';
+    const remark = (row: SizeRow): string => (isToCome(row) ? '' : remarkOnSize(row));
+    return [
+      figureColumn('Size', ({ sizeBytes }) => sizeBytes, sizeLabel, 'minmax(72px, 1fr)'),
+      ...sizeColumnsOf(sweep).map(({ key, title, format }) =>
+        figureColumn(title, (row: SizeRow) => row[key], format, `minmax(${Math.max(72, title.length * 9)}px, 1fr)`),
+      ),
+      ...(sweep.sizes.some(remark) ? [{ title: 'outcome', cell: remark }] : []),
+    ];
+  }, [sweep]);
+  return (
+    <Panel title="Sizes" flush>
+      <Table label="Sizes" rows={sweep.sizes} columns={columns} rowKey={({ sizeBytes }) => sizeBytes} />
+    </Panel>
+  );
+}
+
+function SizesView({ sweep, verdict, activity }: OpenedSizes): ReactNode {
+  const findings = findingsOfSizes(sweep).map((one) => ({
+    ...one,
+    ...inAppWords({ code: one.code, message: one.message, remedy: one.remedy ?? undefined }),
+  }));
+  const isRunning = sweep.outcome === 'running';
+  const told = (status: 'warn' | 'untested'): string[] =>
+    findingTexts(
+      findings.map((one) => ({ ...one, remedy: one.remedy ?? null })),
+      status,
+    );
+  const stop = (
+    <Button icon="stop" onClick={() => attempt(() => call('sizes.stop', { id: sweep.id }))}>
+      Stop
+    </Button>
+  );
+  return (
+    <>
+      {activity !== null && <Notice actions={stop}>{activity}</Notice>}
+      <ProblemList problems={sweep.problems.slice(0, MOST_PROBLEMS)} />
+      {verdict && <VerdictView verdict={verdict} />}
+      <Warnings texts={[...(isRunning ? [] : told('untested')), ...told('warn')]} />
+      <div className="sizes-figures">
+        <SizesChart sweep={sweep} />
+        <SizesTable sweep={sweep} />
+      </div>
+      {sweep.notes.map((note) => (
+        <p key={note} className="muted">
+          {note}
+        </p>
+      ))}
+      <Facts facts={aboutSizes(sweep)} />
+    </>
+  );
+}
+
+export function SizesPage({ id: asked }: { id: string }): ReactNode {
+  const query = useQuery('sizes.open', { id: asked });
+  const { sweep, standing } = query.value ?? {};
+  const id = sweep && listedId(asked, sweep);
+  const detail = sweep && standing && (
+    <>
+      <StandingBadge standing={standing} />
+      <DeviceBadge devices={sweep.devices} />
+    </>
+  );
+  const actions = id && (
+    <>
+      <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
+        Compare
+      </Button>
+      <RecordActions id={id} exports={exportChoices} />
+    </>
+  );
+  return (
+    <Screen title={<UnderResults>{sweep?.name}</UnderResults>} detail={detail} actions={actions}>
+      <Loaded query={query}>{(opened) => <SizesView {...opened} />}</Loaded>
+    </Screen>
+  );
+}
