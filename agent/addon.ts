@@ -158,7 +158,8 @@ export interface EngineSpec {
   meanIntervalNs: number;
   maxOutstanding: number;
   batch: number;
-  signalLastOnly: boolean;
+  signalEvery: number;
+  timeEvery: number;
   randomQps: boolean;
   populate: boolean;
   validate: boolean;

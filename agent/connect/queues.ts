@@ -3,6 +3,7 @@
 import { formatCount } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
+import { threadOfEachQp } from '../../src-shared/rdma/traffic/threads.ts';
 import { type PatternPlan, Transport } from '../../src-shared/wire/generated/messages.ts';
 import type { CallError, QueuePair, QueuePairRequest } from '../addon.ts';
 import { creationProblem, errnoName, explained } from '../call-errors.ts';
@@ -98,7 +99,7 @@ async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: Q
 
 /**
  * Sends and receives complete into separate queues, so that the queues with sends outstanding can be
- * polled without the rest. `maxOutstanding` bounds what a shared queue must hold.
+ * polled without the rest. Threads never share one. `maxOutstanding` bounds what a shared queue must hold.
  */
 export async function provideQueues(
   port: Port,
@@ -110,13 +111,14 @@ export async function provideQueues(
   const { limits } = device.adapter;
   const shared = pattern.sharesCompletionQueues;
   const queues: { depth: number; withEvents: boolean }[] = [];
-  const sharedQueues: { send?: number; receive?: number } = {};
-  const queueFor = (side: 'send' | 'receive', depth: number): number | undefined => {
+  const sharedQueues = new Map<string, number>();
+  const threadOfQp = threadOfEachQp(pattern);
+  const queueFor = (side: 'send' | 'receive', thread: number, depth: number): number | undefined => {
     if (depth === 0) return undefined;
     const index =
-      (shared ? sharedQueues[side] : undefined) ??
+      (shared ? sharedQueues.get(`${side} ${thread}`) : undefined) ??
       queues.push({ depth: 0, withEvents: side === 'receive' && pattern.usesEvents }) - 1;
-    sharedQueues[side] = index;
+    sharedQueues.set(`${side} ${thread}`, index);
     const queue = queues[index];
     // Twice the limit leaves room for the READs that follow validated WRITEs.
     if (queue)
@@ -127,7 +129,8 @@ export async function provideQueues(
     return index;
   };
   let idleQueue: number | undefined;
-  const wiring = ends.map(({ layout, domain }) => {
+  const wiring = ends.map(({ layout, domain }, place) => {
+    const thread = threadOfQp[place] ?? 0;
     refuseAbove(
       port,
       'a queue',
@@ -135,8 +138,8 @@ export async function provideQueues(
       limits.queueDepth,
       'Lower closed_loop_max_outstanding, override_queue_depth or num_prepost_receive_ops.',
     );
-    const send = queueFor('send', layout.sendRequests);
-    const receive = queueFor('receive', layout.receiveDepth);
+    const send = queueFor('send', thread, layout.sendRequests);
+    const receive = queueFor('receive', thread, layout.receiveDepth);
     // A target of only WRITEs and READs never sees a completion, but must name a queue.
     if (send === undefined && receive === undefined && (!shared || idleQueue === undefined)) {
       idleQueue = queues.push({ depth: 1, withEvents: false }) - 1;

@@ -4,7 +4,12 @@ import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import { isWrite, type MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
 import { usesTwoThreads } from '../../src-shared/rdma/traffic/threads.ts';
-import { ArrivalTimeDistributionType, Opcode, TrafficType } from '../../src-shared/wire/generated/messages.ts';
+import {
+  ArrivalTimeDistributionType,
+  Opcode,
+  type PatternPlan,
+  TrafficType,
+} from '../../src-shared/wire/generated/messages.ts';
 import type { EngineSpec, QpSpec } from '../addon.ts';
 import { type Link, QKEY } from '../connect/connect.ts';
 import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
@@ -18,6 +23,7 @@ const TRACED_OPERATIONS = 1000;
 const KEPT_SAMPLES = 1000;
 /** From this many bytes a post, no adapter is fast enough for the timing of each to hold it back. */
 const TIME_EVERY_POST_FROM_BYTES = 16 * 1024;
+const DEFAULT_TIME_EVERY = 64;
 
 export interface EngineSettings {
   seed: number;
@@ -101,11 +107,21 @@ function paceOf({ pattern }: ConnectedPattern): EngineSpec['pace'] {
   return arrivals === ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_POISSON ? 'poisson' : 'fixed';
 }
 
-function suitsStream({ qps, kinds, pace, batch, populate, validate, traceCount, separatePoster }: EngineSpec): boolean {
-  const small = kinds.length === 1 && (kinds[0]?.sizeBytes ?? 0) * batch < TIME_EVERY_POST_FROM_BYTES;
-  return (
-    small && qps.length === 1 && pace === 'closed' && !populate && !validate && traceCount === 0 && !separatePoster
-  );
+function suitsStream(spec: EngineSpec): boolean {
+  const { qps, kinds, loop, pace, batch, populate, validate, traceCount, separatePoster, randomQps } = spec;
+  const isPlain = !populate && !validate && traceCount === 0 && !separatePoster && !randomQps;
+  const windowsFit =
+    spec.maxOutstanding >= Math.max(batch, spec.signalEvery) * qps.filter(({ sendDepth }) => sendDepth > 0).length;
+  return loop === 'general' && kinds.length === 1 && pace === 'closed' && isPlain && windowsFit;
+}
+
+/** The stream loop runs whatever is not both signalled and timed post by post. */
+function withLoop(spec: EngineSpec, { trafficType, timeEvery: asked }: PatternPlan): EngineSpec {
+  if (!suitsStream(spec)) return spec;
+  const { kinds, batch, signalEvery } = spec;
+  const isSmall = (kinds[0]?.sizeBytes ?? 0) * Math.max(batch, signalEvery) < TIME_EVERY_POST_FROM_BYTES;
+  const timeEvery = asked || (isSmall && trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH ? DEFAULT_TIME_EVERY : 1);
+  return timeEvery > 1 || (signalEvery > 1 && signalEvery !== batch) ? { ...spec, loop: 'stream', timeEvery } : spec;
 }
 
 export function engineSpecFor(port: Port, connected: ConnectedPattern, settings: EngineSettings): EngineSpec {
@@ -128,7 +144,8 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
     meanIntervalNs: pattern.openLoop?.meanIntervalNs ?? 0,
     maxOutstanding,
     batch: pingPong ? 1 : pattern.batch,
-    signalLastOnly: pattern.signalsLastOnly,
+    signalEvery: pattern.signalEvery || (pattern.signalsLastOnly ? pattern.batch : 1),
+    timeEvery: 1,
     randomQps: pattern.trafficType === TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM,
     populate: pattern.populates,
     validate: pattern.validates,
@@ -146,12 +163,10 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
     numaNode: port.choice.numaNode,
   };
   refuseIfUnrunnable(spec, pattern.patternId, connected);
-  return pattern.trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH && suitsStream(spec)
-    ? { ...spec, loop: 'stream' }
-    : spec;
+  return withLoop(spec, pattern);
 }
 
-/** Our own leader never plans these, but another may. */
+/** Another leader may plan these, and ours cannot count the QPs of a shape before it knows the hosts. */
 function refuseIfUnrunnable(spec: EngineSpec, patternId: number, connected: ConnectedPattern): void {
   if (spec.kinds.length === 0) return;
   const paced = spec.pace !== 'closed' && spec.pace !== 'bursts';
@@ -159,6 +174,7 @@ function refuseIfUnrunnable(spec: EngineSpec, patternId: number, connected: Conn
     (least, { layout }) => Math.min(least, layout.sendDepth),
     spec.maxOutstanding,
   );
+  const needsStream = connected.pattern.timeEvery > 1 || (spec.signalEvery > 1 && spec.signalEvery !== spec.batch);
   const fault = [
     spec.windowNs <= 0 && 'has no experiment_time',
     spec.kinds.some(({ opcode, sizeBytes }) => opcode < 0 || sizeBytes < 1) &&
@@ -166,6 +182,9 @@ function refuseIfUnrunnable(spec: EngineSpec, patternId: number, connected: Conn
     connected.ends.some(({ config }) => spec.kinds.some(({ sizeBytes }) => sizeBytes > config.maxOpBytes)) &&
       'has a message above its max_op_size',
     spec.batch > shallowest && `has a batch of ${spec.batch} and room for ${shallowest}`,
+    needsStream &&
+      !suitsStream(spec) &&
+      'has too few operations outstanding on each queue pair for signal_every or time_every',
     paced && spec.meanIntervalNs <= 0 && 'is open loop with no interval',
   ].find(Boolean);
   if (fault)

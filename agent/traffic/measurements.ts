@@ -59,7 +59,7 @@ export function throughputOf(
   };
 }
 
-const TALLY_FIELDS = 7;
+export const TALLY_FIELDS = 7;
 /** So that heartbeats get their turn among many queue pairs. */
 const SERIES_BETWEEN_PAUSES = 256;
 

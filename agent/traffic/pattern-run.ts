@@ -100,6 +100,8 @@ export class PatternRun {
       maxOutstanding: connected.pattern.openLoop ? 0 : spec.loop === 'ping' ? 1 : spec.maxOutstanding,
       cores,
       threads: engine.threads,
+      signalEvery: this.initiates ? spec.signalEvery : 0,
+      timeEvery: this.initiates ? spec.timeEvery : 0,
     };
   }
 
@@ -162,7 +164,8 @@ export class PatternRun {
     this.stalledMs = outstanding > 0 && completed === completedBefore ? this.stalledMs + elapsedMs : 0;
     const { spec } = this.parts;
     const largestBytes = Math.max(...spec.kinds.map(({ sizeBytes }) => sizeBytes));
-    const megabytes = (Math.min(outstanding, this.qps.length * spec.batch) * largestBytes) / 1e6;
+    const megabytes =
+      (Math.min(outstanding, this.qps.length * Math.max(spec.batch, spec.signalEvery)) * largestBytes) / 1e6;
     if (this.stalledMs > Math.min(DRAIN_LIMIT_MS, STALL_MS + megabytes * STALL_MS_PER_MEGABYTE)) {
       return stallProblem(outstanding, Math.round(this.stalledMs / 1000), `pattern ${this.id}`, this.placeOfStall());
     }

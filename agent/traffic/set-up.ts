@@ -2,6 +2,7 @@
 
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { burstsOf, burstsUntil, isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
+import { threadOfEachQp } from '../../src-shared/rdma/traffic/threads.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
 import type { Readiness } from '../../src-shared/wire/generated/messages.ts';
 import { explained } from '../call-errors.ts';
@@ -15,6 +16,7 @@ import { filesUnder } from '../inventory/host-files.ts';
 import type { Leader, Orders } from '../protocol/leader.ts';
 import { type CorePolicy, corePolicyOf, placeThreads } from './affinity.ts';
 import { BurstFeeder, type BurstSource } from './burst-feeder.ts';
+import { createEngines } from './engine-group.ts';
 import { type ConnectedPattern, engineSpecFor, initiatingQps } from './engine-spec.ts';
 import { PatternRun } from './pattern-run.ts';
 import { placementOf } from './placement.ts';
@@ -44,7 +46,7 @@ async function makeRun(
   const { policy, clocks, reachedPeers } = shared;
   const { patternId } = connected.pattern;
   const spec = engineSpecFor(port, connected, { seed: orders.seed, shareCores: policy.shareCores });
-  const engine = await port.device.createEngine(spec).catch(
+  const engine = await createEngines(port.device, spec, threadOfEachQp(connected.pattern)).catch(
     explained((error) => ({
       kind: 'resources',
       code: 'engine-not-created',

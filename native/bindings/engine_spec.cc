@@ -60,7 +60,8 @@ EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
   spec.mean_interval_ns = fields.real("meanIntervalNs");
   spec.max_outstanding = fields.whole("maxOutstanding");
   spec.batch = fields.whole("batch");
-  spec.signal_last_only = fields.flag("signalLastOnly");
+  spec.signal_every = fields.whole("signalEvery");
+  spec.time_every = fields.whole("timeEvery");
   spec.random_qps = fields.flag("randomQps");
   spec.populate = fields.flag("populate");
   spec.validate = fields.flag("validate");

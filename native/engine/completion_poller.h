@@ -164,7 +164,7 @@ class CompletionPoller : public Sender {
       if (request_id & kReadBack) return finish(id), 0;
     }
     Batch& batch = batches_[id];
-    const uint32_t count = !kSingles && spec_.signal_last_only ? batch.operations : 1;
+    const uint32_t count = !kSingles && spec_.signal_every > 1 ? batch.operations : 1;
     const uint64_t posted_ns = batch.posted_ns, due_ns = batch.due_ns;
     Tally& tally = tallies[batch.series];
     tally.completed += count;

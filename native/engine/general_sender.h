@@ -19,7 +19,7 @@ class GeneralSender final : public CompletionPoller<kVariant> {
   GeneralSender(const EngineSpec& spec, StopFlag& stop_flag)
       : Base(spec, stop_flag), arrivals_(spec), random_(spec.seed) {
     for (const KindSpec& kind : spec.kinds) {
-      wr_lists_.emplace_back(kind, spec.batch, spec.signal_last_only);
+      wr_lists_.emplace_back(kind, spec.batch, spec.signal_every > 1);
       if (spec.validate)
         read_backs_.emplace_back(KindSpec{IBV_WR_RDMA_READ, kind.size_bytes}, spec.batch, true);
     }

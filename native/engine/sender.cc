@@ -34,6 +34,7 @@ void Sender::begin(uint64_t start_ns) {
   recorder.begin(start_ns_, pauses_for_window_ ? clock::kNever : window_start_ns);
   if (pauses_for_window_) {
     post_until_ns_ = window_start_ns;
+    on_resume();
     posting_.store(Posting::kOn, std::memory_order_release);
   } else {
     post_through_window(window_start_ns);
@@ -44,6 +45,7 @@ void Sender::post_through_window(uint64_t window_start_ns) {
   pauses_for_window_ = false;
   post_until_ns_ = window_start_ns + spec_.window_ns + spec_.buffer_ns;
   if (spec_.iterations != 0) budget_ = std::min(budget_, spec_.iterations);
+  on_resume();
   posting_.store(Posting::kOn, std::memory_order_release);
 }
 

@@ -89,6 +89,8 @@ class Sender {
     stop_posting();
     return false;
   }
+  // Posting is about to begin, or to go on after the pause, with a new `budget_`.
+  virtual void on_resume() {}
   // The posting thread's chance to count what it leaves undone.
   virtual void on_time_up() {}
   TracedOperation* trace_of(uint64_t sequence) {

@@ -48,7 +48,7 @@ struct QpSpec {
 enum class Loop {
   // Any mix over any queue pairs, with every operation timed.
   kGeneral,
-  // One operation on one queue pair in closed loop, with a sample timed.
+  // One operation in closed loop, with a sample timed.
   kStream,
   kPing,
   kPong,
@@ -66,7 +66,10 @@ struct EngineSpec {
   // Operations in flight over all QPs.
   uint64_t max_outstanding = 1;
   uint32_t batch = 1;
-  bool signal_last_only = false;
+  // Of `signal_every` and `batch`, one is a multiple of the other. Only the stream loop takes a value other
+  // than 1 and the batch, and only it can time less than everything.
+  uint32_t signal_every = 1;
+  uint32_t time_every = 1;
   bool random_qps = false;
   bool populate = false;
   bool validate = false;

@@ -7,6 +7,7 @@ import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';
 import { checkOperations } from './checks/operations.ts';
 import { Place } from './checks/place.ts';
+import { checkPinnedThreads, checkPosting, checkShares } from './checks/posting.ts';
 import { checkAffinity, checkMemoryPolicy, type Wirings } from './checks/resources.ts';
 import { LONGEST_DURATION_NS, limits } from './limits.ts';
 import { patternIds } from './pattern.ts';
@@ -37,9 +38,12 @@ function checkPattern(place: Place, pattern: TrafficPattern, group: Roster): Wir
   }
   checkOperations(place, pattern, traffic, roster);
   checkLoad(place, pattern, traffic);
+  checkPosting(place, pattern, traffic);
   if (place.errorCount > errorsBefore) return undefined;
   const wiring = wiringOf(pattern, pattern.shapedTraffic ? shapeSample(pattern, roster) : roster.ids);
-  if (checkInitiators(place, traffic, wiring)) checkReach(place, pattern, traffic, wiring);
+  if (!checkInitiators(place, traffic, wiring)) return wiring;
+  checkReach(place, pattern, traffic, wiring);
+  checkShares(place, pattern, traffic, wiring);
   return wiring;
 }
 
@@ -119,6 +123,7 @@ export function checkConfig(config: Experiment): FieldIssue[] {
   checkAliases(place.at('follower_alias_to_id'), config, group);
   const wirings = checkPatterns(place.at('traffic_patterns'), config.trafficPatterns, group, sizeIsSound);
   checkAffinity(place, config, group, wirings);
+  checkPinnedThreads(place.at('traffic_patterns'), config);
   if (config.memoryResourcePolicy) checkMemoryPolicy(place.at('memory_resource_policy'), config.memoryResourcePolicy);
   return place.findings;
 }

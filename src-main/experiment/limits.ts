@@ -18,6 +18,7 @@ export const limits = {
   datagramBytes: 4096,
   queueDepth: 1_048_576,
   batch: 65_536,
+  threads: 256,
   memoryRegions: 65_536,
   /** Four of these make a pattern's timeline, whose nanoseconds must stay below 2^53. */
   durationDays: 21,

@@ -169,7 +169,13 @@ int main() {
   exercise("stream", 1, [](EngineSpec& spec) {
     spec.loop = Loop::kStream;
     spec.batch = 7;
-    spec.signal_last_only = true;
+    spec.signal_every = 7;
+    spec.time_every = 64;
+  });
+  exercise("streams with unsignalled tails", 7, [](EngineSpec& spec) {
+    spec.loop = Loop::kStream;
+    spec.max_outstanding = 7 * kDepth;
+    spec.signal_every = 5;
   });
   exercise("singles", 20, [](EngineSpec&) {});
   exercise("open loop", 2, [](EngineSpec& spec) {

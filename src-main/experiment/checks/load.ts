@@ -229,5 +229,6 @@ export function checkReach(place: Place, pattern: TrafficPattern, traffic: Chara
       .at('override_queue_depth')
       .warn(`An initiator's send queues hold ${counted(room, 'operation')}, so it never has ${limit} outstanding.`);
   }
-  if (depth === 0 && limit > 0 && traffic.signalOnlyLastOpInBatch) checkWholeBatches(place, pattern, limit, wiring);
+  if (depth === 0 && limit > 0 && (traffic.signalOnlyLastOpInBatch || traffic.signalEvery > 1))
+    checkWholeBatches(place, pattern, limit, wiring);
 }

@@ -35,7 +35,9 @@ export interface MixEntry {
 }
 
 /** The operations that are ever posted, each with its size. */
-export function operationsOf(traffic: Characteristics | null): PlannedOperation[] {
+export function operationsOf(
+  traffic: Pick<Characteristics, 'opRatio' | 'messageSizeDistributionType' | 'sizeDistributionParamsInBytes'> | null,
+): PlannedOperation[] {
   if (!traffic) return [];
   const byOps = traffic.messageSizeDistributionType === MessageSizeDistributionType.MESSAGE_SIZE_DISTRIBUTION_BY_OPS;
   return traffic.opRatio

@@ -12,6 +12,6 @@ it.each(sanitizers)(
         .trim()
         .split('\n')
         .map((line) => line.split(': ')[1]),
-    ).toEqual(Array(7).fill('window 300, unchecked 0'));
+    ).toEqual(Array(8).fill('window 300, unchecked 0'));
   },
 );

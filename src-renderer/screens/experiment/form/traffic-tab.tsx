@@ -96,6 +96,8 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
         )}
         <Input at={`${TRAFFIC}.batch_size`} label="Batch size" as={wholeNumber} unset="1" />
         <Flag at={`${TRAFFIC}.signal_only_last_op_in_batch`} label="Signal only the last operation of a batch" />
+        <Input at={`${TRAFFIC}.signal_every`} label="Signal one operation in" as={wholeNumber} unset="1, or a batch" />
+        <Input at="threads" label="Threads" as={wholeNumber} unset="1" />
       </Section>
       <Section title="Time">
         <Inside at={TRAFFIC}>
@@ -125,6 +127,7 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
       <Section title="Checks and recording" folded>
         <Flag at="validate_op_buffers" label="Compare every byte transferred" />
         <Flag at="populate_op_buffers" label="Write fresh data before each operation" />
+        <Input at={`${TRAFFIC}.time_every`} label="Time one post in" as={wholeNumber} unset="The traffic's own" />
         <Inside at="metrics_collection">
           <Flag at="enable_per_second_stats" label="Keep each second's figures in the report" />
           <Flag at="enable_tracing" label="Trace a stretch of operations" />

@@ -108,6 +108,8 @@ export const ofPatterns: Effect[] = [
     true,
   ),
   effect('closed_loop_max_outstanding', six(), 3, grant('maxOutstanding'), 8, 3),
+  effect('threads', six(flows(3)), 2, grant('threads'), 1, 2),
+  effect(`${TRAFFIC}.time_every`, six(), 100, (run, id) => Number(resultOf(run, id).numLatencyObtained), 6, 1),
   effect('override_queue_depth', six(), 20, grant('sendDepth'), 8, 20),
   effect(
     'validate_op_buffers',
@@ -172,6 +174,7 @@ const inPairs = counted(4, { ...oneFlow, tuning: { batchSize: 2 } });
 export const atTheDevice: Effect[] = [
   effect(`${TRAFFIC}.batch_size`, inPairs, 4, posts('last'), [0, 1, 0, 1], [0, 0, 0, 1]),
   effect(`${TRAFFIC}.signal_only_last_op_in_batch`, inPairs, true, posts('signalled'), [1, 1, 1, 1], [0, 1, 0, 1]),
+  effect(`${TRAFFIC}.signal_every`, six(), 4, posts('signalled'), [1, 1, 1, 1, 1, 1], [0, 0, 0, 1, 0, 1]),
   effect(`${TRAFFIC}.inline_threshold`, inPairs, 64, posts('inline'), [0, 0, 0, 0], [1, 1, 1, 1]),
   effect('populate_op_buffers', inPairs, true, (run, id) => new Set(posts('first_byte')(run, id)).size, 1, 4),
   effect(`${TRAFFIC}.traffic_class`, inPairs, 106, (run, id) => logged(run, 'rtr')[id].traffic_class, 0, 106),

@@ -1,0 +1,201 @@
+#include "engine/stream_sender.h"
+
+namespace verbslab {
+namespace {
+
+// A WR's id holds its stream, how many operations its completion stands for, and its sample's slot.
+constexpr unsigned kFieldBits = 21;
+constexpr uint64_t kFieldMask = (uint64_t{1} << kFieldBits) - 1;
+
+uint64_t stream_wr_id(uint32_t stream, uint64_t operations) { return stream | operations << kFieldBits; }
+uint32_t stream_of(uint64_t wr_id) { return wr_id & kFieldMask; }
+uint32_t operations_of(uint64_t wr_id) { return wr_id >> kFieldBits & kFieldMask; }
+uint32_t sample_of(uint64_t wr_id) { return wr_id >> 2 * kFieldBits; }
+
+uint64_t even_share(uint64_t total, size_t parts, size_t part) {
+  return total / parts + (part < total % parts);
+}
+
+}  // namespace
+
+StreamSender::StreamSender(const EngineSpec& spec, StopFlag& stop_flag)
+    : Sender(spec, stop_flag),
+      wr_list_(spec.kinds.front(), spec.batch, true),
+      last_list_(spec.kinds.front(), spec.batch, true),
+      unsignalled_flags_(spec.kinds.front().is_inline ? IBV_SEND_INLINE : 0),
+      sample_ns_(std::min(spec.max_outstanding / spec.batch + spec.qps.size(), kFieldMask) + 1),
+      free_samples_(sample_ns_.size() - 1),
+      random_(spec.seed) {
+  std::iota(free_samples_.rbegin(), free_samples_.rend(), 1);
+  for (const QpSpec& qp : spec.qps) {
+    if (!qp.initiates) continue;
+    const auto index = static_cast<uint32_t>(streams_.size());
+    streams_.push_back({qp.ibv, qp.send_depth, 0, 0, index, false, Cursor(qp), 0});
+    if (cqs_.empty() || cqs_.back() != qp.ibv->send_cq) cqs_.push_back(qp.ibv->send_cq);
+  }
+  for (Stream& stream : streams_) {
+    const uint64_t share = even_share(spec.max_outstanding, streams_.size(), stream.index);
+    stream.room = std::min<uint64_t>(stream.room, share);
+  }
+  ready_.resize(streams_.size());
+  for (uint32_t end = spec.signal_every; end < spec.batch; end += spec.signal_every)
+    wr_list_.begin()[end - 1].send_flags |= IBV_SEND_SIGNALED;
+}
+
+// As in perftest, each QP does its own part of a count. So its last WR is known, and can be signalled.
+void StreamSender::on_resume() {
+  tails_to_close_ = false;
+  for (Stream& stream : streams_) {
+    stream.quota = even_share(budget_, streams_.size(), stream.index);
+    make_ready(stream);
+  }
+}
+
+bool StreamSender::post() {
+  if (!may_post(polled_at_ns_)) return tails_to_close_ && close_tails();
+  const uint64_t budget = budget_;
+  for (size_t i = 0; i < ready_count_; i++) {
+    ready_[i]->is_ready = false;
+    if (!refill(*ready_[i])) break;
+  }
+  ready_count_ = 0;
+  return budget_ != budget;
+}
+
+[[gnu::always_inline]] inline bool StreamSender::refill(Stream& stream) {
+  if (stream.quota == 0) return true;
+  const uint32_t batch = spec_.batch;
+  const uint32_t before_last = std::min<uint64_t>(stream.room, stream.quota - 1);
+  if (!(batch == 1 ? post_batches<true>(stream, before_last)
+                   : post_batches<false>(stream, before_last / batch)))
+    return false;
+  return stream.quota > std::min(stream.room, batch) || post_last(stream, stream.quota);
+}
+
+template <bool kSingles>
+[[gnu::always_inline]] inline bool StreamSender::post_batches(Stream& stream, uint32_t posts) {
+  ibv_qp* const qp = stream.qp;
+  const auto post_send = qp->context->ops.post_send;
+  const uint32_t batch = kSingles ? 1 : spec_.batch, signal_every = spec_.signal_every;
+  const uint64_t wr_id = stream_wr_id(stream.index, signal_every);
+  ibv_send_wr* const first = wr_list_.begin();
+  ibv_send_wr& last = first[batch - 1];
+  for (uint32_t post = 0; post < posts; post++) {
+    for (uint32_t i = 0; i < batch; i++) {
+      first[i].wr_id = wr_id;
+      stream.cursor.aim(first[i]);
+    }
+    last.send_flags = unsignalled_flags_;
+    if ((stream.unsignalled += batch) >= signal_every) {
+      stream.unsignalled = 0;
+      last.send_flags = unsignalled_flags_ | IBV_SEND_SIGNALED;
+      if (__builtin_expect(--until_sample_ == 0, 0)) {
+        const uint32_t earlier = signal_every * random_.below(std::max(1u, batch / signal_every));
+        (&last - earlier)->wr_id |= begin_sample();
+      }
+    }
+    ibv_send_wr* refused;
+    if (const int error = post_send(qp, first, &refused); __builtin_expect(error != 0, 0)) {
+      count_posted(stream, post * batch + (refused - first));
+      fail_post(qp, error, first->opcode);
+      return false;
+    }
+  }
+  count_posted(stream, posts * batch);
+  return true;
+}
+
+// A batch or less, whose last WR is signalled whether or not its turn has come.
+bool StreamSender::post_last(Stream& stream, uint32_t operations) {
+  ibv_send_wr* const first = last_list_.end() - operations;
+  for (ibv_send_wr* request = first; request != last_list_.end(); request++) {
+    stream.cursor.aim(*request);
+    request->wr_id = stream_wr_id(stream.index, ++stream.unsignalled);
+    const bool signalled = stream.unsignalled == spec_.signal_every || !request->next;
+    request->send_flags = unsignalled_flags_ | (signalled ? IBV_SEND_SIGNALED : 0);
+    if (signalled) stream.unsignalled = 0;
+  }
+  if (--until_sample_ == 0) last_list_.end()[-1].wr_id |= begin_sample();
+  ibv_send_wr* refused;
+  const int error = ibv_post_send(stream.qp, first, &refused);
+  count_posted(stream, error == 0 ? operations : refused - first);
+  if (error != 0) fail_post(stream.qp, error, first->opcode);
+  return error == 0;
+}
+
+// The time is up. One more operation on each QP that has unsignalled WRs lets them drain. A window holds
+// more than those, so a full one will have room after its next completion.
+bool StreamSender::close_tails() {
+  const uint64_t budget = budget_;
+  tails_to_close_ = false;
+  for (Stream& stream : streams_) {
+    if (stream.unsignalled == 0) continue;
+    if (stream.room == 0) {
+      tails_to_close_ = true;
+    } else if (!post_last(stream, 1)) {
+      break;
+    }
+  }
+  return budget_ != budget;
+}
+
+// Returns what the timed WR adds to its id. The gaps are random, so as not to beat with the loop.
+uint64_t StreamSender::begin_sample() {
+  until_sample_ = (spec_.time_every + 1) / 2 + random_.below(spec_.time_every / 2 * 2 + 1);
+  if (free_samples_.empty()) return 0;
+  const uint64_t slot = free_samples_.back();
+  free_samples_.pop_back();
+  sample_ns_[slot] = clock::now();
+  return slot << 2 * kFieldBits;
+}
+
+[[gnu::always_inline]] inline void StreamSender::count_posted(Stream& stream, uint32_t operations) {
+  stream.room -= operations;
+  stream.quota -= operations;
+  recorder.tally(stream.index).posted += operations;
+  posted.add(operations);
+  budget_ -= operations;
+}
+
+// Stops at the first CQ that has anything, so that its QP is refilled at once.
+bool StreamSender::poll() {
+  for (size_t left = cqs_.size(); left != 0; left--) {
+    const int count = ibv_poll_cq(cqs_[next_cq_], kPollBatch, completions_);
+    if (++next_cq_ == cqs_.size()) next_cq_ = 0;
+    if (count > 0) return digest(count), true;
+    if (count < 0) return stop_flag_.fail({Failure::Cause::kPoll, 0, count}), false;
+  }
+  return false;
+}
+
+void StreamSender::digest(int count) {
+  // The fence is worth its price only where a latency may be about to end.
+  const bool timing = free_samples_.size() + 1 != sample_ns_.size();
+  notice_time(last_completion_ns_ = timing ? clock::now_after_loads() : clock::now());
+  uint64_t total = 0;
+  for (const ibv_wc *run = completions_, *const end = run + count, *next; run != end; run = next) {
+    const uint64_t wr_id = run->wr_id;
+    Stream& stream = streams_[stream_of(wr_id)];
+    if (__builtin_expect(run->status != IBV_WC_SUCCESS, 0)) {
+      fail_completion(*run, spec_.kinds.front().opcode, stream.completed);
+      break;
+    }
+    // Most completions are like the one before, and are counted together.
+    for (next = run + 1; next != end && next->wr_id == wr_id && next->status == IBV_WC_SUCCESS;) next++;
+    const uint32_t operations = operations_of(wr_id) * (next - run);
+    Tally& tally = recorder.tally(stream.index);
+    tally.completed += operations;
+    stream.completed += operations;
+    stream.room += operations;
+    total += operations;
+    make_ready(stream);
+    if (const uint32_t slot = sample_of(wr_id)) {
+      tally.record(clock::elapsed(sample_ns_[slot], polled_at_ns_), 1);
+      free_samples_.push_back(slot);
+    }
+  }
+  completed.add(total);
+  retired.add(total);
+}
+
+}  // namespace verbslab
