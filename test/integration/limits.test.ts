@@ -31,7 +31,10 @@ const times = <Item>(count: number, make: (index: number) => Item) =>
 
 test('the manual states the limits that hold, and no others', () => {
   const page = readFileSync(join(projectRoot, 'docs', 'limits.md'), 'utf8');
-  const rows = [...page.matchAll(/^\| (?!Of |-)(.+?) +\| (.+?) +\|$/gm)];
+  // The limits of adapters and hosts are not ours.
+  const rows = [
+    ...page.replace(/## Adapters and hosts.*?(?=\n## )/s, '').matchAll(/^\| (?!Of |-)(.+?) +\| (.+?) +\|$/gm),
+  ];
   const stated = (words: string) => rows.find(([, what]) => what.includes(words))?.[2];
   const words: Record<string, string> = {
     fileBytes: 'A config, a campaign',
@@ -59,6 +62,7 @@ test('the manual states the limits that hold, and no others', () => {
     datagramBytes: 'A datagram',
     queueDepth: 'Queue depth',
     batch: 'A batch',
+    threads: "pattern's threads",
     memoryRegions: 'Regions',
     durationDays: 'Each duration',
     shortestRestNs: 'shortest',
