@@ -27,6 +27,8 @@ export interface FollowerContext {
   /** host:port. A follower finds its own id by it. */
   address: string;
   settings: FabricSettings;
+  /** The digest of the inventory that the leader has. */
+  knownInventory?: string;
   /** How many times max_op_size a VerbsMarks initiator may span. */
   foreignSlots?: number;
   ignoreOutstanding?: boolean;
@@ -87,7 +89,7 @@ export class FollowerRun {
   };
 
   private async join(): Promise<QuorumMember> {
-    const { host, client, alias, address, settings, foreignSlots = 0 } = this.context;
+    const { host, client, alias, address, settings, knownInventory, foreignSlots = 0 } = this.context;
     const { held, warnings, warn } = this;
     const request = { httpServerAddress: address, followerAlias: alias };
     const { status, followers: group } = await client.call('SeekQuorum', request, held);
@@ -97,13 +99,14 @@ export class FollowerRun {
       const message = `The leader's quorum has no follower at ${address}.`;
       throw new ProblemError({ kind: 'protocol', code: 'not-in-quorum', message });
     }
-    log(`joined as follower ${self.followerId} of ${group.length}`);
+    log(`joined as follower ${self.followerId}`);
     return {
       client,
       self,
       group,
       settings,
       inventory: host.takeInventory(),
+      knownInventory,
       memory: { availableBytes: host.availableMemoryBytes(), foreignSlots },
       held,
       warnings,
@@ -153,14 +156,22 @@ export class FollowerRun {
     await this.probes.begin(this.changedProbes ?? probes);
   }
 
-  private async openPort({ self: { followerId }, group, inventory }: QuorumMember, { choice }: Orders): Promise<Port> {
+  private async openPort(
+    { self: { followerId }, group, inventory }: QuorumMember,
+    { choice, peers }: Orders,
+  ): Promise<Port> {
     const { host, settings } = this.context;
     const faults = faultsFor(followerId);
     if (faults) {
       const message = 'ran with faults injected through VERBSLAB_FAULTS, so its figures say nothing about the fabric.';
       this.warn({ kind: 'measurement', code: 'faults-injected', message });
     }
-    this.port = await openPort(host.addon, { choice, inventory: await inventory, followerId, group }, settings, faults);
+    this.port = await openPort(
+      host.addon,
+      { choice, inventory: await inventory, followerId, group: [...group, ...peers] },
+      settings,
+      faults,
+    );
     log(
       `using ${choice.device} port ${choice.ibPort}, GID ${choice.gidIndex} (${choice.address}), MTU ${choice.mtuBytes}`,
     );

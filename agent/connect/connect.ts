@@ -2,6 +2,7 @@
 
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
+import { flowLabelAt, LARGEST_FLOW_LABEL } from '../../src-shared/rdma/traffic/flow-labels.ts';
 import type { Endpoint, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
 import type { QueuePair, QueuePairChange, Route } from '../addon.ts';
 import { explained } from '../call-errors.ts';
@@ -18,7 +19,6 @@ const RETRIES = 7;
 const HOP_LIMIT = 64;
 /** What a VerbsMarks follower must be started with, since it does not say. */
 const FOREIGN_READ_DEPTH = 16;
-const FLOW_LABEL_MASK = 0xfffff;
 /** So that heartbeats get their turn among many queue pairs. */
 const CONNECTED_AT_ONCE = 256;
 
@@ -35,6 +35,7 @@ export interface End {
   timeout: number;
   minRnrTimer: number;
   trafficClass: number;
+  firstFlowLabel?: number;
   retries?: number;
 }
 
@@ -98,7 +99,9 @@ export function routeOf(port: Port, end: End, { remote, trafficClass }: Link): R
   const local = choice.linkLayer === 'infiniband' && remote.lid !== 0 && sameSubnet && trafficClass === 0;
   if (local && !attributes.grhRequired && !remote.grhRequired) return route;
   // RoCE v2 takes the UDP source port from the label, and switches spread flows by that port.
-  const flowLabel = (deriveSeed(port.followerId) + Math.imul(end.queuePair.number, 0x9e3779b1)) & FLOW_LABEL_MASK;
+  const flowLabel = end.firstFlowLabel
+    ? flowLabelAt(end.firstFlowLabel, end.queuePairId)
+    : (deriveSeed(port.followerId) + Math.imul(end.queuePair.number, 0x9e3779b1)) & LARGEST_FLOW_LABEL;
   return {
     ...route,
     global: { gid: remote.gid, gidIndex: choice.gidIndex, hopLimit: HOP_LIMIT, trafficClass, flowLabel },

@@ -105,6 +105,7 @@ export async function provision(
         timeout: pattern.timeout,
         minRnrTimer: pattern.minRnrTimer,
         trafficClass: pattern.trafficClass,
+        firstFlowLabel: pattern.firstFlowLabel,
         exposedOffset: layout.exposedOffset,
         config,
         queuePair,

@@ -22,10 +22,13 @@ import type { Heartbeat } from './heartbeat.ts';
 export interface QuorumMember {
   client: RpcClient;
   self: Follower;
+  /** A leader that launched this follower names only itself here, and its peers in its orders. */
   group: readonly Follower[];
   settings: FabricSettings;
   /** Still being taken when the follower joins. */
   inventory: Promise<Inventory>;
+  /** The digest of the one that the leader has. */
+  knownInventory?: string;
   memory: FollowerMemory;
   /** For calls that the leader holds. The run's end cuts them short. */
   held: Required<CallOptions>;
@@ -39,7 +42,7 @@ export interface QuorumMember {
 export interface Orders
   extends Pick<
     Assignment,
-    'seed' | 'pathPeerIds' | 'clockGroups' | 'followersOnHost' | 'coresTakenOnHost' | 'busyThreads'
+    'seed' | 'pathPeerIds' | 'peers' | 'clockGroups' | 'followersOnHost' | 'coresTakenOnHost' | 'busyThreads'
   > {
   plan: FollowerPlan;
   choice: FabricChoice;

@@ -98,6 +98,7 @@ function converted(
     queuePairs: queuePairsOf(source, batch),
     transport: first.connectionType,
     trafficClass: first.trafficClass,
+    firstFlowLabel: 0,
     timeout: first.timeout,
     minRnrTimer: first.minRnrTimer,
     sharesCompletionQueues: source.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ,

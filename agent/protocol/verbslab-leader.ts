@@ -15,6 +15,7 @@ import {
   type Start,
   type WireProblem,
 } from '../../src-shared/wire/generated/messages.ts';
+import { inventoryDigest } from '../../src-shared/wire/inventory-digest.ts';
 import { PLAN_VERSION } from '../../src-shared/wire/rpc.ts';
 import { toWire } from '../../src-shared/wire/status.ts';
 import type { Traffic, TrafficReport } from '../traffic/traffic.ts';
@@ -34,14 +35,15 @@ interface Steps {
 }
 
 export async function introduce(
-  { self, inventory, settings, memory, held }: QuorumMember,
+  { self, inventory, knownInventory, settings, memory, held }: QuorumMember,
   caller: Caller,
 ): Promise<Assignment> {
+  const inventoryJson = JSON.stringify(await inventory);
   const introduction = {
     followerId: self.followerId,
     version: VERSION,
     planVersion: PLAN_VERSION,
-    inventoryJson: JSON.stringify(await inventory),
+    inventoryJson: knownInventory && knownInventory === inventoryDigest(inventoryJson) ? '' : inventoryJson,
     settingsJson: JSON.stringify(settings),
     memory,
   };

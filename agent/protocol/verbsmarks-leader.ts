@@ -53,6 +53,7 @@ export class VerbsMarksLeader implements Leader {
       scheduleSeed: 0,
       probes: undefined,
       pathPeerIds: [],
+      peers: [],
       clockGroups: [],
       followersOnHost: 1,
       coresTakenOnHost: [],

@@ -88,6 +88,7 @@ export function patternPlanner(
     operations,
     transport: pattern.connectionType,
     trafficClass: traffic.trafficClass,
+    firstFlowLabel: traffic.firstFlowLabel,
     timeout: traffic.timeout,
     minRnrTimer: traffic.minRnrTimer,
     sharesCompletionQueues: pattern.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ,

@@ -5,7 +5,7 @@ import type { FabricChoice, FabricSettings } from '../../src-shared/model/hosts/
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
 import { isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
-import type { Assignment, ClockGroup, FollowerPlan } from '../../src-shared/wire/generated/messages.ts';
+import type { Assignment, ClockGroup, Follower, FollowerPlan } from '../../src-shared/wire/generated/messages.ts';
 import type { Experiment } from '../experiment/experiment.ts';
 import { type Plan, planExperiment } from '../experiment/plan.ts';
 import { beyondVerbsMarks } from '../experiment/verbsmarks.ts';
@@ -13,6 +13,7 @@ import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
 import { refuseUnfitShapes } from './coverage.ts';
 import { limitsOfFollowers } from './follower-limits.ts';
 import { type CoreSharing, coreSharingOf, type HostMember, memoryProblems } from './host-sharing.ts';
+import { asFollower } from './roster.ts';
 import type { FollowerIdentity } from './run-events.ts';
 
 /** A follower that has the VerbsLab service. */
@@ -117,6 +118,12 @@ export function planRun({
   };
   const pathPeers = new Map(introduced.map((self) => [self.id, pathPeersOf?.(self.id) ?? distantPeersOf(self)]));
   const meetWhenConnected = clockGroups.length > 0 || [...pathPeers.values()].some((peers) => peers.length > 0);
+  const named = launched ? followers.map(asFollower) : [];
+  const peersOf = (id: number): Follower[] => {
+    const inTraffic = parts[id]?.patterns.flatMap(({ queuePairs }) => queuePairs.map(({ peerId }) => peerId)) ?? [];
+    const inClocks = clockGroups.map(({ referenceId }) => referenceId);
+    return [...new Set([...inTraffic, ...inClocks, ...(pathPeers.get(id) ?? [])])].flatMap((peer) => named[peer] ?? []);
+  };
   const sharing = coreSharingOf(introduced, parts, choices);
   const assignments = new Map(
     introduced.map(({ id, planVersion }): [number, Assignment] => [
@@ -128,6 +135,7 @@ export function planRun({
         probeOrdersJson: '',
         meetWhenConnected,
         pathPeerIds: pathPeers.get(id) ?? [],
+        peers: peersOf(id),
         clockGroups: clockGroups.filter(({ memberIds }) => memberIds.includes(id)),
         ...(sharing.get(id) as CoreSharing),
       },

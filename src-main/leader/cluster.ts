@@ -11,6 +11,7 @@ import type { Agent, AgentProcess, Launcher, Member } from '../hosts/launcher.ts
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import { DeployPhase } from './deploy-phase.ts';
 import { assignIds, type NumberedMember } from './follower-ids.ts';
+import { KnownInventories } from './known-inventories.ts';
 import type { RunEnding, RunEvent } from './run-events.ts';
 import { driveRun } from './run-machine.ts';
 import { type RunRequest, RunState } from './run-state.ts';
@@ -42,6 +43,7 @@ export class Cluster {
   private readonly injector = this.server.createConnectionInjector(ServerCredentials.createInsecure());
   private readonly meter: Meter = { sentBytes: 0, receivedBytes: 0 };
   private readonly sessions = new Map<Agent, AgentSession>();
+  private readonly inventories = new KnownInventories();
   private readonly awaitingHello = new Map<string, AgentSession>();
   private readonly keepAlive = setInterval(
     () => this.sessions.forEach((session) => session.keepAlive()),
@@ -103,6 +105,7 @@ export class Cluster {
         {
           launched: numbered.map(({ identity }) => identity),
           heartbeats: true,
+          inventories: this.inventories,
           hostAnswers: (id) => numbered[id] && this.sessions.get(numbered[id].member.agent)?.hostAnswers,
         },
       );
@@ -136,10 +139,16 @@ export class Cluster {
     }));
     const stopListening = followers.map(({ id, session }) => session?.whenEnded((ending) => run.lose(id, ending)));
     const joins = followers.map(({ id, alias, address, member }) =>
-      member.agent.ask('join', { alias, address, settings: member.settings }, JOIN_MS).then(
-        () => run.gates.reported.awaits(id) && run.hasFailed && run.gates.reported.excuse(id),
-        (error: unknown) => this.current === run && run.lose(id, problemsOf(error)[0]),
-      ),
+      member.agent
+        .ask(
+          'join',
+          { alias, address, settings: member.settings, knownInventory: this.inventories.digestOf(alias) },
+          JOIN_MS,
+        )
+        .then(
+          () => run.gates.reported.awaits(id) && run.hasFailed && run.gates.reported.excuse(id),
+          (error: unknown) => this.current === run && run.lose(id, problemsOf(error)[0]),
+        ),
     );
     // A follower that does not answer is the watchdog's to report.
     run.probes.onOrders = (id, orders) =>

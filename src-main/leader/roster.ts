@@ -3,7 +3,7 @@
 import { deferred } from '../../src-shared/common/waiting.ts';
 import { hostOf } from '../../src-shared/wire/by-hand.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
-import type { Experiment, QuorumRequest, QuorumResponse } from '../../src-shared/wire/generated/messages.ts';
+import type { Experiment, Follower, QuorumRequest, QuorumResponse } from '../../src-shared/wire/generated/messages.ts';
 import { CallRefused, sharedReply } from '../../src-shared/wire/rpc-server.ts';
 import { OK, StatusCode } from '../../src-shared/wire/status.ts';
 import type { FollowerIdentity } from './run-events.ts';
@@ -16,11 +16,16 @@ interface Seeker {
 /** One that gave up, or was restarted, holds no place. */
 const holdsPlace = (seeker: Seeker | undefined): boolean => seeker?.call.cancelled === false;
 
+export function asFollower({ id, address, alias }: FollowerIdentity): Follower {
+  return { followerId: id, httpServerAddress: address, followerAlias: alias };
+}
+
 export class Roster {
   /** By address, in the order of joining. */
   private readonly seekers = new Map<string, Seeker>();
   private readonly byAlias = new Map<string, Seeker>();
-  private readonly launchedAddresses: ReadonlySet<string>;
+  /** By address. */
+  private readonly launched: ReadonlyMap<string, FollowerIdentity>;
   private readonly complete = deferred<FollowerIdentity[]>();
   private answer: Promise<Init<QuorumResponse>> | undefined;
   private closed = false;
@@ -32,7 +37,7 @@ export class Roster {
   constructor(config: Experiment, expected: readonly FollowerIdentity[] | undefined) {
     this.config = config;
     this.expected = expected;
-    this.launchedAddresses = new Set(expected?.map(({ address }) => address));
+    this.launched = new Map(expected?.map((identity) => [identity.address, identity]));
   }
 
   /** In id order. */
@@ -40,16 +45,16 @@ export class Roster {
     return this.complete.promise;
   }
 
-  /** The same for everyone. It names everyone, so making it for each would take quadratic time. */
-  get reply(): Promise<Init<QuorumResponse>> {
-    this.answer ??= this.formed.then((identities) => {
-      const followers = identities.map(({ id, address, alias }) => ({
-        followerId: id,
-        httpServerAddress: address,
-        followerAlias: alias,
-      }));
-      return sharedReply('SeekQuorum', { status: OK, followers });
-    });
+  /**
+   * A launched follower learns only its own place, and its peers with its plan: naming everyone to everyone is
+   * quadratic. The others all get one reply, which is encoded once.
+   */
+  replyTo({ httpServerAddress }: QuorumRequest): Promise<Init<QuorumResponse>> {
+    const self = this.launched.get(httpServerAddress);
+    if (self) return this.formed.then(() => ({ status: OK, followers: [asFollower(self)] }));
+    this.answer ??= this.formed.then((all) =>
+      sharedReply('SeekQuorum', { status: OK, followers: all.map(asFollower) }),
+    );
     return this.answer;
   }
 
@@ -80,7 +85,7 @@ export class Roster {
     if (address === '') refuse('A follower must give its address.');
     if (holdsPlace(this.seekers.get(address))) refuse(`Another follower has joined from ${address}.`);
     if (this.expected) {
-      if (!this.launchedAddresses.has(address)) refuse(`No follower was launched as ${address}.`);
+      if (!this.launched.has(address)) refuse(`No follower was launched as ${address}.`);
     } else if (this.hasAliasMap) {
       if (!Object.hasOwn(this.config.followerAliasToId, alias))
         refuse(`The alias "${alias}" is not in follower_alias_to_id.`);

@@ -12,6 +12,7 @@ import type { Introduced, PlannedRun } from './assignments.ts';
 import { DatagramCount } from './datagram-count.ts';
 import { Gate } from './gate.ts';
 import { IncastBarrier } from './incast-barrier.ts';
+import { KnownInventories } from './known-inventories.ts';
 import { type ProbeControl, ProbeHub } from './probes/probe-hub.ts';
 import { Roster } from './roster.ts';
 import type { FollowerIdentity, RunEvent } from './run-events.ts';
@@ -39,6 +40,8 @@ export interface RunSetting {
   /** The followers, if the leader launched them. Otherwise whoever joins. */
   launched?: readonly FollowerIdentity[];
   heartbeats: boolean;
+  /** From earlier runs of the same followers. */
+  inventories?: KnownInventories;
   hostAnswers?: (followerId: number) => boolean | undefined;
 }
 
@@ -54,6 +57,7 @@ export class RunState {
   readonly request: RunRequest;
   readonly setting: RunSetting;
   readonly roster: Roster;
+  readonly inventories: KnownInventories;
   readonly gates: Record<(typeof gateNames)[number], Gate>;
   readonly watchdog = new Watchdog((id) => this.lose(id, silenceProblem(this.setting.hostAnswers?.(id))));
   /** By id. */
@@ -80,6 +84,7 @@ export class RunState {
     this.request = request;
     this.setting = setting;
     this.followers = setting.launched ?? [];
+    this.inventories = setting.inventories ?? new KnownInventories();
     this.roster = new Roster(experiment, setting.launched);
     this.gates = Object.fromEntries(gateNames.map((name) => [name, new Gate(ids)])) as RunState['gates'];
     this.probes = new ProbeHub(request.onEvent);

@@ -4,7 +4,7 @@ import { channel } from 'node:diagnostics_channel';
 import { entryOf } from '../../src-shared/common/collections.ts';
 import { NS_PER_MS } from '../../src-shared/common/duration.ts';
 import { formatNs } from '../../src-shared/common/units.ts';
-import type { FabricSettings, Inventory } from '../../src-shared/model/hosts/inventory.ts';
+import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import { describeProblem } from '../../src-shared/model/problem.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
 import { MeetingPoint, type Status } from '../../src-shared/wire/generated/messages.ts';
@@ -22,6 +22,7 @@ import { readyResponseOf } from '../experiment/ready-response.ts';
 import { resultNamer } from '../experiment/unnamed-results.ts';
 import type { PlannedRun } from './assignments.ts';
 import { liveStream } from './live-stream.ts';
+import type { FollowerIdentity } from './run-events.ts';
 import type { CurrentRun, RunState } from './run-state.ts';
 
 const NOTABLE_LATE_START_NS = 20 * NS_PER_MS;
@@ -80,7 +81,7 @@ function verbsMarks(
       try {
         const { roster } = runOf(current());
         roster.admit(request, call);
-        return await roster.reply;
+        return await roster.replyTo(request);
       } catch (error) {
         return { status: refusalOf(error) };
       }
@@ -157,12 +158,10 @@ function verbsLab(
   return {
     Introduce: async ({ followerId, version, planVersion, inventoryJson, settingsJson, memory }) => {
       const run = runOf(current(), followerId);
-      const [inventory, settings] = [
-        JSON.parse(inventoryJson) as Inventory,
-        JSON.parse(settingsJson) as FabricSettings,
-      ];
-      const identity = run.followers[followerId];
-      if (identity) run.introduced.set(followerId, { ...identity, version, planVersion, inventory, settings, memory });
+      const identity = run.followers[followerId] as FollowerIdentity;
+      const inventory = run.inventories.read(identity, inventoryJson);
+      const settings = JSON.parse(settingsJson) as FabricSettings;
+      run.introduced.set(followerId, { ...identity, version, planVersion, inventory, settings, memory });
       if (run.setting.heartbeats) run.watchdog.watch(followerId);
       await run.gates.introduced.arrive(followerId);
       const probeOrdersJson = JSON.stringify(run.probes.ordersFor(followerId));

@@ -7,8 +7,14 @@ export interface AgentCommands {
   inventory: { arguments: Record<string, never>; result: Inventory };
   /** Every counter of a port and its interface, read once. It may be asked during a run. */
   counters: { arguments: CounterPlace; result: CounterReading };
-  /** Take part in the leader's current run. Answered once the run's resources are freed. */
-  join: { arguments: { alias: string; address: string; settings: FabricSettings }; result: null };
+  /**
+   * Take part in the leader's current run. Answered once the run's resources are freed. `knownInventory` is the digest
+   * of the inventory that this follower last sent.
+   */
+  join: {
+    arguments: { alias: string; address: string; settings: FabricSettings; knownInventory?: string };
+    result: null;
+  };
   /** Replaces the current run's probes. */
   probes: { arguments: ProbeOrders; result: null };
   /** Stop the current run's traffic, and hand in what was measured. */

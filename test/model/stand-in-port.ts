@@ -146,6 +146,7 @@ export class StandInPort {
         memory: NO_MEMORY,
         exposedOffset: 0,
         datagram: isDatagram(pattern),
+        firstFlowLabel: pattern.firstFlowLabel,
         ...link,
       };
       this.aim(qp, peer, theirs);

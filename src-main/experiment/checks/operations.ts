@@ -1,6 +1,7 @@
 // A pattern's operations and their sizes, and the settings that only some operations use.
 
 import { formatBytes, formatCount } from '../../../src-shared/common/units.ts';
+import { LARGEST_FLOW_LABEL } from '../../../src-shared/rdma/traffic/flow-labels.ts';
 import { consumesReceive, isSend, operationMix, operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import {
   type Characteristics,
@@ -110,6 +111,7 @@ function checkSettings(place: Place, pattern: TrafficPattern, traffic: Character
   at('inline_threshold').within(traffic.inlineThreshold, 0);
   at('num_prepost_receive_ops').within(traffic.numPrepostReceiveOps, 0, limits.queueDepth);
   at('traffic_class').within(traffic.trafficClass, 0, LARGEST_TRAFFIC_CLASS);
+  at('first_flow_label').within(traffic.firstFlowLabel, 0, LARGEST_FLOW_LABEL);
   at('min_rnr_timer').within(traffic.minRnrTimer, 0, LARGEST_TIMER_CODE);
   at('timeout').within(traffic.timeout, 0, LARGEST_TIMER_CODE);
 

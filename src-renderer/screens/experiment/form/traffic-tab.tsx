@@ -120,6 +120,7 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
           <Input at="num_prepost_receive_ops" label="Extra receives" as={wholeNumber} unset="None" />
           <Input at="inline_threshold" label="Inline up to" as={bytes} unset="Never" />
           <Input at="traffic_class" label="Traffic class" as={wholeNumber} unset="0" />
+          <Input at="first_flow_label" label="First flow label" as={wholeNumber} unset="From QP numbers" />
           <Input at="timeout" label="Timeout code" as={wholeNumber} unset="14" />
           <Input at="min_rnr_timer" label="RNR timer code" as={wholeNumber} unset="12" />
         </Inside>

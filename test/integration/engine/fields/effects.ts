@@ -178,6 +178,14 @@ export const atTheDevice: Effect[] = [
   effect(`${TRAFFIC}.inline_threshold`, inPairs, 64, posts('inline'), [0, 0, 0, 0], [1, 1, 1, 1]),
   effect('populate_op_buffers', inPairs, true, (run, id) => new Set(posts('first_byte')(run, id)).size, 1, 4),
   effect(`${TRAFFIC}.traffic_class`, inPairs, 106, (run, id) => logged(run, 'rtr')[id].traffic_class, 0, 106),
+  effect(
+    `${TRAFFIC}.first_flow_label`,
+    inPairs,
+    777,
+    (run, id) => logged(run, 'rtr')[id].flow_label === 777,
+    false,
+    true,
+  ),
   effect(`${TRAFFIC}.min_rnr_timer`, inPairs, 3, (run, id) => logged(run, 'rtr')[id].min_rnr_timer, 12, 3),
   effect(`${TRAFFIC}.timeout`, inPairs, 19, (run, id) => logged(run, 'rts')[id].timeout, 14, 19),
 ];
