@@ -52,10 +52,10 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
   const on = (node: string, words: RegExp) => ours().find((one) => one.node === node && words.test(one.command)).pid;
 
   /** The job outlives the program, so that Slurm's own clean-up hides nothing that was left behind. */
-  async function startIn(nodes: string, args: string[], env = {}) {
+  async function startIn(nodes: string, args: string[], env = {}, jobFlags: string[] = []) {
     const nodeTemp = scratchFolder();
     const script = '"$@"; echo "status $?"; read -r wait';
-    const words = ['salloc', '-w', nodes, 'sh', '-c', script, 'sh', process.execPath, cliPath, ...args];
+    const words = ['salloc', '-w', nodes, ...jobFlags, 'sh', '-c', script, 'sh', process.execPath, cliPath, ...args];
     const job = spawn(...lab.command(words), { env: { ...lab.env, TMPDIR: nodeTemp, ...env } });
     const closed = once(job, 'close');
     const release = async () => {
@@ -108,6 +108,16 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
     expect(saved().record.followers).toMatchObject(
       ['n02', 'n03'].map((host) => ({ host, choice: { device: 'null0' } })),
     );
+  });
+
+  test.each([
+    ['--gpus=N, on fewer nodes than it has', 'n[01-03]', {}, ['--gpus=3']],
+    ['--gpus=N and SLURM_EXACT, on all of its nodes', 'n[01-02]', { SLURM_EXACT: '1' }, ['--gpus=2']],
+  ])('runs in a job with %s', async (_, nodes, env, jobFlags) => {
+    const { args, saved } = experiment();
+    const { status, output } = await runIn(nodes, args, env, jobFlags);
+    expect(status, output).toBe(0);
+    expect(saved().record.cluster.operations).toBeGreaterThan(0);
   });
 
   test('rerun repeats a run in another allocation, and asks for one', async () => {

@@ -56,11 +56,12 @@ SlurmctldPidFile=${folder}/slurmctld.pid
 SlurmdPidFile=${folder}/%n/pid
 ProctrackType=proctrack/pgid
 SelectType=select/cons_tres
+GresTypes=gpu
 SlurmdParameters=config_overrides
 CommunicationParameters=NoInAddrAny
 MailProg=/bin/true
 ReturnToService=2
-${nodes.map((name, index) => `NodeName=${name} NodeHostname=localhost NodeAddr=127.0.0.1 Port=${7000 + index} CPUs=${availableParallelism()}`).join('\n')}
+${nodes.map((name, index) => `NodeName=${name} NodeHostname=localhost NodeAddr=127.0.0.1 Port=${7000 + index} CPUs=${availableParallelism()} Gres=gpu:1`).join('\n')}
 PartitionName=all Nodes=ALL Default=YES State=UP
 `;
 }
@@ -92,6 +93,7 @@ export class SlurmLab {
     writeFileSync(join(folder, 'group'), `ops:x:${UID}:\n`);
     writeFileSync(join(folder, 'munge.key'), randomBytes(128), { mode: 0o600 });
     writeFileSync(this.env.SLURM_CONF, slurmConf(folder, nodes));
+    writeFileSync(join(folder, 'gres.conf'), 'Name=gpu File=/dev/null\n');
 
     // slurmd looks for slurmstepd in /usr/sbin alone, and resolves nothing where 127.0.0.1 is the only address.
     const enter = `"$2" link set lo up && "$2" address add 127.0.0.2/8 dev lo &&

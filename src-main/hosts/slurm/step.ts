@@ -17,7 +17,8 @@ const QUOTED_CHARACTERS = 600;
 
 /** What the job asked for its own tasks would shrink this step, or contradict its flags. */
 const TASK_SHAPE =
-  /^(SLURM|SRUN)_(NTASKS|NPROCS|CPUS_PER_|TRES_PER_TASK|GPUS_PER_TASK|DISTRIBUTION|CPU_BIND|HINT|LABELIO)/;
+  /^(SLURM|SRUN)_(NTASKS|NPROCS|CPUS_PER_|TRES_PER_TASK|GPUS_PER_TASK|DISTRIBUTION|CPU_BIND|HINT|LABELIO|EXACT|EXCLUSIVE)/;
+const GPU_REQUEST = /^(SLURM|SRUN)_GPUS/;
 
 // srun passes on the login node's limit on locked memory, which is often far below what the node allows.
 const TASK_SCRIPT = `ulimit -S -l "$(ulimit -H -l)" 2>/dev/null
@@ -28,7 +29,16 @@ done
 echo "${NODE_FAILURE} $SLURMD_NODENAME has no Node ${OLDEST_NODE} or later, at $1 or on its PATH. Run VerbsLab with a Node that is on a shared file system, or install one there." >&2
 exit 1`;
 
-function argumentsFor({ jobId, nodes: all }: Allocation, nodes: readonly string[]): string[] {
+/**
+ * A step inherits the job's --gpus=N, which only all of its nodes together can meet. Any other step keeps the job's
+ * GRES, since some sites hand out adapters that way.
+ */
+function dropsGpus({ nodes: all }: Allocation, nodes: readonly string[]): boolean {
+  return Boolean(process.env.SLURM_GPUS) && nodes.length < all.length;
+}
+
+function argumentsFor(allocation: Allocation, nodes: readonly string[]): string[] {
+  const { jobId, nodes: all } = allocation;
   return [
     `--jobid=${jobId}`,
     '--job-name=verbslab',
@@ -36,6 +46,7 @@ function argumentsFor({ jobId, nodes: all }: Allocation, nodes: readonly string[
     `--ntasks=${nodes.length}`,
     '--ntasks-per-node=1',
     ...(nodes.length < all.length ? [`--nodelist=${nodes.join(',')}`] : []),
+    ...(dropsGpus(allocation, nodes) ? ['--gres=none'] : []),
     // Every core that the job has on the node, even if the leader is itself in a step.
     '--overlap',
     '--whole',
@@ -88,9 +99,11 @@ export class Step {
   constructor(options: StepOptions) {
     const { allocation, nodes, port, token } = options;
     const program = keeperProgram(port, token);
+    const isDropped = (name: string): boolean =>
+      TASK_SHAPE.test(name) || (dropsGpus(allocation, nodes) && GPU_REQUEST.test(name));
     // In a process group of its own, so that a terminal's Ctrl-C reaches only the leader, which then saves results.
     const srun = spawn('srun', argumentsFor(allocation, nodes), {
-      env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !TASK_SHAPE.test(name))),
+      env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !isDropped(name))),
       detached: true,
     });
     this.#srun = srun;
