@@ -46,13 +46,23 @@ async function nodeFromArchive(path: string): Promise<Buffer> {
   return tar('-xOf', archive, member);
 }
 
+function firstCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? firstCause(error.cause) : error;
+}
+
 async function fetched(url: string, timeoutMs: number, signal: AbortSignal): Promise<Buffer> {
+  // Loaded only now, because it is slow to start. Node's own fetch ignores HTTPS_PROXY and NO_PROXY.
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
   try {
-    const response = await fetch(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]) });
+    const dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false });
+    const response = await fetch(url, {
+      dispatcher,
+      signal: AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]),
+    });
     if (!response.ok) throw new Error(`status ${response.status}`);
     return Buffer.from(await response.arrayBuffer());
   } catch (error) {
-    throw new Error(`${url} could not be fetched (${messageOf((error as Error).cause ?? error)})`);
+    throw new Error(`${url} could not be fetched (${messageOf(firstCause(error))})`);
   }
 }
 

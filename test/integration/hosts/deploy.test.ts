@@ -175,7 +175,18 @@ describe.skipIf(lacksSshd() || lacks('tcsh', 'fish'))('a run over SSH', () => {
     const refused = await run(lab, 'a followers=2', { install, env });
     expect(refused.stderr).toMatch(/a: has no Node on its PATH.*does not match its checksum.*--node-runtime/);
     served = archive;
-    expectPassed(await run(lab, 'a followers=2', { install, env }));
+    // Nothing listens at the mirror's address, so only a proxy can answer for it.
+    const [proxy, nowhere] = [env.VERBSLAB_NODE_MIRROR, `127.0.0.1:${await freePort()}`];
+    const proxied = (scheme: string) => ({
+      VERBSLAB_NODE_MIRROR: `${scheme}://${nowhere}`,
+      [`${scheme}_proxy`]: proxy,
+      no_proxy: '',
+    });
+    mirror.on('connect', (_, socket) => socket.end('HTTP/1.1 407 Who are you\r\n\r\n'));
+    expect((await run(lab, 'a followers=2', { install, env: proxied('https') })).stderr).toMatch(
+      /Proxy response \(407\)/,
+    );
+    expectPassed(await run(lab, 'a followers=2', { install, env: proxied('http') }));
     rmSync(host.root, { recursive: true });
     expectPassed(await run(lab, 'a followers=2', { install }));
   });
