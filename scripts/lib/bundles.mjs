@@ -4,8 +4,12 @@ import { librariesListOf, noteLibraries } from './notices.mjs';
 import { root, SetupError, say } from './shell.mjs';
 import { whenChanged } from './stamps.mjs';
 
+// Both sh and JavaScript: ssh can only run a file, and the desktop app's computer may have no `node`.
+const ASKPASS = `#!/bin/sh\n':' //; ELECTRON_RUN_AS_NODE=1 exec "$VERBSLAB_ASKPASS_NODE" "$0" "$@"`;
+
 // CommonJS, because grpc-js and ssh2 call require() in ways that break an ESM bundle.
 const bundles = [
+  { entry: 'agent/askpass.ts', output: 'dist/agent/askpass.cjs', inputs: ['agent'], target: 'node20', banner: ASKPASS },
   { entry: 'agent/main.ts', output: 'dist/agent/agent.cjs', inputs: ['agent'], target: 'node18' },
   { entry: 'agent/slurm/keeper.ts', output: 'dist/agent/slurm-keeper.cjs', inputs: ['agent'], target: 'node18' },
   { entry: 'src-main/shells/cli/main.ts', output: 'dist/verbslab.cjs', inputs: ['src-main'], target: 'node20' },
@@ -13,7 +17,7 @@ const bundles = [
 ];
 
 export async function buildBundles() {
-  for (const { entry, output, inputs, target } of bundles) {
+  for (const { entry, output, inputs, target, banner = '#!/usr/bin/env node' } of bundles) {
     const job = {
       inputs: [...inputs, 'src-shared', 'package.json', 'scripts/lib/bundles.mjs'],
       outputs: [output, librariesListOf(output)],
@@ -30,7 +34,7 @@ export async function buildBundles() {
         platform: 'node',
         format: 'cjs',
         target,
-        banner: { js: '#!/usr/bin/env node' },
+        banner: { js: banner },
         minifyWhitespace: true,
         lineLimit: 200,
         // proto-loader serves only gRPC's channelz and load reports, which are off.

@@ -115,10 +115,10 @@ export function deviceSetting(text: string): string {
 export function hostName(text: string): string {
   if (/^[\d.]+$/.test(text) && !isIP(text))
     throw inputError(`${quotedName(text)} is neither a host's name nor an IP address.`);
-  if (/^\w[\w.-]{0,252}$/.test(text) || isIPv6(text)) return text;
+  if (/^\w[\w.+-]{0,252}$/.test(text) || isIPv6(text)) return text;
   throw inputError(
     `${quotedName(text)} is not a host's name.`,
-    'A name has letters, digits, ".", "_" and "-", and does not begin with "-" or ".".',
+    'A name has letters, digits, ".", "_", "+" and "-", and does not begin with "-", "+" or ".".',
   );
 }
 

@@ -15,7 +15,7 @@ const INVENTORY_TIMEOUT_MS = 30_000;
 /** A launcher that starts the agents itself. */
 export interface HostLauncher extends Launcher {
   /** The hosts that `launch` may use. A session first waits until no other run has them. */
-  wantedHosts(groupSize: number | undefined): WantedHost[];
+  wantedHosts(groupSize: number | undefined, signal?: AbortSignal): WantedHost[] | Promise<WantedHost[]>;
   /** Starts one more agent, with these environment variables, on a host that `launch` has reached. */
   startAgent(host: string, env: Readonly<Record<string, string>>, signal: AbortSignal): Promise<AgentProcess>;
 }

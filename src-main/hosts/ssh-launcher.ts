@@ -11,11 +11,9 @@ import { DEFAULT_REMOTE_DIR } from './deploy/scripts.ts';
 import { followerCountOf } from './follower-specs.ts';
 import type { LaunchContext, Member, WantedHost } from './launcher.ts';
 import type { HostLauncher } from './launching.ts';
-import type { ConnectedHost } from './ssh/connected-host.ts';
-import { Connector } from './ssh/connector.ts';
+import { type AccessOptions, type RemoteAccess, remoteAccess } from './remote-access.ts';
+import type { ConnectedHost, HostConnector } from './ssh/connected-host.ts';
 import { throwIfInterrupted } from './ssh/failures.ts';
-import type { Prompter } from './ssh/prompter.ts';
-import { Router, type SshSettings } from './ssh/route.ts';
 import { type FirstAgent, type HostSource, type Report, refuseIfTooFew, startFollowers } from './start-followers.ts';
 
 const SOURCE: HostSource = {
@@ -24,13 +22,17 @@ const SOURCE: HostSource = {
   remedy: 'Add hosts, give hosts more followers, or lower group_size.',
 };
 
-export interface SshLauncherOptions {
+const POD_SOURCE: HostSource = {
+  name: 'the selector',
+  unit: 'pod',
+  remedy: 'Select more pods, use --device all for a follower on each adapter, or lower group_size.',
+};
+
+export interface SshLauncherOptions extends AccessOptions {
   description: string;
   hosts: readonly HostEntry[];
   /** Only what was given. It replaces the hosts' own settings. */
   fabric: FabricSettings;
-  ssh: SshSettings;
-  prompter: Prompter;
   remoteDir?: string;
   /** A Node binary, or an archive of one, for hosts that have none. */
   nodeRuntime?: string;
@@ -45,12 +47,12 @@ export interface SshLauncher extends HostLauncher {
 class Launch {
   readonly #options: SshLauncherOptions;
   readonly #context: LaunchContext;
-  readonly #connector: Connector;
+  readonly #connector: HostConnector;
   readonly #release = loadRelease();
   readonly #deployer: Deployer;
   readonly #remoteDir: string;
 
-  constructor(options: SshLauncherOptions, context: LaunchContext, connector: Connector) {
+  constructor(options: SshLauncherOptions, context: LaunchContext, connector: HostConnector) {
     this.#options = options;
     this.#context = context;
     this.#connector = connector;
@@ -60,7 +62,7 @@ class Launch {
 
   async run(connectedHosts: Map<string, ConnectedHost>): Promise<Member[]> {
     const { hosts, fabric } = this.#options;
-    const place = { hosts, fabric, source: SOURCE };
+    const place = { hosts, fabric, source: this.#options.pods ? POD_SOURCE : SOURCE };
     refuseIfTooFew(place, this.#context.groupSize);
     const reached = new Map<string, ConnectedHost>();
     const hostNamed = (name: string): ConnectedHost => reached.get(name) as ConnectedHost;
@@ -105,27 +107,31 @@ class Launch {
 }
 
 /** The first hosts that are sure to have enough followers. One with no route is left for the launch to report. */
-function wantedHosts({ hosts, fabric, ssh }: SshLauncherOptions, groupSize = Number.POSITIVE_INFINITY): WantedHost[] {
-  const router = new Router(ssh);
+async function wantedHosts(
+  access: RemoteAccess,
+  { hosts, fabric }: SshLauncherOptions,
+  signal: AbortSignal | undefined,
+  groupSize = Number.POSITIVE_INFINITY,
+): Promise<WantedHost[]> {
+  if (signal) setMaxListeners(0, signal);
   let followerCount = 0;
-  return hosts.flatMap((host) => {
+  const locating = hosts.flatMap((host) => {
     if (followerCount >= groupSize) return [];
     followerCount += followerCountOf(host, fabric) ?? 1;
-    try {
-      const { hostname, port, via, proxyCommand } = router.routeTo(host);
-      return [{ name: host.name, ssh: { hostname, port, direct: !via && !proxyCommand } }];
-    } catch {
-      return [];
-    }
+    return access.locate(host, signal).catch(() => []);
   });
+  return (await Promise.all(locating)).flat();
 }
 
-/** Followers on other hosts, deployed and started over SSH. */
+/** Followers on other hosts, deployed and started over SSH or through `kubectl exec`. */
 export function sshLauncher(options: SshLauncherOptions): SshLauncher {
   if (options.nodeRuntime !== undefined && !existsSync(options.nodeRuntime))
     throw inputError(`There is no file ${options.nodeRuntime}.`);
   const connectedHosts = new Map<string, ConnectedHost>();
-  let connector: Connector | undefined;
+  let access: RemoteAccess | undefined;
+  // Made late, so that a bad ssh_config or key file fails the launch, which leaves a record.
+  const accessNow = (): RemoteAccess => (access ??= remoteAccess(options));
+  let connector: HostConnector | undefined;
   let launch: Launch | undefined;
   return {
     description: options.description,
@@ -133,7 +139,7 @@ export function sshLauncher(options: SshLauncherOptions): SshLauncher {
     async launch(context) {
       throwIfInterrupted(context.signal);
       setMaxListeners(0, context.signal);
-      const opened = new Connector(options.ssh, options.prompter, (warning) => context.onWarning(warning));
+      const opened = accessNow().newConnector((warning) => context.onWarning(warning));
       connector = opened;
       const stop = (): void => opened.stopConnecting();
       context.signal.addEventListener('abort', stop);
@@ -144,14 +150,14 @@ export function sshLauncher(options: SshLauncherOptions): SshLauncher {
         context.signal.removeEventListener('abort', stop);
       }
     },
-    wantedHosts: (groupSize) => wantedHosts(options, groupSize),
+    wantedHosts: (groupSize, signal) => wantedHosts(accessNow(), options, signal, groupSize),
     async startAgent(name, env, signal) {
       const host = connectedHosts.get(name);
       if (!launch || !host) throw new Error(`${name} is not connected.`);
       return (await launch.start(host, env, signal)).process;
     },
     async close() {
-      connector?.close();
+      await connector?.close();
       connectedHosts.clear();
     },
   };

@@ -91,7 +91,10 @@ export class Session {
     const { groupSize, purpose } = this.options;
     if (purpose === null || this.claim?.isHeld()) return;
     await this.claim?.release();
-    this.claim = await claimHosts(this.launcher.wantedHosts(groupSize), { ...this.options, purpose });
+    this.claim = await claimHosts(await this.launcher.wantedHosts(groupSize, this.options.signal), {
+      ...this.options,
+      purpose,
+    });
   }
 
   /** Logs in and deploys, unless the agents are there and well. */

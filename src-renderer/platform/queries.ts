@@ -67,7 +67,10 @@ subscribe('hosts.listChanged', ({ name, hosts }) => {
   queries.setQueryData<Answer<'hosts.list'>>(['hosts.list', { name }], (old) => old && { value: hosts });
 });
 subscribe('hosts.visitChanged', ({ list }) => refresh('hosts.visit', { list }));
-subscribe('hosts.questionsChanged', () => refresh('hosts.questions'));
+subscribe('hosts.questionsChanged', () => {
+  refresh('hosts.questions');
+  refresh('hosts.notices');
+});
 subscribe('probes.changed', ({ id }) => refresh('probes.view', { id }));
 subscribe('fabric.listChanged', () => refresh('fabric.list'));
 subscribe('fabric.checkChanged', ({ id }) => refresh('fabric.open', { id }));

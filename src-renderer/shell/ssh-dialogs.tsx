@@ -1,7 +1,7 @@
 // What logging in to hosts has to ask, on whichever screen is open.
 import { type ReactNode, useState } from 'react';
 import { counted } from '../../src-shared/common/units.ts';
-import type { LoginQuestion, UnknownHostKey } from '../../src-shared/model/hosts/ssh-questions.ts';
+import type { LoginNotice, LoginQuestion, UnknownHostKey } from '../../src-shared/model/hosts/ssh-questions.ts';
 import { call } from '../platform/api.ts';
 import { useQuery } from '../platform/hooks.ts';
 import { Button } from '../ui/button.tsx';
@@ -52,13 +52,45 @@ function HostKeysDialog({ keys, onAnswer }: Answerable & { keys: readonly Unknow
 }
 
 const loginWords = {
-  passphrase: { title: 'Unlock the SSH key', action: 'Unlock' },
-  password: { title: 'SSH password', action: 'Log in' },
-  challenge: { title: 'The host has a question', action: 'Answer' },
+  passphrase: {
+    title: 'Unlock the SSH key',
+    action: 'Unlock',
+    hint: 'It is kept until VerbsLab is closed, and never saved.',
+  },
+  password: { title: 'SSH password', action: 'Log in', hint: 'It is kept until this work ends, and never saved.' },
+  challenge: {
+    title: 'The host has a question',
+    action: 'Answer',
+    hint: 'It is used for this login only, and never saved.',
+  },
 };
 
-function LoginDialog({ question, onAnswer }: Answerable & { question: LoginQuestion }): ReactNode {
-  const { title, action } = loginWords[question.kind];
+interface Told {
+  notices: readonly LoginNotice[];
+}
+
+function Notices({ notices }: Told): ReactNode {
+  return notices.map(({ host, text }) => (
+    <div key={text}>
+      <p className="muted">The login to {host} says:</p>
+      <pre className="panel login-notice">{text}</pre>
+    </div>
+  ));
+}
+
+function WaitingDialog({ notices }: Told): ReactNode {
+  const [isHidden, setHidden] = useState(false);
+  const hide = (): void => setHidden(true);
+  if (isHidden) return null;
+  return (
+    <Dialog title="Waiting for a login" onClose={hide} actions={<Button onClick={hide}>Hide</Button>}>
+      <Notices notices={notices} />
+    </Dialog>
+  );
+}
+
+function LoginDialog({ question, notices, onAnswer }: Answerable & Told & { question: LoginQuestion }): ReactNode {
+  const { title, action, hint } = loginWords[question.kind];
   // Left to the browser, because React would copy a controlled value into the page's markup.
   const [input, setInput] = useState<HTMLInputElement | null>(null);
   const actions = (
@@ -76,7 +108,8 @@ function LoginDialog({ question, onAnswer }: Answerable & { question: LoginQuest
       onSubmit={() => onAnswer(input?.value ?? '')}
       actions={actions}
     >
-      <Field label={question.text} hint="It is used for this login only, and is never saved.">
+      <Notices notices={notices} />
+      <Field label={question.text} hint={hint}>
         {(wiring) => (
           <span className="input">
             <input
@@ -96,12 +129,13 @@ function LoginDialog({ question, onAnswer }: Answerable & { question: LoginQuest
 
 export function SshDialogs(): ReactNode {
   const { value: [question] = [] } = useQuery('hosts.questions');
-  if (!question) return null;
+  const { value: notices = [] } = useQuery('hosts.notices');
+  if (!question) return notices.length > 0 && <WaitingDialog notices={notices} />;
   const { id } = question;
   const onAnswer = (answer: string | null): void => attempt(() => call('hosts.answer', { id, answer }));
   return question.kind === 'hostKeys' ? (
     <HostKeysDialog key={id} keys={question.keys} onAnswer={onAnswer} />
   ) : (
-    <LoginDialog key={id} question={question} onAnswer={onAnswer} />
+    <LoginDialog key={id} question={question} notices={notices} onAnswer={onAnswer} />
   );
 }

@@ -29,6 +29,7 @@ export const appRemedies: Partial<Record<ProblemCode, string>> = {
 
   'no-such-host-list': 'The Hosts screen shows those that there are.',
   'strict-host-key-checking': 'ssh_config says "StrictHostKeyChecking yes". Add the key to known_hosts.',
+  'no-system-ssh': "Install OpenSSH's client, or choose another SSH client under Deployment on the Hosts screen.",
   'remote-disk-full': `Make room, or name ${ANOTHER_FOLDER}.`,
   'remote-dir-unwritable': `Name ${ANOTHER_FOLDER}.`,
   'remote-dir-noexec': `Is it mounted noexec? Name ${ANOTHER_FOLDER}.`,

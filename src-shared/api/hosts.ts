@@ -9,8 +9,9 @@ import {
   hostFieldNames,
   hostListFormats,
 } from '../model/hosts/host-list.ts';
-import type { LoginQuestion, UnknownHostKey } from '../model/hosts/ssh-questions.ts';
+import type { LoginNotice, LoginQuestion, UnknownHostKey } from '../model/hosts/ssh-questions.ts';
 import type { Problem } from '../model/problem.ts';
+import { sshClients } from '../model/target.ts';
 import type { DiagnosisDigest } from '../presentation/diagnosis-digest.ts';
 import { call, event, noArgs, pickedFile } from './define.ts';
 
@@ -108,7 +109,12 @@ const path = z
   .default('');
 
 /** Empty text stands for the default. */
-export const deploymentSettings = z.object({ remoteDir: path, nodeRuntime: path, knownHosts: path });
+export const deploymentSettings = z.object({
+  remoteDir: path,
+  nodeRuntime: path,
+  knownHosts: path,
+  sshClient: z.enum(sshClients).default('auto'),
+});
 export type DeploymentSettings = z.infer<typeof deploymentSettings>;
 
 export const hostsApi = {
@@ -148,6 +154,8 @@ export const hostsApi = {
 
   /** The oldest first. */
   questions: call(noArgs).returns<OpenQuestion[]>(),
+  /** What logins that are still waiting have been told. `questionsChanged` covers these too. */
+  notices: call(noArgs).returns<LoginNotice[]>(),
   questionsChanged: event<null>(),
   /** Null declines. Any text accepts host keys. */
   answer: call(z.object({ id: z.string(), answer: z.string().nullable() })).returns(),

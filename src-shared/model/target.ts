@@ -4,6 +4,28 @@ import { z } from 'zod';
 import type { HostEntry } from './hosts/host-list.ts';
 import type { FabricSettings } from './hosts/inventory.ts';
 
+export const sshClients = ['auto', 'builtin', 'system'] as const;
+export type SshClient = (typeof sshClients)[number];
+
+/** What holds for every host of a run. */
+const sshSettings = z.object({
+  sshConfig: z.string().optional(),
+  identityFiles: z.array(z.string()).optional(),
+  knownHosts: z.string().optional(),
+  acceptNewHostKeys: z.boolean().optional(),
+  client: z.enum(sshClients).optional(),
+});
+export type SshSettings = z.infer<typeof sshSettings>;
+
+const podSelection = z.object({
+  selector: z.string(),
+  namespace: z.string().optional(),
+  container: z.string().optional(),
+  /** kubectl's, when the pods were first looked for. */
+  context: z.string().optional(),
+});
+export type PodSelection = z.infer<typeof podSelection>;
+
 export const targetSchema = z.object({
   /** For people: `local`, or the hosts as the user named them. A list may be called `local` too. */
   description: z.string(),
@@ -15,12 +37,9 @@ export const targetSchema = z.object({
     .object({
       /** Empty where they come from a command. Every path here is absolute. */
       hosts: z.array(z.looseObject({ name: z.string() }) as unknown as z.ZodType<HostEntry>),
-      ssh: z.object({
-        sshConfig: z.string().optional(),
-        identityFiles: z.array(z.string()).optional(),
-        knownHosts: z.string().optional(),
-        acceptNewHostKeys: z.boolean().optional(),
-      }),
+      ssh: sshSettings,
+      /** The hosts are then the nodes of these pods, and are reached through `kubectl exec`. */
+      pods: podSelection.optional(),
       remoteDir: z.string().optional(),
       nodeRuntime: z.string().optional(),
     })

@@ -6,7 +6,7 @@ import { readJournal } from '../../src-main/results/journal.ts';
 import { bareTools } from '../integration/hosts/running.ts';
 import { openApp, savedFile, screenshots } from '../support/browser.ts';
 import { projectRoot } from '../support/cli.ts';
-import { freePort, lacksSshd, makeKey, PASSWORD, sshLab } from '../support/sshd.ts';
+import { freePort, lacksSshd, makeKey, PASSWORD, processesWith, sshLab } from '../support/sshd.ts';
 import { lacks } from '../support/tools.ts';
 import { button, pasteList, stateOf, storeList } from './hosts-page.ts';
 
@@ -86,6 +86,55 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
       encoding: 'utf8',
     });
     expect(kept + stdout + stderr).not.toMatch(new RegExp(`${PASSWORD}|${PASSPHRASE}`));
+  });
+
+  it("puts ssh's questions and a proxy's words in dialogs, and asks for a passphrase once", async () => {
+    const lab = sshLab();
+    const [key, signedIn] = [join(lab.folder, 'locked'), join(lab.folder, 'signed-in')];
+    const [gate] = await Promise.all([
+      lab.addHost('gate', { sshd: ['AllowTcpForwarding yes'] }),
+      lab.addHost('gpu01', {
+        keys: [makeKey(key, { passphrase: PASSPHRASE })],
+        sshd: ['PasswordAuthentication yes', 'AuthenticationMethods publickey,password'],
+      }),
+    ]);
+    const wait = `echo Sign in at https://sso.example/device with the code XK7 >&2; until [ -e ${signedIn} ]; do sleep 0.2; done`;
+    const proxy = `sh -c '${wait}; exec ssh -F ${lab.sshConfig} -W %h:%p gate'`;
+    lab.configure(`Host gpu01\n IdentityFile ${key}\n ProxyCommand ${proxy}`);
+    storeList(lab.env.VERBSLAB_HOME, 'lab', [{ name: 'gpu01', sshConfig: lab.sshConfig }]);
+    const { page } = await openApp('hosts', { env: lab.env });
+    await button(page, 'Deployment…').click();
+    await page.getByLabel('SSH client').selectOption('system');
+    await screenshots(page, 'hosts-deployment');
+    await button(page, 'Save').click();
+    const clean = async () => {
+      await button(page, 'Clean hosts…').click();
+      await button(page, 'Clean').click();
+    };
+    const answer = async (question: RegExp, text: string) => {
+      await page.getByLabel(question).fill(text);
+      await page.keyboard.press('Enter');
+    };
+
+    await clean();
+    await page.getByRole('dialog', { name: 'Waiting for a login' }).getByText('the code XK7').waitFor();
+    await screenshots(page, 'hosts-sign-in');
+    writeFileSync(signedIn, '');
+    await answer(/^Passphrase for/, PASSPHRASE);
+    expect(processesWith(`ControlMaster=yes`).filter((pid) => processesWith(lab.sshConfig).includes(pid))).toHaveLength(
+      1,
+    );
+    await answer(/^Password for/, 'mistyped');
+    await page.getByLabel(/^gpu01 refused that password/).waitFor();
+    await screenshots(page, 'hosts-password-again');
+    await answer(/^gpu01 refused that password/, PASSWORD);
+    await page.getByText("Nothing of VerbsLab's is left on 1 of 1 host").waitFor();
+
+    await clean();
+    await answer(/^Password for/, PASSWORD);
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await page.getByText("Nothing of VerbsLab's is left on 1 of 1 host").waitFor();
+    expect(gate.logged('Accepted publickey')).toBe(3);
   });
 
   it('imports hosts, deploys to them, runs, stops, exports the report and cleans them', async () => {

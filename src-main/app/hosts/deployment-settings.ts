@@ -1,4 +1,4 @@
-// What the command line takes as --remote-dir, --node-runtime and --known-hosts, kept for every list of the app.
+// What the command line takes as --remote-dir, --node-runtime, --known-hosts and --ssh-client, for every list.
 
 import { isAbsolute, join } from 'node:path';
 import { type DeploymentSettings, deploymentSettings } from '../../../src-shared/api/hosts.ts';
@@ -26,9 +26,9 @@ export async function keepDeployment(settings: DeploymentSettings): Promise<void
 }
 
 export async function remoteOptions(): Promise<Omit<NonNullable<Target['remote']>, 'hosts'>> {
-  const { remoteDir, nodeRuntime, knownHosts } = await readDeployment();
+  const { remoteDir, nodeRuntime, knownHosts, sshClient } = await readDeployment();
   return {
-    ssh: { knownHosts: expandHome(knownHosts) || undefined },
+    ssh: { knownHosts: expandHome(knownHosts) || undefined, client: sshClient },
     remoteDir: remoteDir || undefined,
     nodeRuntime: expandHome(nodeRuntime) || undefined,
   };

@@ -101,6 +101,7 @@ export function hostsService(context: AppContext): Service<'hosts'> {
     visit: ({ list, host }) => visits.describe(list, host),
 
     questions: () => prompter.questions(),
+    notices: () => [...prompter.notices],
     answer: ({ id, answer }) => prompter.answer(id, answer),
   };
 }

@@ -1,7 +1,7 @@
 // SSH's questions, put to whichever pages are open. An answer goes to the login that waits for it, and nowhere else.
 import { randomUUID } from 'node:crypto';
 import type { OpenQuestion, SshQuestion } from '../../../src-shared/api/hosts.ts';
-import type { LoginQuestion, UnknownHostKey } from '../../../src-shared/model/hosts/ssh-questions.ts';
+import type { LoginNotice, LoginQuestion, UnknownHostKey } from '../../../src-shared/model/hosts/ssh-questions.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Prompter } from '../../hosts/ssh/prompter.ts';
 import type { AppContext } from '../context.ts';
@@ -9,6 +9,8 @@ import type { AppContext } from '../context.ts';
 const PATIENCE_MINUTES = 10;
 
 class PagePrompter implements Prompter {
+  readonly asksAgain = true;
+  readonly notices = new Set<LoginNotice>();
   readonly #open = new Map<string, { question: OpenQuestion; settle(answer: string | null): void }>();
 
   constructor(private readonly onChange: () => void) {}
@@ -28,6 +30,15 @@ class PagePrompter implements Prompter {
 
   ask(question: LoginQuestion, signal: AbortSignal): Promise<string | null> {
     return this.#put(question, signal);
+  }
+
+  tell(notice: LoginNotice, signal: AbortSignal): void {
+    this.notices.add(notice);
+    this.onChange();
+    signal.addEventListener('abort', () => {
+      this.notices.delete(notice);
+      this.onChange();
+    });
   }
 
   async #put(question: SshQuestion, signal: AbortSignal): Promise<string | null> {

@@ -1,8 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import { allOrProblems } from '../all-or-problems.ts';
-import { Connector } from '../ssh/connector.ts';
-import type { SshLauncherOptions } from '../ssh-launcher.ts';
+import { type AccessOptions, remoteAccess } from '../remote-access.ts';
 import { RemoteFolder } from './remote-folder.ts';
 import { CLEAN_SCRIPT, DEFAULT_REMOTE_DIR } from './scripts.ts';
 
@@ -16,11 +16,12 @@ export interface CleanContext {
 /** Removes our folder from every host that can be reached, and then rejects for those that cannot. */
 export async function cleanHosts(
   hosts: readonly HostEntry[],
-  options: Pick<SshLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'>,
+  options: AccessOptions & { remoteDir?: string },
   context: CleanContext,
 ): Promise<void> {
-  const connector = new Connector(options.ssh, options.prompter, (warning) => context.onWarning(warning));
-  const close = (): void => connector.close();
+  const connector = remoteAccess(options).newConnector((warning) => context.onWarning(warning));
+  const close = (): void => void connector.close();
+  setMaxListeners(0, context.signal);
   context.signal.addEventListener('abort', close);
   const clean = async (entry: HostEntry): Promise<void> => {
     const folder = new RemoteFolder(
@@ -35,6 +36,6 @@ export async function cleanHosts(
     await allOrProblems(hosts.map(clean));
   } finally {
     context.signal.removeEventListener('abort', close);
-    close();
+    await connector.close();
   }
 }

@@ -34,19 +34,23 @@ export function startRemoteAgent(
     const [{ address }, isStarting] = await Promise.all([session.begun, hasOutput(session.stdout)]);
     if (!isStarting) {
       const ending = await session.ended;
-      if ('lost' in ending) throw lostConnection(host.name, ending.lost);
+      if ('lost' in ending) throw lostConnection(host.name, session.connection, ending.lost);
       return undefined;
     }
     session.connection.watchClosely();
     const ended = session.ended.then(
-      (ending): Problem => ('lost' in ending ? lostConnection(host.name, ending.lost).problems[0] : lostAgent(ending)),
+      (ending): Problem =>
+        'lost' in ending ? lostConnection(host.name, session.connection, ending.lost).problems[0] : lostAgent(ending),
     );
     const kill = async (): Promise<void> => {
       await host.kill(session);
       session.abandon();
     };
     const { stdin, stdout, stderr, connection } = session;
-    return { process: { stdin, stdout, stderr, ended, kill, hostAnswers: () => connection.answersPings }, address };
+    return {
+      process: { stdin, stdout, stderr, ended, kill, hostAnswers: () => connection.answersPings },
+      address: address ?? host.address,
+    };
   };
   return within(
     host.name,

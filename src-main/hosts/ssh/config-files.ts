@@ -55,6 +55,14 @@ export function includesFor(path: string): IncludeReader {
   return includesFrom(userSshFolder(), dirname(path));
 }
 
+/** Whether a part of the file is found only in that way. */
+export function includesBeside(path: string, directives: readonly Directive[]): boolean {
+  const count = (folder: string, pattern: string): number => glob(resolve(folder, expandHome(pattern))).length;
+  return directives
+    .flatMap(({ keyword, words }) => (keyword === 'include' ? words : []))
+    .some((pattern) => count(userSshFolder(), pattern) === 0 && count(dirname(path), pattern) > 0);
+}
+
 function load(path: string, include: IncludeReader): Directive[] {
   const text = readTextFile(path);
   return at(path, () => readDirectives(text, include));

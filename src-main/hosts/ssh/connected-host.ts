@@ -4,12 +4,12 @@ import { rm, stat } from 'node:fs/promises';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { deferred, settlesWithin } from '../../../src-shared/common/waiting.ts';
+import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
 import { modeOnHost, moveIntoPlace } from '../../storage/platform.ts';
 import { describeExit, type Exit } from '../launching.ts';
-import type { Connection } from './connection.ts';
 import { throwIfInterrupted } from './failures.ts';
-import { lostConnection, type SshSession, START_TIME_OF_PID, shellWord } from './session.ts';
+import { type HostConnection, type HostSession, lostConnection, START_TIME_OF_PID, shellWord } from './session.ts';
 import { SessionPool } from './session-pool.ts';
 
 const MAX_KEPT_OUTPUT_BYTES = 1024 * 1024;
@@ -98,27 +98,42 @@ export async function within<Result>(
   }
 }
 
+/** Reaches the hosts of one launch, over SSH or in pods. */
+export interface HostConnector {
+  connect(entry: HostEntry): Promise<ConnectedHost>;
+  /** Ends every handshake and question. Open connections stay, so that what runs on them can be stopped. */
+  stopConnecting(): void;
+  /** Never rejects. */
+  close(): Promise<void>;
+}
+
 /** A host that is logged in to. It needs only sh and the basic tools there: no SFTP and no forwarding. */
 export class ConnectedHost {
   readonly name: string;
   readonly #pool: SessionPool;
 
-  constructor(name: string, first: Connection, connectAgain: () => Promise<Connection>) {
+  /** `address` is its own, for a transport whose sessions cannot tell. */
+  constructor(
+    name: string,
+    first: HostConnection,
+    connectAgain: () => Promise<HostConnection>,
+    readonly address?: string,
+  ) {
     this.name = name;
     this.#pool = new SessionPool(name, first, connectAgain);
   }
 
   /** Starts a script for sh, and leaves its streams and its end to the caller. */
-  start(script: string): Promise<SshSession> {
+  start(script: string): Promise<HostSession> {
     return this.#pool.start(script);
   }
 
   /** Kills a session's process and its children, even if they are frozen. Never rejects. */
-  async kill(session: SshSession): Promise<void> {
+  async kill(session: HostSession): Promise<void> {
     await this.#signal(session, 'KILL', KILL_TIMEOUT_MS);
   }
 
-  async #signal(session: SshSession, name: 'TERM' | 'KILL', timeoutMs: number): Promise<void> {
+  async #signal(session: HostSession, name: 'TERM' | 'KILL', timeoutMs: number): Promise<void> {
     const signalling = async (): Promise<void> => {
       const { pid, startTime } = await session.begun;
       // No process, but a group of that number, means that ours left children: the number is not given out again.
@@ -130,7 +145,7 @@ export class ConnectedHost {
   }
 
   /** Gives it a moment to tidy up first. */
-  async #stop(session: SshSession): Promise<void> {
+  async #stop(session: HostSession): Promise<void> {
     await this.#signal(session, 'TERM', TIDY_TIMEOUT_MS);
     await this.kill(session);
     session.abandon();
@@ -150,7 +165,7 @@ export class ConnectedHost {
       else session.stdin.end();
       const stdout = output ? finished(session.stdout.pipe(output)).then(() => '') : tailOf(session.stdout);
       const [, ending, ...texts] = await Promise.all([session.begun, session.ended, stdout, tailOf(session.stderr)]);
-      if ('lost' in ending) throw lostConnection(this.name, ending.lost);
+      if ('lost' in ending) throw lostConnection(this.name, session.connection, ending.lost);
       return { ...ending, stdout: texts[0], stderr: texts[1] };
     };
     try {

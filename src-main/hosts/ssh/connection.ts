@@ -1,12 +1,22 @@
-// One SSH connection: its handshake, and noticing when it dies.
+// One connection of the built-in SSH client: its handshake, and noticing when it dies.
 import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from 'ssh2';
 import { deferred } from '../../../src-shared/common/waiting.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
-import { connectionError, sshError } from './failures.ts';
-import type { HostKeys } from './host-keys.ts';
+import { Attempt } from './attempt.ts';
+import { sshError, withWords } from './failures.ts';
+import type { NewHostKey } from './host-keys.ts';
 import { type Credentials, type Handshake, logIn, type Reply } from './log-in.ts';
 import type { Route } from './route.ts';
+import {
+  beginSession,
+  type Channel,
+  type HostConnection,
+  type HostSession,
+  SESSION_COMMAND,
+  SESSIONS_PER_CONNECTION,
+} from './session.ts';
+import { SshAnswers } from './ssh-answers.ts';
 import { openTransport } from './transport.ts';
 
 const TICK_MS = 1000;
@@ -15,7 +25,32 @@ const PING_MS = 2000;
 const PATIENT_SILENCE_S = 60;
 const WATCHED_SILENCE_S = 6;
 
-export class Connection {
+function channelOf(stream: ClientChannel): Channel {
+  const ended = deferred<Awaited<Channel['ended']>>();
+  const closed = deferred();
+  stream.on('error', () => {});
+  stream.on('exit', (status: number | null, signal?: string) =>
+    // sshd has names for only some signals.
+    ended.resolve({ status, signal: signal?.includes('@') ? 'a signal' : (signal ?? null) }),
+  );
+  stream.on('close', () => {
+    ended.resolve({ lost: 'the session ended without an exit status' });
+    closed.resolve();
+  });
+  const { stderr } = stream;
+  return {
+    stdin: stream,
+    stdout: stream,
+    stderr,
+    ended: ended.promise,
+    closed: closed.promise,
+    close: () => stream.close(),
+  };
+}
+
+export class Connection implements HostConnection {
+  readonly label = 'the SSH connection';
+  readonly sessionLimit = SESSIONS_PER_CONNECTION;
   readonly client: Client;
   /** Resolves to why it ended. */
   readonly closed: Promise<string>;
@@ -57,6 +92,16 @@ export class Connection {
     return () => void this.#listeners.delete(listener);
   }
 
+  start(host: string, script: string): Promise<HostSession> {
+    return new Promise((resolve, reject) => {
+      this.client.exec(SESSION_COMMAND, (error, stream) => {
+        if (error) return reject(error);
+        this.guard(stream);
+        resolve(beginSession(host, this, channelOf(stream), script));
+      });
+    });
+  }
+
   /** The library throws at any use of a channel whose connection has died, unless the channel counts as closed. */
   guard(channel: ClientChannel): void {
     const disarm = (): void => {
@@ -81,26 +126,6 @@ export class Connection {
   }
 }
 
-/** Runs out after `limitMs` without progress, not counting the time that a person takes. */
-function handshakeClock(limitMs: number, onTimeout: () => void): Pick<Handshake, 'unhurried'> & { stop(): void } {
-  let pauses = 0;
-  const timer = setTimeout(() => pauses === 0 && onTimeout(), limitMs);
-  return {
-    stop() {
-      pauses = Number.POSITIVE_INFINITY;
-      clearTimeout(timer);
-    },
-    async unhurried(waiting) {
-      pauses++;
-      try {
-        return await waiting;
-      } finally {
-        if (--pauses === 0) timer.refresh();
-      }
-    },
-  };
-}
-
 /** The library's list of host key algorithms, with these first. */
 function preferring(
   algorithms: ServerHostKeyAlgorithm[],
@@ -112,42 +137,34 @@ function preferring(
 export async function openConnection(
   route: Route,
   jump: Connection | undefined,
-  hostKeys: HostKeys,
   credentials: Credentials,
-): Promise<Connection | { unknownKey: Buffer }> {
+): Promise<Connection | { newKey: NewHostKey }> {
+  const { hostKeys, prompter, signal } = credentials;
   const client = new ssh2.Client();
+  const attempt = new Attempt(route, prompter, signal);
+  const proxyAnswers = new SshAnswers(attempt, credentials);
   let transport: Duplex | undefined;
-  let unknownKey: Buffer | undefined;
+  let newKey: NewHostKey | undefined;
   let hasFailed = false;
-  const failed = deferred<never>();
-  const failure = failed.promise;
-  const fail = (error: unknown): void => failed.reject(connectionError(route, error));
-  const clock = handshakeClock(route.connectTimeoutMs, () =>
-    fail(
-      sshError(
-        route,
-        'ssh-timeout',
-        `SSH on ${route.hostname} port ${route.port} did not answer within ${route.connectTimeoutMs / 1000} s.`,
-        'Check that it is up, and whether it needs a jump host.',
-      ),
-    ),
-  );
-  const interrupt = (): void => fail(new Error('interrupted'));
-  credentials.signal.addEventListener('abort', interrupt);
+  const fail = (error: unknown): void => attempt.fail(error);
 
   let onReply: (reply: Reply) => void = () => {};
   let send: (method: AnyAuthMethod) => void = () => {};
-  const nextReply = (): Promise<Reply> => Promise.race([failure, new Promise<Reply>((resolve) => (onReply = resolve))]);
+  const nextReply = (): Promise<Reply> => attempt.race(new Promise<Reply>((resolve) => (onReply = resolve)));
   const handshake: Handshake = {
-    route,
-    fail,
-    unhurried: (waiting) => Promise.race([failure, clock.unhurried(waiting)]),
-    attempt(method) {
+    attempt,
+    offer(method) {
       const reply = nextReply();
       if (!hasFailed) send(method);
       return reply;
     },
   };
+  attempt.allowToConnect();
+  client.once('handshake', () => {
+    proxyAnswers.settle(true);
+    attempt.allowToSignIn();
+  });
+  client.on('banner', (text) => attempt.hear(`${text}\n`));
   // An error from a key agent only means that the next key is tried.
   client.on('error', (error) => error.level === 'agent' || fail(error));
   client.on('close', () => fail(new Error('the host closed the connection during the login')));
@@ -165,12 +182,12 @@ export async function openConnection(
 
   try {
     const serverHostKey = preferring(hostKeys.knownAlgorithms(route));
-    const opening = openTransport(route, jump);
+    const opening = openTransport(attempt, jump, () => proxyAnswers.environment());
     opening.then(
       (late) => hasFailed && late.destroy(),
       () => {},
     );
-    transport = await Promise.race([failure, opening]);
+    transport = await attempt.race(opening);
     const readyToLogIn = nextReply();
     client.connect({
       sock: transport,
@@ -182,12 +199,12 @@ export async function openConnection(
       algorithms: { serverHostKey },
       hostVerifier(key: Buffer): boolean {
         try {
-          if (hostKeys.isTrusted(route, key)) return true;
-          unknownKey = Buffer.from(key);
+          newKey = hostKeys.check(route, Buffer.from(key));
+          return newKey === undefined;
         } catch (error) {
           fail(error);
+          return false;
         }
-        return false;
       },
       authHandler(methods, partial, next) {
         send = next;
@@ -200,10 +217,11 @@ export async function openConnection(
   } catch (error) {
     hasFailed = true;
     transport?.destroy();
-    if (unknownKey) return { unknownKey };
-    throw connectionError(route, error);
+    proxyAnswers.settle(false);
+    newKey ??= proxyAnswers.newKey;
+    if (newKey) return { newKey };
+    throw withWords(route, error, attempt.words);
   } finally {
-    clock.stop();
-    credentials.signal.removeEventListener('abort', interrupt);
+    attempt.end();
   }
 }

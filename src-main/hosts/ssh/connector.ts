@@ -3,53 +3,63 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { entryOf } from '../../../src-shared/common/collections.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { type Problem, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
-import { ConnectedHost } from './connected-host.ts';
+import { Askpass } from './askpass.ts';
+import { ClientChoice, usesToken } from './client-choice.ts';
+import { ConnectedHost, type HostConnector } from './connected-host.ts';
 import { Connection, openConnection } from './connection.ts';
 import { throwIfInterrupted } from './failures.ts';
-import { HostKeys } from './host-keys.ts';
+import { HostKeys, type NewHostKey } from './host-keys.ts';
 import { Identities } from './identities.ts';
 import type { Credentials } from './log-in.ts';
+import { Passphrases, provenPassphrases } from './passphrases.ts';
 import { Passwords } from './passwords.ts';
-import type { Prompter } from './prompter.ts';
-import { type Route, Router, type SshSettings } from './route.ts';
+import { type Prompter, takingTurns } from './prompter.ts';
+import type { Route, Router } from './route.ts';
+import type { HostConnection } from './session.ts';
+import { jumpWithSsh, logInWithSsh, type SystemJump } from './system-login.ts';
 
 const HANDSHAKES = 64;
-/** sshd starts to drop connections at ten that have not logged in. */
+/** sshd starts to drop connections at ten that have not logged in, and a proxy often leads through one. */
 const HANDSHAKES_PER_SERVER = 6;
+
+type Login<Result> = Promise<Result | { newKey: NewHostKey }>;
+type SystemLogin<Result> = (route: Route, credentials: Credentials, hasMaster: boolean) => Login<Result>;
 
 function serverKey(route: Route): string {
   return `${route.via ? serverKey(route.via) : route.proxyCommand} > ${route.user}@${route.hostname}:${route.port}`;
 }
 
-function oneQuestionAtATime(prompter: Prompter): Prompter {
-  const turn = pLimit(1);
-  return {
-    trustHostKeys: (keys, signal) => turn(async () => !signal.aborted && prompter.trustHostKeys(keys, signal)),
-    ask: (question, signal) => turn(async () => (signal.aborted ? null : prompter.ask(question, signal))),
-  };
-}
-
 /** Connects to the hosts of one run. They share its jump hosts, its secrets and its questions to the user. */
-export class Connector {
+export class Connector implements HostConnector {
   readonly #router: Router;
-  readonly #hostKeys: HostKeys;
+  readonly #choice: ClientChoice;
   readonly #credentials: Credentials;
   readonly #closing = new AbortController();
-  readonly #handshakes = pLimit(HANDSHAKES);
-  readonly #servers = new Map<string, LimitFunction>();
-  readonly #jumps = new Map<string, Promise<Connection>>();
-  readonly #connections = new Set<Connection>();
-  #handshakesLeft = 0;
+  readonly #limits = new Map<string, LimitFunction>();
+  readonly #jumps = new Map<string, Promise<Connection | SystemJump>>();
+  readonly #opened = new Set<HostConnection | SystemJump>();
+  #loginsUnderWay = 0;
 
-  constructor(settings: SshSettings, userPrompter: Prompter, onWarning: (warning: Problem) => void) {
+  /** `provenPasswords` may come from an earlier connector, so that logging in again needs nobody. */
+  constructor(
+    router: Router,
+    userPrompter: Prompter,
+    onWarning: (warning: Problem) => void,
+    provenPasswords = new Map<string, string>(),
+  ) {
     const { signal } = this.#closing;
     setMaxListeners(0, signal);
-    const prompter = oneQuestionAtATime(userPrompter);
-    this.#router = new Router(settings);
-    this.#hostKeys = new HostKeys(onWarning);
+    const prompter = takingTurns(userPrompter);
+    const hostKeys = new HostKeys(onWarning);
+    const passphrases = new Passphrases(provenPassphrases(userPrompter), prompter, signal);
+    this.#router = router;
+    this.#choice = new ClientChoice(router.settings.client ?? 'auto', hostKeys);
     this.#credentials = {
-      identities: new Identities(prompter, signal),
-      passwords: new Passwords(prompter, signal),
+      hostKeys,
+      identities: new Identities(passphrases),
+      passphrases,
+      passwords: new Passwords(provenPasswords, prompter, signal),
+      askpass: new Askpass(),
       prompter,
       signal,
     };
@@ -57,72 +67,101 @@ export class Connector {
 
   /** Call it for all hosts at once, so that the user is asked about their keys together. */
   async connect(entry: HostEntry): Promise<ConnectedHost> {
-    const route = this.#routeTo(entry);
-    return new ConnectedHost(entry.name, await this.#open(route), () => this.#open(route));
+    const route = await this.#underWay(this.#router.routeTo(entry, this.#closing.signal)).catch((error: unknown) => {
+      throw new ProblemError({ ...problemsOf(error)[0], host: entry.name });
+    });
+    const open = (): Promise<HostConnection> => this.#open(route, logInWithSsh, false);
+    return new ConnectedHost(entry.name, await open(), open);
   }
 
-  /** Ends every handshake and question. Open connections stay, so that what runs on them can be stopped. */
   stopConnecting(): void {
     this.#closing.abort();
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.stopConnecting();
-    for (const connection of [...this.#connections].reverse()) connection.close();
+    const opened = [...this.#opened].reverse();
+    this.#opened.clear();
+    const isJump = (one: HostConnection | SystemJump): boolean => 'commandTo' in one;
+    await Promise.all(opened.filter((one) => !isJump(one)).map(async (connection) => connection.close()));
+    for (const jump of opened.filter(isJump)) await jump.close();
+    this.#credentials.askpass.close();
   }
 
-  #routeTo(entry: HostEntry): Route {
-    try {
-      return this.#router.routeTo(entry);
-    } catch (error) {
-      throw new ProblemError({ ...problemsOf(error)[0], host: entry.name });
-    }
-  }
-
-  #jumpHost(route: Route): Promise<Connection> {
-    const key = serverKey(route);
+  /** ssh cannot go through a connection of the built-in client's, though the reverse works. */
+  #jumpHost(route: Route, isForSystem: boolean): Promise<Connection | SystemJump> {
+    const key = `${isForSystem} ${serverKey(route)}`;
     return entryOf(this.#jumps, key, async () => {
-      const connection = await this.#open(route);
-      void connection.closed.then(() => this.#jumps.delete(key));
-      return connection;
+      if (!isForSystem && (await this.#underWay(this.#choice.needsSystem(route)))) return this.#jumpHost(route, true);
+      const jump = await this.#open(route, jumpWithSsh, isForSystem);
+      if (jump instanceof Connection) void jump.closed.then(() => this.#jumps.delete(key));
+      return jump;
     });
   }
 
-  async #open(route: Route): Promise<Connection> {
-    const { signal } = this.#closing;
-    try {
-      const jump = route.via && (await this.#jumpHost(route.via));
-      for (;;) {
-        const outcome = await this.#shakeHands(route, jump);
-        if (outcome instanceof Connection) {
-          this.#connections.add(outcome);
-          void outcome.closed.then(() => this.#connections.delete(outcome));
-          return outcome;
-        }
+  async #open<Result extends HostConnection | SystemJump>(
+    route: Route,
+    withSsh: SystemLogin<Result>,
+    mustBeSystem: boolean,
+  ): Promise<Connection | Result> {
+    const { signal, hostKeys, passwords } = this.#credentials;
+    let isSystem = mustBeSystem || (await this.#underWay(this.#choice.needsSystem(route)));
+    for (;;) {
+      try {
+        const outcome = await this.#logIn(route, isSystem ? withSsh : undefined);
+        if (!('newKey' in outcome)) return this.#keep(outcome);
         // The connection is not kept meanwhile, because sshd would not wait for a person.
-        await this.#hostKeys.consent(route, outcome.unknownKey);
+        await hostKeys.consent(route, outcome.newKey);
+      } catch (error) {
+        throwIfInterrupted(signal);
+        const [problem] = problemsOf(error);
+        if (problem.host !== route.label) throw error;
+        if (problem.code === 'password-refused' && (await passwords.hasAnother(route))) continue;
+        if (isSystem || !(await this.#choice.mayDoBetter(route, problem))) throw error;
+        isSystem = true;
       }
-    } catch (error) {
-      throwIfInterrupted(signal);
-      throw error;
     }
   }
 
-  async #shakeHands(route: Route, jump: Connection | undefined): ReturnType<typeof openConnection> {
-    const { prompter, signal } = this.#credentials;
-    const server = entryOf(this.#servers, serverKey(route), () => pLimit(HANDSHAKES_PER_SERVER));
-    this.#handshakesLeft++;
+  #keep<Result extends HostConnection | SystemJump>(opened: Result): Result {
+    this.#opened.add(opened);
+    if ('closed' in opened) void opened.closed.then(() => this.#opened.delete(opened));
+    return opened;
+  }
+
+  async #logIn<Result>(route: Route, withSsh: SystemLogin<Result> | undefined): Login<Connection | Result> {
+    const credentials = this.#credentials;
+    const hasMaster = withSsh !== undefined && (await this.#underWay(this.#choice.hasMaster(route)));
+    const jump = route.via && !hasMaster ? await this.#jumpHost(route.via, withSsh !== undefined) : undefined;
+    const way = jump && 'commandTo' in jump ? { ...route, proxyCommand: jump.commandTo(route) } : route;
+    // Hosts' commands differ in their arguments, so a proxy is known by its program.
+    const proxy = way.proxyCommand?.split(/\s/)[0];
+    const limits: [string, number][] = [
+      ['all', HANDSHAKES],
+      [serverKey(route), HANDSHAKES_PER_SERVER],
+    ];
+    if (proxy && !hasMaster) limits.push([`proxy ${proxy}`, HANDSHAKES_PER_SERVER]);
+    if (withSsh && !hasMaster && usesToken(route)) limits.push(['token', 1]);
+    const inTurn = async (): Login<Connection | Result> => {
+      const [key, most] = limits.pop() ?? [];
+      if (key && most) return entryOf(this.#limits, key, () => pLimit(most))(inTurn);
+      throwIfInterrupted(credentials.signal);
+      if (withSsh) return withSsh(way, credentials, hasMaster);
+      return openConnection(way, jump instanceof Connection ? jump : undefined, credentials);
+    };
+    return this.#underWay(inTurn());
+  }
+
+  /** The user is asked about new host keys once no login is under way that could add another. */
+  async #underWay<Result>(step: Promise<Result>): Promise<Result> {
+    const { hostKeys, prompter, signal } = this.#credentials;
+    this.#loginsUnderWay++;
     try {
-      return await server(() =>
-        this.#handshakes(() => {
-          throwIfInterrupted(signal);
-          return openConnection(route, jump, this.#hostKeys, this.#credentials);
-        }),
-      );
+      return await step;
     } finally {
-      this.#handshakesLeft--;
-      // Deferred, so that this host has joined the waiting, or the hosts behind it have begun.
-      setImmediate(() => this.#handshakesLeft === 0 && void this.#hostKeys.askForConsent(prompter, signal));
+      this.#loginsUnderWay--;
+      // Deferred, so that this host has joined the waiting or taken its next step, or the hosts behind it have begun.
+      setImmediate(() => this.#loginsUnderWay === 0 && void hostKeys.askForConsent(prompter, signal));
     }
   }
 }

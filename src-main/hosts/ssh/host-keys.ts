@@ -4,6 +4,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { entryOf } from '../../../src-shared/common/collections.ts';
+import type { UnknownHostKey } from '../../../src-shared/model/hosts/ssh-questions.ts';
 import { messageOf, type Problem, type ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
 import { readTextFile } from '../../storage/user-file.ts';
@@ -28,14 +29,22 @@ const ALGORITHMS_BY_KEY_TYPE = new Map<string, ServerHostKeyAlgorithm[]>([
   ['ssh-rsa', ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa']],
 ]);
 
+export interface NewHostKey extends UnknownHostKey {
+  /** Absent where ssh has seen it, and will save it itself. */
+  key?: Buffer;
+}
+
 interface AwaitingConsent {
   route: Route;
-  key: Buffer;
+  key: NewHostKey;
   resolve(): void;
   reject(error: ProblemError): void;
 }
 
+const idOf = ({ knownAs, fingerprint }: Omit<UnknownHostKey, 'host'>): string => `${knownAs} ${fingerprint}`;
+
 export class HostKeys {
+  readonly #consented = new Set<string>();
   readonly #files = new Map<string, KnownHost[]>();
   readonly #accepted = new Map<string, KnownHost>();
   readonly #onWarning: (warning: Problem) => void;
@@ -62,8 +71,18 @@ export class HostKeys {
     return [...ALGORITHMS_BY_KEY_TYPE].flatMap(([type, algorithms]) => (types.includes(type) ? algorithms : []));
   }
 
-  /** False if the user must be asked. Throws if the key is not to be trusted whatever they say. */
-  isTrusted(route: Route, key: Buffer): boolean {
+  /** Whether a certificate authority vouches for the host. ssh looks under the bare name too. */
+  hasAuthority(route: Route): boolean {
+    const authorities = this.#allEntries(route).filter(({ marker }) => marker === 'cert-authority');
+    return [route.knownAs, route.hostname].some((name) => entriesFor(authorities, name).length > 0);
+  }
+
+  hasConsent(key: Omit<UnknownHostKey, 'host'>): boolean {
+    return this.#consented.has(idOf(key));
+  }
+
+  /** Returns the key if the user must be asked. Throws if it is not to be trusted whatever they say. */
+  check(route: Route, key: Buffer): NewHostKey | undefined {
     const entries = this.#entries(route);
     // As in OpenSSH, a key that is known under the bare name is good on any port.
     const onAnyPort = entriesFor(this.#allEntries(route), route.hostname.toLowerCase()).filter((entry) =>
@@ -71,8 +90,15 @@ export class HostKeys {
     );
     const own = judgeKey(entries, key);
     const verdict = own.is === 'unknown' ? judgeKey(onAnyPort, key) : own;
-    const shown = `${keyTypeOf(key)} ${fingerprintOf(key)}`;
-    if (verdict.is === 'known') return true;
+    const seen = {
+      host: route.label,
+      knownAs: route.knownAs,
+      keyType: keyTypeOf(key),
+      fingerprint: fingerprintOf(key),
+      key,
+    };
+    const shown = `${seen.keyType} ${seen.fingerprint}`;
+    if (verdict.is === 'known') return undefined;
     if (verdict.is === 'revoked') {
       throw sshError(
         route,
@@ -92,19 +118,20 @@ export class HostKeys {
     if (route.newHostKeys === 'refuse') {
       throw this.#unknown(
         route,
-        key,
+        seen,
         'strict-host-key-checking',
         'ssh_config says "StrictHostKeyChecking yes". Add the key to known_hosts, or use --accept-new-host-keys.',
       );
     }
-    if (route.newHostKeys === 'accept') this.#remember(route, key);
-    return route.newHostKeys === 'accept';
+    if (route.newHostKeys === 'ask') return seen;
+    this.#remember(route, key);
+    return undefined;
   }
 
-  #unknown(route: Route, key: Buffer, code: ProblemCode, remedy: string | undefined): ProblemError {
-    const isCertified = this.#entries(route).some(({ marker }) => marker === 'cert-authority');
-    const why = isCertified ? ' VerbsLab cannot check host certificates.' : '';
-    return sshError(route, code, `its host key is unknown (${keyTypeOf(key)} ${fingerprintOf(key)}).${why}`, remedy);
+  #unknown(route: Route, key: NewHostKey, code: ProblemCode, remedy: string | undefined): ProblemError {
+    const why = key.key && this.hasAuthority(route) ? " Only the system's ssh can check a host certificate." : '';
+    const message = `its host key is unknown (${key.keyType} ${key.fingerprint}).${why}`;
+    return sshError({ ...route, label: key.host }, code, message, remedy);
   }
 
   #remember(route: Route, key: Buffer): void {
@@ -117,11 +144,15 @@ export class HostKeys {
       file: file ?? 'this run',
       line: 0,
     });
+    this.#append(file, knownHostsLine(route.knownAs, key, route.hashKnownHosts));
+  }
+
+  #append(file: string | undefined, line: string): void {
     if (file === undefined) return;
     try {
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       const endsInMidLine = existsSync(file) && (readFileSync(file).at(-1) ?? 10) !== 10;
-      appendFileSync(file, `${endsInMidLine ? '\n' : ''}${knownHostsLine(route.knownAs, key, route.hashKnownHosts)}`);
+      appendFileSync(file, `${endsInMidLine ? '\n' : ''}${line}`);
     } catch (error) {
       if (!this.#hasWarned)
         this.#onWarning({
@@ -134,7 +165,7 @@ export class HostKeys {
   }
 
   /** Settles after the next `askForConsent`. */
-  consent(route: Route, key: Buffer): Promise<void> {
+  consent(route: Route, key: NewHostKey): Promise<void> {
     return new Promise((resolve, reject) => this.#awaiting.push({ route, key, resolve, reject }));
   }
 
@@ -143,12 +174,11 @@ export class HostKeys {
     const batch = this.#awaiting.sort((a, b) => a.route.label.localeCompare(b.route.label, 'en', { numeric: true }));
     this.#awaiting = [];
     if (batch.length === 0) return;
-    const keys = batch.map(({ route, key }) => ({
-      host: route.label,
-      knownAs: route.knownAs,
-      keyType: keyTypeOf(key),
-      fingerprint: fingerprintOf(key),
-    }));
+    // Many logins may have met the key of one proxy.
+    const distinct = new Map(
+      batch.map(({ key: { key: _bytes, ...shown } }) => [`${shown.host} ${idOf(shown)}`, shown]),
+    );
+    const keys = [...distinct.values()];
     let remedy: string | undefined = 'It was not accepted.';
     let isAccepted = false;
     try {
@@ -159,7 +189,10 @@ export class HostKeys {
     }
     for (const waiting of batch) {
       if (isAccepted) {
-        this.#remember(waiting.route, waiting.key);
+        this.#consented.add(idOf(waiting.key));
+        if (waiting.key.key) this.#remember(waiting.route, waiting.key.key);
+        // ssh would add its line to the end of an unfinished one, and spoil both.
+        else this.#append(waiting.route.userKnownHosts[0], '');
         waiting.resolve();
       } else waiting.reject(this.#unknown(waiting.route, waiting.key, 'host-key-unknown', remedy));
     }

@@ -5,10 +5,9 @@ import { entryOf } from '../../../src-shared/common/collections.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
 import { readUserFile } from '../../storage/user-file.ts';
 import { keyTypeOf } from './known-hosts.ts';
-import type { Prompter } from './prompter.ts';
+import type { Passphrases } from './passphrases.ts';
 import type { Route } from './route.ts';
 
-const PASSPHRASE_TRIES = 3;
 const AGENT_LIST_TIMEOUT_MS = 5000;
 const KEY_FILE_MAGIC = 'openssh-key-v1\0';
 
@@ -42,16 +41,22 @@ function publicHalfOf(file: Buffer): Buffer | undefined {
   return offset + 8 <= body.length ? body.subarray(offset + 8, offset + 8 + body.readUInt32BE(offset + 4)) : undefined;
 }
 
+/** False for a file that cannot be read, which a login then names. */
+export function isHardwareKey(path: string): boolean {
+  try {
+    const file = readUserFile(path);
+    const publicHalf = publicHalfOf(file);
+    return (publicHalf ? keyTypeOf(publicHalf) : file.toString()).startsWith('sk-');
+  } catch {
+    return false;
+  }
+}
+
 export class Identities {
-  readonly #prompter: Prompter;
-  readonly #signal: AbortSignal;
   readonly #files = new Map<string, Promise<Found>>();
   readonly #agents = new Map<string, Promise<Found>>();
 
-  constructor(prompter: Prompter, signal: AbortSignal) {
-    this.#prompter = prompter;
-    this.#signal = signal;
-  }
+  constructor(private readonly passphrases: Passphrases) {}
 
   /** In the order to try them. A host allows few tries, so named keys go before whatever the agent holds. */
   async for(route: Route): Promise<Found> {
@@ -77,7 +82,7 @@ export class Identities {
 
   async #fromFile(path: string): Promise<Found> {
     const remarks = existsSync(`${path}-cert.pub`)
-      ? [`VerbsLab cannot log in with a certificate, such as ${path}-cert.pub.`]
+      ? [`Only the system's ssh can log in with a certificate, such as ${path}-cert.pub.`]
       : [];
     try {
       return { identities: [await this.#load(path)], remarks };
@@ -90,8 +95,7 @@ export class Identities {
     if (!existsSync(path)) throw new Error('it does not exist.');
     const file = readUserFile(path);
     const publicHalf = publicHalfOf(file) ?? (existsSync(`${path}.pub`) ? readUserFile(`${path}.pub`) : undefined);
-    if (publicHalf && keyTypeOf(publicHalf).startsWith('sk-'))
-      throw new Error('VerbsLab cannot log in with a hardware key.');
+    if (isHardwareKey(path)) throw new Error("only the system's ssh can log in with a hardware key.");
     const plain = parsed(file);
     if (plain instanceof Error && !/no passphrase given/.test(plain.message)) throw new Error(`${plain.message}.`);
 
@@ -113,14 +117,13 @@ export class Identities {
   }
 
   async #unlock(path: string, file: Buffer): Promise<ParsedKey> {
-    for (let tries = 0; tries < PASSPHRASE_TRIES; tries++) {
-      const text = `${tries > 0 ? 'That was not right. ' : ''}Passphrase for the key ${path}:`;
-      const passphrase = await this.#prompter.ask({ kind: 'passphrase', text, echo: false }, this.#signal);
-      if (!passphrase) throw new Error('no passphrase was given.');
+    for (let wrongCount = 0; ; wrongCount++) {
+      const passphrase = await this.passphrases.next(path, wrongCount);
       const key = parsed(file, passphrase);
-      if (!(key instanceof Error)) return key;
+      if (key instanceof Error) continue;
+      this.passphrases.prove(path, passphrase);
+      return key;
     }
-    throw new Error('the passphrase was wrong.');
   }
 }
 

@@ -7,28 +7,32 @@ import ssh2, {
   type SignCallback,
   type SigningRequestOptions,
 } from 'ssh2';
-import { messageOf, problemsOf } from '../../../src-shared/model/problem.ts';
+import { messageOf, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
+import type { Askpass } from './askpass.ts';
+import type { Attempt } from './attempt.ts';
 import { sshError } from './failures.ts';
+import type { HostKeys } from './host-keys.ts';
 import type { Identities, Identity } from './identities.ts';
-import type { Passwords, PasswordTry } from './passwords.ts';
+import type { Passphrases } from './passphrases.ts';
+import { asksForPassword, NOT_TRIED_AGAIN, type Passwords, type PasswordTry, passwordRefused } from './passwords.ts';
 import type { Prompter } from './prompter.ts';
-import type { Route } from './route.ts';
 
 /** `partial` means that this step was right, and that the host wants another. */
 export type Reply = 'accepted' | { methods: string[]; partial: boolean };
 
 export interface Handshake {
-  route: Route;
+  attempt: Attempt;
   /** Rejects if the connection ends. */
-  attempt(method: AnyAuthMethod): Promise<Reply>;
-  /** Stops the deadline's clock while a person may be thinking. */
-  unhurried<Result>(waiting: Promise<Result>): Promise<Result>;
-  fail(error: unknown): void;
+  offer(method: AnyAuthMethod): Promise<Reply>;
 }
 
+/** What the logins of one run share. */
 export interface Credentials {
+  hostKeys: HostKeys;
   identities: Identities;
+  passphrases: Passphrases;
   passwords: Passwords;
+  askpass: Askpass;
   prompter: Prompter;
   signal: AbortSignal;
 }
@@ -38,12 +42,12 @@ class OneKeyAgent extends ssh2.BaseAgent<ParsedKey> {
   hasSigned = false;
   failure: string | undefined;
   readonly #identity: Identity;
-  readonly #handshake: Handshake;
+  readonly #attempt: Attempt;
 
-  constructor(identity: Identity, handshake: Handshake) {
+  constructor(identity: Identity, attempt: Attempt) {
     super();
     this.#identity = identity;
-    this.#handshake = handshake;
+    this.#attempt = attempt;
   }
 
   getIdentities(callback: IdentityCallback<ParsedKey>): void {
@@ -51,7 +55,7 @@ class OneKeyAgent extends ssh2.BaseAgent<ParsedKey> {
   }
 
   sign(_key: ParsedKey, data: Buffer, options: SigningRequestOptions | SignCallback, callback?: SignCallback): void {
-    this.#handshake
+    this.#attempt
       .unhurried(this.#identity.sign(data, typeof options === 'function' ? {} : options))
       .then(
         (signature) => {
@@ -63,19 +67,27 @@ class OneKeyAgent extends ssh2.BaseAgent<ParsedKey> {
           callback?.(new Error(this.failure));
         },
       )
-      .catch((error: unknown) => this.#handshake.fail(error));
+      .catch((error: unknown) => this.#attempt.fail(error));
   }
 }
 
-function isPasswordPrompt(prompts: readonly Prompt[]): boolean {
-  const [only, ...others] = prompts;
-  return (
-    only !== undefined &&
-    others.length === 0 &&
-    !only.echo &&
-    /password/i.test(only.prompt) &&
-    !/one.?time|\botp\b|\btoken\b|\bnew\b|\bcurrent\b/i.test(only.prompt)
-  );
+function isPasswordPrompt([only, ...others]: readonly Prompt[]): boolean {
+  return only !== undefined && others.length === 0 && !only.echo && asksForPassword(only.prompt);
+}
+
+/** Puts a host's own question, `prompt`, to the user as `text`. */
+export async function askChallenge(
+  attempt: Attempt,
+  { prompter }: Credentials,
+  { text, prompt, echo = false }: Prompt & { text: string },
+): Promise<string> {
+  const unanswered = (why: string): Error => sshError(attempt.route, 'challenge-unanswered', why);
+  const asking = prompter.ask({ kind: 'challenge', text, echo }, attempt.signal).catch((error: unknown) => {
+    throw unanswered(`asks "${prompt.trim()}". ${messageOf(error)}`);
+  });
+  const given = await attempt.unhurried(asking);
+  if (given === null) throw unanswered(`asked "${prompt.trim()}", and no answer was given.`);
+  return given;
 }
 
 /** Resolves to undefined if the host offered the method but then asked nothing. */
@@ -84,35 +96,33 @@ async function trySecret(
   credentials: Credentials,
   type: 'password' | 'keyboard-interactive',
 ): Promise<Reply | undefined> {
-  const { route } = handshake;
+  const { attempt } = handshake;
+  const { route } = attempt;
   const username = route.user;
   let sent: Promise<PasswordTry> | undefined;
   let wasAsked = type === 'password';
   const password = async (): Promise<string> => {
+    attempt.tell();
     sent = credentials.passwords.next(route);
-    return (await handshake.unhurried(sent)).password;
+    return (await attempt.unhurried(sent)).password;
   };
   const answer = async (heading: string, prompts: Prompt[]): Promise<string[]> => {
-    wasAsked = true;
+    // PAM's messages come as questions with nothing to answer.
+    if (prompts.length === 0) attempt.hear(`${heading}\n`);
+    else wasAsked = true;
     if (isPasswordPrompt(prompts) && !sent) return [await password()];
     const answers: string[] = [];
-    for (const { prompt, echo = false } of prompts) {
-      const text = [`${username}@${route.hostname} asks:`, heading, prompt.trim()].filter(Boolean).join(' ');
-      const given = await handshake
-        .unhurried(credentials.prompter.ask({ kind: 'challenge', text, echo }, credentials.signal))
-        .catch((error: unknown) => {
-          throw sshError(route, 'challenge-unanswered', `asks "${prompt.trim()}". ${messageOf(error)}`);
-        });
-      if (given === null)
-        throw sshError(route, 'challenge-unanswered', `asked "${prompt.trim()}", and no answer was given.`);
-      answers.push(given);
+    for (const question of prompts) {
+      const text = [`${username}@${route.hostname} asks:`, heading, question.prompt.trim()].filter(Boolean).join(' ');
+      attempt.tell();
+      answers.push(await askChallenge(attempt, credentials, { ...question, text }));
     }
     return answers;
   };
 
   let outcome: Parameters<PasswordTry['settle']>[0] = 'unknown';
   try {
-    const reply = await handshake.attempt(
+    const reply = await handshake.offer(
       type === 'password'
         ? { type, username, password: await password() }
         : {
@@ -121,32 +131,30 @@ async function trySecret(
             prompt: (name, instructions, _language, prompts, finish) => {
               answer(`${name} ${instructions}`.trim(), prompts)
                 .then(finish)
-                .catch((error: unknown) => handshake.fail(error));
+                .catch((error: unknown) => attempt.fail(error));
             },
           },
     );
     if (!wasAsked) return undefined;
     outcome = reply === 'accepted' || reply.partial ? 'accepted' : 'refused';
     if (outcome === 'accepted') return reply;
-    throw sshError(
-      route,
-      'password-refused',
-      `refused the ${sent ? 'password' : 'answer'} for ${username}.`,
-      'It was not tried again, since that can lock the account.',
-    );
+    throw sent
+      ? passwordRefused(route)
+      : sshError(route, 'password-refused', `refused the answer for ${username}.`, NOT_TRIED_AGAIN);
   } finally {
     sent?.then(
-      (attempt) => attempt.settle(outcome),
+      (tried) => tried.settle(outcome),
       () => {},
     );
   }
 }
 
 export async function logIn(handshake: Handshake, credentials: Credentials): Promise<void> {
-  const { route } = handshake;
+  const { attempt } = handshake;
+  const { route } = attempt;
   const username = route.user;
-  let reply = await handshake.attempt({ type: 'none', username });
-  const { identities, remarks } = await handshake.unhurried(credentials.identities.for(route));
+  let reply = await handshake.offer({ type: 'none', username });
+  const { identities, remarks } = await attempt.unhurried(credentials.identities.for(route));
   const refused: string[] = [];
   const secrets: ('keyboard-interactive' | 'password')[] = ['keyboard-interactive', 'password'];
   const withRemarks = (text: string): string =>
@@ -157,10 +165,10 @@ export async function logIn(handshake: Handshake, credentials: Credentials): Pro
     const identity = methods.includes('publickey') ? identities.shift() : undefined;
     const secret = secrets.find((type) => methods.includes(type));
     if (identity) {
-      const agent = new OneKeyAgent(identity, handshake);
-      reply = await handshake.attempt({ type: 'agent', username, agent });
+      const agent = new OneKeyAgent(identity, attempt);
+      reply = await handshake.offer({ type: 'agent', username, agent });
       // The library does not pass on what the host wants after a key that was right but not enough.
-      if (reply !== 'accepted' && agent.hasSigned) reply = await handshake.attempt({ type: 'none', username });
+      if (reply !== 'accepted' && agent.hasSigned) reply = await handshake.offer({ type: 'none', username });
       else if (agent.failure) remarks.push(agent.failure);
       else refused.push(identity.label);
     } else if (secret) {
@@ -172,14 +180,16 @@ export async function logIn(handshake: Handshake, credentials: Credentials): Pro
       reply = next ?? reply;
     } else {
       if (methods.some((method) => method.startsWith('gssapi')))
-        remarks.push('It offers Kerberos, which VerbsLab cannot use.');
+        remarks.push("It offers Kerberos, which only the system's ssh can use.");
       if (refused.length + remarks.length === 0) remarks.push('No key was found to offer.');
-      throw sshError(
-        route,
-        'login-refused',
-        withRemarks(`refused the login of ${username} (it allows: ${methods.join(', ')}).`),
-        "Check the user's name, and name a key that the host knows.",
-      );
+      throw new ProblemError({
+        kind: 'ssh',
+        code: 'login-refused',
+        host: route.label,
+        message: withRemarks(`refused the login of ${username} (it allows: ${methods.join(', ')}).`),
+        remedy: "Check the user's name, and name a key that the host knows.",
+        values: { methods: methods.join() },
+      });
     }
   }
 }

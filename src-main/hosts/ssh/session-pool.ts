@@ -1,30 +1,28 @@
 import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
-import type { Connection } from './connection.ts';
-import { beginSession, lostConnection, SESSION_COMMAND, type SshSession } from './session.ts';
+import { type HostConnection, type HostSession, lostConnection } from './session.ts';
 
-/** sshd's default for MaxSessions. */
-const SESSIONS_PER_CONNECTION = 10;
 const MAX_REFUSALS = 3;
 
 interface Pooled {
-  connection: Promise<Connection>;
+  connection: Promise<HostConnection>;
   sessions: number;
 }
 
 /** Spreads a host's sessions over as many connections as they need. */
 export class SessionPool {
   readonly #host: string;
-  readonly #connectAgain: () => Promise<Connection>;
+  readonly #connectAgain: () => Promise<HostConnection>;
   readonly #pooled = new Set<Pooled>();
-  #limit = SESSIONS_PER_CONNECTION;
+  #limit: number;
 
-  constructor(host: string, first: Connection, connectAgain: () => Promise<Connection>) {
+  constructor(host: string, first: HostConnection, connectAgain: () => Promise<HostConnection>) {
     this.#host = host;
+    this.#limit = first.sessionLimit;
     this.#connectAgain = connectAgain;
     this.#add(Promise.resolve(first));
   }
 
-  #add(connection: Promise<Connection>): Pooled {
+  #add(connection: Promise<HostConnection>): Pooled {
     const pooled = { connection, sessions: 0 };
     const drop = (): void => void this.#pooled.delete(pooled);
     this.#pooled.add(pooled);
@@ -32,16 +30,18 @@ export class SessionPool {
     return pooled;
   }
 
-  async start(script: string): Promise<SshSession> {
+  async start(script: string): Promise<HostSession> {
     for (let refusals = 1; ; refusals++) {
       const pooled =
         [...this.#pooled].find(({ sessions }) => sessions < this.#limit) ?? this.#add(this.#connectAgain());
       const sessionsBefore = pooled.sessions++;
       const connection = await pooled.connection;
       try {
-        return await this.#exec(connection, script, () => pooled.sessions--);
+        const session = await connection.start(this.#host, script);
+        void session.closed.then(() => pooled.sessions--);
+        return session;
       } catch (error) {
-        if (!connection.isOpen) throw lostConnection(this.#host, await connection.closed);
+        if (!connection.isOpen) throw lostConnection(this.#host, connection, await connection.closed);
         if (refusals === MAX_REFUSALS) {
           throw new ProblemError({
             kind: 'ssh',
@@ -54,15 +54,5 @@ export class SessionPool {
         this.#limit = Math.max(1, Math.min(this.#limit, sessionsBefore));
       }
     }
-  }
-
-  #exec(connection: Connection, script: string, onClosed: () => void): Promise<SshSession> {
-    return new Promise((resolve, reject) => {
-      connection.client.exec(SESSION_COMMAND, (error, channel) => {
-        if (error) return reject(error);
-        channel.once('close', onClosed);
-        resolve(beginSession(this.#host, connection, channel, script));
-      });
-    });
   }
 }

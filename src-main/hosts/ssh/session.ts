@@ -1,16 +1,18 @@
 // One script running on a host, whatever the login shell is and whatever it prints.
 import { PassThrough, type Readable, type Writable } from 'node:stream';
-import type { ClientChannel } from 'ssh2';
 import { deferred } from '../../../src-shared/common/waiting.ts';
 import { ProblemError } from '../../../src-shared/model/problem.ts';
 import type { Exit } from '../launching.ts';
-import type { Connection } from './connection.ts';
 
 /**
  * All that the login shell sees, and it means the same in sh, csh and fish. The script follows on standard input
  * as one line, so nothing in it needs quoting for that shell or shows in the host's list of processes.
  */
-export const SESSION_COMMAND = `exec sh -c 'IFS= read -r script && eval "$(printf %b "$script")"'`;
+export const SESSION_SHELL = ['sh', '-c', 'IFS= read -r script && eval "$(printf %b "$script")"'] as const;
+export const SESSION_COMMAND = `exec sh -c '${SESSION_SHELL[2]}'`;
+
+/** sshd's default for MaxSessions. */
+export const SESSIONS_PER_CONNECTION = 10;
 
 const BEGIN = '\n--verbslab-begin--';
 const MAX_NOISE_BYTES = 4096;
@@ -34,14 +36,44 @@ function asOneLine(script: string): string {
   return `${bytes.replace(/[^ -[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, '0')}`)}\n`;
 }
 
-export interface SshSession {
-  connection: Connection;
+/** A way to a host: a connection of the built-in SSH client, or a program that runs commands there. */
+export interface HostConnection {
+  /** For messages: "the SSH connection". */
+  readonly label: string;
+  readonly sessionLimit: number;
+  readonly isOpen: boolean;
+  /** Resolves to why it ended. */
+  readonly closed: Promise<string>;
+  readonly answersPings: boolean;
+  watchClosely(): void;
+  /** Returns the way to unsubscribe. */
+  onClose(listener: (why: string) => void): () => void;
+  /** Rejects if the host allows no further session. */
+  start(host: string, script: string): Promise<HostSession>;
+  close(): void | Promise<void>;
+}
+
+/** One SESSION_COMMAND on a connection. */
+export interface Channel {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  ended: Promise<Exit | { lost: string }>;
+  /** Resolves once all of its output has come. */
+  closed: Promise<void>;
+  close(): void;
+}
+
+export interface HostSession {
+  connection: HostConnection;
   stdin: Writable;
   /** Both must be read, or the script stalls. */
   stdout: Readable;
   stderr: Readable;
   /** `lost` says why the connection ended first. */
   ended: Promise<Exit | { lost: string }>;
+  /** Resolves once its place on the connection is free. */
+  closed: Promise<void>;
   /** Resolves once the login scripts are done and ours has begun. */
   begun: Promise<Beginning>;
   /** Lets go of the channel. That does not end the process. */
@@ -84,20 +116,26 @@ function afterNoise(
   return { output, noise: () => held.toString(), stop };
 }
 
-export function lostConnection(host: string, why: string): ProblemError {
+export function lostConnection(host: string, { label }: HostConnection, why: string): ProblemError {
   return new ProblemError({
     kind: 'lost',
     code: 'ssh-connection-lost',
     host,
-    message: `the SSH connection was lost: ${why}.`,
+    message: `${label} was lost: ${why}.`,
     remedy: 'Check the host and the network to it.',
   });
 }
 
 /** Call it as soon as the channel opens, so that none of its events is missed. */
-export function beginSession(host: string, connection: Connection, channel: ClientChannel, script: string): SshSession {
+export function beginSession(
+  host: string,
+  connection: HostConnection,
+  channel: Channel,
+  script: string,
+  wrap = (own: string): string => own,
+): HostSession {
   const begun = deferred<Beginning>();
-  const stdout = afterNoise(channel, (rest) => {
+  const stdout = afterNoise(channel.stdout, (rest) => {
     const [pid, startTime = '', addresses = ''] = rest.split(',');
     begun.resolve({ pid: Number(pid), startTime, address: addresses.split(' ')[2] });
   });
@@ -107,11 +145,8 @@ export function beginSession(host: string, connection: Connection, channel: Clie
     stderr.stop();
     channel.close();
   };
-  connection.guard(channel);
-  channel.on('error', () => {});
-  channel.write(asOneLine(PREAMBLE + script));
+  channel.stdin.write(asOneLine(PREAMBLE + wrap(script)));
 
-  let hasExited = false;
   const closed = deferred();
   const ended = new Promise<Exit | { lost: string }>((resolve) => {
     const lose = (why: string): void => {
@@ -120,19 +155,14 @@ export function beginSession(host: string, connection: Connection, channel: Clie
       closed.resolve();
     };
     const unsubscribe = connection.onClose(lose);
-    channel.on('exit', (status: number | null, signal?: string) => {
-      hasExited = true;
-      // sshd has names for only some signals.
-      resolve({ status, signal: signal?.includes('@') ? 'a signal' : (signal ?? null) });
-    });
-    channel.on('close', () => {
+    void channel.ended.then((ending) => ('lost' in ending ? lose(ending.lost) : resolve(ending)));
+    void channel.closed.then(() => {
       unsubscribe();
-      if (hasExited) closed.resolve();
-      else lose('the session ended without an exit status');
+      closed.resolve();
     });
   });
   void Promise.all([ended, closed.promise]).then(([ending]) => {
-    if ('lost' in ending) return begun.reject(lostConnection(host, ending.lost));
+    if ('lost' in ending) return begun.reject(lostConnection(host, connection, ending.lost));
     const said = `${stdout.noise()} ${stderr.noise()}`.trim().slice(-400);
     const message = `the login ended before it ran our command${said ? `, saying "${said}"` : ''}.`;
     begun.reject(
@@ -147,10 +177,11 @@ export function beginSession(host: string, connection: Connection, channel: Clie
   });
   return {
     connection,
-    stdin: channel,
+    stdin: channel.stdin,
     stdout: stdout.output,
     stderr: stderr.output,
     ended,
+    closed: closed.promise,
     begun: begun.promise,
     abandon,
   };

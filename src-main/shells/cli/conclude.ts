@@ -34,7 +34,7 @@ export async function conductInTerminal<Result>(study: Planned<Result>, { json }
   const { conduct } = await import('../../studies/conduct.ts');
   return conduct(study, {
     signal: interruptSignal(),
-    prompter: terminalPrompter(),
+    prompter: terminalPrompter(view.keep),
     onEvent: view.onEvent,
   }).finally(view.close);
 }

@@ -6,7 +6,7 @@ import { counted } from '../../../src-shared/common/units.ts';
 import type { LoginQuestion } from '../../../src-shared/model/hosts/ssh-questions.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import type { Prompter } from '../../hosts/ssh/prompter.ts';
-import { printableLines } from './views/terminal-text.ts';
+import { printableLines, say } from './views/terminal-text.ts';
 
 type Asker = (text: string, echo: boolean, signal: AbortSignal) => Promise<string | null>;
 
@@ -71,7 +71,8 @@ function chooseAsker(): Asker | undefined {
     : (terminal ?? program);
 }
 
-export function terminalPrompter(): Prompter {
+/** `print` keeps lines clear of a picture that is being redrawn. */
+export function terminalPrompter(print = (lines: readonly string[]): void => say(lines.join('\n'))): Prompter {
   const asker = chooseAsker();
   return {
     async trustHostKeys(keys, signal) {
@@ -85,6 +86,7 @@ export function terminalPrompter(): Prompter {
       ];
       return /^y(es)?$/i.test((await asker(printableLines(text.join('\n')), true, signal))?.trim() ?? '');
     },
+    tell: ({ host, text }) => print([`The login to ${host} says:`, ...text.split('\n').map((line) => `  ${line}`)]),
     async ask({ kind, text, echo }, signal) {
       if (!asker) throw inputError(WITHOUT_TERMINAL[kind]);
       return asker(printableLines(text), echo, signal);

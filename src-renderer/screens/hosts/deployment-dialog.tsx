@@ -2,9 +2,15 @@ import { type ReactNode, useState } from 'react';
 import type { DeploymentSettings } from '../../../src-shared/api/hosts.ts';
 import { call } from '../../platform/api.ts';
 import { Button } from '../../ui/button.tsx';
-import { TextField } from '../../ui/fields.tsx';
+import { type Option, Select, TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { announce, attempt } from '../../ui/toasts.tsx';
+
+const clients: Option<DeploymentSettings['sshClient']>[] = [
+  { value: 'auto', label: 'Automatic' },
+  { value: 'builtin', label: 'Built in' },
+  { value: 'system', label: "The system's ssh" },
+];
 
 function DeploymentDialog({ saved, onClose }: { saved: DeploymentSettings; onClose: () => void }): ReactNode {
   const [settings, setSettings] = useState(saved);
@@ -36,6 +42,13 @@ function DeploymentDialog({ saved, onClose }: { saved: DeploymentSettings; onClo
         placeholder="~/.ssh/known_hosts"
         hint="Where host keys are looked up, and new ones kept."
         {...bound('knownHosts')}
+      />
+      <Select
+        label="SSH client"
+        hint="Automatic takes the system's ssh for certificates, hardware keys, Kerberos and a ControlMaster."
+        options={clients}
+        value={settings.sshClient}
+        onChange={(sshClient) => setSettings({ ...settings, sshClient })}
       />
     </FormDialog>
   );

@@ -17,3 +17,9 @@ export interface LoginQuestion {
   /** Whether the answer may be shown as it is typed. */
   echo: boolean;
 }
+
+/** What a host or its proxy said during a login that is still waiting, such as where to sign in. */
+export interface LoginNotice {
+  host: string;
+  text: string;
+}

@@ -1,8 +1,9 @@
 import { onTestFinished, vi } from 'vitest';
 import { Connector } from '../../../src-main/hosts/ssh/connector.ts';
-import type { SshSettings } from '../../../src-main/hosts/ssh/route.ts';
+import { Router } from '../../../src-main/hosts/ssh/route.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import type { LoginQuestion, UnknownHostKey } from '../../../src-shared/model/hosts/ssh-questions.ts';
+import type { SshSettings } from '../../../src-shared/model/target.ts';
 import type { sshLab } from '../../support/sshd.ts';
 
 export const limits = { timeoutMs: 20_000 };
@@ -12,24 +13,28 @@ interface Script extends SshSettings {
   answers?: string[];
   trusts?: boolean;
   keyAgent?: string;
+  asksAgain?: boolean;
 }
 
 /** A connector whose user follows a script, and a record of what that user was asked. */
 export function connectorFor(
   lab: ReturnType<typeof sshLab>,
-  { answers = [], trusts = false, keyAgent = '', ...settings }: Script = {},
+  { answers = [], trusts = false, keyAgent = '', asksAgain, ...settings }: Script = {},
 ) {
   vi.stubEnv('SSH_AUTH_SOCK', keyAgent);
   vi.stubEnv('HOME', lab.folder);
   const questions: LoginQuestion[] = [];
   const keyQuestions: (readonly UnknownHostKey[])[] = [];
+  const notices: string[] = [];
   const prompter = {
+    asksAgain,
+    tell: ({ text }: { text: string }) => void notices.push(text),
     ask: async (question: LoginQuestion) => answers[questions.push(question) - 1] ?? null,
     trustHostKeys: async (keys: readonly UnknownHostKey[]) => keyQuestions.push(keys) > 0 && trusts,
   };
-  const connector = new Connector({ sshConfig: lab.sshConfig, ...settings }, prompter, () => {});
-  onTestFinished(() => {
-    connector.close();
+  const connector = new Connector(new Router({ sshConfig: lab.sshConfig, ...settings }), prompter, () => {});
+  onTestFinished(async () => {
+    await connector.close();
     vi.unstubAllEnvs();
   });
   const connect = (host: string | HostEntry) => connector.connect(typeof host === 'string' ? { name: host } : host);
@@ -42,5 +47,5 @@ export function connectorFor(
           .catch((error: Error) => error.message),
       ),
     );
-  return { connect, tryAll, questions, keyQuestions };
+  return { connect, tryAll, questions, keyQuestions, notices };
 }

@@ -8,28 +8,32 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { freePort, lacksSshd, makeKey, PASSWORD, sshLab, USER } from '../../support/sshd.ts';
 import { connectorFor } from './connecting.ts';
 
+const clients = ['builtin', 'system'] as const;
 const byPassword = { keys: [], sshd: ['PasswordAuthentication yes'] };
 
 describe.skipIf(lacksSshd())('host keys', () => {
-  test('asks once about all unknown keys, and remembers them in a form that OpenSSH reads', async () => {
-    const lab = sshLab();
-    const [a] = await lab.addHosts(['a', 'b', 'c'], { known: false });
-    writeFileSync(lab.knownHosts, '# no line end');
-    const first = connectorFor(lab, { trusts: true });
-    expect(await first.tryAll('a', 'b', 'c')).toEqual([USER, USER, USER]);
-    expect(first.keyQuestions.map((keys) => keys.map(({ host }) => host))).toEqual([['a', 'b', 'c']]);
-    expect(execFileSync('ssh-keygen', ['-l', '-F', a.knownAs, '-f', lab.knownHosts]).toString()).toContain(
-      first.keyQuestions[0][0].fingerprint,
-    );
-    const second = connectorFor(lab);
-    expect(await second.tryAll('a', 'b', 'c')).toEqual([USER, USER, USER]);
-    expect(second.keyQuestions).toEqual([]);
-  });
+  test.each(clients)(
+    '%s: asks once about all unknown keys, and remembers them in a form that OpenSSH reads',
+    async (client) => {
+      const lab = sshLab();
+      const [a] = await lab.addHosts(['a', 'b', 'c'], { known: false });
+      writeFileSync(lab.knownHosts, '# no line end');
+      const first = connectorFor(lab, { client, trusts: true });
+      expect(await first.tryAll('a', 'b', 'c')).toEqual([USER, USER, USER]);
+      expect(first.keyQuestions.map((keys) => keys.map(({ host }) => host))).toEqual([['a', 'b', 'c']]);
+      expect(execFileSync('ssh-keygen', ['-l', '-F', a.knownAs, '-f', lab.knownHosts]).toString()).toContain(
+        first.keyQuestions[0][0].fingerprint,
+      );
+      const second = connectorFor(lab, { client });
+      expect(await second.tryAll('a', 'b', 'c')).toEqual([USER, USER, USER]);
+      expect(second.keyQuestions).toEqual([]);
+    },
+  );
 
-  test('neither logs in nor saves a key that the user declines', async () => {
+  test.each(clients)('%s: neither logs in nor saves a key that the user declines', async (client) => {
     const lab = sshLab();
     const host = await lab.addHost('a', { known: false });
-    expect(await connectorFor(lab).tryAll('a')).toEqual([
+    expect(await connectorFor(lab, { client }).tryAll('a')).toEqual([
       expect.stringMatching(/^a: its host key is unknown .*not accepted/),
     ]);
     expect(host.logged('Accepted')).toBe(0);
@@ -63,12 +67,13 @@ describe.skipIf(lacksSshd())('logging in', () => {
     { type: 'ed25519', pem: false },
     { type: 'ecdsa', pem: false },
     { type: 'rsa', pem: true },
-  ])('asks once for the passphrase of an $type key, and again after a typing mistake', async (kind) => {
+    { type: 'ed25519', pem: false, client: 'system' as const },
+  ])('asks once for the passphrase of an $type key, and again after a typing mistake', async ({ client, ...kind }) => {
     const lab = sshLab();
     const key = join(lab.folder, 'locked');
     await lab.addHosts(['a', 'b'], { keys: [makeKey(key, { ...kind, passphrase: 'long words' })] });
     rmSync(`${key}.pub`);
-    const user = connectorFor(lab, { identityFiles: [key], answers: ['long wrods', 'long words'] });
+    const user = connectorFor(lab, { client, identityFiles: [key], answers: ['long wrods', 'long words'] });
     expect(await user.tryAll('a', 'b')).toEqual([USER, USER]);
     expect(user.questions.map(({ kind }) => kind)).toEqual(['passphrase', 'passphrase']);
   });
@@ -101,21 +106,21 @@ describe.skipIf(lacksSshd())('logging in', () => {
     ]);
   });
 
-  test('asks for one password for all hosts', async () => {
+  test.each(clients)('%s: asks for one password for all hosts', async (client) => {
     const lab = sshLab();
     await lab.addHosts(['a', 'b', 'c'], byPassword);
-    const user = connectorFor(lab, { answers: [PASSWORD] });
+    const user = connectorFor(lab, { client, answers: [PASSWORD] });
     expect(await user.tryAll('a', 'b', 'c')).toEqual([USER, USER, USER]);
     expect(user.questions).toHaveLength(1);
   });
 
-  test('sends a wrong password once, to one host', async () => {
+  test.each(clients)('%s: sends a wrong password once, to one host', async (client) => {
     const lab = sshLab();
     const hosts = await lab.addHosts(['a', 'b', 'c'], {
       keys: [],
       sshd: ['PasswordAuthentication yes', 'KbdInteractiveAuthentication yes'],
     });
-    const user = connectorFor(lab, { answers: ['mistyped', 'mistyped', 'mistyped'] });
+    const user = connectorFor(lab, { client, answers: ['mistyped', 'mistyped', 'mistyped'] });
     const outcomes = await user.tryAll('a', 'b', 'c');
     expect(outcomes.filter((text) => text.includes('refused the password for ops'))).toHaveLength(1);
     expect(outcomes.filter((text) => text.includes('None was sent'))).toHaveLength(2);
@@ -123,42 +128,49 @@ describe.skipIf(lacksSshd())('logging in', () => {
     await expect.poll(() => hosts.reduce((sum, host) => sum + host.logged('Failed password'), 0)).toBe(1);
   });
 
-  test('gives a key and then a password to a host that wants both', async () => {
+  test.each(clients)('%s: gives a key and then a password to a host that wants both', async (client) => {
     const lab = sshLab();
     await lab.addHost('a', { sshd: ['PasswordAuthentication yes', 'AuthenticationMethods publickey,password'] });
-    expect(await connectorFor(lab, { answers: [PASSWORD] }).tryAll('a')).toEqual([USER]);
+    expect(await connectorFor(lab, { client, answers: [PASSWORD] }).tryAll('a')).toEqual([USER]);
   });
 
   // OpenSSH asks such questions only through PAM, which needs root.
-  test("puts a host's own questions to the user each time, and its password question once", async () => {
-    const lab = sshLab();
-    const heard: string[] = [];
-    const server = new ssh2.Server({ hostKeys: [readFileSync(lab.identity)] }, (client) => {
-      client.on('error', () => {});
-      client.on('authentication', (login) => {
-        if (login.method !== 'keyboard-interactive') return login.reject(['keyboard-interactive']);
-        login.prompt({ prompt: 'Password: ', echo: false }, ([password]) =>
-          login.prompt({ prompt: 'Code: ', echo: true }, ([code]) => {
-            heard.push(`${password} ${code}`);
-            login.accept();
-          }),
-        );
-      });
-    }).listen(0, '127.0.0.1');
-    onTestFinished(() => void server.close());
-    await once(server, 'listening');
-    const where = { hostname: '127.0.0.1', port: (server.address() as AddressInfo).port };
-    const user = connectorFor(lab, { acceptNewHostKeys: true, answers: ['secret', '111', '222'] });
-    await Promise.all([user.connect({ name: 'a', ...where }), user.connect({ name: 'b', ...where })]);
-    expect(heard).toEqual(['secret 111', 'secret 222']);
-    expect(user.questions.map(({ kind }) => kind)).toEqual(['password', 'challenge', 'challenge']);
-  });
+  test.each(clients)(
+    "%s: puts a host's own questions to the user each time, and its password question once",
+    async (chosen) => {
+      const lab = sshLab();
+      const heard: string[] = [];
+      const server = new ssh2.Server({ hostKeys: [readFileSync(lab.identity)] }, (client) => {
+        client.on('error', () => {});
+        client.on('session', (accept) => accept().on('exec', (run) => run().write('\n--verbslab-begin--1,1,\n')));
+        client.on('authentication', (login) => {
+          if (login.method !== 'keyboard-interactive') return login.reject(['keyboard-interactive']);
+          login.prompt({ prompt: 'Password: ', echo: false }, ([password]) =>
+            login.prompt({ prompt: 'Code: ', echo: true }, ([code]) => {
+              heard.push(`${password} ${code}`);
+              login.accept();
+            }),
+          );
+        });
+      }).listen(0, '127.0.0.1');
+      onTestFinished(() => void server.close());
+      await once(server, 'listening');
+      const where = { hostname: '127.0.0.1', port: (server.address() as AddressInfo).port };
+      const user = connectorFor(lab, { client: chosen, acceptNewHostKeys: true, answers: ['secret', '111', '222'] });
+      await Promise.all([user.connect({ name: 'a', ...where }), user.connect({ name: 'b', ...where })]);
+      expect(heard).toEqual(['secret 111', 'secret 222']);
+      expect(user.questions.map(({ kind }) => kind)).toEqual(['password', 'challenge', 'challenge']);
+    },
+  );
 
-  test('names a certificate as the cause where only that would do', async () => {
+  test('uses a certificate beside its key, or names it as the cause', async () => {
     const lab = sshLab();
     await lab.addHost('a', { keys: [`cert-authority ${makeKey(join(lab.folder, 'ca'))}`] });
     execFileSync('ssh-keygen', ['-q', '-s', join(lab.folder, 'ca'), '-I', 'id', '-n', USER, `${lab.identity}.pub`]);
-    expect(await connectorFor(lab).tryAll('a')).toEqual([expect.stringContaining('cannot log in with a certificate')]);
+    expect(await connectorFor(lab, { client: 'builtin' }).tryAll('a')).toEqual([
+      expect.stringContaining("Only the system's ssh can log in with a certificate"),
+    ]);
+    expect(await connectorFor(lab).tryAll('a')).toEqual([USER]);
   });
 
   test('tells a closed port from a silent one and from a login that runs nothing', async () => {
@@ -187,20 +199,23 @@ describe.skipIf(lacksSshd())('logging in', () => {
 describe.skipIf(lacksSshd())('jump hosts', () => {
   const forwards = { sshd: ['AllowTcpForwarding yes'] };
 
-  test('shares one connection to each jump host of a chain, and checks every key on the way', async () => {
-    const lab = sshLab();
-    const [outer, inner] = await lab.addHosts(['outer', 'inner'], { ...forwards, known: false });
-    await lab.addHosts(['a', 'b'], { known: false });
-    lab.configure('Host a b\n ProxyJump outer,inner');
-    const user = connectorFor(lab, { trusts: true });
-    expect(await user.tryAll('a', 'b')).toEqual([USER, USER]);
-    expect(user.keyQuestions.map((keys) => keys.map(({ host }) => host))).toEqual([
-      ['jump host outer'],
-      ['jump host inner'],
-      ['a', 'b'],
-    ]);
-    expect([outer.logged('Accepted publickey'), inner.logged('Accepted publickey')]).toEqual([1, 1]);
-  });
+  test.each(clients)(
+    '%s: shares one connection to each jump host of a chain, and checks every key on the way',
+    async (client) => {
+      const lab = sshLab();
+      const [outer, inner] = await lab.addHosts(['outer', 'inner'], { ...forwards, known: false });
+      await lab.addHosts(['a', 'b'], { known: false });
+      lab.configure('Host a b\n ProxyJump outer,inner');
+      const user = connectorFor(lab, { client, trusts: true });
+      expect(await user.tryAll('a', 'b')).toEqual([USER, USER]);
+      expect(user.keyQuestions.map((keys) => keys.map(({ host }) => host))).toEqual([
+        ['jump host outer'],
+        ['jump host inner'],
+        ['a', 'b'],
+      ]);
+      expect([outer.logged('Accepted publickey'), inner.logged('Accepted publickey')]).toEqual([1, 1]);
+    },
+  );
 
   test('says when the jump host forbids forwarding, cannot reach the host, or leads to itself', async () => {
     const lab = sshLab();

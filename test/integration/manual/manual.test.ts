@@ -33,6 +33,7 @@ function whyNotRun({ kind, text }: Example): string | undefined {
   const { args, wrapper } = invocationIn(text) ?? {};
   if (!args) return 'it is another program, or builds and tests this one';
   if (kind !== 'sh') return "it is shown with its output, from the writer's own hosts or files";
+  if (args.includes('--pods')) return 'it needs a Kubernetes cluster';
   if (args.includes('--slurm')) return 'it needs a Slurm allocation';
   if (wrapper.length > 0) return `it runs under ${wrapper[0]}`;
   if (args.some((word) => word.includes('$'))) return 'it needs what a shell would put in';

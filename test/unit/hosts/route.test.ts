@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -29,28 +28,36 @@ Match final host gpu2.lab
 Host *
   User fallback # for the rest
   IdentityFile "/keys/%r at %h"
+  UserKnownHostsFile "/known/my hosts" /known/more
+  GlobalKnownHostsFile none
 `,
   );
   return join(folder, 'config');
 }
 
 describe.skipIf(lacks('openssh-client'))('ssh_config', () => {
-  test.each(['gpu1', 'gpu2', 'gpu3', 'gpu10', 'gpu', 'cpu1'])('gives %s what OpenSSH gives it', (name) => {
+  test.each(['gpu1', 'gpu2', 'gpu3', 'gpu10', 'gpu', 'cpu1'])(
+    'gives %s the same with ssh -G and without',
+    async (name) => {
+      const sshConfig = configFile();
+      const { settings, destination: _, ...fromSsh } = await new Router({ sshConfig }).routeTo({ name });
+      expect(settings.has('ciphers')).toBe(true);
+      writeFileSync(sshConfig, 'AnOptionThatSshRefuses yes\n', { flag: 'a' });
+      const own = await new Router({ sshConfig }).routeTo({ name });
+      expect(own.settings.has('ciphers')).toBe(false);
+      expect(own).toMatchObject(fromSsh);
+    },
+  );
+
+  test('finds an included file beside the config, where ssh would not look', async () => {
     const sshConfig = configFile();
-    const printed = execFileSync('ssh', ['-G', '-T', '-F', sshConfig, name], { encoding: 'utf8' });
-    const theirs = Object.fromEntries(printed.split('\n').map((line) => line.split(' ')));
-    expect(new Router({ sshConfig }).routeTo({ name })).toMatchObject({
-      hostname: theirs.hostname,
-      user: theirs.user,
-      port: Number(theirs.port),
-      connectTimeoutMs: 1000 * (Number(theirs.connecttimeout) || 20),
-      ...(theirs.hostkeyalias && { knownAs: theirs.hostkeyalias }),
-    });
+    writeFileSync(sshConfig, 'Include parts/10.conf\n');
+    expect(await new Router({ sshConfig }).routeTo({ name: 'gpu2' })).toMatchObject({ port: 2210, user: 'included' });
   });
 });
 
-test("a host's own settings beat ssh_config, and its keys come first", () => {
-  const route = new Router({ sshConfig: configFile() }).routeTo({
+test("a host's own settings beat ssh_config, and its keys come first", async () => {
+  const route = await new Router({ sshConfig: configFile() }).routeTo({
     name: 'first',
     hostname: 'gpu1',
     user: 'own',
@@ -66,14 +73,17 @@ test("a host's own settings beat ssh_config, and its keys come first", () => {
   });
 });
 
-test('the first of ProxyJump and ProxyCommand counts, and a list can turn both off', () => {
+test('the first of ProxyJump and ProxyCommand counts, and a list can turn both off', async () => {
   const router = new Router({ sshConfig: configFile() });
-  expect(router.routeTo({ name: 'proxied' })).toMatchObject({ proxyCommand: 'nc proxied 22', via: undefined });
-  expect(router.routeTo({ name: 'jumped' }).via).toMatchObject({
+  expect(await router.routeTo({ name: 'proxied' })).toMatchObject({ proxyCommand: 'nc proxied 22', via: undefined });
+  expect((await router.routeTo({ name: 'jumped' })).via).toMatchObject({
     hostname: 'second',
     user: 'me',
     port: 2022,
     via: { hostname: 'first', user: 'fallback', via: undefined },
   });
-  expect(router.routeTo({ name: 'proxied', jump: 'none' })).toMatchObject({ proxyCommand: undefined, via: undefined });
+  expect(await router.routeTo({ name: 'proxied', jump: 'none' })).toMatchObject({
+    proxyCommand: undefined,
+    via: undefined,
+  });
 });

@@ -12,7 +12,16 @@ import { describeProblem, inputError } from '../../../../src-shared/model/proble
 import { at } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { addSshOptions, HOSTS_HELP, hostsFrom, type SshOptions, sshOptionsOf } from '../options/target-options.ts';
+import {
+  addPodOptions,
+  addSshOptions,
+  HOSTS_HELP,
+  hostsFrom,
+  type PodOptions,
+  podsFrom,
+  type SshOptions,
+  sshOptionsOf,
+} from '../options/target-options.ts';
 import { paintFor, printable, printableJson, table } from '../views/terminal-text.ts';
 
 interface Reading extends Pick<ReadOptions, 'format' | 'group'> {
@@ -127,18 +136,22 @@ async function remove(name: string): Promise<void> {
   print([`Removed the host list ${quotedName(name)}.`]);
 }
 
-async function clean(text: string | undefined, options: SshOptions & { hosts?: string }): Promise<void> {
-  const given = text ?? options.hosts;
-  if (given === undefined || (text !== undefined && options.hosts !== undefined))
+async function clean(text: string | undefined, options: SshOptions & PodOptions & { hosts?: string }): Promise<void> {
+  if ([text, options.hosts, options.pods].filter((given) => given !== undefined).length !== 1)
     throw inputError('Name the hosts to clean, once.');
-  const { hosts } = await hostsFrom(given);
+  const found = await podsFrom(options);
+  const { hosts } = found ?? (await hostsFrom(text ?? options.hosts ?? ''));
   const { cleanHosts } = await import('../../../hosts/deploy/clean.ts');
-  await cleanHosts(hosts, sshOptionsOf(options), {
-    signal: interruptSignal(),
-    onCleaned: (host, removed) =>
-      print([printable(`${host}: ${removed ? `removed ${removed}` : 'nothing to remove'}`)]),
-    onWarning: (warning) => process.stderr.write(`Warning: ${printable(describeProblem(warning))}\n`),
-  });
+  await cleanHosts(
+    hosts,
+    { ...sshOptionsOf(options), pods: found?.pods },
+    {
+      signal: interruptSignal(),
+      onCleaned: (host, removed) =>
+        print([printable(`${host}: ${removed ? `removed ${removed}` : 'nothing to remove'}`)]),
+      onWarning: (warning) => process.stderr.write(`Warning: ${printable(describeProblem(warning))}\n`),
+    },
+  );
 }
 
 export function addHostsCommands(program: Command): void {
@@ -182,7 +195,12 @@ export function addHostsCommands(program: Command): void {
     .action(edit);
   named('remove').description('delete a saved list').action(remove);
   addSshOptions(
-    hosts.command('clean').argument('[hosts]', HOSTS_HELP).option('--hosts <hosts>', 'the same, as in other commands'),
+    addPodOptions(
+      hosts
+        .command('clean')
+        .argument('[hosts]', HOSTS_HELP)
+        .option('--hosts <hosts>', 'the same, as in other commands'),
+    ),
   )
     .description('remove what VerbsLab put on the hosts')
     .action(clean);

@@ -75,7 +75,7 @@ async function run({ json }: { json?: boolean }): Promise<void> {
   let progress: ProgressView | undefined;
   await runQueue({
     signal,
-    prompter: terminalPrompter(),
+    prompter: terminalPrompter((lines) => progress?.keep(lines)),
     onCampaignStarted(campaign) {
       say(`Running ${campaign.record.name} (${campaign.record.id})`);
       progress = progressView();

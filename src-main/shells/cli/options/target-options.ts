@@ -5,10 +5,11 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { FabricNumber, HostListReading } from '../../../../src-shared/model/hosts/host-list.ts';
 import type { FabricSettings } from '../../../../src-shared/model/hosts/inventory.ts';
 import { inputError, messageOf } from '../../../../src-shared/model/problem.ts';
-import type { Target } from '../../../../src-shared/model/target.ts';
+import { type SshClient, sshClients, type Target } from '../../../../src-shared/model/target.ts';
 import { namesPlace } from '../../../automation/earlier-target.ts';
 import { deviceSetting, expectedRate, fabricNumber } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
+import type { FoundPods } from '../../../hosts/pods/list-pods.ts';
 import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
 import type { SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
 import { localTarget, usable } from '../../../session/launchers.ts';
@@ -31,15 +32,24 @@ export interface SshOptions {
   identity?: string[];
   knownHosts?: string;
   acceptNewHostKeys?: boolean;
+  sshClient?: SshClient;
   remoteDir?: string;
 }
 
-export interface TargetOptions extends FabricOptions, SshOptions {
+export interface PodOptions {
+  pods?: string;
+  namespace?: string;
+  container?: string;
+}
+
+export interface TargetOptions extends FabricOptions, SshOptions, PodOptions {
   local?: boolean;
   slurm?: boolean;
   hosts?: string;
   nodeRuntime?: string;
 }
+
+const SSH_ONLY = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'sshClient'];
 
 export const HOSTS_HELP = "a saved list's name, a file, or a range such as ops@gpu[01-16]";
 
@@ -100,26 +110,61 @@ export function addSshOptions(command: Command): Command {
     .option('--identity <file>', 'a private key to log in with (may be repeated)', collect)
     .option('--known-hosts <file>', 'use this in place of ~/.ssh/known_hosts')
     .option('--accept-new-host-keys', 'trust and remember the keys of hosts not seen before')
+    .addOption(
+      new Option(
+        '--ssh-client <client>',
+        "the built-in one, or the system's ssh (default: that where a host needs it)",
+      ).choices(sshClients),
+    )
     .option('--remote-dir <folder>', "where the agent's folder goes on each host (default: ~/.cache)")
     .optionsGroup('Options:');
 }
 
 export function sshOptionsOf(options: SshOptions): Pick<SshLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'> {
-  const { sshConfig, identity: identityFiles, knownHosts, acceptNewHostKeys, remoteDir } = options;
+  const { sshConfig, identity: identityFiles, knownHosts, acceptNewHostKeys, sshClient: client, remoteDir } = options;
   if (remoteDir !== undefined && !/^\P{Cc}+$/u.test(remoteDir))
     throw inputError('--remote-dir needs a path on one line.');
-  return { ssh: { sshConfig, identityFiles, knownHosts, acceptNewHostKeys }, prompter: terminalPrompter(), remoteDir };
+  return {
+    ssh: { sshConfig, identityFiles, knownHosts, acceptNewHostKeys, client },
+    prompter: terminalPrompter(),
+    remoteDir,
+  };
+}
+
+export function addPodOptions(command: Command): Command {
+  const word = flagValue((text) => {
+    if (/^[^\s-]\P{Cc}*$/u.test(text)) return text;
+    throw new Error('It cannot be empty, or begin with a space or "-".');
+  });
+  return command
+    .optionsGroup('Kubernetes:')
+    .addOption(
+      new Option('--pods <selector>', 'use the running pods with these labels, such as app=verbslab')
+        .argParser(word)
+        .conflicts(SSH_ONLY),
+    )
+    .option('--namespace <name>', "the pods' namespace (default: kubectl's)", word)
+    .option('--container <name>', "the container in each pod (default: the pod's)", word)
+    .optionsGroup('Options:');
+}
+
+/** Undefined without --pods. */
+export async function podsFrom({ pods: selector, namespace, container }: PodOptions): Promise<FoundPods | undefined> {
+  if (selector !== undefined)
+    return (await import('../../../hosts/pods/list-pods.ts')).findPods({ selector, namespace, container });
+  if ((namespace ?? container) !== undefined) throw inputError('--namespace and --container go with --pods.');
+  return undefined;
 }
 
 export function addTargetOptions(command: Command): Command {
-  const overSsh = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'remoteDir', 'nodeRuntime'];
+  const overSsh = [...SSH_ONLY, 'remoteDir', 'nodeRuntime', 'pods', 'namespace', 'container'];
   command
     .addOption(new Option('--local', 'run the followers on this computer (on tcp, unless --device)').conflicts(overSsh))
     .option('--hosts <hosts>', `run them over SSH: ${HOSTS_HELP}`)
     .addOption(
       new Option('--slurm', 'run them on the nodes of this Slurm allocation').conflicts([...overSsh, 'local']),
     );
-  return addSshOptions(addFabricOptions(command)).addOption(
+  return addSshOptions(addPodOptions(addFabricOptions(command))).addOption(
     new Option('--node-runtime <file>', 'a Linux Node binary or archive, for hosts that have no Node').helpGroup(
       'SSH:',
     ),
@@ -145,8 +190,9 @@ export async function targetFrom(options: TargetOptions): Promise<Target> {
     return { description: slurmTarget(readAllocation(process.env)), fabric, remote: null, slurm: true };
   const { ssh, remoteDir } = sshOptionsOf(options);
   const absolute = (path: string | undefined) => path && resolve(path);
+  const found = await podsFrom(options);
   return {
-    description: options.hosts ?? '',
+    description: found ? `pods ${found.pods.selector}` : (options.hosts ?? ''),
     fabric,
     remote: {
       hosts: options.hosts === undefined ? [] : (await hostsFrom(options.hosts)).hosts,
@@ -156,6 +202,7 @@ export async function targetFrom(options: TargetOptions): Promise<Target> {
         knownHosts: absolute(ssh.knownHosts),
         identityFiles: ssh.identityFiles?.map((path) => resolve(path)),
       },
+      ...found,
       remoteDir,
       nodeRuntime: absolute(options.nodeRuntime),
     },
@@ -168,7 +215,7 @@ export async function usableTargetFrom(options: TargetOptions): Promise<Target> 
   if (!namesPlace(target))
     throw inputError(
       'Say where the followers run.',
-      'Add --local, or --hosts HOSTS. In a Slurm allocation, add --slurm.',
+      'Add --local, or --hosts HOSTS. In a Slurm allocation, add --slurm, and for Kubernetes, --pods SELECTOR.',
     );
   return usable(target);
 }

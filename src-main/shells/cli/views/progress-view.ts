@@ -14,6 +14,8 @@ const REDRAW_MS = 200;
 
 export interface ProgressView {
   onEvent: (event: StudyEvent) => void;
+  /** Prints lines that stay, above the picture. */
+  keep: (lines: readonly string[]) => void;
   close: () => void;
 }
 
@@ -69,6 +71,7 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
       else if (event.event.type === 'warning' && (!check || event.event.warning.code === 'waiting-for-hosts'))
         keep([`warning: ${describeProblem(event.event.warning)}`]);
     },
+    keep,
     close() {
       clearInterval(timer);
       draw?.clear();
