@@ -5,7 +5,7 @@ import { ProblemError, problemsOf } from '../src-shared/model/problem.ts';
 import { VERSION } from '../src-shared/model/version.ts';
 import type { CommandArguments, CommandName, CommandResult } from '../src-shared/wire/commands.ts';
 import type { Command } from '../src-shared/wire/generated/messages.ts';
-import { LEADER_SILENCE_MS } from '../src-shared/wire/rpc.ts';
+import { DEFAULT_GRACE_MS } from '../src-shared/wire/grace.ts';
 import { toWire } from '../src-shared/wire/status.ts';
 import { FollowerRun } from './follower.ts';
 import type { AgentHost } from './host.ts';
@@ -66,12 +66,14 @@ export async function serveLeader(
   let stopWatching = (): void => {};
   const why = await new Promise<string>((resolve) => {
     let silentMs = 0;
-    stopWatching = everyTick(1000, (elapsedMs) => {
+    let graceMs = DEFAULT_GRACE_MS;
+    stopWatching = everyTick(500, (elapsedMs) => {
       silentMs += elapsedMs;
-      if (silentMs >= LEADER_SILENCE_MS) resolve(`the leader has been silent for ${LEADER_SILENCE_MS / 1000} s`);
+      if (silentMs >= graceMs) resolve(`the leader has been silent for ${graceMs / 1000} s`);
     });
     stream.on('data', (command: Command) => {
       silentMs = 0;
+      graceMs = command.graceMs || graceMs;
       if (command.id !== 0) void answer(command);
     });
     stream

@@ -3,6 +3,7 @@ import { settlesWithin } from '../src-shared/common/waiting.ts';
 import type { FabricSettings } from '../src-shared/model/hosts/inventory.ts';
 import type { ProbeOrders } from '../src-shared/model/probes/probes.ts';
 import { describeProblem, type Problem, ProblemError, problemsOf } from '../src-shared/model/problem.ts';
+import { accountName } from '../src-shared/wire/account.ts';
 import { openPort, type Port } from './connect/port.ts';
 import { faultsFor } from './faults.ts';
 import type { AgentHost } from './host.ts';
@@ -29,6 +30,8 @@ export interface FollowerContext {
   settings: FabricSettings;
   /** The digest of the inventory that the leader has. */
   knownInventory?: string;
+  /** Who leads the run, as user@computer, if that is known. */
+  ledBy?: string;
   /** How many times max_op_size a VerbsMarks initiator may span. */
   foreignSlots?: number;
   ignoreOutstanding?: boolean;
@@ -44,6 +47,7 @@ export class FollowerRun {
   private probes: ProbeRunner | undefined;
   private changedProbes: ProbeOrders | undefined;
   private hasReported = false;
+  private endUse: (() => void) | undefined;
 
   constructor(context: FollowerContext) {
     this.context = context;
@@ -79,6 +83,7 @@ export class FollowerRun {
       this.abort({ kind: 'interrupted', code: 'run-ended', message: 'The run is over.' });
       this.probes?.close();
       leader?.close();
+      this.endUse?.();
       await this.port?.device.close();
     }
   }
@@ -160,7 +165,8 @@ export class FollowerRun {
     { self: { followerId }, group, inventory }: QuorumMember,
     { choice, peers }: Orders,
   ): Promise<Port> {
-    const { host, settings } = this.context;
+    const { host, settings, ledBy } = this.context;
+    if (ledBy) this.endUse = await host.announceUse?.(choice, { account: accountName(), leader: ledBy }, this.warn);
     const faults = faultsFor(followerId);
     if (faults) {
       const message = 'ran with faults injected through VERBSLAB_FAULTS, so its figures say nothing about the fabric.';

@@ -1,6 +1,7 @@
 import { freemem } from 'node:os';
 import type { Inventory } from '../src-shared/model/hosts/inventory.ts';
 import type { Addon } from './addon.ts';
+import { announceUse } from './connect/adapter-users.ts';
 import { takeInventory } from './inventory/take-inventory.ts';
 import { type ProbedHost, probedHost } from './probes/host.ts';
 
@@ -9,8 +10,16 @@ export interface AgentHost extends ProbedHost {
   addon: Addon;
   takeInventory(): Promise<Inventory>;
   availableMemoryBytes(): number;
+  /** Resolves to the way to say that the port is free again. */
+  announceUse?: typeof announceUse;
 }
 
 export function thisHost(addon: Addon): AgentHost {
-  return { ...probedHost(addon), addon, takeInventory: () => takeInventory(addon), availableMemoryBytes: freemem };
+  return {
+    ...probedHost(addon),
+    addon,
+    takeInventory: () => takeInventory(addon),
+    availableMemoryBytes: freemem,
+    announceUse,
+  };
 }

@@ -6,21 +6,26 @@ import type { Init } from '../../src-shared/wire/codec.ts';
 import type { HeartbeatRequest, TrafficCurrentStats } from '../../src-shared/wire/generated/messages.ts';
 import { HEARTBEAT_PERIOD_MS, LEADER_SILENCE_MS } from '../../src-shared/wire/rpc.ts';
 import { fromStatus, toStatus } from '../../src-shared/wire/status.ts';
-import { type Caller, QUICK_CALL_MS } from './client.ts';
+import { type Caller, HELD_CALL_MS, QUICK_CALL_MS } from './client.ts';
 
 export class Heartbeat {
   /** This follower's own failure, which every later beat carries. */
   problem: Problem | undefined;
+  /** For calls that the leader answers at once. */
+  readonly timeoutMs: number;
   private seconds: TrafficCurrentStats[] = [];
   private stopTicking: (() => void) | undefined;
   private silentMs = 0;
   private readonly underWay = new Set<Promise<void>>();
   private readonly leader: Caller;
   private readonly followerId: number;
+  private readonly isLaunched: boolean;
   private readonly onEnd: (reason: Problem) => void;
 
-  /** `onEnd` is called when the leader ends the run or falls silent. */
-  constructor(leader: Caller, followerId: number, onEnd: (reason: Problem) => void) {
+  /** `onEnd` is called when the leader ends the run or falls silent. A launched agent times that silence itself. */
+  constructor(leader: Caller, followerId: number, isLaunched: boolean, onEnd: (reason: Problem) => void) {
+    this.isLaunched = isLaunched;
+    this.timeoutMs = isLaunched ? HELD_CALL_MS : QUICK_CALL_MS;
     this.leader = leader;
     this.followerId = followerId;
     this.onEnd = onEnd;
@@ -33,7 +38,7 @@ export class Heartbeat {
   start(): void {
     this.stopTicking ??= everyTick(HEARTBEAT_PERIOD_MS, (elapsedMs) => {
       this.silentMs += elapsedMs;
-      if (this.silentMs < LEADER_SILENCE_MS) return this.beat();
+      if (this.isLaunched || this.silentMs < LEADER_SILENCE_MS) return this.beat();
       this.stop();
       this.onEnd({
         kind: 'lost',
@@ -68,7 +73,7 @@ export class Heartbeat {
     };
     const carriesSeconds = this.seconds.length > 0;
     this.seconds = [];
-    const call = this.leader.call('Heartbeat', request, { timeoutMs: QUICK_CALL_MS }).then(
+    const call = this.leader.call('Heartbeat', request, { timeoutMs: this.timeoutMs }).then(
       ({ leaderStatus, failureReason }) => {
         this.silentMs = 0;
         const verdict = fromStatus(leaderStatus);

@@ -48,6 +48,8 @@ export interface Orders
   choice: FabricChoice;
   /** The same for every follower, since the sinks of a READ incast take turns by working out the same schedule. */
   scheduleSeed: number;
+  /** The sources of a WRITE incast work it out too, in place of asking, so that they can go on while the leader is silent. */
+  schedulesOwnBursts?: boolean;
   /** Undefined under a leader that takes no probe values. */
   probes: ProbeOrders | undefined;
 }

@@ -28,8 +28,9 @@ import { VerbsMarksCalls } from './verbsmarks-calls.ts';
 /** Time for the last datagrams to arrive, since nothing acknowledges them. */
 const DATAGRAM_SETTLE_MS = 200;
 
-/** The two steps that depend on how the follower was started. */
+/** What depends on how the follower was started. */
 interface Steps {
+  isLaunched?: boolean;
   introduce(live: Caller): Promise<Assignment>;
   exchange(own: Endpoint[], live: Caller): Promise<Endpoint[]>;
 }
@@ -63,8 +64,8 @@ export class VerbsLabLeader implements Leader {
     this.member = member;
     this.steps = steps;
     this.followerId = member.self.followerId;
-    this.live = new LiveLink(member.client, this.followerId, member.nowNs);
-    this.calls = new VerbsMarksCalls(member, this.live);
+    this.live = new LiveLink(member.client, this.followerId, member.nowNs, (reason) => member.abort(reason));
+    this.calls = new VerbsMarksCalls(member, this.live, steps.isLaunched);
     this.heartbeat = this.calls.heartbeat;
     this.heartbeat.start();
   }
@@ -78,6 +79,7 @@ export class VerbsLabLeader implements Leader {
       plan: plan ?? (await this.calls.getReady()),
       choice: JSON.parse(choiceJson) as FabricChoice,
       scheduleSeed: rest.seed,
+      schedulesOwnBursts: this.steps.isLaunched,
       probes: probeOrdersJson ? (JSON.parse(probeOrdersJson) as ProbeOrders) : undefined,
     };
   }
@@ -121,7 +123,7 @@ export class VerbsLabLeader implements Leader {
     // The results must not overtake the last samples.
     await Promise.all([
       this.heartbeat.flush(),
-      this.live.call('Heartbeat', { followerId }, { timeoutMs: QUICK_CALL_MS }),
+      this.live.call('Heartbeat', { followerId }, { timeoutMs: this.heartbeat.timeoutMs }),
     ]);
     if (measured) {
       const { patterns, lateStartNs } = measured;
@@ -149,6 +151,7 @@ export class VerbsLabLeader implements Leader {
 export function launchingLeader(member: QuorumMember): Leader {
   const { self, held } = member;
   return new VerbsLabLeader(member, {
+    isLaunched: true,
     introduce: (live) => introduce(member, live),
     exchange: async (endpoints, live) =>
       (await live.call('ExchangeEndpoints', { followerId: self.followerId, endpoints }, held)).endpoints,

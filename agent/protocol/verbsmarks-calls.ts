@@ -23,10 +23,10 @@ export class VerbsMarksCalls {
   private readonly member: QuorumMember;
   private readonly caller: Caller;
 
-  constructor(member: QuorumMember, caller: Caller) {
+  constructor(member: QuorumMember, caller: Caller, isLaunched = false) {
     this.member = member;
     this.caller = caller;
-    this.heartbeat = new Heartbeat(caller, member.self.followerId, (reason) => member.abort(reason));
+    this.heartbeat = new Heartbeat(caller, member.self.followerId, isLaunched, (reason) => member.abort(reason));
   }
 
   async getReady(): Promise<FollowerPlan> {

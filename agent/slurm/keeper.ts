@@ -5,6 +5,7 @@ import { writeSync } from 'node:fs';
 import { type ConnectionOptions, connect, type TLSSocket } from 'node:tls';
 import { everyTick } from '../../src-shared/common/waiting.ts';
 import { messageOf } from '../../src-shared/model/problem.ts';
+import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import {
   agentIdentity,
   type KeeperNews,
@@ -21,8 +22,8 @@ import { unpackAgent } from './unpack.ts';
 declare function slurmJob(): SlurmJob;
 
 const DIAL_MS = 20_000;
-/** Longer than an agent's own patience, so that it can leave by itself. */
-const LEADER_SILENCE_MS = 15_000;
+/** Beyond the grace, so that agents can leave by themselves. */
+const AGENTS_LEAVE_MS = 3000;
 
 const job = slurmJob();
 // srun's own tasks report to that address, so it is known to lead to the leader's host.
@@ -81,12 +82,17 @@ async function main(): Promise<void> {
   const link = await dial(nodeIdentity(node));
   link.on('close', () => process.exit(0));
   let silentMs = 0;
+  let graceMs = DEFAULT_GRACE_MS;
   everyTick(1000, (elapsedMs) => {
     silentMs += elapsedMs;
-    if (silentMs >= LEADER_SILENCE_MS) process.exit(1);
+    if (silentMs >= graceMs + AGENTS_LEAVE_MS) process.exit(1);
   });
   const tell = talkOver<KeeperNews, KeeperOrder>(link, (order) => {
     silentMs = 0;
+    if (order.type === 'ping') {
+      graceMs = order.graceMs;
+      tell({ type: 'pong' });
+    }
     if (order.type === 'start') startAgent(path, order, tell).catch(fail);
     if (order.type === 'kill') agents.get(order.id)?.kill('SIGKILL');
   });

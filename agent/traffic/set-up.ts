@@ -32,7 +32,8 @@ export interface SetUpContext {
 }
 
 function burstSource({ leader, orders }: SetUpContext, { pattern }: ConnectedPattern): BurstSource {
-  if (isWriteIncast(pattern)) return (untilNs) => leader.grantBursts(pattern.patternId, untilNs);
+  if (isWriteIncast(pattern) && !orders.schedulesOwnBursts)
+    return (untilNs) => leader.grantBursts(pattern.patternId, untilNs);
   const until = burstsUntil(burstsOf(pattern, orders.scheduleSeed));
   return async (untilNs) => until(untilNs);
 }

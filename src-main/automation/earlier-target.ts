@@ -11,6 +11,7 @@ import { isSlurmTarget } from '../hosts/slurm/allocation.ts';
 import { readOrigin, readPlan } from '../results/campaigns/plan-file.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { readTarget } from '../results/store/side-files.ts';
+import { withGrace } from '../session/grace.ts';
 import { localTarget, usable } from '../session/launchers.ts';
 import { BY_HAND } from '../studies/run.ts';
 
@@ -90,7 +91,7 @@ export async function targetForRepeat(record: StoredRecord, given: Target): Prom
     Object.fromEntries(Object.entries(settings ?? {}).filter(([, value]) => value !== undefined)) as Partial<Settings>;
   const { remote } = earlier;
   return {
-    ...earlier,
+    ...withGrace(earlier, given.graceMs),
     fabric: { ...earlier.fabric, ...given.fabric },
     remote: remote && {
       ...remote,

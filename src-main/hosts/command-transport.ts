@@ -177,8 +177,9 @@ export class CommandConnection implements HostConnection {
     return this.#silentTicks <= ANSWERS_WITHIN_TICKS;
   }
 
-  /** Silence never ends it. */
-  watchClosely(): void {}
+  closeIfSilent(): void {
+    if (!this.answersPings) void this.close();
+  }
 
   onClose(listener: (why: string) => void): () => void {
     this.#listeners.add(listener);

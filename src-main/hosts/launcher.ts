@@ -16,9 +16,8 @@ export interface AgentProcess {
   /** Ends the process even if it is frozen. `pid` is the agent's own word, if it got to say. Never rejects. */
   kill(pid: number | undefined): Promise<void>;
   /**
-   * Whether its host was heard from in the last three seconds. It is called often, and must do no work. A transport
-   * that cannot tell, such as a command's streams, leaves it out: the leader then listens for a pulse on `stderr`.
-   * No transport ends an agent's connection for silence, since the leader decides how long to wait.
+   * Whether its host was heard from in the last three seconds. It is called often, and must do no work. No transport
+   * ends an agent's connection for silence, since the leader decides how long to wait.
    */
   hostAnswers?: () => boolean;
   /**

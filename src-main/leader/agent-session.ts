@@ -17,6 +17,7 @@ import type { AgentHello, AgentMessage, Command } from '../../src-shared/wire/ge
 import type { ServiceTable } from '../../src-shared/wire/rpc-server.ts';
 import { fromWire } from '../../src-shared/wire/status.ts';
 import type { Agent, AgentProcess } from '../hosts/launcher.ts';
+import type { Link } from './link-watch.ts';
 
 export type AttachStream = ServerDuplexStream<AgentMessage, Init<Command>>;
 
@@ -26,6 +27,13 @@ export interface LeaderEnd {
   expect(name: string): void;
   inject(connection: Duplex): void;
   addServices(table: ServiceTable): void;
+}
+
+export interface SessionOptions {
+  graceMs: number;
+  onLog: (text: string) => void;
+  /** Gives the ending as it should be told. */
+  explain: (ending: Problem) => Problem;
 }
 
 const DISMISSED: Problem = { kind: 'lost', code: 'agent-dismissed', message: 'has been dismissed.' };
@@ -67,11 +75,13 @@ function connectionOf({ stdin, stdout }: AgentProcess): Duplex {
   return connection;
 }
 
-export class AgentSession implements Agent {
+export class AgentSession implements Agent, Link {
   readonly ended: Promise<Problem>;
   /** Set when it has stopped answering, so that dismissing it need not wait. */
-  unresponsive = false;
+  private unresponsive = false;
   private readonly process: AgentProcess;
+  private readonly graceMs: number;
+  private readonly abandoned = deferred<Problem>();
   private readonly attached = deferred();
   private readonly logEnded = deferred();
   private readonly pending = new Map<number, Deferred<unknown>>();
@@ -83,9 +93,10 @@ export class AgentSession implements Agent {
   private lastId = 0;
   private dismissal: Promise<void> | undefined;
 
-  constructor(process: AgentProcess, onLog: (text: string) => void) {
+  constructor(process: AgentProcess, { graceMs, onLog, explain }: SessionOptions) {
     this.process = process;
-    this.ended = process.ended;
+    this.graceMs = graceMs;
+    this.ended = Promise.race([process.ended, this.abandoned.promise]).then(explain);
     const decoder = new StringDecoder();
     process.stderr.on('data', (chunk: Buffer) => {
       const text = decoder.write(chunk);
@@ -143,6 +154,7 @@ export class AgentSession implements Agent {
       if (reply?.problem) waiting?.reject(new ProblemError(fromWire(reply.problem)));
       else if (reply) waiting?.resolve(reply.resultJson);
     });
+    this.keepAlive();
     this.attached.resolve();
   }
 
@@ -158,7 +170,14 @@ export class AgentSession implements Agent {
   }
 
   keepAlive(): void {
-    if (!this.ending && !this.dismissal) this.stream?.write({ id: 0 });
+    if (!this.ending && !this.dismissal) this.stream?.write({ id: 0, graceMs: this.graceMs });
+  }
+
+  /** It may be frozen with its traffic still flowing, so it is killed. */
+  abandon(why: Problem): void {
+    this.unresponsive = true;
+    this.abandoned.resolve(why);
+    void this.dismiss();
   }
 
   async ask<Name extends CommandName>(
@@ -185,9 +204,9 @@ export class AgentSession implements Agent {
   dismiss(): Promise<void> {
     this.dismissal ??= (async () => {
       this.process.stdin.end();
-      if (!(await settlesWithin(this.ended, this.unresponsive ? 0 : LEAVE_MS))) {
+      if (!(await settlesWithin(this.process.ended, this.unresponsive ? 0 : LEAVE_MS))) {
         await this.process.kill(this.hello?.pid);
-        await settlesWithin(this.ended, LAST_OUTPUT_MS);
+        await settlesWithin(this.process.ended, LAST_OUTPUT_MS);
       }
       await settlesWithin(this.logEnded.promise, LAST_OUTPUT_MS);
       for (const reply of this.pending.values()) reply.reject(new ProblemError(DISMISSED));

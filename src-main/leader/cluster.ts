@@ -1,9 +1,12 @@
 // The agents that a launcher started, kept for as many runs as the caller likes.
 
+import { hostname } from 'node:os';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { settlesWithin } from '../../src-shared/common/waiting.ts';
 import { INTERRUPTED, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import { accountName } from '../../src-shared/wire/account.ts';
 import type { AgentMessage } from '../../src-shared/wire/generated/messages.ts';
+import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import { channelOptions } from '../../src-shared/wire/rpc.ts';
 import { type Meter, type ServiceTable, serve } from '../../src-shared/wire/rpc-server.ts';
 import { sizedFor } from '../experiment/group.ts';
@@ -12,12 +15,15 @@ import { AgentSession, type AttachStream } from './agent-session.ts';
 import { DeployPhase } from './deploy-phase.ts';
 import { assignIds, type NumberedMember } from './follower-ids.ts';
 import { KnownInventories } from './known-inventories.ts';
+import { LinkWatch } from './link-watch.ts';
 import type { RunEnding, RunEvent } from './run-events.ts';
 import { driveRun } from './run-machine.ts';
 import { type RunRequest, RunState } from './run-state.ts';
 import { addLeaderServices } from './services.ts';
+import type { Links } from './watchdog.ts';
 
-const KEEP_ALIVE_MS = 2500;
+/** For commands whose answer changes nothing. */
+const COMMAND_MS = 2500;
 /** The run's own deadlines bound a join. */
 const JOIN_MS = 2 ** 31 - 1;
 /** Freeing many queue pairs takes a real adapter a while. */
@@ -27,6 +33,8 @@ export interface ClusterOptions {
   /** Resolves once no other run has the hosts. The wait counts as part of deploying. */
   holdHosts?: () => Promise<void>;
   groupSize: number | undefined;
+  /** How long a silent host or leader is waited for. */
+  graceMs?: number;
   signal: AbortSignal;
   onEvent: (event: RunEvent) => void;
 }
@@ -35,7 +43,7 @@ export interface ClusterOptions {
 export type OpenCluster = (
   launcher: Launcher,
   options: ClusterOptions,
-) => Promise<Pick<Cluster, 'members' | 'run' | 'close'>>;
+) => Promise<Pick<Cluster, 'members' | 'run' | 'replace' | 'close'>>;
 
 export class Cluster {
   members: Member[] = [];
@@ -45,10 +53,8 @@ export class Cluster {
   private readonly sessions = new Map<Agent, AgentSession>();
   private readonly inventories = new KnownInventories();
   private readonly awaitingHello = new Map<string, AgentSession>();
-  private readonly keepAlive = setInterval(
-    () => this.sessions.forEach((session) => session.keepAlive()),
-    KEEP_ALIVE_MS,
-  );
+  private readonly graceMs: number;
+  private readonly links: LinkWatch;
   private readonly launcher: Launcher;
   private readonly onEvent: ClusterOptions['onEvent'];
   private current: RunState | undefined;
@@ -56,16 +62,19 @@ export class Cluster {
 
   private closing: Promise<void> | undefined;
 
-  private constructor(launcher: Launcher, onEvent: ClusterOptions['onEvent']) {
+  private constructor(launcher: Launcher, { onEvent, graceMs = DEFAULT_GRACE_MS }: ClusterOptions) {
     this.launcher = launcher;
     this.onEvent = onEvent;
+    this.graceMs = graceMs;
+    this.links = new LinkWatch(graceMs, (warning) => onEvent({ type: 'warning', warning }));
     this.addServices(this.server);
   }
 
   /** Rejects with a ProblemError, after cleaning up. */
-  static async open(launcher: Launcher, { groupSize, signal, onEvent, holdHosts }: ClusterOptions): Promise<Cluster> {
-    const cluster = new Cluster(launcher, onEvent);
-    const deployment = new DeployPhase(cluster.meter, onEvent);
+  static async open(launcher: Launcher, options: ClusterOptions): Promise<Cluster> {
+    const { groupSize, signal, onEvent, holdHosts } = options;
+    const cluster = new Cluster(launcher, options);
+    const deployment = new DeployPhase(cluster.meter, onEvent, signal);
     const dismissAll = (): void => cluster.sessions.forEach((session) => void session.dismiss());
     signal.addEventListener('abort', dismissAll);
     try {
@@ -106,7 +115,7 @@ export class Cluster {
           launched: numbered.map(({ identity }) => identity),
           heartbeats: true,
           inventories: this.inventories,
-          hostAnswers: (id) => numbered[id] && this.sessions.get(numbered[id].member.agent)?.hostAnswers,
+          links: this.linksTo(numbered),
         },
       );
       return await this.drive(this.current, numbered);
@@ -117,10 +126,17 @@ export class Cluster {
     }
   }
 
+  /** Puts a newly started agent in the place of a member's that has ended. */
+  async replace(member: Member, process: AgentProcess): Promise<void> {
+    const former = member.agent;
+    member.agent = await this.adopt(process, member.alias);
+    void former.dismiss().then(() => this.sessions.delete(former));
+  }
+
   /** The agents' logs are complete once this resolves. */
   close(): Promise<void> {
     this.closing ??= (async () => {
-      clearInterval(this.keepAlive);
+      this.links.stop();
       // An agent that is cut off before it has heard the run's verdict would log a failure.
       await settlesWithin(this.lastJoins, 1000);
       await Promise.all([...this.sessions.values()].map((session) => session.dismiss()));
@@ -131,6 +147,22 @@ export class Cluster {
     return this.closing;
   }
 
+  private tell(event: RunEvent): void {
+    (this.current?.request.onEvent ?? this.onEvent)(event);
+  }
+
+  private linksTo(numbered: readonly NumberedMember[]): Links {
+    const sessions = numbered.map(({ member }) => this.sessions.get(member.agent));
+    return {
+      graceMs: this.graceMs,
+      hostAnswers: (id) => sessions[id]?.hostAnswers,
+      explain: (problem) => {
+        const session = sessions[problem.followerId ?? -1];
+        return session ? this.links.explain(session, problem) : problem;
+      },
+    };
+  }
+
   private async drive(run: RunState, numbered: readonly NumberedMember[]): Promise<RunEnding> {
     const followers = numbered.map(({ member, identity }) => ({
       ...identity,
@@ -138,11 +170,12 @@ export class Cluster {
       session: this.sessions.get(member.agent),
     }));
     const stopListening = followers.map(({ id, session }) => session?.whenEnded((ending) => run.lose(id, ending)));
+    const ledBy = `${accountName()}@${hostname()}`;
     const joins = followers.map(({ id, alias, address, member }) =>
       member.agent
         .ask(
           'join',
-          { alias, address, settings: member.settings, knownInventory: this.inventories.digestOf(alias) },
+          { alias, address, settings: member.settings, knownInventory: this.inventories.digestOf(alias), ledBy },
           JOIN_MS,
         )
         .then(
@@ -152,26 +185,30 @@ export class Cluster {
     );
     // A follower that does not answer is the watchdog's to report.
     run.probes.onOrders = (id, orders) =>
-      void followers[id]?.member.agent.ask('probes', orders, KEEP_ALIVE_MS).catch(() => {});
+      void followers[id]?.member.agent.ask('probes', orders, COMMAND_MS).catch(() => {});
     void run.failed.then(() => {
-      for (const { member } of followers) member.agent.ask('abort', {}, KEEP_ALIVE_MS).catch(() => {});
+      for (const { member } of followers) member.agent.ask('abort', {}, COMMAND_MS).catch(() => {});
     });
     const ending = await driveRun(run, this.meter);
     for (const stop of stopListening) stop?.();
-    this.lastJoins = Promise.all(joins.filter((_join, id) => !run.lostIds.has(id)));
+    // Agents leave a leader that stood still for too long, though their ends may not have been read yet.
+    const standstill = ending.problems.find(({ code }) => code === 'leader-stood-still');
+    this.lastJoins = Promise.all(joins.filter((_join, id) => !run.losses.has(id)));
     for (const { id, session } of followers) {
-      if (!session || !run.lostIds.has(id)) continue;
-      // It may be frozen with its traffic still flowing.
-      session.unresponsive = true;
-      void session.dismiss();
+      const loss = run.losses.get(id) ?? standstill;
+      if (loss) session?.abandon(loss);
     }
     return ending;
   }
 
   private async adopt(process: AgentProcess, logName: string): Promise<Agent> {
-    const session = new AgentSession(process, (text) =>
-      (this.current?.request.onEvent ?? this.onEvent)({ type: 'log', name: logName, text }),
-    );
+    const session: AgentSession = new AgentSession(process, {
+      graceMs: this.graceMs,
+      onLog: (text) => this.tell({ type: 'log', name: logName, text }),
+      explain: (ending) => this.links.explain(session, ending),
+    });
+    this.links.add(session, logName);
+    void session.ended.then(() => this.links.remove(session));
     this.sessions.set(session, session);
     if (this.closing) void session.dismiss();
     try {

@@ -8,12 +8,15 @@ import type { RunEvent } from './run-events.ts';
 export class DeployPhase {
   readonly #end: ReturnType<typeof beginPhase>;
   readonly #uploadedBytes = new Map<string, number>();
+  readonly #underWay = new Set<string>();
+  #isOver = false;
   #waitedForHostsMs = 0;
   #firstReadyMs: number | undefined;
 
   constructor(
     private readonly meter: Meter,
     private readonly onEvent: (event: RunEvent) => void,
+    private readonly signal: AbortSignal,
   ) {
     this.#end = beginPhase('deploy', meter, onEvent);
   }
@@ -26,6 +29,10 @@ export class DeployPhase {
 
   report(progress: HostProgress): void {
     const { host, step, sentBytes } = progress;
+    // Whatever a stop cuts short fails, through no fault of its host.
+    if (this.#isOver || this.signal.aborted) return;
+    if (step === 'ready' || step === 'failed') this.#underWay.delete(host);
+    else this.#underWay.add(host);
     if (step === 'ready') this.#firstReadyMs ??= performance.now();
     if (sentBytes !== undefined) {
       // Each upload counts from 0.
@@ -36,6 +43,10 @@ export class DeployPhase {
   }
 
   end(problem: Problem | undefined): void {
+    this.#isOver = true;
+    const detail = this.signal.aborted ? undefined : 'no fault was found on it';
+    for (const host of problem ? this.#underWay : [])
+      this.onEvent({ type: 'host', progress: { host, step: 'stopped', detail } });
     const forTheLastMs = this.#firstReadyMs === undefined ? 0 : performance.now() - this.#firstReadyMs;
     this.#end(problem, this.#waitedForHostsMs + forTheLastMs);
   }

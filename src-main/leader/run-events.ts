@@ -48,7 +48,15 @@ export type RunEvent =
   | { type: 'planned'; plan: Plan }
   | { type: 'ready'; readiness: Readiness }
   /** `skewBoundNs` is null where some follower's clock could not be compared. */
-  | { type: 'start'; epochMs: number; plannedNs: number; skewBoundNs: number | null; clocks: Map<number, ClockOffset> }
+  | {
+      type: 'start';
+      epochMs: number;
+      plannedNs: number;
+      /** How far a follower's reports may fall behind, beyond a few seconds. */
+      graceNs?: number;
+      skewBoundNs: number | null;
+      clocks: Map<number, ClockOffset>;
+    }
   | { type: 'intervals'; followerId: number; intervals: Interval[] }
   /** Bursts that were due inside the window. */
   | { type: 'bursts'; patternId: number; bursts: BurstResult[] }

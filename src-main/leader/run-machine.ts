@@ -8,6 +8,7 @@ import { settlesWithin } from '../../src-shared/common/waiting.ts';
 import { INTERRUPTED, type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
 import type { Phase } from '../../src-shared/model/runs/state.ts';
 import { DRAIN_LIMIT_MS } from '../../src-shared/rdma/traffic/timeline.ts';
+import { FOLLOWER_SILENCE_MS } from '../../src-shared/wire/rpc.ts';
 import type { Meter } from '../../src-shared/wire/rpc-server.ts';
 import { fromWire } from '../../src-shared/wire/status.ts';
 import { plannedNsOf } from '../experiment/experiment.ts';
@@ -20,13 +21,28 @@ import { compareClocks, nameStartInstant } from './start-instant.ts';
 
 const DEFAULT_QUORUM_SECONDS = 300;
 /** Launched agents are already running, and need only make one call. */
-const LAUNCHED_QUORUM_MS = 6000;
+const LAUNCHED_QUORUM_MS = 10_000;
 const LAUNCHED_QUORUM_MS_EACH = 20;
 const INSPECT_MS = 60_000;
 /** Real adapters take milliseconds for each queue pair, and a follower may have tens of thousands. */
 const CONNECT_MS = 600_000;
 const COLLECT_MS = 120_000;
-const COLLECT_AFTER_FAILURE_MS = 3000;
+const COLLECT_AFTER_STOP_MS = 3000;
+/** Long enough to tell a follower that is slow from one that is gone. */
+const COLLECT_AFTER_FAILURE_MS = 12_000;
+const COLLECT_POLL_MS = 250;
+
+const ABORT_UNANSWERED: Problem = {
+  kind: 'lost',
+  code: 'abort-unanswered',
+  message: 'did not answer when the run was stopped: it may be frozen, or cut off.',
+};
+
+const resultsLate = (waitedMs: number): Problem => ({
+  kind: 'timeout',
+  code: 'results-late',
+  message: `still answered, but had not handed in its results ${waitedMs / 1000} s after the run was stopped.`,
+});
 
 interface Step {
   phase: Phase;
@@ -41,7 +57,7 @@ interface Step {
 async function formQuorum(run: RunState): Promise<void> {
   run.followers = await run.roster.formed;
   run.request.onEvent({ type: 'quorum', followers: [...run.followers] });
-  for (const { id } of run.setting.launched ?? []) if (!run.lostIds.has(id)) run.watchdog.watch(id);
+  for (const { id } of run.setting.launched ?? []) if (!run.losses.has(id)) run.watchdog.watch(id);
 }
 
 async function inspect(run: RunState): Promise<void> {
@@ -100,6 +116,7 @@ async function connect(run: RunState): Promise<void> {
     epochMs: run.start.epochMs,
     plannedNs: plannedNsOf(request.experiment),
     skewBoundNs,
+    graceNs: run.graceNs,
     clocks,
   });
   gates.ready.release();
@@ -135,7 +152,10 @@ const steps: Step[] = [
   {
     phase: 'traffic',
     // A counted pattern drains after its warm-up as well as at its end.
-    deadlineMs: ({ request }) => plannedNsOf(request.experiment) / NS_PER_MS + 3 * DRAIN_LIMIT_MS,
+    deadlineMs: ({ request, start }) =>
+      Math.max(0, (start?.epochMs ?? 0) - Date.now()) +
+      plannedNsOf(request.experiment) / NS_PER_MS +
+      3 * DRAIN_LIMIT_MS,
     gates: ({ gates }) => [gates.sent],
     work: awaitTraffic,
     lateness: 'did not finish sending',
@@ -160,7 +180,7 @@ async function take(run: RunState, step: Step, meter: Meter): Promise<void> {
   });
   const deadlineMs = step.deadlineMs(run);
   const gates = step.gates(run);
-  if (!(await settlesWithin(Promise.race([working, run.failed]), deadlineMs)))
+  if (!(await run.watchdog.allows(Promise.race([working, run.failed]), deadlineMs)))
     run.fail(overdue(run, gates, step.lateness, deadlineMs));
   const waits: { waitedMs: number }[] = step.phase === 'quorum' ? [run.roster] : gates;
   end(
@@ -169,23 +189,32 @@ async function take(run: RunState, step: Step, meter: Meter): Promise<void> {
   );
 }
 
+/** Waits for what was measured, and names those who did not hand it in. */
+async function collectAfterFailure(run: RunState): Promise<void> {
+  const { reported } = run.gates;
+  // Only a follower of ours is sure to answer an abort.
+  const owing = (): number[] => (run.start ? reported.absentIds.filter((id) => run.introduced.has(id)) : []);
+  if (await settlesWithin(reported.filled, COLLECT_AFTER_STOP_MS)) return;
+  let waitedMs = COLLECT_AFTER_STOP_MS;
+  for (; waitedMs < COLLECT_AFTER_FAILURE_MS && owing().length > 0; waitedMs += COLLECT_POLL_MS) {
+    if (run.request.signal.aborted) break;
+    await settlesWithin(reported.filled, COLLECT_POLL_MS);
+  }
+  for (const id of owing()) {
+    const isBeating =
+      run.setting.heartbeats && run.watchdog.silentMs(id) < Math.min(FOLLOWER_SILENCE_MS, waitedMs - 500);
+    run.lose(id, isBeating ? resultsLate(waitedMs) : ABORT_UNANSWERED);
+  }
+}
+
 async function collect(run: RunState, meter: Meter): Promise<void> {
   const { reported } = run.gates;
   const failedBefore = run.hasFailed;
   const end = beginPhase('collect', meter, run.request.onEvent);
-  if (!(await settlesWithin(Promise.race([reported.filled, run.failed]), COLLECT_MS))) {
+  if (!(await run.watchdog.allows(Promise.race([reported.filled, run.failed]), COLLECT_MS))) {
     run.fail(overdue(run, [reported], 'did not hand in results', COLLECT_MS));
   }
-  if (!(await settlesWithin(reported.filled, COLLECT_AFTER_FAILURE_MS)) && run.start) {
-    // Only a follower of ours is sure to answer an abort.
-    for (const id of reported.absentIds.filter((absent) => run.introduced.has(absent))) {
-      run.lose(id, {
-        kind: 'lost',
-        code: 'abort-unanswered',
-        message: 'did not answer when the run was stopped: it may be frozen, or cut off.',
-      });
-    }
-  }
+  await collectAfterFailure(run);
   if (!run.hasFailed) for (const problem of run.datagrams.problems) run.fail(problem);
   for (const warning of run.incasts.warnings) run.warn(warning);
   end(failedBefore ? undefined : run.problems[0], reported.waitedMs);

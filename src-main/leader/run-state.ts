@@ -1,8 +1,10 @@
 // What a run has learnt so far. The state machine and the gRPC handlers share it.
 
+import { NS_PER_MS } from '../../src-shared/common/duration.ts';
 import { deferred } from '../../src-shared/common/waiting.ts';
 import type { Probe } from '../../src-shared/model/probes/probes.ts';
 import { describeProblem, type Problem, type ProblemKind } from '../../src-shared/model/problem.ts';
+import type { ProblemCode } from '../../src-shared/model/problem-codes.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import type { Endpoint, Readiness } from '../../src-shared/wire/generated/messages.ts';
 import { CallRefused } from '../../src-shared/wire/rpc-server.ts';
@@ -17,7 +19,7 @@ import { type ProbeControl, ProbeHub } from './probes/probe-hub.ts';
 import { Roster } from './roster.ts';
 import type { FollowerIdentity, RunEvent } from './run-events.ts';
 import type { ClockReader, StartInstant } from './start-instant.ts';
-import { silenceProblem, Watchdog } from './watchdog.ts';
+import { type Links, Watchdog } from './watchdog.ts';
 
 export interface RunRequest {
   experiment: Experiment;
@@ -42,7 +44,7 @@ export interface RunSetting {
   heartbeats: boolean;
   /** From earlier runs of the same followers. */
   inventories?: KnownInventories;
-  hostAnswers?: (followerId: number) => boolean | undefined;
+  links?: Links;
 }
 
 /** The run that calls are for. There is none between a cluster's runs. */
@@ -50,6 +52,27 @@ export type CurrentRun = () => RunState | undefined;
 
 // When a follower dies or a link goes down, its peers see operations fail. Those are symptoms.
 const causeRank: Partial<Record<ProblemKind, number>> = { interrupted: 0, lost: 1, fabric: 3, timeout: 4 };
+const OWN_FAULT_RANK = 2;
+/** A silence that is judged after a failure explains its peers' symptoms, but not another follower's own fault. */
+const SILENCE_RANK = 2.5;
+const AFTERMATH_RANK = 5;
+const silences: ReadonlySet<ProblemCode> = new Set([
+  'follower-silent',
+  'follower-frozen',
+  'follower-cut-off',
+  'abort-unanswered',
+]);
+/** A Ctrl-C can end a proxy just before it reaches the leader. */
+const SAME_MOMENT_MS = 1000;
+
+/** `afterMs` is the time since the run's first problem, if there was one. The lowest rank is the cause. */
+function rankOf({ kind, code }: Problem, afterMs: number | undefined): number {
+  if (afterMs !== undefined) {
+    if (code === 'results-late' || (kind === 'interrupted' && afterMs > SAME_MOMENT_MS)) return AFTERMATH_RANK;
+    if (silences.has(code)) return SILENCE_RANK;
+  }
+  return causeRank[kind] ?? OWN_FAULT_RANK;
+}
 
 const gateNames = ['introduced', 'exchanged', 'connected', 'ready', 'sent', 'reported'] as const;
 
@@ -59,7 +82,9 @@ export class RunState {
   readonly roster: Roster;
   readonly inventories: KnownInventories;
   readonly gates: Record<(typeof gateNames)[number], Gate>;
-  readonly watchdog = new Watchdog((id) => this.lose(id, silenceProblem(this.setting.hostAnswers?.(id))));
+  readonly watchdog: Watchdog;
+  /** How far a follower's reports may fall behind. */
+  readonly graceNs: number;
   /** By id. */
   followers: readonly FollowerIdentity[];
   readonly incasts = new IncastBarrier();
@@ -70,12 +95,14 @@ export class RunState {
   readonly endpoints = new Map<number, Endpoint[]>();
   readonly readiness = new Map<number, Readiness>();
   readonly clockReaders = new Map<number, ClockReader>();
-  readonly lostIds = new Set<number>();
+  /** Why each follower that will say no more was lost. */
+  readonly losses = new Map<number, Problem>();
   /** From the inspect phase on. */
   planned: PlannedRun | undefined;
   start: StartInstant | undefined;
   private readonly askedToStart = new Set<number>();
-  private readonly found = new Map<string, Problem>();
+  private readonly found = new Map<string, { problem: Problem; rank: number }>();
+  private failedAtMs: number | undefined;
   private readonly failure = deferred();
 
   constructor(request: RunRequest, setting: RunSetting) {
@@ -87,7 +114,9 @@ export class RunState {
     this.inventories = setting.inventories ?? new KnownInventories();
     this.roster = new Roster(experiment, setting.launched);
     this.gates = Object.fromEntries(gateNames.map((name) => [name, new Gate(ids)])) as RunState['gates'];
-    this.probes = new ProbeHub(request.onEvent);
+    this.watchdog = new Watchdog(ids, setting.links, (id, problem) => this.lose(id, problem));
+    this.graceNs = (setting.links?.graceMs ?? 0) * NS_PER_MS;
+    this.probes = new ProbeHub(request.onEvent, this.graceNs);
     this.datagrams = new DatagramCount(experiment);
   }
 
@@ -98,7 +127,7 @@ export class RunState {
 
   /** The likeliest cause first. */
   get problems(): Problem[] {
-    return [...this.found.values()].sort((a, b) => (causeRank[a.kind] ?? 2) - (causeRank[b.kind] ?? 2));
+    return [...this.found.values()].sort((a, b) => a.rank - b.rank).map(({ problem }) => problem);
   }
 
   get hasFailed(): boolean {
@@ -106,6 +135,7 @@ export class RunState {
   }
 
   about(followerId: number, problem: Problem): Problem {
+    if (problem.code === 'leader-stood-still') return problem;
     return { ...problem, host: this.followers[followerId]?.alias, followerId };
   }
 
@@ -122,11 +152,13 @@ export class RunState {
   }
 
   /** Ends the run. Followers that wait at a gate are told at once, except those handing in results. */
-  fail(problem: Problem): void {
+  fail(given: Problem): void {
+    const problem = this.setting.links?.explain?.(given) ?? given;
     const text = describeProblem(problem);
-    const first = !this.hasFailed;
-    this.found.set(text, problem);
-    if (!first) return;
+    const afterMs = this.failedAtMs === undefined ? undefined : performance.now() - this.failedAtMs;
+    if (!this.found.has(text)) this.found.set(text, { problem, rank: rankOf(problem, afterMs) });
+    if (afterMs !== undefined) return;
+    this.failedAtMs = performance.now();
     const noQuorum = problem.code === 'no-quorum';
     const refusal = new CallRefused(noQuorum ? StatusCode.DEADLINE_EXCEEDED : StatusCode.ABORTED, text);
     this.roster.abandon(refusal);
@@ -137,14 +169,15 @@ export class RunState {
   /** What a follower said of itself. That it stopped because the run had failed is no news. */
   hear(followerId: number, problem: Problem | undefined): void {
     if (!problem) return;
-    if (problem.kind !== 'interrupted') this.fail(this.about(followerId, problem));
+    if (problem.code === 'leader-lost' && this.setting.launched) this.lose(followerId, problem);
+    else if (problem.kind !== 'interrupted') this.fail(this.about(followerId, problem));
     else if (!this.hasFailed) this.fail(this.about(followerId, { ...problem, kind: 'lost', code: 'follower-left' }));
   }
 
   /** The follower will say no more. */
   lose(followerId: number, problem: Problem): void {
-    if (this.lostIds.has(followerId)) return;
-    this.lostIds.add(followerId);
+    if (this.losses.has(followerId)) return;
+    this.losses.set(followerId, problem);
     this.watchdog.forget(followerId);
     this.fail(this.about(followerId, problem));
     this.gates.reported.excuse(followerId);

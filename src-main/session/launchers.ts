@@ -24,10 +24,10 @@ export function usable(target: Target): Target {
 }
 
 export async function launcherOn(
-  { description, fabric, remote, slurm }: Target,
+  { description, fabric, remote, slurm, graceMs }: Target,
   prompter: Prompter,
 ): Promise<HostLauncher | SshLauncher> {
-  if (slurm) return (await import('../hosts/slurm/launcher.ts')).slurmLauncher(fabric);
+  if (slurm) return (await import('../hosts/slurm/launcher.ts')).slurmLauncher(fabric, graceMs);
   if (!remote) return localLauncher(fabric);
   // Loaded only now, because the SSH library is slow to start.
   const { sshLauncher } = await import('../hosts/ssh-launcher.ts');

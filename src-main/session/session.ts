@@ -2,10 +2,13 @@
 
 import { once } from 'node:events';
 import { groupBy } from '../../src-shared/common/collections.ts';
+import { mergeProblems } from '../../src-shared/common/many-hosts.ts';
 import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import type { CounterReading } from '../../src-shared/model/probes/counters.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { problemsOf } from '../../src-shared/model/problem.ts';
+import { isDisconnection } from '../../src-shared/model/problem-codes.ts';
+import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import { allOrProblems } from '../hosts/all-or-problems.ts';
 import type { FollowerSpec, Launcher, Member } from '../hosts/launcher.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
@@ -17,6 +20,7 @@ import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import type { RunRequest } from '../leader/run-state.ts';
 import type { Claim } from '../storage/claims.ts';
 import { claimHosts } from './host-claims.ts';
+import { keepTrying } from './log-in-again.ts';
 import type { Machine } from './machines.ts';
 import { localMachine, remoteMachine } from './machines.ts';
 
@@ -59,6 +63,8 @@ interface Agents {
   cluster: Awaited<ReturnType<OpenCluster>>;
   /** False once an agent has ended, or has failed in a way that leaves its state unknown. */
   isSound: boolean;
+  /** Those whose connection has closed, and why. */
+  disconnected: Map<Member, Problem>;
 }
 
 const specOf = ({ agent: _agent, ...spec }: Member): FollowerSpec => spec;
@@ -72,7 +78,7 @@ export class Session {
   private special: (Agents & { envKey: string }) | undefined;
   private failedHosts: Problem[] = [];
   private readonly warnings: Problem[] = [];
-  private readonly options: SessionNeeds & Listener & { remoteDir?: string };
+  private readonly options: SessionNeeds & Listener & { remoteDir?: string; graceMs?: number };
 
   constructor(
     private readonly launcher: HostLauncher | SshLauncher,
@@ -151,13 +157,28 @@ export class Session {
     );
   }
 
-  /** It connects if nothing has yet. Only `connect` replaces agents that were lost, since a study may go on without them. */
+  /**
+   * Logs in again wherever a connection has closed, and says whether every such follower is back. One that is not
+   * stays lost until `connect`, like an agent that died, since a study may go on without it.
+   */
+  async reconnect(signal = this.options.signal): Promise<boolean> {
+    const agents = this.plain;
+    if (!agents?.disconnected.size || signal.aborted) return false;
+    const lost = [...agents.disconnected];
+    agents.disconnected.clear();
+    const news = await Promise.all(lost.map(([member, loss]) => this.bringBack(agents, member, loss, signal)));
+    if (!signal.aborted) for (const warning of mergeProblems(news)) this.options.onEvent({ type: 'warning', warning });
+    return news.every(({ code }) => code === 'logged-in-again');
+  }
+
+  /** It connects if nothing has yet, and logs in again where a connection has closed. */
   async measure(
     { members: wanted, pathPeers, env = {}, ...request }: Measurement,
     options: MeasureOptions,
   ): Promise<RunEnding> {
     const plain = this.plain ?? (await this.connect().then(() => this.plain));
     if (!plain) throw new Error('The session has no agents.');
+    await this.reconnect(options.signal);
     const agents = await this.agentsWith(plain, env);
     const byAlias = new Map(agents.cluster.members.map(({ alias, agent }) => [alias, agent]));
     const members = wanted?.map((spec) => {
@@ -178,6 +199,32 @@ export class Session {
 
   private get members(): Member[] {
     return this.plain?.cluster.members ?? [];
+  }
+
+  private watch(agents: Agents, member: Member): void {
+    void member.agent.ended.then((ending) => {
+      agents.isSound = false;
+      if (isDisconnection(ending)) agents.disconnected.set(member, ending);
+    });
+  }
+
+  /** Resolves to a warning that says how it went. */
+  private async bringBack(agents: Agents, member: Member, loss: Problem, signal: AbortSignal): Promise<Problem> {
+    const { host } = member;
+    const isOurs = loss.code === 'leader-stood-still';
+    // A host that was cut off has had its grace.
+    const forMs = loss.code === 'follower-cut-off' ? 0 : (this.options.graceMs ?? DEFAULT_GRACE_MS);
+    try {
+      await member.agent.dismiss();
+      const start = async () => agents.cluster.replace(member, await this.launcher.startAgent(host, {}, signal));
+      await keepTrying(start, forMs, signal);
+      this.watch(agents, member);
+      const message = `${loss.message} Logged in again.`;
+      return { kind: 'lost', code: 'logged-in-again', message, ...(!isOurs && { host }) };
+    } catch (error) {
+      const message = `could not be logged in to again: ${problemsOf(error)[0].message}`;
+      return { kind: 'lost', code: 'not-logged-in-again', host, message };
+    }
   }
 
   private async agentsWith(plain: Agents, env: Readonly<Record<string, string>>): Promise<Agents> {
@@ -203,8 +250,8 @@ export class Session {
       { ...this.launcher, ...starter },
       { ...this.options, holdHosts: () => this.hold() },
     );
-    const agents = { cluster, isSound: true };
-    for (const { agent } of cluster.members) void agent.ended.then(() => (agents.isSound = false));
+    const agents: Agents = { cluster, isSound: true, disconnected: new Map() };
+    for (const member of cluster.members) this.watch(agents, member);
     return agents;
   }
 

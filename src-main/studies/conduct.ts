@@ -2,6 +2,7 @@
 
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDisconnection } from '../../src-shared/model/problem-codes.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
 import { leadByHand } from '../leader/by-hand.ts';
@@ -86,7 +87,13 @@ class Conductor {
     let session: Session | undefined;
     if (!('listen' in place)) {
       const launcher = this.options.launcher ?? (await launcherOn(place, this.options.prompter));
-      const options = { ...request, remoteDir: place.remote?.remoteDir, signal: this.signal, onEvent };
+      const options = {
+        ...request,
+        remoteDir: place.remote?.remoteDir,
+        graceMs: place.graceMs,
+        signal: this.signal,
+        onEvent,
+      };
       session = new Session(launcher, options, this.options.openCluster);
     }
     this.hosts = { request, session, log };
@@ -113,7 +120,15 @@ class Conductor {
     return recorded;
   }
 
+  /** One that a closed connection cut short is made once more, unless it is kept as a run, which then says what happened. */
   private async measure(measurement: Measurement): Promise<Measured> {
+    const first = await this.measureOnce(measurement);
+    const [cause] = first.problems;
+    if (this.run || !cause || !isDisconnection(cause) || !(await this.hosts?.session?.reconnect())) return first;
+    return this.measureOnce(measurement);
+  }
+
+  private async measureOnce(measurement: Measurement): Promise<Measured> {
     const { run, signal } = this;
     const measured = new MeasuredBuilder();
     const options: MeasureOptions = {

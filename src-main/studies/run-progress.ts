@@ -69,7 +69,7 @@ export class RunProgress {
         return this.#update(event.readiness.followerId, { state: 'ready' });
       case 'start':
         this.#trafficStartMs = performance.now() + event.epochMs - Date.now();
-        this.#series = new LiveSeries(scheduleFor(this.#patterns, this.#reporting));
+        this.#series = new LiveSeries(scheduleFor(this.#patterns, this.#reporting), event.graceNs);
         return;
       case 'intervals':
         this.#newPoints.push(...(this.#series?.add(event.followerId, event.intervals) ?? []));

@@ -27,6 +27,8 @@ export const appRemedies: Partial<Record<ProblemCode, string>> = {
     'Check that both ends use one address family and RoCE version: Check hosts, on the Hosts screen, shows them.',
   'no-datagram-arrived': 'Check the path and its MTU: the Fabric screen tests both.',
 
+  'follower-cut-off': 'Try to log in to it. To wait longer, raise Grace under Deployment on the Hosts screen.',
+  'leader-stood-still': 'Keep this computer awake during a run, or raise Grace under Deployment on the Hosts screen.',
   'no-such-host-list': 'The Hosts screen shows those that there are.',
   'strict-host-key-checking': 'ssh_config says "StrictHostKeyChecking yes". Add the key to known_hosts.',
   'no-system-ssh': "Install OpenSSH's client, or choose another SSH client under Deployment on the Hosts screen.",

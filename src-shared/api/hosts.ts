@@ -114,6 +114,8 @@ export const deploymentSettings = z.object({
   nodeRuntime: path,
   knownHosts: path,
   sshClient: z.enum(sshClients).default('auto'),
+  /** A time, as --grace takes it. */
+  grace: z.string().max(40).optional(),
 });
 export type DeploymentSettings = z.infer<typeof deploymentSettings>;
 

@@ -1,6 +1,7 @@
 // Small tools for waits that have a deadline.
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const HELD_UP_MS = 500;
 
 export interface Deferred<Value> {
   promise: Promise<Value>;
@@ -18,10 +19,19 @@ export function deferred<Value = void>(): Deferred<Value> {
   return { promise, ...settle };
 }
 
-/** Whether the promise settled in time. It is not cancelled, and its rejection is not passed on. */
+/**
+ * Whether the promise settled in time. It is not cancelled, and its rejection is not passed on. If this process was
+ * held up past the deadline, the wait begins again, for no longer than it was held up: the answer may be unread.
+ */
 export function settlesWithin(promise: Promise<unknown>, timeoutMs: number): Promise<boolean> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.min(timeoutMs, LONGEST_TIMER_MS), false);
+    const waitMs = Math.min(timeoutMs, LONGEST_TIMER_MS);
+    const dueMs = performance.now() + waitMs;
+    let timer = setTimeout(() => {
+      const lateMs = performance.now() - dueMs;
+      if (lateMs < HELD_UP_MS) resolve(false);
+      else timer = setTimeout(resolve, Math.min(waitMs, lateMs), false);
+    }, waitMs);
     const settled = (): void => {
       clearTimeout(timer);
       resolve(true);

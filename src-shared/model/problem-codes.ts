@@ -196,6 +196,7 @@ type AgentCode =
   | 'memory-not-near'
   | 'pinning-failed'
   | 'faults-injected'
+  | 'adapter-in-use'
   // Paths and traffic.
   | 'path-dead'
   | 'path-mtu'
@@ -220,6 +221,9 @@ type LeaderCode =
   | 'follower-frozen'
   | 'follower-cut-off'
   | 'follower-left'
+  | 'leader-stood-still'
+  | 'management-silent'
+  | 'results-late'
   | 'abort-unanswered'
   | 'results-before-start'
   | 'probe-values-unreadable'
@@ -228,6 +232,31 @@ type LeaderCode =
   | 'interval-rounded'
   | 'window-shared'
   | 'incast-skew';
+
+const disconnectionCodes: ReadonlySet<ProblemCode> = new Set([
+  'ssh-connection-lost',
+  'follower-cut-off',
+  'leader-stood-still',
+  'leader-lost',
+]);
+
+/** The way to an agent was lost, which says nothing against the agent or its fabric. A new login may mend it. */
+export const isDisconnection = ({ code }: { code: ProblemCode }): boolean => disconnectionCodes.has(code);
+
+const outOfReachCodes: ReadonlySet<ProblemCode> = new Set([
+  'host-unreachable',
+  'ssh-timeout',
+  'unknown-host-name',
+  'connection-refused',
+  'closed-before-login',
+  'ssh-connection-lost',
+  'jump-cannot-reach',
+  'proxy-command-ended',
+  'pod-not-entered',
+]);
+
+/** A login that may work later. One that was refused will not, and trying it again can lock the account. */
+export const isOutOfReach = ({ code }: { code: ProblemCode }): boolean => outOfReachCodes.has(code);
 
 /** What a port's own counters, ceiling and settings say about a run. */
 type PortCode =
@@ -282,6 +311,8 @@ type StudyCode =
   | 'hosts-in-use'
   | 'hosts-not-claimed'
   | 'retrying-hosts'
+  | 'logged-in-again'
+  | 'not-logged-in-again'
   | 'adapter-not-ready'
   | 'no-partner'
   | 'failed-once'

@@ -1,6 +1,7 @@
 // Where followers run. A record keeps it, with the hosts themselves, so that it outlives a change to their list.
 
 import { z } from 'zod';
+import { LONGEST_GRACE_MS, SHORTEST_GRACE_MS } from '../wire/grace.ts';
 import type { HostEntry } from './hosts/host-list.ts';
 import type { FabricSettings } from './hosts/inventory.ts';
 
@@ -32,6 +33,8 @@ export const targetSchema = z.object({
   fabric: z.looseObject({}) as unknown as z.ZodType<FabricSettings>,
   /** On the allocation that the campaign is run or resumed in. `remote` is then null. */
   slurm: z.boolean().optional(),
+  /** How long a silent management network or leader is waited for, where that is not the default. */
+  graceMs: z.number().min(SHORTEST_GRACE_MS).max(LONGEST_GRACE_MS).optional(),
   /** Null for this computer. */
   remote: z
     .object({

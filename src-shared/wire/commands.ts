@@ -9,10 +9,10 @@ export interface AgentCommands {
   counters: { arguments: CounterPlace; result: CounterReading };
   /**
    * Take part in the leader's current run. Answered once the run's resources are freed. `knownInventory` is the digest
-   * of the inventory that this follower last sent.
+   * of the inventory that this follower last sent, and `ledBy` is user@computer.
    */
   join: {
-    arguments: { alias: string; address: string; settings: FabricSettings; knownInventory?: string };
+    arguments: { alias: string; address: string; settings: FabricSettings; knownInventory?: string; ledBy?: string };
     result: null;
   };
   /** Replaces the current run's probes. */

@@ -67,7 +67,7 @@ export const channelOptions: ChannelOptions = {
 export const PLAN_VERSION = 1;
 
 export const HEARTBEAT_PERIOD_MS = 1000;
-/** A follower that is silent for this long ends the run. */
+/** A follower started by hand that is silent for this long ends the run. Launched ones have a grace: see grace.ts. */
 export const FOLLOWER_SILENCE_MS = 5000;
-/** An agent leaves when it has heard nothing from its leader for this long. */
+/** A follower started by hand leaves when its leader has not answered for this long. */
 export const LEADER_SILENCE_MS = 10_000;

@@ -30,9 +30,10 @@ export const NODE_FAILURE = 'verbslab-node-failure';
 export type KeeperOrder =
   | { type: 'start'; id: number; env: Readonly<Record<string, string>> }
   | { type: 'kill'; id: number }
-  | { type: 'ping' };
+  | { type: 'ping'; graceMs: number };
 
 export type KeeperNews =
+  | { type: 'pong' }
   | { type: 'log'; id: number; text: string }
   | { type: 'exit'; id: number; status: number | null; signal: string | null };
 

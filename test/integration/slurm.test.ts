@@ -74,9 +74,9 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
   }
   const runIn = async (...how: Parameters<typeof startIn>) => (await startIn(...how))();
 
-  async function midRun(env = {}) {
+  async function midRun(env = {}, ...flags: string[]) {
     const { args, saved } = experiment({ seconds: 120 });
-    const ended = await startIn('n[01-02]', args, env);
+    const ended = await startIn('n[01-02]', [...args, ...flags], env);
     const series = join(saved().folder, 'series.ndjson');
     await expect
       .poll(() => existsSync(series) && readFileSync(series, 'utf8').split('\n').length, { timeout: 40_000 })
@@ -169,10 +169,10 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
 
   test('a node that falls silent is named, and its task is ended', async () => {
     // Such a node cannot remove its own folder.
-    const { ended, saved } = await midRun({ TMPDIR: scratchFolder() });
+    const { ended, saved } = await midRun({ TMPDIR: scratchFolder() }, '--grace', '6s');
     for (const { pid, node } of ours()) if (node === 'n02') process.kill(pid, 'SIGSTOP');
     expect((await ended()).status).toBe(1);
-    expect(saved().record.problems[0]).toMatchObject({ kind: 'lost', host: 'n02' });
+    expect(saved().record.problems[0]).toMatchObject({ code: 'follower-cut-off', host: 'n02' });
   });
 
   test('no command line or environment holds the token, and a killed leader leaves nothing', async () => {

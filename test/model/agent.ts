@@ -55,16 +55,18 @@ export class ModelAgent implements AgentProcess {
   readonly stderr = new PassThrough();
   readonly ended: Promise<Problem>;
   isAlive = true;
+  private isCutOff = false;
   private readonly link = new DirectLink();
   private readonly leaving = deferred<string>();
   private readonly exited = deferred<Exit>();
+  private readonly lost = deferred<Problem>();
   private onThaw: (() => void)[] | undefined;
 
   constructor(
     readonly host: Host,
     readonly agentHost: AgentHost,
   ) {
-    this.ended = this.exited.promise.then(lostAgent);
+    this.ended = Promise.race([this.lost.promise, this.exited.promise.then(lostAgent)]);
   }
 
   connectDirectly(name: string, addServices: (table: ServiceTable) => void): void {
@@ -80,7 +82,7 @@ export class ModelAgent implements AgentProcess {
   }
 
   hostAnswers(): boolean {
-    return !this.host.down;
+    return !this.host.down && !this.isCutOff;
   }
 
   async kill(): Promise<void> {
@@ -98,6 +100,22 @@ export class ModelAgent implements AgentProcess {
     this.onThaw = undefined;
     this.link.release();
     for (const work of waiting) work();
+  }
+
+  /** The management network to it is silent until the function that this returns is called. */
+  cutOff(): () => void {
+    this.isCutOff = true;
+    this.freeze();
+    return () => {
+      this.isCutOff = false;
+      this.thaw();
+    };
+  }
+
+  /** Its SSH connection closes. */
+  disconnect(): void {
+    this.lost.resolve({ kind: 'lost', code: 'ssh-connection-lost', message: 'the SSH connection was lost.' });
+    this.exit({ status: null, signal: 'SIGHUP' });
   }
 
   /** Its heartbeats go on and it takes commands, but the leader gets none of its other calls. */

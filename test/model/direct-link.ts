@@ -69,9 +69,12 @@ export class DirectLink implements ServiceTable {
     });
     const client = Object.assign(new EventEmitter(), {
       write: (message) => {
-        if (message.call && this.loses(message.call.method)) return;
+        if (message.call && this.loses(message.call.method)) return true;
         const bytes = requestSerialize(message);
         this.send(() => server.emit('data', requestDeserialize(bytes)));
+        if (this.state !== 'held') return true;
+        this.send(() => client.emit('drain'));
+        return false;
       },
       cancel: () => {
         this.send(() => {

@@ -6,8 +6,9 @@ import { assignIds } from '../../src-main/leader/follower-ids.ts';
 import type { RunEnding } from '../../src-main/leader/run-events.ts';
 import { driveRun } from '../../src-main/leader/run-machine.ts';
 import { type RunRequest, RunState } from '../../src-main/leader/run-state.ts';
-import { settlesWithin } from '../../src-shared/common/waiting.ts';
+import { deferred, settlesWithin } from '../../src-shared/common/waiting.ts';
 import { type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import type { Network } from './addon.ts';
 import type { ModelAgent } from './agent.ts';
 import { StandInRun } from './stand-in-run.ts';
@@ -18,8 +19,10 @@ class StandIn implements Agent {
   onEnded: ((ending: Problem) => void) | undefined;
   ending: Problem | undefined;
 
+  private readonly abandoned = deferred<Problem>();
+
   constructor(readonly process: ModelAgent) {
-    this.ended = process.ended;
+    this.ended = Promise.race([process.ended, this.abandoned.promise]);
     void this.ended.then((ending) => {
       this.ending = ending;
       this.onEnded?.(ending);
@@ -38,19 +41,29 @@ class StandIn implements Agent {
     throw new ProblemError({ kind: 'timeout', code: 'agent-command-timeout', message });
   }
 
+  abandon(why: Problem): Promise<void> {
+    this.abandoned.resolve(why);
+    return this.dismiss();
+  }
+
   dismiss(): Promise<void> {
     return this.process.kill();
   }
 }
 
-async function runAmong(members: readonly Member[], request: RunRequest, network: Network): Promise<RunEnding> {
+async function runAmong(
+  members: readonly Member[],
+  request: RunRequest,
+  network: Network,
+  graceMs = DEFAULT_GRACE_MS,
+): Promise<RunEnding> {
   if (request.probes?.length) throw new Error('Stand-ins run no probes.');
   const numbered = assignIds(request.experiment, members, false);
   const agents = numbered.map(({ member }) => member.agent as StandIn);
   const run = new RunState(request, {
     launched: numbered.map(({ identity }) => identity),
     heartbeats: true,
-    hostAnswers: (id) => agents[id].process.hostAnswers(),
+    links: { graceMs, hostAnswers: (id) => agents[id].process.hostAnswers() },
   });
   for (const [id, agent] of agents.entries()) {
     agent.onEnded = (ending) => run.lose(id, ending);
@@ -60,7 +73,7 @@ async function runAmong(members: readonly Member[], request: RunRequest, network
   const played = new StandInRun(run, followers, network);
   const [ending] = await Promise.all([driveRun(run, { sentBytes: 0, receivedBytes: 0 }), played.play()]);
   for (const agent of agents) agent.onEnded = undefined;
-  await Promise.all([played.end(), ...[...run.lostIds].map((id) => agents[id].dismiss())]);
+  await Promise.all([played.end(), ...[...run.losses].map(([id, loss]) => agents[id].abandon(loss))]);
   return ending;
 }
 
@@ -74,11 +87,14 @@ export function standInsOn(network: Network): OpenCluster {
     return {
       members: cluster.members,
       run: (request) =>
-        runAmong(request.members ?? cluster.members, request, network).catch((error: unknown) => ({
+        runAmong(request.members ?? cluster.members, request, network, options.graceMs).catch((error: unknown) => ({
           outcome: 'failed',
           problems: [...problemsOf(error)],
           burstTimes: {},
         })),
+      async replace(member, process) {
+        member.agent = await adopt(process);
+      },
       async close() {
         await Promise.all(agents.map((agent) => agent.dismiss()));
         await cluster.close();

@@ -40,6 +40,8 @@ export async function cableTo(lab: SshLab, host: { name: string; port: number; k
     cut,
     /** Neither end hears anything more. */
     silence: () => sockets.forEach((socket) => socket.unpipe().pause()),
+    /** What was held back arrives. */
+    mend: () => sockets.forEach((socket, index) => socket.pipe(sockets[index ^ 1])),
     sentBytes: () => sockets.filter((_, index) => index % 2 === 0).reduce((sum, { bytesRead }) => sum + bytesRead, 0),
   };
 }

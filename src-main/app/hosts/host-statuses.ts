@@ -15,6 +15,7 @@ const steps: Record<HostProgress['step'], Pick<HostStatus, 'state' | 'label'>> =
   starting: { state: 'working', label: 'Starting' },
   ready: { state: 'reached', label: 'Inspecting' },
   failed: { state: 'bad', label: 'Failed' },
+  stopped: { state: 'waiting', label: 'Stopped' },
 };
 
 export function statusOnTheWay({ host, step, detail, sentBytes, totalBytes }: HostProgress): HostStatus {

@@ -11,7 +11,7 @@ import { loadHostList, savedListNames } from '../../hosts/lists/store.ts';
 import type { StoredRecord } from '../../results/store/open-record.ts';
 import { findRecord } from '../../results/store/open-record.ts';
 import { localTarget, usable } from '../../session/launchers.ts';
-import { remoteOptions } from './deployment-settings.ts';
+import { remoteOptions, withKeptGrace } from './deployment-settings.ts';
 
 /** Only the settings that were given, so that the result can be laid over the hosts' own. */
 export function fabricOf({ fabric = {} }: StudyTarget): FabricSettings {
@@ -26,13 +26,17 @@ async function listToRunOn(name: string): ReturnType<typeof loadHostList> {
   throw inputError(`The list ${quotedName(list.name)} has no hosts.`, 'Add some on the Hosts screen.');
 }
 
-export async function targetOf(chosen: StudyTarget): Promise<Target> {
+async function placeOf(chosen: StudyTarget): Promise<Target> {
   const fabric = fabricOf(chosen);
   if (chosen.kind === 'local') return localTarget(fabric);
   if (chosen.kind === 'record')
     return targetForRepeat(await findRecord(chosen.id, recordKinds), { ...NO_PLACE, fabric });
   const { name, hosts } = await listToRunOn(chosen.name);
   return { description: name, fabric, remote: { hosts, ...(await remoteOptions()) } };
+}
+
+export async function targetOf(chosen: StudyTarget): Promise<Target> {
+  return withKeptGrace(await placeOf(chosen));
 }
 
 /** Refuses now what would keep any agent from starting. */

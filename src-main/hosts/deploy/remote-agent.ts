@@ -37,12 +37,13 @@ export function startRemoteAgent(
       if ('lost' in ending) throw lostConnection(host.name, session.connection, ending.lost);
       return undefined;
     }
-    session.connection.watchClosely();
+    session.connection.outlastSilence?.();
     const ended = session.ended.then(
       (ending): Problem =>
         'lost' in ending ? lostConnection(host.name, session.connection, ending.lost).problems[0] : lostAgent(ending),
     );
     const kill = async (): Promise<void> => {
+      session.connection.closeIfSilent();
       await host.kill(session);
       session.abandon();
     };

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Deferred, deferred, settlesWithin } from '../../../src-shared/common/waiting.ts';
 import type { FabricSettings } from '../../../src-shared/model/hosts/inventory.ts';
 import { type Problem, ProblemError } from '../../../src-shared/model/problem.ts';
+import { DEFAULT_GRACE_MS } from '../../../src-shared/wire/grace.ts';
 import { agentIdentity, nodeIdentity } from '../../../src-shared/wire/slurm-link.ts';
 import type { AgentProcess } from '../launcher.ts';
 import type { HostLauncher } from '../launching.ts';
@@ -32,14 +33,14 @@ class Keepers {
   #step: Step | undefined;
   #lastAgentId = 0;
 
-  async start(allocation: Allocation, nodes: readonly string[]): Promise<void> {
+  async start(allocation: Allocation, nodes: readonly string[], graceMs: number): Promise<void> {
     const port = await this.#port.listen(allocation.port);
     for (const node of nodes) {
       const link = deferred<NodeLink>();
       this.#links.set(node, link);
       void this.#port
         .expect(nodeIdentity(node))
-        .then((socket) => link.resolve(new NodeLink(socket, () => this.#whyLost(node))));
+        .then((socket) => link.resolve(new NodeLink(socket, graceMs, () => this.#whyLost(node))));
     }
     const onNodeFailed = (node: string, message: string): void => {
       this.#failures.set(node, message);
@@ -88,7 +89,7 @@ class Keepers {
 }
 
 /** Throws an 'input' ProblemError outside an allocation. */
-export function slurmLauncher(fabric: FabricSettings): HostLauncher {
+export function slurmLauncher(fabric: FabricSettings, graceMs = DEFAULT_GRACE_MS): HostLauncher {
   const allocation = readAllocation(process.env);
   const { nodes } = allocation;
   let keepers = new Keepers();
@@ -100,7 +101,7 @@ export function slurmLauncher(fabric: FabricSettings): HostLauncher {
       throwIfInterrupted(signal);
       refuseIfTooFew(place, groupSize);
       keepers = new Keepers();
-      await keepers.start(allocation, nodes.slice(0, groupSize));
+      await keepers.start(allocation, nodes.slice(0, groupSize), graceMs);
       const stop = (): void =>
         keepers.giveUp(new ProblemError({ kind: 'interrupted', code: 'interrupted', message: 'Interrupted.' }));
       signal.addEventListener('abort', stop);

@@ -3,24 +3,27 @@ import { PassThrough } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import { type Deferred, deferred } from '../../../src-shared/common/waiting.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
+import { HOST_ANSWER_MS } from '../../../src-shared/wire/grace.ts';
 import { type KeeperNews, type KeeperOrder, talkOver } from '../../../src-shared/wire/slurm-link.ts';
 import type { AgentProcess } from '../launcher.ts';
 import { lostAgent } from '../launching.ts';
 
-const PING_MS = 2500;
+const PING_MS = 2000;
 
 export class NodeLink {
   readonly #agents = new Map<number, { stderr: PassThrough; ended: Deferred<Problem> }>();
   readonly #order: (order: KeeperOrder) => void;
   #loss: Problem | undefined;
+  #heardAtMs = performance.now();
 
   /** `whyLost` is asked when the connection closes. */
-  constructor(socket: TLSSocket, whyLost: () => Promise<Problem>) {
+  constructor(socket: TLSSocket, graceMs: number, whyLost: () => Promise<Problem>) {
     this.#order = talkOver<KeeperOrder, KeeperNews>(socket, (news) => {
+      this.#heardAtMs = performance.now();
       if (news.type === 'log') this.#agents.get(news.id)?.stderr.write(news.text);
-      else this.#end(news.id, lostAgent(news));
+      else if (news.type === 'exit') this.#end(news.id, lostAgent(news));
     });
-    const pinging = setInterval(() => this.#order({ type: 'ping' }), PING_MS).unref();
+    const pinging = setInterval(() => this.#order({ type: 'ping', graceMs }), PING_MS).unref();
     socket.on('close', () => {
       clearInterval(pinging);
       void whyLost().then((loss) => {
@@ -38,7 +41,14 @@ export class NodeLink {
     if (this.#loss) this.#end(id, this.#loss);
     this.#order({ type: 'start', id, env });
     void stream.then((socket) => stdin.pipe(socket).pipe(stdout));
-    return { stdin, stdout, stderr, ended: ended.promise, kill: async () => this.#order({ type: 'kill', id }) };
+    return {
+      stdin,
+      stdout,
+      stderr,
+      ended: ended.promise,
+      kill: async () => this.#order({ type: 'kill', id }),
+      hostAnswers: () => performance.now() - this.#heardAtMs < HOST_ANSWER_MS,
+    };
   }
 
   #end(id: number, how: Problem): void {

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type Client, type ClientChannel, type ServerHostKeyAlgorithm } from 'ssh2';
 import { deferred } from '../../../src-shared/common/waiting.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
+import { HOST_ANSWER_MS } from '../../../src-shared/wire/grace.ts';
 import { Attempt } from './attempt.ts';
 import { sshError, withWords } from './failures.ts';
 import type { NewHostKey } from './host-keys.ts';
@@ -23,7 +24,6 @@ const TICK_MS = 1000;
 const PING_MS = 2000;
 /** Uploads to many hosts over one slow link can keep a connection silent for this long. */
 const PATIENT_SILENCE_S = 60;
-const WATCHED_SILENCE_S = 6;
 
 function channelOf(stream: ClientChannel): Channel {
   const ended = deferred<Awaited<Channel['ended']>>();
@@ -57,6 +57,7 @@ export class Connection implements HostConnection {
   isOpen = true;
   readonly #transport: Duplex;
   readonly #listeners = new Set<(why: string) => void>();
+  readonly #jump: Connection | undefined;
   #allowedSilenceS = PATIENT_SILENCE_S;
   #silentS = 0;
   #end: (why: string) => void = () => {};
@@ -64,6 +65,7 @@ export class Connection implements HostConnection {
   constructor(client: Client, transport: Duplex, jump: Connection | undefined) {
     this.client = client;
     this.#transport = transport;
+    this.#jump = jump;
     // Ticks are counted, and not time, so that a pause of our own is not blamed on the host.
     const watchdog = setInterval(() => {
       if (++this.#silentS > this.#allowedSilenceS)
@@ -111,13 +113,18 @@ export class Connection implements HostConnection {
   }
 
   get answersPings(): boolean {
-    return this.#silentS <= WATCHED_SILENCE_S / 2;
+    return this.#silentS * TICK_MS < HOST_ANSWER_MS;
   }
 
-  /** From now on a silence of a few seconds ends it. */
-  watchClosely(): void {
-    this.#allowedSilenceS = WATCHED_SILENCE_S;
-    this.#silentS = 0;
+  outlastSilence(): void {
+    this.#allowedSilenceS = Number.POSITIVE_INFINITY;
+    this.#jump?.outlastSilence();
+  }
+
+  closeIfSilent(): void {
+    if (this.answersPings) return;
+    this.close();
+    this.#jump?.closeIfSilent();
   }
 
   close(): void {

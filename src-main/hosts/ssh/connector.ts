@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { entryOf } from '../../../src-shared/common/collections.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { type Problem, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
+import { isOutOfReach } from '../../../src-shared/model/problem-codes.ts';
 import { Askpass } from './askpass.ts';
 import { ClientChoice, usesToken } from './client-choice.ts';
 import { ConnectedHost, type HostConnector } from './connected-host.ts';
@@ -93,7 +94,11 @@ export class Connector implements HostConnector {
     const key = `${isForSystem} ${serverKey(route)}`;
     return entryOf(this.#jumps, key, async () => {
       if (!isForSystem && (await this.#underWay(this.#choice.needsSystem(route)))) return this.#jumpHost(route, true);
-      const jump = await this.#open(route, jumpWithSsh, isForSystem);
+      const jump = await this.#open(route, jumpWithSsh, isForSystem).catch((error: unknown) => {
+        // The hosts behind it share this failure, but a later login tries it afresh.
+        if (isOutOfReach(problemsOf(error)[0])) setTimeout(() => this.#jumps.delete(key), 1000).unref();
+        throw error;
+      });
       if (jump instanceof Connection) void jump.closed.then(() => this.#jumps.delete(key));
       return jump;
     });

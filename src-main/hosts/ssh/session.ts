@@ -45,7 +45,10 @@ export interface HostConnection {
   /** Resolves to why it ended. */
   readonly closed: Promise<string>;
   readonly answersPings: boolean;
-  watchClosely(): void;
+  /** From now on no silence ends it. The leader decides how long an agent's host is waited for. */
+  outlastSilence?(): void;
+  /** So that the next login does not wait on it. */
+  closeIfSilent(): void;
   /** Returns the way to unsubscribe. */
   onClose(listener: (why: string) => void): () => void;
   /** Rejects if the host allows no further session. */

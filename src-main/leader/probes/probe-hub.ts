@@ -23,7 +23,7 @@ import { SelfCheck } from './self-check.ts';
 
 /** Time for new orders to reach every host, so that all begin together. */
 const ORDER_LEAD_NS = 250 * NS_PER_MS;
-/** An aggregate waits no longer than this for a host that has fallen behind. */
+/** An aggregate waits no longer than this, and the grace, for a host that has fallen behind. */
 const PATIENCE_NS = 10 * NS_PER_SECOND;
 
 /** Changes the probes of a run that is going on. Each throws an input ProblemError, and then changes nothing. */
@@ -46,7 +46,10 @@ export class ProbeHub implements ProbeControl {
   private startMs: number | undefined;
   private isOver = false;
 
-  constructor(private readonly onEvent: (event: RunEvent) => void) {}
+  constructor(
+    private readonly onEvent: (event: RunEvent) => void,
+    private readonly graceNs = 0,
+  ) {}
 
   get running(): Probe[] {
     return [...this.active.values()];
@@ -122,7 +125,7 @@ export class ProbeHub implements ProbeControl {
     this.throughNs.set(followerId, throughNs ?? Infinity);
     this.latestNs = Math.max(this.latestNs, throughNs ?? 0);
     if ([...this.known.values()].some(({ aggregator }) => aggregator?.isWaiting))
-      this.aggregate(Math.max(Math.min(...this.throughNs.values()), this.latestNs - PATIENCE_NS));
+      this.aggregate(Math.max(Math.min(...this.throughNs.values()), this.latestNs - PATIENCE_NS - this.graceNs));
   }
 
   close(): void {

@@ -30,7 +30,7 @@ export async function* pointsOf(
   patterns: readonly PatternSchedule[],
   intervals: Many<FollowerInterval>,
 ): AsyncGenerator<SeriesPoint> {
-  const series = new LiveSeries(patterns);
+  const series = new LiveSeries(patterns, Number.POSITIVE_INFINITY);
   for await (const { followerId, interval } of intervals) yield* series.add(followerId, [interval]);
   yield* series.finish();
 }

@@ -17,6 +17,7 @@ import { exitStatusOf } from './exit-status.ts';
 import { interruptSignal } from './interrupt.ts';
 import { save } from './options/output-file.ts';
 import { terminalPrompter } from './terminal-prompter.ts';
+import { unblockTerminal } from './unblocked-terminal.ts';
 import { jsonOf, printCampaignSummary } from './views/campaign-view.ts';
 import { progressView } from './views/progress-view.ts';
 import { printAfterSizes, printRecord } from './views/record-view.ts';
@@ -32,11 +33,14 @@ export async function conductInTerminal<Result>(study: Planned<Result>, { json }
   const view = progressView(json ? process.stderr : process.stdout);
   // Loaded only now, because gRPC is slow to start.
   const { conduct } = await import('../../studies/conduct.ts');
+  const restoreTerminal = unblockTerminal();
   return conduct(study, {
     signal: interruptSignal(),
     prompter: terminalPrompter(view.keep),
     onEvent: view.onEvent,
-  }).finally(view.close);
+  })
+    .finally(view.close)
+    .finally(restoreTerminal);
 }
 
 export async function writeJunit(path: string, record: StoredRecord, verdict: Verdict): Promise<void> {

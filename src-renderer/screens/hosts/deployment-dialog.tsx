@@ -15,7 +15,7 @@ const clients: Option<DeploymentSettings['sshClient']>[] = [
 function DeploymentDialog({ saved, onClose }: { saved: DeploymentSettings; onClose: () => void }): ReactNode {
   const [settings, setSettings] = useState(saved);
   const bound = (name: keyof DeploymentSettings) => ({
-    value: settings[name],
+    value: settings[name] ?? '',
     onChange: (value: string) => setSettings({ ...settings, [name]: value }),
   });
   async function save(): Promise<void> {
@@ -49,6 +49,12 @@ function DeploymentDialog({ saved, onClose }: { saved: DeploymentSettings; onClo
         options={clients}
         value={settings.sshClient}
         onChange={(sshClient) => setSettings({ ...settings, sshClient })}
+      />
+      <TextField
+        label="Grace"
+        placeholder="60s"
+        hint="How long a run goes on while a host's management network, or this computer, is silent."
+        {...bound('grace')}
       />
     </FormDialog>
   );

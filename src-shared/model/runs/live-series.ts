@@ -49,8 +49,9 @@ export interface SeriesPoint extends LiveFigures, Span {
 export const ALIGNMENT_NS = 0.05 * NS_PER_SECOND;
 export const WHOLE_SECOND_NS = 0.999 * NS_PER_SECOND;
 const IN_STEP_NS = 2 * ALIGNMENT_NS;
-// A follower that is silent for five seconds ends the run, so none is waited for much longer.
-const PATIENCE_NS = 7 * NS_PER_SECOND;
+const LEAST_PATIENCE_NS = 7 * NS_PER_SECOND;
+/** Bounds the memory that the others' intervals take while one stream is waited for. */
+const MOST_HELD_INTERVALS = 300_000;
 // Less than this at a pattern's end is its drain, whose rate means nothing.
 const SLIVER_NS = 0.05 * NS_PER_SECOND;
 const ROUNDING_NS = 1e6;
@@ -149,10 +150,14 @@ export class LiveSeries {
   private awaitedUntilNs = 0;
   private shownUntilNs = 0;
   private newestNs = 0;
+  private readonly patienceNs: number;
 
-  constructor(patterns: readonly PatternSchedule[]) {
+  /** A stream that falls further behind than `graceNs` is left out of the points meanwhile. */
+  constructor(patterns: readonly PatternSchedule[], graceNs = 0) {
     this.patterns = new Map(patterns.map((pattern) => [pattern.id, pattern]));
     for (const pattern of patterns) for (const id of pattern.initiatorIds) this.streamOf(id, pattern);
+    const affordableNs = (MOST_HELD_INTERVALS / this.streams.size) * NS_PER_SECOND;
+    this.patienceNs = LEAST_PATIENCE_NS + Math.min(graceNs, affordableNs);
   }
 
   /** Returns the points that these intervals complete, in order. */
@@ -210,9 +215,9 @@ export class LiveSeries {
   }
 
   private isDue(slot: Slot): boolean {
-    const isWorthWaiting = (stream: Stream): boolean => this.newestNs < stream.reportedUntilNs + PATIENCE_NS;
+    const isWorthWaiting = (stream: Stream): boolean => this.newestNs < stream.reportedUntilNs + this.patienceNs;
     this.awaited = new Set([...this.streams.values()].filter((stream) => owes(stream, slot) && isWorthWaiting(stream)));
-    this.awaitedUntilNs = leastOf([...this.awaited].map(({ reportedUntilNs }) => reportedUntilNs + PATIENCE_NS));
+    this.awaitedUntilNs = leastOf([...this.awaited].map(({ reportedUntilNs }) => reportedUntilNs + this.patienceNs));
     return this.awaited.size === 0;
   }
 

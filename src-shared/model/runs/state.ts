@@ -8,7 +8,8 @@ export type Outcome = 'passed' | 'failed' | 'interrupted';
 /** One host's way from a name to a running agent. */
 export interface HostProgress {
   host: string;
-  step: 'waiting' | 'connecting' | 'uploading' | 'building' | 'starting' | 'ready' | 'failed';
+  /** `stopped` is for a host with no fault of its own, when the deployment ended before it was ready. */
+  step: 'waiting' | 'connecting' | 'uploading' | 'building' | 'starting' | 'ready' | 'failed' | 'stopped';
   detail?: string;
   /** Uploaded so far, and in all. */
   sentBytes?: number;

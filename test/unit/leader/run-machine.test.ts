@@ -72,7 +72,7 @@ test('takes a sound run through every phase in order', async () => {
 
 describe('a follower that beats but does not go on', () => {
   test.each([
-    ['quorum', 'no-quorum', 6060, 'Only 2 of 3 followers joined within 6 s. gpu02 did not join.'],
+    ['quorum', 'no-quorum', 10_060, 'Only 2 of 3 followers joined within 10 s. gpu02 did not join.'],
     ['inspect', 'follower-overdue', 60_000, 'gpu02 did not ask for a plan within 60 s.'],
     ['connect', 'follower-overdue', 600_000, 'gpu02 did not get the queue pairs ready within 600 s.'],
     ['traffic', 'follower-overdue', 100_000 - 2500, 'gpu02 did not finish sending within 100 s.'],
@@ -82,8 +82,9 @@ describe('a follower that beats but does not go on', () => {
     expect(run.outcome).toBe('failed');
     expect(run.failedPhases).toEqual([phase]);
     expect(run.problems).toContainEqual({ kind: 'timeout', code, message });
-    // The leader then waits 3 s for what was measured, unless the run never formed or the follower has given up.
-    expect(run.tookMs).toBeCloseTo(deadlineMs + (phase === 'quorum' || phase === 'collect' ? 0 : 3000), -2);
+    // The leader then waits for what was measured, unless the run never formed, and until the follower gives up.
+    const collectMs = { inspect: 3000, connect: 3000, traffic: 4060 }[phase] ?? 0;
+    expect(run.tookMs).toBeCloseTo(deadlineMs + collectMs, -2);
     expect(run.reporters).toEqual(hasTraffic(phase) ? [0, 2] : []);
   });
 });
@@ -95,8 +96,8 @@ describe.each(phases)('in %s', (phase) => {
     expect(run.problems).toMatchObject([
       phase === 'quorum' ? { code: 'no-quorum' } : { code: 'follower-frozen', ...gpu02 },
     ]);
-    expect(run.tookMs).toBeGreaterThanOrEqual(4000);
-    expect(run.tookMs).toBeLessThan(6500);
+    expect(run.tookMs).toBeGreaterThanOrEqual(7000);
+    expect(run.tookMs).toBeLessThan(11_000);
     await run.cluster.close();
     expect(run.model.agents.map(({ isAlive }) => isAlive)).toEqual([false, false, false]);
   });
@@ -194,7 +195,7 @@ describe('the cause', () => {
   test('is nothing, when a follower is held up for less than the silence allowed', async () => {
     const run = await harmedIn('traffic', (model) => {
       victim(model).freeze();
-      setTimeout(() => victim(model).thaw(), 3500);
+      setTimeout(() => victim(model).thaw(), 6500);
     });
     expect(run).toMatchObject({ outcome: 'passed', reporters: [0, 1, 2] });
   });

@@ -19,6 +19,7 @@ import { interruptSignal } from '../interrupt.ts';
 import { addCampaignOptions, type CampaignFlags, loadWithFlags, requestFrom } from '../options/campaign-options.ts';
 import { orExample } from '../options/example-path.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
+import { unblockTerminal } from '../unblocked-terminal.ts';
 import { jsonOf } from '../views/campaign-view.ts';
 import type { ProgressView } from '../views/progress-view.ts';
 import { progressView } from '../views/progress-view.ts';
@@ -73,6 +74,7 @@ async function run({ json }: { json?: boolean }): Promise<void> {
   const statuses: number[] = [];
   const campaigns = new Map<string, object>();
   let progress: ProgressView | undefined;
+  const restoreTerminal = unblockTerminal();
   await runQueue({
     signal,
     prompter: terminalPrompter((lines) => progress?.keep(lines)),
@@ -94,7 +96,7 @@ async function run({ json }: { json?: boolean }): Promise<void> {
       say(`${id} cannot run, and is paused: ${problems.map(describeProblem).join('\n')}`);
       statuses.push(ExitStatus.failed);
     },
-  });
+  }).finally(restoreTerminal);
   const { paused, entries } = await listQueue();
   if (json) process.stdout.write(printableJson({ campaigns: [...campaigns.values()] }));
   if (entries.length === 0) say('The queue is empty.');

@@ -12,6 +12,7 @@ import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import type { FoundPods } from '../../../hosts/pods/list-pods.ts';
 import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
 import type { SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
+import { graceMs, withGrace } from '../../../session/grace.ts';
 import { localTarget, usable } from '../../../session/launchers.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
 import { printable } from '../views/terminal-text.ts';
@@ -47,6 +48,8 @@ export interface TargetOptions extends FabricOptions, SshOptions, PodOptions {
   slurm?: boolean;
   hosts?: string;
   nodeRuntime?: string;
+  /** In milliseconds. */
+  grace?: number;
 }
 
 const SSH_ONLY = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'sshClient'];
@@ -164,6 +167,11 @@ export function addTargetOptions(command: Command): Command {
     .addOption(
       new Option('--slurm', 'run them on the nodes of this Slurm allocation').conflicts([...overSsh, 'local']),
     );
+  command.option(
+    '--grace <time>',
+    'how long to wait for a silent management network or leader (default: 60s)',
+    flagValue(graceMs),
+  );
   return addSshOptions(addPodOptions(addFabricOptions(command))).addOption(
     new Option('--node-runtime <file>', 'a Linux Node binary or archive, for hosts that have no Node').helpGroup(
       'SSH:',
@@ -182,8 +190,7 @@ export async function hostsFrom(
   return reading;
 }
 
-/** With neither --local nor --hosts, a remote target that has no hosts yet. Its paths hold from any folder. */
-export async function targetFrom(options: TargetOptions): Promise<Target> {
+async function placeFrom(options: TargetOptions): Promise<Target> {
   const fabric = fabricSettingsOf(options);
   if (options.local) return localTarget(fabric);
   if (options.slurm)
@@ -207,6 +214,11 @@ export async function targetFrom(options: TargetOptions): Promise<Target> {
       nodeRuntime: absolute(options.nodeRuntime),
     },
   };
+}
+
+/** With neither --local nor --hosts, a remote target that has no hosts yet. Its paths hold from any folder. */
+export async function targetFrom(options: TargetOptions): Promise<Target> {
+  return withGrace(await placeFrom(options), options.grace);
 }
 
 /** Refuses now what would keep any agent from starting. */

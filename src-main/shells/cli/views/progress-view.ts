@@ -2,15 +2,24 @@
 
 import { createLogUpdate } from 'log-update';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
+import type { ProblemCode } from '../../../../src-shared/model/problem-codes.ts';
 import type { SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
 import { StudyProgress } from '../../../studies/progress.ts';
 import type { StudyEvent } from '../../../studies/study.ts';
+import { isTerminalBehind } from '../unblocked-terminal.ts';
 import { mapsOf } from './fabric-view.ts';
 import { logLines, pointLog, runPicture } from './progress-lines.ts';
 import { sizeTable } from './sizes-view.ts';
 import { paintFor, printable, textWidthOn } from './terminal-text.ts';
 
 const REDRAW_MS = 200;
+const TOLD_AT_ONCE: ReadonlySet<ProblemCode> = new Set([
+  'waiting-for-hosts',
+  'management-silent',
+  'leader-stood-still',
+  'logged-in-again',
+  'not-logged-in-again',
+]);
 
 export interface ProgressView {
   onEvent: (event: StudyEvent) => void;
@@ -41,6 +50,8 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
   const timer =
     draw &&
     setInterval(() => {
+      // A terminal that is stopped gets no backlog of pictures.
+      if (isTerminalBehind()) return;
       const lines = picture();
       // Redrawing would wipe out a question, such as whether to trust a host's key.
       if (stdin.readableFlowing) draw.done();
@@ -67,8 +78,8 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
       } else if (event.type === 'step' && !(draw && check)) keep([event.step.activity]);
       if (event.type !== 'run') return;
       if (run && isRunOpen) keep(draw || hasRows ? [] : [...logLines(event.event, run), ...points.flatMap(linesOf)]);
-      // A check lists its warnings at its end, but a wait must be told at once.
-      else if (event.event.type === 'warning' && (!check || event.event.warning.code === 'waiting-for-hosts'))
+      // A check lists its warnings at its end, but what explains a wait must be told at once.
+      else if (event.event.type === 'warning' && (!check || TOLD_AT_ONCE.has(event.event.warning.code)))
         keep([`warning: ${describeProblem(event.event.warning)}`]);
     },
     keep,
