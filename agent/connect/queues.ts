@@ -92,7 +92,7 @@ async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: Q
   throw new ProblemError({
     kind: 'device',
     code: 'inline-too-large',
-    message: `inline_threshold is ${inlineBytes}, and ${port.choice.device} grants at most ${most} bytes inline.`,
+    message: `inline_threshold asks for ${inlineBytes} bytes, and ${port.choice.device} grants at most ${most} bytes inline.`,
     remedy: `Set it to ${most} or less.`,
   });
 }
@@ -159,6 +159,7 @@ export async function provideQueues(
     .createCompletionQueues(queues)
     .catch(explained((error) => creationProblem(error, 'completion queues', queues.length, inventory)));
 
+  const largestBytes = Math.max(0, ...pattern.operations.map(({ sizeBytes }) => sizeBytes));
   const requests = wiring.map(
     ({ layout, domain, send, receive }): QueuePairRequest => ({
       domain,
@@ -167,7 +168,8 @@ export async function provideQueues(
       receiveQueue: first + receive,
       sendDepth: Math.max(1, layout.sendRequests),
       receiveDepth: Math.max(1, layout.receiveDepth),
-      inlineBytes: layout.sendDepth > 0 ? pattern.inlineBytes : 0,
+      // No more than a message needs: some adapters inline far less than perftest's usual threshold.
+      inlineBytes: layout.sendDepth > 0 ? Math.min(pattern.inlineBytes, largestBytes) : 0,
     }),
   );
   const inlining = requests.find(({ inlineBytes }) => inlineBytes > 0);

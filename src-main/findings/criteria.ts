@@ -159,7 +159,8 @@ export function criteriaForSizes(
 ): Promise<Criteria | null> {
   const candidates = sizes.map(({ sizeBytes, experiment }) => ({
     ...candidateOf(experiment),
-    ...combinationOf(sizeBytes),
+    // One size is an ordinary run.
+    ...(sizes.length > 1 && combinationOf(sizeBytes)),
   }));
   return criteriaFor(request, candidates);
 }

@@ -111,7 +111,7 @@ export function aboutSizes(sweep: SizeSweep): Fact[] {
   const facts: Fact[] = [
     ['Description', description],
     ['Device', devices.length > 0 ? devicesLabel(sweep) : ''],
-    ['Hosts', listSome(hosts) || target],
+    ['Hosts', listSome(hosts) || (devices.length > 0 ? 'this computer' : target)],
     ['Started', `${localTime(startedAt)}, seed ${seed}`],
     ['Tags', tags.join(', ')],
     ['Note', note],

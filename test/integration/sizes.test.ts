@@ -2,43 +2,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createExperiment } from '../../src-main/experiment/experiment.ts';
-import { sizesStudy } from '../../src-main/studies/sizes/sizes-study.ts';
 import { projectRoot } from '../support/cli.ts';
 import { modelCli } from '../support/model-cli.ts';
 
 const SIZES = [4096, 65536, 1048576];
 
-async function sweep(folder?: string) {
-  const sizes = SIZES.map((sizeBytes) => ({
-    sizeBytes,
-    warnings: [],
-    experiment: createExperiment({
-      groupSize: 2,
-      trafficPatterns: [
-        {
-          bandwidthTraffic: { initiator: 0, target: 1 },
-          closedLoopMaxOutstanding: 128,
-          trafficCharacteristics: {
-            opRatio: [{ opCode: 1 }],
-            sizeDistributionParamsInBytes: { mean: sizeBytes },
-            experimentTime: { seconds: 1 },
-          },
-        },
-      ],
-    }),
-  }));
-  const { conductInTerminal } = await import('../../src-main/shells/cli/conclude.ts');
-  const remote = { hosts: [{ name: 'gpu01' }, { name: 'gpu02' }], ssh: {} };
-  const place = { description: 'gpu01,gpu02', fabric: {}, remote };
-  const facts = { name: 'bw', description: 'WRITE', tags: [], probes: [], criteria: null };
-  return (await conductInTerminal(sizesStudy({ test: 'bw', place, sizes, folder, ...facts }), { json: true })).record;
-}
-
 async function swept(out?: string) {
   const rig = modelCli({ hosts: 2, layout: 'plain-infiniband' });
-  await rig.cli('history');
-  return { ...rig, record: await sweep(out && join(rig.root, out)) };
+  const more = out ? ['--out', join(rig.root, out)] : [];
+  return { ...rig, record: await rig.json('bw', '-s', SIZES.join(), '--hosts', 'gpu01,gpu02', ...more) };
 }
 
 test('several sizes are one record, which is shown, exported, labelled and deleted', async () => {

@@ -155,7 +155,9 @@ describe.skipIf(lacksLab())('on Soft-RoCE', () => {
 
   test('too high an inline threshold is refused with the most that is granted', async () => {
     // Soft-RoCE keeps inline data in the room of its 32 scatter entries, of 16 bytes each.
-    const refused = await attempt({ patterns: [counted(10, { ...oneFlow, tuning: { inlineThreshold: 513 } })] });
+    const refused = await attempt({
+      patterns: [counted(10, { ...oneFlow, sizeBytes: 513, tuning: { inlineThreshold: 513 } })],
+    });
     expect(refused.status).toBe(1);
     expect(refused.record.cause).toMatch(/inline.*\b512\b/);
   });

@@ -41,6 +41,23 @@ describe.skipIf(lacksLab())('between two Soft-RoCE hosts, over SSH as an unprivi
     expect((await target.guest.counter('rdma_recvs')) - before).toBe(100);
   });
 
+  test('bw and lat run at several sizes, and the far kernel receives what their rows count', async () => {
+    const { hosts, sshConfig } = await labHosts();
+    const target = ['--hosts', 'lab[1-2]', '--ssh-config', sshConfig, '--json'];
+    for (const [flags, count] of [
+      ['bw --op send -s 64,16K -q 2 -n 70', 140],
+      ['lat -s 2,4K -n 20', 20],
+    ] as const) {
+      const before = await hosts[1].guest.counter('rdma_recvs');
+      const { status, stdout, stderr } = await startCli([...flags.split(' '), ...target]).finished;
+      expect(status, stderr).toBe(0);
+      const row = { outcome: 'passed', operations: count };
+      expect(JSON.parse(stdout)).toMatchObject({ devices: ['rxe0'], sizes: [row, row] });
+      if (flags.startsWith('bw')) expect((await hosts[1].guest.counter('rdma_recvs')) - before).toBe(2 * count);
+    }
+    await expectNoAgents();
+  });
+
   test("the kernel's byte counters cover the payload of both directions, with its warm-up and drain", async () => {
     const { status, printed, record } = await runToEnd({
       sizeBytes: 8192,

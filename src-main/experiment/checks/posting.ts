@@ -74,7 +74,7 @@ export function checkShares(place: Place, pattern: TrafficPattern, traffic: Char
     place
       .at('traffic_characteristics', name)
       .error(
-        `With ${name}, each queue pair needs room for ${needed} operations outstanding, and has it for ${window}. Raise the closed-loop limit.`,
+        `With ${name}, each queue pair needs room for ${needed} operations outstanding, and has it for ${window}. Raise ${pattern.outstandingPerQp ? 'outstanding_per_qp' : 'the closed-loop limit'}.`,
       );
   }
   const threads = Math.min(pattern.threads, mostQps);

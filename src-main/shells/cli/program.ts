@@ -8,6 +8,7 @@ import { addHistoryCommands } from './commands/history.ts';
 import { addHostsCommands } from './commands/hosts.ts';
 import { addHousekeepingCommands } from './commands/housekeeping.ts';
 import { addJudgingCommands } from './commands/judging.ts';
+import { addPerftestCommands } from './commands/perftest.ts';
 import { addQueueCommands } from './commands/queue.ts';
 import { addRerunCommands } from './commands/rerun.ts';
 import { addRoleCommands } from './commands/roles.ts';
@@ -18,12 +19,15 @@ import { addSweepCommand } from './commands/sweep.ts';
 const FIRST_STEPS = `
 First steps:
   verbslab run examples/quickstart.textpb --local
+  verbslab bw --hosts ops@gpu01,ops@gpu02
   verbslab fabric --hosts 'ops@gpu[01-16]'
   verbslab export last-fabric --output report.html`;
 
 function hintFor(mistake: string): string {
   if (mistake.includes('too many arguments') && process.argv.includes('--hosts'))
     return '(Several hosts go in one word: --hosts gpu01,gpu02)\n';
+  if (/too many arguments for '(bw|lat)'/.test(mistake))
+    return '(There is no server to start. Name both ends: --hosts gpu01,gpu02)\n';
   return mistake.includes('Did you mean') ? '' : '(--help says more.)\n';
 }
 
@@ -38,6 +42,7 @@ export function defineProgram(): Command {
     .exitOverride();
   addAppCommands(program);
   program.commandsGroup('Experiments:');
+  addPerftestCommands(program);
   addRunCommand(program);
   addSweepCommand(program);
   addQueueCommands(program);

@@ -135,7 +135,7 @@ describe('a run that cannot work is refused before any traffic', () => {
     ],
     [
       'more inline data than the device grants',
-      { ...oneFlow, tuning: { inlineThreshold: 3000 } },
+      { ...oneFlow, sizeBytes: 3000, tuning: { inlineThreshold: 3000 } },
       /grants at most 512 bytes inline/,
     ],
     [

@@ -37,9 +37,12 @@ export function collectTag(tag: string, earlier: string[] = []): string[] {
   return [...earlier, nonEmpty(tag)];
 }
 
-export function addRunOptions(command: Command): Command {
+export function addRunOptions(
+  command: Command,
+  timeHelp = "replaces each pattern's experiment_time: 500ms, 2s, 1m",
+): Command {
   return command
-    .option('--time <time>', "replaces each pattern's experiment_time: 500ms, 2s, 1m", experimentTime)
+    .option('--time <time>', timeHelp, experimentTime)
     .option('--out <folder>', "the run's folder, new or empty (default: a new one in the history)", nonEmpty)
     .option('--tag <tag>', 'a word to find the run by; may be repeated', collectTag)
     .option('--seed <number>', "repeats an earlier run's random choices", seed)

@@ -77,7 +77,10 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
         hasRows ||= rows.length > 0;
       } else if (event.type === 'step' && !(draw && check)) keep([event.step.activity]);
       if (event.type !== 'run') return;
-      if (run && isRunOpen) keep(draw || hasRows ? [] : [...logLines(event.event, run), ...points.flatMap(linesOf)]);
+      // A size sweep's log is its table, which only the reason for a wait may break into.
+      const seconds = progress.record?.kind === 'sizes' ? [] : points;
+      const isLogged = !hasRows || (event.event.type === 'warning' && TOLD_AT_ONCE.has(event.event.warning.code));
+      if (run && isRunOpen) keep(draw || !isLogged ? [] : [...logLines(event.event, run), ...seconds.flatMap(linesOf)]);
       // A check lists its warnings at its end, but what explains a wait must be told at once.
       else if (event.event.type === 'warning' && (!check || TOLD_AT_ONCE.has(event.event.warning.code)))
         keep([`warning: ${describeProblem(event.event.warning)}`]);
