@@ -12,6 +12,7 @@ import {
   type PatternPlan,
   type QueuePairPlan,
 } from '../../src-shared/wire/generated/messages.ts';
+import type { ChosenGpu } from '../memory/gpu-choice.ts';
 import { type MemoryTotals, provideMemory } from '../memory/regions.ts';
 import type { End } from './connect.ts';
 import type { Port } from './port.ts';
@@ -78,6 +79,7 @@ export async function provision(
   port: Port,
   plan: FollowerPlan,
   { foreignSlots, availableBytes }: FollowerMemory,
+  gpu?: ChosenGpu,
 ): Promise<Provision> {
   const { patterns } = plan;
   const laidOut = [];
@@ -86,7 +88,11 @@ export async function provision(
     layouts.map(({ totalBytes }) => ({ patternId: pattern.patternId, bytes: totalBytes })),
   );
   const relaxedOrdering = port.choice.linkLayer !== 'tcp' && !patterns.some(needsStrictOrdering);
-  const { shares, totals } = await provideMemory(port, needs, plan.memoryPolicy, { relaxedOrdering, availableBytes });
+  const { shares, totals } = await provideMemory(port, needs, plan.memoryPolicy, {
+    relaxedOrdering,
+    availableBytes,
+    gpu,
+  });
 
   const resources: PatternResources[] = [];
   for (const { pattern, layouts, maxOutstanding } of laidOut) {

@@ -9,6 +9,7 @@ const PROGRAM_TIMEOUT_MS = 1000;
 /** A host's files, by their absolute paths. Each call rejects as node:fs does. */
 export interface FileTree {
   read(path: string): Promise<string>;
+  readBytes(path: string): Promise<Buffer>;
   list(path: string): Promise<string[]>;
   linkTarget(path: string): Promise<string>;
   realPath(path: string): Promise<string>;
@@ -21,6 +22,7 @@ export function filesUnder(root: string): FileTree {
   const limits = { timeout: PROGRAM_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
   return {
     read: (path) => readFile(join(root, path), 'utf8'),
+    readBytes: (path) => readFile(join(root, path)),
     list: (path) => readdir(join(root, path)),
     linkTarget: (path) => readlink(join(root, path)),
     realPath: (path) => realpath(join(root, path)),
@@ -45,6 +47,10 @@ export class HostFiles {
 
   async text(path: string): Promise<string | undefined> {
     return (await this.inTime(this.#tree.read(path)))?.trim() || undefined;
+  }
+
+  bytes(path: string): Promise<Buffer | undefined> {
+    return this.inTime(this.#tree.readBytes(path));
   }
 
   /** The number that the file starts with. The kernel writes -1 for "unknown". */

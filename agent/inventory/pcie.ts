@@ -2,7 +2,7 @@ import type { Pcie, PcieLink } from '../../src-shared/model/hosts/inventory.ts';
 import { pcieGbps } from '../../src-shared/rdma/choice/rates.ts';
 import type { HostFiles } from './host-files.ts';
 
-const PCI_ADDRESS = /^[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$/;
+export const PCI_ADDRESS = /^[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$/;
 
 async function readLink(files: HostFiles, address: string, which: 'current' | 'max'): Promise<PcieLink | undefined> {
   const [gigatransfersPerSecond, lanes] = await Promise.all(

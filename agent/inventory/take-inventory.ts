@@ -4,6 +4,7 @@ import type { Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import { messageOf, ProblemError } from '../../src-shared/model/problem.ts';
 import type { AdapterLister, ListedAdapter } from '../addon-devices.ts';
 import { readAdapter, readUnlistedAdapters } from './adapters.ts';
+import { readGpus } from './gpus.ts';
 import { type FileTree, filesUnder, HostFiles } from './host-files.ts';
 import type { AddressTable } from './interfaces.ts';
 import { addressedInterfaces, withAdapterSettings } from './interfaces.ts';
@@ -83,8 +84,11 @@ export async function takeInventory(addon: AdapterLister, source: HostSource = T
       ),
       readUnlistedAdapters(files, listed, verbsFailure?.cause !== 'no-library'),
     ]);
-    const interfaces = await withAdapterSettings(files, addressed, adapters);
+    const [interfaces, gpus] = await Promise.all([
+      withAdapterSettings(files, addressed, adapters),
+      readGpus(files, addon, adapters),
+    ]);
     const unlistedAdapters = unlisted.length > 0 ? unlisted : undefined;
-    return { ...system, adapters, unlistedAdapters, verbsFailure, interfaces };
+    return { ...system, adapters, unlistedAdapters, gpus, verbsFailure, interfaces };
   });
 }

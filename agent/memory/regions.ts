@@ -5,12 +5,15 @@ import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inven
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import { memoryShortage } from '../../src-shared/rdma/traffic/memory-shortage.ts';
 import {
+  type GpuUse,
   type MemoryResourcePolicy,
   PdAllocationPolicy,
   QpMrMapping,
 } from '../../src-shared/wire/generated/messages.ts';
 import type { Device, RegionKeys } from '../addon.ts';
 import { creationProblem, explained, registrationProblem } from '../call-errors.ts';
+import type { ChosenGpu } from './gpu-choice.ts';
+import { allocateOnGpu, registerOnGpu } from './gpu-regions.ts';
 
 /** One queue pair's share. */
 export interface Memory {
@@ -23,6 +26,7 @@ export interface MemoryTotals {
   protectionDomains: number;
   memoryRegions: number;
   bufferBytes: number;
+  gpu: GpuUse | null;
 }
 
 interface Span {
@@ -31,13 +35,29 @@ interface Span {
   bytes: number;
 }
 
+type Owner = { device: Device; choice: FabricChoice; inventory: Inventory };
+
+function allocateOnHost({ device, choice, inventory }: Owner, bytes: number, availableBytes: number): Promise<number> {
+  const room = { availableBytes, limitBytes: inventory.memoryLimitBytes };
+  const shortage = memoryShortage({ bufferBytes: bytes, followers: 1 }, room);
+  if (shortage) throw new ProblemError(shortage);
+  return device.allocateBuffer({ bytes, numaNode: choice.numaNode }).catch(
+    explained((error) => ({
+      kind: 'resources',
+      code: 'buffer-not-allocated',
+      message: `could not allocate ${formatBytes(bytes)}: ${error.message}.`,
+    })),
+  );
+}
+
 /** `needs` lists each pattern's queue pairs together, so that a domain's buffers are one stretch of memory. */
 export async function provideMemory(
-  { device, choice, inventory }: { device: Device; choice: FabricChoice; inventory: Inventory },
+  port: Owner,
   needs: readonly { patternId: number; bytes: number }[],
   policy: MemoryResourcePolicy | null,
-  { relaxedOrdering, availableBytes }: { relaxedOrdering: boolean; availableBytes: number },
+  { relaxedOrdering, availableBytes, gpu }: { relaxedOrdering: boolean; availableBytes: number; gpu?: ChosenGpu },
 ): Promise<{ shares: Memory[]; totals: MemoryTotals }> {
+  const { device, inventory } = port;
   const shared = policy?.qpMrMapping === QpMrMapping.QP_USES_MRS_IN_PD;
   const regionsPerSpan = (shared ? policy?.numMrsPerPd : policy?.numMrsPerQp) || 1;
   const spans: Span[] = [];
@@ -57,16 +77,9 @@ export async function provideMemory(
     return { domain: domains - 1, offset: bufferBytes - bytes, span: spans.length - 1 };
   });
 
-  const room = { availableBytes, limitBytes: inventory.memoryLimitBytes };
-  const shortage = memoryShortage({ bufferBytes, followers: 1 }, room);
-  if (shortage) throw new ProblemError(shortage);
-  const base = await device.allocateBuffer({ bytes: bufferBytes, numaNode: choice.numaNode }).catch(
-    explained((error) => ({
-      kind: 'resources',
-      code: 'buffer-not-allocated',
-      message: `could not allocate ${formatBytes(bufferBytes)}: ${error.message}.`,
-    })),
-  );
+  const base = await (gpu
+    ? allocateOnGpu(device, gpu, bufferBytes)
+    : allocateOnHost(port, bufferBytes, availableBytes));
   const firstDomain = await device
     .allocateDomains(domains)
     .catch(explained((error) => creationProblem(error, 'protection domains', domains, inventory)));
@@ -78,10 +91,15 @@ export async function provideMemory(
       relaxedOrdering,
     })),
   );
-  // The kernel counts a page once for each region that covers it.
-  const keys = await device
-    .registerRegions(requests)
-    .catch(explained((error) => registrationProblem(error, bufferBytes * regionsPerSpan, inventory)));
+  const { keys, gpu: gpuUse } = gpu
+    ? await registerOnGpu(port, gpu, requests, bufferBytes)
+    : {
+        gpu: null,
+        // The kernel counts a page once for each region that covers it.
+        keys: await device
+          .registerRegions(requests)
+          .catch(explained((error) => registrationProblem(error, bufferBytes * regionsPerSpan, inventory))),
+      };
   const keysBySpan = spans.map((_span, index) => keys.slice(index * regionsPerSpan, (index + 1) * regionsPerSpan));
   return {
     shares: places.map(({ domain, offset, span }) => ({
@@ -89,6 +107,6 @@ export async function provideMemory(
       address: base + offset,
       keys: keysBySpan[span] ?? [],
     })),
-    totals: { protectionDomains: domains, memoryRegions: keys.length, bufferBytes },
+    totals: { protectionDomains: domains, memoryRegions: keys.length, bufferBytes, gpu: gpuUse },
   };
 }

@@ -18,12 +18,13 @@ export async function placementOf(
   tree: FileTree,
   { numaNode, nearCores }: FabricChoice,
   runs: readonly PatternRun[],
+  inHostMemory: boolean,
   warn: (warning: Problem) => void,
 ): Promise<Placement | null> {
   const ends = runs.flatMap(({ parts }) => parts.connected.ends);
   if (numaNode === undefined || !ends[0]) return null;
   // All the buffers are one mapping.
-  const bufferNodes = await nodesOfMapping(tree, ends[0].memory.address);
+  const bufferNodes = inHostMemory ? await nodesOfMapping(tree, ends[0].memory.address) : [];
   const queueNodes = [...new Set(ends.flatMap(({ queuePair }) => queuePair.numaNode ?? []))].sort((a, b) => a - b);
   const far = Object.entries({ buffers: bufferNodes, queues: queueNodes }).flatMap(([what, nodes]) => {
     const others = nodes.filter((node) => node !== numaNode);

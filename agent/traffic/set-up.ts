@@ -13,6 +13,8 @@ import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
 import { provision } from '../connect/provision.ts';
 import type { AgentHost } from '../host.ts';
 import { filesUnder } from '../inventory/host-files.ts';
+import { chooseGpu } from '../memory/gpu-choice.ts';
+import { withoutScatterToCqe } from '../memory/gpu-regions.ts';
 import type { Leader, Orders } from '../protocol/leader.ts';
 import { type CorePolicy, corePolicyOf, placeThreads } from './affinity.ts';
 import { BurstFeeder, type BurstSource } from './burst-feeder.ts';
@@ -68,10 +70,11 @@ async function makeRun(
 
 export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]; readiness: Init<Readiness> }> {
   const { host, port, leader, orders, foreignSlots, signal } = context;
-  const { patterns, totals } = await provision(port, orders.plan, {
-    foreignSlots,
-    availableBytes: host.availableMemoryBytes(),
-  });
+  const gpu = orders.plan.gpu ? await chooseGpu(host.addon, port, orders.plan.gpu) : undefined;
+  for (const warning of gpu?.warnings ?? []) context.warn(warning);
+  const provide = () =>
+    provision(port, orders.plan, { foreignSlots, availableBytes: host.availableMemoryBytes() }, gpu);
+  const { patterns, totals } = await (gpu ? withoutScatterToCqe(provide) : provide());
   const trafficClass = patterns[0]?.ends[0]?.trafficClass ?? 0;
   if (port.choice.linkLayer === 'tcp' && patterns.some(({ ends }) => ends.some((end) => end.trafficClass !== 0))) {
     context.warn({
@@ -116,7 +119,7 @@ export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]
     signal.throwIfAborted();
     runs.push(await makeRun(context, pattern, { policy, clocks, reachedPeers }));
   }
-  const placement = await placementOf(host.tree ?? filesUnder(host.root), port.choice, runs, (warning) =>
+  const placement = await placementOf(host.tree ?? filesUnder(host.root), port.choice, runs, !gpu, (warning) =>
     context.warn(warning),
   );
   return { runs, readiness: { ...totals, paths, placement, granted: runs.map(({ granted }) => granted) } };

@@ -18,6 +18,7 @@ const evidence = {
   iperf3: 'iperf3',
   iproute2: 'rdma',
   kmod: 'modprobe',
+  'libamdhip64-dev': '/usr/include/hip/hip_runtime_api.h',
   'libibverbs-dev': '/usr/include/infiniband/verbs.h',
   'libprotobuf-dev': '/usr/include/google/protobuf/duration.proto',
   nftables: 'nft',

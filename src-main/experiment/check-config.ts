@@ -5,6 +5,7 @@ import { type Experiment, type TrafficPattern } from '../../src-shared/wire/gene
 import { checkFlows, checkInitiators, shapeSample } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';
+import { checkMemory } from './checks/memory.ts';
 import { checkOperations } from './checks/operations.ts';
 import { Place } from './checks/place.ts';
 import { checkPinnedThreads, checkPosting, checkShares } from './checks/posting.ts';
@@ -125,5 +126,6 @@ export function checkConfig(config: Experiment): FieldIssue[] {
   checkAffinity(place, config, group, wirings);
   checkPinnedThreads(place.at('traffic_patterns'), config);
   if (config.memoryResourcePolicy) checkMemoryPolicy(place.at('memory_resource_policy'), config.memoryResourcePolicy);
+  if (config.memory) checkMemory(place, config.memory, config.trafficPatterns, group);
   return place.findings;
 }

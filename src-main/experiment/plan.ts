@@ -11,6 +11,7 @@ import {
 import { pinningOf } from './affinity.ts';
 import { type BufferCounter, bufferCounter } from './buffer-bytes.ts';
 import { completed, plannedNsOf } from './experiment.ts';
+import { gpuPlanOf } from './memory.ts';
 import { patternPlanner } from './plan-pattern.ts';
 import type { Wiring } from './wiring.ts';
 
@@ -51,12 +52,12 @@ export function planExperiment(source: Experiment, older?: ReadonlySet<number>, 
     config,
     wirings: planners.map(({ wiring }) => wiring),
     plannedNs: plannedNsOf(config),
-    forFollower: (id) => ({
-      patterns: plannersOf(id)
+    forFollower(id) {
+      const patterns = plannersOf(id)
         .map(({ partOf }) => partOf(id))
-        .map((part, turn) => ({ ...part, pinning: pinning(id, part.patternId, turn) })),
-      memoryPolicy: memoryPolicyOf(config),
-    }),
+        .map((part, turn) => ({ ...part, pinning: pinning(id, part.patternId, turn) }));
+      return { patterns, memoryPolicy: memoryPolicyOf(config), gpu: gpuPlanOf(config.memory, id, patterns) };
+    },
     bufferBytesOf: (id, foreignSlots) => sumOf(plannersOf(id), ({ bufferBytesOf }) => bufferBytesOf(id, foreignSlots)),
   };
 }

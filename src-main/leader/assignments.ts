@@ -13,6 +13,7 @@ import { preflightWarnings } from '../hosts/diagnosis/preflight.ts';
 import { refuseUnfitShapes } from './coverage.ts';
 import { limitsOfFollowers } from './follower-limits.ts';
 import { type CoreSharing, coreSharingOf, type HostMember, memoryProblems } from './host-sharing.ts';
+import { unfitMemory } from './memory-limits.ts';
 import { asFollower } from './roster.ts';
 import type { FollowerIdentity } from './run-events.ts';
 
@@ -151,7 +152,11 @@ export function planRun({
       ...chosen.problems,
       ...flowsBetweenKinds(withChoices, parts),
       ...limits.problems,
-      ...memoryProblems(introduced, plan),
+      ...memoryProblems(
+        introduced.filter(({ id }) => !parts[id]?.gpu),
+        plan,
+      ),
+      ...unfitMemory(experiment.memory, parts, introduced),
     ],
     warnings: [...chosen.warnings, ...chosen.passedOver, ...preflightWarnings(withChoices), ...limits.warnings],
   };

@@ -5,7 +5,7 @@ import type { Problem } from '../../src-shared/model/problem.ts';
 import type { LatencySummary } from '../../src-shared/rdma/traffic/histogram.ts';
 import { Histogram } from '../../src-shared/rdma/traffic/histogram.ts';
 import { fromWire } from '../../src-shared/wire/status.ts';
-import type { RunEnding, RunEvent } from '../leader/run-events.ts';
+import type { FollowerIdentity, RunEnding, RunEvent } from '../leader/run-events.ts';
 
 /** One initiator in one pattern. */
 export interface MeasuredPart {
@@ -16,6 +16,18 @@ export interface MeasuredPart {
   lateStartNs: number;
   bytes: number;
   latency: LatencySummary | null;
+  /** Only where some buffers are in a GPU. */
+  peerIds?: number[];
+}
+
+/** A follower whose buffers are in a GPU. */
+export interface GpuEnd {
+  followerId: number;
+  alias: string;
+  host: string;
+  device: string | undefined;
+  /** Its PCI address. */
+  gpu: string;
 }
 
 export interface BrokenPath {
@@ -29,26 +41,38 @@ export interface Measured extends RunEnding {
   parts: MeasuredPart[];
   brokenPaths: BrokenPath[];
   warnings: Problem[];
+  gpuEnds?: GpuEnd[];
 }
 
 export class MeasuredBuilder {
   private readonly found: Omit<Measured, keyof RunEnding> = { parts: [], brokenPaths: [], warnings: [] };
+  private followers: readonly FollowerIdentity[] = [];
+  private readonly devices = new Map<number, string | undefined>();
 
   add(event: RunEvent): void {
     const { parts, brokenPaths, warnings } = this.found;
     if (event.type === 'warning') warnings.push(event.warning);
+    if (event.type === 'quorum') this.followers = event.followers;
+    if (event.type === 'inspected') this.devices.set(event.followerId, event.choice?.device);
     if (event.type === 'ready') {
-      const { followerId, paths } = event.readiness;
+      const { followerId, paths, gpu } = event.readiness;
+      const follower = this.followers[followerId];
+      if (gpu && follower) {
+        const { alias, host } = follower;
+        this.found.gpuEnds ??= [];
+        this.found.gpuEnds.push({ followerId, alias, host, device: this.devices.get(followerId), gpu: gpu.address });
+      }
       for (const { peerId, smallArrived, problem } of paths)
         if (problem) brokenPaths.push({ followerId, peerId, smallArrived, problem: fromWire(problem) });
     }
     if (event.type !== 'detail') return;
     const { followerId, lateStartNs, patterns } = event.detail;
-    for (const { initiates, patternId, windowStartNs, windowNs, tallies } of patterns) {
+    for (const { initiates, patternId, windowStartNs, windowNs, tallies, peers } of patterns) {
       if (!initiates || windowNs <= 0) continue;
       const bytes = sumOf(tallies, ({ operations, sizeBytes }) => operations * sizeBytes);
       const latency = Histogram.of(...tallies.map((tally) => tally.latency)).summary() ?? null;
-      parts.push({ followerId, patternId, windowStartNs, windowNs, lateStartNs, bytes, latency });
+      const peerIds = this.found.gpuEnds && peers.map(({ peerId }) => peerId);
+      parts.push({ followerId, patternId, windowStartNs, windowNs, lateStartNs, bytes, latency, peerIds });
     }
   }
 

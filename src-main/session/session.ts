@@ -46,6 +46,8 @@ export interface Measurement extends Pick<RunRequest, 'experiment' | 'probes'> {
   members?: readonly FollowerSpec[];
   /** By follower id: see `RunRequest.pathPeersOf`. */
   pathPeers?: readonly number[][];
+  /** Inside a kept run, it is no part of that run. */
+  isUnrecorded?: boolean;
   /** For the agents. */
   env?: Readonly<Record<string, string>>;
 }

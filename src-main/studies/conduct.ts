@@ -129,7 +129,8 @@ class Conductor {
   }
 
   private async measureOnce(measurement: Measurement): Promise<Measured> {
-    const { run, signal } = this;
+    const { signal } = this;
+    const run = measurement.isUnrecorded ? undefined : this.run;
     const measured = new MeasuredBuilder();
     const options: MeasureOptions = {
       signal,

@@ -6,10 +6,11 @@ import { followersWanted } from '../experiment/group.ts';
 import { judgedRun } from '../findings/subjects.ts';
 import type { FollowerSpec } from '../hosts/launcher.ts';
 import type { RunEnding } from '../leader/run-events.ts';
-import type { RecordingRequest } from '../results/record/recorded-run.ts';
+import type { RecordingRequest, RunContext } from '../results/record/recorded-run.ts';
 import { asRunRecord } from '../results/store/open-record.ts';
 import { writeTarget } from '../results/store/side-files.ts';
 import type { Measurement } from '../session/session.ts';
+import { measureAndCompare } from './gpu-comparison.ts';
 import { judgeResult } from './judge-result.ts';
 import type { ByHand, Conclusion, Planned, Study } from './study.ts';
 import { ask, inSession } from './study.ts';
@@ -28,9 +29,11 @@ export interface RunStudy
 
 export function runStudy({ place, probes, env, adjust, criteria, ...request }: RunStudy): Planned<Conclusion<'run'>> {
   const { experiment } = request;
-  async function* measureOnce(): Study<RunEnding> {
+  async function* measureOnce(run: RunContext): Study<RunEnding> {
     const members = adjust?.((yield* ask('connect', null)).members);
-    return yield* ask('measure', { experiment, probes, env, members });
+    const measurement = { experiment, probes, env, members };
+    // Followers that were started by hand leave after one run.
+    return yield* 'listen' in place ? ask('measure', measurement) : measureAndCompare(measurement, run);
   }
   const prepare = async (folder: string): Promise<void> => {
     if (!('listen' in place)) await writeTarget(folder, place);
@@ -42,7 +45,7 @@ export function runStudy({ place, probes, env, adjust, criteria, ...request }: R
       study(run) {
         tell({ type: 'opened', record: { kind: 'run', id: run.id, folder: run.folder } });
         // Inside the run, so that it keeps the agents' logs to their end.
-        return inSession({ place, groupSize: followersWanted(experiment), purpose: 'another run' }, measureOnce());
+        return inSession({ place, groupSize: followersWanted(experiment), purpose: 'another run' }, measureOnce(run));
       },
     });
     const verdict = criteria && (await judgeResult(folder, judgedRun(record), criteria, tell));

@@ -3,6 +3,7 @@
 import { listSome } from '../common/many-hosts.ts';
 import { counted, formatBytes, formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../common/units.ts';
 import type { PatternRecord, RunRecord, Totals } from '../model/runs/record.ts';
+import { memoryInWords } from './memory-facts.ts';
 import { placementInWords } from './placement.ts';
 import { devicesLabel, measureLabels } from './run-labels.ts';
 
@@ -130,6 +131,7 @@ export function aboutRun(record: RunRecord): Fact[] {
     ['Description', description],
     ['Device', record.rdma === false ? `${devicesLabel(record)}: these figures are of sockets` : devicesLabel(record)],
     ['Followers', followers.length > 0 ? `${followers.length} on ${where}${together}` : ''],
+    ['Memory', memoryInWords(followers)],
     ['Placement', placementInWords(followers)],
     ['Target', followers.length > 0 ? '' : target],
     startedAt ? ['Started', `${localTime(startedAt)}, seed ${seed}`] : ['Ended', endedAt ? localTime(endedAt) : ''],

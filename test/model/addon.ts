@@ -1,6 +1,7 @@
 // What the native addon would be on a host of the model.
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getSystemErrorMap } from 'node:util';
 import type {
   Addon,
   Device,
@@ -12,7 +13,8 @@ import type {
 } from '../../agent/addon.ts';
 import { ModelEngine } from './engine.ts';
 import { type Fabric, nowNs } from './fabric.ts';
-import { type Adapter, type Host, isUp } from './hardware.ts';
+import { GPU_MODELS, gpusByOrdinal, pathBetween, registrationErrno } from './gpus.ts';
+import { type Adapter, type Gpu, type Host, isUp } from './hardware.ts';
 import { arrives, labelOf, leadsTo, type ModelQp, patienceNs, RETRY_EXCEEDED } from './queue-pair.ts';
 import { routeOf } from './routes.ts';
 import { ethtoolCounters } from './sysfs.ts';
@@ -25,6 +27,7 @@ const MOST_INLINE_BYTES = 828;
 /** As mlx5, whatever max_qp_wr says. */
 const MOST_SEND_DEPTH = 8192;
 const ETHTOOL_NAME_BYTES = 32;
+const [HOST_ADDRESS, GPU_ADDRESS] = [2 ** 40, 2 ** 45];
 
 /** What all the hosts' addons share. */
 export interface Network {
@@ -45,6 +48,7 @@ class ModelDevice implements Device {
   private readonly engines: ModelEngine[] = [];
   private writes: { queuePair: number; status: number; vendorCode: number; doneNs: number }[] = [];
   private objects = 0;
+  private onGpu: { gpu: Gpu; bytes: number } | undefined;
   private seen: { linkDowns: number; up: boolean };
 
   constructor(
@@ -63,9 +67,22 @@ class ModelDevice implements Device {
     return this.objects - count;
   }
 
-  allocateBuffer = async () => 2 ** 40;
+  async allocateBuffer({ bytes, gpuKind, gpuOrdinal = 0 }: Parameters<Device['allocateBuffer']>[0]) {
+    if (!gpuKind) return HOST_ADDRESS;
+    this.onGpu = { gpu: gpusByOrdinal(this.own.host, gpuKind)[gpuOrdinal], bytes };
+    return GPU_ADDRESS;
+  }
+
+  async registerRegions(requests: Parameters<Device['registerRegions']>[0]) {
+    const { address, dmaBuf = false } = requests[0] ?? { address: 0 };
+    const errno =
+      this.onGpu && address >= GPU_ADDRESS && registrationErrno(this.own, this.onGpu.gpu, this.onGpu.bytes, dmaBuf);
+    if (!errno) return requests.map(() => ({ localKey: 1, remoteKey: 1 }));
+    const words = getSystemErrorMap().get(-errno)?.[1];
+    throw Object.assign(new Error(`${dmaBuf ? 'ibv_reg_dmabuf_mr' : 'ibv_reg_mr'}: ${words}`), { errno, item: 0 });
+  }
+
   allocateDomains = async (count: number) => this.number(count);
-  registerRegions = async (requests: unknown[]) => requests.map(() => ({ localKey: 1, remoteKey: 1 }));
   createCompletionQueues = async (requests: unknown[]) => this.number(requests.length);
   createAddressHandles = async (requests: { route: Route }[]) =>
     this.routes.push(...requests.map(({ route }) => route)) - requests.length;
@@ -89,6 +106,7 @@ class ModelDevice implements Device {
         timeout: 14,
         retries: 7,
         label: 0,
+        gpuPath: this.onGpu && pathBetween(own, this.onGpu.gpu),
       };
       network.queuePairs.set(number, qp);
       return {
@@ -181,6 +199,12 @@ export function modelAddon(host: Host, network: Network): Addon {
     nowNs: () => nowNs() + clockOffsetNs,
     allowedCores: () => allowedCores(host),
     listAdapters: () => (host.driverStuck ? new Promise(() => {}) : Promise.resolve(listedAdapters(host))),
+    takesDmaBuf: async () => true,
+    listGpus: async (kind) =>
+      gpusByOrdinal(host, kind).map(({ address }) => ({
+        address: address.toUpperCase(),
+        name: GPU_MODELS[host.gpu as 'amd'],
+      })),
     async openDevice({ name, nearCores = [0] }) {
       await sleep(COST_MS.open);
       const adapter = host.adapters.find((one) => one.onBus && one.name === name);

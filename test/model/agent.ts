@@ -27,7 +27,7 @@ export function agentHostOf(host: Host, network: Network): AgentHost {
     known = { version: host.version, tree: inMemory(filesOf(host, (adapter) => network.fabric.totalsOf(adapter))) };
     return known;
   };
-  const calls: (keyof FileTree)[] = ['read', 'list', 'linkTarget', 'realPath', 'access', 'run'];
+  const calls: (keyof FileTree)[] = ['read', 'readBytes', 'list', 'linkTarget', 'realPath', 'access', 'run'];
   const tree = Object.fromEntries(
     calls.map((call) => [call, (path, more) => current().tree[call](path, more as never)]),
   );

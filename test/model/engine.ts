@@ -124,6 +124,7 @@ export class ModelEngine implements Engine {
       (roundTripNs) => Math.min(paceLimit, window / roundTripNs),
       () => arrives(qp, largestBytes),
     );
+    flow.gpuPaths = [qp.gpuPath, qp.peer?.gpuPath];
     const share = sumOf(kinds, (kind) => (CONSUMES_RECEIVE.includes(kind.opcode) ? kind.share : 0));
     qp.messagesSent = () => Math.round(share * flow.operationsAt(nowNs()));
     return flow;

@@ -3,7 +3,7 @@
 import { entryOf, sumOf } from '../../src-shared/common/collections.ts';
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { NO_TOTALS, type Totals } from './boards.ts';
-import type { Adapter, Link } from './hardware.ts';
+import type { Adapter, GpuPath, Link } from './hardware.ts';
 import { type Flow, maxMinShares } from './max-min.ts';
 import { overheadOf, routeOf } from './routes.ts';
 
@@ -31,6 +31,8 @@ export class QpFlow {
   /** Since when nothing has got through, if that is so. */
   deadSinceNs: number | undefined;
   roundTripNs = 0;
+  /** Of each end whose buffers are in a GPU. */
+  gpuPaths: [from?: GpuPath, to?: GpuPath] = [];
   private readonly segments: Segment[] = [];
 
   constructor(
@@ -242,6 +244,9 @@ export class Fabric {
       if (!route || part.bytes === 0) continue;
       for (const link of route.links) uses.push([link, bitsOf(part) / bits]);
       beyond.push(...route.beyond);
+      const [source, sink] = route === out ? flow.gpuPaths : [flow.gpuPaths[1], flow.gpuPaths[0]];
+      if (source) uses.push([source.send, bitsOf(part) / bits]);
+      if (sink) uses.push([sink.receive, bitsOf(part) / bits]);
     }
     return { flow, bits, demand: flow.limit(flow.roundTripNs) * bits, uses, beyond };
   }

@@ -1,5 +1,6 @@
 // What can be wrong with a model cluster.
 import type { PcieLink } from './boards.ts';
+import { gpuBeside } from './gpus.ts';
 import { type Hardware, isUp, nameAdapters } from './hardware.ts';
 
 /** `device` is an adapter's name on a sound host, or the number of its rail. */
@@ -35,6 +36,15 @@ export type Fault =
   | ({ kind: 'path-mtu'; bytes: number } & OnAdapter)
   | ({ kind: 'latency'; extraNs: number } & OnAdapter)
   | ({ kind: 'damaged-packets'; perMillion: number } & OnAdapter)
+  /** The IOMMU translates addresses. */
+  | { kind: 'iommu'; host: string }
+  /** The GPU's driver exports none. Without `peerMemory`, that leaves no way to register. */
+  | { kind: 'no-dma-buf'; host: string; peerMemory?: boolean }
+  /** These four are about the adapter's own PCIe switch, and the GPU beside it. */
+  | ({ kind: 'acs' | 'gpu-off-bus' } & OnAdapter)
+  | ({ kind: 'small-bar'; bytes: number } & OnAdapter)
+  /** Nothing on the host shows it. */
+  | ({ kind: 'slow-gpu-path'; share: number } & OnAdapter)
   | ({ kind: 'thin-uplink'; uplink: number; share: number } & OnLeaf)
   | ({ kind: 'uplinks-down'; count: number } & OnLeaf);
 
@@ -42,6 +52,9 @@ export type Fault =
 function changesFor(hardware: Hardware, fault: Fault): [object, object][] {
   if (fault.kind === 'host-down') return [[hardware.host(fault.host), { down: true }]];
   if (fault.kind === 'driver-stuck') return [[hardware.host(fault.host), { driverStuck: true }]];
+  if (fault.kind === 'iommu') return [[hardware.host(fault.host), { iommu: 'translates' }]];
+  if (fault.kind === 'no-dma-buf')
+    return [[hardware.host(fault.host), { lacksDmaBuf: true, hasPeerMemory: fault.peerMemory }]];
   if (fault.kind === 'dead-path') {
     const host = hardware.host(fault.host);
     return [[host, { cutFrom: new Set([...host.cutFrom, hardware.host(fault.peer).name]) }]];
@@ -87,6 +100,14 @@ function changesFor(hardware: Hardware, fault: Fault): [object, object][] {
       return [[adapter, { extraLatencyNs: fault.extraNs }]];
     case 'damaged-packets':
       return [[adapter, { damagedPerMillion: fault.perMillion }]];
+    case 'acs':
+      return [[adapter.root, { acs: true }]];
+    case 'gpu-off-bus':
+      return [[gpuBeside(adapter), { offBus: true }]];
+    case 'small-bar':
+      return [[gpuBeside(adapter), { barBytes: fault.bytes }]];
+    case 'slow-gpu-path':
+      return [[gpuBeside(adapter), { share: fault.share }]];
     default:
       throw new Error(`The model has no fault ${JSON.stringify(fault)}.`);
   }

@@ -78,6 +78,10 @@ export function inMemory(top: Folder): FileTree {
       if (Buffer.isBuffer(entry)) return answer(entry.toString());
       return answer((typeof entry === 'string' || typeof entry === 'number') && `${entry}\n`, entry);
     },
+    readBytes(path) {
+      const { entry } = find(path);
+      return answer(Buffer.isBuffer(entry) && entry, entry);
+    },
     list: (path) => answer(namesIn(find(path).entry)?.slice()),
     linkTarget(path) {
       const found = find(path, false);

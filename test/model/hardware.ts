@@ -24,6 +24,8 @@ export interface Description {
   pkeys?: number[];
   /** Usually only root can read it. */
   readableVpd?: boolean;
+  /** Only root can read it. */
+  readableAcs?: boolean;
   /** Ports show only the counters with these names. Reading them all is half of what a run costs. */
   counters?: string[];
   /** Each sender loses |N(0, noise)| of its rate, drawn anew for each measurement. */
@@ -73,6 +75,26 @@ export interface PcieRoot {
   numaNode: number;
   switchUplink?: Pcie;
   slots: number;
+  /** Its switch sends traffic between peers up to the processor. */
+  acs?: boolean;
+}
+
+export interface Gpu {
+  address: string;
+  root: PcieRoot;
+  /** Of its switch port. */
+  slot: number;
+  barBytes: number;
+  /** What is left of the rate of every path to it. Nothing on the host shows this. */
+  share: number;
+  paths: Map<Adapter, GpuPath>;
+  offBus?: boolean;
+}
+
+/** `send` leads away from the GPU. */
+export interface GpuPath {
+  send: Link;
+  receive: Link;
 }
 
 export interface Leaf {
@@ -128,6 +150,12 @@ export interface Host extends Omit<Layout, 'adapters'> {
   /** On the interface that is no adapter's. */
   managementAddress: string;
   readableVpd: boolean;
+  readableAcs?: boolean;
+  gpus: Gpu[];
+  /** Off, unless given. */
+  iommu?: 'passthrough' | 'translates';
+  lacksDmaBuf?: boolean;
+  hasPeerMemory?: boolean;
   counters?: string[];
   /** Laid over its files, by absolute path. Null takes one away. */
   files: Record<string, string | null>;
@@ -181,6 +209,23 @@ function addressesOf({ role, place, addressing, virtualFunction = 0 }: AdapterPl
   return addressing ? [`${network}.${twoBytes(virtualFunction * 0x4000 + host + 1)}/16`] : [];
 }
 
+/** A switch has a GPU for each of its adapters. */
+function gpusOf({ gpu, roots }: Host): Gpu[] {
+  return roots.flatMap((root) =>
+    Array.from({ length: gpu && root.switchUplink ? root.slots : 0 }, (_, index) => {
+      const slot = root.slots + index;
+      return {
+        address: `0000:${hex(root.bus + 3 + slot, 2)}:00.0`,
+        root,
+        slot,
+        barBytes: 2 ** 37,
+        share: 1,
+        paths: new Map(),
+      };
+    }),
+  );
+}
+
 export class Hardware {
   readonly hosts: Host[];
   private readonly leaves = new Map<string, Leaf>();
@@ -230,6 +275,8 @@ export class Hardware {
       cores: 112,
       managementAddress: `192.168.${twoBytes(index + 1)}/16`,
       readableVpd,
+      readableAcs: this.description.readableAcs,
+      gpus: [],
       counters: this.description.counters,
       files: {},
       version: 0,
@@ -263,6 +310,7 @@ export class Hardware {
       host.adapters.push(adapter);
     }
     host.roots = [...roots.values()];
+    host.gpus = gpusOf(host);
     nameAdapters(host);
     for (const adapter of host.adapters) adapter.soundName = adapter.name;
     return host;

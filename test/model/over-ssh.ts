@@ -18,13 +18,21 @@ const MOVING_TOTALS = ['sentBytes', 'receivedBytes', 'sentPackets', 'receivedPac
 const GID_TYPES = ['ib', 'roce-v1', 'roce-v2'];
 const LINK_LAYERS = ['none', 'infiniband', 'ethernet'];
 /** These need the fluid model, or data that really moves. */
-const IN_MEMORY_ONLY = ['driver-stuck', 'corrupts-data', 'latency', 'damaged-packets', 'thin-uplink', 'uplinks-down'];
+const IN_MEMORY_ONLY = [
+  'driver-stuck',
+  'corrupts-data',
+  'latency',
+  'damaged-packets',
+  'thin-uplink',
+  'uplinks-down',
+  'slow-gpu-path',
+];
 
 // sshd starts itself anew by its path, and it and the login's shell need a few devices.
 const ENTER = `set -e; cd "$1"; shift
 for file in usr/sbin/sshd dev/null dev/zero dev/urandom dev/tty; do touch $file; mount --bind /$file $file; done
 ln -s /proc/self/fd dev/fd
-for path in sys usr/sbin etc/os-release proc/meminfo proc/sys/net proc/sys/kernel/hostname proc/sys/kernel/osrelease \\
+for path in sys usr/sbin etc/os-release proc/meminfo proc/driver proc/sys/net proc/sys/kernel/hostname proc/sys/kernel/osrelease \\
   proc/sys/kernel/random/boot_id dev; do mount --rbind $path /$path; done
 cd /; exec "$@"`;
 

@@ -1,7 +1,7 @@
 // A QP of the model, and whether its settings let its packets through.
 import type { Route } from '../../agent/addon.ts';
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
-import { type Adapter, gidsOf, isRouted } from './hardware.ts';
+import { type Adapter, type GpuPath, gidsOf, isRouted } from './hardware.ts';
 
 /** IBV_WC_RETRY_EXC_ERR. */
 export const RETRY_EXCEEDED = 12;
@@ -17,6 +17,8 @@ export interface ModelQp {
   retries: number;
   /** What switches hash. */
   label: number;
+  /** Set where its buffers are in a GPU. */
+  gpuPath?: GpuPath;
   /** Undefined if the route does not lead to the QP that it names. */
   peer?: ModelQp;
   /** Those that take one of the peer's receives. */

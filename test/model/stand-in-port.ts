@@ -5,18 +5,27 @@ import { deadPath, narrowPath, PATIENCE } from '../../agent/connect/path-test.ts
 import { openPort, type Port } from '../../agent/connect/port.ts';
 import { statusInWords } from '../../agent/connect/problems.ts';
 import { isDatagram } from '../../agent/connect/queues.ts';
+import { chooseGpu } from '../../agent/memory/gpu-choice.ts';
+import { allocateOnGpu, registerOnGpu } from '../../agent/memory/gpu-regions.ts';
 import { type ConnectedQp, engineSpecFor } from '../../agent/traffic/engine-spec.ts';
 import { PatternRun } from '../../agent/traffic/pattern-run.ts';
 import { entryOf, sumOf } from '../../src-shared/common/collections.ts';
 import type { PortTraffic } from '../../src-shared/model/probes/port-checks.ts';
 import { layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { consumesReceive } from '../../src-shared/rdma/traffic/operations.ts';
-import type { PathResult, PatternPlan, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
+import type {
+  GpuPlan,
+  GpuUse,
+  PathResult,
+  PatternPlan,
+  QueuePairAttributes,
+} from '../../src-shared/wire/generated/messages.ts';
 import { toWire } from '../../src-shared/wire/status.ts';
 import type { Network } from './addon.ts';
 import type { ModelAgent } from './agent.ts';
 import type { CounterTable, Totals } from './boards.ts';
 import { ModelEngine } from './engine.ts';
+import { gpusByOrdinal, pathBetween } from './gpus.ts';
 import { type Adapter, gidsOf } from './hardware.ts';
 import { arrives, crossesRouter, labelOf, leadsTo, type ModelQp, RETRY_EXCEEDED } from './queue-pair.ts';
 import { routeOf } from './routes.ts';
@@ -47,6 +56,7 @@ export class StandInPort {
   private readonly leadsHere = [new Map<string, boolean>(), new Map<string, boolean>()];
   private readonly gidKind: string;
   readonly totalsAtStart: Totals;
+  gpu: GpuUse | null = null;
 
   private constructor(
     readonly adapter: Adapter,
@@ -76,6 +86,19 @@ export class StandInPort {
     if (!gid || adapter.cannotOpen || adapter.outOfQueuePairs || adapter.elsewhere || adapter.linkLayer === 'none')
       return undefined;
     return new StandInPort(adapter, place, gid, network);
+  }
+
+  /** Chooses and registers as the agent does, and resolves to its warnings. */
+  async takeGpu({ agentHost: { addon }, host }: ModelAgent, plan: GpuPlan, bytes: number) {
+    const { choice } = this.port;
+    const chosen = await chooseGpu(addon, this.port, plan);
+    const device = await addon.openDevice({ name: choice.device });
+    const request = { domain: 0, address: await allocateOnGpu(device, chosen, bytes), bytes, relaxedOrdering: false };
+    this.gpu = (await registerOnGpu({ ...this.port, device }, chosen, [request], bytes)).gpu;
+    const gpuPath = pathBetween(this.adapter, gpusByOrdinal(host, chosen.kind)[chosen.ordinal]);
+    for (const byPeer of this.queuePairs.values())
+      for (const byId of byPeer.values()) for (const qp of byId.values()) qp.gpuPath = gpuPath;
+    return chosen.warnings;
   }
 
   testPathTo(peer: StandInPort): PathResult {

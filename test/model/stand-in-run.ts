@@ -110,7 +110,7 @@ export class StandInRun {
 
   private async connect(): Promise<void> {
     const { run, ports, network } = this;
-    const { parts, choices, assignments } = run.planned as PlannedRun;
+    const { plan, parts, choices, assignments } = run.planned as PlannedRun;
     const group = run.followers.map(({ id, alias }) => ({
       followerId: id,
       followerAlias: alias,
@@ -127,6 +127,14 @@ export class StandInRun {
       if (port) ports[id] = port;
       else refusals.push(refusalAt(agent, place, count).catch((error: unknown) => run.hear(id, problemsOf(error)[0])));
       for (const pattern of parts[id].patterns) port?.createQueuePairs(pattern);
+      const { gpu } = parts[id];
+      if (!port || !gpu) continue;
+      refusals.push(
+        port.takeGpu(agent, gpu, plan.bufferBytesOf(id)).then(
+          (warnings) => warnings.forEach((warning) => run.warn(run.about(id, warning))),
+          (error: unknown) => run.hear(id, problemsOf(error)[0]),
+        ),
+      );
     }
     await Promise.all(refusals);
     if (run.hasFailed) return;
@@ -144,7 +152,7 @@ export class StandInRun {
       try {
         const granted = this.prepare(id, paths[id]);
         run.gates.exchanged.excuse(id);
-        this.tell('AwaitStart', { ...blank, followerId: id, paths: paths[id], granted });
+        this.tell('AwaitStart', { ...blank, followerId: id, paths: paths[id], granted, gpu: ports[id].gpu });
         void run.arriveReady(id, 'StartExperiment');
       } catch (error) {
         run.hear(id, problemsOf(error)[0]);

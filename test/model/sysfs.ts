@@ -2,6 +2,7 @@
 import { sumOf } from '../../src-shared/common/collections.ts';
 import type { CounterNames, CounterTable, Totals } from './boards.ts';
 import { type Folder, Forbidden, LiveFolder, Program, put, Symlink } from './file-tree.ts';
+import { addGpuFiles } from './gpus.ts';
 import {
   type Adapter,
   gidsOf,
@@ -87,6 +88,7 @@ class Sysfs {
     const above = new Map(host.roots.map((root) => [root, this.addRoot(root)]));
     for (const [index, adapter] of presentAdapters(host).entries())
       this.addAdapter(adapter, index, above.get(adapter.root) as string);
+    addGpuFiles(this.top, host);
     this.addInterface('/sys/devices/virtual', 'eth0', { mtu: 1500, speed: 10_000, ...(host.isPod && { iflink: 77 }) });
     put(this.top, '/usr/sbin/dcb', new Program(this.dcb));
     const rows = this.interfaces.map((name) => `${name}: ${Array(16).fill(0).join(' ')}`);
@@ -165,17 +167,17 @@ class Sysfs {
     ]);
   }
 
-  /** Returns the path of the root port, or of its switch. A switch has a GPU for each of its adapters. */
+  /** Returns the path of the root port, or of its switch. */
   private addRoot(root: PcieRoot): string {
-    const { bus, switchUplink, slots } = root;
+    const { bus, switchUplink } = root;
     const { pcie } = this.host.adapters.find((adapter) => adapter.root === root) as Adapter;
     const port = this.addBridge(`/sys/devices/pci0000:${hex(bus, 2)}`, bus, 1, root, switchUplink ?? pcie);
     if (!switchUplink) return port;
     const upstream = this.addBridge(port, bus + 1, 0, root, switchUplink);
-    for (let slot = slots; this.host.gpu && slot < 2 * slots; slot++) {
+    for (const { address, slot } of this.host.gpus.filter((gpu) => gpu.root === root && !gpu.offBus)) {
       const link = { link: switchUplink.max, max: switchUplink.max } as Pcie;
       const downstream = this.addBridge(upstream, bus + 2, slot, root, link);
-      this.addPciDevice(downstream, `0000:${hex(bus + 3 + slot, 2)}:00.0`, root, link, GPUS[this.host.gpu]);
+      this.addPciDevice(downstream, address, root, link, GPUS[this.host.gpu as keyof typeof GPUS]);
     }
     return upstream;
   }

@@ -49,6 +49,10 @@ export function buildHugePages() {
   return buildProgram('huge-pages', [join(root, 'native/memory/pages.cc'), join(root, 'test/native/huge_pages.cc')]);
 }
 
+export function buildGpuMemory() {
+  return buildProgram('gpu-memory', [joined('native/memory'), join(root, 'test/native/gpu_memory.cc')]);
+}
+
 /** In the order in which the tests want them. */
 export async function buildEveryProgram() {
   await buildScenarios();

@@ -7,6 +7,7 @@ import type { FaultPlan } from '../../agent/faults.ts';
 import { scratchFolder, startCli } from './cli.ts';
 import { runArguments, savedRun } from './experiments.mjs';
 import { fakeMlx5Environment } from './fake-mlx5.mjs';
+import { standInGpus } from './gpus/stand-in-gpus.mjs';
 import { nullVerbsLibrary } from './null-verbs.ts';
 
 export interface LocalOptions {
@@ -16,18 +17,24 @@ export interface LocalOptions {
   onNull?: boolean;
   /** On the real mlx5 provider, over a made-up adapter. */
   onMlx5?: boolean;
+  /** On the stand-in GPUs and their adapter, with these STAND_IN_ variables. */
+  onGpus?: Record<string, string>;
   args?: string[];
   under?: string[];
 }
 
-export async function startLocal(config: object, { faults, onNull, onMlx5, args = [], under }: LocalOptions = {}) {
+export async function startLocal(
+  config: object,
+  { faults, onNull, onMlx5, onGpus, args = [], under }: LocalOptions = {},
+) {
   const folder = scratchFolder();
   const env = {
     ...(faults && { VERBSLAB_FAULTS: JSON.stringify(faults) }),
     ...(onNull && { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() }),
+    ...(onGpus && { ...(await standInGpus(folder)), ...onGpus }),
     ...(onMlx5 && { ...(await fakeMlx5Environment()), FAKE_MLX5_IN_POLL: '1' }),
   };
-  const device = onNull ? ['--device', 'null0'] : onMlx5 ? ['--device', 'mlx5_0'] : [];
+  const device = onNull ? ['--device', 'null0'] : onMlx5 ? ['--device', 'mlx5_0'] : onGpus ? ['--device', 'gdr0'] : [];
   const started = startCli([...runArguments(folder, config), '--local', '--seed', '7', ...device, ...args], {
     env,
     under,

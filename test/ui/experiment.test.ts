@@ -169,7 +169,7 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
     ];
     await write(`${patterns.map((pattern) => `traffic_patterns { ${pattern} }`).join('\n')}
       follower_alias_to_id { key: "0" } memory_resource_policy { qp_mr_mapping: QP_HAS_DEDICATED_MRS num_mrs_per_pd: 1 }
-      thread_affinity_param { follower_id_to_cpu_min {} }
+      memory { followers {} } thread_affinity_param { follower_id_to_cpu_min {} }
       explicit_thread_affinity_param { explicit_thread_affinity_configs {} }`);
     for (const index of patterns.keys()) {
       await field('Pattern').selectOption(String(index));

@@ -19,6 +19,7 @@ import { type Rail, type TopologyHost, topologyOf } from '../../../src-shared/rd
 import type { FollowerSpec } from '../launcher.ts';
 import { differencesAmong, withUsualNames } from './differences.ts';
 import { findingsFor } from './findings.ts';
+import { gpuFindings } from './gpus.ts';
 import { groupWarnings } from './preflight.ts';
 
 export interface InspectedHost {
@@ -49,7 +50,8 @@ function subjectOn({ name, group, ports }: TopologyHost, device?: string, ibPort
 function hostFindings(host: TopologyHost): HostFinding[] {
   // Nothing is expected of them, so their narrow PCIe link, or their being down, is no fault.
   const forNvlink = new Set(host.idle.flatMap(({ fault }) => (fault.code === 'nvlink-port' ? [fault.device] : [])));
-  return findingsFor(host.inventory)
+  const computing = new Set(host.ports.flatMap(({ adapter, rail }) => (rail.isCompute ? adapter.name : [])));
+  return [...findingsFor(host.inventory), ...gpuFindings(host.inventory, [...computing])]
     .filter(({ device }) => !forNvlink.has(device))
     .map(({ device, ...note }) => ({
       subject: subjectOn(host, device, note.ibPort),

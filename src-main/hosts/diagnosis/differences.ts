@@ -5,6 +5,7 @@ import type { Difference } from '../../../src-shared/model/hosts/diagnosis.ts';
 import type { Adapter, Inventory } from '../../../src-shared/model/hosts/inventory.ts';
 import { interfaceNamed, isUsable, portName } from '../../../src-shared/rdma/choice/faults.ts';
 import type { TopologyHost } from '../../../src-shared/rdma/topology/topology.ts';
+import { gpuProperties } from './gpus.ts';
 import type { Properties } from './properties.ts';
 import { adapterProperties, portProperties, systemProperties } from './properties.ts';
 
@@ -23,6 +24,7 @@ export function factsOf(inventory: Inventory, renamed?: readonly Adapter[]): Fac
   const usable = inventory.adapters.filter(isUsable);
   return [
     ...Object.entries(systemProperties(inventory)),
+    ...Object.entries(gpuProperties(inventory)),
     ['usable adapters', usable.map(({ name }) => name).join(' ') || 'none'],
     ...(renamed ?? usable).flatMap((adapter) => [
       ...about(adapter.name, adapterProperties(adapter)),

@@ -15,6 +15,7 @@ import {
   unusableAdapters,
 } from '../../../src-shared/rdma/choice/faults.ts';
 import { describeKind } from '../../../src-shared/rdma/topology/topology.ts';
+import { gpuPathRows, gpuProperties, gpuRows } from './gpus.ts';
 import { adapterProperties, type Properties, portProperties, systemProperties } from './properties.ts';
 
 /** Rows that differ only in their address are merged too. */
@@ -188,11 +189,15 @@ export function inventoryTables(
   topology: readonly DigestTable[] = [],
 ): DigestTable[] {
   const adapters = mergedTable('RDMA adapters', hosts, adapterRows, 'adapter');
+  const withGpus = hosts.some(({ inventory }) => inventory.gpus) ? hosts : [];
   return [
     mergedTable('Hosts', hosts, ({ inventory }) => [systemProperties(inventory)]),
     adapters,
     mergedTable('Ports', hosts, portRows, 'port'),
     mergedTable('GIDs', hosts, gidRows, 'port'),
+    mergedTable('GPUs', withGpus, ({ inventory }) => [gpuProperties(inventory)]),
+    mergedTable("Each GPU's distance to each adapter", withGpus, gpuRows),
+    mergedTable("Each adapter's way to its nearest GPU", withGpus, gpuPathRows, 'adapter'),
     ...topology,
     mergedTable(choicesTitle, hosts, choiceRows, 'device'),
   ].filter((table) => table.rows.length > 0 || (table === adapters && hosts.length > 0));

@@ -14,6 +14,7 @@ function followerFacts({
   host,
   verbslabVersion,
   choice,
+  setUp,
 }: RunRecord['followers'][number]): Record<string, string | undefined> {
   return {
     host,
@@ -24,6 +25,9 @@ function followerFacts({
     address: choice?.address,
     'path MTU': choice?.mtuBytes.toString(),
     'service level': choice?.serviceLevel.toString(),
+    GPU: setUp?.gpu?.address,
+    'GPU distance': setUp?.gpu?.distance || undefined,
+    'GPU registration': setUp?.gpu?.registration,
   };
 }
 

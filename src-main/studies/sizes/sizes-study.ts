@@ -27,6 +27,7 @@ import { asSizesRecord } from '../../results/store/open-record.ts';
 import { labelled, readVerdict, writeTarget } from '../../results/store/side-files.ts';
 import { claim } from '../../storage/claims.ts';
 import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
+import { measureAndCompare } from '../gpu-comparison.ts';
 import { judgeResult } from '../judge-result.ts';
 import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
 import { ask, inSession } from '../study.ts';
@@ -91,6 +92,7 @@ async function* measureEach(
 ): Study<SizeSweep['outcome']> {
   const { folder, sweep } = stored;
   const { name, probes, seed, tags, target } = sweep;
+  const largestBytes = Math.max(...sweep.sizes.map(({ sizeBytes }) => sizeBytes));
   const tellStep = (activity: string): void => {
     const done = sweep.sizes.filter(({ outcome }) => outcome === 'passed').length;
     tell({ type: 'step', step: { activity, done, total: sweep.sizes.length }, sweep });
@@ -111,7 +113,10 @@ async function* measureEach(
         isListed: false,
         prepare: (made) => writeTarget(made, place),
       },
-      study: () => ask('measure', { experiment, probes }),
+      study: (run) =>
+        sizeBytes === largestBytes
+          ? measureAndCompare({ experiment, probes }, run)
+          : ask('measure', { experiment, probes }),
     });
     addRun(sweep, sizeBytes, runFolder, record);
     tellStep(`Measured ${label}`);

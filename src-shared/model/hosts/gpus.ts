@@ -3,6 +3,11 @@
 
 export type GpuKind = 'cuda' | 'rocm';
 
+export const gpuVendors: Record<GpuKind, { vendor: string; library: string; tool: string; visibility: string }> = {
+  cuda: { vendor: 'NVIDIA', library: 'CUDA', tool: 'nvidia-smi', visibility: 'CUDA_VISIBLE_DEVICES' },
+  rocm: { vendor: 'AMD', library: 'ROCm', tool: 'rocm-smi', visibility: 'ROCR_VISIBLE_DEVICES' },
+};
+
 /** Where a device sits in the PCIe tree. */
 export interface PciPlace {
   /** The host bridge, such as pci0000:10, then the address of each bridge below it, and last the device's own. */
@@ -30,7 +35,7 @@ export interface AdapterPlace extends PciPlace {
 }
 
 export interface GpuInventory {
-  /** Those that have their vendor's driver, in the order of their addresses. A GPU's number is its place here. */
+  /** Those that have their vendor's driver, in the order of their addresses. */
   devices: Gpu[];
   /** By name. */
   adapters: Record<string, AdapterPlace>;

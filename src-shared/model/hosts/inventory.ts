@@ -1,4 +1,5 @@
 // What an agent finds on its host, what the user asks for, and what is chosen from the two.
+import type { GpuInventory } from './gpus.ts';
 
 /** The software device. It moves real bytes over sockets, and is not RDMA. */
 export const TCP_DEVICE = 'tcp';
@@ -177,6 +178,8 @@ export interface Inventory {
   memoryLimitBytes?: number;
   adapters: Adapter[];
   unlistedAdapters?: UnlistedAdapter[];
+  /** Null where it has none. Version 0.1.0 does not look. */
+  gpus?: GpuInventory | null;
   /** Why the verbs library listed nothing. */
   verbsFailure?: { cause: 'no-library' | 'no-kernel-support'; detail: string };
   interfaces?: NetworkInterface[];

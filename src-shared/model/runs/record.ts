@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import { shapeNames } from '../../rdma/traffic/shapes.ts';
-import type { Granted, HistogramData, Placement } from '../../wire/generated/messages.ts';
+import type { GpuUse, Granted, HistogramData, Placement } from '../../wire/generated/messages.ts';
 import { formats } from '../formats.ts';
 import type { FabricChoice, Inventory } from '../hosts/inventory.ts';
 import type { MovedCounter } from '../probes/counters.ts';
@@ -142,6 +142,8 @@ const follower = z.object({
       relaxedOrdering: z.boolean(),
       /** Null where the host does not say which NUMA node the adapter is on, and absent from version 0.1.0. */
       placement: having<Placement>({ bufferNodes: z.array(z.number()), queueNodes: z.array(z.number()) }).nullish(),
+      /** Null where its buffers were in host memory, and absent from version 0.1.0. */
+      gpu: having<GpuUse>({ kind: z.string(), address: z.string() }).nullish(),
     })
     .nullable(),
   /** Its clock less the leader's, just before the start. */

@@ -13,6 +13,7 @@ import {
   ofExperiments,
   ofLoneLeaders,
   ofPatterns,
+  onStandInGpus,
   onTwoCores,
   pathOf,
 } from './fields/effects.ts';
@@ -34,7 +35,9 @@ const runs = new Map<string, LocalRun>();
 /** Many entries have the same base, which runs once. */
 async function local({ trafficPatterns, ...rest }) {
   const key = JSON.stringify([trafficPatterns, rest]);
-  if (!runs.has(key)) runs.set(key, await runLocal({ patterns: trafficPatterns, ...rest }, { faults }));
+  // The fault injector reads the buffers.
+  const options = rest.memory ? { onGpus: { STAND_IN_PEER_MEMORY: '1' } } : { faults };
+  if (!runs.has(key)) runs.set(key, await runLocal({ patterns: trafficPatterns, ...rest }, options));
   return runs.get(key);
 }
 
@@ -72,6 +75,7 @@ describe('changing one field changes what happens', () => {
   it('at the device', () => together(atTheDevice, 2));
   it.each(ofExperiments)('$field', alone(local));
   it.skipIf(availableParallelism() < 2).each(onTwoCores)('$field', alone(local));
+  it.each(onStandInGpus)('$field', alone(local));
   it.each(ofLoneLeaders)('$field', alone(loneLeader));
 });
 

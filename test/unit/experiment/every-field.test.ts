@@ -10,6 +10,7 @@ import {
   ofExperiments,
   ofLoneLeaders,
   ofPatterns,
+  onStandInGpus,
   onTwoCores,
   pathOf,
 } from '../../integration/engine/fields/effects.ts';
@@ -18,7 +19,7 @@ import { plantedSchema } from './planted-schema.ts';
 
 const accounted = [
   ...[...ofPatterns, ...atTheDevice].map(({ field }) => `traffic_patterns.${field}`),
-  ...[...ofExperiments, ...onTwoCores, ...ofLoneLeaders].map(({ field }) => field),
+  ...[...ofExperiments, ...onTwoCores, ...onStandInGpus, ...ofLoneLeaders].map(({ field }) => field),
   ...Object.keys(inert),
 ];
 

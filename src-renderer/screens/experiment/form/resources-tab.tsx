@@ -8,6 +8,7 @@ import {
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { wholeNumber } from '../../../parts/experiment/notations.ts';
 import { Choice, Input } from './controls.tsx';
+import { MemoryKinds } from './memory-kinds.tsx';
 import { Inside, List, Rows, Section } from './structure.tsx';
 import { lowestUnused } from './values.ts';
 
@@ -110,6 +111,7 @@ export function ResourcesTab({ values }: { values: Experiment }): ReactNode {
         )}
       </Section>
       <Section title="Memory">
+        <MemoryKinds memory={values.memory} />
         <Inside at={MEMORY}>
           <Choice at="pd_allocation_policy" label="Protection domains" labels={domains} wide />
           <Choice at="qp_mr_mapping" label="Memory regions" labels={regions} also={moveCount} />

@@ -272,6 +272,37 @@ export const onTwoCores: Effect[] = [
   effect('thread_affinity_param.follower_id_to_cpu_max', ranged, { 0: 1 }, cores, [0, 1], [0, 0]),
 ];
 
+const inGpus = {
+  groupSize: 2,
+  trafficPatterns: [counted(1, oneFlow)],
+  memory: { kind: 'MEMORY_CUDA', followers: [{ followerId: 0, kind: 'MEMORY_ROCM' }] },
+};
+const ofGpus = (name: string) => (run: LocalRun) => run.record.followers.map(({ setUp }) => setUp.gpu?.[name]).join();
+
+/** The same, on the stand-in GPUs. */
+export const onStandInGpus: Effect[] = [
+  effect('memory.kind', inGpus, 'MEMORY_HOST', ofGpus('kind'), 'rocm,cuda', 'rocm,'),
+  effect('memory.target_kind', inGpus, 'MEMORY_ROCM', ofGpus('kind'), 'rocm,cuda', 'rocm,rocm'),
+  effect('memory.followers.0.follower_id', inGpus, 1, ofGpus('kind'), 'rocm,cuda', 'cuda,rocm'),
+  effect('memory.followers.0.kind', inGpus, 'MEMORY_HOST', ofGpus('kind'), 'rocm,cuda', ',cuda'),
+  effect(
+    'memory.gpu',
+    inGpus,
+    'gdr0=1',
+    (run) => /stand-in: allocated on (.+)/.exec(run.logs)?.[1],
+    '0000:1B:00.0',
+    '0000:9A:00.0',
+  ),
+  effect(
+    'memory.registration',
+    inGpus,
+    'REGISTRATION_PEER_MEMORY',
+    ofGpus('registration'),
+    'dma-buf,dma-buf',
+    'peer-memory,peer-memory',
+  ),
+];
+
 /** The same, with a leader that no follower joins. */
 export const ofLoneLeaders: Effect[] = [
   effect(

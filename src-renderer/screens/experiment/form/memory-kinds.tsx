@@ -1,0 +1,47 @@
+import type { ReactNode } from 'react';
+import { type BufferMemory, GpuRegistration, MemoryKind } from '../../../../src-shared/wire/generated/messages.ts';
+import { wholeNumber, words } from '../../../parts/experiment/notations.ts';
+import { Choice, Input } from './controls.tsx';
+import { Inside, List } from './structure.tsx';
+import { lowestUnused } from './values.ts';
+
+const kinds = {
+  [MemoryKind.MEMORY_HOST]: 'Host memory',
+  [MemoryKind.MEMORY_CUDA]: 'NVIDIA GPU (CUDA)',
+  [MemoryKind.MEMORY_ROCM]: 'AMD GPU (ROCm)',
+};
+
+const registrations: Record<GpuRegistration, string> = {
+  [GpuRegistration.REGISTRATION_UNKNOWN]: 'dma-buf, else peer memory',
+  [GpuRegistration.REGISTRATION_DMA_BUF]: 'Only dma-buf',
+  [GpuRegistration.REGISTRATION_PEER_MEMORY]: 'Only peer memory',
+};
+
+export function MemoryKinds({ memory }: { memory: BufferMemory | null }): ReactNode {
+  const taken = memory?.followers.map(({ followerId }) => followerId) ?? [];
+  return (
+    <Inside at="memory">
+      <Choice at="kind" label="Buffers" labels={kinds} unset={MemoryKind.MEMORY_HOST} />
+      <Choice
+        at="target_kind"
+        label="Targets' buffers"
+        labels={{ [MemoryKind.MEMORY_UNKNOWN]: 'The same', ...kinds }}
+      />
+      {memory && (
+        <>
+          <Input at="gpu" label="GPU" as={words} unset="The nearest" />
+          <Choice at="registration" label="GPU registration" labels={registrations} />
+          <List
+            at="followers"
+            noun="exception"
+            columns={{ Follower: 1, Buffers: 2 }}
+            initial={{ follower_id: lowestUnused(taken), kind: MemoryKind.MEMORY_HOST }}
+          >
+            <Input at="follower_id" label="Follower" as={wholeNumber} />
+            <Choice at="kind" label="Buffers" labels={kinds} />
+          </List>
+        </>
+      )}
+    </Inside>
+  );
+}
