@@ -5,6 +5,7 @@ import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import type { Target } from '../../src-shared/model/target.ts';
 import { ranLocally } from '../../src-shared/presentation/run-facts.ts';
+import { withoutExcluded } from '../hosts/absent-hosts.ts';
 import { resolveHosts } from '../hosts/lists/resolve-hosts.ts';
 import { isSavedList } from '../hosts/lists/store.ts';
 import { isSlurmTarget } from '../hosts/slurm/allocation.ts';
@@ -12,7 +13,7 @@ import { readOrigin, readPlan } from '../results/campaigns/plan-file.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { readTarget } from '../results/store/side-files.ts';
 import { withGrace } from '../session/grace.ts';
-import { localTarget, usable } from '../session/launchers.ts';
+import { absencesOf, localTarget, usable } from '../session/launchers.ts';
 import { BY_HAND } from '../studies/run.ts';
 
 interface Participant {
@@ -90,8 +91,13 @@ export async function targetForRepeat(record: StoredRecord, given: Target): Prom
   const stated = <Settings extends object>(settings: Settings | undefined): Partial<Settings> =>
     Object.fromEntries(Object.entries(settings ?? {}).filter(([, value]) => value !== undefined)) as Partial<Settings>;
   const { remote } = earlier;
+  const exclude = [...(earlier.exclude ?? []), ...(given.exclude ?? [])];
+  if (!remote && !earlier.slurm && (given.exclude || given.skipFailedHosts))
+    throw inputError('It ran on this computer, so it has no hosts to leave out.');
+  if (remote?.hosts.length) withoutExcluded(remote.hosts, exclude);
   return {
     ...withGrace(earlier, given.graceMs),
+    ...absencesOf({ exclude, skipFailedHosts: given.skipFailedHosts ?? earlier.skipFailedHosts }),
     fabric: { ...earlier.fabric, ...given.fabric },
     remote: remote && {
       ...remote,

@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { cp, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { absentHostsOf } from '../../src-shared/model/absent-hosts.ts';
 import type { CampaignPoint, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
 import type { FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
@@ -95,10 +96,11 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
   // The launcher adds the address that tcp listens on.
   const isTcp = settings[0]?.device === TCP_DEVICE;
   const place = isTcp ? { ...named, fabric: { ...named.fabric, device: TCP_DEVICE } } : named;
+  const wereAbsent = new Set(absentHostsOf(earlier));
   const asBefore = (member: FollowerSpec, index: number): FollowerSpec => {
     const id = earlier.followers.findIndex(({ alias }) => alias === member.alias);
     const own = settings[id < 0 ? index : id];
-    if (!own) return member;
+    if (!own || wereAbsent.has(member.host)) return member;
     const { address, ...rest } = member.settings;
     return {
       ...member,

@@ -112,6 +112,19 @@ function checkAliases(place: Place, { followerAliasToId, groupSize }: Experiment
   }
 }
 
+function checkNames(place: Place, { followerNames, followerAliasToId, groupSize }: Experiment): void {
+  if (followerNames.length > 0 && Object.keys(followerAliasToId).length > 0)
+    place.error('follower_names cannot stand beside follower_alias_to_id. Keep one.');
+  if (groupSize > 0 && followerNames.length > groupSize)
+    place.error(`The config names ${followerNames.length} followers, but group_size is ${groupSize}.`);
+  const seen = new Set<string>();
+  for (const [index, name] of followerNames.entries()) {
+    if (name === '' || seen.has(name))
+      place.at(index).error(name ? `${quoted(name)} is listed twice.` : 'A name cannot be empty.');
+    seen.add(name);
+  }
+}
+
 /** Everything that is wrong with a config's meaning, and every field that would have no effect. It has its defaults. */
 export function checkConfig(config: Experiment): FieldIssue[] {
   const place = new Place();
@@ -119,9 +132,10 @@ export function checkConfig(config: Experiment): FieldIssue[] {
   const sizeIsSound = config.groupSize !== 0 && sizePlace.within(config.groupSize, 2, limits.followers);
   // With no size to go by, take a roomy one, so that not every follower is reported too.
   const groupSize = sizeIsSound ? config.groupSize : limits.followers;
-  const group = new Roster(groupSize, followerIds(groupSize));
+  const group = new Roster(groupSize, followerIds(groupSize), config.groupSize === 0);
   place.at('quorum_time_out_sec').within(config.quorumTimeOutSec, 0, LONGEST_DURATION_NS / 1e9);
   checkAliases(place.at('follower_alias_to_id'), config, group);
+  checkNames(place.at('follower_names'), config);
   const wirings = checkPatterns(place.at('traffic_patterns'), config.trafficPatterns, group, sizeIsSound);
   checkAffinity(place, config, group, wirings);
   checkPinnedThreads(place.at('traffic_patterns'), config);

@@ -16,9 +16,13 @@ export async function loadConfigFile(
   overrides: ConfigOverrides = {},
 ): Promise<{ config: Experiment; warnings: Problem[] }> {
   const { config, diagnostics } = readConfig(await readSourceFile(path), overrides);
+  const flagged = ({ path: field, message }: Diagnostic): string | undefined => {
+    const cause = overrides.changes?.findLast(({ fields }) => fields.some((name) => field.includes(name)));
+    return cause && `${cause.flag}: ${message}`;
+  };
   if (!config) {
     const problems = diagnostics.map(
-      (one): Problem => ({ kind: 'input', code: 'bad-input', message: describeDiagnostic(path, one) }),
+      (one): Problem => ({ kind: 'input', code: 'bad-input', message: flagged(one) ?? describeDiagnostic(path, one) }),
     );
     throw new ProblemError(...(problems as [Problem, ...Problem[]]));
   }
@@ -26,6 +30,6 @@ export async function loadConfigFile(
   const unmarked = ({ line, column, message }: Diagnostic) => `${path}:${line}:${column}: ${message}`;
   return {
     config: completed(config),
-    warnings: diagnostics.map((one) => ({ kind: 'input', code: 'bad-input', message: unmarked(one) })),
+    warnings: diagnostics.map((one) => ({ kind: 'input', code: 'bad-input', message: flagged(one) ?? unmarked(one) })),
   };
 }

@@ -1,8 +1,10 @@
 // Applies a form's edits to a config's text, keeping its comments and layout.
+
 import type protobuf from 'protobufjs/light.js';
 import type { ConfigEdit, EditValue, FieldPath } from '../../src-shared/model/experiment/diagnostic.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import { typeOf } from '../../src-shared/wire/reflection.ts';
+import { bind } from './syntax/bind.ts';
 import {
   entriesFor,
   isDuration,
@@ -184,12 +186,20 @@ class Editor {
   }
 }
 
+/** Spares the many configs that number their followers a second reading. */
+function mayNameHosts(text: string): boolean {
+  return /(initiators?|target|participant|sinks|follower_?id)"?\s*:[\s[]*["']/i.test(text);
+}
+
 function applyEdit(text: string, { path, value }: ConfigEdit): string {
   const tree = parseTree(text);
   if (!tree.shapeIsSure) throw inputError('The text has a syntax error. Mend that first.');
   const { format, root } = tree;
   const style: Style = {
     format,
+    followerNames: mayNameHosts(text)
+      ? (bind(tree, typeOf('Experiment')).message.followerNames as string[] | undefined)
+      : undefined,
     snakeCase: format === 'text' || root.entries.some(({ name }) => name.includes('_')),
     step: /^(\t| {2,4})[^\s#]/m.exec(text)?.[1] ?? '  ',
   };

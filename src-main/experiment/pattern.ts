@@ -15,11 +15,16 @@ export function isPingPong({ pingpongTraffic, shapedTraffic }: TrafficPattern): 
   return Boolean(pingpongTraffic ?? shapedTraffic?.pingPong);
 }
 
+/** One operation as fast as it goes. With one in flight it is a test of latency, in which none may go untimed. */
+function isStream(pattern: TrafficPattern): boolean {
+  const limit = closedLoopLimitOf(pattern, 1);
+  return limit !== undefined && limit !== 1 && pattern.trafficCharacteristics?.opRatio.length === 1;
+}
+
 export function trafficTypeOf(pattern: TrafficPattern): TrafficType {
   if (isPingPong(pattern)) return TrafficType.TRAFFIC_TYPE_PINGPONG;
-  // One operation at a time is a test of latency, so none goes untimed.
   if (pattern.shapedTraffic)
-    return closedLoopLimitOf(pattern, 1) === 1 ? TrafficType.TRAFFIC_TYPE_EXPLICIT : TrafficType.TRAFFIC_TYPE_BANDWIDTH;
+    return isStream(pattern) ? TrafficType.TRAFFIC_TYPE_BANDWIDTH : TrafficType.TRAFFIC_TYPE_EXPLICIT;
   if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;
   if (pattern.uniformRandomTraffic) return TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM;
   if (pattern.incastTraffic) return TrafficType.TRAFFIC_TYPE_INCAST;

@@ -1,5 +1,7 @@
 import { nsToDuration } from '../../src-shared/common/duration.ts';
 import { type Diagnostic, isError } from '../../src-shared/model/experiment/diagnostic.ts';
+import { inputError } from '../../src-shared/model/problem.ts';
+import { create } from '../../src-shared/wire/codec.ts';
 import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { checkConfig } from './check-config.ts';
@@ -8,7 +10,17 @@ import { kindByNames } from './file-kind.ts';
 import { readMessage } from './read-message.ts';
 import { findField } from './syntax/fields.ts';
 
+/** A change that a flag makes to a config. */
+export interface FlagChange {
+  /** As it was typed. Problems with its `fields` are reported against it. */
+  flag: string;
+  fields: readonly string[];
+  /** Says why, if it does not fit. */
+  apply: (config: Experiment) => string | undefined;
+}
+
 export interface ConfigOverrides {
+  changes?: readonly FlagChange[];
   /** Replaces every pattern's experiment_time. */
   experimentTimeNs?: number;
 }
@@ -37,7 +49,19 @@ function otherKind(names: readonly string[]): string | undefined {
   return undefined;
 }
 
-export function withOverrides(config: Experiment, { experimentTimeNs }: ConfigOverrides): Experiment {
+function withChanges(config: Experiment, changes: readonly FlagChange[]): Experiment {
+  if (changes.length === 0) return config;
+  const draft = structuredClone(config);
+  for (const { flag, apply } of changes) {
+    const misfit = apply(draft);
+    if (misfit) throw inputError(`${flag}: ${misfit}`);
+  }
+  return withDefaults(create('Experiment', draft), draft);
+}
+
+/** Throws an 'input' ProblemError for a change that does not fit. */
+export function withOverrides(source: Experiment, { experimentTimeNs, changes = [] }: ConfigOverrides): Experiment {
+  const config = withChanges(source, changes);
   if (experimentTimeNs === undefined) return config;
   const trafficPatterns = config.trafficPatterns.map((pattern) => ({
     ...pattern,

@@ -8,6 +8,7 @@ import {
   type PerFollowerTrafficPattern,
   type ReadyResponse,
   type TrafficPattern,
+  TrafficType,
 } from '../../src-shared/wire/generated/messages.ts';
 import { OK } from '../../src-shared/wire/status.ts';
 import { withLoadShares } from './pattern.ts';
@@ -26,8 +27,23 @@ function ownFlows(flows: readonly Flow[], { queuePairs }: PatternPlan): Flow[] {
   });
 }
 
+/** VerbsMarks has no shapes, so a follower is told its own flows. */
+function shapeAsFlows({ followerId, queuePairs, pingPong, trafficType, iterations }: PatternPlan): Fields {
+  const flows = queuePairs.map(({ peerId, isInitiator, isTarget }) => {
+    const begins = pingPong?.begins ?? (isInitiator && (!isTarget || followerId < peerId));
+    return { initiator: begins ? followerId : peerId, target: begins ? peerId : followerId, repeat: 1 };
+  });
+  const { initiator, target } = flows[0] as Flow;
+  const bidirectional = queuePairs.every(({ isInitiator, isTarget }) => isInitiator && isTarget);
+  if (pingPong) return { pingpongTraffic: create('PingPongTraffic', { initiator, target, iterations }) };
+  return trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH && flows.length === 1
+    ? { bandwidthTraffic: { initiator, target, bidirectional, iterations } }
+    : { explicitTraffic: { flows, bidirectional }, trafficType: TrafficType.TRAFFIC_TYPE_EXPLICIT };
+}
+
 function trafficOf(source: TrafficPattern, part: PatternPlan): Fields {
   const { explicitTraffic, uniformRandomTraffic, pingpongTraffic, bandwidthTraffic } = source;
+  if (source.shapedTraffic) return shapeAsFlows(part);
   if (part.incast) {
     const { sinkIds: sinks, sourceIds, degree, restNs } = part.incast;
     const sources = { specificFollowers: { participant: sourceIds } };

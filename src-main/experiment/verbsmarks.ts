@@ -32,7 +32,13 @@ function* lacking(message: object, ours: protobuf.Type, theirs: protobuf.Type): 
   }
 }
 
-/** What the experiment uses and VerbsMarks lacks: each such field by its name, and each such value as `field: VALUE`. */
+/** What followers would need and VerbsMarks lacks: each such field by its name, and each such value as `field: VALUE`. */
 export function beyondVerbsMarks(experiment: Experiment, schema = typeOf('Experiment')): string[] {
-  return [...new Set(lacking(experiment, schema, typeOf('LeaderConfig')))];
+  // The leader works out names and shapes. Only a shape's count has no place among listed flows.
+  const trafficPatterns = experiment.trafficPatterns.map((pattern) =>
+    pattern.shapedTraffic?.iterations && !pattern.shapedTraffic.pingPong
+      ? pattern
+      : { ...pattern, shapedTraffic: undefined },
+  );
+  return [...new Set(lacking({ ...experiment, trafficPatterns, followerNames: [] }, schema, typeOf('LeaderConfig')))];
 }

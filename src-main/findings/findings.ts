@@ -12,7 +12,12 @@ import type { Verdict } from '../../src-shared/model/verdict.ts';
 import { headlineOf } from '../../src-shared/presentation/fabric-map.ts';
 import { whyUnchecked } from '../../src-shared/presentation/port-facts.ts';
 import { findingsOfSizes, standingOfSizes } from '../../src-shared/presentation/size-table.ts';
-import { judgedStanding, standingOf, standingOfCheck, standingOfRun } from '../../src-shared/presentation/standing.ts';
+import {
+  judgedStanding,
+  standingOfCampaign,
+  standingOfCheck,
+  standingOfRun,
+} from '../../src-shared/presentation/standing.ts';
 import { statusOfCheck } from '../../src-shared/presentation/verdict-words.ts';
 import { isFinished } from '../results/campaigns/stored-campaign.ts';
 import { headingOfCheck } from '../results/fabric/stored-check.ts';
@@ -138,5 +143,5 @@ export function standingOfRecord(record: StoredRecord, verdict: Verdict | null):
   if (record.kind === 'fabric') return judgedStanding(standingOfCheck(headingOfCheck(record.check)), verdict);
   if (record.kind === 'sizes') return judgedStanding(standingOfSizes(record.sweep), verdict);
   if (record.kind === 'run') return standingOfRun(record.run.record, verdict);
-  return standingOf(record.campaign.record.state, verdict, record.campaign.record.doubt);
+  return standingOfCampaign(record.campaign.record, verdict);
 }

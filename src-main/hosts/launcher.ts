@@ -57,8 +57,17 @@ export interface Member extends FollowerSpec {
   agent: Agent;
 }
 
+/** Which of a launcher's hosts to go without. A warning names each of them. */
+export interface HostChoice {
+  exclude?: readonly string[] | undefined;
+  /** Those that cannot be reached, or have no adapter to use. */
+  skipFailedHosts?: boolean | undefined;
+  /** All but these hosts, and the hosts of these aliases. */
+  only?: readonly string[] | undefined;
+}
+
 /** What a launcher is given to do its work. */
-export interface LaunchContext {
+export interface LaunchContext extends HostChoice {
   /** How many followers the config wants. Undefined means all that the hosts have. */
   groupSize: number | undefined;
   signal: AbortSignal;

@@ -56,7 +56,7 @@ export function adaptersOf(
   const topology = topologyOf(hosts);
   const settings = new Map(hosts.map(({ name, settings: own }) => [name, own]));
   const selected = selectAdapters(topology, (name) => settings.get(name) as FabricSettings);
-  if (context.onHostFailed) return selected;
+  if (context.onHostFailed || context.skipFailedHosts) return selected;
   const empty = hosts.filter(({ name }) => selected.get(name)?.adapters.length === 0);
   const { problems } = chooseFabric(
     empty.map((host) => ({ ...host, alias: host.name, host: host.name })),

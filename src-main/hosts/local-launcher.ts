@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { isSelection } from '../../src-shared/model/hosts/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
-import type { Problem } from '../../src-shared/model/problem.ts';
+import { inputError, type Problem } from '../../src-shared/model/problem.ts';
 import { shippedPath } from '../storage/paths.ts';
 import { refuseUnlessLinux } from '../storage/platform.ts';
 import { allOrProblems } from './all-or-problems.ts';
@@ -53,7 +53,7 @@ async function launch(settings: FabricSettings, context: LaunchContext): Promise
 }
 
 /** Followers as children of this process: on `tcp` over loopback, unless the settings name a device. */
-export function localLauncher(settings: FabricSettings): HostLauncher {
+export function localLauncher(settings: FabricSettings, followers?: number): HostLauncher {
   refuseUnlessLinux('Running followers on this computer');
   const device = settings.device ?? TCP_DEVICE;
   const chosen = device === TCP_DEVICE ? { address: '127.0.0.1', ...settings, device } : settings;
@@ -61,9 +61,15 @@ export function localLauncher(settings: FabricSettings): HostLauncher {
     description: 'local',
     isLocal: true,
     async launch(context) {
+      const groupSize = context.groupSize ?? followers;
+      if (followers !== undefined && groupSize !== followers)
+        throw inputError(
+          `${followers} followers were asked for, but the config's group_size is ${groupSize}.`,
+          'Leave out one of the two.',
+        );
       context.onProgress({ host: HOST, step: 'starting' });
       try {
-        const specs = await launch(chosen, context);
+        const specs = await launch(chosen, { ...context, groupSize });
         context.onProgress({ host: HOST, step: 'ready' });
         return specs;
       } catch (error) {

@@ -1,9 +1,13 @@
 // From a list of hosts to running followers, however the agents are started.
+
 import { sumOf } from '../../src-shared/common/collections.ts';
+import { hostsOf, listRanges } from '../../src-shared/common/many-hosts.ts';
 import { counted } from '../../src-shared/common/units.ts';
 import { type HostEntry, isSelection } from '../../src-shared/model/hosts/host-list.ts';
 import type { FabricSettings, Inventory } from '../../src-shared/model/hosts/inventory.ts';
-import { inputError, type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
+import { inputError, type Problem, ProblemError, problemsOf, throwIfAny } from '../../src-shared/model/problem.ts';
+import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
+import { chosenHosts, excludedWarnings, skippedWarnings } from './absent-hosts.ts';
 import { allOrProblems } from './all-or-problems.ts';
 import { type SelectedAdapters, selectionWarnings } from './device-selection.ts';
 import { fabricSettingsFor, followerCountOf, followersOn } from './follower-specs.ts';
@@ -45,7 +49,7 @@ export interface AgentStarter {
 /** A host whose first agent is running. */
 interface Reached extends FirstAgent {
   entry: HostEntry;
-  /** Where its device is a selection. */
+  /** Where its device is a selection, or it may have to be skipped. */
   inventory: Inventory | undefined;
 }
 
@@ -78,14 +82,20 @@ class FollowerStart {
   readonly #place: Place;
   readonly #context: LaunchContext;
   readonly #starter: AgentStarter;
+  readonly #listed: readonly HostEntry[];
+  /** The first problem of each host that is skipped. */
+  readonly #skipped = new Map<string, Problem>();
 
   constructor(place: Place, context: LaunchContext, starter: AgentStarter) {
-    this.#place = place;
+    this.#place = { ...place, hosts: chosenHosts(place.hosts, context) };
+    this.#listed = place.hosts;
     this.#context = context;
     this.#starter = starter;
   }
 
   async run(): Promise<Member[]> {
+    const { exclude = [] } = this.#context;
+    for (const warning of excludedWarnings(exclude, this.#listed.length)) this.#context.onWarning(warning);
     const woken = await this.#wakeEnough();
     let wanted = this.#context.groupSize ?? Number.POSITIVE_INFINITY;
     const filling = woken.map((one) => {
@@ -94,15 +104,26 @@ class FollowerStart {
       return this.#onHost(one.name, this.#fill({ ...one, specs }));
     });
     const members = (await allOrProblems(filling)).flatMap((specs) => specs ?? []);
+    if (members.length < (this.#context.groupSize ?? 2)) throwIfAny([...this.#skipped.values()]);
+    for (const warning of skippedWarnings(this.#skipped, this.#listed.length)) this.#context.onWarning(warning);
     const used = new Set(members.map(({ host }) => host));
     for (const warning of warningsOf(woken.filter(({ name }) => used.has(name)))) this.#context.onWarning(warning);
-    if (this.#context.groupSize !== undefined) this.#noteSurplus(members, woken);
+    if (this.#context.groupSize !== undefined || this.#context.only) this.#noteSurplus(members, woken);
     return members;
   }
 
   #noteSurplus(members: readonly FollowerSpec[], woken: readonly Woken[]): void {
-    const { hosts, source } = this.#place;
-    const usedHosts = new Set(members.map(({ host }) => host)).size;
+    const { source } = this.#place;
+    const { exclude = [], only } = this.#context;
+    const hosts = this.#listed
+      .map(({ name }) => name)
+      .filter((name) => !exclude.includes(name) && !this.#skipped.has(name));
+    const inUse = new Set(members.map(({ host }) => host));
+    const usedHosts = inUse.size;
+    const unused =
+      usedHosts < hosts.length
+        ? hosts.filter((name) => !inUse.has(name))
+        : woken.flatMap(({ specs }) => specs.map(({ alias }) => alias)).slice(members.length);
     const followerCount = sumOf(woken, ({ specs }) => specs.length);
     if (usedHosts === hosts.length && members.length === followerCount) return;
     const aliases = members.map(({ alias }) => alias);
@@ -115,10 +136,13 @@ class FollowerStart {
       usedHosts < hosts.length
         ? `${hosts.length - usedHosts} of ${counted(hosts.length, source.unit)}`
         : `${followerCount - members.length} of ${counted(followerCount, 'follower')}`;
+    const why = only
+      ? `Using the ${used} that the config names.`
+      : `Using the first ${used} (${shown}), because group_size is ${members.length}.`;
     this.#context.onWarning({
       kind: 'input',
       code: 'hosts-left-over',
-      message: `Using the first ${used} (${shown}), because group_size is ${members.length}.`,
+      message: `${why} Left out: ${listRanges(unused, 32)}.`,
       values: { leftOut },
     });
   }
@@ -129,7 +153,7 @@ class FollowerStart {
     const { groupSize } = this.#context;
     const counts = hosts.map((host) => followerCountOf(host, fabric));
     const wanted = groupSize ?? Number.POSITIVE_INFINITY;
-    const reached: Reached[] = [];
+    let reached: Reached[] = [];
     let woken: Woken[] = [];
     let [followerCount, next, guess] = [0, 0, USUAL_MOST_ADAPTERS];
     while (followerCount < wanted && next < hosts.length) {
@@ -138,20 +162,50 @@ class FollowerStart {
         expected += counts[next] ?? guess;
       const waking = hosts.slice(first, next).map((host) => this.#onHost(host.name, this.#wake(host)));
       reached.push(...(await allOrProblems(waking)).flatMap((one) => one ?? []));
+      if (this.#skipsUnusable) reached = await this.#usable(reached);
       woken = this.#placeFollowers(reached);
       followerCount = sumOf(woken, ({ specs }) => specs.length);
       guess = woken.findLast(({ selected }) => selected)?.specs.length ?? guess;
     }
     if (groupSize === undefined || followerCount >= groupSize) return woken;
+    throwIfAny([...this.#skipped.values()]);
     const lacking = warningsOf(woken).filter(({ code }) => code === 'rail-missing');
     throw new ProblemError(...tooFew(this.#place, groupSize, followerCount).problems, ...lacking);
+  }
+
+  /** A study that goes on without bad hosts in any case judges their adapters itself. */
+  get #skipsUnusable(): boolean {
+    return this.#context.skipFailedHosts === true && !this.#context.onHostFailed;
+  }
+
+  /** Skips each host on which a follower would be refused its port. What is wrong with the whole group is left to the run. */
+  async #usable(reached: readonly Reached[]): Promise<Reached[]> {
+    const inventories = new Map(reached.map(({ entry, inventory }) => [entry.name, inventory as Inventory]));
+    const specs = this.#placeFollowers(reached).flatMap((one) => one.specs);
+    const hostOf = new Map(specs.map(({ alias, host }) => [alias, host]));
+    const { problems } = chooseFabric(
+      specs.map((spec) => ({ ...spec, inventory: inventories.get(spec.host) as Inventory })),
+    );
+    for (const { hosts: _all, ...problem } of problems.flatMap((one) =>
+      hostsOf(one).map((host) => ({ ...one, host })),
+    )) {
+      const host = hostOf.get(problem.host) ?? problem.host;
+      if (this.#skipped.has(host)) continue;
+      this.#skipped.set(host, problem);
+      this.#context.onProgress({ host, step: 'failed', detail: problem.message });
+    }
+    const isSkipped = ({ entry }: Reached): boolean => this.#skipped.has(entry.name);
+    await Promise.all(reached.filter(isSkipped).map(({ agent }) => agent.dismiss()));
+    return reached.filter((one) => !isSkipped(one));
   }
 
   /** Which of a host's ports are rails shows only beside the other hosts. */
   #placeFollowers(reached: readonly Reached[]): Woken[] {
     const { fabric } = this.#place;
     const inspected = reached.flatMap(({ entry, inventory }) =>
-      inventory ? { name: entry.name, inventory, settings: fabricSettingsFor(entry, fabric) } : [],
+      inventory && isSelection(fabricSettingsFor(entry, fabric).device)
+        ? { name: entry.name, inventory, settings: fabricSettingsFor(entry, fabric) }
+        : [],
     );
     const selections = adaptersOf(inspected, this.#context);
     return reached.map(({ entry, agent, address }) => {
@@ -171,6 +225,7 @@ class FollowerStart {
       const own = { ...first, host, message: isElsewhere ? `${first.host}: ${first.message}` : first.message };
       this.#context.onProgress({ host, step: 'failed', detail: own.message });
       throwIfInterrupted(this.#context.signal);
+      if (this.#context.skipFailedHosts) return void this.#skipped.set(host, own);
       // A jump host's failure keeps that name, so that it is told once and not for every host behind it.
       if (!this.#context.onHostFailed) throw new ProblemError(isElsewhere ? first : own, ...rest);
       this.#context.onHostFailed([own, ...rest]);
@@ -185,7 +240,10 @@ class FollowerStart {
     const logName = (entry.followers ?? 1) === 1 ? name : `${name}/0`;
     report({ step: 'connecting' });
     const { agent, address } = await this.#starter.first(entry, logName, report);
-    const inventory = isSelection(fabricSettingsFor(entry, fabric).device) ? await inventoryOf(agent) : undefined;
+    const inventory =
+      this.#skipsUnusable || isSelection(fabricSettingsFor(entry, fabric).device)
+        ? await inventoryOf(agent)
+        : undefined;
     return { entry, agent, address, inventory };
   }
 

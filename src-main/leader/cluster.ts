@@ -9,11 +9,10 @@ import type { AgentMessage } from '../../src-shared/wire/generated/messages.ts';
 import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import { channelOptions } from '../../src-shared/wire/rpc.ts';
 import { type Meter, type ServiceTable, serve } from '../../src-shared/wire/rpc-server.ts';
-import { sizedFor } from '../experiment/group.ts';
 import type { Agent, AgentProcess, Launcher, Member } from '../hosts/launcher.ts';
 import { AgentSession, type AttachStream } from './agent-session.ts';
 import { DeployPhase } from './deploy-phase.ts';
-import { assignIds, type NumberedMember } from './follower-ids.ts';
+import { formGroup, type NumberedMember } from './follower-ids.ts';
 import { KnownInventories } from './known-inventories.ts';
 import { LinkWatch } from './link-watch.ts';
 import type { RunEnding, RunEvent } from './run-events.ts';
@@ -106,8 +105,10 @@ export class Cluster {
   async run(request: RunRequest & { members?: readonly Member[] }): Promise<RunEnding> {
     try {
       const members = request.members ?? this.members;
-      const experiment = sizedFor(request.experiment, members.length);
-      const numbered = assignIds(experiment, members, this.launcher.isLocal ?? false);
+      const isLocal = this.launcher.isLocal ?? false;
+      const { experiment, numbered } = formGroup(request.experiment, members, isLocal);
+      const used = new Set(numbered.map(({ member }) => member));
+      const spare = isLocal ? [] : members.filter((member) => !used.has(member));
       await settlesWithin(this.lastJoins, FREE_MS);
       this.current = new RunState(
         { ...request, experiment },
@@ -116,6 +117,8 @@ export class Cluster {
           heartbeats: true,
           inventories: this.inventories,
           links: this.linksTo(numbered),
+          isLocal,
+          spare,
         },
       );
       return await this.drive(this.current, numbered);

@@ -13,6 +13,7 @@ import type { Meter } from '../../src-shared/wire/rpc-server.ts';
 import { fromWire } from '../../src-shared/wire/status.ts';
 import { plannedNsOf } from '../experiment/experiment.ts';
 import { planRun } from './assignments.ts';
+import { coverageWarnings } from './coverage.ts';
 import type { Gate } from './gate.ts';
 import { beginPhase } from './phase-report.ts';
 import type { RunEnding } from './run-events.ts';
@@ -80,6 +81,8 @@ async function inspect(run: RunState): Promise<void> {
     });
   }
   request.onEvent({ type: 'planned', plan: planned.plan });
+  // A caller that chooses the paths keeps its own account of what it has covered.
+  if (!pathPeersOf) for (const warning of coverageWarnings(planned.parts, followers, setting)) run.warn(warning);
   for (const warning of planned.warnings) run.warn(warning);
   for (const problem of planned.problems) run.fail(problem);
   const probed = introduced.flatMap(({ id, alias, host, inventory: { machineId } }) => {

@@ -41,6 +41,10 @@ export interface RunRequest {
 export interface RunSetting {
   /** The followers, if the leader launched them. Otherwise whoever joins. */
   launched?: readonly FollowerIdentity[];
+  /** They stand in for hosts, on this computer. */
+  isLocal?: boolean;
+  /** Those that were launched too, and are beyond the experiment's size. */
+  spare?: readonly Pick<FollowerIdentity, 'alias' | 'host'>[];
   heartbeats: boolean;
   /** From earlier runs of the same followers. */
   inventories?: KnownInventories;

@@ -1,8 +1,10 @@
 // The columns of every CSV. Names are never changed, and new columns go at the end.
 
+import { absentHostsOf } from '../../src-shared/model/absent-hosts.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import type { QueuePairRow } from '../../src-shared/model/runs/history.ts';
 import type {
+  AdapterRow,
   Distribution,
   LatencyMeasure,
   OperationTotals,
@@ -103,6 +105,12 @@ export function verdictColumns<Row>(verdictOf: (row: Row) => Verdict | null): Cs
   };
 }
 
+/** Only where hosts were excluded or skipped, since it is the same in every row. */
+export function absenceColumns(hosts: readonly string[] = []): CsvColumns<unknown> {
+  const names = hosts.join(' ');
+  return names ? { left_out_hosts: () => names } : {};
+}
+
 export function summaryCsv(record: RunRecord, verdict: Verdict | null = null): AsyncGenerator<string> {
   const patterns = new Map(record.patterns.map((pattern) => [pattern.id, pattern]));
   const columns: CsvColumns<SummaryRow> = {
@@ -117,6 +125,7 @@ export function summaryCsv(record: RunRecord, verdict: Verdict | null = null): A
     partial: (row) => row.part.partial,
     outcome: () => record.outcome,
     ...verdictColumns(() => verdict),
+    ...absenceColumns(absentHostsOf(record)),
   };
   return csvTable(columns, summaryRows(record));
 }
@@ -130,6 +139,25 @@ export function queuePairsCsv(record: RunRecord, rows: Many<QueuePairRow>): Asyn
     peer_alias: (row) => aliases.get(row.peerId ?? -1) ?? null,
     ...figureColumns,
     ...latencyColumns((row: QueuePairRow) => row),
+    ...absenceColumns(absentHostsOf(record)),
+  };
+  return csvTable(columns, rows);
+}
+
+export function adaptersCsv(record: RunRecord, rows: readonly AdapterRow[]): AsyncGenerator<string> {
+  const columns: CsvColumns<AdapterRow> = {
+    ...placeColumns(record),
+    group: (row) => row.group,
+    rail: (row) => row.rail,
+    partners: (row) => row.partners.join(' ') || null,
+    sent_gbps: (row) => row.sentGbps,
+    received_gbps: (row) => row.receivedGbps,
+    latency_p50_ns: (row) => row.p50Ns,
+    latency_p99_ns: (row) => row.p99Ns,
+    ranked_by: (row) => row.rankedBy,
+    share_of_usual: (row) => row.shareOfUsual,
+    apart: (row) => row.apart,
+    ...absenceColumns(absentHostsOf(record)),
   };
   return csvTable(columns, rows);
 }
@@ -146,6 +174,7 @@ export function secondsCsv(record: RunRecord, rows: Many<SecondRow>): AsyncGener
     ...latencyColumns((row: SecondRow) => row.latency),
     outstanding_ops: (row) => row.outstanding,
     errors: (row) => row.errors,
+    ...absenceColumns(absentHostsOf(record)),
   };
   return csvTable(columns, rows);
 }

@@ -2,7 +2,7 @@
 
 import { once } from 'node:events';
 import { groupBy } from '../../src-shared/common/collections.ts';
-import { mergeProblems } from '../../src-shared/common/many-hosts.ts';
+import { isAliasOn, mergeProblems } from '../../src-shared/common/many-hosts.ts';
 import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import type { CounterReading } from '../../src-shared/model/probes/counters.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
@@ -10,7 +10,7 @@ import { problemsOf } from '../../src-shared/model/problem.ts';
 import { isDisconnection } from '../../src-shared/model/problem-codes.ts';
 import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import { allOrProblems } from '../hosts/all-or-problems.ts';
-import type { FollowerSpec, Launcher, Member } from '../hosts/launcher.ts';
+import type { FollowerSpec, HostChoice, Launcher, Member } from '../hosts/launcher.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
 import { inventoryOf } from '../hosts/launching.ts';
 import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
@@ -30,6 +30,8 @@ const LEAVE_AGENTS_UNSOUND = new Set(['lost', 'timeout', 'protocol', 'internal']
 export interface SessionNeeds {
   /** Undefined means all that the hosts have. */
   groupSize: number | undefined;
+  /** The hosts or aliases that an experiment names, if it needs no others. */
+  only?: readonly string[] | undefined;
   /** For whoever has to wait for the hosts. Null claims none, for work that sends no traffic. */
   purpose: string | null;
   /** A host that fails to start is a problem of the survey, and the others go on. */
@@ -74,13 +76,15 @@ const specOf = ({ agent: _agent, ...spec }: Member): FollowerSpec => spec;
 export class Session {
   /** In the order of the list. Empty while no host is connected. */
   machines: Machine[] = [];
+  /** What the latest start of the agents left out. It holds for every run that they make. */
+  leftOut: Problem[] = [];
   private claim: Claim | undefined;
   private plain: Agents | undefined;
   /** A process's environment is fixed when it starts, so one that has its own gets agents of its own. */
   private special: (Agents & { envKey: string }) | undefined;
   private failedHosts: Problem[] = [];
   private readonly warnings: Problem[] = [];
-  private readonly options: SessionNeeds & Listener & { remoteDir?: string; graceMs?: number };
+  private readonly options: SessionNeeds & Listener & HostChoice & { remoteDir?: string; graceMs?: number };
 
   constructor(
     private readonly launcher: HostLauncher | SshLauncher,
@@ -89,6 +93,7 @@ export class Session {
   ) {
     const onEvent = (event: RunEvent): void => {
       if (event.type === 'warning') this.warnings.push(event.warning);
+      if (event.type === 'warning' && event.warning.values?.leftOut) this.leftOut.push(event.warning);
       options.onEvent(event);
     };
     this.options = { ...options, onEvent };
@@ -96,13 +101,16 @@ export class Session {
 
   /** Waits until no other run has the hosts, and keeps them until `close`. */
   async hold(): Promise<void> {
-    const { groupSize, purpose } = this.options;
+    const { groupSize, purpose, exclude = [], skipFailedHosts, only } = this.options;
     if (purpose === null || this.claim?.isHeld()) return;
     await this.claim?.release();
-    this.claim = await claimHosts(await this.launcher.wantedHosts(groupSize, this.options.signal), {
-      ...this.options,
-      purpose,
-    });
+    // Hosts further down the list take the place of those that are left out.
+    const reach = skipFailedHosts || exclude.length > 0 ? undefined : groupSize;
+    const wanted = (await this.launcher.wantedHosts(reach, this.options.signal)).filter(
+      ({ name }) => !exclude.includes(name),
+    );
+    const named = wanted.filter(({ name }) => only?.some((alias) => isAliasOn(name, alias)));
+    this.claim = await claimHosts(named.length > 0 ? named : wanted, { ...this.options, purpose });
   }
 
   /** Logs in and deploys, unless the agents are there and well. */
@@ -110,12 +118,13 @@ export class Session {
     if (!this.plain?.isSound) {
       await this.dismiss();
       const { launcher, options } = this;
-      this.failedHosts = [];
+      [this.failedHosts, this.leftOut] = [[], []];
+      const { exclude, skipFailedHosts, only } = options;
       const onHostFailed = options.skipsFailedHosts
         ? (problems: readonly Problem[]) => void this.failedHosts.push(...problems)
         : undefined;
       this.plain = await this.agentsFrom({
-        launch: (context) => launcher.launch({ ...context, onHostFailed }),
+        launch: (context) => launcher.launch({ ...context, onHostFailed, exclude, skipFailedHosts, only }),
         close: () => launcher.close(),
       });
       this.machines =

@@ -87,8 +87,11 @@ class Conductor {
     let session: Session | undefined;
     if (!('listen' in place)) {
       const launcher = this.options.launcher ?? (await launcherOn(place, this.options.prompter));
+      const { exclude, skipFailedHosts } = place;
       const options = {
         ...request,
+        exclude,
+        skipFailedHosts,
         remoteDir: place.remote?.remoteDir,
         graceMs: place.graceMs,
         signal: this.signal,
@@ -141,6 +144,8 @@ class Conductor {
       },
       onProbesOpen: run && ((control) => this.options.onEvent({ type: 'probes-open', control })),
     };
+    // Agents that were started for an earlier run left out the same hosts.
+    for (const warning of this.hosts?.session?.leftOut ?? []) run?.onEvent({ type: 'warning', warning });
     const place = this.hosts?.request.place;
     const { experiment, probes } = measurement;
     const ending =

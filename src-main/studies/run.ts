@@ -2,7 +2,7 @@
 
 import type { Target } from '../../src-shared/model/target.ts';
 import type { Criteria } from '../../src-shared/model/verdict.ts';
-import { followersWanted } from '../experiment/group.ts';
+import { followersWanted, onlyNamedIn } from '../experiment/group.ts';
 import { judgedRun } from '../findings/subjects.ts';
 import type { FollowerSpec } from '../hosts/launcher.ts';
 import type { RunEnding } from '../leader/run-events.ts';
@@ -45,7 +45,15 @@ export function runStudy({ place, probes, env, adjust, criteria, ...request }: R
       study(run) {
         tell({ type: 'opened', record: { kind: 'run', id: run.id, folder: run.folder } });
         // Inside the run, so that it keeps the agents' logs to their end.
-        return inSession({ place, groupSize: followersWanted(experiment), purpose: 'another run' }, measureOnce(run));
+        return inSession(
+          {
+            place,
+            groupSize: followersWanted(experiment, 'listen' in place ? undefined : place),
+            only: onlyNamedIn(experiment),
+            purpose: 'another run',
+          },
+          measureOnce(run),
+        );
       },
     });
     const verdict = criteria && (await judgeResult(folder, judgedRun(record), criteria, tell));

@@ -34,17 +34,20 @@ const fabric = z
   })
   .optional();
 
+/** As --exclude and --skip-failed-hosts. They hold for one study, and change no list. */
+const absences = { exclude: z.array(z.string()).optional(), skipFailedHosts: z.boolean().optional() };
+
 /** Where followers run: on this computer, or on the hosts of a saved list. */
 export const runTarget = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('local'), fabric }),
-  z.object({ kind: z.literal('list'), name: z.string(), fabric }),
+  z.object({ kind: z.literal('list'), name: z.string(), fabric, ...absences }),
 ]);
 export type RunTarget = z.infer<typeof runTarget>;
 
 /** A study can also run on the hosts that an earlier record kept, whatever has become of their list. */
 export const studyTarget = z.discriminatedUnion('kind', [
   ...runTarget.options,
-  z.object({ kind: z.literal('record'), id: z.string().min(1), fabric }),
+  z.object({ kind: z.literal('record'), id: z.string().min(1), fabric, ...absences }),
 ]);
 
 export type StudyTarget = z.infer<typeof studyTarget>;

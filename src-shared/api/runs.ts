@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Problem } from '../model/problem.ts';
 import type { Standing } from '../model/records.ts';
+import { csvTables } from '../model/records.ts';
 import type { History, PruneReport, QueuePairRow } from '../model/runs/history.ts';
 import type { SeriesPoint } from '../model/runs/live-series.ts';
 import type { PatternRecord, RunOutcome, RunRecord } from '../model/runs/record.ts';
@@ -128,7 +129,7 @@ export const runsApi = {
     z.object({
       id,
       format: z.enum(['json', 'csv', 'textpb', 'html']),
-      table: z.enum(['summary', 'queue-pairs', 'seconds', 'probes']).optional(),
+      table: z.enum(csvTables).optional(),
     }),
   ),
 };

@@ -46,9 +46,13 @@ export function hostsOf({ host, hosts }: Pick<Problem, 'host' | 'hosts'>): strin
   return hosts ?? (host === undefined ? [] : [host]);
 }
 
-/** Whether the problem is on this host, or on one of its followers, whose aliases are like "a/mlx5_0". */
+/** Whether it is the host's name, or the alias of one of its followers, which are like "a/mlx5_0". */
+export function isAliasOn(host: string, name: string): boolean {
+  return name === host || name.startsWith(`${host}/`);
+}
+
 export function isOnHost(problem: Problem, host: string): boolean {
-  return hostsOf(problem).some((name) => name === host || name.startsWith(`${host}/`));
+  return hostsOf(problem).some((name) => isAliasOn(host, name));
 }
 
 /** Problems that differ only in their host become one, which names the hosts. */

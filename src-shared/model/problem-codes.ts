@@ -102,6 +102,12 @@ type HostCode =
   | 'forwarding-refused'
   | 'jump-cannot-reach'
   | 'proxy-command-ended'
+  | 'host-excluded'
+  | 'host-skipped'
+  | 'followers-idle'
+  | 'adapter-stands-apart'
+  | 'flow-stands-apart'
+  | 'traffic-stays-on-host'
   | 'hosts-left-over';
 
 type ChoiceCode =

@@ -72,7 +72,7 @@ export interface LabelChange {
 
 /** `record` is the whole of one, which opens again. For a run, `json` and `textpb` are its ResultReport. */
 export const exportFormats = ['json', 'csv', 'textpb', 'html', 'record'] as const;
-export const csvTables = ['summary', 'queue-pairs', 'seconds', 'probes'] as const;
+export const csvTables = ['summary', 'queue-pairs', 'seconds', 'probes', 'adapters'] as const;
 
 export type ExportFormat = (typeof exportFormats)[number];
 export type CsvTable = (typeof csvTables)[number];

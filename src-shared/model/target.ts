@@ -35,6 +35,12 @@ export const targetSchema = z.object({
   slurm: z.boolean().optional(),
   /** How long a silent management network or leader is waited for, where that is not the default. */
   graceMs: z.number().min(SHORTEST_GRACE_MS).max(LONGEST_GRACE_MS).optional(),
+  /** How many to start on this computer, for an experiment that does not say. */
+  followers: z.number().optional(),
+  /** Hosts to go without, by name. They stay in `remote.hosts`. */
+  exclude: z.array(z.string()).optional(),
+  /** Go on without the hosts that cannot be reached, or have no adapter to use. */
+  skipFailedHosts: z.boolean().optional(),
   /** Null for this computer. */
   remote: z
     .object({

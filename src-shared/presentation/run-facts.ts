@@ -2,6 +2,7 @@
 
 import { listSome } from '../common/many-hosts.ts';
 import { counted, formatBytes, formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../common/units.ts';
+import { absentHostsOf } from '../model/absent-hosts.ts';
 import type { PatternRecord, RunRecord, Totals } from '../model/runs/record.ts';
 import { memoryInWords } from './memory-facts.ts';
 import { placementInWords } from './placement.ts';
@@ -52,9 +53,12 @@ export function operationLabel({ operation, sizeBytes }: { operation: string; si
   return `${operation} ${sizeBytes % 1024 === 0 ? formatBytes(sizeBytes) : `${formatCount(sizeBytes)} B`}`;
 }
 
-export function patternLabel({ traffic, connection, byOperation }: PatternRecord): string {
+export function patternLabel({ traffic, shape, rails, connection, byOperation }: PatternRecord): string {
   const [only, second] = byOperation;
-  return present(traffic !== 'unknown' && `${traffic} on ${connection}`, only && !second && operationLabel(only));
+  const kind = shape
+    ? `${traffic === 'ping-pong' ? 'ping-pong ' : ''}${shape}${rails === 'cross' ? ' across rails' : ''}`
+    : traffic;
+  return present(traffic !== 'unknown' && `${kind} on ${connection}`, only && !second && operationLabel(only));
 }
 
 /** What is special about a pattern, and must not be missed however short the summary. */
@@ -131,6 +135,7 @@ export function aboutRun(record: RunRecord): Fact[] {
     ['Description', description],
     ['Device', record.rdma === false ? `${devicesLabel(record)}: these figures are of sockets` : devicesLabel(record)],
     ['Followers', followers.length > 0 ? `${followers.length} on ${where}${together}` : ''],
+    ['Left out', absentHostsOf(record).join(', ')],
     ['Memory', memoryInWords(followers)],
     ['Placement', placementInWords(followers)],
     ['Target', followers.length > 0 ? '' : target],

@@ -74,6 +74,13 @@ export function standingOf(state: keyof typeof states, verdict?: Verdict | null,
   );
 }
 
+export function standingOfCampaign(
+  { state, doubt, leftOut }: { state: keyof typeof states; doubt?: string; leftOut?: string },
+  verdict?: Verdict | null,
+): Standing {
+  return leavingOut(standingOf(state, verdict, doubt), leftOut);
+}
+
 export function standingOfRun(run: Pick<RunRecord, 'outcome' | 'warnings'>, verdict?: Verdict | null): Standing {
   return leavingOut(standingOf(run.outcome, verdict, doubtOf(run)), leftOutOf(run));
 }

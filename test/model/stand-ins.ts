@@ -2,7 +2,7 @@
 import { readCounters } from '../../agent/probes/counters.ts';
 import type { Agent, Launcher, Member } from '../../src-main/hosts/launcher.ts';
 import { Cluster, type OpenCluster } from '../../src-main/leader/cluster.ts';
-import { assignIds } from '../../src-main/leader/follower-ids.ts';
+import { formGroup } from '../../src-main/leader/follower-ids.ts';
 import type { RunEnding } from '../../src-main/leader/run-events.ts';
 import { driveRun } from '../../src-main/leader/run-machine.ts';
 import { type RunRequest, RunState } from '../../src-main/leader/run-state.ts';
@@ -58,13 +58,16 @@ async function runAmong(
   graceMs = DEFAULT_GRACE_MS,
 ): Promise<RunEnding> {
   if (request.probes?.length) throw new Error('Stand-ins run no probes.');
-  const numbered = assignIds(request.experiment, members, false);
+  const { experiment, numbered } = formGroup(request.experiment, members, false);
   const agents = numbered.map(({ member }) => member.agent as StandIn);
-  const run = new RunState(request, {
-    launched: numbered.map(({ identity }) => identity),
-    heartbeats: true,
-    links: { graceMs, hostAnswers: (id) => agents[id].process.hostAnswers() },
-  });
+  const run = new RunState(
+    { ...request, experiment },
+    {
+      launched: numbered.map(({ identity }) => identity),
+      heartbeats: true,
+      links: { graceMs, hostAnswers: (id) => agents[id].process.hostAnswers() },
+    },
+  );
   for (const [id, agent] of agents.entries()) {
     agent.onEnded = (ending) => run.lose(id, ending);
     if (agent.ending) run.lose(id, agent.ending);

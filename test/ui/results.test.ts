@@ -40,7 +40,7 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
     const [first, second] = recordsIn(env.VERBSLAB_HOME);
     const { page } = await openApp('results', { env });
     const listed = async () => (await tableRows(page, 'Records')).map(([, name]) => name);
-    const pingPong = 'ping-pongSEND latency between two followers';
+    const pingPong = 'ping-pongSEND latency between pairs of hosts';
     const quickstart = (tag: string) => `quickstart${tag}${first.description}`;
     expect(await listed()).toEqual([pingPong, quickstart(HOSTILE), quickstart('before')]);
     await screenshots(page, 'history');

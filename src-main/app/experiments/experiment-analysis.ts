@@ -1,7 +1,7 @@
 import type { Analysis, FlowBlock } from '../../../src-shared/api/experiments.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import type { TrafficPattern } from '../../../src-shared/wire/generated/messages.ts';
-import { atLeastSize } from '../../experiment/group.ts';
+import { atUsualSize } from '../../experiment/group.ts';
 import { overviewOf } from '../../experiment/overview.ts';
 import { patternIds, trafficTypeOf } from '../../experiment/pattern.ts';
 import { readConfig } from '../../experiment/read-config.ts';
@@ -28,7 +28,7 @@ export function analyse(text: string): Analysis {
     trafficType: trafficTypeOf(pattern),
   }));
   if (!config) return { values, patternLabels, diagnostics, overview: null, blocks: [] };
-  const sized = atLeastSize(config);
+  const sized = atUsualSize(config);
   const overview = overviewOf(sized);
   const group = followerIds(sized.groupSize);
   const blocks = config.trafficPatterns.map((pattern, index) =>

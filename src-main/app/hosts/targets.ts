@@ -10,7 +10,7 @@ import { deviceSetting, fabricNumber } from '../../hosts/field-values.ts';
 import { loadHostList, savedListNames } from '../../hosts/lists/store.ts';
 import type { StoredRecord } from '../../results/store/open-record.ts';
 import { findRecord } from '../../results/store/open-record.ts';
-import { localTarget, usable } from '../../session/launchers.ts';
+import { absencesOf, localTarget, usable } from '../../session/launchers.ts';
 import { remoteOptions, withKeptGrace } from './deployment-settings.ts';
 
 /** Only the settings that were given, so that the result can be laid over the hosts' own. */
@@ -29,10 +29,11 @@ async function listToRunOn(name: string): ReturnType<typeof loadHostList> {
 async function placeOf(chosen: StudyTarget): Promise<Target> {
   const fabric = fabricOf(chosen);
   if (chosen.kind === 'local') return localTarget(fabric);
+  const absences = absencesOf(chosen);
   if (chosen.kind === 'record')
-    return targetForRepeat(await findRecord(chosen.id, recordKinds), { ...NO_PLACE, fabric });
+    return targetForRepeat(await findRecord(chosen.id, recordKinds), { ...NO_PLACE, fabric, ...absences });
   const { name, hosts } = await listToRunOn(chosen.name);
-  return { description: name, fabric, remote: { hosts, ...(await remoteOptions()) } };
+  return { description: name, fabric, ...absences, remote: { hosts, ...(await remoteOptions()) } };
 }
 
 export async function targetOf(chosen: StudyTarget): Promise<Target> {
@@ -45,12 +46,13 @@ export async function usableTargetOf(chosen: StudyTarget): Promise<Target> {
 }
 
 export async function choiceOfTarget(record: StoredRecord): Promise<StudyTarget> {
-  const { description, fabric, remote } = await targetForRepeat(record, NO_PLACE);
+  const target = await targetForRepeat(record, NO_PLACE);
+  const { description, fabric, remote } = target;
   if (!remote) return { kind: 'local', fabric };
   const names = (await savedListNames()).sort((a, b) => Number(b === description) - Number(a === description));
   for (const name of names) {
     const list = await loadHostList(name).catch(() => null);
-    if (isDeepStrictEqual(list?.hosts, remote.hosts)) return { kind: 'list', name, fabric };
+    if (isDeepStrictEqual(list?.hosts, remote.hosts)) return { kind: 'list', name, fabric, ...absencesOf(target) };
   }
   return { kind: 'record', id: record.id, fabric };
 }

@@ -47,7 +47,7 @@ function checkIncast(place: Place, incast: IncastTraffic, sinksInitiate: boolean
   const isSource = new Set(sources);
   const overlaps = sinks.some((sink) => isSource.has(sink));
   const available = sources.length - Number(overlaps);
-  if (place.at('degree').within(degree, 1) && degree > available) {
+  if (place.at('degree').within(degree, roster.isUnsized ? 0 : 1) && degree > available) {
     const reason = overlaps ? ', since a sink is never its own source' : '';
     place.at('degree').error(`degree is ${degree}, but a burst can draw on ${counted(available, 'source')}${reason}.`);
   }

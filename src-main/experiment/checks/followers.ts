@@ -10,6 +10,8 @@ export class Roster {
   constructor(
     private readonly groupSize: number,
     readonly ids: readonly number[],
+    /** The config leaves its size to the hosts. */
+    readonly isUnsized = false,
   ) {
     this.chosen = ids.length < groupSize ? new Set(ids) : undefined;
   }
@@ -17,9 +19,8 @@ export class Roster {
   /** Tells whether the follower is on the roster, and reports it if not. */
   admits(place: Place, id: number): boolean {
     if (id < 0 || id >= this.groupSize) {
-      place.error(
-        `Follower ${id} is outside the group: with group_size ${this.groupSize}, ids run from 0 to ${this.groupSize - 1}.`,
-      );
+      const size = this.isUnsized ? 'at the most' : `with group_size ${this.groupSize}`;
+      place.error(`Follower ${id} is outside the group: ${size}, ids run from 0 to ${this.groupSize - 1}.`);
       return false;
     }
     if (this.chosen?.has(id) === false) {
@@ -56,6 +57,8 @@ export class Roster {
     } else {
       return this;
     }
-    return place.errorCount > errorsBefore ? this : new Roster(this.groupSize, resolveParticipants(set, this.ids));
+    return place.errorCount > errorsBefore
+      ? this
+      : new Roster(this.groupSize, resolveParticipants(set, this.ids), this.isUnsized);
   }
 }

@@ -11,6 +11,7 @@ import { checkConfig } from '../check-config.ts';
 import type { Place } from '../checks/place.ts';
 import { withDefaults } from '../defaults.ts';
 import { experimentText, plannedNsOf } from '../experiment.ts';
+import { atUsualSize, followersWanted } from '../group.ts';
 import { campaignLimits, limits } from '../limits.ts';
 import { type ConfigOverrides, withOverrides } from '../read-config.ts';
 
@@ -67,7 +68,7 @@ function pathText(path: FieldPath): string {
   return path.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${step}`)).join('');
 }
 
-export type BuiltConfig = Pick<Combination, 'label' | 'values' | 'configText' | 'groupSize' | 'plannedNs'>;
+export type BuiltConfig = Pick<Combination, 'label' | 'values' | 'configText' | 'groupSize' | 'takesAll' | 'plannedNs'>;
 
 /** Makes and checks configs. A problem that many of them share is reported once, for the first. */
 export class ConfigBuilder {
@@ -120,7 +121,11 @@ export class ConfigBuilder {
         `The configs so far are over the limit of ${formatBytes(campaignLimits.configBytes)} in all.`,
       );
     }
-    return { label, values, configText, groupSize: config.groupSize, plannedNs: plannedNsOf(config) };
+    const needs = {
+      groupSize: atUsualSize(config).groupSize,
+      ...(followersWanted(config) === undefined && { takesAll: true }),
+    };
+    return { label, values, configText, ...needs, plannedNs: plannedNsOf(config) };
   }
 }
 

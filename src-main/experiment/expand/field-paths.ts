@@ -11,6 +11,9 @@ import { findField, isDuration, mapEntryType, messageTypeOf, snakeName } from '.
 import { parseTree } from '../syntax/tree.ts';
 import { closestName, oneOf, quoted } from '../syntax/wording.ts';
 
+/** The fields that VerbsMarks lacks are numbered from here. */
+const FIRST_OWN_FIELD = 1000;
+
 type Message = Record<string, unknown>;
 
 /** With no `index`, a list on the way stands for each of its members, and one at the end for the whole list. */
@@ -46,10 +49,13 @@ export function resolveField(place: Place, text: string): PathStep[] | null {
       .slice(-written.length)
       .every((field, at) => findField(field.parent as protobuf.Type, written[at]?.name ?? '') === field);
   const matches = all.filter(endsSo);
-  const path =
-    matches.find(({ length }) => length === written.length) ?? (matches.length === 1 ? matches[0] : undefined);
+  // A field that is added to the schema must not make an earlier file's path unclear.
+  const shared = matches.filter((fields) => fields.every(({ id }) => id < FIRST_OWN_FIELD));
+  const likely = shared.length > 0 ? shared : matches;
+  const [only, another] = likely;
+  const path = matches.find(({ length }) => length === written.length) ?? (another ? undefined : only);
   const spelled = (fields: protobuf.Field[]) => fields.map(snakeName).join('.');
-  if (!path && matches.length > 1) return refuse(`${quoted(text)} could be ${oneOf(matches.map(spelled))}. Say which.`);
+  if (!path && matches.length > 1) return refuse(`${quoted(text)} could be ${oneOf(likely.map(spelled))}. Say which.`);
   if (!path) {
     const lastNames = all.map((one) => spelled(one.slice(-1)));
     const meant = all[lastNames.indexOf(closestName(written.at(-1)?.name ?? '', lastNames) ?? '')];
@@ -103,12 +109,19 @@ const isSet = (value: unknown): boolean => value !== undefined && value !== null
 const rivalsOf = (field: protobuf.Field): protobuf.Field[] =>
   field.partOf?.fieldsArray.filter((other) => other !== field) ?? [];
 
+/** A shape has `iterations`, `bidirectional` and `qps_per_flow` too, and stands in for the traffic that a path names. */
+function setInShape(shape: Message, [step]: readonly PathStep[], value: unknown): number {
+  const field = step && findField(typeOf('ShapedTraffic'), step.field.name);
+  return field ? setField(shape, [{ field }], value) : 0;
+}
+
 /** Returns in how many places it set the field. A member that is of another kind, such as another traffic, is passed over. */
 export function setField(message: Message, [step, ...rest]: readonly PathStep[], value: unknown): number {
   if (!step) return 0;
   const { field, index } = step;
   if (rest.length > 0) {
-    if (rivalsOf(field).some(({ name }) => isSet(message[name]))) return 0;
+    const rival = rivalsOf(field).find(({ name }) => isSet(message[name]));
+    if (rival) return rival.name === 'shapedTraffic' ? setInShape(message[rival.name] as Message, rest, value) : 0;
     const all = (field.repeated ? (message[field.name] ?? []) : [(message[field.name] ??= {})]) as Message[];
     const members = index === undefined ? all : all.slice(index, index + 1);
     return members.reduce((count, member) => count + setField(member, rest, value), 0);

@@ -14,6 +14,7 @@ import {
   type TrafficPattern,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { withDefaultRatios } from '../defaults.ts';
+import { atUsualSize } from '../group.ts';
 import { campaignLimits, limits } from '../limits.ts';
 import { patternIds, sizesAreByOperation } from '../pattern.ts';
 import { wiringOf } from '../wiring.ts';
@@ -71,6 +72,8 @@ function setThreads(config: Experiment, count: number): string | undefined {
 
 /** Puts the patterns on cores 1, 2, ... of every follower that has a part in them. */
 export function pinThreads(config: Experiment): void {
+  // Cores are listed follower by follower, which takes a size.
+  Object.assign(config, atUsualSize(config));
   const ids = patternIds(config.trafficPatterns);
   const explicitThreadAffinityConfigs = config.trafficPatterns.flatMap((pattern, index) => {
     const { queuePairs } = wiringOf(pattern, resolveParticipants(pattern.participants, followerIds(config.groupSize)));
@@ -84,6 +87,7 @@ export function pinThreads(config: Experiment): void {
 const tooManyFlows = (): string =>
   `The config would list over ${formatCount(campaignLimits.sweptFlows)} flows. Use number_of_repeats for many queue pairs.`;
 const withFlows = ({ explicitTraffic }: TrafficPattern) => (explicitTraffic?.flows[0] ? explicitTraffic : null);
+const withFlowsOrShape = (pattern: TrafficPattern) => pattern.shapedTraffic ?? withFlows(pattern);
 const needsFlows = (name: string): string =>
   `${name} needs a pattern with explicit_traffic, and the template has none.`;
 
@@ -104,15 +108,17 @@ export const sweepRules: { [Name in keyof SweepParameters]: SweepRule<SweepParam
     apply: (config, count) =>
       count * config.trafficPatterns.filter(withFlows).length > campaignLimits.sweptFlows
         ? tooManyFlows()
-        : inEach(config, withFlows, needsFlows('number_of_qps'), (traffic) => {
-            traffic.flows = traffic.flows.slice(0, 1).flatMap((flow) => Array.from({ length: count }, () => flow));
+        : inEach(config, withFlowsOrShape, needsFlows('number_of_qps'), (traffic) => {
+            if ('shape' in traffic) traffic.qpsPerFlow = count;
+            else traffic.flows = traffic.flows.slice(0, 1).flatMap((flow) => Array.from({ length: count }, () => flow));
           }),
   },
   numberOfRepeats: {
     fields: ['repeat'],
     apply: (config, repeat) =>
-      inEach(config, withFlows, needsFlows('number_of_repeats'), (traffic) => {
-        traffic.flows = traffic.flows.map((flow) => ({ ...flow, repeat }));
+      inEach(config, withFlowsOrShape, needsFlows('number_of_repeats'), (traffic) => {
+        if ('shape' in traffic) traffic.qpsPerFlow = Math.max(traffic.qpsPerFlow, 1) * repeat;
+        else traffic.flows = traffic.flows.map((flow) => ({ ...flow, repeat }));
       }),
   },
   messageSizes: {
@@ -140,7 +146,7 @@ export const sweepRules: { [Name in keyof SweepParameters]: SweepRule<SweepParam
       for (const pattern of config.trafficPatterns) {
         const arrivalTimeDistributionType = pattern.openLoopParameters?.arrivalTimeDistributionType ?? 0;
         pattern.openLoopParameters = { offeredLoadGbps, arrivalTimeDistributionType };
-        pattern.closedLoopMaxOutstanding = undefined;
+        pattern.closedLoopMaxOutstanding = pattern.outstandingPerQp = undefined;
       }
       return undefined;
     },
@@ -162,7 +168,7 @@ export const sweepRules: { [Name in keyof SweepParameters]: SweepRule<SweepParam
     apply(config, limit) {
       for (const pattern of config.trafficPatterns) {
         pattern.closedLoopMaxOutstanding = limit;
-        pattern.openLoopParameters = undefined;
+        pattern.openLoopParameters = pattern.outstandingPerQp = undefined;
       }
       return undefined;
     },
@@ -182,7 +188,7 @@ export const sweepRules: { [Name in keyof SweepParameters]: SweepRule<SweepParam
     apply: (config, iterations) =>
       inEach(
         config,
-        (pattern) => pattern.bandwidthTraffic ?? pattern.pingpongTraffic,
+        (pattern) => pattern.bandwidthTraffic ?? pattern.pingpongTraffic ?? pattern.shapedTraffic,
         'iterations needs a pattern with bandwidth_traffic or pingpong_traffic, and the template has none. To repeat each run, use experiment_iterations.',
         (traffic) => (traffic.iterations = iterations),
       ),

@@ -3,6 +3,7 @@ import type protobuf from 'protobufjs/light.js';
 import type { FieldIssue, FieldPath } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { limits } from '../limits.ts';
 import { findField, isDuration, mapEntryType, markOf, messageTypeOf, snakeName } from './fields.ts';
+import { followerNameIn, holdsFollowers } from './follower-names.ts';
 import { type Reading, readJsonString, readScalar, type Scalar } from './scalars.ts';
 import type { Span } from './tokens.ts';
 import type { Entry, Format, Item, MessageNode, Tree } from './tree.ts';
@@ -30,9 +31,18 @@ function wayDownTo(name: string, from: protobuf.Type): string[] | undefined {
   return undefined;
 }
 
+/** How the names in a config become ids, which is known once all of it has been read. */
+interface Naming {
+  ids: ReadonlyMap<string, number>;
+  /** The config itself says which host has which id. */
+  allowsNumbers: boolean;
+}
+
 class Binder {
   readonly findings: PlacedIssue[] = [];
   readonly unread: FieldPath[] = [];
+  /** The hosts that stand in place of ids, in the order of the text. */
+  readonly names = new Set<string>();
   private readonly counts = { error: 0, warning: 0 };
   /** Long files repeat a few values many times. */
   private readonly readings = new Map<protobuf.Field, Map<string, Reading>>();
@@ -40,6 +50,7 @@ class Binder {
   constructor(
     private readonly format: Format,
     private readonly rootType: protobuf.Type,
+    private readonly naming?: Naming,
   ) {}
 
   private get isFull(): boolean {
@@ -168,8 +179,25 @@ class Binder {
     return `needs a duration, such as ${this.format === 'json' ? '"1.5s"' : '{ seconds: 1 nanos: 500000000 }'}.`;
   }
 
+  /** Undefined for a number that may stand. */
+  private followerId(item: Item, text: string, path: FieldPath): number | undefined {
+    const { naming } = this;
+    const name = followerNameIn(text, this.format);
+    if (name !== undefined) this.names.add(name);
+    if (!naming) return name === undefined ? undefined : 0;
+    if (name === undefined && naming.allowsNumbers) return undefined;
+    const id = naming.ids.get(name ?? '');
+    if (id !== undefined) return id;
+    const mixed = 'This config names hosts, so a number would be unclear. Name this one too, in quotes.';
+    this.refuse(item, path, name === undefined ? mixed : `follower_alias_to_id has no ${quoted(name)}.`);
+    return 0;
+  }
+
   private scalar(item: Item, text: string, field: protobuf.Field, path: FieldPath): Scalar {
     if (this.isFull) return 0;
+    const id =
+      this.rootType.name === 'Experiment' && holdsFollowers(field) ? this.followerId(item, text, path) : undefined;
+    if (id !== undefined) return id;
     const known = this.readings.get(field) ?? new Map<string, Reading>();
     const reading = known.get(text) ?? readScalar(field, text, this.format);
     this.readings.set(field, known.set(text, reading));
@@ -182,5 +210,18 @@ class Binder {
 
 export function bind({ root, format }: Tree, type: protobuf.Type): Binding {
   const binder = new Binder(format, type);
-  return { message: binder.message(root, type, []), findings: binder.findings, unread: binder.unread };
+  const message = binder.message(root, type, []);
+  if (binder.names.size === 0) return { message, findings: binder.findings, unread: binder.unread };
+
+  const aliases = Object.entries((message.followerAliasToId ?? {}) as Record<string, number>);
+  const listed = (message.followerNames ?? []) as string[];
+  const followerNames =
+    aliases.length > 0 ? listed : [...listed, ...[...binder.names].filter((name) => !listed.includes(name))];
+  const ids = new Map(aliases.length > 0 ? aliases : followerNames.map((name, id) => [name, id]));
+  const again = new Binder(format, type, { ids, allowsNumbers: aliases.length + listed.length > 0 });
+  return {
+    message: { ...again.message(root, type, []), followerNames },
+    findings: again.findings,
+    unread: again.unread,
+  };
 }

@@ -1,13 +1,17 @@
 // Writes the values of an edit in a file's own format.
+
 import protojson from 'protobufjs/ext/protojson.js';
 import protobuf from 'protobufjs/light.js';
 import type { EditValue } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { findField, isDuration, mapEntryType, messageTypeOf, snakeName } from './fields.ts';
+import { holdsFollowers } from './follower-names.ts';
 import type { Format } from './tree.ts';
 import { quoted } from './wording.ts';
 
 export interface Style {
+  /** By id, in a text that names its hosts. */
+  followerNames?: readonly string[];
   format: Format;
   snakeCase: boolean;
   /** One level of indentation. */
@@ -37,8 +41,10 @@ export function asPairs(value: EditValue, field: protobuf.Field): [string, EditV
 }
 
 /** A value that does not suit its field is still written as one token, for the reader to refuse in place. */
-export function printScalar(field: protobuf.Field, value: EditValue, { format }: Style): string {
+export function printScalar(field: protobuf.Field, value: EditValue, { format, followerNames }: Style): string {
   if (typeof value === 'object') throw inputError(`${snakeName(field)} needs a plain value.`);
+  const host = holdsFollowers(field) && (typeof value === 'number' ? followerNames?.[value] : value);
+  if (typeof host === 'string' && !/^\d+$/.test(host)) return JSON.stringify(host);
   const names = field.resolvedType instanceof protobuf.Enum ? field.resolvedType.valuesById : undefined;
   const spelled = typeof value === 'number' ? (names?.[value] ?? value) : value;
   const text = String(spelled);

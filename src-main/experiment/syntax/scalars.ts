@@ -2,6 +2,7 @@
 import protojson from 'protobufjs/ext/protojson.js';
 import textformat from 'protobufjs/ext/textformat.js';
 import protobuf from 'protobufjs/light.js';
+import { readBytes } from '../../../src-shared/common/quantities.ts';
 import { formatCount } from '../../../src-shared/common/units.ts';
 import type { Format } from './tree.ts';
 import { closestName, oneOf, quoted } from './wording.ts';
@@ -70,6 +71,16 @@ function numberAdvice(field: protobuf.Field, text: string): string {
   return /^[\d.]+ ?\p{L}[\p{L} /]*$/u.test(text) ? ' Write it without a unit.' : '';
 }
 
+function holdsBytes({ name, parent }: protobuf.Field): boolean {
+  return parent?.name === 'SizeDistributionParams' || /^(opSize|inlineThreshold|messageSizes)$|Bytes$/.test(name);
+}
+
+/** A size such as 64K, in digits. */
+function inDigits(field: protobuf.Field, text: string): string {
+  const bare = text.replace(/^"(.*)"$/, '$1');
+  return holdsBytes(field) && /^[\d.]+ ?[kmgb]i?b?$/i.test(bare) ? String(readBytes(bare) ?? text) : text;
+}
+
 function readNumber(field: protobuf.Field, text: string, format: Format): Reading {
   const value = parse(field.type, text, format);
   const range = INTEGER_RANGES[field.type];
@@ -85,7 +96,7 @@ function readNumber(field: protobuf.Field, text: string, format: Format): Readin
   return { value: 0, error: `needs ${kind}, not ${quoted(text)}.${numberAdvice(field, text)}` };
 }
 
-function readString(text: string, format: Format): Reading {
+export function readString(text: string, format: Format): Reading {
   const value = parse('string', text, format);
   if (value !== undefined) return { value };
   if (!(format === 'json' ? /^"/ : /^["']/).test(text)) {
@@ -98,7 +109,7 @@ function readString(text: string, format: Format): Reading {
 export function readScalar(field: protobuf.Field, text: string, format: Format): Reading {
   if (field.resolvedType instanceof protobuf.Enum) return readEnum(field.resolvedType, text, format);
   if (field.type === 'string') return readString(text, format);
-  if (field.type !== 'bool') return readNumber(field, text, format);
+  if (field.type !== 'bool') return readNumber(field, inDigits(field, text), format);
   const value = parse('bool', text, format);
   return value === undefined ? { value: true, error: `needs true or false, not ${quoted(text)}.` } : { value };
 }

@@ -1,10 +1,12 @@
 // Followers on the nodes of the Slurm allocation that this process is in.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Deferred, deferred, settlesWithin } from '../../../src-shared/common/waiting.ts';
 import type { FabricSettings } from '../../../src-shared/model/hosts/inventory.ts';
 import { type Problem, ProblemError } from '../../../src-shared/model/problem.ts';
 import { DEFAULT_GRACE_MS } from '../../../src-shared/wire/grace.ts';
 import { agentIdentity, nodeIdentity } from '../../../src-shared/wire/slurm-link.ts';
+import { chosenHosts } from '../absent-hosts.ts';
 import type { AgentProcess } from '../launcher.ts';
 import type { HostLauncher } from '../launching.ts';
 import { throwIfInterrupted } from '../ssh/failures.ts';
@@ -101,7 +103,8 @@ export function slurmLauncher(fabric: FabricSettings, graceMs = DEFAULT_GRACE_MS
       throwIfInterrupted(signal);
       refuseIfTooFew(place, groupSize);
       keepers = new Keepers();
-      await keepers.start(allocation, nodes.slice(0, groupSize), graceMs);
+      const chosen = chosenHosts(place.hosts, context).map(({ name }) => name);
+      await keepers.start(allocation, context.skipFailedHosts ? chosen : chosen.slice(0, groupSize), graceMs);
       const stop = (): void =>
         keepers.giveUp(new ProblemError({ kind: 'interrupted', code: 'interrupted', message: 'Interrupted.' }));
       signal.addEventListener('abort', stop);

@@ -6,7 +6,7 @@ import { formatResult, type ResultChoice } from '../../../src-shared/model/runs/
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { measuredResults, type Plot, plotOf, sweptParameters } from '../../../src-shared/presentation/campaign-plot.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
-import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { standingOfCampaign } from '../../../src-shared/presentation/standing.ts';
 import { checkWhere, headlineResults } from '../../results/campaigns/narrow-results.ts';
 import { type Axis, lineChart, MOST_LINES } from '../html/line-chart.ts';
 import type { Content } from '../html/markup.ts';
@@ -70,8 +70,9 @@ function chartsOf({ title, result, x, lines }: Plot): Content[] {
   );
 }
 
-function headingOf({ name, id, state, doubt, devices }: CampaignResults, verdict: Verdict | null): Heading {
-  const badges = [badgeOf(standingOf(state, verdict, doubt))];
+function headingOf(results: CampaignResults, verdict: Verdict | null): Heading {
+  const { name, id, devices } = results;
+  const badges = [badgeOf(standingOfCampaign(results, verdict))];
   if (devices.includes(TCP_DEVICE)) badges.push({ text: 'tcp, not RDMA', tone: 'warning' });
   return { title: name, subtitle: `Campaign ${id}`, badges };
 }

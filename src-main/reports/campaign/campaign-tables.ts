@@ -21,7 +21,7 @@ import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { type Fact, localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { devicesLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { type CsvColumns, csvTable } from '../../results/csv.ts';
-import { verdictColumns } from '../../results/tables.ts';
+import { absenceColumns, verdictColumns } from '../../results/tables.ts';
 import type { Pieces } from '../../storage/files.ts';
 
 export const INTERVALS_NOTE =
@@ -66,7 +66,8 @@ export function tidyCsv(results: CampaignResults, verdict: Verdict | null): Piec
   const checksOf = groupBy(verdict?.checks ?? [], ({ subject }) => subject);
   const judged = verdictColumns(({ of }: TidyRow) => verdict && { ...verdict, checks: checksOf.get(of.label) ?? [] });
   // These came later, so a parameter of the same name keeps its column.
-  for (const [title, cell] of Object.entries(judged)) tail[title in head ? `verdict_${title}` : title] = cell;
+  for (const [title, cell] of Object.entries({ ...judged, ...absenceColumns(results.leftOutHosts) }))
+    tail[title in head ? `verdict_${title}` : title] = cell;
   return csvTable({ ...head, ...tail }, tidyRows(results));
 }
 

@@ -1,8 +1,9 @@
+import { absentHostsOf } from '../../../src-shared/model/absent-hosts.ts';
 import { type CheckPath, type FabricCheck } from '../../../src-shared/model/fabric/check.ts';
 import { keyOf, railsIn } from '../../../src-shared/model/fabric/figures.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { type CsvColumns, csvTable } from '../../results/csv.ts';
-import { verdictColumns } from '../../results/tables.ts';
+import { absenceColumns, verdictColumns } from '../../results/tables.ts';
 import type { Pieces } from '../../storage/files.ts';
 
 type Row = Partial<CheckPath> & Pick<CheckPath, 'from' | 'to'>;
@@ -48,5 +49,8 @@ function columnsFor({ members, verdict }: FabricCheck): CsvColumns<Row> {
 }
 
 export function checkCsv(check: FabricCheck, verdict: Verdict | null): Pieces {
-  return csvTable({ ...columnsFor(check), ...verdictColumns(() => verdict) }, rowsOf(check));
+  return csvTable(
+    { ...columnsFor(check), ...verdictColumns(() => verdict), ...absenceColumns(absentHostsOf(check)) },
+    rowsOf(check),
+  );
 }

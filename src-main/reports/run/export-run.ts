@@ -2,7 +2,7 @@ import { inputError } from '../../../src-shared/model/problem.ts';
 import type { CsvTable, ExportFormat } from '../../../src-shared/model/records.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import type { StoredRun } from '../../results/history/stored-run.ts';
-import { queuePairsCsv, secondsCsv, summaryCsv } from '../../results/tables.ts';
+import { adaptersCsv, queuePairsCsv, secondsCsv, summaryCsv } from '../../results/tables.ts';
 import type { Pieces } from '../../storage/files.ts';
 import { probesCsv, probesJson } from './probe-exports.ts';
 import { runReport } from './run-report.ts';
@@ -22,5 +22,9 @@ export function exportRun(
     throw inputError(`Run ${record.id} is still going on.`, 'Export it once it has ended.');
   if (format === 'html') return runReport(run, verdict);
   if (format !== 'csv') return run.report(format);
+  if (table === 'adapters') {
+    if (record.adapters) return adaptersCsv(record, record.adapters);
+    throw inputError(`Run ${record.id} measured no shape, so it has no rows by adapter.`, 'Export its summary.');
+  }
   return table === 'summary' ? summaryCsv(record, verdict) : queuePairsCsv(record, run.queuePairs());
 }

@@ -1,13 +1,16 @@
 // A run's figures as facts and tables, the same in the terminal and in the HTML report.
 
+import { groupBy } from '../../../src-shared/common/collections.ts';
 import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
 import type {
+  AdapterRow,
   Distribution,
   FollowerRecord,
   PatternRecord,
   RunRecord,
   Totals,
 } from '../../../src-shared/model/runs/record.ts';
+import { ADAPTER_ROWS_TITLE, apartLabel, hostLabel } from '../../../src-shared/presentation/adapter-rows.ts';
 import {
   type Fact,
   grantedFacts,
@@ -45,6 +48,7 @@ export interface Section {
 export interface Room {
   patterns: number;
   followers: number;
+  adapters: number;
 }
 
 const STANDOUTS = 5;
@@ -68,7 +72,7 @@ function latencyRows(totals: Totals | null): [string, Distribution][] {
 const rateColumns = right('throughput', 'operations', 'p50', 'p99');
 const totalsColumns = [...right('throughput', 'worst second', 'p50', 'p99'), { title: 'latency' }];
 
-function percentileCells(timed: Distribution | null | undefined): Cell[] {
+function percentileCells(timed: Pick<Distribution, 'p50Ns' | 'p99Ns'> | null | undefined): Cell[] {
   return [shown(timed?.p50Ns, formatNs), shown(timed?.p99Ns, formatNs)];
 }
 
@@ -170,9 +174,43 @@ function followersSection({ followers, devices }: RunRecord, room: Room): Sectio
   };
 }
 
+/** Beyond the room: the slowest, as many as fit of the others that stand apart, and the fastest. */
+function adaptersSection(all: readonly AdapterRow[], room: Room, ofPattern: string): Section {
+  const slowest = all.slice(0, room.adapters - 1);
+  const apart = all.slice(slowest.length, -1).filter((row) => row.apart);
+  const listed = all.length > room.adapters ? [...slowest, ...apart.slice(0, room.adapters), ...all.slice(-1)] : all;
+  const rows = listed.map((row): Cell[] => {
+    const rates = [row.sentGbps, row.receivedGbps].map((gbps) =>
+      row.rankedBy === 'rate' ? shown(gbps, formatGbps) : null,
+    );
+    const note = apartLabel(row);
+    return [
+      hostLabel(row),
+      row.device,
+      ...rates,
+      ...percentileCells(row),
+      shown(row.shareOfUsual, percent),
+      row.partners.join(', ') || null,
+      note === null ? null : { text: note, style: 'yellow' },
+    ];
+  });
+  const columns = [
+    { title: 'Host' },
+    { title: 'adapter' },
+    ...right('sends', 'receives', 'p50', 'p99', 'of usual'),
+    { title: 'partners' },
+    { title: '' },
+  ];
+  const some =
+    listed.length < all.length ? ` (${listed.length} of ${formatCount(all.length)}, ending with the fastest)` : '';
+  return { title: `${ADAPTER_ROWS_TITLE}${ofPattern}${some}`, facts: [], tables: [{ columns, rows }] };
+}
+
 export function figureSections(record: RunRecord, room: Room): Section[] {
   const { cluster, patterns } = record;
   if (!cluster) return [];
+  // One pair has nothing to rank.
+  const ranked = groupBy(record.followers.length > 2 ? (record.adapters ?? []) : [], ({ patternId }) => patternId);
   const whole = {
     title: 'Cluster',
     facts: throughputFacts(cluster, true),
@@ -183,6 +221,9 @@ export function figureSections(record: RunRecord, room: Room): Section[] {
       ? [patternsInBrief(record)]
       : patterns.map((pattern) => patternSection(record, pattern))),
     ...(patterns.length > 1 ? [whole] : []),
-    followersSection(record, room),
+    ...[...ranked]
+      .slice(0, room.patterns)
+      .map(([id, rows]) => adaptersSection(rows, room, patterns.length > 1 ? `, in pattern ${id}` : '')),
+    ...(ranked.size === patterns.length && ranked.size <= room.patterns ? [] : [followersSection(record, room)]),
   ];
 }

@@ -1,10 +1,12 @@
 // Every probe's values, as one CSV table or one JSON object. Neither is held in memory.
 
+import { absentHostsOf } from '../../../src-shared/model/absent-hosts.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import type { ProbeRecord, ProbeValue } from '../../../src-shared/model/probes/probes.ts';
 import { type CsvColumns, csvTable } from '../../results/csv.ts';
 import type { StoredRun } from '../../results/history/stored-run.ts';
 import type { StoredProbe } from '../../results/probes/probe-store.ts';
+import { absenceColumns } from '../../results/tables.ts';
 import type { Pieces } from '../../storage/files.ts';
 
 type Placed = ProbeValue & { host: string | null };
@@ -28,6 +30,7 @@ export function probesCsv(run: StoredRun): Pieces {
     unit: ({ probe }) => probe.unit,
     values_aggregated: (row) => row.count ?? null,
     note: (row) => row.note ?? null,
+    ...absenceColumns(absentHostsOf(run.record)),
   };
   async function* rows() {
     for await (const stored of run.probes())
@@ -41,7 +44,15 @@ const opened = (object: object): string => JSON.stringify(object).slice(0, -1);
 
 export async function* probesJson(run: StoredRun): AsyncGenerator<string> {
   const { id: runId, trafficStartedAt, errorCounters } = run.record;
-  yield `${opened({ ...formats.probes, runId, trafficStartedAt, errorCounters })},"probes":[`;
+  const absent = absentHostsOf(run.record);
+  const head = {
+    ...formats.probes,
+    runId,
+    trafficStartedAt,
+    errorCounters,
+    ...(absent.length > 0 && { leftOutHosts: absent }),
+  };
+  yield `${opened(head)},"probes":[`;
   let beforeProbe = '\n';
   for await (const stored of run.probes()) {
     yield `${beforeProbe}${opened(stored.probe)},"values":[`;

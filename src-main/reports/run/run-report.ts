@@ -33,7 +33,7 @@ import { figureSections } from './figure-sections.ts';
 import { flowMaps, percentileChart, seriesCharts, slowestFlows } from './run-charts.ts';
 import { counterSections, probeFigures } from './run-probes.ts';
 
-const ROOM = { patterns: 16, followers: 1024 };
+const ROOM = { patterns: 16, followers: 1024, adapters: 4096 };
 const MOST_INVENTORY_ROWS = 100;
 
 function headingOf(record: RunRecord, verdict: Verdict | null): Heading {
@@ -157,7 +157,7 @@ export async function* runReport(run: StoredRun, verdict: Verdict | null): Async
       section(
         one.title,
         facts(one.facts),
-        one.tables.map((each) => table(each)),
+        one.tables.map((each) => table(each, 2 * ROOM.adapters)),
       ),
     ),
     slowestFlows(record, flows),

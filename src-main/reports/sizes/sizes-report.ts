@@ -1,5 +1,6 @@
 // A size sweep as a CSV table, and as one HTML file.
 
+import { isAbsence } from '../../../src-shared/model/absent-hosts.ts';
 import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import {
@@ -17,7 +18,7 @@ import {
 import { judgedStanding } from '../../../src-shared/presentation/standing.ts';
 import { type CsvColumns, csvTable } from '../../results/csv.ts';
 import { combinationOf } from '../../results/sizes/stored-sizes.ts';
-import { verdictColumns } from '../../results/tables.ts';
+import { absenceColumns, verdictColumns } from '../../results/tables.ts';
 import type { Pieces } from '../../storage/files.ts';
 import { lineChart } from '../html/line-chart.ts';
 import type { Content } from '../html/markup.ts';
@@ -41,7 +42,12 @@ export function sizesCsv({ test, sizes, devices }: SizeSweep, verdict: Verdict |
     detail: ({ standing }) => standing?.detail ?? null,
     ...verdictColumns(verdictAt),
   };
-  return csvTable(columns, sizes);
+  const absent = [
+    ...new Set(
+      sizes.flatMap(({ findings }) => findings.filter(isAbsence).flatMap(({ subject }) => subject.host ?? [])),
+    ),
+  ];
+  return csvTable({ ...columns, ...absenceColumns(absent) }, sizes);
 }
 
 function chartOf(sweep: SizeSweep): Content {

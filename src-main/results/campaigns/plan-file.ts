@@ -24,7 +24,14 @@ const planSchema = z.object({
   procedures: z.array(procedureSchema),
   probes: z.array(probeSchema).default([]),
   criteria: criteriaSchema.nullable().default(null),
-  combinations: z.array(z.object({ procedure: z.number(), configFile: z.string().nullable(), groupSize: z.number() })),
+  combinations: z.array(
+    z.object({
+      procedure: z.number(),
+      configFile: z.string().nullable(),
+      groupSize: z.number(),
+      takesAll: z.boolean().optional(),
+    }),
+  ),
 });
 
 /** In the folder of a run that is a campaign's point, so that the folder alone is enough to repeat it. */

@@ -45,7 +45,7 @@ function isRead({ operation }: { operation: string }): boolean {
 }
 
 /** Which way a row's payload went. */
-function endsOf(row: QueuePairRow, peerId: number): [senderId: number, receiverId: number] {
+export function endsOf(row: QueuePairRow, peerId: number): [senderId: number, receiverId: number] {
   return isRead(row) ? [peerId, row.followerId] : [row.followerId, peerId];
 }
 

@@ -1,3 +1,4 @@
+import { hostsOf } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import type { FoldedWarning, PatternRecord } from '../../../src-shared/model/runs/record.ts';
@@ -30,17 +31,25 @@ export class WarningFold {
 
   /** Returns whether it is news: a new warning, or a known one from someone else. */
   add(warning: Problem): boolean {
-    const { kind, code, message, remedy, followerId, host } = warning;
+    const { kind, code, message, remedy, followerId, values } = warning;
     const key = `${kind}\n${message}\n${remedy ?? ''}`;
     const known = this.byText.get(key);
     if (!known && this.byText.size >= MAX_DISTINCT && warning !== TOO_MANY) return this.add(TOO_MANY);
-    const folded = known ?? { kind, code, message, ...(remedy ? { remedy } : {}), followerIds: [], hosts: [] };
+    const folded = known ?? {
+      kind,
+      code,
+      message,
+      ...(remedy ? { remedy } : {}),
+      ...(values && { values }),
+      followerIds: [],
+      hosts: [],
+    };
     this.byText.set(key, folded);
     const newFollower = followerId !== undefined && !folded.followerIds.includes(followerId);
-    const newHost = host !== undefined && !folded.hosts.includes(host);
+    const newHosts = hostsOf(warning).filter((host) => !folded.hosts.includes(host));
     if (newFollower) folded.followerIds.push(followerId);
-    if (newHost) folded.hosts.push(host);
-    return !known || newFollower || (newHost && followerId === undefined);
+    folded.hosts.push(...newHosts);
+    return !known || newFollower || (newHosts.length > 0 && followerId === undefined);
   }
 
   list(): FoldedWarning[] {

@@ -110,7 +110,7 @@ export class RecordBuilder {
   private take(event: RunEvent): void {
     switch (event.type) {
       case 'quorum':
-        for (const { id, alias, host, address } of event.followers) {
+        for (const { id, alias, host, address, group } of event.followers) {
           const unknown = {
             verbslabVersion: null,
             choice: null,
@@ -120,7 +120,7 @@ export class RecordBuilder {
             totals: null,
           };
           const port = { sentGbps: null, receivedGbps: null, ceilingShare: null };
-          this.followers.set(id, { id, alias, host, address, ...unknown, ...port });
+          this.followers.set(id, { id, alias, host, address, ...(group && { group }), ...unknown, ...port });
           this.inventories.set(host, this.inventories.get(host) ?? null);
         }
         return;

@@ -1,4 +1,5 @@
 // Writes one run's folder from its events.
+
 import { randomBytes } from 'node:crypto';
 import { appendFile, mkdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -13,6 +14,7 @@ import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
 import { pace } from '../../storage/pace.ts';
 import { jsonLine } from '../../storage/stored-json.ts';
 import { type CsvColumns, csvHeader, csvLines } from '../csv.ts';
+import { AdapterRows, apartWarnings } from '../figures/adapter-rows.ts';
 import { PortLoads, queuePairRows } from '../figures/queue-pairs.ts';
 import { lossWarnings } from '../figures/warnings.ts';
 import { Journal } from '../journal.ts';
@@ -111,10 +113,13 @@ export class Recorder {
       const added = await this.builder.finish(this.overruled(ending, stoppedByDisk), new Date().toISOString());
       for (const warning of added.patterns.flatMap(lossWarnings)) this.fold({ type: 'warning', warning });
       const measured = { ...added, warnings: this.builder.outline().warnings };
-      const loads = new PortLoads(measured);
+      const [loads, adapters] = [new PortLoads(measured), new AdapterRows(measured)];
       // With these totals saved, being killed during a long report loses only the report.
       await this.unlessFailed(() => writeRecord(this.folder, { ...measured, outcome: 'running' }));
-      await this.write(runFiles.queuePairs, this.queuePairLines(measured, loads));
+      await this.write(runFiles.queuePairs, this.queuePairLines(measured, [loads, adapters]));
+      const rows = adapters.rows();
+      for (const warning of apartWarnings(rows)) this.fold({ type: 'warning', warning });
+      const ranked = rows.length > 0 && { adapters: rows, warnings: this.builder.outline().warnings };
       const experiment = this.plan?.config ?? this.experiment;
       await this.write(runFiles.textReport, asText(reportOf(measured, experiment, this.spool)));
       await this.write(runFiles.jsonReport, asJson(reportOf(measured, experiment, this.spool)));
@@ -125,7 +130,7 @@ export class Recorder {
       // Only the totals show that a run which ended well measured nothing.
       const isEmpty = ending.outcome === 'passed' && !stoppedByDisk && added.outcome === 'failed';
       const last: RunEnding = isEmpty ? { ...ending, outcome: 'failed', problems: added.problems } : ending;
-      return await this.seal(loads.applied(), this.overruled(last, stoppedByDisk));
+      return await this.seal({ ...loads.applied(), ...ranked }, this.overruled(last, stoppedByDisk));
     } finally {
       clearInterval(this.signOfLife);
       this.spool.close();
@@ -194,7 +199,7 @@ export class Recorder {
     }
   }
 
-  private *queuePairLines(record: RunRecord, loads: PortLoads): Generator<string> {
+  private *queuePairLines(record: RunRecord, readers: readonly (PortLoads | AdapterRows)[]): Generator<string> {
     yield jsonLine(formats.queuePairs);
     const { plan } = this;
     if (!plan) return;
@@ -203,7 +208,7 @@ export class Recorder {
       patternsOf: (id: number) => plan.forFollower(id).patterns,
     };
     for (const row of queuePairRows(record, source)) {
-      loads.add(row);
+      for (const reader of readers) reader.add(row);
       yield jsonLine(row);
     }
   }

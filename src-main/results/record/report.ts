@@ -1,7 +1,9 @@
 // A run as a pure ResultReport.
+
 import { status as StatusCode } from '@grpc/grpc-js';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { nsToDuration } from '../../../src-shared/common/duration.ts';
+import { absentHostsOf } from '../../../src-shared/model/absent-hosts.ts';
 import type { FollowerRecord, PartRecord, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
 import { type LatencySummary, toLatencyResult } from '../../../src-shared/rdma/traffic/histogram.ts';
 import type { Init } from '../../../src-shared/wire/codec.ts';
@@ -136,6 +138,7 @@ export function reportOf(record: RunRecord, config: Experiment, spool?: Spool): 
     for (const follower of record.followers)
       yield followerResult(record, follower, parts.get(follower.id) ?? [], spool);
   }
+  const absent = absentHostsOf(record).join(', ');
   const endedMs = Date.parse(record.endedAt ?? '');
   const fields = {
     config: toLeaderConfig(config),
@@ -145,7 +148,8 @@ export function reportOf(record: RunRecord, config: Experiment, spool?: Spool): 
       httpServerAddress: address,
     })),
     endTimestamp: endedMs ? { seconds: Math.floor(endedMs / 1000), nanos: (endedMs % 1000) * 1e6 } : null,
-    description: record.description,
+    // A ResultReport has no other place for them.
+    description: [record.description, absent && `Hosts left out: ${absent}`].filter(Boolean).join('\n'),
     tags: record.tags,
   };
   return lazy('ResultReport', fields, 'followerResults', results());

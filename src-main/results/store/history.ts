@@ -29,6 +29,7 @@ import {
   leavingOut,
   leftOutOf,
   standingOf,
+  standingOfCampaign,
   standingOfCheck,
 } from '../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
@@ -210,7 +211,7 @@ export async function listCampaigns(): Promise<CampaignHistory> {
   const { listed, unreadable } = await listKind('campaign');
   const campaigns = listed.map(({ heading, verdict }) => ({
     ...heading,
-    standing: standingOf(heading.state, verdict, heading.doubt),
+    standing: standingOfCampaign(heading, verdict),
     missedThresholds: thresholdsWord(verdict) === 'missed',
   }));
   return { campaigns, unreadable };

@@ -2,6 +2,7 @@
 
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { isAbsence } from '../../../src-shared/model/absent-hosts.ts';
 import type { Finding } from '../../../src-shared/model/finding.ts';
 import { isDoubt } from '../../../src-shared/model/probes/port-checks.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
@@ -47,7 +48,11 @@ export async function writeJunit(path: string, record: StoredRecord, verdict: Ve
   // If this fails, so does the write, which says why.
   await mkdir(dirname(path), { recursive: true }).catch(() => {});
   const findings = findingsOf(record, null).flatMap((finding): Finding | [] =>
-    isDoubt(finding) ? { ...finding, status: 'untested' } : record.kind === 'fabric' ? finding : [],
+    isDoubt(finding) || isAbsence(finding)
+      ? { ...finding, status: 'untested' }
+      : record.kind === 'fabric'
+        ? finding
+        : [],
   );
   await save(path, [junitXml(verdict, findings)], record.path);
 }

@@ -142,7 +142,7 @@ async function* sweepInto(
   const touch = (): void => void utimes(join(folder, layouts.sizes.file), new Date(), new Date()).catch(() => {});
   const signOfLife = setInterval(touch, SIGN_OF_LIFE_MS).unref();
   try {
-    const needs = { place, groupSize: sizes[0] && followersWanted(sizes[0].experiment), purpose: 'another run' };
+    const needs = { place, groupSize: sizes[0] && followersWanted(sizes[0].experiment, place), purpose: 'another run' };
     sweep.outcome = yield* inSession(needs, measureEach(stored, place, sizes, context));
   } catch (error) {
     fail(error);

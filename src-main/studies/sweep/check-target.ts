@@ -6,6 +6,7 @@ import { stages } from '../../../src-shared/model/campaigns/plan.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
 import type { Expansion } from '../../experiment/expand/expansion.ts';
+import { withoutExcluded } from '../../hosts/absent-hosts.ts';
 import { fabricSettingsFor, followerCountOf } from '../../hosts/follower-specs.ts';
 import { refuseUnlessLinux } from '../../storage/platform.ts';
 
@@ -21,9 +22,9 @@ export function withFileHosts(target: Target, { hosts, hostSupply, remoteDir }: 
 }
 
 /** Refuses what would fail, or be mislabelled, on this target. */
-export function checkTarget({ fabric, remote, slurm }: Target, expansion: Expansion): void {
+export function checkTarget({ fabric, remote, slurm, exclude }: Target, expansion: Expansion): void {
   if (!remote) refuseUnlessLinux('Running a campaign on this computer');
-  const hosts = remote?.hosts ?? [];
+  const hosts = remote?.hosts.length ? withoutExcluded(remote.hosts, exclude) : [];
   const settings = [fabric, ...hosts.map((host) => fabricSettingsFor(host, fabric))];
   if (expansion.variedFields.includes('traffic_class') && settings.some((one) => one.trafficClass !== undefined)) {
     throw inputError(
@@ -40,7 +41,7 @@ export function checkTarget({ fabric, remote, slurm }: Target, expansion: Expans
     );
   }
   if (hosts.length === 0) return;
-  const needed = Math.max(...expansion.combinations.map(({ groupSize }) => groupSize));
+  const needed = Math.max(...expansion.combinations.map(({ groupSize, takesAll }) => (takesAll ? 2 : groupSize)));
   const most = sumOf(hosts, (host) => followerCountOf(host, fabric) ?? Number.POSITIVE_INFINITY);
   if (most < needed) {
     throw inputError(

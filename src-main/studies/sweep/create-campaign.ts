@@ -114,6 +114,7 @@ async function planFor(
     procedure: combination.procedure,
     configFile: combination.configText === null ? null : `configs/${configFileName(index + 1, combination)}`,
     groupSize: combination.groupSize,
+    takesAll: combination.takesAll,
   }));
   return {
     target,

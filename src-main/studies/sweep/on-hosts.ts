@@ -4,7 +4,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stages } from '../../../src-shared/model/campaigns/plan.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
-import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
+import { type HostEntry, isSelection } from '../../../src-shared/model/hosts/host-list.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
 import type { CampaignPlan } from '../../results/campaigns/plan-file.ts';
@@ -38,6 +38,9 @@ export function planOn(plan: CampaignPlan, hosts: HostEntry[] | undefined): Camp
 /** Undefined, which is every host, where commands may need more hosts than the experiments do. */
 function followersNeeded({ combinations, procedures, target }: CampaignPlan): number | undefined {
   const largest = Math.max(...combinations.map(({ groupSize }) => groupSize));
+  const isLocal = !target.remote && !target.slurm;
+  const isOpen = !isLocal || target.followers !== undefined || isSelection(target.fabric.device);
+  if (isOpen && combinations.some(({ takesAll }) => takesAll)) return undefined;
   if (!target.remote) return Math.max(1, largest);
   const namesHosts = procedures.some((one) =>
     stages.some((stage) => one[stage].some(({ onHosts }) => onHosts.length > 0)),

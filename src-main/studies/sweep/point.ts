@@ -2,12 +2,13 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { absentHostsOf } from '../../../src-shared/model/absent-hosts.ts';
 import type { Procedure } from '../../../src-shared/model/campaigns/plan.ts';
 import type { CampaignPoint, StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import { describeProblem, type Problem, problemsOf, throwIfAny } from '../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { pointFigures } from '../../../src-shared/presentation/point-figures.ts';
-import { doubtOf, standingOfRun } from '../../../src-shared/presentation/standing.ts';
+import { doubtOf, leftOutOf, standingOfRun } from '../../../src-shared/presentation/standing.ts';
 import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { loadConfigFile } from '../../experiment/config-file.ts';
 import { createExperiment } from '../../experiment/experiment.ts';
@@ -52,6 +53,12 @@ function withProblems(ending: RunEnding, more: readonly Problem[]): RunEnding {
 export function stateOfPoint({ outcome, problems }: RunRecord, wasStopped: boolean): CampaignPoint['state'] {
   if (problems.some(isFullDisk)) return 'interrupted';
   return outcome === 'interrupted' && !wasStopped ? 'failed' : outcome;
+}
+
+function noteLeftOut(campaign: StoredCampaign['record'], run: RunRecord): void {
+  const hosts = [...new Set([...(campaign.leftOutHosts ?? []), ...absentHostsOf(run)])];
+  campaign.leftOut ??= leftOutOf(run);
+  if (hosts.length > 0) campaign.leftOutHosts = hosts;
 }
 
 export class Points {
@@ -119,6 +126,7 @@ export class Points {
       });
       const doubt = run.outcome === 'passed' ? doubtOf(run) : undefined;
       if (doubt) campaign.record.doubt ??= `Point ${point.number}: ${doubt}`;
+      noteLeftOut(campaign.record, run);
       await saveCampaign(campaign);
     }
     // So that the run does not read as a plain pass wherever it is shown without its campaign.

@@ -6,7 +6,8 @@ import type { EditValue } from '../../../src-shared/model/experiment/diagnostic.
 import type { Duration } from '../../../src-shared/wire/generated/messages.ts';
 
 export interface Notation<Value> {
-  write(value: Value): string;
+  /** `names` are the config's follower_names. */
+  write(value: Value, names?: readonly string[]): string;
   /** Undefined if the text is not of this kind. */
   read(text: string): EditValue | undefined;
   /** What to say then. */
@@ -100,4 +101,28 @@ export const followerList: Notation<number[]> = {
     return ids;
   },
   advice: 'Give follower ids, such as 0, 2, 4-7.',
+};
+
+const HOST_NAME = /^(?!\d+(-\d+)?$)\w[\w./:@-]*$/;
+
+export const follower: Notation<number> = {
+  write: (id, names) => names?.[id] ?? String(id),
+  read: (text) => (HOST_NAME.test(text) ? text : wholeNumber.read(text)),
+  advice: "Give a follower's id, or its host's name.",
+};
+
+export const followers: Notation<number[]> = {
+  write: (ids, names) =>
+    names?.length ? ids.map((id) => follower.write(id, names)).join(', ') : followerList.write(ids),
+  read(text) {
+    const parts = text.split(/[\s,;]+/).filter(Boolean);
+    return followerList.read(text) ?? (parts.every((part) => HOST_NAME.test(part)) ? parts : undefined);
+  },
+  advice: "Give follower ids, such as 0, 2, 4-7, or their hosts' names.",
+};
+
+export const nameList: Notation<string[]> = {
+  write: (names) => names.join(', '),
+  read: (text) => text.split(/[\s,;]+/).filter(Boolean),
+  advice: '',
 };

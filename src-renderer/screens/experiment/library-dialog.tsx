@@ -33,7 +33,8 @@ function Shelf({ title, entries, empty, onOpen, onRemove }: ShelfProps): ReactNo
               <strong className="truncate">{entry.name}</strong>
               {entry.size ? (
                 <span className="muted">
-                  {counted(entry.size.followers, 'follower')} · {formatSpan(entry.size.plannedNs)}
+                  {entry.size.followers ? counted(entry.size.followers, 'follower') : 'Any hosts'} ·{' '}
+                  {formatSpan(entry.size.plannedNs)}
                 </span>
               ) : (
                 <Badge tone="bad">Has errors</Badge>

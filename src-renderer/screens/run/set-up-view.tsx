@@ -50,7 +50,8 @@ function Shelves({ offers, chosen }: { offers: readonly Offer[]; chosen: Offer }
           />
           <strong className="truncate">{name}</strong>
           <span className="muted">
-            {size && `${counted(size.followers, 'follower')}, ${formatSpan(size.plannedNs)}`}
+            {size &&
+              `${size.followers ? counted(size.followers, 'follower') : 'Any hosts'}, ${formatSpan(size.plannedNs)}`}
           </span>
           {description && <span className="muted truncate">{description}</span>}
         </label>

@@ -64,6 +64,8 @@ export interface CampaignOverview {
     procedure: number;
     /** 0 for a timed command. */
     groupSize: number;
+    /** Its config is sized by the hosts, and `groupSize` holds only on this computer. */
+    takesAll?: boolean;
     /** For a timed command, its time limit. */
     plannedNs: number;
   }[];

@@ -67,6 +67,10 @@ export const campaignRecordSchema = z.object({
   causeProblem: problemSchema.optional(),
   /** Why the figures of one of its points cannot be right. */
   doubt: z.string().optional(),
+  /** What the first point that left out anything left out, in words. */
+  leftOut: z.string().optional(),
+  /** Those that were excluded or skipped in any point. */
+  leftOutHosts: z.array(z.string()).optional(),
   createdAt: z.iso.datetime(),
   startedAt: z.iso.datetime().nullable(),
   endedAt: z.iso.datetime().nullable(),

@@ -130,6 +130,8 @@ const follower = z.object({
   alias: z.string(),
   host: z.string(),
   address: z.string(),
+  /** Its host's rack or leaf, if the list gave it. */
+  group: z.string().optional(),
   /** Null for a follower that has only the VerbsMarks service. */
   verbslabVersion: z.string().nullable(),
   choice: having<FabricChoice>({ device: z.string() }).nullable(),
@@ -156,6 +158,31 @@ const follower = z.object({
   receivedGbps: figure,
   /** Its busier direction over `choice.ceilingGbps`: 1 is all of it. */
   ceilingShare: figure,
+});
+
+/** One follower in one shaped pattern. */
+const adapterRow = z.object({
+  patternId: z.number(),
+  followerId: z.number(),
+  alias: z.string(),
+  host: z.string(),
+  group: z.string().nullable(),
+  device: z.string().nullable(),
+  rail: figure,
+  /** By alias. Empty where it has more than two. */
+  partners: z.array(z.string()),
+  /** Payload, whoever initiated it. */
+  sentGbps: figure,
+  receivedGbps: figure,
+  /** Of what it initiated. In a test of latency, both ends have their pair's. */
+  p50Ns: figure,
+  p99Ns: figure,
+  rankedBy: z.enum(['rate', 'latency']),
+  /** Its speed over the median of those that the shape treats alike. Null if it was not compared. */
+  shareOfUsual: figure,
+  /** `flow` where the cause may be either end of `slowFlow`, or the way between them. */
+  apart: z.enum(['adapter', 'flow']).nullable(),
+  slowFlow: z.object({ from: z.string(), to: z.string() }).nullable(),
 });
 
 const directionCheck = z.looseObject({
@@ -186,7 +213,9 @@ export const runRecordSchema = z.object({
   problems: z.array(having<Problem>(problemFields)),
   /** Each once, with everyone that it came from. */
   warnings: z.array(
-    having<Pick<Problem, 'kind' | 'code' | 'message' | 'remedy'> & { followerIds: number[]; hosts: string[] }>({
+    having<
+      Pick<Problem, 'kind' | 'code' | 'message' | 'remedy' | 'values'> & { followerIds: number[]; hosts: string[] }
+    >({
       ...problemFields,
       followerIds: z.array(z.number()),
       hosts: z.array(z.string()),
@@ -206,6 +235,8 @@ export const runRecordSchema = z.object({
   patterns: z.array(pattern),
   followers: z.array(follower),
   parts: z.array(part),
+  /** Only where a pattern has a shape: pattern by pattern, the slowest first. */
+  adapters: z.array(adapterRow).optional(),
   hosts: z.array(z.object({ name: z.string(), inventory: having<Inventory>({}).nullable() })),
   /** For each port that was watched, from before the set-up until after the traffic. See PortErrors. */
   errorCounters: z
@@ -231,6 +262,7 @@ export type RunOutcome = RunRecord['outcome'];
 export type FoldedWarning = RunRecord['warnings'][number];
 export type PatternRecord = z.infer<typeof pattern>;
 export type FollowerRecord = z.infer<typeof follower>;
+export type AdapterRow = z.infer<typeof adapterRow>;
 export type PartRecord = z.infer<typeof part>;
 export type Totals = z.infer<typeof totals>;
 export type OperationTotals = z.infer<typeof operationTotals>;

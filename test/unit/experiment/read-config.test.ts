@@ -116,7 +116,7 @@ describe('mistakes', () => {
     [{ traffic: 'batch_size: [1, 2]' }, 'batch_size', /not a list/],
     [{ flows: 'bandwidth_traffic { target: 1 iterations: 9007199254740993 }' }, '9007199254740993', /out of range/],
     [{ flows: 'bandwidth_traffic { target: 1 bidirectional: yes }' }, 'yes', /true or false/],
-    [{ size: fixedSize('4 KiB') }, '4 KiB', /without a unit/],
+    [{ size: fixedSize('4 pages') }, '4 pages', /without a unit/],
     [{ size: fixedSize('4,096') }, '4,096', /no separators/],
     [{ size: fixedSize('nan') }, 'nan', /finite/],
     [{ time: 'experiment_time: "5s"' }, 'experiment_time: "5s"', /\{ seconds: 1 /],

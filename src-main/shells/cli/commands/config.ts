@@ -5,7 +5,7 @@ import { ProblemError } from '../../../../src-shared/model/problem.ts';
 import { toProtoJson } from '../../../../src-shared/wire/reflection.ts';
 import { readSourceFile } from '../../../experiment/config-file.ts';
 import { kindByNames, topNamesOf } from '../../../experiment/file-kind.ts';
-import { atLeastSize } from '../../../experiment/group.ts';
+import { atUsualSize } from '../../../experiment/group.ts';
 import { planExperiment } from '../../../experiment/plan.ts';
 import { laidOver } from '../../../experiment/probes/defaults.ts';
 import { readProbeFile } from '../../../experiment/probes/probe-file.ts';
@@ -69,7 +69,7 @@ async function printPlan(file: string): Promise<void> {
     process.exitCode = ExitStatus.badInput;
     return;
   }
-  const plan = planExperiment(atLeastSize(config));
+  const plan = planExperiment(atUsualSize(config));
   for (let id = 0; id < plan.config.groupSize; id++) {
     const json = JSON.stringify(toProtoJson('ReadyResponse', readyResponseOf(plan, id)), null, 2);
     if (!(await print(`${id === 0 ? '{' : ','}\n  "${id}": ${json.replaceAll('\n', '\n  ')}`))) return;

@@ -8,11 +8,15 @@ import {
   hostFields,
   hostListFormats,
 } from '../../../../src-shared/model/hosts/host-list.ts';
-import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
+import { describeProblem, inputError, type Problem, problemsOf } from '../../../../src-shared/model/problem.ts';
+import { withoutExcluded } from '../../../hosts/absent-hosts.ts';
 import { at } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import { interruptSignal } from '../interrupt.ts';
 import {
+  type AbsenceOptions,
+  absencesFrom,
+  addAbsenceOptions,
   addPodOptions,
   addSshOptions,
   HOSTS_HELP,
@@ -136,22 +140,33 @@ async function remove(name: string): Promise<void> {
   print([`Removed the host list ${quotedName(name)}.`]);
 }
 
-async function clean(text: string | undefined, options: SshOptions & PodOptions & { hosts?: string }): Promise<void> {
+async function clean(
+  text: string | undefined,
+  options: SshOptions & PodOptions & AbsenceOptions & { hosts?: string },
+): Promise<void> {
   if ([text, options.hosts, options.pods].filter((given) => given !== undefined).length !== 1)
     throw inputError('Name the hosts to clean, once.');
   const found = await podsFrom(options);
-  const { hosts } = found ?? (await hostsFrom(text ?? options.hosts ?? ''));
+  const { exclude = [], skipFailedHosts } = await absencesFrom(options);
+  const hosts = withoutExcluded((found ?? (await hostsFrom(text ?? options.hosts ?? ''))).hosts, exclude);
+  print(exclude.map((host) => printable(`${host}: excluded`)));
+  const signal = interruptSignal();
+  const warn = (warning: Problem): void =>
+    void process.stderr.write(`Warning: ${printable(describeProblem(warning))}\n`);
   const { cleanHosts } = await import('../../../hosts/deploy/clean.ts');
   await cleanHosts(
     hosts,
     { ...sshOptionsOf(options), pods: found?.pods },
     {
-      signal: interruptSignal(),
+      signal,
       onCleaned: (host, removed) =>
         print([printable(`${host}: ${removed ? `removed ${removed}` : 'nothing to remove'}`)]),
-      onWarning: (warning) => process.stderr.write(`Warning: ${printable(describeProblem(warning))}\n`),
+      onWarning: warn,
     },
-  );
+  ).catch((error: unknown) => {
+    if (!skipFailedHosts || signal.aborted) throw error;
+    for (const problem of problemsOf(error)) warn(problem);
+  });
 }
 
 export function addHostsCommands(program: Command): void {
@@ -196,10 +211,12 @@ export function addHostsCommands(program: Command): void {
   named('remove').description('delete a saved list').action(remove);
   addSshOptions(
     addPodOptions(
-      hosts
-        .command('clean')
-        .argument('[hosts]', HOSTS_HELP)
-        .option('--hosts <hosts>', 'the same, as in other commands'),
+      addAbsenceOptions(
+        hosts
+          .command('clean')
+          .argument('[hosts]', HOSTS_HELP)
+          .option('--hosts <hosts>', 'the same, as in other commands'),
+      ),
     ),
   )
     .description('remove what VerbsLab put on the hosts')

@@ -9,6 +9,7 @@ import type { Command } from 'commander';
 import { counted } from '../../../../src-shared/common/units.ts';
 import { inputError, messageOf, ProblemError } from '../../../../src-shared/model/problem.ts';
 import { type FollowerOptions, joinHostPort } from '../../../../src-shared/wire/by-hand.ts';
+import { atUsualSize } from '../../../experiment/group.ts';
 import { runFiles } from '../../../results/run-folder.ts';
 import { cannotWrite, replaceFile } from '../../../storage/files.ts';
 import { shippedPath } from '../../../storage/paths.ts';
@@ -46,7 +47,8 @@ async function lead(options: RoleOptions & RunOptions & ThresholdOptions): Promi
   const security = securityOf(options);
   refuseUnlessLoopback(options, ip);
   const path = join(options.leader_config_file_path ?? '', options.leader_config_file);
-  const request = await runRequestFrom(path, options);
+  const read = await runRequestFrom(path, options);
+  const request = { ...read, experiment: atUsualSize(read.experiment) };
   const { experiment: config, warnings } = request;
   for (const output of [resultFile, template]) await refuseUnlessWritable(output);
   const perSecond = config.trafficPatterns.some(({ metricsCollection }) => metricsCollection?.enablePerSecondStats);

@@ -8,6 +8,7 @@ import type { RunStudy } from '../../../studies/run.ts';
 import { runStudy } from '../../../studies/run.ts';
 import { conclude, conductInTerminal } from '../conclude.ts';
 import { orExample } from '../options/example-path.ts';
+import { addExperimentOptions, changesFor, type ExperimentOptions } from '../options/experiment-options.ts';
 import { addRunOptions, type RunOptions } from '../options/run-options.ts';
 import { addTargetOptions, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
 import {
@@ -21,9 +22,12 @@ import {
 /** Refuses bad flags before anything runs. */
 export async function runRequestFrom(
   file: string,
-  options: RunOptions & ThresholdOptions,
+  options: RunOptions & ThresholdOptions & ExperimentOptions,
 ): Promise<Omit<RunStudy, 'place'> & { warnings: Problem[] }> {
-  const { config: experiment, warnings } = await loadConfigFile(file, { experimentTimeNs: options.time });
+  const { config: experiment, warnings } = await loadConfigFile(file, {
+    experimentTimeNs: options.time,
+    changes: changesFor(options),
+  });
   const probes = await loadProbeFile(options.probes, { groupSize: experiment.groupSize || undefined });
   await checkJunitPath(options);
   const criteria = await criteriaFor(criteriaRequestOf(options), [candidateOf(experiment)]);
@@ -31,7 +35,10 @@ export async function runRequestFrom(
   return { experiment, warnings, probes, criteria, name: parse(file).name, folder, tags, seed };
 }
 
-async function run(file: string, options: RunOptions & TargetOptions & ThresholdOptions): Promise<void> {
+async function run(
+  file: string,
+  options: RunOptions & TargetOptions & ThresholdOptions & ExperimentOptions,
+): Promise<void> {
   const study = runStudy({ ...(await runRequestFrom(file, options)), place: await usableTargetFrom(options) });
   process.exitCode = await conclude(await conductInTerminal(study), options);
 }
@@ -41,5 +48,5 @@ export function addRunCommand(program: Command): void {
     .command('run')
     .description('run an experiment, and keep its results')
     .argument('<config>', 'a config in text format or ProtoJSON', orExample);
-  addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(command)))).action(run);
+  addJunitOption(addThresholdOptions(addRunOptions(addExperimentOptions(addTargetOptions(command))))).action(run);
 }

@@ -7,13 +7,14 @@ import type { FabricSettings } from '../../../../src-shared/model/hosts/inventor
 import { inputError, messageOf } from '../../../../src-shared/model/problem.ts';
 import { type SshClient, sshClients, type Target } from '../../../../src-shared/model/target.ts';
 import { namesPlace } from '../../../automation/earlier-target.ts';
+import { withoutExcluded } from '../../../hosts/absent-hosts.ts';
 import { deviceSetting, expectedRate, fabricNumber } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import type { FoundPods } from '../../../hosts/pods/list-pods.ts';
 import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
 import type { SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
 import { graceMs, withGrace } from '../../../session/grace.ts';
-import { localTarget, usable } from '../../../session/launchers.ts';
+import { absencesOf, localTarget, usable } from '../../../session/launchers.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
 import { printable } from '../views/terminal-text.ts';
 
@@ -43,7 +44,14 @@ export interface PodOptions {
   container?: string;
 }
 
-export interface TargetOptions extends FabricOptions, SshOptions, PodOptions {
+export interface AbsenceOptions {
+  /** Each as HOSTS. */
+  exclude?: string[];
+  skipFailedHosts?: boolean;
+}
+
+export interface TargetOptions extends FabricOptions, SshOptions, PodOptions, AbsenceOptions {
+  followers?: number;
   local?: boolean;
   slurm?: boolean;
   hosts?: string;
@@ -53,6 +61,9 @@ export interface TargetOptions extends FabricOptions, SshOptions, PodOptions {
 }
 
 const SSH_ONLY = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'sshClient'];
+
+/** Each is a process. */
+const MOST_LOCAL_FOLLOWERS = 256;
 
 export const HOSTS_HELP = "a saved list's name, a file, or a range such as ops@gpu[01-16]";
 
@@ -159,10 +170,35 @@ export async function podsFrom({ pods: selector, namespace, container }: PodOpti
   return undefined;
 }
 
+export function addAbsenceOptions(command: Command): Command {
+  const collect = (hosts: string, earlier: string[] = []): string[] => [...earlier, hosts];
+  return command
+    .addOption(
+      new Option('--exclude <hosts>', 'leave these hosts out, and keep the list as it is; may be repeated')
+        .argParser(collect)
+        .conflicts('local'),
+    )
+    .addOption(new Option('--skip-failed-hosts', 'go on without the hosts that fail to start').conflicts('local'));
+}
+
+export async function absencesFrom({
+  exclude = [],
+  skipFailedHosts,
+}: AbsenceOptions): Promise<Pick<Target, 'exclude' | 'skipFailedHosts'>> {
+  const readings = await Promise.all(exclude.map((text) => hostsFrom(text)));
+  return absencesOf({ exclude: readings.flatMap(({ hosts }) => hosts.map(({ name }) => name)), skipFailedHosts });
+}
+
+function followerCount(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 2 && Number(text) <= MOST_LOCAL_FOLLOWERS) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from 2 to ${MOST_LOCAL_FOLLOWERS}.`);
+}
+
 export function addTargetOptions(command: Command): Command {
   const overSsh = [...SSH_ONLY, 'remoteDir', 'nodeRuntime', 'pods', 'namespace', 'container'];
   command
     .addOption(new Option('--local', 'run the followers on this computer (on tcp, unless --device)').conflicts(overSsh))
+    .option('--followers <number>', 'how many, with --local', followerCount)
     .option('--hosts <hosts>', `run them over SSH: ${HOSTS_HELP}`)
     .addOption(
       new Option('--slurm', 'run them on the nodes of this Slurm allocation').conflicts([...overSsh, 'local']),
@@ -172,7 +208,7 @@ export function addTargetOptions(command: Command): Command {
     'how long to wait for a silent management network or leader (default: 60s)',
     flagValue(graceMs),
   );
-  return addSshOptions(addPodOptions(addFabricOptions(command))).addOption(
+  return addSshOptions(addPodOptions(addFabricOptions(addAbsenceOptions(command)))).addOption(
     new Option('--node-runtime <file>', 'a Linux Node binary or archive, for hosts that have no Node').helpGroup(
       'SSH:',
     ),
@@ -218,7 +254,15 @@ async function placeFrom(options: TargetOptions): Promise<Target> {
 
 /** With neither --local nor --hosts, a remote target that has no hosts yet. Its paths hold from any folder. */
 export async function targetFrom(options: TargetOptions): Promise<Target> {
-  return withGrace(await placeFrom(options), options.grace);
+  const { followers } = options;
+  if (followers && !options.local)
+    throw inputError(
+      '--followers goes with --local.',
+      'On hosts, the list and --device say how many followers there are.',
+    );
+  const target = { ...(await placeFrom(options)), ...(await absencesFrom(options)), ...(followers && { followers }) };
+  if (target.remote?.hosts.length) withoutExcluded(target.remote.hosts, target.exclude);
+  return withGrace(target, options.grace);
 }
 
 /** Refuses now what would keep any agent from starting. */

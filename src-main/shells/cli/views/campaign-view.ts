@@ -5,7 +5,7 @@ import type { StoredCampaign } from '../../../../src-shared/model/campaigns/reco
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import { pointFigures } from '../../../../src-shared/presentation/point-figures.ts';
 import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
-import { standingOf } from '../../../../src-shared/presentation/standing.ts';
+import { standingOf, standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
 import { headingOfCampaign, runFolderOf } from '../../../results/campaigns/stored-campaign.ts';
 import { readRecord } from '../../../results/history/open-folder.ts';
@@ -61,7 +61,7 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
   ];
   const { pointCount, passedCount, failedCount } = headingOfCampaign(campaign);
   const left = pointCount - passedCount - failedCount;
-  const standing = standingOf(record.state, verdict, record.doubt);
+  const standing = standingOfCampaign(record, verdict);
   const counts = [
     `${passedCount} of ${counted(pointCount, 'point')} ${thresholdsWord(verdict) === 'missed' || record.doubt ? 'measured' : 'passed'}`,
     failedCount > 0 && `${failedCount} failed`,

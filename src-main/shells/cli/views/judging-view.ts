@@ -18,7 +18,7 @@ import {
 } from '../../../../src-shared/model/runs/figures.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
-import { standingOf } from '../../../../src-shared/presentation/standing.ts';
+import { standingOf, standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import {
   checksWith,
   checkWords,
@@ -67,7 +67,7 @@ export function campaignResultLines(
   verdict: Verdict | null,
   paint: Paint,
 ): string[] {
-  const { name, id, state, cause, folder } = results;
+  const { name, id, cause, folder } = results;
   const { columns, rows } = meansTable(results, choices ?? headlineResults(results));
   return apart([
     [
@@ -78,7 +78,7 @@ export function campaignResultLines(
     [paint('dim', INTERVALS_NOTE)],
     listed(paint('red', 'Problems'), [...(cause ? [cause] : []), ...trialProblems(results)]),
     verdictLines(verdict, paint),
-    [`${standingOf(state, verdict, results.doubt).text}. Results are in ${printable(folder)}`],
+    [`${standingOfCampaign(results, verdict).text}. Results are in ${printable(folder)}`],
   ]);
 }
 

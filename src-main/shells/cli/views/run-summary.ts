@@ -15,7 +15,7 @@ import { type Paint, printable, printableLines, type Style, statusStyles, table,
 
 const LABEL_WIDTH = 14;
 const NOTICES_SHOWN = 12;
-const ROOM = { patterns: 4, followers: 16 };
+const ROOM = { patterns: 4, followers: 16, adapters: 32 };
 
 function counterLines(summary: CounterTable | null, paint: Paint, width: number): string[] {
   if (!summary) return [];

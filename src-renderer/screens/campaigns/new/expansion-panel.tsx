@@ -18,7 +18,7 @@ function Combinations({ overview: { combinations, parameters } }: { overview: Ca
   const columns: Column<Row>[] = [
     figureColumn('#', ({ number }) => number, String, '52px'),
     ...parameterColumns<Row>(parameters),
-    figureColumn('Followers', ({ groupSize }) => groupSize || null, formatCount, '84px'),
+    figureColumn('Followers', ({ groupSize, takesAll }) => (takesAll ? null : groupSize || null), formatCount, '84px'),
     {
       title: 'A trial',
       numeric: true,

@@ -3,7 +3,7 @@ import type { Campaigns, OpenedCampaign } from '../../../../src-shared/api/campa
 import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
 import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
-import { standingOf } from '../../../../src-shared/presentation/standing.ts';
+import { standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
 import { VerdictView } from '../../../parts/analysis/verdict-view.tsx';
 import {
@@ -150,7 +150,7 @@ function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; c
   ];
   const tab = tabs.find(({ value }) => value === query.tab)?.value ?? 'plot';
   const cause = causeInAppWords(results) ?? (entry && campaigns && troubleOf(entry, campaigns));
-  const standing = standingOf(results.state, verdict, results.doubt);
+  const standing = standingOfCampaign(results, verdict);
   return (
     <>
       <section className="campaign-progress" aria-label="Progress">
@@ -204,7 +204,7 @@ export function CampaignPage({ id }: { id: string }): ReactNode {
   const { value: campaigns } = useQuery('campaigns.list');
   const { results, verdict } = query.value ?? {};
   const listed = results ? listedId(id, results) : id;
-  const standing = results && standingOf(results.state, verdict, results.doubt);
+  const standing = results && standingOfCampaign(results, verdict);
   const isPaused = entryOf(listed, campaigns)?.paused;
   const detail = results && standing && (
     <>

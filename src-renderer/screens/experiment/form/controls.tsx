@@ -9,6 +9,7 @@ import {
 } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import type { Notation } from '../../../parts/experiment/notations.ts';
 import { fieldAt } from '../../../parts/experiment/schema.ts';
+import { useExperiment } from '../../../state/experiment-store.ts';
 import { Checkbox, Select, TextField } from '../../../ui/fields.tsx';
 import { usePath, useProblem, useShown, useValue } from './values.ts';
 
@@ -84,8 +85,9 @@ export function Input<Value>({
   const field = fieldAt(path);
   const stored = useValue<Value>(at);
   const problem = useProblem(path, true);
+  const names = useExperiment((state) => state.values?.followerNames);
   const value = override ? override.value : stored;
-  const actual = value === undefined || (!value && unset !== undefined) ? '' : notation.write(value);
+  const actual = value === undefined || (!value && unset !== undefined) ? '' : notation.write(value, names);
   const [shown, choose] = useShown(actual);
   const [typed, setTyped] = useState<{ text: string; over: string; refusal?: string }>();
   const typing = typed?.over === shown ? typed : undefined;

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Rails, Shape, type TrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
-import { followerList, time, wholeNumber } from '../../../parts/experiment/notations.ts';
+import { follower, followers, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
 import { Choice, Flag, Input, type Member, OneOf } from './controls.tsx';
 import { FollowerSet, Inside, List, Section } from './structure.tsx';
@@ -19,8 +19,8 @@ const rails = { [Rails.RAILS_SAME]: 'Within each rail', [Rails.RAILS_CROSS]: 'Ac
 
 const ends = (
   <>
-    <Input at="initiator" label="Initiator" as={wholeNumber} />
-    <Input at="target" label="Target" as={wholeNumber} />
+    <Input at="initiator" label="Initiator" as={follower} />
+    <Input at="target" label="Target" as={follower} />
   </>
 );
 
@@ -36,7 +36,7 @@ function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Me
       label: trafficTitles[TrafficType.TRAFFIC_TYPE_INCAST],
       initial: {
         sinks: [0],
-        degree: Math.max(1, groupSize - 1),
+        degree: groupSize > 0 ? groupSize - 1 : undefined,
         rest: pattern.openLoopParameters ? undefined : INCAST_REST,
       },
     },
@@ -85,8 +85,8 @@ export function FlowsSection({ pattern, groupSize }: { pattern: TrafficPattern; 
       )}
       {pattern.incastTraffic && (
         <Inside at="incast_traffic">
-          <Input at="sinks" label="Sinks" as={followerList} />
-          <Input at="degree" label="Sources in a burst" as={wholeNumber} />
+          <Input at="sinks" label="Sinks" as={followers} />
+          <Input at="degree" label="Sources in a burst" as={wholeNumber} unset={groupSize > 0 ? undefined : 'All'} />
           <FollowerSet at="sources" label="Sources" />
           <Input at="rest" label="Time between bursts" as={time} unset="From the offered load" />
         </Inside>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import type { Experiment } from '../../../../src-shared/wire/generated/messages.ts';
-import { wholeNumber, words } from '../../../parts/experiment/notations.ts';
+import { nameList, wholeNumber, words } from '../../../parts/experiment/notations.ts';
 import { Input } from './controls.tsx';
 import { Rows, Section } from './structure.tsx';
 import { lowestUnused } from './values.ts';
@@ -23,8 +23,9 @@ export function GroupTab({ values: { followerAliasToId: ids } }: { values: Exper
         <Input at="quorum_time_out_sec" label="Wait for followers" as={wholeNumber} unit="s" unset="300" />
       </Section>
       <Section title="Follower ids">
+        <Input at="follower_names" label="Hosts that take the first ids" as={nameList} unset="None" wide />
         <p className="wide muted">
-          Ids follow the order of the host list. To fix them by name instead, list every follower here.
+          Other ids follow the order of the host list. To fix them all by name instead, list every follower here.
         </p>
         <Rows
           path={[ALIASES]}

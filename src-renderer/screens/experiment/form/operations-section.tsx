@@ -6,7 +6,7 @@ import {
   Opcode,
   MessageSizeDistributionType as Sizing,
 } from '../../../../src-shared/wire/generated/messages.ts';
-import { bytes, decimal, followerList } from '../../../parts/experiment/notations.ts';
+import { bytes, decimal, followers } from '../../../parts/experiment/notations.ts';
 import { Choice, Input } from './controls.tsx';
 import { List, Section } from './structure.tsx';
 import { usePath } from './values.ts';
@@ -70,7 +70,7 @@ export function OperationsSection({ traffic }: { traffic: Characteristics | null
         <Choice at="op_code" label="Operation" labels={operations} />
         {isWeighted ? <Input at="ratio" label="Weight" as={decimal} /> : <DefaultWeight operations={mix.length} />}
         {showsSizes && <Input at="op_size" label="Size" as={bytes} />}
-        <Input at="initiators" label="Posted by" as={followerList} unset="All" />
+        <Input at="initiators" label="Posted by" as={followers} unset="All" />
         {showsShares && <Input at="expected_offered_load_ratio" label="Share of the bytes" as={decimal} />}
       </List>
       <Choice<Sizing>

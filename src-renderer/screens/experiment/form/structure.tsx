@@ -1,7 +1,7 @@
 import { type CSSProperties, type ReactNode, useState } from 'react';
 import { formatCount } from '../../../../src-shared/common/units.ts';
 import type { ConfigEdit, EditValue, FieldPath } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { followerList, wholeNumber } from '../../../parts/experiment/notations.ts';
+import { followers, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Icon } from '../../../ui/icon.tsx';
 import { Input, OneOf, ProblemNote, RowName } from './controls.tsx';
@@ -174,7 +174,7 @@ export function FollowerSet({ at, label }: { at: string; label: string }): React
       <OneOf at={at} label={label} {...everyone} />
       {anySubset !== undefined && <Input at={`${at}.any_subset`} label={`${label}: how many`} as={wholeNumber} />}
       {specificFollowers !== undefined && (
-        <Input at={`${at}.specific_followers.participant`} label={`${label}: ids`} as={followerList} />
+        <Input at={`${at}.specific_followers.participant`} label={`${label}: ids`} as={followers} />
       )}
     </div>
   );

@@ -12,6 +12,7 @@ import { Screen } from '../../../ui/layout.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
 import { UnderResults } from '../crumbs.tsx';
+import { AdaptersTab } from './adapters-tab.tsx';
 import { FollowersTab, QueuePairsTab } from './figure-tabs.tsx';
 import { OverviewTab } from './overview-tab.tsx';
 import { PatternsTab } from './patterns-tab.tsx';
@@ -22,6 +23,7 @@ import { TimelineTab } from './timeline-tab.tsx';
 const tabs = [
   { value: 'overview', label: 'Overview', View: OverviewTab },
   { value: 'patterns', label: 'Patterns and operations', View: PatternsTab },
+  { value: 'adapters', label: 'Adapters', View: AdaptersTab },
   { value: 'followers', label: 'Followers', View: FollowersTab },
   { value: 'queue-pairs', label: 'Queue pairs', View: QueuePairsTab },
   { value: 'range', label: 'Time range', View: RangeTab },
@@ -40,6 +42,7 @@ const exportChoices: ExportChoice[] = [
     format: 'csv',
     table: 'summary',
   },
+  { label: 'CSV: adapters', note: 'A row for each host and adapter, slowest first', format: 'csv', table: 'adapters' },
   { label: 'CSV: queue pairs', note: 'A row for each queue pair and operation', format: 'csv', table: 'queue-pairs' },
   { label: 'CSV: seconds', note: 'The series, with every second', format: 'csv', table: 'seconds' },
   { label: 'CSV: probes', note: 'Every value of every probe', format: 'csv', table: 'probes' },
@@ -56,7 +59,11 @@ function Actions({ run }: { run: OpenedRun }): ReactNode {
       <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
         Compare
       </Button>
-      <RecordActions id={id} exports={exportChoices} onAgain={(isKept) => offerAgain(run, isKept)} />
+      <RecordActions
+        id={id}
+        exports={exportChoices.filter(({ table }) => table !== 'adapters' || run.record.adapters)}
+        onAgain={(isKept) => offerAgain(run, isKept)}
+      />
     </>
   );
 }
@@ -65,7 +72,8 @@ export function RunPage({ id }: { id: string }): ReactNode {
   const query = useQuery('runs.open', { id });
   const asked = useRoute((route) => route.query.tab);
   const run = query.value;
-  const tab = tabs.find(({ value }) => value === asked) ?? tabs[0];
+  const shown = tabs.filter(({ value }) => value !== 'adapters' || run?.record.adapters);
+  const tab = shown.find(({ value }) => value === asked) ?? tabs[0];
   const detail = run && (
     <>
       <StandingBadge standing={run.standing} />
@@ -83,7 +91,12 @@ export function RunPage({ id }: { id: string }): ReactNode {
       <Loaded query={query}>
         {(opened) => (
           <div className="run-page">
-            <Tabs label="Parts of the run" tabs={tabs} value={tab.value} onChange={(value) => setQuery({ tab: value })}>
+            <Tabs
+              label="Parts of the run"
+              tabs={shown}
+              value={tab.value}
+              onChange={(value) => setQuery({ tab: value })}
+            >
               <tab.View key={opened.record.outcome} run={opened} />
             </Tabs>
           </div>

@@ -223,6 +223,14 @@ export const ofExperiments: Effect[] = [
     undefined,
     'No flow can cross rails',
   ),
+  effect(
+    'follower_names',
+    plain,
+    ['b'],
+    (run) => run.report.followerResults.map((one) => one.followerAlias),
+    ['local-0', 'local-1'],
+    ['b', 'local-1'],
+  ),
   effect('description', plain, 'Rack 7', (run) => run.stdout.includes('Rack 7'), false, true),
   effect(
     'follower_alias_to_id',
