@@ -76,6 +76,37 @@ export interface QueuePairChange {
   rnrRetries?: number;
 }
 
+/** One end of a connection that RDMA CM is to make. The active end asks, and the other accepts. */
+export interface CmConnection {
+  queuePair: number;
+  active: boolean;
+  peerAddress: string;
+  peerPort: number;
+  peerSecret: Uint8Array;
+  remoteNumber: number;
+  /** The most that the path may have. */
+  mtuBytes: number;
+  typeOfService: number;
+  initiatorReadDepth: number;
+  responderReadDepth: number;
+  timeout: number;
+  minRnrTimer: number;
+  retries: number;
+  rnrRetries: number;
+  /** 0 leaves these two to the CM. */
+  serviceLevel: number;
+  flowLabel: number;
+}
+
+/** What the CM made of a connection's path. On iWARP there is none. */
+export interface CmPath {
+  mtuBytes: number;
+  trafficClass: number;
+  serviceLevel: number;
+  pkeyIndex: number;
+  gidIndex?: number;
+}
+
 export interface DeviceEvent {
   /** An ibv_event_type. */
   type: number;
@@ -106,6 +137,10 @@ export interface Device {
   createCompletionQueues(requests: { depth: number; withEvents?: boolean }[]): Promise<number>;
   createQueuePairs(requests: QueuePairRequest[]): Promise<QueuePair[]>;
   modifyQueuePairs(changes: QueuePairChange[]): Promise<void>;
+  /** Resolves to the port. */
+  listenByCm(listener: { address: string; secret: Uint8Array }): Promise<number>;
+  /** Once, after `listenByCm`. It gives up on the rest when nothing has happened for `patienceMs`. */
+  connectByCm(connections: CmConnection[], patienceMs: number): Promise<{ failure?: string; path?: CmPath }[]>;
   createAddressHandles(requests: { domain: number; route: Route }[]): Promise<number>;
   addTcpPeer(peer: { gid: Uint8Array; lid: number; tcpSecret: Uint8Array }): void;
   takeEvents(): DeviceEvent[];

@@ -15,7 +15,7 @@ const FIRST_PSN = 1225;
 export const QKEY = 200;
 const DEFAULT_TIMEOUT = 14;
 const DEFAULT_MIN_RNR_TIMER = 12;
-const RETRIES = 7;
+export const RETRIES = 7;
 const HOP_LIMIT = 64;
 /** What a VerbsMarks follower must be started with, since it does not say. */
 const FOREIGN_READ_DEPTH = 16;
@@ -47,6 +47,8 @@ export interface Link {
   timeout: number;
   minRnrTimer: number;
   trafficClass: number;
+  /** Where RDMA CM chose it. */
+  serviceLevel?: number;
   addressHandle?: number;
 }
 
@@ -161,14 +163,23 @@ export async function connect<Own extends End>(
   for (const link of links) {
     checkLinkLayer(port, link, link.remote);
     if (port.choice.linkLayer === 'tcp') device.addTcpPeer(link.remote);
+    const { problem, path } = port.byCm?.get(link.queuePair.id) ?? {};
+    if (problem) throw new ProblemError(problem);
+    if (path)
+      Object.assign(link, {
+        mtuBytes: path.mtuBytes,
+        trafficClass: path.trafficClass,
+        serviceLevel: path.serviceLevel,
+      });
   }
+  const unconnected = links.filter(({ queuePair }) => !port.byCm?.has(queuePair.id));
   const blame = (among: readonly (End & Link)[], callsEach: number): ((error: unknown) => never) =>
     explained((error) => {
       const link = among[Math.floor((error.item ?? 0) / callsEach)];
       return connectionProblem(error, link ? pathTo(port, link.peerId, link.remote) : '');
     });
-  for (let from = 0; from < links.length; from += CONNECTED_AT_ONCE) {
-    const some = links.slice(from, from + CONNECTED_AT_ONCE);
+  for (let from = 0; from < unconnected.length; from += CONNECTED_AT_ONCE) {
+    const some = unconnected.slice(from, from + CONNECTED_AT_ONCE);
     await device.modifyQueuePairs(some.flatMap((link) => changesFor(port, link, link))).catch(blame(some, 3));
   }
 

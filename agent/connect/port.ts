@@ -6,10 +6,10 @@ import {
   type Inventory,
   TCP_DEVICE,
 } from '../../src-shared/model/hosts/inventory.ts';
-import { ProblemError } from '../../src-shared/model/problem.ts';
-import { EMPTY_INFINIBAND_GID, formatAddress } from '../../src-shared/rdma/choice/addresses.ts';
+import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
+import { EMPTY_INFINIBAND_GID, formatAddress, parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
 import type { Follower, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
-import type { Addon, Device } from '../addon.ts';
+import type { Addon, CmPath, Device } from '../addon.ts';
 import { explained } from '../call-errors.ts';
 import type { FaultPlan } from '../faults.ts';
 
@@ -24,6 +24,8 @@ export interface Port {
   maxMessageBytes: number;
   followerId: number;
   group: readonly Follower[];
+  /** By QP id, for those that RDMA CM has dealt with. */
+  byCm?: Map<number, { problem?: Problem; path?: CmPath }>;
 }
 
 // The attribute is eight bits wide.
@@ -59,7 +61,8 @@ export async function openPort(
   }
   const { limits } = device.adapter;
   const attributes: PortAttributes = {
-    gid: Buffer.from(gid, 'hex'),
+    // An iWARP port's own GID is its hardware address, which names it to nobody.
+    gid: Buffer.from((choice.iwarp && parseAddress(choice.address)) || gid, 'hex'),
     lid: port.lid,
     mtuBytes: choice.mtuBytes,
     linkLayer: choice.linkLayer,
@@ -75,6 +78,9 @@ export async function openPort(
       DEEPEST_READS,
     ),
     tcpSecret: tcpAddress ? device.tcpSecret : new Uint8Array(),
+    cmAddress: '',
+    cmPort: 0,
+    cmSecret: new Uint8Array(),
   };
   return { ...place, device, attributes, maxMessageBytes: port.maxMessageBytes };
 }

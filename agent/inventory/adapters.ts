@@ -89,6 +89,16 @@ async function readPort(
     : { ...port, rateGbps: Number.parseFloat(rate) || undefined };
 }
 
+function asIwarp(port: Port, interfaces: readonly NetworkInterface[]): Port {
+  const { interfaceName } = port;
+  const addresses = interfaces.find(({ name }) => name === interfaceName)?.addresses ?? [];
+  const gids = addresses.flatMap(({ address, prefixLength }): PortGid | [] => {
+    const raw = parseAddress(address);
+    return raw ? { index: 0, raw, address, type: 'iwarp', interfaceName, prefixLength } : [];
+  });
+  return { ...port, gids };
+}
+
 async function readDriver(files: HostFiles, name: string): Promise<string | undefined> {
   const target = await files.linkTarget(`${ADAPTERS}/${name}/device/driver`);
   return target && basename(target);
@@ -109,7 +119,7 @@ async function accessObstacle(files: HostFiles, name: string): Promise<Obstacle 
 /** Adapters that no setting would make usable. Node types 5 to 7 are usNIC's two and "unspecified". */
 function unsupported(driver: string | undefined, nodeType = ''): Obstacle | undefined {
   if (driver === 'efa') return 'efa';
-  return nodeType.endsWith('RNIC') ? 'iwarp' : /^[5-7]:/.test(nodeType) ? 'no-rc' : undefined;
+  return /^[5-7]:/.test(nodeType) ? 'no-rc' : undefined;
 }
 
 /** The VPD is slow to read, so adapters that are faster than the NVLink bridges, or on Ethernet, are spared. */
@@ -135,7 +145,7 @@ export async function readAdapter(
   ]);
   return {
     ...listed,
-    ports,
+    ports: nodeType?.endsWith('RNIC') ? ports.map((port) => asIwarp(port, interfaces)) : ports,
     driver,
     board,
     pcie,

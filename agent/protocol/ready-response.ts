@@ -130,5 +130,5 @@ export function planFrom(response: ReadyResponse, groupIds: readonly number[]): 
   const patterns = response.perFollowerTrafficPatterns.flatMap((source) =>
     source.queuePairs[0] ? converted(source, source.queuePairs[0], groupIds) : [],
   );
-  return { patterns, memoryPolicy: response.memoryResourcePolicy, gpu: null };
+  return { patterns, memoryPolicy: response.memoryResourcePolicy, gpu: null, rdmaCm: false };
 }

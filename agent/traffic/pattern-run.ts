@@ -95,7 +95,7 @@ export class PatternRun {
       timeout: least(({ timeout }) => timeout),
       minRnrTimer: least(({ minRnrTimer }) => minRnrTimer),
       trafficClass: least(({ trafficClass }) => trafficClass),
-      serviceLevel: port.choice.serviceLevel,
+      serviceLevel: least(({ serviceLevel = port.choice.serviceLevel }) => serviceLevel),
       completionQueues: connected.completionQueues,
       maxOutstanding: connected.pattern.openLoop ? 0 : spec.loop === 'ping' ? 1 : spec.maxOutstanding,
       cores,

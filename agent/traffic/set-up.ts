@@ -11,6 +11,7 @@ import { FabricClock } from '../connect/fabric-clock.ts';
 import { PathTest } from '../connect/path-test.ts';
 import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
 import { provision } from '../connect/provision.ts';
+import { connectByCm, listenByCm, usesCm } from '../connect/rdma-cm.ts';
 import type { AgentHost } from '../host.ts';
 import { filesUnder } from '../inventory/host-files.ts';
 import { chooseGpu } from '../memory/gpu-choice.ts';
@@ -70,6 +71,7 @@ async function makeRun(
 
 export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]; readiness: Init<Readiness> }> {
   const { host, port, leader, orders, foreignSlots, signal } = context;
+  const rdmaCm = usesCm(port, orders.plan);
   const gpu = orders.plan.gpu ? await chooseGpu(host.addon, port, orders.plan.gpu) : undefined;
   for (const warning of gpu?.warnings ?? []) context.warn(warning);
   const provide = () =>
@@ -88,8 +90,11 @@ export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]
   const clocks: FabricClock[] = [];
   for (const group of orders.clockGroups) clocks.push(await FabricClock.prepare(port, group, trafficClass));
 
-  const ends = [...patterns, ...clocks, ...(pathTest ? [pathTest] : [])].flatMap((owner) => owner.ends);
+  const sideLinks = [...clocks, ...(pathTest ? [pathTest] : [])].flatMap((owner) => owner.ends);
+  const ends = [...patterns.flatMap((owner) => owner.ends), ...sideLinks];
+  if (rdmaCm) await listenByCm(port);
   const remoteOf = indexRemotes(port, await leader.exchange(ends.map((end) => endpointOf(port, end))));
+  for (const warning of rdmaCm ? await connectByCm(port, patterns, sideLinks, remoteOf) : []) context.warn(warning);
   const connected: ConnectedPattern[] = [];
   for (const resources of patterns) {
     signal.throwIfAborted();
@@ -122,5 +127,5 @@ export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]
   const placement = await placementOf(host.tree ?? filesUnder(host.root), port.choice, runs, !gpu, (warning) =>
     context.warn(warning),
   );
-  return { runs, readiness: { ...totals, paths, placement, granted: runs.map(({ granted }) => granted) } };
+  return { runs, readiness: { ...totals, rdmaCm, paths, placement, granted: runs.map(({ granted }) => granted) } };
 }

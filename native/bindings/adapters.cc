@@ -154,6 +154,7 @@ Napi::Value open_device(const Napi::CallbackInfo& call) {
               {"tcpSecret", Napi::Buffer<uint8_t>::Copy(env, opened.secret.data(), opened.secret.size())}});
     define_resource_calls(target, opened.device);
     define_connection_calls(target, opened.device);
+    define_cm_calls(target, opened.device);
     define_engine_calls(target, opened.device);
     return target;
   });

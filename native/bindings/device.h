@@ -11,6 +11,7 @@
 #include "engine/cores.h"
 #include "engine/engine.h"
 #include "memory/memory.h"
+#include "verbs/rdma_cm.h"
 #include "verbs/table.h"
 
 namespace verbslab {
@@ -34,6 +35,7 @@ struct Device {
   std::vector<ibv_cq*> completion_queues;
   std::vector<ibv_qp*> queue_pairs;
   std::vector<ibv_ah*> address_handles;
+  std::unique_ptr<cm::Connector> connector;
   std::vector<std::shared_ptr<Engine>> engines;
   std::vector<std::shared_ptr<ClockLink>> clock_links;
 };
@@ -48,6 +50,7 @@ void define_adapter_calls(Napi::Object addon);
 void define_gpu_calls(Napi::Object addon);
 void define_resource_calls(Napi::Object target, const SharedDevice& device);
 void define_connection_calls(Napi::Object target, const SharedDevice& device);
+void define_cm_calls(Napi::Object target, const SharedDevice& device);
 void define_engine_calls(Napi::Object target, const SharedDevice& device);
 
 }  // namespace verbslab

@@ -179,6 +179,7 @@ void Device::close() {
   for (const auto& engine : engines) engine->stop();
   for (const auto& link : clock_links) link->stop();
   destroy_all(queue_pairs, verbs->destroy_qp);
+  connector.reset();
   destroy_all(address_handles, verbs->destroy_ah);
   destroy_all(completion_queues, verbs->destroy_cq);
   destroy_all(channels, verbs->destroy_comp_channel);

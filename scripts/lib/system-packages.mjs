@@ -21,6 +21,7 @@ const evidence = {
   'libamdhip64-dev': '/usr/include/hip/hip_runtime_api.h',
   'libibverbs-dev': '/usr/include/infiniband/verbs.h',
   'libprotobuf-dev': '/usr/include/google/protobuf/duration.proto',
+  'librdmacm-dev': '/usr/include/rdma/rdma_cma.h',
   nftables: 'nft',
   'openssh-client': 'ssh-keygen',
   'openssh-server': 'sshd',

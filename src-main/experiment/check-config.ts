@@ -1,7 +1,7 @@
 import { counted, formatCount } from '../../src-shared/common/units.ts';
 import type { FieldIssue } from '../../src-shared/model/experiment/diagnostic.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
-import { type Experiment, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
+import { type Experiment, type TrafficPattern, Transport } from '../../src-shared/wire/generated/messages.ts';
 import { checkFlows, checkInitiators, shapeSample } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';
@@ -140,6 +140,11 @@ export function checkConfig(config: Experiment): FieldIssue[] {
   checkAffinity(place, config, group, wirings);
   checkPinnedThreads(place.at('traffic_patterns'), config);
   if (config.memoryResourcePolicy) checkMemoryPolicy(place.at('memory_resource_policy'), config.memoryResourcePolicy);
+  if (
+    config.rdmaCm &&
+    config.trafficPatterns.some(({ connectionType }) => connectionType !== Transport.CONNECTION_TYPE_RC)
+  )
+    place.at('rdma_cm').error('RDMA CM connects only RC queue pairs. Leave it out, or use CONNECTION_TYPE_RC.');
   if (config.memory) checkMemory(place, config.memory, config.trafficPatterns, group);
   return place.findings;
 }

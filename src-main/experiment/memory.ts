@@ -1,10 +1,47 @@
 // Which kind of memory each follower's buffers are in.
+import type { Init } from '../../src-shared/wire/codec.ts';
 import {
   type BufferMemory,
   type GpuPlan,
+  GpuRegistration,
   MemoryKind,
   type PatternPlan,
 } from '../../src-shared/wire/generated/messages.ts';
+
+export const memoryKindsByName = {
+  host: MemoryKind.MEMORY_HOST,
+  cuda: MemoryKind.MEMORY_CUDA,
+  rocm: MemoryKind.MEMORY_ROCM,
+} as const;
+
+export const registrationsByName = {
+  'dma-buf': GpuRegistration.REGISTRATION_DMA_BUF,
+  'peer-memory': GpuRegistration.REGISTRATION_PEER_MEMORY,
+} as const;
+
+/** What a user may set in a command that makes its own experiments. */
+export interface MemorySettings {
+  memory?: keyof typeof memoryKindsByName;
+  targetMemory?: keyof typeof memoryKindsByName;
+  gpu?: string;
+  registration?: keyof typeof registrationsByName;
+}
+
+export function namesGpuMemory({ memory = 'host', targetMemory = 'host' }: MemorySettings): boolean {
+  return memory !== 'host' || targetMemory !== 'host';
+}
+
+/** Undefined for plain host memory, so that naming it gives the same experiment as leaving it out. */
+export function memoryFrom(settings: MemorySettings): Init<BufferMemory> | undefined {
+  const { memory, targetMemory, gpu, registration } = settings;
+  if (!namesGpuMemory(settings) && gpu === undefined && !registration) return undefined;
+  return {
+    kind: memory && memoryKindsByName[memory],
+    targetKind: targetMemory === memory ? undefined : targetMemory && memoryKindsByName[targetMemory],
+    gpu,
+    registration: registration && registrationsByName[registration],
+  };
+}
 
 export function isGpu(kind: MemoryKind): boolean {
   return kind === MemoryKind.MEMORY_CUDA || kind === MemoryKind.MEMORY_ROCM;

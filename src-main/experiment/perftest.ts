@@ -18,6 +18,7 @@ import {
 import { checkConfig } from './check-config.ts';
 import { withDefaults } from './defaults.ts';
 import { LONGEST_DURATION_NS } from './limits.ts';
+import { type MemorySettings, memoryFrom, namesGpuMemory } from './memory.ts';
 import { type Posting, postingToFill } from './posting-to-fill.ts';
 
 export const operationsByName = {
@@ -33,7 +34,7 @@ export const connectionsByName = { RC: Transport.CONNECTION_TYPE_RC, UD: Transpo
 export type PerftestName = 'bw' | 'lat';
 
 /** What a user may set. Each has its flag in `shells/cli/options/perftest-flags.ts`. */
-export interface PerftestSettings {
+export interface PerftestSettings extends MemorySettings {
   op?: keyof typeof operationsByName;
   connection?: keyof typeof connectionsByName;
   /** In bytes. */
@@ -53,6 +54,7 @@ export interface PerftestSettings {
   rateGbps?: number;
   qpTimeout?: number;
   threads?: number;
+  rdmaCm?: boolean;
   shape?: ShapeName;
   rails?: RailsName;
 }
@@ -94,8 +96,11 @@ const SAFE_MTU_BYTES = 1024;
 const TIME_NS = NS_PER_SECOND;
 const MARGIN_NS = 50 * NS_PER_MS;
 
-const opOf = ({ op, connection }: PerftestSettings): keyof typeof operationsByName =>
-  op ?? (connection === 'UD' ? 'send' : 'write');
+function opOf(request: PerftestRequest): keyof typeof operationsByName {
+  // The CPU cannot watch a GPU's memory for a plain WRITE.
+  const write = request.test === 'lat' && namesGpuMemory(request) ? 'write-imm' : 'write';
+  return request.op ?? (request.connection === 'UD' ? 'send' : write);
+}
 
 /** A QP belongs to one thread. */
 export const qpsOf = ({ qps, threads = 1 }: PerftestSettings): number => qps ?? threads;
@@ -110,7 +115,7 @@ function inlineBytesAt(sizeBytes: number, request: PerftestRequest): number {
   const { test, connection, inlineBytes: given } = request;
   const op = operationsByName[opOf(request)];
   const usual = connection === 'UD' ? INLINE_BYTES.datagram : isSend(op) ? INLINE_BYTES.send : INLINE_BYTES.write;
-  const threshold = given ?? (test === 'lat' && op !== Opcode.RDMA_OP_READ ? usual : 0);
+  const threshold = given ?? (test === 'lat' && op !== Opcode.RDMA_OP_READ && !namesGpuMemory(request) ? usual : 0);
   const isIdle = given !== undefined && sizesOf(request).every((size) => size > given);
   return sizeBytes <= threshold || isIdle ? threshold : 0;
 }
@@ -188,10 +193,13 @@ export function postingsOf(sizes: readonly PerftestSize[], describe: (posting: P
 
 function describe(request: PerftestRequest, postings: string): string {
   const { test, connection = 'RC', shape = 'pairs', rails, txDepth = TX_DEPTH, rateGbps } = request;
+  const { memory = 'host', targetMemory = memory } = request;
   const op = operationNames[operationsByName[opOf(request)]];
   const parts = [
     `${op} ${test === 'bw' ? 'bandwidth' : 'latency'} on ${connection}`,
     `${shape}${rails === 'cross' ? ' across rails' : ''}${request.bidirectional ? ' both ways' : ''}`,
+    namesGpuMemory(request) && `${memory} memory${targetMemory === memory ? '' : ` to ${targetMemory} memory`}`,
+    request.rdmaCm && 'RDMA CM',
     test === 'bw' && `${counted(qpsOf(request), 'QP')} of depth ${formatCount(txDepth)} to a flow`,
     rateGbps !== undefined && `${formatGbps(rateGbps)} from each sender`,
   ];
@@ -207,6 +215,8 @@ export function planPerftest(request: PerftestRequest): PerftestPlan {
     const config = create('Experiment', {
       description: describe(request, posting ? describePosting(posting) : ''),
       trafficPatterns: [patternAt(sizeBytes, request, posting)],
+      memory: memoryFrom(request),
+      rdmaCm: request.rdmaCm,
     });
     const issues = checkConfig(withDefaults(config));
     return { sizeBytes, config, posting, issues: issues.some(isError) ? issues.filter(isError) : issues };

@@ -56,7 +56,12 @@ export function planExperiment(source: Experiment, older?: ReadonlySet<number>, 
       const patterns = plannersOf(id)
         .map(({ partOf }) => partOf(id))
         .map((part, turn) => ({ ...part, pinning: pinning(id, part.patternId, turn) }));
-      return { patterns, memoryPolicy: memoryPolicyOf(config), gpu: gpuPlanOf(config.memory, id, patterns) };
+      return {
+        patterns,
+        memoryPolicy: memoryPolicyOf(config),
+        gpu: gpuPlanOf(config.memory, id, patterns),
+        rdmaCm: config.rdmaCm,
+      };
     },
     bufferBytesOf: (id, foreignSlots) => sumOf(plannersOf(id), ({ bufferBytesOf }) => bufferBytesOf(id, foreignSlots)),
   };

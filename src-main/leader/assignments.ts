@@ -59,9 +59,9 @@ function flowsBetweenKinds(
   members: readonly (Introduced & { choice: FabricChoice })[],
   parts: readonly FollowerPlan[],
 ): Problem[] {
-  const kindOf = ({ linkLayer, address }: FabricChoice): string =>
+  const kindOf = ({ linkLayer, address, iwarp }: FabricChoice): string =>
     linkLayer === 'ethernet'
-      ? `RoCE over ${address.includes(':') ? 'IPv6' : 'IPv4'}`
+      ? `${iwarp ? 'iWARP' : 'RoCE'} over ${address.includes(':') ? 'IPv6' : 'IPv4'}`
       : linkLayer === 'tcp'
         ? 'tcp'
         : 'InfiniBand';

@@ -136,6 +136,7 @@ export function aboutRun(record: RunRecord): Fact[] {
     ['Device', record.rdma === false ? `${devicesLabel(record)}: these figures are of sockets` : devicesLabel(record)],
     ['Followers', followers.length > 0 ? `${followers.length} on ${where}${together}` : ''],
     ['Left out', absentHostsOf(record).join(', ')],
+    ['Connected', followers.some(({ setUp }) => setUp?.rdmaCm) ? 'through RDMA CM' : ''],
     ['Memory', memoryInWords(followers)],
     ['Placement', placementInWords(followers)],
     ['Target', followers.length > 0 ? '' : target],

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { getSystemErrorMap } from 'node:util';
 import type {
   Addon,
+  CmConnection,
   Device,
   DeviceEvent,
   EngineSpec,
@@ -11,12 +12,13 @@ import type {
   QueuePairRequest,
   Route,
 } from '../../agent/addon.ts';
+import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { ModelEngine } from './engine.ts';
 import { type Fabric, nowNs } from './fabric.ts';
 import { GPU_MODELS, gpusByOrdinal, pathBetween, registrationErrno } from './gpus.ts';
 import { type Adapter, type Gpu, type Host, isUp } from './hardware.ts';
 import { arrives, labelOf, leadsTo, type ModelQp, patienceNs, RETRY_EXCEEDED } from './queue-pair.ts';
-import { routeOf } from './routes.ts';
+import { canReach, routeOf } from './routes.ts';
 import { ethtoolCounters } from './sysfs.ts';
 import { allowedCores, listedAdapter, listedAdapters } from './verbs-view.ts';
 
@@ -27,6 +29,7 @@ const MOST_INLINE_BYTES = 828;
 /** As mlx5, whatever max_qp_wr says. */
 const MOST_SEND_DEPTH = 8192;
 const ETHTOOL_NAME_BYTES = 32;
+const CM_PORT = 40_000;
 const [HOST_ADDRESS, GPU_ADDRESS] = [2 ** 40, 2 ** 45];
 
 /** What all the hosts' addons share. */
@@ -132,8 +135,32 @@ class ModelDevice implements Device {
     }
   }
 
+  listenByCm = async () => CM_PORT;
+
+  async connectByCm(connections: CmConnection[]) {
+    await sleep(COST_MS.queuePair * connections.length);
+    return connections.map(
+      ({ queuePair, peerAddress, remoteNumber, typeOfService, serviceLevel, flowLabel, ...rest }) => {
+        const qp = this.queuePairs[queuePair];
+        const peer = this.network.queuePairs.get(remoteNumber);
+        const isThere = peer?.adapter.addresses.some((cidr) => cidr.startsWith(`${peerAddress}/`));
+        if (!peer || !isThere || !canReach(this.own, peer.adapter)) return { failure: 'RDMA_CM_EVENT_UNREACHABLE' };
+        const { mtuBytes, timeout, retries } = rest;
+        Object.assign(qp, {
+          peer,
+          mtuBytes,
+          timeout,
+          retries,
+          label: flowLabel || deriveSeed(qp.number, remoteNumber),
+        });
+        return this.own.iwarp ? {} : { path: { mtuBytes, trafficClass: typeOfService, serviceLevel, pkeyIndex: 0 } };
+      },
+    );
+  }
+
   private aim(qp: ModelQp, route: Route, remoteNumber: number): void {
     if (this.own.elsewhere) throw refusal('ibv_modify_qp', 'ENODEV', 'No such device');
+    if (this.own.iwarp) throw refusal('ibv_modify_qp', 'EINVAL', 'Invalid argument');
     const peer = this.network.queuePairs.get(remoteNumber);
     qp.peer = peer && leadsTo(route, this.own, peer.adapter) ? peer : undefined;
     qp.label = labelOf(route, qp.number, remoteNumber);

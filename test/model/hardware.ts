@@ -196,6 +196,7 @@ export function nameAdapters(host: Host): void {
 export function gidsOf(adapter: Adapter) {
   const linkLocal = `fe80000000000000${adapter.guid}`;
   if (adapter.linkLayer !== 'ethernet') return [{ index: 0, raw: linkLocal, type: 'ib' }];
+  if (adapter.iwarp) return [{ index: 0, raw: adapter.guid.slice(4).padEnd(32, '0'), type: 'ib' }];
   const types = adapter.board.hasRoceV1 ? ['roce-v1', 'roce-v2'] : ['roce-v2'];
   return [linkLocal, ...adapter.addresses.map((cidr) => parseAddress(cidr.split('/')[0]) as string)]
     .flatMap((raw) => types.map((type) => ({ raw, type })))

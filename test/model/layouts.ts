@@ -24,6 +24,8 @@ export interface AdapterPlan {
   virtualFunction?: number;
   /** Its interface is in another network namespace, so it is listed but cannot be connected. */
   elsewhere?: boolean;
+  /** With `linkLayer: 'ethernet'`. Only RDMA CM can connect it. */
+  iwarp?: boolean;
   /** The driver adds a management device that has no uverbs. */
   hasSmi?: boolean;
 }

@@ -225,7 +225,7 @@ class Sysfs {
     const { port, hw } = counterNamesOf(adapter);
     put(this.top, `${device}/infiniband/${name}`, {
       device: new Symlink(device),
-      node_type: linkLayer === 'none' ? '7: unspecified' : '1: CA',
+      node_type: linkLayer === 'none' ? '7: unspecified' : adapter.iwarp ? '4: RNIC' : '1: CA',
       node_guid: inFours(adapter.guid),
       sys_image_guid: inFours(adapter.guid),
       fw_ver: adapter.firmware,

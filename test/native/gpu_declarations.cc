@@ -1,6 +1,6 @@
 // Compiles only if what we declare of CUDA, with -DWITH_CUDA, or else of HIP, is what their own headers
 // declare.
-#include <type_traits>
+#include "as_we_declare.h"
 
 #ifdef WITH_CUDA
 #include <cuda.h>
@@ -17,27 +17,6 @@
 
 #include "memory/hip_api.h"
 #endif
-
-// A type as we write it: we have int for each enum, and our own name for a context.
-template <typename Type, typename = void>
-struct Ours {
-  using type = Type;
-};
-template <typename Type>
-struct Ours<Type, std::enable_if_t<std::is_enum_v<Type> && sizeof(Type) == sizeof(int)>> {
-  using type = int;
-};
-template <typename Type>
-struct Ours<Type*> {
-  using type = typename Ours<Type>::type*;
-};
-template <typename Result, typename... Parameters>
-struct Ours<Result(Parameters...)> {
-  using type = typename Ours<Result>::type(typename Ours<Parameters>::type...);
-};
-
-#define SAME(symbol, Result, parameters) \
-  static_assert(std::is_same_v<Ours<decltype(symbol)>::type, Result parameters>, #symbol);
 
 #ifdef WITH_CUDA
 template <>

@@ -113,7 +113,7 @@ function* portFindings(inventory: Inventory, adapter: Adapter, port: Port): Gene
     if (!port.inOtherNamespace) yield { severity: 'warning', ...fault };
     return;
   }
-  if (port.linkLayer === 'ethernet') yield* roceFindings(inventory, adapter, port);
+  if (port.linkLayer === 'ethernet' && port.gids[0]?.type !== 'iwarp') yield* roceFindings(inventory, adapter, port);
   yield* placementFindings(inventory, adapter, port);
 }
 

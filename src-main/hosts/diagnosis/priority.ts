@@ -29,7 +29,7 @@ function adviceByDscp({ name, dscpPriorities = {} }: NetworkInterface, port: Por
 export function priorityWarning(
   link: NetworkInterface,
   port: Port,
-  { serviceLevel, gidIndex }: FabricChoice,
+  { serviceLevel, gidIndex, iwarp }: FabricChoice,
   askedClass: number,
 ): Problem | undefined {
   const { pfcPriorities: lossless = [], dscpPriorities } = link;
@@ -38,7 +38,7 @@ export function priorityWarning(
   const dscp = Math.floor(trafficClass / DSCP_STEP);
   // RoCE v1 has no IP header.
   const isByDscp = trust === 'dscp' && port.gids.find(({ index }) => index === gidIndex)?.type !== 'roce-v1';
-  if (!trust || lossless.length === 0 || (isByDscp && !dscpPriorities)) return undefined;
+  if (iwarp || !trust || lossless.length === 0 || (isByDscp && !dscpPriorities)) return undefined;
   const priority = isByDscp ? (dscpPriorities?.[dscp] ?? 0) : serviceLevel % 8;
   if (lossless.includes(priority)) return undefined;
   const cause = isByDscp ? `traffic class ${trafficClass} (DSCP ${dscp})` : `service level ${serviceLevel}`;

@@ -25,6 +25,7 @@ function followerFacts({
     address: choice?.address,
     'path MTU': choice?.mtuBytes.toString(),
     'service level': choice?.serviceLevel.toString(),
+    'RDMA CM': setUp?.rdmaCm ? 'used' : 'not used',
     GPU: setUp?.gpu?.address,
     'GPU distance': setUp?.gpu?.distance || undefined,
     'GPU registration': setUp?.gpu?.registration,

@@ -17,7 +17,8 @@ export interface Gid {
   raw: string;
   /** As people write it: 192.0.2.1 or fe80::1. */
   address: string;
-  type: 'ib' | 'roce-v1' | 'roce-v2' | 'unknown';
+  /** An iWARP port is known by its IP addresses, so the inventory lists each of those as its GID 0. */
+  type: 'ib' | 'roce-v1' | 'roce-v2' | 'iwarp' | 'unknown';
 }
 
 /** A port as the verbs library describes it. */
@@ -110,7 +111,7 @@ export interface Pcie {
   slotMax?: PcieLink;
 }
 
-/** Why an adapter that the kernel knows cannot be used. */
+/** Why an adapter that the kernel knows cannot be used. Only version 0.1.0 gives `iwarp`. */
 export type Obstacle =
   'no-library' | 'no-uverbs' | 'no-device-file' | 'no-permission' | 'no-provider' | 'iwarp' | 'efa' | 'no-rc';
 
@@ -224,6 +225,8 @@ export interface FabricChoice {
   serviceLevel: number;
   pkeyIndex: number;
   trafficClass?: number;
+  /** It connects only through RDMA CM. */
+  iwarp?: true;
   /** Where the adapter sits, if the host says. */
   numaNode?: number;
   nearCores?: number[];

@@ -146,6 +146,8 @@ const follower = z.object({
       placement: having<Placement>({ bufferNodes: z.array(z.number()), queueNodes: z.array(z.number()) }).nullish(),
       /** Null where its buffers were in host memory, and absent from version 0.1.0. */
       gpu: having<GpuUse>({ kind: z.string(), address: z.string() }).nullish(),
+      /** Absent from version 0.1.0. */
+      rdmaCm: z.boolean().optional(),
     })
     .nullable(),
   /** Its clock less the leader's, just before the start. */

@@ -48,7 +48,13 @@ export interface Candidate extends Place {
 export type Candidates = [Candidate, ...Candidate[]];
 
 const MTUS_BYTES = [256, 512, 1024, 2048, 4096];
-export const GID_TYPE_NAMES = { ib: 'InfiniBand', 'roce-v1': 'RoCE v1', 'roce-v2': 'RoCE v2', unknown: 'type unknown' };
+export const GID_TYPE_NAMES = {
+  ib: 'InfiniBand',
+  'roce-v1': 'RoCE v1',
+  'roce-v2': 'RoCE v2',
+  iwarp: 'iWARP',
+  unknown: 'type unknown',
+};
 
 export function refuse(code: ProblemCode, message: string, remedy?: string): never {
   throw new ProblemError({ kind: 'device', code, message, remedy });
@@ -131,7 +137,7 @@ export function networkOf(port: Port, gid: PortGid | undefined): Pick<Candidate,
     const subnet = `${prefix} (subnet manager at LID ${port.subnetManagerLid})`;
     return { protocol: 'InfiniBand', subnet, linkLocal: false };
   }
-  const protocol = `RoCE ${gid.type === 'roce-v1' ? 'v1' : 'v2'} over ${isIpv4(gid.raw) ? 'IPv4' : 'IPv6'}`;
+  const protocol = `${GID_TYPE_NAMES[gid.type === 'roce-v1' || gid.type === 'iwarp' ? gid.type : 'roce-v2']} over ${isIpv4(gid.raw) ? 'IPv4' : 'IPv6'}`;
   const linkLocal = isLinkLocal(gid.raw);
   return { protocol, subnet: linkLocal ? 'link-local' : subnetOfGid(gid), linkLocal };
 }
@@ -141,7 +147,7 @@ function candidateAt(member: Member, { adapter, port }: Place, gid: PortGid | un
 }
 
 /** On InfiniBand, IP addresses are on the port's IPoIB interface and its partitions, and not among the GIDs. */
-function ipoibAddresses({ interfaces = [] }: Inventory, { linkLayer, interfaceName }: Port): string[] {
+export function ipoibAddresses({ interfaces = [] }: Inventory, { linkLayer, interfaceName }: Port): string[] {
   if (linkLayer !== 'infiniband') return [];
   return interfaces
     .filter(({ name }) => name.split('.')[0] === interfaceName)

@@ -85,7 +85,7 @@ function withinRailWarnings(picks: readonly Candidate[], isOnlyRail: boolean): P
   const subnets = [...groupBy(picks, ({ subnet }) => subnet).values()];
   if (subnets.length < 2) return [];
   const apart = { kind: 'fabric', message: `The followers share no subnet: ${describeSubnets(picks)}.` } as const;
-  if (!picks.every(({ protocol }) => protocol.startsWith('RoCE v2'))) {
+  if (!picks.every(({ protocol }) => /^(RoCE v2|iWARP)/.test(protocol))) {
     const remedy = 'Traffic is unlikely to cross between them. Pick ports of one fabric with --device.';
     return [{ ...apart, code: 'subnets-unroutable', remedy }];
   }

@@ -75,6 +75,7 @@ function choiceAt(pick: Candidate, peerMtuBytes: number, rail: number | undefine
     serviceLevel,
     pkeyIndex,
     trafficClass,
+    iwarp: pick.gid?.type === 'iwarp' || undefined,
     numaNode: adapter.numaNode,
     nearCores: nearCores?.length ? nearCores : undefined,
     ...ceilingOf(pick, Math.min(mtuOf(pick), peerMtuBytes), expectedGbps),

@@ -60,7 +60,7 @@ const OBSTACLES: Record<Obstacle, [cause: string, remedy: string]> = {
     'the verbs library has no provider for it',
     "Install ibverbs-providers, or the vendor's provider that matches the kernel driver.",
   ],
-  iwarp: ['it runs iWARP, which connects only through RDMA CM', 'Switch it to RoCE, if it has that mode.'],
+  iwarp: ['it runs iWARP, which connects only through RDMA CM', 'Use a version of VerbsLab that has that.'],
   efa: [
     'it is an AWS Elastic Fabric Adapter (EFA), which has no RC queue pairs and is not supported',
     "Test EFA with libfabric's fabtests, or with perftest over SRD.",

@@ -7,6 +7,8 @@ const INFINIBAND_LINK_BYTES = 8 + 2; // Local route header and variant CRC.
 const ETHERNET_LINK_BYTES = 8 + 14 + 4 + 12; // Preamble, header, checksum and the gap between frames.
 const GRH_BYTES = 40;
 const UDP_BYTES = 8;
+const TCP_IPV4_BYTES = 20 + 20;
+const JUMBO_BYTES = 9600;
 // Only root may read a device's maximum payload size, so take the largest that adapters use.
 const PCIE_PAYLOAD_SHARE = 512 / (512 + 24);
 
@@ -40,6 +42,8 @@ function overheadBytes(port: Port, gid: PortGid | undefined): number {
 }
 
 function payloadShare(port: Port, gid: PortGid | undefined, mtuBytes: number): number {
+  // iWARP's segments are TCP's, which fill the interface's MTU whatever the port's is.
+  if (gid?.type === 'iwarp') return JUMBO_BYTES / (JUMBO_BYTES + ETHERNET_LINK_BYTES + TCP_IPV4_BYTES);
   return mtuBytes / (mtuBytes + overheadBytes(port, gid));
 }
 

@@ -1,11 +1,9 @@
 // GPU memory on stand-ins whose pages fault when the CPU touches them, and on a real GPU where there is one.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { compiler } from '../../../scripts/lib/native.mjs';
 import { buildGpuMemory } from '../../native/programs.mjs';
-import { projectRoot, scratchFolder } from '../../support/cli.ts';
+import { cli, scratchFolder } from '../../support/cli.ts';
 import { oneFlow, pingPong } from '../../support/experiments.mjs';
 import { standInGpus } from '../../support/gpus/stand-in-gpus.mjs';
 import { passingRun, runLocal } from '../../support/local-run.ts';
@@ -47,6 +45,21 @@ describe('on the stand-in GPUs', () => {
       code: 'data-corrupted',
       message: expect.stringContaining('number 5'),
     });
+  });
+
+  test('bw and lat take it by their flags', async () => {
+    const env = await standInGpus(scratchFolder());
+    const flags = ['--memory', 'rocm', '--target-memory', 'cuda', '--gpu', '1', '--registration', 'dma-buf'];
+    const { status, stdout, stderr } = await cli(['lat', '-n', '5', ...flags, '--local', '-d', 'gdr0', '--json'], {
+      env,
+    });
+    expect(status, stderr).toBe(0);
+    expect(gpusOf({ record: JSON.parse(stdout) })).toMatchObject([
+      { kind: 'rocm', address: '0000:9a:00.0' },
+      { kind: 'cuda' },
+    ]);
+    const refused = await cli(['lat', '--op', 'write', '-I', '8', '--memory', 'cuda', '--local']);
+    expect(refused.stderr.replace(/\s+/g, ' ')).toMatch(/Use --op write-imm or --op send.*Leave out -I,/);
   });
 
   const plain = [counted(50, { ...oneFlow, outstanding: 1, ...validated })];
@@ -104,44 +117,5 @@ describe.each([
     const run = await passingRun({ memory, patterns: everyLoop.slice(0, 3) }, { args: ['--device', device] });
     expect(gpusOf(run)).toMatchObject([{ kind }, { kind }]);
     expect(run.record.patterns.map(({ totals }) => totals.validatedOperations)).toEqual([120, 20, 20]);
-  });
-});
-
-describe("our declarations are the real headers'", () => {
-  const holding = (header: string, folders: string[]) => folders.find((folder) => existsSync(join(folder, header)));
-  const installed = (parent: string, name: RegExp) =>
-    (existsSync(parent) ? readdirSync(parent) : [])
-      .filter((one) => name.test(one))
-      .map((one) => join(parent, one, 'include'));
-  const cudaHeaders = holding('cuda.h', [...installed('/usr/local', /^cuda/), '/usr/include']);
-  const hipHeaders = holding('hip/hip_runtime_api.h', [...installed('/opt', /^rocm/), '/usr/include']);
-
-  function expectAgreement(folder: string, flags: string[], header: string, [right, wrong]: string[]) {
-    const source = readFileSync(join(projectRoot, 'test/native/gpu_declarations.cc'), 'utf8');
-    const ours = readFileSync(join(projectRoot, 'native', header), 'utf8');
-    const compile = (declarations: string) =>
-      spawnSync(compiler, ['-std=c++17', '-fsyntax-only', '-I', folder, ...flags, '-x', 'c++', '-'], {
-        input: source.replace(`#include "${header}"`, () => declarations),
-        encoding: 'utf8',
-      });
-    const { status, stderr } = compile(ours);
-    expect(status, stderr).toBe(0);
-    expect(compile(ours.replace(right, wrong)).stderr).toMatch(/static.assert/);
-  }
-
-  test.skipIf(!cudaHeaders)('cuda.h', () =>
-    expectAgreement(cudaHeaders, ['-DWITH_CUDA'], 'memory/cuda_api.h', [
-      'const void*, size_t',
-      'const void*, unsigned',
-    ]),
-  );
-
-  test.skipIf(!hipHeaders)("HIP's", () => {
-    const hsa = join(hipHeaders, 'hsa/hsa_ext_amd.h');
-    const exports = existsSync(hsa) && readFileSync(hsa, 'utf8').includes('hsa_amd_portable_export_dmabuf');
-    expectAgreement(hipHeaders, exports ? ['-DWITH_DMA_BUF'] : [], 'memory/hip_api.h', [
-      'void**, size_t',
-      'void**, int',
-    ]);
   });
 });

@@ -33,7 +33,7 @@ export const labPackages = [
 
 const modules = [
   ['virtio_pci', 'virtio_console', 'virtio_net', '9pnet_virtio', '9p', 'overlay', 'dummy'],
-  ['crc32', 'crc32c', 'ib_uverbs', 'rdma_rxe', 'nf_tables', 'sch_netem'],
+  ['crc32', 'crc32c', 'ib_uverbs', 'rdma_ucm', 'rdma_rxe', 'nf_tables', 'sch_netem'],
 ].flat();
 const initScript = join(import.meta.dirname, 'init.sh');
 

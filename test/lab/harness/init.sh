@@ -5,7 +5,7 @@ set -e
 mount -t proc proc /proc
 # The rest of the image's modules load when the kernel asks for them.
 echo /bin/modprobe >/proc/sys/kernel/modprobe
-modprobe -a virtio_pci virtio_console virtio_net 9pnet_virtio ib_uverbs rdma_rxe
+modprobe -a virtio_pci virtio_console virtio_net 9pnet_virtio ib_uverbs rdma_ucm rdma_rxe
 
 transport=trans=virtio,version=9p2000.L,msize=512000
 mount -t 9p -o $transport,ro,cache=loose machine /machine

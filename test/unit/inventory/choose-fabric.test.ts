@@ -173,7 +173,6 @@ describe('choosing adapters', () => {
     [/has no GID/, [roce('a', [], { port: { gids: [] } })], {}],
     [/no provider/, [infiniband('a', { unlisted: true })], {}],
     [/could not be opened: I\/O error/, [infiniband('a', { adapter: { error: 'I/O error', ports: [] } })], {}],
-    [/iWARP/, [roce('a', '10.0.0.1/24')], { 'sys/class/infiniband/a/node_type': '4: RNIC' }],
     [/no RDMA adapter was found/, [], {}],
   ])('with no usable port says %s, and offers tcp', async (cause, adapters, files) => {
     const members = await madeUpMembers([{ adapters, files }, [infiniband('a')]]);

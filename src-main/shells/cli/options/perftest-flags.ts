@@ -8,6 +8,7 @@ import type { Problem } from '../../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../../src-shared/model/problem-codes.ts';
 import { railsByName, shapesByName } from '../../../../src-shared/rdma/traffic/shapes.ts';
 import { Opcode, Transport } from '../../../../src-shared/wire/generated/messages.ts';
+import { memoryKindsByName, registrationsByName } from '../../../experiment/memory.ts';
 import type { PerftestName, PerftestSettings } from '../../../experiment/perftest.ts';
 import { connectionsByName, LARGEST_INT32, operationsByName } from '../../../experiment/perftest.ts';
 import { readSizeList } from '../../../experiment/size-list.ts';
@@ -59,7 +60,7 @@ const listed = (table: object): string => oneOf(Object.keys(table));
 const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSettings[Name]>> } = {
   op: {
     names: '--op <operation>',
-    help: `${listed(operationsByName)} (default: write, and on UD send)`,
+    help: `${listed(operationsByName)} (default: write; on UD send; in lat on a GPU write-imm)`,
     read: nameIn(operationsByName),
     fields: ['op_code'],
   },
@@ -157,6 +158,36 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
     fields: ['threads'],
     isForBw: true,
   },
+  memory: {
+    names: '--memory <kind>',
+    help: `where the buffers are: ${listed(memoryKindsByName)} (default: host)`,
+    read: nameIn(memoryKindsByName),
+    fields: ['kind'],
+  },
+  targetMemory: {
+    names: '--target-memory <kind>',
+    help: "where the targets' buffers are (default: the same)",
+    read: nameIn(memoryKindsByName),
+    fields: ['target_kind'],
+    codes: ['no-pure-target'],
+  },
+  gpu: {
+    names: '--gpu <gpu>',
+    help: 'its number or PCI address, or a list such as mlx5_0=1,mlx5_1=0 (default: the nearest to each adapter)',
+    read: (text) => text,
+    fields: ['gpu'],
+  },
+  registration: {
+    names: '--registration <way>',
+    help: `allow only ${listed(registrationsByName)} for GPU memory (default: the first that works)`,
+    read: nameIn(registrationsByName),
+    fields: ['registration'],
+  },
+  rdmaCm: {
+    names: '-R, --rdma_cm',
+    help: 'connect the QPs through RDMA CM, with -T as the type of service (default: only on iWARP)',
+    fields: ['rdma_cm'],
+  },
   shape: {
     names: '--shape <shape>',
     help: `who sends to whom, over all the hosts: ${listed(shapesByName)} (default: pairs)`,
@@ -181,7 +212,7 @@ const aliases: Record<string, string[]> = {
   '--gid-index': ['-x'],
   '--mtu': ['-m'],
   '--service-level': ['-S', '--sl'],
-  '--traffic-class': ['--tclass'],
+  '--traffic-class': ['--tclass', '-T', '--tos'],
   '--pkey-index': ['--pkey_index'],
 };
 

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import type { Experiment } from '../../../../src-shared/wire/generated/messages.ts';
 import { nameList, wholeNumber, words } from '../../../parts/experiment/notations.ts';
-import { Input } from './controls.tsx';
+import { Flag, Input } from './controls.tsx';
 import { Rows, Section } from './structure.tsx';
 import { lowestUnused } from './values.ts';
 
@@ -21,6 +21,7 @@ export function GroupTab({ values: { followerAliasToId: ids } }: { values: Exper
     <div className="form-scroll">
       <Section title="Joining">
         <Input at="quorum_time_out_sec" label="Wait for followers" as={wholeNumber} unit="s" unset="300" />
+        <Flag at="rdma_cm" label="Connect queue pairs through RDMA CM" />
       </Section>
       <Section title="Follower ids">
         <Input at="follower_names" label="Hosts that take the first ids" as={nameList} unset="None" wide />

@@ -268,6 +268,8 @@ export const ofExperiments: Effect[] = [
   effect(`${MEMORY}.qp_mr_mapping`, plain, 'QP_USES_MRS_IN_PD', keys, 2, 1),
   effect(`${MEMORY}.num_mrs_per_qp`, plain, 2, keys, 2, 4),
   effect(`${MEMORY}.num_mrs_per_pd`, plain, 3, keys, 2, 3),
+  // test/lab/rdma-cm.test.ts sees it at work.
+  effect('rdma_cm', plain, true, (run) => run.record.problems[0]?.code, undefined, 'no-rdma-cm'),
   effect('thread_affinity_type', plain, 'THREAD_AFFINITY_PER_TRAFFIC_PATTERN', cores, [], [0]),
   effect(`${CORE}.follower_id`, pinned, 1, cores, [0], []),
   effect(`${CORE}.traffic_pattern_id`, pinned, 1, cores, [0], []),
