@@ -10,6 +10,7 @@ export const runFiles = {
   queuePairs: 'queue-pairs.ndjson',
   journal: 'journal.ndjson',
   series: 'series.ndjson',
+  charts: 'charts.json',
   trace: 'trace.csv',
   bursts: 'bursts.csv',
   origin: 'point.json',

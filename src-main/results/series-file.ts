@@ -5,7 +5,7 @@ import { stageNames } from '../../src-shared/model/runs/live-series.ts';
 import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
 import { type Interval, RdmaOp, Stage } from '../../src-shared/wire/generated/messages.ts';
 import { damaged } from '../storage/files.ts';
-import { jsonLine, readLines } from '../storage/stored-json.ts';
+import { jsonLine, readLineBatches } from '../storage/stored-json.ts';
 import { runFiles } from './run-folder.ts';
 
 export interface FollowerInterval {
@@ -27,18 +27,24 @@ export function seriesLine(followerId: number, { stage, tallies, ...rest }: Inte
   return jsonLine({ followerId, stage: stageNames[stage], ...rest, tallies: named } satisfies SeriesLine);
 }
 
-export async function* readIntervals(folder: string): AsyncGenerator<FollowerInterval> {
-  const path = join(folder, runFiles.series);
-  for await (const line of readLines(path, formats.series)) {
-    if ('format' in line) continue;
-    const { followerId, stage, tallies, ...rest } = line as SeriesLine;
-    if (!Array.isArray(tallies) || !Number.isFinite(rest.startNs + rest.lengthNs)) {
-      throw damaged(path, 'it has a line that is not an interval');
-    }
-    const numbered = tallies.map(({ operation, ...tally }) => ({
-      op: ops.get(operation) ?? RdmaOp.RDMA_OP_UNKNOWN,
-      ...tally,
-    }));
-    yield { followerId, interval: { ...rest, stage: stages.get(stage) ?? Stage.STAGE_UNKNOWN, tallies: numbered } };
+function intervalOf(path: string, line: SeriesLine): FollowerInterval {
+  const { followerId, stage, tallies, ...rest } = line;
+  if (!Array.isArray(tallies) || !Number.isFinite(rest.startNs + rest.lengthNs)) {
+    throw damaged(path, 'it has a line that is not an interval');
   }
+  const numbered = tallies.map(({ operation, ...tally }) => ({
+    op: ops.get(operation) ?? RdmaOp.RDMA_OP_UNKNOWN,
+    ...tally,
+  }));
+  return { followerId, interval: Object.assign(rest, { stage: stages.get(stage) ?? Stage.STAGE_UNKNOWN, tallies: numbered }) };
+}
+
+export async function* readIntervalBatches(folder: string): AsyncGenerator<FollowerInterval[]> {
+  const path = join(folder, runFiles.series);
+  for await (const lines of readLineBatches(path, formats.series))
+    yield lines.filter((line) => !('format' in line)).map((line) => intervalOf(path, line as SeriesLine));
+}
+
+export async function* readIntervals(folder: string): AsyncGenerator<FollowerInterval> {
+  for await (const batch of readIntervalBatches(folder)) yield* batch;
 }

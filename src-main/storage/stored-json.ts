@@ -2,7 +2,6 @@
 import { createReadStream } from 'node:fs';
 import { mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { ZodType } from 'zod';
 import { type FileFormat, hasFormat } from '../../src-shared/model/formats.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
@@ -100,25 +99,43 @@ export class StoredFile<Content extends object> {
   }
 }
 
-/** The objects of an NDJSON file, its header first. A missing file has none, and a torn last line is left out. */
-export async function* readLines(path: string, expected: FileFormat): AsyncGenerator<object> {
+async function* lineBatchesOf(input: AsyncIterable<string>): AsyncGenerator<string[]> {
+  let unfinished = '';
+  for await (const text of input) {
+    const lines = text.split('\n');
+    lines[0] = unfinished + (lines[0] ?? '');
+    unfinished = lines.pop() ?? '';
+    yield lines;
+  }
+  yield [unfinished];
+}
+
+/**
+ * The objects of an NDJSON file, its header first, many at a time: an await costs more than a short line does.
+ * A missing file has none, and a torn last line is left out.
+ */
+export async function* readLineBatches(path: string, expected: FileFormat): AsyncGenerator<object[]> {
   if ((await sizeOf(path)) === null) return;
-  const input = createReadStream(path);
+  const input = createReadStream(path, { encoding: 'utf8', highWaterMark: 256 * 1024 });
   let number = 0;
   let isFirst = true;
   let unreadable: number | undefined;
   try {
-    for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
-      number++;
-      if (line.trim() === '') continue;
-      if (unreadable !== undefined) throw damaged(path, `line ${unreadable} is not a JSON object`);
-      const value = parseObject(line);
-      if (!value) unreadable = number;
-      else {
-        if (isFirst) checkFormat(path, value, expected);
-        isFirst = false;
-        yield value;
+    for await (const lines of lineBatchesOf(input)) {
+      const values: object[] = [];
+      for (const line of lines) {
+        number++;
+        if (line.trim() === '') continue;
+        if (unreadable !== undefined) throw damaged(path, `line ${unreadable} is not a JSON object`);
+        const value = parseObject(line);
+        if (!value) unreadable = number;
+        else {
+          if (isFirst) checkFormat(path, value, expected);
+          isFirst = false;
+          values.push(value);
+        }
       }
+      yield values;
       await pace();
     }
   } catch (error) {
@@ -126,6 +143,10 @@ export async function* readLines(path: string, expected: FileFormat): AsyncGener
   } finally {
     input.destroy();
   }
+}
+
+export async function* readLines(path: string, expected: FileFormat): AsyncGenerator<object> {
+  for await (const batch of readLineBatches(path, expected)) yield* batch;
 }
 
 export function jsonLine(value: object): string {

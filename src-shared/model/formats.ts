@@ -15,6 +15,7 @@ export const formats = {
   run: { format: 'verbslab-run', version: 1 },
   journal: { format: 'verbslab-journal', version: 1 },
   series: { format: 'verbslab-series', version: 1 },
+  charts: { format: 'verbslab-charts', version: 1 },
   queuePairs: { format: 'verbslab-queue-pairs', version: 1 },
   probe: { format: 'verbslab-probe', version: 1 },
   verdicts: { format: 'verbslab-verdicts', version: 1 },
@@ -23,6 +24,7 @@ export const formats = {
   headings: { format: 'verbslab-headings', version: 1 },
 
   campaign: { format: 'verbslab-campaign', version: 1 },
+  campaignProgress: { format: 'verbslab-campaign-progress', version: 1 },
   campaignPlan: { format: 'verbslab-campaign-plan', version: 1 },
   campaignPoint: { format: 'verbslab-campaign-point', version: 1 },
   campaignLink: { format: 'verbslab-campaign-link', version: 1 },

@@ -50,7 +50,7 @@ async function rowsFor(groupSize, isFullSize) {
       ((last.seconds - first.seconds) * 1000) / (last.atMs - first.atMs),
       0.5,
     ),
-    row('longest gap between heartbeats, which at 5 s is death', 's', leader.longestGapMs / 1000, 5),
+    row('longest gap between heartbeats, which at 8 s is death', 's', leader.longestGapMs / 1000, 5),
     row('from the end of traffic to the report', 's', (endedMs - startMs) / 1000 - seconds),
   ];
 }

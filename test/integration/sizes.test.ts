@@ -93,3 +93,20 @@ test('a size sweep of version 1 opens', async () => {
   const stored = await json('show', join(projectRoot, 'test', 'fixtures', 'size-sweeps', 'version-1'));
   expect(stored).toMatchObject({ test: 'bw', standing: { text: 'Passed' }, sizes: { length: 3 } });
 });
+
+test('a size that a closed connection cut short is run again on a new login, and the rest follow', async () => {
+  const { json, model } = modelCli({ hosts: 2, layout: 'plain-infiniband' });
+  void model.clock.sleep(7000).then(() => model.agentsOn('gpu02')[0].disconnect());
+  const { sizes } = await json('bw', '-s', SIZES.join(), '--time', '5s', '--hosts', 'gpu01,gpu02', '--grace', '90s');
+  expect(sizes.map(({ outcome }) => outcome)).toEqual(['passed', 'passed', 'passed']);
+  expect(sizes.filter(({ runFolder }) => runFolder.endsWith('-2'))).toHaveLength(1);
+});
+
+test('the grace is kept for a rerun, which may change it, and one out of range is refused', async () => {
+  const { cli, targets } = modelCli({ hosts: 2, layout: 'plain-infiniband' });
+  await cli('bw', '-s', '4K', '--hosts', 'gpu01,gpu02', '--grace', '10m');
+  await cli('rerun', 'last');
+  await cli('rerun', 'last', '--grace', '90');
+  expect(targets.map(({ graceMs }) => graceMs)).toEqual([600_000, 600_000, 90_000]);
+  await expect(cli('rerun', 'last', '--grace', '1s')).rejects.toThrow('from 2s to 24h');
+});

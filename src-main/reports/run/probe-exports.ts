@@ -11,9 +11,9 @@ import type { Pieces } from '../../storage/files.ts';
 
 type Placed = ProbeValue & { host: string | null };
 
-async function* valuesOf({ probe, lines }: StoredProbe): AsyncGenerator<Placed> {
+async function* valuesOf({ probe, batches }: StoredProbe): AsyncGenerator<Placed> {
   const labels = new Map<number | null, string>(probe.sources.map(({ followerId, label }) => [followerId, label]));
-  for await (const line of lines()) if ('value' in line) yield { ...line, host: labels.get(line.followerId) ?? null };
+  for await (const batch of batches()) for (const line of batch) if ('value' in line) yield { ...line, host: labels.get(line.followerId) ?? null };
 }
 
 export function probesCsv(run: StoredRun): Pieces {

@@ -5,7 +5,7 @@ import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { messageOf, type Problem } from '../../../src-shared/model/problem.ts';
 import type { QueuePairRow } from '../../../src-shared/model/runs/history.ts';
-import { scheduleFor, stageNames } from '../../../src-shared/model/runs/live-series.ts';
+import { stageNames } from '../../../src-shared/model/runs/live-series.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import { fromText } from '../../../src-shared/wire/reflection.ts';
@@ -17,6 +17,7 @@ import { Measurements } from '../figures/measurements.ts';
 import { distributionOf } from '../figures/totals.ts';
 import { WarningFold } from '../figures/warnings.ts';
 import { readJournal } from '../journal.ts';
+import { readKeptCharts, scheduleOf } from '../kept-charts.ts';
 import { listLogs, readLog } from '../logs.ts';
 import { readStoredProbes } from '../probes/probe-store.ts';
 import { asJson, asText } from '../record/message-stream.ts';
@@ -24,7 +25,7 @@ import { endedWith } from '../record/record-builder.ts';
 import { reportOf } from '../record/report.ts';
 import { readStoredRecord } from '../record-file.ts';
 import { runFiles } from '../run-folder.ts';
-import { type FollowerInterval, readIntervals } from '../series-file.ts';
+import { type FollowerInterval, readIntervalBatches, readIntervals } from '../series-file.ts';
 import type { SecondRow } from '../tables.ts';
 import { pointsOf, type StoredRun } from './stored-run.ts';
 
@@ -104,12 +105,12 @@ export function runIn(folder: string, record: RunRecord): StoredRun {
     return found;
   };
   const intervals = () => (has(runFiles.series) ? readIntervals(folder) : []);
-  const ours = new Set(record.followers.flatMap(({ id, verbslabVersion }) => (verbslabVersion === null ? [] : id)));
   return {
     path: folder,
     record,
     configText,
-    series: () => pointsOf(scheduleFor(record.patterns, ours), intervals()),
+    series: () => pointsOf(scheduleOf(record), has(runFiles.series) ? readIntervalBatches(folder) : []),
+    keptCharts: () => readKeptCharts(folder),
     seconds: () => secondsIn(record, intervals()),
     async *queuePairs() {
       if (!has(runFiles.queuePairs)) return;

@@ -192,7 +192,7 @@ export async function openReport(path: string, bytes: Uint8Array): Promise<Store
     path,
     record,
     configText: async () => configText,
-    series: () => pointsOf(record.patterns, intervalsIn(record, source)),
+    series: () => pointsOf(record.patterns, [intervalsIn(record, source)]),
     seconds: () => secondsIn(record, source),
     queuePairs: () => queuePairRows(record, source),
     probes: () => [],

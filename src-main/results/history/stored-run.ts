@@ -1,9 +1,10 @@
 import type { JournalEntry, QueuePairRow } from '../../../src-shared/model/runs/history.ts';
 import { LiveSeries, type PatternSchedule, type SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
-import { extended, MOST_POINTS, NO_SERIES, type ThinSeries } from '../../../src-shared/model/runs/thin-series.ts';
+import { SeriesThinner, type ThinSeries } from '../../../src-shared/model/runs/thin-series.ts';
 import type { Pieces } from '../../storage/files.ts';
 import { type Many, paced } from '../../storage/pace.ts';
+import type { KeptCharts } from '../kept-charts.ts';
 import type { StoredProbe } from '../probes/probe-store.ts';
 import type { FollowerInterval } from '../series-file.ts';
 import type { SecondRow } from '../tables.ts';
@@ -15,6 +16,7 @@ export interface StoredRun {
   record: RunRecord;
   configText(): Promise<string>;
   series(): Many<SeriesPoint>;
+  keptCharts?(): Promise<KeptCharts | null>;
   seconds(): Many<SecondRow>;
   /** `flowsOf` turns these into sender-by-receiver flows. */
   queuePairs(): Many<QueuePairRow>;
@@ -28,18 +30,19 @@ export interface StoredRun {
 
 export async function* pointsOf(
   patterns: readonly PatternSchedule[],
-  intervals: Many<FollowerInterval>,
+  batches: Many<Iterable<FollowerInterval>>,
 ): AsyncGenerator<SeriesPoint> {
   const series = new LiveSeries(patterns, Number.POSITIVE_INFINITY);
-  for await (const { followerId, interval } of intervals) yield* series.add(followerId, [interval]);
+  for await (const batch of batches) {
+    for (const { followerId, interval } of batch) for (const point of series.add(followerId, [interval])) yield point;
+  }
   yield* series.finish();
 }
 
 export async function seriesOf(run: StoredRun): Promise<ThinSeries> {
-  let series = NO_SERIES;
-  const batch: SeriesPoint[] = [];
-  for await (const point of paced(run.series())) {
-    if (batch.push(point) === MOST_POINTS) series = extended(series, batch.splice(0));
-  }
-  return extended(series, batch);
+  const kept = await run.keptCharts?.();
+  if (kept) return kept.series;
+  const thinner = new SeriesThinner();
+  for await (const point of paced(run.series())) thinner.add([point]);
+  return thinner.finish();
 }

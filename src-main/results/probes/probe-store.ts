@@ -7,7 +7,7 @@ import type { Probe, ProbeRecord, ProbeValue } from '../../../src-shared/model/p
 import { probeRecordSchema, probeSchema } from '../../experiment/probes/probe-schema.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
 import { cannotRead, codeOf, damaged } from '../../storage/files.ts';
-import { jsonLine, readLines } from '../../storage/stored-json.ts';
+import { jsonLine, readLineBatches, readLines } from '../../storage/stored-json.ts';
 import type { FolderWriter } from '../record/folder-writer.ts';
 import { runFiles } from '../run-folder.ts';
 
@@ -26,16 +26,19 @@ export type ProbeLine = ProbeValue | { removedNs: number };
 
 export interface StoredProbe {
   probe: ProbeRecord;
-  lines: () => AsyncIterable<ProbeLine>;
+  /** Its lines, many at a time. */
+  batches: () => AsyncIterable<ProbeLine[]>;
 }
 
-async function* linesIn(path: string): AsyncGenerator<ProbeLine> {
-  for await (const line of readLines(path, formats.probe)) {
-    if ('format' in line) continue;
-    const { timeNs, spanNs, value } = line as ProbeValue;
-    if (!('removedNs' in line) && ![timeNs, spanNs, value === null ? 0 : value].every(Number.isFinite))
-      throw damaged(path, 'it has a line that is not a value');
-    yield line as ProbeLine;
+function isWhole(line: ProbeLine): boolean {
+  return 'removedNs' in line || [line.timeNs, line.spanNs, line.value === null ? 0 : line.value].every(Number.isFinite);
+}
+
+async function* batchesIn(path: string): AsyncGenerator<ProbeLine[]> {
+  for await (const batch of readLineBatches(path, formats.probe)) {
+    const lines = batch.filter((line) => !('format' in line)) as ProbeLine[];
+    if (!lines.every(isWhole)) throw damaged(path, 'it has a line that is not a value');
+    yield lines;
   }
 }
 
@@ -50,7 +53,7 @@ export async function* readStoredProbes(folder: string): AsyncGenerator<StoredPr
     for await (const first of readLines(path, formats.probe)) {
       const { data: probe } = probeRecordSchema.safeParse(first);
       if (!probe) throw damaged(path, 'it does not begin with a probe');
-      yield { probe, lines: () => linesIn(path) };
+      yield { probe, batches: () => batchesIn(path) };
       break;
     }
   }

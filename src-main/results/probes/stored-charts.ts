@@ -2,10 +2,12 @@ import { type ProbeChart, ProbeChartBuilder } from '../../../src-shared/presenta
 import type { StoredRun } from '../history/stored-run.ts';
 
 export async function probeChartsOf(run: StoredRun): Promise<ProbeChart[]> {
+  const kept = await run.keptCharts?.();
+  if (kept) return kept.probes;
   const charts: ProbeChart[] = [];
-  for await (const { probe, lines } of run.probes()) {
+  for await (const { probe, batches } of run.probes()) {
     const builder = new ProbeChartBuilder(probe);
-    for await (const line of lines()) {
+    for await (const batch of batches()) for (const line of batch) {
       if ('value' in line) builder.add(line);
       else builder.isRemoved = true;
     }

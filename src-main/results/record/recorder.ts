@@ -18,6 +18,7 @@ import { AdapterRows, apartWarnings } from '../figures/adapter-rows.ts';
 import { PortLoads, queuePairRows } from '../figures/queue-pairs.ts';
 import { lossWarnings } from '../figures/warnings.ts';
 import { Journal } from '../journal.ts';
+import { ChartKeeper, LONG_RUN_NS } from '../kept-charts.ts';
 import { LogWriter } from '../logs.ts';
 import { keepProbeEvent } from '../probes/probe-store.ts';
 import { writeRecord } from '../record-file.ts';
@@ -42,6 +43,7 @@ export class Recorder {
   private readonly journal: Journal;
   private readonly logs: LogWriter;
   private readonly spool: Spool;
+  private readonly charts: ChartKeeper | undefined;
   private readonly begunTables = new Set<string>();
   private readonly signOfLife: NodeJS.Timeout;
   private tracesWritten = Promise.resolve();
@@ -57,6 +59,7 @@ export class Recorder {
     this.logs = new LogWriter(this.writer);
     this.spool = new Spool(this.writer);
     this.journal = new Journal(this.writer, builder.outline().id);
+    if (builder.outline().plannedNs >= LONG_RUN_NS) this.charts = new ChartKeeper(() => builder.outline());
     this.writer.append(runFiles.series, jsonLine(formats.series));
     this.writer.enqueue(() => mkdir(join(folder, runFiles.logs)));
     this.writer.enqueue(() => appendFile(join(folder, runFiles.reserve), randomBytes(RESERVE_BYTES)));
@@ -74,6 +77,7 @@ export class Recorder {
     this.journal.note(event);
     this.fold(event);
     keepProbeEvent(this.writer, event);
+    this.charts?.add(event);
     switch (event.type) {
       case 'log':
         return this.logs.add(event.name, event.text);
@@ -124,6 +128,8 @@ export class Recorder {
       await this.write(runFiles.textReport, asText(reportOf(measured, experiment, this.spool)));
       await this.write(runFiles.jsonReport, asJson(reportOf(measured, experiment, this.spool)));
       await this.write(runFiles.summary, summaryCsv(measured));
+      // A run is whole without it.
+      await this.unlessFailed(async () => this.charts?.save(this.folder).catch(() => {}));
 
       this.writer.enqueue(() => this.removeScratch());
       await this.flushed();

@@ -13,7 +13,7 @@ import { recordKinds } from '../../../src-shared/model/records.ts';
 import type { Pieces } from '../../storage/files.ts';
 import { cannotWrite, damaged } from '../../storage/files.ts';
 import { parseJson } from '../../storage/stored-json.ts';
-import { readCampaignState, runFolderOf } from '../campaigns/stored-campaign.ts';
+import { PROGRESS_FILE, readCampaignState, runFolderOf } from '../campaigns/stored-campaign.ts';
 import { layouts } from './folders.ts';
 
 /** Never out of the folder, on any system. */
@@ -57,7 +57,7 @@ async function* filesOf(folder: string, campaign: StoredCampaign | undefined): A
   }
   for (const [prefix, root] of folders) {
     for await (const { path, from } of filesIn(root, prefix)) {
-      if (campaign && path === layouts.campaign.file) continue;
+      if (campaign && (path === layouts.campaign.file || path === PROGRESS_FILE)) continue;
       const encoding = TEXT_FILE.test(path) && !/(^|\/)(files|fetched)\//.test(path) ? 'utf8' : 'base64';
       yield packed(path, createReadStream(from, encoding) as AsyncIterable<string>, encoding);
     }

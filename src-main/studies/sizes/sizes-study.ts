@@ -6,6 +6,7 @@ import { mkdir, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { inputError, messageOf, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { isDisconnection } from '../../../src-shared/model/problem-codes.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
@@ -83,7 +84,10 @@ function addRun(sweep: SizeSweep, sizeBytes: number, runFolder: string, run: Run
   sweep.problems = run.problems;
 }
 
-/** It stops at the first size that does not pass, since what broke that one would mostly break the rest. */
+/**
+ * It stops at the first size that does not pass, since what broke that one would mostly break the rest.
+ * One that a closed connection cut short gets a second run, on a new login.
+ */
 async function* measureEach(
   stored: StoredSizes,
   place: Target,
@@ -97,7 +101,10 @@ async function* measureEach(
     const done = sweep.sizes.filter(({ outcome }) => outcome === 'passed').length;
     tell({ type: 'step', step: { activity, done, total: sweep.sizes.length }, sweep });
   };
-  for (const { sizeBytes, experiment, warnings } of sizes) {
+  const left = [...sizes];
+  let repeated: SizedExperiment | undefined;
+  for (let size = left.shift(); size; size = left.shift()) {
+    const { sizeBytes, experiment, warnings } = size;
     if (signal.aborted) return 'interrupted';
     const [label, runFolder] = [sizeLabel(sizeBytes), freeRunFolder(folder, sizeBytes)];
     tellStep(`Measuring ${label}`);
@@ -120,7 +127,10 @@ async function* measureEach(
     });
     addRun(sweep, sizeBytes, runFolder, record);
     tellStep(`Measured ${label}`);
-    if (record.outcome !== 'passed') return record.outcome;
+    if (size !== repeated && record.problems[0] && isDisconnection(record.problems[0])) {
+      repeated = size;
+      left.unshift(size);
+    } else if (record.outcome !== 'passed') return record.outcome;
     await saveSizes(stored);
   }
   return 'passed';

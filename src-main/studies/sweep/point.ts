@@ -18,7 +18,7 @@ import { allOrProblems } from '../../hosts/all-or-problems.ts';
 import { throwIfInterrupted } from '../../hosts/ssh/failures.ts';
 import type { RunEnding } from '../../leader/run-events.ts';
 import { type CampaignPlan, writeOrigin } from '../../results/campaigns/plan-file.ts';
-import { isFinished, saveCampaign } from '../../results/campaigns/stored-campaign.ts';
+import { isFinished, savePoint } from '../../results/campaigns/stored-campaign.ts';
 import { MAX_SEED, type RunContext } from '../../results/record/recorded-run.ts';
 import { headingOf } from '../../results/store/history.ts';
 import type { Machine } from '../../session/machines.ts';
@@ -127,7 +127,7 @@ export class Points {
       const doubt = run.outcome === 'passed' ? doubtOf(run) : undefined;
       if (doubt) campaign.record.doubt ??= `Point ${point.number}: ${doubt}`;
       noteLeftOut(campaign.record, run);
-      await saveCampaign(campaign);
+      await savePoint(campaign, point);
     }
     // So that the run does not read as a plain pass wherever it is shown without its campaign.
     const isJudged = point.kind === 'experiment' && run.outcome === 'passed';
@@ -238,7 +238,7 @@ export class Points {
       runFolder,
       commandTimes: [],
     });
-    await saveCampaign(this.setting.campaign);
+    await savePoint(this.setting.campaign, trial.point);
     return yield* this.perform(trial, machines);
   }
 
@@ -261,7 +261,7 @@ export class Points {
       if (point.kind === 'experiment') ending = yield* ask('measure', measurement);
       else {
         point.commandTimes = await steps.time(signal);
-        await saveCampaign(this.setting.campaign);
+        await savePoint(this.setting.campaign, point);
       }
       if (ending.outcome === 'passed') await steps.inTurn('after', signal);
     } catch (error) {

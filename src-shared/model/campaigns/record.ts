@@ -77,6 +77,9 @@ export const campaignRecordSchema = z.object({
   points: z.array(point),
 });
 
+/** A line of progress.ndjson. */
+export const progressSchema = z.object({ point });
+
 export type CampaignRecord = z.infer<typeof campaignRecordSchema> & Labelled;
 export type CampaignState = CampaignRecord['state'];
 export type CampaignPoint = z.infer<typeof point>;

@@ -250,16 +250,19 @@ export class LiveSeries {
 
     const incomplete = new Set(streams.filter((stream) => owes(stream, slot)).map(({ pattern }) => pattern.id));
     const startNs = leastOf((shares.length > 0 ? shares : all).map((share) => share.startNs));
+    const figures = figuresOf(shares, incomplete.size === 0);
+    // Merging histograms is most of the work, and a lone pattern's figures are the point's.
+    const isLone = this.patterns.size === 1;
     return {
       startNs,
       endNs: slot.endNs,
       second: Math.floor((startNs + slot.endNs) / 2 / NS_PER_SECOND),
       stage: stageNames[first.interval.stage],
       isWhole: isWindow && shares.filter((share) => lengthOf(share) >= WHOLE_SECOND_NS).length === streams.length,
-      ...figuresOf(shares, incomplete.size === 0),
+      ...figures,
       errors: sumOf(parts, ({ errors }) => errors),
       byPattern: Object.fromEntries(
-        parts.map(({ id, shares: own, errors }) => [id, { ...figuresOf(own, !incomplete.has(id)), errors }]),
+        parts.map(({ id, shares: own, errors }) => [id, { ...(isLone ? figures : figuresOf(own, !incomplete.has(id))), errors }]),
       ),
       gbpsByFollower: Object.fromEntries(
         [...groupBy(shares, ({ stream }) => stream.followerId)].map(([id, own]) => [id, gbpsOf(own)]),

@@ -50,6 +50,21 @@ export function extended(series: ThinSeries, later: readonly SeriesPoint[]): Thi
   return { points, strideSeconds };
 }
 
+/** Takes a whole series, a few points at a time. Thinning at each would cost far more. */
+export class SeriesThinner {
+  private series = NO_SERIES;
+  private readonly batch: SeriesPoint[] = [];
+
+  add(points: readonly SeriesPoint[]): void {
+    for (const point of points) if (this.batch.push(point) === MOST_POINTS) this.finish();
+  }
+
+  finish(): ThinSeries {
+    this.series = extended(this.series, this.batch.splice(0));
+    return this.series;
+  }
+}
+
 /** Where a time axis ends. A few milliseconds past a whole second do not add one. */
 export function endSecondOf({ points }: ThinSeries): number {
   return Math.max(1, Math.ceil((points.at(-1)?.endNs ?? 0) / NS_PER_SECOND - 0.01));
