@@ -28,7 +28,10 @@ const schema = z.object({
 
 /** The patterns, without the followers that send no intervals. */
 export function scheduleOf({ patterns, followers }: Pick<RunRecord, 'patterns' | 'followers'>): PatternSchedule[] {
-  return scheduleFor(patterns, new Set(followers.flatMap(({ id, verbslabVersion }) => (verbslabVersion === null ? [] : id))));
+  return scheduleFor(
+    patterns,
+    new Set(followers.flatMap(({ id, verbslabVersion }) => (verbslabVersion === null ? [] : id))),
+  );
 }
 
 /** The size of the files that the charts stand for. */

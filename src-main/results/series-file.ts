@@ -36,7 +36,10 @@ function intervalOf(path: string, line: SeriesLine): FollowerInterval {
     op: ops.get(operation) ?? RdmaOp.RDMA_OP_UNKNOWN,
     ...tally,
   }));
-  return { followerId, interval: Object.assign(rest, { stage: stages.get(stage) ?? Stage.STAGE_UNKNOWN, tallies: numbered }) };
+  return {
+    followerId,
+    interval: Object.assign(rest, { stage: stages.get(stage) ?? Stage.STAGE_UNKNOWN, tallies: numbered }),
+  };
 }
 
 export async function* readIntervalBatches(folder: string): AsyncGenerator<FollowerInterval[]> {

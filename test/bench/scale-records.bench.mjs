@@ -44,7 +44,10 @@ async function sweepRow(folder, env) {
   const file = join(folder, 'sweep.json');
   const base = { groupSize: 2, trafficPatterns: [pattern({ ...oneFlow, seconds: 0.02, opsPerSecond: 5000 })] };
   writeFileSync(file, JSON.stringify({ base, trials: POINTS }));
-  const leader = spawn(process.execPath, [program, 'sweep', file, '--local'], { env, stdio: ['ignore', 'ignore', 'pipe'] });
+  const leader = spawn(process.execPath, [program, 'sweep', file, '--local'], {
+    env,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
   const closed = once(leader, 'close');
   const writtenAt = new Map();
   for await (const line of createInterface({ input: leader.stderr })) {
@@ -56,7 +59,12 @@ async function sweepRow(folder, env) {
   await closed;
   if (writtenAt.size < 2) throw new SetupError('The sweep ended early.');
   const samples = [(writtenAt.get(2 + COUNTED) - writtenAt.get(2)) / COUNTED / 1000];
-  return limitRow({ work: "Written for each of a sweep's 5,000 points, with its run", unit: 'kB', samples, under: 500 });
+  return limitRow({
+    work: "Written for each of a sweep's 5,000 points, with its run",
+    unit: 'kB',
+    samples,
+    under: 500,
+  });
 }
 
 export async function run() {

@@ -32,7 +32,13 @@ export function recordLongRun(groupSize: number, seconds: number, folder?: strin
   const plan = planExperiment(createExperiment({ groupSize, trafficPatterns }));
   const followers = ids.map((id) => ({ id, alias: `n${id}`, host: `n${id}`, address: '' }));
   const sources = ids.map((followerId) => ({ followerId, label: `n${followerId}` }));
-  const probes = defaultProbes.map((one, index) => ({ ...one, number: index + 1, unit: unitOf(one), sources, fromNs: 0 }));
+  const probes = defaultProbes.map((one, index) => ({
+    ...one,
+    number: index + 1,
+    unit: unitOf(one),
+    sources,
+    fromNs: 0,
+  }));
   const request = { experiment: plan.config, tags: [], target: 'made up', warnings: [], folder };
   return recordRun(request, async ({ onEvent }) => {
     onEvent({ type: 'quorum', followers });

@@ -69,7 +69,10 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
 
     await page.getByRole('link', { name: 'Home' }).click();
     expect((await tableRows(page, 'Recent results'))[0]).toEqual(
-      expect.arrayContaining(['Quick startPairs of followers exchange WRITEs, READs and SENDs', formatGbps(cluster.gbps)]),
+      expect.arrayContaining([
+        'Quick startPairs of followers exchange WRITEs, READs and SENDs',
+        formatGbps(cluster.gbps),
+      ]),
     );
   });
 

@@ -13,7 +13,8 @@ type Placed = ProbeValue & { host: string | null };
 
 async function* valuesOf({ probe, batches }: StoredProbe): AsyncGenerator<Placed> {
   const labels = new Map<number | null, string>(probe.sources.map(({ followerId, label }) => [followerId, label]));
-  for await (const batch of batches()) for (const line of batch) if ('value' in line) yield { ...line, host: labels.get(line.followerId) ?? null };
+  for await (const batch of batches())
+    for (const line of batch) if ('value' in line) yield { ...line, host: labels.get(line.followerId) ?? null };
 }
 
 export function probesCsv(run: StoredRun): Pieces {

@@ -7,10 +7,11 @@ export async function probeChartsOf(run: StoredRun): Promise<ProbeChart[]> {
   const charts: ProbeChart[] = [];
   for await (const { probe, batches } of run.probes()) {
     const builder = new ProbeChartBuilder(probe);
-    for await (const batch of batches()) for (const line of batch) {
-      if ('value' in line) builder.add(line);
-      else builder.isRemoved = true;
-    }
+    for await (const batch of batches())
+      for (const line of batch) {
+        if ('value' in line) builder.add(line);
+        else builder.isRemoved = true;
+      }
     charts.push(builder.chart());
   }
   return charts;

@@ -9,7 +9,12 @@ import { Panel } from '../../ui/layout.tsx';
 import { Badge, type Tone } from '../../ui/notice.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 
-const stepTones: Partial<Record<HostProgress['step'], Tone>> = { waiting: 'neutral', stopped: 'neutral', ready: 'good', failed: 'bad' };
+const stepTones: Partial<Record<HostProgress['step'], Tone>> = {
+  waiting: 'neutral',
+  stopped: 'neutral',
+  ready: 'good',
+  failed: 'bad',
+};
 
 const hostColumns: Column<HostProgress>[] = [
   textColumn('Host', ({ host }) => host, 'minmax(100px, 1fr)'),

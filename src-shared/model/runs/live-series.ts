@@ -262,7 +262,10 @@ export class LiveSeries {
       ...figures,
       errors: sumOf(parts, ({ errors }) => errors),
       byPattern: Object.fromEntries(
-        parts.map(({ id, shares: own, errors }) => [id, { ...(isLone ? figures : figuresOf(own, !incomplete.has(id))), errors }]),
+        parts.map(({ id, shares: own, errors }) => [
+          id,
+          { ...(isLone ? figures : figuresOf(own, !incomplete.has(id))), errors },
+        ]),
       ),
       gbpsByFollower: Object.fromEntries(
         [...groupBy(shares, ({ stream }) => stream.followerId)].map(([id, own]) => [id, gbpsOf(own)]),
