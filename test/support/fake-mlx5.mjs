@@ -22,13 +22,13 @@ const sysfs = {
 
 /**
  * Builds it if its source has changed, and returns the environment under which a program finds it. Each process
- * that opens the device prints "fake-mlx5: completed N" as it exits.
+ * that opens the device prints "fake-mlx5: completed N" and "fake-mlx5: received N" as it exits.
  */
 export async function fakeMlx5Environment() {
   const source = join(import.meta.dirname, 'fake-mlx5.c');
   const [library, root] = [join(cacheDir, 'fake-mlx5.so'), join(cacheDir, 'fake-mlx5-sysfs')];
   const flags = ['-O2', '-Wall', '-Wextra', '-shared', '-fPIC', '-pthread'];
-  const inputs = [source, import.meta.filename];
+  const inputs = [source, join(import.meta.dirname, 'fake-mlx5-adapter.h'), import.meta.filename];
   await whenChanged('fake-mlx5', { inputs, outputs: [library], settings: flags.join(' ') }, async () => {
     for (const [name, text] of Object.entries(sysfs)) {
       const path = join(root, 'class', name);
@@ -37,5 +37,5 @@ export async function fakeMlx5Environment() {
     }
     await produce(library, compiler, [...flags, '-x', 'c', source]);
   });
-  return { SYSFS_PATH: root, LD_PRELOAD: library };
+  return { SYSFS_PATH: root, LD_PRELOAD: library, FAKE_MLX5_FABRIC: join(root, 'fabric') };
 }
