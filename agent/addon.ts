@@ -35,6 +35,8 @@ export interface QueuePairRequest {
   sendDepth: number;
   receiveDepth: number;
   inlineBytes: number;
+  /** Names the only thread that will post to it, so that it can have a thread domain if the provider offers them. */
+  thread?: string;
 }
 
 /** With the depths and inline size that the device granted. */
@@ -44,6 +46,7 @@ export interface QueuePair {
   sendDepth: number;
   receiveDepth: number;
   inlineBytes: number;
+  hasThreadDomain?: boolean;
   /** Where the thread that made it was running. */
   numaNode?: number;
 }
@@ -244,6 +247,8 @@ export interface EngineStatus {
   neverPosted: number;
   validated: number;
   lateStartNs: number;
+  /** See native/engine/saturation.h. */
+  saturation: number;
   failedPosts: number;
   failedPolls: number;
   failure?: EngineFailure;

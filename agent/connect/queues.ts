@@ -3,7 +3,7 @@
 import { formatCount } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
-import { threadOfEachQp } from '../../src-shared/rdma/traffic/threads.ts';
+import { threadOfEachQp, usesTwoThreads } from '../../src-shared/rdma/traffic/threads.ts';
 import { type PatternPlan, Transport } from '../../src-shared/wire/generated/messages.ts';
 import type { CallError, QueuePair, QueuePairRequest } from '../addon.ts';
 import { creationProblem, errnoName, explained } from '../call-errors.ts';
@@ -144,7 +144,9 @@ export async function provideQueues(
     if (send === undefined && receive === undefined && (!shared || idleQueue === undefined)) {
       idleQueue = queues.push({ depth: 1, withEvents: false }) - 1;
     }
-    return { layout, domain, send: send ?? receive ?? idleQueue ?? 0, receive: receive ?? send ?? idleQueue ?? 0 };
+    const isBusy = send !== undefined || receive !== undefined;
+    const owner = isBusy && !usesTwoThreads(pattern) ? `${pattern.patternId} ${thread}` : undefined;
+    return { layout, domain, owner, send: send ?? receive ?? idleQueue ?? 0, receive: receive ?? send ?? idleQueue ?? 0 };
   });
   for (const { depth } of queues) {
     refuseAbove(
@@ -161,7 +163,7 @@ export async function provideQueues(
 
   const largestBytes = Math.max(0, ...pattern.operations.map(({ sizeBytes }) => sizeBytes));
   const requests = wiring.map(
-    ({ layout, domain, send, receive }): QueuePairRequest => ({
+    ({ layout, domain, owner, send, receive }): QueuePairRequest => ({
       domain,
       datagram: isDatagram(pattern),
       sendQueue: first + send,
@@ -170,6 +172,7 @@ export async function provideQueues(
       receiveDepth: Math.max(1, layout.receiveDepth),
       // No more than a message needs: some adapters inline far less than perftest's usual threshold.
       inlineBytes: layout.sendDepth > 0 ? Math.min(pattern.inlineBytes, largestBytes) : 0,
+      thread: owner,
     }),
   );
   const inlining = requests.find(({ inlineBytes }) => inlineBytes > 0);

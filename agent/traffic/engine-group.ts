@@ -113,6 +113,7 @@ class EngineGroup implements Engine {
       neverPosted: sum(({ neverPosted }) => neverPosted),
       validated: sum(({ validated }) => validated),
       lateStartNs: Math.max(...all.map(({ lateStartNs }) => lateStartNs)),
+      saturation: Math.max(...all.map(({ saturation }) => saturation)),
       failedPosts: sum(({ failedPosts }) => failedPosts),
       failedPolls: sum(({ failedPolls }) => failedPolls),
       failure: all.find(({ failure }) => failure)?.failure,

@@ -219,6 +219,16 @@ export function followerTotals(
 /** Lateness below this is the loop's own pace. */
 const NOTABLE_LATENESS_NS = 5000;
 
+/** A thread that was behind its adapter for this part of the time set the pace. */
+const LIMITING_SATURATION = 0.8;
+
+/** Where every byte is touched, or the device is software, the processor is known to be the limit. */
+function generatorWasTheLimit({ status, parts: { spec, port } }: PatternRun): boolean {
+  const isExpected = spec.validate || spec.populate || port.choice.linkLayer === 'tcp';
+  const isSteady = spec.pace === 'closed' && status.completed > 10 * spec.maxOutstanding;
+  return isSteady && !isExpected && status.saturation >= LIMITING_SATURATION;
+}
+
 /** What a reader must know before trusting the pattern's figures. */
 export function measurementWarnings(run: PatternRun): Problem[] {
   const { measurements, status, parts } = run;
@@ -243,6 +253,14 @@ export function measurementWarnings(run: PatternRun): Problem[] {
       'load-not-kept-up',
       `did not keep up with its load: ${formatCount(neverPosted(run))} operations fell due and were never posted.`,
       'Lower the load.',
+    );
+  }
+  if (generatorWasTheLimit(run)) {
+    const batches = parts.spec.batch < 16 ? ', or post in batches (-l 16, or batch_size in a config)' : '';
+    warn(
+      'generator-limited',
+      'was limited by its generator, not by the link: its thread was never idle, and its window was not full.',
+      `Use more threads (--threads, or threads in a config)${batches}.`,
     );
   }
   const [late, whole] = [measurements.dueToPost.summary(), latencyOf([run]).summary()];

@@ -100,6 +100,7 @@ export class PatternRun {
       maxOutstanding: connected.pattern.openLoop ? 0 : spec.loop === 'ping' ? 1 : spec.maxOutstanding,
       cores,
       threads: engine.threads,
+      threadDomains: connected.ends.some(({ queuePair }) => queuePair.hasThreadDomain),
       signalEvery: this.initiates ? spec.signalEvery : 0,
       timeEvery: this.initiates ? spec.timeEvery : 0,
     };

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "bindings/thread_domains.h"
 #include "engine/clock_link.h"
 #include "engine/cores.h"
 #include "engine/engine.h"
@@ -30,6 +31,7 @@ struct Device {
   std::vector<int> near_cores;
   std::vector<std::unique_ptr<Memory>> buffers;
   std::vector<ibv_pd*> domains;
+  ThreadDomains thread_domains;
   std::vector<ibv_mr*> regions;
   std::vector<ibv_comp_channel*> channels;
   std::vector<ibv_cq*> completion_queues;

@@ -36,6 +36,7 @@ Napi::Value status(Engine& engine, const Napi::CallbackInfo& call) {
                    {"neverPosted", sender ? sender->never_posted.get() : 0},
                    {"validated", engine.receiver().validated.get() + (sender ? sender->validated.get() : 0)},
                    {"lateStartNs", engine.late_start_ns()},
+                   {"saturation", sender ? sender->saturation.share() : 0},
                    {"failedPosts", report.failed_posts},
                    {"failedPolls", report.failed_polls}});
   if (report.failure) result.Set("failure", failure_to_js(call.Env(), *report.failure));

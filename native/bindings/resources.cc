@@ -119,6 +119,15 @@ Napi::Value create_completion_queues(const SharedDevice& device, const Napi::Cal
   return js::later(call.Env(), work, to_number);
 }
 
+ibv_qp* create_in_thread_domain(Device& device, ibv_pd* pd, ibv_qp_init_attr& attributes,
+                                const std::string& thread) {
+  ibv_pd* const parent = thread.empty() ? nullptr : device.thread_domains.parent_of(*device.verbs, pd, thread);
+  ibv_qp_init_attr granted = attributes;
+  ibv_qp* const qp = parent ? device.verbs->create_qp(parent, &granted) : nullptr;
+  if (qp) attributes = granted;
+  return qp;
+}
+
 Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackInfo& call) {
   struct Request {
     ibv_pd* domain;
@@ -126,10 +135,13 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
     size_t id;
     uint32_t number;
     std::optional<unsigned> numa_node;
+    // Emptied where no thread domain was granted.
+    std::string thread;
   };
   const auto requests = js::list(call[0], [&](Napi::Value value) {
     const js::Fields fields(value);
-    Request request{device->domains.at(fields.whole("domain")), {}, 0, 0, {}};
+    Request request{device->domains.at(fields.whole("domain")), {}, 0, 0, {}, {}};
+    if (fields.has("thread")) request.thread = fields.text("thread");
     ibv_qp_init_attr& attributes = request.attributes;
     attributes.qp_type = fields.flag("datagram") ? IBV_QPT_UD : IBV_QPT_RC;
     attributes.send_cq = device->completion_queues.at(fields.whole("sendQueue"));
@@ -145,8 +157,11 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
     std::vector<Request> granted = requests;
     for (size_t i = 0; i < granted.size(); i++) {
       Request& request = granted[i];
-      ibv_qp* const qp =
-          js::made(device->verbs->create_qp(request.domain, &request.attributes), "ibv_create_qp", i);
+      ibv_qp* qp = create_in_thread_domain(*device, request.domain, request.attributes, request.thread);
+      if (!qp) {
+        request.thread.clear();
+        qp = js::made(device->verbs->create_qp(request.domain, &request.attributes), "ibv_create_qp", i);
+      }
       request.id = device->queue_pairs.size();
       request.number = qp->qp_num;
       if (unsigned node; syscall(SYS_getcpu, nullptr, &node, nullptr) == 0) request.numa_node = node;
@@ -161,7 +176,8 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
                                      {"number", request.number},
                                      {"sendDepth", cap.max_send_wr},
                                      {"receiveDepth", cap.max_recv_wr},
-                                     {"inlineBytes", cap.max_inline_data}});
+                                     {"inlineBytes", cap.max_inline_data},
+{"hasThreadDomain", !request.thread.empty()}});
       if (request.numa_node) result.Set("numaNode", *request.numa_node);
       return result;
     });
@@ -184,6 +200,7 @@ void Device::close() {
   destroy_all(completion_queues, verbs->destroy_cq);
   destroy_all(channels, verbs->destroy_comp_channel);
   destroy_all(regions, verbs->dereg_mr);
+  thread_domains.free(*verbs);
   destroy_all(domains, verbs->dealloc_pd);
   verbs->close_device(context);
   context = nullptr;

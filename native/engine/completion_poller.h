@@ -46,10 +46,12 @@ class CompletionPoller : public Sender {
 
   bool poll() {
     if constexpr (kSplit) await_posted();
-    if (!shared_cq_) return poll_busy_queues();
-    const int count = take(shared_cq_, completions_, kPollBatch);
+    const uint64_t before = completed.get();
+    const int count = shared_cq_ ? take(shared_cq_, completions_, kPollBatch) : 0;
     if (count != 0) digest(completions_, count, clock::now_after_loads());
-    return count != 0;
+    const bool found = shared_cq_ ? count != 0 : poll_busy_queues();
+    saturation.note_look(completed.get() - before, count == kPollBatch, last_completion_ns_);
+    return found;
   }
 
  protected:

@@ -16,6 +16,7 @@ uint32_t series_of(const EngineSpec& spec) {
 
 Sender::Sender(const EngineSpec& spec, StopFlag& stop_flag)
     : recorder(series_of(spec), spec.window_ns, spec.numa_node),
+      saturation(spec.max_outstanding),
       burst_orders(spec.pace == Pace::kBursts ? kBurstBacklog : 1),
       burst_parts(spec.pace == Pace::kBursts ? kBurstBacklog : 1),
       trace(spec.trace_count),

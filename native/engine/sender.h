@@ -8,6 +8,7 @@
 #include "engine/failure.h"
 #include "engine/recorder.h"
 #include "engine/ring.h"
+#include "engine/saturation.h"
 #include "engine/spec.h"
 
 namespace verbslab {
@@ -71,6 +72,7 @@ class Sender {
   Counter never_posted;
   alignas(64) Counter retired;
   Counter completed, validated;
+  Saturation saturation;
   Ring<BurstOrder> burst_orders;
   Ring<BurstPart> burst_parts;
   // Added to each burst's instant, to follow the reference's clock.

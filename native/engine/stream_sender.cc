@@ -161,9 +161,14 @@ uint64_t StreamSender::begin_sample() {
 bool StreamSender::poll() {
   for (size_t left = cqs_.size(); left != 0; left--) {
     const int count = ibv_poll_cq(cqs_[next_cq_], kPollBatch, completions_);
-    if (++next_cq_ == cqs_.size()) next_cq_ = 0;
-    if (count > 0) return digest(count), true;
-    if (count < 0) return stop_flag_.fail({Failure::Cause::kPoll, 0, count}), false;
+    if (count > 0) digest(count);
+    if (count < 0) stop_flag_.fail({Failure::Cause::kPoll, 0, count});
+    if (++next_cq_ == cqs_.size()) {
+      next_cq_ = 0;
+      const uint64_t before = std::exchange(completed_before_lap_, completed.get());
+      saturation.note_look(completed_before_lap_ - before, count == kPollBatch, last_completion_ns_);
+    }
+    if (count != 0) return count > 0;
   }
   return false;
 }

@@ -54,6 +54,7 @@ class StreamSender final : public Sender {
   size_t ready_count_ = 0;
   std::vector<ibv_cq*> cqs_;
   size_t next_cq_ = 0;
+  uint64_t completed_before_lap_ = 0;
   WrList wr_list_, last_list_;
   const unsigned unsignalled_flags_;
   // A stream's unsignalled WRs are known to be done only once a later one is.

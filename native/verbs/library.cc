@@ -75,6 +75,10 @@ Library load() {
   table.query_port = query_port;
   table.query_gid_type = query_gid_type;
   table.reg_mr = reg_mr;
+  // These are the header's own, and need no symbol: they look for the provider's calls in the context.
+  table.alloc_td = ibv_alloc_td;
+  table.dealloc_td = ibv_dealloc_td;
+  table.alloc_parent_domain = ibv_alloc_parent_domain;
   required(table.close_device, "ibv_close_device");
   required(table.query_device, "ibv_query_device");
   required(table.query_gid, "ibv_query_gid");

@@ -45,6 +45,10 @@ struct VerbsTable {
   ibv_mr* (*reg_dmabuf_mr)(ibv_pd*, uint64_t offset, size_t length, uint64_t iova, int fd, int access);
   // Returns an ibv_gid_type, or -1 where it is not known.
   int (*query_gid_type)(ibv_context*, uint8_t port, int index);
+  // All three or none. Even then a provider may refuse them. dealloc_pd frees a parent domain.
+  ibv_td* (*alloc_td)(ibv_context*, ibv_td_init_attr*);
+  int (*dealloc_td)(ibv_td*);
+  ibv_pd* (*alloc_parent_domain)(ibv_context*, ibv_parent_domain_init_attr*);
   // Only a software device has this, since it needs the core that a spinning poller would burn. It then
   // calls wake() after each completion on the queue, and after each WRITE that lands through a queue
   // pair whose receive queue this is. The Wakeup outlives the queue.

@@ -146,6 +146,7 @@ const timingCodeList = [
   'iterations-cut-short',
   'load-not-kept-up',
   'posted-late',
+  'generator-limited',
   'bytes-touched',
 ] as const;
 

@@ -147,6 +147,7 @@ export class ModelEngine implements Engine {
       neverPosted: isOver ? Math.max(0, Math.floor(dueSoFar) - completed) : 0,
       validated: spec.validate && !this.failure ? completed : 0,
       lateStartNs: 0,
+      saturation: 0,
       failedPosts: 0,
       failedPolls: this.failure?.cause === 'completion' ? 1 : 0,
       failure: this.failure,

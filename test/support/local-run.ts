@@ -16,7 +16,7 @@ export interface LocalOptions {
   /** On the library that completes at once, in place of `tcp`. */
   onNull?: boolean;
   /** On the real mlx5 provider, over a made-up adapter. */
-  onMlx5?: boolean;
+  onMlx5?: boolean | { nsPerOperation: number };
   /** On the stand-in GPUs and their adapter, with these STAND_IN_ variables. */
   onGpus?: Record<string, string>;
   args?: string[];
@@ -33,6 +33,7 @@ export async function startLocal(
     ...(onNull && { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() }),
     ...(onGpus && { ...(await standInGpus(folder)), ...onGpus }),
     ...(onMlx5 && { ...(await fakeMlx5Environment()), FAKE_MLX5_IN_POLL: '1' }),
+    ...(typeof onMlx5 === 'object' && { FAKE_MLX5_NS_PER_OPERATION: String(onMlx5.nsPerOperation) }),
   };
   const device = onNull ? ['--device', 'null0'] : onMlx5 ? ['--device', 'mlx5_0'] : onGpus ? ['--device', 'gdr0'] : [];
   const started = startCli([...runArguments(folder, config), '--local', '--seed', '7', ...device, ...args], {

@@ -54,6 +54,32 @@ describe('a stream', () => {
   });
 });
 
+describe('on the mlx5 provider', () => {
+  it('every SEND arrives, through QPs that are in thread domains', async () => {
+    const patterns = [counted(5000, { ...flows(4), ...SEND, ...SHARED, threads: 2, outstanding: 64, tuning: { signalEvery: 8 } })];
+    const run = await passingRun({ patterns }, { onMlx5: true });
+    expect(metric(run.result(0, 1), 'messages received')).toBe(5000);
+    expect(run.logs).toContain('fake-mlx5: received 5000\n');
+    expect([0, 1].map((follower) => granted(run, follower).threadDomains)).toEqual([true, true]);
+  });
+
+  // Each loop, with private CQs and with a shared one.
+  const closedLoops = [{}, { timeEvery: 64 }].flatMap((tuning) =>
+    [{}, SHARED].map((policy) => brief({ ...flows(2), ...policy, outstanding: 256, tuning })),
+  );
+
+  it('a run says when its generator was the limit', async () => {
+    const run = await passingRun({ patterns: closedLoops }, { onMlx5: true });
+    for (const id of closedLoops.keys()) expect(run.warnings).toContain(`pattern ${id} was limited by its generator`);
+    expect(run.stdout + run.stderr).toMatch(/--threads.*-l 16/s);
+  });
+
+  it.each([200, 20_000])('and not when the link was, at %d ns an operation', async (nsPerOperation) => {
+    const run = await passingRun({ patterns: closedLoops }, { onMlx5: { nsPerOperation } });
+    expect(run.warnings).not.toContain('generator');
+  });
+});
+
 describe('threads', () => {
   it('share out QPs, CQs, counts and the offered load, and report as one', async () => {
     const both = { ...flows(5, { bidirectional: true }), ...SHARED, threads: 2 };
