@@ -37,6 +37,8 @@ export interface QueuePairRequest {
   inlineBytes: number;
   /** Names the only thread that will post to it, so that it can have a thread domain if the provider offers them. */
   thread?: string;
+  /** The only ibv_wr_opcode that it will post, so that it can be made for ibv_wr_* if the provider offers that. */
+  onlyOpcode?: number;
 }
 
 /** With the depths and inline size that the device granted. */
@@ -47,6 +49,7 @@ export interface QueuePair {
   receiveDepth: number;
   inlineBytes: number;
   hasThreadDomain?: boolean;
+  isExtended?: boolean;
   /** Where the thread that made it was running. */
   numaNode?: number;
 }

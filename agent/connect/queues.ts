@@ -4,9 +4,10 @@ import { formatCount } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { threadOfEachQp, usesTwoThreads } from '../../src-shared/rdma/traffic/threads.ts';
-import { type PatternPlan, Transport } from '../../src-shared/wire/generated/messages.ts';
+import { type PatternPlan, TrafficType, Transport } from '../../src-shared/wire/generated/messages.ts';
 import type { CallError, QueuePair, QueuePairRequest } from '../addon.ts';
 import { creationProblem, errnoName, explained } from '../call-errors.ts';
+import { opcodes } from './opcodes.ts';
 import type { Port } from './port.ts';
 
 export function isDatagram(pattern: PatternPlan): boolean {
@@ -18,6 +19,13 @@ export function mostReceivesOf({ device }: Port, pattern: PatternPlan): number {
   const { queueDepth, completionQueueDepth } = device.adapter.limits;
   const sharing = pattern.sharesCompletionQueues ? pattern.queuePairs.filter(({ isTarget }) => isTarget).length : 1;
   return Math.min(queueDepth, Math.floor(completionQueueDepth / sharing));
+}
+
+/** For a QP that the stream loop may come to post on. Other loops have no use for ibv_wr_*. */
+function streamOpcodeOf(pattern: PatternPlan, { ownMix: [only, other] }: EndLayout): number | undefined {
+  const mayStream =
+    pattern.trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH || pattern.signalEvery > 1 || pattern.timeEvery > 1;
+  return only && !other && mayStream && !pattern.validates && !isDatagram(pattern) ? opcodes.get(only.op) : undefined;
 }
 
 function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {
@@ -173,6 +181,7 @@ export async function provideQueues(
       // No more than a message needs: some adapters inline far less than perftest's usual threshold.
       inlineBytes: layout.sendDepth > 0 ? Math.min(pattern.inlineBytes, largestBytes) : 0,
       thread: owner,
+      onlyOpcode: streamOpcodeOf(pattern, layout),
     }),
   );
   const inlining = requests.find(({ inlineBytes }) => inlineBytes > 0);

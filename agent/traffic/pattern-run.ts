@@ -101,6 +101,7 @@ export class PatternRun {
       cores,
       threads: engine.threads,
       threadDomains: connected.ends.some(({ queuePair }) => queuePair.hasThreadDomain),
+      extendedQps: this.qps.some(({ queuePair }) => queuePair.isExtended),
       signalEvery: this.initiates ? spec.signalEvery : 0,
       timeEvery: this.initiates ? spec.timeEvery : 0,
     };

@@ -3,19 +3,10 @@
 import { counted, formatBytes, formatCount } from '../../src-shared/common/units.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
-import { Opcode } from '../../src-shared/wire/generated/messages.ts';
 import type { DeviceEvent, EngineFailure } from '../addon.ts';
 import { errnoInWords } from '../call-errors.ts';
+import { opcodes } from '../connect/opcodes.ts';
 import { CHECK_THE_PATH, completionStatuses, SEE_KERNEL_LOG, statusInWords, UNDER_LOAD } from '../connect/problems.ts';
-
-/** Each operation's ibv_wr_opcode. */
-export const opcodes: ReadonlyMap<Opcode, number> = new Map([
-  [Opcode.RDMA_OP_WRITE, 0],
-  [Opcode.RDMA_OP_WRITE_IMMEDIATE, 1],
-  [Opcode.RDMA_OP_SEND_RECEIVE, 2],
-  [Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE, 3],
-  [Opcode.RDMA_OP_READ, 4],
-]);
 
 const RETRY_EXCEEDED = 12;
 /** IBV_EVENT_PORT_ERR. */

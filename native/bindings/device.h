@@ -4,6 +4,7 @@
 
 #include <napi.h>
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct Device {
   std::vector<ibv_comp_channel*> channels;
   std::vector<ibv_cq*> completion_queues;
   std::vector<ibv_qp*> queue_pairs;
+  // Those of them that were made for ibv_wr_*.
+  std::map<const ibv_qp*, ibv_qp_ex*> extended_qps;
   std::vector<ibv_ah*> address_handles;
   std::unique_ptr<cm::Connector> connector;
   std::vector<std::shared_ptr<Engine>> engines;

@@ -13,6 +13,7 @@ KindSpec read_kind(const js::Fields& fields) {
 QpSpec read_qp(const Device& device, const js::Fields& fields) {
   QpSpec qp;
   qp.ibv = device.queue_pairs.at(fields.whole("queuePair"));
+  if (device.extended_qps.count(qp.ibv)) qp.extended = device.extended_qps.at(qp.ibv);
   qp.send_depth = fields.whole("sendDepth");
   qp.initiates = qp.send_depth != 0;
   qp.receive_depth = fields.whole("receiveDepth");

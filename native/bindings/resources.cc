@@ -119,28 +119,45 @@ Napi::Value create_completion_queues(const SharedDevice& device, const Napi::Cal
   return js::later(call.Env(), work, to_number);
 }
 
-ibv_qp* create_in_thread_domain(Device& device, ibv_pd* pd, ibv_qp_init_attr& attributes,
-                                const std::string& thread) {
-  ibv_pd* const parent = thread.empty() ? nullptr : device.thread_domains.parent_of(*device.verbs, pd, thread);
-  ibv_qp_init_attr granted = attributes;
-  ibv_qp* const qp = parent ? device.verbs->create_qp(parent, &granted) : nullptr;
-  if (qp) attributes = granted;
-  return qp;
+struct QpRequest {
+  ibv_pd* domain = nullptr;
+  ibv_qp_init_attr attributes{};
+  // Both are wishes, and are cleared unless granted: a thread domain, and the operations for ibv_wr_*.
+  std::string thread;
+  uint64_t extended_operations = 0;
+  size_t id = 0;
+  uint32_t number = 0;
+  std::optional<unsigned> numa_node;
+};
+
+// Gives up one wish after the other. Returns null, with errno set, only if a plain QP is refused.
+ibv_qp* create_qp(Device& device, QpRequest& request) {
+  const VerbsTable& verbs = *device.verbs;
+  ibv_pd* const parent =
+      request.thread.empty() ? nullptr : device.thread_domains.parent_of(verbs, request.domain, request.thread);
+  if (!parent) request.thread.clear();
+  if (request.extended_operations != 0 && verbs.create_extended_qp) {
+    ibv_pd* const domain = parent ? parent : request.domain;
+    if (ibv_qp_ex* const qp = verbs.create_extended_qp(domain, &request.attributes, request.extended_operations))
+      return &(device.extended_qps[&qp->qp_base] = qp)->qp_base;
+  }
+  request.extended_operations = 0;
+  ibv_qp_init_attr granted = request.attributes;
+  if (ibv_qp* const qp = parent ? verbs.create_qp(parent, &granted) : nullptr) {
+    request.attributes = granted;
+    return qp;
+  }
+  request.thread.clear();
+  return verbs.create_qp(request.domain, &request.attributes);
 }
 
 Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackInfo& call) {
-  struct Request {
-    ibv_pd* domain;
-    ibv_qp_init_attr attributes;
-    size_t id;
-    uint32_t number;
-    std::optional<unsigned> numa_node;
-    // Emptied where no thread domain was granted.
-    std::string thread;
-  };
   const auto requests = js::list(call[0], [&](Napi::Value value) {
     const js::Fields fields(value);
-    Request request{device->domains.at(fields.whole("domain")), {}, 0, 0, {}, {}};
+    QpRequest request;
+    request.domain = device->domains.at(fields.whole("domain"));
+    // IBV_QP_EX_WITH_* has the bit of each ibv_wr_opcode.
+    if (fields.has("onlyOpcode")) request.extended_operations = uint64_t{1} << fields.whole("onlyOpcode");
     if (fields.has("thread")) request.thread = fields.text("thread");
     ibv_qp_init_attr& attributes = request.attributes;
     attributes.qp_type = fields.flag("datagram") ? IBV_QPT_UD : IBV_QPT_RC;
@@ -154,14 +171,10 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
   });
   const auto work = [device, requests] {
     const OnCores near(device->near_cores);
-    std::vector<Request> granted = requests;
+    std::vector<QpRequest> granted = requests;
     for (size_t i = 0; i < granted.size(); i++) {
-      Request& request = granted[i];
-      ibv_qp* qp = create_in_thread_domain(*device, request.domain, request.attributes, request.thread);
-      if (!qp) {
-        request.thread.clear();
-        qp = js::made(device->verbs->create_qp(request.domain, &request.attributes), "ibv_create_qp", i);
-      }
+      QpRequest& request = granted[i];
+      ibv_qp* const qp = js::made(create_qp(*device, request), "ibv_create_qp", i);
       request.id = device->queue_pairs.size();
       request.number = qp->qp_num;
       if (unsigned node; syscall(SYS_getcpu, nullptr, &node, nullptr) == 0) request.numa_node = node;
@@ -169,15 +182,16 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
     }
     return granted;
   };
-  return js::later(call.Env(), work, [](Napi::Env env, const std::vector<Request>& granted) {
-    return js::array(env, granted, [&](const Request& request) {
+  return js::later(call.Env(), work, [](Napi::Env env, const std::vector<QpRequest>& granted) {
+    return js::array(env, granted, [&](const QpRequest& request) {
       const ibv_qp_cap& cap = request.attributes.cap;
       auto result = js::object(env, {{"id", request.id},
                                      {"number", request.number},
                                      {"sendDepth", cap.max_send_wr},
                                      {"receiveDepth", cap.max_recv_wr},
                                      {"inlineBytes", cap.max_inline_data},
-{"hasThreadDomain", !request.thread.empty()}});
+{"hasThreadDomain", !request.thread.empty()},
+{"isExtended", request.extended_operations != 0}});
       if (request.numa_node) result.Set("numaNode", *request.numa_node);
       return result;
     });

@@ -22,6 +22,8 @@ struct KindSpec {
 // One end of one connection. src-shared/rdma/traffic/buffer-layout.ts explains the areas.
 struct QpSpec {
   ibv_qp* ibv = nullptr;
+  // The same QP, if it was made for ibv_wr_*.
+  ibv_qp_ex* extended = nullptr;
   bool initiates = false;
   uint32_t send_depth = 0;
   uint32_t receive_depth = 0;

@@ -21,16 +21,16 @@ uint64_t even_share(uint64_t total, size_t parts, size_t part) {
 StreamSender::StreamSender(const EngineSpec& spec, StopFlag& stop_flag)
     : Sender(spec, stop_flag),
       wr_list_(spec.kinds.front(), spec.batch, true),
-      last_list_(spec.kinds.front(), spec.batch, true),
-      unsignalled_flags_(spec.kinds.front().is_inline ? IBV_SEND_INLINE : 0),
-      sample_ns_(std::min(spec.max_outstanding / spec.batch + spec.qps.size(), kFieldMask) + 1),
+      sample_ns_(std::min(spec.max_outstanding / spec.signal_every + spec.qps.size(), kFieldMask) + 1),
       free_samples_(sample_ns_.size() - 1),
       random_(spec.seed) {
   std::iota(free_samples_.rbegin(), free_samples_.rend(), 1);
   for (const QpSpec& qp : spec.qps) {
     if (!qp.initiates) continue;
     const auto index = static_cast<uint32_t>(streams_.size());
-    streams_.push_back({qp.ibv, qp.send_depth, 0, 0, index, false, Cursor(qp), 0});
+    streams_.push_back({qp.ibv, qp.send_depth, 0, 0, index, false, 0, {qp, spec.kinds.front()}});
+    cursors_.emplace_back(qp);
+    is_direct_ &= DirectPoster::suits(qp);
     if (cqs_.empty() || cqs_.back() != qp.ibv->send_cq) cqs_.push_back(qp.ibv->send_cq);
   }
   for (Stream& stream : streams_) {
@@ -38,8 +38,6 @@ StreamSender::StreamSender(const EngineSpec& spec, StopFlag& stop_flag)
     stream.room = std::min<uint64_t>(stream.room, share);
   }
   ready_.resize(streams_.size());
-  for (uint32_t end = spec.signal_every; end < spec.batch; end += spec.signal_every)
-    wr_list_.begin()[end - 1].send_flags |= IBV_SEND_SIGNALED;
 }
 
 // As in perftest, each QP does its own part of a count. So its last WR is known, and can be signalled.
@@ -66,61 +64,48 @@ bool StreamSender::post() {
   if (stream.quota == 0) return true;
   const uint32_t batch = spec_.batch;
   const uint32_t before_last = std::min<uint64_t>(stream.room, stream.quota - 1);
-  if (!(batch == 1 ? post_batches<true>(stream, before_last)
-                   : post_batches<false>(stream, before_last / batch)))
+  if (!(batch == 1 ? post_on<Posts::kSingles>(stream, before_last)
+                   : post_on<Posts::kBatches>(stream, before_last - before_last % batch)))
     return false;
-  return stream.quota > std::min(stream.room, batch) || post_last(stream, stream.quota);
+  return stream.quota > std::min(stream.room, batch) || post_on<Posts::kLast>(stream, stream.quota);
 }
 
-template <bool kSingles>
-[[gnu::always_inline]] inline bool StreamSender::post_batches(Stream& stream, uint32_t posts) {
-  ibv_qp* const qp = stream.qp;
-  const auto post_send = qp->context->ops.post_send;
-  const uint32_t batch = kSingles ? 1 : spec_.batch, signal_every = spec_.signal_every;
-  const uint64_t wr_id = stream_wr_id(stream.index, signal_every);
-  ibv_send_wr* const first = wr_list_.begin();
-  ibv_send_wr& last = first[batch - 1];
-  for (uint32_t post = 0; post < posts; post++) {
-    for (uint32_t i = 0; i < batch; i++) {
-      first[i].wr_id = wr_id;
-      stream.cursor.aim(first[i]);
-    }
-    last.send_flags = unsignalled_flags_;
-    if ((stream.unsignalled += batch) >= signal_every) {
-      stream.unsignalled = 0;
-      last.send_flags = unsignalled_flags_ | IBV_SEND_SIGNALED;
-      if (__builtin_expect(--until_sample_ == 0, 0)) {
-        const uint32_t earlier = signal_every * random_.below(std::max(1u, batch / signal_every));
-        (&last - earlier)->wr_id |= begin_sample();
+template <StreamSender::Posts kPosts>
+bool StreamSender::post_on(Stream& stream, uint32_t operations) {
+  const KindSpec& kind = spec_.kinds.front();
+  if (is_direct_) return post_with<kPosts>(DirectPoster(stream.target, kind), stream, operations);
+  return post_with<kPosts>(ListPoster(stream.qp, cursors_[stream.index], wr_list_, kind), stream, operations);
+}
+
+template <StreamSender::Posts kPosts, typename Poster>
+[[gnu::always_inline]] inline bool StreamSender::post_with(Poster&& poster, Stream& stream,
+                                                           uint32_t operations) {
+  const uint32_t batch = kPosts == Posts::kSingles ? 1 : kPosts == Posts::kLast ? operations : spec_.batch;
+  const uint32_t signal_every = spec_.signal_every;
+  for (uint32_t done = 0; done != operations; done += batch) {
+    poster.start();
+    // Each run of WRs ends where one is signalled, or with the batch.
+    for (uint32_t left = batch, run; left != 0; left -= run) {
+      run = kPosts == Posts::kSingles ? 1 : std::min(left, signal_every - stream.unsignalled);
+      stream.unsignalled += run;
+      const uint64_t wr_id = stream_wr_id(stream.index, stream.unsignalled);
+      poster.label(wr_id, 0);
+      for (uint32_t i = run; --i != 0;) poster.add();
+      if (stream.unsignalled == signal_every || (kPosts == Posts::kLast && run == left)) {
+        stream.unsignalled = 0;
+        const bool timed = __builtin_expect(--until_sample_ == 0, 0);
+        poster.label(timed ? wr_id | begin_sample() : wr_id, IBV_SEND_SIGNALED);
       }
+      poster.add();
     }
-    ibv_send_wr* refused;
-    if (const int error = post_send(qp, first, &refused); __builtin_expect(error != 0, 0)) {
-      count_posted(stream, post * batch + (refused - first));
-      fail_post(qp, error, first->opcode);
+    if (const int error = poster.finish(); __builtin_expect(error != 0, 0)) {
+      count_posted(stream, done + poster.taken_before_error());
+      fail_post(stream.qp, error, spec_.kinds.front().opcode);
       return false;
     }
   }
-  count_posted(stream, posts * batch);
+  count_posted(stream, operations);
   return true;
-}
-
-// A batch or less, whose last WR is signalled whether or not its turn has come.
-bool StreamSender::post_last(Stream& stream, uint32_t operations) {
-  ibv_send_wr* const first = last_list_.end() - operations;
-  for (ibv_send_wr* request = first; request != last_list_.end(); request++) {
-    stream.cursor.aim(*request);
-    request->wr_id = stream_wr_id(stream.index, ++stream.unsignalled);
-    const bool signalled = stream.unsignalled == spec_.signal_every || !request->next;
-    request->send_flags = unsignalled_flags_ | (signalled ? IBV_SEND_SIGNALED : 0);
-    if (signalled) stream.unsignalled = 0;
-  }
-  if (--until_sample_ == 0) last_list_.end()[-1].wr_id |= begin_sample();
-  ibv_send_wr* refused;
-  const int error = ibv_post_send(stream.qp, first, &refused);
-  count_posted(stream, error == 0 ? operations : refused - first);
-  if (error != 0) fail_post(stream.qp, error, first->opcode);
-  return error == 0;
 }
 
 // The time is up. One more operation on each QP that has unsignalled WRs lets them drain. A window holds
@@ -132,7 +117,7 @@ bool StreamSender::close_tails() {
     if (stream.unsignalled == 0) continue;
     if (stream.room == 0) {
       tails_to_close_ = true;
-    } else if (!post_last(stream, 1)) {
+    } else if (!post_on<Posts::kLast>(stream, 1)) {
       break;
     }
   }

@@ -1,12 +1,12 @@
 // The fastest loop: one operation in closed loop, on any number of QPs. Each QP has a window of its own,
-// which its completions refill. Every completion is checked and counted, and a sample of the posts is timed.
+// which its completions refill. Every completion is checked and counted, and a sample of them is timed.
 #pragma once
 
 #include <numeric>
 #include <utility>
 
+#include "engine/posters.h"
 #include "engine/random.h"
-#include "engine/requests.h"
 #include "engine/sender.h"
 
 namespace verbslab {
@@ -29,9 +29,12 @@ class StreamSender final : public Sender {
     uint32_t unsignalled;
     uint32_t index;
     bool is_ready;
-    Cursor cursor;
     uint64_t completed;
+    DirectPoster::Target target;
   };
+
+  // kLast is a batch or less, whose last WR is signalled whether or not its turn has come.
+  enum class Posts { kSingles, kBatches, kLast };
 
   void on_resume() override;
   void on_time_up() override { tails_to_close_ = true; }
@@ -40,9 +43,10 @@ class StreamSender final : public Sender {
     if (!std::exchange(stream.is_ready, true)) ready_[ready_count_++] = &stream;
   }
   bool refill(Stream& stream);
-  template <bool kSingles>
-  bool post_batches(Stream& stream, uint32_t posts);
-  bool post_last(Stream& stream, uint32_t operations);
+  template <Posts kPosts>
+  bool post_on(Stream& stream, uint32_t operations);
+  template <Posts kPosts, typename Poster>
+  bool post_with(Poster&& poster, Stream& stream, uint32_t operations);
   bool close_tails();
   uint64_t begin_sample();
   void count_posted(Stream& stream, uint32_t operations);
@@ -55,8 +59,10 @@ class StreamSender final : public Sender {
   std::vector<ibv_cq*> cqs_;
   size_t next_cq_ = 0;
   uint64_t completed_before_lap_ = 0;
-  WrList wr_list_, last_list_;
-  const unsigned unsignalled_flags_;
+  bool is_direct_ = true;
+  // For the ListPoster.
+  WrList wr_list_;
+  std::vector<Cursor> cursors_;
   // A stream's unsignalled WRs are known to be done only once a later one is.
   bool tails_to_close_ = false;
 

@@ -139,6 +139,8 @@ OpenedDevice inject(OpenedDevice device, Plan plan) {
   injector.outer.query_device = query_device;
   injector.outer.query_port = query_port;
   injector.outer.modify_qp = modify_qp;
+  // ibv_wr_* would go past post_send().
+  injector.outer.create_extended_qp = nullptr;
   // Nothing wakes the thread when a held completion is due.
   if (!injector.plan.completion_delays_ns.empty() || injector.plan.slow_qp_delay_ns != 0)
     injector.outer.attach_wakeup = nullptr;

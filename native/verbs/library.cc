@@ -27,6 +27,7 @@ struct Library {
   int (*query_gid_ex)(ibv_context*, uint32_t, uint32_t, GidEntry*, uint32_t, size_t);
   ibv_mr* (*reg_mr)(ibv_pd*, void*, size_t, int);
   ibv_mr* (*reg_mr_iova2)(ibv_pd*, void*, size_t, uint64_t, unsigned);
+  ibv_qp_ex* (*qp_to_qp_ex)(ibv_qp*);
 };
 
 const Library& loaded();
@@ -57,6 +58,26 @@ ibv_mr* reg_mr(ibv_pd* domain, void* address, size_t length, int access) {
   return library.reg_mr(domain, address, length, access & ~kOptionalFlags);
 }
 
+ibv_qp_ex* create_extended_qp(ibv_pd* domain, ibv_qp_init_attr* wanted, uint64_t operations) {
+  const Library& library = loaded();
+  verbs_context* const provider = verbs_get_ctx_op(domain->context, create_qp_ex);
+  if (!provider || !library.qp_to_qp_ex) return nullptr;
+  ibv_qp_init_attr_ex attributes{};
+  attributes.send_cq = wanted->send_cq;
+  attributes.recv_cq = wanted->recv_cq;
+  attributes.srq = wanted->srq;
+  attributes.cap = wanted->cap;
+  attributes.qp_type = wanted->qp_type;
+  attributes.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+  attributes.pd = domain;
+  attributes.send_ops_flags = operations;
+  ibv_qp* const qp = provider->create_qp_ex(domain->context, &attributes);
+  ibv_qp_ex* const extended = qp ? library.qp_to_qp_ex(qp) : nullptr;
+  if (extended) wanted->cap = attributes.cap;
+  if (qp && !extended) library.table.destroy_qp(qp);
+  return extended;
+}
+
 Library load() {
   const SharedLibrary file("a verbs library", "VERBSLAB_LIBIBVERBS", {"libibverbs.so.1"});
   const auto optional = [&](auto& entry, const char* symbol) { file.optional(entry, symbol); };
@@ -69,12 +90,14 @@ Library load() {
   required(library.query_port, "ibv_query_port");
   required(library.reg_mr, "ibv_reg_mr");
   optional(library.reg_mr_iova2, "ibv_reg_mr_iova2");
+  optional(library.qp_to_qp_ex, "ibv_qp_to_qp_ex");
   optional(library.query_gid_ex, "_ibv_query_gid_ex");
 
   VerbsTable& table = library.table;
   table.query_port = query_port;
   table.query_gid_type = query_gid_type;
   table.reg_mr = reg_mr;
+  table.create_extended_qp = create_extended_qp;
   // These are the header's own, and need no symbol: they look for the provider's calls in the context.
   table.alloc_td = ibv_alloc_td;
   table.dealloc_td = ibv_dealloc_td;

@@ -49,6 +49,9 @@ struct VerbsTable {
   ibv_td* (*alloc_td)(ibv_context*, ibv_td_init_attr*);
   int (*dealloc_td)(ibv_td*);
   ibv_pd* (*alloc_parent_domain)(ibv_context*, ibv_parent_domain_init_attr*);
+  // Makes a QP that takes the given IBV_QP_EX_WITH_* operations through ibv_wr_*. Returns null where the
+  // library or the provider cannot.
+  ibv_qp_ex* (*create_extended_qp)(ibv_pd*, ibv_qp_init_attr*, uint64_t operations);
   // Only a software device has this, since it needs the core that a spinning poller would burn. It then
   // calls wake() after each completion on the queue, and after each WRITE that lands through a queue
   // pair whose receive queue this is. The Wakeup outlives the queue.

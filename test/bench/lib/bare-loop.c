@@ -1,5 +1,5 @@
 // The least that a program can do to keep 64-byte WRITEs in flight: the limit for the engine benchmark.
-// It has one buffer, one CQ and a thread domain, and it keeps no latency and no count for each QP.
+// It has one buffer, one CQ, a thread domain and ibv_wr_*, and it keeps no latency and no count for each QP.
 // Usage: bare-loop SECONDS QPS DEPTH BATCH SIGNAL_EVERY, where the last is a multiple of the batch.
 // It prints how many operations it completed, and in how many seconds.
 #include <infiniband/verbs.h>
@@ -10,7 +10,7 @@
 enum { POLL_BATCH = 128, POLLS_PER_CLOCK_READ = 256 };
 
 struct stream {
-  struct ibv_qp* qp;
+  struct ibv_qp_ex* qp;
   int room, unsignalled;
 };
 
@@ -24,15 +24,15 @@ static double now_seconds(void) {
   return time.tv_sec + time.tv_nsec / 1e9;
 }
 
-static struct ibv_qp* make_qp(struct ibv_pd* pd, struct ibv_cq* cq, int depth) {
-  struct ibv_qp_init_attr init = {
-      .send_cq = cq, .recv_cq = cq, .cap = {depth, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC};
-  struct ibv_qp* qp = ibv_create_qp(pd, &init);
+static struct ibv_qp_ex* make_qp(struct ibv_pd* pd, struct ibv_cq* cq, int depth) {
+  struct ibv_qp_init_attr_ex init = {.send_cq = cq, .recv_cq = cq, .cap = {depth, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC,
+      .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS, .pd = pd, .send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE};
+  struct ibv_qp* qp = ibv_create_qp_ex(pd->context, &init);
   require(qp != NULL, "ibv_create_qp");
   // The made-up adapter needs no path for a WRITE.
   for (struct ibv_qp_attr to = {.qp_state = IBV_QPS_INIT}; to.qp_state <= IBV_QPS_RTS; to.qp_state++)
     require(ibv_modify_qp(qp, &to, IBV_QP_STATE) == 0, "ibv_modify_qp");
-  return qp;
+  return ibv_qp_to_qp_ex(qp);
 }
 
 int main(int count, char** words) {
@@ -52,12 +52,6 @@ int main(int count, char** words) {
 
   struct stream streams[qps], *ready[qps];
   for (int i = 0; i < qps; i++) *(ready[i] = &streams[i]) = (struct stream){make_qp(parent, cq, depth), depth, 0};
-  struct ibv_sge sge = {(uintptr_t)buffer, sizeof buffer, mr->lkey};
-  struct ibv_send_wr list[batch], *last = &list[batch - 1], *refused;
-  for (struct ibv_send_wr* wr = list; wr <= last; wr++) {
-    *wr = (struct ibv_send_wr){
-        .next = wr == last ? NULL : wr + 1, .sg_list = &sge, .num_sge = 1, .opcode = IBV_WR_RDMA_WRITE};
-  }
 
   const double start = now_seconds();
   long completed = 0, awaited = 0;
@@ -65,11 +59,17 @@ int main(int count, char** words) {
   for (unsigned polls = 1; posting || awaited != 0; polls++) {
     for (int i = 0; i < ready_count; i++) {
       struct stream* stream = ready[i];
-      last->wr_id = (uintptr_t)stream;
+      struct ibv_qp_ex* const qp = stream->qp;
+      qp->wr_id = (uintptr_t)stream;
       for (; stream->room >= batch && (posting || stream->unsignalled != 0); stream->room -= batch) {
         if ((stream->unsignalled += batch) == every) stream->unsignalled = 0;
-        last->send_flags = stream->unsignalled == 0 ? IBV_SEND_SIGNALED : 0;
-        require(ibv_post_send(stream->qp, list, &refused) == 0, "ibv_post_send");
+        ibv_wr_start(qp);
+        for (int left = batch; left-- != 0;) {
+          qp->wr_flags = (left | stream->unsignalled) == 0 ? IBV_SEND_SIGNALED : 0;
+          ibv_wr_rdma_write(qp, 0, 0);
+          ibv_wr_set_sge(qp, mr->lkey, (uintptr_t)buffer, sizeof buffer);
+        }
+        require(ibv_wr_complete(qp) == 0, "ibv_wr_complete");
         awaited += batch;
       }
     }
