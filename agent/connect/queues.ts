@@ -25,7 +25,8 @@ export function mostReceivesOf({ device }: Port, pattern: PatternPlan): number {
 function streamOpcodeOf(pattern: PatternPlan, { ownMix: [only, other] }: EndLayout): number | undefined {
   const mayStream =
     pattern.trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH || pattern.signalEvery > 1 || pattern.timeEvery > 1;
-  return only && !other && mayStream && !pattern.validates && !isDatagram(pattern) ? opcodes.get(only.op) : undefined;
+  const isPlain = only && !other && only.sizeBytes > pattern.inlineBytes && !pattern.validates && !isDatagram(pattern);
+  return isPlain && mayStream ? opcodes.get(only.op) : undefined;
 }
 
 function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {

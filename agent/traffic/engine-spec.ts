@@ -23,7 +23,7 @@ const TRACED_OPERATIONS = 1000;
 const KEPT_SAMPLES = 1000;
 /** From this many bytes a post, no adapter is fast enough for the timing of each to hold it back. */
 const TIME_EVERY_POST_FROM_BYTES = 16 * 1024;
-const DEFAULT_TIME_EVERY = 64;
+const POSTS_PER_SAMPLE = 64;
 
 export interface EngineSettings {
   seed: number;
@@ -120,7 +120,8 @@ function withLoop(spec: EngineSpec, { trafficType, timeEvery: asked }: PatternPl
   if (!suitsStream(spec)) return spec;
   const { kinds, batch, signalEvery } = spec;
   const isSmall = (kinds[0]?.sizeBytes ?? 0) * Math.max(batch, signalEvery) < TIME_EVERY_POST_FROM_BYTES;
-  const timeEvery = asked || (isSmall && trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH ? DEFAULT_TIME_EVERY : 1);
+  const isSampled = isSmall && trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH;
+  const timeEvery = asked || (isSampled ? POSTS_PER_SAMPLE * Math.ceil(batch / signalEvery) : 1);
   return timeEvery > 1 || (signalEvery > 1 && signalEvery !== batch) ? { ...spec, loop: 'stream', timeEvery } : spec;
 }
 

@@ -26,8 +26,10 @@ class DirectPoster {
     uint32_t stride_bytes, lkey, rkey;
   };
 
-  static bool suits(const QpSpec& qp) {
-    return qp.extended && qp.remote_has_slots && qp.local_keys.size() == 1 && qp.remote_keys.size() <= 1;
+  // Inline data gains little here, and Soft-RoCE fails a WR made with ibv_wr_set_inline_data.
+  static bool suits(const QpSpec& qp, const KindSpec& kind) {
+    const bool has_one_key = qp.local_keys.size() == 1 && qp.remote_keys.size() <= 1;
+    return qp.extended && qp.remote_has_slots && has_one_key && !kind.is_inline;
   }
 
   DirectPoster(Target& target, const KindSpec& kind)
@@ -54,12 +56,7 @@ class DirectPoster {
     } else {
       ibv_wr_rdma_write_imm(qp_, target_.rkey, remote, htonl(kind_.size_bytes));
     }
-    const uint64_t local = target_.local + offset_;
-    if (__builtin_expect(kind_.is_inline, 0)) {
-      ibv_wr_set_inline_data(qp_, reinterpret_cast<void*>(local), kind_.size_bytes);
-    } else {
-      ibv_wr_set_sge(qp_, target_.lkey, local, kind_.size_bytes);
-    }
+    ibv_wr_set_sge(qp_, target_.lkey, target_.local + offset_, kind_.size_bytes);
     if ((offset_ += target_.stride_bytes) == target_.area_bytes) offset_ = 0;
   }
 

@@ -30,7 +30,7 @@ StreamSender::StreamSender(const EngineSpec& spec, StopFlag& stop_flag)
     const auto index = static_cast<uint32_t>(streams_.size());
     streams_.push_back({qp.ibv, qp.send_depth, 0, 0, index, false, 0, {qp, spec.kinds.front()}});
     cursors_.emplace_back(qp);
-    is_direct_ &= DirectPoster::suits(qp);
+    is_direct_ &= DirectPoster::suits(qp, spec.kinds.front());
     if (cqs_.empty() || cqs_.back() != qp.ibv->send_cq) cqs_.push_back(qp.ibv->send_cq);
   }
   for (Stream& stream : streams_) {

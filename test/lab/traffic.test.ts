@@ -70,6 +70,33 @@ describe.skipIf(lacksLab())('on Soft-RoCE', () => {
     expect(kernel).toMatchObject({ sends: all, receives: all });
   });
 
+  test('streams with unsignalled operations, on many QPs and two threads, count what the kernel counts', async () => {
+    const stream = (op: string, tuning: object, more: object = {}) =>
+      pattern({
+        explicitTraffic: { flows: [{ initiator: 0, target: 1, repeat: 5 }] },
+        completionQueuePolicy: 'COMPLETION_QUEUE_POLICY_SHARED_CQ',
+        ops: [op],
+        outstanding: 5 * 15,
+        tuning: { signalEvery: 6, ...tuning },
+        ...more,
+      });
+    const byCount = { maxOpsToInitiate: 203, experimentTime: `${seconds}s` };
+    const patterns = [
+      stream('SEND_RECEIVE', { experimentTime: '0.5s' }, { threads: 2 }),
+      stream('SEND_WITH_IMMEDIATE_RECEIVE', { ...byCount, batchSize: 3, inlineThreshold: 64 }),
+      ...['WRITE_IMMEDIATE', 'WRITE', 'READ'].map((op) => stream(op, { ...byCount, batchSize: 12 }, { threads: 2 })),
+    ];
+    const { result, kernel, record } = await passingRun({ patterns });
+    const completions = patterns.map((_, id) => Number(result(id).numCompletions));
+    expect(completions.slice(1)).toEqual([203, 203, 203, 203]);
+    expect(kernel.sends).toBe(completions[0] + completions[1]);
+    const received = (id: number) =>
+      result(id, 1).metrics.find(({ description }) => description === 'messages received').doubleValue;
+    expect([0, 1, 2].map(received)).toEqual(completions.slice(0, 3));
+    // Soft-RoCE has ibv_wr_* and no thread domains, so this is also the fallback's test.
+    expect(record.followers[0].setUp.granted[0]).toMatchObject({ threads: 2, extendedQps: true, threadDomains: false });
+  });
+
   test('bandwidth, bidirectional, uniform random and open-loop traffic run side by side', async () => {
     const patterns = [
       pattern({ ...bandwidth({ iterations: 100 }), seconds, sizeBytes: 16_384 }),

@@ -61,6 +61,7 @@ describe('on the mlx5 provider', () => {
     expect(metric(run.result(0, 1), 'messages received')).toBe(5000);
     expect(run.logs).toContain('fake-mlx5: received 5000\n');
     expect([0, 1].map((follower) => granted(run, follower).threadDomains)).toEqual([true, true]);
+    expect(granted(run, 0).extendedQps).toBe(true);
   });
 
   // Each loop, with private CQs and with a shared one.

@@ -128,7 +128,7 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
       <Section title="Checks and recording" folded>
         <Flag at="validate_op_buffers" label="Compare every byte transferred" />
         <Flag at="populate_op_buffers" label="Write fresh data before each operation" />
-        <Input at={`${TRAFFIC}.time_every`} label="Time one post in" as={wholeNumber} unset="The traffic's own" />
+        <Input at={`${TRAFFIC}.time_every`} label="Time one completion in" as={wholeNumber} unset="The traffic's own" />
         <Inside at="metrics_collection">
           <Flag at="enable_per_second_stats" label="Keep each second's figures in the report" />
           <Flag at="enable_tracing" label="Trace a stretch of operations" />
