@@ -115,14 +115,15 @@ function suitsStream(spec: EngineSpec): boolean {
   return loop === 'general' && kinds.length === 1 && pace === 'closed' && isPlain && windowsFit;
 }
 
-/** The stream loop runs whatever is not both signalled and timed post by post. */
-function withLoop(spec: EngineSpec, { trafficType, timeEvery: asked }: PatternPlan): EngineSpec {
+/** A VerbsMarks config has neither field, and leaves the general loop only for small bandwidth traffic. */
+function withLoop(spec: EngineSpec, pattern: PatternPlan): EngineSpec {
+  const { trafficType, timeEvery: asked } = pattern;
   if (!suitsStream(spec)) return spec;
   const { kinds, batch, signalEvery } = spec;
   const isSmall = (kinds[0]?.sizeBytes ?? 0) * Math.max(batch, signalEvery) < TIME_EVERY_POST_FROM_BYTES;
   const isSampled = isSmall && trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH;
   const timeEvery = asked || (isSampled ? POSTS_PER_SAMPLE * Math.ceil(batch / signalEvery) : 1);
-  return timeEvery > 1 || (signalEvery > 1 && signalEvery !== batch) ? { ...spec, loop: 'stream', timeEvery } : spec;
+  return timeEvery > 1 || pattern.signalEvery > 1 ? { ...spec, loop: 'stream', timeEvery } : spec;
 }
 
 export function engineSpecFor(port: Port, connected: ConnectedPattern, settings: EngineSettings): EngineSpec {

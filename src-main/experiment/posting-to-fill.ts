@@ -9,8 +9,9 @@ export interface Posting {
 
 /** Above this the link is the limit, and not doorbells or CQEs. */
 const SMALL_BYTES = 8192;
-const POST_LIST = 16;
-const CQ_MOD = 64;
+/** By then a doorbell costs each WR next to nothing. Fewer CQEs would only leave more of the window unused. */
+const POST_LIST = 32;
+const CQ_MOD = 32;
 
 /** Keeps what is given, and makes the rest fit it: one of the two must be a multiple of the other. */
 export function postingToFill(

@@ -1,91 +1,127 @@
-import { SetupError } from '../../scripts/lib/shell.mjs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { compiler, produce } from '../../scripts/lib/native.mjs';
+import { cacheDir, SetupError } from '../../scripts/lib/shell.mjs';
 import { quote } from '../lab/harness/guest.mjs';
-import { bandwidth, durationNs, oneFlow, pattern } from '../support/experiments.mjs';
+import { durationNs, oneFlow, pattern } from '../support/experiments.mjs';
+import { fakeMlx5Environment, fakeMlx5Packages } from '../support/fake-mlx5.mjs';
 import { nullVerbsLibrary } from '../support/null-verbs-build.mjs';
 import { accuracyRow, alternate, limitRow, ratioRow, repeat } from './lib/measure.mjs';
-import { perftest, perftestOpsPerSecond, runLocally } from './lib/programs.mjs';
+import { perftest, perftestOpsPerSecond, runLocally, thisMachine } from './lib/programs.mjs';
 
 export const name = 'engine';
 export const about =
-  '64-byte WRITEs from one thread on the null verbs library, which measures the generator and no adapter';
-export const packages = ['perftest', 'iproute2'];
+  '64-byte operations on the real mlx5 provider over a made-up adapter, which measures the generator and no hardware';
+export const packages = ['perftest', 'iproute2', ...fakeMlx5Packages];
+export const obstacle = () => (availableParallelism() < 2 ? 'it needs two cores' : undefined);
 
-const seconds = 2;
+const unit = 'M op/s';
+const bareLoop = join(cacheDir, 'bare-loop');
 
-const postedIn = (text) =>
-  [...text.matchAll(/nullverbs: posted (\d+)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
+/** Where the adapter works. `under` keeps a program off the core of the adapter's thread. */
+const modes = {
+  inPoll: { label: '', env: { FAKE_MLX5_IN_POLL: '1' }, under: '' },
+  onThread: { label: 'Adapter on a thread: ', env: { FAKE_MLX5_CORE: '1' }, under: 'taskset -c 0' },
+};
 
-async function runOnNull(settings) {
-  const env = { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() };
-  const patterns = [pattern({ seconds, outstanding: 128, ...settings })];
-  const saved = await runLocally({ patterns }, { device: 'null0', env });
-  const [counted, posted] = [Number(saved.result(0).numCompletions), postedIn(saved.logs)];
-  if (counted !== posted) throw new SetupError(`We counted ${counted} operations, and the library ${posted}.`);
-  return saved;
+const sixtyFourTimed = {
+  explicitTraffic: { flows: [{ initiator: 0, target: 1, repeat: 64 }] },
+  outstanding: 1024,
+};
+
+/** `bare` is the bare loop's QPs, depth, batch and signal interval. The targets are for the adapter in the poll. */
+const works = [
+  { bw: '', perftest: '', bare: '1 128 32 32', atLeast: 3 },
+  { bw: '-l 1 -Q 1', perftest: '-l 1 -Q 1', bare: '1 128 1 1', atLeast: 2, ofBare: 0.9 },
+  { bw: '-l 16 -Q 16', perftest: '-l 16 -Q 16', bare: '1 128 16 16', atLeast: 1.25 },
+  { bw: '-l 1 -Q 1 -q 1000', perftest: '-l 1 -Q 1 -q 1000', bare: '1000 128 1 1', atLeast: 1.25 },
+  { config: sixtyFourTimed, perftest: '-q 64 -t 16 -Q 1', bare: '64 16 1 1', atLeast: 1 },
+];
+
+const environment = async (mode) => ({ ...(await fakeMlx5Environment()), ...mode.env });
+
+const countIn = (text, what) =>
+  [...text.matchAll(new RegExp(`${what} (\\d+)`, 'g'))].reduce((sum, [, count]) => sum + Number(count), 0);
+
+function holdTo(rigs, counted, who) {
+  if (counted !== rigs) throw new SetupError(`${who} counted ${counted} operations, and the rig ${rigs}.`);
 }
 
-const ours = (settings) => async () => (await runOnNull(settings)).result(0).throughput.opsPerSecond / 1e6;
+const ours = (mode, { bw, config }) => async () => {
+  const what = config ? { patterns: [pattern(config)] } : ['bw', '-s', '64', ...bw.split(' ').filter(Boolean)];
+  const saved = await runLocally(what, { device: 'mlx5_0', env: await environment(mode), under: mode.under });
+  holdTo(countIn(saved.logs, 'fake-mlx5: completed'), Number(saved.result(0).numCompletions), 'The sender');
+  const received = saved.result(0, 1).metrics?.find(({ description }) => description === 'messages received');
+  holdTo(countIn(saved.logs, 'fake-mlx5: received'), received?.doubleValue ?? 0, 'The receiver');
+  return saved.result(0).throughput.opsPerSecond / 1e6;
+};
 
-// Its server sleeps on a socket throughout, so each side has one busy thread.
-const writeBw = (flags) => async () => {
-  const preload = `env LD_PRELOAD=${quote(await nullVerbsLibrary())}`;
-  const command = `${preload} ib_write_bw -d null0 --use_old_post_send -s 64 -t 128 -D ${seconds} -f 0 ${flags}`;
-  const { output, columns } = await perftest(command);
+const theirs = (mode, command) => async () => {
+  const env = await environment(mode);
+  const { output, columns } = await perftest(`${mode.under} ${command} -d mlx5_0 -s 64 -D 1 -f 0`, { env });
   const rate = perftestOpsPerSecond(columns);
-  // It times itself by an estimate of the processor's frequency.
-  if (Math.abs((rate * seconds) / postedIn(output) - 1) > 0.1) {
-    throw new SetupError(`The rate that ib_write_bw gives does not fit the library's count:\n${output}`);
+  // It prints no exact count, and times itself by an estimate of the processor's frequency.
+  if (Math.abs(rate / countIn(output, 'fake-mlx5: completed') - 1) > 0.1) {
+    throw new SetupError(`The rate that ${command} gives does not fit the rig's count:\n${output}`);
   }
   return rate / 1e6;
 };
 
-const thousandQueuePairs = (policy) => ({
-  explicitTraffic: { flows: [{ initiator: 0, target: 1, repeat: 1000 }] },
-  completionQueuePolicy: `COMPLETION_QUEUE_POLICY_${policy}_CQ`,
-});
-
-/** By the flags of the ib_write_bw run that they stand beside: the work, its settings and the ratio to reach. */
-const comparisons = {
-  '-Q 1': [
-    ['Bandwidth, each operation signalled', bandwidth(), 2],
-    ['Explicit, each operation timed', oneFlow, 0.7],
-  ],
-  '-l 16 -Q 16': [
-    ['Bandwidth, batches of 16', { ...bandwidth(), tuning: { batchSize: 16, signalOnlyLastOpInBatch: true } }, 1],
-  ],
-  '-q 1000 -Q 1': [
-    ['1,000 queue pairs timed, private CQs', thousandQueuePairs('PRIVATE'), 1.5],
-    ['1,000 queue pairs timed, shared CQ', thousandQueuePairs('SHARED'), 1.5],
-  ],
+const bare = (mode, settings) => async () => {
+  const command = `${mode.under} ${quote(bareLoop)} 0.5 ${settings} 2>&1`;
+  const output = await thisMachine.output(command, { env: await environment(mode) });
+  const [, count, seconds] = /bare-loop: (\d+) in (\S+)/.exec(output);
+  holdTo(countIn(output, 'fake-mlx5: completed'), Number(count), 'The bare loop');
+  return count / seconds / 1e6;
 };
 
-async function compare(flags, works) {
-  const measurements = Object.fromEntries(works.map(([work, settings]) => [work, ours(settings)]));
-  const { peer, ...samples } = await alternate({ ...measurements, peer: writeBw(flags) });
-  return works.map(([work, , atLeast]) =>
-    ratioRow({ work, unit: 'M op/s', ours: samples[work], peer, peerName: `ib_write_bw ${flags}`, atLeast }),
-  );
-}
-
-async function openLoop() {
-  const wanted = 1e6;
-  const runs = await repeat(() => runOnNull({ ...oneFlow, opsPerSecond: wanted }));
-  const rates = runs.map((saved) => saved.result(0).throughput.opsPerSecond);
-  const lateness = runs.map((saved) => saved.record.patterns[0].dueToPost.p50Ns);
+async function compare(mode, work) {
+  const command = `ib_write_bw ${work.perftest}`.trim();
+  const samples = await alternate({ ours: ours(mode, work), peer: theirs(mode, command), limit: bare(mode, work.bare) });
+  const { atLeast, ofBare } = mode === modes.inPoll ? work : {};
+  const what = work.config ? '64 QPs, private CQs, each timed' : `bw -s 64 ${work.bw}`.trim();
+  const sides = { work: mode.label + what, unit, ours: samples.ours };
   return [
-    accuracyRow({ work: 'Open loop at 1 M op/s: load', samples: rates, wanted, withinPercent: 0.1 }),
-    limitRow({ work: 'Open loop at 1 M op/s: median lateness', unit: 'ns', samples: lateness, under: 200 }),
+    ratioRow({ ...sides, peer: samples.peer, peerName: command, atLeast }),
+    ratioRow({ ...sides, peer: samples.limit, peerName: 'the bare loop', atLeast: ofBare }),
   ];
 }
 
-async function addedLatency() {
-  const runs = await repeat(() => runOnNull({ ...oneFlow, outstanding: 1 }));
-  const samples = runs.map((saved) => durationNs(saved.result(0).latency.medianLatency));
-  return limitRow({ work: 'Median latency added to one operation', unit: 'ns', samples, under: 50 });
+/** These keep two cores busy, which leaves none for an adapter's thread. */
+async function onTwoCores() {
+  const mode = modes.inPoll;
+  const threads = await alternate({ ours: ours(mode, { bw: '--threads 2' }), peer: ours(mode, { bw: '' }) });
+  const sends = await alternate({ ours: ours(mode, { bw: '--op send' }), peer: theirs(mode, 'ib_send_bw') });
+  return [
+    ratioRow({ work: 'bw -s 64 --threads 2', unit, ...threads, peerName: 'bw -s 64', atLeast: 1.7 }),
+    ratioRow({ work: 'bw -s 64 --op send', unit, ...sends, peerName: 'ib_send_bw' }),
+  ];
+}
+
+/** The null library's calls cost nothing, so any delay there is our own. */
+async function timing() {
+  const env = { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() };
+  const runs = (load) => repeat(() => runLocally({ patterns: [pattern({ ...oneFlow, ...load })] }, { device: 'null0', env }));
+  const wanted = 1e6;
+  const [paced, single] = [await runs({ opsPerSecond: wanted }), await runs({ outstanding: 1 })];
+  for (const saved of [...paced, ...single])
+    holdTo(countIn(saved.logs, 'nullverbs: posted'), Number(saved.result(0).numCompletions), 'The sender');
+  const rates = paced.map((saved) => saved.result(0).throughput.opsPerSecond);
+  const lateness = paced.map((saved) => saved.record.patterns[0].dueToPost.p50Ns);
+  const added = single.map((saved) => durationNs(saved.result(0).latency.medianLatency));
+  return [
+    accuracyRow({ work: 'Null library: load of 1 M op/s', samples: rates, wanted, withinPercent: 0.1 }),
+    limitRow({ work: 'Null library: its median lateness', unit: 'ns', samples: lateness, under: 200 }),
+    limitRow({ work: 'Null library: median latency of one operation', unit: 'ns', samples: added, under: 50 }),
+  ];
 }
 
 export async function run() {
+  const source = join(import.meta.dirname, 'lib', 'bare-loop.c');
+  await produce(bareLoop, compiler, ['-O2', '-Wall', '-Wextra', '-x', 'c', source, '-libverbs']);
   const rows = [];
-  for (const [flags, works] of Object.entries(comparisons)) rows.push(...(await compare(flags, works)));
-  return [...rows, ...(await openLoop()), await addedLatency()];
+  for (const work of works) rows.push(...(await compare(modes.inPoll, work)));
+  rows.push(...(await onTwoCores()));
+  for (const work of works) rows.push(...(await compare(modes.onThread, work)));
+  return [...rows, ...(await timing())];
 }

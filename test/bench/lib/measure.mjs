@@ -32,8 +32,9 @@ function comparison({ work, unit, ours, peer, peerName }) {
   return { work, ours: figure(ours, unit), peerName, peer: figure(peer, unit), ratio };
 }
 
-/** A row whose target is a ratio of medians. */
+/** A row whose target is a ratio of medians. Without `atLeast` it only reports. */
 export function ratioRow({ atLeast, ...sides }) {
+  if (atLeast === undefined) return comparison(sides);
   return {
     ...comparison(sides),
     target: `${atLeast}× or more`,

@@ -19,14 +19,18 @@ export const thisMachine = {
     }),
 };
 
-/** Runs an experiment with `--local`, which must pass. Resolves to `savedRun`'s answer and `wallSeconds`. */
-export async function runLocally(experiment, { device = 'tcp', env, machine = thisMachine } = {}) {
+/**
+ * Runs an experiment, or a command's words, with `--local`. It must pass. Resolves to `savedRun`'s answer and
+ * `wallSeconds`.
+ */
+export async function runLocally(experiment, { device = 'tcp', env, under = '', machine = thisMachine } = {}) {
   const folder = mkdtempSync(join(machine.folder, 'verbslab-bench-'));
   const program = [process.execPath, join(root, 'dist', 'verbslab.cjs')];
-  const words = [...program, ...runArguments(folder, experiment), '--local', '--device', device];
+  const command = Array.isArray(experiment) ? [...experiment, '--out', join(folder, 'run')] : runArguments(folder, experiment);
+  const words = [...program, ...command, '--local', '--device', device];
   try {
     const started = performance.now();
-    await machine.output(`exec ${words.map(quote).join(' ')}`, {
+    await machine.output(`exec ${under} ${words.map(quote).join(' ')}`, {
       env: { VERBSLAB_HOME: join(folder, 'home'), ...env },
     });
     return { wallSeconds: (performance.now() - started) / 1000, ...savedRun(folder) };
