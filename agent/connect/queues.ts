@@ -155,7 +155,13 @@ export async function provideQueues(
     }
     const isBusy = send !== undefined || receive !== undefined;
     const owner = isBusy && !usesTwoThreads(pattern) ? `${pattern.patternId} ${thread}` : undefined;
-    return { layout, domain, owner, send: send ?? receive ?? idleQueue ?? 0, receive: receive ?? send ?? idleQueue ?? 0 };
+    return {
+      layout,
+      domain,
+      owner,
+      send: send ?? receive ?? idleQueue ?? 0,
+      receive: receive ?? send ?? idleQueue ?? 0,
+    };
   });
   for (const { depth } of queues) {
     refuseAbove(

@@ -12,9 +12,9 @@ import {
 } from '../../src-shared/wire/generated/messages.ts';
 import type { EngineSpec, QpSpec } from '../addon.ts';
 import { type Link, QKEY } from '../connect/connect.ts';
+import { opcodes } from '../connect/opcodes.ts';
 import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
 import { type PatternResources, type TrafficEnd } from '../connect/provision.ts';
-import { opcodes } from '../connect/opcodes.ts';
 
 export type ConnectedQp = TrafficEnd & Link;
 export type ConnectedPattern = PatternResources<ConnectedQp>;

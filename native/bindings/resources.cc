@@ -133,12 +133,14 @@ struct QpRequest {
 // Gives up one wish after the other. Returns null, with errno set, only if a plain QP is refused.
 ibv_qp* create_qp(Device& device, QpRequest& request) {
   const VerbsTable& verbs = *device.verbs;
-  ibv_pd* const parent =
-      request.thread.empty() ? nullptr : device.thread_domains.parent_of(verbs, request.domain, request.thread);
+  ibv_pd* const parent = request.thread.empty()
+                             ? nullptr
+                             : device.thread_domains.parent_of(verbs, request.domain, request.thread);
   if (!parent) request.thread.clear();
   if (request.extended_operations != 0 && verbs.create_extended_qp) {
     ibv_pd* const domain = parent ? parent : request.domain;
-    if (ibv_qp_ex* const qp = verbs.create_extended_qp(domain, &request.attributes, request.extended_operations))
+    if (ibv_qp_ex* const qp =
+            verbs.create_extended_qp(domain, &request.attributes, request.extended_operations))
       return &(device.extended_qps[&qp->qp_base] = qp)->qp_base;
   }
   request.extended_operations = 0;
@@ -190,8 +192,8 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
                                      {"sendDepth", cap.max_send_wr},
                                      {"receiveDepth", cap.max_recv_wr},
                                      {"inlineBytes", cap.max_inline_data},
-{"hasThreadDomain", !request.thread.empty()},
-{"isExtended", request.extended_operations != 0}});
+                                     {"hasThreadDomain", !request.thread.empty()},
+                                     {"isExtended", request.extended_operations != 0}});
       if (request.numa_node) result.Set("numaNode", *request.numa_node);
       return result;
     });

@@ -47,14 +47,16 @@ function holdTo(rigs, counted, who) {
   if (counted !== rigs) throw new SetupError(`${who} counted ${counted} operations, and the rig ${rigs}.`);
 }
 
-const ours = (mode, { bw, config }) => async () => {
-  const what = config ? { patterns: [pattern(config)] } : ['bw', '-s', '64', ...bw.split(' ').filter(Boolean)];
-  const saved = await runLocally(what, { device: 'mlx5_0', env: await environment(mode), under: mode.under });
-  holdTo(countIn(saved.logs, 'fake-mlx5: completed'), Number(saved.result(0).numCompletions), 'The sender');
-  const received = saved.result(0, 1).metrics?.find(({ description }) => description === 'messages received');
-  holdTo(countIn(saved.logs, 'fake-mlx5: received'), received?.doubleValue ?? 0, 'The receiver');
-  return saved.result(0).throughput.opsPerSecond / 1e6;
-};
+const ours =
+  (mode, { bw, config }) =>
+  async () => {
+    const what = config ? { patterns: [pattern(config)] } : ['bw', '-s', '64', ...bw.split(' ').filter(Boolean)];
+    const saved = await runLocally(what, { device: 'mlx5_0', env: await environment(mode), under: mode.under });
+    holdTo(countIn(saved.logs, 'fake-mlx5: completed'), Number(saved.result(0).numCompletions), 'The sender');
+    const received = saved.result(0, 1).metrics?.find(({ description }) => description === 'messages received');
+    holdTo(countIn(saved.logs, 'fake-mlx5: received'), received?.doubleValue ?? 0, 'The receiver');
+    return saved.result(0).throughput.opsPerSecond / 1e6;
+  };
 
 const theirs = (mode, command) => async () => {
   const env = await environment(mode);
@@ -77,7 +79,11 @@ const bare = (mode, settings) => async () => {
 
 async function compare(mode, work) {
   const command = `ib_write_bw ${work.perftest}`.trim();
-  const samples = await alternate({ ours: ours(mode, work), peer: theirs(mode, command), limit: bare(mode, work.bare) });
+  const samples = await alternate({
+    ours: ours(mode, work),
+    peer: theirs(mode, command),
+    limit: bare(mode, work.bare),
+  });
   const { atLeast, ofBare } = mode === modes.inPoll ? work : {};
   const what = work.config ? '64 QPs, private CQs, each timed' : `bw -s 64 ${work.bw}`.trim();
   const sides = { work: mode.label + what, unit, ours: samples.ours };
@@ -101,7 +107,8 @@ async function onTwoCores() {
 /** The null library's calls cost nothing, so any delay there is our own. */
 async function timing() {
   const env = { VERBSLAB_LIBIBVERBS: await nullVerbsLibrary() };
-  const runs = (load) => repeat(() => runLocally({ patterns: [pattern({ ...oneFlow, ...load })] }, { device: 'null0', env }));
+  const runs = (load) =>
+    repeat(() => runLocally({ patterns: [pattern({ ...oneFlow, ...load })] }, { device: 'null0', env }));
   const wanted = 1e6;
   const [paced, single] = [await runs({ opsPerSecond: wanted }), await runs({ outstanding: 1 })];
   for (const saved of [...paced, ...single])

@@ -11,7 +11,7 @@ describe('on tcp', () => {
   test('bw with one size is an ordinary run, and so is the config that it prints', async () => {
     const flags = words('bw --op send --size=4K --iters 101 -q3 --tx-depth 32 -b -F --report_gbits');
     const [direct, printed] = [await cli([...flags, '--local', '--json']), await cli([...flags, '--print-config'])];
-    expect(direct.stderr).toContain('Chosen for you: -l 8 -Q 8\n');
+    expect(direct.stderr).toContain('Chosen for you: -l 8 -Q 16\n');
     const record = JSON.parse(direct.stdout);
     expect(record).toMatchObject({ format: 'verbslab-run', outcome: 'passed', name: 'bw send 4K' });
     expect(record.cluster).toMatchObject({ operations: 606, bytes: 606 * 4096 });

@@ -25,8 +25,13 @@ static double now_seconds(void) {
 }
 
 static struct ibv_qp_ex* make_qp(struct ibv_pd* pd, struct ibv_cq* cq, int depth) {
-  struct ibv_qp_init_attr_ex init = {.send_cq = cq, .recv_cq = cq, .cap = {depth, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC,
-      .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS, .pd = pd, .send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE};
+  struct ibv_qp_init_attr_ex init = {.send_cq = cq,
+                                     .recv_cq = cq,
+                                     .cap = {depth, 1, 1, 1, 0},
+                                     .qp_type = IBV_QPT_RC,
+                                     .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+                                     .pd = pd,
+                                     .send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE};
   struct ibv_qp* qp = ibv_create_qp_ex(pd->context, &init);
   require(qp != NULL, "ibv_create_qp");
   // The made-up adapter needs no path for a WRITE.
@@ -51,7 +56,8 @@ int main(int count, char** words) {
   require(domains.td && mr && parent && cq, "set-up");
 
   struct stream streams[qps], *ready[qps];
-  for (int i = 0; i < qps; i++) *(ready[i] = &streams[i]) = (struct stream){make_qp(parent, cq, depth), depth, 0};
+  for (int i = 0; i < qps; i++)
+    *(ready[i] = &streams[i]) = (struct stream){make_qp(parent, cq, depth), depth, 0};
 
   const double start = now_seconds();
   long completed = 0, awaited = 0;

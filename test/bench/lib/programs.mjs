@@ -26,7 +26,9 @@ export const thisMachine = {
 export async function runLocally(experiment, { device = 'tcp', env, under = '', machine = thisMachine } = {}) {
   const folder = mkdtempSync(join(machine.folder, 'verbslab-bench-'));
   const program = [process.execPath, join(root, 'dist', 'verbslab.cjs')];
-  const command = Array.isArray(experiment) ? [...experiment, '--out', join(folder, 'run')] : runArguments(folder, experiment);
+  const command = Array.isArray(experiment)
+    ? [...experiment, '--out', join(folder, 'run')]
+    : runArguments(folder, experiment);
   const words = [...program, ...command, '--local', '--device', device];
   try {
     const started = performance.now();

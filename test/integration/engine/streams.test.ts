@@ -56,7 +56,9 @@ describe('a stream', () => {
 
 describe('on the mlx5 provider', () => {
   it('every SEND arrives, through QPs that are in thread domains', async () => {
-    const patterns = [counted(5000, { ...flows(4), ...SEND, ...SHARED, threads: 2, outstanding: 64, tuning: { signalEvery: 8 } })];
+    const patterns = [
+      counted(5000, { ...flows(4), ...SEND, ...SHARED, threads: 2, outstanding: 64, tuning: { signalEvery: 8 } }),
+    ];
     const run = await passingRun({ patterns }, { onMlx5: true });
     expect(metric(run.result(0, 1), 'messages received')).toBe(5000);
     expect(run.logs).toContain('fake-mlx5: received 5000\n');
