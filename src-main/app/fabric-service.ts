@@ -1,9 +1,9 @@
 import { FABRIC_ACTIVITY } from '../../src-shared/api/screen-titles.ts';
+import { MOST_INLINE_PATHS } from '../../src-shared/model/fabric/figures.ts';
 import { asProblems } from '../../src-shared/model/records.ts';
 import { standingOf } from '../../src-shared/presentation/standing.ts';
-import { standingOfRecord } from '../findings/findings.ts';
+import { pathsOf } from '../results/fabric/stored-check.ts';
 import { listChecks } from '../results/store/history.ts';
-import { verdictOfRecord } from '../results/store/open-record.ts';
 import { fabricStudy } from '../studies/fabric/fabric-study.ts';
 import type { Service } from './context.ts';
 import { usableTargetOf } from './hosts/targets.ts';
@@ -11,9 +11,9 @@ import type { Shared } from './shared.ts';
 
 export function fabricService({ records, studies }: Shared): Service<'fabric'> {
   return {
-    async start({ target, quick, timeNs }) {
+    async start({ target, ...request }) {
       const plan = async () =>
-        fabricStudy({ target: await usableTargetOf(target), quick, timeNs, tags: [], criteria: null });
+        fabricStudy({ target: await usableTargetOf(target), ...request, tags: [], criteria: null });
       return (await studies.start(FABRIC_ACTIVITY, plan)).id;
     },
     stop: () => studies.stop('fabric'),
@@ -27,15 +27,22 @@ export function fabricService({ records, studies }: Shared): Service<'fabric'> {
       if (check?.record.id === id && step) {
         const activity = note?.code === 'waiting-for-hosts' ? note.message : step.activity;
         return {
-          check: check.record,
+          check:
+            check.record.paths.length > MOST_INLINE_PATHS
+              ? { ...check.record, paths: [], pathsApart: true }
+              : check.record,
           thresholds: null,
           standing: standingOf('running'),
           progress: { ...step, activity, measuring: check.measuring },
         };
       }
-      const record = await records.open(id, ['fabric']);
-      const thresholds = await verdictOfRecord(record);
-      return { check: record.check, thresholds, standing: standingOfRecord(record, thresholds), progress: null };
+      return records.reading('check')({ id });
+    },
+    async paths({ id, memberId }) {
+      const check = studies.progress?.check?.record;
+      return check?.id === id
+        ? pathsOf({ folder: null, check }, memberId)
+        : records.reading('checkPaths')({ id, memberId });
     },
     export: ({ id, format }) => records.download(id, ['fabric'], { format }),
   };

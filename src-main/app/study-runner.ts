@@ -2,6 +2,7 @@
 
 import type { RecordLink } from '../../src-shared/api/records.ts';
 import type { LiveSnapshot } from '../../src-shared/api/runs.ts';
+import { MOST_INLINE_PATHS } from '../../src-shared/model/fabric/figures.ts';
 import { inputError, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
 import type { RecordKind } from '../../src-shared/model/records.ts';
 import { extended, NO_SERIES } from '../../src-shared/model/runs/thin-series.ts';
@@ -17,6 +18,7 @@ const RUN_NEWS_MS = 150;
 /** Pages fetch the whole check at each piece of news, so a large one is announced less often. */
 const CHECK_NEWS_MS = 100;
 const PATHS_PER_MS = 20;
+const PATHS_PER_MEMBER = 5;
 
 interface Current {
   progress: StudyProgress;
@@ -88,7 +90,9 @@ export class StudyRunner {
         this.#announceList();
         onOpened({ kind: event.record.kind, id: event.record.id });
       } else if (isNews || event.type !== 'run' || event.event.type === 'host') {
-        const paths = progress.check?.record.paths.length;
+        const record = progress.check?.record;
+        const paths =
+          record && Math.min(MOST_INLINE_PATHS, record.paths.length) + PATHS_PER_MEMBER * record.members.length;
         this.#timer ??= setTimeout(
           () => this.#announce(),
           paths === undefined ? RUN_NEWS_MS : CHECK_NEWS_MS + paths / PATHS_PER_MS,

@@ -127,12 +127,13 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
 }
 
 async function repeatedCheck(record: RecordOf<'fabric'>, request: RerunRequest): Promise<Planned<Conclusion>> {
-  const { quick, timeNs, tags, criteria } = record.check;
-  if (request.seed !== undefined || request.probesFile !== undefined)
-    throw inputError('A fabric check takes neither a seed nor probes.');
+  const { quick, timeNs, tags, criteria, seed, oversubscription } = record.check;
+  if (request.probesFile !== undefined) throw inputError('A fabric check takes no probes.');
   return fabricStudy({
     target: await targetForRepeat(record, request.target),
     quick,
+    seed: request.seed ?? seed,
+    oversubscription,
     timeNs: request.timeNs ?? timeNs,
     tags: [...new Set([...tags, ...request.tags])],
     criteria: (await criteriaForCheck(request)) ?? criteria,

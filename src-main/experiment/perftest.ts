@@ -53,6 +53,7 @@ export interface PerftestSettings extends MemorySettings {
   bidirectional?: boolean;
   rateGbps?: number;
   qpTimeout?: number;
+  flowLabel?: number;
   threads?: number;
   rdmaCm?: boolean;
   shape?: ShapeName;
@@ -171,6 +172,7 @@ function patternAt(sizeBytes: number, request: PerftestRequest, posting: Posting
       timeEvery: test === 'lat' && !pingPong ? 1 : undefined,
       inlineThreshold: inlineBytesAt(sizeBytes, request),
       timeout: request.qpTimeout,
+      firstFlowLabel: request.flowLabel,
     },
   };
 }

@@ -87,7 +87,10 @@ function converted(source: TrafficPattern, part: PatternPlan): PerFollowerTraffi
       metricsCollection,
     })),
     // A pong is whatever the ping was, whoever `initiators` names.
-    trafficCharacteristics: withLoadShares(traffic, source.pingpongTraffic?.initiator ?? part.followerId),
+    trafficCharacteristics: create(
+      'TrafficCharacteristics',
+      withLoadShares(traffic, source.pingpongTraffic?.initiator ?? part.followerId),
+    ),
     trafficType: part.trafficType,
     initialDelayBeforePosting: null,
     numberToPostAtOnce: part.batch,

@@ -1,7 +1,9 @@
 // Every record as findings. They are worked out when read, so records of any release have them.
-import { counted } from '../../src-shared/common/units.ts';
+import { hostsOf } from '../../src-shared/common/many-hosts.ts';
+import { counted, formatCount } from '../../src-shared/common/units.ts';
 import type { CampaignRecord } from '../../src-shared/model/campaigns/record.ts';
-import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
+import type { CheckMember, FabricCheck, Suspect } from '../../src-shared/model/fabric/check.ts';
+import { coverageOf, whyPathsUntested } from '../../src-shared/model/fabric/coverage.ts';
 import type { Finding } from '../../src-shared/model/finding.ts';
 import type { PortCheck } from '../../src-shared/model/probes/port-checks.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
@@ -101,13 +103,24 @@ function findingsOfCampaign({ points, cause, doubt }: CampaignRecord): Finding[]
   ];
 }
 
+/** A fault of a group is charged to the group, and not to its hosts. */
+export function findingsOfSuspect(suspect: Suspect, members: readonly CheckMember[]): Finding[] {
+  const { question, symptom, rail, group, headline: message, evidence, remedy } = suspect;
+  const about = { status: 'fail', message, remedy, evidence } as const;
+  const ports = suspect.members.flatMap((id) => members[id] ?? []);
+  if (question === 'load') return [{ subject: { group, rail }, code: 'uplinks-slow', ...about }];
+  if (question === 'host') return [{ subject: { host: ports[0]?.host }, code: 'host-slow', ...about }];
+  const subjects = ports.map(({ host, device, rail: own }) => ({ host, device, rail: own }));
+  return (subjects.length > 0 ? subjects : [{ rail }]).map((subject) => ({
+    subject,
+    code: `path-${symptom}`,
+    ...about,
+  }));
+}
+
 export function findingsOfCheck(check: FabricCheck): Finding[] {
   const { members, verdict, problems, warnings } = check;
-  const suspects = (verdict?.suspects ?? []).flatMap(({ symptom, members: ids, headline, evidence, remedy }) =>
-    (ids.length > 0 ? ids.map((id) => ({ host: members[id]?.alias })) : [{}]).map(
-      (subject): Finding => ({ subject, code: `path-${symptom}`, status: 'fail', message: headline, remedy, evidence }),
-    ),
-  );
+  const suspects = (verdict?.suspects ?? []).flatMap((suspect) => findingsOfSuspect(suspect, members));
   const isHealthy = verdict?.status === 'healthy';
   const whole: Finding = {
     subject: {},
@@ -117,14 +130,21 @@ export function findingsOfCheck(check: FabricCheck): Finding[] {
     remedy: null,
     evidence: verdict?.notes ?? [],
   };
-  return placed(
-    [
-      ...(suspects.length > 0 ? suspects : [whole]),
-      ...problems.flatMap((problem) => fromProblem('untested', problem)),
-      ...warnings.flatMap((warning) => fromProblem('warn', warning)),
-    ],
-    members,
-  );
+  const untested = { status: 'untested', remedy: null, evidence: [] as string[] } as const;
+  const { measured, total } = coverageOf(check);
+  const message = `${formatCount(total - measured)} of ${counted(total, 'path')} were not measured. ${whyPathsUntested(check)}`;
+  const named = new Set(problems.flatMap(hostsOf));
+  const others = [
+    ...problems.flatMap((problem) => fromProblem('untested', problem)),
+    ...members.flatMap(({ alias, untested: cause }): Finding | [] =>
+      cause && !named.has(alias)
+        ? { subject: { host: alias }, code: 'port-untested', message: cause, ...untested }
+        : [],
+    ),
+    ...(verdict && measured < total ? [{ subject: {}, code: 'paths-untested', message, ...untested } as const] : []),
+    ...warnings.flatMap((warning) => fromProblem(warning.code === 'no-partner' ? 'untested' : 'warn', warning)),
+  ];
+  return [...(suspects.length > 0 ? suspects : [whole]), ...placed(others, members)];
 }
 
 export function findingsOf(record: StoredRecord, verdict: Verdict | null): Finding[] {

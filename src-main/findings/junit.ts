@@ -30,7 +30,13 @@ export function junitXml(verdict: Verdict, findings: readonly Finding[] = []): s
     ...findings.flatMap(({ subject, code, status, message, evidence }) =>
       status === 'warn'
         ? []
-        : { subject: subject.host ?? '', title: code, type: code, status, message: [message, ...evidence].join(' ') },
+        : {
+            subject: subject.host ?? subject.group ?? '',
+            title: code,
+            type: code,
+            status,
+            message: [message, ...evidence].join(' '),
+          },
     ),
     ...checks.map((check, index) => {
       const { subject, threshold, measure } = check;

@@ -4,7 +4,7 @@ import { groupBy } from '../../src-shared/common/collections.ts';
 import type { CampaignPoint, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
 import type { TrialResults } from '../../src-shared/model/campaigns/results.ts';
 import { trialProblems } from '../../src-shared/model/campaigns/results.ts';
-import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
+import type { CheckPath, FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import { describeProblem } from '../../src-shared/model/problem.ts';
 import type { Figure } from '../../src-shared/model/runs/figures.ts';
 import { figuresOf, figuresOfTotals } from '../../src-shared/model/runs/figures.ts';
@@ -14,7 +14,7 @@ import { doubtOf } from '../../src-shared/presentation/standing.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import { runFolderOf } from '../results/campaigns/stored-campaign.ts';
 import { figuresOfPath } from '../results/fabric/compare-checks.ts';
-import { CHECK_NAME } from '../results/fabric/stored-check.ts';
+import { CHECK_NAME, withAllPaths } from '../results/fabric/stored-check.ts';
 import { readStoredRecord } from '../results/record-file.ts';
 import { combinationOf, runOfSize, type StoredSizes } from '../results/sizes/stored-sizes.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
@@ -115,21 +115,25 @@ export async function judgedCampaign(campaign: StoredCampaign): Promise<Judged> 
 
 function judgedCheck(check: FabricCheck): Judged {
   const { id, name = CHECK_NAME, members, paths, state, problems } = check;
-  const samples = paths.map((path): Sample => {
+  const sampleOf = (path: CheckPath): Sample => {
     const figures = figuresOfPath(path);
     const ends = [path.from, path.to].flatMap((end) => members[end] ?? []);
     return {
       figures,
       followers: async () => ends.map(({ alias, host, device }) => ({ follower: { alias, host, device }, figures })),
     };
-  });
+  };
+  let samples: Sample[] | undefined;
   const subject: Subject = {
     label: '',
     values: {},
     devices: [...new Set(members.map(({ device }) => device))],
     patternIds: () => [],
     sampleNoun: 'path',
-    samples,
+    // There may be millions, and only a threshold needs them.
+    get samples() {
+      return (samples ??= paths.map(sampleOf));
+    },
     excuse: '',
   };
   const failure = problems[0] ? describeProblem(problems[0]) : state === 'finished' ? null : `The check is ${state}.`;
@@ -155,5 +159,5 @@ async function judgedSizes({ folder, sweep }: StoredSizes): Promise<Judged> {
 export async function judgedOf(record: StoredRecord): Promise<Judged> {
   if (record.kind === 'sizes') return judgedSizes(record);
   if (record.kind === 'campaign') return judgedCampaign(record.campaign);
-  return record.kind === 'run' ? judgedRun(record.run.record) : judgedCheck(record.check);
+  return record.kind === 'run' ? judgedRun(record.run.record) : judgedCheck(await withAllPaths(record));
 }

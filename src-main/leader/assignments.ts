@@ -4,6 +4,7 @@ import { groupBy } from '../../src-shared/common/collections.ts';
 import type { FabricChoice, FabricSettings } from '../../src-shared/model/hosts/inventory.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
+import { keepChoices } from '../../src-shared/rdma/choice/keep-choices.ts';
 import { isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
 import type { Assignment, ClockGroup, Follower, FollowerPlan } from '../../src-shared/wire/generated/messages.ts';
 import type { Experiment } from '../experiment/experiment.ts';
@@ -30,6 +31,8 @@ export interface PlanningInputs {
   introduced: readonly Introduced[];
   seed: number;
   launched: boolean;
+  /** See `RunRequest.choices`. */
+  given?: readonly FabricChoice[];
   pathPeersOf: ((followerId: number) => number[]) | undefined;
 }
 
@@ -85,10 +88,11 @@ export function planRun({
   introduced,
   seed,
   launched,
+  given,
   pathPeersOf,
 }: PlanningInputs): PlannedRun {
   const byId = new Map(introduced.map((member) => [member.id, member]));
-  const chosen = chooseFabric(introduced);
+  const chosen = given ? keepChoices(introduced, given) : chooseFabric(introduced);
   const choices = new Map(introduced.map(({ id }, index) => [id, chosen.choices[index] ?? null]));
   const positions = followers.map(({ id, host, group }) => ({ host, group, rail: choices.get(id)?.rail }));
   const older = new Set(followers.flatMap(({ id }) => (byId.get(id)?.planVersion ? [] : id)));
@@ -158,6 +162,11 @@ export function planRun({
       ),
       ...unfitMemory(experiment.memory, parts, introduced),
     ],
-    warnings: [...chosen.warnings, ...chosen.passedOver, ...preflightWarnings(withChoices), ...limits.warnings],
+    warnings: [
+      ...chosen.warnings,
+      ...chosen.passedOver,
+      ...(given ? [] : preflightWarnings(withChoices)),
+      ...limits.warnings,
+    ],
   };
 }

@@ -68,7 +68,7 @@ async function inspect(run: RunState): Promise<void> {
   const introduced = [...run.introduced.values()].sort((a, b) => a.id - b.id);
   const { experiment, seed, pathPeersOf } = request;
   const launched = setting.launched !== undefined;
-  const planned = planRun({ experiment, seed, pathPeersOf, followers, introduced, launched });
+  const planned = planRun({ experiment, seed, pathPeersOf, followers, introduced, launched, given: request.choices });
   run.planned = planned;
   run.incasts.open(planned.parts, seed);
   for (const { id, version, inventory } of introduced) {
@@ -173,7 +173,12 @@ function overdue(run: RunState, gates: Gate[], lateness: string, deadlineMs: num
     ? ''
     : `Only ${run.roster.joined} of ${run.request.experiment.groupSize} followers joined ${within}.`;
   const late = names.length > 0 ? `${listSome(names, 8)} ${lateness}${ids ? ` ${within}` : ''}.` : '';
-  return { kind: 'timeout', code: ids ? 'follower-overdue' : 'no-quorum', message: `${tally} ${late}`.trim() };
+  return {
+    kind: 'timeout',
+    code: ids ? 'follower-overdue' : 'no-quorum',
+    message: `${tally} ${late}`.trim(),
+    ...(names.length > 0 && { hosts: names }),
+  };
 }
 
 async function take(run: RunState, step: Step, meter: Meter): Promise<void> {

@@ -2,6 +2,7 @@
 
 import { NS_PER_MS } from '../../src-shared/common/duration.ts';
 import { deferred } from '../../src-shared/common/waiting.ts';
+import type { FabricChoice } from '../../src-shared/model/hosts/inventory.ts';
 import type { Probe } from '../../src-shared/model/probes/probes.ts';
 import { describeProblem, type Problem, type ProblemKind } from '../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../src-shared/model/problem-codes.ts';
@@ -32,6 +33,8 @@ export interface RunRequest {
    * one is then a finding in the `ready` event, and no failure.
    */
   pathPeersOf?: (followerId: number) => number[];
+  /** By follower id, the ports that a study has chosen once for all its runs. */
+  choices?: readonly FabricChoice[];
   /** Beside the default set. */
   probes?: readonly Probe[];
   /** Called once probes can be added and removed. */

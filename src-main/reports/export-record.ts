@@ -13,6 +13,7 @@ import { findingsOf, standingOfRecord } from '../findings/findings.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import type { Narrowing } from '../results/campaigns/narrow-results.ts';
 import { narrowed } from '../results/campaigns/narrow-results.ts';
+import { withAllPaths } from '../results/fabric/stored-check.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { verdictOfRecord } from '../results/store/open-record.ts';
 import { packRecord } from '../results/store/whole-record.ts';
@@ -59,7 +60,7 @@ export async function recordJson(
     return {
       ...formats.fabricCheck,
       folder: record.path,
-      ...record.check,
+      ...(await withAllPaths(record)),
       ...(verdict && { thresholds: verdict }),
       ...judgement,
     };
@@ -77,9 +78,12 @@ async function wholeRecord(record: StoredRecord, verdict: Verdict | null): Promi
   if (folder === null) throw inputError(`${path} is not a whole record, so it cannot be exported as one.`);
   if (standingOfRecord(record, null).status === 'running')
     throw inputError(`${record.id} is still going on.`, 'Export it once it has ended.');
+  // The paths of a large check are among its files, and need not be there twice.
+  const summarised =
+    record.kind === 'fabric' ? { ...record, check: { ...record.check, pathsApart: undefined } } : record;
   return packRecord(
     { kind, folder, campaign: record.kind === 'campaign' ? record.campaign : undefined },
-    await recordJson(record, verdict),
+    await recordJson(summarised, verdict),
   );
 }
 
@@ -101,7 +105,9 @@ export async function exportRecord(
   if (record.kind === 'sizes')
     return format === 'csv' ? sizesCsv(record.sweep, verdict) : [sizesReport(record.sweep, verdict)];
   if (record.kind === 'fabric')
-    return format === 'csv' ? checkCsv(record.check, verdict) : [checkReport(record.check, verdict)];
+    return format === 'csv'
+      ? checkCsv(await withAllPaths(record), verdict)
+      : [checkReport(await withAllPaths(record), verdict)];
   const results = narrowed(await campaignResults(record.campaign), narrowing);
   return format === 'csv'
     ? tidyCsv(results, verdict)

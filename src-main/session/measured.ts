@@ -15,6 +15,8 @@ export interface MeasuredPart {
   windowNs: number;
   lateStartNs: number;
   bytes: number;
+  /** In the order of their ids. Only where the measurement asked for it. */
+  queuePairBytes?: number[];
   latency: LatencySummary | null;
   /** Only where some buffers are in a GPU. */
   peerIds?: number[];
@@ -48,6 +50,9 @@ export class MeasuredBuilder {
   private readonly found: Omit<Measured, keyof RunEnding> = { parts: [], brokenPaths: [], warnings: [] };
   private followers: readonly FollowerIdentity[] = [];
   private readonly devices = new Map<number, string | undefined>();
+  private readonly byQueuePair = new Map<string, number[]>();
+
+  constructor(private readonly perQueuePair = false) {}
 
   add(event: RunEvent): void {
     const { parts, brokenPaths, warnings } = this.found;
@@ -65,6 +70,14 @@ export class MeasuredBuilder {
       for (const { peerId, smallArrived, problem } of paths)
         if (problem) brokenPaths.push({ followerId, peerId, smallArrived, problem: fromWire(problem) });
     }
+    if (event.type === 'result' && this.perQueuePair) {
+      for (const { globalTrafficId, perQueuePairResults } of event.result.perTrafficResults) {
+        const bytes = perQueuePairResults
+          .toSorted((a, b) => a.queuePairId - b.queuePairId)
+          .map((one) => sumOf(one.perOpTypeSizeResults, ({ numSuccessfulOps, opSize }) => numSuccessfulOps * opSize));
+        this.byQueuePair.set(`${event.result.followerId} ${globalTrafficId}`, bytes);
+      }
+    }
     if (event.type !== 'detail') return;
     const { followerId, lateStartNs, patterns } = event.detail;
     for (const { initiates, patternId, windowStartNs, windowNs, tallies, peers } of patterns) {
@@ -77,6 +90,8 @@ export class MeasuredBuilder {
   }
 
   finish(ending: RunEnding): Measured {
+    for (const part of this.perQueuePair ? this.found.parts : [])
+      part.queuePairBytes = this.byQueuePair.get(`${part.followerId} ${part.patternId}`);
     return { ...ending, ...this.found };
   }
 }

@@ -43,13 +43,15 @@ export interface Listener {
   onEvent: (event: RunEvent) => void;
 }
 
-export interface Measurement extends Pick<RunRequest, 'experiment' | 'probes'> {
+export interface Measurement extends Pick<RunRequest, 'experiment' | 'probes' | 'choices'> {
   /** In the order of their ids, each by its alias and with the settings to use. By default, the first of the session's. */
   members?: readonly FollowerSpec[];
   /** By follower id: see `RunRequest.pathPeersOf`. */
   pathPeers?: readonly number[][];
   /** Inside a kept run, it is no part of that run. */
   isUnrecorded?: boolean;
+  /** Asks for what each QP moved. */
+  perQueuePair?: boolean;
   /** For the agents. */
   env?: Readonly<Record<string, string>>;
 }
@@ -65,6 +67,7 @@ export interface Survey {
 
 interface Agents {
   cluster: Awaited<ReturnType<OpenCluster>>;
+  byAlias: Map<string, Member>;
   /** False once an agent has ended, or has failed in a way that leaves its state unknown. */
   isSound: boolean;
   /** Those whose connection has closed, and why. */
@@ -156,12 +159,11 @@ export class Session {
 
   /** Null for a port whose agent does not answer, or that shows none. */
   counters(ports: readonly { alias: string; choice: FabricChoice }[]): Promise<(CounterReading | null)[]> {
-    const agents = new Map(this.members.map(({ alias, agent }) => [alias, agent]));
     return Promise.all(
       ports.map(async ({ alias, choice }) => {
-        const reading = await agents
+        const reading = await this.plain?.byAlias
           .get(alias)
-          ?.ask('counters', choice, COUNTERS_TIMEOUT_MS)
+          ?.agent.ask('counters', choice, COUNTERS_TIMEOUT_MS)
           .catch(() => undefined);
         return reading && Object.keys(reading).length > 0 ? reading : null;
       }),
@@ -182,6 +184,21 @@ export class Session {
     return news.every(({ code }) => code === 'logged-in-again');
   }
 
+  /** Gives these followers new agents, in one try, and leaves the rest alone. Resolves to those that have one. */
+  async restart(aliases: readonly string[]): Promise<string[]> {
+    const { plain: agents, options } = this;
+    const restarting = aliases.map(async (alias) => {
+      const member = agents?.byAlias.get(alias);
+      if (!agents || !member) return [];
+      agents.disconnected.delete(member);
+      return this.startAgain(agents, member, 0, options.signal).then(
+        () => [alias],
+        () => [],
+      );
+    });
+    return (await Promise.all(restarting)).flat();
+  }
+
   /** It connects if nothing has yet, and logs in again where a connection has closed. */
   async measure(
     { members: wanted, pathPeers, env = {}, ...request }: Measurement,
@@ -191,9 +208,8 @@ export class Session {
     if (!plain) throw new Error('The session has no agents.');
     await this.reconnect(options.signal);
     const agents = await this.agentsWith(plain, env);
-    const byAlias = new Map(agents.cluster.members.map(({ alias, agent }) => [alias, agent]));
     const members = wanted?.map((spec) => {
-      const agent = byAlias.get(spec.alias);
+      const agent = agents.byAlias.get(spec.alias)?.agent;
       if (!agent) throw new Error(`${spec.alias} is no member of the session.`);
       return { ...spec, agent };
     });
@@ -219,6 +235,13 @@ export class Session {
     });
   }
 
+  private async startAgain(agents: Agents, member: Member, forMs: number, signal: AbortSignal): Promise<void> {
+    await member.agent.dismiss();
+    const start = async () => agents.cluster.replace(member, await this.launcher.startAgent(member.host, {}, signal));
+    await keepTrying(start, forMs, signal);
+    this.watch(agents, member);
+  }
+
   /** Resolves to a warning that says how it went. */
   private async bringBack(agents: Agents, member: Member, loss: Problem, signal: AbortSignal): Promise<Problem> {
     const { host } = member;
@@ -226,10 +249,7 @@ export class Session {
     // A host that was cut off has had its grace.
     const forMs = loss.code === 'follower-cut-off' ? 0 : (this.options.graceMs ?? DEFAULT_GRACE_MS);
     try {
-      await member.agent.dismiss();
-      const start = async () => agents.cluster.replace(member, await this.launcher.startAgent(host, {}, signal));
-      await keepTrying(start, forMs, signal);
-      this.watch(agents, member);
+      await this.startAgain(agents, member, forMs, signal);
       const message = `${loss.message} Logged in again.`;
       return { kind: 'lost', code: 'logged-in-again', message, ...(!isOurs && { host }) };
     } catch (error) {
@@ -261,7 +281,8 @@ export class Session {
       { ...this.launcher, ...starter },
       { ...this.options, holdHosts: () => this.hold() },
     );
-    const agents: Agents = { cluster, isSound: true, disconnected: new Map() };
+    const byAlias = new Map(cluster.members.map((member) => [member.alias, member]));
+    const agents: Agents = { cluster, byAlias, isSound: true, disconnected: new Map() };
     for (const member of cluster.members) this.watch(agents, member);
     return agents;
   }

@@ -56,6 +56,7 @@ class Conductor {
     run: ({ request, study }) => this.keepAsRun(request, study),
     hold: async () => this.session.hold(),
     connect: async () => ({ members: await this.session.connect(), machines: this.session.machines }),
+    restart: async (aliases) => this.session.restart(aliases),
     machines: async () => this.session.machines,
     survey: async () => this.session.survey(),
     counters: async (given) => {
@@ -63,6 +64,13 @@ class Conductor {
       return given.isBaseline && this.hosts?.log ? this.hosts.log.answer(given, read, () => true) : read();
     },
     measure: async (given) => this.hosts?.log?.answer(given, () => this.measure(given), isFinal) ?? this.measure(given),
+    asOneAnswer: async ({ question, study, isFinal }) => {
+      const { hosts } = this;
+      const log = hosts?.log;
+      if (!hosts || !log) return this.drive(study);
+      hosts.log = undefined;
+      return log.answer(question, () => this.drive(study), isFinal).finally(() => (hosts.log = log));
+    },
     wait: ({ ms }) => sleep(ms, undefined, { signal: this.options.signal }).catch(() => {}),
   };
 
@@ -134,7 +142,7 @@ class Conductor {
   private async measureOnce(measurement: Measurement): Promise<Measured> {
     const { signal } = this;
     const run = measurement.isUnrecorded ? undefined : this.run;
-    const measured = new MeasuredBuilder();
+    const measured = new MeasuredBuilder(measurement.perQueuePair);
     const options: MeasureOptions = {
       signal,
       seed: run?.seed ?? randomInt(MAX_SEED + 1),

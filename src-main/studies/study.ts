@@ -42,6 +42,8 @@ export interface Asks {
   ];
   hold: [null, void];
   connect: [null, { members: FollowerSpec[]; machines: Machine[] }];
+  /** By their aliases, followers that were lost. Those that are back. */
+  restart: [readonly string[], string[]];
   machines: [null, Machine[]];
   survey: [null, Survey];
   /** A baseline is replayed, so that a resumed study counts from its first start. */
@@ -50,6 +52,7 @@ export interface Asks {
     (CounterReading | null)[],
   ];
   measure: [Measurement, Measured];
+  asOneAnswer: [{ question: unknown; study: Study<unknown>; isFinal: () => boolean }, unknown];
   wait: [{ ms: number }, void];
 }
 
@@ -112,4 +115,9 @@ export async function* ask<Name extends keyof Asks>(name: Name, given: Asks[Name
 /** Gives `study` hosts and agents, and takes them away when it ends. */
 export function inSession<Result>(request: SessionRequest, study: Study<Result>): Study<Result> {
   return ask('session', { request, study }) as Study<Result>;
+}
+
+/** Keeps and replays only what `study` returns, in place of its measurements, which can be far larger. */
+export function asOneAnswer<Result>(question: unknown, study: Study<Result>, isFinal: () => boolean): Study<Result> {
+  return ask('asOneAnswer', { question, study, isFinal }) as Study<Result>;
 }

@@ -92,3 +92,8 @@ queries.setQueryDefaults(['campaigns.open'], {
     return (now === 'running' || now === 'waiting' || now === 'interrupted') && POLL_MS;
   },
 });
+queries.setQueryDefaults(['fabric.list'], { refetchInterval: POLL_MS });
+queries.setQueryDefaults(['fabric.open'], {
+  refetchInterval: ({ state }) =>
+    (state.data as Answer<'fabric.open'> | undefined)?.value?.check.state === 'running' && POLL_MS,
+});

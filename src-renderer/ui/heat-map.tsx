@@ -15,10 +15,22 @@ interface HeatMapProps {
   measuring?: readonly Pair[];
   /** Ids whose names stand out. */
   accused?: readonly number[];
+  /** Pairs that are accused, and get a ring. */
+  marked?: readonly Pair[];
+  onPick?: (pair: Pair) => void;
   ref?: Ref<HTMLElement>;
 }
 
-export function HeatMapView({ map, label = map.caption, fills, measuring, accused, ref }: HeatMapProps): ReactNode {
+export function HeatMapView({
+  map,
+  label = map.caption,
+  fills,
+  measuring,
+  accused,
+  marked,
+  onPick,
+  ref,
+}: HeatMapProps): ReactNode {
   const plot = useRef<HTMLDivElement>(null);
   const size = useSize(plot);
   const room = fills ? size : undefined;
@@ -48,6 +60,9 @@ export function HeatMapView({ map, label = map.caption, fills, measuring, accuse
             viewBox={`0 0 ${layout.width} ${layout.height}`}
             style={{ maxWidth: MOST_ZOOM * layout.width }}
             onPointerMove={point}
+            onPointerDown={point}
+            onClick={() => pointed && onPick?.(pointed)}
+            cursor={onPick && pointed ? 'pointer' : undefined}
             onPointerLeave={() => setPointed(undefined)}
           >
             {layout.layers.map(({ fill, outline }) => (
@@ -69,6 +84,7 @@ export function HeatMapView({ map, label = map.caption, fills, measuring, accuse
               </text>
             ))}
             {measuring?.map((pair) => frame(pair, 'measuring'))}
+            {marked?.map((pair) => frame(pair, 'marked'))}
             {pointed && frame(pointed, 'pointed')}
           </svg>
         )}

@@ -34,6 +34,8 @@ export const formats = {
   claim: { format: 'verbslab-claim', version: 1 },
 
   fabricCheck: { format: 'verbslab-fabric-check', version: 1 },
+  fabricPaths: { format: 'verbslab-fabric-paths', version: 1 },
+  fabricHeading: { format: 'verbslab-fabric-heading', version: 1 },
   sizes: { format: 'verbslab-sizes', version: 1 },
   sizesLink: { format: 'verbslab-sizes-link', version: 1 },
   hostList: { format: 'verbslab-host-list', version: 1 },

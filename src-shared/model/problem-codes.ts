@@ -318,6 +318,10 @@ type VerdictCode =
   | 'gpu-path-sound'
   | 'gpu-not-compared'
   | 'path-latency'
+  | 'host-slow'
+  | 'uplinks-slow'
+  | 'port-untested'
+  | 'paths-untested'
   | 'fabric-healthy'
   | 'fabric-inconclusive';
 
@@ -337,6 +341,7 @@ type StudyCode =
   | 'adapter-not-ready'
   | 'no-partner'
   | 'failed-once'
+  | 'dropped-out'
   | 'resumed'
   | 'commands-not-repeated'
   | 'queue-held'

@@ -44,7 +44,20 @@ export const stateLabels: Record<CheckPath['state'], string> = {
   fails: 'fails under load',
 };
 
-function legendOf(metric: Metric): HeatMap<Shade>['legend'] {
+export const paintOf = (shade: Shade): Paint => paints[shade];
+
+export function shadeOf(figure: number, usual: number, metric: Metric): Shade {
+  const worseBy = metric === 'bandwidth' ? usual / figure : figure / usual;
+  return steps[metric].find((step) => worseBy <= step.worseBy)?.shade ?? 'worst';
+}
+
+/** That in which `usual` is written. It has no name if nothing was measured. */
+export function unitOf(usual: number, metric: Metric): { name: string; size: number } {
+  const name = (usual > 0 && formatFigure(usual, metric).split(' ')[1]) || '';
+  return { name, size: (name && (metric === 'bandwidth' ? readGbps : readTimeNs)(`1${name}`)) || 1 };
+}
+
+export function legendOf(metric: Metric): HeatMap<Shade>['legend'] {
   return [
     ...steps[metric].map(({ shade, label }) => ({ shades: [shade], label })),
     { shades: ['broken'], label: 'broken' },
@@ -56,27 +69,22 @@ export function heatMapOf(members: readonly CheckMember[], rail: Rail, metric: M
   const paths = new Map(rail.paths.map((path) => [keyOf(path), path]));
   // A few slow hosts can spoil more than half of the paths, and the median with them.
   const typical = quantile(figuresOf(rail.paths, metric), metric === 'bandwidth' ? 0.75 : 0.5);
-  const unit = typical > 0 ? formatFigure(typical, metric).split(' ')[1] : undefined;
+  const unit = unitOf(typical, metric);
   const subject = metric === 'bandwidth' ? 'Bandwidth' : 'Half a round trip (median)';
-  const unitSize = (metric === 'bandwidth' ? readGbps : readTimeNs)(`1${unit}`) ?? 1;
   const headings = rail.ids.map((id) => ({ id, name: members[id]?.alias ?? '' }));
   return {
     rows: headings,
     columns: headings,
-    caption: `${subject}${unit ? ` in ${unit}` : ''}, from each row to each column`,
+    caption: `${subject}${unit.name && ` in ${unit.name}`}, from each row to each column`,
     legend: legendOf(metric),
-    paintOf: (shade) => paints[shade],
+    paintOf,
     cellAt(direction) {
       if (direction.from === direction.to) return undefined;
       const path = paths.get(keyOf(direction));
       if (path && path.state !== 'ok') return { shade: 'broken', text: path.state === 'mtu' ? 'MTU' : path.state };
       const figure = path ? figureOf(path, metric) : null;
       if (figure === null) return { shade: 'unmeasured', text: '' };
-      const worseBy = metric === 'bandwidth' ? typical / figure : figure / typical;
-      return {
-        shade: steps[metric].find((step) => worseBy <= step.worseBy)?.shade ?? 'worst',
-        text: cellText(figure / unitSize),
-      };
+      return { shade: shadeOf(figure, typical, metric), text: cellText(figure / unit.size) };
     },
     describe(direction) {
       const { state = 'ok', gbps = null, latencyNs = null } = paths.get(keyOf(direction)) ?? {};
@@ -106,6 +114,8 @@ export function aboutCheck({
   members,
   quick,
   timeNs,
+  seed,
+  oversubscription,
   state,
   name = '',
   note = '',
@@ -119,7 +129,9 @@ export function aboutCheck({
     ['Hosts', target],
     ['Device', devicesOf(members)],
     ['Settings', members.some(({ device }) => device !== TCP_DEVICE) ? settings : ''],
-    ['Pairs', `${quick ? 'up to three rounds' : 'all'}, for ${formatNs(timeNs)} in each direction`],
+    ['Pairs', `${quick ? 'some (quick)' : 'all'}, for ${formatNs(timeNs)} in each direction`],
+    ['Uplinks', oversubscription ? `stated to be ${oversubscription}:1` : ''],
+    ['Seed', String(seed ?? '')],
     ['Name', name],
     ['Tags', tags.join(', ')],
     ['Note', note],

@@ -34,6 +34,8 @@ export interface HeatMap<Shade extends string = string> {
   /** Undefined leaves the cell blank. */
   cellAt(pair: Pair): HeatCell<Shade> | undefined;
   describe(pair: Pair): string;
+  /** For a map that is no plain grid. */
+  layOut?(): HeatLayout;
 }
 
 export function tint(token: string, percent: number): string {
@@ -106,6 +108,7 @@ function gridOf({ rows, columns }: HeatMap, room: Size | undefined) {
 
 /** The map fills `room`. Without one, it takes the size that its cells need. */
 export function layOutMap(map: HeatMap, room?: Size): HeatLayout {
+  if (map.layOut) return map.layOut();
   const { rows, columns } = map;
   const grid = gridOf(map, room);
   const hasFigures = grid.height >= LEAST_WRITTEN_CELL.height && grid.width >= LEAST_WRITTEN_CELL.width;

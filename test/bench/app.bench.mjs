@@ -1,21 +1,17 @@
 // How long the page is ever kept from answering the user, in Chromium without a GPU.
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import { cacheDir, findProgram, root } from '../../scripts/lib/shell.mjs';
+import { cacheDir, root } from '../../scripts/lib/shell.mjs';
 import { pattern, runArguments } from '../support/experiments.mjs';
-import { limitRow, repeat } from './lib/measure.mjs';
+import { longestTaskRows as rows } from './lib/page-tasks.mjs';
 
 export const name = 'app';
 export const about = "the page's longest task, with many followers and many queue pairs";
 export const packages = ['chromium'];
 
-const ROUNDS = 3;
-const LIMIT_MS = 100;
 const program = join(root, 'dist', 'verbslab.cjs');
 
 async function bundleWithStandIns() {
@@ -32,38 +28,6 @@ async function bundleWithStandIns() {
     plugins: [{ name: 'stand-in', setup: (on) => on.onResolve({ filter: /\/conduct\.ts$/ }, () => ({ path })) }],
   });
   return outfile;
-}
-
-/** The longest task of a page's main thread: by the clock, and by the time that it had a core. */
-function longestIn(events) {
-  const pages = events.filter((event) => event.args?.name === 'CrRendererMain').map(({ pid, tid }) => `${pid}/${tid}`);
-  const tasks = events.filter((event) => event.name === 'RunTask' && pages.includes(`${event.pid}/${event.tid}`));
-  if (tasks.length === 0) throw new Error('The trace holds no task of the page.');
-  const longestMs = (field) => tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000;
-  return { clockMs: longestMs('dur'), processorMs: longestMs('tdur') };
-}
-
-/** Serves the app, has `use` drive a page, and resolves to the longest task meanwhile. */
-async function longestTask(browser, { bundle, home, place }, use) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
-  const env = { ...process.env, VERBSLAB_HOME: home };
-  const server = spawn(process.execPath, [bundle, 'serve'], { env, stdio: ['ignore', 'pipe', 'ignore'] });
-  const exited = once(server, 'exit');
-  try {
-    const lines = createInterface(server.stdout);
-    const [address] = await once(lines, 'line', { signal: AbortSignal.timeout(30_000) });
-    page.setDefaultTimeout(120_000);
-    await page.goto(`${address}#/${place}`);
-    await page.locator('.panel').first().waitFor();
-    await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline'] });
-    await use(page);
-    await page.waitForTimeout(1000);
-    return longestIn(JSON.parse(await browser.stopTracing()).traceEvents);
-  } finally {
-    server.kill('SIGTERM');
-    await page.close();
-    await exited;
-  }
 }
 
 // Plain selectors, because Playwright's search by role runs in the page, and would be measured with it.
@@ -119,16 +83,8 @@ function keepLargeDraft(home) {
 }
 
 export async function run() {
-  const { chromium } = await import('playwright-core');
   const folder = mkdtempSync(join(tmpdir(), 'verbslab-bench-'));
   const [liveHome, storedHome] = ['live', 'stored'].map((part) => mkdirSync(join(folder, part), { recursive: true }));
-  const browser = await chromium.launch({ executablePath: findProgram('chromium'), args: ['--disable-gpu'] });
-  const rows = async (work, where, use) => {
-    const samples = await repeat(() => longestTask(browser, where, use), ROUNDS);
-    const limited = (title, field) =>
-      limitRow({ work: title, unit: 'ms', samples: samples.map((one) => one[field]), under: LIMIT_MS });
-    return [limited(work, 'clockMs'), limited('The same, in processor time', 'processorMs')];
-  };
   try {
     keepLargeDraft(liveHome);
     const live = { bundle: await bundleWithStandIns(), home: liveHome, place: 'run' };
@@ -143,7 +99,6 @@ export async function run() {
       ),
     ].flat();
   } finally {
-    await browser.close();
     rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, SetupError } from '../../scripts/lib/shell.mjs';
-import { quote } from '../lab/harness/guest.mjs';
+import { SetupError } from '../../scripts/lib/shell.mjs';
 import { pattern, perSecondStatistics, ring, runArguments, savedRun } from '../support/experiments.mjs';
-import { thisMachine } from './lib/programs.mjs';
+import { leadStandIns } from './lib/stand-ins.mjs';
 import { megabytes, rowsAbout, watched } from './lib/usage.mjs';
 
 export const name = 'scale-followers';
@@ -15,12 +14,8 @@ const seconds = 60;
 const OPERATIONS_A_SECOND = 100_000;
 
 async function lead(groupSize, env, folder) {
-  const { build } = await import('esbuild');
-  const entryPoints = ['leader', 'crowd'].map((role) => join(import.meta.dirname, 'lib', `stand-in-${role}.ts`));
-  await build({ entryPoints, outdir: folder, outExtension: { '.js': '.cjs' }, bundle: true, platform: 'node' });
   runArguments(folder, { groupSize, patterns: [pattern({ ...ring(groupSize), ...perSecondStatistics, seconds })] });
-  const words = [process.execPath, join(folder, 'stand-in-leader.cjs'), folder, join(root, 'dist', 'agent')];
-  await thisMachine.output(`exec ${words.map(quote).join(' ')}`, { env: { ...env, VERBSLAB_HOME: folder } });
+  await leadStandIns(folder, env);
   const endedMs = Date.now();
 
   const { record, result, folder: run } = savedRun(folder);

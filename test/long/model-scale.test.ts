@@ -5,10 +5,11 @@ import { fabricStudy } from '../../src-main/studies/fabric/fabric-study.ts';
 import { runStudy } from '../../src-main/studies/run.ts';
 import { modelCluster } from '../model/cluster.ts';
 import type { Fault } from '../model/faults.ts';
+import { accusedIn } from '../model/fluid-check.ts';
 import { betweenPairs } from '../model/runs.ts';
 import { conductOn } from '../model/studies.ts';
 
-/** An even number, from 4 to 998. */
+/** A multiple of 4, from 16 to 512. */
 const HOSTS = Number(process.env.MODEL_HOSTS ?? 512);
 const RAILS = 8;
 const ALL = { device: 'all' };
@@ -64,21 +65,23 @@ test('doctor names the host with a port down', async () => {
 
 test('a run on stand-ins finds the slow port', () => expectRunToFindSlowPort('stand-ins'));
 
-test('a quick fabric check names the slow port', async () => {
-  const model = modelWith(SLOW, HOSTS);
+test('a quick fabric check names a slow port and a thin uplink, in under ten minutes', async () => {
+  const model = modelWith(SLOW, Math.min(32, HOSTS / 4));
+  model.inject({ kind: 'thin-uplink', group: 1, rail: 2, uplink: 0, share: 0.25 });
   const beganMs = model.clock.nowMs;
   const { record, problems } = await costed('fabric --quick on stand-ins', () =>
     conductOn(
       model,
       ALL,
-      (target) => fabricStudy({ target, quick: true, timeNs: 1e9, tags: [], criteria: null }),
-      FAST,
+      (target) => fabricStudy({ target, quick: true, timeNs: 1e9, seed: 1, tags: [], criteria: null }),
+      { ...FAST, listsGroups: true },
     ),
   );
-  process.stdout.write(`It took ${Math.round((model.clock.nowMs - beganMs) / 1000)} s on the model's clock.\n`);
-  const { verdict, members } = record.check;
+  const seconds = Math.round((model.clock.nowMs - beganMs) / 1000);
+  process.stdout.write(`It took ${seconds} s on the model's clock.\n`);
   expect(problems).toEqual([]);
-  expect(verdict?.suspects.map((suspect) => suspect.members.map((id) => members[id].alias))).toEqual([[BAD_PORT]]);
+  expect(accusedIn(record.check)).toEqual([`slow sending ${BAD_PORT}`, 'uplinks rack2 rail 2']);
+  expect(seconds).toBeLessThan(600);
 });
 
 test('a run on whole agents finds the slow port', () => expectRunToFindSlowPort('agents'));

@@ -124,13 +124,17 @@ export class Fabric {
 
   /** Each pair's payload in Gb/s when all send large messages at once. It takes no time and moves no counter. */
   measure(pairs: readonly Pair[]): number[] {
+    return this.measureEachQp(pairs).map((rates) => sumOf(rates, (gbps) => gbps));
+  }
+
+  measureEachQp(pairs: readonly Pair[]): number[][] {
     const streams = pairs.map(({ from, to, labels }) => {
       const load = { out: loadOf(65_536, Math.min(from.mtuBytes, to.mtuBytes)), back: loadOf(0, 1) };
       const flows = labels.map((label) => new QpFlow(from, to, label, load, () => Number.POSITIVE_INFINITY));
       return { flows, startNs: 0, endNs: 1, share: this.drawShare(from) };
     });
     this.share(streams, 0);
-    return streams.map(({ flows }) => sumOf(flows, ({ perNs, load }) => perNs * load.out.bytes * 8));
+    return streams.map(({ flows }) => flows.map(({ perNs, load }) => perNs * load.out.bytes * 8));
   }
 
   add(stream: Stream): void {

@@ -11,6 +11,8 @@ import { standInsOn } from './stand-ins.ts';
 /** The product's whole agents, or stand-ins that only ask the fluid model. */
 export type Level = 'agents' | 'stand-ins';
 
+export const rackOf = (group: number) => `rack${group + 1}`;
+
 const nobodyToAsk = () => Promise.reject(new Error('The model cluster has no logins.'));
 
 /** `plan` gets a target with all the model's hosts. `fabric` is what the flags would give. */
@@ -18,12 +20,17 @@ export function conductOn<Result>(
   model: ModelCluster,
   fabric: FabricSettings,
   plan: (target: Target) => Planned<Result>,
-  { level = 'agents', ...options }: { level?: Level } & Partial<ConductOptions> = {},
+  {
+    level = 'agents',
+    listsGroups,
+    ...options
+  }: { level?: Level; listsGroups?: boolean } & Partial<ConductOptions> = {},
 ) {
   vi.stubEnv('VERBSLAB_HOME', scratchFolder());
-  const remote = { hosts: model.hosts.map(({ name }) => ({ name })), ssh: {} };
+  const hosts = model.hosts.map(({ name, group }) => ({ name, ...(listsGroups && { group: rackOf(group) }) }));
+  const remote = { hosts, ssh: {} };
   return conduct(plan({ description: 'model', fabric, remote }), {
-    launcher: model.launcher(fabric),
+    launcher: model.launcher(fabric, hosts),
     openCluster: level === 'stand-ins' ? standInsOn(model.network) : undefined,
     signal: new AbortController().signal,
     prompter: { trustHostKeys: nobodyToAsk, ask: nobodyToAsk },

@@ -31,18 +31,28 @@ async function testNetwork(command: string[]) {
   return network;
 }
 
-/** Hosts n1, n2 and so on, whose links each carry `mbps` both ways. */
-export async function namespaceCluster(count: number, mbps: number) {
+/** Hosts n1, n2 and so on, whose links each carry `mbps` both ways. With `racks`, the list names rack1, rack2 and so on. */
+export async function namespaceCluster(count: number, mbps: number, racks?: { size: number; uplinkMbps: number }) {
   const lab = sshLab();
   const hub = await testNetwork(['unshare', '-rn']);
   hub.run(`ip link add fabric up type bridge; ip link add ssh up type bridge
     ip address add 198.51.100.254/24 dev ssh; ip link set lo up`);
+  const rackOf = (number: number) => racks && `rack${Math.ceil(number / racks.size)}`;
+  const limitUplink = (rack: string, to: number) =>
+    hub.run(`${shaping(`${rack}-up`, to)}; ${shaping(`${rack}-down`, to)}`);
+  for (let first = 1; racks && first <= count; first += racks.size) {
+    const rack = rackOf(first) as string;
+    hub.run(`ip link add ${rack} up type bridge
+      ip link add ${rack}-up mtu ${MTU_BYTES} type veth peer name ${rack}-down mtu ${MTU_BYTES}
+      ip link set ${rack}-up master ${rack} up; ip link set ${rack}-down master fabric up`);
+    limitUplink(rack, racks.uplinkMbps);
+  }
   const addHost = async (number: number) => {
     const [name, address] = [`n${number}`, `192.0.2.${number}`];
     const own = await testNetwork([...hub.enter, 'unshare', '-n']);
     hub.run(`ip link add ${name} mtu ${MTU_BYTES} type veth peer name eth1 mtu ${MTU_BYTES} netns ${own.pid}
       ip link add ${name}-ssh type veth peer name eth0 netns ${own.pid}
-      ip link set ${name} master fabric up; ip link set ${name}-ssh master ssh up; ${shaping(name, mbps)}`);
+      ip link set ${name} master ${rackOf(number) ?? 'fabric'} up; ip link set ${name}-ssh master ssh up; ${shaping(name, mbps)}`);
     own.run(`ip address add 198.51.100.${number}/24 dev eth0; ip address add ${address}/24 dev eth1
       for link in lo eth0 eth1; do ip link set $link up; done; ${shaping('eth1', mbps)}`);
     const server = await lab.addHost(name, { enter: own.enter, address: `198.51.100.${number}` });
@@ -62,7 +72,7 @@ export async function namespaceCluster(count: number, mbps: number) {
   const list = join(lab.folder, 'hosts.csv');
   writeFileSync(
     list,
-    `host,fabric address\n${hosts.map(({ address }, index) => `n${index + 1},${address}\n`).join('')}`,
+    `host,fabric address,rack\n${hosts.map(({ address }, index) => `n${index + 1},${address},${rackOf(index + 1) ?? ''}\n`).join('')}`,
   );
 
   /** Runs the built program on all the hosts. */
@@ -73,5 +83,5 @@ export async function namespaceCluster(count: number, mbps: number) {
     const { code = 0, stdout, stderr } = await running.catch((failure) => failure);
     return { status: code, stdout, stderr };
   }
-  return { hosts, cli };
+  return { hosts, cli, limitUplink };
 }

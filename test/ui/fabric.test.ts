@@ -1,8 +1,10 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { planted } from '../model/fabric-table.ts';
+import { storeFluidCheck } from '../model/fluid-check.ts';
 import { openApp, openPage, savedFile, screenshots } from '../support/browser.ts';
-import { projectRoot, scratchFolder } from '../support/cli.ts';
+import { projectRoot, scratchFolder, startCli } from '../support/cli.ts';
 import { lacksSshd, sshLab } from '../support/sshd.ts';
 import { lacks } from '../support/tools.ts';
 import { button, storeList } from './hosts-page.ts';
@@ -25,7 +27,7 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Fabric screen', { timeout
     const figures = page.locator('.heat-map [data-shade]');
     await figures.nth(1).waitFor({ timeout: 60_000 });
     expect(await figures.count()).toBeLessThan(12);
-    await page.getByRole('heading', { name: /^Round \d of 3$/ }).waitFor();
+    await page.getByRole('heading', { name: /^Round \d+ of 15: / }).waitFor();
     await page.reload();
     await figures.nth(3).waitFor();
     await screenshots(page, 'fabric-live');
@@ -42,6 +44,40 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Fabric screen', { timeout
       .getByRole('link', { name: /This computer.*(Healthy|Suspects found|Inconclusive)/ })
       .waitFor({ timeout: 60_000 });
     await expect.poll(() => figures.count()).toBe(2);
+  });
+
+  it('follows a check that another process runs', async () => {
+    const env = { VERBSLAB_HOME: scratchFolder() };
+    const { page } = await openApp('fabric', { env });
+    await page.getByText('Which host or link is the slow one?').waitFor();
+    const { child, finished } = startCli(['fabric', '--local', '--time', '60s'], { env });
+    await page
+      .getByRole('heading', { name: 'Round 1 of 4: bandwidth between neighbours' })
+      .waitFor({ timeout: 60_000 });
+    child.kill('SIGINT');
+    await finished;
+    await page.getByRole('heading', { name: 'The check was interrupted.' }).waitFor();
+    await page.getByRole('link', { name: /This computer.*Interrupted/ }).waitFor();
+  });
+
+  it('draws ports and groups for many hosts, and fetches the paths of a port on a click', async () => {
+    const { model, expected } = planted('4 × 8 at 2:1', 'three at once', 3);
+    const home = scratchFolder();
+    await storeFluidCheck(model, home);
+    const { page } = await openApp('fabric', { env: { VERBSLAB_HOME: home } });
+    await page.getByRole('heading', { name: '3 suspects found.' }).waitFor();
+    await page.getByRole('img', { name: /^% of line rate under load/ }).waitFor();
+    const alias = String(expected.find((words) => words.startsWith('slow'))?.split(' ')[2]);
+    const rings = page.getByRole('region', { name: 'Ports', exact: true }).locator('.marked');
+    expect(await rings.count()).toBe(3);
+    const { x, y, width, height } = (await rings.first().boundingBox()) as DOMRect;
+    await page.mouse.click(x + width / 2, y + height / 2);
+    await page
+      .getByRole('region', { name: `Paths of ${alias}` })
+      .getByText('works')
+      .first()
+      .waitFor();
+    await screenshots(page, 'fabric-ports');
   });
 
   it('shows a past check with its verdict and evidence, and exports it', async () => {

@@ -2,12 +2,14 @@
 import type { CallName, ResultOf } from '../../../src-shared/api/api.ts';
 import type { RecordKind } from '../../../src-shared/model/records.ts';
 import { figuresOf } from '../../../src-shared/model/runs/figures.ts';
+import { standingOfRecord } from '../../findings/findings.ts';
 import type { ExportRequest } from '../../reports/export-record.ts';
 import { exportRecord } from '../../reports/export-record.ts';
 import { analyseRange } from '../../results/analysis/analyse-range.ts';
 import { configDifferences } from '../../results/analysis/config-differences.ts';
 import { suggestRange } from '../../results/analysis/suggest-range.ts';
 import { timelineOfRun } from '../../results/analysis/timeline.ts';
+import { pathsOf, readStoredHeading } from '../../results/fabric/stored-check.ts';
 import { seriesOf } from '../../results/history/stored-run.ts';
 import { probeChartsOf } from '../../results/probes/stored-charts.ts';
 import { compareRecords } from '../../results/store/compare-records.ts';
@@ -75,6 +77,15 @@ export const recordJobs = {
     compareRecords({ record: await openSource(a, kinds) }, { record: await openSource(b, kinds) }),
   campaign: async ({ source }: Of): Answer<'campaigns.open'> =>
     openedCampaign((await openSource(source, ['campaign'])).campaign),
+  async check({ source }: Of): Answer<'fabric.open'> {
+    const record = await openSource(source, ['fabric']);
+    const { check, folder } = record;
+    const thresholds = await verdictOfRecord(record);
+    const heading = check.state === 'running' && folder !== null ? await readStoredHeading(folder) : null;
+    return { check, thresholds, standing: standingOfRecord(record, thresholds), progress: heading?.progress ?? null };
+  },
+  checkPaths: async ({ source, memberId }: Of & { memberId: number }): Answer<'fabric.paths'> =>
+    pathsOf(await openSource(source, ['fabric']), memberId),
   async export({ source, kinds, request }: Of & OfKinds & { request: ExportRequest }): Promise<Download> {
     const record = await openSource(source, kinds);
     const content: (string | Uint8Array)[] = [];

@@ -4,6 +4,7 @@ import type { Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import { compareRuns } from '../analysis/compare-runs.ts';
 import { compareCampaigns } from '../campaigns/compare-campaigns.ts';
 import { compareChecks } from '../fabric/compare-checks.ts';
+import { withAllPaths } from '../fabric/stored-check.ts';
 import { compareSizes } from '../sizes/compare-sizes.ts';
 import type { StoredRecord } from './open-record.ts';
 
@@ -22,7 +23,7 @@ export async function compareRecords(
   if (a.kind === b.kind && (whereA || whereB))
     throw inputError('Only a campaign can be narrowed to some values of its parameters.');
   if (a.kind === 'run' && b.kind === 'run') return compareRuns(a.run, b.run);
-  if (a.kind === 'fabric' && b.kind === 'fabric') return compareChecks(a.check, b.check);
+  if (a.kind === 'fabric' && b.kind === 'fabric') return compareChecks(await withAllPaths(a), await withAllPaths(b));
   if (a.kind === 'sizes' && b.kind === 'sizes') return compareSizes(a, b);
   throw inputError(
     `One is a ${recordNouns[a.kind]} and the other a ${recordNouns[b.kind]}.`,

@@ -6,11 +6,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import type { CampaignHeading, CampaignHistory } from '../../../src-shared/model/campaigns/record.ts';
-import type { CheckHeading } from '../../../src-shared/model/fabric/check.ts';
 import { formats, NewerFormatError } from '../../../src-shared/model/formats.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
 import type {
-  Labelled,
   RecordHeading,
   RecordHistory,
   RecordKind,
@@ -38,7 +36,7 @@ import { readJson, writeJson } from '../../storage/stored-json.ts';
 import { failEmptyPoints } from '../campaigns/campaign-results.ts';
 import { readOrigin } from '../campaigns/plan-file.ts';
 import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campaign.ts';
-import { CHECK_NAME, canResume, headingOfCheck, readCheck } from '../fabric/stored-check.ts';
+import { type ListedCheck, readListedCheck } from '../fabric/stored-check.ts';
 import { readRecord } from '../history/open-folder.ts';
 import { runFiles } from '../run-folder.ts';
 import { hasSizesLeft, readSizes } from '../sizes/stored-sizes.ts';
@@ -57,7 +55,7 @@ const READERS = 8;
 interface Headings {
   run: Omit<RunHeading, 'standing'>;
   campaign: CampaignHeading;
-  fabric: CheckHeading & Labelled & { devices: string[]; endedAt: string | null; isResumable: boolean };
+  fabric: ListedCheck;
   sizes: Omit<RecordHeading, 'kind' | 'folder' | 'partOf'> & Pick<SizeSweep, 'outcome'>;
 }
 
@@ -108,11 +106,9 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
     return [headingOfCampaign(campaign), campaign.record.state === 'running'];
   },
   async fabric(folder) {
-    const check = await readCheck(join(folder, layouts.fabric.file));
-    const devices = [...new Set(check.members.map(({ device }) => device))];
-    const isResumable = canResume(check) && existsSync(join(folder, recordFiles.target));
-    const { name = CHECK_NAME, tags, endedAt } = check;
-    return [{ ...headingOfCheck(check), name, tags, devices, endedAt, isResumable }, endedAt === null];
+    const heading = await readListedCheck(folder);
+    const isResumable = heading.isResumable && existsSync(join(folder, recordFiles.target));
+    return [{ ...heading, isResumable }, heading.endedAt === null];
   },
   async sizes(folder) {
     const sweep = await readSizes(folder);

@@ -1,5 +1,6 @@
 // A fabric check as a record: begun or resumed, and kept as it goes.
 
+import { randomInt } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -11,22 +12,25 @@ import type { Target } from '../../../src-shared/model/target.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { judgedOf } from '../../findings/subjects.ts';
+import { CheckWriter } from '../../results/fabric/check-writer.ts';
 import type { StoredCheck } from '../../results/fabric/stored-check.ts';
-import { canResume, readCheck, saveCheck } from '../../results/fabric/stored-check.ts';
+import { canResume, readCheck } from '../../results/fabric/stored-check.ts';
+import { MAX_SEED } from '../../results/record/recorded-run.ts';
 import { claimOn, createFolder, layouts, newRecordId, recordFiles } from '../../results/store/folders.ts';
 import { asCheckRecord } from '../../results/store/open-record.ts';
 import { labelled, readVerdict, writeTarget } from '../../results/store/side-files.ts';
 import { claim } from '../../storage/claims.ts';
-import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
 import { AnswerLog } from '../answer-log.ts';
 import { judgeResult } from '../judge-result.ts';
 import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
 import { Checking } from './check.ts';
+import { refuseIfTooLarge } from './size.ts';
 
 /** A shorter window holds too few messages on a slow link to accuse anyone. */
 const LEAST_TIME_NS = 100 * NS_PER_MS;
 
-export interface CheckRequest extends Pick<FabricCheck, 'quick' | 'timeNs' | 'tags' | 'criteria'> {
+export interface CheckRequest
+  extends Pick<FabricCheck, 'quick' | 'timeNs' | 'tags' | 'criteria' | 'seed' | 'oversubscription'> {
   target: Target;
 }
 
@@ -43,21 +47,21 @@ function unmeasured(): Omit<FabricCheck, keyof CheckRequest | 'id' | 'startedAt'
     warnings: [],
     members: [],
     paths: [],
+    pathsApart: undefined,
+    pathCount: undefined,
+    rails: undefined,
+    load: undefined,
+    areGroupsInferred: undefined,
   };
 }
 
 async function* checkInto(stored: StoredCheck, target: Target, context: StudyContext): Study<Conclusion<'fabric'>> {
   const { folder, check } = stored;
   context.tell({ type: 'opened', record: { kind: 'fabric', id: check.id, folder } });
-  let saving = Promise.resolve();
-  const timer = setInterval(() => {
-    // The last write reports what goes wrong.
-    saving = saving.then(() => saveCheck(stored)).catch(() => {});
-  }, 2 * SIGN_OF_LIFE_MS);
-  yield* new Checking(check, context).run({ place: target, answersIn: folder });
-  clearInterval(timer);
-  await saving;
-  await saveCheck(stored).catch((error: unknown) => check.problems.push(...problemsOf(error)));
+  const writer = new CheckWriter(stored);
+  writer.keepSaving();
+  yield* new Checking(check, writer, context).run({ place: target, answersIn: folder });
+  await writer.end().catch((error: unknown) => check.problems.push(...problemsOf(error)));
   // Only a resumption reads them. If they stay, they only take up room.
   if (!canResume(check)) await rm(join(folder, recordFiles.steps), { force: true }).catch(() => {});
   const record = asCheckRecord({ folder, check: await labelled(folder, check) });
@@ -69,6 +73,8 @@ async function* checkInto(stored: StoredCheck, target: Target, context: StudyCon
 
 export function fabricStudy({ target, ...request }: CheckRequest): Planned<Conclusion<'fabric'>> {
   if (request.timeNs < LEAST_TIME_NS) throw inputError(`Each measurement needs ${formatNs(LEAST_TIME_NS)} or more.`);
+  // How many adapters a selection stands for is known only once the hosts have been asked.
+  refuseIfTooLarge([target.remote?.hosts.length ?? 0], request.quick);
   return async function* (context) {
     const now = new Date();
     const check = {
@@ -76,11 +82,12 @@ export function fabricStudy({ target, ...request }: CheckRequest): Planned<Concl
       startedAt: now.toISOString(),
       target: target.description,
       ...request,
+      seed: request.seed ?? randomInt(MAX_SEED + 1),
       ...unmeasured(),
     };
     const folder = await createFolder('fabric', { id: check.id, out: undefined }, async (first) => {
       await writeTarget(first, target);
-      await saveCheck({ folder: first, check });
+      await new CheckWriter({ folder: first, check }).begin();
     });
     return yield* checkInto({ folder, check }, target, context);
   };
@@ -101,11 +108,12 @@ export function resumedFabricStudy(folder: string, target: Target): Planned<Conc
       await AnswerLog.open(folder);
       const message = `This check was resumed at ${localTime(new Date().toISOString())}, so some of its figures may be from before.`;
       const check: FabricCheck = {
+        seed: 0,
         ...earlier,
         ...unmeasured(),
         warnings: [{ kind: 'measurement', code: 'resumed', message }],
       };
-      await saveCheck({ folder, check });
+      await new CheckWriter({ folder, check }).begin();
       return yield* checkInto({ folder, check }, target, context);
     } finally {
       await held.release();

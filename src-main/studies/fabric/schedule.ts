@@ -1,22 +1,36 @@
 // Who meets whom, and when.
+import { deriveSeed } from '../../../src-shared/common/seeds.ts';
 import type { Direction } from '../../../src-shared/model/fabric/check.ts';
 
-const QUICK_ROUNDS = 3;
+/** All pairs take n − 1 rounds, or n for an odd n. */
+export function roundCountOf(size: number): number {
+  return size < 2 ? 0 : size - 1 + (size % 2);
+}
 
-/**
- * Rounds of disjoint pairs, by the circle method. All of them hold every pair once: n − 1 rounds, or n for an
- * odd n. A quick check takes a few from around the circle, so that each member meets near and far ones.
- */
-export function roundsOf(ids: readonly number[], quick: boolean): Direction[][] {
-  if (ids.length < 2) return [];
-  // The last place stays put. With an odd number it is empty, and whoever meets it rests.
-  const turning = ids.length - 1 + (ids.length % 2);
-  const count = quick ? Math.min(QUICK_ROUNDS, turning) : turning;
-  return Array.from({ length: count }, (_, index) => {
-    const round = Math.floor((index * turning) / count);
-    return Array.from({ length: (turning + 1) / 2 }, (_pair, step) => ({
-      from: ids[(round + step) % turning],
-      to: ids[step === 0 ? turning : (round + turning - step) % turning],
-    })).flatMap(({ from, to }) => (from === undefined || to === undefined ? [] : { from, to }));
-  });
+/** One round of disjoint pairs, by the circle method. The last place stays put, and with an odd number it is empty. */
+export function circleRound(ids: readonly number[], round: number): Direction[] {
+  const turning = roundCountOf(ids.length);
+  return Array.from({ length: round < turning ? (turning + 1) / 2 : 0 }, (_pair, step) => ({
+    from: ids[(round + step) % turning],
+    to: ids[step === 0 ? turning : (round + turning - step) % turning],
+  })).flatMap(({ from, to }) => (from === undefined || to === undefined ? [] : { from, to }));
+}
+
+/** Each with the next, from the first or from the second. Between them, the two make a chain or a ring. */
+export function neighbourPairs<Item>(items: readonly Item[], start: 0 | 1): [Item, Item][] {
+  const pairs: [Item, Item][] = [];
+  for (let place = start; pairs.length < items.length >> 1; place += 2)
+    pairs.push([items[place] as Item, items[(place + 1) % items.length] as Item]);
+  return pairs;
+}
+
+/** Each sender to the receiver that is `by` places on. */
+export function shifted(senders: readonly number[], receivers: readonly number[], by: number): Direction[] {
+  return senders
+    .slice(0, receivers.length)
+    .map((from, place) => ({ from, to: receivers[(place + by) % receivers.length] as number }));
+}
+
+export function shuffled(ids: readonly number[], seed: number): number[] {
+  return ids.toSorted((a, b) => deriveSeed(seed, a) - deriveSeed(seed, b));
 }

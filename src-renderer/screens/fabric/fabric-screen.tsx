@@ -21,8 +21,12 @@ import { CheckView } from './check-view.tsx';
 
 const extents = [
   { value: 'all', label: 'All pairs' },
-  { value: 'quick', label: 'Quick: three rounds' },
+  { value: 'quick', label: 'Quick' },
 ] as const;
+const ratios = [
+  { value: '', label: 'Not stated' },
+  ...['1', '2', '3', '4', '8'].map((value) => ({ value, label: `${value}:1` })),
+];
 const times = ['0.2', '1', '5', '20'].map((value) => ({ value, label: `${value} s` }));
 
 function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: string | undefined }): ReactNode {
@@ -30,6 +34,7 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
   const [chosen, setChosen] = useState<RunTarget>();
   const [extent, setExtent] = useState<'all' | 'quick'>('all');
   const [seconds, setSeconds] = useState('1');
+  const [ratio, setRatio] = useState('');
   const name = (usable?.find((list) => list.name === lastTarget) ?? usable?.[0])?.name;
   const target: RunTarget = chosen ?? (name === undefined ? { kind: 'local' } : { kind: 'list', name });
   const start = async (): Promise<void> => {
@@ -37,6 +42,7 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
       target,
       quick: extent === 'quick',
       timeNs: Number(seconds) * NS_PER_SECOND,
+      oversubscription: Number(ratio) || undefined,
     });
     navigate('fabric', { path: [id] });
   };
@@ -47,6 +53,7 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
         <Select label="Pairs" options={extents} value={extent} onChange={setExtent} disabled={isRunning} />
         <Select label="Time each way" options={times} value={seconds} onChange={setSeconds} disabled={isRunning} />
       </div>
+      <Select label="Oversubscription" options={ratios} value={ratio} onChange={setRatio} disabled={isRunning} />
       {isRunning ? (
         <Button variant="danger" icon="stop" onClick={() => attempt(() => call('fabric.stop'))}>
           Stop
@@ -133,7 +140,8 @@ export default function FabricScreen(): ReactNode {
               <CheckView key={id} id={id} />
             ) : (
               <EmptyState icon="fabric" title="Which host or link is the slow one?">
-                A check tests every pair of hosts in both directions, retests what stands out, and names the suspects.
+                A check tests each port, each host and the uplinks under load, retests what stands out, and names the
+                suspects.
               </EmptyState>
             )}
           </div>

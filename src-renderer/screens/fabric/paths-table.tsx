@@ -7,7 +7,11 @@ import { shown } from '../../../src-shared/presentation/run-facts.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 
-export function PathsTable({ check: { members, paths } }: { check: FabricCheck }): ReactNode {
+export function PathsTable({
+  title: heading,
+  members,
+  paths,
+}: { title: string } & Pick<FabricCheck, 'members' | 'paths'>): ReactNode {
   const columns = useMemo((): Column<CheckPath>[] => {
     const text = (title: string, cell: (path: CheckPath) => string): Column<CheckPath> => ({
       title,
@@ -31,9 +35,9 @@ export function PathsTable({ check: { members, paths } }: { check: FabricCheck }
     ];
   }, [members]);
   return (
-    <Panel title="Paths" className="fabric-paths" flush>
+    <Panel title={heading} className="fabric-paths" flush>
       <Table
-        label="Paths"
+        label={heading}
         rows={paths}
         columns={columns}
         rowKey={keyOf}

@@ -1,8 +1,10 @@
 // The arithmetic that a fabric check's judgement and its pictures share.
 import { groupBy } from '../../common/collections.ts';
-import { medianOf } from '../../common/statistics.ts';
 import { formatGbps, formatNs } from '../../common/units.ts';
 import type { CheckMember, CheckPath, Direction, Metric, Reading } from './check.ts';
+
+/** A check with more keeps its paths in a file of their own, and a page gets them one port at a time. */
+export const MOST_INLINE_PATHS = 20_000;
 
 /** Interpolated. NaN if there are no values. */
 export function quantile(values: readonly number[], fraction: number): number {
@@ -39,8 +41,6 @@ export interface Rail {
   paths: CheckPath[];
   /** That of its middle member, so that neither a few slow links nor a few fast ones set the standard. */
   ceilingGbps: number | undefined;
-  /** The members whose own ceiling is higher. */
-  fasterIds: Set<number>;
 }
 
 export function railsIn({ members, paths }: { members: readonly CheckMember[]; paths: readonly CheckPath[] }): Rail[] {
@@ -48,23 +48,14 @@ export function railsIn({ members, paths }: { members: readonly CheckMember[]; p
   return [...groupBy(members.entries(), ([, { rail }]) => rail)]
     .map(([number, entries]) => {
       const ceilings = entries.flatMap(([, { ceilingGbps }]) => ceilingGbps ?? []).sort((a, b) => a - b);
-      const usualGbps = ceilings[Math.floor((ceilings.length - 1) / 2)];
-      const faster = entries.filter(([, { ceilingGbps }]) => ceilingGbps && usualGbps && ceilingGbps > usualGbps);
       return {
         number,
         ids: entries.map(([id]) => id),
         paths: pathsByRail.get(number) ?? [],
-        ceilingGbps: usualGbps,
-        fasterIds: new Set(faster.map(([id]) => id)),
+        ceilingGbps: ceilings[Math.floor((ceilings.length - 1) / 2)],
       };
     })
     .sort((a, b) => a.number - b.number);
-}
-
-/** The median of a rail's paths. */
-export function typicalOf({ paths }: Rail, metric: Metric): number | undefined {
-  const figures = figuresOf(paths, metric);
-  return figures.length > 0 ? medianOf(figures) : undefined;
 }
 
 export function percentOf(part: number, whole: number): string {

@@ -10,9 +10,9 @@ import { runArguments, savedRun } from '../../support/experiments.mjs';
 /** Runs shell commands here, as a lab guest's `output` does there. */
 export const thisMachine = {
   folder: tmpdir(),
-  output: (command, { env } = {}) =>
+  output: (command, { env, deadlineMs = 300_000 } = {}) =>
     new Promise((resolve, reject) => {
-      const options = { env: { ...process.env, ...env }, timeout: 300_000 };
+      const options = { env: { ...process.env, ...env }, timeout: deadlineMs };
       execFile('bash', ['-ec', command], options, (error, stdout, stderr) =>
         error ? reject(new SetupError(`Failed: ${command}\n${stdout}${stderr}`)) : resolve(stdout),
       );

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
@@ -55,6 +55,19 @@ describe('verbslab fabric', () => {
     expect(row('n1', 'n3')).toMatchObject({ state: 'ok', suspect: '' });
   });
 
+  test('reads a check that was killed, with the paths that it had appended', async () => {
+    const folder = join(projectRoot, 'test', 'fixtures', 'fabric-checks', 'paths-version-1');
+    const home = scratchFolder();
+    cpSync(folder, join(home, 'fabric', 'killed'), { recursive: true });
+    const json = async (...args: string[]) =>
+      JSON.parse((await cli(['fabric', ...args, '--json'], { env: { VERBSLAB_HOME: home } })).stdout);
+    expect(await json('show', 'last')).toMatchObject({
+      state: 'interrupted',
+      paths: [{ gbps: 14.1441 }, { gbps: 13.4714 }],
+    });
+    expect((await json('list')).checks).toMatchObject([{ state: 'interrupted' }]);
+  });
+
   test("keeps a host's name as text in the report and the table", async () => {
     const path = join(scratchFolder(), 'check.json');
     writeFileSync(path, readFileSync(sample, 'utf8').replaceAll('"n1"', '"=1+1<b>"'));
@@ -77,6 +90,7 @@ describe('verbslab fabric', () => {
       [['fabric', 'show', 'nothing'], 'no fabric check "nothing"'],
       [['fabric', 'list', '--quick'], '--quick does not go with'],
       [['fabric', '--local', '--time', '1ms'], '100 ms or more'],
+      [['fabric', '--local', '--oversubscription', '1:2'], 'from 1:1 to 64:1'],
     ];
     for (const [args, words] of refusals) {
       expect(await cli(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
@@ -85,7 +99,7 @@ describe('verbslab fabric', () => {
 });
 
 describe.skipIf(lacksSshd())('a fabric check with bad hosts', { timeout: 120_000 }, () => {
-  test('blames the host whose traffic fails, and not the pairs beside it, nor a host that is lost or refuses', async () => {
+  test('blames the host whose traffic fails, and not the pairs beside it, nor one that refuses, and brings back one that is lost', async () => {
     const lab = sshLab();
     const failing = Object.fromEntries([0, 1, 2, 3, 4].map((id) => [id, { failCompletionAt: 20, failureStatus: 12 }]));
     const [, , , lost] = await lab.addHosts(['a', 'b', 'c', 'lost']);
@@ -96,7 +110,7 @@ describe.skipIf(lacksSshd())('a fabric check with bad hosts', { timeout: 120_000
     await expect.poll(() => output.stderr, { timeout: 60_000 }).toContain('Round 1');
     for (const pid of lost.agents()) process.kill(pid, 'SIGKILL');
     const { status, stdout, stderr } = await finished;
-    const { members, paths, verdict, problems, state }: FabricCheck = JSON.parse(stdout);
+    const { members, paths, verdict, problems, warnings, state }: FabricCheck = JSON.parse(stdout);
     const alias = (id: number) => members[id].alias;
     expect([status, state], stderr).toEqual([3, 'finished']);
     // Loopback is as fast as the CPU happens to be, so only what is broken is certain.
@@ -106,6 +120,8 @@ describe.skipIf(lacksSshd())('a fabric check with bad hosts', { timeout: 120_000
     ]);
     const innocent = paths.filter(({ from, to }) => 'abc'.includes(alias(from)) && 'abc'.includes(alias(to)));
     expect(innocent.map(({ state: own, gbps }) => own === 'ok' && gbps !== null)).toEqual(Array(6).fill(true));
-    expect(new Set(problems.map(({ host }) => host)), stderr).toEqual(new Set(['locked', 'lost']));
+    expect(new Set(problems.map(({ host }) => host)), stderr).toEqual(new Set(['locked']));
+    expect(warnings).toContainEqual(expect.objectContaining({ code: 'dropped-out', host: 'lost' }));
+    expect(members.find(({ host }) => host === 'lost')?.figures?.sendGbps).toBeGreaterThan(0);
   });
 });

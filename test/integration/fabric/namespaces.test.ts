@@ -41,6 +41,23 @@ describe.skipIf(lacksNamespaces())('a fabric check on shaped links', { timeout: 
     const { status, stdout, stderr, check, suspects } = await checkOn(cluster, '--quick');
     expect(suspects, stdout + stderr).toEqual(['mtu host n4']);
     expect(status).toBe(3);
-    expect(check.paths.filter(({ gbps }) => gbps)).toHaveLength(3 * 2);
+    expect(check.paths.filter(({ gbps }) => gbps)).toHaveLength(2 * 2);
+  });
+
+  test('names a host at 70% in 2:1 racks, and then a starved rack whose every path is sound alone', async () => {
+    const cluster = await namespaceCluster(9, LINK_MBPS, { size: 3, uplinkMbps: 1.5 * LINK_MBPS });
+    const n5 = cluster.hosts[4];
+    const shape = (mbps: number) => [n5.limitSending(mbps), n5.limitReceiving(mbps)];
+    shape(0.7 * LINK_MBPS);
+    const slow = await checkOn(cluster, '--quick', '--time', '400ms', '--oversubscription', '2:1');
+    expect([slow.status, slow.suspects], slow.stdout + slow.stderr).toEqual([3, ['slow host n5']]);
+    expect(slow.check.load?.rails[0].bisectionShare).toBeLessThan(0.65);
+
+    shape(LINK_MBPS);
+    for (const rack of ['rack1', 'rack3']) cluster.limitUplink(rack, 3.3 * LINK_MBPS);
+    cluster.limitUplink('rack2', 1.1 * LINK_MBPS);
+    const starved = await checkOn(cluster, '--quick', '--time', '400ms');
+    expect([starved.status, starved.suspects], starved.stdout + starved.stderr).toEqual([3, ['slow group n4 n5 n6']]);
+    expect(starved.stdout).toContain('The uplinks of rack2 carry only');
   });
 });

@@ -192,7 +192,7 @@ describe('resume', () => {
 
   test('replays what a fabric check had measured, measures the rest, and judges the whole', async () => {
     const { model, watched, cli, json, make } = records();
-    const stopped = await watched([...make.fabric, '--json'], (text, ctrlC) => text.startsWith('Round 2') && ctrlC());
+    const stopped = await watched([...make.fabric, '--json'], (text, ctrlC) => text.startsWith('Round 3 ') && ctrlC());
     const first = JSON.parse(stopped.stdout);
     const measured = first.paths.filter(({ gbps }) => gbps !== null);
     expect([stopped.status, measured.length]).toEqual([130, 4]);
@@ -203,7 +203,9 @@ describe('resume', () => {
     const second = await json('resume', 'last');
     expect(second).toMatchObject({ id: first.id, name: 'Rack 7', state: 'finished', thresholds: { met: false } });
     expect(second.paths).toHaveLength(12);
-    expect(second.paths).toEqual(expect.arrayContaining(measured));
+    expect(second.paths).toEqual(
+      expect.arrayContaining(measured.map(({ from, to, gbps }) => expect.objectContaining({ from, to, gbps }))),
+    );
     expect(second.paths.filter(({ from, gbps }) => from === 2 && gbps < 110)).toHaveLength(2);
     expect(second.findings).toContainEqual(expect.objectContaining({ code: 'resumed', status: 'warn' }));
     expect(await cli('resume', first.id)).toMatchObject({ status: 2, stderr: expect.stringContaining('nothing left') });

@@ -9,18 +9,26 @@ function testerWith(counts: Record<string, number[]>, lateStartsNs: Record<strin
     const parts = members.flatMap(({ alias }, followerId) => {
       const lateStartNs = lateStartsNs[alias]?.shift() ?? 0;
       const bytes = 1000 * (counts[alias]?.shift() ?? 0);
-      return alias in counts ? { followerId, bytes, windowStartNs: 0.25e6, windowNs: 1e6, lateStartNs } : [];
+      const window = { windowStartNs: 0.25e6, windowNs: 1e6, lateStartNs };
+      return alias in counts ? { followerId, patternId: followerId / 2, bytes, ...window } : [];
     });
     return { problems: [], warnings: [], parts };
   }
   const followers = ['a', 'b', 'c', 'd'].map((alias) => ({ alias }));
-  const setting = { followers, timeNs: 1e6, load: 'usual', signal: new AbortController().signal };
-  const paths = [0, 2].map((from) => ({ from, to: from + 1 }));
-  const measure = async () => {
-    const study = new Tester(setting as unknown as TesterSetting).measure(paths, 'bandwidth');
+  const setting = { followers, timeNs: 1e6, load: 'usual', signal: new AbortController().signal, onRound() {} };
+  const flows = [0, 2].map((from) => ({ from, to: from + 1, queuePairs: 8, label: 1 }));
+  async function drive(study) {
     let next = await study.next();
-    while (!next.done) next = await study.next(answer(next.value.given));
-    return Object.fromEntries(next.value.map(({ from, reading }) => [followers[from].alias, reading?.gbps]));
+    while (!next.done) {
+      const { ask, given } = next.value;
+      next = await study.next(ask === 'measure' ? answer(given) : await drive(given.study));
+    }
+    return next.value;
+  }
+  const measure = async () => {
+    const tester = new Tester(setting as unknown as TesterSetting);
+    const [a, c] = await drive(tester.measure({ activity: '', metric: 'bandwidth', flows }));
+    return { a: a.figure, c: c.figure };
   };
   return { runs, measure };
 }

@@ -81,7 +81,7 @@ describe('a follower that beats but does not go on', () => {
     const run = await harmedIn(phase, (model) => victim(model).fallSilent());
     expect(run.outcome).toBe('failed');
     expect(run.failedPhases).toEqual([phase]);
-    expect(run.problems).toContainEqual({ kind: 'timeout', code, message });
+    expect(run.problems).toContainEqual({ kind: 'timeout', code, message, hosts: ['gpu02'] });
     // The leader then waits for what was measured, unless the run never formed, and until the follower gives up.
     const collectMs = { inspect: 3000, connect: 3000, traffic: 4060 }[phase] ?? 0;
     expect(run.tookMs).toBeCloseTo(deadlineMs + collectMs, -2);

@@ -120,7 +120,8 @@ test.each<[string, Description['faults']]>([
     ],
   ],
 ])('a fabric check comes to the same verdict in the same time: %s', async (_name, faults) => {
-  const check = (target: Target) => fabricStudy({ target, quick: false, timeNs: 4e8, tags: [], criteria: null });
+  const check = (target: Target) =>
+    fabricStudy({ target, quick: false, timeNs: 4e8, seed: 1, tags: [], criteria: null });
   const [whole, fast] = await onBoth({ hosts: 5, rails: 1, noise: 0.02, faults }, {}, check);
   const [expected, found] = [whole, fast].map(
     ({

@@ -1,7 +1,11 @@
 import { resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
-import { type CheckExportFormat, checkExportFormats } from '../../../../src-shared/model/fabric/check.ts';
+import {
+  type CheckExportFormat,
+  checkExportFormats,
+  MOST_OVERSUBSCRIPTION,
+} from '../../../../src-shared/model/fabric/check.ts';
 import { inputError } from '../../../../src-shared/model/problem.ts';
 import { asProblems } from '../../../../src-shared/model/records.ts';
 import { criteriaForCheck } from '../../../findings/criteria.ts';
@@ -14,7 +18,7 @@ import type { Conclusion, Planned } from '../../../studies/study.ts';
 import type { OutputOptions } from '../conclude.ts';
 import { conclude, conductInTerminal } from '../conclude.ts';
 import { formatFor } from '../options/output-file.ts';
-import { collectTag, experimentTime, nonEmpty } from '../options/run-options.ts';
+import { collectTag, experimentTime, nonEmpty, seed } from '../options/run-options.ts';
 import { addTargetOptions, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
 import type { ThresholdOptions } from '../options/thresholds.ts';
 import { addJunitOption, addThresholdOptions, checkJunitPath, criteriaRequestOf } from '../options/thresholds.ts';
@@ -28,6 +32,8 @@ const CHECK_ARGUMENT = 'an id or its start, "last", a check\'s folder, or its JS
 interface CheckOptions extends TargetOptions, ThresholdOptions {
   quick?: boolean;
   time?: number;
+  seed?: number;
+  oversubscription?: number;
   out?: string;
   tag?: string[];
   json?: boolean;
@@ -50,12 +56,23 @@ export async function concludeCheck(
   );
 }
 
+function oversubscription(text: string): number {
+  const [, down, up = '1'] = /^(\d+(?:\.\d+)?)(?::(\d+(?:\.\d+)?))?$/.exec(text.trim()) ?? [];
+  const ratio = Number((Number(down) / Number(up)).toPrecision(3));
+  if (ratio >= 1 && ratio <= MOST_OVERSUBSCRIPTION) return ratio;
+  throw new InvalidArgumentError(
+    `Give the hosts' bandwidth against the uplinks', from 1:1 to ${MOST_OVERSUBSCRIPTION}:1.`,
+  );
+}
+
 async function runCheck(options: CheckOptions): Promise<void> {
   await checkJunitPath(options);
   const study = fabricStudy({
     target: await usableTargetFrom(options),
     quick: options.quick ?? false,
     timeNs: options.time ?? NS_PER_SECOND,
+    seed: options.seed,
+    oversubscription: options.oversubscription,
     tags: [...new Set(options.tag)],
     criteria: await criteriaForCheck(criteriaRequestOf(options)),
   });
@@ -71,9 +88,15 @@ async function list(json: boolean | undefined): Promise<void> {
 }
 
 export function addFabricCommand(program: Command): void {
-  const command = program.command('fabric').description('test all pairs of hosts, and name the suspects');
+  const command = program.command('fabric').description('test ports, hosts, uplinks and pairs, and name the suspects');
   const fabric = addJunitOption(addThresholdOptions(addTargetOptions(command)))
-    .option('--quick', 'measure a few rounds of pairs, and not all')
+    .option('--quick', 'test every port, host and group, and not every pair')
+    .option(
+      '--oversubscription <ratio>',
+      "what the groups' uplinks are built for, such as 1:1 or 2:1",
+      oversubscription,
+    )
+    .option('--seed <number>', "repeats an earlier check's flow labels and partners", seed)
     .option('--time <time>', 'how long to measure each direction of each pair (default: 1s)', experimentTime)
     .option('--out <folder>', 'a new or empty folder that gets the JSON, CSV and HTML files too', nonEmpty)
     .option('--tag <tag>', 'a word to find the check by; may be repeated', collectTag)

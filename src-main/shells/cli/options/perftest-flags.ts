@@ -151,6 +151,12 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
     read: whole(1),
     fields: ['timeout'],
   },
+  flowLabel: {
+    names: '--flow_label <number>',
+    help: "the first QP's flow label, from which the others count up (default: from QP numbers)",
+    read: whole(1),
+    fields: ['first_flow_label'],
+  },
   threads: {
     names: '--threads <number>',
     help: "spread each sender's QPs over this many threads (default: 1)",
@@ -205,6 +211,7 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
 /** Other spellings, mostly perftest's, which the help leaves out. */
 const aliases: Record<string, string[]> = {
   '--post_list': ['--post-list'],
+  '--flow_label': ['--flow-label'],
   '--inline_size': ['--inline-size'],
   '--rate': ['--rate_limit'],
   '--device': ['-d', '--ib-dev'],

@@ -23,7 +23,7 @@ export function experimentTime(text: string): number {
   return ns;
 }
 
-function seed(text: string): number {
+export function seed(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= MAX_SEED) return Number(text);
   throw new InvalidArgumentError(`Give a whole number from 0 to ${MAX_SEED}.`);
 }

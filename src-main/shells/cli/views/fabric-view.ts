@@ -1,11 +1,19 @@
 // A fabric check, as lines for people.
 
+import { counted } from '../../../../src-shared/common/units.ts';
 import type { FabricCheck, Metric } from '../../../../src-shared/model/fabric/check.ts';
 import { railsIn } from '../../../../src-shared/model/fabric/figures.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import { aboutCheck, headlineOf, heatMapOf, type Shade } from '../../../../src-shared/presentation/fabric-map.ts';
-import type { HeatMap } from '../../../../src-shared/presentation/heat-map.ts';
+import {
+  groupMapOf,
+  leadsWithPaths,
+  type PortView,
+  portMapOf,
+  portViewsOf,
+} from '../../../../src-shared/presentation/fabric-overview.ts';
+import type { HeatCell, HeatMap } from '../../../../src-shared/presentation/heat-map.ts';
 import { judgedStanding, standingOf, standingOfCheck } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
 import type { StoredCheck } from '../../../results/fabric/stored-check.ts';
@@ -15,6 +23,8 @@ import { type Paint, printable, type Style, statusStyles, table, wrap } from './
 
 const MOST_WITH_FIGURES = 12;
 const MOST_MAPPED = 100;
+const MOST_GROUPS = 16;
+const MOST_ODD_HOSTS = 20;
 const MOST_SUSPECTS = 30;
 
 /** The marks serve where there is no room for figures, and where there is no colour. */
@@ -27,14 +37,14 @@ const shades: Record<Shade, { style: Style | undefined; mark: string }> = {
   unmeasured: { style: 'dim', mark: ' ' },
 };
 
-function mapLines(map: HeatMap<Shade>, metric: Metric, paint: Paint): string[] {
+function mapLines(map: HeatMap<Shade>, metric: Metric, paint: Paint, mostWithFigures = MOST_WITH_FIGURES): string[] {
   const [ids, aliases] = [map.rows.map(({ id }) => id), map.rows.map(({ name }) => name)];
   const rows = ids.map((from) =>
     ids.map((to) => map.cellAt({ from, to }) ?? ({ shade: 'unmeasured', text: '' } as const)),
   );
-  if (ids.length <= MOST_WITH_FIGURES) {
+  if (ids.length <= mostWithFigures) {
     // Long names would not fit across, so columns are numbered like the rows.
-    const isNumbered = aliases.some(({ length }) => length > 7);
+    const isNumbered = ids.length > MOST_WITH_FIGURES || aliases.some(({ length }) => length > 7);
     const columns = aliases.map((alias, index) => ({
       title: isNumbered ? String(index + 1) : alias,
       align: 'right' as const,
@@ -57,14 +67,44 @@ function mapLines(map: HeatMap<Shade>, metric: Metric, paint: Paint): string[] {
   ];
 }
 
+/** On many hosts, only those that stand out. */
+function portLines(check: FabricCheck, view: PortView, paint: Paint): string[] {
+  const map = portMapOf(check, view);
+  const rows = map.rows.map(({ id: from, name }) => ({
+    name,
+    cells: map.columns.map(({ id: to }) => map.cellAt({ from, to }) as HeatCell<Shade>),
+  }));
+  const odd = rows.filter(({ cells }) => cells.some(({ shade }) => shade !== 'usual'));
+  if (odd.length === 0 && (view === 'together' || rows.length > MOST_WITH_FIGURES)) return [];
+  const listed = rows.length > MOST_WITH_FIGURES ? odd.slice(0, MOST_ODD_HOSTS) : rows;
+  const columns = map.columns.map(({ name }) => ({ title: name, align: 'right' as const }));
+  const cells = listed.map(({ name, cells: own }) => [
+    name,
+    ...own.map(({ text, shade }) => ({ text: text || '-', style: shades[shade].style })),
+  ]);
+  const which =
+    listed.length < rows.length
+      ? `, on ${listed.length < odd.length ? `${listed.length} of ` : ''}the ${counted(odd.length, 'host')} of ${rows.length} that stand out`
+      : '';
+  return [map.subject + which, ...table([{ title: '' }, ...columns], cells, paint)];
+}
+
 export function mapsOf(check: FabricCheck, metrics: Metric[], paint: Paint): string[][] {
+  const groups = groupMapOf(check);
+  const ofGroups =
+    groups && groups.rows.length <= MOST_GROUPS ? [mapLines(groups, 'bandwidth', paint, MOST_GROUPS)] : [];
+  if (!leadsWithPaths(check)) {
+    const views = portViewsOf(check).filter((view) => view !== 'latency');
+    return [...views.map((view) => portLines(check, view, paint)), ...ofGroups];
+  }
   const rails = railsIn(check);
-  return rails.flatMap((rail) =>
+  const ofPaths = rails.flatMap((rail) =>
     metrics.map((metric) => {
       const lines = rail.paths.length > 0 ? mapLines(heatMapOf(check.members, rail, metric), metric, paint) : [];
       return rails.length > 1 && lines.length > 0 ? [paint('bold', `Rail ${rail.number}`), ...lines] : lines;
     }),
   );
+  return [...ofPaths, ...ofGroups];
 }
 
 export function checkLines(

@@ -1,10 +1,10 @@
 // What sets a suspect apart from the rest of its rail, besides its figures.
 
-import { groupBy } from '../../../../src-shared/common/collections.ts';
-import { medianOf } from '../../../../src-shared/common/statistics.ts';
-import { formatCount } from '../../../../src-shared/common/units.ts';
-import type { CheckMember } from '../../../../src-shared/model/fabric/check.ts';
-import { describeMoved, TRANSMIT_WAITS } from '../../../../src-shared/model/probes/counters.ts';
+import { groupBy } from '../../../src-shared/common/collections.ts';
+import { medianOf } from '../../../src-shared/common/statistics.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import type { CheckMember } from '../../../src-shared/model/fabric/check.ts';
+import { describeMoved, TRANSMIT_WAITS } from '../../../src-shared/model/probes/counters.ts';
 
 const MOST_COUNTERS = 6;
 /** Pauses, marks and retransmits rise on every host under full load. */
@@ -43,7 +43,7 @@ function risenCounters({ alias, errorCounters }: CheckMember, others: readonly C
 
 export function whatSetsApart(suspects: readonly CheckMember[], rail: readonly CheckMember[]): string[] {
   const lines = suspects.flatMap((member) => {
-    const others = rail.filter((other) => other !== member);
+    const others = rail.filter((other) => other !== member && other.rail === member.rail);
     return [...oddFacts(member, others), ...risenCounters(member, others)];
   });
   if (lines.length > 0 || suspects.length !== 1) return lines;

@@ -9,7 +9,7 @@ export interface Breakage extends Pick<Suspect, 'follows' | 'members'> {
 }
 
 /** The sets of members that working paths join, the largest first. */
-export function islandsOf(ids: readonly number[], works: (path: Direction) => boolean): number[][] {
+function islandsOf(ids: readonly number[], works: (path: Direction) => boolean): number[][] {
   const left = new Set(ids);
   const islands: number[][] = [];
   for (const first of left) {
