@@ -14,6 +14,7 @@ export interface AccessOptions {
   /** The hosts are then these pods' nodes, and `ssh` is not used. */
   pods?: PodSelection;
   prompter: Prompter;
+  graceMs?: number;
 }
 
 export interface RemoteAccess {
@@ -23,11 +24,11 @@ export interface RemoteAccess {
   newConnector(onWarning: (warning: Problem) => void): HostConnector;
 }
 
-export function remoteAccess({ ssh, pods, prompter }: AccessOptions): RemoteAccess {
+export function remoteAccess({ ssh, pods, prompter, graceMs }: AccessOptions): RemoteAccess {
   if (pods) {
     return {
       locate: async ({ name }) => ({ name, ssh: { hostname: name, port: 22, direct: false } }),
-      newConnector: () => new PodConnector(pods),
+      newConnector: () => new PodConnector(pods, graceMs),
     };
   }
   const router = new Router(ssh);

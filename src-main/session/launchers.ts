@@ -40,5 +40,5 @@ export async function launcherOn(
   if (!remote) return localLauncher(fabric, followers);
   // Loaded only now, because the SSH library is slow to start.
   const { sshLauncher } = await import('../hosts/ssh-launcher.ts');
-  return sshLauncher({ description, fabric, prompter, ...remote });
+  return sshLauncher({ description, fabric, prompter, graceMs, ...remote });
 }

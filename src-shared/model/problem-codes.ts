@@ -271,6 +271,8 @@ const outOfReachCodes: ReadonlySet<ProblemCode> = new Set([
   'jump-cannot-reach',
   'proxy-command-ended',
   'pod-not-entered',
+  'pod-not-running',
+  'kubectl-failed',
 ]);
 
 /** A login that may work later. One that was refused will not, and trying it again can lock the account. */

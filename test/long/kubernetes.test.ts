@@ -31,7 +31,18 @@ describe.skipIf(skipBecause(whyNoKubernetes()))("in the example DaemonSet's pods
   function start(seconds: number) {
     const scratch = scratchFolder();
     const patterns = [pattern({ ...oneFlow, seconds, opsPerSecond: 1000 })];
-    const where = ['--pods', 'app=verbslab', '--namespace', 'hpc', '--container', 'verbslab', '--device', 'tcp'];
+    const where = [
+      '--pods',
+      'app=verbslab',
+      '--namespace',
+      'hpc',
+      '--container',
+      'verbslab',
+      '--device',
+      'tcp',
+      '--grace',
+      '2m',
+    ];
     const options = { env: lab.env, under: lab.command([]).flat() };
     return { ...startCli([...runArguments(scratch, { patterns }), ...where], options), saved: () => savedRun(scratch) };
   }
@@ -54,10 +65,10 @@ describe.skipIf(skipBecause(whyNoKubernetes()))("in the example DaemonSet's pods
     await expect.poll(leftOver, WITHIN).toEqual([]);
   });
 
-  test('a run outlasts an API server that is silent for 30 s', async () => {
-    const { finished } = await midRun(45);
+  test('a run outlasts an API server that is silent for 75 s', async () => {
+    const { finished } = await midRun(90);
     lab.signal('kube-apiserver', 'SIGSTOP');
-    await sleep(30_000);
+    await sleep(75_000);
     lab.signal('kube-apiserver', 'SIGCONT');
     const { status, stderr } = await finished;
     expect(status, stderr).toBe(0);
@@ -67,9 +78,9 @@ describe.skipIf(skipBecause(whyNoKubernetes()))("in the example DaemonSet's pods
     ['KILL', /killed by SIGKILL/],
     ['STOP', /frozen/],
   ])('an agent that gets SIG%s is named', async (signal, message) => {
-    const { finished, saved } = await midRun(300);
+    const { finished, saved } = await midRun(60);
     const [, pod] = pods();
-    inPod(pod, `pkill -${signal} -f 'agent[.]cjs'`);
+    expect(inPod(pod, `kill -${signal} $(pidof node)`)).toBe('');
     expect((await finished).status).toBe(1);
     expect(saved().record.problems[0]).toMatchObject({
       host: `${NODE}+${pod}`,
@@ -79,14 +90,14 @@ describe.skipIf(skipBecause(whyNoKubernetes()))("in the example DaemonSet's pods
   });
 
   test('a killed leader leaves no process', async () => {
-    const { child } = await midRun(300);
+    const { child } = await midRun(60);
     expect(leftOver()).not.toEqual([]);
     child.kill('SIGKILL');
     await expect.poll(leftOver, WITHIN).toEqual([]);
   });
 
   test('a pod that is deleted is named, and what was measured is kept', async () => {
-    const { finished, saved } = await midRun(300);
+    const { finished, saved } = await midRun(60);
     const [pod] = pods();
     lab.kubectl(['delete', 'pod', '-n', 'hpc', pod]);
     expect((await finished).status).toBe(1);

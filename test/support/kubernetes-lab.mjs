@@ -37,7 +37,7 @@ until kubectl get --raw /readyz >/dev/null 2>&1; do sleep 1; done
 ctr --namespace k8s.io images import --snapshotter native image.tar
 for part in controller-manager scheduler; do kube-$part --kubeconfig kubeconfig --leader-elect=false --secure-port 0 >$part.log 2>&1 & done
 kubelet --kubeconfig kubeconfig --config kubelet.json --node-ip ${ADDRESS} >kubelet.log 2>&1 &
-wait`;
+read -r untilInputEnds`;
 
 const CONTAINERD = (folder) => `version = 2
 [plugins."io.containerd.grpc.v1.cri"]

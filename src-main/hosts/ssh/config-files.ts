@@ -55,8 +55,9 @@ export function includesFor(path: string): IncludeReader {
   return includesFrom(userSshFolder(), dirname(path));
 }
 
-/** Whether a part of the file is found only in that way. */
-export function includesBeside(path: string, directives: readonly Directive[]): boolean {
+/** Whether ssh would pass over some of the file without a word: a part that lies beside it, or lines that end in CR. */
+export function isMisreadBySsh(path: string, directives: readonly Directive[]): boolean {
+  if (path !== 'none' && /\r[^\r\n]/.test(readTextFile(path))) return true;
   const count = (folder: string, pattern: string): number => glob(resolve(folder, expandHome(pattern))).length;
   return directives
     .flatMap(({ keyword, words }) => (keyword === 'include' ? words : []))

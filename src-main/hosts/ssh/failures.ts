@@ -52,6 +52,8 @@ const SYSTEM_FAILURES: [RegExp, ProblemCode, string, string?][] = [
   ],
   [/timed out/, 'ssh-timeout', 'did not answer', CHECK_ROUTE],
   [/No route to host|Network is unreachable/, 'host-unreachable', 'cannot be reached', CHECK_ROUTE],
+  [/forwarding (request )?failed/, 'jump-cannot-reach', 'its jump host cannot reach it, or does not allow forwarding'],
+  [/kex_exchange_identification/, 'closed-before-login', 'the connection closed before the login'],
 ];
 
 /** On one line. A long text keeps its end, since a refusal follows the legal notice. */

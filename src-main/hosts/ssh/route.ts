@@ -8,7 +8,7 @@ import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { SshSettings } from '../../../src-shared/model/target.ts';
 import { at, hostName, jumpHosts, wholeNumber } from '../field-values.ts';
-import { expandHome, includesBeside, loadSshConfig, systemSshFolder, userSshFolder } from './config-files.ts';
+import { expandHome, isMisreadBySsh, loadSshConfig, systemSshFolder, userSshFolder } from './config-files.ts';
 import { throwIfInterrupted } from './failures.ts';
 import { keyAgentFor, namedPipes } from './key-agent.ts';
 import { knownHostsName } from './known-hosts.ts';
@@ -118,6 +118,7 @@ function destinationOf(entry: HostEntry, alias: string, config: string | undefin
 
 export class Router {
   readonly #configs = new Map<string | undefined, Directive[]>();
+  readonly #misread = new Map<string, boolean>();
   readonly #printed = new Map<string, Promise<HostValues | undefined>>();
 
   /** Throws at once for a file that the settings name and that is missing or malformed. */
@@ -140,7 +141,7 @@ export class Router {
   ): Promise<HostValues> {
     const args = destinationOf(entry, alias, config);
     const printed =
-      !(config !== undefined && includesBeside(config, this.#config(config))) &&
+      !(config !== undefined && entryOf(this.#misread, config, () => isMisreadBySsh(config, this.#config(config)))) &&
       (await entryOf(this.#printed, args.join('\0'), () => printedSettings(args, signal)));
     if (printed) return printed;
     throwIfInterrupted(signal);

@@ -10,11 +10,13 @@ import { runOn } from './running.ts';
 const WITHIN = { timeout: 15_000 };
 
 /** A long run from `a` to `b`, once it has measured something. */
-async function midRun({ seconds = 120, grace = '60s' } = {}) {
+async function midRun({ seconds = 120, grace = '60s', client = 'auto' } = {}) {
   const lab = sshLab();
   const [a, b] = await lab.addHosts(['a', 'b']);
   const cable = await cableTo(lab, b);
-  const { args, saved } = runOn(lab, 'a,b', { seconds, flags: ['--grace', grace] });
+  // ssh would give up after two seconds, if it were left to.
+  lab.configure('ServerAliveInterval 1\nServerAliveCountMax 1');
+  const { args, saved } = runOn(lab, 'a,b', { seconds, flags: ['--grace', grace, '--ssh-client', client] });
   const running = { ...startCli(args, { env: lab.env }), folder: saved().folder, saved };
   const series = join(running.folder, 'series.ndjson');
   await expect
@@ -48,21 +50,24 @@ describe.skipIf(lacksSshd())('a fault in mid-run', () => {
     expect(record.cluster.operations).toBeGreaterThan(0);
   });
 
-  test('a silent connection, and then a leader that stands still, cost no second', async () => {
-    const { cable, running } = await midRun({ seconds: 12 });
-    cable.silence();
-    await sleep(1500);
-    running.child.kill('SIGSTOP');
-    await sleep(8000);
-    running.child.kill('SIGCONT');
-    await sleep(1500);
-    cable.mend();
-    await expect.poll(() => running.child.exitCode, WITHIN).toBe(0);
-    const { record } = running.saved();
-    expect(record.warnings.filter(({ code }) => code === 'leader-stood-still')).toHaveLength(1);
-    const lines = readFileSync(join(running.folder, 'series.ndjson'), 'utf8').split('\n');
-    expect(lines.filter((line) => line.includes('"stage":"window"'))).toHaveLength(12);
-  });
+  test.each(['builtin', 'system'])(
+    'a silent %s connection, and then a leader that stands still, cost no second',
+    async (client) => {
+      const { cable, running } = await midRun({ seconds: 12, client });
+      cable.silence();
+      await sleep(1500);
+      running.child.kill('SIGSTOP');
+      await sleep(8000);
+      running.child.kill('SIGCONT');
+      await sleep(1500);
+      cable.mend();
+      await expect.poll(() => running.child.exitCode, WITHIN).toBe(0);
+      const { record } = running.saved();
+      expect(record.warnings.filter(({ code }) => code === 'leader-stood-still')).toHaveLength(1);
+      const lines = readFileSync(join(running.folder, 'series.ndjson'), 'utf8').split('\n');
+      expect(lines.filter((line) => line.includes('"stage":"window"'))).toHaveLength(12);
+    },
+  );
 
   test('agents leave a leader that stands still for longer than the grace, and it takes the blame', async () => {
     const { running, agents } = await midRun({ grace: '5s' });

@@ -163,6 +163,21 @@ describe.skipIf(lacksSshd())('logging in', () => {
     },
   );
 
+  test('waits beyond ConnectTimeout for a second factor, and shows the banner meanwhile', async () => {
+    const lab = sshLab();
+    lab.configure('ConnectTimeout 3');
+    const user = connectorFor(lab, { acceptNewHostKeys: true });
+    const options = { hostKeys: [readFileSync(lab.identity)], banner: 'Approve this on your phone' };
+    const server = new ssh2.Server(options, (client) => {
+      client.on('error', () => {});
+      client.on('authentication', (login) => void setTimeout(() => login.accept(), 5000));
+    }).listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    await user.connect({ name: 'a', hostname: '127.0.0.1', port: (server.address() as AddressInfo).port });
+    expect(user.notices).toEqual([options.banner]);
+  });
+
   test('uses a certificate beside its key, or names it as the cause', async () => {
     const lab = sshLab();
     await lab.addHost('a', { keys: [`cert-authority ${makeKey(join(lab.folder, 'ca'))}`] });

@@ -49,11 +49,14 @@ describe.skipIf(lacks('openssh-client'))('ssh_config', () => {
     },
   );
 
-  test('finds an included file beside the config, where ssh would not look', async () => {
-    const sshConfig = configFile();
-    writeFileSync(sshConfig, 'Include parts/10.conf\n');
-    expect(await new Router({ sshConfig }).routeTo({ name: 'gpu2' })).toMatchObject({ port: 2210, user: 'included' });
-  });
+  test.each(['Include parts/10.conf\n', 'Host gpu2\r Port 2210\r User included\r'])(
+    'reads %j, which ssh would pass over',
+    async (text) => {
+      const sshConfig = configFile();
+      writeFileSync(sshConfig, text);
+      expect(await new Router({ sshConfig }).routeTo({ name: 'gpu2' })).toMatchObject({ port: 2210, user: 'included' });
+    },
+  );
 });
 
 test("a host's own settings beat ssh_config, and its keys come first", async () => {
