@@ -20,6 +20,7 @@ import type { PatternRun } from './pattern-run.ts';
 import { eventProblem } from './problems.ts';
 
 const TICK_MS = 50;
+const DRAIN_TICK_MS = 3;
 /** IBV_WC_WR_FLUSH_ERR. */
 const FLUSHED = 5;
 /** Time for the engines' threads to wake, where the start instant has already passed. */
@@ -108,8 +109,15 @@ export class Traffic {
       for (const [index, run] of this.runs.entries()) await this.look(run, before[index] ?? 0, elapsedMs);
       if (isDone()) return;
       pause = new AbortController();
-      await sleep(TICK_MS, undefined, { signal: pause.signal }).catch(() => {});
+      await sleep(this.pauseMs(), undefined, { signal: pause.signal }).catch(() => {});
     }
+  }
+
+  /** Shorter around a pattern's end, so that the run does not outlast its traffic by a whole tick. */
+  private pauseMs(): number {
+    const nowNs = this.context.nowNs();
+    const leftMs = this.runs.map(({ postingEndNs }) => (postingEndNs - nowNs) / NS_PER_MS);
+    return Math.min(TICK_MS, ...leftMs.map((ms) => Math.max(DRAIN_TICK_MS, Math.abs(ms))));
   }
 
   /** A target goes on receiving, and so may yet find a fault, while it waits for the leader. */

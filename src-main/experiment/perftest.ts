@@ -1,7 +1,7 @@
 // The experiments of `bw` and `lat`: perftest's tests, with its defaults for size, depth and inline data.
 
 import { NS_PER_MS, NS_PER_SECOND, nsToDuration } from '../../src-shared/common/duration.ts';
-import { counted, formatCount, formatGbps } from '../../src-shared/common/units.ts';
+import { counted, formatGbps } from '../../src-shared/common/units.ts';
 import { type FieldIssue, isError } from '../../src-shared/model/experiment/diagnostic.ts';
 import { sizeLabel, sizeText } from '../../src-shared/presentation/size-table.ts';
 import { isSend, operationNames } from '../../src-shared/rdma/traffic/operations.ts';
@@ -95,7 +95,7 @@ const INLINE_BYTES = { write: 220, send: 236, datagram: 188 };
 const SAFE_MTU_BYTES = 1024;
 /** A shorter window gets a warning, and has no worst second. */
 const TIME_NS = NS_PER_SECOND;
-const MARGIN_NS = 50 * NS_PER_MS;
+const MARGIN_NS = 20 * NS_PER_MS;
 
 function opOf(request: PerftestRequest): keyof typeof operationsByName {
   // The CPU cannot watch a GPU's memory for a plain WRITE.
@@ -202,7 +202,7 @@ function describe(request: PerftestRequest, postings: string): string {
     `${shape}${rails === 'cross' ? ' across rails' : ''}${request.bidirectional ? ' both ways' : ''}`,
     namesGpuMemory(request) && `${memory} memory${targetMemory === memory ? '' : ` to ${targetMemory} memory`}`,
     request.rdmaCm && 'RDMA CM',
-    test === 'bw' && `${counted(qpsOf(request), 'QP')} of depth ${formatCount(txDepth)} to a flow`,
+    test === 'bw' && `${counted(qpsOf(request), 'QP')} of depth ${txDepth} to a flow`,
     rateGbps !== undefined && `${formatGbps(rateGbps)} from each sender`,
   ];
   return [parts.filter(Boolean).join(', '), postings].filter(Boolean).join('; ');

@@ -1,25 +1,18 @@
-import { spawn } from 'node:child_process';
 import { isSelection } from '../../src-shared/model/hosts/host-list.ts';
 import { type FabricSettings, TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import { inputError, type Problem } from '../../src-shared/model/problem.ts';
-import { shippedPath } from '../storage/paths.ts';
 import { refuseUnlessLinux } from '../storage/platform.ts';
 import { allOrProblems } from './all-or-problems.ts';
 import { selectionWarnings } from './device-selection.ts';
 import type { AgentProcess, LaunchContext, Member } from './launcher.ts';
 import { adaptersOf, type HostLauncher, inventoryOf, lostAgent } from './launching.ts';
+import { agentProcess } from './local-process.ts';
 
 const HOST = 'localhost';
 const DEFAULT_FOLLOWERS = 2;
 
 function startAgent(env: Readonly<Record<string, string>> = {}): AgentProcess {
-  // In a process group of its own, so that a terminal's Ctrl-C reaches only the leader, which then saves results.
-  const child = spawn(process.execPath, [shippedPath('dist', 'agent', 'agent.cjs'), '--stdio'], {
-    env: { ...process.env, ...env, ELECTRON_RUN_AS_NODE: '1' },
-    detached: true,
-  });
-  // `ended` tells why a write failed.
-  child.stdin.on('error', () => {});
+  const child = agentProcess(env);
   const ended = new Promise<Problem>((resolve) => {
     child.on('error', ({ message }) =>
       resolve({ kind: 'resources', code: 'agent-not-started', message: `could not be started: ${message}.` }),

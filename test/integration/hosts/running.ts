@@ -41,7 +41,7 @@ export async function run(lab: Lab, hosts: string, { env, install = projectRoot,
 /** A copy of the built program, which a test may damage. Its only addon is the one built for this computer. */
 export function copyOfInstall(): string {
   const folder = scratchFolder();
-  for (const path of ['package.json', 'native', 'dist/agent', 'dist/verbslab.cjs']) {
+  for (const path of ['package.json', 'native', 'dist/agent', 'dist/verbslab.cjs', 'dist/verbslab-program.cjs']) {
     cpSync(join(projectRoot, path), join(folder, path), {
       recursive: true,
       filter: (from) => basename(from) !== 'prebuilt',

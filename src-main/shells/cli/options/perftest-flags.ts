@@ -92,7 +92,7 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
   },
   marginNs: {
     names: '-f, --margin <time>',
-    help: 'unmeasured traffic before and after (default: 50ms, a quarter of -D, or none with -n)',
+    help: 'unmeasured traffic before and after (default: 20ms, a quarter of -D, or none with -n)',
     read: amount(readRunTimeNs, 'Give a time such as 0, 500ms or 2s.'),
     fields: ['buffer_time'],
   },
