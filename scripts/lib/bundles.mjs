@@ -14,9 +14,22 @@ const bundles = [
   { entry: 'agent/askpass.ts', output: 'dist/agent/askpass.cjs', inputs: ['agent'], target: 'node20', banner: ASKPASS },
   { entry: 'agent/main.ts', output: 'dist/agent/agent.cjs', inputs: ['agent'], target: 'node18' },
   { entry: 'agent/slurm/keeper.ts', output: 'dist/agent/slurm-keeper.cjs', inputs: ['agent'], target: 'node18' },
-  { entry: 'src-main/shells/cli/start.ts', output: 'dist/verbslab.cjs', inputs: ['src-main/shells/cli/start.ts'], target: 'node20' },
+  {
+    entry: 'src-main/shells/cli/start.ts',
+    output: 'dist/verbslab.cjs',
+    inputs: ['src-main/shells/cli/start.ts'],
+    target: 'node20',
+  },
   // One function, which start.ts compiles and calls.
-  { entry: 'src-main/shells/cli/main.ts', output: 'dist/verbslab-program.cjs', inputs: ['src-main'], target: 'node20', banner: '(function (require, __filename, __dirname) {', footer: '})', isCached: true },
+  {
+    entry: 'src-main/shells/cli/main.ts',
+    output: 'dist/verbslab-program.cjs',
+    inputs: ['src-main'],
+    target: 'node20',
+    banner: '(function (require, __filename, __dirname) {',
+    footer: '})',
+    isCached: true,
+  },
   { entry: 'src-main/app/worker/main.ts', output: 'dist/app-worker.cjs', inputs: ['src-main'], target: 'node20' },
 ];
 

@@ -56,9 +56,9 @@ export function recordsService(context: AppContext, { records, studies, queue }:
       return deleteRecords(named, false).finally(changed);
     },
     target: async ({ id }) => choiceOfTarget(await openOwn(id)),
-    async rerun({ id }) {
+    async rerun({ id, exclude }) {
       const record = await openOwn(id);
-      const request = { target: NO_PLACE, tags: [] };
+      const request = { target: { ...NO_PLACE, exclude }, tags: [] };
       return record.kind === 'campaign'
         ? queued(await copyCampaign(record, request))
         : begin(record, () => rerunOf(record, request));

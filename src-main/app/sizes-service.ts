@@ -1,10 +1,21 @@
+import { runActivity } from '../../src-shared/api/screen-titles.ts';
 import { standingOfRecord } from '../findings/findings.ts';
 import { verdictOfRecord } from '../results/store/open-record.ts';
+import { runOrSizesStudy } from '../studies/sizes/one-or-several.ts';
 import type { Service } from './context.ts';
+import { usableTargetOf } from './hosts/targets.ts';
+import { previewOf, testOf } from './runs/short-form.ts';
 import type { Shared } from './shared.ts';
 
 export function sizesService({ records, studies }: Shared): Service<'sizes'> {
   return {
+    preview: previewOf,
+    start({ tags, ...request }) {
+      const test = testOf(request);
+      return studies.start(runActivity(test.name), async () =>
+        runOrSizesStudy({ ...test, tags, probes: [], criteria: null, place: await usableTargetOf(request.target) }),
+      );
+    },
     async open({ id }) {
       const record = await records.open(id, ['sizes']);
       const verdict = await verdictOfRecord(record);

@@ -1,5 +1,5 @@
 // Main's answers, kept while something shows them, and what makes each out of date.
-import { notifyManager, QueryClient, type QueryFilters } from '@tanstack/react-query';
+import { keepPreviousData, notifyManager, QueryClient, type QueryFilters } from '@tanstack/react-query';
 import type { ArgsOf, CallName, ResultOf } from '../../src-shared/api/api.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { subscribe } from './api.ts';
@@ -82,6 +82,8 @@ subscribe('campaigns.changed', () => {
 });
 
 queries.setQueryDefaults(['campaigns.list'], { refetchInterval: POLL_MS });
+// The form must not flicker while its size is typed.
+queries.setQueryDefaults(['sizes.preview'], { placeholderData: keepPreviousData });
 queries.setQueryDefaults(['sizes.open'], {
   refetchInterval: ({ state }) =>
     (state.data as Answer<'sizes.open'> | undefined)?.value?.sweep.outcome === 'running' && POLL_MS,

@@ -2,6 +2,7 @@
 import { create } from 'zustand';
 import type { StudyTarget } from '../../src-shared/api/hosts.ts';
 import type { OpenedRun, StartRequest } from '../../src-shared/api/runs.ts';
+import type { TestRequest } from '../../src-shared/api/sizes.ts';
 import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
 import { call } from '../platform/api.ts';
@@ -11,7 +12,10 @@ import { type ChosenExperiment, requestRun } from './run-request.ts';
 
 export const HANDED = 'handed';
 
-interface SetUp {
+export interface SetUp {
+  test: TestRequest['test'] | 'experiment';
+  sizes: string;
+  shape: TestRequest['shape'];
   /** From another screen. */
   handed: ChosenExperiment | null;
   /** Which of the experiments on offer. */
@@ -24,6 +28,9 @@ interface SetUp {
 }
 
 export const useSetUp = create<SetUp>(() => ({
+  test: 'bw',
+  sizes: '',
+  shape: 'pairs',
   handed: null,
   chosenKey: '',
   target: { kind: 'local' },
@@ -32,10 +39,14 @@ export const useSetUp = create<SetUp>(() => ({
   leftRunId: null,
 }));
 
-export async function startRun(request: StartRequest): Promise<void> {
-  await call('runs.start', request);
+export async function watchRun(): Promise<void> {
   await rejoin();
   navigate('run', { replace: location.hash.startsWith('#/run') });
+}
+
+export async function startRun(request: StartRequest): Promise<void> {
+  await call('runs.start', request);
+  await watchRun();
 }
 
 /** Opens the set-up with a past run's config, hosts, device and tags. A file's hosts are not taken over. */

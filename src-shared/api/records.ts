@@ -42,8 +42,8 @@ export const recordsApi = {
   delete: call(z.object({ ids: z.array(id).min(1), dryRun: z.boolean() })).returns<PruneReport>(),
   /** Where it ran: a saved list that has the same hosts, whatever its name is now, or else the record itself. */
   target: call(record).returns<StudyTarget>(),
-  /** These two answer once the work has begun. A campaign goes to the queue. */
-  rerun: call(record).returns<RecordLink>(),
+  /** These two answer once the work has begun. A campaign goes to the queue. `exclude` names hosts to go without. */
+  rerun: call(record.extend({ exclude: z.array(z.string()).optional() })).returns<RecordLink>(),
   resume: call(record).returns<RecordLink>(),
   compare: call(z.object({ a: id, b: id })).returns<Comparison>(),
   export: download(

@@ -14,13 +14,18 @@ export const packages = ['openssh-server', 'openssh-client'];
 async function bw(args, env) {
   const words = [join(root, 'dist', 'verbslab.cjs'), 'bw', ...args, '--json'];
   const started = performance.now();
-  const { stdout } = await promisify(execFile)(process.execPath, words, { env: { ...process.env, ...env }, timeout: 300_000 });
+  const { stdout } = await promisify(execFile)(process.execPath, words, {
+    env: { ...process.env, ...env },
+    timeout: 300_000,
+  });
   return { wallSeconds: (performance.now() - started) / 1000, record: JSON.parse(stdout) };
 }
 
 async function secondsBeyondTraffic() {
   const home = mkdtempSync(join(tmpdir(), 'verbslab-bench-'));
-  const { wallSeconds, record } = await bw(['--local'], { VERBSLAB_HOME: home }).finally(() => rmSync(home, { recursive: true }));
+  const { wallSeconds, record } = await bw(['--local'], { VERBSLAB_HOME: home }).finally(() =>
+    rmSync(home, { recursive: true }),
+  );
   return wallSeconds - record.plannedNs / 1e9;
 }
 
@@ -46,6 +51,11 @@ export async function run() {
   const local = await repeat(secondsBeyondTraffic, 7);
   return [
     limitRow({ work: 'bw --local, from command to report, less its traffic', unit: 's', samples: local, under: 0.8 }),
-    limitRow({ work: 'bw -a on two hosts over SSH, between sizes', unit: 's', samples: await gapsOverSsh(), under: 0.3 }),
+    limitRow({
+      work: 'bw -a on two hosts over SSH, between sizes',
+      unit: 's',
+      samples: await gapsOverSsh(),
+      under: 0.3,
+    }),
   ];
 }

@@ -10,6 +10,7 @@ import { useQuery } from '../../platform/hooks.ts';
 import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { Notice, ProblemList, ProblemNotice } from '../../ui/notice.tsx';
+import { RunWithoutHosts } from '../records/without-hosts.tsx';
 
 const MOST_SHOWN = 50;
 
@@ -73,6 +74,7 @@ export function Cause({ id, problems }: { id: string; problems: readonly Problem
           />
         ))}
         {showsAll && problems.length > MOST_SHOWN && <p className="muted">The rest are in run.json.</p>}
+        <RunWithoutHosts id={id} problems={problems} />
       </div>
       <ProblemLog id={id} index={logIndex} />
     </section>

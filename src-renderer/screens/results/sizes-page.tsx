@@ -12,6 +12,7 @@ import {
 } from '../../../src-shared/presentation/size-table.ts';
 import { VerdictView } from '../../parts/analysis/verdict-view.tsx';
 import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
+import { RunWithoutHosts } from '../../parts/records/without-hosts.tsx';
 import { DeviceBadge, StandingBadge } from '../../parts/runs/badges.tsx';
 import { figureColumn } from '../../parts/runs/columns.ts';
 import { Warnings } from '../../parts/runs/troubles.tsx';
@@ -71,7 +72,7 @@ function SizesTable({ sweep }: { sweep: SizeSweep }): ReactNode {
   );
 }
 
-function SizesView({ sweep, verdict, activity }: OpenedSizes): ReactNode {
+function SizesView({ id, sweep, verdict, activity }: OpenedSizes & { id: string }): ReactNode {
   const findings = findingsOfSizes(sweep).map((one) => ({
     ...one,
     ...inAppWords({ code: one.code, message: one.message, remedy: one.remedy ?? undefined }),
@@ -83,7 +84,7 @@ function SizesView({ sweep, verdict, activity }: OpenedSizes): ReactNode {
       status,
     );
   const stop = (
-    <Button icon="stop" onClick={() => attempt(() => call('sizes.stop', { id: sweep.id }))}>
+    <Button icon="stop" onClick={() => attempt(() => call('sizes.stop', { id }))}>
       Stop
     </Button>
   );
@@ -91,6 +92,7 @@ function SizesView({ sweep, verdict, activity }: OpenedSizes): ReactNode {
     <>
       {activity !== null && <Notice actions={stop}>{activity}</Notice>}
       <ProblemList problems={sweep.problems.slice(0, MOST_PROBLEMS)} />
+      <RunWithoutHosts id={id} problems={sweep.problems} />
       {verdict && <VerdictView verdict={verdict} />}
       <Warnings texts={[...(isRunning ? [] : told('untested')), ...told('warn')]} />
       <div className="sizes-figures">
@@ -127,7 +129,7 @@ export function SizesPage({ id: asked }: { id: string }): ReactNode {
   );
   return (
     <Screen title={<UnderResults>{sweep?.name}</UnderResults>} detail={detail} actions={actions}>
-      <Loaded query={query}>{(opened) => <SizesView {...opened} />}</Loaded>
+      <Loaded query={query}>{(opened) => <SizesView {...opened} id={listedId(asked, opened.sweep)} />}</Loaded>
     </Screen>
   );
 }

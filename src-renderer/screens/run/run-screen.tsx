@@ -17,7 +17,7 @@ export default function RunScreen(): ReactNode {
   useLayoutEffect(() => {
     if (!requested || !isKnown) return;
     useRunRequest.setState({ experiment: null });
-    useSetUp.setState({ handed: requested, chosenKey: HANDED });
+    useSetUp.setState({ test: 'experiment', handed: requested, chosenKey: HANDED });
     if (run?.outcome === 'running') announce(`"${requested.name}" will be under New run, once this one has ended.`);
     else useSetUp.setState({ leftRunId: run?.id ?? null });
   }, [requested, isKnown, run]);

@@ -4,21 +4,19 @@ import { groupBy } from '../../../src-shared/common/collections.ts';
 import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { ExperimentOverview } from '../../../src-shared/model/experiment/overview.ts';
-import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
-import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
-import { readWholeNs, time as timeNotation } from '../../parts/experiment/notations.ts';
+import { readWholeNs } from '../../parts/experiment/notations.ts';
 import { Overview } from '../../parts/experiment/overview/overview-panel.tsx';
-import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { useQuery } from '../../platform/hooks.ts';
 import { editExperiment } from '../../state/edit-experiment.ts';
 import type { ChosenExperiment } from '../../state/run-request.ts';
-import { HANDED, startRun, useSetUp } from '../../state/set-up-store.ts';
+import { HANDED, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
-import { TextField } from '../../ui/fields.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
-import { Notice, ProblemList } from '../../ui/notice.tsx';
+import { ProblemList } from '../../ui/notice.tsx';
 import { Loaded, Loading } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
+import { LaunchForm, testRequestOf } from './launch-form.tsx';
+import { TestPreviewPanel } from './test-preview.tsx';
 
 type Offer = ChosenExperiment & Partial<LibraryEntry> & { key: string; shelf: string };
 
@@ -36,7 +34,7 @@ function offersOf({ saved, examples }: Library, draft: Draft | null, handed: Cho
   ];
 }
 
-function Shelves({ offers, chosen }: { offers: readonly Offer[]; chosen: Offer }): ReactNode {
+function Shelves({ offers, chosen }: { offers: readonly Offer[]; chosen: Offer | undefined }): ReactNode {
   return [...groupBy(offers, ({ shelf }) => shelf)].map(([shelf, own]) => (
     <fieldset key={shelf} className="offers">
       <legend className="caption">{shelf}</legend>
@@ -45,8 +43,8 @@ function Shelves({ offers, chosen }: { offers: readonly Offer[]; chosen: Offer }
           <input
             type="radio"
             name="experiment"
-            checked={key === chosen.key}
-            onChange={() => useSetUp.setState({ chosenKey: key })}
+            checked={key === chosen?.key}
+            onChange={() => useSetUp.setState({ test: 'experiment', chosenKey: key })}
           />
           <strong className="truncate">{name}</strong>
           <span className="muted">
@@ -103,73 +101,21 @@ function Preview({ experiment }: { experiment: ChosenExperiment }): ReactNode {
   );
 }
 
-function Launch({ experiment: { name, text } }: { experiment: ChosenExperiment }): ReactNode {
-  const { target, time, tags } = useSetUp();
-  const [isStarting, setIsStarting] = useState(false);
-  const [problems, setProblems] = useState<readonly Problem[]>([]);
-  const timeNs = readWholeNs(time.trim());
-  const timeError = time.trim() !== '' && !timeNs ? timeNotation.advice : undefined;
-  const isTcp = (target.fabric?.device ?? (target.kind === 'local' ? TCP_DEVICE : '')) === TCP_DEVICE;
-  function start(): void {
-    if (timeError || isStarting) return;
-    setIsStarting(true);
-    const words = tags.split(',').flatMap((tag) => tag.trim() || []);
-    startRun({ name, text, target, timeNs, tags: words })
-      .catch((error: unknown) => setProblems(problemsOf(error)))
-      .finally(() => setIsStarting(false));
-  }
-  return (
-    <Panel title="Where and how long">
-      <form
-        className="stack launch"
-        onSubmit={(event) => {
-          event.preventDefault();
-          start();
-        }}
-      >
-        <TargetPicker value={target} onChange={(next) => useSetUp.setState({ target: next })} />
-        <TextField
-          label="Measured time"
-          placeholder="As in the config"
-          hint="Of each pattern, such as 30 s or 5 min."
-          error={timeError}
-          value={time}
-          onChange={(next) => useSetUp.setState({ time: next })}
-        />
-        <TextField
-          label="Tags"
-          hint="To find the run by, with commas between them."
-          value={tags}
-          onChange={(next) => useSetUp.setState({ tags: next })}
-        />
-        {isTcp && (
-          <Notice tone="warning">
-            <strong>tcp is not RDMA.</strong> It moves real bytes over sockets, and says nothing of an adapter.
-          </Notice>
-        )}
-        <Button type="submit" variant="primary" icon="play" large aria-disabled={isStarting || timeError !== undefined}>
-          {target.kind === 'local' ? 'Run on this computer' : 'Deploy and run'}
-        </Button>
-        <ProblemList problems={problems} />
-      </form>
-    </Panel>
-  );
-}
-
+/** The form stays mounted while the test changes, so the preview is asked for even where it is not shown. */
 function Chooser({ library, draft }: { library: Library; draft: Draft | null }): ReactNode {
-  const handed = useSetUp((setUp) => setUp.handed);
-  const chosenKey = useSetUp((setUp) => setUp.chosenKey);
+  const setUp = useSetUp();
+  const { handed, chosenKey, test } = setUp;
+  const preview = useQuery('sizes.preview', testRequestOf(setUp, test === 'experiment' ? 'bw' : test));
   const offers = offersOf(library, draft, handed);
-  const chosen = offers.find(({ key }) => key === chosenKey) ?? offers[0];
-  if (!chosen) return <Notice>There is no experiment to run. Make one on the Experiment screen.</Notice>;
+  const chosen = test === 'experiment' ? (offers.find(({ key }) => key === chosenKey) ?? offers[0]) : undefined;
   return (
     <div className="set-up">
-      <Panel title="Experiment">
+      <LaunchForm experiment={chosen} mistakes={test === 'experiment' ? undefined : preview.value?.mistakes} />
+      {chosen ? <Preview key={chosen.key} experiment={chosen} /> : <TestPreviewPanel query={preview} />}
+      <Panel title="Experiments">
         <ProblemList problems={library.problems} tone="warning" />
         <Shelves offers={offers} chosen={chosen} />
       </Panel>
-      <Preview key={chosen.key} experiment={chosen} />
-      <Launch experiment={chosen} />
     </div>
   );
 }
