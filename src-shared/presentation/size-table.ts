@@ -79,11 +79,12 @@ export interface SizeChart {
   title: string;
   /** The x axis is the size's logarithm to base 2, so that its ticks are at powers of two. */
   x: { title: string; format: (power: number) => string; min: number; max: number; interval: number };
-  y: { title: string; format: (value: number) => string };
+  y: { title: string; format: (value: number) => string; log: boolean };
   lines: { name: string; points: [power: number, value: number | null][] }[];
 }
 
 const MOST_TICKS = 8;
+const LOG_ABOVE_RATIO = 20;
 
 export function sizeChartOf({ test, sizes }: SizeSweep): SizeChart {
   const { axis, columns } = tables[test];
@@ -91,6 +92,9 @@ export function sizeChartOf({ test, sizes }: SizeSweep): SizeChart {
   const placed = sizes
     .map((row) => ({ row, power: Math.log2(Math.max(1, row.sizeBytes)) }))
     .sort((a, b) => a.power - b.power);
+  const values = sizes.flatMap((row) => plotted.flatMap(({ key }) => row[key] ?? []));
+  // Latency grows with the size, and a linear axis would flatten the small ones.
+  const log = test === 'lat' && Math.max(...values) > LOG_ABOVE_RATIO * Math.min(...values);
   const min = Math.floor(placed[0]?.power ?? 0);
   const span = Math.max(1, Math.ceil(placed.at(-1)?.power ?? 0) - min);
   const interval = Math.ceil(span / MOST_TICKS);
@@ -98,7 +102,7 @@ export function sizeChartOf({ test, sizes }: SizeSweep): SizeChart {
   return {
     title: `${axis} by message size`,
     x: { title: 'Message size', format: (power) => formatBytes(2 ** power), min, max, interval },
-    y: { title: axis, format: plotted[0]?.format ?? formatCount },
+    y: { title: axis, format: plotted[0]?.format ?? formatCount, log },
     lines: plotted.map(({ key, title }) => ({
       name: title,
       points: placed.map(({ row, power }) => [power, row[key] ?? null]),
@@ -131,7 +135,9 @@ export function standingOfSizes({ outcome, sizes }: SizeSweep): Standing {
   const gravest = (['fail', 'untested', 'warn', 'pass'] as const).flatMap((status) =>
     sizes.filter(({ standing }) => standing?.status === status),
   );
-  const standing = gravest[0]?.standing ?? standingOf(outcome);
+  const plain = standingOf(outcome);
+  // A pass that left out hosts is not a plain one.
+  const standing = gravest.find((row) => row.standing?.text !== plain.text)?.standing ?? plain;
   const alike = sizes.filter((row) => row.standing?.text === standing.text);
   return alike.length === sizes.length ? standing : { ...standing, text: `${standing.text} at ${labelsOf(alike)}` };
 }

@@ -88,6 +88,16 @@ test('a sweep that is stopped or broken says what it lacks, and is resumed', asy
   expect(await cli('resume', 'last')).toMatchObject({ status: 2, stderr: expect.stringContaining('no size left') });
 });
 
+test('a sweep that goes without hosts says so in its verdict and its exports, at the sizes that lack them', async () => {
+  const { cli, json, watched, model } = modelCli({ hosts: 3, layout: 'plain-infiniband' });
+  const command = ['bw', '-s', '4K,64K', '--hosts', 'gpu[01-03]', '--skip-failed-hosts', '--json'];
+  await watched(command, (text, ctrlC) => /^ +4 KiB/.test(text) && ctrlC());
+  model.inject({ kind: 'host-down', host: 'gpu02' });
+  expect((await json('resume', 'last')).standing.text).toBe('Passed, leaving out gpu02 at 64 KiB');
+  expect((await cli('export', 'last', '--format', 'csv')).stdout).toMatch(/,left_out_hosts\n.*,gpu02\n/);
+  expect((await cli('export', 'last', '--format', 'html')).stdout).toContain('gpu02: At 64 KiB: skipped');
+});
+
 test('a size sweep of version 1 opens', async () => {
   const { json } = modelCli();
   const stored = await json('show', join(projectRoot, 'test', 'fixtures', 'size-sweeps', 'version-1'));

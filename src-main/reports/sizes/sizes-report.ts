@@ -51,10 +51,14 @@ export function sizesCsv({ test, sizes, devices }: SizeSweep, verdict: Verdict |
 }
 
 function chartOf(sweep: SizeSweep): Content {
-  const { x, ...chart } = sizeChartOf(sweep);
+  const { x, y, ...chart } = sizeChartOf(sweep);
   const { min, max, interval } = x;
   const ticks = Array.from({ length: (max - min) / interval + 1 }, (_, index) => min + index * interval);
-  return lineChart({ ...chart, x: { ...x, scale: { ticks, shareOf: (power) => (power - min) / (max - min) } } });
+  return lineChart({
+    ...chart,
+    y: { ...y, kind: y.log ? 'log' : undefined },
+    x: { ...x, scale: { ticks, shareOf: (power) => (power - min) / (max - min) } },
+  });
 }
 
 export function sizesReport(sweep: SizeSweep, verdict: Verdict | null): string {
