@@ -222,7 +222,7 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     await screenshots(page, 'records-again');
     await page.getByLabel('Measured time', { exact: true }).fill('1 s');
     await button(page, 'Deploy and run').click();
-    await outcomeShown(page, 'Passed');
+    await outcomeShown(page, 'Passed, leaving out the network (no traffic left gpu01)');
     expect(recordsIn(home).map((run) => run.hosts.map(({ name }) => name))).toEqual([['gpu01'], ['gpu01']]);
     await idle();
 
