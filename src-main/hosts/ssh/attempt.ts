@@ -77,6 +77,10 @@ export class Attempt {
     this.#telling ??= setTimeout(() => this.tell(), TELL_AFTER_MS);
   }
 
+  forgetWords(): void {
+    [this.words, this.#untold] = ['', ''];
+  }
+
   /** Shows now what has been heard, as before a question that it may explain. */
   tell(): void {
     const text = this.#untold.replaceAll('\r', '').trim();

@@ -4,10 +4,13 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { cliPath } from '../../support/cli.ts';
 import { lacksSshd, PASSWORD, sshLab } from '../../support/sshd.ts';
 
-/** `hosts clean` in a real terminal, on two unknown hosts that want a password. */
-async function atTheKeyboard() {
+const wantPasswords = (lab) =>
+  lab.addHosts(['a', 'b'], { known: false, keys: [], sshd: ['PasswordAuthentication yes'] });
+
+/** `hosts clean` in a real terminal, by default on two unknown hosts that want a password. */
+async function atTheKeyboard(addHosts = wantPasswords) {
   const lab = sshLab();
-  await lab.addHosts(['a', 'b'], { known: false, keys: [], sshd: ['PasswordAuthentication yes'] });
+  await addHosts(lab);
   const env = {
     ...process.env,
     ...lab.env,
@@ -43,6 +46,16 @@ describe.skipIf(lacksSshd())('questions in a terminal', () => {
     expect(screen).not.toContain(PASSWORD);
     expect(screen.match(/nothing to remove/g)).toHaveLength(2);
     expect(status).toBe(0);
+  });
+
+  test('a ProxyCommand can ask there', async () => {
+    const { answer, ended } = await atTheKeyboard(async (lab) => {
+      await Promise.all([lab.addHost('gate', { sshd: ['AllowTcpForwarding yes'] }), lab.addHosts(['a', 'b'])]);
+      const ask = 'printf Code: >/dev/tty && read code </dev/tty && test "$code" = 42';
+      lab.configure(`Host a\n ProxyCommand sh -c '${ask} && exec ssh -F ${lab.sshConfig} -W %h:%p gate'`);
+    });
+    await answer('Code:', '42\r');
+    expect(await ended).toEqual({ status: 0, screen: expect.stringContaining('a: nothing to remove') });
   });
 
   test('Ctrl-C at a question interrupts the command', async () => {
