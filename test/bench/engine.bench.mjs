@@ -16,6 +16,8 @@ export const packages = ['perftest', 'iproute2', ...fakeMlx5Packages];
 export const obstacle = () => (availableParallelism() < 2 ? 'it needs two cores' : undefined);
 
 const unit = 'M op/s';
+/** What ib_write_bw may complete after its time is up, with 1,000 QPs. */
+const MOST_IN_FLIGHT = 128_000;
 const bareLoop = join(cacheDir, 'bare-loop');
 
 /** Where the adapter works. `under` keeps a program off the core of the adapter's thread. */
@@ -63,7 +65,8 @@ const theirs = (mode, command) => async () => {
   const { output, columns } = await perftest(`${mode.under} ${command} -d mlx5_0 -s 64 -D 1 -f 0`, { env });
   const rate = perftestOpsPerSecond(columns);
   // It prints no exact count, and times itself by an estimate of the processor's frequency.
-  if (Math.abs(rate / countIn(output, 'fake-mlx5: completed') - 1) > 0.1) {
+  const completed = countIn(output, 'fake-mlx5: completed');
+  if (Math.abs(rate - completed) > completed / 10 + MOST_IN_FLIGHT) {
     throw new SetupError(`The rate that ${command} gives does not fit the rig's count:\n${output}`);
   }
   return rate / 1e6;
