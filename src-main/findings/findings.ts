@@ -1,6 +1,7 @@
 // Every record as findings. They are worked out when read, so records of any release have them.
 import { hostsOf } from '../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../src-shared/common/units.ts';
+import { isAbsence } from '../../src-shared/model/absent-hosts.ts';
 import type { CampaignRecord } from '../../src-shared/model/campaigns/record.ts';
 import type { CheckMember, FabricCheck, Suspect } from '../../src-shared/model/fabric/check.ts';
 import { coverageOf, whyPathsUntested } from '../../src-shared/model/fabric/coverage.ts';
@@ -28,6 +29,10 @@ import type { StoredRecord } from '../results/store/open-record.ts';
 function fromProblem(status: Finding['status'], { code, host, hosts, message, remedy }: Problem): Finding[] {
   const subjects = hosts?.length ? hosts.map((one) => ({ host: one })) : [{ host }];
   return subjects.map((subject) => ({ subject, code, status, message, remedy: remedy ?? null, evidence: [] }));
+}
+
+function fromWarning(warning: Problem): Finding[] {
+  return fromProblem(isAbsence(warning) || warning.code === 'no-partner' ? 'untested' : 'warn', warning);
 }
 
 /** Problems name followers by their aliases, and findings name the host and its adapter. */
@@ -63,7 +68,7 @@ function uncheckedPorts(ports: readonly PortCheck[]): Finding[] {
 export function findingsOfRun({ problems, warnings, followers, portChecks }: RunRecord): Finding[] {
   const findings = [
     ...problems.flatMap((problem) => fromProblem(problem.kind === 'interrupted' ? 'untested' : 'fail', problem)),
-    ...warnings.flatMap((warning) => fromProblem('warn', warning)),
+    ...warnings.flatMap(fromWarning),
     ...uncheckedPorts(portChecks),
   ];
   return placed(
@@ -142,7 +147,7 @@ export function findingsOfCheck(check: FabricCheck): Finding[] {
         : [],
     ),
     ...(verdict && measured < total ? [{ subject: {}, code: 'paths-untested', message, ...untested } as const] : []),
-    ...warnings.flatMap((warning) => fromProblem(warning.code === 'no-partner' ? 'untested' : 'warn', warning)),
+    ...warnings.flatMap(fromWarning),
   ];
   return [...(suspects.length > 0 ? suspects : [whole]), ...placed(others, members)];
 }

@@ -104,7 +104,8 @@ class FollowerStart {
       return this.#onHost(one.name, this.#fill({ ...one, specs }));
     });
     const members = (await allOrProblems(filling)).flatMap((specs) => specs ?? []);
-    if (members.length < (this.#context.groupSize ?? 2)) throwIfAny([...this.#skipped.values()]);
+    const fewest = this.#context.groupSize ?? (this.#context.onHostFailed ? 1 : 2);
+    if (members.length < fewest) throwIfAny([...this.#skipped.values()]);
     for (const warning of skippedWarnings(this.#skipped, this.#listed.length)) this.#context.onWarning(warning);
     const used = new Set(members.map(({ host }) => host));
     for (const warning of warningsOf(woken.filter(({ name }) => used.has(name)))) this.#context.onWarning(warning);

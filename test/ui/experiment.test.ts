@@ -209,7 +209,7 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
     expect(text()).toContain('# unsaved');
     await entry('Templates', 'Ping-pong latency').click();
     await button('Discard').click();
-    await poll(() => field('Kind of traffic').inputValue()).toBe('pingpong_traffic');
+    await poll(() => field('Kind of traffic').inputValue()).toBe('shaped_traffic');
 
     await field('Name').fill(name);
     await button('Save').click();

@@ -1,3 +1,4 @@
+import { isAbsence } from '../../../src-shared/model/absent-hosts.ts';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { hostsOf, mergeProblems } from '../../../src-shared/common/many-hosts.ts';
 import type { Finding } from '../../../src-shared/model/finding.ts';
@@ -123,7 +124,11 @@ export function diagnose(
   const told = [
     ...spread(reaching.problems, 'untested'),
     ...spread(choice.problems, 'fail'),
-    ...spread(warnings, 'warn'),
+    ...spread(warnings.filter(isAbsence), 'untested'),
+    ...spread(
+      warnings.filter((warning) => !isAbsence(warning)),
+      'warn',
+    ),
   ];
   const toldOn = groupBy(told, ({ finding }) => finding.subject.host);
   const followersOn = groupBy(followers, ({ host }) => host);

@@ -1,4 +1,6 @@
 // Shapes, names and absent hosts, as whole runs on the model cluster.
+import { doctorStudy } from '../../../src-main/studies/doctor.ts';
+import { formatDiagnosis } from '../../../src-main/shells/cli/views/doctor-view.ts';
 import { describe, expect, test } from 'vitest';
 import { completed } from '../../../src-main/experiment/experiment.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
@@ -198,4 +200,13 @@ describe('what a run leaves out', () => {
     );
     expect(cause).toBe('gpu02: does not answer.');
   });
+});
+
+test('doctor goes on with the one host that is left, and has the others as untested', async () => {
+  const model = modelCluster({ hosts: 3, rails: 2, faults: [{ kind: 'host-down', host: 'gpu02' }] });
+  const plan = (target) => doctorStudy({ ...target, exclude: ['gpu03'], skipFailedHosts: true });
+  const diagnosis = await conductOn(model, RAILS, plan, { level: 'stand-ins' });
+  const untested = diagnosis.findings.filter(({ status }) => status === 'untested');
+  expect(untested.map(({ subject, code }) => `${subject.host} ${code}`)).toEqual(['gpu03 host-excluded', 'gpu02 host-skipped']);
+  expect(formatDiagnosis(diagnosis, (_style, text) => text, 200)).toContain('1 host inspected, leaving out gpu[02-03]');
 });

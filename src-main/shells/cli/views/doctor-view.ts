@@ -1,5 +1,7 @@
 // A diagnosis for the terminal.
 
+import { absentHostsOf } from '../../../../src-shared/model/absent-hosts.ts';
+import { listRanges } from '../../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../../src-shared/common/units.ts';
 import type { Diagnosis } from '../../../../src-shared/model/hosts/diagnosis.ts';
 import type { DiagnosisDigest, DigestTable, Remark } from '../../../../src-shared/presentation/diagnosis-digest.ts';
@@ -39,8 +41,9 @@ function problemLines(page: Page, problems: readonly Remark[], style?: Style): s
   ]);
 }
 
-function verdict({ paint }: Page, { hosts, problems }: Diagnosis, digest: DiagnosisDigest): string {
-  const inspected = `${counted(hosts.length, 'host')} inspected`;
+function verdict({ paint }: Page, { hosts, problems, warnings }: Diagnosis, digest: DiagnosisDigest): string {
+  const absent = listRanges(absentHostsOf({ warnings }));
+  const inspected = `${counted(hosts.length, 'host')} inspected${absent && `, leaving out ${absent}`}`;
   const short = describeShortHosts(digest);
   const say = (style: Style, text: string): string => paint(style, printable(`${inspected}: ${text}. ${short}`.trim()));
   if (problems.length > 0) return say('red', `${counted(problems.length, 'problem')} would stop a run`);

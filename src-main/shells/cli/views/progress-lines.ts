@@ -89,7 +89,7 @@ export function logLines(event: RunEvent, run: RunProgress): string[] {
     case 'host':
       return event.progress.step === 'waiting' ? [] : [`  ${describeHost(event.progress)}`];
     case 'warning':
-      return run.picture().warnings.length <= WARNINGS_SHOWN ? [warningLine(event.warning)] : [];
+      return event.warning.values?.leftOut || run.picture().warnings.length <= WARNINGS_SHOWN ? [warningLine(event.warning)] : [];
     default:
       return [];
   }
@@ -102,6 +102,7 @@ export function runPicture(
   paint: Paint,
 ): string[] {
   const warnings = run.warnings
+    .toSorted((a, b) => Number(!a.values?.leftOut) - Number(!b.values?.leftOut))
     .slice(0, WARNINGS_SHOWN)
     .map((warning) => paint('yellow', printable(warningLine(warning))));
   const state = phase && run.phases[phase]?.state;
