@@ -50,7 +50,12 @@ function patternOverview(pattern: TrafficPattern, id: number, wiring: Wiring): P
 export function overviewOf(config: Experiment): ExperimentOverview {
   const group = followerIds(config.groupSize);
   const aliases = new Map(Object.entries(config.followerAliasToId).map(([alias, id]) => [id, alias]));
-  const followers = group.map((id) => ({ id, alias: aliases.get(id) ?? null, queuePairs: 0, bufferBytes: 0 }));
+  const followers = group.map((id) => ({
+    id,
+    alias: aliases.get(id) ?? config.followerNames[id] ?? null,
+    queuePairs: 0,
+    bufferBytes: 0,
+  }));
   const ids = patternIds(config.trafficPatterns);
   const patterns = config.trafficPatterns.map((pattern, index) => {
     const planner = patternPlanner(pattern, group);

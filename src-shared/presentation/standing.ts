@@ -89,9 +89,10 @@ export function standingOfCheck({
   state,
   status,
   headline,
-}: Pick<CheckHeading, 'state' | 'status' | 'headline'>): Standing {
+  leftOut,
+}: Pick<CheckHeading, 'state' | 'status' | 'headline' | 'leftOut'>): Standing {
   if (status === 'suspects') return { status: 'fail', text: 'Suspects found', detail: headline };
-  if (status === 'healthy') return { status: 'pass', text: 'Healthy', detail: headline };
+  if (status === 'healthy') return leavingOut({ status: 'pass', text: 'Healthy', detail: headline }, leftOut);
   if (state !== 'finished') return { ...states[state], detail: status && headline };
   return { status: 'untested', text: 'Inconclusive', detail: headline };
 }

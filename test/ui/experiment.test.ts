@@ -162,6 +162,7 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
       ...sets.map((set) => `participants ${set} uniform_random_traffic { initiators ${set} targets ${set} }`),
       ...sets.map((set) => `incast_traffic { sources ${set} }`),
       'pingpong_traffic {} closed_loop_max_outstanding: 1',
+      'shaped_traffic {} outstanding_per_qp: 1',
       'bandwidth_traffic {} open_loop_parameters {}',
       `explicit_traffic { flows {} } metrics_collection { enable_tracing: true bypass_tdigest_buffering: true }
        traffic_characteristics { op_ratio { op_size: 1 expected_offered_load_ratio: 1 }

@@ -1,7 +1,7 @@
 import type { Analysis, FlowBlock } from '../../../src-shared/api/experiments.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import type { TrafficPattern } from '../../../src-shared/wire/generated/messages.ts';
-import { atUsualSize } from '../../experiment/group.ts';
+import { atUsualSize, followersWanted, onlyNamedIn } from '../../experiment/group.ts';
 import { overviewOf } from '../../experiment/overview.ts';
 import { patternIds, trafficTypeOf } from '../../experiment/pattern.ts';
 import { readConfig } from '../../experiment/read-config.ts';
@@ -29,7 +29,7 @@ export function analyse(text: string): Analysis {
   }));
   if (!config) return { values, patternLabels, diagnostics, overview: null, blocks: [] };
   const sized = atUsualSize(config);
-  const overview = overviewOf(sized);
+  const overview = { ...overviewOf(sized), isExample: followersWanted(config) === undefined && !onlyNamedIn(config) };
   const group = followerIds(sized.groupSize);
   const blocks = config.trafficPatterns.map((pattern, index) =>
     blocksOf(pattern, group, overview.patterns[index]?.initiators ?? []),

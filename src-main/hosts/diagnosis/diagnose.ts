@@ -1,6 +1,6 @@
-import { isAbsence } from '../../../src-shared/model/absent-hosts.ts';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { hostsOf, mergeProblems } from '../../../src-shared/common/many-hosts.ts';
+import { isAbsence } from '../../../src-shared/model/absent-hosts.ts';
 import type { Finding } from '../../../src-shared/model/finding.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import type {

@@ -9,6 +9,7 @@ import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Labelled } from '../../../src-shared/model/records.ts';
 import { headlineOf } from '../../../src-shared/presentation/fabric-map.ts';
+import { leftOutOf } from '../../../src-shared/presentation/standing.ts';
 import { leaderLives } from '../../storage/leader-life.ts';
 import { readJson } from '../../storage/stored-json.ts';
 import { layouts } from '../store/folders.ts';
@@ -86,6 +87,7 @@ export function headingOfCheck(check: FabricCheck): CheckHeading {
     hostCount,
     status: verdict?.status ?? null,
     headline: headlineOf(check),
+    leftOut: leftOutOf(check),
   };
 }
 

@@ -37,6 +37,8 @@ export interface FollowerOverview {
 
 /** What an experiment will do and take, worked out without running it. */
 export interface ExperimentOverview {
+  /** The config leaves its size to the hosts, so the size here is only an example. */
+  isExample?: boolean;
   plannedNs: number;
   /** Over the whole group. */
   queuePairs: number;

@@ -192,4 +192,5 @@ export interface CheckHeading extends Pick<FabricCheck, 'id' | 'startedAt' | 'ta
   hostCount: number;
   status: FabricVerdict['status'] | null;
   headline: string;
+  leftOut?: string;
 }

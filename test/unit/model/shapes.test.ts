@@ -1,14 +1,22 @@
 // Shapes, names and absent hosts, as whole runs on the model cluster.
-import { doctorStudy } from '../../../src-main/studies/doctor.ts';
-import { formatDiagnosis } from '../../../src-main/shells/cli/views/doctor-view.ts';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { completed } from '../../../src-main/experiment/experiment.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
+import { standingOfRecord } from '../../../src-main/findings/findings.ts';
+import { exportRecord } from '../../../src-main/reports/export-record.ts';
+import { formatDiagnosis } from '../../../src-main/shells/cli/views/doctor-view.ts';
+import { doctorStudy } from '../../../src-main/studies/doctor.ts';
+import { fabricStudy } from '../../../src-main/studies/fabric/fabric-study.ts';
 import { runStudy } from '../../../src-main/studies/run.ts';
+import { loadCampaignFile } from '../../../src-main/studies/sweep/campaign-file.ts';
+import { createCampaign } from '../../../src-main/studies/sweep/create-campaign.ts';
+import { sweepStudy } from '../../../src-main/studies/sweep/sweep.ts';
 import { absentHostsOf } from '../../../src-shared/model/absent-hosts.ts';
 import { standingOfRun } from '../../../src-shared/presentation/standing.ts';
 import { modelCluster } from '../../model/cluster.ts';
 import { conductOn } from '../../model/studies.ts';
+import { projectRoot } from '../../support/cli.ts';
 
 const RAILS = { device: 'rails' };
 
@@ -207,6 +215,33 @@ test('doctor goes on with the one host that is left, and has the others as untes
   const plan = (target) => doctorStudy({ ...target, exclude: ['gpu03'], skipFailedHosts: true });
   const diagnosis = await conductOn(model, RAILS, plan, { level: 'stand-ins' });
   const untested = diagnosis.findings.filter(({ status }) => status === 'untested');
-  expect(untested.map(({ subject, code }) => `${subject.host} ${code}`)).toEqual(['gpu03 host-excluded', 'gpu02 host-skipped']);
+  expect(untested.map(({ subject, code }) => `${subject.host} ${code}`)).toEqual([
+    'gpu03 host-excluded',
+    'gpu02 host-skipped',
+  ]);
   expect(formatDiagnosis(diagnosis, (_style, text) => text, 200)).toContain('1 host inspected, leaving out gpu[02-03]');
+});
+
+test('a fabric check and a campaign name an excluded host in their standings and CSVs', async () => {
+  const model = modelCluster({ hosts: 4, rails: 1 });
+  const leaving = (target) => ({ ...target, exclude: ['gpu02'] });
+  const check = (target) =>
+    fabricStudy({ target: leaving(target), quick: true, timeNs: 1e9, tags: [], criteria: null });
+  const sweep = (target) =>
+    async function* (context) {
+      const loaded = await loadCampaignFile(join(projectRoot, 'examples/campaigns/sweep.textpb'), {
+        experimentTimeNs: 1e8,
+      });
+      return yield* sweepStudy(await createCampaign(loaded, { target: leaving(target) }))(context);
+    };
+  for (const [plan, text] of [
+    [check, 'Healthy'],
+    [sweep, 'Passed'],
+  ]) {
+    const { record } = await conductOn(model, {}, plan, { level: 'stand-ins' });
+    expect(standingOfRecord(record, null).text).toBe(`${String(text)}, leaving out gpu02`);
+    let csv = '';
+    for await (const piece of await exportRecord(record, { format: 'csv' })) csv += piece;
+    expect(csv).toMatch(/,left_out_hosts\s+.*,gpu02\s/);
+  }
 });

@@ -1,8 +1,8 @@
 // A diagnosis for the terminal.
 
-import { absentHostsOf } from '../../../../src-shared/model/absent-hosts.ts';
 import { listRanges } from '../../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../../src-shared/common/units.ts';
+import { absentHostsOf } from '../../../../src-shared/model/absent-hosts.ts';
 import type { Diagnosis } from '../../../../src-shared/model/hosts/diagnosis.ts';
 import type { DiagnosisDigest, DigestTable, Remark } from '../../../../src-shared/presentation/diagnosis-digest.ts';
 import { describeShortHosts } from '../../../../src-shared/presentation/diagnosis-digest.ts';

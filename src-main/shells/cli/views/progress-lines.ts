@@ -89,7 +89,9 @@ export function logLines(event: RunEvent, run: RunProgress): string[] {
     case 'host':
       return event.progress.step === 'waiting' ? [] : [`  ${describeHost(event.progress)}`];
     case 'warning':
-      return event.warning.values?.leftOut || run.picture().warnings.length <= WARNINGS_SHOWN ? [warningLine(event.warning)] : [];
+      return event.warning.values?.leftOut || run.picture().warnings.length <= WARNINGS_SHOWN
+        ? [warningLine(event.warning)]
+        : [];
     default:
       return [];
   }

@@ -85,6 +85,7 @@ export const Overview = memo(function Overview({
   const most = (figure: 'queuePairs' | 'bufferBytes'): number =>
     Math.max(...followers.map((follower) => follower[figure]));
   const busy = followers.filter(({ queuePairs }) => queuePairs > 0).length;
+  const share = busy < followers.length ? `${formatCount(followers.length - busy)} idle` : 'all take part';
   const pattern = patterns[chosen];
   return (
     <>
@@ -92,7 +93,7 @@ export const Overview = memo(function Overview({
         <Stat
           label="Followers"
           value={formatCount(followers.length)}
-          note={busy < followers.length ? `${formatCount(followers.length - busy)} idle` : 'all take part'}
+          note={overview.isExample ? 'as an example' : share}
         />
         <Stat label="Duration" value={formatSpan(plannedNs)} note="without set-up" />
         <Stat

@@ -29,7 +29,7 @@ function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Me
     pattern.bandwidthTraffic ?? pattern.pingpongTraffic ?? pattern.explicitTraffic?.flows[0] ?? {};
   const pair = { initiator, target };
   return {
-    shaped_traffic: { label: 'A shape over all hosts', initial: { shape: Shape.SHAPE_PAIRS } },
+    shaped_traffic: { label: 'Over all hosts', initial: { shape: Shape.SHAPE_PAIRS } },
     explicit_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_EXPLICIT], initial: { flows: [pair] } },
     uniform_random_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM], initial: {} },
     incast_traffic: {
