@@ -147,6 +147,8 @@ export interface Device {
   listenByCm(listener: { address: string; secret: Uint8Array }): Promise<number>;
   /** Once, after `listenByCm`. It gives up on the rest when nothing has happened for `patienceMs`. */
   connectByCm(connections: CmConnection[], patienceMs: number): Promise<{ failure?: string; path?: CmPath }[]>;
+  /** Makes `connectByCm` resolve soon. */
+  giveUpCm(): void;
   createAddressHandles(requests: { domain: number; route: Route }[]): Promise<number>;
   addTcpPeer(peer: { gid: Uint8Array; lid: number; tcpSecret: Uint8Array }): void;
   takeEvents(): DeviceEvent[];

@@ -108,6 +108,7 @@ export async function connectByCm(
   patterns: readonly PatternResources[],
   sideLinks: readonly End[],
   remoteOf: RemoteOf,
+  signal: AbortSignal,
 ): Promise<Problem[]> {
   // On iWARP the end that asked may have to be the first to send.
   const traffic = patterns.flatMap(({ pattern: { pingPong }, ends }) =>
@@ -118,7 +119,13 @@ export async function connectByCm(
   );
   const all = [...traffic, ...(port.choice.iwarp ? sideLinks : []).map((end) => ({ end, asks: undefined }))];
   const connections = all.map(({ end, asks }) => connectionOf(port, end, remoteOf, asks));
-  const outcomes = await port.device.connectByCm(connections, PATIENCE_MS);
+  const giveUp = (): void => port.device.giveUpCm();
+  signal.throwIfAborted();
+  signal.addEventListener('abort', giveUp);
+  const outcomes = await port.device
+    .connectByCm(connections, PATIENCE_MS)
+    .finally(() => signal.removeEventListener('abort', giveUp));
+  signal.throwIfAborted();
   port.byCm = new Map(
     all.map(({ end }, index) => {
       const { failure, path } = outcomes[index] ?? {};

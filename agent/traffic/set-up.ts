@@ -94,7 +94,8 @@ export async function setUp(context: SetUpContext): Promise<{ runs: PatternRun[]
   const ends = [...patterns.flatMap((owner) => owner.ends), ...sideLinks];
   if (rdmaCm) await listenByCm(port);
   const remoteOf = indexRemotes(port, await leader.exchange(ends.map((end) => endpointOf(port, end))));
-  for (const warning of rdmaCm ? await connectByCm(port, patterns, sideLinks, remoteOf) : []) context.warn(warning);
+  for (const warning of rdmaCm ? await connectByCm(port, patterns, sideLinks, remoteOf, signal) : [])
+    context.warn(warning);
   const connected: ConnectedPattern[] = [];
   for (const resources of patterns) {
     signal.throwIfAborted();

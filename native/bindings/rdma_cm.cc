@@ -66,11 +66,17 @@ Napi::Value connect_by_cm(const SharedDevice& device, const Napi::CallbackInfo& 
   });
 }
 
+Napi::Value give_up_cm(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  if (device->connector) device->connector->give_up();
+  return call.Env().Undefined();
+}
+
 }  // namespace
 
 void define_cm_calls(Napi::Object target, const SharedDevice& device) {
   define_call(target, device, "listenByCm", listen_by_cm);
   define_call(target, device, "connectByCm", connect_by_cm);
+  define_call(target, device, "giveUpCm", give_up_cm);
 }
 
 }  // namespace verbslab

@@ -215,7 +215,7 @@ void Connector::connect(std::vector<Connection>& connections, int patience_ms) {
   using Clock = std::chrono::steady_clock;
   const std::chrono::milliseconds patience(patience_ms);
   auto deadline = Clock::now() + patience;
-  for (auto next = connections.begin(); left != 0 && Clock::now() < deadline;) {
+  for (auto next = connections.begin(); left != 0 && !given_up_ && Clock::now() < deadline;) {
     for (; next != connections.end() && asking < kMostAsking; ++next) {
       if (next->active) asking++, attempt(*next, [&] { begin(*next); });
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <map>
 #include <string>
 #include <vector>
@@ -52,6 +53,8 @@ class Connector {
   // Call it once, while the peers do the same. It stops listening and returns when each has been established
   // or has failed, or when nothing has happened for `patience_ms`.
   void connect(std::vector<Connection>& connections, int patience_ms);
+  // From any thread. connect() then returns soon.
+  void give_up() { given_up_ = true; }
 
  private:
   void close();
@@ -68,6 +71,7 @@ class Connector {
   Channel* channel_ = nullptr;
   Id* listener_ = nullptr;
   std::vector<Id*> ids_;
+  std::atomic<bool> given_up_{false};
   // Those that wait to be asked, by their QPs' numbers.
   std::map<uint32_t, Connection*> waiting_;
 };

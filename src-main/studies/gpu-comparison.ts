@@ -17,7 +17,7 @@ const SLOW_SHARE = 0.8;
 /** Below this a GPU's figure is lower even on a sound path, since each access takes longer. */
 const SMALLEST_MESSAGE_BYTES = 32 * 1024;
 const [BUFFER_NS, WINDOW_NS] = [0.1e9, 1e9];
-const KNOWN_CAUSES = new Set(['gpu-acs', 'gpu-iommu', 'gpu-far', 'gpu-link-narrow', 'gpu-not-nearest']);
+const KNOWN_CAUSES = new Set(['gpu-acs', 'gpu-iommu', 'gpu-far', 'gpu-link-narrow']);
 const LOOK_FOR_CAUSE =
   'The usual causes are ACS on the PCIe switch, which only root can see, an IOMMU that translates, and a GPU far from its adapter.';
 
@@ -85,13 +85,19 @@ function ratesIn({ parts }: Measured): (part: MeasuredPart) => number {
 }
 
 /**
- * One finding for each follower whose buffers are in a GPU. It takes two measurements of about a second, and two more
- * to tell which end of a slow path is at fault. If one fails, it throws that problem.
+ * One finding for each follower whose buffers are in a GPU. It takes two measurements of about a second, and three more
+ * to confirm a slow path and tell which end is at fault. If one fails, it throws that problem.
  */
 export async function* compareWithHostMemory(measurement: Measurement): Study<GpuFinding[]> {
   const onGpu = yield* measure(measurement, []);
-  const [gpuRate, hostRate] = [ratesIn(onGpu), ratesIn(yield* measure(measurement, 'all'))];
+  const hostRate = ratesIn(yield* measure(measurement, 'all'));
+  let gpuRate = ratesIn(onGpu);
   const isSlow = (part: MeasuredPart, rate = gpuRate): boolean => rate(part) < SLOW_SHARE * hostRate(part);
+  if (onGpu.parts.some((part) => isSlow(part))) {
+    // One bad second accuses nobody.
+    const [first, second] = [gpuRate, ratesIn(yield* measure(measurement, []))];
+    gpuRate = (part) => Math.max(first(part), second(part));
+  }
   const initiators = new Set(onGpu.parts.map(({ followerId }) => followerId));
   const targets = new Set(onGpu.parts.flatMap(({ peerIds = [] }) => peerIds));
   const canSplit = onGpu.parts.some((part) => isSlow(part)) && ![...targets].some((id) => initiators.has(id));
@@ -111,7 +117,7 @@ export async function* compareWithHostMemory(measurement: Measurement): Study<Gp
     const { followerId, host, device, gpu } = end;
     const views = (partsAt.get(followerId) ?? []).map(({ part }) => {
       const isInitiator = part.followerId === followerId;
-      const isSplit = sides && (isSlow(part, sides.initiator) || isSlow(part, sides.target));
+      const isSplit = sides && isSlow(part) && (isSlow(part, sides.initiator) || isSlow(part, sides.target));
       const rate = isSplit ? sides[isInitiator ? 'initiator' : 'target'] : gpuRate;
       const isOwn = isSplit
         ? isInitiator || part.peerIds?.length === 1

@@ -80,6 +80,17 @@ describe.skipIf(lacksLab() || lacks('perftest'))('RDMA CM on Soft-RoCE', () => {
     expect(record.followers[0].setUp.granted[0].mtuBytes).toBe(1024);
   });
 
+  test('a peer that cannot be reached is named, and the end that waited for it stops at once', async () => {
+    const [own, peer] = (await labHosts()).hosts.map(({ guest }) => guest);
+    const ignoreArp = (mode: number) => peer.output(`echo ${mode} >/proc/sys/net/ipv4/conf/fabric/arp_ignore`);
+    await ignoreArp(8);
+    for (const guest of [peer, own]) await guest.output('ip neigh flush dev fabric');
+    const { record } = await run({ rdmaCm: true, patterns: [writes] }, { apart: true }).finally(() => ignoreArp(0));
+    expect(record.problems).toMatchObject([
+      { code: 'cm-failed', message: expect.stringMatching(/to lab2 \(192.0.2.2\)/) },
+    ]);
+  });
+
   test('a host without its device file says so before any traffic', async () => {
     const { guest } = (await labHosts()).hosts[1];
     await guest.output('chmod 0 /dev/infiniband/rdma_cm');

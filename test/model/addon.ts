@@ -136,6 +136,7 @@ class ModelDevice implements Device {
   }
 
   listenByCm = async () => CM_PORT;
+  giveUpCm = () => {};
 
   async connectByCm(connections: CmConnection[]) {
     await sleep(COST_MS.queuePair * connections.length);

@@ -6,7 +6,9 @@ import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { digestOf } from '../../../src-main/hosts/diagnosis/digest.ts';
 import { changesBetween } from '../../../src-main/results/analysis/host-changes.ts';
 import { doctorStudy } from '../../../src-main/studies/doctor.ts';
+import { compareWithHostMemory } from '../../../src-main/studies/gpu-comparison.ts';
 import { runStudy } from '../../../src-main/studies/run.ts';
+import { inSession } from '../../../src-main/studies/study.ts';
 import { distanceBetween } from '../../../src-shared/rdma/topology/gpu-paths.ts';
 import { MemoryKind } from '../../../src-shared/wire/generated/messages.ts';
 import { modelCluster } from '../../model/cluster.ts';
@@ -179,6 +181,23 @@ describe('a run', () => {
       expect(record.followers[0].totals?.gbps).toBeLessThan(200);
     },
   );
+
+  test('does not accuse a path that was slow for one measurement', async () => {
+    const model = modelCluster(SMALL);
+    const mend = model.inject({ kind: 'slow-gpu-path', ...on('gpu01'), share: 0.5 });
+    async function* mendedAfterOne(measurement) {
+      const step = compareWithHostMemory(measurement);
+      let next = await step.next(yield (await step.next()).value);
+      mend();
+      while (!next.done) next = await step.next(yield next.value);
+      return next.value;
+    }
+    const experiment = configOf('kind: MEMORY_CUDA').config;
+    const plan = (place) => () => inSession({ place, groupSize: 8, purpose: null }, mendedAfterOne({ experiment }));
+    const findings = await conductOn(model, { device: 'rails' }, plan, { level: 'stand-ins' });
+    expect(findings.map(({ status }) => status)).toEqual(Array(8).fill('pass'));
+    expect(findings[1].subject).toEqual({ host: 'gpu01', device: 'mlx5_1' });
+  });
 
   test('names both ends where it cannot tell them apart', async () => {
     const { slow, told } = await run(

@@ -12,9 +12,9 @@ const kinds = {
 };
 
 const registrations: Record<GpuRegistration, string> = {
-  [GpuRegistration.REGISTRATION_UNKNOWN]: 'dma-buf, else peer memory',
+  [GpuRegistration.REGISTRATION_UNKNOWN]: 'Either way',
   [GpuRegistration.REGISTRATION_DMA_BUF]: 'Only dma-buf',
-  [GpuRegistration.REGISTRATION_PEER_MEMORY]: 'Only peer memory',
+  [GpuRegistration.REGISTRATION_PEER_MEMORY]: 'Only peer module',
 };
 
 export function MemoryKinds({ memory }: { memory: BufferMemory | null }): ReactNode {
