@@ -24,6 +24,7 @@ const DEFAULT_QUORUM_SECONDS = 300;
 /** Launched agents are already running, and need only make one call. */
 const LAUNCHED_QUORUM_MS = 10_000;
 const LAUNCHED_QUORUM_MS_EACH = 20;
+const QUORUM_POLL_MS = 1000;
 const INSPECT_MS = 60_000;
 /** Real adapters take milliseconds for each queue pair, and a follower may have tens of thousands. */
 const CONNECT_MS = 600_000;
@@ -55,7 +56,18 @@ interface Step {
   lateness: string;
 }
 
+/** A large group's deadline is long, but one that has stopped growing is waiting for a frozen agent. */
+async function failIfQuorumStalls(run: RunState): Promise<void> {
+  const over = Promise.race([run.roster.formed, run.failed]);
+  for (let joined = 0, stalledMs = 0; stalledMs < LAUNCHED_QUORUM_MS; joined = run.roster.joined) {
+    if (await run.watchdog.allows(over, QUORUM_POLL_MS)) return;
+    stalledMs = run.roster.joined === joined ? stalledMs + QUORUM_POLL_MS : 0;
+  }
+  run.fail(overdue(run, [], 'did not join', Math.max(run.roster.waitedMs, LAUNCHED_QUORUM_MS)));
+}
+
 async function formQuorum(run: RunState): Promise<void> {
+  if (run.setting.launched) void failIfQuorumStalls(run);
   run.followers = await run.roster.formed;
   run.request.onEvent({ type: 'quorum', followers: [...run.followers] });
   for (const { id } of run.setting.launched ?? []) if (!run.losses.has(id)) run.watchdog.watch(id);

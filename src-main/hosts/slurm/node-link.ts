@@ -14,16 +14,20 @@ export class NodeLink {
   readonly #agents = new Map<number, { stderr: PassThrough; ended: Deferred<Problem> }>();
   readonly #order: (order: KeeperOrder) => void;
   #loss: Problem | undefined;
-  #heardAtMs = performance.now();
+  /** Pings are counted, and not time, so that a pause of our own is not blamed on the node. */
+  #unansweredPings = 0;
 
   /** `whyLost` is asked when the connection closes. */
   constructor(socket: TLSSocket, graceMs: number, whyLost: () => Promise<Problem>) {
     this.#order = talkOver<KeeperOrder, KeeperNews>(socket, (news) => {
-      this.#heardAtMs = performance.now();
+      this.#unansweredPings = 0;
       if (news.type === 'log') this.#agents.get(news.id)?.stderr.write(news.text);
       else if (news.type === 'exit') this.#end(news.id, lostAgent(news));
     });
-    const pinging = setInterval(() => this.#order({ type: 'ping', graceMs }), PING_MS).unref();
+    const pinging = setInterval(() => {
+      this.#unansweredPings++;
+      this.#order({ type: 'ping', graceMs });
+    }, PING_MS).unref();
     socket.on('close', () => {
       clearInterval(pinging);
       void whyLost().then((loss) => {
@@ -47,7 +51,7 @@ export class NodeLink {
       stderr,
       ended: ended.promise,
       kill: async () => this.#order({ type: 'kill', id }),
-      hostAnswers: () => performance.now() - this.#heardAtMs < HOST_ANSWER_MS,
+      hostAnswers: () => this.#unansweredPings * PING_MS < HOST_ANSWER_MS,
     };
   }
 

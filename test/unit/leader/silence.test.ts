@@ -101,6 +101,21 @@ test('an agent that freezes after a silence is still named as frozen', async () 
   expect(run.tookMs).toBeLessThan(25_000 + 15_000);
 });
 
+test('an agent that froze between measurements is named within 15 s, however large the group', async () => {
+  const model = modelCluster({ hosts: 40, rails: 8 });
+  async function* frozenFirst() {
+    yield* ask('connect', null);
+    victim(model).freeze();
+    const frozenMs = model.clock.nowMs;
+    const { problems } = yield* ask('measure', { experiment: betweenPairs([[0, 319]]) });
+    return { problems, tookMs: model.clock.nowMs - frozenMs };
+  }
+  const study = (place) => () => inSession({ place, groupSize: 320, purpose: null }, frozenFirst());
+  const { problems, tookMs } = await conductOn(model, { device: 'all' }, study, { level: 'stand-ins' });
+  expect(problems).toMatchObject([{ message: expect.stringMatching(/gpu02\S* did not join/) }]);
+  expect(tookMs).toBeLessThan(15_000);
+});
+
 test('a run has every second, live and stored, after a silence', async () => {
   const model = modelCluster({ hosts: 3, rails: 1 });
   const progress = new StudyProgress();
