@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { GpuKind } from '../src-shared/model/hosts/gpus.ts';
-import type { BurstParts, Stage, WindowEnd } from '../src-shared/wire/generated/messages.ts';
+import type { BurstParts, HistogramData, Stage, WindowEnd } from '../src-shared/wire/generated/messages.ts';
 import type { AdapterLister, ListedAdapter } from './addon-devices.ts';
 import type { FaultPlan } from './faults.ts';
 import type { StatisticsReader } from './probes/host.ts';
@@ -193,10 +193,34 @@ export interface QpSpec {
   peerKey: number;
 }
 
+export interface CollectiveSpec {
+  isRing: boolean;
+  steps: number;
+  chunks: number;
+  channels: number;
+  qpOrder: number[];
+  receiveDepth: number;
+  windowNs: number;
+  iterations: number;
+}
+
+/** See native/engine/collective.h. */
+export interface CollectiveResult {
+  iterations: number;
+  time: HistogramData;
+  validated: number;
+  busyNs: number;
+  sent: number[];
+  sendingNs: number[];
+  queued: number[];
+  queuedNs: number[];
+}
+
 export interface EngineSpec {
   qps: QpSpec[];
   kinds: { opcode: number; sizeBytes: number; share: number; inline: boolean }[];
-  loop: 'general' | 'stream' | 'ping' | 'pong';
+  loop: 'general' | 'stream' | 'ping' | 'pong' | 'collective';
+  collective?: CollectiveSpec;
   pace: 'closed' | 'fixed' | 'uniform' | 'poisson' | 'bursts';
   meanIntervalNs: number;
   maxOutstanding: number;
@@ -302,6 +326,8 @@ export interface Engine {
   correctClock(correctionNs: number): void;
   /** Once the window has ended. The samples are a ring that began at index 0. */
   keepsakes(): { trace: EngineTrace[]; samplesNs: number[] };
+  /** Only of a collective, once its window has ended. */
+  collectiveResult(): CollectiveResult;
   stop(): Promise<void>;
 }
 

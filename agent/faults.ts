@@ -15,6 +15,7 @@ export interface FaultPlan {
   corruptOperation?: number;
   corruptOffset?: number;
   wrongKeyAtOperation?: number;
+  misplaceOperation?: number;
   grhRequired?: boolean;
   readDepth?: number;
   logConnections?: boolean;

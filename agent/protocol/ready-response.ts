@@ -94,6 +94,7 @@ function converted(
       source.trafficType === TrafficType.TRAFFIC_TYPE_PINGPONG
         ? { begins: source.isPingpongInitiator, keepsSamples }
         : null,
+    collective: null,
     operations: operationsOf(traffic),
     queuePairs: queuePairsOf(source, batch),
     transport: first.connectionType,

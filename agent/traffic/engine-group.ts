@@ -187,7 +187,11 @@ class EngineGroup implements Engine {
     await Promise.all(this.members.map(({ engine }) => engine.stop()));
   }
 
-  // An incast has one thread, so nothing below is asked of a group.
+  // An incast has one thread, like a collective, so nothing below is asked of a group.
+
+  collectiveResult(): never {
+    throw new Error('a group of engines runs no collective');
+  }
 
   orderBursts(): number {
     throw new Error('a group of engines has no bursts');

@@ -15,6 +15,7 @@ import { type Link, QKEY } from '../connect/connect.ts';
 import { opcodes } from '../connect/opcodes.ts';
 import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
 import { type PatternResources, type TrafficEnd } from '../connect/provision.ts';
+import { collectiveSpec } from './collective.ts';
 
 export type ConnectedQp = TrafficEnd & Link;
 export type ConnectedPattern = PatternResources<ConnectedQp>;
@@ -165,7 +166,7 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
     numaNode: port.choice.numaNode,
   };
   refuseIfUnrunnable(spec, pattern.patternId, connected);
-  return withLoop(spec, pattern);
+  return pattern.collective ? collectiveSpec(spec, connected, pattern.collective) : withLoop(spec, pattern);
 }
 
 /** Another leader may plan these, and ours cannot count the QPs of a shape before it knows the hosts. */

@@ -20,6 +20,7 @@ import {
   WindowEnd,
 } from '../../src-shared/wire/generated/messages.ts';
 import { OK, plainStatus } from '../../src-shared/wire/status.ts';
+import { collectiveDetail } from './collective.ts';
 import { type Total, throughputOf } from './measurements.ts';
 import type { PatternRun } from './pattern-run.ts';
 import { peerPayloads } from './peer-payloads.ts';
@@ -187,6 +188,7 @@ export function reportPattern(
       validated: status.validated,
       trace,
       fabricSkewNs,
+      collective: run.hasDrained ? collectiveDetail(run.parts) : null,
       peers: peerPayloads(run),
       isDatagram: run.parts.connected.ends.some(({ datagram }) => datagram) && !run.parts.connected.pattern.pingPong,
     },
@@ -273,6 +275,7 @@ export function measurementWarnings(run: PatternRun): Problem[] {
   }
   if (
     parts.spec.pace === 'closed' &&
+    !(parts.spec.collective && parts.spec.bufferNs > 0) &&
     status.lateStartNs > measurements.windowNs / 100 + parts.spec.bufferNs &&
     status.windowEnd === WindowEnd.WINDOW_END_TIME
   ) {

@@ -18,6 +18,7 @@ import type { FabricClock } from '../connect/fabric-clock.ts';
 import { type Port, pathTo } from '../connect/port.ts';
 import type { PlacedThreads } from './affinity.ts';
 import type { BurstFeeder } from './burst-feeder.ts';
+import { chunkProblem, collectiveOverdue } from './collective.ts';
 import { type ConnectedPattern, type ConnectedQp, initiatingQps, ownMixOf } from './engine-spec.ts';
 import { Measurements } from './measurements.ts';
 import { failureProblem, type Place, stallProblem } from './problems.ts';
@@ -143,7 +144,9 @@ export class PatternRun {
     const { engine, connected, feeder } = this.parts;
     this.status = engine.status();
     const { failure, hasIntervals, failedPosts, failedPolls } = this.status;
-    if (failure) this.problem ??= failureProblem(failure, this.placeOf(failure.queuePairNumber));
+    if (failure)
+      this.problem ??=
+        chunkProblem(failure, this.parts) ?? failureProblem(failure, this.placeOf(failure.queuePairNumber));
     const harvest: Harvest = { intervals: [], seconds: [] };
     const perQueuePair = connected.pattern.reportsSeconds;
     for (const interval of hasIntervals ? await engine.takeIntervals() : []) {
@@ -171,6 +174,7 @@ export class PatternRun {
     if (this.stalledMs > Math.min(DRAIN_LIMIT_MS, STALL_MS + megabytes * STALL_MS_PER_MEGABYTE)) {
       return stallProblem(outstanding, Math.round(this.stalledMs / 1000), `pattern ${this.id}`, this.placeOfStall());
     }
+    if (spec.collective) return collectiveOverdue(this.id, nowNs - this.postingEndNs);
     if (outstanding === 0 || nowNs < this.postingEndNs + DRAIN_LIMIT_MS * NS_PER_MS) return undefined;
     return {
       kind: 'fabric',

@@ -22,7 +22,10 @@ export interface Place {
   pathHasWorked: boolean;
 }
 
-const hex = (byte: number): string => `0x${byte.toString(16).padStart(2, '0')}`;
+export const SUSPECT_THE_HOSTS =
+  'Suspect the memory, PCIe slot or adapter of either host: the link itself is guarded by checksums.';
+
+export const hex = (byte: number): string => `0x${byte.toString(16).padStart(2, '0')}`;
 
 export function failureProblem(failure: EngineFailure, { queuePair, path, pathHasWorked }: Place): Problem {
   const op = [...opcodes].find(([, opcode]) => opcode === failure.opcode)?.[0];
@@ -70,7 +73,7 @@ export function failureProblem(failure: EngineFailure, { queuePair, path, pathHa
         message:
           `data was corrupted ${where}: ${name} number ${formatCount(failure.sequence + 1)} (${formatBytes(failure.sizeBytes)}) ` +
           `has ${hex(failure.found)} at offset ${failure.offset}, where ${hex(failure.expected)} was sent.`,
-        remedy: 'Suspect the memory, PCIe slot or adapter of either host: the link itself is guarded by checksums.',
+        remedy: SUSPECT_THE_HOSTS,
       };
     default: {
       const code = statusInWords(failure.code, failure.vendorCode);

@@ -118,6 +118,7 @@ faults::Plan read_faults(const js::Fields& fields) {
   plan.lose_completions_from = fields.whole("loseCompletionsFrom");
   plan.corrupt_operation = fields.whole("corruptOperation");
   plan.corrupt_offset = fields.whole("corruptOffset");
+  plan.misplace_operation = fields.whole("misplaceOperation");
   plan.wrong_key_at_operation = fields.whole("wrongKeyAtOperation");
   plan.grh_required = fields.flag("grhRequired");
   plan.read_depth = fields.whole("readDepth");

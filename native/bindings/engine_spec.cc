@@ -42,11 +42,27 @@ QpSpec read_qp(const Device& device, const js::Fields& fields) {
   return qp;
 }
 
+CollectiveSpec read_collective(const js::Fields& fields) {
+  CollectiveSpec spec;
+  spec.is_ring = fields.flag("isRing");
+  spec.steps = fields.whole("steps");
+  spec.chunks = fields.whole("chunks");
+  spec.channels = fields.whole("channels");
+  spec.qp_order = js::numbers<uint32_t>(fields["qpOrder"]);
+  spec.receive_depth = fields.whole("receiveDepth");
+  spec.window_ns = fields.whole("windowNs");
+  spec.iterations = fields.whole("iterations");
+  return spec;
+}
+
 }  // namespace
 
 EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
-  const std::map<std::string, Loop> loops{
-      {"general", Loop::kGeneral}, {"stream", Loop::kStream}, {"ping", Loop::kPing}, {"pong", Loop::kPong}};
+  const std::map<std::string, Loop> loops{{"general", Loop::kGeneral},
+                                          {"stream", Loop::kStream},
+                                          {"ping", Loop::kPing},
+                                          {"pong", Loop::kPong},
+                                          {"collective", Loop::kCollective}};
   const std::map<std::string, Pace> paces{{"closed", Pace::kClosed},
                                           {"fixed", Pace::kFixed},
                                           {"uniform", Pace::kUniform},
@@ -57,6 +73,7 @@ EngineSpec read_engine_spec(const Device& device, const js::Fields& fields) {
   spec.qps = js::list(fields["qps"], [&](Napi::Value value) { return read_qp(device, js::Fields(value)); });
   spec.kinds = js::list(fields["kinds"], [](Napi::Value value) { return read_kind(js::Fields(value)); });
   spec.loop = loops.at(fields.text("loop"));
+  if (spec.loop == Loop::kCollective) spec.collective = read_collective(js::Fields(fields["collective"]));
   spec.pace = paces.at(fields.text("pace"));
   spec.mean_interval_ns = fields.real("meanIntervalNs");
   spec.max_outstanding = fields.whole("maxOutstanding");

@@ -1,5 +1,6 @@
 // Starts, steers and reads engines and clock links. The device owns them, and frees them when it closes.
 #include "bindings/engine_spec.h"
+#include "engine/collective.h"
 
 namespace verbslab {
 namespace {
@@ -96,6 +97,32 @@ Napi::Value keepsakes(Engine& engine, const Napi::CallbackInfo& call) {
                           {"samplesNs", js::array(env, sender.last_samples_ns)}});
 }
 
+Napi::Value collective_result(Engine& engine, const Napi::CallbackInfo& call) {
+  const Sender& sender = sender_of(engine);
+  if (!sender.finished()) throw std::logic_error("the engine is still running");
+  const CollectiveResult& result = static_cast<const Collective&>(sender).result();
+  const Napi::Env env = call.Env();
+  std::vector<uint64_t> buckets, counts;
+  for (unsigned bucket = 0; bucket < kBuckets; bucket++) {
+    if (result.time_buckets[bucket] == 0) continue;
+    buckets.push_back(bucket);
+    counts.push_back(result.time_buckets[bucket]);
+  }
+  const auto time = js::object(env, {{"buckets", js::array(env, buckets)},
+                                     {"counts", js::array(env, counts)},
+                                     {"sumNs", result.sum_ns},
+                                     {"minNs", std::min(result.min_ns, result.max_ns)},
+                                     {"maxNs", result.max_ns}});
+  return js::object(env, {{"iterations", result.iterations},
+                          {"time", time},
+                          {"validated", result.validated},
+                          {"busyNs", result.busy_ns},
+                          {"sent", js::array(env, result.sent)},
+                          {"sendingNs", js::array(env, result.sending_ns)},
+                          {"queued", js::array(env, result.queued)},
+                          {"queuedNs", js::array(env, result.queued_ns)}});
+}
+
 template <typename Number>
 Napi::Value typed_array(Napi::Env env, const std::vector<Number>& numbers) {
   auto array = Napi::TypedArrayOf<Number>::New(env, numbers.size());
@@ -126,6 +153,7 @@ Napi::Value engine_to_js(Napi::Env env, const std::weak_ptr<Engine>& handle) {
   define("orderBursts", order_bursts);
   define("takeBurstParts", take_burst_parts);
   define("keepsakes", keepsakes);
+  define("collectiveResult", collective_result);
   define("pin", [](Engine& engine, Call call) {
     const int error = engine.pin(call[0].As<Napi::Number>().Uint32Value(), js::numbers<int>(call[1]));
     return Napi::Value::From(call.Env(), error);

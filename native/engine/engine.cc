@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
+#include "engine/collective.h"
 #include "engine/cores.h"
 #include "engine/general_sender.h"
 #include "engine/idler.h"
@@ -33,6 +34,8 @@ Engine::Engine(EngineSpec spec) : spec_(std::move(spec)), receiver_(spec_, stop_
   try {
     if (!initiates) {
       if (receiver_.has_qps()) spawn([this] { receive_until_stopped(); });
+    } else if (spec_.loop == Loop::kCollective) {
+      launch(std::make_unique<Collective>(spec_, stop_flag_));
     } else if (spec_.loop == Loop::kStream) {
       launch(std::make_unique<StreamSender>(spec_, stop_flag_));
     } else if (spec_.loop != Loop::kGeneral) {

@@ -38,6 +38,8 @@ class Recorder {
   // With kNever for `window_start_ns`, the warm-up lasts until open_window().
   void begin(uint64_t start_ns, uint64_t window_start_ns);
   void open_window(uint64_t now_ns);
+  // For a loop that ends its window by itself.
+  void open_cool_down(uint64_t now_ns) { close(now_ns), open(Stage::kCoolDown, 0, now_ns); }
   void end(uint64_t now_ns);
   Stage stage() const { return open_.stage; }
   uint64_t boundary_ns() const { return open_.end_ns; }

@@ -93,6 +93,8 @@ class Sender {
   }
   // Posting is about to begin, or to go on after the pause, with a new `budget_`.
   virtual void on_resume() {}
+  // For a loop that ends its window by itself.
+  void finish(WindowEnd end) { window_end_.store(end, std::memory_order_release); }
   // The posting thread's chance to count what it leaves undone.
   virtual void on_time_up() {}
   TracedOperation* trace_of(uint64_t sequence) {

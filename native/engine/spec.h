@@ -54,6 +54,18 @@ enum class Loop {
   kStream,
   kPing,
   kPong,
+  kCollective,
+};
+
+// One rank's part. collective.h explains the terms.
+struct CollectiveSpec {
+  bool is_ring = true;
+  uint32_t steps = 0, chunks = 0, channels = 1;
+  // Places in `qps`: peer by peer, from the next rank round to the previous one, and channel by channel.
+  std::vector<uint32_t> qp_order;
+  uint32_t receive_depth = 0;
+  // The window is whole iterations, so the loop ends it, and not the recorder. 0 iterations means no limit.
+  uint64_t window_ns = 0, iterations = 0;
 };
 
 enum class Pace { kClosed, kFixed, kUniform, kPoisson, kBursts };
@@ -63,6 +75,7 @@ struct EngineSpec {
   std::vector<QpSpec> qps;
   std::vector<KindSpec> kinds;
   Loop loop = Loop::kGeneral;
+  CollectiveSpec collective;
   Pace pace = Pace::kClosed;
   double mean_interval_ns = 0;
   // Operations in flight over all QPs.

@@ -40,6 +40,7 @@ int post_send(ibv_qp* qp, ibv_send_wr* first, ibv_send_wr** refused) {
     if (number == plan.fail_post_at_operation) return *refused = first, EINVAL;
     if (number == plan.stall_at_operation) clock::sleep_for(plan.stall_ns);
     if (number == plan.wrong_key_at_operation) request->wr.rdma.rkey = ~request->wr.rdma.rkey;
+    if (number == plan.misplace_operation) request->wr.rdma.remote_addr += request->sg_list->length;
     if (number <= plan.log_posts) {
       std::fprintf(stderr,
                    "faults: post qp=%u last=%d signalled=%d inline=%d lkey=%u rkey=%u first_byte=%u\n",

@@ -24,6 +24,8 @@ struct Plan {
   uint32_t corrupt_offset = 0;
   // Sends this operation with a key that its target never issued.
   uint64_t wrong_key_at_operation = 0;
+  // Sends this WRITE to just past where it should go.
+  uint64_t misplace_operation = 0;
   bool grh_required = false;
   int read_depth = 0;
   // Prints each connection's attributes, and each post's shape, to standard error.

@@ -4,7 +4,7 @@ import { verdictOfRecord } from '../results/store/open-record.ts';
 import { runOrSizesStudy } from '../studies/sizes/one-or-several.ts';
 import type { Service } from './context.ts';
 import { usableTargetOf } from './hosts/targets.ts';
-import { previewOf, testOf } from './runs/short-form.ts';
+import { placeFor, previewOf, testOf } from './runs/short-form.ts';
 import type { Shared } from './shared.ts';
 
 export function sizesService({ records, studies }: Shared): Service<'sizes'> {
@@ -13,7 +13,13 @@ export function sizesService({ records, studies }: Shared): Service<'sizes'> {
     start({ tags, ...request }) {
       const test = testOf(request);
       return studies.start(runActivity(test.name), async () =>
-        runOrSizesStudy({ ...test, tags, probes: [], criteria: null, place: await usableTargetOf(request.target) }),
+        runOrSizesStudy({
+          ...test,
+          tags,
+          probes: [],
+          criteria: null,
+          place: placeFor(request, await usableTargetOf(request.target)),
+        }),
       );
     },
     async open({ id }) {

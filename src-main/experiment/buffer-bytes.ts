@@ -1,7 +1,7 @@
 // How much memory a follower's buffers take in one pattern.
 import { entryOf, sumOf } from '../../src-shared/common/collections.ts';
 import { layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
-import { Shape, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
+import { Collective, Shape, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
 import { namedInitiators } from './pattern.ts';
 import type { PatternPlanner } from './plan-pattern.ts';
 
@@ -13,12 +13,15 @@ export function bufferCounter(pattern: TrafficPattern, { wiring, partOf, depthOf
   const named = namedInitiators(pattern.trafficCharacteristics);
   const kindOf = (id: number): string => `${named.has(id) ? id : 'any'} ${depthOf(id)}`;
   const [byQueuePair, byFollower] = [new Map<string, number>(), new Map<string, number>()];
+  // A collective's chunks depend on its number of ranks.
+  const ranksBeside = (id: number): number | undefined => wiring.rails?.find((ids) => ids.includes(id))?.length;
   const isMesh =
     Boolean(pattern.uniformRandomTraffic ?? pattern.incastTraffic) ||
+    pattern.collectiveTraffic?.operation === Collective.COLLECTIVE_ALL_TO_ALL ||
     pattern.shapedTraffic?.shape === Shape.SHAPE_ALL_TO_ALL;
   return (id, foreignSlots = 0) => {
     const queuePairs = wiring.queuePairs.get(id);
-    const own = `${kindOf(id)} ${queuePairs} ${wiring.initiators.get(id)} ${foreignSlots}`;
+    const own = `${kindOf(id)} ${queuePairs} ${wiring.initiators.get(id)} ${foreignSlots} ${ranksBeside(id)}`;
     const count = (): number =>
       sumOf(wiring.linksOf(id), (link) => {
         const bytes = entryOf(byQueuePair, `${own} ${kindOf(link.peer)} ${link.isInitiator} ${link.isTarget}`, () => {

@@ -2,6 +2,7 @@ import { counted, formatCount } from '../../src-shared/common/units.ts';
 import type { FieldIssue } from '../../src-shared/model/experiment/diagnostic.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import { type Experiment, type TrafficPattern, Transport } from '../../src-shared/wire/generated/messages.ts';
+import { checkCollective } from './checks/collective.ts';
 import { checkFlows, checkInitiators, shapeSample } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
 import { checkLoad, checkReach } from './checks/load.ts';
@@ -28,8 +29,13 @@ function checkMetrics(place: Place, { metricsCollection: metrics }: TrafficPatte
 function checkPattern(place: Place, pattern: TrafficPattern, group: Roster): Wiring | undefined {
   const errorsBefore = place.errorCount;
   const roster = group.narrow(place.at('participants'), pattern.participants);
-  checkFlows(place, pattern, roster);
   checkMetrics(place.at('metrics_collection'), pattern);
+  if (pattern.collectiveTraffic) {
+    // Like a shape's, its queue pairs are counted once the rails are known.
+    checkCollective(place, pattern, pattern.collectiveTraffic, roster);
+    return undefined;
+  }
+  checkFlows(place, pattern, roster);
   const traffic = pattern.trafficCharacteristics;
   if (!traffic) {
     place

@@ -14,6 +14,8 @@ export const limits = {
   queuePairsInFollower: 262_144,
   queuePairsInGroup: 8_388_608,
   messageBytes: 2 ** 30,
+  collectiveBytes: 2 ** 40,
+  collectiveChunks: 2 ** 30,
   /** The largest MTU there is. */
   datagramBytes: 4096,
   queueDepth: 1_048_576,

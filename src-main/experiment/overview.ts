@@ -1,5 +1,6 @@
 import { durationToNs } from '../../src-shared/common/duration.ts';
 import type { ExperimentOverview, OverviewFlow, PatternOverview } from '../../src-shared/model/experiment/overview.ts';
+import { nameOfCollective } from '../../src-shared/rdma/traffic/collectives.ts';
 import { operationMix } from '../../src-shared/rdma/traffic/operations.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import type { Experiment, TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
@@ -30,11 +31,12 @@ function flowsOf(wiring: Wiring, initiators: readonly number[]): OverviewFlow[] 
 }
 
 function patternOverview(pattern: TrafficPattern, id: number, wiring: Wiring): PatternOverview {
-  const { trafficCharacteristics: traffic } = pattern;
+  const { trafficCharacteristics: traffic, collectiveTraffic: own } = pattern;
   const initiators = measuringIds(wiring);
   return {
     id,
     trafficType: trafficTypeOf(pattern),
+    ...(own && { collective: { operation: nameOfCollective(own.operation), sizeBytes: own.sizeBytes } }),
     mix: operationMix(traffic),
     initiators,
     members: ascending(wiring.queuePairs.keys()),

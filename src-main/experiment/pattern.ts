@@ -25,7 +25,7 @@ export function trafficTypeOf(pattern: TrafficPattern): TrafficType {
   if (isPingPong(pattern)) return TrafficType.TRAFFIC_TYPE_PINGPONG;
   if (pattern.shapedTraffic)
     return isStream(pattern) ? TrafficType.TRAFFIC_TYPE_BANDWIDTH : TrafficType.TRAFFIC_TYPE_EXPLICIT;
-  if (pattern.explicitTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;
+  if (pattern.explicitTraffic ?? pattern.collectiveTraffic) return TrafficType.TRAFFIC_TYPE_EXPLICIT;
   if (pattern.uniformRandomTraffic) return TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM;
   if (pattern.incastTraffic) return TrafficType.TRAFFIC_TYPE_INCAST;
   return pattern.bandwidthTraffic ? TrafficType.TRAFFIC_TYPE_BANDWIDTH : TrafficType.TRAFFIC_TYPE_UNKNOWN;
@@ -47,7 +47,10 @@ export function batchOf(pattern: TrafficPattern): number {
 }
 
 export function iterationsOf(pattern: TrafficPattern): number {
-  return (pattern.pingpongTraffic ?? pattern.bandwidthTraffic ?? pattern.shapedTraffic)?.iterations ?? 0;
+  return (
+    (pattern.pingpongTraffic ?? pattern.bandwidthTraffic ?? pattern.shapedTraffic ?? pattern.collectiveTraffic)
+      ?.iterations ?? 0
+  );
 }
 
 /** For an initiator that posts on that many QPs. Undefined if the loop is not closed. */

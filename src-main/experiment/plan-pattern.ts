@@ -11,6 +11,7 @@ import {
   type QueuePairPlan,
   type TrafficPattern,
 } from '../../src-shared/wire/generated/messages.ts';
+import { rankPlanner } from './collective.ts';
 import { closedLoopLimitOf, isPingPong, iterationsOf, loadOf, trafficTypeOf } from './pattern.ts';
 import { type Link, type Wiring, wiringOf } from './wiring.ts';
 
@@ -85,6 +86,7 @@ export function patternPlanner(
           restNs: durationToNs(incast.rest),
         }
       : null,
+    collective: null,
     operations,
     transport: pattern.connectionType,
     trafficClass: traffic.trafficClass,
@@ -122,5 +124,7 @@ export function patternPlanner(
     queuePairs: links.flatMap((link) => queuePairsOf(followerId, link)),
     ...loadFor(pattern, operations, followerId, postingQpsOf(followerId)),
   });
-  return { wiring, partOf, depthOf };
+  if (!pattern.collectiveTraffic) return { wiring, partOf, depthOf };
+  const asRank = rankPlanner(pattern, pattern.collectiveTraffic, wiring.rails ?? []);
+  return { wiring, partOf: (followerId, links) => asRank(partOf(followerId, links)), depthOf };
 }

@@ -9,6 +9,7 @@ import {
   type ShapedTraffic,
   type TrafficPattern,
 } from '../../src-shared/wire/generated/messages.ts';
+import { shapeOfCollective } from './collective.ts';
 
 /** The queue pairs that one flow gives a follower, with consecutive ids. */
 export interface Link {
@@ -26,6 +27,8 @@ export interface Wiring {
   initiators: ReadonlyMap<number, number>;
   /** In a ping-pong, those that begin. */
   pingers?: ReadonlySet<number>;
+  /** In a collective, the followers of each rail that has two or more, in the order of their ranks. */
+  rails?: number[][];
   /** In the order of their ids. */
   linksOf(followerId: number): Link[];
 }
@@ -175,7 +178,13 @@ export function wiringOf(
   participants: readonly number[],
   positions: readonly Position[] = [],
 ): Wiring {
-  const { shapedTraffic } = pattern;
+  const { shapedTraffic, collectiveTraffic } = pattern;
+  if (collectiveTraffic) {
+    const shaped = shapeOfCollective(collectiveTraffic);
+    const { meshes } = arrange({ ...shaped, shape: Shape.SHAPE_ALL_TO_ALL }, positions, participants);
+    const rails = meshes.filter((ids) => ids.length > 1);
+    return { ...shapedWiring(pattern, shaped, arrange(shaped, positions, participants)), rails };
+  }
   if (shapedTraffic) return shapedWiring(pattern, shapedTraffic, arrange(shapedTraffic, positions, participants));
   const posts = hasOperation(pattern);
   const { explicitTraffic, bandwidthTraffic, pingpongTraffic, uniformRandomTraffic, incastTraffic } = pattern;

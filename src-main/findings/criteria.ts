@@ -156,11 +156,12 @@ export function candidateOf({ trafficPatterns }: Experiment): Candidate {
 export function criteriaForSizes(
   sizes: readonly { sizeBytes: number; experiment: Experiment }[],
   request: CriteriaRequest,
+  isSweep = sizes.length > 1,
 ): Promise<Criteria | null> {
   const candidates = sizes.map(({ sizeBytes, experiment }) => ({
     ...candidateOf(experiment),
-    // One size is an ordinary run.
-    ...(sizes.length > 1 && combinationOf(sizeBytes)),
+    // In bw and lat, one size is an ordinary run.
+    ...(isSweep && combinationOf(sizeBytes)),
   }));
   return criteriaFor(request, candidates);
 }

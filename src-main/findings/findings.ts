@@ -12,6 +12,7 @@ import type { Standing } from '../../src-shared/model/records.ts';
 import { formatResult } from '../../src-shared/model/runs/figures.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
+import { isStraggling } from '../../src-shared/presentation/collective-facts.ts';
 import { headlineOf } from '../../src-shared/presentation/fabric-map.ts';
 import { whyUnchecked } from '../../src-shared/presentation/port-facts.ts';
 import { findingsOfSizes, standingOfSizes } from '../../src-shared/presentation/size-table.ts';
@@ -65,16 +66,15 @@ function uncheckedPorts(ports: readonly PortCheck[]): Finding[] {
   return whyUnchecked(ports).map((message) => ({ ...about, message, evidence: [] }));
 }
 
-export function findingsOfRun({ problems, warnings, followers, portChecks }: RunRecord): Finding[] {
+export function findingsOfRun({ problems, warnings, followers, portChecks, patterns }: RunRecord): Finding[] {
+  const ofCollectives = patterns.flatMap(({ collective }) => collective?.findings ?? []);
   const findings = [
     ...problems.flatMap((problem) => fromProblem(problem.kind === 'interrupted' ? 'untested' : 'fail', problem)),
-    ...warnings.flatMap(fromWarning),
+    ...warnings.filter((warning) => !isStraggling(warning)).flatMap(fromWarning),
     ...uncheckedPorts(portChecks),
   ];
-  return placed(
-    findings,
-    followers.map(({ alias, host, choice }) => ({ alias, host, device: choice?.device })),
-  );
+  const places = followers.map(({ alias, host, choice }) => ({ alias, host, device: choice?.device }));
+  return [...ofCollectives, ...placed(findings, places)];
 }
 
 function findingsOfCampaign({ points, cause, doubt }: CampaignRecord): Finding[] {

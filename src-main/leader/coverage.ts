@@ -17,6 +17,7 @@ export function refuseUnfitShapes({ config, wirings }: Plan): void {
   for (const [index, wiring] of wirings.entries()) {
     const excess = countQueuePairs(wiring);
     if (excess) throw inputError(excess, 'Use fewer hosts or queue pairs, or keep the flows within rails.');
+    if (wiring.rails?.length === 0) throw inputError('The collective has no ranks: no rail joins two hosts.');
     const shaped = config.trafficPatterns[index]?.shapedTraffic;
     if (!shaped || wiring.initiators.size > 0) continue;
     throw shaped.rails === Rails.RAILS_CROSS

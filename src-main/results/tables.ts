@@ -111,6 +111,28 @@ export function absenceColumns(hosts: readonly string[] = []): CsvColumns<unknow
   return names ? { left_out_hosts: () => names } : {};
 }
 
+/** Those of the row's own rail. Only a run with a collective has them. */
+function collectiveColumns({ patterns }: RunRecord): CsvColumns<Place> {
+  const ranks = new Map(
+    patterns.flatMap(({ id, collective }) =>
+      (collective?.rails ?? []).flatMap((rail) =>
+        rail.followerIds.map((followerId, rank) => [`${id}/${followerId}`, { collective, rail, rank }] as const),
+      ),
+    ),
+  );
+  const own = ({ patternId, followerId }: Place) => ranks.get(`${patternId}/${followerId}`);
+  if (ranks.size === 0) return {};
+  return {
+    collective: (row) => own(row)?.collective?.operation ?? null,
+    collective_size_bytes: (row) => own(row)?.collective?.sizeBytes ?? null,
+    rank: (row) => own(row)?.rank ?? null,
+    collective_time_ns: (row) => own(row)?.rail.figures?.timeNs ?? null,
+    algorithm_gbps: (row) => own(row)?.rail.figures?.algorithmGbps ?? null,
+    bus_gbps: (row) => own(row)?.rail.figures?.busGbps ?? null,
+    waited_ns: (row) => own(row)?.rail.waitedNs?.[own(row)?.rank ?? -1] ?? null,
+  };
+}
+
 export function summaryCsv(record: RunRecord, verdict: Verdict | null = null): AsyncGenerator<string> {
   const patterns = new Map(record.patterns.map((pattern) => [pattern.id, pattern]));
   const columns: CsvColumns<SummaryRow> = {
@@ -126,6 +148,7 @@ export function summaryCsv(record: RunRecord, verdict: Verdict | null = null): A
     outcome: () => record.outcome,
     ...verdictColumns(() => verdict),
     ...absenceColumns(absentHostsOf(record)),
+    ...collectiveColumns(record),
   };
   return csvTable(columns, summaryRows(record));
 }

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Standing } from '../model/records.ts';
 import type { SizeSweep } from '../model/sizes.ts';
 import type { Verdict } from '../model/verdict.ts';
+import { collectiveNames } from '../rdma/traffic/collectives.ts';
 import { type ShapePreview, shapeNames } from '../rdma/traffic/shapes.ts';
 import { call } from './define.ts';
 import { studyTarget } from './hosts.ts';
@@ -12,9 +13,10 @@ import type { RecordLink } from './records.ts';
 const record = z.object({ id: z.string().min(1) });
 
 const testRequest = z.object({
-  test: z.enum(['bw', 'lat']),
+  test: z.enum(['bw', 'lat', ...collectiveNames]),
   /** As `-s` takes them. Empty text is the test's default. */
   sizes: z.string().max(10_000),
+  /** A collective has its own. */
   shape: z.enum(shapeNames),
   target: studyTarget,
   timeNs: z.number().positive().optional(),

@@ -224,6 +224,8 @@ type AgentCode =
   | 'completion-failed'
   | 'traffic-stalled'
   | 'drain-overdue'
+  | 'collective-overdue'
+  | 'chunk-missing'
   | 'burst-backlog'
   | 'data-corrupted'
   | 'wrong-immediate-data'
@@ -307,6 +309,11 @@ type ResultCode =
 
 type VerdictCode =
   | 'threshold'
+  | 'straggler'
+  | 'straggling-link'
+  | 'straggling-rail'
+  | 'stragglers-untested'
+  | 'no-straggler'
   | 'baseline-needed'
   | 'point-failed'
   | 'campaign-failed'

@@ -8,7 +8,7 @@ import type { Labelled, Standing } from './records.ts';
 import { criteriaSchema } from './verdict.ts';
 
 /** Each has its columns in `presentation/size-table.ts`, and its figures in `studies/sizes/figures.ts`. */
-export const sizeTests = ['bw', 'lat'] as const;
+export const sizeTests = ['bw', 'lat', 'collective'] as const;
 
 export type SizeTest = (typeof sizeTests)[number];
 
@@ -21,6 +21,10 @@ const figures = z.object({
   opsPerSecond: figure,
   /** Of the slowest sender, where there are several. */
   slowestGbps: figure,
+  /** Of a collective, whose minNs, p50Ns, p99Ns and maxNs are the spread of that mean time. */
+  timeNs: figure,
+  algorithmGbps: figure,
+  busGbps: figure,
   minNs: figure,
   meanNs: figure,
   p50Ns: figure,

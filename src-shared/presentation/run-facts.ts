@@ -53,8 +53,9 @@ export function operationLabel({ operation, sizeBytes }: { operation: string; si
   return `${operation} ${sizeBytes % 1024 === 0 ? formatBytes(sizeBytes) : `${formatCount(sizeBytes)} B`}`;
 }
 
-export function patternLabel({ traffic, shape, rails, connection, byOperation }: PatternRecord): string {
+export function patternLabel({ traffic, shape, rails, connection, byOperation, collective }: PatternRecord): string {
   const [only, second] = byOperation;
+  if (collective) return present(`the chunks of the ${collective.operation}`, only && !second && operationLabel(only));
   const kind = shape
     ? `${traffic === 'ping-pong' ? 'ping-pong ' : ''}${shape}${rails === 'cross' ? ' across rails' : ''}`
     : traffic;
@@ -66,6 +67,10 @@ export function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] 
   const { totals, datagrams, neverPosted, iterations } = pattern;
   const parts = record.parts.filter(({ patternId }) => patternId === pattern.id);
   const ended = (how: string) => parts.filter(({ windowEnd }) => windowEnd === how).length;
+  if (pattern.collective) {
+    const done = `${formatCount(pattern.collective.figures?.iterations ?? 0)} of ${counted(iterations ?? 0, 'iteration')}`;
+    return iterations && ended('time') > 0 ? [['Cut short', `the time ran out after ${done}`]] : [];
+  }
   const facts: Fact[] = [];
   if (iterations && ended('time') > 0) {
     const done = `${formatCount(totals?.operations ?? 0)} of ${counted(iterations * parts.length, 'iteration')}`;

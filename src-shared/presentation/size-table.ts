@@ -6,6 +6,7 @@ import { counted, formatBytes, formatCount, formatGbps, formatNs, formatOpsPerSe
 import type { Finding } from '../model/finding.ts';
 import type { Standing } from '../model/records.ts';
 import type { SizeFigures, SizeRow, SizeSweep, SizeTest } from '../model/sizes.ts';
+import { isStraggling } from './collective-facts.ts';
 import { type Fact, localTime, shown } from './run-facts.ts';
 import { devicesLabel } from './run-labels.ts';
 import { standingOf } from './standing.ts';
@@ -28,6 +29,18 @@ const tables: Record<SizeTest, { axis: string; columns: SizeColumn[] }> = {
       { key: 'gbps', title: 'throughput', format: formatGbps, isPlotted: true },
       { key: 'opsPerSecond', title: 'message rate', format: formatOpsPerSecond },
       { key: 'slowestGbps', title: 'slowest sender', format: formatGbps },
+    ],
+  },
+  collective: {
+    axis: 'Bandwidth',
+    columns: [
+      operations,
+      { key: 'timeNs', title: 'time', format: formatNs },
+      { key: 'algorithmGbps', title: 'algorithm bw', format: formatGbps, isPlotted: true },
+      { key: 'busGbps', title: 'bus bandwidth', format: formatGbps, isPlotted: true },
+      { key: 'minNs', title: 'min', format: formatNs },
+      { key: 'p99Ns', title: 'p99', format: formatNs },
+      { key: 'maxNs', title: 'max', format: formatNs },
     ],
   },
   lat: {
@@ -160,10 +173,24 @@ export function findingsOfSizes({ sizes }: SizeSweep): Finding[] {
   return [...folded, { subject: {}, code: 'sizes-not-run', status: 'untested', message, remedy: null, evidence: [] }];
 }
 
+/** Its words differ from size to size, and the last size is mostly the largest. */
+function stragglerText(alike: readonly [Finding, ...Finding[]]): string {
+  const { message, evidence, remedy } = alike.at(-1) ?? alike[0];
+  const more = alike.length > 1 && `(And ${formatCount(alike.length - 1)} more like it.)`;
+  return [message, ...evidence, remedy, more].filter(Boolean).join(' ');
+}
+
+/** What goes beneath the table. */
+export function notesOfSizes(sweep: SizeSweep): string[] {
+  return [...sweep.notes, ...findingTexts(findingsOfSizes(sweep), 'pass')];
+}
+
 /** Sentences for people. Of the findings with one code, the first is told, and the others are counted. */
 export function findingTexts(findings: readonly Finding[], status: Finding['status']): string[] {
   const chosen = findings.filter((one) => one.status === status);
-  return [...groupBy(chosen, ({ code }) => code).values()].map((alike) => {
+  const kindOf = (one: Finding): string => JSON.stringify([one.code, isStraggling(one) && one.subject]);
+  return [...groupBy(chosen, kindOf).values()].map((alike) => {
+    if (isStraggling(alike[0])) return stragglerText(alike);
     const [{ message, remedy }] = alike;
     const same = alike.filter((one) => one.message === message);
     const hosts = listSome([...new Set(same.flatMap(({ subject }) => subject.host ?? []))]);

@@ -1,4 +1,5 @@
 // The one place where an outcome and a verdict become words.
+
 import { listSome } from '../common/many-hosts.ts';
 import type { CheckHeading } from '../model/fabric/check.ts';
 import { isDoubt } from '../model/probes/port-checks.ts';
@@ -6,6 +7,7 @@ import { describeProblem, type Problem } from '../model/problem.ts';
 import type { Standing } from '../model/records.ts';
 import type { RunRecord } from '../model/runs/record.ts';
 import type { Check, Verdict } from '../model/verdict.ts';
+import { isStraggling } from './collective-facts.ts';
 import { checksWith, describeCheck, describeVerdict } from './verdict-words.ts';
 
 const states = {
@@ -53,6 +55,11 @@ export function doubtOf({ warnings }: { warnings: readonly Problem[] }): string 
   );
 }
 
+/** What holds up a run's collective, if anything does. */
+export function stragglerOf({ warnings }: { warnings: readonly Problem[] }): string | undefined {
+  return warnings.find(isStraggling)?.message;
+}
+
 /** The hosts and ports that were asked for and not used, as in "2 ports on gpu07". */
 export function leftOutOf({ warnings }: { warnings: readonly Problem[] }): string | undefined {
   return [...new Set(warnings.flatMap(({ values }) => values?.leftOut ?? []))].join(' and ') || undefined;
@@ -65,8 +72,15 @@ export function leavingOut(standing: Standing, leftOut: string | undefined): Sta
     : standing;
 }
 
-/** Of a run by its outcome, or of a campaign by its state. With a `doubt`, it has not plainly passed. */
-export function standingOf(state: keyof typeof states, verdict?: Verdict | null, doubt?: string): Standing {
+/** Of a run by its outcome, or of a campaign by its state. With a `doubt` or a `straggler`, it has not plainly passed. */
+export function standingOf(
+  state: keyof typeof states,
+  verdict?: Verdict | null,
+  doubt?: string,
+  straggler?: string,
+): Standing {
+  if (state === 'passed' && doubt === undefined && straggler !== undefined)
+    return judgedStanding({ status: 'warn', text: 'Straggler found', detail: straggler }, verdict);
   const isDoubted = state === 'passed' && doubt !== undefined;
   return judgedStanding(
     isDoubted ? { status: 'warn', text: 'Figures in doubt', detail: doubt } : { ...states[state], detail: null },
@@ -82,7 +96,7 @@ export function standingOfCampaign(
 }
 
 export function standingOfRun(run: Pick<RunRecord, 'outcome' | 'warnings'>, verdict?: Verdict | null): Standing {
-  return leavingOut(standingOf(run.outcome, verdict, doubtOf(run)), leftOutOf(run));
+  return leavingOut(standingOf(run.outcome, verdict, doubtOf(run), stragglerOf(run)), leftOutOf(run));
 }
 
 export function standingOfCheck({

@@ -58,6 +58,8 @@ test('the manual states the limits that hold, and no others', () => {
     operationsInMix: 'in a mix',
     queuePairsInFollower: 'in one follower',
     queuePairsInGroup: 'in the group',
+    collectiveBytes: "A collective's array",
+    collectiveChunks: 'Chunks in',
     messageBytes: 'A message',
     datagramBytes: 'A datagram',
     queueDepth: 'Queue depth',

@@ -43,6 +43,23 @@ async function passingRun(experiment, perform: typeof attempt = attempt) {
 }
 
 describe.skipIf(lacksLab())('on Soft-RoCE', () => {
+  test('a ring all-reduce delivers every chunk, and its credits keep every receiver ready', async () => {
+    const collective = {
+      collectiveTraffic: { sizeBytes: 2 * 6 * 5000, chunkBytes: 5000, iterations: 4 },
+      outstandingPerQp: 4,
+      validateOpBuffers: true,
+      trafficCharacteristics: { experimentTime: `${seconds}s` },
+    };
+    const inLab1 = await passingRun({ patterns: [collective] });
+    expect(inLab1.record.patterns[0].collective.validatedChunks).toBe(4 * 2 * 2 * 6);
+    expect(inLab1.kernel.notReady).toBe(0);
+    const between = await attempt({ patterns: [collective] }, { apart: true });
+    expect(between.record.patterns[0].collective.figures, between.record.cause).toMatchObject({
+      ranks: 2,
+      iterations: 4,
+    });
+  });
+
   test('every kind of operation runs and is validated, and receives are posted before the first send', async () => {
     // With a receive for every operation posted beforehand, no receiver can be unready however late it runs.
     const tuning = (op: string) => (op === 'READ' || op === 'WRITE' ? {} : { numPrepostReceiveOps: 32 });

@@ -7,13 +7,14 @@ import type {
   CmConnection,
   Device,
   DeviceEvent,
+  Engine,
   EngineSpec,
   QueuePairChange,
   QueuePairRequest,
   Route,
 } from '../../agent/addon.ts';
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
-import { ModelEngine } from './engine.ts';
+import { modelEngineFor } from './collective.ts';
 import { type Fabric, nowNs } from './fabric.ts';
 import { GPU_MODELS, gpusByOrdinal, pathBetween, registrationErrno } from './gpus.ts';
 import { type Adapter, type Gpu, type Host, isUp } from './hardware.ts';
@@ -48,7 +49,7 @@ class ModelDevice implements Device {
   readonly tcpSecret = new Uint8Array();
   private readonly queuePairs: ModelQp[] = [];
   private readonly routes: Route[] = [];
-  private readonly engines: ModelEngine[] = [];
+  private readonly engines: Engine[] = [];
   private writes: { queuePair: number; status: number; vendorCode: number; doneNs: number }[] = [];
   private objects = 0;
   private onGpu: { gpu: Gpu; bytes: number } | undefined;
@@ -194,13 +195,13 @@ class ModelDevice implements Device {
     return done;
   }
 
-  async createEngine(spec: EngineSpec): Promise<ModelEngine> {
+  async createEngine(spec: EngineSpec): Promise<Engine> {
     const queuePairs = spec.qps.map(({ queuePair, addressHandle, remoteNumber }) => {
       const qp = this.queuePairs[queuePair];
       if (addressHandle !== undefined) this.aim(qp, this.routes[addressHandle], remoteNumber);
       return qp;
     });
-    const engine = new ModelEngine(spec, queuePairs, this.network.fabric, this.clockOffsetNs);
+    const engine = modelEngineFor(spec, queuePairs, this.network.fabric, this.clockOffsetNs);
     this.engines.push(engine);
     return engine;
   }

@@ -275,6 +275,10 @@ export class ModelEngine implements Engine {
     return { trace: [], samplesNs: [] };
   }
 
+  collectiveResult(): never {
+    throw new Error('a collective has an engine of its own');
+  }
+
   // Only an engine with bursts is asked these.
   orderBursts = () => 0;
   takeBurstParts = () => ({ cycle: [], dueNs: [], tookNs: [] });

@@ -92,6 +92,7 @@ export interface Pair {
   to: Adapter;
   /** One QP for each. */
   labels: readonly number[];
+  gpuPaths?: QpFlow['gpuPaths'];
 }
 
 export function loadOf(sizeBytes: number, mtuBytes: number): Load {
@@ -128,9 +129,10 @@ export class Fabric {
   }
 
   measureEachQp(pairs: readonly Pair[]): number[][] {
-    const streams = pairs.map(({ from, to, labels }) => {
+    const streams = pairs.map(({ from, to, labels, gpuPaths = [] }) => {
       const load = { out: loadOf(65_536, Math.min(from.mtuBytes, to.mtuBytes)), back: loadOf(0, 1) };
       const flows = labels.map((label) => new QpFlow(from, to, label, load, () => Number.POSITIVE_INFINITY));
+      for (const flow of flows) flow.gpuPaths = gpuPaths;
       return { flows, startNs: 0, endNs: 1, share: this.drawShare(from) };
     });
     this.share(streams, 0);

@@ -24,7 +24,7 @@ import { toWire } from '../../src-shared/wire/status.ts';
 import type { Network } from './addon.ts';
 import type { ModelAgent } from './agent.ts';
 import type { CounterTable, Totals } from './boards.ts';
-import { ModelEngine } from './engine.ts';
+import { modelEngineFor } from './collective.ts';
 import { gpusByOrdinal, pathBetween } from './gpus.ts';
 import { type Adapter, gidsOf } from './hardware.ts';
 import { arrives, crossesRouter, labelOf, leadsTo, type ModelQp, RETRY_EXCEEDED } from './queue-pair.ts';
@@ -183,7 +183,7 @@ export class StandInPort {
     const maxOutstanding = Math.min(capacity, pattern.maxOutstanding || capacity);
     const connected = { pattern, ends, maxOutstanding, completionQueues: ends.length };
     const spec = engineSpecFor(port, connected, { seed, shareCores: false });
-    const engine = new ModelEngine(spec, own, this.network.fabric, 0);
+    const engine = modelEngineFor(spec, own, this.network.fabric, 0);
     return new PatternRun({ port, connected, spec, engine, cores: [], nearThreads: 0, reachedPeers });
   }
 

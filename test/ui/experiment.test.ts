@@ -161,6 +161,7 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
     const patterns = [
       ...sets.map((set) => `participants ${set} uniform_random_traffic { initiators ${set} targets ${set} }`),
       ...sets.map((set) => `incast_traffic { sources ${set} }`),
+      'collective_traffic {}',
       'pingpong_traffic {} closed_loop_max_outstanding: 1',
       'shaped_traffic {} outstanding_per_qp: 1',
       'bandwidth_traffic {} open_loop_parameters {}',

@@ -108,7 +108,7 @@ export function checkFlows(place: Place, pattern: TrafficPattern, roster: Roster
     }
   } else {
     place.error(
-      'This pattern has no traffic. Add shaped_traffic, explicit_traffic, bandwidth_traffic, pingpong_traffic, uniform_random_traffic or incast_traffic.',
+      'This pattern has no traffic. Add shaped_traffic, collective_traffic, explicit_traffic, bandwidth_traffic, pingpong_traffic, uniform_random_traffic or incast_traffic.',
     );
   }
 }

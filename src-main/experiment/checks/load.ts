@@ -36,7 +36,7 @@ function restNsOf(pattern: TrafficPattern): number {
   return durationToNs(pattern.incastTraffic?.rest);
 }
 
-function checkTimes(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
+export function checkTimes(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const at = (name: string) => place.at('traffic_characteristics', name);
   checkDuration(at('delay_time'), traffic.delayTime);
   checkDuration(at('buffer_time'), traffic.bufferTime);

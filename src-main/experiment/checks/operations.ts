@@ -106,14 +106,18 @@ function checkRatios(place: Place, pattern: TrafficPattern, traffic: Characteris
   }
 }
 
+export function checkConnection(place: Place, traffic: Characteristics): void {
+  place.at('traffic_class').within(traffic.trafficClass, 0, LARGEST_TRAFFIC_CLASS);
+  place.at('first_flow_label').within(traffic.firstFlowLabel, 0, LARGEST_FLOW_LABEL);
+  place.at('min_rnr_timer').within(traffic.minRnrTimer, 0, LARGEST_TIMER_CODE);
+  place.at('timeout').within(traffic.timeout, 0, LARGEST_TIMER_CODE);
+}
+
 function checkSettings(place: Place, pattern: TrafficPattern, traffic: Characteristics): void {
   const at = (name: string) => place.at('traffic_characteristics', name);
   at('inline_threshold').within(traffic.inlineThreshold, 0);
   at('num_prepost_receive_ops').within(traffic.numPrepostReceiveOps, 0, limits.queueDepth);
-  at('traffic_class').within(traffic.trafficClass, 0, LARGEST_TRAFFIC_CLASS);
-  at('first_flow_label').within(traffic.firstFlowLabel, 0, LARGEST_FLOW_LABEL);
-  at('min_rnr_timer').within(traffic.minRnrTimer, 0, LARGEST_TIMER_CODE);
-  at('timeout').within(traffic.timeout, 0, LARGEST_TIMER_CODE);
+  checkConnection(place.at('traffic_characteristics'), traffic);
 
   const mix = operationMix(traffic);
   if (mix.length === 0 || mix.some(({ op, sizeBytes }) => op === Opcode.RDMA_OP_UNKNOWN || sizeBytes <= 0)) return;

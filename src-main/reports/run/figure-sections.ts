@@ -2,6 +2,7 @@
 
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
+import type { CollectiveRecord } from '../../../src-shared/model/runs/collective.ts';
 import type {
   AdapterRow,
   Distribution,
@@ -11,6 +12,12 @@ import type {
   Totals,
 } from '../../../src-shared/model/runs/record.ts';
 import { ADAPTER_ROWS_TITLE, apartLabel, hostLabel } from '../../../src-shared/presentation/adapter-rows.ts';
+import {
+  collectiveFacts,
+  collectiveTitle,
+  railColumns,
+  railRows,
+} from '../../../src-shared/presentation/collective-facts.ts';
 import {
   type Fact,
   grantedFacts,
@@ -123,6 +130,15 @@ function patternSection(record: RunRecord, pattern: PatternRecord): Section {
   };
 }
 
+function collectiveSection(record: RunRecord, collective: CollectiveRecord): Section {
+  const columns = railColumns.map((title): Column => (title === 'by' ? { title } : { title, align: 'right' }));
+  return {
+    title: collectiveTitle(collective),
+    facts: collectiveFacts(collective),
+    tables: [{ columns, rows: railRows(record, collective) }],
+  };
+}
+
 function patternsInBrief(record: RunRecord): Section {
   const rows = record.patterns.flatMap((pattern) =>
     totalsRows([String(pattern.id), patternLabel(pattern)], pattern.totals, []),
@@ -217,6 +233,7 @@ export function figureSections(record: RunRecord, room: Room): Section[] {
     tables: [latencyTable(latencyRows(cluster))],
   };
   return [
+    ...patterns.flatMap(({ collective }) => (collective ? collectiveSection(record, collective) : [])),
     ...(patterns.length > room.patterns
       ? [patternsInBrief(record)]
       : patterns.map((pattern) => patternSection(record, pattern))),

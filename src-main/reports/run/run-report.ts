@@ -5,6 +5,7 @@ import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import { collectiveHeadline } from '../../../src-shared/presentation/collective-facts.ts';
 import { aboutRun, type Fact, legend, percent, shown } from '../../../src-shared/presentation/run-facts.ts';
 import { measureLabels, warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import { standingOfRun, tones } from '../../../src-shared/presentation/standing.ts';
@@ -61,7 +62,9 @@ function latencyStats({ latencies }: Totals): Stat[] {
   );
 }
 
-function headline(totals: Totals): Content {
+function headline(record: RunRecord, totals: Totals): Content {
+  const ofCollective = collectiveHeadline(record);
+  if (ofCollective) return stats(ofCollective);
   const { gbps, opsPerSecond, operations, windowNs, worstSecond, windowsCoincide, partial } = totals;
   const share = gbps && worstSecond ? `${percent(worstSecond.gbps / gbps)} of the mean` : null;
   const against = windowsCoincide ? share : 'while all windows were open';
@@ -147,7 +150,7 @@ export async function* runReport(run: StoredRun, verdict: Verdict | null): Async
     notice('Cause', tones[standingOfRun(record).status], record.problems.map(describeProblem)),
     missedNotice(verdict),
     record.rdma === false && notice('Not RDMA', 'warning', [notRdma]),
-    record.cluster ? headline(record.cluster) : notice('No figures', 'warning', ['Nothing was measured.']),
+    record.cluster ? headline(record, record.cluster) : notice('No figures', 'warning', ['Nothing was measured.']),
     notice('Warnings', 'warning', warningTexts(record)),
     charts([...seriesCharts(record, series), percentileChart(record), ...flowMaps(record, flows)]),
     verdictSection(verdict),

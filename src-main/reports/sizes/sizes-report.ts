@@ -8,6 +8,7 @@ import {
   allSizeColumns,
   findingsOfSizes,
   findingTexts,
+  notesOfSizes,
   remarkOnSize,
   sizeCells,
   sizeChartOf,
@@ -77,7 +78,7 @@ export function sizesReport(sweep: SizeSweep, verdict: Verdict | null): string {
     section(
       'Sizes',
       table({ columns: right('Size', ...columns.map(({ title }) => title), ''), rows }),
-      sweep.notes.map(note),
+      notesOfSizes(sweep).map(note),
     ),
     verdictSection(verdict),
     notice('Not tested', 'warning', findingTexts(findings, 'untested')),

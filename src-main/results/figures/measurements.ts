@@ -1,4 +1,5 @@
 // Gathers what followers measured, in memory that does not grow with the run's length, and adds it up.
+
 import { entryOf, groupBy, sumOf } from '../../../src-shared/common/collections.ts';
 import type {
   Distribution,
@@ -17,6 +18,7 @@ import {
 } from '../../../src-shared/wire/generated/messages.ts';
 import { worstPairNs } from '../../leader/start-instant.ts';
 import { pace } from '../../storage/pace.ts';
+import { measuredCollective } from '../collective/figures.ts';
 import { IntervalSum, partFromDetail, partFromResult } from './parts.ts';
 import { distributionOf, mergeDistributions, operationTotalsOf, sumKnown, totalsOf } from './totals.ts';
 import { WorstSecond } from './worst-second.ts';
@@ -97,6 +99,13 @@ export class Measurements {
         postToCompletion: await mergeDistributions(own.map(({ postToCompletion }) => postToCompletion)),
         neverPosted: sumKnown(own, ({ neverPosted }) => neverPosted),
         datagrams: allCounted ? datagramsOf(pattern, details) : null,
+        ...(pattern.collective && {
+          collective: measuredCollective(
+            pattern.collective,
+            (id) => this.evidence.get(pattern.id)?.get(id)?.detail,
+            record.followers,
+          ),
+        }),
         burstTimes: distributionOf(burstTimes[pattern.id]),
         fabricSkewNs:
           worstPairNs(details.filter(({ initiates }) => initiates).map(({ fabricSkewNs }) => fabricSkewNs)) || null,

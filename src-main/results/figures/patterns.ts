@@ -14,6 +14,7 @@ import {
 } from '../../../src-shared/wire/generated/messages.ts';
 import { endNs, isPingPong, iterationsOf, trafficTypeOf } from '../../experiment/pattern.ts';
 import { measuringIds, type Wiring, wiringOf } from '../../experiment/wiring.ts';
+import { describeCollective } from '../collective/figures.ts';
 
 const trafficNames: Record<TrafficType, PatternRecord['traffic']> = {
   [TrafficType.TRAFFIC_TYPE_UNKNOWN]: 'unknown',
@@ -54,14 +55,17 @@ export function describePatterns(config: Experiment, wirings: readonly Wiring[] 
   const group = followerIds(config.groupSize);
   return config.trafficPatterns.map((pattern, index) => {
     const traits = pattern.trafficCharacteristics;
-    const { shapedTraffic: shaped } = pattern;
-    const wiring = wirings[index] ?? wiringOf(pattern, shaped ? [] : resolveParticipants(pattern.participants, group));
+    const { shapedTraffic: shaped, collectiveTraffic: collective } = pattern;
+    const wiring =
+      wirings[index] ??
+      wiringOf(pattern, (shaped ?? collective) ? [] : resolveParticipants(pattern.participants, group));
     const connection = pattern.connectionType === Transport.CONNECTION_TYPE_UD ? 'UD' : 'RC';
     const startNs = durationToNs(traits?.delayTime);
     const windowStartNs = startNs + durationToNs(traits?.bufferTime);
     return {
       id: pattern.globalTrafficId,
-      traffic: trafficNames[trafficTypeOf(pattern)],
+      traffic: collective ? 'collective' : trafficNames[trafficTypeOf(pattern)],
+      ...(collective && { collective: describeCollective(collective, wiring.rails ?? []) }),
       ...(shaped && { shape: nameOfShape(shaped.shape), rails: shaped.rails === Rails.RAILS_CROSS ? 'cross' : 'same' }),
       connection,
       measure: measureOf(latencyKindOf(pattern), connection),

@@ -13,6 +13,7 @@ import { cannotWrite, type Pieces, replaceFile } from '../../storage/files.ts';
 import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
 import { pace } from '../../storage/pace.ts';
 import { jsonLine } from '../../storage/stored-json.ts';
+import { stragglerWarnings } from '../collective/figures.ts';
 import { type CsvColumns, csvHeader, csvLines } from '../csv.ts';
 import { AdapterRows, apartWarnings } from '../figures/adapter-rows.ts';
 import { PortLoads, queuePairRows } from '../figures/queue-pairs.ts';
@@ -115,7 +116,11 @@ export class Recorder {
       await this.flushed();
       const stoppedByDisk = this.signal.aborted;
       const added = await this.builder.finish(this.overruled(ending, stoppedByDisk), new Date().toISOString());
-      for (const warning of added.patterns.flatMap(lossWarnings)) this.fold({ type: 'warning', warning });
+      for (const warning of added.patterns.flatMap((pattern) => [
+        ...stragglerWarnings(pattern),
+        ...lossWarnings(pattern),
+      ]))
+        this.fold({ type: 'warning', warning });
       const measured = { ...added, warnings: this.builder.outline().warnings };
       const [loads, adapters] = [new PortLoads(measured), new AdapterRows(measured)];
       // With these totals saved, being killed during a long report loses only the report.

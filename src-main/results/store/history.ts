@@ -29,6 +29,7 @@ import {
   standingOf,
   standingOfCampaign,
   standingOfCheck,
+  stragglerOf,
 } from '../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
@@ -85,6 +86,7 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     followerCount: record.followers.length,
     warningCount: record.warnings.length,
     doubt: doubtOf(record),
+    straggler: stragglerOf(record),
     leftOut: leftOutOf(record),
     partial: cluster?.partial ?? false,
     gbps: cluster?.gbps ?? null,
@@ -190,7 +192,7 @@ export async function listRuns(): Promise<History> {
     ({ heading, verdict }): RunHeading => ({
       ...heading,
       ...(verdict && { thresholds: verdict.met ? 'met' : 'missed' }),
-      standing: leavingOut(standingOf(heading.outcome, verdict, heading.doubt), heading.leftOut),
+      standing: leavingOut(standingOf(heading.outcome, verdict, heading.doubt, heading.straggler), heading.leftOut),
     }),
   );
   try {

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../../../src-shared/model/version.ts';
 import { addAppCommands } from './commands/app.ts';
+import { addCollectiveCommand } from './commands/collective.ts';
 import { addConfigCommands } from './commands/config.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addFabricCommand } from './commands/fabric.ts';
@@ -43,6 +44,7 @@ export function defineProgram(): Command {
   addAppCommands(program);
   program.commandsGroup('Experiments:');
   addPerftestCommands(program);
+  addCollectiveCommand(program);
   addRunCommand(program);
   addSweepCommand(program);
   addQueueCommands(program);

@@ -3,6 +3,7 @@
 import { leastOf } from '../../../src-shared/common/collections.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { SizeFigures, SizeTest } from '../../../src-shared/model/sizes.ts';
+import { collectiveNotes } from '../../../src-shared/presentation/collective-facts.ts';
 import { legend } from '../../../src-shared/presentation/run-facts.ts';
 
 /** `run` has passed. `notes` go beneath the table, each once however many sizes give it. */
@@ -17,6 +18,12 @@ export const sizeReaders: Record<SizeTest, Reader> = {
       figures: { operations, gbps, opsPerSecond, slowestGbps: isShared ? leastOf(rates) : null },
       notes: isShared ? [`Iterations, throughput and message rate are of all ${rates.length} senders together.`] : [],
     };
+  },
+  collective({ patterns }) {
+    const collective = patterns[0]?.collective;
+    if (!collective?.figures) return { figures: {}, notes: [] };
+    const { iterations: operations, ranks: _ranks, ...figures } = collective.figures;
+    return { figures: { operations, ...figures }, notes: collectiveNotes(collective) };
   },
   lat(run) {
     const { samples: operations, minNs, meanNs, p50Ns, p99Ns, p999Ns, maxNs } = run.cluster?.latencies[0] ?? {};

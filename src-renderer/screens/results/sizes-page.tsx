@@ -5,6 +5,7 @@ import {
   aboutSizes,
   findingsOfSizes,
   findingTexts,
+  notesOfSizes,
   remarkOnSize,
   sizeChartOf,
   sizeColumnsOf,
@@ -99,7 +100,7 @@ function SizesView({ id, sweep, verdict, activity }: OpenedSizes & { id: string 
         <SizesChart sweep={sweep} />
         <SizesTable sweep={sweep} />
       </div>
-      {sweep.notes.map((note) => (
+      {notesOfSizes(sweep).map((note) => (
         <p key={note} className="muted">
           {note}
         </p>

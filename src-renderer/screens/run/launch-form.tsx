@@ -5,6 +5,13 @@ import type { TestPreview, TestRequest } from '../../../src-shared/api/sizes.ts'
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { collectiveLabel } from '../../../src-shared/presentation/collective-facts.ts';
+import { sizeText } from '../../../src-shared/presentation/size-table.ts';
+import {
+  collectiveNames,
+  DEFAULT_COLLECTIVE_BYTES,
+  isCollective,
+} from '../../../src-shared/rdma/traffic/collectives.ts';
 import type { ShapeName } from '../../../src-shared/rdma/traffic/shapes.ts';
 import { readWholeNs, time as timeNotation } from '../../parts/experiment/notations.ts';
 import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
@@ -20,10 +27,11 @@ import { Notice, ProblemList } from '../../ui/notice.tsx';
 const tests: Option<SetUp['test']>[] = [
   { value: 'bw', label: 'Bandwidth' },
   { value: 'lat', label: 'Latency' },
+  ...collectiveNames.map((value) => ({ value, label: collectiveLabel(value) })),
   { value: 'experiment', label: 'A saved experiment' },
 ];
 
-const usualSizes: Record<TestRequest['test'], string> = { bw: '64K', lat: '2' };
+const usualSizes = { bw: '64K', lat: '2' };
 
 const shapes: Option<ShapeName>[] = [
   { value: 'pairs', label: 'Pairs' },
@@ -95,19 +103,21 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
           <>
             <TextField
               label="Size"
-              placeholder={usualSizes[test]}
+              placeholder={isCollective(test) ? sizeText(DEFAULT_COLLECTIVE_BYTES) : usualSizes[test]}
               hint="One, a list, or a range that doubles: 2..8M."
               error={mistakes.sizes}
               value={sizes}
               onChange={(next) => useSetUp.setState({ sizes: next })}
             />
-            <Select
-              label="Shape"
-              error={mistakes.shape}
-              options={shapes}
-              value={shape}
-              onChange={(next) => useSetUp.setState({ shape: next })}
-            />
+            {!isCollective(test) && (
+              <Select
+                label="Shape"
+                error={mistakes.shape}
+                options={shapes}
+                value={shape}
+                onChange={(next) => useSetUp.setState({ shape: next })}
+              />
+            )}
           </>
         )}
         <div className="launch-pair">

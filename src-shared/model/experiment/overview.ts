@@ -1,5 +1,6 @@
 import type { MixEntry } from '../../rdma/traffic/operations.ts';
 import type { TrafficType } from '../../wire/generated/messages.ts';
+import type { CollectiveRecord } from '../runs/collective.ts';
 
 /** One direction between two followers. Flows that are listed twice are joined. */
 export interface OverviewFlow {
@@ -12,6 +13,8 @@ export interface OverviewFlow {
 export interface PatternOverview {
   id: number;
   trafficType: TrafficType;
+  /** Of a collective, which has no mix. */
+  collective?: Pick<CollectiveRecord, 'operation' | 'sizeBytes'>;
   mix: MixEntry[];
   /** The followers that post, and all that have queue pairs. In a ping-pong only the pinging end is an initiator. */
   initiators: number[];

@@ -21,6 +21,9 @@ export const resultKinds = {
   max: { label: 'Greatest latency', unit: 'ns' },
   'burst-p50': { label: 'p50 burst time', unit: 'ns' },
   'burst-p99': { label: 'p99 burst time', unit: 'ns' },
+  'bus-bandwidth': { label: 'Bus bandwidth', unit: 'Gb/s' },
+  'algorithm-bandwidth': { label: 'Algorithm bandwidth', unit: 'Gb/s' },
+  'collective-time': { label: 'Collective time', unit: 'ns' },
   'lost-datagrams': { label: 'Lost datagrams', unit: 'count' },
   'command-time': { label: 'Command time', unit: 'ns' },
 } as const satisfies Record<string, { label: string; unit: Unit }>;
@@ -109,8 +112,13 @@ function scopeFigures(
   if (!totals || totals.partial || totals.operations === 0) return [];
   const memberRates = members.flatMap(({ gbps }) => gbps ?? []);
   const [bursts, ...moreBursts] = patterns.flatMap(({ burstTimes }) => burstTimes ?? []);
+  const [first, ...moreCollectives] = patterns.flatMap(({ collective }) => collective ?? []);
+  const collective = moreCollectives.length === 0 ? first?.figures : null;
   const losses = patterns.filter(({ connection, traffic }) => connection === 'UD' && traffic !== 'ping-pong');
   const plain: [ResultName, number | null | undefined][] = [
+    ['bus-bandwidth', collective?.busGbps],
+    ['algorithm-bandwidth', collective?.algorithmGbps],
+    ['collective-time', collective?.timeNs],
     ['throughput', totals.gbps],
     ['ops', totals.opsPerSecond],
     ['worst-second', totals.worstSecond?.gbps],

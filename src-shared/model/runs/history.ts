@@ -37,6 +37,8 @@ export interface RunHeading
   warningCount: number;
   /** Why its figures cannot be right. */
   doubt?: string;
+  /** What held up its collective. */
+  straggler?: string;
   /** What was asked for and not used. */
   leftOut?: string;
   partial: boolean;

@@ -9,6 +9,7 @@ import type { MovedCounter } from '../probes/counters.ts';
 import type { PortCheck } from '../probes/port-checks.ts';
 import type { Problem } from '../problem.ts';
 import type { Labelled } from '../records.ts';
+import { collectiveSchema } from './collective.ts';
 
 /** A type that is declared elsewhere, of which a reader checks only the fields that it cannot do without. */
 function having<T>(fields: z.ZodRawShape): z.ZodType<T> {
@@ -99,10 +100,11 @@ const part = totals.extend({
 
 const pattern = z.object({
   id: z.number(),
-  traffic: z.enum(['explicit', 'uniform-random', 'incast', 'ping-pong', 'bandwidth', 'unknown']),
+  traffic: z.enum(['explicit', 'uniform-random', 'incast', 'ping-pong', 'bandwidth', 'collective', 'unknown']),
   /** Only of shaped traffic. */
   shape: z.enum(shapeNames).optional(),
   rails: z.enum(['same', 'cross']).optional(),
+  collective: collectiveSchema.optional(),
   connection: z.enum(['RC', 'UD']),
   /** What the config leads one to expect. Each latency names its own. */
   measure: latencyMeasure,

@@ -1,6 +1,8 @@
 // How deep one end of a connection is, and how its memory is laid out. Both ends work this out
 // from the plan alone and get the same slots, so no layout has to be exchanged.
+
 import { Opcode, type PatternPlan, type QueuePairPlan, Transport } from '../../wire/generated/messages.ts';
+import { layOutRankEnd } from './collective-layout.ts';
 import { consumesReceive, isSend, isWrite, type MixEntry, mixOf } from './operations.ts';
 import { receiveDepthOf } from './queue-depths.ts';
 
@@ -63,6 +65,7 @@ export function layOutEnd(
     mostReceives = Number.POSITIVE_INFINITY,
   }: LayoutOptions = {},
 ): EndLayout {
+  if (pattern.collective) return layOutRankEnd(pattern, queuePair);
   const pingPong = pattern.pingPong !== null;
   // A pong is whatever the ping was, whoever `initiators` names.
   const postedBy = (active: boolean, id: number): MixEntry[] =>

@@ -61,3 +61,35 @@ describe.skipIf(lacksNamespaces())('a fabric check on shaped links', { timeout: 
     expect(starved.stdout).toContain('The uplinks of rack2 carry only');
   });
 });
+
+describe.skipIf(lacksNamespaces())('a ring all-reduce on shaped links', { timeout: 180_000 }, () => {
+  const MBPS = 100;
+  /** Each frame of 9,014 bytes has 66 of headers. */
+  const payloadGbps = (MBPS / 1000) * (8948 / 9014);
+
+  test('fills a sound ring and names nobody, and halves with one halved host, which it names', async () => {
+    const cluster = await namespaceCluster(4, MBPS);
+    const allReduce = async () => {
+      const { status, stdout, stderr } = await cluster.cli('collective all-reduce -s 4M -n 3 --json'.split(' '));
+      expect(status, stderr).toBe(0);
+      const { sizes, findings, standing } = JSON.parse(stdout);
+      const named = findings.filter(({ code }) => code.includes('straggl'));
+      return { share: sizes[0].busGbps / payloadGbps, named, standing: standing.text };
+    };
+    const sound = await allReduce();
+    expect(sound).toMatchObject({ named: [{ code: 'no-straggler' }], standing: 'Passed' });
+    expect(sound.share).toBeGreaterThan(0.8);
+    expect(sound.share).toBeLessThan(1.1);
+
+    const [, , n3] = cluster.hosts;
+    n3.limitSending(MBPS / 2);
+    n3.limitReceiving(MBPS / 2);
+    const halved = await allReduce();
+    expect(halved).toMatchObject({
+      named: [{ code: 'straggler', subject: { host: 'n3' } }],
+      standing: 'Straggler found',
+    });
+    expect(halved.share).toBeGreaterThan(0.4);
+    expect(halved.share).toBeLessThan(0.55);
+  });
+});

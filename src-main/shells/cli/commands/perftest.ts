@@ -60,7 +60,10 @@ function checkedPlan(request: PerftestRequest): PerftestPlan {
   return plan;
 }
 
-function printConfig({ sizes: [first, ...others] }: PerftestPlan, json: boolean | undefined): void {
+export function printConfig(
+  { sizes: [first, ...others] }: { sizes: Omit<PerftestPlan['sizes'][number], 'posting'>[] },
+  json: boolean | undefined,
+): void {
   if (!first) return;
   if (others.length > 0)
     say(`An experiment has one size, and this is the first of ${others.length + 1}: ${sizeLabel(first.sizeBytes)}.`);

@@ -31,7 +31,7 @@ interface Flag<Value> {
   isForBw?: boolean;
 }
 
-function whole(least: number): (text: string) => number {
+export function whole(least: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= LARGEST_INT32) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${least} to ${formatCount(LARGEST_INT32)}.`);

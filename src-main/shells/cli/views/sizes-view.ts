@@ -7,6 +7,7 @@ import {
   aboutSizes,
   findingsOfSizes,
   findingTexts,
+  notesOfSizes,
   remarkOnSize,
   sizeCells,
   sizeColumnsOf,
@@ -63,7 +64,7 @@ export function linesAfterSizes(
   const { status, text } = judgedStanding(standingOfSizes(sweep), verdict);
   const cautioned = status === 'pass' && warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
   const blocks = apart([
-    sweep.notes.flatMap((note) => wrap(printable(note), width).map((line) => paint('dim', line))),
+    notesOfSizes(sweep).flatMap((note) => wrap(printable(note), width).map((line) => paint('dim', line))),
     noticeLines('Warnings', 'yellow', warnings, paint, width),
     noticeLines('Not tested', 'yellow', findingTexts(findings, 'untested'), paint, width),
     noticeLines('Cause', 'red', findingTexts(findings, 'fail'), paint, width),

@@ -124,7 +124,7 @@ export const Overview = memo(function Overview({
             onClick={() => onChoose(index)}
           >
             <strong>
-              {one.id} · {trafficTitles[one.trafficType]}
+              {one.id} · {one.collective ? 'Collective' : trafficTitles[one.trafficType]}
             </strong>
             <span className="truncate" title={describeMix(one)}>
               {describeMix(one)}

@@ -1,5 +1,6 @@
 import { formatBytes } from '../../../../src-shared/common/units.ts';
 import type { PatternOverview } from '../../../../src-shared/model/experiment/overview.ts';
+import { collectiveTitle } from '../../../../src-shared/presentation/collective-facts.ts';
 import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
 import { TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
 
@@ -12,7 +13,8 @@ export const trafficTitles: Record<TrafficType, string> = {
   [TrafficType.TRAFFIC_TYPE_BANDWIDTH]: 'Bandwidth',
 };
 
-export function describeMix({ mix }: PatternOverview): string {
+export function describeMix({ mix, collective }: PatternOverview): string {
+  if (collective) return collectiveTitle(collective);
   return mix.map(({ op, sizeBytes }) => `${operationNames[op]} ${formatBytes(sizeBytes)}`).join(', ');
 }
 

@@ -211,6 +211,8 @@ export interface Member {
   label: string;
   /** What it holds when it is chosen. */
   initial: EditValue;
+  /** What else must change with it, by paths from the message that has the oneof. */
+  also?: ConfigEdit[];
 }
 
 interface OneOfProps extends Omit<Tied, 'at'> {
@@ -231,10 +233,10 @@ export function OneOf({ at, members, none, ...slot }: OneOfProps): ReactNode {
   const [ownProblem, messageProblem] = [useProblem(path), useProblem(base)];
   // A member that is a number has a control of its own, which shows its problem.
   const hasOwnControl = typeof members[actual ?? '']?.initial === 'number';
-  const alternatives = Object.entries(members).map(([value, { label, initial }]) => ({
+  const alternatives = Object.entries(members).map(([value, { label, initial, also = [] }]) => ({
     value,
     label,
-    edits: [{ path: [...base, value], value: initial }],
+    edits: [{ path: [value], value: initial }, ...also].map((edit) => ({ ...edit, path: [...base, ...edit.path] })),
   }));
   const unset = none === undefined ? [] : [{ value: '', label: none, edits: [{ path, value: null }] }];
   const problem = (hasOwnControl ? undefined : ownProblem) ?? (at === undefined ? undefined : messageProblem);

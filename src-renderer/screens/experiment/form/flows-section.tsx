@@ -1,6 +1,21 @@
 import type { ReactNode } from 'react';
-import { Rails, Shape, type TrafficPattern, TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
-import { follower, followers, time, wholeNumber } from '../../../parts/experiment/notations.ts';
+import { formatBytes } from '../../../../src-shared/common/units.ts';
+import type { ConfigEdit } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import { collectiveLabel } from '../../../../src-shared/presentation/collective-facts.ts';
+import {
+  collectiveNames,
+  collectivesByName,
+  DEFAULT_CHUNK_BYTES,
+  DEFAULT_COLLECTIVE_BYTES,
+} from '../../../../src-shared/rdma/traffic/collectives.ts';
+import {
+  Collective,
+  Rails,
+  Shape,
+  type TrafficPattern,
+  TrafficType,
+} from '../../../../src-shared/wire/generated/messages.ts';
+import { bytes, follower, followers, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
 import { Choice, Flag, Input, type Member, OneOf } from './controls.tsx';
 import { FollowerSet, Inside, List, Section } from './structure.tsx';
@@ -17,6 +32,23 @@ const shapes = {
 
 const rails = { [Rails.RAILS_SAME]: 'Within each rail', [Rails.RAILS_CROSS]: 'Across rails' };
 
+const collectives = Object.fromEntries(collectiveNames.map((name) => [collectivesByName[name], collectiveLabel(name)]));
+
+// A collective has operations and a pace of its own, and other traffic needs them back.
+const FROM_COLLECTIVE: ConfigEdit[] = [
+  { path: ['closed_loop_max_outstanding'], value: 16 },
+  { path: ['traffic_characteristics', 'op_ratio'], value: [{ op_code: 'RDMA_OP_WRITE' }] },
+  { path: ['traffic_characteristics', 'size_distribution_params_in_bytes'], value: { mean: 4096 } },
+];
+const TO_COLLECTIVE: ConfigEdit[] = [
+  ...FROM_COLLECTIVE.map(({ path }) => path),
+  ['open_loop_parameters'],
+  ...['message_size_distribution_type', 'batch_size', 'signal_only_last_op_in_batch'].map((name) => [
+    'traffic_characteristics',
+    name,
+  ]),
+].map((path) => ({ path, value: null }));
+
 const ends = (
   <>
     <Input at="initiator" label="Initiator" as={follower} />
@@ -28,7 +60,7 @@ function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Me
   const { initiator = 0, target = 1 } =
     pattern.bandwidthTraffic ?? pattern.pingpongTraffic ?? pattern.explicitTraffic?.flows[0] ?? {};
   const pair = { initiator, target };
-  return {
+  const kinds: Record<string, Member> = {
     shaped_traffic: { label: 'Over all hosts', initial: { shape: Shape.SHAPE_PAIRS } },
     explicit_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_EXPLICIT], initial: { flows: [pair] } },
     uniform_random_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_UNIFORM_RANDOM], initial: {} },
@@ -42,6 +74,15 @@ function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Me
     },
     pingpong_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_PINGPONG], initial: pair },
     bandwidth_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_BANDWIDTH], initial: pair },
+  };
+  const also = pattern.collectiveTraffic ? FROM_COLLECTIVE : [];
+  return {
+    ...Object.fromEntries(Object.entries(kinds).map(([name, kind]) => [name, { ...kind, also }])),
+    collective_traffic: {
+      label: 'A collective',
+      initial: { operation: Collective.COLLECTIVE_ALL_REDUCE, size_bytes: DEFAULT_COLLECTIVE_BYTES },
+      also: TO_COLLECTIVE,
+    },
   };
 }
 
@@ -58,6 +99,20 @@ export function FlowsSection({ pattern, groupSize }: { pattern: TrafficPattern; 
           {iterations}
           <Flag at="bidirectional" label="Both ends initiate" />
           <Flag at="ping_pong" label="Ping-pong, for latency" />
+        </Inside>
+      )}
+      {pattern.collectiveTraffic && (
+        <Inside at="collective_traffic">
+          <Choice<Collective>
+            at="operation"
+            label="Collective"
+            labels={collectives}
+            unset={Collective.COLLECTIVE_ALL_REDUCE}
+          />
+          <Input at="size_bytes" label="Size of the whole array" as={bytes} />
+          <Input at="chunk_bytes" label="Largest chunk" as={bytes} unset={formatBytes(DEFAULT_CHUNK_BYTES)} />
+          <Input at="qps_per_flow" label="Queue pairs between two ranks" as={wholeNumber} unset="1" />
+          {iterations}
         </Inside>
       )}
       {pattern.explicitTraffic && (

@@ -65,14 +65,19 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
       <FlowsSection pattern={pattern} groupSize={groupSize} />
       <Inside at={TRAFFIC}>
         <OwnProblem />
-        <OperationsSection traffic={pattern.trafficCharacteristics} />
+        {(!pattern.collectiveTraffic || Boolean(pattern.trafficCharacteristics?.opRatio.length)) && (
+          <OperationsSection traffic={pattern.trafficCharacteristics} />
+        )}
       </Inside>
       <Section title="Load">
         <OneOf
           label="Pace"
           members={loops}
           none={
-            (pattern.incastTraffic ?? pattern.pingpongTraffic ?? pattern.shapedTraffic?.pingPong)
+            (pattern.incastTraffic ??
+            pattern.pingpongTraffic ??
+            pattern.collectiveTraffic ??
+            pattern.shapedTraffic?.pingPong)
               ? "The traffic's own"
               : undefined
           }
@@ -169,7 +174,7 @@ export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }:
     add(withoutDefaults({ ...pattern, globalTrafficId: 0 }, fieldAt(['traffic_patterns'])?.fields ?? []));
   const options = labels.map(({ id, trafficType }, at) => ({
     value: String(at),
-    label: `Pattern ${id}: ${trafficTitles[trafficType]}`,
+    label: `Pattern ${id}: ${patterns[at]?.collectiveTraffic ? 'Collective' : trafficTitles[trafficType]}`,
   }));
   return (
     <>

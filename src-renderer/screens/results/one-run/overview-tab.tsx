@@ -3,6 +3,7 @@ import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { PatternRecord, RunRecord } from '../../../../src-shared/model/runs/record.ts';
 import { endSecondOf } from '../../../../src-shared/model/runs/thin-series.ts';
+import { collectiveHeadline } from '../../../../src-shared/presentation/collective-facts.ts';
 import { flowMapOf } from '../../../../src-shared/presentation/flow-map.ts';
 import {
   aboutRun,
@@ -34,10 +35,11 @@ import { PicturePanel } from '../../../ui/chart.tsx';
 import { Facts } from '../../../ui/facts.tsx';
 import { Select } from '../../../ui/fields.tsx';
 import { HeatMapView, heatMapPicture } from '../../../ui/heat-map.tsx';
-import { Panel } from '../../../ui/layout.tsx';
+import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../../ui/notice.tsx';
 import { Loading } from '../../../ui/states.tsx';
 import { type Curve, PercentileChart } from '../charts/percentile-chart.tsx';
+import { CollectivePanel } from './collective-panel.tsx';
 import { aliasesOf } from './figure-tabs.tsx';
 
 const MOST_CURVES = 8;
@@ -169,13 +171,15 @@ function cautions(record: RunRecord): Fact[] {
       ([label, text]): Fact => [label, patterns.length > 1 ? `pattern ${pattern.id}: ${text}` : text],
     ),
   );
-  const ofWindows = cluster ? throughputFacts(cluster, true).filter(([label]) => label === '') : [];
+  const ofWindows =
+    cluster && !collectiveHeadline(record) ? throughputFacts(cluster, true).filter(([label]) => label === '') : [];
   return [...ofWindows.map(([, text]): Fact => ['Throughput', text]), ...ofPatterns.slice(0, MOST_NOTES)];
 }
 
 export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
   const { id, path, record } = run;
   const notes = cautions(record);
+  const ofCollective = collectiveHeadline(record);
   const isFile = record.verbslabVersion === null;
   return (
     <div className="tab-body">
@@ -183,7 +187,19 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
       <RecordNote note={record.note} />
       <Cause id={id} problems={record.problems} />
       <RunVerdict id={id} />
-      {record.cluster && <Headline totals={record.cluster} />}
+      {ofCollective ? (
+        <Stats>
+          {ofCollective.map((stat) => (
+            <Stat key={stat.label} {...stat} />
+          ))}
+        </Stats>
+      ) : (
+        record.cluster && <Headline totals={record.cluster} />
+      )}
+      {record.patterns.map(
+        ({ id: patternId, collective }) =>
+          record.cluster && collective && <CollectivePanel key={patternId} record={record} collective={collective} />,
+      )}
       {notes.length > 0 && (
         <Notice>
           <Facts facts={notes} />

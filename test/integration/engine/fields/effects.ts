@@ -54,6 +54,11 @@ const stream = pattern({ ...bandwidth({ iterations: 6 }), seconds: 50 });
 const pings = pattern({ ...pingPong({ iterations: 6 }), ops: ['SEND_RECEIVE'], seconds: 50 });
 const shaped = (more: object = {}) =>
   pattern({ shapedTraffic: { iterations: 6, ...more }, seconds: 50, participants: { anySubset: 2 } });
+/** Six chunks of 4 bytes from each of three ranks: two in each iteration, and two on the way back. */
+const reduce = {
+  collectiveTraffic: { operation: 'COLLECTIVE_ALL_GATHER', sizeBytes: 12, iterations: 2 },
+  trafficCharacteristics: { experimentTime: '50s' },
+};
 const incast = counted(6, { incastTraffic: { sinks: [0], degree: 1, rest: '0.001s' }, ops: ['READ'], ...traced });
 const paced = six({ opsPerSecond: 1000, ...traced });
 const timed = pattern({ ...oneFlow, opsPerSecond: 100, seconds: 0.2 });
@@ -93,6 +98,11 @@ export const ofPatterns: Effect[] = [
   effect('shaped_traffic.iterations', shaped(), 4, completions, [6, 0, 0], [4, 0, 0]),
   effect('shaped_traffic.bidirectional', shaped(), true, completions, [6, 0, 0], [6, 6, 0]),
   effect('shaped_traffic.ping_pong', shaped(), true, completions, [6, 0, 0], [6, 6, 0]),
+  effect('collective_traffic.operation', reduce, 'COLLECTIVE_ALL_REDUCE', completions, [6, 6, 6], [12, 12, 12]),
+  effect('collective_traffic.size_bytes', reduce, 24, posted, ['WRITE_IMMEDIATE 4'], ['WRITE_IMMEDIATE 8']),
+  effect('collective_traffic.chunk_bytes', reduce, 2, completions, [6, 6, 6], [12, 12, 12]),
+  effect('collective_traffic.qps_per_flow', reduce, 2, peers, [1, 2], [1, 1, 2, 2]),
+  effect('collective_traffic.iterations', reduce, 1, completions, [6, 6, 6], [4, 4, 4]),
   effect('outstanding_per_qp', shaped({ qpsPerFlow: 2 }), 3, grant('maxOutstanding'), 8, 6),
   effect('incast_traffic.sinks', incast, [2], completions, [6, 0, 0], [0, 0, 6]),
   effect('incast_traffic.sources.any_subset', incast, 2, peers, [1, 2], [1]),

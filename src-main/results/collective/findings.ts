@@ -1,0 +1,112 @@
+// A collective's stragglers, in words.
+import { medianOf } from '../../../src-shared/common/statistics.ts';
+import { counted, formatGbps, formatNs } from '../../../src-shared/common/units.ts';
+import type { Finding } from '../../../src-shared/model/finding.ts';
+import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
+import type { CollectiveFigures } from '../../../src-shared/model/runs/collective.ts';
+import type { FollowerRecord } from '../../../src-shared/model/runs/record.ts';
+import { type CollectiveName, isRing } from '../../../src-shared/rdma/traffic/collectives.ts';
+import type { CollectiveDetail } from '../../../src-shared/wire/generated/messages.ts';
+import { type Judged, judgeRail, type Margins, margins, type Straggler } from './stragglers.ts';
+
+const SOFTWARE_DEVICE = new RegExp(`^(${TCP_DEVICE}$|rxe|siw)`);
+
+export interface MeasuredRail {
+  rail: number | null;
+  figures: CollectiveFigures;
+  ranks: (CollectiveDetail & { follower: FollowerRecord })[];
+}
+
+const percent = (share: number): string => `${Math.round(share * 100)}%`;
+
+function marginsOf({ ranks }: MeasuredRail): Margins {
+  const isSoftware = ranks.some(({ follower }) => SOFTWARE_DEVICE.test(follower.choice?.device ?? ''));
+  return isSoftware ? margins.software : margins.adapters;
+}
+
+function stragglerFinding(
+  name: CollectiveName,
+  measured: MeasuredRail,
+  { usualStepNs, isSustained }: Judged,
+  one: Straggler,
+): Finding {
+  const { rail, ranks, figures } = measured;
+  const followerAt = (rank: number): FollowerRecord => (ranks[rank] as MeasuredRail['ranks'][number]).follower;
+  const waits = ranks.map(({ waitedNs, time }) => waitedNs / (time?.sumNs || 1));
+  const least = waits.indexOf(Math.min(...waits));
+  const cost = `It costs ${isSustained ? 'about' : 'up to'} ${formatNs(one.costNs)} of each ${formatNs(figures.timeNs)} ${name} (${percent(one.costNs / figures.timeNs)}).`;
+  const evidence = [
+    `A step took ${formatNs(one.stepNs)} there, and ${formatNs(usualStepNs)} on the usual link.`,
+    `The usual rank waited for data ${percent(medianOf(waits))} of the time. ${followerAt(least).alias} waited least, ${percent(waits[least] ?? 0)}.`,
+  ];
+  const onRail = rail === null ? {} : { rail };
+  if ('rank' in one) {
+    const { alias, host, choice } = followerAt(one.rank);
+    const doing = [one.sends && 'sending', one.receives && 'receiving'].filter(Boolean).join(' and ');
+    return {
+      subject: { host, ...(choice && { device: choice.device }), ...onRail },
+      code: 'straggler',
+      status: 'warn',
+      message: `${alias} is a straggler: it is slow at ${doing}, and the other ranks wait for it. ${cost}`,
+      remedy: "Check that adapter's link, its PCIe slot and its switch port.",
+      evidence,
+    };
+  }
+  const [from, to] = [followerAt(one.from).alias, followerAt(one.to).alias];
+  const link = one.bothWays ? `between ${from} and ${to}` : `from ${from} to ${to}`;
+  // With two ranks, no other link clears the ends.
+  const isAlone = ranks.length === 2;
+  return {
+    subject: onRail,
+    code: 'straggling-link',
+    status: 'warn',
+    message: `The link ${link} is slow, and the other ranks wait for it. ${cost}`,
+    remedy: isAlone
+      ? 'Either end may be the cause. A third host would tell which.'
+      : 'Both ends are sound with their other neighbour, so check the switches between them.',
+    evidence,
+  };
+}
+
+/** Where all of a rail's ranks are slow alike, only the other rails show it. */
+function slowRailFinding(name: CollectiveName, own: MeasuredRail, all: readonly MeasuredRail[]): Finding[] {
+  const others = all.filter((other) => other !== own && other.ranks.length === own.ranks.length);
+  if (!isRing(name) || own.rail === null || others.length === 0) return [];
+  const usualGbps = medianOf(others.map(({ figures }) => figures.busGbps));
+  if (own.figures.busGbps * marginsOf(own).slow > usualGbps) return [];
+  return [
+    {
+      subject: { rail: own.rail },
+      code: 'straggling-rail',
+      status: 'warn',
+      message: `Rail ${own.rail} is slow, and no rank stands out on it: its bus bandwidth is ${formatGbps(own.figures.busGbps)}, and that of the usual rail is ${formatGbps(usualGbps)}.`,
+      remedy: "Check that rail's links and switches.",
+      evidence: [],
+    },
+  ];
+}
+
+export function findingsOn(name: CollectiveName, rails: readonly MeasuredRail[]): Finding[] {
+  const judged = rails.map((rail) => {
+    return { rail, ...judgeRail({ name, timeNs: rail.figures.timeNs, ranks: rail.ranks, margin: marginsOf(rail) }) };
+  });
+  const found = judged
+    .toSorted((a, b) => a.rail.figures.busGbps - b.rail.figures.busGbps)
+    .flatMap(({ rail, ...own }) =>
+      own.stragglers.length === 0 && own.fillsLinks
+        ? slowRailFinding(name, rail, rails)
+        : own.stragglers.toSorted((a, b) => b.costNs - a.costNs).map((one) => stragglerFinding(name, rail, own, one)),
+    );
+  if (found.length > 0) return found;
+  const whole = { subject: {}, evidence: [] };
+  if (!judged.every(({ fillsLinks }) => fillsLinks)) {
+    const message =
+      'No straggler stands out, but at this size the ranks mostly wait for round trips, which can hide a slow link.';
+    return [{ ...whole, code: 'stragglers-untested', status: 'untested', message, remedy: 'Use a larger size.' }];
+  }
+  const ranks = counted(rails.flatMap((rail) => rail.ranks).length, 'rank');
+  const bar = Math.max(...judged.map(({ tolerance }) => tolerance));
+  const message = `No straggler: none of the ${ranks} holds the others up.`;
+  const evidence = [`That would take ${bar} times the usual time for a step.`];
+  return [{ ...whole, code: 'no-straggler', status: 'pass', message, remedy: null, evidence }];
+}

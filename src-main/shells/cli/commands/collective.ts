@@ -1,0 +1,122 @@
+// `collective`: a training job's communication on all the hosts given, with no file.
+
+import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
+import { readBytes } from '../../../../src-shared/common/quantities.ts';
+import { type FieldIssue, isError } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import { type Problem, throwIfAny } from '../../../../src-shared/model/problem.ts';
+import { type CollectiveName, collectiveNames } from '../../../../src-shared/rdma/traffic/collectives.ts';
+import { planCollective } from '../../../experiment/collective-test.ts';
+import { completed } from '../../../experiment/experiment.ts';
+import { limits } from '../../../experiment/limits.ts';
+import { type MemorySettings, memoryKindsByName } from '../../../experiment/memory.ts';
+import { loadProbeFile } from '../../../experiment/probes/probe-file.ts';
+import { readSizeList } from '../../../experiment/size-list.ts';
+import { criteriaForSizes } from '../../../findings/criteria.ts';
+import { onRailsByDefault } from '../../../session/default-rails.ts';
+import { sizesStudy } from '../../../studies/sizes/sizes-study.ts';
+import { conclude, conductInTerminal } from '../conclude.ts';
+import { whole } from '../options/perftest-flags.ts';
+import { addRunOptions, type RunOptions } from '../options/run-options.ts';
+import { addTargetOptions, flagValue, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
+import {
+  addJunitOption,
+  addThresholdOptions,
+  checkJunitPath,
+  criteriaRequestOf,
+  type ThresholdOptions,
+} from '../options/thresholds.ts';
+import { printConfig } from './perftest.ts';
+
+interface Options extends RunOptions, TargetOptions, ThresholdOptions, Pick<MemorySettings, 'memory' | 'gpu'> {
+  size?: number[];
+  iters?: number;
+  qp?: number;
+  txDepth?: number;
+  chunk?: number;
+  validate?: boolean;
+  printConfig?: boolean;
+}
+
+const flagsByField: Record<string, string> = {
+  size_bytes: '-s',
+  iterations: '-n',
+  qps_per_flow: '-q',
+  outstanding_per_qp: '-t',
+  chunk_bytes: '--chunk',
+  gpu: '--gpu',
+};
+
+function againstFlag({ message }: FieldIssue): Problem {
+  return { kind: 'input', code: 'bad-input', message: message.replace(/\w+/g, (word) => flagsByField[word] ?? word) };
+}
+
+function chunkSize(text: string): number {
+  const bytes = readBytes(text);
+  if (bytes && bytes <= limits.messageBytes) return bytes;
+  throw new InvalidArgumentError('Give a size from 1 to 1G, such as 128K.');
+}
+
+async function measure(operation: CollectiveName, options: Options): Promise<void> {
+  const { size, iters, qp, txDepth, chunk, validate, time, memory, gpu } = options;
+  const plan = planCollective({
+    operation,
+    sizes: size,
+    iterations: iters,
+    qps: qp,
+    txDepth,
+    chunkBytes: chunk,
+    validate,
+    timeNs: time,
+    memory,
+    gpu,
+  });
+  const unsound = plan.sizes.find(({ issues }) => issues.some(isError));
+  throwIfAny(unsound?.issues.filter(isError).map(againstFlag) ?? []);
+  if (options.printConfig) return printConfig(plan, options.json);
+  const sizes = plan.sizes.map(({ sizeBytes, config, issues }) => ({
+    sizeBytes,
+    experiment: completed(config),
+    warnings: issues.map(againstFlag),
+  }));
+  await checkJunitPath(options);
+  const study = sizesStudy({
+    ...plan,
+    sizes,
+    probes: await loadProbeFile(options.probes),
+    criteria: await criteriaForSizes(sizes, criteriaRequestOf(options), true),
+    place: onRailsByDefault(await usableTargetFrom(options)),
+    tags: options.tag ?? [],
+    folder: options.out,
+    seed: options.seed,
+  });
+  process.exitCode = await conclude(await conductInTerminal(study, options), options);
+}
+
+export function addCollectiveCommand(program: Command): void {
+  const command = program
+    .command('collective')
+    .summary('run an all-reduce or another collective on every rail, and name any straggler')
+    .description(
+      'Run a collective over RDMA, with no MPI or NCCL, and name any straggler. It moves the data and does no arithmetic. --device is "rails" unless given.',
+    )
+    .addArgument(new Argument('<operation>', 'which collective').choices(collectiveNames))
+    .optionsGroup('The collective:')
+    .option(
+      '-s, --size <sizes>',
+      'the whole array, as in nccl-tests: 64M, a range that doubles such as 1M..8G, or a list (default: 32M)',
+      flagValue((text) => readSizeList(text, limits.collectiveBytes)),
+    )
+    .option('-n, --iters <number>', 'measure this many collectives, in place of a time', whole(1))
+    .option('-q, --qp <number>', 'QPs between two ranks (default: 1)', whole(1))
+    .option('-t, --tx-depth <number>', 'chunks in flight on each QP (default: 16)', whole(1))
+    .option('--chunk <size>', 'the largest WRITE that a step is cut into (default: 128K)', chunkSize)
+    .option('--validate', 'compare every chunk, byte by byte, at the rank that receives it')
+    .addOption(
+      new Option('--memory <kind>', 'where the buffers are (default: host)').choices(Object.keys(memoryKindsByName)),
+    )
+    .option('--gpu <gpu>', 'as in bw (default: the nearest to each adapter)')
+    .optionsGroup('Options:')
+    .option('--print-config', 'print the experiment, for `run` or to grow from, and run nothing');
+  const timeHelp = 'the measured time of each size (default: 1s)';
+  addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(command), timeHelp))).action(measure);
+}
