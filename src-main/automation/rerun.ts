@@ -127,13 +127,14 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
 }
 
 async function repeatedCheck(record: RecordOf<'fabric'>, request: RerunRequest): Promise<Planned<Conclusion>> {
-  const { quick, timeNs, tags, criteria, seed, oversubscription } = record.check;
+  const { quick, timeNs, tags, criteria, seed, oversubscription, buffers } = record.check;
   if (request.probesFile !== undefined) throw inputError('A fabric check takes no probes.');
   return fabricStudy({
     target: await targetForRepeat(record, request.target),
     quick,
     seed: request.seed ?? seed,
     oversubscription,
+    buffers,
     timeNs: request.timeNs ?? timeNs,
     tags: [...new Set([...tags, ...request.tags])],
     criteria: (await criteriaForCheck(request)) ?? criteria,

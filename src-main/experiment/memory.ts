@@ -1,4 +1,5 @@
 // Which kind of memory each follower's buffers are in.
+import type { BufferSettings, MemoryName } from '../../src-shared/model/buffer-settings.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
 import {
   type BufferMemory,
@@ -19,12 +20,8 @@ export const registrationsByName = {
   'peer-memory': GpuRegistration.REGISTRATION_PEER_MEMORY,
 } as const;
 
-/** What a user may set in a command that makes its own experiments. */
-export interface MemorySettings {
-  memory?: keyof typeof memoryKindsByName;
-  targetMemory?: keyof typeof memoryKindsByName;
-  gpu?: string;
-  registration?: keyof typeof registrationsByName;
+export interface MemorySettings extends BufferSettings {
+  targetMemory?: MemoryName;
 }
 
 export function namesGpuMemory({ memory = 'host', targetMemory = 'host' }: MemorySettings): boolean {

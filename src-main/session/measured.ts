@@ -30,6 +30,7 @@ export interface GpuEnd {
   device: string | undefined;
   /** Its PCI address. */
   gpu: string;
+  registration: string;
 }
 
 export interface BrokenPath {
@@ -65,7 +66,14 @@ export class MeasuredBuilder {
       if (gpu && follower) {
         const { alias, host } = follower;
         this.found.gpuEnds ??= [];
-        this.found.gpuEnds.push({ followerId, alias, host, device: this.devices.get(followerId), gpu: gpu.address });
+        this.found.gpuEnds.push({
+          followerId,
+          alias,
+          host,
+          device: this.devices.get(followerId),
+          gpu: gpu.address,
+          registration: gpu.registration,
+        });
       }
       for (const { peerId, smallArrived, problem } of paths)
         if (problem) brokenPaths.push({ followerId, peerId, smallArrived, problem: fromWire(problem) });

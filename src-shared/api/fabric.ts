@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { bufferSettings } from '../model/buffer-settings.ts';
 import {
   type CheckHeading,
   type CheckPath,
@@ -21,6 +22,7 @@ export const fabricApi = {
     z.object({
       target: studyTarget,
       quick: z.boolean(),
+      buffers: bufferSettings.optional(),
       timeNs: z.number().max(60e9),
       oversubscription: z.number().min(1).max(MOST_OVERSUBSCRIPTION).optional(),
     }),

@@ -1,10 +1,12 @@
 // A fabric check's heat map and its words, for the terminal, the app and the HTML report alike.
+
 import { readGbps, readTimeNs } from '../common/quantities.ts';
 import { formatGbps, formatNs } from '../common/units.ts';
 import type { CheckMember, CheckPath, FabricCheck, Metric } from '../model/fabric/check.ts';
 import { figureOf, figuresOf, formatFigure, keyOf, quantile, type Rail } from '../model/fabric/figures.ts';
 import { TCP_DEVICE } from '../model/hosts/inventory.ts';
 import { cellText, type HeatMap, type Paint, tint } from './heat-map.ts';
+import { memoryOfCheck } from './memory-facts.ts';
 import { type Fact, localTime } from './run-facts.ts';
 import { deviceLabel } from './run-labels.ts';
 
@@ -116,6 +118,7 @@ export function aboutCheck({
   timeNs,
   seed,
   oversubscription,
+  buffers,
   state,
   name = '',
   note = '',
@@ -130,6 +133,7 @@ export function aboutCheck({
     ['Device', devicesOf(members)],
     ['Settings', members.some(({ device }) => device !== TCP_DEVICE) ? settings : ''],
     ['Pairs', `${quick ? 'some (quick)' : 'all'}, for ${formatNs(timeNs)} in each direction`],
+    ['Memory', buffers ? memoryOfCheck({ buffers, members }) : ''],
     ['Uplinks', oversubscription ? `stated to be ${oversubscription}:1` : ''],
     ['Seed', String(seed ?? '')],
     ['Name', name],

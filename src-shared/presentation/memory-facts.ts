@@ -1,6 +1,7 @@
 // Which memory a run's buffers were in, in words.
 import { groupBy } from '../common/collections.ts';
 import { listSome } from '../common/many-hosts.ts';
+import type { FabricCheck } from '../model/fabric/check.ts';
 import type { FollowerRecord } from '../model/runs/record.ts';
 
 function memoryOf({ setUp }: FollowerRecord): string {
@@ -17,4 +18,9 @@ export function memoryInWords(followers: readonly FollowerRecord[]): string {
   return groups
     .map(([memory, same]) => (groups.length > 1 ? `${listSome(same.map(({ alias }) => alias))}: ${memory}` : memory))
     .join('; ');
+}
+
+export function memoryOfCheck({ buffers, members }: Pick<FabricCheck, 'buffers' | 'members'>): string {
+  const ways = [...new Set(members.flatMap(({ gpu }) => gpu?.registration ?? []))].sort().join(' and ');
+  return `${buffers?.memory ?? 'host'}${ways && `, by ${ways}`}`;
 }

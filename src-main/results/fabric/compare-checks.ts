@@ -8,6 +8,7 @@ import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Change, Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import type { Figure, FigureKind } from '../../../src-shared/model/runs/figures.ts';
 import { headlineOf } from '../../../src-shared/presentation/fabric-map.ts';
+import { memoryOfCheck } from '../../../src-shared/presentation/memory-facts.ts';
 import { changesAmong, deviceWarnings } from '../analysis/changes.ts';
 import { differencesOf, observedMeans } from '../analysis/differences.ts';
 import { CHECK_NAME } from './stored-check.ts';
@@ -80,6 +81,7 @@ export function compareChecks(a: FabricCheck, b: FabricCheck): Comparison {
   };
   const settings = [
     { what: 'pairs', a: a.quick ? 'quick' : 'all', b: b.quick ? 'quick' : 'all' },
+    { what: 'memory', a: memoryOfCheck(a), b: memoryOfCheck(b) },
     { what: 'time of each measurement', a: formatNs(a.timeNs), b: formatNs(b.timeNs) },
   ];
   return {

@@ -87,6 +87,8 @@ export class Checking {
       followers,
       timeNs,
       load: members.some(({ device }) => isSoftRoce(device)) ? 'softRoce' : 'usual',
+      buffers: record.buffers,
+      onGpu: (id, gpu) => Object.assign(members[id] ?? {}, { gpu }),
       signal: context.signal,
       onRound: (round) => this.beginRound(round),
       onWarning: (warning) => this.warn(warning),

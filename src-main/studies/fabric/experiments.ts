@@ -1,10 +1,12 @@
 // The experiments that a fabric check is made of.
 
 import { NS_PER_MS, nsToDuration } from '../../../src-shared/common/duration.ts';
+import type { BufferSettings } from '../../../src-shared/model/buffer-settings.ts';
 import type { Flow, Metric } from '../../../src-shared/model/fabric/check.ts';
 import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { ConnectionType, MessageSizeDistributionType, RdmaOp } from '../../../src-shared/wire/generated/messages.ts';
 import { createExperiment } from '../../experiment/experiment.ts';
+import { memoryFrom } from '../../experiment/memory.ts';
 
 const MESSAGE_BYTES = 65_536;
 /** Soft-RoCE answers on the CPU. Under an adapter's load it misses the usual timeout, and drowns in its own retries. */
@@ -19,6 +21,7 @@ const LONGEST_WARM_UP_NS = 250 * NS_PER_MS;
 export interface Effort {
   timeNs: number;
   load: keyof typeof loads;
+  buffers?: BufferSettings;
 }
 
 function timesOf(metric: Metric, timeNs: number): { windowNs: number; bufferNs: number } {
@@ -42,7 +45,7 @@ export function flowsExperiment(
   groupSize: number,
   flows: readonly Flow[],
   metric: Metric,
-  { timeNs, load }: Effort,
+  { timeNs, load, buffers = {} }: Effort,
 ): Experiment {
   const { leastOutstanding, outstandingPerQp, timeout } = loads[load];
   const { windowNs, bufferNs } = timesOf(metric, timeNs);
@@ -67,5 +70,5 @@ export function flowsExperiment(
     participants: { specificFollowers: { participant: [initiator, target] } },
     connectionType: ConnectionType.CONNECTION_TYPE_RC,
   }));
-  return createExperiment({ groupSize, trafficPatterns });
+  return createExperiment({ groupSize, trafficPatterns, memory: memoryFrom(buffers) });
 }

@@ -30,7 +30,7 @@ import { refuseIfTooLarge } from './size.ts';
 const LEAST_TIME_NS = 100 * NS_PER_MS;
 
 export interface CheckRequest
-  extends Pick<FabricCheck, 'quick' | 'timeNs' | 'tags' | 'criteria' | 'seed' | 'oversubscription'> {
+  extends Pick<FabricCheck, 'quick' | 'timeNs' | 'tags' | 'criteria' | 'seed' | 'oversubscription' | 'buffers'> {
   target: Target;
 }
 

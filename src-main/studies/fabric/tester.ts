@@ -28,7 +28,8 @@ export interface TesterSetting extends Effort {
   signal: AbortSignal;
   /** Before each round. One that sends no traffic has no metric. */
   onRound(round: Pick<Round, 'activity' | 'isExtra' | 'flows'> & { metric?: Metric }): void;
-  onWarning(warning: Problem): void;
+  onWarning: (warning: Problem) => void;
+  onGpu?(memberId: number, gpu: { address: string; registration: string }): void;
 }
 
 /** A problem, and the member that it came from. */
@@ -217,6 +218,8 @@ export class Tester implements Bench {
     signal.throwIfAborted();
     const measured = yield* ask('measure', { ...measurement, members, choices: members.map(({ choice }) => choice) });
     signal.throwIfAborted();
+    for (const { followerId, gpu: address, registration } of measured.gpuEnds ?? [])
+      this.setting.onGpu?.(ids[followerId] ?? -1, { address, registration });
     // The leader's own warnings were given once for the whole group, and those on timing are for an experiment's author.
     // Pairs collide by chance in any one round, so waits are compared over the whole check.
     const warnings = new Map<string, Problem>();

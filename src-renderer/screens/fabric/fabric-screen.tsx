@@ -6,7 +6,9 @@ import { type ReactNode, useState } from 'react';
 import type { RunTarget } from '../../../src-shared/api/hosts.ts';
 import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { counted } from '../../../src-shared/common/units.ts';
+import type { MemoryName } from '../../../src-shared/model/buffer-settings.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
+import { memoryOptions } from '../../parts/experiment/memory-names.ts';
 import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
@@ -35,6 +37,7 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
   const [extent, setExtent] = useState<'all' | 'quick'>('all');
   const [seconds, setSeconds] = useState('1');
   const [ratio, setRatio] = useState('');
+  const [memory, setMemory] = useState<MemoryName>('host');
   const name = (usable?.find((list) => list.name === lastTarget) ?? usable?.[0])?.name;
   const target: RunTarget = chosen ?? (name === undefined ? { kind: 'local' } : { kind: 'list', name });
   const start = async (): Promise<void> => {
@@ -43,6 +46,7 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
       quick: extent === 'quick',
       timeNs: Number(seconds) * NS_PER_SECOND,
       oversubscription: Number(ratio) || undefined,
+      buffers: memory === 'host' ? undefined : { memory },
     });
     navigate('fabric', { path: [id] });
   };
@@ -54,6 +58,7 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
         <Select label="Time each way" options={times} value={seconds} onChange={setSeconds} disabled={isRunning} />
       </div>
       <Select label="Oversubscription" options={ratios} value={ratio} onChange={setRatio} disabled={isRunning} />
+      <Select label="Buffers" options={memoryOptions} value={memory} onChange={setMemory} disabled={isRunning} />
       {isRunning ? (
         <Button variant="danger" icon="stop" onClick={() => attempt(() => call('fabric.stop'))}>
           Stop

@@ -1,6 +1,7 @@
 // fabric.json: one fabric check. A figure that was not measured is null, never 0.
 
 import * as z from 'zod';
+import { bufferSettings } from '../buffer-settings.ts';
 import { problemSchema } from '../problem-schema.ts';
 import type { Labelled } from '../records.ts';
 import { criteriaSchema } from '../verdict.ts';
@@ -55,6 +56,8 @@ const member = z.object({
   figures: portFigures.optional(),
   /** Why a direction of it has no figure. */
   untested: z.string().optional(),
+  /** The GPU that held its buffers, and how they were registered. */
+  gpu: z.object({ address: z.string(), registration: z.string() }).optional(),
 });
 
 const reading = z.object({
@@ -135,6 +138,8 @@ export const fabricCheckSchema = z
     seed: z.int().optional(),
     /** As it was stated: 2 for 2:1. */
     oversubscription: z.number().optional(),
+    /** Absent for host memory. */
+    buffers: bufferSettings.optional(),
     /** How long it was expected to take. */
     plannedNs: z.number().optional(),
     state: z.enum(['running', 'finished', 'failed', 'interrupted']),

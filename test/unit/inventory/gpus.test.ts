@@ -6,6 +6,7 @@ import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { digestOf } from '../../../src-main/hosts/diagnosis/digest.ts';
 import { changesBetween } from '../../../src-main/results/analysis/host-changes.ts';
 import { doctorStudy } from '../../../src-main/studies/doctor.ts';
+import { fabricStudy } from '../../../src-main/studies/fabric/fabric-study.ts';
 import { compareWithHostMemory } from '../../../src-main/studies/gpu-comparison.ts';
 import { runStudy } from '../../../src-main/studies/run.ts';
 import { inSession } from '../../../src-main/studies/study.ts';
@@ -234,6 +235,24 @@ describe('a run', () => {
     const { record } = await run([], config);
     expect([record.problems[0].code, record.trafficStartedAt]).toEqual([code, null]);
   });
+});
+
+test('a fabric check finds a slow GPU path only from GPU memory, and names a host that cannot register', async () => {
+  const check = async (buffers) => {
+    const faults: Fault[] = [
+      { kind: 'slow-gpu-path', ...on('gpu02'), share: 0.5 },
+      { kind: 'no-dma-buf', host: 'gpu05' },
+    ];
+    const plan = (target) =>
+      fabricStudy({ target, quick: true, timeNs: 1e8, seed: 1, tags: [], criteria: null, buffers });
+    const model = modelCluster({ ...SMALL, hosts: 5, rails: 1, faults });
+    return (await conductOn(model, { device: 'rails' }, plan, { level: 'stand-ins' })).record.check;
+  };
+  expect((await check(undefined)).verdict?.suspects).toEqual([]);
+  const { verdict, members, problems } = await check({ memory: 'cuda' });
+  expect(verdict?.suspects.flatMap((one) => one.members.map((id) => members[id].host))).toContain('gpu02');
+  expect(problems).toMatchObject([{ code: 'gpu-not-registered', host: expect.stringContaining('gpu05') }]);
+  expect(members[0].gpu).toEqual({ address: '0000:14:00.0', registration: 'dma-buf' });
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { NS_PER_SECOND } from '../../../../src-shared/common/duration.ts';
+import type { BufferSettings } from '../../../../src-shared/model/buffer-settings.ts';
 import {
   type CheckExportFormat,
   checkExportFormats,
@@ -18,6 +19,7 @@ import type { Conclusion, Planned } from '../../../studies/study.ts';
 import type { OutputOptions } from '../conclude.ts';
 import { conclude, conductInTerminal } from '../conclude.ts';
 import { formatFor } from '../options/output-file.ts';
+import { addMemoryFlags, buffersFrom } from '../options/perftest-flags.ts';
 import { collectTag, experimentTime, nonEmpty, seed } from '../options/run-options.ts';
 import { addTargetOptions, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
 import type { ThresholdOptions } from '../options/thresholds.ts';
@@ -29,7 +31,7 @@ import { exportTo, showRecord } from './show.ts';
 
 const CHECK_ARGUMENT = 'an id or its start, "last", a check\'s folder, or its JSON file';
 
-interface CheckOptions extends TargetOptions, ThresholdOptions {
+interface CheckOptions extends TargetOptions, ThresholdOptions, BufferSettings {
   quick?: boolean;
   time?: number;
   seed?: number;
@@ -73,6 +75,7 @@ async function runCheck(options: CheckOptions): Promise<void> {
     timeNs: options.time ?? NS_PER_SECOND,
     seed: options.seed,
     oversubscription: options.oversubscription,
+    buffers: buffersFrom(options),
     tags: [...new Set(options.tag)],
     criteria: await criteriaForCheck(criteriaRequestOf(options)),
   });
@@ -89,7 +92,7 @@ async function list(json: boolean | undefined): Promise<void> {
 
 export function addFabricCommand(program: Command): void {
   const command = program.command('fabric').description('test ports, hosts, uplinks and pairs, and name the suspects');
-  const fabric = addJunitOption(addThresholdOptions(addTargetOptions(command)))
+  const fabric = addMemoryFlags(addJunitOption(addThresholdOptions(addTargetOptions(command))))
     .option('--quick', 'test every port, host and group, and not every pair')
     .option(
       '--oversubscription <ratio>',

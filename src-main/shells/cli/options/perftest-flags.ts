@@ -3,9 +3,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readBytes, readGbps, readNumber, readRunTimeNs } from '../../../../src-shared/common/quantities.ts';
 import { formatCount } from '../../../../src-shared/common/units.ts';
+import type { BufferSettings } from '../../../../src-shared/model/buffer-settings.ts';
 import type { FieldIssue } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import type { Problem } from '../../../../src-shared/model/problem.ts';
+import { inputError, type Problem } from '../../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../../src-shared/model/problem-codes.ts';
+import { readNamedGpus } from '../../../../src-shared/rdma/topology/named-gpus.ts';
 import { railsByName, shapesByName } from '../../../../src-shared/rdma/traffic/shapes.ts';
 import { Opcode, Transport } from '../../../../src-shared/wire/generated/messages.ts';
 import { memoryKindsByName, registrationsByName } from '../../../experiment/memory.ts';
@@ -47,7 +49,7 @@ function nameIn<Name extends string>(table: Record<Name, unknown>): (text: strin
   };
 }
 
-function amount(read: (text: string) => number | undefined, advice: string): (text: string) => number {
+function amount<Value>(read: (text: string) => Value | undefined, advice: string): (text: string) => Value {
   return (text) => {
     const value = read(text);
     if (value === undefined) throw new InvalidArgumentError(advice);
@@ -180,7 +182,10 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
   gpu: {
     names: '--gpu <gpu>',
     help: 'its number or PCI address, or a list such as mlx5_0=1,mlx5_1=0 (default: the nearest to each adapter)',
-    read: (text) => text,
+    read: amount(
+      (text) => readNamedGpus(text) && text,
+      'Give a number, a PCI address, or a list that names each adapter once.',
+    ),
     fields: ['gpu'],
   },
   registration: {
@@ -252,6 +257,20 @@ export function addPerftestAliases(command: Command): Command {
     }
   }
   return command;
+}
+
+/** For a command whose followers all do alike. */
+export function addMemoryFlags(command: Command): Command {
+  for (const { names, help, read } of [flags.memory, flags.gpu, flags.registration])
+    command.option(names, help, (text) => read?.(text));
+  return command;
+}
+
+/** Undefined for host memory. */
+export function buffersFrom({ memory = 'host', gpu, registration }: BufferSettings): BufferSettings | undefined {
+  if (memory !== 'host') return { memory, gpu, registration };
+  if (gpu !== undefined || registration) throw inputError('--gpu and --registration go with --memory cuda or rocm.');
+  return undefined;
 }
 
 export function settingsFrom(options: object): PerftestSettings {

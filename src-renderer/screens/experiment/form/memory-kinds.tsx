@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
 import { type BufferMemory, GpuRegistration, MemoryKind } from '../../../../src-shared/wire/generated/messages.ts';
+import { memoryLabels } from '../../../parts/experiment/memory-names.ts';
 import { wholeNumber, words } from '../../../parts/experiment/notations.ts';
 import { Choice, Input } from './controls.tsx';
 import { Inside, List } from './structure.tsx';
 import { lowestUnused } from './values.ts';
 
 const kinds = {
-  [MemoryKind.MEMORY_HOST]: 'Host memory',
-  [MemoryKind.MEMORY_CUDA]: 'NVIDIA GPU (CUDA)',
-  [MemoryKind.MEMORY_ROCM]: 'AMD GPU (ROCm)',
+  [MemoryKind.MEMORY_HOST]: memoryLabels.host,
+  [MemoryKind.MEMORY_CUDA]: memoryLabels.cuda,
+  [MemoryKind.MEMORY_ROCM]: memoryLabels.rocm,
 };
 
 const registrations: Record<GpuRegistration, string> = {
