@@ -3,6 +3,7 @@ import { nsToDuration } from '../../src-shared/common/duration.ts';
 import { create } from '../../src-shared/wire/codec.ts';
 import {
   CompletionQueuePolicy,
+  type Experiment,
   type Flow,
   type PatternPlan,
   type PerFollowerTrafficPattern,
@@ -13,6 +14,7 @@ import {
 import { OK } from '../../src-shared/wire/status.ts';
 import { withLoadShares } from './pattern.ts';
 import type { Plan } from './plan.ts';
+import { measuringIds } from './wiring.ts';
 
 type Fields = Partial<PerFollowerTrafficPattern>;
 
@@ -113,4 +115,22 @@ export function readyResponseOf(plan: Plan, followerId: number): ReadyResponse {
     return part ? converted(source, part) : [];
   });
   return { status: OK, perFollowerTrafficPatterns, memoryResourcePolicy: memoryPolicy };
+}
+
+/**
+ * For a ResultReport, which has no shapes. Between two followers a shape is its flows. A wider ping-pong is given as its
+ * first pair, since nothing else tells a reader that the latencies are half round trips.
+ */
+export function configForReport(plan: Plan): Experiment {
+  const trafficPatterns = plan.config.trafficPatterns.map((pattern, index) => {
+    const wiring = plan.wirings[index];
+    if (!pattern.shapedTraffic || !wiring || (!wiring.pingers && wiring.queuePairs.size > 2)) return pattern;
+    const { patterns } = plan.forFollower(measuringIds(wiring)[0] ?? 0);
+    const part = patterns.find(({ patternId }) => patternId === pattern.globalTrafficId);
+    if (!part) return pattern;
+    const { trafficType: _type, ...flows } = shapeAsFlows(part);
+    const load = { outstandingPerQp: undefined, closedLoopMaxOutstanding: part.maxOutstanding };
+    return { ...pattern, shapedTraffic: undefined, ...load, ...(flows as Partial<TrafficPattern>) };
+  });
+  return { ...plan.config, trafficPatterns };
 }

@@ -26,6 +26,16 @@ test('every shape moves its count on tcp, among as many followers as are asked f
   expect(record.adapters).toHaveLength(20);
 });
 
+test("the report of a shaped ping-pong, opened alone, has half round trips", async () => {
+  const patterns = [pattern({ shapedTraffic: { pingPong: true, iterations: 20 }, seconds: 50 })];
+  const { folder } = await passingRun({ groupSize: 4, patterns });
+  const { parts } = JSON.parse((await cli(['show', join(folder, 'report.textpb'), '--json'])).stdout);
+  expect(parts.map(({ followerId, latencies }) => [followerId, latencies[0].measure])).toEqual([
+    [0, 'half-round-trip'],
+    [2, 'half-round-trip'],
+  ]);
+});
+
 test.each([
   [['--set', 'batch_size=many'], '--set batch_size=many: '],
   [['--set', 'batch_size=128'], '--set batch_size=128: A batch of 128 could never be posted'],

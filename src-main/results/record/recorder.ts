@@ -8,6 +8,7 @@ import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { FollowerDetail } from '../../../src-shared/wire/generated/messages.ts';
 import type { Experiment } from '../../experiment/experiment.ts';
 import type { Plan } from '../../experiment/plan.ts';
+import { configForReport } from '../../experiment/ready-response.ts';
 import type { RunEnding, RunEvent } from '../../leader/run-events.ts';
 import { cannotWrite, type Pieces, replaceFile } from '../../storage/files.ts';
 import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
@@ -129,7 +130,7 @@ export class Recorder {
       const rows = adapters.rows();
       for (const warning of apartWarnings(rows)) this.fold({ type: 'warning', warning });
       const ranked = rows.length > 0 && { adapters: rows, warnings: this.builder.outline().warnings };
-      const experiment = this.plan?.config ?? this.experiment;
+      const experiment = this.plan ? configForReport(this.plan) : this.experiment;
       await this.write(runFiles.textReport, asText(reportOf(measured, experiment, this.spool)));
       await this.write(runFiles.jsonReport, asJson(reportOf(measured, experiment, this.spool)));
       await this.write(runFiles.summary, summaryCsv(measured));
