@@ -4,7 +4,7 @@ import type { Problem } from '../../src-shared/model/problem.ts';
 import type { PodSelection, SshSettings } from '../../src-shared/model/target.ts';
 import type { WantedHost } from './launcher.ts';
 import { PodConnector } from './pods/pod-connector.ts';
-import type { HostConnector } from './ssh/connected-host.ts';
+import type { HostConnector } from './remote/connected-host.ts';
 import { Connector } from './ssh/connector.ts';
 import type { Prompter } from './ssh/prompter.ts';
 import { Router } from './ssh/route.ts';

@@ -10,10 +10,10 @@ import { chooseFabric } from '../../src-shared/rdma/choice/choose-fabric.ts';
 import { chosenHosts, excludedWarnings, skippedWarnings } from './absent-hosts.ts';
 import { allOrProblems } from './all-or-problems.ts';
 import { type SelectedAdapters, selectionWarnings } from './device-selection.ts';
+import { throwIfInterrupted } from './failures.ts';
 import { fabricSettingsFor, followerCountOf, followersOn } from './follower-specs.ts';
 import type { Agent, AgentProcess, FollowerSpec, HostProgress, LaunchContext, Member } from './launcher.ts';
 import { adaptersOf, inventoryOf } from './launching.ts';
-import { throwIfInterrupted } from './ssh/failures.ts';
 
 /** Until one has told, hosts whose device is a selection are thought to have this many, so that few are woken in vain. */
 const USUAL_MOST_ADAPTERS = 8;

@@ -7,8 +7,8 @@ import type { Target } from '../../src-shared/model/target.ts';
 import { withoutExcluded } from '../hosts/absent-hosts.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
 import { localLauncher } from '../hosts/local-launcher.ts';
+import type { RemoteLauncher } from '../hosts/remote-launcher.ts';
 import type { Prompter } from '../hosts/ssh/prompter.ts';
-import type { SshLauncher } from '../hosts/ssh-launcher.ts';
 import { refuseUnlessLinux } from '../storage/platform.ts';
 
 type Absences = Pick<Target, 'exclude' | 'skipFailedHosts'>;
@@ -35,10 +35,10 @@ export function usable(target: Target): Target {
 export async function launcherOn(
   { description, fabric, remote, slurm, graceMs, followers }: Target,
   prompter: Prompter,
-): Promise<HostLauncher | SshLauncher> {
+): Promise<HostLauncher | RemoteLauncher> {
   if (slurm) return (await import('../hosts/slurm/launcher.ts')).slurmLauncher(fabric, graceMs);
   if (!remote) return localLauncher(fabric, followers);
   // Loaded only now, because the SSH library is slow to start.
-  const { sshLauncher } = await import('../hosts/ssh-launcher.ts');
-  return sshLauncher({ description, fabric, prompter, graceMs, ...remote });
+  const { remoteLauncher } = await import('../hosts/remote-launcher.ts');
+  return remoteLauncher({ description, fabric, prompter, graceMs, ...remote });
 }

@@ -3,9 +3,9 @@ import { spawn, spawnSync } from 'node:child_process';
 import type { Writable } from 'node:stream';
 import { settlesWithin } from '../../src-shared/common/waiting.ts';
 import { inputError, messageOf, ProblemError } from '../../src-shared/model/problem.ts';
+import { throwIfInterrupted } from '../hosts/failures.ts';
 import type { Exit } from '../hosts/launching.ts';
-import { type CommandOutcome, type RunOptions, tailOf, within } from '../hosts/ssh/connected-host.ts';
-import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
+import { type CommandOutcome, type RunOptions, tailOf, within } from '../hosts/remote/connected-host.ts';
 import { codeOf } from '../storage/files.ts';
 
 export const LOCAL_HOST = 'localhost';

@@ -10,11 +10,11 @@ import { problemsOf } from '../../src-shared/model/problem.ts';
 import { isDisconnection } from '../../src-shared/model/problem-codes.ts';
 import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import { allOrProblems } from '../hosts/all-or-problems.ts';
+import { throwIfInterrupted } from '../hosts/failures.ts';
 import type { FollowerSpec, HostChoice, Launcher, Member } from '../hosts/launcher.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
 import { inventoryOf } from '../hosts/launching.ts';
-import { throwIfInterrupted } from '../hosts/ssh/failures.ts';
-import type { SshLauncher } from '../hosts/ssh-launcher.ts';
+import type { RemoteLauncher } from '../hosts/remote-launcher.ts';
 import { Cluster, type OpenCluster } from '../leader/cluster.ts';
 import type { RunEnding, RunEvent } from '../leader/run-events.ts';
 import type { RunRequest } from '../leader/run-state.ts';
@@ -90,7 +90,7 @@ export class Session {
   private readonly options: SessionNeeds & Listener & HostChoice & { remoteDir?: string; graceMs?: number };
 
   constructor(
-    private readonly launcher: HostLauncher | SshLauncher,
+    private readonly launcher: HostLauncher | RemoteLauncher,
     options: Session['options'],
     private readonly openCluster: OpenCluster = (...given) => Cluster.open(...given),
   ) {

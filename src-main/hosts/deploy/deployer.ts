@@ -3,9 +3,9 @@
 import pLimit from 'p-limit';
 import { messageOf, ProblemError, type ProblemValues } from '../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
-import { complaintOf } from '../ssh/connected-host.ts';
-import { throwIfInterrupted } from '../ssh/failures.ts';
-import { shellWord } from '../ssh/session.ts';
+import { throwIfInterrupted } from '../failures.ts';
+import { complaintOf } from '../remote/connected-host.ts';
+import { shellWord } from '../remote/host-session.ts';
 import type { Report } from '../start-followers.ts';
 import { NodeRuntimes, OLDEST_NODE } from './node-runtime.ts';
 import { hasPortableAddon, type Payload, type Release, shortHash } from './payload.ts';

@@ -3,8 +3,8 @@ import type { Readable } from 'node:stream';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import type { AgentProcess } from '../launcher.ts';
 import { lostAgent } from '../launching.ts';
-import { type ConnectedHost, within } from '../ssh/connected-host.ts';
-import { lostConnection } from '../ssh/session.ts';
+import { type ConnectedHost, within } from '../remote/connected-host.ts';
+import { lostConnection } from '../remote/host-session.ts';
 import { findRoot, startScript } from './scripts.ts';
 
 const LOGIN_TIMEOUT_MS = 60_000;

@@ -1,7 +1,7 @@
 // Our folder on one host, and the ways of putting things in it.
 import { PassThrough, Readable } from 'node:stream';
 import { ProblemError } from '../../../src-shared/model/problem.ts';
-import { type CommandOutcome, type ConnectedHost, complaintOf, type ScriptOptions } from '../ssh/connected-host.ts';
+import { type CommandOutcome, type ConnectedHost, complaintOf, type ScriptOptions } from '../remote/connected-host.ts';
 import type { Payload } from './payload.ts';
 import { findRoot, receiveScript, surveyScript } from './scripts.ts';
 

@@ -2,8 +2,8 @@
 
 import { randomBytes } from 'node:crypto';
 import { sumOf } from '../../../src-shared/common/collections.ts';
-import { remotePath } from '../ssh/connected-host.ts';
-import { shellWord } from '../ssh/session.ts';
+import { remotePath } from '../remote/connected-host.ts';
+import { shellWord } from '../remote/host-session.ts';
 import { ADDON_FILE, AGENT_FILE, type Payload } from './payload.ts';
 
 export const DEFAULT_REMOTE_DIR = '~/.cache';

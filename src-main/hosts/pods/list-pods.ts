@@ -7,7 +7,7 @@ import { quotedName } from '../../../src-shared/common/many-hosts.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, ProblemError } from '../../../src-shared/model/problem.ts';
 import type { PodSelection } from '../../../src-shared/model/target.ts';
-import { quoted, throwIfInterrupted } from '../ssh/failures.ts';
+import { quoted, throwIfInterrupted } from '../failures.ts';
 
 /** A credential plugin may wait for a sign-in. */
 const LIST_TIMEOUT_MS = 120_000;

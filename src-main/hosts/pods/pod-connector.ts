@@ -6,10 +6,10 @@ import { ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
 import type { PodSelection } from '../../../src-shared/model/target.ts';
 import { DEFAULT_GRACE_MS } from '../../../src-shared/wire/grace.ts';
-import { Client, CommandConnection } from '../command-transport.ts';
-import { ConnectedHost, type HostConnector, within } from '../ssh/connected-host.ts';
-import { quoted, throwIfInterrupted } from '../ssh/failures.ts';
-import { SESSION_SHELL } from '../ssh/session.ts';
+import { quoted, throwIfInterrupted } from '../failures.ts';
+import { Client, CommandConnection } from '../remote/command-transport.ts';
+import { ConnectedHost, type HostConnector, within } from '../remote/connected-host.ts';
+import { SESSION_SHELL } from '../remote/host-session.ts';
 import { listPods, type Pod, podOf, scopeOf } from './list-pods.ts';
 
 const ENTRIES_AT_ONCE = 16;

@@ -7,9 +7,9 @@ import { type Problem, ProblemError } from '../../../src-shared/model/problem.ts
 import { DEFAULT_GRACE_MS } from '../../../src-shared/wire/grace.ts';
 import { agentIdentity, nodeIdentity } from '../../../src-shared/wire/slurm-link.ts';
 import { chosenHosts } from '../absent-hosts.ts';
+import { throwIfInterrupted } from '../failures.ts';
 import type { AgentProcess } from '../launcher.ts';
 import type { HostLauncher } from '../launching.ts';
-import { throwIfInterrupted } from '../ssh/failures.ts';
 import { type HostSource, refuseIfTooFew, startFollowers } from '../start-followers.ts';
 import { type Allocation, readAllocation, slurmTarget } from './allocation.ts';
 import { GuardedPort } from './guarded-port.ts';

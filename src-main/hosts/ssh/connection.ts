@@ -4,11 +4,6 @@ import ssh2, { type AnyAuthMethod, type Client, type ClientChannel, type ServerH
 import { deferred } from '../../../src-shared/common/waiting.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
 import { HOST_ANSWER_MS } from '../../../src-shared/wire/grace.ts';
-import { Attempt } from './attempt.ts';
-import { sshError, withWords } from './failures.ts';
-import type { NewHostKey } from './host-keys.ts';
-import { type Credentials, type Handshake, logIn, type Reply } from './log-in.ts';
-import type { Route } from './route.ts';
 import {
   beginSession,
   type Channel,
@@ -16,7 +11,12 @@ import {
   type HostSession,
   SESSION_COMMAND,
   SESSIONS_PER_CONNECTION,
-} from './session.ts';
+} from '../remote/host-session.ts';
+import { Attempt } from './attempt.ts';
+import { sshError, withWords } from './failures.ts';
+import type { NewHostKey } from './host-keys.ts';
+import { type Credentials, type Handshake, logIn, type Reply } from './log-in.ts';
+import type { Route } from './route.ts';
 import { SshAnswers } from './ssh-answers.ts';
 import { openTransport } from './transport.ts';
 

@@ -2,6 +2,7 @@
 
 import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
+import { quoted } from '../failures.ts';
 
 /** As much of a route as a message needs. */
 interface Route {
@@ -12,7 +13,6 @@ interface Route {
   proxyCommand: string | undefined;
 }
 
-const QUOTED_CHARACTERS = 600;
 export const CHECK_ROUTE = 'Check that it is up, and whether it needs a jump host.';
 
 /** What the system's ssh says when it fails, the most particular first. */
@@ -56,18 +56,8 @@ const SYSTEM_FAILURES: [RegExp, ProblemCode, string, string?][] = [
   [/kex_exchange_identification/, 'closed-before-login', 'the connection closed before the login'],
 ];
 
-/** On one line. A long text keeps its end, since a refusal follows the legal notice. */
-export function quoted(words: string): string {
-  const line = words.replace(/\s+/g, ' ').trim();
-  return line.length > QUOTED_CHARACTERS ? `…${line.slice(-QUOTED_CHARACTERS)}` : line;
-}
-
 export function sshError(route: Route, code: ProblemCode, message: string, remedy?: string): ProblemError {
   return new ProblemError({ kind: 'ssh', code, host: route.label, message, remedy });
-}
-
-export function throwIfInterrupted(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new ProblemError({ kind: 'interrupted', code: 'interrupted', message: 'Interrupted.' });
 }
 
 export function connectionError(route: Route, error: unknown): ProblemError {

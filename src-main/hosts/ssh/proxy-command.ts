@@ -1,8 +1,9 @@
 // A ProxyCommand as the byte stream of the built-in client.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { Duplex } from 'node:stream';
+import { quoted } from '../failures.ts';
 import type { Attempt } from './attempt.ts';
-import { quoted, sshError } from './failures.ts';
+import { sshError } from './failures.ts';
 
 /** A proxy that wants a terminal, and has none, gives up at once. */
 const GIVES_UP_MS = 3000;

@@ -1,14 +1,14 @@
 // Logging in with the system's `ssh`. One login serves all of a host's commands, through a ControlMaster.
 import { devNull } from 'node:os';
 import { ProblemError } from '../../../src-shared/model/problem.ts';
-import { Client, CommandConnection } from '../command-transport.ts';
+import { Client, CommandConnection } from '../remote/command-transport.ts';
+import { SESSION_COMMAND, SESSIONS_PER_CONNECTION, shellWord } from '../remote/host-session.ts';
 import { hasSockets } from './askpass.ts';
 import { Attempt } from './attempt.ts';
 import { systemError, withWords } from './failures.ts';
 import type { NewHostKey } from './host-keys.ts';
 import type { Credentials } from './log-in.ts';
 import type { Route } from './route.ts';
-import { SESSION_COMMAND, SESSIONS_PER_CONNECTION, shellWord } from './session.ts';
 import { SshAnswers } from './ssh-answers.ts';
 import { outputOf } from './ssh-program.ts';
 

@@ -15,9 +15,9 @@ import type { CommandTime } from '../../../src-shared/model/campaigns/record.ts'
 import { inputError, type Problem, ProblemError, problemsOf, throwIfAny } from '../../../src-shared/model/problem.ts';
 import { baseNameOf } from '../../experiment/expand/procedures.ts';
 import { allOrProblems } from '../../hosts/all-or-problems.ts';
+import { throwIfInterrupted } from '../../hosts/failures.ts';
 import { describeExit } from '../../hosts/launching.ts';
-import { complaintOf } from '../../hosts/ssh/connected-host.ts';
-import { throwIfInterrupted } from '../../hosts/ssh/failures.ts';
+import { complaintOf } from '../../hosts/remote/connected-host.ts';
 import type { RunEvent } from '../../leader/run-events.ts';
 import type { Machine } from '../../session/machines.ts';
 import { keepableName } from '../../storage/platform.ts';

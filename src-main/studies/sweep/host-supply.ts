@@ -11,7 +11,7 @@ import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { messageOf, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
 import { describeExit } from '../../hosts/launching.ts';
 import { readHostList } from '../../hosts/lists/read-host-list.ts';
-import { complaintOf } from '../../hosts/ssh/connected-host.ts';
+import { complaintOf } from '../../hosts/remote/connected-host.ts';
 import { type LocalOptions, runLocally } from '../../session/local-command.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
 

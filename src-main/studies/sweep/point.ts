@@ -15,7 +15,7 @@ import { createExperiment } from '../../experiment/experiment.ts';
 import { criteriaAt } from '../../findings/criteria.ts';
 import { judgedRun } from '../../findings/subjects.ts';
 import { allOrProblems } from '../../hosts/all-or-problems.ts';
-import { throwIfInterrupted } from '../../hosts/ssh/failures.ts';
+import { throwIfInterrupted } from '../../hosts/failures.ts';
 import type { RunEnding } from '../../leader/run-events.ts';
 import { type CampaignPlan, writeOrigin } from '../../results/campaigns/plan-file.ts';
 import { isFinished, savePoint } from '../../results/campaigns/stored-campaign.ts';

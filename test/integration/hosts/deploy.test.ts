@@ -17,7 +17,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { cacheDir, findProgram } from '../../../scripts/lib/shell.mjs';
 import { DOWNLOADED_NODE } from '../../../src-main/hosts/deploy/node-runtime.ts';
-import { shellWord } from '../../../src-main/hosts/ssh/session.ts';
+import { shellWord } from '../../../src-main/hosts/remote/host-session.ts';
 import { cli, projectRoot, scratchFolder } from '../../support/cli.ts';
 import { nullVerbsLibrary } from '../../support/null-verbs.ts';
 import { cableTo, freePort, lacksSshd, PASSWORD, sshLab } from '../../support/sshd.ts';

@@ -11,8 +11,8 @@ import { withoutExcluded } from '../../../hosts/absent-hosts.ts';
 import { deviceSetting, expectedRate, fabricNumber } from '../../../hosts/field-values.ts';
 import type { ReadOptions } from '../../../hosts/lists/read-host-list.ts';
 import type { FoundPods } from '../../../hosts/pods/list-pods.ts';
+import type { RemoteLauncherOptions } from '../../../hosts/remote-launcher.ts';
 import { readAllocation, slurmTarget } from '../../../hosts/slurm/allocation.ts';
-import type { SshLauncherOptions } from '../../../hosts/ssh-launcher.ts';
 import { graceMs, withGrace } from '../../../session/grace.ts';
 import { absencesOf, localTarget, usable } from '../../../session/launchers.ts';
 import { terminalPrompter } from '../terminal-prompter.ts';
@@ -134,7 +134,7 @@ export function addSshOptions(command: Command): Command {
     .optionsGroup('Options:');
 }
 
-export function sshOptionsOf(options: SshOptions): Pick<SshLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'> {
+export function sshOptionsOf(options: SshOptions): Pick<RemoteLauncherOptions, 'ssh' | 'prompter' | 'remoteDir'> {
   const { sshConfig, identity: identityFiles, knownHosts, acceptNewHostKeys, sshClient: client, remoteDir } = options;
   if (remoteDir !== undefined && !/^\P{Cc}+$/u.test(remoteDir))
     throw inputError('--remote-dir needs a path on one line.');

@@ -1,5 +1,5 @@
 import { messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
-import { type HostConnection, type HostSession, lostConnection } from './session.ts';
+import { type HostConnection, type HostSession, lostConnection } from './host-session.ts';
 
 const MAX_REFUSALS = 3;
 

@@ -7,9 +7,9 @@ import { deferred, settlesWithin } from '../../../src-shared/common/waiting.ts';
 import type { HostEntry } from '../../../src-shared/model/hosts/host-list.ts';
 import { inputError, messageOf, ProblemError } from '../../../src-shared/model/problem.ts';
 import { modeOnHost, moveIntoPlace } from '../../storage/platform.ts';
+import { throwIfInterrupted } from '../failures.ts';
 import { describeExit, type Exit } from '../launching.ts';
-import { throwIfInterrupted } from './failures.ts';
-import { type HostConnection, type HostSession, lostConnection, START_TIME_OF_PID, shellWord } from './session.ts';
+import { type HostConnection, type HostSession, lostConnection, START_TIME_OF_PID, shellWord } from './host-session.ts';
 import { SessionPool } from './session-pool.ts';
 
 const MAX_KEPT_OUTPUT_BYTES = 1024 * 1024;

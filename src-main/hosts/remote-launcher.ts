@@ -8,12 +8,12 @@ import { loadRelease } from './deploy/payload.ts';
 import { type RemoteAgent, startRemoteAgent } from './deploy/remote-agent.ts';
 import { RemoteFolder } from './deploy/remote-folder.ts';
 import { DEFAULT_REMOTE_DIR } from './deploy/scripts.ts';
+import { throwIfInterrupted } from './failures.ts';
 import { followerCountOf } from './follower-specs.ts';
 import type { LaunchContext, Member, WantedHost } from './launcher.ts';
 import type { HostLauncher } from './launching.ts';
+import type { ConnectedHost, HostConnector } from './remote/connected-host.ts';
 import { type AccessOptions, type RemoteAccess, remoteAccess } from './remote-access.ts';
-import type { ConnectedHost, HostConnector } from './ssh/connected-host.ts';
-import { throwIfInterrupted } from './ssh/failures.ts';
 import { type FirstAgent, type HostSource, type Report, refuseIfTooFew, startFollowers } from './start-followers.ts';
 
 const SOURCE: HostSource = {
@@ -28,7 +28,7 @@ const POD_SOURCE: HostSource = {
   remedy: 'Select more pods, use --device all for a follower on each adapter, or lower group_size.',
 };
 
-export interface SshLauncherOptions extends AccessOptions {
+export interface RemoteLauncherOptions extends AccessOptions {
   description: string;
   hosts: readonly HostEntry[];
   /** Only what was given. It replaces the hosts' own settings. */
@@ -38,21 +38,21 @@ export interface SshLauncherOptions extends AccessOptions {
   nodeRuntime?: string;
 }
 
-export interface SshLauncher extends HostLauncher {
+export interface RemoteLauncher extends HostLauncher {
   /** The hosts that have followers, by name and in order, from the end of `launch` until `close`. */
   readonly connectedHosts: ReadonlyMap<string, ConnectedHost>;
 }
 
 /** One use of the launcher. */
 class Launch {
-  readonly #options: SshLauncherOptions;
+  readonly #options: RemoteLauncherOptions;
   readonly #context: LaunchContext;
   readonly #connector: HostConnector;
   readonly #release = loadRelease();
   readonly #deployer: Deployer;
   readonly #remoteDir: string;
 
-  constructor(options: SshLauncherOptions, context: LaunchContext, connector: HostConnector) {
+  constructor(options: RemoteLauncherOptions, context: LaunchContext, connector: HostConnector) {
     this.#options = options;
     this.#context = context;
     this.#connector = connector;
@@ -109,7 +109,7 @@ class Launch {
 /** The first hosts that are sure to have enough followers. One with no route is left for the launch to report. */
 async function wantedHosts(
   access: RemoteAccess,
-  { hosts, fabric }: SshLauncherOptions,
+  { hosts, fabric }: RemoteLauncherOptions,
   signal: AbortSignal | undefined,
   groupSize = Number.POSITIVE_INFINITY,
 ): Promise<WantedHost[]> {
@@ -124,7 +124,7 @@ async function wantedHosts(
 }
 
 /** Followers on other hosts, deployed and started over SSH or through `kubectl exec`. */
-export function sshLauncher(options: SshLauncherOptions): SshLauncher {
+export function remoteLauncher(options: RemoteLauncherOptions): RemoteLauncher {
   if (options.nodeRuntime !== undefined && !existsSync(options.nodeRuntime))
     throw inputError(`There is no file ${options.nodeRuntime}.`);
   const connectedHosts = new Map<string, ConnectedHost>();

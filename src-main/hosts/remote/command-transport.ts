@@ -1,9 +1,9 @@
 // Reaching a host through a program that runs a command there and lends it its streams: `ssh`, or `kubectl exec`.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { PassThrough } from 'node:stream';
-import { deferred, settlesWithin } from '../../src-shared/common/waiting.ts';
-import { describeExit, type Exit } from './launching.ts';
-import { beginSession, type Channel, type HostConnection, type HostSession } from './ssh/session.ts';
+import { deferred, settlesWithin } from '../../../src-shared/common/waiting.ts';
+import { describeExit, type Exit } from '../launching.ts';
+import { beginSession, type Channel, type HostConnection, type HostSession } from './host-session.ts';
 
 const END = '--verbslab-end--';
 const TICK_MS = 1000;
