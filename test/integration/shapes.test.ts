@@ -26,7 +26,7 @@ test('every shape moves its count on tcp, among as many followers as are asked f
   expect(record.adapters).toHaveLength(20);
 });
 
-test("the report of a shaped ping-pong, opened alone, has half round trips", async () => {
+test('the report of a shaped ping-pong, opened alone, has half round trips', async () => {
   const patterns = [pattern({ shapedTraffic: { pingPong: true, iterations: 20 }, seconds: 50 })];
   const { folder } = await passingRun({ groupSize: 4, patterns });
   const { parts } = JSON.parse((await cli(['show', join(folder, 'report.textpb'), '--json'])).stdout);

@@ -10,10 +10,14 @@ test('a follower that hears of the start late reports its window where it really
     start: (atNs: number) => (startNs = atNs),
     takeIntervals: () => [{ stage: Stage.STAGE_WINDOW, startNs, endNs: startNs + 1e9, tallies: new Float64Array() }],
   };
-  const run = new PatternRun({ connected: { pattern: {}, ends: [] }, spec: {}, engine } as unknown as PatternParts);
+  const run = new PatternRun({
+    connected: { pattern: { delayNs: 0, operations: [] }, ends: [] },
+    spec: {},
+    engine,
+  } as unknown as PatternParts);
   const traffic = new Traffic({ nowNs: () => 7.498e9 } as TrafficContext, [run]);
   traffic.start({ startNs: 7e9, referenceStartNs: {} });
 
-  expect([startNs, traffic.lateStartNs]).toEqual([7.5e9, 0.5e9]);
+  expect(startNs).toBe(7.5e9);
   expect((await run.harvest()).intervals).toMatchObject([{ startNs: 0.5e9, lengthNs: 1e9 }]);
 });

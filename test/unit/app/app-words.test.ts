@@ -10,8 +10,8 @@ import { madeUpMembers } from '../../support/made-up-host.ts';
 
 /** Code whose words the app never shows, and shell scripts. */
 const ELSEWHERE = /shells\/|reports\/|slurm|by-hand|generated|deploy\/scripts|agent\/(heap|main)/;
-/** The app has no Slurm, and no roles that are started by hand. */
-const COMMAND_LINE_ONLY = /slurm|verbslab (leader|follower)/i;
+/** The app has no Slurm, no choice of pods, and no roles that are started by hand. */
+const COMMAND_LINE_ONLY = /slurm|pods|verbslab (leader|follower)/i;
 const FLAG_OR_COMMAND = /(^| |(?<!var)\()--(?!version)[a-z$]|[`"]verbslab [a-z]/;
 const NAMES_BOTH = /[A-Z]\w+ screen/;
 

@@ -16,7 +16,7 @@ const gpu02 = { host: 'gpu02', followerId: 1 };
 
 async function threeHosts() {
   const model = modelCluster({ hosts: 3, rails: 1 });
-  return { model, cluster: await openCluster(model.launcher()) };
+  return { model, cluster: await openCluster(model.launcher({ trafficClass: 106 })) };
 }
 
 type Harm = (model: ModelCluster, stop: AbortController) => unknown;

@@ -90,7 +90,7 @@ test('buffers that landed on another node are found, warned of and shown', async
   const choice = { numaNode: 1, nearCores: [3] };
   const warnings: string[] = [];
   const tree = { read: async () => maps.join('\n') };
-  const placement = await placementOf(tree as never, choice as never, runs as never, ({ message }) =>
+  const placement = await placementOf(tree as never, choice as never, runs as never, true, ({ message }) =>
     warnings.push(message),
   );
   expect(placement).toEqual({ bufferNodes: [0, 1], queueNodes: [1], threads: 1, nearThreads: 1 });
