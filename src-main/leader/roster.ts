@@ -21,6 +21,8 @@ export function asFollower({ id, address, alias }: FollowerIdentity): Follower {
 }
 
 export class Roster {
+  /** By `performance.now`. */
+  lastJoinMs = Number.NEGATIVE_INFINITY;
   /** By address, in the order of joining. */
   private readonly seekers = new Map<string, Seeker>();
   private readonly byAlias = new Map<string, Seeker>();
@@ -91,7 +93,8 @@ export class Roster {
         refuse(`The alias "${alias}" is not in follower_alias_to_id.`);
       if (holdsPlace(this.byAlias.get(alias))) refuse(`Another follower has joined as "${alias}".`);
     }
-    this.firstJoinMs ??= performance.now();
+    this.lastJoinMs = performance.now();
+    this.firstJoinMs ??= this.lastJoinMs;
     this.seekers.delete(address);
     this.seekers.set(address, { request, call });
     this.byAlias.set(alias, { request, call });

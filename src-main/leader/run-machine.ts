@@ -23,8 +23,6 @@ import { compareClocks, nameStartInstant } from './start-instant.ts';
 const DEFAULT_QUORUM_SECONDS = 300;
 /** Launched agents are already running, and need only make one call. */
 const LAUNCHED_QUORUM_MS = 10_000;
-const LAUNCHED_QUORUM_MS_EACH = 20;
-const QUORUM_POLL_MS = 1000;
 const INSPECT_MS = 60_000;
 /** Real adapters take milliseconds for each queue pair, and a follower may have tens of thousands. */
 const CONNECT_MS = 600_000;
@@ -56,12 +54,13 @@ interface Step {
   lateness: string;
 }
 
-/** A large group's deadline is long, but one that has stopped growing is waiting for a frozen agent. */
+/** On a busy machine launched agents join slowly, but a quorum that has stopped growing is waiting for a frozen one. */
 async function failIfQuorumStalls(run: RunState): Promise<void> {
   const over = Promise.race([run.roster.formed, run.failed]);
-  for (let joined = 0, stalledMs = 0; stalledMs < LAUNCHED_QUORUM_MS; joined = run.roster.joined) {
-    if (await run.watchdog.allows(over, QUORUM_POLL_MS)) return;
-    stalledMs = run.roster.joined === joined ? stalledMs + QUORUM_POLL_MS : 0;
+  for (let seen = run.roster.lastJoinMs, leftMs = LAUNCHED_QUORUM_MS; ; seen = run.roster.lastJoinMs) {
+    if (await run.watchdog.allows(over, leftMs)) return;
+    if (run.roster.lastJoinMs === seen) break;
+    leftMs = Math.max(0, run.roster.lastJoinMs + LAUNCHED_QUORUM_MS - performance.now());
   }
   run.fail(overdue(run, [], 'did not join', Math.max(run.roster.waitedMs, LAUNCHED_QUORUM_MS)));
 }
@@ -142,11 +141,8 @@ async function awaitTraffic({ gates }: RunState): Promise<void> {
   gates.sent.release();
 }
 
-function quorumMs({ request, setting }: RunState): number {
-  const configuredMs = (request.experiment.quorumTimeOutSec || DEFAULT_QUORUM_SECONDS) * 1000;
-  if (!setting.launched) return configuredMs;
-  return Math.min(configuredMs, LAUNCHED_QUORUM_MS + LAUNCHED_QUORUM_MS_EACH * setting.launched.length);
-}
+const quorumMs = ({ request }: RunState): number =>
+  (request.experiment.quorumTimeOutSec || DEFAULT_QUORUM_SECONDS) * 1000;
 
 const steps: Step[] = [
   { phase: 'quorum', deadlineMs: quorumMs, gates: () => [], work: formQuorum, lateness: 'did not join' },

@@ -72,7 +72,7 @@ test('takes a sound run through every phase in order', async () => {
 
 describe('a follower that beats but does not go on', () => {
   test.each([
-    ['quorum', 'no-quorum', 10_060, 'Only 2 of 3 followers joined within 10 s. gpu02 did not join.'],
+    ['quorum', 'no-quorum', 10_000, 'Only 2 of 3 followers joined within 10 s. gpu02 did not join.'],
     ['inspect', 'follower-overdue', 60_000, 'gpu02 did not ask for a plan within 60 s.'],
     ['connect', 'follower-overdue', 600_000, 'gpu02 did not get the queue pairs ready within 600 s.'],
     ['traffic', 'follower-overdue', 100_000 - 2500, 'gpu02 did not finish sending within 100 s.'],

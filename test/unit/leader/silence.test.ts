@@ -116,6 +116,28 @@ test('an agent that froze between measurements is named within 15 s, however lar
   expect(tookMs).toBeLessThan(15_000);
 });
 
+test('32 followers start on a machine so busy that they take turns for half a minute', async () => {
+  const model = modelCluster({ hosts: 4, rails: 8 });
+  const holdUp = (msOf: (index: number) => number) =>
+    model.agents.forEach((agent, index) => {
+      agent.freeze();
+      setTimeout(() => agent.thaw(), msOf(index));
+    });
+  const signal = new AbortController().signal;
+  const cluster = await Cluster.open(model.launcher({ device: 'all' }), { groupSize: 32, signal, onEvent() {} });
+  onTestFinished(() => cluster.close());
+  const run = await runOn(cluster, {
+    experiment: betweenPairs([[0, 31]]),
+    onEvent(event) {
+      if (event.type !== 'phase' || event.state !== 'started') return;
+      if (event.phase === 'quorum') holdUp((index) => 1000 * index);
+      if (event.phase === 'inspect') holdUp(() => 7000);
+    },
+  });
+  expect(run).toMatchObject({ outcome: 'passed', problems: [] });
+  expect(model.clock.nowMs).toBeGreaterThan(38_000);
+});
+
 test('a run has every second, live and stored, after a silence', async () => {
   const model = modelCluster({ hosts: 3, rails: 1 });
   const progress = new StudyProgress();
