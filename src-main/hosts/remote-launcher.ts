@@ -71,7 +71,7 @@ class Launch {
         reached.set(entry.name, await this.#connector.connect(entry));
         return this.#wake(hostNamed(entry.name), logName, report);
       },
-      another: async (name) => (await this.start(hostNamed(name))).process,
+      another: async (name) => (await this.#start(hostNamed(name))).process,
     });
     for (const { host } of members) connectedHosts.set(host, hostNamed(host));
     return members;
@@ -87,14 +87,26 @@ class Launch {
     const started = warm && (await adopt(warm).catch(() => undefined));
     if (started) return started;
     await this.#deployer.deploy(new RemoteFolder(host, this.#remoteDir, this.#context.signal), report);
-    return adopt(await this.start(host));
+    return adopt(await this.#start(host));
   }
 
   #tryToStart(host: ConnectedHost, env = {}, signal = this.#context.signal): Promise<RemoteAgent | undefined> {
     return startRemoteAgent(host, this.#remoteDir, this.#release.id, signal, env);
   }
 
-  async start(host: ConnectedHost, env = {}, signal = this.#context.signal): Promise<RemoteAgent> {
+  /** A pod's successor, or a host that has been restarted, may no longer have the agent. */
+  async startLater(
+    host: ConnectedHost,
+    env: Readonly<Record<string, string>>,
+    signal: AbortSignal,
+  ): Promise<RemoteAgent> {
+    const remote = await this.#tryToStart(host, env, signal);
+    if (remote) return remote;
+    await this.#deployer.deploy(new RemoteFolder(host, this.#remoteDir, signal), () => {});
+    return this.#start(host, env, signal);
+  }
+
+  async #start(host: ConnectedHost, env = {}, signal = this.#context.signal): Promise<RemoteAgent> {
     const remote = await this.#tryToStart(host, env, signal);
     if (remote) return remote;
     throw new ProblemError({
@@ -154,7 +166,7 @@ export function remoteLauncher(options: RemoteLauncherOptions): RemoteLauncher {
     async startAgent(name, env, signal) {
       const host = connectedHosts.get(name);
       if (!launch || !host) throw new Error(`${name} is not connected.`);
-      return (await launch.start(host, env, signal)).process;
+      return (await launch.startLater(host, env, signal)).process;
     },
     async close() {
       await connector?.close();

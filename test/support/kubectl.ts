@@ -1,4 +1,5 @@
 // A stand-in for kubectl, whose pods are folders. test/long/kubernetes.test.ts has the real one.
+import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { scratchFolder } from './cli.ts';
@@ -12,7 +13,7 @@ case $1 in
 esac
 while [ "$1" != -- ]; do [ ! -d "$here/pod-$1" ] || home=$here/pod-$1; shift; done; shift
 [ -n "$home" ] || { echo 'Error from server (Forbidden): cannot create resource "pods/exec"' >&2; exit 1; }
-env -i HOME="$home" PATH=${dirname(process.execPath)}:/usr/bin:/bin setsid --wait "$@" && exit
+env -i HOME="$home" PATH=${dirname(process.execPath)}:/usr/bin:/bin setsid --wait sh -c 'echo $$ >>"$HOME/sessions"; exec "$@"' sh "$@" && exit
 status=$?; echo "command terminated with exit code $status" >&2; exit $status
 `;
 
@@ -50,6 +51,13 @@ export function standInKubectl(first: StandInPod[]) {
     homeOf,
     setContext,
     setPods,
+    /** Ends every command in the pod, as its deletion does. */
+    kill(pod: string) {
+      const sessions = readFileSync(join(homeOf(pod), 'sessions'), 'utf8')
+        .trim()
+        .split('\n');
+      spawnSync('sh', ['-c', 'kill -s KILL -- "$@"', 'sh', ...sessions.map((pid) => `-${pid}`)]);
+    },
     /** The arguments of each `kubectl exec` since the pods were set, up to its command. */
     entered: () => [...new Set(readFileSync(join(folder, 'calls'), 'utf8').match(/^exec .*?(?= -- )/gm))].sort(),
   };

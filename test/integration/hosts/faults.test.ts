@@ -80,10 +80,19 @@ describe.skipIf(lacksSshd())('a fault in mid-run', () => {
     expect(problems.filter(({ kind }) => kind === 'lost')).toHaveLength(1);
   });
 
-  test.each(['builtin', 'system'])('a fabric check logs in again when a %s connection closes', async (client) => {
+  test.each([
+    ['builtin', 'b'],
+    ['system', 'b'],
+    ['builtin', 'gate'],
+    ['system', 'gate'],
+  ])('a fabric check logs in again when the %s connection to %s closes', async (client, name) => {
     const lab = sshLab();
-    const [, b] = await lab.addHosts(['a', 'b']);
-    const cable = await cableTo(lab, b);
+    const hosts = await lab.addHosts(['a', 'b', 'gate'], { sshd: ['AllowTcpForwarding yes'] });
+    if (name === 'gate') lab.configure('Host b\n ProxyJump gate');
+    const cable = await cableTo(
+      lab,
+      hosts.find((host) => host.name === name),
+    );
     const { child, finished } = startCli(
       ['fabric', ...lab.target('a,b'), '--time', '200ms', '--ssh-client', client, '--json'],
       {

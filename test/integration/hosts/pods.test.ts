@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cli, scratchFolder } from '../../support/cli.ts';
+import { cli, scratchFolder, startCli } from '../../support/cli.ts';
 import { oneFlow, pattern, runArguments, savedRun } from '../../support/experiments.mjs';
 import { standInKubectl } from '../../support/kubectl.ts';
 import { processesWith } from '../../support/sshd.ts';
@@ -41,6 +41,26 @@ test('runs in pods under the names of their nodes, and again in their successors
 
   expect((await cli(['hosts', 'clean', ...PODS], { env })).stdout).toMatch(/gpu10: removed/);
   expect(readdirSync(join(kubectl.homeOf('vl-q'), '.cache'))).toEqual([]);
+});
+
+test('a fabric check goes on in the successor of a pod that is deleted under it', async () => {
+  const kept = { name: 'vl-a', node: 'gpu1' };
+  const kubectl = standInKubectl([kept, { name: 'vl-old', node: 'gpu2' }]);
+  const { child, finished } = startCli(['fabric', ...PODS, '--device', 'tcp', '--time', '200ms', '--json'], {
+    env: kubectl.env,
+  });
+  const onText = (text) => {
+    if (!String(text).includes('Round 1 of')) return;
+    child.stderr.off('data', onText);
+    kubectl.setPods([kept, { name: 'vl-new', node: 'gpu2' }]);
+    kubectl.kill('vl-old');
+  };
+  child.stderr.on('data', onText);
+  const { stdout, stderr } = await finished;
+  expect(stderr).toMatch(/gpu2: the connection to the pod vl-old was lost.* Logged in again/);
+  expect(kubectl.entered()).toContain('exec -i --context first --namespace lab vl-new');
+  expect(JSON.parse(stdout).paths.filter(({ gbps }) => gbps > 0)).toHaveLength(2);
+  expect(processesWith(kubectl.homeOf('vl-'))).toEqual([]);
 });
 
 test('names each node whose pod cannot be used, and tells apart the pods of one node', async () => {
