@@ -105,7 +105,16 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
     const { page } = await openApp('hosts', { env: lab.env });
     await button(page, 'Deployment…').click();
     await page.getByLabel('SSH client').selectOption('system');
+    await page.getByLabel('Grace').fill('soon');
+    await button(page, 'Save').click();
+    await page.getByRole('alert').getByText('from 2s to 24h').waitFor();
     await screenshots(page, 'hosts-deployment');
+    await page.getByLabel('Grace').fill('5 min');
+    await button(page, 'Save').click();
+    await page.getByRole('dialog').waitFor({ state: 'hidden' });
+    await button(page, 'Deployment…').click();
+    expect(await page.getByLabel('Grace').inputValue()).toBe('5 min');
+    expect(await page.getByLabel('SSH client').inputValue()).toBe('system');
     await button(page, 'Save').click();
     const clean = async () => {
       await button(page, 'Clean hosts…').click();
