@@ -28,18 +28,19 @@ export function seriesLine(followerId: number, { stage, tallies, ...rest }: Inte
 }
 
 function intervalOf(path: string, line: SeriesLine): FollowerInterval {
-  const { followerId, stage, tallies, ...rest } = line;
-  if (!Array.isArray(tallies) || !Number.isFinite(rest.startNs + rest.lengthNs)) {
+  // Each field by name, since a rest pattern costs several times as much and a day has millions of lines.
+  const { followerId, patternId, index, startNs, lengthNs, outstanding, errors } = line;
+  if (!Array.isArray(line.tallies) || !Number.isFinite(startNs + lengthNs)) {
     throw damaged(path, 'it has a line that is not an interval');
   }
-  const numbered = tallies.map(({ operation, ...tally }) => ({
+  const stage = stages.get(line.stage) ?? Stage.STAGE_UNKNOWN;
+  const tallies = line.tallies.map(({ operation, sizeBytes, operations, latency }) => ({
     op: ops.get(operation) ?? RdmaOp.RDMA_OP_UNKNOWN,
-    ...tally,
+    sizeBytes,
+    operations,
+    latency,
   }));
-  return {
-    followerId,
-    interval: Object.assign(rest, { stage: stages.get(stage) ?? Stage.STAGE_UNKNOWN, tallies: numbered }),
-  };
+  return { followerId, interval: { patternId, stage, index, startNs, lengthNs, tallies, outstanding, errors } };
 }
 
 export async function* readIntervalBatches(folder: string): AsyncGenerator<FollowerInterval[]> {

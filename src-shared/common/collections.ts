@@ -30,7 +30,8 @@ export function bestOf<Item>(items: Iterable<Item>, scoresOf: (item: Item) => nu
   let best: { item: Item; scores: number[] } | undefined;
   for (const item of items) {
     const scores = scoresOf(item);
-    const deciding = scores.findIndex((score, index) => score !== best?.scores[index]);
+    let deciding = 0;
+    while (deciding < scores.length - 1 && scores[deciding] === best?.scores[deciding]) deciding++;
     if (!best || (scores[deciding] ?? 0) > (best.scores[deciding] ?? 0)) best = { item, scores };
   }
   return best?.item;

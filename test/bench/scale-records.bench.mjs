@@ -18,6 +18,12 @@ const POINTS = 5000;
 const COUNTED = Number(process.env.BENCH_POINTS ?? POINTS / 10);
 const program = join(root, 'dist', 'verbslab.cjs');
 
+/** Of the children that have ended. Linux counts in hundredths of a second. */
+function childrenCpuSeconds() {
+  const fields = readFileSync('/proc/self/stat', 'utf8').split(') ').at(-1).split(' ');
+  return (Number(fields[13]) + Number(fields[14])) / 100;
+}
+
 async function reportRows(folder, env) {
   const node = (...words) => promisify(execFile)(process.execPath, words, { env });
   const { build } = await import('esbuild');
@@ -25,9 +31,10 @@ async function reportRows(folder, env) {
   await build({ entryPoints: [join(root, 'test', 'support', 'long-run.ts')], outfile, bundle: true, platform: 'node' });
   await node('-e', `require(process.argv[1]).recordLongRun(16, ${HOURS * 3600}, process.argv[2])`, outfile, run);
   async function exported(page) {
-    const startMs = performance.now();
+    const [startMs, cpuBefore] = [performance.now(), childrenCpuSeconds()];
     await node(program, 'export', run, '--output', join(folder, page));
-    return { samples: [(performance.now() - startMs) / 1000], text: readFileSync(join(folder, page), 'utf8') };
+    const [seconds, cpuSeconds] = [(performance.now() - startMs) / 1000, childrenCpuSeconds() - cpuBefore];
+    return { seconds, cpuSeconds, text: readFileSync(join(folder, page), 'utf8') };
   }
   const kept = await exported('kept.html');
   rmSync(join(run, 'charts.json'));
@@ -35,8 +42,14 @@ async function reportRows(folder, env) {
   if (kept.text !== read.text) throw new SetupError('The two reports differ.');
   const size = `${(statSync(join(run, 'series.ndjson')).size / 1e9).toFixed(2)} GB`;
   return [
-    limitRow({ work: `The HTML report of 16 followers × ${HOURS} h`, unit: 's', ...kept, under: 20 }),
-    limitRow({ work: `The same without charts.json, from ${size} of seconds`, unit: 's', ...read }),
+    limitRow({ work: `The HTML report of 16 followers × ${HOURS} h`, unit: 's', samples: [kept.seconds], under: 20 }),
+    limitRow({
+      work: `The same without charts.json, from ${size} of seconds`,
+      unit: 's',
+      samples: [read.seconds],
+      under: 20,
+    }),
+    limitRow({ work: 'The CPU time of that', unit: 's', samples: [read.cpuSeconds], under: 20 }),
   ];
 }
 

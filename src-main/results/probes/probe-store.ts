@@ -31,7 +31,9 @@ export interface StoredProbe {
 }
 
 function isWhole(line: ProbeLine): boolean {
-  return 'removedNs' in line || [line.timeNs, line.spanNs, line.value === null ? 0 : line.value].every(Number.isFinite);
+  if ('removedNs' in line) return true;
+  const { timeNs, spanNs, value } = line;
+  return Number.isFinite(timeNs) && Number.isFinite(spanNs) && (value === null || Number.isFinite(value));
 }
 
 async function* batchesIn(path: string): AsyncGenerator<ProbeLine[]> {

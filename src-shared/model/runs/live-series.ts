@@ -81,15 +81,31 @@ interface Slot extends Span {
 const lengthOf = ({ startNs, endNs }: Span): number => endNs - startNs;
 const isMeasured = ({ interval }: Share): boolean => interval.stage === Stage.STAGE_WINDOW;
 
+/** The shares of each stream, which stand together. */
+function byStream(shares: readonly Share[]): Share[][] {
+  const groups: Share[][] = [];
+  let own: Share[] | undefined;
+  for (const share of shares) {
+    if (own?.[0]?.stream === share.stream) own.push(share);
+    else groups.push((own = [share]));
+  }
+  return groups;
+}
+
 function rateOf(shares: readonly Share[], amountOf: (tally: Interval['tallies'][number]) => number): number {
-  const spanNs = unionNs(shares);
-  const ownAmount = (share: Share): number =>
-    sumOf(share.interval.tallies, amountOf) * (lengthOf(share) / share.interval.lengthNs);
-  return sumOf(groupBy(shares, ({ stream }) => stream).values(), (own) => {
+  let rate = 0;
+  let spanNs = 0;
+  for (const own of byStream(shares)) {
+    let amount = 0;
+    let ownNs = 0;
+    for (const share of own) {
+      amount += sumOf(share.interval.tallies, amountOf) * (lengthOf(share) / share.interval.lengthNs);
+      ownNs += lengthOf(share);
+    }
     // Whole seconds that are a little apart add up as their rates, as they do in the worst second.
-    const ownNs = sumOf(own, lengthOf);
-    return sumOf(own, ownAmount) / (ownNs >= WHOLE_SECOND_NS ? ownNs : spanNs);
-  });
+    rate += amount / (ownNs >= WHOLE_SECOND_NS ? ownNs : (spanNs ||= unionNs(shares)));
+  }
+  return rate;
 }
 
 const gbpsOf = (shares: readonly Share[]): number => rateOf(shares, (tally) => 8 * tally.operations * tally.sizeBytes);
@@ -111,9 +127,7 @@ function figuresOf(shares: readonly Share[], complete: boolean): Omit<LiveFigure
       const merged = histogram.summary();
       return merged ? [{ measure, p50Ns: merged.p50Ns, p99Ns: merged.p99Ns, p999Ns: merged.p999Ns }] : [];
     }),
-    outstanding: sumOf(groupBy(shares, ({ stream }) => stream).values(), (own) =>
-      Math.max(...own.map(({ interval }) => interval.outstanding)),
-    ),
+    outstanding: sumOf(byStream(shares), (own) => Math.max(...own.map(({ interval }) => interval.outstanding))),
   };
 }
 
@@ -143,7 +157,8 @@ export function scheduleFor(patterns: readonly PatternSchedule[], reporting: Rea
 
 export class LiveSeries {
   private readonly patterns: Map<number, PatternSchedule>;
-  private readonly streams = new Map<string, Stream>();
+  private readonly streams: Stream[] = [];
+  private readonly streamsByPattern = new Map<number, Map<number, Stream>>();
   private readonly measuredPatternIds = new Set<number>();
   /** Those that the next point waits for, so that a report need not look at every stream. */
   private awaited = new Set<Stream>();
@@ -156,7 +171,7 @@ export class LiveSeries {
   constructor(patterns: readonly PatternSchedule[], graceNs = 0) {
     this.patterns = new Map(patterns.map((pattern) => [pattern.id, pattern]));
     for (const pattern of patterns) for (const id of pattern.initiatorIds) this.streamOf(id, pattern);
-    const affordableNs = (MOST_HELD_INTERVALS / this.streams.size) * NS_PER_SECOND;
+    const affordableNs = (MOST_HELD_INTERVALS / this.streams.length) * NS_PER_SECOND;
     this.patienceNs = LEAST_PATIENCE_NS + Math.min(graceNs, affordableNs);
   }
 
@@ -176,8 +191,15 @@ export class LiveSeries {
   }
 
   private streamOf(followerId: number, pattern: PatternSchedule): Stream {
-    const make = () => ({ followerId, pattern, reportedUntilNs: pattern.startNs, ended: false, pending: [] });
-    return entryOf(this.streams, `${followerId}/${pattern.id}`, make);
+    return entryOf(
+      entryOf(this.streamsByPattern, pattern.id, () => new Map()),
+      followerId,
+      () => {
+        const stream = { followerId, pattern, reportedUntilNs: pattern.startNs, ended: false, pending: [] };
+        this.streams.push(stream);
+        return stream;
+      },
+    );
   }
 
   private take(stream: Stream, interval: Interval): void {
@@ -201,8 +223,8 @@ export class LiveSeries {
 
   /** It ends with one of the intervals that begin it, a measured one if there is any. */
   private nextSlot(): Slot | undefined {
-    const streams = [...this.streams.values()];
-    const firsts = streams.flatMap(({ pending }) => pending.slice(0, 1));
+    const { streams } = this;
+    const firsts = streams.map(({ pending }) => pending[0]).filter((share) => share !== undefined);
     const startNs = leastOf(firsts.map((share) => share.startNs));
     const leading = bestOf(
       firsts.filter((share) => share.startNs <= startNs + IN_STEP_NS),
@@ -216,7 +238,7 @@ export class LiveSeries {
 
   private isDue(slot: Slot): boolean {
     const isWorthWaiting = (stream: Stream): boolean => this.newestNs < stream.reportedUntilNs + this.patienceNs;
-    this.awaited = new Set([...this.streams.values()].filter((stream) => owes(stream, slot) && isWorthWaiting(stream)));
+    this.awaited = new Set(this.streams.filter((stream) => owes(stream, slot) && isWorthWaiting(stream)));
     this.awaitedUntilNs = leastOf([...this.awaited].map(({ reportedUntilNs }) => reportedUntilNs + this.patienceNs));
     return this.awaited.size === 0;
   }
@@ -232,8 +254,9 @@ export class LiveSeries {
   }
 
   private pointOf(slot: Slot): SeriesPoint | undefined {
-    const streams = [...this.streams.values()];
-    const all = streams.flatMap((stream) => sharesIn(stream, slot));
+    const { streams } = this;
+    const all: Share[] = [];
+    for (const stream of streams) for (const share of sharesIn(stream, slot)) all.push(share);
     const lasting = all.filter((share) => lengthOf(share) > 0);
     const isWindow = lasting.some(isMeasured);
     const parts = [...groupBy(all, ({ stream }) => stream.pattern.id)].flatMap(([id, own]) => {
@@ -244,7 +267,8 @@ export class LiveSeries {
       if (opensWindow) this.measuredPatternIds.add(id);
       return errors > 0 || opensWindow || unionNs(shares) >= SLIVER_NS ? { id, shares, errors } : [];
     });
-    const shares = parts.flatMap((part) => part.shares);
+    const shares: Share[] = [];
+    for (const part of parts) for (const share of part.shares) shares.push(share);
     const first = shares[0] ?? all[0];
     if (!first || parts.length === 0) return undefined;
 

@@ -33,7 +33,6 @@ export interface LatencySummary {
 
 /** The first place at or after `from` that does not hold a lower bucket. */
 function placeAmong(buckets: readonly number[], bucket: number, from: number): number {
-  if (buckets[from + 1] === bucket) return from + 1;
   let low = from;
   let high = buckets.length;
   while (low < high) {
@@ -67,15 +66,19 @@ export class Histogram {
     if (!part || part.buckets.length === 0) return;
     const { buckets, counts } = this;
     const unplaced: number[] = [];
-    for (let index = 0, at = 0; index < part.buckets.length; index++) {
-      const bucket = part.buckets[index] ?? 0;
-      const count = part.counts[index] ?? 0;
-      at = placeAmong(buckets, bucket, at);
-      if (buckets[at] === bucket) counts[at] = (counts[at] ?? 0) + count;
+    const { buckets: theirs, counts: theirCounts } = part;
+    let samples = 0;
+    for (let index = 0, at = 0; index < theirs.length; index++) {
+      const bucket = theirs[index] as number;
+      const count = theirCounts[index] ?? 0;
+      samples += count;
+      // A long run adds a hundred million buckets, and nearly each is the next of ours.
+      if (at === buckets.length || buckets[at] !== bucket) at = placeAmong(buckets, bucket, at);
+      if (at < buckets.length && buckets[at] === bucket) (counts[at++] as number) += count;
       else unplaced.push(index);
-      this.samples += count;
     }
-    this.insert(part, unplaced);
+    this.samples += samples;
+    if (unplaced.length > 0) this.insert(part, unplaced);
     this.sumNs += part.sumNs;
     this.minNs = Math.min(this.minNs, part.minNs);
     this.maxNs = Math.max(this.maxNs, part.maxNs);
