@@ -1,6 +1,7 @@
 // The agents that a launcher started, kept for as many runs as the caller likes.
 
 import { hostname } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { settlesWithin } from '../../src-shared/common/waiting.ts';
 import { INTERRUPTED, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
@@ -27,6 +28,7 @@ const COMMAND_MS = 2500;
 const JOIN_MS = 2 ** 31 - 1;
 /** Freeing many queue pairs takes a real adapter a while. */
 const FREE_MS = 120_000;
+const MANY_FOLLOWERS = 1024;
 
 export interface ClusterOptions {
   /** Resolves once no other run has the hosts. The wait counts as part of deploying. */
@@ -87,6 +89,8 @@ export class Cluster {
         onWarning: (warning) => onEvent({ type: 'warning', warning }),
       });
       signal.throwIfAborted();
+      // V8 lets garbage grow to several times what is live, which with thousands of followers is most of a gigabyte.
+      if (cluster.members.length > MANY_FOLLOWERS) setFlagsFromString('--heap-growing-percent=25');
       deployment.end(undefined);
       return cluster;
     } catch (error) {

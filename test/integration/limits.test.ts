@@ -12,6 +12,7 @@ import { resolveHosts } from '../../src-main/hosts/lists/resolve-hosts.ts';
 import { loadSshConfig } from '../../src-main/hosts/ssh/config-files.ts';
 import { openRecord } from '../../src-main/results/store/open-record.ts';
 import { fileLimits } from '../../src-main/storage/user-file.ts';
+import { MOST_PATHS, MOST_PORTS } from '../../src-main/studies/fabric/size.ts';
 import { loadCampaignFile } from '../../src-main/studies/sweep/campaign-file.ts';
 import { TRANSFER_TIMEOUT_MS } from '../../src-main/studies/sweep/host-steps.ts';
 import { formatBytes, formatCount } from '../../src-shared/common/units.ts';
@@ -54,6 +55,8 @@ test('the manual states the limits that hold, and no others', () => {
     perHost: 'on one host',
     followers: 'Followers in',
     patterns: 'Patterns in',
+    checkPorts: 'Ports in',
+    checkPaths: 'Paths in',
     patternId: "pattern's id",
     operationsInMix: 'in a mix',
     queuePairsInFollower: 'in one follower',
@@ -83,6 +86,8 @@ test('the manual states the limits that hold, and no others', () => {
     ...campaignLimits,
     ...fileLimits,
     ...others,
+    checkPorts: MOST_PORTS,
+    checkPaths: MOST_PATHS,
     transferMs: TRANSFER_TIMEOUT_MS,
   });
   for (const [name, value] of all) {

@@ -78,6 +78,8 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Fabric screen', { timeout
       .first()
       .waitFor();
     await screenshots(page, 'fabric-ports');
+    await button(page, 'Close').click();
+    await page.getByRole('region', { name: `Paths of ${alias}` }).waitFor({ state: 'detached' });
   });
 
   it('shows a past check with its verdict and evidence, and exports it', async () => {

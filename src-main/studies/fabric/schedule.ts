@@ -31,6 +31,7 @@ export function shifted(senders: readonly number[], receivers: readonly number[]
     .map((from, place) => ({ from, to: receivers[(place + by) % receivers.length] as number }));
 }
 
+/** Lists of one length get the same order. */
 export function shuffled(ids: readonly number[], seed: number): number[] {
-  return ids.toSorted((a, b) => deriveSeed(seed, a) - deriveSeed(seed, b));
+  return [...ids.entries()].sort(([a], [b]) => deriveSeed(seed, a) - deriveSeed(seed, b)).map(([, id]) => id);
 }

@@ -69,15 +69,6 @@ function Check({ id, opened }: { id: string; opened: ResultOf<'fabric.open'> }):
       <div className="fabric-columns">
         <div className="stack">
           {leads ? <PathMap check={check} progress={progress} /> : <PortMapPanel check={check} onPick={setMemberId} />}
-          {memberId !== undefined && (
-            <PortDetail
-              key={memberId}
-              id={id}
-              check={check}
-              memberId={memberId}
-              onClose={() => setMemberId(undefined)}
-            />
-          )}
           <GroupMapPanel check={check} />
           {!leads && !check.quick && canMapPaths(check) && <PathMap check={check} progress={progress} />}
         </div>
@@ -99,6 +90,9 @@ function Check({ id, opened }: { id: string; opened: ResultOf<'fabric.open'> }):
           </Panel>
         </div>
       </div>
+      {memberId !== undefined && (
+        <PortDetail key={memberId} id={id} check={check} memberId={memberId} onClose={() => setMemberId(undefined)} />
+      )}
       {check.state !== 'running' && check.paths.length > 0 && (
         <PathsTable title="Paths" members={check.members} paths={check.paths} />
       )}

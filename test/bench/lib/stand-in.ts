@@ -80,9 +80,9 @@ export async function standIn(leader: RpcClient, member, inventoryJson: string) 
   const { alias, address } = member;
   const { followers } = await leader.call('SeekQuorum', { httpServerAddress: address, followerAlias: alias }, held);
   const { followerId } = followers.find(({ httpServerAddress }) => httpServerAddress === address);
-  const live = new LiveLink(leader, followerId, nowNs);
   // A run that the leader has ended fails the next call.
-  const heartbeat = new Heartbeat(live, followerId, () => {});
+  const live = new LiveLink(leader, followerId, nowNs, () => {});
+  const heartbeat = new Heartbeat(live, followerId, true, () => {});
   heartbeat.start();
   const { startNs, sending } = await setUp(live, followerId, member, inventoryJson);
   const own = sending ? [claimsOf(sending)] : [];

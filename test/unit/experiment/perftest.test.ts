@@ -21,6 +21,10 @@ test.each([
   expect(outstandingPerQp).toBe(depth);
 });
 
+test('--flow_label gives the first QP its label', () => {
+  expect(patternOf({ test: 'bw', flowLabel: 777 }).trafficCharacteristics?.firstFlowLabel).toBe(777);
+});
+
 test('-n counts on each QP, and -D includes its margins', () => {
   expect(patternOf({ test: 'bw', iterations: 100, qps: 4 })).toMatchObject({
     shapedTraffic: { iterations: 400 },

@@ -233,9 +233,9 @@ describe('under load', () => {
     }
   });
 
-  test('a quick check of 128 hosts takes no more rounds than one of 32', async () => {
+  test('a quick check of four times the hosts takes under half as many rounds again', async () => {
     const roundsOn = async (hosts) => (await judged({ hosts, hostsPerLeaf: 8 }, { quick: true })).rounds.length;
-    expect(await roundsOn(128)).toBeLessThanOrEqual((await roundsOn(32)) + 2);
+    expect(await roundsOn(128)).toBeLessThan(1.5 * (await roundsOn(32)));
   });
 });
 

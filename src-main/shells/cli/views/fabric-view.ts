@@ -84,7 +84,7 @@ function portLines(check: FabricCheck, view: PortView, paint: Paint): string[] {
   ]);
   const which =
     listed.length < rows.length
-      ? `, on ${listed.length < odd.length ? `${listed.length} of ` : ''}the ${counted(odd.length, 'host')} of ${rows.length} that stand out`
+      ? `, on ${listed.length < odd.length ? `${listed.length} of ` : ''}the ${counted(odd.length, 'host')} of ${rows.length} with an unusual figure`
       : '';
   return [map.subject + which, ...table([{ title: '' }, ...columns], cells, paint)];
 }

@@ -23,9 +23,9 @@ export interface Leaf {
 export interface Uplinks {
   leaf: Leaf;
   side: Side;
+  /** In the round in which it carried most, like the next two. */
   carriedGbps: number;
   offeredGbps: number;
-  /** Those of the best round. */
   flows: LoadedFlow[];
   roundCount: number;
   /** The leaves that were at the other end of most of a round's flows. */
@@ -56,11 +56,8 @@ export function uplinksOf(fabric: Fabric, rounds: readonly LoadedFlow[][]): Upli
         const blank = { side, carriedGbps: 0, offeredGbps: 0, flows, roundCount: 0, partners: new Set<string>() };
         const own = entryOf(all, `${key} ${side}`, () => ({ leaf: leaves.get(key) as Leaf, ...blank }));
         const carriedGbps = sumOf(flows, ({ figure }) => figure);
-        if (carriedGbps > own.carriedGbps) Object.assign(own, { carriedGbps, flows });
-        own.offeredGbps = Math.max(
-          own.offeredGbps,
-          sumOf(flows, (flow) => flow.offeredGbps),
-        );
+        const offeredGbps = sumOf(flows, (flow) => flow.offeredGbps);
+        if (carriedGbps >= own.carriedGbps) Object.assign(own, { carriedGbps, offeredGbps, flows });
         own.roundCount++;
         const byPartner = groupBy(flows, (flow) => fabric.leafOf(flow[otherSide(side)]));
         own.partners.add(bestOf(byPartner, ([, some]) => [some.length])?.[0] ?? '');

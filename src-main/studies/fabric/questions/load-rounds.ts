@@ -20,11 +20,10 @@ export function groupCountOf({ members }: Fabric): number {
   return new Set(members.flatMap(({ group }) => group ?? [])).size;
 }
 
-/** Group by group, in another order each time. Where some hosts have groups, the others take no part. */
-function inOrder(fabric: Fabric, { ids }: Rail): number[][] {
+/** Group by group, in an order that the seed gives. Where some hosts have groups, the others take no part. */
+function inOrder(fabric: Fabric, { ids }: Rail, seed = fabric.draw()): number[][] {
   if (groupCountOf(fabric) === 0) return [fabric.usable(ids)];
   const grouped = fabric.usable(ids).filter((id) => fabric.port(id).group !== undefined);
-  const seed = fabric.draw();
   return [...groupBy(grouped, (id) => fabric.port(id).group).values()].map((own) => shuffled(own, seed));
 }
 
@@ -74,8 +73,10 @@ export function acrossRailsCount(fabric: Fabric): number {
 /** Always to another group, where there is one: a group's rails may share a switch. */
 function acrossRails(fabric: Fabric, rails: readonly Rail[], step: 1 | -1): Direction[] {
   return rails.flatMap((rail, place) => {
+    // Hosts are in one order on both rails, so that the shift gives none itself.
+    const seed = fabric.draw();
     const [senders, receivers] = [rail, rails.at((place + step) % rails.length) as Rail].map((one) =>
-      inOrder(fabric, one),
+      inOrder(fabric, one, seed),
     ) as [number[][], number[][]];
     return shifted(senders.flat(), receivers.flat(), shiftAmong(receivers, step === 1 ? 0 : 1)).filter(
       (path) =>

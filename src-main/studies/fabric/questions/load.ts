@@ -124,10 +124,10 @@ class LoadQuestion {
       const usualShare = medianOf(bests.map(({ share }) => share));
       const low = bests.filter(({ share }) => share < LEAST_UNGROUPED_SHARE * usualShare);
       const ids = [...new Set(low.map(({ id }) => id))].sort((a, b) => a - b);
-      const last = (this.rounds.findLast((round) => round.some((flow) => onRail.includes(flow))) ?? []).filter(
-        ({ from, to }) => ids.includes(from) !== ids.includes(to),
-      );
-      return ids.length > 1 ? { ids, flows: last, share: medianOf(low.map(({ share }) => share)), usualShare } : [];
+      if (ids.length < 2) return [];
+      const leaving = onRail.filter(({ from, to }) => ids.includes(from) && !ids.includes(to));
+      const lastOfEach = [...new Map(leaving.map((flow) => [flow.from, flow])).values()];
+      return { ids, flows: lastOfEach, share: medianOf(low.map(({ share }) => share)), usualShare };
     });
   }
 
