@@ -18,7 +18,7 @@ import { type MemorySettings, memoryFrom, namesGpuMemory } from './memory.ts';
 
 const WARM_UP_NS = 10 * NS_PER_MS;
 
-export interface CollectiveRequest extends Pick<MemorySettings, 'memory' | 'gpu'> {
+export interface CollectiveRequest extends Omit<MemorySettings, 'targetMemory'> {
   operation: CollectiveName;
   sizes?: readonly number[];
   iterations?: number;

@@ -1,21 +1,21 @@
 // `collective`: a training job's communication on all the hosts given, with no file.
 
-import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { readBytes } from '../../../../src-shared/common/quantities.ts';
+import type { BufferSettings } from '../../../../src-shared/model/buffer-settings.ts';
 import { type FieldIssue, isError } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { type Problem, throwIfAny } from '../../../../src-shared/model/problem.ts';
 import { type CollectiveName, collectiveNames } from '../../../../src-shared/rdma/traffic/collectives.ts';
 import { planCollective } from '../../../experiment/collective-test.ts';
 import { completed } from '../../../experiment/experiment.ts';
 import { limits } from '../../../experiment/limits.ts';
-import { type MemorySettings, memoryKindsByName } from '../../../experiment/memory.ts';
 import { loadProbeFile } from '../../../experiment/probes/probe-file.ts';
 import { readSizeList } from '../../../experiment/size-list.ts';
 import { criteriaForSizes } from '../../../findings/criteria.ts';
 import { onRailsByDefault } from '../../../session/default-rails.ts';
 import { sizesStudy } from '../../../studies/sizes/sizes-study.ts';
 import { conclude, conductInTerminal } from '../conclude.ts';
-import { whole } from '../options/perftest-flags.ts';
+import { addMemoryFlags, buffersFrom, whole } from '../options/perftest-flags.ts';
 import { addRunOptions, type RunOptions } from '../options/run-options.ts';
 import { addTargetOptions, flagValue, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
 import {
@@ -27,7 +27,7 @@ import {
 } from '../options/thresholds.ts';
 import { printConfig } from './perftest.ts';
 
-interface Options extends RunOptions, TargetOptions, ThresholdOptions, Pick<MemorySettings, 'memory' | 'gpu'> {
+interface Options extends RunOptions, TargetOptions, ThresholdOptions, BufferSettings {
   size?: number[];
   iters?: number;
   qp?: number;
@@ -43,7 +43,6 @@ const flagsByField: Record<string, string> = {
   qps_per_flow: '-q',
   outstanding_per_qp: '-t',
   chunk_bytes: '--chunk',
-  gpu: '--gpu',
 };
 
 function againstFlag({ message }: FieldIssue): Problem {
@@ -57,7 +56,7 @@ function chunkSize(text: string): number {
 }
 
 async function measure(operation: CollectiveName, options: Options): Promise<void> {
-  const { size, iters, qp, txDepth, chunk, validate, time, memory, gpu } = options;
+  const { size, iters, qp, txDepth, chunk, validate, time } = options;
   const plan = planCollective({
     operation,
     sizes: size,
@@ -67,8 +66,7 @@ async function measure(operation: CollectiveName, options: Options): Promise<voi
     chunkBytes: chunk,
     validate,
     timeNs: time,
-    memory,
-    gpu,
+    ...buffersFrom(options),
   });
   const unsound = plan.sizes.find(({ issues }) => issues.some(isError));
   throwIfAny(unsound?.issues.filter(isError).map(againstFlag) ?? []);
@@ -111,12 +109,10 @@ export function addCollectiveCommand(program: Command): void {
     .option('-t, --tx-depth <number>', 'chunks in flight on each QP (default: 16)', whole(1))
     .option('--chunk <size>', 'the largest WRITE that a step is cut into (default: 128K)', chunkSize)
     .option('--validate', 'compare every chunk, byte by byte, at the rank that receives it')
-    .addOption(
-      new Option('--memory <kind>', 'where the buffers are (default: host)').choices(Object.keys(memoryKindsByName)),
-    )
-    .option('--gpu <gpu>', 'as in bw (default: the nearest to each adapter)')
     .optionsGroup('Options:')
     .option('--print-config', 'print the experiment, for `run` or to grow from, and run nothing');
   const timeHelp = 'the measured time of each size (default: 1s)';
-  addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(command), timeHelp))).action(measure);
+  addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(addMemoryFlags(command)), timeHelp))).action(
+    measure,
+  );
 }
