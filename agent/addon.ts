@@ -29,7 +29,9 @@ export interface RegionKeys {
 
 export interface QueuePairRequest {
   domain: number;
-  datagram: boolean;
+  /** An ibv_qp_type. */
+  qpType: number;
+  sharedReceiveQueue?: number;
   sendQueue: number;
   receiveQueue: number;
   sendDepth: number;
@@ -68,7 +70,8 @@ export interface QueuePairChange {
   port?: number;
   pkeyIndex?: number;
   qkey?: number;
-  remoteAccess?: boolean;
+  /** WRITEs are always let in. */
+  remoteAccess?: { reads: boolean; atomics: boolean };
   route?: Route;
   mtuBytes?: number;
   remoteNumber?: number;
@@ -138,9 +141,17 @@ export interface Device {
   }): Promise<number>;
   allocateDomains(count: number): Promise<number>;
   registerRegions(
-    requests: { domain: number; address: number; bytes: number; relaxedOrdering: boolean; dmaBuf?: boolean }[],
+    requests: {
+      domain: number;
+      address: number;
+      bytes: number;
+      relaxedOrdering: boolean;
+      dmaBuf?: boolean;
+      atomics?: boolean;
+    }[],
   ): Promise<RegionKeys[]>;
   createCompletionQueues(requests: { depth: number; withEvents?: boolean }[]): Promise<number>;
+  createSharedReceiveQueues(requests: { domain: number; depth: number }[]): Promise<number>;
   createQueuePairs(requests: QueuePairRequest[]): Promise<QueuePair[]>;
   modifyQueuePairs(changes: QueuePairChange[]): Promise<void>;
   /** Resolves to the port. */
@@ -184,6 +195,8 @@ export interface QpSpec {
   remoteExposed: number;
   remoteReadable: number;
   remoteHasSlots: boolean;
+  atomicWords: number;
+  servesAtomics: boolean;
   localKeys: number[];
   remoteKeys: number[];
   addressHandle?: number;
@@ -319,6 +332,8 @@ export interface Engine {
   status(): EngineStatus;
   /** Messages received on each QP. */
   received(): number[];
+  /** On each QP, by the final values of its words. See native/engine/atomics.h. */
+  atomicsApplied(): number[];
   takeIntervals(): Promise<EngineInterval[]>;
   /** Returns how many it had room for. */
   orderBursts(orders: BurstOrder[]): number;

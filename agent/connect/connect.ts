@@ -3,6 +3,7 @@
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import { flowLabelAt, LARGEST_FLOW_LABEL } from '../../src-shared/rdma/traffic/flow-labels.ts';
+import { type TransportTraits } from '../../src-shared/rdma/traffic/traits.ts';
 import type { Endpoint, QueuePairAttributes } from '../../src-shared/wire/generated/messages.ts';
 import type { QueuePair, QueuePairChange, Route } from '../addon.ts';
 import { explained } from '../call-errors.ts';
@@ -30,7 +31,8 @@ export interface End {
   queuePair: QueuePair;
   memory: Memory;
   exposedOffset: number;
-  datagram: boolean;
+  transport: TransportTraits;
+  servesAtomics?: boolean;
   /** 0 means the default, for each of these. */
   timeout: number;
   minRnrTimer: number;
@@ -130,16 +132,22 @@ function changesFor(port: Port, end: End, link: Link): QueuePairChange[] {
   const queuePair = end.queuePair.id;
   const init = { queuePair, state: 'init', port: port.choice.ibPort, pkeyIndex: port.choice.pkeyIndex } as const;
   const rts = { queuePair, state: 'rts', sendPsn: FIRST_PSN } as const;
-  if (end.datagram) return [{ ...init, qkey: QKEY }, { queuePair, state: 'rtr' }, rts];
+  const { isConnected, isReliable } = end.transport;
+  if (!isConnected) return [{ ...init, qkey: QKEY }, { queuePair, state: 'rtr' }, rts];
+  const opened = { ...init, remoteAccess: { reads: isReliable, atomics: end.servesAtomics ?? false } };
+  const rtr = {
+    queuePair,
+    state: 'rtr',
+    route: routeOf(port, end, link),
+    mtuBytes: link.mtuBytes,
+    remoteNumber: link.remote.qpNum,
+    receivePsn: FIRST_PSN,
+  } as const;
+  if (!isReliable) return [opened, rtr, rts];
   return [
-    { ...init, remoteAccess: true },
+    opened,
     {
-      queuePair,
-      state: 'rtr',
-      route: routeOf(port, end, link),
-      mtuBytes: link.mtuBytes,
-      remoteNumber: link.remote.qpNum,
-      receivePsn: FIRST_PSN,
+      ...rtr,
       responderReadDepth: Math.max(1, port.attributes.responderReadDepth),
       minRnrTimer: link.minRnrTimer,
     },
@@ -183,7 +191,7 @@ export async function connect<Own extends End>(
     await device.modifyQueuePairs(some.flatMap((link) => changesFor(port, link, link))).catch(blame(some, 3));
   }
 
-  const datagrams = links.filter(({ datagram }) => datagram);
+  const datagrams = links.filter(({ transport }) => !transport.isConnected);
   const requests = datagrams.map((link) => ({ domain: link.memory.domain, route: routeOf(port, link, link) }));
   const firstHandle = await device.createAddressHandles(requests).catch(blame(datagrams, 1));
   datagrams.forEach((link, index) => {

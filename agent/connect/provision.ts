@@ -5,6 +5,7 @@ import { formatBytes } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import { type EndLayout, layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { sendDepthOf } from '../../src-shared/rdma/traffic/queue-depths.ts';
+import { isAtomic, transportOf } from '../../src-shared/rdma/traffic/traits.ts';
 import {
   type FollowerMemory,
   type FollowerPlan,
@@ -15,8 +16,9 @@ import {
 import type { ChosenGpu } from '../memory/gpu-choice.ts';
 import { type MemoryTotals, provideMemory } from '../memory/regions.ts';
 import type { End } from './connect.ts';
+import { requireFeatures } from './features.ts';
 import type { Port } from './port.ts';
-import { grantedDepth, isDatagram, mostReceivesOf, provideQueues } from './queues.ts';
+import { grantedDepth, mostReceivesOf, provideQueues } from './queues.ts';
 
 export interface TrafficEnd extends End {
   config: QueuePairPlan;
@@ -29,6 +31,7 @@ export interface PatternResources<Own = TrafficEnd> {
   /** Over all the pattern's queue pairs. In open loop, what their queues hold. */
   maxOutstanding: number;
   completionQueues: number;
+  sharedReceiveQueues: number;
 }
 
 export interface Provision {
@@ -82,14 +85,20 @@ export async function provision(
   gpu?: ChosenGpu,
 ): Promise<Provision> {
   const { patterns } = plan;
+  await requireFeatures(port, patterns);
   const laidOut = [];
   for (const pattern of patterns) laidOut.push({ pattern, ...(await layOut(port, pattern, foreignSlots)) });
   const needs = laidOut.flatMap(({ pattern, layouts }) =>
-    layouts.map(({ totalBytes }) => ({ patternId: pattern.patternId, bytes: totalBytes })),
+    layouts.map(({ totalBytes }) => ({
+      patternId: pattern.patternId,
+      bytes: totalBytes,
+      sharesDomain: pattern.sharesReceiveQueue,
+    })),
   );
   const relaxedOrdering = port.choice.linkLayer !== 'tcp' && !patterns.some(needsStrictOrdering);
   const { shares, totals } = await provideMemory(port, needs, plan.memoryPolicy, {
     relaxedOrdering,
+    atomics: patterns.some(({ operations }) => operations.some(({ op }) => isAtomic(op))),
     availableBytes,
     gpu,
   });
@@ -101,13 +110,14 @@ export async function provision(
       memory,
       domain: memory.domain,
     }));
-    const { queuePairs, completionQueues } = await provideQueues(port, pattern, parts, maxOutstanding);
+    const { queuePairs, ...counts } = await provideQueues(port, pattern, parts, maxOutstanding);
     const ends = zip(zip(pattern.queuePairs, queuePairs), parts).map(
       ([[config, queuePair], { layout, memory }]): TrafficEnd => ({
         patternId: pattern.patternId,
         queuePairId: config.queuePairId,
         peerId: config.peerId,
-        datagram: isDatagram(pattern),
+        transport: transportOf(pattern.transport),
+        servesAtomics: layout.peerMix.some(({ op }) => isAtomic(op)),
         timeout: pattern.timeout,
         minRnrTimer: pattern.minRnrTimer,
         trafficClass: pattern.trafficClass,
@@ -119,7 +129,7 @@ export async function provision(
         memory,
       }),
     );
-    resources.push({ pattern, ends, maxOutstanding, completionQueues });
+    resources.push({ pattern, ends, maxOutstanding, ...counts });
   }
   return { patterns: resources, totals: { ...totals, relaxedOrdering } };
 }

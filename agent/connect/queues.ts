@@ -1,23 +1,22 @@
 // Completion queues and queue pairs for one pattern.
 
+import { entryOf } from '../../src-shared/common/collections.ts';
 import { formatCount } from '../../src-shared/common/units.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
 import type { EndLayout } from '../../src-shared/rdma/traffic/buffer-layout.ts';
 import { threadOfEachQp, usesTwoThreads } from '../../src-shared/rdma/traffic/threads.ts';
-import { type PatternPlan, TrafficType, Transport } from '../../src-shared/wire/generated/messages.ts';
+import { isAtomic, traitsOf, transportOf } from '../../src-shared/rdma/traffic/traits.ts';
+import { type PatternPlan, TrafficType } from '../../src-shared/wire/generated/messages.ts';
 import type { CallError, QueuePair, QueuePairRequest } from '../addon.ts';
 import { creationProblem, errnoName, explained } from '../call-errors.ts';
-import { opcodes } from './opcodes.ts';
 import type { Port } from './port.ts';
-
-export function isDatagram(pattern: PatternPlan): boolean {
-  return pattern.transport === Transport.CONNECTION_TYPE_UD;
-}
 
 /** The deepest receive queue that each of the pattern's QPs can have, given that a CQ must hold them too. */
 export function mostReceivesOf({ device }: Port, pattern: PatternPlan): number {
-  const { queueDepth, completionQueueDepth } = device.adapter.limits;
-  const sharing = pattern.sharesCompletionQueues ? pattern.queuePairs.filter(({ isTarget }) => isTarget).length : 1;
+  const { queueDepth, completionQueueDepth, sharedReceiveQueueDepth = 0 } = device.adapter.limits;
+  const targets = pattern.queuePairs.filter(({ isTarget }) => isTarget).length;
+  if (pattern.sharesReceiveQueue) return Math.floor(Math.min(sharedReceiveQueueDepth, completionQueueDepth) / targets);
+  const sharing = pattern.sharesCompletionQueues ? targets : 1;
   return Math.min(queueDepth, Math.floor(completionQueueDepth / sharing));
 }
 
@@ -25,8 +24,13 @@ export function mostReceivesOf({ device }: Port, pattern: PatternPlan): number {
 function streamOpcodeOf(pattern: PatternPlan, { ownMix: [only, other] }: EndLayout): number | undefined {
   const mayStream =
     pattern.trafficType === TrafficType.TRAFFIC_TYPE_BANDWIDTH || pattern.signalEvery > 1 || pattern.timeEvery > 1;
-  const isPlain = only && !other && only.sizeBytes > pattern.inlineBytes && !pattern.validates && !isDatagram(pattern);
-  return isPlain && mayStream ? opcodes.get(only.op) : undefined;
+  const isPlain =
+    only &&
+    !other &&
+    only.sizeBytes > pattern.inlineBytes &&
+    !pattern.validates &&
+    transportOf(pattern.transport).isConnected;
+  return isPlain && mayStream && !isAtomic(only.op) ? traitsOf(only.op).wrOpcode : undefined;
 }
 
 function refuseAbove(port: Port, what: string, wanted: number, most: number, remedy: string): void {
@@ -36,16 +40,16 @@ function refuseAbove(port: Port, what: string, wanted: number, most: number, rem
 }
 
 /** Makes throw-away queue pairs, to learn what the device grants. */
-async function trials(
+export async function trials(
   { device }: Port,
-  datagram: boolean,
+  qpType: number,
 ): Promise<(depth: number, inlineBytes: number) => Promise<QueuePair | undefined>> {
   const domain = await device.allocateDomains(1);
   const queue = await device.createCompletionQueues([{ depth: 1 }]);
   return async (sendDepth, inlineBytes) => {
     const request = {
       domain,
-      datagram,
+      qpType,
       sendQueue: queue,
       receiveQueue: queue,
       sendDepth,
@@ -58,7 +62,7 @@ async function trials(
 }
 
 export async function grantedDepth(port: Port, pattern: PatternPlan, requested: number): Promise<number> {
-  const attempt = await trials(port, isDatagram(pattern));
+  const attempt = await trials(port, transportOf(pattern.transport).qpType);
   const granted = await attempt(requested, pattern.inlineBytes);
   return Math.max(requested, Math.min(granted?.sendDepth ?? 0, port.device.adapter.limits.queueDepth));
 }
@@ -77,9 +81,9 @@ async function mostGranted(
 // max_qp_wr can overstate it: mlx5 counts blocks of 64 bytes, and an RC request takes four, or more with inline data.
 async function refuseIfSendQueueIsTooDeep(
   port: Port,
-  { datagram, sendDepth, inlineBytes }: QueuePairRequest,
+  { qpType, sendDepth, inlineBytes }: QueuePairRequest,
 ): Promise<void> {
-  const attempt = await trials(port, datagram).catch(() => undefined);
+  const attempt = await trials(port, qpType).catch(() => undefined);
   if (!attempt || (await attempt(sendDepth, inlineBytes)) || !(await attempt(1, inlineBytes))) return;
   const most = await mostGranted(1, sendDepth, (depth) => attempt(depth, inlineBytes));
   const remedy =
@@ -94,8 +98,8 @@ async function refuseIfSendQueueIsTooDeep(
 }
 
 // No query tells a device's inline limit, and asking for too much fails with no reason given.
-async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: QueuePairRequest): Promise<void> {
-  const attempt = await trials(port, datagram).catch(() => undefined);
+async function refuseIfInlineIsTooLarge(port: Port, { qpType, inlineBytes }: QueuePairRequest): Promise<void> {
+  const attempt = await trials(port, qpType).catch(() => undefined);
   if (!attempt || (await attempt(1, inlineBytes)) || !(await attempt(1, 0))) return;
   const most = await mostGranted(0, inlineBytes, (bytes) => attempt(1, bytes));
   throw new ProblemError({
@@ -104,6 +108,33 @@ async function refuseIfInlineIsTooLarge(port: Port, { datagram, inlineBytes }: Q
     message: `inline_threshold asks for ${inlineBytes} bytes, and ${port.choice.device} grants at most ${most} bytes inline.`,
     remedy: `Set it to ${most} or less.`,
   });
+}
+
+/** An SRQ for each thread whose QPs receive, which holds all their receives. The result is by thread. */
+async function provideSrqs(
+  port: Port,
+  ends: readonly { layout: EndLayout; domain: number }[],
+  threadOfQp: readonly number[],
+): Promise<Map<number, { id: number; depth: number }>> {
+  const requests = new Map<number, { domain: number; depth: number }>();
+  for (const [place, { layout, domain }] of ends.entries()) {
+    if (layout.receiveDepth > 0)
+      entryOf(requests, threadOfQp[place] ?? 0, () => ({ domain, depth: 0 })).depth += layout.receiveDepth;
+  }
+  if (requests.size === 0) return new Map();
+  const { sharedReceiveQueueDepth: most = 0 } = port.device.adapter.limits;
+  for (const { depth } of requests.values())
+    refuseAbove(
+      port,
+      'an SRQ',
+      depth,
+      most,
+      'Lower num_prepost_receive_ops, or use fewer queue pairs or more threads.',
+    );
+  const first = await port.device
+    .createSharedReceiveQueues([...requests.values()])
+    .catch(explained((error) => creationProblem(error, 'shared receive queues', requests.size, port.inventory)));
+  return new Map([...requests].map(([thread, { depth }], index) => [thread, { id: first + index, depth }]));
 }
 
 /**
@@ -115,7 +146,7 @@ export async function provideQueues(
   pattern: PatternPlan,
   ends: readonly { layout: EndLayout; domain: number }[],
   maxOutstanding: number,
-): Promise<{ queuePairs: QueuePair[]; completionQueues: number }> {
+): Promise<{ queuePairs: QueuePair[]; completionQueues: number; sharedReceiveQueues: number }> {
   const { device, inventory } = port;
   const { limits } = device.adapter;
   const shared = pattern.sharesCompletionQueues;
@@ -124,8 +155,10 @@ export async function provideQueues(
   const threadOfQp = threadOfEachQp(pattern);
   const queueFor = (side: 'send' | 'receive', thread: number, depth: number): number | undefined => {
     if (depth === 0) return undefined;
+    // Any of an SRQ's QPs may take all its receives.
+    const isShared = shared || (side === 'receive' && pattern.sharesReceiveQueue);
     const index =
-      (shared ? sharedQueues.get(`${side} ${thread}`) : undefined) ??
+      (isShared ? sharedQueues.get(`${side} ${thread}`) : undefined) ??
       queues.push({ depth: 0, withEvents: side === 'receive' && pattern.usesEvents }) - 1;
     sharedQueues.set(`${side} ${thread}`, index);
     const queue = queues[index];
@@ -137,13 +170,14 @@ export async function provideQueues(
       );
     return index;
   };
+  const srqs = await provideSrqs(port, pattern.sharesReceiveQueue ? ends : [], threadOfQp);
   let idleQueue: number | undefined;
   const wiring = ends.map(({ layout, domain }, place) => {
     const thread = threadOfQp[place] ?? 0;
     refuseAbove(
       port,
       'a queue',
-      Math.max(layout.sendRequests, layout.receiveDepth),
+      Math.max(layout.sendRequests, pattern.sharesReceiveQueue ? 0 : layout.receiveDepth),
       limits.queueDepth,
       'Lower closed_loop_max_outstanding, override_queue_depth or num_prepost_receive_ops.',
     );
@@ -159,6 +193,7 @@ export async function provideQueues(
       layout,
       domain,
       owner,
+      srq: layout.receiveDepth > 0 ? srqs.get(thread) : undefined,
       send: send ?? receive ?? idleQueue ?? 0,
       receive: receive ?? send ?? idleQueue ?? 0,
     };
@@ -178,13 +213,14 @@ export async function provideQueues(
 
   const largestBytes = Math.max(0, ...pattern.operations.map(({ sizeBytes }) => sizeBytes));
   const requests = wiring.map(
-    ({ layout, domain, owner, send, receive }): QueuePairRequest => ({
+    ({ layout, domain, owner, srq, send, receive }): QueuePairRequest => ({
       domain,
-      datagram: isDatagram(pattern),
+      qpType: transportOf(pattern.transport).qpType,
       sendQueue: first + send,
       receiveQueue: first + receive,
       sendDepth: Math.max(1, layout.sendRequests),
-      receiveDepth: Math.max(1, layout.receiveDepth),
+      receiveDepth: srq ? 0 : Math.max(1, layout.receiveDepth),
+      sharedReceiveQueue: srq?.id,
       // No more than a message needs: some adapters inline far less than perftest's usual threshold.
       inlineBytes: layout.sendDepth > 0 ? Math.min(pattern.inlineBytes, largestBytes) : 0,
       thread: owner,
@@ -202,5 +238,9 @@ export async function provideQueues(
   if (inlining && queuePairs.some(({ inlineBytes }, index) => inlineBytes < (requests[index]?.inlineBytes ?? 0))) {
     await refuseIfInlineIsTooLarge(port, inlining);
   }
-  return { queuePairs, completionQueues: queues.length };
+  return {
+    queuePairs: queuePairs.map((qp, place) => ({ ...qp, receiveDepth: wiring[place]?.srq?.depth ?? qp.receiveDepth })),
+    completionQueues: queues.length,
+    sharedReceiveQueues: srqs.size,
+  };
 }

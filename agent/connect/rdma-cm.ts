@@ -4,7 +4,8 @@ import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import { isLinkLocal, parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
 import { ipoibAddresses } from '../../src-shared/rdma/choice/candidates.ts';
 import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
-import { type FollowerPlan, Opcode, Transport } from '../../src-shared/wire/generated/messages.ts';
+import { traitsOf } from '../../src-shared/rdma/traffic/traits.ts';
+import { type FollowerPlan, Transport } from '../../src-shared/wire/generated/messages.ts';
 import type { CallError, CmConnection } from '../addon.ts';
 import { errnoName, explained } from '../call-errors.ts';
 import { type End, RETRIES, type RemoteOf, routeOf, settle } from './connect.ts';
@@ -15,7 +16,6 @@ import type { PatternResources } from './provision.ts';
 const SECRET_BYTES = 16;
 /** With nothing happening. The peers begin together, once the leader has all their endpoints. */
 const PATIENCE_MS = 30_000;
-const IMMEDIATE = new Set<Opcode>([Opcode.RDMA_OP_WRITE_IMMEDIATE, Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE]);
 
 function refuse(code: Problem['code'], message: string, remedy: string): never {
   throw new ProblemError({ kind: 'device', code, message, remedy });
@@ -27,7 +27,7 @@ export function usesCm({ choice }: Port, { rdmaCm, patterns }: FollowerPlan): bo
   if (choice.linkLayer === 'tcp')
     refuse('no-rdma-cm', 'is on the tcp device, which has no RDMA CM.', 'Use an RDMA adapter, or do without RDMA CM.');
   for (const { transport, operations } of choice.iwarp ? patterns : []) {
-    const immediate = operations.find(({ op }) => IMMEDIATE.has(op));
+    const immediate = operations.find(({ op }) => traitsOf(op).hasImmediate);
     const lacking =
       transport !== Transport.CONNECTION_TYPE_RC ? 'transport but RC' : immediate && operationNames[immediate.op];
     if (lacking)

@@ -1,4 +1,5 @@
 // Small connections beside the plan's, for testing paths and comparing clocks.
+import { transportsByName } from '../../src-shared/rdma/traffic/traits.ts';
 import { creationProblem, explained, registrationProblem } from '../call-errors.ts';
 import type { End } from './connect.ts';
 import type { Port } from './port.ts';
@@ -26,7 +27,7 @@ export async function provideSideLinks(
     const queue = await device.createCompletionQueues([{ depth: QUEUE_DEPTH * peerIds.length }]);
     const request = {
       domain,
-      datagram: false,
+      qpType: transportsByName.RC.qpType,
       sendQueue: queue,
       receiveQueue: queue,
       sendDepth: QUEUE_DEPTH,
@@ -39,7 +40,7 @@ export async function provideSideLinks(
       queuePairId: 0,
       memory: { domain, address, keys },
       exposedOffset: 0,
-      datagram: false,
+      transport: transportsByName.RC,
       minRnrTimer: 0,
     };
     return {

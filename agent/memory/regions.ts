@@ -50,12 +50,20 @@ function allocateOnHost({ device, choice, inventory }: Owner, bytes: number, ava
   );
 }
 
-/** `needs` lists each pattern's queue pairs together, so that a domain's buffers are one stretch of memory. */
+/**
+ * `needs` lists each pattern's queue pairs together, so that a domain's buffers are one stretch of memory. Those
+ * with `sharesDomain` are in one PD whatever the policy, as the QPs of an SRQ must be.
+ */
 export async function provideMemory(
   port: Owner,
-  needs: readonly { patternId: number; bytes: number }[],
+  needs: readonly { patternId: number; bytes: number; sharesDomain?: boolean }[],
   policy: MemoryResourcePolicy | null,
-  { relaxedOrdering, availableBytes, gpu }: { relaxedOrdering: boolean; availableBytes: number; gpu?: ChosenGpu },
+  {
+    relaxedOrdering,
+    atomics,
+    availableBytes,
+    gpu,
+  }: { relaxedOrdering: boolean; atomics?: boolean; availableBytes: number; gpu?: ChosenGpu },
 ): Promise<{ shares: Memory[]; totals: MemoryTotals }> {
   const { device, inventory } = port;
   const shared = policy?.qpMrMapping === QpMrMapping.QP_USES_MRS_IN_PD;
@@ -63,11 +71,11 @@ export async function provideMemory(
   const spans: Span[] = [];
   let domains = 0;
   let bufferBytes = 0;
-  const places = needs.map(({ patternId, bytes }, index) => {
+  const places = needs.map(({ patternId, bytes, sharesDomain }, index) => {
     const joinsLastDomain =
       index > 0 &&
       (policy?.pdAllocationPolicy === PdAllocationPolicy.PD_PER_FOLLOWER ||
-        (policy?.pdAllocationPolicy === PdAllocationPolicy.PD_PER_TRAFFIC_PATTERN &&
+        ((sharesDomain === true || policy?.pdAllocationPolicy === PdAllocationPolicy.PD_PER_TRAFFIC_PATTERN) &&
           patternId === needs[index - 1]?.patternId));
     if (!joinsLastDomain) domains++;
     const last = spans.at(-1);
@@ -89,6 +97,7 @@ export async function provideMemory(
       address: base + offset,
       bytes,
       relaxedOrdering,
+      atomics,
     })),
   );
   const { keys, gpu: gpuUse } = gpu

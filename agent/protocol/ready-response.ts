@@ -103,6 +103,7 @@ function converted(
     timeout: first.timeout,
     minRnrTimer: first.minRnrTimer,
     sharesCompletionQueues: source.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ,
+    sharesReceiveQueue: false,
     usesEvents: source.useEvent,
     ...loadOf(source),
     batch,

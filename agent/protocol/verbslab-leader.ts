@@ -25,8 +25,8 @@ import type { Leader, Orders, QuorumMember } from './leader.ts';
 import { LiveLink } from './live-link.ts';
 import { VerbsMarksCalls } from './verbsmarks-calls.ts';
 
-/** Time for the last datagrams to arrive, since nothing acknowledges them. */
-const DATAGRAM_SETTLE_MS = 200;
+/** Time for the last messages on UC and UD to arrive, since nothing acknowledges them. */
+const SETTLE_MS = 200;
 
 /** What depends on how the follower was started. */
 interface Steps {
@@ -114,7 +114,7 @@ export class VerbsLabLeader implements Leader {
     const { signal } = this.member.held;
     await traffic.watchUntil(() => traffic.hasDrained, signal);
     await traffic.watchDuring(this.meet(MeetingPoint.POINT_SENT), signal);
-    if (traffic.hasDatagrams) await sleep(DATAGRAM_SETTLE_MS);
+    if (traffic.isLossy) await sleep(SETTLE_MS);
     await traffic.stop();
   }
 

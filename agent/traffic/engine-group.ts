@@ -121,9 +121,17 @@ class EngineGroup implements Engine {
   }
 
   received(): number[] {
+    return this.byQp((engine) => engine.received());
+  }
+
+  atomicsApplied(): number[] {
+    return this.byQp((engine) => engine.atomicsApplied());
+  }
+
+  private byQp(countsOf: (engine: Engine) => number[]): number[] {
     const counts: number[] = [];
     for (const { engine, places } of this.members) {
-      for (const [own, count] of engine.received().entries()) counts[places[own] ?? 0] = count;
+      for (const [own, count] of countsOf(engine).entries()) counts[places[own] ?? 0] = count;
     }
     return counts;
   }

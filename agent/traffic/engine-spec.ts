@@ -2,17 +2,16 @@
 
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
-import { isWrite, type MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
+import { type MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
 import { usesTwoThreads } from '../../src-shared/rdma/traffic/threads.ts';
+import { carriesPayload, isRead, isWrite, traitsOf } from '../../src-shared/rdma/traffic/traits.ts';
 import {
   ArrivalTimeDistributionType,
-  Opcode,
   type PatternPlan,
   TrafficType,
 } from '../../src-shared/wire/generated/messages.ts';
 import type { EngineSpec, QpSpec } from '../addon.ts';
 import { type Link, QKEY } from '../connect/connect.ts';
-import { opcodes } from '../connect/opcodes.ts';
 import { isForeign, nameOfPeer, type Port } from '../connect/port.ts';
 import { type PatternResources, type TrafficEnd } from '../connect/provision.ts';
 import { collectiveSpec } from './collective.ts';
@@ -43,7 +42,7 @@ export function ownMixOf(connected: ConnectedPattern): MixEntry[] {
 function obstacleTo(port: Port, { pattern }: ConnectedPattern, qp: ConnectedQp): Problem | undefined {
   const peer = nameOfPeer(port, qp.peerId);
   const name = `pattern ${qp.patternId}`;
-  if (qp.datagram && qp.config.maxOpBytes > qp.mtuBytes) {
+  if (!qp.transport.isConnected && qp.config.maxOpBytes > qp.mtuBytes) {
     const message = `${name} sends datagrams of ${qp.config.maxOpBytes} bytes, and the MTU towards ${peer} is ${qp.mtuBytes}.`;
     return {
       kind: 'input',
@@ -72,7 +71,7 @@ function obstacleTo(port: Port, { pattern }: ConnectedPattern, qp: ConnectedQp):
 function qpSpec(port: Port, { pattern }: ConnectedPattern, qp: ConnectedQp): QpSpec {
   const { layout, memory, remote } = qp;
   const exposed = memory.address + layout.exposedOffset;
-  const servesCheckedReads = pattern.validates && layout.peerMix.some(({ op }) => op === Opcode.RDMA_OP_READ);
+  const servesCheckedReads = pattern.validates && layout.peerMix.some(({ op }) => isRead(op));
   return {
     queuePair: qp.queuePair.id,
     sendDepth: layout.sendDepth,
@@ -90,6 +89,8 @@ function qpSpec(port: Port, { pattern }: ConnectedPattern, qp: ConnectedQp): QpS
     remoteExposed: remote.addr,
     remoteReadable: remote.addr + layout.readableDistance,
     remoteHasSlots: !isForeign(remote),
+    atomicWords: layout.atomicWords,
+    servesAtomics: qp.servesAtomics ?? false,
     localKeys: memory.keys.map(({ localKey }) => localKey),
     remoteKeys: remote.rkeys,
     addressHandle: qp.addressHandle,
@@ -137,10 +138,10 @@ export function engineSpecFor(port: Port, connected: ConnectedPattern, settings:
   const spec: EngineSpec = {
     qps: ends.map((qp) => qpSpec(port, connected, qp)),
     kinds: ownMixOf(connected).map(({ op, sizeBytes, share }) => ({
-      opcode: opcodes.get(op) ?? -1,
+      opcode: traitsOf(op).wrOpcode,
       sizeBytes,
       share,
-      inline: op !== Opcode.RDMA_OP_READ && sizeBytes <= pattern.inlineBytes,
+      inline: carriesPayload(op) && sizeBytes <= pattern.inlineBytes,
     })),
     loop: pingPong ? (pingPong.begins ? 'ping' : 'pong') : 'general',
     pace: paceOf(connected),

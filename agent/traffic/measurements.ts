@@ -5,6 +5,7 @@ import { sumOf } from '../../src-shared/common/collections.ts';
 import { NS_PER_SECOND } from '../../src-shared/common/duration.ts';
 import { Histogram, summarise, toLatencyResult } from '../../src-shared/rdma/traffic/histogram.ts';
 import type { MixEntry } from '../../src-shared/rdma/traffic/operations.ts';
+import { asRdmaOp } from '../../src-shared/rdma/traffic/traits.ts';
 import {
   type HistogramData,
   type Interval,
@@ -167,7 +168,7 @@ export class Measurements {
           latency,
           outstandingOps: this.outstanding[series] ?? 0,
         };
-        return { opType: op, opSize: sizeBytes, statsPerSecond: { statistics: [statistics] } };
+        return { opType: asRdmaOp(op), opSize: sizeBytes, statsPerSecond: { statistics: [statistics] } };
       }),
     }));
   }

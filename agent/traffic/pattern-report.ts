@@ -7,6 +7,7 @@ import type { Problem } from '../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../src-shared/model/problem-codes.ts';
 import { Histogram, type LatencySummary, toLatencyResult } from '../../src-shared/rdma/traffic/histogram.ts';
 import { isWriteIncast } from '../../src-shared/rdma/traffic/incast.ts';
+import { asRdmaOp } from '../../src-shared/rdma/traffic/traits.ts';
 import {
   LatencyKind,
   type Metric,
@@ -20,6 +21,7 @@ import {
   WindowEnd,
 } from '../../src-shared/wire/generated/messages.ts';
 import { OK, plainStatus } from '../../src-shared/wire/status.ts';
+import { arrivalCounts } from './arrival-counts.ts';
 import { collectiveDetail } from './collective.ts';
 import { type Total, throughputOf } from './measurements.ts';
 import type { PatternRun } from './pattern-run.ts';
@@ -97,7 +99,7 @@ function queuePairResults(
     perOpTypeSizeResults: (totalsById.get(queuePairId) ?? []).map((total) => {
       const statistics = unsent.get(`${queuePairId}/${total.kind.op}/${total.kind.sizeBytes}`);
       return {
-        opCode: total.kind.op,
+        opCode: asRdmaOp(total.kind.op),
         opSize: total.kind.sizeBytes,
         numSuccessfulOps: total.operations,
         throughput: totalThroughput([total], windowNs),
@@ -190,7 +192,7 @@ export function reportPattern(
       fabricSkewNs,
       collective: run.hasDrained ? collectiveDetail(run.parts) : null,
       peers: peerPayloads(run),
-      isDatagram: run.parts.connected.ends.some(({ datagram }) => datagram) && !run.parts.connected.pattern.pingPong,
+      ...arrivalCounts(run, peersAreDone),
     },
   };
 }

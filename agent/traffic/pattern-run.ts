@@ -98,6 +98,7 @@ export class PatternRun {
       trafficClass: least(({ trafficClass }) => trafficClass),
       serviceLevel: least(({ serviceLevel = port.choice.serviceLevel }) => serviceLevel),
       completionQueues: connected.completionQueues,
+      sharedReceiveQueues: connected.sharedReceiveQueues,
       maxOutstanding: connected.pattern.openLoop ? 0 : spec.loop === 'ping' ? 1 : spec.maxOutstanding,
       cores,
       threads: engine.threads,

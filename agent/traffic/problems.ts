@@ -2,10 +2,9 @@
 
 import { counted, formatBytes, formatCount } from '../../src-shared/common/units.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
-import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
+import { operationTraits } from '../../src-shared/rdma/traffic/traits.ts';
 import type { DeviceEvent, EngineFailure } from '../addon.ts';
 import { errnoInWords } from '../call-errors.ts';
-import { opcodes } from '../connect/opcodes.ts';
 import { CHECK_THE_PATH, completionStatuses, SEE_KERNEL_LOG, statusInWords, UNDER_LOAD } from '../connect/problems.ts';
 
 const RETRY_EXCEEDED = 12;
@@ -28,8 +27,8 @@ export const SUSPECT_THE_HOSTS =
 export const hex = (byte: number): string => `0x${byte.toString(16).padStart(2, '0')}`;
 
 export function failureProblem(failure: EngineFailure, { queuePair, path, pathHasWorked }: Place): Problem {
-  const op = [...opcodes].find(([, opcode]) => opcode === failure.opcode)?.[0];
-  const name = op === undefined ? 'receive' : operationNames[op];
+  const traits = Object.values(operationTraits).find(({ wrOpcode }) => wrOpcode >= 0 && wrOpcode === failure.opcode);
+  const name = traits?.name ?? 'receive';
   const where = `on ${queuePair}, ${path}`;
   switch (failure.cause) {
     case 'post':
@@ -72,7 +71,7 @@ export function failureProblem(failure: EngineFailure, { queuePair, path, pathHa
         code: 'data-corrupted',
         message:
           `data was corrupted ${where}: ${name} number ${formatCount(failure.sequence + 1)} (${formatBytes(failure.sizeBytes)}) ` +
-          `has ${hex(failure.found)} at offset ${failure.offset}, where ${hex(failure.expected)} was sent.`,
+          `has ${hex(failure.found)} at offset ${failure.offset}, where ${hex(failure.expected)} ${traits?.effect === 'atomic' ? 'should have been fetched' : 'was sent'}.`,
         remedy: SUSPECT_THE_HOSTS,
       };
     default: {
@@ -126,6 +125,7 @@ const events: Record<number, [string, 'fatal' | 'warning']> = {
   11: ['its LID changed', 'warning'],
   12: ['its P_Key table changed', 'warning'],
   13: ['the subnet manager changed', 'warning'],
+  14: ['a shared receive queue failed', 'fatal'],
   18: ['its GID table changed', 'warning'],
 };
 

@@ -79,7 +79,7 @@ export class Traffic {
         return true;
       const counts =
         spec.loop === 'pong' ||
-        (spec.loop !== 'ping' && connected.ends.some(({ datagram }) => datagram)) ||
+        (spec.loop !== 'ping' && connected.ends.some(({ transport }) => !transport.isReliable)) ||
         spec.validate;
       return !counts || this.context.nowNs() > postingEndNs + 500 * NS_PER_MS;
     });
@@ -90,8 +90,8 @@ export class Traffic {
     return this.runs.some(({ parts }) => !parts.connected.pattern.pingPong);
   }
 
-  get hasDatagrams(): boolean {
-    return this.runs.some(({ parts }) => parts.connected.ends.some(({ datagram }) => datagram));
+  get isLossy(): boolean {
+    return this.runs.some(({ parts }) => parts.connected.ends.some(({ transport }) => !transport.isReliable));
   }
 
   /** Fetches measurements until `isDone`, and throws what goes wrong meanwhile. `wake` cuts a pause short. */

@@ -87,7 +87,10 @@ Napi::Object adapter_to_js(Napi::Env env, const Adapter& adapter) {
                                         {"memoryRegions", a.max_mr},
                                         {"protectionDomains", a.max_pd},
                                         {"initiatorReadDepth", a.max_qp_init_rd_atom},
-                                        {"responderReadDepth", a.max_qp_rd_atom}})},
+                                        {"responderReadDepth", a.max_qp_rd_atom},
+                                        {"atomicCap", static_cast<int>(a.atomic_cap)},
+                                        {"sharedReceiveQueues", a.max_srq},
+                                        {"sharedReceiveQueueDepth", a.max_srq_wr}})},
             {"ports", js::array(env, adapter.ports, [&](auto& port) { return port_to_js(env, port); })}});
   if (!adapter.error.empty()) result.Set("error", adapter.error);
   return result;

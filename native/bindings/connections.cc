@@ -53,8 +53,10 @@ Change read_change(const Device& device, const js::Fields& fields) {
   take("timeout", IBV_QP_TIMEOUT, a.timeout);
   take("retries", IBV_QP_RETRY_CNT, a.retry_cnt);
   take("rnrRetries", IBV_QP_RNR_RETRY, a.rnr_retry);
-  if (fields.flag("remoteAccess")) {
-    a.qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
+  if (fields.has("remoteAccess")) {
+    const js::Fields access(fields["remoteAccess"]);
+    a.qp_access_flags = IBV_ACCESS_REMOTE_WRITE | (access.flag("reads") ? IBV_ACCESS_REMOTE_READ : 0) |
+                        (access.flag("atomics") ? IBV_ACCESS_REMOTE_ATOMIC : 0);
     change.mask |= IBV_QP_ACCESS_FLAGS;
   }
   if (fields.has("mtuBytes")) {

@@ -36,6 +36,7 @@ struct Device {
   std::vector<ibv_mr*> regions;
   std::vector<ibv_comp_channel*> channels;
   std::vector<ibv_cq*> completion_queues;
+  std::vector<ibv_srq*> shared_receive_queues;
   std::vector<ibv_qp*> queue_pairs;
   // Those of them that were made for ibv_wr_*.
   std::map<const ibv_qp*, ibv_qp_ex*> extended_qps;

@@ -31,6 +31,8 @@ QpSpec read_qp(const Device& device, const js::Fields& fields) {
   qp.remote_exposed = fields.whole("remoteExposed");
   qp.remote_readable = fields.whole("remoteReadable");
   qp.remote_has_slots = fields.flag("remoteHasSlots");
+  qp.atomic_words = fields.whole("atomicWords");
+  qp.serves_atomics = fields.flag("servesAtomics");
   qp.local_keys = js::numbers<uint32_t>(fields["localKeys"]);
   qp.remote_keys = js::numbers<uint32_t>(fields["remoteKeys"]);
   if (fields.has("addressHandle"))

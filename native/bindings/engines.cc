@@ -1,5 +1,6 @@
 // Starts, steers and reads engines and clock links. The device owns them, and frees them when it closes.
 #include "bindings/engine_spec.h"
+#include "engine/atomics.h"
 #include "engine/collective.h"
 
 namespace verbslab {
@@ -47,6 +48,15 @@ Napi::Value status(Engine& engine, const Napi::CallbackInfo& call) {
 Napi::Value received(Engine& engine, const Napi::CallbackInfo& call) {
   std::vector<uint64_t> counts;
   for (size_t qp = 0; qp < engine.qp_count(); qp++) counts.push_back(engine.receiver().received(qp));
+  return js::array(call.Env(), counts);
+}
+
+Napi::Value atomics_applied(Engine& engine, const Napi::CallbackInfo& call) {
+  std::vector<uint64_t> counts;
+  for (size_t index = 0; index < engine.qp_count(); index++) {
+    const QpSpec& qp = engine.qp(index);
+    counts.push_back(qp.serves_atomics ? atomics::steps_taken(qp) : 0);
+  }
   return js::array(call.Env(), counts);
 }
 
@@ -150,6 +160,7 @@ Napi::Value engine_to_js(Napi::Env env, const std::weak_ptr<Engine>& handle) {
   };
   define("status", status);
   define("received", received);
+  define("atomicsApplied", atomics_applied);
   define("orderBursts", order_bursts);
   define("takeBurstParts", take_burst_parts);
   define("keepsakes", keepsakes);

@@ -60,18 +60,23 @@ Napi::Value register_regions(const SharedDevice& device, const Napi::CallbackInf
   struct Request {
     ibv_pd* domain;
     uint64_t address, bytes;
-    bool relaxed, dma_buf;
+    bool relaxed, dma_buf, atomics;
   };
   const auto requests = js::list(call[0], [&](Napi::Value value) {
     const js::Fields fields(value);
-    return Request{device->domains.at(fields.whole("domain")), fields.whole("address"), fields.whole("bytes"),
-                   fields.flag("relaxedOrdering"), fields.flag("dmaBuf")};
+    return Request{device->domains.at(fields.whole("domain")),
+                   fields.whole("address"),
+                   fields.whole("bytes"),
+                   fields.flag("relaxedOrdering"),
+                   fields.flag("dmaBuf"),
+                   fields.flag("atomics")};
   });
   const auto work = [device, requests] {
     const OnCores near(device->near_cores);
     std::vector<ibv_mr*> regions;
     for (const Request& request : requests) {
       const int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+                         (request.atomics ? IBV_ACCESS_REMOTE_ATOMIC : 0) |
                          (request.relaxed ? kRelaxedOrdering : 0);
       ibv_mr* const region =
           request.dma_buf
@@ -119,6 +124,26 @@ Napi::Value create_completion_queues(const SharedDevice& device, const Napi::Cal
   return js::later(call.Env(), work, to_number);
 }
 
+Napi::Value create_shared_receive_queues(const SharedDevice& device, const Napi::CallbackInfo& call) {
+  if (!device->verbs->create_srq || !device->verbs->destroy_srq)
+    throw std::runtime_error("the verbs library has no ibv_create_srq");
+  const auto requests = js::list(call[0], [&](Napi::Value value) {
+    const js::Fields fields(value);
+    return std::pair<ibv_pd*, uint32_t>(device->domains.at(fields.whole("domain")), fields.whole("depth"));
+  });
+  const auto work = [device, requests] {
+    const OnCores near(device->near_cores);
+    for (size_t i = 0; i < requests.size(); i++) {
+      const auto [domain, depth] = requests[i];
+      ibv_srq_init_attr attributes{nullptr, {depth, 1, 0}};
+      device->shared_receive_queues.push_back(
+          js::made(device->verbs->create_srq(domain, &attributes), "ibv_create_srq", i));
+    }
+    return device->shared_receive_queues.size() - requests.size();
+  };
+  return js::later(call.Env(), work, to_number);
+}
+
 struct QpRequest {
   ibv_pd* domain = nullptr;
   ibv_qp_init_attr attributes{};
@@ -162,13 +187,16 @@ Napi::Value create_queue_pairs(const SharedDevice& device, const Napi::CallbackI
     if (fields.has("onlyOpcode")) request.extended_operations = uint64_t{1} << fields.whole("onlyOpcode");
     if (fields.has("thread")) request.thread = fields.text("thread");
     ibv_qp_init_attr& attributes = request.attributes;
-    attributes.qp_type = fields.flag("datagram") ? IBV_QPT_UD : IBV_QPT_RC;
+    attributes.qp_type = static_cast<ibv_qp_type>(fields.whole("qpType"));
+    if (fields.has("sharedReceiveQueue"))
+      attributes.srq = device->shared_receive_queues.at(fields.whole("sharedReceiveQueue"));
     attributes.send_cq = device->completion_queues.at(fields.whole("sendQueue"));
     attributes.recv_cq = device->completion_queues.at(fields.whole("receiveQueue"));
     attributes.cap.max_send_wr = fields.whole("sendDepth");
     attributes.cap.max_recv_wr = fields.whole("receiveDepth");
     attributes.cap.max_inline_data = fields.whole("inlineBytes");
-    attributes.cap.max_send_sge = attributes.cap.max_recv_sge = 1;
+    attributes.cap.max_send_sge = 1;
+    attributes.cap.max_recv_sge = attributes.srq ? 0 : 1;
     return request;
   });
   const auto work = [device, requests] {
@@ -212,6 +240,7 @@ void Device::close() {
   for (const auto& link : clock_links) link->stop();
   destroy_all(queue_pairs, verbs->destroy_qp);
   connector.reset();
+  destroy_all(shared_receive_queues, verbs->destroy_srq);
   destroy_all(address_handles, verbs->destroy_ah);
   destroy_all(completion_queues, verbs->destroy_cq);
   destroy_all(channels, verbs->destroy_comp_channel);
@@ -238,6 +267,7 @@ void define_resource_calls(Napi::Object target, const SharedDevice& device) {
   define_call(target, device, "allocateDomains", allocate_domains);
   define_call(target, device, "registerRegions", register_regions);
   define_call(target, device, "createCompletionQueues", create_completion_queues);
+  define_call(target, device, "createSharedReceiveQueues", create_shared_receive_queues);
   define_call(target, device, "createQueuePairs", create_queue_pairs);
   define_call(target, device, "close", close_device);
 }

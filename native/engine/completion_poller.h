@@ -205,9 +205,13 @@ class CompletionPoller : public Sender {
     const Batch& batch = batches_[id];
     const KindSpec& kind = spec_.kinds[notes_[id].kind];
     for (uint32_t i = 0; i < batch.operations && !is_send(kind.opcode); i++) {
-      if (!validation::check_landing(send_queues_[batch.qp_index].spec, kind, notes_[id].qp_sequence + i,
-                                     stop_flag_))
-        break;
+      const QpSpec& qp = send_queues_[batch.qp_index].spec;
+      const uint64_t sequence = notes_[id].qp_sequence + i;
+      const bool is_right =
+          is_atomic(kind.opcode)
+              ? validation::check_fetched(qp, kind, sequence, notes_[id].atomic_sequence + i, stop_flag_)
+              : validation::check_landing(qp, kind, sequence, stop_flag_);
+      if (!is_right) break;
       validated.add(1);
     }
     retire(id, batch.operations);

@@ -31,6 +31,7 @@ class Engine {
   const Receiver& receiver() const { return receiver_; }
   const StopFlag& stop_flag() const { return stop_flag_; }
   size_t qp_count() const { return spec_.qps.size(); }
+  const QpSpec& qp(size_t index) const { return spec_.qps[index]; }
   // How long after the start instant the first post was possible.
   uint64_t late_start_ns() const { return late_start_ns_.load(); }
   // Makes a sleeping thread look at its bursts again.

@@ -256,10 +256,13 @@ class GeneralSender final : public CompletionPoller<kVariant> {
                         uint32_t id) {
     if (!spec_.populate && !spec_.validate) return;
     const KindSpec& kind = spec_.kinds[kind_index];
+    if (is_atomic(kind.opcode)) notes_[id].atomic_sequence = sq.cursor.atomics_aimed() - count;
     for (uint32_t i = 0; i < count; i++) {
       const uint64_t sequence = sq.posted + i;
-      if (kind.opcode != IBV_WR_RDMA_READ) {
+      if (traits_of(kind.opcode).carries_payload) {
         validation::populate(sq.spec, requests[i], is_send(kind.opcode) ? sq.sends++ : sequence);
+      } else if (spec_.validate && is_atomic(kind.opcode)) {
+        validation::prepare_fetch(sq.spec, sequence, notes_[id].atomic_sequence + i, requests[i]);
       } else if (spec_.validate) {
         validation::prepare_read(sq.spec, kind, sequence, requests[i], requests[i]);
       }

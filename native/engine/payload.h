@@ -51,7 +51,7 @@ inline std::optional<Mismatch> compare(const uint8_t* data, uint32_t size, uint6
   return std::nullopt;
 }
 
-// Datagrams get lost, so each begins with as much of its sequence number as it has room for.
+// On UC and UD, SENDs get lost, so each begins with as much of its sequence number as it has room for.
 inline uint32_t tag_bytes(uint32_t size) { return std::min(4u, size / 2); }
 
 inline uint32_t tag_of(const uint8_t* data, uint32_t size) {
@@ -60,14 +60,14 @@ inline uint32_t tag_of(const uint8_t* data, uint32_t size) {
   return tag;
 }
 
-inline void fill_datagram(uint8_t* data, uint32_t size, uint64_t key, uint64_t sequence) {
+inline void fill_tagged(uint8_t* data, uint32_t size, uint64_t key, uint64_t sequence) {
   const uint32_t skip = tag_bytes(size);
   for (uint32_t i = 0; i < skip; i++) data[i] = sequence >> 8 * i;
   fill(data + skip, size - skip, seed_of(key, tag_of(data, size), size));
 }
 
-// Spoils a good datagram afterwards, so that it cannot pass a second time.
-inline std::optional<Mismatch> consume_datagram(uint8_t* data, uint32_t size, uint64_t key) {
+// Spoils a good message afterwards, so that it cannot pass a second time.
+inline std::optional<Mismatch> consume_tagged(uint8_t* data, uint32_t size, uint64_t key) {
   const uint32_t skip = tag_bytes(size);
   auto mismatch = compare(data + skip, size - skip, seed_of(key, tag_of(data, size), size));
   if (mismatch) {

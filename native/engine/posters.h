@@ -14,8 +14,8 @@ class DirectPoster {
   struct Target {
     Target(const QpSpec& spec, const KindSpec& kind)
         : qp(spec.extended),
-          local(kind.opcode == IBV_WR_RDMA_READ ? spec.landing : spec.source),
-          remote(kind.opcode == IBV_WR_RDMA_READ ? spec.remote_readable : spec.remote_exposed),
+          local(is_read(kind.opcode) ? spec.landing : spec.source),
+          remote(is_read(kind.opcode) ? spec.remote_readable : spec.remote_exposed),
           area_bytes(uint64_t{spec.slots} * spec.stride_bytes),
           stride_bytes(spec.stride_bytes),
           lkey(spec.local_keys.front()),
@@ -26,10 +26,11 @@ class DirectPoster {
     uint32_t stride_bytes, lkey, rkey;
   };
 
-  // Inline data gains little here, and Soft-RoCE fails a WR made with ibv_wr_set_inline_data.
+  // Atomics are too slow to gain. Inline data gains little here, and Soft-RoCE fails a WR made with
+  // ibv_wr_set_inline_data.
   static bool suits(const QpSpec& qp, const KindSpec& kind) {
     const bool has_one_key = qp.local_keys.size() == 1 && qp.remote_keys.size() <= 1;
-    return qp.extended && qp.remote_has_slots && has_one_key && !kind.is_inline;
+    return qp.extended && qp.remote_has_slots && has_one_key && !kind.is_inline && !is_atomic(kind.opcode);
   }
 
   DirectPoster(Target& target, const KindSpec& kind)

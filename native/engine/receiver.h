@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/failure.h"
@@ -45,7 +46,7 @@ class Receiver {
 
   // poll() in two halves, for a ping-pong, which answers in between.
   bool take_one() { return take(queues_.front(), 1) > 0; }
-  void digest(int count);
+  void digest(int count) { is_shared_ ? digest_from<true>(count) : digest_from<false>(count); }
 
   // By the QP's place in the spec.
   uint64_t received(size_t qp_index) const { return received_[qp_index].get(); }
@@ -68,12 +69,18 @@ class Receiver {
   }
   int count_successes(int count);
   void describe(int at, uint64_t id);
+  template <bool kShared>
+  void digest_from(int count);
+  template <bool kShared>
   void post(int from, int to);
   void check(Inbox& inbox, const ibv_wc& completion);
 
   const EngineSpec& spec_;
   StopFlag& stop_flag_;
   std::vector<Inbox> inboxes_;
+  // Every inbox's receives go to one SRQ, so a receive's id says only whose buffer it has.
+  bool is_shared_ = false;
+  std::unordered_map<uint32_t, uint32_t> inbox_by_qp_number_;
   std::unique_ptr<Counter[]> received_;
   std::vector<ibv_cq*> queues_;
   size_t queues_per_turn_ = 0, next_queue_ = 0;

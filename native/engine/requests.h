@@ -5,14 +5,11 @@
 
 #include <vector>
 
+#include "engine/atomics.h"
 #include "engine/spec.h"
+#include "engine/traits.h"
 
 namespace verbslab {
-
-inline bool is_send(int opcode) { return opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM; }
-inline bool is_write(int opcode) {
-  return opcode == IBV_WR_RDMA_WRITE || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
-}
 
 // A batch of linked WRs, which one ibv_post_send takes. Its last one is always signalled, so any tail of it
 // is a shorter batch.
@@ -53,11 +50,12 @@ class Cursor {
         stride_bytes_(qp.stride_bytes),
         local_key_(qp.local_keys.front()),
         remote_key_(qp.remote_keys.empty() ? 0 : qp.remote_keys.front()),
-        plain_(!qp.address_handle && qp.local_keys.size() == 1 && qp.remote_keys.size() <= 1),
+        plain_(!qp.address_handle && qp.atomic_words == 0 && qp.local_keys.size() == 1 &&
+               qp.remote_keys.size() <= 1),
         qp_(&qp) {}
 
   void aim(ibv_send_wr& request) {
-    const bool reads = request.opcode == IBV_WR_RDMA_READ;
+    const bool reads = is_read(request.opcode);
     request.sg_list->addr = local_[reads] + offset_;
     request.sg_list->lkey = local_key_;
     request.wr.rdma.remote_addr = remote_[reads] + (offset_ & remote_mask_);
@@ -66,8 +64,15 @@ class Cursor {
     if (__builtin_expect(!plain_, 0)) aim_further(request);
   }
 
+  uint64_t atomics_aimed() const { return atomics_; }
+
  private:
+  [[gnu::noinline]] void aim_atomic(ibv_send_wr& request) {
+    atomics::aim(*qp_, atomics_++, remote_key_, request);
+  }
+
   void aim_further(ibv_send_wr& request) {
+    if (is_atomic(request.opcode)) aim_atomic(request);
     if (qp_->address_handle) request.wr.ud = {qp_->address_handle, qp_->remote_qp_number, qp_->qkey};
     if (++local_turn_ == qp_->local_keys.size()) local_turn_ = 0;
     local_key_ = qp_->local_keys[local_turn_];
@@ -81,6 +86,7 @@ class Cursor {
   uint32_t stride_bytes_, local_key_, remote_key_, local_turn_ = 0, remote_turn_ = 0;
   bool plain_;
   const QpSpec* qp_;
+  uint64_t atomics_ = 0;
 };
 
 }  // namespace verbslab

@@ -45,6 +45,8 @@ struct Batch {
 struct BatchNotes {
   uint64_t qp_sequence, pattern_sequence, burst_due_ns;
   uint32_t kind, cycle;
+  // For a batch of atomics: how many the QP had before it.
+  uint64_t atomic_sequence = 0;
 };
 
 // A request's id is its batch's number, with this added for the READs that follow validated WRITEs.

@@ -39,6 +39,9 @@ struct QpSpec {
   uint64_t remote_exposed = 0, remote_readable = 0;
   // False for a peer whose layout is not ours: every operation then goes to its advertised address.
   bool remote_has_slots = true;
+  // How many words atomics work on, or 0 if neither end posts any, and whether this end holds such words.
+  uint32_t atomic_words = 0;
+  bool serves_atomics = false;
   std::vector<uint32_t> local_keys, remote_keys;
   // For datagrams.
   ibv_ah* address_handle = nullptr;

@@ -10,8 +10,8 @@ namespace verbslab::validation {
 inline uint32_t readable_slot(const QpSpec& qp, uint64_t sequence) { return sequence % (qp.slots + 1); }
 
 inline uint64_t expected_seed(const QpSpec& qp, const KindSpec& kind, uint64_t sequence) {
-  return kind.opcode == IBV_WR_RDMA_READ ? payload::seed_of_readable(qp.peer_key, readable_slot(qp, sequence))
-                                         : payload::seed_of(qp.own_key, sequence, kind.size_bytes);
+  return is_read(kind.opcode) ? payload::seed_of_readable(qp.peer_key, readable_slot(qp, sequence))
+                              : payload::seed_of(qp.own_key, sequence, kind.size_bytes);
 }
 
 inline uint64_t landing_of(const QpSpec& qp, uint64_t sequence) {
@@ -22,9 +22,9 @@ inline uint64_t landing_of(const QpSpec& qp, uint64_t sequence) {
 inline void populate(const QpSpec& qp, const ibv_send_wr& request, uint64_t sequence) {
   const uint64_t address = request.sg_list->addr;
   const uint32_t size = request.sg_list->length;
-  if (qp.address_handle) {
+  if (is_send(request.opcode) && !traits_of(qp.ibv->qp_type).is_reliable) {
     buffers::store(qp.gpu, address, size,
-                   [&](uint8_t* data) { payload::fill_datagram(data, size, qp.own_key, sequence); });
+                   [&](uint8_t* data) { payload::fill_tagged(data, size, qp.own_key, sequence); });
   } else {
     buffers::fill(qp.gpu, address, size, payload::seed_of(qp.own_key, sequence, size));
   }
@@ -34,7 +34,7 @@ inline void populate(const QpSpec& qp, const ibv_send_wr& request, uint64_t sequ
 inline void prepare_read(const QpSpec& qp, const KindSpec& kind, uint64_t sequence,
                          const ibv_send_wr& operation, ibv_send_wr& read) {
   read.wr.rdma = operation.wr.rdma;
-  if (kind.opcode == IBV_WR_RDMA_READ) {
+  if (is_read(kind.opcode)) {
     read.wr.rdma.remote_addr = qp.remote_readable + uint64_t{readable_slot(qp, sequence)} * qp.stride_bytes;
   }
   read.sg_list->lkey = operation.sg_list->lkey;
@@ -50,8 +50,29 @@ inline bool check_landing(const QpSpec& qp, const KindSpec& kind, uint64_t seque
   return !mismatch;
 }
 
+// `number` counts only the QP's atomics.
+inline void prepare_fetch(const QpSpec& qp, uint64_t sequence, uint64_t number, ibv_send_wr& atomic) {
+  const uint64_t wrong = ~atomics::value_before(qp, number);
+  atomic.sg_list->addr = landing_of(qp, sequence);
+  buffers::store(qp.gpu, atomic.sg_list->addr, sizeof wrong,
+                 [&](uint8_t* data) { std::memcpy(data, &wrong, sizeof wrong); });
+}
+
+inline bool check_fetched(const QpSpec& qp, const KindSpec& kind, uint64_t sequence, uint64_t number,
+                          StopFlag& stop_flag) {
+  const uint64_t value = atomics::value_before(qp, number);
+  const auto* const expected = reinterpret_cast<const uint8_t*>(&value);
+  const uint8_t* const found = buffers::load(qp.gpu, landing_of(qp, sequence), sizeof value);
+  const uint32_t offset = std::mismatch(expected, expected + sizeof value, found).first - expected;
+  if (offset == sizeof value) return true;
+  stop_flag.fail(Failure::of_mismatch(qp.ibv->qp_num, kind.opcode, sequence, sizeof value,
+                                      {offset, expected[offset], found[offset]}));
+  return false;
+}
+
 // Gives a QP's buffers their contents, once, before any peer may touch them.
 inline void fill_buffers(const QpSpec& qp) {
+  if (qp.serves_atomics) atomics::clear_words(qp);
   for (uint32_t slot = 0; qp.readable && slot <= qp.slots; slot++) {
     buffers::fill(qp.gpu, qp.readable + uint64_t{slot} * qp.stride_bytes, qp.stride_bytes,
                   payload::seed_of_readable(qp.own_key, slot));

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "engine/clock.h"
+#include "engine/traits.h"
 
 namespace verbslab::faults {
 namespace {
@@ -50,7 +51,9 @@ int post_send(ibv_qp* qp, ibv_send_wr* first, ibv_send_wr** refused) {
     }
     if (number != plan.corrupt_operation || plan.corrupt_offset >= request->sg_list->length) continue;
     uint8_t* const byte = reinterpret_cast<uint8_t*>(request->sg_list->addr) + plan.corrupt_offset;
-    if (request->opcode == IBV_WR_RDMA_READ) {
+    if (is_atomic(request->opcode)) {
+      request->wr.atomic.compare_add ^= uint64_t{0x10} << 8 * plan.corrupt_offset;
+    } else if (is_read(request->opcode)) {
       injector.byte_to_spoil = byte;
       injector.spoil_at_id = request->wr_id;
     } else {

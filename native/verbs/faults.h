@@ -20,6 +20,7 @@ struct Plan {
   uint64_t fail_completion_at = 0;
   uint32_t failure_status = IBV_WC_GENERAL_ERR, vendor_code = 0;
   uint64_t lose_completions_from = 0;
+  // Flips a bit of its data, or of what an atomic adds or compares.
   uint64_t corrupt_operation = 0;
   uint32_t corrupt_offset = 0;
   // Sends this operation with a key that its target never issued.

@@ -117,6 +117,8 @@ Library load() {
   required(table.ack_cq_events, "ibv_ack_cq_events");
   required(table.create_cq, "ibv_create_cq");
   required(table.destroy_cq, "ibv_destroy_cq");
+  optional(table.create_srq, "ibv_create_srq");
+  optional(table.destroy_srq, "ibv_destroy_srq");
   required(table.create_qp, "ibv_create_qp");
   required(table.modify_qp, "ibv_modify_qp");
   required(table.query_qp, "ibv_query_qp");

@@ -43,6 +43,8 @@ struct VerbsTable {
   // The rest may be null.
 
   ibv_mr* (*reg_dmabuf_mr)(ibv_pd*, uint64_t offset, size_t length, uint64_t iova, int fd, int access);
+  ibv_srq* (*create_srq)(ibv_pd*, ibv_srq_init_attr*);
+  int (*destroy_srq)(ibv_srq*);
   // Returns an ibv_gid_type, or -1 where it is not known.
   int (*query_gid_type)(ibv_context*, uint8_t port, int index);
   // All three or none. Even then a provider may refuse them. dealloc_pd frees a parent domain.

@@ -1,7 +1,12 @@
 import { counted, formatCount } from '../../src-shared/common/units.ts';
 import type { FieldIssue } from '../../src-shared/model/experiment/diagnostic.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
-import { type Experiment, type TrafficPattern, Transport } from '../../src-shared/wire/generated/messages.ts';
+import {
+  type Experiment,
+  PdAllocationPolicy,
+  type TrafficPattern,
+  Transport,
+} from '../../src-shared/wire/generated/messages.ts';
 import { checkCollective } from './checks/collective.ts';
 import { checkFlows, checkInitiators, shapeSample } from './checks/flows.ts';
 import { Roster } from './checks/followers.ts';
@@ -151,6 +156,12 @@ export function checkConfig(config: Experiment): FieldIssue[] {
     config.trafficPatterns.some(({ connectionType }) => connectionType !== Transport.CONNECTION_TYPE_RC)
   )
     place.at('rdma_cm').error('RDMA CM connects only RC queue pairs. Leave it out, or use CONNECTION_TYPE_RC.');
+  const sharing = config.trafficPatterns.findIndex(({ sharedReceiveQueue }) => sharedReceiveQueue);
+  if (sharing >= 0 && config.memoryResourcePolicy?.pdAllocationPolicy === PdAllocationPolicy.PD_PER_QP) {
+    const message =
+      'The queue pairs of an SRQ share its protection domain. Use PD_PER_TRAFFIC_PATTERN in place of PD_PER_QP.';
+    place.at('traffic_patterns', sharing, 'shared_receive_queue').error(message);
+  }
   if (config.memory) checkMemory(place, config.memory, config.trafficPatterns, group);
   return place.findings;
 }

@@ -4,8 +4,15 @@ import { NS_PER_MS, NS_PER_SECOND, nsToDuration } from '../../src-shared/common/
 import { counted, formatGbps } from '../../src-shared/common/units.ts';
 import { type FieldIssue, isError } from '../../src-shared/model/experiment/diagnostic.ts';
 import { sizeLabel, sizeText } from '../../src-shared/presentation/size-table.ts';
-import { isSend, operationNames } from '../../src-shared/rdma/traffic/operations.ts';
+import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
 import { type RailsName, railsByName, type ShapeName, shapesByName } from '../../src-shared/rdma/traffic/shapes.ts';
+import {
+  ATOMIC_BYTES,
+  carriesPayload,
+  isAtomic,
+  isSend,
+  transportsByName,
+} from '../../src-shared/rdma/traffic/traits.ts';
 import { create, type Init } from '../../src-shared/wire/codec.ts';
 import {
   ArrivalTimeDistributionType,
@@ -27,9 +34,15 @@ export const operationsByName = {
   send: Opcode.RDMA_OP_SEND_RECEIVE,
   'write-imm': Opcode.RDMA_OP_WRITE_IMMEDIATE,
   'send-imm': Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE,
+  'fetch-add': Opcode.RDMA_OP_FETCH_ADD,
+  'cmp-swap': Opcode.RDMA_OP_COMPARE_SWAP,
 } as const;
 
-export const connectionsByName = { RC: Transport.CONNECTION_TYPE_RC, UD: Transport.CONNECTION_TYPE_UD } as const;
+export const connectionsByName = {
+  RC: Transport.CONNECTION_TYPE_RC,
+  UC: Transport.CONNECTION_TYPE_UC,
+  UD: Transport.CONNECTION_TYPE_UD,
+} as const;
 
 export type PerftestName = 'bw' | 'lat';
 
@@ -56,6 +69,7 @@ export interface PerftestSettings extends MemorySettings {
   flowLabel?: number;
   threads?: number;
   rdmaCm?: boolean;
+  srq?: boolean;
   shape?: ShapeName;
   rails?: RailsName;
 }
@@ -100,14 +114,19 @@ const MARGIN_NS = 20 * NS_PER_MS;
 function opOf(request: PerftestRequest): keyof typeof operationsByName {
   // The CPU cannot watch a GPU's memory for a plain WRITE.
   const write = request.test === 'lat' && namesGpuMemory(request) ? 'write-imm' : 'write';
-  return request.op ?? (request.connection === 'UD' ? 'send' : write);
+  return (
+    request.op ??
+    (request.srq || !transportsByName[request.connection ?? 'RC'].carries.includes('writes') ? 'send' : write)
+  );
 }
 
 /** A QP belongs to one thread. */
 export const qpsOf = ({ qps, threads = 1 }: PerftestSettings): number => qps ?? threads;
 
-function sizesOf({ test, sizes, allSizes, connection, mtuBytes = SAFE_MTU_BYTES }: PerftestRequest): readonly number[] {
-  const most = connection === 'UD' ? mtuBytes : Number.POSITIVE_INFINITY;
+function sizesOf(request: PerftestRequest): readonly number[] {
+  const { test, sizes, allSizes, connection = 'RC', mtuBytes = SAFE_MTU_BYTES } = request;
+  if (isAtomic(operationsByName[opOf(request)])) return sizes ?? [ATOMIC_BYTES];
+  const most = transportsByName[connection].isConnected ? Number.POSITIVE_INFINITY : mtuBytes;
   return sizes ?? (allSizes ? ALL_SIZES.filter((size) => size <= most) : [Math.min(DEFAULT_SIZES[test], most)]);
 }
 
@@ -116,7 +135,7 @@ function inlineBytesAt(sizeBytes: number, request: PerftestRequest): number {
   const { test, connection, inlineBytes: given } = request;
   const op = operationsByName[opOf(request)];
   const usual = connection === 'UD' ? INLINE_BYTES.datagram : isSend(op) ? INLINE_BYTES.send : INLINE_BYTES.write;
-  const threshold = given ?? (test === 'lat' && op !== Opcode.RDMA_OP_READ && !namesGpuMemory(request) ? usual : 0);
+  const threshold = given ?? (test === 'lat' && carriesPayload(op) && !namesGpuMemory(request) ? usual : 0);
   const isIdle = given !== undefined && sizesOf(request).every((size) => size > given);
   return sizeBytes <= threshold || isIdle ? threshold : 0;
 }
@@ -147,8 +166,8 @@ function loadOf({ test, txDepth = TX_DEPTH, rateGbps }: PerftestRequest, isPingP
 function patternAt(sizeBytes: number, request: PerftestRequest, posting: Posting | null): Init<TrafficPattern> {
   const { test, connection = 'RC', shape = 'pairs', rails, iterations = 0, bidirectional } = request;
   const opCode = operationsByName[opOf(request)];
-  // A READ needs no answer from its target, so its latency is that of a stream with one in flight.
-  const pingPong = test === 'lat' && opCode !== Opcode.RDMA_OP_READ;
+  // A READ or an atomic needs no answer from its target, so its latency is that of a stream with one in flight.
+  const pingPong = test === 'lat' && carriesPayload(opCode);
   const { timeNs, marginNs } = timesAt(sizeBytes, request);
   return {
     connectionType: connectionsByName[connection],
@@ -162,6 +181,7 @@ function patternAt(sizeBytes: number, request: PerftestRequest, posting: Posting
     },
     ...loadOf(request, pingPong),
     threads: request.threads,
+    sharedReceiveQueue: request.srq,
     trafficCharacteristics: {
       opRatio: [{ opCode }],
       sizeDistributionParamsInBytes: { mean: sizeBytes },
@@ -202,6 +222,7 @@ function describe(request: PerftestRequest, postings: string): string {
     `${shape}${rails === 'cross' ? ' across rails' : ''}${request.bidirectional ? ' both ways' : ''}`,
     namesGpuMemory(request) && `${memory} memory${targetMemory === memory ? '' : ` to ${targetMemory} memory`}`,
     request.rdmaCm && 'RDMA CM',
+    request.srq && 'SRQ',
     test === 'bw' && `${counted(qpsOf(request), 'QP')} of depth ${txDepth} to a flow`,
     rateGbps !== undefined && `${formatGbps(rateGbps)} from each sender`,
   ];

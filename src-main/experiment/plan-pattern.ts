@@ -94,6 +94,7 @@ export function patternPlanner(
     timeout: traffic.timeout,
     minRnrTimer: traffic.minRnrTimer,
     sharesCompletionQueues: pattern.completionQueuePolicy === CompletionQueuePolicy.COMPLETION_QUEUE_POLICY_SHARED_CQ,
+    sharesReceiveQueue: pattern.sharedReceiveQueue,
     usesEvents: pingPong?.useEvent ?? false,
     batch: load.batch,
     overrideDepth: load.overrideDepth,

@@ -1,13 +1,15 @@
 // A follower's plan in VerbsMarks' message, for followers that do not read ours and for `verbslab plan`.
 import { nsToDuration } from '../../src-shared/common/duration.ts';
-import { create } from '../../src-shared/wire/codec.ts';
+import { create, type Init } from '../../src-shared/wire/codec.ts';
 import {
   CompletionQueuePolicy,
+  type ConnectionType,
   type Experiment,
   type Flow,
   type PatternPlan,
   type PerFollowerTrafficPattern,
   type ReadyResponse,
+  type TrafficCharacteristics,
   type TrafficPattern,
   TrafficType,
 } from '../../src-shared/wire/generated/messages.ts';
@@ -78,7 +80,7 @@ function converted(source: TrafficPattern, part: PatternPlan): PerFollowerTraffi
       isTarget: queuePair.isTarget,
       maxOpSize: queuePair.maxOpBytes,
       maxOutstandingOps: deviceDecides ? 0 : Math.max(queuePair.depth, queuePair.peerDepth),
-      connectionType: part.transport,
+      connectionType: part.transport as ConnectionType,
       validateOpBuffers: part.validates,
       populateOpBuffers: part.populates,
       overrideQueueDepth: source.overrideQueueDepth,
@@ -91,7 +93,7 @@ function converted(source: TrafficPattern, part: PatternPlan): PerFollowerTraffi
     // A pong is whatever the ping was, whoever `initiators` names.
     trafficCharacteristics: create(
       'TrafficCharacteristics',
-      withLoadShares(traffic, source.pingpongTraffic?.initiator ?? part.followerId),
+      withLoadShares(traffic, source.pingpongTraffic?.initiator ?? part.followerId) as Init<TrafficCharacteristics>,
     ),
     trafficType: part.trafficType,
     initialDelayBeforePosting: null,

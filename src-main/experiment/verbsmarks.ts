@@ -1,6 +1,6 @@
 // The edge between an experiment and VerbsMarks' LeaderConfig. The fields that they share have the same names.
 import protobuf from 'protobufjs/light.js';
-import { create } from '../../src-shared/wire/codec.ts';
+import { create, type Init } from '../../src-shared/wire/codec.ts';
 import type { Experiment, LeaderConfig } from '../../src-shared/wire/generated/messages.ts';
 import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { messageTypeOf, snakeName } from './syntax/fields.ts';
@@ -9,9 +9,9 @@ export function fromLeaderConfig(config: LeaderConfig | null): Experiment {
   return create('Experiment', config ?? {});
 }
 
-/** Leaves out the fields that VerbsMarks lacks. */
+/** Leaves out the fields that VerbsMarks lacks. An enum's value that it lacks stands as its number, as proto3 allows. */
 export function toLeaderConfig(experiment: Experiment): LeaderConfig {
-  return create('LeaderConfig', experiment);
+  return create('LeaderConfig', experiment as Init<LeaderConfig>);
 }
 
 function* lacking(message: object, ours: protobuf.Type, theirs: protobuf.Type): Generator<string> {

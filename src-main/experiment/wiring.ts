@@ -2,13 +2,8 @@
 
 import { resolveParticipants } from '../../src-shared/rdma/traffic/participants.ts';
 import { type Arrangement, arrange, type Position } from '../../src-shared/rdma/traffic/shapes.ts';
-import {
-  type Flow,
-  Opcode,
-  Shape,
-  type ShapedTraffic,
-  type TrafficPattern,
-} from '../../src-shared/wire/generated/messages.ts';
+import { isRead } from '../../src-shared/rdma/traffic/traits.ts';
+import { type Flow, Shape, type ShapedTraffic, type TrafficPattern } from '../../src-shared/wire/generated/messages.ts';
 import { shapeOfCollective } from './collective.ts';
 
 /** The queue pairs that one flow gives a follower, with consecutive ids. */
@@ -42,7 +37,8 @@ export function hasOperation(pattern: TrafficPattern): (followerId: number) => b
 }
 
 export function isReadIncast(pattern: TrafficPattern): boolean {
-  return pattern.trafficCharacteristics?.opRatio.find(({ ratio }) => ratio > 0)?.opCode === Opcode.RDMA_OP_READ;
+  const first = pattern.trafficCharacteristics?.opRatio.find(({ ratio }) => ratio > 0);
+  return first !== undefined && isRead(first.opCode);
 }
 
 function listedWiring<Listed extends Flow>(

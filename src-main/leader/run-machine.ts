@@ -232,6 +232,8 @@ async function collect(run: RunState, meter: Meter): Promise<void> {
   }
   await collectAfterFailure(run);
   if (!run.hasFailed) for (const problem of run.datagrams.problems) run.fail(problem);
+  const wrong = run.hasFailed ? [] : run.finalValues.problems((id) => run.followers[id]?.alias ?? `follower ${id}`);
+  for (const problem of wrong) run.fail(run.about(problem.followerId, problem));
   for (const warning of run.incasts.warnings) run.warn(warning);
   end(failedBefore ? undefined : run.problems[0], reported.waitedMs);
 }

@@ -13,6 +13,7 @@ import { StatusCode } from '../../src-shared/wire/status.ts';
 import type { Experiment } from '../experiment/experiment.ts';
 import type { Introduced, PlannedRun } from './assignments.ts';
 import { DatagramCount } from './datagram-count.ts';
+import { FinalValues } from './final-values.ts';
 import { Gate } from './gate.ts';
 import { IncastBarrier } from './incast-barrier.ts';
 import { KnownInventories } from './known-inventories.ts';
@@ -96,6 +97,7 @@ export class RunState {
   followers: readonly FollowerIdentity[];
   readonly incasts = new IncastBarrier();
   readonly datagrams: DatagramCount;
+  readonly finalValues = new FinalValues();
   readonly probes: ProbeHub;
   readonly introduced = new Map<number, Introduced>();
   /** The other ends of each follower's queue pairs. */

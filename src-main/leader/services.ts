@@ -204,6 +204,7 @@ function verbsLab(
       const run = runOf(current(), followerId);
       run.incasts.noteSkews(detail);
       run.datagrams.note(detail);
+      run.finalValues.note(detail);
       run.probes.selfCheck.takeDetail(detail);
       run.request.onEvent({ type: 'detail', detail });
       for (const warning of detail.warnings) run.warn(run.about(followerId, fromWire(warning)));

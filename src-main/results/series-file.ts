@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { formats } from '../../src-shared/model/formats.ts';
 import { stageNames } from '../../src-shared/model/runs/live-series.ts';
 import { operationNames } from '../../src-shared/rdma/traffic/operations.ts';
-import { type Interval, RdmaOp, Stage } from '../../src-shared/wire/generated/messages.ts';
+import { type Interval, Opcode, Stage } from '../../src-shared/wire/generated/messages.ts';
 import { damaged } from '../storage/files.ts';
 import { jsonLine, readLineBatches } from '../storage/stored-json.ts';
 import { runFiles } from './run-folder.ts';
@@ -20,7 +20,7 @@ interface SeriesLine extends Omit<Interval, 'stage' | 'tallies'> {
 }
 
 const stages = new Map<string, Stage>(Object.values(Stage).map((stage) => [stageNames[stage], stage]));
-const ops = new Map(Object.values(RdmaOp).map((op) => [operationNames[op], op]));
+const ops = new Map(Object.values(Opcode).map((op) => [operationNames[op], op]));
 
 export function seriesLine(followerId: number, { stage, tallies, ...rest }: Interval): string {
   const named = tallies.map(({ op, ...tally }) => ({ operation: operationNames[op], ...tally }));
@@ -35,7 +35,7 @@ function intervalOf(path: string, line: SeriesLine): FollowerInterval {
   }
   const stage = stages.get(line.stage) ?? Stage.STAGE_UNKNOWN;
   const tallies = line.tallies.map(({ operation, sizeBytes, operations, latency }) => ({
-    op: ops.get(operation) ?? RdmaOp.RDMA_OP_UNKNOWN,
+    op: ops.get(operation) ?? Opcode.RDMA_OP_UNKNOWN,
     sizeBytes,
     operations,
     latency,

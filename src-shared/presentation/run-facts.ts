@@ -4,6 +4,7 @@ import { listSome } from '../common/many-hosts.ts';
 import { counted, formatBytes, formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../common/units.ts';
 import { absentHostsOf } from '../model/absent-hosts.ts';
 import type { PatternRecord, RunRecord, Totals } from '../model/runs/record.ts';
+import { transportsByName } from '../rdma/traffic/traits.ts';
 import { memoryInWords } from './memory-facts.ts';
 import { placementInWords } from './placement.ts';
 import { devicesLabel, measureLabels } from './run-labels.ts';
@@ -53,18 +54,29 @@ export function operationLabel({ operation, sizeBytes }: { operation: string; si
   return `${operation} ${sizeBytes % 1024 === 0 ? formatBytes(sizeBytes) : `${formatCount(sizeBytes)} B`}`;
 }
 
-export function patternLabel({ traffic, shape, rails, connection, byOperation, collective }: PatternRecord): string {
+export function patternLabel({
+  traffic,
+  shape,
+  rails,
+  connection,
+  sharedReceiveQueue,
+  byOperation,
+  collective,
+}: PatternRecord): string {
   const [only, second] = byOperation;
   if (collective) return present(`the chunks of the ${collective.operation}`, only && !second && operationLabel(only));
   const kind = shape
     ? `${traffic === 'ping-pong' ? 'ping-pong ' : ''}${shape}${rails === 'cross' ? ' across rails' : ''}`
     : traffic;
-  return present(traffic !== 'unknown' && `${kind} on ${connection}`, only && !second && operationLabel(only));
+  return present(
+    traffic !== 'unknown' && `${kind} on ${connection}${sharedReceiveQueue ? ' with an SRQ' : ''}`,
+    only && !second && operationLabel(only),
+  );
 }
 
 /** What is special about a pattern, and must not be missed however short the summary. */
 export function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] {
-  const { totals, datagrams, neverPosted, iterations } = pattern;
+  const { totals, datagrams, unseenWrites, atomics, neverPosted, iterations } = pattern;
   const parts = record.parts.filter(({ patternId }) => patternId === pattern.id);
   const ended = (how: string) => parts.filter(({ windowEnd }) => windowEnd === how).length;
   if (pattern.collective) {
@@ -82,7 +94,17 @@ export function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] 
   if (datagrams) {
     const { sent, received, lost } = datagrams;
     const loss = lost > 0 ? `${formatCount(lost)} lost (${percent(lost / sent)})` : 'none lost';
-    facts.push(['Datagrams', `${formatCount(sent)} sent, ${formatCount(received)} received, ${loss}`]);
+    facts.push([
+      transportsByName[pattern.connection].isConnected ? 'Messages' : 'Datagrams',
+      `${formatCount(sent)} sent, ${formatCount(received)} received, ${loss}`,
+    ]);
+  }
+  if (unseenWrites)
+    facts.push(['Loss', `not known for ${counted(unseenWrites, 'plain WRITE')}, which no receiver counts`]);
+  if (atomics) {
+    const agree =
+      atomics.applied === atomics.completed && !record.problems.some(({ code }) => code === 'wrong-final-value');
+    facts.push(['Final values', `${agree ? 'agree' : 'do not agree'} with ${counted(atomics.completed, 'atomic')}`]);
   }
   if (totals?.validatedOperations)
     facts.push(['Validated', `${counted(totals.validatedOperations, 'operation')}, byte by byte`]);

@@ -16,11 +16,11 @@ export const measureLabels: Record<LatencyMeasure, { short: string; long: string
   },
   'post-to-local-completion': {
     short: 'local',
-    long: 'from the post to the local completion, which on UD says nothing of arrival',
+    long: 'from the post to the local completion, which on UC and UD says nothing of arrival',
   },
   'due-to-local-completion': {
     short: 'from due, local',
-    long: 'from when it was due to the local completion, which on UD says nothing of arrival',
+    long: 'from when it was due to the local completion, which on UC and UD says nothing of arrival',
   },
   'half-round-trip': { short: '½ round trip', long: 'half the time from a ping to its answer, as perftest reports it' },
   unstated: { short: 'as reported', long: 'as the follower reported it, from the post or from the due instant' },

@@ -14,6 +14,7 @@ import type {
   Route,
 } from '../../agent/addon.ts';
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
+import { transportsByName } from '../../src-shared/rdma/traffic/traits.ts';
 import { modelEngineFor } from './collective.ts';
 import { type Fabric, nowNs } from './fabric.ts';
 import { GPU_MODELS, gpusByOrdinal, pathBetween, registrationErrno } from './gpus.ts';
@@ -88,14 +89,16 @@ class ModelDevice implements Device {
 
   allocateDomains = async (count: number) => this.number(count);
   createCompletionQueues = async (requests: unknown[]) => this.number(requests.length);
+  createSharedReceiveQueues = async (requests: unknown[]) => this.number(requests.length);
   createAddressHandles = async (requests: { route: Route }[]) =>
     this.routes.push(...requests.map(({ route }) => route)) - requests.length;
 
   async createQueuePairs(requests: QueuePairRequest[]) {
     const { own, network } = this;
     await sleep(COST_MS.queuePair * requests.length);
-    return requests.map(({ datagram, sendQueue, sendDepth, receiveDepth, inlineBytes }) => {
-      if (own.linkLayer === 'none' && !datagram)
+    return requests.map(({ qpType, sendQueue, sendDepth, receiveDepth, inlineBytes }) => {
+      const isUc = qpType === transportsByName.UC.qpType;
+      if ((own.linkLayer === 'none' && qpType !== transportsByName.UD.qpType) || (own.basicVerbs && isUc))
         throw refusal('ibv_create_qp', 'EOPNOTSUPP', 'Operation not supported');
       if (own.outOfQueuePairs) throw refusal('ibv_create_qp', 'ENOMEM', 'Cannot allocate memory');
       if (inlineBytes > MOST_INLINE_BYTES) throw refusal('ibv_create_qp', 'EINVAL', 'Invalid argument');

@@ -123,6 +123,7 @@ class ModelRank implements Engine {
   }
 
   pin = () => 0;
+  atomicsApplied = () => [];
   received = () => this.queuePairs.map(() => 0);
   keepsakes = () => this.sender.keepsakes();
   orderBursts = () => 0;

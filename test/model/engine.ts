@@ -196,6 +196,9 @@ export class ModelEngine implements Engine {
     return this.queuePairs.map(({ peer }) => peer?.messagesSent?.() ?? 0);
   }
 
+  /** No data moves, so there are no final values to check. */
+  atomicsApplied = (): number[] => [];
+
   /** The end of the open interval, once it has come. */
   private closedUntilNs(): number | undefined {
     const { spec, stream, open } = this;

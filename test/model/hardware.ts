@@ -138,6 +138,8 @@ export interface Adapter extends AdapterPlan {
   extraLatencyNs?: number;
   damagedPerMillion?: number;
   corruptsData?: boolean;
+  /** It has only RC and UD, with no atomics and no SRQ. */
+  basicVerbs?: boolean;
 }
 
 export interface Host extends Omit<Layout, 'adapters'> {

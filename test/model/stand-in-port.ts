@@ -4,7 +4,6 @@ import { routeOf as addressOf, type End, settle } from '../../agent/connect/conn
 import { deadPath, narrowPath, PATIENCE } from '../../agent/connect/path-test.ts';
 import { openPort, type Port } from '../../agent/connect/port.ts';
 import { statusInWords } from '../../agent/connect/problems.ts';
-import { isDatagram } from '../../agent/connect/queues.ts';
 import { chooseGpu } from '../../agent/memory/gpu-choice.ts';
 import { allocateOnGpu, registerOnGpu } from '../../agent/memory/gpu-regions.ts';
 import { type ConnectedQp, engineSpecFor } from '../../agent/traffic/engine-spec.ts';
@@ -12,7 +11,7 @@ import { PatternRun } from '../../agent/traffic/pattern-run.ts';
 import { entryOf, sumOf } from '../../src-shared/common/collections.ts';
 import type { PortTraffic } from '../../src-shared/model/probes/port-checks.ts';
 import { layOutEnd } from '../../src-shared/rdma/traffic/buffer-layout.ts';
-import { consumesReceive } from '../../src-shared/rdma/traffic/operations.ts';
+import { consumesReceive, transportOf, transportsByName } from '../../src-shared/rdma/traffic/traits.ts';
 import type {
   GpuPlan,
   GpuUse,
@@ -43,7 +42,7 @@ export async function refusalAt({ agentHost }: ModelAgent, place: Place, queuePa
   const { device } = await openPort(agentHost.addon, place, {}, undefined);
   const queues = { sendQueue: 0, receiveQueue: 0, sendDepth: 1, receiveDepth: 1 };
   await device
-    .createQueuePairs([{ domain: 0, datagram: false, inlineBytes: 0, ...queues }])
+    .createQueuePairs([{ domain: 0, qpType: transportsByName.RC.qpType, inlineBytes: 0, ...queues }])
     .catch(explained((error) => creationProblem(error, 'queue pairs', queuePairs, place.inventory)));
   throw new Error(`Stand-ins cannot use ${place.choice.device}.`);
 }
@@ -168,7 +167,7 @@ export class StandInPort {
         queuePair: { id, number: qp.number, sendDepth, receiveDepth, inlineBytes: pattern.inlineBytes },
         memory: NO_MEMORY,
         exposedOffset: 0,
-        datagram: isDatagram(pattern),
+        transport: transportOf(pattern.transport),
         firstFlowLabel: pattern.firstFlowLabel,
         ...link,
       };
@@ -181,7 +180,7 @@ export class StandInPort {
     });
     const capacity = sumOf(ends, ({ layout }) => layout.sendDepth);
     const maxOutstanding = Math.min(capacity, pattern.maxOutstanding || capacity);
-    const connected = { pattern, ends, maxOutstanding, completionQueues: ends.length };
+    const connected = { pattern, ends, maxOutstanding, completionQueues: ends.length, sharedReceiveQueues: 0 };
     const spec = engineSpecFor(port, connected, { seed, shareCores: false });
     const engine = modelEngineFor(spec, own, this.network.fabric, 0);
     return new PatternRun({ port, connected, spec, engine, cores: [], nearThreads: 0, reachedPeers });

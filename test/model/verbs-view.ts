@@ -20,6 +20,7 @@ export function rateOf({ members: [{ gbps }] }: Adapter) {
 export function listedAdapter(adapter: Adapter): ListedAdapter {
   const { name, firmware, linkLayer } = adapter;
   const readDepth = linkLayer === 'none' ? 0 : 16;
+  const isBasic = linkLayer === 'none' || adapter.basicVerbs;
   const limits = {
     queuePairs: 1 << 17,
     queueDepth: 1 << 15,
@@ -28,6 +29,9 @@ export function listedAdapter(adapter: Adapter): ListedAdapter {
     protectionDomains: 1 << 23,
     initiatorReadDepth: readDepth,
     responderReadDepth: readDepth,
+    atomicCap: isBasic ? 0 : 1,
+    sharedReceiveQueues: isBasic ? 0 : 1 << 23,
+    sharedReceiveQueueDepth: (1 << 15) - 1,
   };
   if (adapter.cannotOpen) {
     const unknown = Object.fromEntries(Object.keys(limits).map((limit) => [limit, 0])) as typeof limits;

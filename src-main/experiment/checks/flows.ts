@@ -1,13 +1,13 @@
 // Who sends to whom.
 
 import { counted } from '../../../src-shared/common/units.ts';
+import { transportOf } from '../../../src-shared/rdma/traffic/traits.ts';
 import {
   type Characteristics,
   type IncastTraffic,
   Shape,
   type ShapedTraffic,
   type TrafficPattern,
-  Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
 import { namedInitiators } from '../pattern.ts';
@@ -103,8 +103,8 @@ export function checkFlows(place: Place, pattern: TrafficPattern, roster: Roster
     }
   } else if (incastTraffic) {
     checkIncast(place.at('incast_traffic'), incastTraffic, isReadIncast(pattern), roster, posts);
-    if (pattern.connectionType === Transport.CONNECTION_TYPE_UD) {
-      place.at('connection_type').error('An incast uses READ or WRITE, which need CONNECTION_TYPE_RC.');
+    if (!transportOf(pattern.connectionType).isReliable) {
+      place.at('connection_type').error('An incast times acknowledged READs or WRITEs, which need CONNECTION_TYPE_RC.');
     }
   } else {
     place.error(

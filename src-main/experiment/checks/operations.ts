@@ -2,13 +2,21 @@
 
 import { formatBytes, formatCount } from '../../../src-shared/common/units.ts';
 import { LARGEST_FLOW_LABEL } from '../../../src-shared/rdma/traffic/flow-labels.ts';
-import { consumesReceive, isSend, operationMix, operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
+import { operationMix, operationNames, operationsOf } from '../../../src-shared/rdma/traffic/operations.ts';
+import {
+  ATOMIC_BYTES,
+  carriesPayload,
+  consumesReceive,
+  isAtomic,
+  isWrite,
+  traitsOf,
+  transportOf,
+} from '../../../src-shared/rdma/traffic/traits.ts';
 import {
   type Characteristics,
   MessageSizeDistributionType,
   Opcode,
   type TrafficPattern,
-  Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { limits } from '../limits.ts';
 import { isPingPong, sizesAreByOperation, withLoadShares } from '../pattern.ts';
@@ -19,14 +27,20 @@ const LARGEST_TIMER_CODE = 31;
 const LARGEST_TRAFFIC_CLASS = 255;
 const LARGEST_RATIO = 1e15;
 
-const isDatagram = (pattern: TrafficPattern) => pattern.connectionType === Transport.CONNECTION_TYPE_UD;
-
-function checkSize(place: Place, pattern: TrafficPattern, bytes: number, name: string): void {
+function checkSize(place: Place, pattern: TrafficPattern, ops: readonly Opcode[], bytes: number, name: string): void {
+  const atomic = ops.find(isAtomic);
   if (bytes <= 0) {
     place.error(`The message size is ${bytes}. Set ${name} to 1 byte or more.`);
   } else if (!Number.isInteger(bytes)) {
     place.error(`The message size is ${bytes}, but must be a whole number of bytes.`);
-  } else if (isDatagram(pattern) && bytes > limits.datagramBytes) {
+  } else if (atomic && bytes !== ATOMIC_BYTES) {
+    const inMix = ops.every(isAtomic)
+      ? ''
+      : ', or give each operation its own op_size, with MESSAGE_SIZE_DISTRIBUTION_BY_OPS';
+    place.error(
+      `A ${operationNames[atomic]} works on ${ATOMIC_BYTES} bytes, not ${bytes}. Make the size ${ATOMIC_BYTES}${inMix}.`,
+    );
+  } else if (!transportOf(pattern.connectionType).isConnected && bytes > limits.datagramBytes) {
     place.error(
       `A UD datagram holds one MTU, ${limits.datagramBytes} bytes at most, not ${bytes}. Send less, or use CONNECTION_TYPE_RC.`,
     );
@@ -42,8 +56,8 @@ function checkSizes(place: Place, pattern: TrafficPattern, traffic: Characterist
   const sizePlace = place.at('size_distribution_params_in_bytes');
   if (sizesAreByOperation(traffic)) {
     if (size) sizePlace.noEffect('with MESSAGE_SIZE_DISTRIBUTION_BY_OPS each op_ratio gives its own op_size');
-    for (const [index, { opSize }] of opRatio.entries()) {
-      checkSize(place.at('op_ratio', index, 'op_size'), pattern, opSize, 'op_size');
+    for (const [index, { opCode, opSize }] of opRatio.entries()) {
+      checkSize(place.at('op_ratio', index, 'op_size'), pattern, [opCode], opSize, 'op_size');
     }
     return;
   }
@@ -56,7 +70,13 @@ function checkSizes(place: Place, pattern: TrafficPattern, traffic: Characterist
     if (opSize !== 0) place.at('op_ratio', index, 'op_size').noEffect('it needs MESSAGE_SIZE_DISTRIBUTION_BY_OPS');
   }
   if (!size) return sizePlace.error('There is no message size. Add size_distribution_params_in_bytes { mean: 4096 }.');
-  checkSize(sizePlace.at('mean'), pattern, size.mean, 'mean');
+  checkSize(
+    sizePlace.at('mean'),
+    pattern,
+    operationsOf(traffic).map(({ op }) => op),
+    size.mean,
+    'mean',
+  );
   for (const bound of ['min', 'max'] as const) {
     if (size[bound] !== 0 && size[bound] !== size.mean) sizePlace.at(bound).noEffect('a fixed size is always the mean');
   }
@@ -70,11 +90,15 @@ function objectionTo(op: Opcode, pattern: TrafficPattern): string | undefined {
     const fits = op === Opcode.RDMA_OP_READ || op === Opcode.RDMA_OP_WRITE;
     return fits ? undefined : `An incast uses RDMA_OP_READ or RDMA_OP_WRITE, not ${name}.`;
   }
-  if (isDatagram(pattern) && !isSend(op)) {
-    return `UD carries only sends, not ${name}. Use RDMA_OP_SEND_RECEIVE, or CONNECTION_TYPE_RC.`;
+  const transport = transportOf(pattern.connectionType);
+  if (!transport.carries.includes(traitsOf(op).effect)) {
+    return `${transport.name} carries only ${transport.carries.join(' and ')}, not ${name}. Use RDMA_OP_SEND_RECEIVE, or CONNECTION_TYPE_RC.`;
   }
-  if (isPingPong(pattern) && op === Opcode.RDMA_OP_READ) {
-    return 'A ping-pong cannot use READ, which its target never notices. For READ latency use explicit_traffic with closed_loop_max_outstanding: 1.';
+  if (isPingPong(pattern) && !carriesPayload(op)) {
+    return `A ping-pong cannot use ${name}, which its target never notices. For ${name} latency use explicit_traffic with closed_loop_max_outstanding: 1.`;
+  }
+  if (pattern.validateOpBuffers && isWrite(op) && !isPingPong(pattern) && !transport.carries.includes('reads')) {
+    return `A ${name} is validated by a READ, which ${transport.name} lacks. Use RDMA_OP_SEND_RECEIVE, or CONNECTION_TYPE_RC.`;
   }
   return undefined;
 }
@@ -121,20 +145,30 @@ function checkSettings(place: Place, pattern: TrafficPattern, traffic: Character
 
   const mix = operationMix(traffic);
   if (mix.length === 0 || mix.some(({ op, sizeBytes }) => op === Opcode.RDMA_OP_UNKNOWN || sizeBytes <= 0)) return;
-  const carried = mix.filter(({ op }) => op !== Opcode.RDMA_OP_READ);
+  const carried = mix.filter(({ op }) => carriesPayload(op));
+  const fetcher = `a ${operationNames[mix[0]?.op ?? Opcode.RDMA_OP_READ]}`;
   if (traffic.inlineThreshold > 0 && !carried.some(({ sizeBytes }) => sizeBytes <= traffic.inlineThreshold)) {
     const reason = `every message is larger than ${traffic.inlineThreshold} bytes`;
-    at('inline_threshold').noEffect(carried.length > 0 ? reason : 'a READ is never inline');
+    at('inline_threshold').noEffect(carried.length > 0 ? reason : `${fetcher} is never inline`);
   }
   if (pattern.populateOpBuffers && carried.length === 0)
-    place.at('populate_op_buffers').noEffect('a READ sends no data');
-  if (isDatagram(pattern)) {
-    if (traffic.timeout > 0) at('timeout').noEffect('UD waits for no acknowledgement');
-    if (traffic.minRnrTimer > 0) at('min_rnr_timer').noEffect('UD drops a datagram that finds no receive');
-  } else if (!mix.some(({ op }) => consumesReceive(op))) {
-    const reason = 'READ and plain WRITE use no receives';
+    place.at('populate_op_buffers').noEffect(`${fetcher} sends no data`);
+  const { name, noun, isReliable } = transportOf(pattern.connectionType);
+  if (!isReliable) {
+    if (traffic.timeout > 0) at('timeout').noEffect(`${name} waits for no acknowledgement`);
+    if (traffic.minRnrTimer > 0) at('min_rnr_timer').noEffect(`${name} drops a ${noun} that finds no receive`);
+  }
+  if (!mix.some(({ op }) => consumesReceive(op))) {
+    const reason = `${mix.some(({ op }) => isAtomic(op)) ? 'atomics, ' : ''}READ and plain WRITE use no receives`;
     if (traffic.numPrepostReceiveOps > 0) at('num_prepost_receive_ops').noEffect(reason);
-    if (traffic.minRnrTimer > 0) at('min_rnr_timer').noEffect(reason);
+    if (traffic.minRnrTimer > 0 && isReliable) at('min_rnr_timer').noEffect(reason);
+    if (pattern.sharedReceiveQueue) {
+      place
+        .at('shared_receive_queue')
+        .error(
+          `An SRQ would stay idle, since ${reason}. Use RDMA_OP_SEND_RECEIVE or RDMA_OP_WRITE_IMMEDIATE, or leave out shared_receive_queue.`,
+        );
+    }
   }
   if (pattern.pingpongTraffic?.useEvent && mix[0]?.op === Opcode.RDMA_OP_WRITE) {
     place

@@ -81,9 +81,12 @@ export class SelfCheck {
     const own = this.placement.portOf(followerId);
     if (!own) return;
     this.lateNs = Math.max(this.lateNs, lateStartNs);
-    for (const { patternId, peers, windowStartNs, windowNs, completed, received, isDatagram } of patterns) {
+    for (const { patternId, peers, windowStartNs, windowNs, completed, unseen, received, isDatagram } of patterns) {
       if (isDatagram)
-        this.datagramsMissing.set(patternId, (this.datagramsMissing.get(patternId) ?? 0) + completed - received);
+        this.datagramsMissing.set(
+          patternId,
+          (this.datagramsMissing.get(patternId) ?? 0) + completed - unseen - received,
+        );
       const window = { startNs: windowStartNs, endNs: windowStartNs + windowNs };
       for (const { peerId, sent, fetched } of peers) {
         const peer = this.placement.portOf(peerId);

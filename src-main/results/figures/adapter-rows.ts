@@ -4,6 +4,7 @@ import { entryOf, groupBy, leastOf } from '../../../src-shared/common/collection
 import { medianOf } from '../../../src-shared/common/statistics.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import type { QueuePairRow } from '../../../src-shared/model/runs/history.ts';
+import { arrivedWhole } from '../../../src-shared/model/runs/loss.ts';
 import type { AdapterRow, FollowerRecord, PatternRecord, RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { endsOf } from './queue-pairs.ts';
 import { type Apart, apartByFlows, apartByTotals, compared, SLOW_BELOW } from './stands-apart.ts';
@@ -94,9 +95,9 @@ export class AdapterRows {
       ]),
       ({ id }) => id,
     );
-    // Part of a run says little of who is slow, and a UD sender's rate is not what arrived.
+    // Part of a run says little of who is slow, and a UC or UD sender's rate is not what arrived.
     const isWhole = pattern.totals?.partial === false && record.outcome === 'passed';
-    const isReceivedKnown = pattern.connection !== 'UD' || pattern.datagrams?.lost === 0;
+    const isReceivedKnown = arrivedWhole(pattern);
     const { shares, apart } = isWhole
       ? flows
         ? this.judgeFlows(listed, speedOf, SLOW_BELOW[by])

@@ -1,6 +1,7 @@
 // Gathers what followers measured, in memory that does not grow with the run's length, and adds it up.
 
 import { entryOf, groupBy, sumOf } from '../../../src-shared/common/collections.ts';
+import { mayLose } from '../../../src-shared/model/runs/loss.ts';
 import type {
   Distribution,
   PartRecord,
@@ -98,7 +99,8 @@ export class Measurements {
         dueToPost: await mergeDistributions(own.map(({ dueToPost }) => dueToPost)),
         postToCompletion: await mergeDistributions(own.map(({ postToCompletion }) => postToCompletion)),
         neverPosted: sumKnown(own, ({ neverPosted }) => neverPosted),
-        datagrams: allCounted ? datagramsOf(pattern, details) : null,
+        ...lossOf(pattern, details, allCounted),
+        ...(allCounted && atomicsOf(details)),
         ...(pattern.collective && {
           collective: measuredCollective(
             pattern.collective,
@@ -165,10 +167,28 @@ function withValidated(totals: Totals | null, details: readonly PatternDetail[])
   return totals && { ...totals, validatedOperations: sumOf(details, ({ validated }) => validated) || null };
 }
 
-// A ping-pong counts round trips, and a lost datagram stops it.
-function datagramsOf(pattern: PatternRecord, details: readonly PatternDetail[]): PatternRecord['datagrams'] {
-  if (pattern.connection !== 'UD' || pattern.traffic === 'ping-pong') return null;
-  const sent = sumOf(details, ({ completed }) => completed);
+function lossOf(
+  pattern: PatternRecord,
+  details: readonly PatternDetail[],
+  allCounted: boolean,
+): Pick<PatternRecord, 'datagrams' | 'unseenWrites'> {
+  if (!mayLose(pattern)) return { datagrams: null };
+  const unseenWrites = sumOf(details, ({ unseen }) => unseen);
+  const sent = sumOf(details, ({ completed }) => completed) - unseenWrites;
   const received = sumOf(details, (detail) => detail.received);
-  return { sent, received, lost: Math.max(0, sent - received) };
+  const isCounted = allCounted && (sent > 0 || unseenWrites === 0);
+  return {
+    datagrams: isCounted ? { sent, received, lost: Math.max(0, sent - received) } : null,
+    ...(unseenWrites > 0 && { unseenWrites }),
+  };
+}
+
+/** Only if both ends of every QP gave their counts. */
+function atomicsOf(details: readonly PatternDetail[]): Pick<PatternRecord, 'atomics'> {
+  const completed = details.flatMap(({ atomicsCompleted }) => atomicsCompleted);
+  const applied = details.flatMap(({ atomicsApplied }) => atomicsApplied);
+  if (completed.length === 0 || completed.length !== applied.length) return {};
+  return {
+    atomics: { completed: sumOf(completed, ({ count }) => count), applied: sumOf(applied, ({ count }) => count) },
+  };
 }

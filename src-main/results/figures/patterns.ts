@@ -4,13 +4,13 @@ import { durationToNs } from '../../../src-shared/common/duration.ts';
 import type { LatencyMeasure, PatternRecord } from '../../../src-shared/model/runs/record.ts';
 import { followerIds, resolveParticipants } from '../../../src-shared/rdma/traffic/participants.ts';
 import { nameOfShape } from '../../../src-shared/rdma/traffic/shapes.ts';
+import { transportOf, transportsByName } from '../../../src-shared/rdma/traffic/traits.ts';
 import {
   type Experiment,
   LatencyKind,
   Rails,
   type TrafficPattern,
   TrafficType,
-  Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import { endNs, isPingPong, iterationsOf, trafficTypeOf } from '../../experiment/pattern.ts';
 import { measuringIds, type Wiring, wiringOf } from '../../experiment/wiring.ts';
@@ -26,7 +26,7 @@ const trafficNames: Record<TrafficType, PatternRecord['traffic']> = {
 };
 
 export function measureOf(kind: LatencyKind, connection: PatternRecord['connection']): LatencyMeasure {
-  const local = connection === 'UD';
+  const local = !transportsByName[connection].isReliable;
   switch (kind) {
     case LatencyKind.LATENCY_POST_TO_COMPLETION:
       return local ? 'post-to-local-completion' : 'post-to-completion';
@@ -59,7 +59,7 @@ export function describePatterns(config: Experiment, wirings: readonly Wiring[] 
     const wiring =
       wirings[index] ??
       wiringOf(pattern, (shaped ?? collective) ? [] : resolveParticipants(pattern.participants, group));
-    const connection = pattern.connectionType === Transport.CONNECTION_TYPE_UD ? 'UD' : 'RC';
+    const connection = transportOf(pattern.connectionType).name;
     const startNs = durationToNs(traits?.delayTime);
     const windowStartNs = startNs + durationToNs(traits?.bufferTime);
     return {
@@ -68,6 +68,7 @@ export function describePatterns(config: Experiment, wirings: readonly Wiring[] 
       ...(collective && { collective: describeCollective(collective, wiring.rails ?? []) }),
       ...(shaped && { shape: nameOfShape(shaped.shape), rails: shaped.rails === Rails.RAILS_CROSS ? 'cross' : 'same' }),
       connection,
+      ...(pattern.sharedReceiveQueue && { sharedReceiveQueue: true }),
       measure: measureOf(latencyKindOf(pattern), connection),
       initiatorIds: measuringIds(wiring),
       startNs,

@@ -1,6 +1,7 @@
 // Results by queue pair, and what follows from knowing each one's peer.
 import { entryOf, groupBy } from '../../../src-shared/common/collections.ts';
 import type { Flow, QueuePairRow } from '../../../src-shared/model/runs/history.ts';
+import { arrivedWhole } from '../../../src-shared/model/runs/loss.ts';
 import type { PartRecord, RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { operationNames } from '../../../src-shared/rdma/traffic/operations.ts';
 import { type PatternPlan, type PerQueuePairResult, RdmaOp } from '../../../src-shared/wire/generated/messages.ts';
@@ -98,7 +99,7 @@ export class PortLoads {
     const traced = record.parts.every((part) => (this.tracedBytes.get(part) ?? 0) === part.bytes);
     const ports = traced ? this.ports : ownTraffic(record.parts);
     // Senders' counts say what arrived only where nothing was lost.
-    const lossy = record.patterns.filter(({ connection, datagrams }) => connection === 'UD' && datagrams?.lost !== 0);
+    const lossy = record.patterns.filter((pattern) => !arrivedWhole(pattern));
     const mayHaveLost = ({ patternId }: PartRecord) => lossy.some(({ id }) => id === patternId);
     const followers = record.followers.map((follower) => {
       const port = ports.get(follower.id);

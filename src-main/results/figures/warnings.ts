@@ -2,6 +2,7 @@ import { hostsOf } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import type { FoldedWarning, PatternRecord } from '../../../src-shared/model/runs/record.ts';
+import { transportsByName } from '../../../src-shared/rdma/traffic/traits.ts';
 
 const MAX_DISTINCT = 5000;
 const TOO_MANY: Problem = {
@@ -11,9 +12,19 @@ const TOO_MANY: Problem = {
 };
 
 /** Only the leader sees both ends' counts. */
-export function lossWarnings({ id, datagrams }: PatternRecord): Problem[] {
-  if (!datagrams?.lost) return [];
-  const lost = `${formatCount(datagrams.lost)} of ${counted(datagrams.sent, 'datagram')}`;
+export function lossWarnings({ id, connection, datagrams, unseenWrites }: PatternRecord): Problem[] {
+  const unseen: Problem[] = unseenWrites
+    ? [
+        {
+          kind: 'measurement',
+          code: 'loss-unseen',
+          message: `Pattern ${id} sent plain WRITEs on ${connection}, whose loss neither end can see. Its throughput counts what was sent, not what arrived.`,
+          remedy: 'Use WRITE_IMM or SEND, which the receiver counts.',
+        },
+      ]
+    : [];
+  if (!datagrams?.lost) return unseen;
+  const lost = `${formatCount(datagrams.lost)} of ${counted(datagrams.sent, transportsByName[connection].noun)}`;
   const message = `Pattern ${id} lost ${lost}. Its throughput counts what was sent, not what arrived.`;
   return [
     {
@@ -22,6 +33,7 @@ export function lossWarnings({ id, datagrams }: PatternRecord): Problem[] {
       message,
       remedy: 'Lower the load, or raise num_prepost_receive_ops.',
     },
+    ...unseen,
   ];
 }
 

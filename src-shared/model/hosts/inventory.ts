@@ -45,6 +45,10 @@ export interface AdapterLimits {
   protectionDomains: number;
   initiatorReadDepth: number;
   responderReadDepth: number;
+  /** An ibv_atomic_cap, where 0 is none. These three are absent in older records. */
+  atomicCap?: number;
+  sharedReceiveQueues?: number;
+  sharedReceiveQueueDepth?: number;
 }
 
 /** An adapter as the verbs library describes it. */

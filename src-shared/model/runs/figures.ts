@@ -2,6 +2,7 @@
 import { leastOf, sumOf } from '../../common/collections.ts';
 import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../common/units.ts';
 import { measureLabels } from '../../presentation/run-labels.ts';
+import { lostIn, mayLose } from './loss.ts';
 import type { Distribution, LatencyMeasure, PatternRecord, RunRecord, Totals } from './record.ts';
 
 export type Unit = 'Gb/s' | 'op/s' | 'ns' | 'count';
@@ -114,7 +115,7 @@ function scopeFigures(
   const [bursts, ...moreBursts] = patterns.flatMap(({ burstTimes }) => burstTimes ?? []);
   const [first, ...moreCollectives] = patterns.flatMap(({ collective }) => collective ?? []);
   const collective = moreCollectives.length === 0 ? first?.figures : null;
-  const losses = patterns.filter(({ connection, traffic }) => connection === 'UD' && traffic !== 'ping-pong');
+  const losses = patterns.filter(mayLose);
   const plain: [ResultName, number | null | undefined][] = [
     ['bus-bandwidth', collective?.busGbps],
     ['algorithm-bandwidth', collective?.algorithmGbps],
@@ -125,7 +126,7 @@ function scopeFigures(
     ['slowest-follower', memberRates.length === members.length ? leastOf(memberRates) : null],
     ['burst-p50', moreBursts.length === 0 ? bursts?.p50Ns : null],
     ['burst-p99', moreBursts.length === 0 ? bursts?.p99Ns : null],
-    ['lost-datagrams', losses.length > 0 ? sumOf(losses, ({ datagrams }) => datagrams?.lost ?? Number.NaN) : null],
+    ['lost-datagrams', losses.length > 0 ? sumOf(losses, (pattern) => lostIn(pattern) ?? Number.NaN) : null],
   ];
   const all: (FigureKind & { value?: number | null })[] = [
     ...plain.map(([result, value]) => ({ result, patternId, measure: null, value })),

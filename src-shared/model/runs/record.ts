@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import { shapeNames } from '../../rdma/traffic/shapes.ts';
+import { transportNames } from '../../rdma/traffic/traits.ts';
 import type { GpuUse, Granted, HistogramData, Placement } from '../../wire/generated/messages.ts';
 import { formats } from '../formats.ts';
 import type { FabricChoice, Inventory } from '../hosts/inventory.ts';
@@ -105,7 +106,8 @@ const pattern = z.object({
   shape: z.enum(shapeNames).optional(),
   rails: z.enum(['same', 'cross']).optional(),
   collective: collectiveSchema.optional(),
-  connection: z.enum(['RC', 'UD']),
+  connection: z.enum(transportNames),
+  sharedReceiveQueue: z.boolean().optional(),
   /** What the config leads one to expect. Each latency names its own. */
   measure: latencyMeasure,
   initiatorIds: z.array(z.number()),
@@ -120,8 +122,12 @@ const pattern = z.object({
   totals: totals.nullable(),
   byOperation: z.array(operationTotals),
   ...dueParts,
-  /** On UD, over the whole run. Null unless every follower gave its counts. */
+  /** On UC and UD, the messages that take a receive, over the whole run. Null unless every follower gave its counts. */
   datagrams: z.object({ sent: z.number(), received: z.number(), lost: z.number() }).nullable(),
+  /** Plain WRITEs on UC, of which it is not known whether they arrived. */
+  unseenWrites: z.number().optional(),
+  /** Over the whole run: by the initiators' completions, and by the final values at the targets. */
+  atomics: z.object({ completed: z.number(), applied: z.number() }).optional(),
   /** In an incast: from the instant when a burst was due until its last batch completed. */
   burstTimes: distribution.nullable(),
   fabricSkewNs: figure,

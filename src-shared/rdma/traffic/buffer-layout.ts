@@ -1,15 +1,13 @@
 // How deep one end of a connection is, and how its memory is laid out. Both ends work this out
 // from the plan alone and get the same slots, so no layout has to be exchanged.
-
-import { Opcode, type PatternPlan, type QueuePairPlan, Transport } from '../../wire/generated/messages.ts';
+import { Opcode, type PatternPlan, type QueuePairPlan } from '../../wire/generated/messages.ts';
 import { layOutRankEnd } from './collective-layout.ts';
-import { consumesReceive, isSend, isWrite, type MixEntry, mixOf } from './operations.ts';
+import { type MixEntry, mixOf } from './operations.ts';
 import { receiveDepthOf } from './queue-depths.ts';
+import { carriesPayload, consumesReceive, isAtomic, isRead, isSend, isWrite, transportOf } from './traits.ts';
 
 const PAGE_BYTES = 4096;
 const CACHE_LINE_BYTES = 64;
-/** A datagram is received behind room for its routing header. */
-export const GRH_BYTES = 40;
 
 function roundUp(value: number, step: number): number {
   return Math.ceil(value / step) * step;
@@ -36,6 +34,8 @@ export interface EndLayout {
   exposedOffset: number;
   /** From the advertised address to what the peer READs. */
   readableDistance: number;
+  /** The words that either end's atomics take turns on. Each has a cache line, just before the advertised address. */
+  atomicWords: number;
   receiveOffset: number;
   receiveSlots: number;
   receiveBytes: number;
@@ -74,20 +74,25 @@ export function layOutEnd(
   const peerMix = postedBy(queuePair.isTarget, queuePair.peerId);
   const own = (test: (op: Opcode) => boolean): boolean => ownMix.some(({ op }) => test(op));
   const peer = (test: (op: Opcode) => boolean): boolean => peerMix.some(({ op }) => test(op));
-  const isRead = (op: Opcode): boolean => op === Opcode.RDMA_OP_READ;
 
   const validate = pattern.validates;
   const readsBack = validate && !pingPong && own(isWrite);
   const sendDepth = ownMix.length > 0 ? depth : 0;
   const strideBytes = roundUp(Math.max(1, queuePair.maxOpBytes), CACHE_LINE_BYTES);
-  const receiveBytes = queuePair.maxOpBytes + (pattern.transport === Transport.CONNECTION_TYPE_UD ? GRH_BYTES : 0);
+  const isShared = pattern.sharesReceiveQueue;
+  // Any peer's message may land in any receive of an SRQ.
+  const largestBytes = Math.max(
+    queuePair.maxOpBytes,
+    ...(isShared ? pattern.operations.map(({ sizeBytes }) => sizeBytes) : []),
+  );
+  const receiveBytes = largestBytes + transportOf(pattern.transport).headerBytes;
   const receiveStrideBytes = roundUp(Math.max(1, receiveBytes), CACHE_LINE_BYTES);
   const { peerDepth, extraReceives } = queuePair;
   const bufferBytes = validate && peer(isSend) ? receiveStrideBytes : 0;
   // A ping-pong answers before it reposts, so it needs a receive in hand. It never needs more.
   const receives = pingPong
     ? Math.max(peerDepth + extraReceives, 2)
-    : receiveDepthOf({ peerDepth, extraReceives, queuePairs, bufferBytes, deviceLimit: mostReceives });
+    : receiveDepthOf({ peerDepth, extraReceives, queuePairs, bufferBytes, deviceLimit: mostReceives, isShared });
   const receiveDepth = peer(consumesReceive) ? receives : 0;
   // Unvalidated small messages still walk through a page: adapters serialise accesses to one cache line.
   const slotsInPage = (stride: number): number => Math.max(1, Math.floor(PAGE_BYTES / stride));
@@ -101,11 +106,14 @@ export function layOutEnd(
     return offset;
   };
   const areaBytes = slots * strideBytes;
-  const sourceOffset = reserve(validate ? own((op) => !isRead(op)) : ownMix.length > 0, areaBytes);
-  const landingOffset = validate ? reserve(readsBack || own(isRead), areaBytes) : sourceOffset;
+  const sourceOffset = reserve(validate ? own(carriesPayload) : ownMix.length > 0, areaBytes);
+  const landingOffset = validate ? reserve(readsBack || own((op) => !carriesPayload(op)), areaBytes) : sourceOffset;
   // One slot more than the reader has, so that what lands in a slot differs from what was there.
   const readableBytes = validate && peer(isRead) ? areaBytes + strideBytes : 0;
   const exposedBytes = Math.max(areaBytes + readableBytes, foreignSlots * queuePair.maxOpBytes);
+  // Validated atomics all meet on one word.
+  const atomicWords = own(isAtomic) || peer(isAtomic) ? (validate ? 1 : slotsInPage(CACHE_LINE_BYTES)) : 0;
+  reserve(peer(isAtomic), atomicWords * CACHE_LINE_BYTES);
   const exposedOffset = reserve(
     peer((op) => !isSend(op)),
     exposedBytes,
@@ -123,6 +131,7 @@ export function layOutEnd(
     landingOffset,
     exposedOffset,
     readableDistance: validate ? areaBytes : 0,
+    atomicWords,
     receiveOffset,
     receiveSlots,
     // A WRITE with immediate data takes a receive but no room.

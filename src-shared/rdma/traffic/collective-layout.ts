@@ -26,6 +26,7 @@ export function layOutRankEnd({ operations, validates }: PatternPlan, { depth, m
     landingOffset: sourceOffset,
     exposedOffset: 0,
     readableDistance: validates ? areaBytes : 0,
+    atomicWords: 0,
     receiveOffset: 0,
     receiveSlots: 1,
     receiveBytes: 0,

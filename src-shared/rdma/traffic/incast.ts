@@ -8,8 +8,8 @@ import {
   type PatternPlan,
 } from '../../wire/generated/messages.ts';
 import { Histogram } from './histogram.ts';
-import { isWrite } from './operations.ts';
 import { type Timeline, timelineOf } from './timeline.ts';
+import { isWrite } from './traits.ts';
 
 export function isWriteIncast({ incast, operations }: PatternPlan): boolean {
   return incast !== null && operations.some(({ op }) => isWrite(op));

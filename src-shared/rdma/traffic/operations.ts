@@ -2,30 +2,14 @@ import { sumOf } from '../../common/collections.ts';
 import {
   type Characteristics,
   MessageSizeDistributionType,
-  Opcode,
+  type Opcode,
   type PlannedOperation,
 } from '../../wire/generated/messages.ts';
+import { operationTraits } from './traits.ts';
 
-export const operationNames: Record<Opcode, string> = {
-  [Opcode.RDMA_OP_UNKNOWN]: 'UNKNOWN',
-  [Opcode.RDMA_OP_SEND_RECEIVE]: 'SEND',
-  [Opcode.RDMA_OP_READ]: 'READ',
-  [Opcode.RDMA_OP_WRITE]: 'WRITE',
-  [Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE]: 'SEND_IMM',
-  [Opcode.RDMA_OP_WRITE_IMMEDIATE]: 'WRITE_IMM',
-};
-
-export function isSend(op: Opcode): boolean {
-  return op === Opcode.RDMA_OP_SEND_RECEIVE || op === Opcode.RDMA_OP_SEND_WITH_IMMEDIATE_RECEIVE;
-}
-
-export function isWrite(op: Opcode): boolean {
-  return op === Opcode.RDMA_OP_WRITE || op === Opcode.RDMA_OP_WRITE_IMMEDIATE;
-}
-
-export function consumesReceive(op: Opcode): boolean {
-  return isSend(op) || op === Opcode.RDMA_OP_WRITE_IMMEDIATE;
-}
+export const operationNames = Object.fromEntries(
+  Object.entries(operationTraits).map(([op, { name }]) => [op, name]),
+) as Record<Opcode, string>;
 
 export interface MixEntry {
   op: Opcode;

@@ -34,6 +34,8 @@ export interface ReceiveNeeds {
   /** The buffer that each receive has to itself, if it has one. */
   bufferBytes: number;
   deviceLimit: number;
+  /** The depth is then the QP's part of an SRQ, which may be less than its peer's window. */
+  isShared?: boolean;
 }
 
 /**
@@ -46,8 +48,12 @@ export function receiveDepthOf({
   queuePairs,
   bufferBytes,
   deviceLimit,
+  isShared = false,
 }: ReceiveNeeds): number {
-  const wanted = Math.max(LEAST_RECEIVES, RECEIVES_PER_SEND * peerDepth);
+  const wanted = Math.max(Math.ceil(LEAST_RECEIVES / (isShared ? queuePairs : 1)), RECEIVES_PER_SEND * peerDepth);
   const affordable = Math.floor(RECEIVE_BUDGET_BYTES / queuePairs / (BYTES_PER_RECEIVE + bufferBytes));
-  return Math.max(1, peerDepth, Math.min(wanted, affordable, deviceLimit - extraReceives)) + extraReceives;
+  const room = deviceLimit - extraReceives;
+  return (
+    Math.max(1, isShared ? Math.min(peerDepth, room) : peerDepth, Math.min(wanted, affordable, room)) + extraReceives
+  );
 }

@@ -1,6 +1,6 @@
 // The engine threads that a follower's part of a pattern keeps busy.
 import type { PatternPlan } from '../../wire/generated/messages.ts';
-import { consumesReceive } from './operations.ts';
+import { consumesReceive } from './traits.ts';
 
 export function usesTwoThreads({ pinning, pingPong }: PatternPlan): boolean {
   return pinning !== null && pinning.cpuToPinPoller !== pinning.cpuToPinPoster && !pingPong;

@@ -35,6 +35,26 @@ describe('on the stand-in GPUs', () => {
     expect(run.stdout).toContain(`local-0: Stand-in GPU (cuda), by ${registration}`);
   });
 
+  test("atomics are validated, and their final values read, in a GPU's memory", async () => {
+    const atomics = { ...flows(2, { bidirectional: true }), ops: ['FETCH_ADD', 'COMPARE_SWAP'], sizeBytes: 8 };
+    const patterns = [counted(300, { ...atomics, threads: 2 }), counted(30, { ...atomics, ...validated })];
+    const run = await passingRun({ memory: cuda, patterns }, { onGpus: {} });
+    expect(run.record.patterns).toMatchObject([
+      { atomics: { completed: 600, applied: 600 } },
+      { atomics: { completed: 60, applied: 60 }, totals: { validatedOperations: 60 } },
+    ]);
+    expect(run.stdout).toMatch(/Final values +agree with 600 atomics/);
+  });
+
+  test('validation finds the compare-and-swap after one that had a wrong operand', async () => {
+    const patterns = [counted(20, { ...oneFlow, ops: ['COMPARE_SWAP'], sizeBytes: 8, ...validated })];
+    const run = await runLocal({ memory: cuda, patterns }, { onGpus: {}, faults: { 0: { corruptOperation: 7 } } });
+    expect(run.record.problems[0]).toMatchObject({
+      code: 'data-corrupted',
+      message: expect.stringMatching(/CMP_SWAP number 8 .* should have been fetched/),
+    });
+  });
+
   test('a byte that is spoilt on its way into a GPU fails the run', async () => {
     const patterns = [counted(9, { ...oneFlow, ops: ['SEND_RECEIVE'], ...validated })];
     const run = await runLocal(

@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <string>
 
+#include "engine/traits.h"
 #include "stand-in.h"
 #include "tcp/device.h"
 
@@ -46,12 +48,27 @@ void land(const ibv_qp* qp, ibv_sge& piece) {
   piece.addr = on_bus(piece.addr);
 }
 
+// The tcp device has no atomics. A word has one initiator, which can so keep its value, and WRITE the next.
+void imitate_atomic(const ibv_qp* qp, ibv_send_wr& request, ibv_sge& piece) {
+  thread_local std::map<std::pair<const ibv_qp*, uint64_t>, uint64_t> words;
+  const auto [address, operand, swap, rkey] = request.wr.atomic;
+  uint64_t& word = words[{qp, address}];
+  land(qp, piece);
+  std::memcpy(reinterpret_cast<void*>(piece.addr), &word, sizeof word);
+  word = request.opcode == IBV_WR_ATOMIC_FETCH_AND_ADD ? word + operand : word == operand ? swap : word;
+  piece.addr = reinterpret_cast<uint64_t>(&word);
+  request.opcode = IBV_WR_RDMA_WRITE;
+  request.send_flags |= IBV_SEND_INLINE;
+  request.wr.rdma = {address, rkey};
+}
+
 int post_send(ibv_qp* qp, ibv_send_wr* first, ibv_send_wr** refused) {
   for (ibv_send_wr* given = first; given; given = given->next) {
     ibv_send_wr request = *given;
     ibv_sge piece = request.num_sge ? *request.sg_list : ibv_sge{};
     request.sg_list = &piece;
     request.next = nullptr;
+    if (is_atomic(request.opcode)) imitate_atomic(qp, request, piece);
     if (qp->qp_type != IBV_QPT_UD) request.wr.rdma.remote_addr = on_bus(request.wr.rdma.remote_addr);
     if (request.opcode == IBV_WR_RDMA_READ) {
       land(qp, piece);
@@ -126,7 +143,14 @@ EXPORT ibv_mr* ibv_reg_dmabuf_mr(ibv_pd* pd, uint64_t offset, size_t length, uin
 EXPORT ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* attributes) {
   const char* const wish = std::getenv("MLX5_SCATTER_TO_CQE");
   attributes->qp_context = wish && std::strcmp(wish, "0") == 0 ? nullptr : &the_device;
+  attributes->cap.max_inline_data = std::max(attributes->cap.max_inline_data, 8u);
   return verbs->create_qp(pd, attributes);
+}
+
+EXPORT int ibv_query_device(ibv_context* context, ibv_device_attr* attributes) {
+  const int error = verbs->query_device(context, attributes);
+  attributes->atomic_cap = IBV_ATOMIC_HCA;
+  return error;
 }
 
 EXPORT int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask) {
@@ -142,7 +166,6 @@ EXPORT ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* peer) {
 #define PASS(Result, name, parameters, ...) \
   EXPORT Result ibv_##name parameters { return verbs->name(__VA_ARGS__); }
 PASS(int, close_device, (ibv_context * a), a)
-PASS(int, query_device, (ibv_context * a, ibv_device_attr* b), a, b)
 PASS(int, query_gid, (ibv_context * a, uint8_t b, int c, ibv_gid* d), a, b, c, d)
 PASS(int, get_async_event, (ibv_context * a, ibv_async_event* b), a, b)
 PASS(void, ack_async_event, (ibv_async_event * a), a)

@@ -98,7 +98,10 @@ function someItem(field, draw: Draw) {
     for (const inner of type.fieldsArray) if (draw(2)) put(message, inner, someValue(inner, draw));
     return message;
   }
-  if (field.resolvedType instanceof protobuf.Enum) return draw(Object.keys(field.resolvedType.values).length);
+  if (field.resolvedType instanceof protobuf.Enum) {
+    const values = Object.values(field.resolvedType.values);
+    return values[draw(values.length)];
+  }
   if (field.type === 'string') return ['', 'é "x" \\ # {', 'a\nb', 'word'][draw(4)];
   return field.type === 'bool' ? draw(2) === 1 : draw(9) * (field.type === 'double' ? 1e-7 : 1);
 }

@@ -107,7 +107,7 @@ describe('mistakes', () => {
     [{ top: 'colour: 1' }, 'colour', /Choose from group_size, /],
     [{ connection: 'connection_type: rc' }, 'rc', /Did you mean CONNECTION_TYPE_RC\?/],
     [{ connection: 'connection_type: "CONNECTION_TYPE_RC"' }, '"CONNECTION_TYPE_RC"', /without quotes/],
-    [{ connection: 'connection_type: 7' }, '7', /Choose CONNECTION_TYPE_RC or CONNECTION_TYPE_UD/],
+    [{ connection: 'connection_type: 7' }, '7', /Choose CONNECTION_TYPE_RC, \w+_UD or \w+_UC/],
     [{ group: 'group_size: 2147483648' }, '2147483648', /out of range/],
     [{ group: 'group_size 4' }, 'group_size', /':' is missing/],
     [{ traffic: 'timeout: -1' }, '-1', /out of range/],

@@ -62,7 +62,7 @@ const listed = (table: object): string => oneOf(Object.keys(table));
 const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSettings[Name]>> } = {
   op: {
     names: '--op <operation>',
-    help: `${listed(operationsByName)} (default: write; on UD send; in lat on a GPU write-imm)`,
+    help: `${listed(operationsByName)} (default: write; on UD or with --srq send; in lat on a GPU write-imm)`,
     read: nameIn(operationsByName),
     fields: ['op_code'],
   },
@@ -74,7 +74,7 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
   },
   sizes: {
     names: '-s, --size <sizes>',
-    help: 'a size such as 64K, a range that doubles such as 1K..8M, or a list (default: 64K in bw, 2 in lat)',
+    help: 'a size such as 64K, a range that doubles such as 1K..8M, or a list (default: 64K in bw, 2 in lat, 8 for atomics)',
     read: flagValue(readSizeList),
     fields: ['size_distribution_params_in_bytes'],
   },
@@ -199,6 +199,11 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
     help: 'connect the QPs through RDMA CM, with -T as the type of service (default: only on iWARP)',
     fields: ['rdma_cm'],
   },
+  srq: {
+    names: '--srq',
+    help: "the receiver's QPs take their receives from one SRQ",
+    fields: ['shared_receive_queue'],
+  },
   shape: {
     names: '--shape <shape>',
     help: `who sends to whom, over all the hosts: ${listed(shapesByName)} (default: pairs)`,
@@ -243,6 +248,7 @@ export function addPerftestFlags(command: Command, test: PerftestName): Command 
     if (read) option.argParser(read);
     command.addOption(option.conflicts(conflicts.map((key) => rows.find((row) => row.key === key)?.attribute ?? key)));
   }
+  command.addOption(new Option('--use-srq').implies({ srq: true }).hideHelp());
   for (const names of ALWAYS_SO) command.addOption(new Option(names).hideHelp());
   return command.optionsGroup('Options:');
 }

@@ -49,6 +49,7 @@ const arrivals = {
 
 const connections = {
   [Transport.CONNECTION_TYPE_RC]: 'Reliable (RC)',
+  [Transport.CONNECTION_TYPE_UC]: 'Unreliable (UC)',
   [Transport.CONNECTION_TYPE_UD]: 'Datagrams (UD)',
 };
 
@@ -120,6 +121,7 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
           unset={Transport.CONNECTION_TYPE_RC}
         />
         <Choice at="completion_queue_policy" label="Completion queues" labels={completionQueues} />
+        <Flag at="shared_receive_queue" label="Shared receive queue (SRQ)" />
         <Input at="override_queue_depth" label="Send queue depth" as={wholeNumber} unset="From the load" />
         <Inside at={TRAFFIC}>
           <Input at="num_prepost_receive_ops" label="Extra receives" as={wholeNumber} unset="None" />

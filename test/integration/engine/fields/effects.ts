@@ -279,6 +279,15 @@ export const ofExperiments: Effect[] = [
   effect(`${MEMORY}.num_mrs_per_qp`, plain, 2, keys, 2, 4),
   effect(`${MEMORY}.num_mrs_per_pd`, plain, 3, keys, 2, 3),
   // test/lab/rdma-cm.test.ts sees it at work.
+  effect(
+    'traffic_patterns.0.shared_receive_queue',
+    { trafficPatterns: [six({ ops: ['SEND_RECEIVE'] })] },
+    true,
+    // test/lab/more-verbs.test.ts has it on a device with SRQs.
+    (run) => run.record.problems[0]?.code,
+    undefined,
+    'no-srq',
+  ),
   effect('rdma_cm', plain, true, (run) => run.record.problems[0]?.code, undefined, 'no-rdma-cm'),
   effect('thread_affinity_type', plain, 'THREAD_AFFINITY_PER_TRAFFIC_PATTERN', cores, [], [0]),
   effect(`${CORE}.follower_id`, pinned, 1, cores, [0], []),
