@@ -16,6 +16,7 @@ export interface SetUp {
   test: TestRequest['test'] | 'experiment';
   sizes: string;
   shape: TestRequest['shape'];
+  memory: NonNullable<TestRequest['memory']>;
   /** From another screen. */
   handed: ChosenExperiment | null;
   /** Which of the experiments on offer. */
@@ -31,6 +32,7 @@ export const useSetUp = create<SetUp>(() => ({
   test: 'bw',
   sizes: '',
   shape: 'pairs',
+  memory: 'host',
   handed: null,
   chosenKey: '',
   target: { kind: 'local' },

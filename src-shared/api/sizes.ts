@@ -1,6 +1,7 @@
 // The tests that need no config, and the size sweeps that they make. What all records share is in records.ts.
 
 import { z } from 'zod';
+import { memoryName } from '../model/buffer-settings.ts';
 import type { Standing } from '../model/records.ts';
 import type { SizeSweep } from '../model/sizes.ts';
 import type { Verdict } from '../model/verdict.ts';
@@ -18,6 +19,7 @@ const testRequest = z.object({
   sizes: z.string().max(10_000),
   /** A collective has its own. */
   shape: z.enum(shapeNames),
+  memory: memoryName.optional(),
   target: studyTarget,
   timeNs: z.number().positive().optional(),
 });

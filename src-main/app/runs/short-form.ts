@@ -26,7 +26,10 @@ const MOST_FLOWS_SHOWN = 1000;
 
 type Test = Pick<SizesRequest, 'test' | 'name' | 'description' | 'sizes'>;
 
-function planned({ test, shape, timeNs, ...request }: TestRequest): { plan: Test; mistakes: TestPreview['mistakes'] } {
+function planned({ test, shape, timeNs, memory, ...request }: TestRequest): {
+  plan: Test;
+  mistakes: TestPreview['mistakes'];
+} {
   const mistakes: TestPreview['mistakes'] = {};
   let sizes: number[] | undefined;
   try {
@@ -36,8 +39,8 @@ function planned({ test, shape, timeNs, ...request }: TestRequest): { plan: Test
     mistakes.sizes = messageOf(error);
   }
   const plan = isCollective(test)
-    ? planCollective({ operation: test, sizes, timeNs })
-    : planPerftest({ test, sizes, shape, timeNs });
+    ? planCollective({ operation: test, sizes, timeNs, memory })
+    : planPerftest({ test, sizes, shape, timeNs, memory });
   for (const { path, message } of plan.sizes.flatMap(({ issues }) => issues.filter(isError)))
     mistakes[path.includes('shape') ? 'shape' : path.includes('experiment_time') ? 'timeNs' : 'sizes'] ??= message;
   const experiments = plan.sizes.map(({ sizeBytes, config, issues }) => ({

@@ -13,6 +13,7 @@ import {
   isCollective,
 } from '../../../src-shared/rdma/traffic/collectives.ts';
 import type { ShapeName } from '../../../src-shared/rdma/traffic/shapes.ts';
+import { memoryOptions } from '../../parts/experiment/memory-names.ts';
 import { readWholeNs, time as timeNotation } from '../../parts/experiment/notations.ts';
 import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { watchRecord } from '../../parts/records/watch-record.ts';
@@ -41,8 +42,8 @@ const shapes: Option<ShapeName>[] = [
   { value: 'incast', label: 'Incast, into the first host' },
 ];
 
-export function testRequestOf({ sizes, shape, target, time }: SetUp, test: TestRequest['test']): TestRequest {
-  return { test, sizes, shape, target, timeNs: readWholeNs(time.trim()) || undefined };
+export function testRequestOf({ sizes, shape, memory, target, time }: SetUp, test: TestRequest['test']): TestRequest {
+  return { test, sizes, shape, memory, target, timeNs: readWholeNs(time.trim()) || undefined };
 }
 
 function Exclusions(): ReactNode {
@@ -66,7 +67,7 @@ interface FormProps {
 
 export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode {
   const setUp = useSetUp();
-  const { test, sizes, shape, target, time, tags } = setUp;
+  const { test, sizes, shape, memory, target, time, tags } = setUp;
   const [isStarting, setIsStarting] = useState(false);
   const [problems, setProblems] = useState<readonly Problem[]>([]);
   const timeNs = readWholeNs(time.trim());
@@ -118,6 +119,12 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
                 onChange={(next) => useSetUp.setState({ shape: next })}
               />
             )}
+            <Select
+              label="Buffers"
+              options={memoryOptions}
+              value={memory}
+              onChange={(next) => useSetUp.setState({ memory: next })}
+            />
           </>
         )}
         <div className="launch-pair">

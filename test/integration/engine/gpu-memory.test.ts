@@ -82,6 +82,16 @@ describe('on the stand-in GPUs', () => {
     expect(refused.stderr.replace(/\s+/g, ' ')).toMatch(/Use --op write-imm or --op send.*Leave out -I,/);
   });
 
+  test.each([
+    [0, /cuda memory/, {}],
+    [1, /arrived corrupted/, { STAND_IN_CORRUPT_POST: '1' }],
+  ])('a validated collective ends with status %i: %s', async (wanted, words, more) => {
+    const env = { ...(await standInGpus(scratchFolder())), ...more };
+    const flags = '-s 96K --chunk 8K -n 3 --validate --memory cuda --local --followers 3 --device gdr0'.split(' ');
+    const { status, stdout, stderr } = await cli(['collective', 'all-reduce', ...flags], { env });
+    expect([status, stdout + stderr]).toEqual([wanted, expect.stringMatching(words)]);
+  });
+
   const plain = [counted(50, { ...oneFlow, outstanding: 1, ...validated })];
   test.each([
     ['gpu-copy-failed', /could not copy a payload/, rocm, { STAND_IN_FAILING_COPY: '20' }],
