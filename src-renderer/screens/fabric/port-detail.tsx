@@ -29,7 +29,9 @@ interface PortDetailProps {
 export function PortDetail({ id, check: { members }, memberId, onClose }: PortDetailProps): ReactNode {
   const query = useQuery('fabric.paths', { id, memberId });
   const box = useRef<HTMLDivElement>(null);
-  useEffect(() => void box.current?.scrollIntoView({ block: 'nearest' }), []);
+  useEffect(() => {
+    box.current?.scrollIntoView({ block: 'nearest' });
+  }, []);
   const member = members[memberId];
   if (!member) return null;
   const facts: Fact[] = [
