@@ -1,7 +1,7 @@
 // The one way in and out for stored JSON and NDJSON files, each of which says its format and version.
-import { createReadStream } from 'node:fs';
-import { mkdir, readFile, stat } from 'node:fs/promises';
+import { mkdir, open, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
 import type { ZodType } from 'zod';
 import { type FileFormat, hasFormat } from '../../src-shared/model/formats.ts';
 import { ProblemError } from '../../src-shared/model/problem.ts';
@@ -99,15 +99,29 @@ export class StoredFile<Content extends object> {
   }
 }
 
-async function* lineBatchesOf(input: AsyncIterable<string>): AsyncGenerator<string[]> {
+const READ_BYTES = 1024 * 1024;
+/** V8 maps fresh memory for each text of twice this length. */
+const PIECE_BYTES = 64 * 1024;
+
+/** Through one buffer. A stream takes a new one for each read, and a long run has gigabytes. */
+async function* lineBatchesOf(path: string, sizeBytes: number): AsyncGenerator<string[]> {
+  const buffer = Buffer.allocUnsafe(Math.min(READ_BYTES, sizeBytes + 1));
+  const decoder = new StringDecoder();
+  const file = await open(path);
   let unfinished = '';
-  for await (const text of input) {
-    const lines = text.split('\n');
-    lines[0] = unfinished + (lines[0] ?? '');
-    unfinished = lines.pop() ?? '';
-    yield lines;
+  try {
+    for (let read = await file.read({ buffer }); read.bytesRead > 0; read = await file.read({ buffer })) {
+      for (let at = 0; at < read.bytesRead; at += PIECE_BYTES) {
+        const lines = decoder.write(buffer.subarray(at, Math.min(read.bytesRead, at + PIECE_BYTES))).split('\n');
+        lines[0] = unfinished + (lines[0] ?? '');
+        unfinished = lines.pop() ?? '';
+        yield lines;
+      }
+    }
+  } finally {
+    await file.close();
   }
-  yield [unfinished];
+  yield [unfinished + decoder.end()];
 }
 
 /**
@@ -115,13 +129,13 @@ async function* lineBatchesOf(input: AsyncIterable<string>): AsyncGenerator<stri
  * A missing file has none, and a torn last line is left out.
  */
 export async function* readLineBatches(path: string, expected: FileFormat): AsyncGenerator<object[]> {
-  if ((await sizeOf(path)) === null) return;
-  const input = createReadStream(path, { encoding: 'utf8', highWaterMark: 256 * 1024 });
+  const sizeBytes = await sizeOf(path);
+  if (sizeBytes === null) return;
   let number = 0;
   let isFirst = true;
   let unreadable: number | undefined;
   try {
-    for await (const lines of lineBatchesOf(input)) {
+    for await (const lines of lineBatchesOf(path, sizeBytes)) {
       const values: object[] = [];
       for (const line of lines) {
         number++;
@@ -140,8 +154,6 @@ export async function* readLineBatches(path: string, expected: FileFormat): Asyn
     }
   } catch (error) {
     if (codeOf(error) !== 'ENOENT') throw codeOf(error) ? cannotRead(path, error) : error;
-  } finally {
-    input.destroy();
   }
 }
 
