@@ -67,12 +67,10 @@ class Cursor {
   uint64_t atomics_aimed() const { return atomics_; }
 
  private:
-  [[gnu::noinline]] void aim_atomic(ibv_send_wr& request) {
-    atomics::aim(*qp_, atomics_++, remote_key_, request);
-  }
-
-  void aim_further(ibv_send_wr& request) {
-    if (is_atomic(request.opcode)) aim_atomic(request);
+  // Out of line, which keeps its registers out of the plain loop.
+  [[gnu::noinline]] void aim_further(ibv_send_wr& request) {
+    if (qp_->atomic_words != 0 && is_atomic(request.opcode))
+      atomics::aim(*qp_, atomics_++, remote_key_, request);
     if (qp_->address_handle) request.wr.ud = {qp_->address_handle, qp_->remote_qp_number, qp_->qkey};
     if (++local_turn_ == qp_->local_keys.size()) local_turn_ = 0;
     local_key_ = qp_->local_keys[local_turn_];
