@@ -120,13 +120,15 @@ export class ModelEngine implements Engine {
       qp.adapter,
       qp.peer?.adapter ?? qp.adapter,
       qp.label,
-      { out: load(false), back: load(true) },
+      { out: load(false), back: load(!this.isPingPong) },
       (roundTripNs) => Math.min(paceLimit, window / roundTripNs),
       () => arrives(qp, largestBytes),
     );
     flow.gpuPaths = [qp.gpuPath, qp.peer?.gpuPath];
+    flow.isEcho = this.spec.loop === 'pong';
     const share = sumOf(kinds, (kind) => (CONSUMES_RECEIVE.includes(kind.opcode) ? kind.share : 0));
-    qp.messagesSent = () => Math.round(share * flow.operationsAt(nowNs()));
+    qp.messagesSent = () =>
+      flow.isEcho ? (qp.peer?.messagesSent?.() ?? 0) : Math.round(share * flow.operationsAt(nowNs()));
     return flow;
   }
 

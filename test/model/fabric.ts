@@ -26,13 +26,15 @@ interface Segment {
   isHeldBack: boolean;
 }
 
-/** One QP's traffic. `out` goes from its initiator to its target, and `back` is what it READs. */
+/** One QP's traffic. `out` goes from its initiator to its target, and `back` is what it READs or is answered. */
 export class QpFlow {
   /** Since when nothing has got through, if that is so. */
   deadSinceNs: number | undefined;
   roundTripNs = 0;
   /** Of each end whose buffers are in a GPU. */
   gpuPaths: [from?: GpuPath, to?: GpuPath] = [];
+  /** A ping-pong's answers, whose bytes the pinger's flow carries. It takes no link and moves no counter. */
+  isEcho = false;
   private readonly segments: Segment[] = [];
 
   constructor(
@@ -243,6 +245,7 @@ export class Fabric {
     flow.deadSinceNs = out ? undefined : (flow.deadSinceNs ?? atNs);
     if (!out) return { flow, bits, demand: 0, uses: [], beyond: [] };
     flow.roundTripNs = 2 * out.latencyNs + bits / Math.min(...out.links.map(({ gbps }) => gbps));
+    if (flow.isEcho) return { flow, bits, demand: flow.limit(flow.roundTripNs) * bits, uses: [], beyond: [] };
     const uses: Flow<Link>['uses'] = [];
     const beyond: Link[] = [];
     const back = load.back.bytes > 0 ? routeOf(to, from, label, this.seed) : undefined;
@@ -265,7 +268,7 @@ function leftOfCount({ flows, count }: Stream, atNs: number): number {
 
 /** Adds what the flow has done at one of its ends. */
 function addFlow(totals: Totals, end: Adapter, flow: QpFlow, atNs: number): void {
-  if (flow.from === flow.to) return;
+  if (flow.from === flow.to || flow.isEcho) return;
   const { out, back } = flow.load;
   const [sent, received, peer] = end === flow.from ? [out, back, flow.to] : [back, out, flow.from];
   const [operations, heldBack] = [flow.operationsAt(atNs), flow.heldBackAt(atNs)];

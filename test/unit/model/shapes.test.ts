@@ -75,8 +75,8 @@ describe('on a sound cluster with an odd host', () => {
     },
   );
 
-  test('a ping-pong names the host that has no partner', async () => {
-    const { standing, adapters, said } = await run(shaped('PAIRS', 'ping_pong: true'), { hosts: 5 }, { size: '8' });
+  test.each(['8', '64K', '8M'])('a ping-pong of %s names the host that has no partner', async (size) => {
+    const { standing, adapters, said } = await run(shaped('PAIRS', 'ping_pong: true'), { hosts: 5 }, { size });
     expect([standing, adapters.length], said).toEqual(['Passed, leaving out gpu05', 8]);
   });
 
