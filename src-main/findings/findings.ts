@@ -77,7 +77,7 @@ export function findingsOfRun({ problems, warnings, followers, portChecks, patte
   return [...ofCollectives, ...placed(findings, places)];
 }
 
-function findingsOfCampaign({ points, cause, doubt }: CampaignRecord): Finding[] {
+function findingsOfCampaign({ points, cause, doubt, straggler }: CampaignRecord): Finding[] {
   const about = { subject: {}, remedy: null, evidence: [] };
   const left = points.filter((point) => !isFinished(point)).length;
   return [
@@ -95,6 +95,7 @@ function findingsOfCampaign({ points, cause, doubt }: CampaignRecord): Finding[]
     ),
     ...(cause ? [{ ...about, code: 'campaign-failed', status: 'fail', message: cause } as const] : []),
     ...(doubt ? [{ ...about, code: 'point-in-doubt', status: 'warn', message: doubt } as const] : []),
+    ...(straggler ? [{ ...about, code: 'straggler', status: 'warn', message: straggler } as const] : []),
     ...(left > 0
       ? [
           {

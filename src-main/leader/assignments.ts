@@ -129,6 +129,12 @@ export function planRun({
     const inClocks = clockGroups.map(({ referenceId }) => referenceId);
     return [...new Set([...inTraffic, ...inClocks, ...(pathPeers.get(id) ?? [])])].flatMap((peer) => named[peer] ?? []);
   };
+  const leavesRail = ({ id }: { id: number }): boolean => {
+    const rail = choices.get(id)?.rail;
+    return (parts[id]?.patterns ?? []).some(({ queuePairs }) =>
+      queuePairs.some(({ peerId }) => rail === undefined || choices.get(peerId)?.rail !== rail),
+    );
+  };
   const sharing = coreSharingOf(introduced, parts, choices);
   const assignments = new Map(
     introduced.map(({ id, planVersion }): [number, Assignment] => [
@@ -163,7 +169,7 @@ export function planRun({
       ...unfitMemory(experiment.memory, parts, introduced),
     ],
     warnings: [
-      ...chosen.warnings,
+      ...chosen.warnings.filter(({ code }) => code !== 'rails-in-separate-subnets' || introduced.some(leavesRail)),
       ...chosen.passedOver,
       ...(given ? [] : preflightWarnings(withChoices)),
       ...limits.warnings,

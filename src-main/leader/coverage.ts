@@ -63,7 +63,7 @@ function stayingWarnings(
       kind: 'measurement',
       code: 'traffic-stays-on-host',
       message: `No traffic leaves ${names}: every flow there is between followers on one host, so this run does not test the network${isAll ? '' : ' there'}.`,
-      remedy: 'Use a shape, which keeps each flow between two hosts, and give it two hosts or more.',
+      remedy: 'Use two hosts or more, and a shape, which keeps each flow between two hosts.',
       values: { leftOut: `the network (no traffic left ${someHosts(closed, hosts.length)})` },
     },
   ];

@@ -89,10 +89,15 @@ export function standingOf(
 }
 
 export function standingOfCampaign(
-  { state, doubt, leftOut }: { state: keyof typeof states; doubt?: string; leftOut?: string },
+  {
+    state,
+    doubt,
+    straggler,
+    leftOut,
+  }: { state: keyof typeof states; doubt?: string; straggler?: string; leftOut?: string },
   verdict?: Verdict | null,
 ): Standing {
-  return leavingOut(standingOf(state, verdict, doubt), leftOut);
+  return leavingOut(standingOf(state, verdict, doubt, straggler), leftOut);
 }
 
 export function standingOfRun(run: Pick<RunRecord, 'outcome' | 'warnings'>, verdict?: Verdict | null): Standing {

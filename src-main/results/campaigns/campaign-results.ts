@@ -6,7 +6,7 @@ import type { CampaignPoint, StoredCampaign } from '../../../src-shared/model/ca
 import type { CampaignResults, CombinationResults, TrialResults } from '../../../src-shared/model/campaigns/results.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import { type Figure, figureKey, figuresOf, resolutionOf } from '../../../src-shared/model/runs/figures.ts';
-import { doubtOf } from '../../../src-shared/presentation/standing.ts';
+import { doubtOf, stragglerOf } from '../../../src-shared/presentation/standing.ts';
 import { pace } from '../../storage/pace.ts';
 import { readStoredRecord } from '../record-file.ts';
 import { runFiles } from '../run-folder.ts';
@@ -41,7 +41,13 @@ async function measuredIn(campaign: StoredCampaign, point: CampaignPoint): Promi
     record.outcome === 'passed'
       ? { figures: figuresOf(record) }
       : { figures: [], state: 'failed' as const, cause: record.cause };
-  const measured = { devices: record.devices, warningCount: record.warnings.length, doubt: doubtOf(record), ...own };
+  const measured = {
+    devices: record.devices,
+    warningCount: record.warnings.length,
+    doubt: doubtOf(record),
+    straggler: stragglerOf(record),
+    ...own,
+  };
   remembered.set(key, measured);
   return measured;
 }

@@ -69,7 +69,7 @@ export function measuredCollective(
     rails,
     figures: bestOf(measured, ({ figures }) => [-figures.busGbps])?.figures ?? null,
     validatedChunks: sumOf(measured, ({ ranks }) => sumOf(ranks, (rank) => rank.validatedChunks)) || null,
-    findings: findingsOn(planned.operation, measured),
+    findings: findingsOn(planned, measured),
   };
 }
 

@@ -1,21 +1,28 @@
 // A collective's stragglers, in words.
 import { medianOf } from '../../../src-shared/common/statistics.ts';
-import { counted, formatGbps, formatNs } from '../../../src-shared/common/units.ts';
+import { counted, formatBytes, formatGbps, formatNs } from '../../../src-shared/common/units.ts';
 import type { Finding } from '../../../src-shared/model/finding.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
-import type { CollectiveFigures } from '../../../src-shared/model/runs/collective.ts';
+import type { CollectiveFigures, CollectiveRecord } from '../../../src-shared/model/runs/collective.ts';
 import type { FollowerRecord } from '../../../src-shared/model/runs/record.ts';
-import { type CollectiveName, isRing } from '../../../src-shared/rdma/traffic/collectives.ts';
+import { type CollectiveName, isRing, stepsOf } from '../../../src-shared/rdma/traffic/collectives.ts';
 import type { CollectiveDetail } from '../../../src-shared/wire/generated/messages.ts';
 import { type Judged, judgeRail, type Margins, margins, type Straggler } from './stragglers.ts';
 
 const SOFTWARE_DEVICE = new RegExp(`^(${TCP_DEVICE}$|rxe|siw)`);
+
+/** A step that is on the wire for less time than this is mostly its round trip, whatever the link's rate. */
+const LEAST_STEP_NS = 10_000;
+/** On a software device, four chunks of the default size. */
+const LEAST_STEP_BYTES = { adapters: 64 * 1024, software: 512 * 1024 };
 
 export interface MeasuredRail {
   rail: number | null;
   figures: CollectiveFigures;
   ranks: (CollectiveDetail & { follower: FollowerRecord })[];
 }
+
+type Planned = Pick<CollectiveRecord, 'operation' | 'sizeBytes'>;
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
@@ -86,7 +93,39 @@ function slowRailFinding(name: CollectiveName, own: MeasuredRail, all: readonly 
   ];
 }
 
-export function findingsOn(name: CollectiveName, rails: readonly MeasuredRail[]): Finding[] {
+/** The least size at which a slow link of this rail would show, as a power of two. */
+function tellingBytes(rail: MeasuredRail): number {
+  const gbps = medianOf(rail.ranks.map(({ follower }) => follower.choice?.ceilingGbps ?? 0));
+  const leastBytes = LEAST_STEP_BYTES[marginsOf(rail) === margins.software ? 'software' : 'adapters'];
+  return 2 ** Math.ceil(Math.log2(rail.ranks.length * Math.max(leastBytes, (gbps * LEAST_STEP_NS) / 8)));
+}
+
+/** Why a straggler could have gone unseen, if it could. */
+function blindSpotOf(
+  { operation, sizeBytes }: Planned,
+  judged: readonly (Judged & { rail: MeasuredRail })[],
+): Pick<Finding, 'message' | 'remedy'> | undefined {
+  const neededBytes = Math.max(...judged.map(({ rail }) => tellingBytes(rail)));
+  const isBrief = judged.some(({ rail, fillsLinks, tolerance }) => !fillsLinks || tolerance > marginsOf(rail).slow);
+  if (sizeBytes < neededBytes || (isBrief && isRing(operation))) {
+    return {
+      message: 'It cannot tell whether there is a straggler: the steps are so short that a slow link may not show.',
+      remedy: sizeBytes < neededBytes ? `Use a size of ${formatBytes(neededBytes)} or more.` : 'Use a larger size.',
+    };
+  }
+  // Only senders time a step, so time that the usual link does not explain may be a receiver's.
+  const isUnexplained = ({ rail, usualStepNs, tolerance }: (typeof judged)[number]): boolean =>
+    rail.figures.timeNs > tolerance * usualStepNs * stepsOf(operation, rail.ranks.length);
+  if (isRing(operation) || !(isBrief || judged.some(isUnexplained))) return undefined;
+  return {
+    message:
+      'It cannot tell whether there is a straggler: no rank stands out, but the usual one waits, as it would for a slow receiver or for flows that collide.',
+    remedy: 'An all-reduce times each link by itself.',
+  };
+}
+
+export function findingsOn(planned: Planned, rails: readonly MeasuredRail[]): Finding[] {
+  const name = planned.operation;
   const judged = rails.map((rail) => {
     return { rail, ...judgeRail({ name, timeNs: rail.figures.timeNs, ranks: rail.ranks, margin: marginsOf(rail) }) };
   });
@@ -99,11 +138,8 @@ export function findingsOn(name: CollectiveName, rails: readonly MeasuredRail[])
     );
   if (found.length > 0) return found;
   const whole = { subject: {}, evidence: [] };
-  if (!judged.every(({ fillsLinks }) => fillsLinks)) {
-    const message =
-      'No straggler stands out, but at this size the ranks mostly wait for round trips, which can hide a slow link.';
-    return [{ ...whole, code: 'stragglers-untested', status: 'untested', message, remedy: 'Use a larger size.' }];
-  }
+  const blindSpot = blindSpotOf(planned, judged);
+  if (blindSpot) return [{ ...whole, code: 'stragglers-untested', status: 'untested', ...blindSpot }];
   const ranks = counted(rails.flatMap((rail) => rail.ranks).length, 'rank');
   const bar = Math.max(...judged.map(({ tolerance }) => tolerance));
   const message = `No straggler: none of the ${ranks} holds the others up.`;

@@ -8,7 +8,7 @@ import type { CampaignPoint, StoredCampaign } from '../../../src-shared/model/ca
 import { describeProblem, type Problem, problemsOf, throwIfAny } from '../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { pointFigures } from '../../../src-shared/presentation/point-figures.ts';
-import { doubtOf, leftOutOf, standingOfRun } from '../../../src-shared/presentation/standing.ts';
+import { doubtOf, leftOutOf, standingOfRun, stragglerOf } from '../../../src-shared/presentation/standing.ts';
 import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { loadConfigFile } from '../../experiment/config-file.ts';
 import { createExperiment } from '../../experiment/experiment.ts';
@@ -126,6 +126,8 @@ export class Points {
       });
       const doubt = run.outcome === 'passed' ? doubtOf(run) : undefined;
       if (doubt) campaign.record.doubt ??= `Point ${point.number}: ${doubt}`;
+      const straggler = run.outcome === 'passed' ? stragglerOf(run) : undefined;
+      if (straggler) campaign.record.straggler ??= `Point ${point.number}: ${straggler}`;
       noteLeftOut(campaign.record, run);
       await savePoint(campaign, point);
     }

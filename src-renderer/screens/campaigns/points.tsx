@@ -27,7 +27,7 @@ const doings: Record<Phase, string> = {
 export type Point = TrialResults &
   Pick<CombinationResults, 'combination' | 'label' | 'values'> & {
     number: number;
-    /** Set if it missed a threshold, or its figures are in doubt. */
+    /** Set if it missed a threshold, had a straggler, or its figures are in doubt. */
     miss: Standing | undefined;
   };
 
@@ -50,7 +50,9 @@ export function usePoints({ results: { combinations }, misses }: OpenedCampaign,
               number,
               state,
               cause: causeInAppWords(trial),
-              miss: misses[trial.runId ?? ''] ?? (trial.doubt ? standingOf('passed', null, trial.doubt) : undefined),
+              miss:
+                misses[trial.runId ?? ''] ??
+                (trial.doubt || trial.straggler ? standingOf('passed', null, trial.doubt, trial.straggler) : undefined),
             };
           }),
         )

@@ -4,7 +4,7 @@ import type { Campaigns, OpenedCampaign } from '../../../src-shared/api/campaign
 import { groupBy, sumOf } from '../../../src-shared/common/collections.ts';
 import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
-import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { standingOfCampaign } from '../../../src-shared/presentation/standing.ts';
 import { StandingBadge, StandingNotice, targetName } from '../../parts/runs/badges.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
@@ -75,7 +75,7 @@ function Row({ entry, position, laneSize, campaigns }: RowProps): ReactNode {
       </span>
       <span>
         {campaign?.state === 'passed' && !paused ? (
-          <StandingBadge standing={standingOf('passed', null, campaign.doubt)} />
+          <StandingBadge standing={standingOfCampaign(campaign)} />
         ) : (
           <StateBadge state={campaign?.state ?? 'unreadable'} paused={paused} />
         )}

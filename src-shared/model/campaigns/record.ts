@@ -67,6 +67,8 @@ export const campaignRecordSchema = z.object({
   causeProblem: problemSchema.optional(),
   /** Why the figures of one of its points cannot be right. */
   doubt: z.string().optional(),
+  /** What held up the collective of one of its points. */
+  straggler: z.string().optional(),
   /** What the first point that left out anything left out, in words. */
   leftOut: z.string().optional(),
   /** Those that were excluded or skipped in any point. */

@@ -10,6 +10,7 @@ export interface TrialResults extends Pick<CampaignPoint, 'trial' | 'cause' | 'c
   devices: string[];
   warningCount: number;
   doubt?: string;
+  straggler?: string;
   /** Empty unless it passed. */
   figures: Figure[];
 }

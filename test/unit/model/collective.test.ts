@@ -36,6 +36,7 @@ describe.each(['agents', 'stand-ins'])('on %s', (level) => {
   test.each(collectiveNames)('%s fills every rail, and names nobody', async (name) => {
     const { record, figures, rails, findings } = await run({ hosts: 4 }, { name, level });
     expect(record).toMatchObject({ outcome: 'passed' });
+    expect(record.warnings.map(({ code }) => code)).not.toContain('rails-in-separate-subnets');
     expect(record.portChecks.map(({ sent }) => sent.status)).toEqual(Array(8).fill('covered'));
     expect(rails.map(({ rail, figures: own }) => [rail, own.ranks, own.busGbps])).toEqual([
       [0, 4, nearLineRate],
@@ -81,9 +82,20 @@ test.each(['all-reduce', 'all-to-all'])('%s names nobody on noisy leaves whose f
   }
 });
 
-test('a size that only measures round trips clears nobody', async () => {
-  const { findings } = await run({ hosts: 4, faults: [slow('gpu03', 'send')] }, { sizeBytes: 1024 });
-  expect(findings).toMatchObject([{ code: 'stragglers-untested', status: 'untested' }]);
+test.each([
+  ['all-reduce', 1024],
+  ['all-reduce', MiB],
+  ['all-to-all', MiB],
+])('%s of %i bytes, which is mostly round trips, clears nobody', async (name, sizeBytes) => {
+  const { findings } = await run({ hosts: 4 }, { name, sizeBytes });
+  expect(findings).toMatchObject([
+    { code: 'stragglers-untested', status: 'untested', remedy: 'Use a size of 2 MiB or more.' },
+  ]);
+});
+
+test('an all-to-all whose ranks wait for no rank that it can name clears nobody', async () => {
+  const { findings } = await run({ hosts: 8, hostsPerLeaf: 4, rails: 1, uplinks: 1 }, { name: 'all-to-all' });
+  expect(findings).toMatchObject([{ status: 'untested', message: expect.stringContaining('slow receiver') }]);
 });
 
 test('with two hosts, a rail that is slow both ways shows against the others', async () => {

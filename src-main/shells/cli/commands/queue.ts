@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import { type Lane, lanes, type QueueListing } from '../../../../src-shared/model/campaigns/queue.ts';
 import { describeProblem, inputError } from '../../../../src-shared/model/problem.ts';
-import { standingOf } from '../../../../src-shared/presentation/standing.ts';
+import { standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import {
   addToQueue,
   cancelInQueue,
@@ -40,7 +40,7 @@ async function add(file: string, options: CampaignFlags & { priority?: boolean }
 function rowOf({ id, lane, paused, campaign, problem }: QueueListing['entries'][number]): Cell[] {
   if (!campaign) return [id, lane, { text: 'unreadable', style: 'red' }, null, null, null, null, problem];
   const { state, name, target, passedCount, failedCount, pointCount, remainingNs, cause } = campaign;
-  const standing = standingOf(state, null, campaign.doubt);
+  const standing = standingOfCampaign(campaign);
   const text = !paused ? standing.text.toLowerCase() : state === 'running' ? 'pausing' : 'paused';
   const done = `${passedCount + failedCount} of ${pointCount}${failedCount > 0 ? ` (${failedCount} failed)` : ''}`;
   return [

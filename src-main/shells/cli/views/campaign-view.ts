@@ -48,6 +48,7 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
           point.state === 'pending' ? 'waiting' : point.state,
           await readVerdict(runFolder).catch(() => null),
           run?.doubt,
+          run?.straggler,
         ),
       ),
       ...pointFigures(point, run),
@@ -63,14 +64,14 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
   const left = pointCount - passedCount - failedCount;
   const standing = standingOfCampaign(record, verdict);
   const counts = [
-    `${passedCount} of ${counted(pointCount, 'point')} ${thresholdsWord(verdict) === 'missed' || record.doubt ? 'measured' : 'passed'}`,
+    `${passedCount} of ${counted(pointCount, 'point')} ${thresholdsWord(verdict) === 'missed' || record.doubt || record.straggler ? 'measured' : 'passed'}`,
     failedCount > 0 && `${failedCount} failed`,
     left > 0 && `${left} not run`,
   ];
   const failed = begun.filter(({ state }) => state === 'failed').slice(0, CAUSES_SHOWN);
   const notes = [
     ...failed.map(({ number, label, cause }) => `Point ${number}${label && ` (${label})`}: ${cause}`),
-    ...(record.doubt ? [record.doubt] : []),
+    ...[record.doubt, record.straggler].flatMap((note) => note ?? []),
     ...(warned > 0 ? [`${counted(warned, 'run')} had warnings, which \`verbslab show RUN\` gives.`] : []),
     ...(left + failedCount > 0 && record.state !== 'cancelled' && record.state !== 'waiting'
       ? [`To go on: verbslab resume ${record.id}`]
