@@ -145,6 +145,16 @@ describe.skipIf(lacksSlurm())('in a real Slurm allocation', () => {
     expect(status).toBe(1);
   });
 
+  test('nodes that are excluded or skipped are left out, and named', async () => {
+    const { args, saved } = experiment();
+    const { status, output } = await runIn('n[01-03],old', [...args, '--exclude', 'n02', '--skip-failed-hosts']);
+    expect(status, output).toBe(0);
+    expect(saved().record.followers).toMatchObject([{ host: 'n01' }, { host: 'n03' }]);
+    expect(output).toMatch(/Passed, leaving out n02/);
+    const bw = await runIn('n01,n02,old', 'bw --slurm --device tcp -n 5 --skip-failed-hosts'.split(' '));
+    expect(bw.output).toMatch(/Passed, leaving out old/);
+  });
+
   test("srun's own refusal is quoted", async () => {
     const env = { SLURM_JOB_ID: '9999', SLURM_JOB_NODELIST: 'n[01-02]' };
     const { args, saved } = experiment();

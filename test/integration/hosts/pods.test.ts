@@ -75,6 +75,19 @@ test('names each node whose pod cannot be used, and tells apart the pods of one 
   expect([status, stdout]).toEqual([1, 'gpu2+c: nothing to remove\n']);
 });
 
+test('leaves out the nodes that are excluded or skipped, and names them', async () => {
+  const kubectl = standInKubectl([
+    ...['a', 'b', 'c'].map((name, at) => ({ name, node: `gpu${at + 1}` })),
+    { name: 'd', node: 'gpu4', phase: 'Pending' },
+  ]);
+  const flags = 'bw --device tcp -n 5 --exclude gpu2 --skip-failed-hosts --json'.split(' ');
+  const { stdout, stderr } = await cli([...flags, ...PODS], { env: kubectl.env });
+  expect(JSON.parse(stdout), stderr).toMatchObject({
+    standing: { text: 'Passed, leaving out gpu2 and gpu4' },
+    hosts: [{ name: 'gpu1' }, { name: 'gpu3' }],
+  });
+});
+
 test.each([
   [[...PODS, '--namespace', 'hpc'], {}, /No pod in the namespace hpc matches "app=verbslab"/],
   [PODS, { PATH: '/nonexistent' }, /no kubectl on the PATH/],

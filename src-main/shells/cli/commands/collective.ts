@@ -3,38 +3,26 @@
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { readBytes } from '../../../../src-shared/common/quantities.ts';
 import type { BufferSettings } from '../../../../src-shared/model/buffer-settings.ts';
-import { type FieldIssue, isError } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { type Problem, throwIfAny } from '../../../../src-shared/model/problem.ts';
+import type { FieldIssue } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import type { Problem } from '../../../../src-shared/model/problem.ts';
 import { type CollectiveName, collectiveNames } from '../../../../src-shared/rdma/traffic/collectives.ts';
 import { planCollective } from '../../../experiment/collective-test.ts';
-import { completed } from '../../../experiment/experiment.ts';
 import { limits } from '../../../experiment/limits.ts';
-import { loadProbeFile } from '../../../experiment/probes/probe-file.ts';
 import { readSizeList } from '../../../experiment/size-list.ts';
-import { criteriaForSizes } from '../../../findings/criteria.ts';
 import { onRailsByDefault } from '../../../session/default-rails.ts';
 import { sizesStudy } from '../../../studies/sizes/sizes-study.ts';
 import { conclude, conductInTerminal } from '../conclude.ts';
 import { addMemoryFlags, buffersFrom, whole } from '../options/perftest-flags.ts';
-import { addRunOptions, type RunOptions } from '../options/run-options.ts';
-import { addTargetOptions, flagValue, type TargetOptions, usableTargetFrom } from '../options/target-options.ts';
-import {
-  addJunitOption,
-  addThresholdOptions,
-  checkJunitPath,
-  criteriaRequestOf,
-  type ThresholdOptions,
-} from '../options/thresholds.ts';
-import { printConfig } from './perftest.ts';
+import { flagValue } from '../options/target-options.ts';
+import { addShortTestOptions, requestFor, type ShortTestOptions } from './short-test.ts';
 
-interface Options extends RunOptions, TargetOptions, ThresholdOptions, BufferSettings {
+interface Options extends ShortTestOptions, BufferSettings {
   size?: number[];
   iters?: number;
   qp?: number;
   txDepth?: number;
   chunk?: number;
   validate?: boolean;
-  printConfig?: boolean;
 }
 
 const flagsByField: Record<string, string> = {
@@ -68,25 +56,9 @@ async function measure(operation: CollectiveName, options: Options): Promise<voi
     timeNs: time,
     ...buffersFrom(options),
   });
-  const unsound = plan.sizes.find(({ issues }) => issues.some(isError));
-  throwIfAny(unsound?.issues.filter(isError).map(againstFlag) ?? []);
-  if (options.printConfig) return printConfig(plan, options.json);
-  const sizes = plan.sizes.map(({ sizeBytes, config, issues }) => ({
-    sizeBytes,
-    experiment: completed(config),
-    warnings: issues.map(againstFlag),
-  }));
-  await checkJunitPath(options);
-  const study = sizesStudy({
-    ...plan,
-    sizes,
-    probes: await loadProbeFile(options.probes),
-    criteria: await criteriaForSizes(sizes, criteriaRequestOf(options), true),
-    place: onRailsByDefault(await usableTargetFrom(options)),
-    tags: options.tag ?? [],
-    folder: options.out,
-    seed: options.seed,
-  });
+  const request = await requestFor(plan, options, againstFlag);
+  if (!request) return;
+  const study = sizesStudy({ ...request, place: onRailsByDefault(request.place) });
   process.exitCode = await conclude(await conductInTerminal(study, options), options);
 }
 
@@ -109,10 +81,6 @@ export function addCollectiveCommand(program: Command): void {
     .option('-t, --tx-depth <number>', 'chunks in flight on each QP (default: 16)', whole(1))
     .option('--chunk <size>', 'the largest WRITE that a step is cut into (default: 128K)', chunkSize)
     .option('--validate', 'compare every chunk, byte by byte, at the rank that receives it')
-    .optionsGroup('Options:')
-    .option('--print-config', 'print the experiment, for `run` or to grow from, and run nothing');
-  const timeHelp = 'the measured time of each size (default: 1s)';
-  addJunitOption(addThresholdOptions(addRunOptions(addTargetOptions(addMemoryFlags(command)), timeHelp))).action(
-    measure,
-  );
+    .optionsGroup('Options:');
+  addShortTestOptions(addMemoryFlags(command)).action(measure);
 }

@@ -85,13 +85,21 @@ export function changesFor({ shape, rails, followers, set = [] }: ExperimentOpti
   ];
 }
 
+export function addSetOption(command: Command): Command {
+  const collect = (setting: string, earlier: string[] = []): string[] => [...earlier, setting];
+  return command.option(
+    '--set <field=value>',
+    'change a field of the config, as in batch_size=8; may be repeated',
+    collect,
+  );
+}
+
 /** --followers is among the target's flags. */
 export function addExperimentOptions(command: Command): Command {
-  const collect = (setting: string, earlier: string[] = []): string[] => [...earlier, setting];
-  return command
+  command
     .addOption(new Option('--shape <shape>', 'who sends to whom, over all the hosts given').choices(shapeNames))
     .addOption(
       new Option('--rails <rails>', "whether a shape's flows keep to their rail").choices(Object.keys(railsByName)),
-    )
-    .option('--set <field=value>', 'change a field of the config, as in batch_size=8; may be repeated', collect);
+    );
+  return addSetOption(command);
 }
