@@ -39,6 +39,11 @@ const row = z.object({
   sizeBytes: z.number().int().nonnegative(),
   outcome: z.enum(['pending', 'passed', 'failed', 'interrupted']),
   ...figures.shape,
+  /** Aliases, where a shape has more than one flow. The partner is given if it has only one, and so may be the cause. */
+  slowestAdapter: z.string().optional(),
+  slowestPartner: z.string().optional(),
+  /** The adapters that stand apart, or are on a flow that does. */
+  apart: z.array(z.string()).optional(),
   /** Of its latest run, from the record's folder. */
   runFolder: z
     .string()

@@ -82,10 +82,21 @@ export function sizeCells(row: SizeRow, columns: readonly SizeColumn[]): (string
   return columns.map(({ key, format }) => shown(row[key], format));
 }
 
-/** Empty for a size that plainly passed. */
-export function remarkOnSize({ standing }: SizeRow): string {
+export const SLOWEST_TITLE = 'slowest adapter';
+
+export function namesSlowest({ sizes }: SizeSweep): boolean {
+  return sizes.some(({ slowestAdapter }) => slowestAdapter !== undefined);
+}
+
+export function slowestOfSize({ slowestAdapter = '', slowestPartner }: SizeRow): string {
+  return slowestPartner ? `${slowestAdapter} with ${slowestPartner}` : slowestAdapter;
+}
+
+/** Empty for a size that passed, with no adapter apart. */
+export function remarkOnSize({ standing, apart = [] }: SizeRow): string {
   if (!standing) return 'not run';
-  return standing.status === 'pass' ? '' : standing.text.toLowerCase();
+  const own = standing.status === 'pass' ? '' : standing.text.toLowerCase();
+  return [own, apart.length > 0 && `apart: ${listSome(apart)}`].filter(Boolean).join('; ');
 }
 
 export interface SizeChart {
@@ -195,7 +206,10 @@ export function findingTexts(findings: readonly Finding[], status: Finding['stat
     const same = alike.filter((one) => one.message === message);
     const hosts = listSome([...new Set(same.flatMap(({ subject }) => subject.host ?? []))]);
     const others = alike.length - same.length;
-    const more = others > 0 && `(And ${formatCount(others)} more like it.)`;
+    const all = [...new Set(alike.flatMap(({ subject }) => subject.host ?? []))];
+    const elsewhere = all.filter((host) => !same.some(({ subject }) => subject.host === host));
+    const also = elsewhere.length > 0 ? `, also on ${listSome(elsewhere)}` : '';
+    const more = others > 0 && `(And ${formatCount(others)} more like it${also}.)`;
     return [hosts && `${hosts}:`, message, remedy, more].filter(Boolean).join(' ');
   });
 }

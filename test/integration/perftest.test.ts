@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { cli, scratchFolder } from '../support/cli.ts';
+import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
 import { modelCli } from '../support/model-cli.ts';
 
 const words = (text: string) => text.split(' ');
@@ -69,8 +69,60 @@ describe('on the model cluster', () => {
     const { cli: verbslab } = modelCli({ ...cluster, faults: [slow] });
     const { status, stdout } = await verbslab(...words('bw -s 64K,1M --threshold slowest-follower>=300Gb/s'), ...hosts);
     expect(status).toBe(3);
-    expect(stdout).toMatch(/^ +1 MiB +[\d,]+ +59\d Gb\/s +[\d.]+ kop\/s +19\d Gb\/s$/m);
+    expect(stdout).toMatch(
+      /^ +1 MiB +[\d,]+ +59\d Gb\/s +[\d.]+ kop\/s +19\d Gb\/s +gpu03 with gpu04 +apart: gpu03, gpu04$/m,
+    );
     expect(stdout.match(/gpu03/g)?.length).toBeGreaterThan(2);
+  });
+
+  test('every export of a sweep names the adapters that are slowest and apart', async () => {
+    const faults = [{ kind: 'slow-port', host: 'gpu03', device: 1, share: 0.5 }] as const;
+    const { cli: verbslab, json } = modelCli({ ...cluster, rails: 2, faults });
+    const { sizes } = await json(...words('bw -s 64K,1M --shape ring --device rails'), ...hosts);
+    expect(sizes).toMatchObject(Array(2).fill({ slowestAdapter: 'gpu03/mlx5_1', apart: ['gpu03/mlx5_1'] }));
+    expect((await verbslab(...words('export last --format csv'))).stdout).toContain(',gpu03/mlx5_1,,gpu03/mlx5_1');
+    expect((await verbslab(...words('export last --format html'))).stdout).toContain('apart: gpu03/mlx5_1');
+  });
+
+  test('no size of lat is doubted on sound, noisy ports', async () => {
+    const { json } = modelCli({ ...cluster, hosts: 2, noise: 0.02 });
+    const { standing, findings } = await json(...words('lat -s 2,1K,64K,8M --hosts gpu[01-02]'));
+    expect([standing.text, findings]).toEqual(['Passed', []]);
+  });
+
+  test.each(['bw -s 4K,1M', 'collective all-reduce'])(
+    '%s is no plain pass without a host or the network',
+    async (line) => {
+      const { json } = modelCli({ ...cluster, rails: 2 });
+      const standingOf = async (more: string) => (await json(...words(`${line} --time 20ms ${more}`))).standing.text;
+      expect(await standingOf('--hosts gpu[01-03] --exclude gpu02')).toBe('Passed, leaving out gpu02');
+      expect(await standingOf('--hosts gpu01 --device rails')).toMatch(/^Passed, leaving out the network/);
+    },
+  );
+
+  test('a campaign of collectives is no plain pass with a straggler', async () => {
+    const faults = [{ kind: 'slow-port', host: 'gpu03', device: 0, share: 0.5 }] as const;
+    const { cli: verbslab, file } = modelCli({ ...cluster, faults });
+    const base = join(projectRoot, 'examples/all-reduce.textpb');
+    const campaign = file('c.textpb', `name: "c" base_file: "${base}" variants { field: "size_bytes" values: ["8M"] }`);
+    const { stdout, stderr } = await verbslab('sweep', campaign, '--time', '20ms', ...hosts);
+    expect(stdout, stderr).toMatch(/Point 1: gpu03 is a straggler/);
+    for (const command of ['history', 'show last-campaign'])
+      expect((await verbslab(...words(command))).stdout).toMatch(/straggler found/i);
+  });
+
+  test('--set changes every size, and the description says so', async () => {
+    const { json } = modelCli(cluster);
+    const { description, sizes } = await json(...words('bw -s 4K,8K -n 9 --set shaped_traffic.iterations=7'), ...hosts);
+    expect(description).toMatch(/; then --set shaped_traffic.iterations=7$/);
+    expect(sizes).toMatchObject([{ operations: 14 }, { operations: 14 }]);
+  });
+
+  test('only flows that cross rails are warned of their separate subnets', async () => {
+    const { cli: verbslab } = modelCli({ layout: 'routed-roce', hosts: 2, rails: 2 });
+    const said = async (line: string) => (await verbslab(...words(`${line} --device rails --hosts gpu[01-02]`))).stdout;
+    expect(await said('bw --rails cross')).toContain('separate subnets');
+    expect(await said('bw')).not.toContain('separate subnets');
   });
 
   test.each([
@@ -86,7 +138,11 @@ describe('on the model cluster', () => {
     ['bw -n 1000000000 -q 5', /^-n counts on each QP/],
     ['bw -D 2 -f 1', /^-f must be under half of -D/],
     ['lat -q 4', /^-q goes with bw only/],
-    ['lat --shape ring', /^--shape: In a ping-pong/],
+    ['lat --shape ring', /^--shape ring goes with bw only.*Use --shape pairs or --shape bisection/s],
+    ['lat --op read --shape incast', /^--shape incast goes with bw only/],
+    ['bw --set batch_size=200', /^--set batch_size=200: A batch of 200/],
+    ['bw -a --set mean=4K', /^--set mean=4K: The size and the operation name the results.*Use -s/s],
+    ['collective all-reduce --set size_bytes=4K', /^--set size_bytes=4K: The size/],
   ])('%s is refused against its flag, before any host is reached', async (command, message) => {
     const { cli: verbslab, targets } = modelCli(cluster);
     const { status, stderr } = await verbslab(...words(command), ...hosts);

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { type RecordKind, recordNouns } from '../../../src-shared/model/records.ts';
 import type { RecordOf, StoredRecord } from '../../results/store/open-record.ts';
@@ -7,6 +8,7 @@ import { findRecord, openFile, openFolderOf } from '../../results/store/open-rec
 export type RecordSource = { id: string } & (
   | { from: 'history' }
   | { from: 'folder'; kind: RecordKind; folder: string; path: string }
+  | { from: 'size'; sweep: RecordSource; sizeBytes: number }
   | { from: 'bytes'; path: string; bytes: Uint8Array }
 );
 
@@ -17,6 +19,12 @@ async function recordFrom(source: RecordSource, kinds: readonly RecordKind[]): P
   if (source.from === 'history') return findRecord(source.id, kinds);
   if (source.from === 'folder')
     return { ...(await openFolderOf(source.kind, source.folder)), path: source.path, isCopy: true };
+  if (source.from === 'size') {
+    const { folder, sweep } = await openSource(source.sweep, ['sizes']);
+    const { runFolder } = sweep.sizes.find(({ sizeBytes }) => sizeBytes === source.sizeBytes) ?? {};
+    if (!runFolder) throw inputError(`${sweep.name} has no run of that size.`);
+    return { ...(await openFolderOf('run', join(folder, runFolder))), isCopy: true };
+  }
   if (lastFile?.id !== source.id) lastFile = { id: source.id, record: openFile(source.path, source.bytes) };
   return lastFile.record;
 }

@@ -8,12 +8,15 @@ import {
   allSizeColumns,
   findingsOfSizes,
   findingTexts,
+  namesSlowest,
   notesOfSizes,
   remarkOnSize,
+  SLOWEST_TITLE,
   sizeCells,
   sizeChartOf,
   sizeColumnsOf,
   sizeLabel,
+  slowestOfSize,
   standingOfSizes,
 } from '../../../src-shared/presentation/size-table.ts';
 import { judgedStanding } from '../../../src-shared/presentation/standing.ts';
@@ -29,7 +32,8 @@ import { right } from '../run/figure-sections.ts';
 
 const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 
-export function sizesCsv({ test, sizes, devices }: SizeSweep, verdict: Verdict | null): Pieces {
+export function sizesCsv(sweep: SizeSweep, verdict: Verdict | null): Pieces {
+  const { test, sizes, devices } = sweep;
   function verdictAt({ sizeBytes }: SizeRow): Verdict | null {
     const checks = verdict?.checks.filter(({ subject }) => subject === combinationOf(sizeBytes).label) ?? [];
     return verdict && checks.length > 0 ? { ...verdict, checks, met: checks.every(({ met }) => met) } : null;
@@ -42,6 +46,11 @@ export function sizesCsv({ test, sizes, devices }: SizeSweep, verdict: Verdict |
     standing: ({ standing }) => standing?.text ?? null,
     detail: ({ standing }) => standing?.detail ?? null,
     ...verdictColumns(verdictAt),
+    ...(namesSlowest(sweep) && {
+      slowest_adapter: ({ slowestAdapter }: SizeRow) => slowestAdapter ?? null,
+      slowest_partner: ({ slowestPartner }: SizeRow) => slowestPartner ?? null,
+      apart: ({ apart }: SizeRow) => apart?.join(' ') || null,
+    }),
   };
   const absent = [
     ...new Set(
@@ -65,10 +74,11 @@ function chartOf(sweep: SizeSweep): Content {
 export function sizesReport(sweep: SizeSweep, verdict: Verdict | null): string {
   const [columns, findings] = [sizeColumnsOf(sweep), findingsOfSizes(sweep)];
   const standing = judgedStanding(standingOfSizes(sweep), verdict);
+  const slowest = (cell: string): string[] => (namesSlowest(sweep) ? [cell] : []);
   const rows = sweep.sizes.map((row) => {
     const remark = remarkOnSize(row);
     const last = remark ? { text: remark, style: 'yellow' as const } : null;
-    return [sizeLabel(row.sizeBytes), ...sizeCells(row, columns), last];
+    return [sizeLabel(row.sizeBytes), ...sizeCells(row, columns), ...slowest(slowestOfSize(row)), last];
   });
   const subtitle = [`Size sweep ${sweep.id}.`, standing.detail].filter(Boolean).join(' ');
   return page({ title: sweep.name, subtitle, badges: [badgeOf(standing)] }, [
@@ -77,7 +87,7 @@ export function sizesReport(sweep: SizeSweep, verdict: Verdict | null): string {
     charts([chartOf(sweep)]),
     section(
       'Sizes',
-      table({ columns: right('Size', ...columns.map(({ title }) => title), ''), rows }),
+      table({ columns: right('Size', ...columns.map(({ title }) => title), ...slowest(SLOWEST_TITLE), ''), rows }),
       notesOfSizes(sweep).map(note),
     ),
     verdictSection(verdict),

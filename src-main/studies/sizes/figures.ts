@@ -2,7 +2,7 @@
 
 import { leastOf } from '../../../src-shared/common/collections.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
-import type { SizeFigures, SizeTest } from '../../../src-shared/model/sizes.ts';
+import type { SizeFigures, SizeRow, SizeTest } from '../../../src-shared/model/sizes.ts';
 import { collectiveNotes } from '../../../src-shared/presentation/collective-facts.ts';
 import { legend } from '../../../src-shared/presentation/run-facts.ts';
 
@@ -30,3 +30,16 @@ export const sizeReaders: Record<SizeTest, Reader> = {
     return { figures: { operations, minNs, meanNs, p50Ns, p99Ns, p999Ns, maxNs }, notes: legend(run) };
   },
 };
+
+/** The two ends of a lone flow have nothing to be compared with. */
+export function adaptersOfSize({
+  adapters = [],
+}: RunRecord): Pick<SizeRow, 'slowestAdapter' | 'slowestPartner' | 'apart'> {
+  const [slowest] = adapters;
+  if (!slowest || adapters.length <= 2) return {};
+  return {
+    slowestAdapter: slowest.alias,
+    slowestPartner: slowest.partners.length === 1 ? slowest.partners[0] : undefined,
+    apart: adapters.flatMap(({ alias, apart }) => (apart ? alias : [])),
+  };
+}

@@ -32,7 +32,7 @@ import { measureAndCompare } from '../gpu-comparison.ts';
 import { judgeResult } from '../judge-result.ts';
 import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
 import { ask, inSession } from '../study.ts';
-import { sizeReaders } from './figures.ts';
+import { adaptersOfSize, sizeReaders } from './figures.ts';
 
 export interface SizedExperiment {
   sizeBytes: number;
@@ -75,7 +75,8 @@ function addRun(sweep: SizeSweep, sizeBytes: number, runFolder: string, run: Run
   const outcome = run.outcome === 'running' ? 'interrupted' : run.outcome;
   const { figures, notes } = outcome === 'passed' ? sizeReaders[sweep.test](run) : { figures: {}, notes: [] };
   const [standing, findings] = [standingOfRun(run), findingsOfRun(run)];
-  const row: SizeRow = { sizeBytes, outcome, ...figures, runFolder, standing, findings };
+  const adapters = outcome === 'passed' ? adaptersOfSize(run) : {};
+  const row: SizeRow = { sizeBytes, outcome, ...figures, ...adapters, runFolder, standing, findings };
   const hosts = ranLocally(run) ? [] : run.hosts.map(({ name }) => name);
   sweep.sizes = sweep.sizes.map((one) => (one.sizeBytes === sizeBytes ? row : one));
   sweep.notes = [...new Set([...sweep.notes, ...notes])];

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import type { ArgsOf } from '../../../src-shared/api/api.ts';
 import { FILE_PREFIX } from '../../../src-shared/api/limits.ts';
 import type { ListedRecord } from '../../../src-shared/api/records.ts';
+import { sizeInRunId } from '../../../src-shared/api/size-runs.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { countedRemovals } from '../../../src-shared/model/runs/history.ts';
 import { call, download } from '../../platform/api.ts';
@@ -130,5 +131,6 @@ export function RecordNote({ note }: { note: string | undefined }): ReactNode {
   return note && <Notice>{note}</Notice>;
 }
 
-/** A page may have been asked for by `last`, or by the start of an id. A file keeps the id that it was opened under. */
-export const listedId = (asked: string, { id }: { id: string }): string => (asked.startsWith(FILE_PREFIX) ? asked : id);
+/** A page may have been asked for by `last`, or by the start of an id. A file, and a size's run, keep the id that they were opened under. */
+export const listedId = (asked: string, { id }: { id: string }): string =>
+  asked.startsWith(FILE_PREFIX) || sizeInRunId(asked) ? asked : id;

@@ -1,15 +1,19 @@
 import { type ReactNode, useMemo } from 'react';
+import { sizeRunId } from '../../../src-shared/api/size-runs.ts';
 import type { OpenedSizes } from '../../../src-shared/api/sizes.ts';
 import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
 import {
   aboutSizes,
   findingsOfSizes,
   findingTexts,
+  namesSlowest,
   notesOfSizes,
   remarkOnSize,
+  SLOWEST_TITLE,
   sizeChartOf,
   sizeColumnsOf,
   sizeLabel,
+  slowestOfSize,
 } from '../../../src-shared/presentation/size-table.ts';
 import { VerdictView } from '../../parts/analysis/verdict-view.tsx';
 import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
@@ -54,7 +58,7 @@ function SizesChart({ sweep }: { sweep: SizeSweep }): ReactNode {
   );
 }
 
-function SizesTable({ sweep }: { sweep: SizeSweep }): ReactNode {
+function SizesTable({ id, sweep }: { id: string; sweep: SizeSweep }): ReactNode {
   const columns = useMemo((): Column<SizeRow>[] => {
     const isToCome = ({ outcome }: SizeRow): boolean => outcome === 'pending' && sweep.outcome === 'running';
     const remark = (row: SizeRow): string => (isToCome(row) ? '' : remarkOnSize(row));
@@ -63,12 +67,22 @@ function SizesTable({ sweep }: { sweep: SizeSweep }): ReactNode {
       ...sizeColumnsOf(sweep).map(({ key, title, format }) =>
         figureColumn(title, (row: SizeRow) => row[key], format, `minmax(${Math.max(72, title.length * 9)}px, 1fr)`),
       ),
-      ...(sweep.sizes.some(remark) ? [{ title: 'outcome', cell: remark }] : []),
+      ...(namesSlowest(sweep) ? [{ title: SLOWEST_TITLE, cell: slowestOfSize, width: 'minmax(220px, 2fr)' }] : []),
+      ...(sweep.sizes.some(remark) ? [{ title: 'outcome', cell: remark, width: 'minmax(140px, 2fr)' }] : []),
     ];
   }, [sweep]);
+  const open = ({ sizeBytes, runFolder }: SizeRow): void => {
+    if (runFolder !== null) navigate('results', { path: [sizeRunId(id, sizeBytes)] });
+  };
   return (
     <Panel title="Sizes" flush>
-      <Table label="Sizes" rows={sweep.sizes} columns={columns} rowKey={({ sizeBytes }) => sizeBytes} />
+      <Table
+        label="Sizes"
+        rows={sweep.sizes}
+        columns={columns}
+        rowKey={({ sizeBytes }) => sizeBytes}
+        onActivate={open}
+      />
     </Panel>
   );
 }
@@ -96,10 +110,11 @@ function SizesView({ id, sweep, verdict, activity }: OpenedSizes & { id: string 
       <RunWithoutHosts id={id} problems={sweep.problems} />
       {verdict && <VerdictView verdict={verdict} />}
       <Warnings texts={[...(isRunning ? [] : told('untested')), ...told('warn')]} />
-      <div className="sizes-figures">
+      <div className={namesSlowest(sweep) ? 'sizes-figures wide' : 'sizes-figures'}>
         <SizesChart sweep={sweep} />
-        <SizesTable sweep={sweep} />
+        <SizesTable id={id} sweep={sweep} />
       </div>
+      <p className="muted">Click a size to open its run, with every host and adapter.</p>
       {notesOfSizes(sweep).map((note) => (
         <p key={note} className="muted">
           {note}

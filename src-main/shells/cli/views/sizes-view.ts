@@ -7,11 +7,14 @@ import {
   aboutSizes,
   findingsOfSizes,
   findingTexts,
+  namesSlowest,
   notesOfSizes,
   remarkOnSize,
+  SLOWEST_TITLE,
   sizeCells,
   sizeColumnsOf,
   sizeLabel,
+  slowestOfSize,
   standingOfSizes,
 } from '../../../../src-shared/presentation/size-table.ts';
 import { judgedStanding } from '../../../../src-shared/presentation/standing.ts';
@@ -34,18 +37,21 @@ export function sizeTable(paint: Paint, width: number): (sweep: SizeSweep) => st
       FIGURE_WIDTH,
       ...columns.map(({ key, title }) => (key === 'operations' ? COUNT_WIDTH : Math.max(FIGURE_WIDTH, title.length))),
     ];
-    const line = (cells: readonly (string | null)[]): string =>
-      cells.map((cell, index) => (cell ?? '-').padStart(widths[index] ?? 0)).join('  ');
+    const line = (cells: readonly (string | null)[], slowest: string): string =>
+      [
+        ...cells.map((cell, index) => (cell ?? '-').padStart(widths[index] ?? 0)),
+        ...(namesSlowest(sweep) ? [printable(slowest)] : []),
+      ].join('  ');
     const rowLine = (row: SizeRow): string => {
       const remark = printable(remarkOnSize(row));
-      const figures = line([sizeLabel(row.sizeBytes), ...sizeCells(row, columns)]);
+      const figures = line([sizeLabel(row.sizeBytes), ...sizeCells(row, columns)], slowestOfSize(row));
       return remark ? `${figures}  ${paint(row.outcome === 'failed' ? 'red' : 'yellow', remark)}` : figures;
     };
     const heading = [
       paint('bold', printable(`${sweep.name}, size sweep ${sweep.id}`)),
       ...factLines(aboutSizes(sweep), paint, width),
       '',
-      paint('dim', line(titles)),
+      paint('dim', line(titles, SLOWEST_TITLE)),
     ];
     const lines = [...(printed.size === 0 ? heading : []), ...rows.map(rowLine)];
     for (const { sizeBytes } of rows) printed.add(sizeBytes);
