@@ -21,9 +21,7 @@ describe.skipIf(lacks('chromium'))('collectives in the app', () => {
     expect(await field('Shape').count()).toBe(0);
     await button(page, 'Run on this computer').click();
     await page.getByText('no arithmetic is done').waitFor();
-    await expect
-      .poll(async () => (await tableRows(page, 'Sizes')).flat().join(' '))
-      .toMatch(/64 KiB.*b\/s.*1 MiB.*b\/s/);
+    await poll(async () => (await tableRows(page, 'Sizes')).flat().join(' ')).toMatch(/64 KiB.*b\/s.*1 MiB.*b\/s/);
     await screenshots(page, 'collective-sizes');
     await page.getByRole('row', { name: /^1 MiB/ }).click();
     await page.getByText('Bus bandwidth', { exact: true }).waitFor();
