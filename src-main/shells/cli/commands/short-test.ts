@@ -91,7 +91,10 @@ export async function requestFor(
     ({ path }) => path.join('.'),
   );
   throwIfAny([...mistakes.values()].map(([first]) => told(first)));
-  if (options.printConfig) return void printConfig(plan, told, options.json);
+  if (options.printConfig) {
+    printConfig(plan, told, options.json);
+    return undefined;
+  }
   const sizes = plan.sizes.map(({ sizeBytes, config, issues }) => ({
     sizeBytes,
     experiment: completed(config),
