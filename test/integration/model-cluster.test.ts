@@ -9,7 +9,7 @@ import { cli, scratchFolder } from '../support/cli.ts';
 import { bandwidth, pattern, pingPong, runArguments, savedRun } from '../support/experiments.mjs';
 import { lacksSshd } from '../support/sshd.ts';
 
-/** Leaves out what belongs to the agent's process, which is a real one on this computer. */
+/** Leaves out what belongs to the agent's process, which is a real one on this computer, and what the made-up library lacks. */
 function ofTheHost(inventory) {
   const processFacts = [
     'cores',
@@ -19,7 +19,8 @@ function ofTheHost(inventory) {
     'cpuLimit',
     'memoryLimitBytes',
   ];
-  return JSON.parse(JSON.stringify(inventory, (key, value) => (processFacts.includes(key) ? undefined : value)));
+  const leftOut = [...processFacts, 'atomicCap', 'sharedReceiveQueues', 'sharedReceiveQueueDepth'];
+  return JSON.parse(JSON.stringify(inventory, (key, value) => (leftOut.includes(key) ? undefined : value)));
 }
 
 describe.skipIf(lacksSshd())('the model cluster over SSH', () => {

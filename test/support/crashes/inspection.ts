@@ -35,8 +35,9 @@ async function inspectRun(folder: string): Promise<RunRecord> {
   expect(run.record.problems.filter(({ kind }) => kind === 'internal')).toEqual([]);
   for (const entry of await run.journal()) if (entry.kind === 'run-ended') expect(entry.outcome).toBe(outcome);
   if (outcome !== 'passed') expect((await readVerdict(folder))?.met).not.toBe(true);
+  const tables = csvTables.filter((table) => table !== 'adapters' || run.record.adapters);
   for (const format of exportFormats) {
-    for (const table of format === 'csv' ? csvTables : [undefined])
+    for (const table of format === 'csv' ? tables : [undefined])
       await text(Readable.from(exportRun(run, format, table)));
   }
   let counted = 0;
