@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useDeferredValue, useState } from 'react';
 import type { ResultOf } from '../../../src-shared/api/api.ts';
 import { formatSpan } from '../../../src-shared/common/units.ts';
 import type { Suspect } from '../../../src-shared/model/fabric/check.ts';
@@ -100,6 +100,14 @@ function Check({ id, opened }: { id: string; opened: ResultOf<'fabric.open'> }):
   );
 }
 
+/** A large check takes long to parse. Drawing it apart from that, and in slices, keeps the page answering. */
+function DeferredCheck({ id, opened }: { id: string; opened: ResultOf<'fabric.open'> }): ReactNode {
+  const drawn = useDeferredValue<typeof opened | null>(opened, null);
+  return drawn && <Check id={id} opened={drawn} />;
+}
+
 export function CheckView({ id }: { id: string }): ReactNode {
-  return <Loaded query={useQuery('fabric.open', { id })}>{(opened) => <Check id={id} opened={opened} />}</Loaded>;
+  return (
+    <Loaded query={useQuery('fabric.open', { id })}>{(opened) => <DeferredCheck id={id} opened={opened} />}</Loaded>
+  );
 }
