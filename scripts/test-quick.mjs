@@ -20,6 +20,16 @@ const paths = [
   'test/ui/run.test.ts',
 ];
 
+/** These try many seeds or whole clusters, and would double the time. */
+const slowUnitTests = [
+  'test/unit/experiment/read-config.test.ts',
+  'test/unit/fabric/judge.test.ts',
+  'test/unit/hosts/read-host-list.test.ts',
+  'test/unit/leader/silence.test.ts',
+  'test/unit/model/levels.test.ts',
+  'test/unit/model/shapes.test.ts',
+];
+
 const packages = [
   'chromium',
   'chromium-headless-shell',
@@ -32,9 +42,10 @@ const packages = [
 
 await main(async () => {
   // To vitest these are only filters, so a file that was moved would drop out in silence.
-  const gone = paths.filter((path) => !existsSync(join(root, path)));
+  const gone = [...paths, ...slowUnitTests].filter((path) => !existsSync(join(root, path)));
   if (gone.length > 0) throw new SetupError(`scripts/test-quick.mjs names what is not there: ${gone.join(', ')}`);
   await installSystemPackages(packages);
   await build();
-  return runTests([...paths, ...process.argv.slice(2)], { meanwhile: staticChecks });
+  const leftOut = slowUnitTests.map((path) => `--exclude=${path}`);
+  return runTests([...paths, ...leftOut, ...process.argv.slice(2)], { meanwhile: staticChecks });
 });
