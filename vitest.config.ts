@@ -2,8 +2,6 @@ import { defineConfig } from 'vitest/config';
 
 // Most of these tests wait for a run's time to pass, so three files keep two cores busy. The lab goes before them.
 const sideBySide = { maxWorkers: 3, testTimeout: 90_000, hookTimeout: 180_000, sequence: { groupOrder: 2 } };
-// It judges links by their speed, so nothing else may be running.
-const shapedLinks = 'test/integration/fabric/namespaces.test.ts';
 
 export default defineConfig({
   test: {
@@ -11,16 +9,8 @@ export default defineConfig({
       'test/lab/vitest.config.*',
       // Loading the modules again for each file would cost more than the tests do.
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], ...sideBySide, isolate: false, unstubEnvs: true } },
-      {
-        test: {
-          name: 'integration',
-          include: ['test/integration/**/*.test.ts'],
-          exclude: [shapedLinks],
-          ...sideBySide,
-        },
-      },
+      { test: { name: 'integration', include: ['test/integration/**/*.test.ts'], ...sideBySide } },
       { test: { name: 'ui', include: ['test/ui/**/*.test.ts'], ...sideBySide } },
-      { test: { name: 'shaped-links', include: [shapedLinks], ...sideBySide, sequence: { groupOrder: 3 } } },
     ],
   },
 });

@@ -1,6 +1,6 @@
 // A release as it is really made, from bare sources, and an install from git that compiles for itself.
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { whyNotPortable } from '../../scripts/lib/addon-symbols.mjs';
@@ -14,6 +14,7 @@ import {
   copyOfSources,
   expectHoldsWhatHostsNeed,
   expectRuns,
+  expectRunsBw,
   expectRunsOverSsh,
   expectServes,
   gitUrl,
@@ -55,7 +56,8 @@ describe.skipIf(lacksSshd())('installing', () => {
       expect(whyNotPortable(join(folder, 'dist/agent/prebuilt/linux-x64/verbslab.node'), 'x64')).toEqual([]);
       await expectRuns(program, ['--local']);
       await expectRunsOverSsh(program, { path });
-      await expectServes(program, ['serve']);
+      await expectRunsBw(program);
+      expect(await expectServes(program, [])).toMatch(/without Electron.*served to a browser/);
     }
   });
 
@@ -64,7 +66,9 @@ describe.skipIf(lacksSshd())('installing', () => {
     const { program, folder } = await install(await gitUrl(), { env: { XDG_CACHE_HOME } });
     expect(existsSync(join(XDG_CACHE_HOME, 'verbslab'))).toBe(false);
     expectHoldsWhatHostsNeed(folder);
-    await expectRuns(program, ['--local']);
+    const build = join(folder, 'dist', 'agent', 'prebuilt', `linux-${process.arch}`, 'build.json');
+    expect(JSON.parse(readFileSync(build, 'utf8'))).toMatchObject({ portable: false });
+    await expectRunsBw(program);
     await expectRunsOverSsh(program);
     await expectServes(program, ['serve']);
   });

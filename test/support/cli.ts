@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -41,4 +41,9 @@ export function startCli(args: string[], { env = {}, cwd = projectRoot, under = 
 
 export function cli(args: string[], options?: CliOptions) {
   return startCli(args, options).finished;
+}
+
+/** The ids of the records of one kind. A listing keeps its cache beside them, and writes it when it pleases. */
+export function recordFolders(home: string, kind: string): string[] {
+  return readdirSync(join(home, kind)).filter((name) => !name.startsWith('.'));
 }

@@ -98,6 +98,12 @@ export async function expectRuns(program: string, target: string[], env = {}): P
   expect(savedRun(scratch).record.cluster.operations).toBeGreaterThan(0);
 }
 
+export async function expectRunsBw(program: string): Promise<void> {
+  const env = { VERBSLAB_HOME: scratchFolder() };
+  const { stdout } = await succeed(program, ['bw', '--local', '-s', '4K', '-n', '500', '--json'], { env });
+  expect(JSON.parse(stdout).cluster).toMatchObject({ operations: 500, bytes: 500 * 4096 });
+}
+
 export async function expectRunsOverSsh(program: string, hostOptions = {}): Promise<void> {
   const lab = sshLab();
   await lab.addHost('a', { env: { CXX: 'no-compiler' }, ...hostOptions });

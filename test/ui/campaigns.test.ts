@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { formatGbps } from '../../src-shared/common/units.ts';
 import { chooseFile, openApp, savedFile, screenshots } from '../support/browser.ts';
-import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
+import { cli, projectRoot, recordFolders, scratchFolder } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';
 import { outcomeShown, recordsIn, stat, tableRows } from './run-page.ts';
 
@@ -109,7 +109,7 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     await screenshots(page, 'campaign-consent');
     await button(page, 'Cancel').click();
     await toList(page);
-    expect(readdirSync(join(env.VERBSLAB_HOME, 'campaigns'))).toHaveLength(1);
+    expect(recordFolders(env.VERBSLAB_HOME, 'campaigns')).toHaveLength(1);
 
     for (const name of ['dropped', 'later', 'urgent']) {
       await offer(commandCampaign(name, log), '2');

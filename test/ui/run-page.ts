@@ -1,10 +1,10 @@
 // Ways to make runs and read the Run and Results screens.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { formats } from '../../src-shared/model/formats.ts';
-import { projectRoot, scratchFolder } from '../support/cli.ts';
+import { projectRoot, recordFolders, scratchFolder } from '../support/cli.ts';
 
 export const GENTLE = 'Gentle traffic';
 
@@ -44,8 +44,7 @@ export async function tableRows(page: Page, name: string) {
 
 /** The oldest first. */
 export function recordsIn(home: string) {
-  return readdirSync(join(home, 'runs'))
-    .filter((name) => !name.startsWith('.'))
+  return recordFolders(home, 'runs')
     .map((name) => JSON.parse(readFileSync(join(home, 'runs', name, 'run.json'), 'utf8')))
     .sort((a, b) => a.startedAt.localeCompare(b.startedAt));
 }

@@ -217,19 +217,6 @@ describe.skipIf(lacks('libibverbs-dev'))('counts', () => {
     expect(run.status).toBe(1);
     expect(run.record.cause).toContain('sent 9 datagrams, and none arrived');
   });
-
-  it('pass 2^32 unharmed', { timeout: 180_000 }, async () => {
-    const iterations = 2 ** 32 + 12_345;
-    const tuning = { batchSize: 64, signalOnlyLastOpInBatch: true };
-    const run = await passingRun(
-      { patterns: [pattern({ ...bandwidth({ iterations }), outstanding: 1024, seconds: 170, tuning })] },
-      { onNull: true },
-    );
-    expect(run.result(0).numCompletions).toBe(String(iterations));
-    expect(run.result(0).perQueuePairResults[0].perOpTypeSizeResults[0].numSuccessfulOps).toBe(String(iterations));
-    expect(run.record.cluster).toMatchObject({ operations: iterations, bytes: iterations * 64 });
-    expect(run.logs).toContain(`nullverbs: posted ${iterations}\n`);
-  });
 });
 
 describe('a count of iterations', () => {

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { FabricCheck } from '../../../src-shared/model/fabric/check.ts';
-import { scratchFolder } from '../../support/cli.ts';
-import { lacksNamespaces, namespaceCluster } from '../../support/namespaces.ts';
+import type { FabricCheck } from '../../src-shared/model/fabric/check.ts';
+import { scratchFolder } from '../support/cli.ts';
+import { lacksNamespaces, namespaceCluster } from '../support/namespaces.ts';
 
 const LINK_MBPS = 200;
 
