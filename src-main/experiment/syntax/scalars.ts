@@ -106,9 +106,14 @@ export function readString(text: string, format: Format): Reading {
   return { value: '', error: `has text that cannot be read. Close its quotes on the same line${advice}.` };
 }
 
+/** An acceptance's spec is written as people write it, with 400G or Gen5 x16 out of quotes. */
+function standsBare({ parent }: protobuf.Field, text: string): boolean {
+  return parent?.name === 'SpecFile' && !/["'“”‘’„]/.test(text);
+}
+
 export function readScalar(field: protobuf.Field, text: string, format: Format): Reading {
   if (field.resolvedType instanceof protobuf.Enum) return readEnum(field.resolvedType, text, format);
-  if (field.type === 'string') return readString(text, format);
+  if (field.type === 'string') return standsBare(field, text) ? { value: text } : readString(text, format);
   if (field.type !== 'bool') return readNumber(field, inDigits(field, text), format);
   const value = parse('bool', text, format);
   return value === undefined ? { value: true, error: `needs true or false, not ${quoted(text)}.` } : { value };

@@ -12,6 +12,9 @@ const JUMBO_BYTES = 9600;
 // Only root may read a device's maximum payload size, so take the largest that adapters use.
 const PCIE_PAYLOAD_SHARE = 512 / (512 + 24);
 
+/** The GT/s of each generation, from the first. */
+export const PCIE_GENERATIONS = [2.5, 5, 8, 16, 32, 64, 128];
+
 /** The bit rate left after line coding. */
 export function pcieGbps({ gigatransfersPerSecond: speed, lanes }: PcieLink): number {
   const coding = speed <= 5 ? 8 / 10 : speed <= 32 ? 128 / 130 : 242 / 256;

@@ -1,0 +1,28 @@
+// The limits that hold where a spec states none, and how those on error counters apply.
+import { groupBy, sumOf } from '../../common/collections.ts';
+import type { ErrorKind, MovedCounter } from '../probes/counters.ts';
+import type { AcceptanceSpec } from './spec.ts';
+
+export const DEFAULT_LINK_FLAPS = 0;
+export const DEFAULT_THROUGHPUT_SAG = 0.1;
+
+/** Only link errors tell of a fault whatever the load. The other kinds rise under congestion too. */
+export function counterLimitsOf({ errorCounters }: AcceptanceSpec): Partial<Record<ErrorKind, number>> {
+  return { ...errorCounters, link: errorCounters?.link ?? 0 };
+}
+
+export interface CounterExcess {
+  kind: ErrorKind;
+  limit: number;
+  rise: number;
+  counters: MovedCounter[];
+}
+
+/** The kinds whose counters on one port together rose by more than the spec allows. */
+export function countersOverLimit(moved: readonly MovedCounter[], spec: AcceptanceSpec): CounterExcess[] {
+  const limits = counterLimitsOf(spec);
+  return [...groupBy(moved, ({ kind }) => kind)].flatMap(([kind, counters]) => {
+    const [limit, rise] = [limits[kind], sumOf(counters, (one) => one.rise)];
+    return limit !== undefined && rise > limit ? { kind, limit, rise, counters } : [];
+  });
+}
