@@ -4,7 +4,7 @@ import { listSome } from '../../src-shared/common/many-hosts.ts';
 import type { CampaignPoint } from '../../src-shared/model/campaigns/record.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import { recordNouns } from '../../src-shared/model/records.ts';
-import { choiceName, isChoice } from '../../src-shared/model/runs/figures.ts';
+import { choiceName, choicesOf, isChoice, kindOf } from '../../src-shared/model/runs/figures.ts';
 import type { Criteria } from '../../src-shared/model/verdict.ts';
 import { isWhere } from '../../src-shared/presentation/campaign-plot.ts';
 import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
@@ -38,9 +38,10 @@ async function baselineOf(reference: string, candidates: readonly Candidate[]): 
     if (failure !== null) throw inputError(`The ${recordNouns[record.kind]} ${id} cannot be a baseline, since ${why}.`);
     const references = subjects.map((subject) => ({
       values: valuesKey(subject) || null,
-      figures: observedMeans(subject.samples.flatMap(({ figures }) => figures)).map(
-        ({ result, patternId, measure, value }) => ({ result, patternId, measure, value }),
-      ),
+      figures: observedMeans(subject.samples.flatMap(({ figures }) => figures)).map((figure) => ({
+        ...kindOf(figure),
+        value: figure.value,
+      })),
     }));
     return { id, devices: [...new Set(subjects.flatMap(({ devices }) => devices))], references };
   }
@@ -52,7 +53,7 @@ async function baselineOf(reference: string, candidates: readonly Candidate[]): 
     );
   const references = combinations.map((one) => ({
     values: combinations.length === 1 && agrees(one) ? null : valuesKey(one),
-    figures: one.estimates.map(({ result, patternId, measure, mean }) => ({ result, patternId, measure, value: mean })),
+    figures: one.estimates.map((estimate) => ({ ...kindOf(estimate), value: estimate.mean })),
   }));
   return { id, devices, references };
 }
@@ -93,7 +94,8 @@ function neededOf(baseline: Baseline, relative: readonly Threshold[], candidates
         const why = key ? `has no combination "${key}"` : 'has several combinations, and one run is held against one';
         throw inputError(`The baseline ${baseline.id} ${why}.`);
       }
-      if (!reference.figures.some((figure) => isChoice(figure, threshold))) {
+      const [first = threshold] = choicesOf(threshold, reference.figures);
+      if (!reference.figures.some((figure) => isChoice(figure, first))) {
         throw inputError(
           `The baseline ${baseline.id} did not measure ${choiceName(threshold)}${key && ` for ${key}`}.`,
         );
@@ -103,7 +105,9 @@ function neededOf(baseline: Baseline, relative: readonly Threshold[], candidates
   }
   const references = [...needed].map(({ values, figures }) => ({
     values,
-    figures: figures.filter((figure) => relative.some((threshold) => isChoice(figure, threshold))),
+    figures: figures.filter((figure) =>
+      relative.some((threshold) => choicesOf(threshold, figures).some((one) => isChoice(figure, one))),
+    ),
   }));
   return { ...baseline, references };
 }

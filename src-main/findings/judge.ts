@@ -4,12 +4,13 @@ import { bestOf, groupBy } from '../../src-shared/common/collections.ts';
 import { listSome } from '../../src-shared/common/many-hosts.ts';
 import { counted } from '../../src-shared/common/units.ts';
 import {
+  choicesOf,
   type Figure,
   figureLabel,
   formatResult,
   isChoice,
   isSummed,
-  resultKinds,
+  unitOfResult,
 } from '../../src-shared/model/runs/figures.ts';
 import type { Check, Criteria, Verdict } from '../../src-shared/model/verdict.ts';
 import { isWhere } from '../../src-shared/presentation/campaign-plot.ts';
@@ -22,7 +23,7 @@ const MOST_NAMED = 256;
 /** Three digits may not show on which side of its limit a figure is. */
 function written({ result }: Threshold, value: number, limit: number): [value: string, limit: string] {
   const [ofValue, ofLimit] = [formatResult(result, value), formatResult(result, limit)];
-  const exact = (amount: number) => `${Number(amount.toPrecision(9))} ${resultKinds[result].unit}`;
+  const exact = (amount: number) => `${Number(amount.toPrecision(9))} ${unitOfResult({ result })}`;
   return ofValue === ofLimit && value !== limit ? [exact(value), exact(limit)] : [ofValue, ofLimit];
 }
 
@@ -145,7 +146,8 @@ export async function verdictOn({ subjects, ...facts }: Judged, criteria: Criter
   const checks: Check[] = [];
   for (const subject of subjects) {
     for (const threshold of thresholds.filter(({ where }) => isWhere(subject, where))) {
-      checks.push(...(await checksOf(threshold, subject, criteria)));
+      const figures = subject.sampleNoun === 'trial' ? subject.samples.flatMap((one) => one.figures) : [];
+      for (const each of choicesOf(threshold, figures)) checks.push(...(await checksOf(each, subject, criteria)));
     }
   }
   return { ...facts, judgedAt: new Date().toISOString(), criteria, met: checks.every(({ met }) => met), checks };

@@ -7,7 +7,7 @@ import { trialProblems } from '../../src-shared/model/campaigns/results.ts';
 import type { CheckPath, FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import { describeProblem } from '../../src-shared/model/problem.ts';
 import type { Figure } from '../../src-shared/model/runs/figures.ts';
-import { figuresOf, figuresOfTotals } from '../../src-shared/model/runs/figures.ts';
+import { figuresOf, figuresOfProbe, figuresOfTotals } from '../../src-shared/model/runs/figures.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import type { Check, Verdict } from '../../src-shared/model/verdict.ts';
 import { doubtOf } from '../../src-shared/presentation/standing.ts';
@@ -58,6 +58,9 @@ function followersIn(record: RunRecord): Awaited<ReturnType<Sample['followers']>
     figures: [
       ...figuresOfTotals(null, totals),
       ...(partsOf.get(id) ?? []).flatMap((part) => figuresOfTotals(part.patternId, part)),
+      ...(record.probes ?? []).flatMap((probe) =>
+        probe.highest.flatMap((own) => (own.followerId === id ? figuresOfProbe(probe, own) : [])),
+      ),
     ],
   }));
 }

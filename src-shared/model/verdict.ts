@@ -1,12 +1,16 @@
 // Thresholds, and whether results met them. Within one format version, fields are only ever added.
 import * as z from 'zod';
-import { resultNames } from './runs/figures.ts';
+import { probeUnits } from './probes/probes.ts';
+import { isResultName, type ResultName } from './runs/figures.ts';
 import { latencyMeasure } from './runs/record.ts';
 
+const resultName = z.custom<ResultName>(isResultName);
+
 const figure = z.object({
-  result: z.enum(resultNames),
+  result: resultName,
   patternId: z.number().nullable(),
   measure: latencyMeasure.nullable(),
+  probe: z.object({ metric: z.string(), unit: z.enum(probeUnits) }).optional(),
   value: z.number(),
 });
 
@@ -28,7 +32,7 @@ const check = z.object({
   /** The combination, and empty for a run. */
   subject: z.string(),
   threshold: z.string(),
-  result: z.enum(resultNames),
+  result: resultName,
   measure: latencyMeasure.nullable(),
   /** In the result's unit. Of a combination, `value` is the worst trial's. Null was not measured. */
   value: z.number().nullable(),

@@ -5,6 +5,7 @@ import { readBytes } from '../common/quantities.ts';
 import type { Estimate } from '../common/statistics.ts';
 import type { ParameterValue } from '../model/campaigns/record.ts';
 import type { CampaignResults, CombinationResults } from '../model/campaigns/results.ts';
+import { isProbeResultName } from '../model/probes/results.ts';
 import {
   choiceName,
   figureLabel,
@@ -49,10 +50,9 @@ const LOG_SCALE_RATIO = 30;
 export function measuredResults({ combinations }: CampaignResults): ResultChoice[] {
   const all = combinations.flatMap(({ estimates }) => estimates);
   const choices = [...groupBy(all, choiceName).values()].map(([{ result, patternId }]) => ({ result, patternId }));
-  return withoutRepeats(choices).sort(
-    (a, b) =>
-      (a.patternId ?? -1) - (b.patternId ?? -1) || resultNames.indexOf(a.result) - resultNames.indexOf(b.result),
-  );
+  const placeOf = ({ result }: ResultChoice): number =>
+    isProbeResultName(result) ? resultNames.length : resultNames.indexOf(result);
+  return withoutRepeats(choices).sort((a, b) => (a.patternId ?? -1) - (b.patternId ?? -1) || placeOf(a) - placeOf(b));
 }
 
 /** The names of the parameters with several values. The one that makes the best axis is first. */

@@ -3,7 +3,7 @@ import { entryOf } from '../common/collections.ts';
 import { NS_PER_SECOND } from '../common/duration.ts';
 import { listSome } from '../common/many-hosts.ts';
 import { causesOf, isFiltered, type ProbeRecord, type ProbeValue, periodsNsOf } from '../model/probes/probes.ts';
-import { formatProbeValue } from './probe-facts.ts';
+import { formatProbeValue } from '../model/probes/results.ts';
 
 export const MOST_STRETCHES = 240;
 const MOST_LINES = 8;

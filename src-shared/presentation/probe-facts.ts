@@ -2,9 +2,10 @@
 
 import { groupBy, sumOf } from '../common/collections.ts';
 import { listSome } from '../common/many-hosts.ts';
-import { counted, formatBytes, formatCount, formatGbps, formatNs } from '../common/units.ts';
+import { counted, formatNs } from '../common/units.ts';
 import { describeMoved, type ErrorKind, errorKindLabels, errorKinds } from '../model/probes/counters.ts';
 import type { PortErrors, Probe, ProbeUnit, Trigger } from '../model/probes/probes.ts';
+import { formatProbeValue } from '../model/probes/results.ts';
 import type { CounterTable } from './port-facts.ts';
 
 const columns = ['Host', 'what', 'counters'].map((title) => ({ title }));
@@ -59,13 +60,6 @@ export function errorSummary(ports: readonly PortErrors[]): ErrorSummary | null 
       : []),
   ];
   return { title: rows.length > 0 ? 'Error counters that moved' : 'Error counters', columns, rows, notes };
-}
-
-export function formatProbeValue(value: number, unit: ProbeUnit): string {
-  if (unit === 'bytes') return formatBytes(value);
-  if (unit === 'bytes/s') return formatGbps((value * 8) / 1e9);
-  const figure = formatCount(Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
-  return figure + { count: '', '1/s': '/s', '%': '%', celsius: ' °C', watts: ' W' }[unit];
 }
 
 function describeTrigger(trigger: Trigger): string {

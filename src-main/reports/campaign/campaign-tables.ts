@@ -15,7 +15,7 @@ import {
   figureLabel,
   isChoice,
   type ResultChoice,
-  resultKinds,
+  unitOfResult,
 } from '../../../src-shared/model/runs/figures.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { type Fact, localTime } from '../../../src-shared/presentation/run-facts.ts';
@@ -55,7 +55,7 @@ export function tidyCsv(results: CampaignResults, verdict: Verdict | null): Piec
     result: ({ figure }) => figure?.result ?? null,
     latency_measure: ({ figure }) => figure?.measure ?? null,
     value: ({ figure }) => figure?.value ?? null,
-    unit: ({ figure }) => figure && resultKinds[figure.result].unit,
+    unit: ({ figure }) => figure && unitOfResult(figure),
   };
   for (const { name } of results.parameters) {
     // A name of the user's must not take another column's place, or begin like a formula.
@@ -97,7 +97,7 @@ export function meansTable(
       ...kinds.map((kind) => {
         const estimate = estimates.find((one) => figureKey(one) === figureKey(kind));
         if (!estimate) return null;
-        return formatEstimate(kind.result, estimate) + (estimate.count < passed ? ` (of ${estimate.count})` : '');
+        return formatEstimate(kind, estimate) + (estimate.count < passed ? ` (of ${estimate.count})` : '');
       }),
     ];
   });

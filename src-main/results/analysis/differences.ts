@@ -10,10 +10,11 @@ import {
 } from '../../../src-shared/common/statistics.ts';
 import type { Difference, Significance } from '../../../src-shared/model/runs/comparison.ts';
 import {
+  betterOf,
   type Figure,
   figureKey,
-  isBetterHigher,
-  type ResultName,
+  kindOf,
+  type Measurable,
   resolutionOf,
 } from '../../../src-shared/model/runs/figures.ts';
 
@@ -37,23 +38,24 @@ function intervalOf(a: Observed, b: Observed): Bounds | null {
   return { low: b.value - a.value - margin, high: b.value - a.value + margin };
 }
 
-function findingOf(result: ResultName, interval: Bounds | null): Significance {
+function findingOf(kind: Measurable, interval: Bounds | null): Significance {
   if (!interval) return 'unknown';
   if (interval.low <= 0 && interval.high >= 0) return 'within-noise';
-  return interval.low > 0 === isBetterHigher(result) ? 'better' : 'worse';
+  const better = betterOf(kind);
+  if (better === null) return 'unknown';
+  return interval.low > 0 === (better === 'higher') ? 'better' : 'worse';
 }
 
 export function differencesOf(ofA: readonly Observed[], ofB: readonly Observed[]): Difference[] {
   const isA = new Set(ofA);
   const pairs = [...groupBy([...ofA, ...ofB], figureKey).values()];
   const differences = pairs.map(([first, second]): Difference => {
-    const { result, patternId, measure } = first;
     const [a, b] = isA.has(first) ? [first, second] : [undefined, first];
     const side = (one: Observed | undefined) => (one ? { value: one.value, count: one.count } : null);
-    const sides = { result, patternId, measure, a: side(a), b: side(b) };
+    const sides = { ...kindOf(first), a: side(a), b: side(b) };
     if (!a || !b) return { ...sides, difference: null, interval: null, finding: 'not-comparable' };
     const interval = intervalOf(a, b);
-    return { ...sides, difference: b.value - a.value, interval, finding: findingOf(result, interval) };
+    return { ...sides, difference: b.value - a.value, interval, finding: findingOf(first, interval) };
   });
   return differences.sort((x, y) => (x.patternId ?? -1) - (y.patternId ?? -1));
 }

@@ -5,7 +5,7 @@ import { estimateOf } from '../../../src-shared/common/statistics.ts';
 import type { CampaignPoint, StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { CampaignResults, CombinationResults, TrialResults } from '../../../src-shared/model/campaigns/results.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
-import { type Figure, figureKey, figuresOf, resolutionOf } from '../../../src-shared/model/runs/figures.ts';
+import { type Figure, figureKey, figuresOf, kindOf, resolutionOf } from '../../../src-shared/model/runs/figures.ts';
 import { doubtOf, stragglerOf } from '../../../src-shared/presentation/standing.ts';
 import { pace } from '../../storage/pace.ts';
 import { readStoredRecord } from '../record-file.ts';
@@ -85,14 +85,11 @@ export async function failEmptyPoints(campaign: StoredCampaign): Promise<StoredC
 function estimatesOver(trials: readonly Pick<TrialResults, 'figures'>[]): CombinationResults['estimates'] {
   const all = trials.flatMap(({ figures }) => figures);
   return [...groupBy(all, figureKey).values()].map((alike) => {
-    const { result, patternId, measure } = alike[0];
     return {
-      result,
-      patternId,
-      measure,
+      ...kindOf(alike[0]),
       ...estimateOf(
         alike.map(({ value }) => value),
-        resolutionOf(result),
+        resolutionOf(alike[0].result),
       ),
     };
   });

@@ -1,7 +1,7 @@
 // What a campaign measured: each combination of values, its trials, and their means.
 
 import type { Estimate } from '../../common/statistics.ts';
-import { type Figure, type FigureKind, formatResult, type ResultName } from '../runs/figures.ts';
+import { type Figure, type FigureKind, formatResult, type Measurable, type ResultName } from '../runs/figures.ts';
 import type { CampaignPoint, CampaignRecord, ParameterValue } from './record.ts';
 
 export interface TrialResults extends Pick<CampaignPoint, 'trial' | 'cause' | 'causeProblem' | 'runId'> {
@@ -30,8 +30,8 @@ export interface CampaignResults extends Omit<CampaignRecord, 'format' | 'versio
 }
 
 /** "93.4 Gb/s ± 210 Mb/s", or the bare figure of a single trial. */
-export function formatEstimate(result: ResultName, { mean, interval }: Estimate): string {
-  return formatResult(result, mean) + (interval ? ` ± ${formatResult(result, interval.high - mean)}` : '');
+export function formatEstimate(of: ResultName | Measurable, { mean, interval }: Estimate): string {
+  return formatResult(of, mean) + (interval ? ` ± ${formatResult(of, interval.high - mean)}` : '');
 }
 
 /** Why trials are missing from the means, each as a sentence. Those still to run are not among them. */

@@ -2,10 +2,24 @@
 import { leastOf, sumOf } from '../../common/collections.ts';
 import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../common/units.ts';
 import { measureLabels } from '../../presentation/run-labels.ts';
+import type { ProbeUnit } from '../probes/probes.ts';
+import {
+  countsTrouble,
+  formatProbeValue,
+  isProbeResultName,
+  type ProbeFigures,
+  type ProbeOrigin,
+  type ProbeResult,
+  type ProbeResultName,
+  probeResultName,
+  probeStatistics,
+  readProbeResultName,
+  unitOfStatistic,
+} from '../probes/results.ts';
 import { lostIn, mayLose } from './loss.ts';
 import type { Distribution, LatencyMeasure, PatternRecord, RunRecord, Totals } from './record.ts';
 
-export type Unit = 'Gb/s' | 'op/s' | 'ns' | 'count';
+export type Unit = 'Gb/s' | 'op/s' | 'ns' | 'count' | 'index';
 
 /** These names are stored and scripted against, so they are only ever added to. */
 export const resultKinds = {
@@ -13,6 +27,7 @@ export const resultKinds = {
   ops: { label: 'Operations a second', unit: 'op/s' },
   'worst-second': { label: 'Worst second', unit: 'Gb/s' },
   'slowest-follower': { label: 'Slowest follower', unit: 'Gb/s' },
+  fairness: { label: "Jain's fairness", unit: 'index' },
   min: { label: 'Least latency', unit: 'ns' },
   mean: { label: 'Mean latency', unit: 'ns' },
   p50: { label: 'p50 latency', unit: 'ns' },
@@ -29,8 +44,14 @@ export const resultKinds = {
   'command-time': { label: 'Command time', unit: 'ns' },
 } as const satisfies Record<string, { label: string; unit: Unit }>;
 
-export type ResultName = keyof typeof resultKinds;
-export const resultNames = Object.keys(resultKinds) as ResultName[];
+export type FixedResultName = keyof typeof resultKinds;
+export const resultNames = Object.keys(resultKinds) as FixedResultName[];
+/** A probe's results are named after it: `probe.pauses.total`. */
+export type ResultName = FixedResultName | ProbeResultName;
+
+export function isResultName(name: unknown): name is ResultName {
+  return isProbeResultName(name) || resultNames.some((known) => known === name);
+}
 
 export const latencyFields = {
   min: 'minNs',
@@ -48,12 +69,24 @@ const latencyNames = Object.keys(latencyFields) as (keyof typeof latencyFields)[
 export interface ResultChoice {
   result: ResultName;
   patternId: number | null;
+  /** Asks for the latency of all patterns together, as `merged.p99` does. See `choicesOf`. */
+  isMerged?: boolean;
 }
 
-/** Figures may be averaged or compared only if all three fields agree. */
+/** Figures may be averaged or compared only if their `figureKey`s agree. */
 export interface FigureKind extends ResultChoice {
   /** Null unless it is a latency. */
   measure: LatencyMeasure | null;
+  /** Only of a probe's result. */
+  probe?: ProbeOrigin;
+}
+
+/** Enough to tell a result's unit, and which way is better. */
+export type Measurable = Pick<FigureKind, 'result' | 'probe'>;
+
+/** Only the fields that say what a figure is. */
+export function kindOf({ result, patternId, measure, probe }: FigureKind): FigureKind {
+  return { result, patternId, measure, ...(probe && { probe }) };
 }
 
 export interface Figure extends FigureKind {
@@ -63,11 +96,12 @@ export interface Figure extends FigureKind {
 
 /** As a share of the value. A percentile is the middle of a histogram's bucket, so steady ones only seem exact. */
 export function resolutionOf(result: ResultName): number {
-  return /p\d/.test(result) ? 1 / 128 : 0;
+  return /^(burst-)?p\d/.test(result) ? 1 / 128 : 0;
 }
 
 /** As users write it: `p99`, or `pattern2.p99`. */
-export function choiceName({ result, patternId }: ResultChoice): string {
+export function choiceName({ result, patternId, isMerged }: ResultChoice): string {
+  if (isMerged) return `merged.${result}`;
   return patternId === null ? result : `pattern${patternId}.${result}`;
 }
 
@@ -75,13 +109,42 @@ export function isChoice(kind: ResultChoice, { result, patternId }: ResultChoice
   return kind.result === result && kind.patternId === patternId;
 }
 
-export function figureKey(kind: FigureKind): string {
-  return `${choiceName(kind)}/${kind.measure}`;
+/** A victim's latency says nothing once it is merged with its aggressors', and nor does a share of unlike flows. */
+function isByPattern(result: ResultName): boolean {
+  return result in latencyFields || result === 'fairness';
 }
 
-export function figureLabel({ result, patternId, measure }: ResultChoice & Partial<FigureKind>): string {
+function patternIdsOf(kinds: readonly ResultChoice[]): number[] {
+  return [...new Set(kinds.flatMap(({ patternId }) => patternId ?? []))];
+}
+
+/** What a choice stands for among these figures. Where there are several patterns, `p99` is that of each by itself. */
+export function choicesOf<Choice extends ResultChoice>(choice: Choice, kinds: readonly ResultChoice[]): Choice[] {
+  const patternIds = patternIdsOf(kinds);
+  if (choice.patternId !== null || choice.isMerged || !isByPattern(choice.result) || patternIds.length < 2)
+    return [choice];
+  return patternIds.map((patternId) => ({ ...choice, patternId }));
+}
+
+export function figureKey(kind: FigureKind): string {
+  return `${choiceName(kind)}/${kind.measure}${kind.probe ? `/${kind.probe.metric}/${kind.probe.unit}` : ''}`;
+}
+
+function resultLabel(result: ResultName): string {
+  if (!isProbeResultName(result)) return resultKinds[result].label;
+  const { probe, statistic = 'max' } = readProbeResultName(result) ?? {};
+  return `${{ total: 'Total', rate: 'Rate', max: 'Maximum' }[statistic]} of probe ${probe}`;
+}
+
+export function figureLabel({ result, patternId, measure, isMerged }: ResultChoice & Partial<FigureKind>): string {
   const timed = measure ? ` (${measureLabels[measure].short})` : '';
-  return `${resultKinds[result].label}${timed}${patternId === null ? '' : `, pattern ${patternId}`}`;
+  const scope = isMerged ? ', patterns merged' : patternId === null ? '' : `, pattern ${patternId}`;
+  return `${resultLabel(result)}${timed}${scope}`;
+}
+
+export function unitOfResult({ result, probe }: Measurable): Unit | ProbeUnit {
+  if (!isProbeResultName(result)) return resultKinds[result].unit;
+  return probe?.unit ?? (result.endsWith('.rate') ? '1/s' : 'count');
 }
 
 const formats: Record<Unit, (value: number) => string> = {
@@ -89,10 +152,14 @@ const formats: Record<Unit, (value: number) => string> = {
   'op/s': formatOpsPerSecond,
   ns: formatNs,
   count: (count) => formatCount(Number(count.toFixed(1))),
+  index: (index) => index.toFixed(3),
 };
 
-export function formatResult(result: ResultName, value: number): string {
-  return formats[resultKinds[result].unit](value);
+/** A probe's result needs its kind, since its name does not give its unit. */
+export function formatResult(of: ResultName | Measurable, value: number): string {
+  const { result, probe }: Measurable = typeof of === 'string' ? { result: of } : of;
+  if (!isProbeResultName(result)) return formats[resultKinds[result].unit](value);
+  return formatProbeValue(value, unitOfResult({ result, probe }) as ProbeUnit);
 }
 
 /** Whether it adds up the followers' figures, so that no one of them can be held to it. */
@@ -100,8 +167,10 @@ export function isSummed(result: ResultName): boolean {
   return result === 'throughput' || result === 'ops' || result === 'worst-second';
 }
 
-export function isBetterHigher(result: ResultName): boolean {
-  return resultKinds[result].unit.endsWith('/s');
+/** Null where a change is neither: a probe of the CPU, of a temperature, or of bytes sent. */
+export function betterOf({ result, probe }: Measurable): 'higher' | 'lower' | null {
+  if (isProbeResultName(result)) return probe && countsTrouble(probe.metric) ? 'lower' : null;
+  return result === 'fairness' || resultKinds[result].unit.endsWith('/s') ? 'higher' : 'lower';
 }
 
 function scopeFigures(
@@ -124,6 +193,7 @@ function scopeFigures(
     ['ops', totals.opsPerSecond],
     ['worst-second', totals.worstSecond?.gbps],
     ['slowest-follower', memberRates.length === members.length ? leastOf(memberRates) : null],
+    ['fairness', patterns.length === 1 ? patterns[0]?.fairness?.index : null],
     ['burst-p50', moreBursts.length === 0 ? bursts?.p50Ns : null],
     ['burst-p99', moreBursts.length === 0 ? bursts?.p99Ns : null],
     ['lost-datagrams', losses.length > 0 ? sumOf(losses, (pattern) => lostIn(pattern) ?? Number.NaN) : null],
@@ -142,8 +212,17 @@ export function figuresOfTotals(patternId: number | null, totals: Totals | null)
   return scopeFigures(patternId, totals, totals ? [totals] : [], []);
 }
 
-/** The cluster's, then each pattern's. What was not measured, or only in part, is left out. */
-export function figuresOf({ cluster, followers, patterns, parts }: RunRecord): Figure[] {
+/** `own` are the run's, or one source's. */
+export function figuresOfProbe(probe: ProbeResult, own: ProbeFigures = probe): Figure[] {
+  return probeStatistics.flatMap((statistic) => {
+    const [result, value] = [probeResultName(probe.name, statistic), own[statistic]];
+    const origin = { metric: probe.metric, unit: unitOfStatistic(probe.unit, statistic) };
+    return value === null ? [] : { result, patternId: null, measure: null, probe: origin, value };
+  });
+}
+
+/** The cluster's, each pattern's, and the probes'. What was not measured, or only in part, is left out. */
+export function figuresOf({ cluster, followers, patterns, parts, probes = [] }: RunRecord): Figure[] {
   const initiators = followers.flatMap(({ totals }) => totals ?? []);
   return [
     ...scopeFigures(null, cluster, initiators, patterns),
@@ -151,11 +230,14 @@ export function figuresOf({ cluster, followers, patterns, parts }: RunRecord): F
       const own = parts.filter(({ patternId }) => patternId === pattern.id);
       return scopeFigures(pattern.id, pattern.totals, own, [pattern]);
     }),
+    ...(cluster?.partial === false ? probes.flatMap((probe) => figuresOfProbe(probe)) : []),
   ];
 }
 
-/** For showing: where there is one pattern, its figures only repeat the cluster's. */
+/** For showing. One pattern's figures only repeat the cluster's, and the latencies of several are not merged. */
 export function withoutRepeats<Kind extends ResultChoice>(kinds: readonly Kind[]): Kind[] {
-  const patternIds = new Set(kinds.flatMap(({ patternId }) => patternId ?? []));
-  return kinds.filter(({ patternId }) => patternId === null || patternIds.size > 1);
+  const isOfSeveral = patternIdsOf(kinds).length > 1;
+  return kinds.filter(({ patternId, result }) =>
+    patternId === null ? !(isOfSeveral && isByPattern(result)) : isOfSeveral,
+  );
 }

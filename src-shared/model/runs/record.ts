@@ -8,6 +8,8 @@ import { formats } from '../formats.ts';
 import type { FabricChoice, Inventory } from '../hosts/inventory.ts';
 import type { MovedCounter } from '../probes/counters.ts';
 import type { PortCheck } from '../probes/port-checks.ts';
+import { probeUnits } from '../probes/probes.ts';
+import type { ProbeResult } from '../probes/results.ts';
 import type { Problem } from '../problem.ts';
 import type { Labelled } from '../records.ts';
 import { collectiveSchema } from './collective.ts';
@@ -49,6 +51,7 @@ const distribution = z.object({
 });
 
 const latency = distribution.extend({ measure: latencyMeasure });
+const probeFigures = { total: figure, rate: figure, max: figure };
 const rates = { gbps: figure, opsPerSecond: figure };
 
 /** Of one initiator in one pattern, or of a group of them. */
@@ -128,6 +131,8 @@ const pattern = z.object({
   unseenWrites: z.number().optional(),
   /** Over the whole run: by the initiators' completions, and by the final values at the targets. */
   atomics: z.object({ completed: z.number(), applied: z.number() }).optional(),
+  /** Jain's index over its flows' rates: 1 where all are equal, and 1/flows where one has everything. */
+  fairness: z.object({ index: z.number(), flows: z.number() }).optional(),
   /** In an incast: from the instant when a burst was due until its last batch completed. */
   burstTimes: distribution.nullable(),
   fabricSkewNs: figure,
@@ -260,6 +265,18 @@ export const runRecordSchema = z.object({
       }),
     )
     .default([]),
+  /** Each probe that ran from the start to the end. Absent from version 0.1.0. */
+  probes: z
+    .array(
+      having<ProbeResult>({
+        name: z.string(),
+        metric: z.string(),
+        unit: z.enum(probeUnits),
+        ...probeFigures,
+        highest: z.array(z.object({ followerId: z.number(), ...probeFigures })),
+      }),
+    )
+    .optional(),
   /** Each port's payload beside its own byte counters. */
   portChecks: z
     .array(having<PortCheck>({ label: z.string(), sent: directionCheck, received: directionCheck }))

@@ -20,8 +20,10 @@ import { plotContent } from './plot-content.ts';
 const EVERY = 'every';
 const MOST_LINES_UNASKED = 8;
 
+type Asked = PlotRequest & Required<Pick<PlotRequest, 'where'>>;
+
 /** What the address asks for, as far as this campaign has it. */
-export function requestOf(results: CampaignResults, query: Route['query']): Required<PlotRequest> {
+export function requestOf(results: CampaignResults, query: Route['query']): Asked {
   const measured = measuredResults(results);
   const choice = measured.find((one) => choiceName(one) === query.result) ?? measured[0];
   const swept = sweptParameters(results);
@@ -38,7 +40,7 @@ export function requestOf(results: CampaignResults, query: Route['query']): Requ
   return { result: 'throughput', patternId: null, ...choice, x, where };
 }
 
-function Controls({ results, request }: { results: CampaignResults; request: Required<PlotRequest> }): ReactNode {
+function Controls({ results, request }: { results: CampaignResults; request: Asked }): ReactNode {
   const { x, where } = request;
   const swept = sweptParameters(results);
   const measured = measuredResults(results);
@@ -78,7 +80,7 @@ function Controls({ results, request }: { results: CampaignResults; request: Req
   );
 }
 
-function Plotted({ results, request }: { results: CampaignResults; request: Required<PlotRequest> }): ReactNode {
+function Plotted({ results, request }: { results: CampaignResults; request: Asked }): ReactNode {
   const wantsLog = useRoute((route) => route.query.scale === 'log');
   // The lines take their colours from the theme.
   useTheme((state) => state.shown);
