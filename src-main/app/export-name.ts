@@ -6,6 +6,7 @@ export function exportNameOf(record: StoredRecord, { format, table = 'summary' }
   const stems = {
     run: `${parse(record.id).name}-${format === 'record' ? 'record' : format === 'csv' || table === 'probes' ? table : 'report'}`,
     campaign: `${labelOf(record).name.slice(0, 80)}-${record.id}`,
+    acceptance: `acceptance-${record.id}`,
     fabric: `fabric-${record.id}`,
     sizes: `sizes-${record.id}`,
   };

@@ -1,4 +1,5 @@
 import type { ListedRecord, RecordListing } from '../../src-shared/api/records.ts';
+import { devicesOf } from '../../src-shared/model/acceptance/standing.ts';
 import { standingOfRecord } from '../findings/findings.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import { headingOf, listRecords, listRuns } from '../results/store/history.ts';
@@ -10,6 +11,7 @@ async function factsOf(
 ): Promise<Pick<ListedRecord, 'target' | 'devices' | 'startedAt' | 'endedAt'>> {
   if (record.kind === 'run') return record.run.record;
   if (record.kind === 'sizes') return record.sweep;
+  if (record.kind === 'acceptance') return { ...record.acceptance, devices: devicesOf(record.acceptance) };
   if (record.kind === 'fabric')
     return { ...record.check, devices: [...new Set(record.check.members.map(({ device }) => device))] };
   return { ...(await campaignResults(record.campaign)), startedAt: record.campaign.record.createdAt };

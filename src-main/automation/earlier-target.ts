@@ -51,6 +51,12 @@ export async function earlierTarget(record: StoredRecord): Promise<Target> {
   const stored = record.folder === null ? null : await readTarget(record.folder);
   if (stored) return stored;
   if (record.kind === 'sizes') return fromName(record.sweep.target, []);
+  if (record.kind === 'acceptance')
+    throw inputError(
+      `${record.path} does not say how its hosts are reached.`,
+      'Add --hosts HOSTS, or --local.',
+      'target-needed',
+    );
   if (record.kind === 'fabric') {
     const { target, members } = record.check;
     const named = await fromName(target, members);

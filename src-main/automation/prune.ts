@@ -17,7 +17,14 @@ import {
 } from '../../src-shared/model/runs/history.ts';
 import { readCampaign } from '../results/campaigns/stored-campaign.ts';
 import { entriesOf, homeOf, isLinked, isRecordId, LINK_SUFFIX } from '../results/store/folders.ts';
-import { listChecks, listKind, listRecords, listRuns, listSizeSweeps } from '../results/store/history.ts';
+import {
+  listAcceptances,
+  listChecks,
+  listKind,
+  listRecords,
+  listRuns,
+  listSizeSweeps,
+} from '../results/store/history.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { ownFolderOf } from '../results/store/open-record.ts';
 import { readPruning, writePruning } from '../results/store/pruning-file.ts';
@@ -48,6 +55,7 @@ interface Choice {
   run(heading: RunHeading): boolean;
   /** `runIds` are those of its runs that are in the history. A text says why its runs must stay. */
   campaign(record: CampaignRecord, runIds: readonly string[]): boolean | string;
+  acceptance(id: string): boolean;
   check(heading: CheckHeading & Labelled): boolean;
   sizes(heading: Awaited<ReturnType<typeof listSizeSweeps>>['sweeps'][number]): boolean;
 }
@@ -131,6 +139,11 @@ async function removeChosen(choice: Choice, dryRun: boolean): Promise<PruneRepor
     for (const id of runIds) reasons.set(id, `campaign ${record.id} ${reason}`);
     if (choice.isByName && chosen === true && runIds.length === 0) kept.push({ id: record.id, reason: `it ${reason}` });
   }
+  for (const one of (await listAcceptances()).records.filter(({ id }) => choice.acceptance(id))) {
+    const reason = one.standing.status === 'running' ? 'it is running' : await faultIn(one.folder);
+    if (reason) kept.push({ id: one.id, reason });
+    else removed.push(itemOf('acceptance', one, one.folder));
+  }
   for (const check of (await listChecks()).checks.filter((one) => choice.check(one))) {
     const reason = check.state === 'running' ? 'it is running' : await faultIn(check.folder);
     if (reason) kept.push({ id: check.id, reason });
@@ -174,6 +187,8 @@ export function prune(request: PruneRequest): Promise<PruneReport> {
         if (!request.campaigns) return NEEDED.reason;
         return runIds.length > 0 || (tags.length === 0 && isOld(record.createdAt));
       },
+      // Someone has signed for it, so it goes only by name.
+      acceptance: () => false,
       check: (check) =>
         request.checks === true && isOld(check.startedAt) && tags.every((tag) => check.tags.includes(tag)),
     },
@@ -205,6 +220,7 @@ export async function deleteRecords(records: readonly StoredRecord[], dryRun: bo
       isByName: true,
       run: ({ id, partOf }) => ids.has(id) || pointIds.has(id) || ids.has(partOf ?? ''),
       campaign: ({ id }) => ids.has(id) || 'needs it, and can only be removed whole',
+      acceptance: (id) => ids.has(id),
       check: ({ id }) => ids.has(id),
       sizes: ({ id }) => ids.has(id),
     },

@@ -225,6 +225,7 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
 }
 
 export async function rerunOf(record: StoredRecord, request: RerunRequest): Promise<Planned<Conclusion>> {
+  if (record.kind === 'acceptance') throw inputError('An acceptance cannot be run again.');
   if (record.kind === 'campaign') return sweepStudy(await copyCampaign(record, request));
   if (record.kind === 'sizes') return repeatedSizes(record, request);
   return record.kind === 'run' ? repeatedRun(record, request) : repeatedCheck(record, request);

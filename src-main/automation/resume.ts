@@ -43,6 +43,7 @@ export async function resumptionOf(record: StoredRecord): Promise<Planned<Conclu
     return sweepStudy(record.campaign, { retriesFailed: true });
   }
   if (record.kind === 'sizes') return resumedSizesStudy(folder, await targetForRepeat(record, NO_PLACE));
+  if (record.kind === 'acceptance') throw inputError('An acceptance cannot be resumed.');
   if (record.kind === 'fabric') {
     const target = await readTarget(folder);
     if (target) return resumedFabricStudy(folder, target);

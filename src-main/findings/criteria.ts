@@ -179,11 +179,22 @@ export async function criteriaForCheck(request: CriteriaRequest): Promise<Criter
   return criteriaFor(request, [{ values: {}, patternIds: () => [] }]);
 }
 
+/** For an acceptance, whose every adapter is held to them. */
+export async function criteriaForAcceptance(request: CriteriaRequest): Promise<Criteria | null> {
+  const other = request.thresholds
+    ?.map(parseThreshold)
+    .find(({ result }) => result !== 'throughput' && result !== 'p50');
+  if (other)
+    throw inputError(`An acceptance does not measure ${other.result}.`, 'Its adapters have throughput and p50.');
+  return criteriaFor(request, [{ values: {}, patternIds: () => [] }]);
+}
+
 /** For a record that has been made. */
 export function criteriaForRecord(
   record: StoredRecord,
   { subjects }: Judged,
   request: CriteriaRequest,
 ): Promise<Criteria | null> {
+  if (record.kind === 'acceptance') return criteriaForAcceptance(request);
   return record.kind === 'fabric' ? criteriaForCheck(request) : criteriaFor(request, subjects);
 }

@@ -1,7 +1,9 @@
 // Every record as findings. They are worked out when read, so records of any release have them.
+
 import { hostsOf } from '../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../src-shared/common/units.ts';
 import { isAbsence } from '../../src-shared/model/absent-hosts.ts';
+import { standingOfAcceptance } from '../../src-shared/model/acceptance/standing.ts';
 import type { CampaignRecord } from '../../src-shared/model/campaigns/record.ts';
 import type { CheckMember, FabricCheck, Suspect } from '../../src-shared/model/fabric/check.ts';
 import { coverageOf, whyPathsUntested } from '../../src-shared/model/fabric/coverage.ts';
@@ -154,6 +156,7 @@ export function findingsOfCheck(check: FabricCheck): Finding[] {
 }
 
 export function findingsOf(record: StoredRecord, verdict: Verdict | null): Finding[] {
+  if (record.kind === 'acceptance') return [...record.acceptance.findings, ...findingsOfVerdict(verdict)];
   const own =
     record.kind === 'run'
       ? findingsOfRun(record.run.record)
@@ -166,6 +169,7 @@ export function findingsOf(record: StoredRecord, verdict: Verdict | null): Findi
 }
 
 export function standingOfRecord(record: StoredRecord, verdict: Verdict | null): Standing {
+  if (record.kind === 'acceptance') return judgedStanding(standingOfAcceptance(record.acceptance), verdict);
   if (record.kind === 'fabric') return judgedStanding(standingOfCheck(headingOfCheck(record.check)), verdict);
   if (record.kind === 'sizes') return judgedStanding(standingOfSizes(record.sweep), verdict);
   if (record.kind === 'run') return standingOfRun(record.run.record, verdict);

@@ -1,6 +1,8 @@
 // What thresholds are held against, for each kind of record.
 
 import { groupBy } from '../../src-shared/common/collections.ts';
+import type { Acceptance } from '../../src-shared/model/acceptance/record.ts';
+import { devicesOf } from '../../src-shared/model/acceptance/standing.ts';
 import type { CampaignPoint, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
 import type { TrialResults } from '../../src-shared/model/campaigns/results.ts';
 import { trialProblems } from '../../src-shared/model/campaigns/results.ts';
@@ -38,7 +40,7 @@ export interface Sample {
 export interface Subject extends Candidate {
   label: string;
   devices: readonly string[];
-  sampleNoun: 'trial' | 'path';
+  sampleNoun: 'trial' | 'path' | 'adapter';
   samples: Sample[];
   /** Why a figure may be missing. */
   excuse: string;
@@ -143,6 +145,24 @@ function judgedCheck(check: FabricCheck): Judged {
   return { id, name, failure, subjects: [subject] };
 }
 
+/** Each adapter is a sample, with its slower direction. A host that was not reached is one with no figures. */
+export function judgedAcceptance(acceptance: Acceptance): Judged {
+  const { id, name, state, hosts, problems } = acceptance;
+  const samples = hosts.flatMap(({ host, adapters }): Sample[] =>
+    adapters.length === 0
+      ? [{ figures: [], followers: async () => [] }]
+      : adapters.map(({ alias, device, figures: { sendGbps, receiveGbps, latencyNs = null } }) => {
+          const gbps = sendGbps && receiveGbps ? Math.min(sendGbps, receiveGbps) : null;
+          const figures = figuresOfPath({ gbps, latencyNs, latencyP99Ns: null });
+          return { figures, followers: async () => [{ follower: { alias, host, device }, figures }] };
+        }),
+  );
+  const about = { label: '', values: {}, devices: devicesOf(acceptance), patternIds: () => [], excuse: '' };
+  const failure =
+    state === 'finished' ? null : problems[0] ? describeProblem(problems[0]) : `The acceptance is ${state}.`;
+  return { id, name, failure, subjects: [{ ...about, sampleNoun: 'adapter', samples }] };
+}
+
 async function judgedSizes({ folder, sweep }: StoredSizes): Promise<Judged> {
   const { id, name, devices, outcome, problems } = sweep;
   const subjects: Subject[] = [];
@@ -161,6 +181,7 @@ async function judgedSizes({ folder, sweep }: StoredSizes): Promise<Judged> {
 
 export async function judgedOf(record: StoredRecord): Promise<Judged> {
   if (record.kind === 'sizes') return judgedSizes(record);
+  if (record.kind === 'acceptance') return judgedAcceptance(record.acceptance);
   if (record.kind === 'campaign') return judgedCampaign(record.campaign);
   return record.kind === 'run' ? judgedRun(record.run.record) : judgedCheck(await withAllPaths(record));
 }

@@ -55,6 +55,14 @@ export async function recordJson(
     const sizes = record.sweep.sizes.map(({ findings: _findings, ...row }) => row);
     return { ...formats.sizes, folder: record.path, ...record.sweep, sizes, ...(verdict && { verdict }), ...judgement };
   }
+  if (record.kind === 'acceptance')
+    return {
+      ...formats.acceptance,
+      folder: record.path,
+      ...record.acceptance,
+      ...(verdict && { verdict }),
+      ...judgement,
+    };
   // A check's `verdict` is its own.
   if (record.kind === 'fabric')
     return {
@@ -104,6 +112,7 @@ export async function exportRecord(
   }
   if (record.kind === 'sizes')
     return format === 'csv' ? sizesCsv(record.sweep, verdict) : [sizesReport(record.sweep, verdict)];
+  if (record.kind === 'acceptance') throw inputError(`An acceptance has no ${format} export.`, 'Export it as json.');
   if (record.kind === 'fabric')
     return format === 'csv'
       ? checkCsv(await withAllPaths(record), verdict)

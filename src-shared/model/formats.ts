@@ -33,6 +33,7 @@ export const formats = {
   queue: { format: 'verbslab-queue', version: 1 },
   claim: { format: 'verbslab-claim', version: 1 },
 
+  acceptance: { format: 'verbslab-acceptance', version: 1 },
   fabricCheck: { format: 'verbslab-fabric-check', version: 1 },
   fabricPaths: { format: 'verbslab-fabric-paths', version: 1 },
   fabricHeading: { format: 'verbslab-fabric-heading', version: 1 },

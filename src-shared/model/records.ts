@@ -3,7 +3,7 @@
 import type { Finding } from './finding.ts';
 import type { Problem } from './problem.ts';
 
-export const recordKinds = ['run', 'campaign', 'fabric', 'sizes'] as const;
+export const recordKinds = ['run', 'campaign', 'fabric', 'sizes', 'acceptance'] as const;
 
 export type RecordKind = (typeof recordKinds)[number];
 
@@ -11,6 +11,7 @@ export const recordNouns: Record<RecordKind, string> = {
   run: 'run',
   campaign: 'campaign',
   fabric: 'fabric check',
+  acceptance: 'acceptance',
   sizes: 'size sweep',
 };
 

@@ -22,6 +22,11 @@ export async function compareRecords(
     return compareCampaigns({ campaign: a.campaign, where: whereA }, { campaign: b.campaign, where: whereB });
   if (a.kind === b.kind && (whereA || whereB))
     throw inputError('Only a campaign can be narrowed to some values of its parameters.');
+  if (a.kind === 'acceptance' && b.kind === 'acceptance')
+    throw inputError(
+      'An acceptance is a verdict on each host, and two are not compared.',
+      "A retest shows each adapter's history, and two fabric checks compare the figures.",
+    );
   if (a.kind === 'run' && b.kind === 'run') return compareRuns(a.run, b.run);
   if (a.kind === 'fabric' && b.kind === 'fabric') return compareChecks(await withAllPaths(a), await withAllPaths(b));
   if (a.kind === 'sizes' && b.kind === 'sizes') return compareSizes(a, b);

@@ -22,7 +22,8 @@ import { unfinishedNameOf } from '../../storage/unfinished-folder.ts';
 export const layouts = {
   run: { home: 'runs', file: 'run.json', link: formats.runLink },
   campaign: { home: 'campaigns', file: 'campaign.json', link: formats.campaignLink },
-  // Its own folder is always in the history, and --out gets copies.
+  // These two are always in the history, and --out gets copies.
+  acceptance: { home: 'acceptances', file: 'acceptance.json', link: null },
   fabric: { home: 'fabric', file: 'fabric.json', link: null },
   sizes: { home: 'sizes', file: 'sizes.json', link: formats.sizesLink },
 } as const satisfies Record<RecordKind, { home: string; file: string; link: FileFormat | null }>;
@@ -126,7 +127,11 @@ export function isLinked(kind: RecordKind, folder: string): boolean {
 }
 
 /** Puts a record that is kept elsewhere into the history. */
-export async function linkFolder(kind: Exclude<RecordKind, 'fabric'>, id: string, folder: string): Promise<void> {
+export async function linkFolder(
+  kind: Exclude<RecordKind, 'fabric' | 'acceptance'>,
+  id: string,
+  folder: string,
+): Promise<void> {
   if (isLinked(kind, folder)) await writeJson(join(homeOf(kind), id + LINK_SUFFIX), layouts[kind].link, { id, folder });
 }
 

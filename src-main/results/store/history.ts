@@ -5,6 +5,7 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { groupBy } from '../../../src-shared/common/collections.ts';
+import { devicesOf, standingOfAcceptance } from '../../../src-shared/model/acceptance/standing.ts';
 import type { CampaignHeading, CampaignHistory } from '../../../src-shared/model/campaigns/record.ts';
 import { formats, NewerFormatError } from '../../../src-shared/model/formats.ts';
 import { messageOf } from '../../../src-shared/model/problem.ts';
@@ -34,6 +35,7 @@ import {
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
+import { readAcceptance, wasCutShort } from '../acceptance/stored-acceptance.ts';
 import { failEmptyPoints } from '../campaigns/campaign-results.ts';
 import { readOrigin } from '../campaigns/plan-file.ts';
 import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campaign.ts';
@@ -56,6 +58,7 @@ const READERS = 8;
 interface Headings {
   run: Omit<RunHeading, 'standing'>;
   campaign: CampaignHeading;
+  acceptance: Omit<RecordHeading, 'kind' | 'folder' | 'partOf'>;
   fabric: ListedCheck;
   sizes: Omit<RecordHeading, 'kind' | 'folder' | 'partOf'> & Pick<SizeSweep, 'outcome'>;
 }
@@ -106,6 +109,12 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
   async campaign(folder) {
     const campaign = await failEmptyPoints(await readCampaignState(folder));
     return [headingOfCampaign(campaign), campaign.record.state === 'running'];
+  },
+  async acceptance(folder) {
+    const one = await readAcceptance(folder);
+    const { id, name, tags, target, startedAt, endedAt } = one;
+    const state = { devices: devicesOf(one), standing: standingOfAcceptance(one), isResumable: wasCutShort(one) };
+    return [{ id, name, tags, target, startedAt, endedAt, ...state }, endedAt === null];
   },
   async fabric(folder) {
     const heading = await readListedCheck(folder);
@@ -215,6 +224,20 @@ export async function listCampaigns(): Promise<CampaignHistory> {
   return { campaigns, unreadable };
 }
 
+export async function listAcceptances(): Promise<RecordHistory> {
+  const { listed, unreadable } = await listKind('acceptance');
+  const records = listed.map(
+    ({ heading, folder, verdict }): RecordHeading => ({
+      ...heading,
+      kind: 'acceptance',
+      folder,
+      partOf: null,
+      standing: judgedStanding(heading.standing, verdict),
+    }),
+  );
+  return { records, unreadable };
+}
+
 export async function listChecks(): Promise<{
   checks: (Headings['fabric'] & { folder: string; standing: Standing })[];
   unreadable: Unreadable[];
@@ -249,6 +272,7 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
     listChecks(),
     listSizeSweeps(),
   ]);
+  const acceptances = await listAcceptances();
   const common = (kind: RecordKind, one: Omit<RecordHeading, 'kind' | 'devices' | 'isResumable' | 'partOf'>) => {
     const { id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing } = one;
     return { kind, id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing, partOf: null };
@@ -266,9 +290,10 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
       devices: [...new Set(pointsOf.get(one.id)?.flatMap(({ devices }) => devices))],
       isResumable: one.passedCount < one.pointCount && one.state !== 'running' && one.state !== 'cancelled',
     })),
+    ...acceptances.records,
     ...checks.checks.map((one) => ({ ...common('fabric', one), devices: one.devices, isResumable: one.isResumable })),
     ...sizes.sweeps.map((one) => ({ ...common('sizes', one), devices: one.devices, isResumable: one.isResumable })),
   ];
   records.sort((a, b) => (`${a.startedAt}${a.id}` < `${b.startedAt}${b.id}` ? 1 : -1));
-  return { records, unreadable: [runs, campaigns, checks, sizes].flatMap(({ unreadable }) => unreadable) };
+  return { records, unreadable: [acceptances, runs, campaigns, checks, sizes].flatMap(({ unreadable }) => unreadable) };
 }

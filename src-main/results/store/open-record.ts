@@ -4,6 +4,7 @@ import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { bestOf } from '../../../src-shared/common/collections.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { type Acceptance, acceptanceSchema } from '../../../src-shared/model/acceptance/record.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { FabricCheck } from '../../../src-shared/model/fabric/check.ts';
 import { fabricCheckSchema } from '../../../src-shared/model/fabric/check.ts';
@@ -17,6 +18,7 @@ import { oneOf } from '../../experiment/syntax/wording.ts';
 import { decodeText } from '../../storage/decode-text.ts';
 import { parseJson } from '../../storage/stored-json.ts';
 import { fileLimits, readUserFile } from '../../storage/user-file.ts';
+import { readAcceptance, type StoredAcceptance } from '../acceptance/stored-acceptance.ts';
 import { failEmptyPoints } from '../campaigns/campaign-results.ts';
 import { readCampaign } from '../campaigns/stored-campaign.ts';
 import type { StoredCheck } from '../fabric/stored-check.ts';
@@ -46,6 +48,7 @@ export type StoredRecord = Opened &
   (
     | { kind: 'run'; run: StoredRun }
     | { kind: 'campaign'; campaign: StoredCampaign }
+    | { kind: 'acceptance'; acceptance: Acceptance }
     | { kind: 'fabric'; check: FabricCheck }
     | { kind: 'sizes'; folder: string; sweep: SizeSweep }
   );
@@ -55,7 +58,7 @@ export type RecordOf<Kind extends RecordKind> = StoredRecord & { kind: Kind };
 const HEAD_BYTES = 200;
 /** `last` is the newest of several kinds, so that it means what `run`, `bw` or `lat` has just made. */
 const lastOf: Record<string, RecordKind[]> = {
-  last: ['run', 'sizes'],
+  last: ['run', 'sizes', 'acceptance'],
   'last-campaign': ['campaign'],
   'last-fabric': ['fabric'],
 };
@@ -70,6 +73,10 @@ export function asCampaignRecord(campaign: StoredCampaign): RecordOf<'campaign'>
   return { kind: 'campaign', ...placeOf(campaign.record.id, campaign.folder), campaign };
 }
 
+export function asAcceptanceRecord({ folder, acceptance }: StoredAcceptance): RecordOf<'acceptance'> {
+  return { kind: 'acceptance', ...placeOf(acceptance.id, folder), acceptance };
+}
+
 export function asCheckRecord({ folder, check }: StoredCheck): RecordOf<'fabric'> {
   return { kind: 'fabric', ...placeOf(check.id, folder), check };
 }
@@ -81,12 +88,15 @@ export function asSizesRecord({ folder, sweep }: StoredSizes): RecordOf<'sizes'>
 export async function openFolderOf(kind: RecordKind, folder: string): Promise<StoredRecord> {
   if (kind === 'sizes') return asSizesRecord({ folder, sweep: await labelled(folder, await readSizes(folder)) });
   if (kind === 'run') return asRunRecord({ folder, record: await labelled(folder, await readRecord(folder)) });
+  if (kind === 'acceptance')
+    return asAcceptanceRecord({ folder, acceptance: await labelled(folder, await readAcceptance(folder)) });
   if (kind === 'campaign') return asCampaignRecord(await failEmptyPoints(await readCampaign(folder)));
   return asCheckRecord({ folder, check: await labelled(folder, await readCheck(join(folder, layouts.fabric.file))) });
 }
 
 export function labelOf(record: StoredRecord): Labelled {
   if (record.kind === 'sizes') return record.sweep;
+  if (record.kind === 'acceptance') return record.acceptance;
   if (record.kind === 'fabric') return { name: CHECK_NAME, ...record.check };
   return record.kind === 'run' ? record.run.record : record.campaign.record;
 }
@@ -162,6 +172,10 @@ export async function openFile(path: string, bytes: Uint8Array): Promise<StoredR
   if (named.includes(formats.wholeRecord.format)) {
     const { kind, folder } = await unpackRecord(path, text);
     return { ...(await openFolderOf(kind, folder)), path, isCopy: true };
+  }
+  if (format === formats.acceptance.format) {
+    const acceptance = parseJson(path, text, formats.acceptance, acceptanceSchema);
+    return { kind: 'acceptance', id: acceptance.id, path, folder: null, isCopy: true, acceptance };
   }
   if (format === formats.fabricCheck.format) {
     const check = parseJson(path, text, formats.fabricCheck, fabricCheckSchema);

@@ -1,5 +1,8 @@
+import type { Acceptance } from '../../../src-shared/model/acceptance/record.ts';
+import { standingOfAcceptance } from '../../../src-shared/model/acceptance/standing.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import { judgedStanding } from '../../../src-shared/presentation/standing.ts';
 import type { Conclusion } from '../../studies/study.ts';
 
 export const ExitStatus = { passed: 0, failed: 1, badInput: 2, missedThreshold: 3, interrupted: 130 } as const;
@@ -16,7 +19,18 @@ export function exitStatusOfVerdict({ failure, met }: Verdict): number {
   return met ? ExitStatus.passed : ExitStatus.missedThreshold;
 }
 
+/** What failed outweighs what is untested. */
+export function exitStatusOfAcceptance(acceptance: Acceptance, verdict: Verdict | null): number {
+  const { status } = judgedStanding(standingOfAcceptance(acceptance), verdict);
+  return status === 'fail' ? ExitStatus.missedThreshold : status === 'pass' ? ExitStatus.passed : ExitStatus.failed;
+}
+
 export function exitStatusOf({ record, verdict, problems }: Conclusion): number {
+  if (record.kind === 'acceptance') {
+    if (record.acceptance.state === 'interrupted') return ExitStatus.interrupted;
+    const own = exitStatusOfAcceptance(record.acceptance, verdict);
+    return own === ExitStatus.missedThreshold ? own : exitStatusFor(problems) || own;
+  }
   const state =
     record.kind === 'run'
       ? record.run.record.outcome

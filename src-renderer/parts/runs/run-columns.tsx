@@ -27,7 +27,13 @@ export function showRun({ id }: { id: string }): void {
   navigate('results', { path: [id] });
 }
 
-const screenOf = { run: 'results', campaign: 'campaigns', fabric: 'fabric', sizes: 'results' } as const;
+const screenOf = {
+  acceptance: 'accept',
+  run: 'results',
+  campaign: 'campaigns',
+  fabric: 'fabric',
+  sizes: 'results',
+} as const;
 
 /** Runs and size sweeps share a screen. */
 const placeOf = ({ kind, id }: RecordLink) => ({ path: [id], query: { of: kind === 'sizes' ? kind : undefined } });

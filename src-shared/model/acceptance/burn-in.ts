@@ -48,7 +48,9 @@ const burnInPort = port.extend({
   losses: z.int(),
   resets: z.int(),
   /** The error counters that rose, but for those of flaps. Null if the port has none that could be read. */
-  counters: z.array(z.object({ counter: z.string(), rise: z.number(), isSaturated: z.boolean().optional() })).nullable(),
+  counters: z
+    .array(z.object({ counter: z.string(), rise: z.number(), isSaturated: z.boolean().optional() }))
+    .nullable(),
   /** The first few. */
   partners: z.array(z.int()),
   /** The partners with which its traffic failed while both links were up, and the first failure's words. */

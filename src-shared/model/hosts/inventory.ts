@@ -124,6 +124,10 @@ export interface Adapter extends VerbsAdapter {
   driver?: string;
   /** The vendor's name for the board, which says whose firmware versions can be compared. */
   board?: string;
+  /** Its node GUID, as sysfs writes it. */
+  guid?: string;
+  /** From its vital product data, which usually only root can read. */
+  serialNumber?: string;
   pcie?: Pcie;
   numaNode?: number;
   /** The cores of that node, as the kernel lists them: "0-15,32-47". */

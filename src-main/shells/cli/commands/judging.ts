@@ -14,7 +14,7 @@ import { compareRecords } from '../../../results/store/compare-records.ts';
 import type { StoredRecord } from '../../../results/store/open-record.ts';
 import { openRecord, ownFolderOf, verdictOfRecord } from '../../../results/store/open-record.ts';
 import { writeJunit } from '../conclude.ts';
-import { ExitStatus, exitStatusOfVerdict } from '../exit-status.ts';
+import { ExitStatus, exitStatusOfAcceptance, exitStatusOfVerdict } from '../exit-status.ts';
 import { collectWhere, RESULTS_ARGUMENT } from '../options/history-options.ts';
 import {
   addJunitOption,
@@ -62,7 +62,7 @@ async function judge(reference: string, options: ThresholdOptions & { json?: boo
   // How the record ended is asked anew, since a stored verdict may be from before its end. A check judges itself.
   const verdict = latest
     ? { ...latest, failure: judged.failure }
-    : record.kind === 'fabric'
+    : record.kind === 'fabric' || record.kind === 'acceptance'
       ? await verdictOn(judged, NO_CRITERIA)
       : null;
   if (!verdict)
@@ -71,9 +71,17 @@ async function judge(reference: string, options: ThresholdOptions & { json?: boo
   const own = record.kind === 'fabric' ? record.check.verdict : null;
   const title = `${name || id}, ${recordNouns[record.kind]} ${id}${failure === null ? '' : `, did not pass: ${failure}`}`;
   const ownLines = own ? [own.headline, ...own.suspects.map(({ headline }) => `  ${headline}`)] : [];
+  if (record.kind === 'acceptance') {
+    const { text, detail } = standingOfRecord(record, null);
+    ownLines.push(`${text}. ${detail}`);
+  }
   if (options.json) printJson({ ...verdict, ...judgementOf(record, verdict) });
   else printLines((paint) => apart([[title, ...ownLines].map(printable), verdictLines(verdict, paint)]));
   if (options.junit !== undefined) await writeJunit(options.junit, record, verdict);
+  if (record.kind === 'acceptance') {
+    process.exitCode = exitStatusOfAcceptance(record.acceptance, verdict);
+    return;
+  }
   const ofCheck = own?.status === 'inconclusive' ? ExitStatus.failed : ExitStatus.passed;
   process.exitCode = own?.status === 'suspects' ? ExitStatus.missedThreshold : exitStatusOfVerdict(verdict) || ofCheck;
 }

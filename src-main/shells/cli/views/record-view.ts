@@ -1,6 +1,7 @@
 // Any record, as lines for people.
 
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
+import { standingOfRecord } from '../../../findings/findings.ts';
 import { campaignResults } from '../../../results/campaigns/campaign-results.ts';
 import type { Narrowing } from '../../../results/campaigns/narrow-results.ts';
 import { narrowed } from '../../../results/campaigns/narrow-results.ts';
@@ -9,7 +10,7 @@ import { checkLines } from './fabric-view.ts';
 import { campaignResultLines, printLines } from './judging-view.ts';
 import { summaryLines } from './run-summary.ts';
 import { linesAfterSizes, sizeTable } from './sizes-view.ts';
-import { textWidthOn } from './terminal-text.ts';
+import { printable, textWidthOn } from './terminal-text.ts';
 
 export function printAfterSizes({ sweep, path }: RecordOf<'sizes'>, verdict: Verdict | null): void {
   printLines((paint) => linesAfterSizes({ sweep, path, verdict }, paint, textWidthOn(process.stdout)));
@@ -27,6 +28,10 @@ export async function printRecord(
   }
   if (record.kind === 'run')
     return printLines((paint) => summaryLines({ record: record.run.record, path: record.path, verdict }, paint, width));
+  if (record.kind === 'acceptance') {
+    const { text, detail } = standingOfRecord(record, verdict);
+    return printLines(() => [printable(`${text}. ${detail ?? ''}`)]);
+  }
   if (record.kind === 'fabric')
     return printLines((paint) => checkLines({ check: record.check, folder: record.path }, verdict, paint, width));
   const results = narrowed(await campaignResults(record.campaign), narrowing);

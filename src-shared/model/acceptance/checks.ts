@@ -1,0 +1,24 @@
+// The checks of an acceptance. Apart from the record's schema, because a page must not load zod.
+
+/** In the order in which they are made. */
+export const acceptanceChecks = [
+  'inventory',
+  'reachability',
+  'bandwidth',
+  'latency',
+  'gpu',
+  'integrity',
+  'fabric',
+  'collective',
+  'burn-in',
+] as const;
+
+export type AcceptanceCheck = (typeof acceptanceChecks)[number];
+
+/** Of a host or an adapter. */
+export const acceptanceStatuses = ['pass', 'fail', 'untested'] as const;
+export type AcceptanceStatus = (typeof acceptanceStatuses)[number];
+
+/** `skipped` was left out by the user. `not-applicable` has nothing to test, as with no GPUs or no burn-in asked for. */
+export const checkStatuses = [...acceptanceStatuses, 'skipped', 'not-applicable'] as const;
+export type CheckStatus = (typeof checkStatuses)[number];
