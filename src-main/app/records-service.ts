@@ -58,7 +58,7 @@ export function recordsService(context: AppContext, { records, studies, queue }:
     target: async ({ id }) => choiceOfTarget(await openOwn(id)),
     async rerun({ id, exclude }) {
       const record = await openOwn(id);
-      const request = { target: { ...NO_PLACE, exclude }, tags: [] };
+      const request = { target: { ...NO_PLACE, exclude }, tags: [], keepsThresholds: true };
       return record.kind === 'campaign'
         ? queued(await copyCampaign(record, request))
         : begin(record, () => rerunOf(record, request));

@@ -18,11 +18,13 @@ import { createExperiment, experimentText, plannedNsOf } from '../experiment/exp
 import { loadProbeFile } from '../experiment/probes/probe-file.ts';
 import type { CriteriaRequest } from '../findings/criteria.ts';
 import { candidateOf, criteriaFor, criteriaForCheck, criteriaForSizes } from '../findings/criteria.ts';
+import { criteriaAgain } from '../findings/criteria-again.ts';
 import type { FollowerSpec } from '../hosts/launcher.ts';
 import { readOrigin, readPlan, writeOrigin, writePlan } from '../results/campaigns/plan-file.ts';
 import { startingProbesOf } from '../results/probes/probe-store.ts';
 import { runFiles } from '../results/run-folder.ts';
 import type { RecordOf, StoredRecord } from '../results/store/open-record.ts';
+import { readVerdict } from '../results/store/side-files.ts';
 import { fabricStudy } from '../studies/fabric/fabric-study.ts';
 import { runStudy } from '../studies/run.ts';
 import { sizesStudy, storedSizes } from '../studies/sizes/sizes-study.ts';
@@ -40,6 +42,8 @@ export interface RerunRequest extends CriteriaRequest {
   timeNs?: number;
   /** A probe file, for beside the earlier probes. */
   probesFile?: string;
+  /** A run is judged as it was before, as the other kinds always are. */
+  keepsThresholds?: boolean;
 }
 
 /** Each follower's device, and whatever else differs from what would have been chosen, and so must have been given. */
@@ -85,7 +89,9 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
     groupSize: experiment.groupSize || undefined,
     beside: await startingProbesOf(folder),
   });
-  const criteria = await criteriaFor(request, [candidateOf(experiment)]);
+  const criteria = request.keepsThresholds
+    ? criteriaAgain(await readVerdict(folder))
+    : await criteriaFor(request, [candidateOf(experiment)]);
 
   const given = request.target;
   const named = await targetForRepeat(record, given);

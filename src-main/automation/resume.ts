@@ -7,7 +7,7 @@ import { readOrigin } from '../results/campaigns/plan-file.ts';
 import { listRecords } from '../results/store/history.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { findRecord, openFolderOf, ownFolderOf } from '../results/store/open-record.ts';
-import { readTarget, readVerdict } from '../results/store/side-files.ts';
+import { readTarget } from '../results/store/side-files.ts';
 import { resumedFabricStudy } from '../studies/fabric/fabric-study.ts';
 import { resumedSizesStudy } from '../studies/sizes/sizes-study.ts';
 import type { Conclusion, Planned } from '../studies/study.ts';
@@ -58,11 +58,5 @@ export async function resumptionOf(record: StoredRecord): Promise<Planned<Conclu
       `Run ${record.id} ${outcome === 'running' ? 'is running' : 'ran to its end, so there is nothing to resume'}.`,
     );
   // A run is one measurement, and half of one cannot be added to.
-  const criteria = (await readVerdict(folder))?.criteria;
-  return rerunOf(record, {
-    target: NO_PLACE,
-    tags: [],
-    thresholds: criteria?.thresholds,
-    baseline: criteria?.baseline?.id,
-  });
+  return rerunOf(record, { target: NO_PLACE, tags: [], keepsThresholds: true });
 }

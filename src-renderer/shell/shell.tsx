@@ -38,6 +38,7 @@ function Navigation({ current }: { current: string }): ReactNode {
       <Button
         variant="quiet"
         icon={theme}
+        repeats
         label={`Theme: ${theme}. Switch to ${nextTheme[theme]}`}
         onClick={() => attempt(() => chooseTheme(nextTheme[theme]))}
       />

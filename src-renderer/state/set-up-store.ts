@@ -1,16 +1,31 @@
-// The choices for the next run. They outlast the screen.
-import { create } from 'zustand';
+// The choices for the next study. Every screen that starts one shares its hosts and device.
 import type { StudyTarget } from '../../src-shared/api/hosts.ts';
+import { FILE_PREFIX } from '../../src-shared/api/limits.ts';
 import type { OpenedRun, StartRequest } from '../../src-shared/api/runs.ts';
+import { sizeInRunId } from '../../src-shared/api/size-runs.ts';
 import type { TestRequest } from '../../src-shared/api/sizes.ts';
 import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
+import type { Criteria } from '../../src-shared/model/verdict.ts';
 import { call } from '../platform/api.ts';
-import { rejoin } from './live-store.ts';
+import { useQuery } from '../platform/hooks.ts';
+import { keptStore } from './kept.ts';
+import { rejoin, useLive } from './live-store.ts';
 import { navigate } from './router.ts';
-import { type ChosenExperiment, requestRun } from './run-request.ts';
+import { type ChosenExperiment, requestRun, useRunRequest } from './run-request.ts';
 
 export const HANDED = 'handed';
+const LAST_TARGET = 'last-target';
+
+/** What is laid over one test or experiment, and holds for no other. */
+export interface RunOptions {
+  time: string;
+  tags: string;
+  /** Those of the run that is being made again. */
+  criteria: Criteria | null;
+}
+
+const NO_OPTIONS: RunOptions = { time: '', tags: '', criteria: null };
 
 export interface SetUp {
   test: TestRequest['test'] | 'experiment';
@@ -21,25 +36,66 @@ export interface SetUp {
   handed: ChosenExperiment | null;
   /** Which of the experiments on offer. */
   chosenKey: string;
+  /** Change it with `chooseTarget`. */
   target: StudyTarget;
-  time: string;
-  tags: string;
+  isTargetChosen: boolean;
+  /** By the test's name, or the offered experiment's key. */
+  options: Record<string, RunOptions | undefined>;
   /** The ended run that the user has left for the set-up. */
   leftRunId: string | null;
 }
 
-export const useSetUp = create<SetUp>(() => ({
+const lastTarget = JSON.parse(localStorage.getItem(LAST_TARGET) ?? 'null') as StudyTarget | null;
+
+export const useSetUp = keptStore<SetUp>('set-up', {
   test: 'bw',
   sizes: '',
   shape: 'pairs',
   memory: 'host',
   handed: null,
   chosenKey: '',
-  target: { kind: 'local' },
-  time: '',
-  tags: '',
+  target: lastTarget ?? { kind: 'local' },
+  isTargetChosen: lastTarget !== null,
+  options: {},
   leftRunId: null,
-}));
+});
+
+/** This computer for null. It has the device, and nothing else of an earlier target. */
+export function targetAt(list: string | null, device: string | undefined): Exclude<StudyTarget, { kind: 'record' }> {
+  return list === null ? { kind: 'local', fabric: { device } } : { kind: 'list', name: list, fabric: { device } };
+}
+
+export function chooseTarget(target: StudyTarget): void {
+  useSetUp.setState({ target, isTargetChosen: true });
+  if (target.kind === 'record') return;
+  // A new tab, or the next start of the app, begins there.
+  const place = targetAt(target.kind === 'list' ? target.name : null, target.fabric?.device);
+  localStorage.setItem(LAST_TARGET, JSON.stringify(place));
+}
+
+/** For a study of a cluster: the chosen target, or until there is one, the first saved list that has hosts. */
+export function useClusterTarget(): StudyTarget {
+  const { target, isTargetChosen } = useSetUp();
+  const first = useQuery('hosts.lists').value?.find(({ hostCount }) => hostCount);
+  return isTargetChosen || target.kind !== 'local' || !first ? target : { kind: 'list', name: first.name };
+}
+
+export const useRunOptions = (key: string): RunOptions => useSetUp(({ options }) => options[key] ?? NO_OPTIONS);
+
+export function changeRunOptions(key: string, changes: Partial<RunOptions>): void {
+  useSetUp.setState(({ options }) => ({
+    options: { ...options, [key]: { ...NO_OPTIONS, ...options[key], ...changes } },
+  }));
+}
+
+useRunRequest.subscribe(({ experiment }) => experiment && changeRunOptions(HANDED, NO_OPTIONS));
+
+/** Opens the set-up, unless a run is going on, which is then shown. */
+export function showSetUp(changes: Partial<SetUp> = {}): void {
+  const { run } = useLive.getState();
+  useSetUp.setState({ ...changes, ...(run?.outcome !== 'running' && { leftRunId: run?.id ?? null }) });
+  navigate('run');
+}
 
 export async function watchRun(): Promise<void> {
   await rejoin();
@@ -51,22 +107,21 @@ export async function startRun(request: StartRequest): Promise<void> {
   await watchRun();
 }
 
-/** Opens the set-up with a past run's config, hosts, device and tags. A file's hosts are not taken over. */
+/** Opens the set-up with a past run's config, hosts, device, tags and thresholds. A file's hosts are not taken over. */
 export async function offerAgain({ id, record }: OpenedRun, isKept: boolean): Promise<void> {
-  const text = await call('runs.config', { id });
-  const offer = (target?: StudyTarget): void => {
-    useSetUp.setState({ time: '', tags: record.tags.join(', '), ...(target && { target }) });
+  const [text, criteria] = await Promise.all([call('runs.config', { id }), call('runs.criteria', { id })]);
+  const sweepId = sizeInRunId(id)?.sweepId;
+  try {
+    if (sweepId === undefined ? !isKept : sweepId.startsWith(FILE_PREFIX)) return;
+    const target = await call('records.target', { id: sweepId ?? id });
+    // An earlier release kept no settings. A list chooses its own adapters again, but tcp on hosts is only by request.
+    const [only, second] = record.devices;
+    const used =
+      target.kind === 'local' ? (second ? ALL_DEVICES : only) : record.devices.find((one) => one === TCP_DEVICE);
+    chooseTarget({ ...target, fabric: { ...target.fabric, device: target.fabric?.device ?? used } });
+  } finally {
+    // If its hosts are not known, the config is still of use, and the problem asks for them.
     requestRun({ name: record.name || record.id, text });
-  };
-  if (!isKept) return offer();
-  const target = await call('records.target', { id }).catch((error: unknown) => {
-    // The config is still of use, and the problem asks for hosts.
-    offer();
-    throw error;
-  });
-  // An earlier release kept no settings. A list chooses its own adapters again, but tcp on hosts is only by request.
-  const [only, second] = record.devices;
-  const used =
-    target.kind === 'local' ? (second ? ALL_DEVICES : only) : record.devices.find((one) => one === TCP_DEVICE);
-  offer({ ...target, fabric: { ...target.fabric, device: target.fabric?.device ?? used } });
+    changeRunOptions(HANDED, { tags: record.tags.join(', '), criteria });
+  }
 }

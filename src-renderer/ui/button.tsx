@@ -8,12 +8,30 @@ type ButtonProps = Omit<ComponentProps<'button'>, 'className'> & {
   large?: boolean;
   /** Names a button that shows only an icon. */
   label?: string;
+  /** Quick clicks each count, as on Undo. Otherwise a double click is one click. */
+  repeats?: boolean;
 };
 
-export function Button({ variant = 'plain', icon, large, label, children, ...rest }: ButtonProps): ReactNode {
+export function Button({
+  variant = 'plain',
+  icon,
+  large,
+  label,
+  repeats,
+  onClick,
+  children,
+  ...rest
+}: ButtonProps): ReactNode {
   const classes = ['button', variant, large && 'large', children === undefined && 'icon-only'];
   return (
-    <button type="button" className={classes.filter(Boolean).join(' ')} aria-label={label} title={label} {...rest}>
+    <button
+      type="button"
+      className={classes.filter(Boolean).join(' ')}
+      aria-label={label}
+      title={label}
+      onClick={(event) => (event.detail > 1 && !repeats ? event.preventDefault() : onClick?.(event))}
+      {...rest}
+    >
       {icon && <Icon name={icon} />}
       {children}
     </button>

@@ -162,7 +162,9 @@ export function Table<Row>(props: TableProps<Row>): ReactNode {
             aria-rowindex={first + offset + 2}
             aria-selected={isSelected?.(row)}
             style={{ gridTemplateColumns, height: rowHeightPx }}
-            onClick={({ target }) => {
+            onClick={({ target, detail }) => {
+              // The second half of a double click would undo the first, or act on the next page.
+              if (detail > 1) return;
               setCursor(first + offset);
               if (!(target as Element).closest('a, button, input, label, select')) onActivate?.(row);
             }}

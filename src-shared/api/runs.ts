@@ -7,6 +7,7 @@ import type { SeriesPoint } from '../model/runs/live-series.ts';
 import type { PatternRecord, RunOutcome, RunRecord } from '../model/runs/record.ts';
 import type { HostProgress, Phase, PhaseState } from '../model/runs/state.ts';
 import type { ThinSeries } from '../model/runs/thin-series.ts';
+import { type Criteria, criteriaSchema } from '../model/verdict.ts';
 import { call, download, event, noArgs, pickedFile } from './define.ts';
 import { studyTarget } from './hosts.ts';
 import { MAX_COMPARED_RUNS } from './limits.ts';
@@ -90,6 +91,8 @@ const runRequest = z.object({
   /** Replaces each pattern's experiment_time. */
   timeNs: z.int().positive().optional(),
   tags: z.array(z.string().trim().min(1)),
+  /** As `runs.criteria` gives them. */
+  criteria: criteriaSchema.nullish(),
 });
 export type StartRequest = z.infer<typeof runRequest>;
 
@@ -109,6 +112,8 @@ export const runsApi = {
   openReport: call(pickedFile).returns<string>(),
   open: call(run).returns<OpenedRun>(),
   config: call(run).returns<string>(),
+  /** The thresholds of its latest verdict, for making it again. */
+  criteria: call(run).returns<Criteria | null>(),
   series: call(run).returns<ThinSeries>(),
   flows: call(z.object({ id, patternId: z.int() })).returns<FlowCell[]>(),
   /** Where `total` is more than a page can take, `rows` has the slowest. */

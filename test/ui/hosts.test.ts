@@ -164,6 +164,21 @@ describe.skipIf(lacks('chromium'))('the Hosts screen', () => {
     await page.keyboard.press('Enter');
     await page.getByRole('heading', { level: 1, name: 'b', exact: true }).waitFor();
     expect([existsSync(join(home, 'host-lists/a.json')), storedHosts(home, 'b')]).toEqual([false, [{ name: 'one' }]]);
+
+    const picked = async () => [
+      await page.getByLabel('Hosts', { exact: true }).inputValue(),
+      await page.getByLabel('Device').inputValue(),
+    ];
+    await page.getByLabel('Device', { exact: true }).selectOption('all');
+    await button(page, 'Run on these…').click();
+    await button(page, 'Deploy and run').waitFor();
+    await page.reload();
+    expect(await picked()).toEqual(['b', 'all']);
+    await page.getByRole('link', { name: 'Fabric' }).click();
+    await button(page, 'Check the fabric').waitFor();
+    expect(await picked()).toEqual(['b', 'all']);
+    await page.getByRole('link', { name: 'Hosts' }).click();
+
     await button(page, 'Delete the list').click();
     await button(page, 'Delete').click();
     await page.getByText('was written by a newer VerbsLab').waitFor();

@@ -3,6 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
 import { formatGbps, formatNs } from '../../src-shared/common/units.ts';
 import { openApp, savedFile, screenshots } from '../support/browser.ts';
+import { cli } from '../support/cli.ts';
 import { lacks } from '../support/tools.ts';
 import {
   agentPids,
@@ -99,10 +100,25 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
     await stat(page, 'Throughput (partial)').getByText(formatGbps(record.cluster.gbps)).waitFor();
     expect(agentPids(server.child.pid)).toEqual([]);
 
+    await cli(['judge', record.id, '--threshold', 'throughput>=900Gb/s'], { env: { VERBSLAB_HOME: server.home } });
     await page.getByRole('button', { name: 'Open results' }).click();
     await page.getByRole('button', { name: 'Run again' }).click();
     await page.locator('.stat', { hasText: 'Duration' }).getByText('2 min').waitFor();
     expect(await page.getByLabel('Tags').inputValue()).toBe('rack 4, nightly');
+
+    const time = page.getByLabel('Measured time', { exact: true });
+    const form = async () => [await time.inputValue(), await page.getByLabel('Tags').inputValue()];
+    await time.fill('300 ms');
+    await page.getByRole('radio', { name: 'Quick start' }).check();
+    expect(await form()).toEqual(['', '']);
+    await page.getByRole('group', { name: 'Chosen' }).getByRole('radio').check();
+    await page.reload();
+    expect(await form()).toEqual(['300 ms', 'rack 4, nightly']);
+    expect(await page.getByLabel('Device').inputValue()).toBe('tcp');
+    await page.getByText('Judged as before, by throughput>=900Gb/s.').waitFor();
+    await page.getByRole('button', { name: 'Run on this computer' }).dblclick();
+    await outcomeShown(page, 'Missed a threshold');
+    expect(recordsIn(server.home)).toHaveLength(2);
   });
 
   test('a follower killed in mid-run is named, with its log', async () => {

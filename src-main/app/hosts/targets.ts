@@ -54,5 +54,5 @@ export async function choiceOfTarget(record: StoredRecord): Promise<StudyTarget>
     const list = await loadHostList(name).catch(() => null);
     if (isDeepStrictEqual(list?.hosts, remote.hosts)) return { kind: 'list', name, fabric, ...absencesOf(target) };
   }
-  return { kind: 'record', id: record.id, fabric };
+  return { kind: 'record', id: record.id, fabric, ...absencesOf(target) };
 }

@@ -1,5 +1,6 @@
 import type { StartRequest } from '../../../src-shared/api/runs.ts';
 import { runActivity } from '../../../src-shared/api/screen-titles.ts';
+import { sizeInRunId } from '../../../src-shared/api/size-runs.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
@@ -7,7 +8,11 @@ import type { Experiment } from '../../../src-shared/wire/generated/messages.ts'
 import { prune } from '../../automation/prune.ts';
 import { completed } from '../../experiment/experiment.ts';
 import { readConfig } from '../../experiment/read-config.ts';
+import { criteriaAgain } from '../../findings/criteria-again.ts';
+import { parseThreshold } from '../../findings/threshold.ts';
+import { combinationOf } from '../../results/sizes/stored-sizes.ts';
 import { headingOf, listRuns } from '../../results/store/history.ts';
+import { verdictOfRecord } from '../../results/store/open-record.ts';
 import { runStudy } from '../../studies/run.ts';
 import type { AppContext, Service } from '../context.ts';
 import { usableTargetOf } from '../hosts/targets.ts';
@@ -33,9 +38,11 @@ function experimentIn({ name, text, timeNs }: StartRequest): { experiment: Exper
 export function runsService(context: AppContext, { records, studies }: Shared): Service<'runs'> {
   return {
     async start(request) {
-      const { name, tags, target } = request;
+      const { name, tags, target, criteria = null } = request;
+      // A bad one is refused now, and not after the run.
+      criteria?.thresholds.forEach(parseThreshold);
       const plan = async () =>
-        runStudy({ ...experimentIn(request), name, tags, criteria: null, place: await usableTargetOf(target) });
+        runStudy({ ...experimentIn(request), name, tags, criteria, place: await usableTargetOf(target) });
       return (await studies.start(runActivity(name), plan)).id;
     },
     stop: ({ id }) => studies.stop('run', id),
@@ -57,6 +64,11 @@ export function runsService(context: AppContext, { records, studies }: Shared): 
     },
     open: records.reading('run'),
     config: records.reading('config'),
+    async criteria({ id }) {
+      const size = sizeInRunId(id);
+      const verdict = await verdictOfRecord(await records.open(size?.sweepId ?? id, [size ? 'sizes' : 'run']));
+      return criteriaAgain(verdict, size && combinationOf(size.sizeBytes));
+    },
     series: records.reading('series'),
     flows: records.reading('flows'),
     queuePairs: records.reading('queuePairs'),

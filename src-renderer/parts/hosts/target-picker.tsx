@@ -1,15 +1,19 @@
 import './target-picker.css';
 import { type ReactNode, useState } from 'react';
 import type { RunTarget, StudyTarget } from '../../../src-shared/api/hosts.ts';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
-import { ALL_DEVICES, COMPUTE_RAILS } from '../../../src-shared/model/hosts/host-list.ts';
+import { ALL_DEVICES, COMPUTE_RAILS, type HostField, hostFields } from '../../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { targetAt } from '../../state/set-up-store.ts';
+import { Button } from '../../ui/button.tsx';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
+import { Notice } from '../../ui/notice.tsx';
 
 interface PickerProps<Chosen> {
   value: Chosen;
-  onChange: (target: Chosen | RunTarget) => void;
+  onChange: (target: NoInfer<Chosen> | RunTarget) => void;
   disabled?: boolean;
   /** For a toolbar. */
   hideLabels?: boolean;
@@ -70,6 +74,33 @@ export function DevicePicker<Chosen extends StudyTarget>({
   );
 }
 
+/** What else an earlier run has brought along. It changes the result, so it is never out of sight. */
+function Extras<Chosen extends StudyTarget>({ value, onChange, disabled }: PickerProps<Chosen>): ReactNode {
+  const { device, ...settings } = value.fabric ?? {};
+  const { exclude = [], skipFailedHosts = false } = value.kind === 'local' ? {} : value;
+  const given = Object.entries(settings).map(([field, set]) => `${hostFields[field as HostField].title} ${set}`);
+  const sentences = [
+    exclude.length > 0 && `Without ${listSome(exclude)}.`,
+    skipFailedHosts && 'Hosts that fail are left out.',
+    given.length > 0 && `With ${given.join(', ')}.`,
+  ].filter(Boolean);
+  if (sentences.length === 0) return null;
+  const plain = { ...value, exclude: undefined, skipFailedHosts: undefined, fabric: { device } };
+  // An earlier run's hosts come with its settings, which only other hosts are free of.
+  const clear = value.kind !== 'record' && (
+    <Button disabled={disabled} onClick={() => onChange(plain)}>
+      Clear
+    </Button>
+  );
+  return (
+    <Notice tone="warning" actions={clear}>
+      {sentences.join(' ')}
+    </Notice>
+  );
+}
+
+const automaticAt = { local: 'Automatic: tcp (not RDMA)', list: 'Automatic', record: 'As in the earlier run' };
+
 /** Where followers run, and on which device. */
 export function TargetPicker<Chosen extends StudyTarget>(props: PickerProps<Chosen>): ReactNode {
   const { value, onChange, disabled, hideLabels } = props;
@@ -86,7 +117,6 @@ export function TargetPicker<Chosen extends StudyTarget>(props: PickerProps<Chos
     })),
   ];
   const isMissing = !options.some((option) => option.value === chosen);
-  const { fabric } = value;
   return (
     <div className="target-picker">
       <Select
@@ -97,9 +127,10 @@ export function TargetPicker<Chosen extends StudyTarget>(props: PickerProps<Chos
         error={problems[0]?.message ?? (lists && isMissing ? 'There is no saved list of that name.' : undefined)}
         options={isMissing ? [...options, { value: chosen, label: chosen, disabled: true }] : options}
         value={chosen}
-        onChange={(name) => onChange(name === LOCAL ? { kind: 'local', fabric } : { kind: 'list', name, fabric })}
+        onChange={(name) => onChange(targetAt(name === LOCAL ? null : name, value.fabric?.device))}
       />
-      <DevicePicker {...props} automatic={value.kind === 'local' ? 'Automatic: tcp (not RDMA)' : 'Automatic'} />
+      <DevicePicker {...props} automatic={automaticAt[value.kind]} />
+      <Extras {...props} />
     </div>
   );
 }

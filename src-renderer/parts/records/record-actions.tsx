@@ -10,6 +10,7 @@ import { countedRemovals } from '../../../src-shared/model/runs/history.ts';
 import { call, download } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { navigate } from '../../state/router.ts';
+import { chooseTarget } from '../../state/set-up-store.ts';
 import { inAppWords } from '../../ui/app-words.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';
@@ -93,7 +94,11 @@ export function RecordActions({ id, exports, onAgain, isQueued = false }: Action
   const [isLabelling, setLabelling] = useState(false);
   const kept = record?.isFile === false ? record : undefined;
   const isIdle = kept !== undefined && !isQueued && kept.standing.status !== 'running';
-  const begin = async (how: 'records.rerun' | 'records.resume'): Promise<void> => showRecord(await call(how, { id }));
+  const begin = async (how: 'records.rerun' | 'records.resume'): Promise<void> => {
+    showRecord(await call(how, { id }));
+    // The picker beside it then names where it runs. Hosts that were acquired for it cannot be named.
+    await call('records.target', { id }).then(chooseTarget, () => {});
+  };
   const items = exports.map(({ label, note, ...choice }) => ({
     label,
     note,

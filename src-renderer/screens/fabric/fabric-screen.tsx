@@ -2,8 +2,7 @@ import type { ResultOf } from '../../../src-shared/api/api.ts';
 import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
 import { StandingBadge } from '../../parts/runs/badges.tsx';
 import './fabric.css';
-import { type ReactNode, useState } from 'react';
-import type { RunTarget } from '../../../src-shared/api/hosts.ts';
+import { type ReactNode } from 'react';
 import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import type { MemoryName } from '../../../src-shared/model/buffer-settings.ts';
@@ -12,7 +11,9 @@ import { memoryOptions } from '../../parts/experiment/memory-names.ts';
 import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { useKept } from '../../state/kept.ts';
 import { hrefTo, navigate, useRoute } from '../../state/router.ts';
+import { chooseTarget, useClusterTarget } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Select } from '../../ui/fields.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
@@ -31,15 +32,12 @@ const ratios = [
 ];
 const times = ['0.2', '1', '5', '20'].map((value) => ({ value, label: `${value} s` }));
 
-function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: string | undefined }): ReactNode {
-  const usable = useQuery('hosts.lists').value?.filter(({ hostCount }) => hostCount);
-  const [chosen, setChosen] = useState<RunTarget>();
-  const [extent, setExtent] = useState<'all' | 'quick'>('all');
-  const [seconds, setSeconds] = useState('1');
-  const [ratio, setRatio] = useState('');
-  const [memory, setMemory] = useState<MemoryName>('host');
-  const name = (usable?.find((list) => list.name === lastTarget) ?? usable?.[0])?.name;
-  const target: RunTarget = chosen ?? (name === undefined ? { kind: 'local' } : { kind: 'list', name });
+function Starter({ isRunning }: { isRunning: boolean }): ReactNode {
+  const target = useClusterTarget();
+  const [extent, setExtent] = useKept<'all' | 'quick'>('fabric extent', 'all');
+  const [seconds, setSeconds] = useKept('fabric seconds', '1');
+  const [ratio, setRatio] = useKept('fabric ratio', '');
+  const [memory, setMemory] = useKept<MemoryName>('fabric memory', 'host');
   const start = async (): Promise<void> => {
     const id = await call('fabric.start', {
       target,
@@ -48,11 +46,12 @@ function Starter({ isRunning, lastTarget }: { isRunning: boolean; lastTarget: st
       oversubscription: Number(ratio) || undefined,
       buffers: memory === 'host' ? undefined : { memory },
     });
+    chooseTarget(target);
     navigate('fabric', { path: [id] });
   };
   return (
     <Panel title="New check" className="fabric-starter">
-      <TargetPicker value={target} onChange={setChosen} disabled={isRunning} />
+      <TargetPicker value={target} onChange={chooseTarget} disabled={isRunning} />
       <div className="row">
         <Select label="Pairs" options={extents} value={extent} onChange={setExtent} disabled={isRunning} />
         <Select label="Time each way" options={times} value={seconds} onChange={setSeconds} disabled={isRunning} />
@@ -130,7 +129,7 @@ export default function FabricScreen(): ReactNode {
         {({ checks, unreadable, runningId }) => (
           <div className="fabric">
             <div className="stack">
-              <Starter isRunning={runningId !== null} lastTarget={checks[0]?.target} />
+              <Starter isRunning={runningId !== null} />
               <Panel title="Past checks" className="grow" flush>
                 <nav aria-label="Past checks">
                   {checks.map((heading) => (

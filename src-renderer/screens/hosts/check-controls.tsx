@@ -1,7 +1,9 @@
-import { type ReactNode, useState } from 'react';
-import type { HostVisit, RunTarget } from '../../../src-shared/api/hosts.ts';
+import { type ReactNode } from 'react';
+import type { HostVisit } from '../../../src-shared/api/hosts.ts';
 import { DevicePicker } from '../../parts/hosts/target-picker.tsx';
 import { call } from '../../platform/api.ts';
+import { useKept } from '../../state/kept.ts';
+import { chooseTarget, showSetUp, targetAt, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 
@@ -16,10 +18,22 @@ interface CheckProps {
 
 /** The device to check for, and one button that starts and stops, so that the focus stays on it. */
 export function CheckControls({ list, visit, automatic, disabled, onStart }: CheckProps): ReactNode {
-  const [chosen, setChosen] = useState<RunTarget>();
-  const fabric = { device: visit?.device ?? undefined };
-  const target: RunTarget =
-    chosen ?? (list === null ? { kind: 'local', fabric } : { kind: 'list', name: list, fabric });
+  const shared = useSetUp((setUp) => setUp.target);
+  const isShared = useSetUp(({ isTargetChosen, target }) =>
+    target.kind === 'list' ? target.name === list : isTargetChosen && target.kind === 'local' && list === null,
+  );
+  // Looking at other hosts does not change where the next study runs.
+  const [own, setOwn] = useKept<{ device?: string } | undefined>(`device of ${JSON.stringify(list)}`, undefined);
+  const device = isShared ? shared.fabric?.device : own ? own.device : (visit?.device ?? undefined);
+  const target = targetAt(list, device);
+  function chooseDevice(next: string | undefined): void {
+    setOwn({ device: next });
+    if (isShared) chooseTarget(targetAt(list, next));
+  }
+  function runOnThese(): void {
+    chooseTarget(target);
+    showSetUp();
+  }
   const isRunning = visit?.state === 'running';
   async function toggle(): Promise<void> {
     if (isRunning) return call('hosts.stopVisit', { list });
@@ -31,7 +45,7 @@ export function CheckControls({ list, visit, automatic, disabled, onStart }: Che
       <DevicePicker
         hideLabels
         value={target}
-        onChange={setChosen}
+        onChange={({ fabric }) => chooseDevice(fabric?.device)}
         automatic={automatic}
         disabled={isRunning || disabled}
       />
@@ -43,6 +57,11 @@ export function CheckControls({ list, visit, automatic, disabled, onStart }: Che
       >
         {isRunning ? 'Stop' : list === null ? 'Check this computer' : 'Check hosts'}
       </Button>
+      {list !== null && (
+        <Button icon="play" disabled={disabled} onClick={runOnThese}>
+          Run on these…
+        </Button>
+      )}
     </div>
   );
 }

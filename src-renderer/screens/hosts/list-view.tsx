@@ -82,18 +82,13 @@ export function ListView({ list }: { list: string }): ReactNode {
     </>
   );
   const actions = (
-    <>
-      <CheckControls
-        list={list}
-        visit={visit.value}
-        automatic="Each host's device"
-        disabled={!hasHosts}
-        onStart={() => setQuery({ tab: 'state' })}
-      />
-      <Button icon="play" disabled={!hasHosts} onClick={() => navigate('run', { query: { hosts: list } })}>
-        Run on these…
-      </Button>
-    </>
+    <CheckControls
+      list={list}
+      visit={visit.value}
+      automatic="Each host's device"
+      disabled={!hasHosts}
+      onStart={() => setQuery({ tab: 'state' })}
+    />
   );
   const cleanButton = (
     <Button

@@ -19,7 +19,14 @@ import { TargetPicker } from '../../parts/hosts/target-picker.tsx';
 import { watchRecord } from '../../parts/records/watch-record.ts';
 import { call } from '../../platform/api.ts';
 import type { ChosenExperiment } from '../../state/run-request.ts';
-import { type SetUp, startRun, useSetUp } from '../../state/set-up-store.ts';
+import {
+  changeRunOptions,
+  chooseTarget,
+  type SetUp,
+  startRun,
+  useRunOptions,
+  useSetUp,
+} from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
 import { Panel } from '../../ui/layout.tsx';
@@ -42,32 +49,22 @@ const shapes: Option<ShapeName>[] = [
   { value: 'incast', label: 'Incast, into the first host' },
 ];
 
-export function testRequestOf({ sizes, shape, memory, target, time }: SetUp, test: TestRequest['test']): TestRequest {
-  return { test, sizes, shape, memory, target, timeNs: readWholeNs(time.trim()) || undefined };
-}
-
-function Exclusions(): ReactNode {
-  const target = useSetUp((setUp) => setUp.target);
-  if (target.kind === 'local' || !target.exclude?.length) return null;
-  const include = (
-    <Button onClick={() => useSetUp.setState({ target: { ...target, exclude: undefined } })}>Include</Button>
-  );
-  return (
-    <Notice tone="warning" actions={include}>
-      Without {listSome(target.exclude)}.
-    </Notice>
-  );
+export function testRequestOf(setUp: SetUp, test: TestRequest['test']): TestRequest {
+  const { sizes, shape, memory, target, options } = setUp;
+  return { test, sizes, shape, memory, target, timeNs: readWholeNs(options[test]?.time.trim() ?? '') || undefined };
 }
 
 interface FormProps {
   /** What runs if the test is a saved experiment. */
-  experiment: ChosenExperiment | undefined;
+  experiment: (ChosenExperiment & { key: string }) | undefined;
   mistakes?: TestPreview['mistakes'];
 }
 
 export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode {
   const setUp = useSetUp();
-  const { test, sizes, shape, memory, target, time, tags } = setUp;
+  const { test, sizes, shape, memory, target } = setUp;
+  const key = experiment?.key ?? test;
+  const { time, tags, criteria } = useRunOptions(key);
   const [isStarting, setIsStarting] = useState(false);
   const [problems, setProblems] = useState<readonly Problem[]>([]);
   const timeNs = readWholeNs(time.trim());
@@ -78,7 +75,8 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
     const words = tags.split(',').flatMap((tag) => tag.trim() || []);
     if (test !== 'experiment')
       await watchRecord(await call('sizes.start', { ...testRequestOf(setUp, test), tags: words }));
-    else if (experiment) await startRun({ name: experiment.name, text: experiment.text, target, timeNs, tags: words });
+    else if (experiment)
+      await startRun({ name: experiment.name, text: experiment.text, target, timeNs, tags: words, criteria });
   }
   function start(): void {
     if (isRefused || isStarting) return;
@@ -96,8 +94,7 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
           start();
         }}
       >
-        <TargetPicker value={target} onChange={(next) => useSetUp.setState({ target: next })} />
-        <Exclusions />
+        <TargetPicker value={target} onChange={chooseTarget} />
         {mistakes.target && <Notice tone="bad">{mistakes.target}</Notice>}
         <Select label="Test" options={tests} value={test} onChange={(next) => useSetUp.setState({ test: next })} />
         {test !== 'experiment' && (
@@ -134,15 +131,21 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
             hint={`Of each ${test === 'experiment' ? 'pattern' : 'size'}.`}
             error={timeError}
             value={time}
-            onChange={(next) => useSetUp.setState({ time: next })}
+            onChange={(next) => changeRunOptions(key, { time: next })}
           />
           <TextField
             label="Tags"
             hint="With commas."
             value={tags}
-            onChange={(next) => useSetUp.setState({ tags: next })}
+            onChange={(next) => changeRunOptions(key, { tags: next })}
           />
         </div>
+        {criteria && (
+          <Notice actions={<Button onClick={() => changeRunOptions(key, { criteria: null })}>Drop</Button>}>
+            Judged as before, by {listSome(criteria.thresholds)}
+            {criteria.baseline && `, against ${criteria.baseline.id}`}.
+          </Notice>
+        )}
         <Button type="submit" variant="primary" icon="play" large aria-disabled={isStarting || isRefused}>
           {target.kind === 'local' ? 'Run on this computer' : 'Deploy and run'}
         </Button>

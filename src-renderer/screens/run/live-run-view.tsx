@@ -1,3 +1,4 @@
+import '../../parts/runs/pages.css';
 import { type ReactNode, useState } from 'react';
 import type { LiveRun } from '../../../src-shared/api/runs.ts';
 import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
@@ -132,7 +133,7 @@ export function LiveRunView({ run }: { run: LiveRun }): ReactNode {
   );
   return (
     <Screen title={name} detail={detail} actions={actions} flush>
-      <div className="live">
+      <div className="tab-body live">
         <PhaseStrip run={run} />
         <Cause id={id} problems={run.problems} />
         {isOver ? <Totals run={run} last={last} /> : <LastSecond run={run} last={last} />}

@@ -3,7 +3,7 @@ import { type ReactNode, useLayoutEffect } from 'react';
 import { rejoin, useLive } from '../../state/live-store.ts';
 import { setQuery, useRoute } from '../../state/router.ts';
 import { useRunRequest } from '../../state/run-request.ts';
-import { HANDED, useSetUp } from '../../state/set-up-store.ts';
+import { chooseTarget, HANDED, targetAt, useSetUp } from '../../state/set-up-store.ts';
 import { Screen } from '../../ui/layout.tsx';
 import { ErrorState, Loading } from '../../ui/states.tsx';
 import { announce } from '../../ui/toasts.tsx';
@@ -25,7 +25,7 @@ export default function RunScreen(): ReactNode {
   useLayoutEffect(() => {
     if (list === undefined || !isKnown) return;
     setQuery({ hosts: undefined });
-    useSetUp.setState({ target: { kind: 'list', name: list } });
+    chooseTarget(targetAt(list, useSetUp.getState().target.fabric?.device));
     if (run?.outcome !== 'running') useSetUp.setState({ leftRunId: run?.id ?? null });
   }, [list, isKnown, run]);
   if (!isKnown) {

@@ -9,7 +9,7 @@ import { Overview } from '../../parts/experiment/overview/overview-panel.tsx';
 import { useQuery } from '../../platform/hooks.ts';
 import { editExperiment } from '../../state/edit-experiment.ts';
 import type { ChosenExperiment } from '../../state/run-request.ts';
-import { HANDED, useSetUp } from '../../state/set-up-store.ts';
+import { HANDED, useRunOptions, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
@@ -22,13 +22,20 @@ type Offer = ChosenExperiment & Partial<LibraryEntry> & { key: string; shelf: st
 
 function offersOf({ saved, examples }: Library, draft: Draft | null, handed: ChosenExperiment | null): Offer[] {
   const shelved = (shelf: string, entries: LibraryEntry[]): Offer[] =>
-    entries.map((entry, index) => ({ ...entry, shelf, key: `${shelf} ${index} ${entry.name}` }));
+    entries.map((entry) => ({ ...entry, shelf, key: `${shelf} ${entry.name}` }));
   const library = [...shelved('Saved', saved), ...shelved('Examples', examples)];
   const isNew = draft && ![...library, handed].some((other) => other?.text === draft.text);
   return [
     ...(handed ? [{ ...handed, key: HANDED, shelf: 'Chosen' }] : []),
     ...(isNew
-      ? [{ name: draft.name.trim() || 'Untitled', text: draft.text, key: 'draft', shelf: 'In the editor' }]
+      ? [
+          {
+            name: draft.name.trim() || 'Untitled',
+            text: draft.text,
+            key: `draft ${draft.name}`,
+            shelf: 'In the editor',
+          },
+        ]
       : []),
     ...library,
   ];
@@ -64,9 +71,9 @@ function lasting(overview: ExperimentOverview, experimentNs: number): Experiment
   return { ...overview, patterns, plannedNs };
 }
 
-function Preview({ experiment }: { experiment: ChosenExperiment }): ReactNode {
+function Preview({ experiment }: { experiment: Offer }): ReactNode {
   const [patternIndex, setPatternIndex] = useState(0);
-  const timeNs = useSetUp(({ time }) => readWholeNs(time.trim()));
+  const timeNs = readWholeNs(useRunOptions(experiment.key).time.trim());
   const edit = (
     <Button variant="quiet" icon="edit" onClick={() => attempt(() => editExperiment(experiment))}>
       Edit
