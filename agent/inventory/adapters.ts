@@ -14,7 +14,7 @@ import type {
 import { formatAddress, parseAddress } from '../../src-shared/rdma/choice/addresses.ts';
 import type { ListedAdapter, ListedPort } from '../addon-devices.ts';
 import type { HostFiles } from './host-files.ts';
-import { readPcie } from './pcie.ts';
+import { readPcie, readPciId } from './pcie.ts';
 
 const ADAPTERS = '/sys/class/infiniband';
 const ROCE_TYPES: Record<string, Gid['type']> = { 'IB/RoCE v1': 'roce-v1', 'RoCE v2': 'roce-v2' };
@@ -149,6 +149,7 @@ export async function readAdapter(
     driver,
     board,
     pcie,
+    pciId: await readPciId(files, `${folder}/device`),
     numaNode,
     nearCoreList: numaNode === undefined ? undefined : await files.text(`${folder}/device/local_cpulist`),
     obstacle: unsupported(driver, nodeType) ?? obstacle,

@@ -17,6 +17,11 @@ function isEmulated(max: PcieLink | undefined): boolean {
   return max?.gigatransfersPerSecond === 2.5 && max.lanes === 1;
 }
 
+export async function readPciId(files: HostFiles, deviceFolder: string): Promise<string | undefined> {
+  const ids = await Promise.all(['vendor', 'device'].map((name) => files.text(`${deviceFolder}/${name}`)));
+  return ids.every((id) => id?.startsWith('0x')) ? ids.join(':').replaceAll('0x', '') : undefined;
+}
+
 export async function readPcie(files: HostFiles, deviceFolder: string): Promise<Pcie | undefined> {
   // A virtual function has no link of its own.
   const path = (await files.realPath(`${deviceFolder}/physfn`)) ?? (await files.realPath(deviceFolder)) ?? '';

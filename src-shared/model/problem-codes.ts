@@ -49,6 +49,20 @@ export type DiagnosisCode =
   | 'locked-memory'
   | 'cpu-governor';
 
+/** What an acceptance's inventory check finds, beside those. */
+export type InventoryCode =
+  | 'wrong-adapter-count'
+  | 'wrong-gpu-count'
+  | 'wrong-model'
+  | 'wrong-firmware'
+  | 'wrong-link-rate'
+  | 'wrong-pcie-link'
+  | 'wrong-mtu'
+  | 'wrong-lossless-priority'
+  | 'value-unreadable'
+  | 'no-majority'
+  | 'software-differs';
+
 type HostCode =
   | 'host-unreachable'
   | 'remote-dir-noexec'
@@ -367,6 +381,7 @@ export type ProblemCode =
   | GeneralCode
   | StorageCode
   | DiagnosisCode
+  | InventoryCode
   | HostCode
   | ChoiceCode
   | AgentCode

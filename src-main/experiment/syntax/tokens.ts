@@ -12,8 +12,8 @@ export interface Token extends Span {
 
 const BLANK = /[^\S\r\n]+|[\u200b\u2060]+/y;
 const LINE_COMMENT = /(?:#|\/\/)[^\r\n]*/y;
-/** A ratio such as 2:1 is one word. */
-const WORD = /\d[\d.]*:\d[\d.]*|[^\s{}<>[\]:,;="'#/]+|\//y;
+/** A ratio such as 2:1 is one word, and so is a least version such as >=28.39. */
+const WORD = />=[\d.]*|\d[\d.]*:\d[\d.]*|[^\s{}<>[\]:,;="'#/]+|\//y;
 const MARKS = '{}<>[]:,;=';
 
 /** Splits text format and JSON alike. Words are judged later, by the field that they are given to. */

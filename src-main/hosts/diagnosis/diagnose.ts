@@ -48,7 +48,7 @@ function subjectOn({ name, group, ports }: TopologyHost, device?: string, ibPort
   return { host: name, device, group, rail: own?.rail.number };
 }
 
-function hostFindings(host: TopologyHost): HostFinding[] {
+export function hostFindings(host: TopologyHost): HostFinding[] {
   // Nothing is expected of them, so their narrow PCIe link, or their being down, is no fault.
   const forNvlink = new Set(host.idle.flatMap(({ fault }) => (fault.code === 'nvlink-port' ? [fault.device] : [])));
   const computing = new Set(host.ports.flatMap(({ adapter, rail }) => (rail.isCompute ? adapter.name : [])));
@@ -66,7 +66,7 @@ function noteOf({ subject: { device }, code, severity, message, remedy, ibPort }
   return { code, severity, message, remedy, device, ibPort };
 }
 
-function gapFindings(host: TopologyHost, hostCount: number): Finding[] {
+export function gapFindings(host: TopologyHost, hostCount: number): Finding[] {
   return host.gaps.map((gap) => {
     const { code, device, message, remedy } = gapFault(gap);
     const subject = { ...subjectOn(host, device), rail: gap.rail.number };

@@ -12,7 +12,7 @@ import type { Properties } from './properties.ts';
 const UNREADABLE = 'needs root';
 
 /** A host may have a small GPU of the other vendor's for its screen. */
-function mainGpus({ devices }: GpuInventory): Gpu[] {
+export function mainGpus({ devices }: GpuInventory): Gpu[] {
   return [...groupBy(devices, ({ kind }) => kind).values()].sort((a, b) => b.length - a.length)[0] ?? [];
 }
 

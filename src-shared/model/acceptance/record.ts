@@ -147,6 +147,8 @@ export const acceptanceSchema = z.object({
   /** Its `burnInNs` is the burn-in that was asked for, by the file or by a flag. */
   spec: acceptanceSpecSchema,
   limits: z.array(limit),
+  /** What the delivery's hosts had when it was first tested. A retest holds its few hosts to this. */
+  majority: z.record(z.string(), z.array(z.object({ value: z.string().nullable(), count: z.int() }))).optional(),
   skipped: z.array(check),
   /** Null until one has begun. A retest that needs none keeps the earlier one. */
   burnIn: burnInSchema.nullable(),

@@ -129,6 +129,8 @@ export interface Adapter extends VerbsAdapter {
   /** From its vital product data, which usually only root can read. */
   serialNumber?: string;
   pcie?: Pcie;
+  /** Its vendor and device: "15b3:1021". */
+  pciId?: string;
   numaNode?: number;
   /** The cores of that node, as the kernel lists them: "0-15,32-47". */
   nearCoreList?: string;

@@ -29,6 +29,12 @@ export function formatPcie({ gigatransfersPerSecond, lanes }: PcieLink): string 
   return `${gigatransfersPerSecond} GT/s x${lanes}`;
 }
 
+/** "Gen5 x16", as orders and data sheets have it. */
+export function formatPcieGeneration(link: PcieLink): string {
+  const generation = PCIE_GENERATIONS.indexOf(link.gigatransfersPerSecond) + 1;
+  return generation > 0 ? `Gen${generation} x${link.lanes}` : formatPcie(link);
+}
+
 /** InfiniBand up to FDR is sold by its signalling rate, and everything later by its data rate. */
 function codingShare({ linkLayer, rateName = '' }: Port): number {
   if (linkLayer !== 'infiniband') return 1;
