@@ -116,6 +116,7 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
   return runStudy({
     place,
     experiment,
+    source: (await record.run.sourceText?.()) ?? undefined,
     probes,
     warnings,
     criteria,

@@ -1,6 +1,7 @@
 import { type Diagnostic, describeDiagnostic } from '../../src-shared/model/experiment/diagnostic.ts';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
+import { decodeText } from '../storage/decode-text.ts';
 import { readUserFile } from '../storage/user-file.ts';
 import { completed } from './experiment.ts';
 import { limits } from './limits.ts';
@@ -14,8 +15,9 @@ export async function readSourceFile(path: string): Promise<Uint8Array> {
 export async function loadConfigFile(
   path: string,
   overrides: ConfigOverrides = {},
-): Promise<{ config: Experiment; warnings: Problem[] }> {
-  const { config, diagnostics } = readConfig(await readSourceFile(path), overrides);
+): Promise<{ config: Experiment; warnings: Problem[]; source: string }> {
+  const bytes = await readSourceFile(path);
+  const { config, diagnostics } = readConfig(bytes, overrides);
   const flagged = ({ path: field, message }: Diagnostic): string | undefined => {
     const cause = overrides.changes?.findLast(({ fields }) => fields.some((name) => field.includes(name)));
     return cause && `${cause.flag}: ${message}`;
@@ -30,6 +32,7 @@ export async function loadConfigFile(
   const unmarked = ({ line, column, message }: Diagnostic) => `${path}:${line}:${column}: ${message}`;
   return {
     config: completed(config),
+    source: decodeText(bytes),
     warnings: diagnostics.map((one) => ({ kind: 'input', code: 'bad-input', message: flagged(one) ?? unmarked(one) })),
   };
 }

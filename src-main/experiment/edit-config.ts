@@ -1,4 +1,4 @@
-// Applies a form's edits to a config's text, keeping its comments and layout.
+// Applies a form's edits to a config's or a campaign's text, keeping its comments and layout.
 
 import type protobuf from 'protobufjs/light.js';
 import type { ConfigEdit, EditValue, FieldPath } from '../../src-shared/model/experiment/diagnostic.ts';
@@ -29,7 +29,7 @@ import {
 } from './syntax/print.ts';
 import { Rewrite } from './syntax/rewrite.ts';
 import { readJsonString, readScalar } from './syntax/scalars.ts';
-import { type Item, type MessageNode, parseTree } from './syntax/tree.ts';
+import { type Item, type MessageNode, parseTree, type Tree } from './syntax/tree.ts';
 
 /** A field of one message in the text, whether or not it is written there. */
 interface Slot {
@@ -191,27 +191,32 @@ function mayNameHosts(text: string): boolean {
   return /(initiators?|target|participant|sinks|follower_?id)"?\s*:[\s[]*["']/i.test(text);
 }
 
-function applyEdit(text: string, { path, value }: ConfigEdit): string {
+export type EditedMessage = 'Experiment' | 'Campaign';
+
+export function beginRewrite(text: string, message: EditedMessage): { tree: Tree; rewrite: Rewrite; style: Style } {
   const tree = parseTree(text);
   if (!tree.shapeIsSure) throw inputError('The text has a syntax error. Mend that first.');
   const { format, root } = tree;
   const style: Style = {
     format,
-    followerNames: mayNameHosts(text)
-      ? (bind(tree, typeOf('Experiment')).message.followerNames as string[] | undefined)
-      : undefined,
+    followerNames:
+      message === 'Experiment' && mayNameHosts(text)
+        ? (bind(tree, typeOf('Experiment')).message.followerNames as string[] | undefined)
+        : undefined,
     snakeCase: format === 'text' || root.entries.some(({ name }) => name.includes('_')),
     step: /^(\t| {2,4})[^\s#]/m.exec(text)?.[1] ?? '  ',
   };
-  const rewrite = new Rewrite(text, tree, style);
-  new Editor(rewrite, style).edit(root, typeOf('Experiment'), path, value);
-  return rewrite.result();
+  return { tree, rewrite: new Rewrite(text, tree, style), style };
 }
 
 /**
  * Applies the edits in order, to text format or JSON. Only the comments inside a removed message go with it.
  * Throws an 'input' ProblemError for a path that the schema lacks, or a text whose brackets do not pair up.
  */
-export function editConfig(text: string, edits: readonly ConfigEdit[]): string {
-  return edits.reduce(applyEdit, text);
+export function editConfig(text: string, edits: readonly ConfigEdit[], message: EditedMessage = 'Experiment'): string {
+  return edits.reduce((before, { path, value }) => {
+    const { tree, rewrite, style } = beginRewrite(before, message);
+    new Editor(rewrite, style).edit(tree.root, typeOf(message), path, value);
+    return rewrite.result();
+  }, text);
 }

@@ -4,6 +4,8 @@ import { layouts } from './store/folders.ts';
 export const runFiles = {
   record: layouts.run.file,
   config: 'config.textpb',
+  /** The config as its user wrote it, if it came from a text. */
+  source: 'source.textpb',
   textReport: 'report.textpb',
   jsonReport: 'report.json',
   summary: 'summary.csv',

@@ -20,3 +20,8 @@ export function shippedPath(...parts: string[]): string {
   while (!isRoot() && dirname(folder) !== folder) folder = dirname(folder);
   return join(folder.replace(/app\.asar$/, 'shipped'), ...parts);
 }
+
+/** Where a path that begins with `examples/` is among the shipped files. The user's own file of that name comes first. */
+export function shippedExample(path: string): string[] {
+  return /^examples[/\\]/.test(path) ? [shippedPath(path)] : [];
+}

@@ -92,11 +92,6 @@ export class StoredFile<Content extends object> {
     this.#writing = written.catch(() => {});
     return written;
   }
-
-  /** Resolves once every write asked for so far has ended. */
-  async written(): Promise<void> {
-    await this.#writing;
-  }
 }
 
 const READ_BYTES = 1024 * 1024;

@@ -109,7 +109,10 @@ export async function startRun(request: StartRequest): Promise<void> {
 
 /** Opens the set-up with a past run's config, hosts, device, tags and thresholds. A file's hosts are not taken over. */
 export async function offerAgain({ id, record }: OpenedRun, isKept: boolean): Promise<void> {
-  const [text, criteria] = await Promise.all([call('runs.config', { id }), call('runs.criteria', { id })]);
+  const [text, criteria] = await Promise.all([
+    call('runs.config', { id, commented: true }),
+    call('runs.criteria', { id }),
+  ]);
   const sweepId = sizeInRunId(id)?.sweepId;
   try {
     if (sweepId === undefined ? !isKept : sweepId.startsWith(FILE_PREFIX)) return;

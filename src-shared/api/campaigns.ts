@@ -9,23 +9,20 @@ import type { Standing } from '../model/records.ts';
 import type { Comparison } from '../model/runs/comparison.ts';
 import type { Phase } from '../model/runs/state.ts';
 import type { Verdict } from '../model/verdict.ts';
+import type { Campaign } from '../wire/generated/messages.ts';
 import { call, download, event, noArgs, pickedFile } from './define.ts';
+import { editRequest, replaces, someText, textDraft } from './drafts.ts';
 import { runTarget } from './hosts.ts';
-import { MAX_NAME_LENGTH } from './limits.ts';
 
 const id = z.string().min(1);
 const lane = z.enum(lanes);
 /** The digest of a `ConsentRequest` that the user has agreed to. */
 const consent = z.string().optional();
 
-export const campaignDraft = z.object({
-  /** The campaign's, unless the text gives one. */
-  name: z.string().max(MAX_NAME_LENGTH),
-  text: z.string(),
+/** Its name is the campaign's, unless the text gives one. */
+export const campaignDraft = textDraft.extend({
   /** On the leader's computer: where the text's relative paths start. Empty if that is not known. */
   folder: z.string(),
-  /** The text as it was opened. */
-  keptText: z.string(),
 });
 export type CampaignDraft = z.infer<typeof campaignDraft>;
 
@@ -53,6 +50,13 @@ export interface ConsentRequest {
   name: string;
   target: string;
   steps: Step[];
+}
+
+/** What the form shows. It is quick, where a preview checks every point. */
+export interface CampaignAnalysis {
+  /** Null if the text is not a campaign that can be read whole. */
+  values: Campaign | null;
+  kind: 'campaign' | 'sweep' | 'config';
 }
 
 export interface CampaignPreview {
@@ -100,7 +104,13 @@ export interface OpenedCampaign {
 export const campaignsApi = {
   examples: call(noArgs).returns<(CampaignDraft & { title: string; description: string })[]>(),
   draft: call(noArgs).returns<CampaignDraft | null>(),
-  keepDraft: call(campaignDraft).returns(),
+  keepDraft: call(campaignDraft.extend({ replaces })).returns(),
+  /** Every page's, the latest first. */
+  unsavedDrafts: call(noArgs).returns<CampaignDraft[]>(),
+  forgetDraft: call(someText).returns(),
+  analyse: call(someText).returns<CampaignAnalysis>(),
+  /** Applies a form's edits, and keeps the comments. */
+  edit: call(editRequest).returns<{ text: string; analysis: CampaignAnalysis }>(),
   /** Copies a config to the leader's computer, for a text to name as its base. Returns its path there. */
   keepBase: call(pickedFile).returns<string>(),
   preview: call(proposal).returns<CampaignPreview>(),

@@ -1,29 +1,15 @@
 import { z } from 'zod';
-import type { Diagnostic, EditValue } from '../model/experiment/diagnostic.ts';
+import type { Diagnostic } from '../model/experiment/diagnostic.ts';
 import type { ExperimentOverview } from '../model/experiment/overview.ts';
 import type { Problem } from '../model/problem.ts';
 import type { Experiment, TrafficType } from '../wire/generated/messages.ts';
 import { call, noArgs, pickedFile } from './define.ts';
+import { editRequest, replaces, someText, textDraft } from './drafts.ts';
 import { MAX_NAME_LENGTH } from './limits.ts';
 
 const name = z.string().trim().min(1).max(MAX_NAME_LENGTH);
-const editValue: z.ZodType<EditValue, EditValue> = z.lazy(() =>
-  z.union([z.string(), z.number(), z.boolean(), z.array(editValue), z.record(z.string(), editValue.nullish())]),
-);
-const configEdit = z.object({
-  path: z
-    .array(z.union([z.string(), z.int()]))
-    .min(1)
-    .readonly(),
-  value: editValue.nullable(),
-});
 
-/** What is in the editor. */
-export const draft = z.object({
-  name: z.string().max(MAX_NAME_LENGTH),
-  text: z.string(),
-  /** The text as it was last opened or saved. */
-  keptText: z.string(),
+export const draft = textDraft.extend({
   /** The name in the library under which `keptText` is, if it is. */
   savedAs: z.string().nullable(),
 });
@@ -66,17 +52,22 @@ export interface Analysis {
 }
 
 export const experimentsApi = {
-  analyse: call(z.object({ text: z.string() })).returns<Analysis>(),
+  analyse: call(someText).returns<Analysis>(),
   /** Applies a form's edits, and keeps the comments. */
-  edit: call(z.object({ text: z.string(), edits: z.array(configEdit) })).returns<{
+  edit: call(editRequest).returns<{
     text: string;
     analysis: Analysis;
   }>(),
   readFile: call(pickedFile).returns<{ name: string; text: string }>(),
   library: call(noArgs).returns<Library>(),
-  /** False, with nothing written, if the name is taken and `replace` is not set. */
-  save: call(z.object({ name, text: z.string(), replace: z.boolean() })).returns<boolean>(),
+  /** False, with nothing written, if the name is taken, unless `replace` is set or the saved text is `over`. */
+  save: call(
+    z.object({ name, text: z.string(), replace: z.boolean(), over: z.string().optional() }),
+  ).returns<boolean>(),
   remove: call(z.object({ name })).returns(),
   draft: call(noArgs).returns<Draft | null>(),
-  keepDraft: call(draft).returns(),
+  keepDraft: call(draft.extend({ replaces })).returns(),
+  /** Every page's, the latest first. */
+  unsavedDrafts: call(noArgs).returns<Draft[]>(),
+  forgetDraft: call(someText).returns(),
 };

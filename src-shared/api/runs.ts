@@ -111,7 +111,8 @@ export const runsApi = {
   /** Answers with an id, which holds until the app quits or several more are opened. */
   openReport: call(pickedFile).returns<string>(),
   open: call(run).returns<OpenedRun>(),
-  config: call(run).returns<string>(),
+  /** With `commented`, in the layout and with the comments of the text that it came from, if the run kept that. */
+  config: call(run.extend({ commented: z.boolean().optional() })).returns<string>(),
   /** The thresholds of its latest verdict, for making it again. */
   criteria: call(run).returns<Criteria | null>(),
   series: call(run).returns<ThinSeries>(),

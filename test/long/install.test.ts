@@ -12,6 +12,7 @@ import { scratchFolder } from '../support/cli.ts';
 import {
   attempt,
   copyOfSources,
+  expectFindsExamples,
   expectHoldsWhatHostsNeed,
   expectRuns,
   expectRunsBw,
@@ -57,6 +58,7 @@ describe.skipIf(lacksSshd())('installing', () => {
       await expectRuns(program, ['--local']);
       await expectRunsOverSsh(program, { path });
       await expectRunsBw(program);
+      await expectFindsExamples(program);
       expect(await expectServes(program, [])).toMatch(/without Electron.*served to a browser/);
     }
   });

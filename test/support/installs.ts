@@ -104,6 +104,12 @@ export async function expectRunsBw(program: string): Promise<void> {
   expect(JSON.parse(stdout).cluster).toMatchObject({ operations: 500, bytes: 500 * 4096 });
 }
 
+export async function expectFindsExamples(program: string): Promise<void> {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'own.textpb'), 'base_file: "examples/bandwidth.textpb" trials: 2');
+  await succeed(program, ['sweep', 'own.textpb', '--dry-run'], { cwd, env: { VERBSLAB_HOME: scratchFolder() } });
+}
+
 export async function expectRunsOverSsh(program: string, hostOptions = {}): Promise<void> {
   const lab = sshLab();
   await lab.addHost('a', { env: { CXX: 'no-compiler' }, ...hostOptions });

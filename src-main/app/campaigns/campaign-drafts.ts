@@ -4,12 +4,14 @@ import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { dirname, join, parse } from 'node:path';
 import type { ResultOf } from '../../../src-shared/api/api.ts';
-import type { CampaignPreview, Proposal } from '../../../src-shared/api/campaigns.ts';
+import type { CampaignAnalysis, CampaignPreview, Proposal } from '../../../src-shared/api/campaigns.ts';
 import { inputError, ProblemError, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
+import { create } from '../../../src-shared/wire/codec.ts';
 import { type Expansion, overviewOfExpansion } from '../../experiment/expand/expansion.ts';
-import { kindOf } from '../../experiment/file-kind.ts';
+import { kindOf, topNamesOf } from '../../experiment/file-kind.ts';
 import { readConfig } from '../../experiment/read-config.ts';
+import { readMessage } from '../../experiment/read-message.ts';
 import { criteriaForCampaign } from '../../findings/criteria.ts';
 import { expandHome } from '../../hosts/ssh/config-files.ts';
 import { decodeText } from '../../storage/decode-text.ts';
@@ -24,6 +26,13 @@ import { stepsOf } from './campaign-consent.ts';
 const ONE_CONFIG = 'This is one config, not a campaign or sweep. Put it inside base { }, and add variants or trials.';
 
 const isConfig = (text: string): boolean => kindOf(text) === 'config' && !!readConfig(text).draft?.trafficPatterns[0];
+
+/** A text with no settings yet is a campaign, so that the form can begin one. */
+export function analyseCampaign({ text }: { text: string }): CampaignAnalysis {
+  if (topNamesOf(text).length === 0) return { kind: 'campaign', values: create('Campaign', {}) };
+  const kind = kindOf(text) === 'sweep' ? 'sweep' : isConfig(text) ? 'config' : 'campaign';
+  return { kind, values: kind === 'campaign' ? readMessage('Campaign', text).message : null };
+}
 
 export async function campaignExamples(): Promise<ResultOf<'campaigns.examples'>> {
   const folder = shippedPath('examples', 'campaigns');

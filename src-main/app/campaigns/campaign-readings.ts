@@ -9,7 +9,7 @@ import { runFolderOf } from '../../results/campaigns/stored-campaign.ts';
 import { readVerdict } from '../../results/store/side-files.ts';
 
 const isListed = ({ result, patternId }: Figure): boolean =>
-  patternId === null && ['throughput', 'p50', 'command-time'].includes(result);
+  patternId === null && ['bus-bandwidth', 'collective-time', 'throughput', 'p50', 'command-time'].includes(result);
 
 async function missesIn(campaign: StoredCampaign): Promise<OpenedCampaign['misses']> {
   const misses: OpenedCampaign['misses'] = {};

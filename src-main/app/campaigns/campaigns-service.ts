@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { type Campaigns, campaignDraft } from '../../../src-shared/api/campaigns.ts';
 import type { QueueListing } from '../../../src-shared/model/campaigns/queue.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
@@ -14,10 +13,9 @@ import {
 } from '../../automation/queue.ts';
 import { listCampaigns } from '../../results/store/history.ts';
 import { findCampaign } from '../../results/store/open-record.ts';
-import { dataFolder } from '../../storage/paths.ts';
-import { StoredFile } from '../../storage/stored-json.ts';
 import { withFileHosts } from '../../studies/sweep/check-target.ts';
 import type { AppContext, Service } from '../context.ts';
+import { draftCalls } from '../draft-file.ts';
 import { prompterOf } from '../hosts/page-prompter.ts';
 import type { Shared } from '../shared.ts';
 import { consentOwed, consentRequest, keepConsent } from './campaign-consent.ts';
@@ -47,9 +45,6 @@ export function campaignsService(
   context: AppContext,
   { reader, records, queue: runner }: Shared,
 ): Service<'campaigns'> {
-  const draftFile = new StoredFile(join(dataFolder(), 'campaign-draft.json'), formats.campaignDraft, campaignDraft);
-  context.onQuit(() => draftFile.written());
-
   async function changing<Result>(change: Promise<Result>): Promise<Result> {
     const result = await change;
     context.emit('campaigns.changed', null);
@@ -59,8 +54,9 @@ export function campaignsService(
 
   return {
     examples: campaignExamples,
-    draft: () => draftFile.read(),
-    keepDraft: (draft) => draftFile.write(draft),
+    ...draftCalls(context, 'campaign-draft.json', formats.campaignDraft, campaignDraft),
+    analyse: (request) => reader.ask('analyseCampaign', request),
+    edit: (request) => reader.ask('editCampaign', request),
     keepBase: (file) => keepBase(file.name, context.readPicked(file)),
     preview: (proposal) => reader.ask('previewOf', proposal),
     async add({ lane, tags, consent, ...proposal }) {

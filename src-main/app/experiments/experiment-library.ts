@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { z } from 'zod';
+import type { ArgsOf } from '../../../src-shared/api/api.ts';
 import type { Library, LibraryEntry } from '../../../src-shared/api/experiments.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
@@ -71,9 +72,11 @@ export async function readLibrary(reader: JobThread): Promise<Library> {
   return { saved, examples: await examples(reader), problems };
 }
 
-export async function saveExperiment(name: string, text: string, replace: boolean): Promise<boolean> {
+export async function saveExperiment({ name, text, replace, over }: ArgsOf<'experiments.save'>): Promise<boolean> {
   const file = storedAs(fileNameFor(name));
-  if (!replace && (await file.read())) return false;
+  const saved = await file.read();
+  const isExpected = over !== undefined && (saved?.text === over || saved?.text === text);
+  if (saved && !replace && !isExpected) return false;
   await file.write({ name, text, savedAt: new Date().toISOString() });
   return true;
 }

@@ -1,21 +1,22 @@
-import { join, parse } from 'node:path';
+import { parse } from 'node:path';
+import pLimit from 'p-limit';
 import { draft } from '../../../src-shared/api/experiments.ts';
 import { MAX_NAME_LENGTH } from '../../../src-shared/api/limits.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { limits } from '../../experiment/limits.ts';
 import { decodeText } from '../../storage/decode-text.ts';
-import { dataFolder } from '../../storage/paths.ts';
-import { StoredFile } from '../../storage/stored-json.ts';
 import { tooLarge } from '../../storage/user-file.ts';
 import type { AppContext, Service } from '../context.ts';
+import { draftCalls } from '../draft-file.ts';
 import type { JobThread } from '../worker/job-thread.ts';
 import { readLibrary, removeExperiment, saveExperiment } from './experiment-library.ts';
 
 export function experimentsService(context: AppContext, reader: JobThread): Service<'experiments'> {
-  const draftFile = new StoredFile(join(dataFolder(), 'draft.json'), formats.experimentDraft, draft);
-  context.onQuit(() => draftFile.written());
+  // Two pages' saves must not both find the library as they expect it.
+  const inTurn = pLimit(1);
   return {
+    ...draftCalls(context, 'draft.json', formats.experimentDraft, draft),
     analyse: (request) => reader.ask('analyse', request),
     edit: (request) => reader.ask('edit', request),
     readFile(file) {
@@ -27,9 +28,7 @@ export function experimentsService(context: AppContext, reader: JobThread): Serv
       return { name: parse(file.name).name.slice(0, MAX_NAME_LENGTH), text };
     },
     library: () => readLibrary(reader),
-    save: ({ name, text, replace }) => saveExperiment(name, text, replace),
+    save: (request) => inTurn(saveExperiment, request),
     remove: ({ name }) => removeExperiment(name),
-    draft: () => draftFile.read(),
-    keepDraft: (content) => draftFile.write(content),
   };
 }

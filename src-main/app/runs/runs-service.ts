@@ -38,11 +38,11 @@ function experimentIn({ name, text, timeNs }: StartRequest): { experiment: Exper
 export function runsService(context: AppContext, { records, studies }: Shared): Service<'runs'> {
   return {
     async start(request) {
-      const { name, tags, target, criteria = null } = request;
+      const { name, text: source, tags, target, criteria = null } = request;
       // A bad one is refused now, and not after the run.
       criteria?.thresholds.forEach(parseThreshold);
       const plan = async () =>
-        runStudy({ ...experimentIn(request), name, tags, criteria, place: await usableTargetOf(target) });
+        runStudy({ ...experimentIn(request), source, name, tags, criteria, place: await usableTargetOf(target) });
       return (await studies.start(runActivity(name), plan)).id;
     },
     stop: ({ id }) => studies.stop('run', id),

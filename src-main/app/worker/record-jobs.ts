@@ -2,6 +2,7 @@
 import type { CallName, ResultOf } from '../../../src-shared/api/api.ts';
 import type { RecordKind } from '../../../src-shared/model/records.ts';
 import { figuresOf } from '../../../src-shared/model/runs/figures.ts';
+import { commentedConfig } from '../../experiment/commented-config.ts';
 import { standingOfRecord } from '../../findings/findings.ts';
 import type { ExportRequest } from '../../reports/export-record.ts';
 import { exportRecord } from '../../reports/export-record.ts';
@@ -47,7 +48,11 @@ async function comparedRun(source: RecordSource) {
 export const recordJobs = {
   run: async ({ source }: Of): Answer<'runs.open'> => openedRun(source.id, await openSource(source, ['run'])),
   verdict: async ({ source }: Of): Answer<'analysis.verdict'> => verdictOfRecord(await openSource(source, ['run'])),
-  config: async (job: Of): Answer<'runs.config'> => (await runOf(job)).configText(),
+  async config(job: Of & { commented?: boolean }): Answer<'runs.config'> {
+    const run = await runOf(job);
+    const [text, source] = [await run.configText(), job.commented && (await run.sourceText?.())];
+    return (source && commentedConfig(text, source)) || text;
+  },
   logNames: async (job: Of): Answer<'runs.logNames'> => (await runOf(job)).logNames(),
   log: async (job: Of & { name: string }): Answer<'runs.log'> => logOf(await runOf(job), job.name),
   problemLog: async (job: Of & { index: number }): Answer<'runs.problemLog'> =>

@@ -1,16 +1,17 @@
 // What is done with the texts that users write. Arguments and results are plain data, so another thread can do it.
+import type { ResultOf } from '../../../src-shared/api/api.ts';
 import type { Analysis, LibraryEntry } from '../../../src-shared/api/experiments.ts';
-import type { ConfigEdit } from '../../../src-shared/model/experiment/diagnostic.ts';
-import { editConfig } from '../../experiment/edit-config.ts';
+import type { TextChange } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { changeText } from '../../experiment/change-text.ts';
 import { endNs } from '../../experiment/pattern.ts';
 import { readConfig } from '../../experiment/read-config.ts';
-import { previewOf, readProposal } from '../campaigns/campaign-drafts.ts';
+import { analyseCampaign, previewOf, readProposal } from '../campaigns/campaign-drafts.ts';
 import { analyse } from '../experiments/experiment-analysis.ts';
 
 export const configJobs = {
   analyse: ({ text }: { text: string }): Analysis => analyse(text),
-  edit({ text: before, edits }: { text: string; edits: ConfigEdit[] }): { text: string; analysis: Analysis } {
-    const text = editConfig(before, edits);
+  edit({ text: before, ...change }: { text: string } & TextChange): { text: string; analysis: Analysis } {
+    const text = changeText(before, change, 'Experiment');
     return { text, analysis: analyse(text) };
   },
   summarise({ text }: { text: string }): Pick<LibraryEntry, 'description' | 'size'> {
@@ -20,4 +21,9 @@ export const configJobs = {
   },
 };
 
-export const textJobs = { ...configJobs, previewOf, readProposal };
+function editCampaign({ text: before, ...change }: { text: string } & TextChange): ResultOf<'campaigns.edit'> {
+  const text = changeText(before, change, 'Campaign');
+  return { text, analysis: analyseCampaign({ text }) };
+}
+
+export const textJobs = { ...configJobs, analyseCampaign, editCampaign, previewOf, readProposal };

@@ -38,6 +38,8 @@ interface Naming {
   allowsNumbers: boolean;
 }
 
+const CAMPAIGN_BASE = '.verbslab.Campaign.base';
+
 class Binder {
   readonly findings: PlacedIssue[] = [];
   readonly unread: FieldPath[] = [];
@@ -162,7 +164,8 @@ class Binder {
   private value(item: Item, field: protobuf.Field, path: FieldPath): unknown {
     const node = item.value;
     const type = messageTypeOf(field);
-    if (type && node.kind === 'message') return this.message(node, type, path);
+    if (type && node.kind === 'message')
+      return field.fullName === CAMPAIGN_BASE ? this.wholeConfig(node, type, path) : this.message(node, type, path);
     if (!type && node.kind === 'scalar' && node.text !== '') return this.scalar(item, node.text, field, path);
     if (type?.fullName.startsWith('.google.protobuf.') && node.kind === 'scalar' && this.format === 'json') {
       const message = readJsonString(type, node.text);
@@ -170,6 +173,14 @@ class Binder {
     }
     this.refuse(item, path, `${this.spell(field)} ${this.shapeAdvice(item, type)}`);
     return type ? {} : field.typeDefault;
+  }
+
+  /** It names its hosts as it would in a file of its own. */
+  private wholeConfig(root: MessageNode, type: protobuf.Type, path: FieldPath): Record<string, unknown> {
+    const { message, findings, unread } = bind({ root, format: this.format }, type);
+    for (const one of findings) this.report(one, [...path, ...one.path], one.message, one.severity);
+    this.unread.push(...unread.map((inner) => [...path, ...inner]));
+    return message;
   }
 
   private shapeAdvice({ value }: Item, type: protobuf.Type | undefined): string {
@@ -208,7 +219,7 @@ class Binder {
   }
 }
 
-export function bind({ root, format }: Tree, type: protobuf.Type): Binding {
+export function bind({ root, format }: Pick<Tree, 'root' | 'format'>, type: protobuf.Type): Binding {
   const binder = new Binder(format, type);
   const message = binder.message(root, type, []);
   if (binder.names.size === 0) return { message, findings: binder.findings, unread: binder.unread };

@@ -109,6 +109,7 @@ export function runIn(folder: string, record: RunRecord): StoredRun {
     path: folder,
     record,
     configText,
+    sourceText: () => readFile(join(folder, runFiles.source), 'utf8').catch(() => null),
     series: () => pointsOf(scheduleOf(record), has(runFiles.series) ? readIntervalBatches(folder) : []),
     keptCharts: () => readKeptCharts(folder),
     seconds: () => secondsIn(record, intervals()),

@@ -15,6 +15,8 @@ export interface StoredRun {
   path: string;
   record: RunRecord;
   configText(): Promise<string>;
+  /** Null if the run was not made from a text, or kept none. */
+  sourceText?(): Promise<string | null>;
   series(): Many<SeriesPoint>;
   keptCharts?(): Promise<KeptCharts | null>;
   seconds(): Many<SecondRow>;

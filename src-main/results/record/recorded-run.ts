@@ -23,6 +23,8 @@ export interface RecordingRequest {
   isListed?: boolean;
   /** The experiment's name, such as its file's. */
   name?: string;
+  /** The text that the experiment was read from, which is kept for its comments. */
+  source?: string;
   /** By default, the config's. */
   description?: string;
   tags: readonly string[];
@@ -86,6 +88,7 @@ export async function recordRun(
   const builder = new RecordBuilder({ ...facts, ...origin }, experiment, configText);
   const folder = await createFolder('run', { id, out: request.folder }, async (first) => {
     await writeFile(join(first, runFiles.config), configText);
+    if (request.source !== undefined) await writeFile(join(first, runFiles.source), request.source);
     await request.prepare?.(first);
     await writeRecord(first, builder.outline());
   });

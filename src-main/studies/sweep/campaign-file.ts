@@ -19,6 +19,7 @@ import { readMessage } from '../../experiment/read-message.ts';
 import { checkThresholdCount, parseThreshold } from '../../findings/threshold.ts';
 import { checkHosts } from '../../hosts/lists/check-hosts.ts';
 import { expandHome } from '../../hosts/ssh/config-files.ts';
+import { shippedExample } from '../../storage/paths.ts';
 import { isFile, loadTemplate, placesForTemplate } from './template.ts';
 
 export interface CampaignReading {
@@ -35,7 +36,7 @@ export interface LoadedCampaign {
 
 async function fromSweep(place: Place, sweep: ExperimentConfig, folder: string, overrides: ConfigOverrides) {
   const named = sweep.trafficPatternTemplateFilePath;
-  const places = placesForTemplate(folder, expandHome(named));
+  const places = [...placesForTemplate(folder, expandHome(named)), ...shippedExample(named)];
   const template = await loadTemplate(place.at('traffic_pattern_template_file_path'), { named, places, folder });
   const expansion = template && expandSweep(place, sweep, template, overrides);
   try {
@@ -57,7 +58,7 @@ async function fromCampaign(
   const base =
     named === undefined
       ? (campaign.base ?? null)
-      : await loadTemplate(place.at('base_file'), { named, places: [pathOf(named)], folder });
+      : await loadTemplate(place.at('base_file'), { named, places: [pathOf(named), ...shippedExample(named)], folder });
   for (const { path, message } of checkProbes(campaign.probes)) place.at(...path).error(message);
   if (
     campaign.probes.length > 0 &&

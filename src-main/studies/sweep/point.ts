@@ -20,7 +20,6 @@ import type { RunEnding } from '../../leader/run-events.ts';
 import { type CampaignPlan, writeOrigin } from '../../results/campaigns/plan-file.ts';
 import { isFinished, savePoint } from '../../results/campaigns/stored-campaign.ts';
 import { MAX_SEED, type RunContext } from '../../results/record/recorded-run.ts';
-import { headingOf } from '../../results/store/history.ts';
 import type { Machine } from '../../session/machines.ts';
 import { workFolderOf } from '../../session/machines.ts';
 import { damaged, isFullDisk } from '../../storage/files.ts';
@@ -138,7 +137,7 @@ export class Points {
         ? await judgeResult(folder, judgedRun(run, point), criteriaAt(plan.criteria, point), this.setting.tell)
         : null;
     const { status, text, detail } = standingOfRun(run, verdict);
-    const figures = pointFigures(point, headingOf(run, folder)).filter((figure) => figure !== null);
+    const figures = pointFigures(point, run).filter((figure) => figure !== null);
     this.tellOf(point, `${text.toLowerCase()}: ${run.cause ?? (status === 'pass' ? figures.join('  ') : detail)}`);
     // Going on would spend every point that is left on the same fault.
     throwIfAny(run.problems.filter(isFullDisk).slice(0, 1));

@@ -12,6 +12,10 @@ export function resume(id?: string): void {
   attempt(() => withConsent<null>((consent) => call('campaigns.resume', { id, consent })));
 }
 
+export function runFailedAgain(id: string): void {
+  attempt(() => call('records.resume', { id }));
+}
+
 export function cancel(id: string, name: string): void {
   const question = {
     title: `Cancel ${name}?`,

@@ -38,6 +38,13 @@ export function describeDiagnostic(file: string, { severity, line, column, messa
 export type EditValue =
   string | number | boolean | readonly EditValue[] | { readonly [name: string]: EditValue | null | undefined };
 
+/** What one use of a form's control does to a text. */
+export interface TextChange {
+  edits: ConfigEdit[];
+  /** After the edits, these fields become what they are in the text `from`, with the comments inside them. */
+  copy?: { from: string; paths: FieldPath[] };
+}
+
 export interface ConfigEdit {
   /** Messages on the way are made as needed. An index equal to the list's length appends. */
   path: FieldPath;

@@ -162,3 +162,22 @@ test('a base may leave out its defaults, but a ratio of 0 that is asked for is n
   const { errors } = await campaign('variants { field: "ratio" values: ["0", "2"] }', short);
   expect(errors).toEqual([expect.stringMatching(/ratio=0.*nothing would be posted/)]);
 });
+
+test('examples/ is found from any folder, unless that has a file of the name', async () => {
+  const named = 'base_file: "examples/bandwidth.textpb"';
+  const sweep = readFileSync(join(projectRoot, 'examples/campaigns/sweep.textpb'), 'utf8');
+  expect((await reading(named)).configs[0].description).toMatch(/\w/);
+  expect((await reading(sweep)).errors).toEqual([]);
+  const own = await reading(named, { 'examples/bandwidth.textpb': configText({ top: 'description: "mine"' }) });
+  expect(own.configs[0].description).toBe('mine');
+  expect((await reading('base_file: "examples/none.textpb"')).errors).toEqual([
+    '1: There is no file examples/none.textpb.',
+  ]);
+});
+
+test('a base in the file may name its hosts', async () => {
+  const named = configText()
+    .replace(/initiator: 0/, 'initiator: "a"')
+    .replace(/target: 1/, 'target: "b"');
+  expect((await reading(`base { ${named} }`)).configs[0].followerNames).toEqual(['a', 'b']);
+});

@@ -24,7 +24,11 @@ export async function runRequestFrom(
   file: string,
   options: RunOptions & ThresholdOptions & ExperimentOptions,
 ): Promise<Omit<RunStudy, 'place'> & { warnings: Problem[] }> {
-  const { config: experiment, warnings } = await loadConfigFile(file, {
+  const {
+    config: experiment,
+    warnings,
+    source,
+  } = await loadConfigFile(file, {
     experimentTimeNs: options.time,
     changes: changesFor(options),
   });
@@ -32,7 +36,7 @@ export async function runRequestFrom(
   await checkJunitPath(options);
   const criteria = await criteriaFor(criteriaRequestOf(options), [candidateOf(experiment)]);
   const { out: folder, tag: tags = [], seed } = options;
-  return { experiment, warnings, probes, criteria, name: parse(file).name, folder, tags, seed };
+  return { experiment, source, warnings, probes, criteria, name: parse(file).name, folder, tags, seed };
 }
 
 async function run(

@@ -3,7 +3,7 @@
 import { counted } from '../../../../src-shared/common/units.ts';
 import type { StoredCampaign } from '../../../../src-shared/model/campaigns/record.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
-import { pointFigures } from '../../../../src-shared/presentation/point-figures.ts';
+import { pointFigures, pointFigureTitles } from '../../../../src-shared/presentation/point-figures.ts';
 import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
 import { standingOf, standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
@@ -34,10 +34,8 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
   let warned = 0;
   for (const point of begun.toSorted((a, b) => a.combination - b.combination)) {
     const runFolder = runFolderOf(campaign, point) ?? '';
-    const run = await readRecord(runFolder).then(
-      (one) => headingOf(one, runFolder),
-      () => null,
-    );
+    const measured = await readRecord(runFolder).catch(() => null);
+    const run = measured && headingOf(measured, runFolder);
     for (const device of run?.devices ?? []) devices.add(device);
     if (run?.warningCount) warned++;
     rows.push([
@@ -51,13 +49,13 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
           run?.straggler,
         ),
       ),
-      ...pointFigures(point, run),
+      ...pointFigures(point, measured),
       point.runId,
     ]);
   }
   const columns: Column[] = [
     ...[...record.parameters, 'trial', 'outcome'].map((title) => ({ title })),
-    ...['throughput', 'rate', 'p50 latency', 'command time'].map((title): Column => ({ title, align: 'right' })),
+    ...pointFigureTitles.map((title): Column => ({ title, align: 'right' })),
     { title: 'run', spare: 1 },
   ];
   const { pointCount, passedCount, failedCount } = headingOfCampaign(campaign);
@@ -74,7 +72,7 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
     ...[record.doubt, record.straggler].flatMap((note) => note ?? []),
     ...(warned > 0 ? [`${counted(warned, 'run')} had warnings, which \`verbslab show RUN\` gives.`] : []),
     ...(left + failedCount > 0 && record.state !== 'cancelled' && record.state !== 'waiting'
-      ? [`To go on: verbslab resume ${record.id}`]
+      ? [`To ${left > 0 ? 'go on' : 'run the failed points again'}: verbslab resume ${record.id}`]
       : []),
     ...(record.trials > 1 ? [`For means and intervals: verbslab show ${record.id}`] : []),
     `Campaign ${record.id}, kept in ${folder}`,

@@ -35,7 +35,7 @@ import {
   useLiveCampaign,
   usePoints,
 } from '../points.tsx';
-import { cancel, pause, resume } from '../queue-actions.ts';
+import { cancel, pause, resume, runFailedAgain } from '../queue-actions.ts';
 import { ConsentNotice, holdUp, troubleOf } from '../queue-panel.tsx';
 import { CompareTab } from './compare-tab.tsx';
 import { PlotPanel, requestOf } from './plot-panel.tsx';
@@ -91,15 +91,25 @@ function Actions({
   );
 }
 
-function Failures({ points }: { points: readonly Point[] }): ReactNode {
+/** `onAgain` is absent while the campaign cannot be started. */
+function Failures({ points, onAgain }: { points: readonly Point[]; onAgain?: () => void }): ReactNode {
   const failed = points.filter(hasFailed);
   const [first] = failed;
   if (!first) return null;
   const { runId } = first;
-  const actions = runId && (
-    <Button variant="quiet" onClick={() => showRun({ id: runId })}>
-      Open its run
-    </Button>
+  const actions = (
+    <>
+      {runId && (
+        <Button variant="quiet" onClick={() => showRun({ id: runId })}>
+          Open its run
+        </Button>
+      )}
+      {onAgain && failed.some(({ state }) => state === 'failed') && (
+        <Button icon="refresh" title="The points that passed are kept" onClick={onAgain}>
+          Run failed points again
+        </Button>
+      )}
+    </>
   );
   return (
     <Notice tone="bad" actions={actions}>
@@ -140,6 +150,8 @@ function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; c
   const request = useMemo(() => requestOf(results, query), [results, query]);
   const counts = countsOf(points);
   const entry = entryOf(id, campaigns);
+  const isIdle =
+    !entry && campaigns?.campaigns.some((one) => one.id === id && ['failed', 'interrupted'].includes(one.state));
   const warned = points.filter(({ warningCount }) => warningCount > 0).length;
   const tabs = [
     { value: 'plot', label: 'Plot' },
@@ -173,7 +185,9 @@ function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; c
             {campaigns && <ConsentNotice id={id} campaigns={campaigns} />}
             {tab !== 'thresholds' && <StandingNotice standing={standing} />}
             {cause && <Notice tone="bad">{cause}</Notice>}
-            {(tab === 'plot' || tab === 'points') && <Failures points={points} />}
+            {(tab === 'plot' || tab === 'points') && (
+              <Failures points={points} onAgain={isIdle ? () => runFailedAgain(id) : undefined} />
+            )}
             {tab === 'plot' && (
               <>
                 <PlotPanel results={results} request={request} />

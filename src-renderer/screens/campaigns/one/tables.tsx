@@ -22,10 +22,14 @@ import { type Column, Table } from '../../../ui/table.tsx';
 import { parameterColumns, StateBadge } from '../parts.tsx';
 import { type Point, PointStrip } from '../points.tsx';
 
-const HEADLINES = (['throughput', 'p50', 'p99', 'command-time'] as const).map((result) => ({
-  result,
-  patternId: null,
-}));
+/** A collective is known by its bus bandwidth and time, and not by the rate and latency of its chunks. */
+function headlinesOf({ combinations }: CampaignResults): ResultChoice[] {
+  const isCollective = ({ estimates }: CombinationResults): boolean =>
+    estimates.length === 0 ||
+    estimates.some(({ result, patternId }) => result === 'bus-bandwidth' && patternId === null);
+  const others = combinations.every(isCollective) ? [] : (['throughput', 'p50', 'p99', 'command-time'] as const);
+  return (['bus-bandwidth', 'collective-time', ...others] as const).map((result) => ({ result, patternId: null }));
+}
 
 /** Unlike latencies never share a column. */
 function kindsAmong(all: readonly FigureKind[], choices: readonly ResultChoice[]): FigureKind[] {
@@ -59,7 +63,7 @@ export function CombinationsTable({ results, points, plotted }: TableProps & { p
         </span>
       ),
     },
-    ...kindsAmong(all, [plotted, ...HEADLINES]).map(
+    ...kindsAmong(all, [plotted, ...headlinesOf(results)]).map(
       (kind): Column<CombinationResults> => ({
         title: figureLabel(kind),
         numeric: true,
@@ -87,7 +91,7 @@ export function PointsTable({ results, points }: TableProps): ReactNode {
       sortBy: ({ state, miss }) => miss?.text ?? state,
       cell: ({ state, miss }) => (miss ? <StandingBadge standing={miss} /> : <StateBadge state={state} />),
     },
-    ...kindsAmong(all, HEADLINES).map((kind) =>
+    ...kindsAmong(all, headlinesOf(results)).map((kind) =>
       figureColumn<Point>(
         figureLabel(kind),
         ({ figures }) => findKind(figures, kind)?.value,

@@ -12,7 +12,7 @@ import { LogText } from '../../../parts/runs/troubles.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
 import { editExperiment } from '../../../state/edit-experiment.ts';
 import { Button } from '../../../ui/button.tsx';
-import { Select } from '../../../ui/fields.tsx';
+import { Checkbox, Select } from '../../../ui/fields.tsx';
 import { Panel } from '../../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../../ui/states.tsx';
 import { type Column, Table } from '../../../ui/table.tsx';
@@ -22,8 +22,14 @@ import { attempt } from '../../../ui/toasts.tsx';
 const MOST_CONFIG_LENGTH = 40_000;
 
 export function ConfigTab({ run: { id, record } }: { run: OpenedRun }): ReactNode {
-  const query = useQuery('runs.config', { id });
+  const [showsDefaults, setShowsDefaults] = useState(false);
+  const commented = useQuery('runs.config', { id, commented: true });
+  const stored = useQuery('runs.config', { id });
+  const query = showsDefaults ? stored : commented;
   const text = query.value;
+  const choice = commented.value && stored.value && commented.value !== stored.value && (
+    <Checkbox label="With defaults, in place of comments" checked={showsDefaults} onChange={setShowsDefaults} />
+  );
   const edit = (
     <Button
       variant="quiet"
@@ -36,7 +42,7 @@ export function ConfigTab({ run: { id, record } }: { run: OpenedRun }): ReactNod
   );
   return (
     <div className="tab-body">
-      <Panel title="The config as it ran" actions={edit} className="grow" flush>
+      <Panel title="The config as it ran" detail={choice} actions={edit} className="grow" flush>
         <Loaded query={query}>
           {(config) => (
             <pre className="log" tabIndex={0}>
