@@ -1,4 +1,4 @@
-# An idle pod on each node, for `verbslab run CONFIG --pods app=verbslab`. docs/kubernetes.md explains it.
+# An idle pod on each node, for `verbslab run CONFIG --pods app=verbslab`. docs/hosts.md explains it.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -1,4 +1,4 @@
-/** What a config may ask for. docs/limits.md lists these. */
+/** What a config may ask for. docs/formats.md lists these. */
 export const limits = {
   fileBytes: 8 * 2 ** 20,
   nesting: 32,
@@ -29,7 +29,7 @@ export const limits = {
 
 export const LONGEST_DURATION_NS = limits.durationDays * 86_400e9;
 
-/** What a sweep or campaign may ask for. docs/limits.md lists these. */
+/** What a sweep or campaign may ask for. docs/formats.md lists these. */
 export const campaignLimits = {
   /** Combinations times trials. */
   points: 10_000,

@@ -5,7 +5,7 @@ import { formatBytes } from '../../src-shared/common/units.ts';
 import { inputError, messageOf, ProblemError } from '../../src-shared/model/problem.ts';
 import { decodeText } from './decode-text.ts';
 
-/** docs/limits.md lists these. A config's limit is with the config's others. */
+/** docs/formats.md lists these. A config's limit is with the config's others. */
 export const fileLimits = {
   /** Host lists, and SSH's own files. */
   textBytes: 32 * 2 ** 20,

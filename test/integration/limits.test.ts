@@ -31,11 +31,8 @@ const times = <Item>(count: number, make: (index: number) => Item) =>
   Array.from({ length: count }, (_, index) => make(index));
 
 test('the manual states the limits that hold, and no others', () => {
-  const page = readFileSync(join(projectRoot, 'docs', 'limits.md'), 'utf8');
-  // The limits of adapters and hosts are not ours.
-  const rows = [
-    ...page.replace(/## Adapters and hosts.*?(?=\n## )/s, '').matchAll(/^\| (?!Of |-)(.+?) +\| (.+?) +\|$/gm),
-  ];
+  const [, page] = readFileSync(join(projectRoot, 'docs', 'formats.md'), 'utf8').split('\n## Limits');
+  const rows = [...page.matchAll(/^\| (?!Of |-)(.+?) +\| (.+?) +\|$/gm)];
   const stated = (words: string) => rows.find(([, what]) => what.includes(words))?.[2];
   const words: Record<string, string> = {
     fileBytes: 'A config, a campaign',

@@ -1,4 +1,4 @@
-// A model cluster in memory: `const model = modelCluster({ hosts: 8, layout: 'routed-roce' })`. See docs/model-cluster.md.
+// A model cluster in memory: `const model = modelCluster({ hosts: 8, layout: 'routed-roce' })`. See docs/testing.md.
 
 import { onTestFinished } from 'vitest';
 import type { AgentHost } from '../../agent/host.ts';

@@ -149,7 +149,7 @@ export class Deployer {
     });
     const otherWay = hasPortableAddon(survey.architecture)
       ? ''
-      : ` Or use a VerbsLab with a portable addon for ${survey.architecture}, which this one lacks (see docs/install.md).`;
+      : ` Or use a VerbsLab with a portable addon for ${survey.architecture}, which this one lacks (see docs/first-test.md).`;
     if (status === NO_COMPILER) {
       throw failure(
         target,

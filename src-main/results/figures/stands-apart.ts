@@ -1,5 +1,5 @@
 // Tells which adapters of a shape stand apart. Each is compared only with those that the shape treats alike, and a slow
-// flow is laid at an adapter's door only if that adapter is slow with several partners. docs/shapes.md has the rules.
+// flow is laid at an adapter's door only if that adapter is slow with several partners. docs/first-test.md has the rules.
 
 import { entryOf, groupBy } from '../../../src-shared/common/collections.ts';
 import { medianOf } from '../../../src-shared/common/statistics.ts';

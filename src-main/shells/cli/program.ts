@@ -11,6 +11,7 @@ import { addHousekeepingCommands } from './commands/housekeeping.ts';
 import { addJudgingCommands } from './commands/judging.ts';
 import { addPerftestCommands } from './commands/perftest.ts';
 import { addQueueCommands } from './commands/queue.ts';
+import { addReferenceCommand } from './commands/reference.ts';
 import { addRerunCommands } from './commands/rerun.ts';
 import { addRoleCommands } from './commands/roles.ts';
 import { addRunCommand } from './commands/run.ts';
@@ -42,6 +43,7 @@ export function defineProgram(): Command {
     .addHelpText('after', FIRST_STEPS)
     .exitOverride();
   addAppCommands(program);
+  addReferenceCommand(program);
   program.commandsGroup('Experiments:');
   addPerftestCommands(program);
   addCollectiveCommand(program);

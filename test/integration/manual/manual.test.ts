@@ -2,8 +2,10 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { defineProgram } from '../../../src-main/shells/cli/program.ts';
+import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import { cli, projectRoot, scratchFolder } from '../../support/cli.ts';
 import { lacksSshd, sshLab, USER } from '../../support/sshd.ts';
+import { configFields } from '../../unit/experiment/configs.ts';
 import { commandsFor, withAllBelow, wrongCommands } from './definitions.ts';
 import { blocksOf, brokenLinks, commandsOf, type Example, invocationIn, linksOf, manual } from './pages.ts';
 
@@ -52,7 +54,7 @@ function shortened(args: string[]): string[] {
       .options.some(({ long }) => long === flag);
   return [
     ...args.map((word) => word.replace(/\[(0*)1-\d+\]/, '[$11-$12]')),
-    ...(takes('--time') ? ['--time', args[0] === 'fabric' ? '100ms' : '20ms'] : []),
+    ...(takes('--time') ? ['--time', ['fabric', 'accept'].includes(args[0]) ? '100ms' : '20ms'] : []),
     ...(takes('--device') && args.includes('--hosts') ? ['--device', 'tcp'] : []),
   ];
 }
@@ -60,7 +62,7 @@ function shortened(args: string[]): string[] {
 /** The verdicts that may go either way on this machine. */
 function allowedStatuses(args: string[]): number[] {
   if (args[0] === 'doctor' && args.includes('--local')) return [0, 1];
-  return args[0] === 'fabric' || args[0] === 'judge' || args.includes('--threshold') ? [0, 3] : [0];
+  return ['fabric', 'accept', 'judge'].includes(args[0]) || args.includes('--threshold') ? [0, 3] : [0];
 }
 
 test('every link leads to a file and a heading, and the README leads to every page', () => {
@@ -79,10 +81,22 @@ test('every command and flag that a page shows is one that the program takes', a
   expect((await Promise.all(pages.map(wrongCommands))).flat()).toEqual([]);
 });
 
-test('every flag that the program takes is in the manual', () => {
-  const text = pages.map((page) => page.text).join('\n');
-  const flags = withAllBelow(defineProgram()).flatMap(({ options }) => options.map(({ long }) => long));
-  expect([...new Set(flags)].filter((flag) => !new RegExp(`${flag}(?![\\w-])`).test(text))).toEqual([]);
+test('the reference explains every flag, and every field of every kind of file', async () => {
+  const { stdout } = await cli(['reference']);
+  const flags = withAllBelow(defineProgram()).flatMap(({ options }) => options.map((option) => option.flags));
+  const fields = ['Experiment', 'Campaign', 'SpecFile', 'ProbeFile', 'ExperimentConfig']
+    .flatMap((name) => configFields(typeOf(name)))
+    .flatMap(({ field, path }) => [path.at(-1), ...Object.keys(field.resolvedType?.values ?? {})])
+    .filter((name) => !/_(UNKNOWN|UNSPECIFIED)$/.test(name));
+  const explained = new Set([...stdout.matchAll(/^\| `(.*?)` \|.* [^|\s]+ \|$/gm)].map(([, name]) => name));
+  expect(fields.length).toBeGreaterThan(200);
+  expect([...flags, ...fields].filter((name) => !explained.has(name.replaceAll('|', '\\|')))).toEqual([]);
+  expect(stdout.match(/^.*\| +\|$/gm)).toBeNull();
+  const part = await cli(['reference', 'probes']);
+  expect([stdout.includes(part.stdout.slice(part.stdout.indexOf('## '))), part.stdout.match(/^## .*/gm)]).toEqual([
+    true,
+    ['## Probe files'],
+  ]);
 });
 
 test('a wrong flag, value, command, script, link or anchor is found', async () => {

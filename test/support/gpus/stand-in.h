@@ -1,4 +1,4 @@
-// What the stand-in GPUs and the stand-in adapter share. docs/testing.md describes them.
+// What the stand-in GPUs and the stand-in adapter share.
 #pragma once
 
 #include <cstdint>

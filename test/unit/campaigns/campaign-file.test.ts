@@ -1,11 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Place } from '../../../src-main/experiment/checks/place.ts';
 import { resolveField } from '../../../src-main/experiment/expand/field-paths.ts';
-import { snakeName } from '../../../src-main/experiment/syntax/fields.ts';
 import { loadCampaignFile } from '../../../src-main/studies/sweep/campaign-file.ts';
-import { typeOf } from '../../../src-shared/wire/reflection.ts';
 import { projectRoot } from '../../support/cli.ts';
 import { configFields, configText, op, openLoop, type Parts, patternText } from '../experiment/configs.ts';
 import { reading } from './files.ts';
@@ -136,21 +134,6 @@ test('--time may not overrule a variant of the time', async () => {
 
 test.each(readdirSync(join(projectRoot, 'examples', 'campaigns')))('the example %s has no warnings', async (name) => {
   expect((await loadCampaignFile(join(projectRoot, 'examples', 'campaigns', name))).warnings).toEqual([]);
-});
-
-test('the manual names every field', () => {
-  const page = readFileSync(join(projectRoot, 'docs', 'campaigns.md'), 'utf8');
-  const types = [
-    'ExperimentConfig',
-    'SweepParameters',
-    'Configuration',
-    'Variant',
-    'Choice',
-    'HostCommand',
-    'FileToSend',
-  ] as const;
-  const names = types.flatMap((type) => typeOf(type).fieldsArray.map(snakeName));
-  expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });
 
 test('a base may leave out its defaults, but a ratio of 0 that is asked for is not made 1', async () => {

@@ -248,8 +248,8 @@ export function addPerftestFlags(command: Command, test: PerftestName): Command 
     if (read) option.argParser(read);
     command.addOption(option.conflicts(conflicts.map((key) => rows.find((row) => row.key === key)?.attribute ?? key)));
   }
-  command.addOption(new Option('--use-srq').implies({ srq: true }).hideHelp());
-  for (const names of ALWAYS_SO) command.addOption(new Option(names).hideHelp());
+  command.addOption(new Option('--use-srq', 'the same as --srq').implies({ srq: true }).hideHelp());
+  for (const names of ALWAYS_SO) command.addOption(new Option(names, 'asks for what always holds here').hideHelp());
   return command.optionsGroup('Options:');
 }
 
@@ -257,7 +257,8 @@ export function addPerftestFlags(command: Command, test: PerftestName): Command 
 export function addPerftestAliases(command: Command): Command {
   for (const option of command.options.slice()) {
     for (const name of aliases[option.long ?? ''] ?? []) {
-      const alias = Object.assign(new Option(`${name} <value>`).hideHelp(), { parseArg: option.parseArg });
+      const alias = new Option(`${name} <value>`, `the same as ${option.long}`).hideHelp();
+      alias.parseArg = option.parseArg;
       alias.attributeName = () => option.attributeName();
       command.addOption(alias);
     }
