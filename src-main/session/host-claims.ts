@@ -19,6 +19,8 @@ export interface HostClaimOptions {
   onEvent: (event: RunEvent) => void;
   /** For whoever has to wait. */
   purpose?: string;
+  /** For what must not wait: the words that its refusal begins with. */
+  refusal?: string;
 }
 
 function waitSeconds(): number {
@@ -46,11 +48,11 @@ async function keysOf(hosts: readonly WantedHost[]): Promise<Map<string, string>
 /** Waits until no other run has any of the hosts, saying who does. Rejects if it is stopped or waits too long. */
 export async function claimHosts(
   hosts: readonly WantedHost[],
-  { signal, onEvent, purpose = 'another run' }: HostClaimOptions,
+  { signal, onEvent, purpose = 'another run', refusal }: HostClaimOptions,
 ): Promise<Claim> {
   if (hosts.length === 0) return NO_CLAIM;
   const keys = await keysOf(hosts);
-  const seconds = waitSeconds();
+  const seconds = refusal ? 0 : waitSeconds();
   const shared = (holder: Claimant) => [...new Set(holder.keys.flatMap((key) => keys.get(key) ?? []))];
   const warn = (warning: Problem) => onEvent({ type: 'warning', warning });
   try {
@@ -72,8 +74,8 @@ export async function claimHosts(
         new ProblemError({
           kind: 'timeout',
           code: 'hosts-in-use',
-          message: `Gave up after ${seconds} s on ${listSome(shared(holder))}, in use by ${describeClaimant(holder)}.`,
-          remedy: 'Try again when that has ended, or set VERBSLAB_HOST_WAIT_SECONDS higher.',
+          message: `${refusal ? `${refusal}, because of` : `Gave up after ${seconds} s on`} ${listSome(shared(holder))}, in use by ${describeClaimant(holder)}.`,
+          remedy: `Try again when that has ended${refusal ? '' : ', or set VERBSLAB_HOST_WAIT_SECONDS higher'}.`,
         }),
     });
   } catch (error) {

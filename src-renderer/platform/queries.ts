@@ -47,8 +47,10 @@ function refresh<Name extends CallName>(name: Name, args?: Partial<ArgsOf<Name>>
 }
 
 useConnection.subscribe(({ generation }, before) => generation !== before.generation && refreshAll());
-// The user may be back from a run in a terminal.
-window.addEventListener('focus', () => refresh('records.list'));
+// The user may be back from a terminal, where they made a run or changed a list.
+window.addEventListener('focus', () => {
+  for (const name of ['records.list', 'hosts.lists', 'hosts.list'] as const) refresh(name);
+});
 
 subscribe('app.activitiesChanged', () => {
   refresh('app.activities');
@@ -62,7 +64,10 @@ subscribe('records.changed', () => {
   for (const name of ['records.list', 'runs.open', 'fabric.open', 'sizes.open', 'analysis.verdict'] as const)
     refresh(name);
 });
-subscribe('hosts.listsChanged', () => refresh('hosts.lists'));
+subscribe('hosts.listsChanged', () => {
+  refresh('hosts.lists');
+  refresh('hosts.takenOut');
+});
 subscribe('hosts.listChanged', ({ name, hosts }) => {
   queries.setQueryData<Answer<'hosts.list'>>(['hosts.list', { name }], (old) => old && { value: hosts });
 });

@@ -14,11 +14,21 @@ interface FormDialogProps {
   wide?: boolean;
   onSubmit: () => Promise<void>;
   onClose: () => void;
+  /** Forgets what was typed. Only Cancel does, so that a stray Escape or a reload loses nothing. */
+  onCancel?: () => void;
   children: ReactNode;
 }
 
 /** If main refuses, the dialog stays as it was filled in, and says why. */
-export function FormDialog({ action, isReady, destroys, onSubmit, children, ...dialog }: FormDialogProps): ReactNode {
+export function FormDialog({
+  action,
+  isReady,
+  destroys,
+  onSubmit,
+  onCancel,
+  children,
+  ...dialog
+}: FormDialogProps): ReactNode {
   const [problems, setProblems] = useState<readonly Problem[]>([]);
   const [isBusy, setBusy] = useState(false);
   const submit = (): void => {
@@ -29,9 +39,13 @@ export function FormDialog({ action, isReady, destroys, onSubmit, children, ...d
       .catch((error: unknown) => setProblems(problemsOf(error)))
       .finally(() => setBusy(false));
   };
+  const cancel = (): void => {
+    onCancel?.();
+    dialog.onClose();
+  };
   const actions = (
     <>
-      <Button onClick={dialog.onClose}>Cancel</Button>
+      <Button onClick={cancel}>Cancel</Button>
       <Button variant={destroys ? 'danger' : 'primary'} type="submit" disabled={!isReady}>
         {action}
       </Button>

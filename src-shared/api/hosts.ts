@@ -141,9 +141,13 @@ export const hostsApi = {
   /** Returns what is wrong with each bad entry. If there is one, nothing is changed. */
   set: call(z.object({ name, hosts, settings: typedSettings })).returns<TypedSettings>(),
   drop: call(z.object({ name, hosts })).returns(),
+  /** The hosts that `putBack` would bring back: the last that were dropped since the app started. */
+  takenOut: call(z.object({ name })).returns<string[]>(),
+  putBack: call(z.object({ name })).returns(),
   /** A run that needs fewer hosts than the list has takes the first. */
   moveToTop: call(z.object({ name, hosts })).returns(),
   rename: call(z.object({ name, to: name })).returns(),
+  duplicate: call(z.object({ name, to: name })).returns(),
   remove: call(z.object({ name })).returns(),
 
   deployment: call(noArgs).returns<DeploymentSettings>(),

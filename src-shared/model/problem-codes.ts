@@ -89,6 +89,7 @@ type HostCode =
   | 'pod-not-running'
   | 'pod-not-entered'
   | 'agent-vanished'
+  | 'agent-still-runs'
   | 'remote-step-timeout'
   | 'local-file-failed'
   | 'copy-failed'

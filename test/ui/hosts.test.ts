@@ -150,6 +150,23 @@ describe.skipIf(lacks('chromium'))('the Hosts screen', () => {
     await page.getByRole('dialog').getByRole('button', { name: 'Take out' }).click();
     await page.getByText('No host matches').waitFor();
     expect(stored()).toHaveLength(999);
+
+    await page.getByLabel('Filter').fill('');
+    await page.getByLabel('Select gpu0500').check();
+    await cell(page, 'Name of gpu0500').fill('first');
+    await page.reload();
+    await expect.poll(() => page.getByLabel('Select first').isChecked()).toBe(true);
+    await button(page, 'Undo').click();
+    await expect.poll(() => stored()[9]).toEqual({ name: 'gpu0509', user: 'ops', jump: 'ops@bastion', mtuBytes: 4096 });
+    expect(stored()[0].name).toBe('first');
+    await button(page, 'Edit 1…').waitFor();
+    await page.getByLabel('Filter').fill('gpu');
+    expect(await button(page, 'Edit 0…').isDisabled()).toBe(true);
+
+    await button(page, 'Duplicate the list').click();
+    await button(page, 'Duplicate').click();
+    await page.getByRole('heading', { level: 1, name: 'big copy' }).waitFor();
+    expect(storedHosts(server.home, 'big copy')).toEqual(stored());
   });
 
   it('renames and deletes lists, never writes over one, and checks this computer', async () => {

@@ -9,7 +9,7 @@ import { openRecord } from '../../src-main/results/store/open-record.ts';
 import { describeProblem } from '../../src-shared/model/problem.ts';
 import { connectTo } from '../support/api.ts';
 import { chooseFile, openApp, savedFile, screenshots } from '../support/browser.ts';
-import { projectRoot, scratchFolder } from '../support/cli.ts';
+import { cli, projectRoot, scratchFolder } from '../support/cli.ts';
 import { storedCampaign, storedRun, writes } from '../support/made-up-results.ts';
 import { detail, planOf, recordEvents, useScratchHome, window } from '../support/made-up-run.ts';
 import { lacksSshd, sshLab } from '../support/sshd.ts';
@@ -204,6 +204,14 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     await page.getByLabel('Measured time', { exact: true }).fill('10 min');
     await button(page, 'Deploy and run').click();
     await trafficShown(page);
+    await page.goto(`${server.address}#/hosts`);
+    await button(page, 'Clean hosts…').click();
+    await button(page, 'Clean').click();
+    await page.getByText(/Nothing was cleaned, because of gpu01, in use by/).waitFor();
+    // From another data folder, only the host itself can tell.
+    const elsewhere = { env: { ...lab.env, VERBSLAB_HOME: scratchFolder() } };
+    const cleaned = await cli(['hosts', 'clean', 'gpu01', '--ssh-config', lab.sshConfig], elsewhere);
+    expect([cleaned.status, cleaned.stderr]).toEqual([1, expect.stringContaining('an agent is running there')]);
     await page.goto(`${server.address}#/fabric`);
     await button(page, 'Check the fabric').click();
     await page.getByText(`Something else is under way: "${GENTLE}" is running.`).waitFor();

@@ -67,3 +67,14 @@ export function withSettings(
   }
   return { hosts: hosts.map((host) => (isChosen(host) ? { ...host, ...change } : host)), refused };
 }
+
+/** Hosts that were taken out, in order, with where each stood. */
+export type Removal = { index: number; host: HostEntry }[];
+
+/** Each goes back to its place in the list as it is now. One whose name has come back since keeps its newer settings. */
+export function withPutBack(hosts: readonly HostEntry[], removal: Removal): HostEntry[] {
+  const present = new Set(hosts.map(({ name }) => name.toLowerCase()));
+  const whole = [...hosts];
+  for (const { index, host } of removal) if (!present.has(host.name.toLowerCase())) whole.splice(index, 0, host);
+  return whole;
+}

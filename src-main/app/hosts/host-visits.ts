@@ -113,12 +113,12 @@ export class HostVisits {
 
   async clean(list: string): Promise<void> {
     const { hosts } = await loadHostList(list);
-    const { cleanHosts } = await import('../../hosts/deploy/clean.ts');
+    const { cleanIdleHosts } = await import('../../session/clean-idle-hosts.ts');
     const options = await remoteOptions();
     const names = hosts.map(({ name }) => name);
     this.#begin(list, { purpose: 'clean', device: null }, names, (visit) => {
       for (const host of names) visit.report({ host, state: 'working', label: 'Cleaning' });
-      return cleanHosts(
+      return cleanIdleHosts(
         hosts,
         { ...options, prompter: prompterOf(this.context) },
         {

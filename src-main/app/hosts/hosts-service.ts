@@ -9,7 +9,7 @@ import { isSavedList, loadHostList, removeHostList, savedHostLists, saveHostList
 import { fileLimits, tooLarge } from '../../storage/user-file.ts';
 import type { AppContext, Service } from '../context.ts';
 import { keepDeployment, readDeployment } from './deployment-settings.ts';
-import { chosenAmong, readGroups, readNewHosts, withSettings } from './host-list-editing.ts';
+import { chosenAmong, type Removal, readGroups, readNewHosts, withPutBack, withSettings } from './host-list-editing.ts';
 import { HostVisits } from './host-visits.ts';
 import { prompterOf } from './page-prompter.ts';
 
@@ -25,6 +25,8 @@ function saveNew(name: string, hosts: HostEntry[]): Promise<void> {
 export function hostsService(context: AppContext): Service<'hosts'> {
   const prompter = prompterOf(context);
   const visits = new HostVisits(context);
+  /** Of each list, the oldest first. */
+  const removals = new Map<string, Removal[]>();
   const turn = pLimit(1);
   context.onQuit(() => turn(async () => {}));
 
@@ -70,9 +72,25 @@ export function hostsService(context: AppContext): Service<'hosts'> {
         return refused;
       }),
     drop: ({ name, hosts: names }) =>
-      edit(name, (hosts) => {
+      inTurn(async () => {
+        const hosts = await hostsOf(name);
         const isChosen = chosenAmong(hosts, names);
-        return hosts.filter((host) => !isChosen(host));
+        await replace(
+          name,
+          hosts.filter((host) => !isChosen(host)),
+        );
+        const removal = hosts.flatMap((host, index) => (isChosen(host) ? { index, host } : []));
+        removals.set(name, [...(removals.get(name) ?? []), removal]);
+      }),
+    takenOut: ({ name }) =>
+      removals
+        .get(name)
+        ?.at(-1)
+        ?.map(({ host }) => host.name) ?? [],
+    putBack: ({ name }) =>
+      inTurn(async () => {
+        await replace(name, withPutBack(await hostsOf(name), removals.get(name)?.at(-1) ?? []));
+        removals.get(name)?.pop();
       }),
     moveToTop: ({ name, hosts: names }) =>
       edit(name, (hosts) => {
@@ -84,11 +102,14 @@ export function hostsService(context: AppContext): Service<'hosts'> {
         await saveNew(to, await hostsOf(name));
         await removeHostList(name);
         await visits.forget(name);
+        removals.set(to, removals.get(name) ?? []).delete(name);
       }),
+    duplicate: ({ name, to }) => inTurn(async () => saveNew(to, await hostsOf(name))),
     remove: ({ name }) =>
       inTurn(async () => {
         await removeHostList(name);
         await visits.forget(name);
+        removals.delete(name);
       }),
 
     deployment: readDeployment,

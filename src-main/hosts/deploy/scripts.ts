@@ -106,6 +106,10 @@ $cxx -shared ${words(units.map((name) => `${name}.o`))} ${words(flags.link)} -o 
 publish ${AGENT_FILE} "$to/${AGENT_FILE}" && publish ${ADDON_FILE} "$to/${ADDON_FILE}"`;
 }
 
+/** The status of `CLEAN_SCRIPT` when a process was started from the folder. */
+export const AGENT_RUNS = 93;
+
 /** Prints the folder if it was there. Hosts that share it may be removing it at the same moment. */
 export const CLEAN_SCRIPT = `[ -e "$root" ] || exit 0
+cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep '/${AGENT_FILE}$' | grep -q -F -e "$root/" && exit ${AGENT_RUNS}
 rm -rf "$root" 2>/dev/null || { sleep 1; rm -rf "$root"; } && echo "$root"`;

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { DeploymentSettings } from '../../../src-shared/api/hosts.ts';
 import { call } from '../../platform/api.ts';
+import { useKept } from '../../state/kept.ts';
 import { Button } from '../../ui/button.tsx';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
@@ -13,18 +14,28 @@ const clients: Option<DeploymentSettings['sshClient']>[] = [
 ];
 
 function DeploymentDialog({ saved, onClose }: { saved: DeploymentSettings; onClose: () => void }): ReactNode {
-  const [settings, setSettings] = useState(saved);
+  const [typed, setTyped] = useKept<Partial<DeploymentSettings>>('deployment', {});
+  const settings = { ...saved, ...typed };
   const bound = (name: keyof DeploymentSettings) => ({
     value: settings[name] ?? '',
-    onChange: (value: string) => setSettings({ ...settings, [name]: value }),
+    onChange: (value: string) => setTyped({ ...typed, [name]: value }),
   });
   async function save(): Promise<void> {
-    await call('hosts.setDeployment', settings);
+    // Another tab may have changed the rest since this opened.
+    await call('hosts.setDeployment', { ...(await call('hosts.deployment')), ...typed });
+    setTyped(undefined);
     announce('The next check or run uses these settings.');
     onClose();
   }
   return (
-    <FormDialog title="Deployment, for every list" action="Save" isReady onSubmit={save} onClose={onClose}>
+    <FormDialog
+      title="Deployment, for every list"
+      action="Save"
+      isReady
+      onSubmit={save}
+      onCancel={() => setTyped(undefined)}
+      onClose={onClose}
+    >
       <TextField
         label="Folder on the hosts"
         placeholder="~/.cache"
@@ -48,7 +59,7 @@ function DeploymentDialog({ saved, onClose }: { saved: DeploymentSettings; onClo
         hint="Automatic takes the system's ssh for certificates, hardware keys, Kerberos and a ControlMaster."
         options={clients}
         value={settings.sshClient}
-        onChange={(sshClient) => setSettings({ ...settings, sshClient })}
+        onChange={(sshClient) => setTyped({ ...typed, sshClient })}
       />
       <TextField
         label="Grace"

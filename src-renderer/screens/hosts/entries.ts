@@ -1,8 +1,9 @@
 // What was typed into the table and is not saved yet. It is kept here, because rows out of sight are not drawn.
-import { create } from 'zustand';
 import { messageOf } from '../../../src-shared/model/problem.ts';
 import { call } from '../../platform/api.ts';
+import { keptStore } from '../../state/kept.ts';
 import type { Setting } from './settings.ts';
+import { changeTicks } from './ticks.ts';
 
 export interface Cell {
   list: string;
@@ -16,7 +17,7 @@ export interface Entry extends Cell {
   error?: string;
 }
 
-export const useEntries = create<{ entries: Entry[] }>(() => ({ entries: [] }));
+export const useEntries = keptStore<{ entries: Entry[] }>('host-entries', { entries: [] });
 
 export function entryAt(entries: readonly Entry[], { list, host, setting }: Cell): Entry | undefined {
   return entries.find((entry) => entry.list === list && entry.host === host && entry.setting === setting);
@@ -67,5 +68,9 @@ async function send(entry: Entry): Promise<string> {
   update((entries) => entries.flatMap((one) => (one !== entry ? one : error === undefined ? [] : { ...one, error })));
   if (setting !== 'name' || error !== undefined) return host;
   move((one) => one.list === list && one.host === host, { host: text.trim() });
+  changeTicks(list, (hosts) => hosts.map((name) => (name === host ? text.trim() : name)));
   return text.trim();
 }
+
+// A reload leaves a cell as surely as a click elsewhere does.
+for (const entry of useEntries.getState().entries) if (entry.error === undefined) void save(entry);

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { create } from 'zustand';
 import type { HostsSource } from '../../../src-shared/api/hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import { formatsWithGroups, hostListFormats } from '../../../src-shared/model/hosts/host-list.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call, pickFile } from '../../platform/api.ts';
+import { keptStore, useKept } from '../../state/kept.ts';
 import { navigate } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Checkbox, Select, TextArea, TextField } from '../../ui/fields.tsx';
@@ -24,8 +24,8 @@ const formatOptions = [
     .map((format) => ({ value: format, label: `Read as ${formatNames[format]}` })),
 ];
 
-/** Outlives the dialog, so that a stray Escape loses nothing. */
-const useSource = create<HostsSource>(() => ({ text: '' }));
+/** Outlives the dialog, so that a stray Escape or a reload loses nothing. */
+const useSource = keptStore<HostsSource>('host-import', { text: '' });
 
 interface ImportProps {
   /** The list to add to. Without it, a list is made. */
@@ -36,7 +36,7 @@ interface ImportProps {
 
 export function ImportDialog({ into, suggestedName, onClose }: ImportProps): ReactNode {
   const source = useSource();
-  const [name, setName] = useState('');
+  const [name, setName] = useKept('name of the new list', '');
   const [fileProblems, setFileProblems] = useState<readonly Problem[]>([]);
   const [groupsOnly, setGroupsOnly] = useState(false);
   const reading = useReading(source, into, groupsOnly);
@@ -55,6 +55,7 @@ export function ImportDialog({ into, suggestedName, onClose }: ImportProps): Rea
       source,
     });
     useSource.setState({ text: '' }, true);
+    setName(undefined);
     announce(`Saved ${list}.`);
     navigate('hosts', { path: [list], replace: true });
   }

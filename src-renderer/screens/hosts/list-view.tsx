@@ -1,19 +1,23 @@
 import { type ReactNode, useState } from 'react';
+import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { navigate, setQuery, useRoute } from '../../state/router.ts';
+import { chooseTarget, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Screen } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { CheckControls } from './check-controls.tsx';
 import { discard, move } from './entries.ts';
 import { SettingsTab } from './settings-tab.tsx';
+import { changeTicks, useTicks } from './ticks.ts';
 import { VisitView } from './visit-view.tsx';
 
 const tabs = [
@@ -21,24 +25,46 @@ const tabs = [
   { value: 'state', label: 'State and diagnosis' },
 ] as const;
 
-function RenameDialog({ list, onClose }: { list: string; onClose: () => void }): ReactNode {
-  const [typed, setTyped] = useState(list);
+type Naming = 'Rename' | 'Duplicate';
+
+function NameDialog({ list, action, onClose }: { list: string; action: Naming; onClose: () => void }): ReactNode {
+  const [typed, setTyped] = useState(action === 'Rename' ? list : `${list} copy`);
   const to = typed.trim();
+  const ticks = useTicks(list);
+  async function duplicate(): Promise<void> {
+    await call('hosts.duplicate', { name: list, to });
+    navigate('hosts', { path: [to] });
+  }
   async function rename(): Promise<void> {
     await call('hosts.rename', { name: list, to });
     move((entry) => entry.list === list, { list: to });
+    changeTicks(to, () => ticks);
+    changeTicks(list, () => []);
+    const { target } = useSetUp.getState();
+    if (target.kind === 'list' && target.name === list) chooseTarget({ ...target, name: to });
     navigate('hosts', { path: [to], replace: true });
   }
   return (
     <FormDialog
-      title={`Rename ${list}`}
-      action="Rename"
+      title={`${action} ${list}`}
+      action={action}
       isReady={to !== '' && to !== list}
-      onSubmit={rename}
+      onSubmit={action === 'Rename' ? rename : duplicate}
       onClose={onClose}
     >
       <TextField label="Name of the list" value={typed} onChange={setTyped} onFocus={({ target }) => target.select()} />
     </FormDialog>
+  );
+}
+
+function TakenOut({ list }: { list: string }): ReactNode {
+  const names = useQuery('hosts.takenOut', { name: list }).value ?? [];
+  if (names.length === 0) return null;
+  const undo = <Button onClick={() => attempt(() => call('hosts.putBack', { name: list }))}>Undo</Button>;
+  return (
+    <div className="refused">
+      <Notice actions={undo}>Took out {listSome(names)}.</Notice>
+    </div>
   );
 }
 
@@ -47,6 +73,7 @@ async function remove(list: string): Promise<void> {
   if (!(await confirmed({ title: `Delete the list ${list}?`, message, action: 'Delete' }))) return;
   await call('hosts.remove', { name: list });
   discard((entry) => entry.list === list);
+  changeTicks(list, () => []);
   navigate('hosts', { replace: true });
 }
 
@@ -61,7 +88,7 @@ export function ListView({ list }: { list: string }): ReactNode {
   const hosts = useQuery('hosts.list', { name: list });
   const visit = useQuery('hosts.visit', { list });
   const tab = useRoute(({ query }) => (query.tab === 'state' ? 'state' : 'settings'));
-  const [isRenaming, setRenaming] = useState(false);
+  const [naming, setNaming] = useState<Naming>();
   const hasHosts = (hosts.value?.length ?? 0) > 0;
   const addButton = (
     <Button icon="add" onClick={() => setQuery({ add: 'here' })}>
@@ -76,7 +103,14 @@ export function ListView({ list }: { list: string }): ReactNode {
         icon="edit"
         label="Rename the list"
         disabled={!hosts.value}
-        onClick={() => setRenaming(true)}
+        onClick={() => setNaming('Rename')}
+      />
+      <Button
+        variant="quiet"
+        icon="copy"
+        label="Duplicate the list"
+        disabled={!hosts.value}
+        onClick={() => setNaming('Duplicate')}
       />
       <Button variant="quiet" icon="trash" label="Delete the list" onClick={() => attempt(() => remove(list))} />
     </>
@@ -137,7 +171,8 @@ export function ListView({ list }: { list: string }): ReactNode {
           )
         }
       </Loaded>
-      {isRenaming && <RenameDialog list={list} onClose={() => setRenaming(false)} />}
+      <TakenOut list={list} />
+      {naming && <NameDialog list={list} action={naming} onClose={() => setNaming(undefined)} />}
     </Screen>
   );
 }

@@ -3,6 +3,7 @@ import type { TypedSettings } from '../../../src-shared/api/hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import type { HostEntry, HostField } from '../../../src-shared/model/hosts/host-list.ts';
 import { call } from '../../platform/api.ts';
+import { useKept } from '../../state/kept.ts';
 import { TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { discard } from './entries.ts';
@@ -16,15 +17,16 @@ interface SettingsProps {
 
 /** Gives many hosts the same settings. A field that is not touched stays as each host has it. */
 export function SettingsDialog({ list, hosts, onClose }: SettingsProps): ReactNode {
-  const [typed, setTyped] = useState<TypedSettings>({});
+  const names = hosts.map(({ name }) => name);
+  const [typed, setTyped] = useKept<TypedSettings>(`settings of ${JSON.stringify([list, names])}`, {});
   const [refused, setRefused] = useState<TypedSettings>({});
 
   async function apply(): Promise<void> {
-    const names = hosts.map(({ name }) => name);
     const errors = await call('hosts.set', { name: list, hosts: names, settings: typed });
     setRefused(errors);
     if (Object.keys(errors).length > 0) return;
     discard((entry) => entry.list === list && entry.setting in typed && names.includes(entry.host));
+    setTyped(undefined);
     onClose();
   }
 
@@ -53,6 +55,7 @@ export function SettingsDialog({ list, hosts, onClose }: SettingsProps): ReactNo
       action="Apply"
       isReady={Object.keys(typed).length > 0}
       onSubmit={apply}
+      onCancel={() => setTyped(undefined)}
       onClose={onClose}
     >
       {Object.values(settingGroups).map(({ title, fields, unset }) => (

@@ -2,6 +2,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import { type HostEntry, hostFieldNames } from '../../../src-shared/model/hosts/host-list.ts';
 import { call } from '../../platform/api.ts';
+import { useKept } from '../../state/kept.ts';
 import { Button } from '../../ui/button.tsx';
 import { confirmed } from '../../ui/dialog.tsx';
 import { Checkbox, Segmented, TextField } from '../../ui/fields.tsx';
@@ -14,6 +15,7 @@ import { discard, useEntries } from './entries.ts';
 import { moveInColumn, SettingCell } from './setting-cell.tsx';
 import { type Setting, type SettingGroup, settingGroups, textOf, titleOf, trackOf } from './settings.ts';
 import { SettingsDialog } from './settings-dialog.tsx';
+import { changeTicks, useTicks } from './ticks.ts';
 
 interface Row {
   host: HostEntry;
@@ -58,19 +60,22 @@ function rowsMatching(hosts: readonly HostEntry[], filter: string): Row[] {
 }
 
 export function SettingsTab({ list, hosts }: { list: string; hosts: readonly HostEntry[] }): ReactNode {
-  const [filter, setFilter] = useState('');
-  const [group, setGroup] = useState<SettingGroup | 'all'>('all');
-  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  const [filter, setFilter] = useKept(`filter of ${list}`, '');
+  const [group, setGroup] = useKept<SettingGroup | 'all'>('host columns', 'all');
+  const ticked = new Set(useTicks(list));
+  const setTicked = (hosts: string[]): void => changeTicks(list, () => hosts);
   const [isEditing, setEditing] = useState(false);
   const rows = useMemo(() => rowsMatching(hosts, filter), [hosts, filter]);
   const shown = rows.map(({ host }) => host);
   // Nothing is done to a host that the filter hides.
   const chosen = shown.filter(({ name }) => ticked.has(name));
-  const edited = chosen.length > 0 ? chosen : shown;
+  // A ticked host may be hidden, or renamed in another tab. That must not turn an edit of it into one of all.
+  const edited = ticked.size > 0 ? chosen : shown;
+  const unseenCount = ticked.size - chosen.length;
   const names = chosen.map(({ name }) => name);
 
   const tick = (name: string, on: boolean): void =>
-    setTicked(new Set(on ? [...ticked, name] : [...ticked].filter((one) => one !== name)));
+    setTicked(on ? [...ticked, name] : [...ticked].filter((one) => one !== name));
   const column = (setting: Setting, width: string): Column<Row> => ({
     title: titleOf(setting),
     width,
@@ -98,7 +103,7 @@ export function SettingsTab({ list, hosts }: { list: string; hosts: readonly Hos
   ];
 
   async function drop(): Promise<void> {
-    const message = `Their settings go too. Nothing is changed on the hosts themselves.`;
+    const message = 'Nothing is changed on the hosts themselves. It can be undone until VerbsLab is closed.';
     if (
       !(await confirmed({
         title: `Take ${counted(names.length, 'host')} out of ${list}?`,
@@ -109,7 +114,7 @@ export function SettingsTab({ list, hosts }: { list: string; hosts: readonly Hos
       return;
     await call('hosts.drop', { name: list, hosts: names });
     discard((entry) => entry.list === list && names.includes(entry.host));
-    setTicked(new Set());
+    setTicked([]);
   }
 
   return (
@@ -118,7 +123,7 @@ export function SettingsTab({ list, hosts }: { list: string; hosts: readonly Hos
         <Checkbox
           label="Select all"
           checked={chosen.length > 0 && chosen.length === shown.length}
-          onChange={(on) => setTicked(new Set(on ? shown.map(({ name }) => name) : []))}
+          onChange={(on) => setTicked(on ? shown.map(({ name }) => name) : [])}
         />
         <TextField label="Filter" hideLabel type="search" placeholder="Filter" value={filter} onChange={setFilter} />
         <Button icon="edit" disabled={edited.length === 0} onClick={() => setEditing(true)}>
@@ -146,8 +151,13 @@ export function SettingsTab({ list, hosts }: { list: string; hosts: readonly Hos
         empty={<EmptyState icon="search" title="No host matches" />}
       />
       <RefusedEntries list={list} />
-      <footer className="muted">
-        An entry is saved when you leave it. What is empty comes from ssh_config, or is chosen for you.
+      <footer className="row muted">
+        <span className="grow">
+          An entry is saved when you leave it. What is empty comes from ssh_config, or is chosen for you.
+        </span>
+        {unseenCount > 0 && (
+          <Button onClick={() => setTicked(names)}>Untick {counted(unseenCount, 'host')} not shown</Button>
+        )}
       </footer>
       {isEditing && <SettingsDialog list={list} hosts={edited} onClose={() => setEditing(false)} />}
     </div>

@@ -68,7 +68,9 @@ function Verdict({
   if (purpose === 'clean') {
     return (
       <Notice tone={state === 'finished' ? 'good' : 'bad'}>
-        Nothing of VerbsLab's is left on {formatCount(count('good'))} of {counted(hosts.length, 'host')}.
+        {count('good') === 0
+          ? 'No host was cleaned.'
+          : `Nothing of VerbsLab's is left on ${formatCount(count('good'))} of ${counted(hosts.length, 'host')}.`}
       </Notice>
     );
   }

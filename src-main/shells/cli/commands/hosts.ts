@@ -153,8 +153,8 @@ async function clean(
   const signal = interruptSignal();
   const warn = (warning: Problem): void =>
     void process.stderr.write(`Warning: ${printable(describeProblem(warning))}\n`);
-  const { cleanHosts } = await import('../../../hosts/deploy/clean.ts');
-  await cleanHosts(
+  const { cleanIdleHosts } = await import('../../../session/clean-idle-hosts.ts');
+  await cleanIdleHosts(
     hosts,
     { ...sshOptionsOf(options), pods: found?.pods },
     {
@@ -164,7 +164,7 @@ async function clean(
       onWarning: warn,
     },
   ).catch((error: unknown) => {
-    if (!skipFailedHosts || signal.aborted) throw error;
+    if (!skipFailedHosts || signal.aborted || problemsOf(error)[0].code === 'hosts-in-use') throw error;
     for (const problem of problemsOf(error)) warn(problem);
   });
 }
@@ -219,6 +219,6 @@ export function addHostsCommands(program: Command): void {
       ),
     ),
   )
-    .description('remove what VerbsLab put on the hosts')
+    .description('remove what VerbsLab put on the hosts, unless a run is using them')
     .action(clean);
 }
