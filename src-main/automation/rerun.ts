@@ -17,7 +17,13 @@ import { loadConfigFile } from '../experiment/config-file.ts';
 import { createExperiment, experimentText, plannedNsOf } from '../experiment/experiment.ts';
 import { loadProbeFile } from '../experiment/probes/probe-file.ts';
 import type { CriteriaRequest } from '../findings/criteria.ts';
-import { candidateOf, criteriaFor, criteriaForCheck, criteriaForSizes } from '../findings/criteria.ts';
+import {
+  candidateOf,
+  checkCanConclude,
+  criteriaFor,
+  criteriaForCheck,
+  criteriaForSizes,
+} from '../findings/criteria.ts';
 import { criteriaAgain } from '../findings/criteria-again.ts';
 import type { FollowerSpec } from '../hosts/launcher.ts';
 import { readOrigin, readPlan, writeOrigin, writePlan } from '../results/campaigns/plan-file.ts';
@@ -31,6 +37,7 @@ import { sizesStudy, storedSizes } from '../studies/sizes/sizes-study.ts';
 import type { Conclusion, Planned } from '../studies/study.ts';
 import { refuseIfPrivateFilesAreGone, SOURCE_FILE, storeCampaign } from '../studies/sweep/create-campaign.ts';
 import { sweepStudy } from '../studies/sweep/sweep.ts';
+import { unrun } from '../studies/sweep/until-conclusive.ts';
 import { namesPlace, targetForRepeat } from './earlier-target.ts';
 
 export interface RerunRequest extends CriteriaRequest {
@@ -182,27 +189,22 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
   }
   const experimentOf = ({ combination }: CampaignPoint) =>
     experiments.get(plan.combinations[combination - 1]?.configFile ?? '');
-  const points = earlier.points.map((point): CampaignPoint => {
-    const experiment = experimentOf(point);
-    const plannedNs = experiment ? plannedNsOf(experiment) : point.plannedNs;
-    return {
-      ...point,
-      plannedNs,
-      state: 'pending',
-      cause: null,
-      causeProblem: undefined,
-      runId: null,
-      runFolder: null,
-      commandTimes: [],
-    };
-  });
+  const untilConclusive = earlier.untilConclusive && { ...earlier.untilConclusive, spentNs: 0 };
+  const trials = untilConclusive?.firstTrials ?? earlier.trials;
+  const points = earlier.points
+    .filter(({ trial }) => trial <= trials)
+    .map((point): CampaignPoint => {
+      const experiment = experimentOf(point);
+      return { ...unrun(point), plannedNs: experiment ? plannedNsOf(experiment) : point.plannedNs };
+    });
   const candidates = points.map((point) => ({
     ...candidateOf(experimentOf(point) ?? createExperiment({})),
     values: point.values,
   }));
   const criteria = (await criteriaFor(request, candidates)) ?? plan.criteria;
+  if (untilConclusive) checkCanConclude(criteria);
   const probes = await loadProbeFile(request.probesFile, { beside: plan.probes });
-  const { description, trials, parameters } = earlier;
+  const { description, parameters } = earlier;
   const tags = [...new Set([...earlier.tags, ...request.tags])];
   const made = {
     name: earlier.originalName ?? earlier.name,
@@ -210,6 +212,7 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
     tags,
     target: target.description,
     trials,
+    untilConclusive,
     parameters,
     points,
   };

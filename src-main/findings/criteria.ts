@@ -1,11 +1,12 @@
 // Everything about thresholds that can be refused before anything runs.
 
+import { existsSync } from 'node:fs';
 import { listSome } from '../../src-shared/common/many-hosts.ts';
 import type { CampaignPoint } from '../../src-shared/model/campaigns/record.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import { recordNouns } from '../../src-shared/model/records.ts';
-import { choiceName, choicesOf, isChoice, kindOf } from '../../src-shared/model/runs/figures.ts';
-import type { Criteria } from '../../src-shared/model/verdict.ts';
+import { choiceName, choicesOf, type Figure, isChoice } from '../../src-shared/model/runs/figures.ts';
+import type { BaselineFigure, Criteria } from '../../src-shared/model/verdict.ts';
 import { isWhere } from '../../src-shared/presentation/campaign-plot.ts';
 import type { Experiment } from '../../src-shared/wire/generated/messages.ts';
 import type { Expansion } from '../experiment/expand/expansion.ts';
@@ -26,8 +27,55 @@ type Values = Pick<CampaignPoint, 'values'>;
 
 export interface CriteriaRequest {
   thresholds?: readonly string[];
-  /** A record, as `openRecord` takes it. */
+  /** A record, as `openRecord` takes it, or a value of one of the campaign's own parameters. */
   baseline?: string;
+}
+
+export function meansOf(samples: readonly { figures: Figure[] }[]): BaselineFigure[] {
+  return observedMeans(samples.flatMap(({ figures }) => figures)).map(({ count: _count, uncertainty, ...figure }) => ({
+    ...figure,
+    ...(uncertainty && { uncertainty }),
+  }));
+}
+
+/** `configuration=old`. */
+export function ownValueIn(reference: string): Record<string, string> | null {
+  const [, name, text] = /^([^\s=/\\]+)\s*=\s*([^/\\]+)$/.exec(reference) ?? [];
+  return name && text ? { [name]: text } : null;
+}
+
+/** Finds the combination that differs from another only in having the baseline's value. */
+export function partnersAmong<One extends Values>(
+  all: readonly One[],
+  own: Record<string, string>,
+): (one: Values) => One | undefined {
+  const keyOf = (one: Values) => valuesKey(one, Object.keys(own));
+  const partners = new Map(all.filter((one) => isWhere(one, own)).map((one) => [keyOf(one), one]));
+  return (one) => partners.get(keyOf(one));
+}
+
+function checkOwnBaseline(
+  { id, own }: Required<Pick<Baseline, 'id' | 'own'>>,
+  relative: readonly Threshold[],
+  candidates: readonly Candidate[],
+): void {
+  if (!candidates.some((one) => isWhere(one, own)))
+    throw inputError(
+      `The baseline "${id}" is no record, and no combination has that value.`,
+      combinationsIn(candidates),
+    );
+  const partnerOf = partnersAmong(candidates, own);
+  for (const { text, where } of relative) {
+    const held = candidates.filter((one) => isWhere(one, where) && !isWhere(one, own));
+    if (held.length === 0) throw inputError(`The threshold "${text}" applies only to its own baseline, ${id}.`);
+    const lonely = held.find((one) => !partnerOf(one));
+    if (lonely) throw inputError(`The baseline ${id} has no combination to match "${valuesKey(lonely)}".`);
+  }
+}
+
+function combinationsIn(candidates: readonly Candidate[]): string | undefined {
+  const known = listSome([...new Set(candidates.flatMap((one) => valuesKey(one) || []))].map((key) => `"${key}"`));
+  return known ? `The combinations are ${known}.` : undefined;
 }
 
 async function baselineOf(reference: string, candidates: readonly Candidate[]): Promise<Baseline> {
@@ -38,10 +86,8 @@ async function baselineOf(reference: string, candidates: readonly Candidate[]): 
     if (failure !== null) throw inputError(`The ${recordNouns[record.kind]} ${id} cannot be a baseline, since ${why}.`);
     const references = subjects.map((subject) => ({
       values: valuesKey(subject) || null,
-      figures: observedMeans(subject.samples.flatMap(({ figures }) => figures)).map((figure) => ({
-        ...kindOf(figure),
-        value: figure.value,
-      })),
+      // Paths are not repeats of one measurement, so their spread is not its noise.
+      figures: meansOf(subject.samples).map(({ uncertainty: _uncertainty, ...figure }) => figure),
     }));
     return { id, devices: [...new Set(subjects.flatMap(({ devices }) => devices))], references };
   }
@@ -53,7 +99,7 @@ async function baselineOf(reference: string, candidates: readonly Candidate[]): 
     );
   const references = combinations.map((one) => ({
     values: combinations.length === 1 && agrees(one) ? null : valuesKey(one),
-    figures: one.estimates.map((estimate) => ({ ...kindOf(estimate), value: estimate.mean })),
+    figures: meansOf(one.trials),
   }));
   return { id, devices, references };
 }
@@ -69,8 +115,7 @@ export function referenceFor(
 function checkApplies({ text, where, patternId }: Threshold, candidates: readonly Candidate[]): void {
   const chosen = candidates.filter((candidate) => isWhere(candidate, where));
   if (chosen.length === 0) {
-    const known = listSome(candidates.flatMap((one) => valuesKey(one) || []).map((key) => `"${key}"`));
-    const remedy = known ? `The combinations are ${known}.` : '"where" is for the parameters of a campaign.';
+    const remedy = combinationsIn(candidates) ?? '"where" is for the parameters of a campaign.';
     throw inputError(`The threshold "${text}" applies to nothing.`, remedy);
   }
   if (patternId === null) return;
@@ -133,23 +178,47 @@ export async function criteriaFor(
   }
   if (relative.length === 0)
     throw inputError('A baseline needs a threshold in %.', `Add one such as 'throughput>=95%'.`);
+  const own = existsSync(baseline) ? null : ownValueIn(baseline);
+  if (own) {
+    checkOwnBaseline({ id: baseline, own }, relative, candidates);
+    return { thresholds, baseline: { id: baseline, own, devices: [], references: [] } };
+  }
   return { thresholds, baseline: neededOf(await baselineOf(baseline, candidates), relative, candidates) };
 }
 
+/** For a campaign with `until_conclusive`, which would otherwise spend its whole budget for nothing. */
+export function checkCanConclude(criteria: Criteria | null): void {
+  const baseline = criteria?.baseline;
+  if (!baseline)
+    throw inputError(
+      'until_conclusive needs a threshold in % and a baseline.',
+      'Add such lines as thresholds: "throughput >= 97%" and baseline: "configuration=old".',
+    );
+  if (baseline.references.some(({ figures }) => figures.some(({ uncertainty }) => !uncertainty)))
+    throw inputError(
+      `The baseline ${baseline.id} has a single trial, so nothing that is held against it can be conclusive.`,
+      'With until_conclusive, the baseline is a campaign of several trials, or a value such as "configuration=old".',
+    );
+}
+
 /** The file's thresholds and the request's both hold. The request's baseline replaces the file's. */
-export function criteriaForCampaign(expansion: Expansion, request: CriteriaRequest): Promise<Criteria | null> {
+export async function criteriaForCampaign(expansion: Expansion, request: CriteriaRequest): Promise<Criteria | null> {
   const thresholds = [...(expansion.thresholds ?? []), ...(request.thresholds ?? [])];
   const candidates = expansion.combinations.map(({ values, configText }) => ({
     values,
     patternIds: () => candidateOf(storedExperiment(configText ?? '')).patternIds?.() ?? [],
   }));
-  return criteriaFor({ thresholds, baseline: request.baseline ?? expansion.baseline }, candidates);
+  const criteria = await criteriaFor({ thresholds, baseline: request.baseline ?? expansion.baseline }, candidates);
+  if (expansion.untilConclusive) checkCanConclude(criteria);
+  return criteria;
 }
 
-/** For one combination, so that a run's verdict does not carry the baseline of all the others. */
-export function criteriaAt({ thresholds, baseline }: Criteria, combination: Values): Criteria {
-  const reference = baseline && referenceFor(baseline, combination);
-  return { thresholds, baseline: reference ? { ...baseline, references: [reference] } : null };
+/** What one trial is held to, if anything. A threshold in % is for the mean, unless this trial is all there is of it. */
+export function criteriaAt({ thresholds, baseline }: Criteria, combination: Values, trials: number): Criteria | null {
+  const reference = baseline && trials === 1 && referenceFor(baseline, combination);
+  if (reference) return { thresholds, baseline: { ...baseline, references: [reference] } };
+  const absolute = thresholds.filter((text) => !parseThreshold(text).isRelative);
+  return absolute.length > 0 ? { thresholds: absolute, baseline: null } : null;
 }
 
 export function candidateOf({ trafficPatterns }: Experiment): Candidate {

@@ -1,8 +1,10 @@
 // Holds results against thresholds. Whatever was not measured does not meet them.
 
-import { bestOf, groupBy } from '../../src-shared/common/collections.ts';
+import { bestOf, groupBy, sumOf } from '../../src-shared/common/collections.ts';
 import { listSome } from '../../src-shared/common/many-hosts.ts';
+import { jointConfidence } from '../../src-shared/common/statistics.ts';
 import { counted } from '../../src-shared/common/units.ts';
+import { lookCountOf } from '../../src-shared/model/campaigns/looks.ts';
 import {
   choicesOf,
   type Figure,
@@ -12,9 +14,11 @@ import {
   isSummed,
   unitOfResult,
 } from '../../src-shared/model/runs/figures.ts';
-import type { Check, Criteria, Verdict } from '../../src-shared/model/verdict.ts';
+import type { BaselineFigure, Check, Criteria, Verdict } from '../../src-shared/model/verdict.ts';
 import { isWhere } from '../../src-shared/presentation/campaign-plot.ts';
-import { referenceFor } from './criteria.ts';
+import { observedMeans } from '../results/analysis/differences.ts';
+import { againstBaseline, type Rigour } from './against-baseline.ts';
+import { meansOf, partnersAmong, referenceFor } from './criteria.ts';
 import type { Judged, Sample, Subject } from './subjects.ts';
 import { holds, parseThreshold, type Threshold } from './threshold.ts';
 
@@ -73,13 +77,26 @@ async function culpritsOf(
   return named.length > 0 ? named.slice(0, MOST_NAMED) : undefined;
 }
 
+/** One threshold on one subject. */
+interface Test {
+  threshold: Threshold;
+  subject: Subject;
+  /** The baseline's figures for that subject. */
+  reference: readonly BaselineFigure[];
+}
+
 /** One for each latency measure, since each must hold by itself. */
-async function checksOf(threshold: Threshold, subject: Subject, { baseline }: Criteria): Promise<Check[]> {
+async function checksOf(
+  { threshold, subject, reference }: Test,
+  { baseline }: Criteria,
+  rigour: Rigour,
+): Promise<Check[]> {
   const { text, result, operator, amount, isRelative } = threshold;
   const { samples, sampleNoun } = subject;
   const about = { subject: subject.label, threshold: text, result };
   const unmet = { ...about, measure: null, value: null, limit: isRelative ? null : amount, met: false };
-  const reference = baseline && referenceFor(baseline, subject);
+  // Trials repeat one measurement, where each path is a thing of its own.
+  const isOfMeans = isRelative && sampleNoun === 'trial';
   const measured = samples.flatMap((sample) =>
     wholeFigures(sample.figures, threshold).map((figure) => ({ sample, figure })),
   );
@@ -88,10 +105,11 @@ async function checksOf(threshold: Threshold, subject: Subject, { baseline }: Cr
   for (const [measure, alike] of groupBy(measured, ({ figure }) => figure.measure)) {
     const label = figureLabel(alike[0].figure);
     const like = (figure: Figure) => isChoice(figure, threshold) && figure.measure === measure;
-    const { value } = (
-      bestOf(alike, ({ figure }) => [operator.startsWith('>') ? -figure.value : figure.value]) ?? alike[0]
-    ).figure;
-    const base = reference?.figures.find(like);
+    const [mean] = isOfMeans ? observedMeans(alike.map(({ figure }) => figure)) : [];
+    const { value } =
+      mean ??
+      (bestOf(alike, ({ figure }) => [operator.startsWith('>') ? -figure.value : figure.value]) ?? alike[0]).figure;
+    const base = reference.find(like);
     if (isRelative && !base) {
       checks.push({
         ...unmet,
@@ -103,20 +121,27 @@ async function checksOf(threshold: Threshold, subject: Subject, { baseline }: Cr
     }
     const limit = isRelative && base ? amount * base.value : amount;
     const [ofValue, ofLimit] = written(threshold, value, limit);
-    const worst = alike.length > 1 ? ` in the worst of ${counted(alike.length, sampleNoun)}` : '';
+    const among =
+      alike.length > 1 ? ` ${mean ? 'as the mean' : 'in the worst'} of ${counted(alike.length, sampleNoun)}` : '';
     const source = isRelative && base ? `, from the baseline's ${formatResult(result, base.value)}` : '';
     const note = isRelative && baseline ? deviceNote(baseline.devices, subject.devices) : '';
-    const message = `${label} was ${ofValue}${worst}, and had to be ${demands[operator]} ${ofLimit}${source}.${note}`;
+    const message = `${label} was ${ofValue}${among}, and had to be ${demands[operator]} ${ofLimit}${source}.${note}`;
     const isOff = (figure: number) => !holds(threshold, figure, limit);
-    const missing = alike.filter(({ figure }) => isOff(figure.value)).map(({ sample }) => sample);
+    const outcome = mean && base ? againstBaseline(threshold, mean, base, rigour) : { met: !isOff(value) };
+    const isMissed = !outcome.met && !outcome.undecided;
+    const missing = alike.filter(({ figure }) => isMissed && isOff(figure.value)).map(({ sample }) => sample);
     const missedBy = await culpritsOf(threshold, subject, missing, like, isOff);
-    checks.push({ ...about, measure, value, limit, met: !isOff(value), message, ...(missedBy && { missedBy }) });
+    checks.push({ ...about, measure, value, limit, ...outcome, message, ...(missedBy && { missedBy }) });
   }
 
   const measuredSamples = new Set(measured.map(({ sample }) => sample));
   const lacking = samples.filter((sample) => !measuredSamples.has(sample));
-  // A miss stays a miss, whatever became of the other samples.
-  if (checks.some(({ met }) => !met) || (lacking.length === 0 && samples.length > 0)) return checks;
+  // A sure miss stays a miss, whatever became of the other samples.
+  if (
+    checks.some(({ met, conclusive }) => !met && conclusive !== false) ||
+    (lacking.length === 0 && samples.length > 0)
+  )
+    return checks;
   const where = samples.length > 1 ? ` in ${lacking.length} of ${counted(samples.length, sampleNoun)}` : '';
   const missedBy =
     sampleNoun === 'path' &&
@@ -140,15 +165,30 @@ async function checksOf(threshold: Threshold, subject: Subject, { baseline }: Cr
 /** With no thresholds, the one test is that the work ran to its end. */
 export const NO_CRITERIA: Criteria = { thresholds: [], baseline: null };
 
-/** Every sample of every subject must meet every threshold. */
-export async function verdictOn({ subjects, ...facts }: Judged, criteria: Criteria): Promise<Verdict> {
-  const thresholds = criteria.thresholds.map(parseThreshold);
+function testsOf(subjects: readonly Subject[], { thresholds: written, baseline }: Criteria): Test[] {
+  const thresholds = written.map(parseThreshold);
+  const own = baseline?.own;
+  const partnerOf = own && partnersAmong(subjects, own);
+  return subjects.flatMap((subject) => {
+    const reference = partnerOf
+      ? meansOf(partnerOf(subject)?.samples ?? [])
+      : ((baseline && referenceFor(baseline, subject))?.figures ?? []);
+    const figures = subject.sampleNoun === 'trial' ? subject.samples.flatMap((one) => one.figures) : [];
+    return thresholds
+      .filter(({ where, isRelative }) => isWhere(subject, where) && !(isRelative && own && isWhere(subject, own)))
+      .flatMap((threshold) => choicesOf(threshold, figures))
+      .map((threshold) => ({ threshold, subject, reference }));
+  });
+}
+
+/** Every sample must meet an absolute threshold, and the mean of a subject's trials one in %. */
+export async function verdictOn({ subjects, budget, ...facts }: Judged, criteria: Criteria): Promise<Verdict> {
+  const tests = testsOf(subjects, criteria);
+  const intervals = sumOf(tests, ({ threshold, reference }) =>
+    threshold.isRelative ? reference.filter((figure) => isChoice(figure, threshold)).length : 0,
+  );
+  const rigour = { confidence: jointConfidence(intervals * lookCountOf(budget)), mustConclude: budget !== undefined };
   const checks: Check[] = [];
-  for (const subject of subjects) {
-    for (const threshold of thresholds.filter(({ where }) => isWhere(subject, where))) {
-      const figures = subject.sampleNoun === 'trial' ? subject.samples.flatMap((one) => one.figures) : [];
-      for (const each of choicesOf(threshold, figures)) checks.push(...(await checksOf(each, subject, criteria)));
-    }
-  }
+  for (const test of tests) checks.push(...(await checksOf(test, criteria, rigour)));
   return { ...facts, judgedAt: new Date().toISOString(), criteria, met: checks.every(({ met }) => met), checks };
 }

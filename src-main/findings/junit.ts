@@ -24,6 +24,8 @@ export function junitXml(verdict: Verdict, findings: readonly Finding[] = []): s
   const outcomes = {
     pass: (_type: string, message: string) => `<system-out>${xml(message)}</system-out>`,
     fail: (type: string, message: string) => fault('failure', type, message),
+    // A skipped test shows as green.
+    undecided: (_type: string, message: string) => fault('error', 'undecided', message),
     untested: (_type: string, message: string) => `<skipped message="${xml(message)}"/>`,
   };
   const tests = [
@@ -45,7 +47,7 @@ export function junitXml(verdict: Verdict, findings: readonly Finding[] = []): s
         subject,
         title,
         type: 'threshold',
-        status: statusOfCheck(check, verdict),
+        status: check.undecided ? ('undecided' as const) : statusOfCheck(check, verdict),
         message: describeCheck(check),
       };
     }),
@@ -57,7 +59,7 @@ export function junitXml(verdict: Verdict, findings: readonly Finding[] = []): s
     ),
   ];
   const count = (wanted: keyof typeof outcomes) => tests.filter(({ status }) => status === wanted).length;
-  const counts = `tests="${cases.length}" failures="${count('fail')}" errors="${failure === null ? 0 : 1}"`;
+  const counts = `tests="${cases.length}" failures="${count('fail')}" errors="${count('undecided') + (failure === null ? 0 : 1)}"`;
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="verbslab" ${counts}>`,

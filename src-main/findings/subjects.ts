@@ -3,7 +3,7 @@
 import { groupBy } from '../../src-shared/common/collections.ts';
 import type { Acceptance } from '../../src-shared/model/acceptance/record.ts';
 import { devicesOf } from '../../src-shared/model/acceptance/standing.ts';
-import type { CampaignPoint, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
+import type { CampaignPoint, StoredCampaign, TrialBudget } from '../../src-shared/model/campaigns/record.ts';
 import type { TrialResults } from '../../src-shared/model/campaigns/results.ts';
 import { trialProblems } from '../../src-shared/model/campaigns/results.ts';
 import type { CheckPath, FabricCheck } from '../../src-shared/model/fabric/check.ts';
@@ -48,6 +48,8 @@ export interface Subject extends Candidate {
 
 export interface Judged extends Pick<Verdict, 'id' | 'name' | 'failure'> {
   subjects: Subject[];
+  /** Of a campaign that chose for itself when to stop. */
+  budget?: TrialBudget;
 }
 
 /** Figures that the adapters contradict must not open a gate. */
@@ -115,7 +117,7 @@ export async function judgedCampaign(campaign: StoredCampaign): Promise<Judged> 
   );
   const failure =
     state === 'passed' ? inDoubt(results.doubt) : (cause ?? trialProblems(results)[0] ?? `The campaign is ${state}.`);
-  return { id, name, failure, subjects };
+  return { id, name, failure, subjects, budget: results.untilConclusive };
 }
 
 function judgedCheck(check: FabricCheck): Judged {

@@ -21,6 +21,9 @@ export interface Uncertainty {
 
 const CONFIDENCE = 0.95;
 const SIMPSON_STEPS = 400;
+export const MOST_TRIALS_ADVISED = 1000;
+/** Standard errors to spare, with which four attempts in five succeed. */
+const SPARE_ERRORS = 0.84;
 const MOST_AUTOCORRELATION = 0.99;
 
 /** With t = √ν tan θ, Student's density is proportional to cos θ to the power ν − 1. */
@@ -81,22 +84,43 @@ export function uncertaintyOfSeries(whole: number, sections: readonly number[]):
   return { variance: squaresAbout(whole, sections) / count / freedom, freedom };
 }
 
-const criticalTs = new Map<number, number>();
+const criticalTs = new Map<string, number>();
+
+/** For whole degrees of freedom, which come again and again. */
+const rememberedT = (freedom: number, confidence = CONFIDENCE): number =>
+  entryOf(criticalTs, `${freedom} ${confidence}`, () => criticalT(freedom, confidence));
 
 /** There must be at least one value. The interval is never narrower than `resolution`, a share of the mean. */
 export function estimateOf(values: readonly number[], resolution = 0): Estimate {
   const mean = meanOf(values);
   const uncertainty = uncertaintyOfMean(values);
   if (!uncertainty) return { mean, count: values.length, interval: null };
-  const t = entryOf(criticalTs, uncertainty.freedom, () => criticalT(uncertainty.freedom));
+  const t = rememberedT(uncertainty.freedom);
   const margin = Math.max(t * Math.sqrt(uncertainty.variance), resolution * Math.abs(mean));
   return { mean, count: values.length, interval: { low: mean - margin, high: mean + margin } };
 }
 
 /** Half the width of the interval of a difference between two independent figures. */
-export function welchMargin(a: Uncertainty, b: Uncertainty): number {
+export function welchMargin(a: Uncertainty, b: Uncertainty, confidence = CONFIDENCE): number {
   const variance = a.variance + b.variance;
   if (variance === 0) return 0;
   const freedom = 1 / sumOf([a, b], (side) => (side.variance / variance) ** 2 / side.freedom);
-  return criticalT(freedom) * Math.sqrt(variance);
+  return criticalT(freedom, confidence) * Math.sqrt(variance);
+}
+
+/** The confidence of each of so many intervals, at which all hold together with 95% (Bonferroni). */
+export function jointConfidence(intervals: number): number {
+  return 1 - (1 - CONFIDENCE) / Math.max(1, intervals);
+}
+
+/**
+ * About how many trials on each side, more than `done`, make a difference's interval narrower than `gap`. `variance` is
+ * that of the difference between two single trials. Null if it is more than anyone would run.
+ */
+export function trialsNeeded(variance: number, gap: number, confidence: number, done: number): number | null {
+  const asked = (trials: number) => ((rememberedT(2 * trials - 2, confidence) + SPARE_ERRORS) / gap) ** 2 * variance;
+  let trials = Math.max(done + 1, Math.floor(asked(MOST_TRIALS_ADVISED)));
+  if (!(gap > 0 && trials <= MOST_TRIALS_ADVISED)) return null;
+  while (asked(trials) > trials) trials++;
+  return trials;
 }

@@ -12,6 +12,8 @@ const figure = z.object({
   measure: latencyMeasure.nullable(),
   probe: z.object({ metric: z.string(), unit: z.enum(probeUnits) }).optional(),
   value: z.number(),
+  /** Of a mean over several trials. */
+  uncertainty: z.object({ variance: z.number(), freedom: z.number() }).optional(),
 });
 
 /** A baseline's figures are copied in, so that pruning it later changes no verdict. */
@@ -21,6 +23,8 @@ export const criteriaSchema = z.object({
   baseline: z
     .object({
       id: z.string(),
+      /** The baseline is the campaign's own combinations with these values, and `references` is empty. */
+      own: z.record(z.string(), z.string()).optional(),
       devices: z.array(z.string()).default([]),
       /** A run has one, whose `values` is null and stands for every combination. */
       references: z.array(z.object({ values: z.string().nullable(), figures: z.array(figure) })),
@@ -34,10 +38,18 @@ const check = z.object({
   threshold: z.string(),
   result: resultName,
   measure: latencyMeasure.nullable(),
-  /** In the result's unit. Of a combination, `value` is the worst trial's. Null was not measured. */
+  /** In the result's unit. `value` is what was held to `limit`: the worst trial's, or for a threshold in % their mean. Null was not measured. */
   value: z.number().nullable(),
   limit: z.number().nullable(),
   met: z.boolean(),
+  /** Of a threshold in %: whether all of `interval` is on one side of the limit. */
+  conclusive: z.boolean().optional(),
+  /** About `value`, for the noise of both sides. A verdict's intervals hold together at 95%. Null without 2 trials a side. */
+  interval: z.object({ low: z.number(), high: z.number() }).nullable().optional(),
+  /** About how many on each side would make it conclusive. Null is over 1,000. */
+  trialsNeeded: z.number().nullable().optional(),
+  /** A campaign that was to be conclusive has neither met it nor missed it. */
+  undecided: z.boolean().optional(),
   /** The finding as a sentence. */
   message: z.string(),
   /** Of a missed one, worst first: those whose own figure misses, or for a sum over followers the slowest. */
@@ -62,5 +74,6 @@ export const verdictSchema = z.object({
 });
 
 export type Criteria = z.infer<typeof criteriaSchema>;
+export type BaselineFigure = z.infer<typeof figure>;
 export type Check = z.infer<typeof check>;
 export type Verdict = z.infer<typeof verdictSchema>;

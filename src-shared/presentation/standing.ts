@@ -42,7 +42,11 @@ export function judgedStanding(own: Standing, verdict: Verdict | null | undefine
       ...(hosts.length > 0 && { missedBy: hosts }),
     };
   }
-  if (own.status === 'pass' && !verdict.met) return { status: 'untested', text: 'Thresholds untested', detail };
+  if (own.status !== 'pass') return { ...own, detail };
+  if (verdict.checks.some(({ undecided }) => undecided)) return { status: 'untested', text: 'Inconclusive', detail };
+  if (!verdict.met) return { status: 'untested', text: 'Thresholds untested', detail };
+  if (verdict.checks.some(({ conclusive }) => conclusive === false))
+    return { ...own, text: `${own.text}, but not conclusively`, detail };
   return { ...own, detail };
 }
 

@@ -13,6 +13,7 @@ import { quoted } from '../syntax/wording.ts';
 import { admitsPoints, type Change, type Combination, ConfigBuilder, type Expansion, valuesOf } from './expansion.ts';
 import { layOver } from './field-paths.ts';
 import { hostSupplyOf, procedureOf } from './procedures.ts';
+import { trialBudgetOf } from './trial-budget.ts';
 import { type Axis, checkAxes, combine, settingAxis, variantAxis } from './variants.ts';
 
 /** The part of a campaign's text in which an absent field differs from a 0. */
@@ -121,8 +122,9 @@ export function expandCampaign(
     if (paths.flat().some(({ field }) => field.name === 'experimentTime'))
       at.error('The measured time that was given would replace the values of this variant. Leave out one of them.');
   }
-  const trials = Math.max(1, campaign.trials);
-  const rows = place.errorCount === 0 ? rowsOf(place, branches, trials) : null;
+  const untilConclusive = campaign.untilConclusive && trialBudgetOf(place, campaign.trials, campaign.untilConclusive);
+  const trials = untilConclusive?.firstTrials ?? Math.max(1, campaign.trials);
+  const rows = place.errorCount === 0 ? rowsOf(place, branches, untilConclusive?.maxTrials ?? trials) : null;
   if (!rows || place.errorCount > 0) return null;
 
   const builder = new ConfigBuilder(base ?? create('Experiment', {}), overrides);
@@ -142,6 +144,7 @@ export function expandCampaign(
     description: campaign.description,
     tags: campaign.tags,
     trials,
+    ...(untilConclusive && { untilConclusive }),
     parameters: [...new Set(combinations.flatMap(({ values }) => Object.keys(values)))],
     variedFields: variants.flatMap(({ options }) => options[1]?.fields ?? []),
     combinations,

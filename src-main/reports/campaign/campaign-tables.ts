@@ -1,5 +1,6 @@
 // A campaign's results as tables: tidy for programs, and of means for people.
 
+import { describeBudget } from '../../../src-shared/presentation/verdict-words.ts';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import {
@@ -112,6 +113,7 @@ export function aboutCampaign(results: CampaignResults): Fact[] {
     ['Device', devices.length > 0 ? devicesLabel(results) : ''],
     ['Target', target],
     ['Size', `${counted(combinations.length, 'combination')}, ${counted(trials, 'trial')} of each`],
+    ['Budget', results.untilConclusive ? describeBudget(results.untilConclusive) : ''],
     ['Started', startedAt ? localTime(startedAt) : ''],
     ['Ended', endedAt ? localTime(endedAt) : ''],
     ['Tags', tags.join(', ')],

@@ -3,13 +3,7 @@
 import type { Standing } from '../../../src-shared/model/records.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { tones } from '../../../src-shared/presentation/standing.ts';
-import {
-  checksWith,
-  checkWords,
-  describeCheck,
-  describeVerdict,
-  statusOfCheck,
-} from '../../../src-shared/presentation/verdict-words.ts';
+import { checksWith, describeCheck, describeVerdict, wordFor } from '../../../src-shared/presentation/verdict-words.ts';
 import type { Content } from './markup.ts';
 import type { Heading } from './page.ts';
 import { notice, section, table } from './page.ts';
@@ -33,7 +27,7 @@ export function verdictSection(verdict: Verdict | null): Content {
   const rows = verdict.checks
     .toSorted((a, b) => Number(a.met) - Number(b.met))
     .map((check) => [
-      check.met ? 'met' : { text: checkWords[statusOfCheck(check, verdict)], style: 'yellow' as const },
+      check.met ? 'met' : { text: wordFor(check, verdict), style: 'yellow' as const },
       check.subject || null,
       check.threshold,
       describeCheck(check),

@@ -13,10 +13,11 @@ export function exitStatusFor(problems: readonly Problem[]): number {
   return problems.every(({ kind }) => kind === 'input') ? ExitStatus.badInput : ExitStatus.failed;
 }
 
-/** A failure outweighs a missed threshold. */
-export function exitStatusOfVerdict({ failure, met }: Verdict): number {
+/** A failure outweighs a missed threshold. What is undecided has not passed, and has missed nothing. */
+export function exitStatusOfVerdict({ failure, met, checks }: Verdict): number {
   if (failure !== null) return ExitStatus.failed;
-  return met ? ExitStatus.passed : ExitStatus.missedThreshold;
+  if (met) return ExitStatus.passed;
+  return checks.every((check) => check.met || check.undecided) ? ExitStatus.failed : ExitStatus.missedThreshold;
 }
 
 /** What failed outweighs what is untested. */

@@ -16,6 +16,7 @@ import { campaignLimits } from '../../experiment/limits.ts';
 import { checkProbes, probeOf } from '../../experiment/probes/definitions.ts';
 import type { ConfigOverrides } from '../../experiment/read-config.ts';
 import { readMessage } from '../../experiment/read-message.ts';
+import { ownValueIn } from '../../findings/criteria.ts';
 import { checkThresholdCount, parseThreshold } from '../../findings/threshold.ts';
 import { checkHosts } from '../../hosts/lists/check-hosts.ts';
 import { expandHome } from '../../hosts/ssh/config-files.ts';
@@ -86,7 +87,8 @@ async function fromCampaign(
     }
   }
   const { thresholds, baseline: reference } = campaign;
-  const isPath = /[\\/.]/.test(reference) || (reference !== '' && existsSync(pathOf(reference)));
+  const isPath =
+    (/[\\/.]/.test(reference) && !ownValueIn(reference)) || (reference !== '' && existsSync(pathOf(reference)));
   const baseline = isPath ? pathOf(reference) : reference || undefined;
   return (
     expansion && {

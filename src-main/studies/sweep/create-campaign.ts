@@ -127,7 +127,10 @@ async function planFor(
   };
 }
 
-type Made = Pick<CampaignRecord, 'name' | 'description' | 'tags' | 'target' | 'trials' | 'parameters' | 'points'>;
+type Made = Pick<
+  CampaignRecord,
+  'name' | 'description' | 'tags' | 'target' | 'trials' | 'untilConclusive' | 'parameters' | 'points'
+>;
 
 /** `fill` writes all but campaign.json. Nothing runs until `sweepStudy`. */
 export async function storeCampaign(
@@ -170,10 +173,10 @@ export async function createCampaign(
   const target = withFileHosts(request.target, expansion);
   checkTarget(target, expansion);
   const criteria = await criteriaForCampaign(expansion, request);
-  const { name, description, trials, parameters } = expansion;
+  const { name, description, trials, untilConclusive, parameters } = expansion;
   const tags = [...new Set([...expansion.tags, ...(request.tags ?? [])])];
   const made = { name, description, tags, target: target.description, trials, parameters, points: pointsOf(expansion) };
-  return storeCampaign(made, request.folder, async (folder, id) => {
+  return storeCampaign({ ...made, untilConclusive }, request.folder, async (folder, id) => {
     await writeFile(join(folder, SOURCE_FILE), source);
     const plan = await planFor(
       expansion,

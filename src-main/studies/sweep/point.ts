@@ -90,7 +90,7 @@ export class Points {
       ? await loadConfigFile(join(campaign.folder, combination.configFile))
       : { config: createExperiment({}), warnings: [] };
     const runFolder = plan.holdsRuns ? this.freeRunFolder(point) : null;
-    const { id: campaignId, name, tags, target, trials } = campaign.record;
+    const { id: campaignId, name, tags, target, trials, untilConclusive } = campaign.record;
     const origin = {
       campaignId,
       point: point.number,
@@ -108,7 +108,9 @@ export class Points {
         target,
         warnings,
         description:
-          [point.label, trials > 1 && `trial ${point.trial} of ${trials}`].filter(Boolean).join(', ') || undefined,
+          [point.label, trials > 1 && `trial ${point.trial}${untilConclusive ? '' : ` of ${trials}`}`]
+            .filter(Boolean)
+            .join(', ') || undefined,
         folder: runFolder === null ? undefined : join(campaign.folder, runFolder),
         seed: plan.seed === null ? undefined : (plan.seed + point.trial - 1) % (MAX_SEED + 1),
         prepare: (first) => writeOrigin(first, origin),
@@ -132,10 +134,8 @@ export class Points {
     }
     // So that the run does not read as a plain pass wherever it is shown without its campaign.
     const isJudged = point.kind === 'experiment' && run.outcome === 'passed';
-    const verdict =
-      isJudged && plan.criteria
-        ? await judgeResult(folder, judgedRun(run, point), criteriaAt(plan.criteria, point), this.setting.tell)
-        : null;
+    const criteria = isJudged && plan.criteria && criteriaAt(plan.criteria, point, trials);
+    const verdict = criteria ? await judgeResult(folder, judgedRun(run, point), criteria, this.setting.tell) : null;
     const { status, text, detail } = standingOfRun(run, verdict);
     const figures = pointFigures(point, run).filter((figure) => figure !== null);
     this.tellOf(point, `${text.toLowerCase()}: ${run.cause ?? (status === 'pass' ? figures.join('  ') : detail)}`);
@@ -175,7 +175,8 @@ export class Points {
 
   private freeRunFolder({ number }: CampaignPoint): string {
     const { folder, record } = this.setting.campaign;
-    const first = `runs/${String(number).padStart(String(record.points.length).length, '0')}`;
+    const most = (record.points.length / record.trials) * (record.untilConclusive?.maxTrials ?? record.trials);
+    const first = `runs/${String(number).padStart(String(most).length, '0')}`;
     let path = first;
     for (let attempt = 2; existsSync(join(folder, path)); attempt++) path = `${first}-attempt-${attempt}`;
     return path;

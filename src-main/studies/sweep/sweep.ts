@@ -23,6 +23,7 @@ import { Supplier } from './host-supply.ts';
 import type { OnHosts } from './on-hosts.ts';
 import { logOf, onHosts, planOn } from './on-hosts.ts';
 import type { PointSetting } from './point.ts';
+import { addTrial } from './until-conclusive.ts';
 
 /** Between tries to reach hosts that were there before. */
 const RETRY_MS = [2000, 15_000, 60_000, 240_000];
@@ -47,23 +48,28 @@ async function* runPoints(
   { points, betweenPoints }: OnHosts,
   { makesWay }: SweepOptions,
 ): Study<void> {
-  const { campaign, signal } = setting;
+  const { campaign, plan, signal } = setting;
+  const budget = campaign.record.untilConclusive;
   let retryMs: number[] = [];
-  for (const point of campaign.record.points.filter((one) => !isFinished(one))) {
-    for (;;) {
-      yield* ask('hold', null);
-      if (signal.aborted || (await makesWay?.())) return;
-      const unreachable = yield* points.run(point);
-      if (unreachable.length === 0) break;
-      const ms = retryMs.shift();
-      if (ms === undefined || signal.aborted) return throwIfAny(unreachable);
-      const message = `Trying the hosts again in ${ms / 1000} s.`;
-      betweenPoints({ type: 'warning', warning: { kind: 'lost', code: 'retrying-hosts', message } });
-      yield* ask('wait', { ms });
+  do {
+    for (const point of campaign.record.points.filter((one) => !isFinished(one))) {
+      for (;;) {
+        yield* ask('hold', null);
+        if (signal.aborted || (await makesWay?.())) return;
+        const beganMs = performance.now();
+        const unreachable = yield* points.run(point);
+        if (budget) budget.spentNs += Math.round((performance.now() - beganMs) * 1e6);
+        if (unreachable.length === 0) break;
+        const ms = retryMs.shift();
+        if (ms === undefined || signal.aborted) return throwIfAny(unreachable);
+        const message = `Trying the hosts again in ${ms / 1000} s.`;
+        betweenPoints({ type: 'warning', warning: { kind: 'lost', code: 'retrying-hosts', message } });
+        yield* ask('wait', { ms });
+      }
+      retryMs = [...RETRY_MS];
+      await keepFirstMiss(setting, point);
     }
-    retryMs = [...RETRY_MS];
-    await keepFirstMiss(setting, point);
-  }
+  } while (await addTrial(campaign, plan.criteria));
 }
 
 /** Returns what keeps the campaign from going on: hosts of its own that are still owed a tear-down. */
@@ -85,6 +91,8 @@ async function* onSuppliedHosts(setting: PointSetting, options: SweepOptions): S
   const note = (error: unknown) => problems.push(...problemsOf(error));
   // What a crash left held goes back first.
   await supplier?.release().catch(note);
+  // A crash may have come between the last point of a trial and the choice to add another.
+  await addTrial(campaign, plan.criteria);
   if (problems.length > 0 || campaign.record.points.every(isFinished)) return problems;
   try {
     const hosts = await supplier?.acquire(signal);

@@ -2,12 +2,7 @@ import { tones } from '../../../src-shared/presentation/standing.ts';
 import './analysis.css';
 import type { ReactNode } from 'react';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
-import {
-  checksWith,
-  checkWords,
-  describeCheck,
-  describeVerdict,
-} from '../../../src-shared/presentation/verdict-words.ts';
+import { checksWith, describeCheck, describeVerdict, wordFor } from '../../../src-shared/presentation/verdict-words.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Badge, Notice, ProblemList } from '../../ui/notice.tsx';
 
@@ -23,7 +18,7 @@ export function VerdictView({ verdict }: { verdict: Verdict }): ReactNode {
         <ul className="checks">
           {checks.map(({ check, status }, index) => (
             <li key={index}>
-              <Badge tone={tones[status]}>{checkWords[status]}</Badge> <code>{check.threshold}</code>{' '}
+              <Badge tone={tones[status]}>{wordFor(check, verdict)}</Badge> <code>{check.threshold}</code>{' '}
               {check.subject && `${check.subject}: `}
               {describeCheck(check)}
             </li>

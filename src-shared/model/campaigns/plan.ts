@@ -1,7 +1,7 @@
 // What a campaign does besides its experiments, and where. It is stored, so fields are only ever added.
 import * as z from 'zod';
 import type { HostEntry } from '../hosts/host-list.ts';
-import type { ParameterValue } from './record.ts';
+import type { ParameterValue, TrialBudget } from './record.ts';
 
 const localCommand = z.object({ args: z.tuple([z.string()], z.string()), timeLimitNs: z.number() });
 /** An empty `onHosts` means every host. */
@@ -56,6 +56,8 @@ export interface CampaignOverview {
   description: string;
   tags: string[];
   trials: number;
+  /** More trials may then follow those that `trials`, `pointCount` and `plannedNs` count. */
+  untilConclusive?: TrialBudget;
   parameters: string[];
   combinations: {
     label: string;

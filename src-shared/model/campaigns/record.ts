@@ -46,6 +46,16 @@ const point = z.object({
   commandTimes: z.array(commandTime),
 });
 
+/** Of a campaign that goes on until its thresholds are conclusive. */
+const trialBudget = z.object({
+  /** Of each combination. These run in any case. */
+  firstTrials: z.number(),
+  maxTrials: z.number(),
+  maxNs: z.number().nullable(),
+  /** On its points so far, with their commands. */
+  spentNs: z.number(),
+});
+
 export const campaignRecordSchema = z.object({
   format: z.literal(formats.campaign.format),
   version: z.number(),
@@ -56,7 +66,9 @@ export const campaignRecordSchema = z.object({
   tags: z.array(z.string()),
   /** `local`, or the hosts as the user named them. */
   target: z.string(),
+  /** With `untilConclusive` it grows, as do the points. */
   trials: z.number(),
+  untilConclusive: trialBudget.optional(),
   /** Slowest first. A parameter may have just one value. */
   parameters: z.array(z.string()),
   /** `waiting` has not begun, or has made way in the queue. `failed` has a failed point, or a `cause`. */
@@ -86,6 +98,7 @@ export type CampaignRecord = z.infer<typeof campaignRecordSchema> & Labelled;
 export type CampaignState = CampaignRecord['state'];
 export type CampaignPoint = z.infer<typeof point>;
 export type ParameterValue = z.infer<typeof parameterValue>;
+export type TrialBudget = z.infer<typeof trialBudget>;
 export type CommandTime = z.infer<typeof commandTime>;
 
 export interface StoredCampaign {

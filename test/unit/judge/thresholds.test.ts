@@ -4,6 +4,9 @@ import { verdictOn } from '../../../src-main/findings/judge.ts';
 import { junitXml } from '../../../src-main/findings/junit.ts';
 import { judgedCampaign, judgedRun } from '../../../src-main/findings/subjects.ts';
 import { campaignResults } from '../../../src-main/results/campaigns/campaign-results.ts';
+import { exitStatusOfVerdict } from '../../../src-main/shells/cli/exit-status.ts';
+import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { describeCheck } from '../../../src-shared/presentation/verdict-words.ts';
 import { storedCampaign, storedRun } from '../../support/made-up-results.ts';
 import { lost, useScratchHome } from '../../support/made-up-run.ts';
 
@@ -73,7 +76,7 @@ test.each([
   await expect(criteriaFor({ thresholds: [threshold] }, oneRun)).rejects.toThrow(why);
 });
 
-test("every trial of a combination must meet a threshold, against the baseline's mean for the same values", async () => {
+test("every trial must meet an absolute threshold, and their mean one in %, against the same values' mean", async () => {
   const baseline = await storedCampaign([
     [{ size: 3 }, [1]],
     [{ size: 2 }, [99, 101]],
@@ -91,8 +94,8 @@ test("every trial of a combination must meet a threshold, against the baseline's
     await criteriaFor({ thresholds, baseline: baseline.record.id }, results.combinations),
   );
   expect(checks.map(({ subject, value, limit, met }) => [subject, value, limit, met])).toEqual([
-    ['size=1', 10, 9.5, true],
-    ['size=2', 94, 95, false],
+    ['size=1', 11, 9.5, true],
+    ['size=2', 107, 95, true],
     ['size=2', 94, 50, true],
     ['size=3', null, null, false],
   ]);
@@ -117,4 +120,46 @@ test('a percentile misses its threshold if one of several latency measures lacks
   latencies.push({ ...latencies[0], measure: 'unstated', p99Ns: null });
   const expected = { 'p99<=1s': false, 'max<=1s': true, 'pattern0.p99<=1s': true, 'throughput>=1Gb/s': true };
   expect(outcomes(await judged(run, Object.keys(expected)))).toEqual(expected);
+});
+
+test('a campaign that is judged against itself meets its thresholds, and says whether that is conclusive', async () => {
+  const campaign = await storedCampaign([
+    [{ size: 1 }, [90, 100, 110]],
+    [{ size: 2 }, [99.9, 100, 100.1]],
+  ]);
+  const own = await judgedCampaign(campaign);
+  const criteria = await criteriaFor({ thresholds: ['throughput>=97%'], baseline: campaign.folder }, own.subjects);
+  const verdict = await verdictOn(own, criteria);
+  expect(verdict.checks).toMatchObject([
+    { met: true, conclusive: false, value: 100, limit: 97 },
+    { met: true, conclusive: true },
+  ]);
+  expect(describeCheck(verdict.checks[0])).toMatch(/the mean of 3 trials.* not conclusive.* about 210 trials on each/);
+  expect(standingOf('passed', verdict).text).toBe('Passed, but not conclusively');
+  expect(exitStatusOfVerdict(verdict)).toBe(0);
+
+  const budget = { firstTrials: 3, maxTrials: 3, maxNs: null, spentNs: 0 };
+  const spent = await verdictOn({ ...own, budget }, criteria);
+  expect([spent.met, exitStatusOfVerdict(spent), standingOf('passed', spent).text]).toEqual([false, 1, 'Inconclusive']);
+  expect(junitXml(spent)).toContain('tests="3" failures="0" errors="1" skipped="0"');
+});
+
+test("a value of the campaign's own is the baseline of its other values", async () => {
+  const own = await judgedCampaign(
+    await storedCampaign([
+      [{ fw: 'old', size: 1 }, [10, 10.01]],
+      [{ fw: 'old', size: 2 }, [20, 20.01]],
+      [{ fw: 'new', size: 2 }, [10, 10.01]],
+      [{ fw: 'new', size: 1 }, [10, 10.01]],
+    ]),
+  );
+  const criteria = (baseline, threshold = 'ops>=90%', subjects = own.subjects) =>
+    criteriaFor({ thresholds: [threshold], baseline }, subjects);
+  expect((await verdictOn(own, await criteria('fw=old'))).checks).toMatchObject([
+    { subject: 'fw=new size=2', met: false, conclusive: true },
+    { subject: 'fw=new size=1', met: true, conclusive: true },
+  ]);
+  await expect(criteria('fw=olde')).rejects.toThrow('no combination has that value');
+  await expect(criteria('fw=old', 'ops>=9% where fw=old')).rejects.toThrow('only to its own baseline');
+  await expect(criteria('fw=old', 'ops>=9%', own.subjects.slice(1))).rejects.toThrow('to match "fw=new size=1"');
 });

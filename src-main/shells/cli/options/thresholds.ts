@@ -18,7 +18,11 @@ export function addThresholdOptions(command: Command): Command {
   const collect = (text: string, earlier: string[] = []) => [...earlier, text];
   return command
     .option('--threshold <rule>', "exit 3 unless it holds: 'throughput>=90Gb/s', 'p99<=110%'; may be repeated", collect)
-    .option('--baseline <run>', 'the record that thresholds in % are relative to', nonEmpty);
+    .option(
+      '--baseline <run>',
+      "what thresholds in % hold the mean against: a record, or one of a campaign's own values, as in configuration=old",
+      nonEmpty,
+    );
 }
 
 export function addJunitOption(command: Command): Command {

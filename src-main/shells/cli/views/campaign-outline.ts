@@ -9,6 +9,7 @@ import {
   stageNames,
   stages,
 } from '../../../../src-shared/model/campaigns/plan.ts';
+import { describeBudget } from '../../../../src-shared/presentation/verdict-words.ts';
 import { type Paint, printable, table } from './terminal-text.ts';
 
 function callText({ args, timeLimitNs }: LocalCall, notes: readonly string[] = []): string {
@@ -57,5 +58,6 @@ export function outlineLines(overview: CampaignOverview, paint: Paint, most = Nu
     ...[...(supply ?? []), ...overview.procedures.flatMap(procedureLines)].map(printable),
     '',
     paint('bold', printable(`${name}: ${size}, ${formatSpan(plannedNs)} in all, not counting set-up`)),
+    ...(overview.untilConclusive ? [describeBudget(overview.untilConclusive)] : []),
   ];
 }

@@ -62,7 +62,7 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
   const left = pointCount - passedCount - failedCount;
   const standing = standingOfCampaign(record, verdict);
   const counts = [
-    `${passedCount} of ${counted(pointCount, 'point')} ${thresholdsWord(verdict) === 'missed' || record.doubt || record.straggler ? 'measured' : 'passed'}`,
+    `${passedCount} of ${counted(pointCount, 'point')} ${thresholdsWord(verdict) === 'missed' || verdict?.checks.some(({ undecided }) => undecided) || record.doubt || record.straggler ? 'measured' : 'passed'}`,
     failedCount > 0 && `${failedCount} failed`,
     left > 0 && `${left} not run`,
   ];

@@ -21,10 +21,10 @@ import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts'
 import { standingOf, standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import {
   checksWith,
-  checkWords,
   describeCheck,
   describeVerdict,
   statusOfCheck,
+  wordFor,
 } from '../../../../src-shared/presentation/verdict-words.ts';
 import { aboutCampaign, INTERVALS_NOTE, meansTable } from '../../../reports/campaign/campaign-tables.ts';
 import { headlineResults } from '../../../results/campaigns/narrow-results.ts';
@@ -89,7 +89,7 @@ export function verdictLines(verdict: Verdict | null, paint: Paint): string[] {
     checks.length > MOST_LISTED ? [...checksWith('fail', verdict), ...checksWith('untested', verdict)] : checks;
   const rows = told.slice(0, MOST_LISTED).map((check): Cell[] => {
     const status = statusOfCheck(check, verdict);
-    const text = status === 'fail' ? 'MISSED' : checkWords[status];
+    const text = status === 'fail' ? 'MISSED' : wordFor(check, verdict);
     return [{ text, style: statusStyles[status] }, check.subject || null, check.threshold, describeCheck(check)];
   });
   const columns = ['', '', '', ''].map((title) => ({ title }));
