@@ -1,6 +1,5 @@
 // A campaign's results as tables: tidy for programs, and of means for people.
 
-import { describeBudget } from '../../../src-shared/presentation/verdict-words.ts';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import {
@@ -21,6 +20,7 @@ import {
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { type Fact, localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { devicesLabel } from '../../../src-shared/presentation/run-labels.ts';
+import { describeBudget } from '../../../src-shared/presentation/verdict-words.ts';
 import { type CsvColumns, csvTable } from '../../results/csv.ts';
 import { absenceColumns, verdictColumns } from '../../results/tables.ts';
 import type { Pieces } from '../../storage/files.ts';
