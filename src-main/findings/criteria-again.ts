@@ -14,7 +14,7 @@ export function criteriaAgain(verdict: Verdict | null, size?: Pick<CampaignPoint
     (text) => !size || isWhere(size, parseThreshold(text).where),
   );
   if (applied.length === 0) return null;
-  const { baseline } = size ? criteriaAt(verdict.criteria, size) : verdict.criteria;
+  const baseline = (size ? criteriaAt(verdict.criteria, size, 1) : verdict.criteria)?.baseline ?? null;
   return {
     ...verdict.criteria,
     thresholds: [...new Set(applied.map((text) => text.replace(/\s+where\s.*/s, '')))],
