@@ -21,6 +21,7 @@ import { recordsService } from './records-service.ts';
 import { analysisService } from './runs/analysis-service.ts';
 import { probesService } from './runs/probes-service.ts';
 import { runsService } from './runs/runs-service.ts';
+import { searchService } from './search-service.ts';
 import type { Shared } from './shared.ts';
 import { sizesService } from './sizes-service.ts';
 import { StudyRunner } from './study-runner.ts';
@@ -42,6 +43,7 @@ function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
     campaigns: campaignsService(context, shared),
     experiments: experimentsService(context, shared.reader),
     sizes: sizesService(shared),
+    search: searchService(shared),
     fabric: fabricService(shared),
     hosts: hostsService(context),
     probes: probesService(context, shared),

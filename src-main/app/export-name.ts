@@ -8,6 +8,7 @@ export function exportNameOf(record: StoredRecord, { format, table = 'summary' }
     campaign: `${labelOf(record).name.slice(0, 80)}-${record.id}`,
     acceptance: `acceptance-${record.id}`,
     fabric: `fabric-${record.id}`,
+    search: `search-${record.id}`,
     sizes: `sizes-${record.id}`,
   };
   const ending = format !== 'record' ? `.${format}` : record.kind === 'run' ? '.json' : '-record.json';

@@ -10,6 +10,7 @@ async function factsOf(
   record: StoredRecord,
 ): Promise<Pick<ListedRecord, 'target' | 'devices' | 'startedAt' | 'endedAt'>> {
   if (record.kind === 'run') return record.run.record;
+  if (record.kind === 'search') return record.search;
   if (record.kind === 'sizes') return record.sweep;
   if (record.kind === 'acceptance') return { ...record.acceptance, devices: devicesOf(record.acceptance) };
   if (record.kind === 'fabric')

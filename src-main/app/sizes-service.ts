@@ -25,9 +25,7 @@ export function sizesService({ records, studies }: Shared): Service<'sizes'> {
     async open({ id }) {
       const record = await records.open(id, ['sizes']);
       const verdict = await verdictOfRecord(record);
-      const { record: current, step, note } = studies.progress ?? {};
-      const doing = note?.code === 'waiting-for-hosts' ? note.message : (step?.activity ?? 'Starting');
-      const activity = !record.isCopy && current?.id === record.id ? doing : null;
+      const activity = studies.activityOf(record);
       return { sweep: record.sweep, verdict, standing: standingOfRecord(record, verdict), activity };
     },
     stop: ({ id }) => studies.stop('sizes', id),

@@ -52,6 +52,13 @@ export class StudyRunner {
     });
   }
 
+  /** What the study of that record is doing. Null unless this app runs it. */
+  activityOf({ id, isCopy }: { id: string; isCopy: boolean }): string | null {
+    const { record, step, note } = this.progress ?? {};
+    if (isCopy || record?.id !== id) return null;
+    return note?.code === 'waiting-for-hosts' ? note.message : (step?.activity ?? 'Starting');
+  }
+
   /** With no id, whichever study of that kind is going on. */
   stop(kind: RecordKind, id?: string): void {
     const { record, run } = this.progress ?? {};
@@ -76,9 +83,9 @@ export class StudyRunner {
     let probes: LiveProbes | undefined;
     const onEvent = (event: StudyEvent): void => {
       const isNews = progress.add(event);
-      if (event.type === 'step' && event.sweep) this.#announceList();
-      // A size sweep's own page shows it, and its runs are not in the history.
-      if (progress.record?.kind === 'sizes' && event.type !== 'opened') return;
+      if (event.type === 'step' && (event.sweep || event.search)) this.#announceList();
+      // Its own page shows such a record.
+      if (progress.holdsItsRuns && event.type !== 'opened') return;
       if (event.type === 'run-started') {
         probes = new LiveProbes(this.context, event.run.id);
         [this.#lastRun, this.#series] = [progress.run, NO_SERIES];
@@ -125,7 +132,7 @@ export class StudyRunner {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (progress?.record?.kind === 'fabric') this.context.emit('fabric.checkChanged', { id: progress.record.id });
-    if (!progress?.run || progress.record?.kind === 'sizes') return;
+    if (!progress?.run || progress.holdsItsRuns) return;
     const points = progress.run.takePoints();
     this.#series = extended(this.#series, points);
     this.context.emit('runs.progress', { sequence: ++this.#sequence, run: progress.run.picture(), points });

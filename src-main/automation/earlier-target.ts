@@ -50,6 +50,7 @@ export async function earlierTarget(record: StoredRecord): Promise<Target> {
   if (record.kind === 'campaign') return (await readPlan(record.campaign.folder)).target;
   const stored = record.folder === null ? null : await readTarget(record.folder);
   if (stored) return stored;
+  if (record.kind === 'search') return fromName(record.search.target, []);
   if (record.kind === 'sizes') return fromName(record.sweep.target, []);
   if (record.kind === 'acceptance')
     throw inputError(

@@ -57,6 +57,7 @@ interface Choice {
   campaign(record: CampaignRecord, runIds: readonly string[]): boolean | string;
   acceptance(id: string): boolean;
   check(heading: CheckHeading & Labelled): boolean;
+  /** Also of searches. */
   sizes(heading: Awaited<ReturnType<typeof listSizeSweeps>>['sweeps'][number]): boolean;
 }
 
@@ -149,10 +150,12 @@ async function removeChosen(choice: Choice, dryRun: boolean): Promise<PruneRepor
     if (reason) kept.push({ id: check.id, reason });
     else removed.push(itemOf('fabric', check, check.folder));
   }
-  for (const sweep of (await listSizeSweeps()).sweeps.filter((one) => choice.sizes(one))) {
-    const reason = sweep.outcome === 'running' ? 'it is running' : await faultIn(sweep.folder);
-    if (reason) kept.push({ id: sweep.id, reason });
-    else removed.push(itemOf('sizes', sweep, sweep.folder));
+  for (const kind of ['sizes', 'search'] as const) {
+    for (const sweep of (await listSizeSweeps(kind)).sweeps.filter((one) => choice.sizes(one))) {
+      const reason = sweep.outcome === 'running' ? 'it is running' : await faultIn(sweep.folder);
+      if (reason) kept.push({ id: sweep.id, reason });
+      else removed.push(itemOf(kind, sweep, sweep.folder));
+    }
   }
   const going: RunHeading[] = matching.filter(({ id }) => !reasons.has(id));
   removed.push(...going.map((run) => itemOf('run', run, run.folder)));

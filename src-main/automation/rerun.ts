@@ -33,6 +33,7 @@ import type { RecordOf, StoredRecord } from '../results/store/open-record.ts';
 import { readVerdict } from '../results/store/side-files.ts';
 import { fabricStudy } from '../studies/fabric/fabric-study.ts';
 import { runStudy } from '../studies/run.ts';
+import { searchStudy, storedExperimentOf } from '../studies/search/search-study.ts';
 import { sizesStudy, storedSizes } from '../studies/sizes/sizes-study.ts';
 import type { Conclusion, Planned } from '../studies/study.ts';
 import { refuseIfPrivateFilesAreGone, SOURCE_FILE, storeCampaign } from '../studies/sweep/create-campaign.ts';
@@ -173,6 +174,25 @@ async function repeatedSizes(record: RecordOf<'sizes'>, request: RerunRequest): 
   });
 }
 
+async function repeatedSearch(record: RecordOf<'search'>, request: RerunRequest): Promise<Planned<Conclusion>> {
+  const { search: earlier } = record;
+  const { experiment, warnings, source } = await storedExperimentOf(record.folder, request.timeNs);
+  const groupSize = experiment.groupSize || undefined;
+  return searchStudy({
+    experiment,
+    warnings,
+    name: earlier.originalName ?? earlier.name,
+    source,
+    patternIds: earlier.patternIds,
+    probes: await loadProbeFile(request.probesFile, { groupSize, beside: earlier.probes }),
+    criteria: (await criteriaFor(request, [candidateOf(experiment)])) ?? earlier.criteria,
+    place: await targetForRepeat(record, request.target),
+    tags: [...earlier.tags, ...request.tags],
+    folder: request.folder,
+    seed: request.seed ?? earlier.seed,
+  });
+}
+
 /** A new campaign with the earlier one's configs, commands and files. Thresholds that are given replace its own. */
 export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunRequest): Promise<StoredCampaign> {
   const { folder: from, record: earlier } = record.campaign;
@@ -237,6 +257,7 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
 export async function rerunOf(record: StoredRecord, request: RerunRequest): Promise<Planned<Conclusion>> {
   if (record.kind === 'acceptance') throw inputError('An acceptance cannot be run again.');
   if (record.kind === 'campaign') return sweepStudy(await copyCampaign(record, request));
+  if (record.kind === 'search') return repeatedSearch(record, request);
   if (record.kind === 'sizes') return repeatedSizes(record, request);
   return record.kind === 'run' ? repeatedRun(record, request) : repeatedCheck(record, request);
 }

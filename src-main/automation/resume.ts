@@ -9,6 +9,7 @@ import type { StoredRecord } from '../results/store/open-record.ts';
 import { findRecord, openFolderOf, ownFolderOf } from '../results/store/open-record.ts';
 import { readTarget } from '../results/store/side-files.ts';
 import { resumedFabricStudy } from '../studies/fabric/fabric-study.ts';
+import { resumedSearchStudy } from '../studies/search/search-study.ts';
 import { resumedSizesStudy } from '../studies/sizes/sizes-study.ts';
 import type { Conclusion, Planned } from '../studies/study.ts';
 import { sweepStudy } from '../studies/sweep/sweep.ts';
@@ -42,6 +43,7 @@ export async function resumptionOf(record: StoredRecord): Promise<Planned<Conclu
     refuseUnlessResumable(record.campaign);
     return sweepStudy(record.campaign, { retriesFailed: true });
   }
+  if (record.kind === 'search') return resumedSearchStudy(folder, await targetForRepeat(record, NO_PLACE));
   if (record.kind === 'sizes') return resumedSizesStudy(folder, await targetForRepeat(record, NO_PLACE));
   if (record.kind === 'acceptance') throw inputError('An acceptance cannot be resumed.');
   if (record.kind === 'fabric') {

@@ -17,6 +17,7 @@ import type { Verdict } from '../../src-shared/model/verdict.ts';
 import { isStraggling } from '../../src-shared/presentation/collective-facts.ts';
 import { headlineOf } from '../../src-shared/presentation/fabric-map.ts';
 import { whyUnchecked } from '../../src-shared/presentation/port-facts.ts';
+import { findingsOfSearch, standingOfSearch } from '../../src-shared/presentation/search-words.ts';
 import { findingsOfSizes, standingOfSizes } from '../../src-shared/presentation/size-table.ts';
 import {
   judgedStanding,
@@ -157,6 +158,7 @@ export function findingsOfCheck(check: FabricCheck): Finding[] {
 
 export function findingsOf(record: StoredRecord, verdict: Verdict | null): Finding[] {
   if (record.kind === 'acceptance') return [...record.acceptance.findings, ...findingsOfVerdict(verdict)];
+  if (record.kind === 'search') return [...findingsOfSearch(record.search), ...findingsOfVerdict(verdict)];
   const own =
     record.kind === 'run'
       ? findingsOfRun(record.run.record)
@@ -171,6 +173,7 @@ export function findingsOf(record: StoredRecord, verdict: Verdict | null): Findi
 export function standingOfRecord(record: StoredRecord, verdict: Verdict | null): Standing {
   if (record.kind === 'acceptance') return judgedStanding(standingOfAcceptance(record.acceptance), verdict);
   if (record.kind === 'fabric') return judgedStanding(standingOfCheck(headingOfCheck(record.check)), verdict);
+  if (record.kind === 'search') return standingOfSearch(record.search, verdict);
   if (record.kind === 'sizes') return judgedStanding(standingOfSizes(record.sweep), verdict);
   if (record.kind === 'run') return standingOfRun(record.run.record, verdict);
   return standingOfCampaign(record.campaign.record, verdict);

@@ -12,12 +12,14 @@ import type { Figure } from '../../src-shared/model/runs/figures.ts';
 import { figuresOf, figuresOfProbe, figuresOfTotals } from '../../src-shared/model/runs/figures.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
 import type { Check, Verdict } from '../../src-shared/model/verdict.ts';
+import { decidingStep, loadLabel } from '../../src-shared/presentation/search-words.ts';
 import { doubtOf } from '../../src-shared/presentation/standing.ts';
 import { campaignResults } from '../results/campaigns/campaign-results.ts';
 import { runFolderOf } from '../results/campaigns/stored-campaign.ts';
 import { figuresOfPath } from '../results/fabric/compare-checks.ts';
 import { CHECK_NAME, withAllPaths } from '../results/fabric/stored-check.ts';
 import { readStoredRecord } from '../results/record-file.ts';
+import { runOfStep, type StoredSearch } from '../results/search/stored-search.ts';
 import { combinationOf, runOfSize, type StoredSizes } from '../results/sizes/stored-sizes.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 
@@ -181,7 +183,25 @@ async function judgedSizes({ folder, sweep }: StoredSizes): Promise<Judged> {
   return { id, name, failure, subjects };
 }
 
+/** A search is judged at the load that it found or, where nothing holds, at the one that came nearest. */
+async function judgedSearch({ folder, search }: StoredSearch): Promise<Judged> {
+  const { id, name, devices, outcome, problems } = search;
+  const step = decidingStep(search);
+  const run = await runOfStep(folder, step);
+  if (run && step?.offeredLoadGbps)
+    return { ...judgedRun(run.record, { label: loadLabel(step.offeredLoadGbps), values: {} }), id, name };
+  const failure = problems[0] ? describeProblem(problems[0]) : (step?.reason ?? `The search is ${outcome}.`);
+  const excuse = ', because the search found no load';
+  return {
+    id,
+    name,
+    failure,
+    subjects: [{ label: '', values: {}, devices, sampleNoun: 'trial', samples: [], excuse }],
+  };
+}
+
 export async function judgedOf(record: StoredRecord): Promise<Judged> {
+  if (record.kind === 'search') return judgedSearch(record);
   if (record.kind === 'sizes') return judgedSizes(record);
   if (record.kind === 'acceptance') return judgedAcceptance(record.acceptance);
   if (record.kind === 'campaign') return judgedCampaign(record.campaign);

@@ -24,6 +24,7 @@ import { tidyCsv } from './campaign/campaign-tables.ts';
 import { checkReport } from './fabric/check-report.ts';
 import { checkCsv } from './fabric/check-table.ts';
 import { exportRun } from './run/export-run.ts';
+import { searchCsv, searchReport } from './search/search-report.ts';
 import { sizesCsv, sizesReport } from './sizes/sizes-report.ts';
 
 export interface ExportRequest extends Narrowing {
@@ -51,6 +52,17 @@ export async function recordJson(
   const judgement = judgementOf(record, verdict);
   if (record.kind === 'run')
     return { folder: record.path, ...record.run.record, ...(verdict && { verdict }), ...judgement };
+  if (record.kind === 'search') {
+    const steps = record.search.steps.map(({ findings: _findings, ...step }) => step);
+    return {
+      ...formats.search,
+      folder: record.path,
+      ...record.search,
+      steps,
+      ...(verdict && { verdict }),
+      ...judgement,
+    };
+  }
   if (record.kind === 'sizes') {
     const sizes = record.sweep.sizes.map(({ findings: _findings, ...row }) => row);
     return { ...formats.sizes, folder: record.path, ...record.sweep, sizes, ...(verdict && { verdict }), ...judgement };
@@ -110,6 +122,8 @@ export async function exportRecord(
     // This JSON is sent to others, and says nothing of where it is kept.
     return [`${JSON.stringify({ ...json, ...(record.kind !== 'campaign' && { folder: undefined }) }, null, 2)}\n`];
   }
+  if (record.kind === 'search')
+    return format === 'csv' ? searchCsv(record.search) : [searchReport(record.search, verdict)];
   if (record.kind === 'sizes')
     return format === 'csv' ? sizesCsv(record.sweep, verdict) : [sizesReport(record.sweep, verdict)];
   if (record.kind === 'acceptance') throw inputError(`An acceptance has no ${format} export.`, 'Export it as json.');
@@ -126,7 +140,12 @@ export async function exportRecord(
 /** The folder of a fabric check or a size sweep has its CSV and its page too. `into` is another folder, which gets the JSON as well. */
 export async function leaveExports(record: StoredRecord, into?: string): Promise<Problem[]> {
   const folder = into ?? record.folder;
-  if ((record.kind !== 'fabric' && record.kind !== 'sizes') || record.isCopy || folder === null) return [];
+  if (
+    (record.kind !== 'fabric' && record.kind !== 'sizes' && record.kind !== 'search') ||
+    record.isCopy ||
+    folder === null
+  )
+    return [];
   try {
     for (const format of into === undefined ? (['csv', 'html'] as const) : checkExportFormats)
       await replaceFile(join(folder, `${record.kind}.${format}`), await exportRecord(record, { format }));

@@ -20,6 +20,11 @@ export class StudyProgress {
   /** The latest warning of this step, such as a wait for hosts. */
   note: Problem | undefined;
 
+  /** Its runs are inside its record, and not in the history. */
+  get holdsItsRuns(): boolean {
+    return this.record?.kind === 'sizes' || this.record?.kind === 'search';
+  }
+
   /** Returns whether it is news. */
   add(event: StudyEvent): boolean {
     if (event.type === 'run') return this.addOfRun(event.event);

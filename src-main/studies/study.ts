@@ -1,11 +1,13 @@
 // A study is a generator: it yields what it needs done, and receives the results. So it can be tested without hosts,
 // and resumed by replaying what was kept. `conduct` is the only thing that answers it.
+
 import type { Direction, FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import type { FabricChoice } from '../../src-shared/model/hosts/inventory.ts';
 import type { CounterReading } from '../../src-shared/model/probes/counters.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { RecordKind } from '../../src-shared/model/records.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
+import type { LoadSearch } from '../../src-shared/model/search.ts';
 import type { SizeSweep } from '../../src-shared/model/sizes.ts';
 import type { Target } from '../../src-shared/model/target.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
@@ -83,6 +85,7 @@ export type StudyEvent =
       pointNumber?: number;
       check?: { record: FabricCheck; measuring: Direction[] };
       sweep?: SizeSweep;
+      search?: LoadSearch;
     }
   | { type: 'run-started'; run: { id: string; name: string; target: string }; experiment: Experiment }
   /** Of the run that has started. Outside one, the start of the agents, and warnings. */

@@ -61,7 +61,14 @@ subscribe('app.activitiesChanged', () => {
   });
 });
 subscribe('records.changed', () => {
-  for (const name of ['records.list', 'runs.open', 'fabric.open', 'sizes.open', 'analysis.verdict'] as const)
+  for (const name of [
+    'records.list',
+    'runs.open',
+    'fabric.open',
+    'sizes.open',
+    'search.open',
+    'analysis.verdict',
+  ] as const)
     refresh(name);
 });
 subscribe('hosts.listsChanged', () => {
@@ -92,6 +99,10 @@ queries.setQueryDefaults(['sizes.preview'], { placeholderData: keepPreviousData 
 queries.setQueryDefaults(['sizes.open'], {
   refetchInterval: ({ state }) =>
     (state.data as Answer<'sizes.open'> | undefined)?.value?.sweep.outcome === 'running' && POLL_MS,
+});
+queries.setQueryDefaults(['search.open'], {
+  refetchInterval: ({ state }) =>
+    (state.data as Answer<'search.open'> | undefined)?.value?.search.outcome === 'running' && POLL_MS,
 });
 queries.setQueryDefaults(['campaigns.open'], {
   refetchInterval({ state }) {

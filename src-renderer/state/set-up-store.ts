@@ -23,9 +23,16 @@ export interface RunOptions {
   tags: string;
   /** Those of the run that is being made again. */
   criteria: Criteria | null;
+  /** The fields are as they were typed. */
+  search: { isOn: boolean; thresholds: string; patterns: string };
 }
 
-const NO_OPTIONS: RunOptions = { time: '', tags: '', criteria: null };
+const NO_OPTIONS: RunOptions = {
+  time: '',
+  tags: '',
+  criteria: null,
+  search: { isOn: false, thresholds: '', patterns: '' },
+};
 
 export interface SetUp {
   test: TestRequest['test'] | 'experiment';

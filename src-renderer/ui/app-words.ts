@@ -26,6 +26,7 @@ export const appRemedies: Partial<Record<ProblemCode, string>> = {
   'qp-not-connected':
     'Check that both ends use one address family and RoCE version: Check hosts, on the Hosts screen, shows them.',
   'generator-limited': 'Raise Threads or Batch size, under Load.',
+  'threshold-needed': 'Give one under Thresholds, such as p99<=20us.',
   'no-datagram-arrived': 'Check the path and its MTU: the Fabric screen tests both.',
 
   'follower-cut-off': 'Try to log in to it. To wait longer, raise Grace under Deployment on the Hosts screen.',

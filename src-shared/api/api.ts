@@ -11,6 +11,7 @@ import { hostsApi } from './hosts.ts';
 import { probesApi } from './probes.ts';
 import { recordsApi } from './records.ts';
 import { runsApi } from './runs.ts';
+import { searchApi } from './search.ts';
 import { sizesApi } from './sizes.ts';
 
 export const api = {
@@ -24,6 +25,7 @@ export const api = {
   records: recordsApi,
   runs: runsApi,
   sizes: sizesApi,
+  search: searchApi,
 };
 
 export type Api = typeof api;

@@ -84,7 +84,7 @@ export interface LogTail {
 const id = z.string().min(1);
 const run = z.object({ id });
 
-const runRequest = z.object({
+export const runRequest = z.object({
   name: z.string(),
   text: z.string(),
   target: studyTarget,

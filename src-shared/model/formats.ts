@@ -39,6 +39,8 @@ export const formats = {
   fabricHeading: { format: 'verbslab-fabric-heading', version: 1 },
   sizes: { format: 'verbslab-sizes', version: 1 },
   sizesLink: { format: 'verbslab-sizes-link', version: 1 },
+  search: { format: 'verbslab-search', version: 1 },
+  searchLink: { format: 'verbslab-search-link', version: 1 },
   hostList: { format: 'verbslab-host-list', version: 1 },
   experiment: { format: 'verbslab-experiment', version: 1 },
   experimentDraft: { format: 'verbslab-experiment-draft', version: 1 },

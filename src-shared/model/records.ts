@@ -3,7 +3,7 @@
 import type { Finding } from './finding.ts';
 import type { Problem } from './problem.ts';
 
-export const recordKinds = ['run', 'campaign', 'fabric', 'sizes', 'acceptance'] as const;
+export const recordKinds = ['run', 'campaign', 'fabric', 'sizes', 'acceptance', 'search'] as const;
 
 export type RecordKind = (typeof recordKinds)[number];
 
@@ -13,6 +13,7 @@ export const recordNouns: Record<RecordKind, string> = {
   fabric: 'fabric check',
   acceptance: 'acceptance',
   sizes: 'size sweep',
+  search: 'load search',
 };
 
 /** How a record ended and how it was judged, in one. Whatever states an outcome states this. */

@@ -134,7 +134,7 @@ export function sizeChartOf({ test, sizes }: SizeSweep): SizeChart {
   };
 }
 
-export function aboutSizes(sweep: SizeSweep): Fact[] {
+export function aboutSizes(sweep: Omit<SizeSweep, 'test' | 'sizes'>): Fact[] {
   const { description, devices, hosts, target, startedAt, seed, tags, note = '' } = sweep;
   const facts: Fact[] = [
     ['Description', description],

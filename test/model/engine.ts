@@ -263,9 +263,12 @@ export class ModelEngine implements Engine {
       }
     }
     if (spec.pace === 'closed') return tallies;
-    // Post to completion, and due to post.
-    tallies.add(series, 0, operations, stream.flows[0].roundTripNs);
-    tallies.add(series + 1, 0, operations, 100 + waitNs);
+    // Post to completion, and due to post. A backlog fills the send queues first, unless the thread cannot post it.
+    const roomNs = (sumOf(this.windows, (each) => each) * (endNs - open.startNs)) / Math.max(1, operations);
+    const isThreadBound = operations > 0.99 * MOST_OPERATIONS_PER_NS * (endNs - open.startNs);
+    const queuedNs = isThreadBound ? 0 : Math.min(waitNs, roomNs);
+    tallies.add(series, 0, operations, stream.flows[0].roundTripNs + queuedNs);
+    tallies.add(series + 1, 0, operations, 100 + waitNs - queuedNs);
     return tallies;
   }
 

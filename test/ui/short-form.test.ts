@@ -66,5 +66,24 @@ describe.skipIf(lacks('chromium') || lacksSshd())("the Run screen's short form",
 
     await page.getByRole('link', { name: 'Results' }).first().click();
     await expect.poll(async () => (await tableRows(page, 'Records')).length).toBe(4);
+
+    await page.getByRole('link', { name: 'Run', exact: true }).click();
+    await page.getByRole('radio', { name: /^Bandwidth/ }).check();
+    await field('Hosts').selectOption({ index: 0 });
+    await field('Search for the highest load that holds').check();
+    await field('Measured time').fill('100 ms');
+    await button(page, 'Run on this computer').click();
+    await page.getByText('Give one under Thresholds').waitFor();
+    await field('Thresholds').fill('p99<=1s');
+    await screenshots(page, 'search-form');
+    await button(page, 'Run on this computer').click();
+    // Which load holds, if any, is up to this machine.
+    await page.getByText(/^The thresholds held at|^No load was found/).waitFor({ timeout: 80_000 });
+    await page.getByRole('img', { name: 'Latency against load' }).waitFor();
+    await screenshots(page, 'search');
+    await button(page, 'Export').click();
+    expect((await savedFile(page, () => page.getByText('HTML report').click())).name).toMatch(/^search-.*\.html$/);
+    await page.getByText('flat-out', { exact: true }).click();
+    await page.locator('.screen > header').getByText('flat out').waitFor();
   });
 });

@@ -19,7 +19,7 @@ import { usableTargetOf } from '../hosts/targets.ts';
 import type { Shared } from '../shared.ts';
 import { openedRun } from './run-readings.ts';
 
-function experimentIn({ name, text, timeNs }: StartRequest): { experiment: Experiment; warnings: Problem[] } {
+export function experimentIn({ name, text, timeNs }: StartRequest): { experiment: Experiment; warnings: Problem[] } {
   const { config, diagnostics } = readConfig(text, { experimentTimeNs: timeNs });
   if (!config) {
     const errors = diagnostics.filter(isError).map((one) => describeDiagnostic(name, one));

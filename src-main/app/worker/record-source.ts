@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { type RecordKind, recordNouns } from '../../../src-shared/model/records.ts';
 import type { RecordOf, StoredRecord } from '../../results/store/open-record.ts';
-import { findRecord, openFile, openFolderOf } from '../../results/store/open-record.ts';
+import { findRecord, labelOf, openFile, openFolderOf } from '../../results/store/open-record.ts';
 
 /** Enough for any thread to open a record by: its id in the history, or what the user opened from a file. */
 export type RecordSource = { id: string } & (
@@ -20,10 +20,15 @@ async function recordFrom(source: RecordSource, kinds: readonly RecordKind[]): P
   if (source.from === 'folder')
     return { ...(await openFolderOf(source.kind, source.folder)), path: source.path, isCopy: true };
   if (source.from === 'size') {
-    const { folder, sweep } = await openSource(source.sweep, ['sizes']);
-    const { runFolder } = sweep.sizes.find(({ sizeBytes }) => sizeBytes === source.sizeBytes) ?? {};
-    if (!runFolder) throw inputError(`${sweep.name} has no run of that size.`);
-    return { ...(await openFolderOf('run', join(folder, runFolder))), isCopy: true };
+    const holder = await openSource(source.sweep, ['sizes', 'search']);
+    // A search's runs go by the numbers of its steps.
+    const row =
+      holder.kind === 'search'
+        ? holder.search.steps[source.sizeBytes - 1]
+        : holder.sweep.sizes.find(({ sizeBytes }) => sizeBytes === source.sizeBytes);
+    if (!row?.runFolder)
+      throw inputError(`${labelOf(holder).name} has no run of that ${holder.kind === 'search' ? 'step' : 'size'}.`);
+    return { ...(await openFolderOf('run', join(holder.folder, row.runFolder))), isCopy: true };
   }
   if (lastFile?.id !== source.id) lastFile = { id: source.id, record: openFile(source.path, source.bytes) };
   return lastFile.record;

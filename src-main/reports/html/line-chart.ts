@@ -35,6 +35,8 @@ export interface LineChart extends Captioned {
   /** The first MOST_LINES are drawn. */
   lines: readonly Line[];
   shaded?: readonly { name: string; from: number; until: number }[];
+  /** Named lines across the plot: upright at a value of x, or level at one of y. */
+  marks?: readonly { name: string; axis: 'x' | 'y'; at: number }[];
 }
 
 function scaleOf({ kind, scale }: Axis, values: readonly number[]): Scale {
@@ -49,7 +51,7 @@ function stroked(index: number, path: string, dots = '', bars = ''): Markup {
 }
 
 /** Nothing, if no line has a point. */
-export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineChart): Content {
+export function lineChart({ x, y, lines: all, shaded = [], marks = [], ...caption }: LineChart): Content {
   const lines = all.filter(({ points }) => points.some(([, value]) => value !== null)).slice(0, MOST_LINES);
   if (lines.length === 0) return null;
   const everyPoint = lines.flatMap(({ points }) => points);
@@ -58,7 +60,7 @@ export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineCha
   // A wide interval of few trials must not flatten the lines. It runs off the plot instead, without its cap.
   const tallest = TALLEST_BAR * Math.max(...heights);
   const barTops = lines.flatMap(({ bars = [] }) => bars.map(({ high }) => Math.min(high, tallest)));
-  const up = scaleOf(y, [...heights, ...barTops]);
+  const up = scaleOf(y, [...heights, ...barTops, ...marks.flatMap(({ axis, at }) => (axis === 'y' ? at : []))]);
   const between = (from: number, to: number, share: number): number => Number((from + share * (to - from)).toFixed(1));
   const xOf = (value: number): number => between(plot.left, plot.right, across.shareOf(value));
   const yOf = (value: number): number => between(plot.bottom, plot.top, up.shareOf(value));
@@ -87,6 +89,12 @@ export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineCha
       width > 6 * name.length && html`<text x="${xOf((from + until) / 2)}" y="${plot.bottom - 5}">${name}</text>`;
     return html`<rect class="shade" x="${xOf(from)}" y="${plot.top}" width="${width}" height="${plot.bottom - plot.top}"/>${label}`;
   });
+  const marked = marks.map(({ name, axis, at }) => {
+    if (axis === 'y')
+      return html`<path class="mark" d="M${plot.left} ${yOf(at)}H${plot.right}"/><text x="${plot.left + 4}" y="${yOf(at) - 4}" text-anchor="start">${name}</text>`;
+    const [shift, anchor] = xOf(at) > (plot.left + plot.right) / 2 ? [-4, 'end'] : [4, 'start'];
+    return html`<path class="mark" d="M${xOf(at)} ${plot.top}V${plot.bottom}"/><text x="${xOf(at) + shift}" y="${plot.top + 12}" text-anchor="${anchor}">${name}</text>`;
+  });
   const yTicks = up.ticks.map(
     (tick) =>
       html`<path class="grid" d="M${plot.left} ${yOf(tick)}H${plot.right}"/><text x="${plot.left - 6}" y="${yOf(tick) + 4}" text-anchor="end">${y.format(tick)}</text>`,
@@ -101,7 +109,7 @@ export function lineChart({ x, y, lines: all, shaded = [], ...caption }: LineCha
   );
   return figure(
     caption,
-    html`<svg viewBox="0 0 550 244" role="img" aria-label="${caption.title}" text-anchor="middle">${shades}${yTicks}${xTicks}${drawn}
+    html`<svg viewBox="0 0 550 244" role="img" aria-label="${caption.title}" text-anchor="middle">${shades}${yTicks}${xTicks}${marked}${drawn}
 <text x="${(plot.left + plot.right) / 2}" y="240">${x.title}</text>
 <text transform="translate(10 ${(plot.top + plot.bottom) / 2}) rotate(-90)">${y.title}</text></svg>`,
     html`<p class="key">${key}</p>`,

@@ -35,7 +35,7 @@ section, figure, .stats > div, .notice { padding: 12px 16px; border: 1px solid v
 figure p { font-size: 12px }
 figure > svg { display: block; width: 100%; margin-top: 6px; font-size: 11px; fill: var(--muted) }
 .key { display: flex; flex-wrap: wrap; gap: 0 14px; margin-top: 4px }
-.grid { stroke: var(--line) } .shade { fill: var(--muted); fill-opacity: .12 }
+.grid { stroke: var(--line) } .mark { stroke: var(--text); stroke-dasharray: 4 3 } .shade { fill: var(--muted); fill-opacity: .12 }
 .line { fill: none; stroke-width: 1.75; stroke-linejoin: round } .dots { stroke-width: 5; stroke-linecap: round }
 .scroll { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: 13px; overflow-wrap: normal }

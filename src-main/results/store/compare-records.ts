@@ -5,6 +5,7 @@ import { compareRuns } from '../analysis/compare-runs.ts';
 import { compareCampaigns } from '../campaigns/compare-campaigns.ts';
 import { compareChecks } from '../fabric/compare-checks.ts';
 import { withAllPaths } from '../fabric/stored-check.ts';
+import { compareSearches } from '../search/compare-searches.ts';
 import { compareSizes } from '../sizes/compare-sizes.ts';
 import type { StoredRecord } from './open-record.ts';
 
@@ -29,6 +30,7 @@ export async function compareRecords(
     );
   if (a.kind === 'run' && b.kind === 'run') return compareRuns(a.run, b.run);
   if (a.kind === 'fabric' && b.kind === 'fabric') return compareChecks(await withAllPaths(a), await withAllPaths(b));
+  if (a.kind === 'search' && b.kind === 'search') return compareSearches(a, b);
   if (a.kind === 'sizes' && b.kind === 'sizes') return compareSizes(a, b);
   throw inputError(
     `One is a ${recordNouns[a.kind]} and the other a ${recordNouns[b.kind]}.`,

@@ -26,6 +26,7 @@ export const layouts = {
   acceptance: { home: 'acceptances', file: 'acceptance.json', link: null },
   fabric: { home: 'fabric', file: 'fabric.json', link: null },
   sizes: { home: 'sizes', file: 'sizes.json', link: formats.sizesLink },
+  search: { home: 'searches', file: 'search.json', link: formats.searchLink },
 } as const satisfies Record<RecordKind, { home: string; file: string; link: FileFormat | null }>;
 
 /** Those that any record's folder may have. */

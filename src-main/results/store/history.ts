@@ -21,6 +21,7 @@ import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
+import { standingOfSearch } from '../../../src-shared/presentation/search-words.ts';
 import { standingOfSizes } from '../../../src-shared/presentation/size-table.ts';
 import {
   doubtOf,
@@ -42,6 +43,7 @@ import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campai
 import { type ListedCheck, readListedCheck } from '../fabric/stored-check.ts';
 import { readRecord } from '../history/open-folder.ts';
 import { runFiles } from '../run-folder.ts';
+import { isCutShort, readSearch } from '../search/stored-search.ts';
 import { hasSizesLeft, readSizes } from '../sizes/stored-sizes.ts';
 import type { Entry } from './folders.ts';
 import { entriesOf, folderOf, homeOf, layouts, recordFiles } from './folders.ts';
@@ -61,6 +63,7 @@ interface Headings {
   acceptance: Omit<RecordHeading, 'kind' | 'folder' | 'partOf'>;
   fabric: ListedCheck;
   sizes: Omit<RecordHeading, 'kind' | 'folder' | 'partOf'> & Pick<SizeSweep, 'outcome'>;
+  search: Headings['sizes'];
 }
 
 type Listed<Kind extends RecordKind> = { heading: Headings[Kind]; folder: string; verdict: Verdict | null };
@@ -120,6 +123,12 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
     const heading = await readListedCheck(folder);
     const isResumable = heading.isResumable && existsSync(join(folder, recordFiles.target));
     return [{ ...heading, isResumable }, heading.endedAt === null];
+  },
+  async search(folder) {
+    const search = await readSearch(folder);
+    const { id, name, tags, target, devices, startedAt, endedAt, outcome } = search;
+    const state = { outcome, standing: standingOfSearch(search), isResumable: isCutShort(search) };
+    return [{ id, name, tags, target, devices, startedAt, endedAt, ...state }, endedAt === null];
   },
   async sizes(folder) {
     const sweep = await readSizes(folder);
@@ -251,15 +260,20 @@ export async function listChecks(): Promise<{
   return { checks, unreadable };
 }
 
-export async function listSizeSweeps(): Promise<{
+/** Searches are listed in the same way. */
+export async function listSizeSweeps(kind: 'sizes' | 'search' = 'sizes'): Promise<{
   sweeps: (Headings['sizes'] & { folder: string })[];
   unreadable: Unreadable[];
 }> {
-  const { listed, unreadable } = await listKind('sizes');
+  const { listed, unreadable } = await listKind(kind);
   const sweeps = listed.map(({ heading, folder, verdict }) => ({
     ...heading,
     folder,
-    standing: judgedStanding(heading.standing, verdict),
+    // A search that found no load has said so already.
+    standing:
+      kind === 'search' && heading.standing.status === 'fail'
+        ? heading.standing
+        : judgedStanding(heading.standing, verdict),
   }));
   return { sweeps, unreadable };
 }
@@ -273,6 +287,7 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
     listSizeSweeps(),
   ]);
   const acceptances = await listAcceptances();
+  const searches = await listSizeSweeps('search');
   const common = (kind: RecordKind, one: Omit<RecordHeading, 'kind' | 'devices' | 'isResumable' | 'partOf'>) => {
     const { id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing } = one;
     return { kind, id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing, partOf: null };
@@ -291,9 +306,13 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
       isResumable: one.passedCount < one.pointCount && one.state !== 'running' && one.state !== 'cancelled',
     })),
     ...acceptances.records,
+    ...searches.sweeps.map((one) => ({ ...common('search', one), devices: one.devices, isResumable: one.isResumable })),
     ...checks.checks.map((one) => ({ ...common('fabric', one), devices: one.devices, isResumable: one.isResumable })),
     ...sizes.sweeps.map((one) => ({ ...common('sizes', one), devices: one.devices, isResumable: one.isResumable })),
   ];
   records.sort((a, b) => (`${a.startedAt}${a.id}` < `${b.startedAt}${b.id}` ? 1 : -1));
-  return { records, unreadable: [acceptances, runs, campaigns, checks, sizes].flatMap(({ unreadable }) => unreadable) };
+  return {
+    records,
+    unreadable: [acceptances, runs, campaigns, checks, sizes, searches].flatMap(({ unreadable }) => unreadable),
+  };
 }

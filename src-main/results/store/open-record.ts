@@ -12,6 +12,7 @@ import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Labelled, RecordKind } from '../../../src-shared/model/records.ts';
 import { recordKinds, recordNouns } from '../../../src-shared/model/records.ts';
+import type { LoadSearch } from '../../../src-shared/model/search.ts';
 import type { SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { oneOf } from '../../experiment/syntax/wording.ts';
@@ -27,6 +28,7 @@ import { readRecord, runIn } from '../history/open-folder.ts';
 import { openReport } from '../history/open-report.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import type { RecordedRun } from '../record/recorded-run.ts';
+import { readSearch, type StoredSearch } from '../search/stored-search.ts';
 import { readSizes, type StoredSizes } from '../sizes/stored-sizes.ts';
 import type { Entry } from './folders.ts';
 import { entriesOf, folderOf, isRecordId, kindIn, layouts } from './folders.ts';
@@ -51,6 +53,7 @@ export type StoredRecord = Opened &
     | { kind: 'acceptance'; acceptance: Acceptance }
     | { kind: 'fabric'; check: FabricCheck }
     | { kind: 'sizes'; folder: string; sweep: SizeSweep }
+    | { kind: 'search'; folder: string; search: LoadSearch }
   );
 
 export type RecordOf<Kind extends RecordKind> = StoredRecord & { kind: Kind };
@@ -58,7 +61,7 @@ export type RecordOf<Kind extends RecordKind> = StoredRecord & { kind: Kind };
 const HEAD_BYTES = 200;
 /** `last` is the newest of several kinds, so that it means what `run`, `bw` or `lat` has just made. */
 const lastOf: Record<string, RecordKind[]> = {
-  last: ['run', 'sizes', 'acceptance'],
+  last: ['run', 'sizes', 'search', 'acceptance'],
   'last-campaign': ['campaign'],
   'last-fabric': ['fabric'],
 };
@@ -85,7 +88,12 @@ export function asSizesRecord({ folder, sweep }: StoredSizes): RecordOf<'sizes'>
   return { kind: 'sizes', ...placeOf(sweep.id, folder), folder, sweep };
 }
 
+export function asSearchRecord({ folder, search }: StoredSearch): RecordOf<'search'> {
+  return { kind: 'search', ...placeOf(search.id, folder), folder, search };
+}
+
 export async function openFolderOf(kind: RecordKind, folder: string): Promise<StoredRecord> {
+  if (kind === 'search') return asSearchRecord({ folder, search: await labelled(folder, await readSearch(folder)) });
   if (kind === 'sizes') return asSizesRecord({ folder, sweep: await labelled(folder, await readSizes(folder)) });
   if (kind === 'run') return asRunRecord({ folder, record: await labelled(folder, await readRecord(folder)) });
   if (kind === 'acceptance')
@@ -96,6 +104,7 @@ export async function openFolderOf(kind: RecordKind, folder: string): Promise<St
 
 export function labelOf(record: StoredRecord): Labelled {
   if (record.kind === 'sizes') return record.sweep;
+  if (record.kind === 'search') return record.search;
   if (record.kind === 'acceptance') return record.acceptance;
   if (record.kind === 'fabric') return { name: CHECK_NAME, ...record.check };
   return record.kind === 'run' ? record.run.record : record.campaign.record;

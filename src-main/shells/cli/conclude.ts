@@ -21,7 +21,7 @@ import { terminalPrompter } from './terminal-prompter.ts';
 import { unblockTerminal } from './unblocked-terminal.ts';
 import { jsonOf, printCampaignSummary } from './views/campaign-view.ts';
 import { progressView } from './views/progress-view.ts';
-import { printAfterSizes, printRecord } from './views/record-view.ts';
+import { printAfterSizes, printAfterSteps, printRecord } from './views/record-view.ts';
 import { printableJson, say } from './views/terminal-text.ts';
 
 export interface OutputOptions {
@@ -50,7 +50,7 @@ export async function writeJunit(path: string, record: StoredRecord, verdict: Ve
   const findings = findingsOf(record, null).flatMap((finding): Finding | [] =>
     isDoubt(finding) || isAbsence(finding)
       ? { ...finding, status: 'untested' }
-      : record.kind === 'fabric'
+      : record.kind === 'fabric' || finding.code === 'no-load-holds'
         ? finding
         : [],
   );
@@ -69,10 +69,14 @@ export async function conclude(ended: Conclusion, { json, junit }: OutputOptions
   const problems = [...ended.problems, ...(await leaveExports(record))];
   if (json) process.stdout.write(printableJson({ ...(await conclusionJson(ended)), ...more }));
   else if (record.kind === 'campaign') await printCampaignSummary(record.campaign, verdict);
+  else if (record.kind === 'search') printAfterSteps(record, verdict);
   else if (record.kind === 'sizes') printAfterSizes(record, verdict);
   else await printRecord(record, verdict);
   const isOnScreen =
-    (record.kind === 'run' || record.kind === 'sizes') && !json && process.stdout.isTTY && process.stderr.isTTY;
+    (record.kind === 'run' || record.kind === 'sizes' || record.kind === 'search') &&
+    !json &&
+    process.stdout.isTTY &&
+    process.stderr.isTTY;
   const shown = new Set(isOnScreen ? ended.problems : []);
   for (const problem of problems.filter((one) => !shown.has(one))) say(describeProblem(problem));
   if (junit !== undefined)

@@ -32,6 +32,12 @@ export function exitStatusOf({ record, verdict, problems }: Conclusion): number 
     const own = exitStatusOfAcceptance(record.acceptance, verdict);
     return own === ExitStatus.missedThreshold ? own : exitStatusFor(problems) || own;
   }
+  if (record.kind === 'search') {
+    const { outcome, best } = record.search;
+    if (outcome === 'interrupted') return ExitStatus.interrupted;
+    if (outcome !== 'passed' || problems.length > 0) return exitStatusFor(problems) || ExitStatus.failed;
+    return best && verdict ? exitStatusOfVerdict(verdict) : ExitStatus.missedThreshold;
+  }
   const state =
     record.kind === 'run'
       ? record.run.record.outcome

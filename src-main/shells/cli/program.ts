@@ -15,6 +15,7 @@ import { addReferenceCommand } from './commands/reference.ts';
 import { addRerunCommands } from './commands/rerun.ts';
 import { addRoleCommands } from './commands/roles.ts';
 import { addRunCommand } from './commands/run.ts';
+import { addSearchCommand } from './commands/search.ts';
 import { addShowCommands } from './commands/show.ts';
 import { addSweepCommand } from './commands/sweep.ts';
 
@@ -49,6 +50,7 @@ export function defineProgram(): Command {
   addCollectiveCommand(program);
   addRunCommand(program);
   addSweepCommand(program);
+  addSearchCommand(program);
   addQueueCommands(program);
   addRerunCommands(program);
   addConfigCommands(program);

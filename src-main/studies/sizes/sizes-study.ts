@@ -1,16 +1,13 @@
 // One test at several sizes, in one session, kept as one record: begun or resumed, and saved after each size.
 
 import { randomInt } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdir, utimes, writeFile } from 'node:fs/promises';
-import { hostname } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { inputError, messageOf, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { inputError, type Problem } from '../../../src-shared/model/problem.ts';
 import { isDisconnection } from '../../../src-shared/model/problem-codes.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
-import { VERSION } from '../../../src-shared/model/version.ts';
 import { ranLocally } from '../../../src-shared/presentation/run-facts.ts';
 import { sizeLabel } from '../../../src-shared/presentation/size-table.ts';
 import { standingOfRun } from '../../../src-shared/presentation/standing.ts';
@@ -23,13 +20,13 @@ import { judgedOf } from '../../findings/subjects.ts';
 import { MAX_SEED } from '../../results/record/recorded-run.ts';
 import type { StoredSizes } from '../../results/sizes/stored-sizes.ts';
 import { configFileOf, hasSizesLeft, readSizes, saveSizes } from '../../results/sizes/stored-sizes.ts';
-import { claimOn, createFolder, layouts, linkFolder, newRecordId } from '../../results/store/folders.ts';
+import { claimOn, createFolder, newRecordId } from '../../results/store/folders.ts';
 import { asSizesRecord } from '../../results/store/open-record.ts';
 import { labelled, readVerdict, writeTarget } from '../../results/store/side-files.ts';
 import { claim } from '../../storage/claims.ts';
-import { SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
 import { measureAndCompare } from '../gpu-comparison.ts';
 import { judgeResult } from '../judge-result.ts';
+import { begun, freeRunFolder, keptUpIn, linkOrWarn } from '../record-of-runs.ts';
 import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
 import { ask, inSession } from '../study.ts';
 import { adaptersOfSize, sizeReaders } from './figures.ts';
@@ -51,24 +48,8 @@ export interface SizesRequest extends Pick<SizeSweep, 'test' | 'name' | 'descrip
   seed?: number;
 }
 
-const begun = (): Pick<SizeSweep, 'verbslabVersion' | 'outcome' | 'problems' | 'endedAt' | 'leader'> => ({
-  verbslabVersion: VERSION,
-  outcome: 'running',
-  problems: [],
-  endedAt: null,
-  leader: { hostname: hostname(), pid: process.pid },
-});
-
 function pendingRow(sizeBytes: number): SizeRow {
   return { sizeBytes, outcome: 'pending', runFolder: null, standing: null, findings: [] };
-}
-
-/** A failed attempt stays, with its logs. */
-function freeRunFolder(folder: string, sizeBytes: number): string {
-  for (let attempt = 1; ; attempt++) {
-    const name = `runs/${sizeBytes}${attempt > 1 ? `-${attempt}` : ''}`;
-    if (!existsSync(join(folder, name))) return name;
-  }
 }
 
 function addRun(sweep: SizeSweep, sizeBytes: number, runFolder: string, run: RunRecord): void {
@@ -145,22 +126,9 @@ async function* sweepInto(
 ): Study<Conclusion<'sizes'>> {
   const { folder, sweep } = stored;
   context.tell({ type: 'opened', record: { kind: 'sizes', id: sweep.id, folder } });
-  const fail = (error: unknown): void => {
-    sweep.problems = [...sweep.problems, ...problemsOf(error)];
-    sweep.outcome = sweep.problems.some(({ kind }) => kind === 'interrupted') ? 'interrupted' : 'failed';
-  };
-  // A missed touch is harmless, and a real fault shows in the next write.
-  const touch = (): void => void utimes(join(folder, layouts.sizes.file), new Date(), new Date()).catch(() => {});
-  const signOfLife = setInterval(touch, SIGN_OF_LIFE_MS).unref();
-  try {
-    const needs = { place, groupSize: sizes[0] && followersWanted(sizes[0].experiment, place), purpose: 'another run' };
-    sweep.outcome = yield* inSession(needs, measureEach(stored, place, sizes, context));
-  } catch (error) {
-    fail(error);
-  }
-  clearInterval(signOfLife);
-  sweep.endedAt = new Date().toISOString();
-  await saveSizes(stored).catch(fail);
+  const needs = { place, groupSize: sizes[0] && followersWanted(sizes[0].experiment, place), purpose: 'another run' };
+  const work = inSession(needs, measureEach(stored, place, sizes, context));
+  yield* keptUpIn({ kind: 'sizes', folder, record: sweep, save: () => saveSizes(stored) }, work);
   const record = asSizesRecord({ folder, sweep: await labelled(folder, sweep) });
   // A verdict that was given while it was unfinished must not stand for the whole.
   const criteria = sweep.criteria ?? (await readVerdict(folder))?.criteria;
@@ -198,11 +166,7 @@ export function sizesStudy({ place, sizes, folder: out, ...request }: SizesReque
       await writeTarget(first, place);
       await saveSizes({ folder: first, sweep });
     });
-    await linkFolder('sizes', sweep.id, folder).catch((error: unknown) => {
-      const message = `This size sweep is not in the history, which could not be written: ${messageOf(error)}.`;
-      const warning: Problem = { kind: 'resources', code: 'not-in-history', message };
-      context.tell({ type: 'run', event: { type: 'warning', warning } });
-    });
+    await linkOrWarn({ kind: 'sizes', id: sweep.id, folder }, context.tell);
     return yield* sweepInto({ folder, sweep }, place, sizes, context);
   };
 }

@@ -33,10 +33,14 @@ const screenOf = {
   campaign: 'campaigns',
   fabric: 'fabric',
   sizes: 'results',
+  search: 'results',
 } as const;
 
 /** Runs and size sweeps share a screen. */
-const placeOf = ({ kind, id }: RecordLink) => ({ path: [id], query: { of: kind === 'sizes' ? kind : undefined } });
+const placeOf = ({ kind, id }: RecordLink) => ({
+  path: [id],
+  query: { of: kind === 'sizes' || kind === 'search' ? kind : undefined },
+});
 
 export const hrefOfRecord = (record: RecordLink): string => hrefTo(screenOf[record.kind], placeOf(record));
 

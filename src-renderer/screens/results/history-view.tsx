@@ -32,6 +32,7 @@ const kindChoices = [
   { value: '', label: 'Any kind' },
   { value: 'run', label: 'Runs' },
   { value: 'sizes', label: 'Size sweeps' },
+  { value: 'search', label: 'Load searches' },
   { value: 'campaign', label: 'Campaigns' },
   { value: 'fabric', label: 'Fabric checks' },
 ];

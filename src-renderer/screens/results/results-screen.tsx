@@ -6,6 +6,7 @@ import { useRoute } from '../../state/router.ts';
 import { Comparison } from './comparison.tsx';
 import { HistoryView } from './history-view.tsx';
 import { RunPage } from './one-run/run-page.tsx';
+import { SearchPage } from './search-page.tsx';
 import { SizesPage } from './sizes-page.tsx';
 
 /** `results` is the history, `results/ID` one run, and `results/ID/ID/...` a comparison, of runs unless `of` says otherwise. */
@@ -14,8 +15,9 @@ export default function ResultsScreen(): ReactNode {
   const kind = useRoute((route) => route.query.of);
   const [id, second] = ids;
   if (id === undefined) return <HistoryView />;
-  if (second !== undefined && (kind === 'fabric' || kind === 'campaign' || kind === 'sizes'))
+  if (second !== undefined && (kind === 'fabric' || kind === 'campaign' || kind === 'sizes' || kind === 'search'))
     return <StudyComparison kind={kind} a={id} b={second} />;
+  if (kind === 'search') return <SearchPage key={id} id={id} />;
   if (kind === 'sizes') return <SizesPage key={id} id={id} />;
   return second === undefined ? <RunPage key={id} id={id} /> : <Comparison ids={ids} />;
 }

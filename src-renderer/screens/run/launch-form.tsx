@@ -31,6 +31,7 @@ import { Button } from '../../ui/button.tsx';
 import { type Option, Select, TextField } from '../../ui/fields.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../ui/notice.tsx';
+import { SearchFields, startSearch } from './search-fields.tsx';
 
 const tests: Option<SetUp['test']>[] = [
   { value: 'bw', label: 'Bandwidth' },
@@ -64,7 +65,7 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
   const setUp = useSetUp();
   const { test, sizes, shape, memory, target } = setUp;
   const key = experiment?.key ?? test;
-  const { time, tags, criteria } = useRunOptions(key);
+  const { time, tags, criteria, search } = useRunOptions(key);
   const [isStarting, setIsStarting] = useState(false);
   const [problems, setProblems] = useState<readonly Problem[]>([]);
   const timeNs = readWholeNs(time.trim());
@@ -75,6 +76,8 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
     const words = tags.split(',').flatMap((tag) => tag.trim() || []);
     if (test !== 'experiment')
       await watchRecord(await call('sizes.start', { ...testRequestOf(setUp, test), tags: words }));
+    else if (experiment && search.isOn)
+      await startSearch({ name: experiment.name, text: experiment.text, target, timeNs, tags: words }, search);
     else if (experiment)
       await startRun({ name: experiment.name, text: experiment.text, target, timeNs, tags: words, criteria });
   }
@@ -140,7 +143,8 @@ export function LaunchForm({ experiment, mistakes = {} }: FormProps): ReactNode 
             onChange={(next) => changeRunOptions(key, { tags: next })}
           />
         </div>
-        {criteria && (
+        {experiment && <SearchFields of={key} />}
+        {criteria && !search.isOn && (
           <Notice actions={<Button onClick={() => changeRunOptions(key, { criteria: null })}>Drop</Button>}>
             Judged as before, by {listSome(criteria.thresholds)}
             {criteria.baseline && `, against ${criteria.baseline.id}`}.

@@ -71,15 +71,19 @@ async function judge(reference: string, options: ThresholdOptions & { json?: boo
   const own = record.kind === 'fabric' ? record.check.verdict : null;
   const title = `${name || id}, ${recordNouns[record.kind]} ${id}${failure === null ? '' : `, did not pass: ${failure}`}`;
   const ownLines = own ? [own.headline, ...own.suspects.map(({ headline }) => `  ${headline}`)] : [];
-  if (record.kind === 'acceptance') {
+  if (record.kind === 'acceptance' || record.kind === 'search') {
     const { text, detail } = standingOfRecord(record, null);
-    ownLines.push(`${text}. ${detail}`);
+    ownLines.push(`${text}. ${detail ?? ''}`);
   }
   if (options.json) printJson({ ...verdict, ...judgementOf(record, verdict) });
   else printLines((paint) => apart([[title, ...ownLines].map(printable), verdictLines(verdict, paint)]));
   if (options.junit !== undefined) await writeJunit(options.junit, record, verdict);
   if (record.kind === 'acceptance') {
     process.exitCode = exitStatusOfAcceptance(record.acceptance, verdict);
+    return;
+  }
+  if (record.kind === 'search' && record.search.outcome === 'passed' && !record.search.best) {
+    process.exitCode = ExitStatus.missedThreshold;
     return;
   }
   const ofCheck = own?.status === 'inconclusive' ? ExitStatus.failed : ExitStatus.passed;

@@ -10,7 +10,7 @@ import { type RunOutcome, runRecordSchema } from '../../../../src-shared/model/r
 import { collectTag, nonEmpty } from './run-options.ts';
 
 export const RESULTS_ARGUMENT =
-  'a run, size sweep, campaign or fabric check: its id or the start of it, its folder, "last", "last-campaign" or "last-fabric"; or an exported file';
+  'a run, size sweep, load search, campaign or fabric check: its id or the start of it, its folder, "last", "last-campaign" or "last-fabric"; or an exported file';
 const DATE_AND_TIME = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** A bare date is a local day, of which `edge` picks the start or the end. */

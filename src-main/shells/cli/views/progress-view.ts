@@ -9,6 +9,7 @@ import type { StudyEvent } from '../../../studies/study.ts';
 import { isTerminalBehind } from '../unblocked-terminal.ts';
 import { mapsOf } from './fabric-view.ts';
 import { logLines, pointLog, runPicture } from './progress-lines.ts';
+import { stepTable } from './search-view.ts';
 import { sizeTable } from './sizes-view.ts';
 import { paintFor, printable, textWidthOn } from './terminal-text.ts';
 
@@ -37,6 +38,7 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
   let point: SeriesPoint | undefined;
   let linesOf = pointLog();
   const newRowsOf = sizeTable(paintFor(rowsTo), textWidthOn(rowsTo));
+  const newStepsOf = stepTable(paintFor(rowsTo), textWidthOn(rowsTo));
   let hasRows = false;
 
   function picture(): string[] {
@@ -70,15 +72,16 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
       const points = run?.takePoints() ?? [];
       point = points.at(-1) ?? point;
       if (event.type === 'run-started') [point, linesOf] = [undefined, pointLog()];
-      if (event.type === 'step' && event.sweep) {
-        const rows = newRowsOf(event.sweep);
+      const rows =
+        event.type === 'step' && (event.sweep ? newRowsOf(event.sweep) : event.search && newStepsOf(event.search));
+      if (rows) {
         if (rows.length > 0) draw?.clear();
         for (const row of rows) rowsTo.write(`${row}\n`);
         hasRows ||= rows.length > 0;
       } else if (event.type === 'step' && !(draw && check)) keep([event.step.activity]);
       if (event.type !== 'run') return;
-      // A size sweep's log is its table, which only the reason for a wait may break into.
-      const seconds = progress.record?.kind === 'sizes' ? [] : points;
+      // The log of a size sweep or a search is its table, which only the reason for a wait may break into.
+      const seconds = progress.holdsItsRuns ? [] : points;
       const isLogged = !hasRows || (event.event.type === 'warning' && TOLD_AT_ONCE.has(event.event.warning.code));
       if (run && isRunOpen) keep(draw || !isLogged ? [] : [...logLines(event.event, run), ...seconds.flatMap(linesOf)]);
       // A check lists its warnings at its end, but what explains a wait must be told at once.

@@ -9,11 +9,16 @@ import type { RecordOf, StoredRecord } from '../../../results/store/open-record.
 import { checkLines } from './fabric-view.ts';
 import { campaignResultLines, printLines } from './judging-view.ts';
 import { summaryLines } from './run-summary.ts';
+import { linesAfterSteps, stepTable } from './search-view.ts';
 import { linesAfterSizes, sizeTable } from './sizes-view.ts';
 import { printable, textWidthOn } from './terminal-text.ts';
 
 export function printAfterSizes({ sweep, path }: RecordOf<'sizes'>, verdict: Verdict | null): void {
   printLines((paint) => linesAfterSizes({ sweep, path, verdict }, paint, textWidthOn(process.stdout)));
+}
+
+export function printAfterSteps({ search, path }: RecordOf<'search'>, verdict: Verdict | null): void {
+  printLines((paint) => linesAfterSteps({ search, path, verdict }, paint, textWidthOn(process.stdout)));
 }
 
 export async function printRecord(
@@ -22,6 +27,10 @@ export async function printRecord(
   narrowing: Narrowing = {},
 ): Promise<void> {
   const width = textWidthOn(process.stdout);
+  if (record.kind === 'search') {
+    printLines((paint) => stepTable(paint, width)(record.search));
+    return printAfterSteps(record, verdict);
+  }
   if (record.kind === 'sizes') {
     printLines((paint) => sizeTable(paint, width)(record.sweep));
     return printAfterSizes(record, verdict);

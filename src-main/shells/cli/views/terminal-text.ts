@@ -121,5 +121,8 @@ export const statusStyles: Record<Standing['status'], Style> = {
 };
 
 export function standingCell({ text, status, missedBy }: Standing): Cell {
-  return { text: text.toLowerCase() + (missedBy ? ` (${listSome(missedBy, 2)})` : ''), style: statusStyles[status] };
+  return {
+    text: text.charAt(0).toLowerCase() + text.slice(1) + (missedBy ? ` (${listSome(missedBy, 2)})` : ''),
+    style: statusStyles[status],
+  };
 }
