@@ -10,8 +10,8 @@ import { toWire } from '../src-shared/wire/status.ts';
 import { FollowerRun } from './follower.ts';
 import type { AgentHost } from './host.ts';
 import { log } from './log.ts';
-import { readCounters } from './probes/counters.ts';
-import type { RpcClient } from './protocol/client.ts';
+import { readCounters, readHealth } from './probes/counters.ts';
+import { type RpcClient, withTicket } from './protocol/client.ts';
 import { launchingLeader } from './protocol/verbslab-leader.ts';
 
 /** The kernel frees what a process leaves, so a run that will not stop is not waited for. */
@@ -26,24 +26,28 @@ export async function serveLeader(
   name: string,
   ended: Promise<string>,
 ): Promise<void> {
-  let current: { run: FollowerRun; done: Promise<unknown> } | undefined;
+  /** By ticket. A run that has the agent to itself has none. */
+  const runs = new Map<number | undefined, { run: FollowerRun; done: Promise<unknown> }>();
   const handlers: Handlers = {
     inventory: () => host.takeInventory(),
     counters: (place) => readCounters(place, host),
+    health: (place) => readHealth(place, host),
     probes: async (orders) => {
-      current?.run.changeProbes(orders);
+      runs.get(undefined)?.run.changeProbes(orders);
       return null;
     },
-    join: async (member) => {
-      if (current)
+    join: async ({ ticket, ...member }) => {
+      if (runs.has(ticket))
         throw new ProblemError({ kind: 'protocol', code: 'agent-busy', message: 'is still busy with the last run.' });
-      const run = new FollowerRun({ host, client: leader, leaderFor: launchingLeader, ...member });
-      current = { run, done: run.run() };
-      await current.done.finally(() => (current = undefined));
+      const client = ticket === undefined ? leader : withTicket(leader, ticket);
+      const run = new FollowerRun({ host, client, leaderFor: launchingLeader, ...member });
+      const done = run.run();
+      runs.set(ticket, { run, done });
+      await done.finally(() => runs.delete(ticket));
       return null;
     },
-    abort: async () => {
-      current?.run.abort({ kind: 'interrupted', code: 'run-ended', message: 'The leader ended the run.' });
+    abort: async ({ ticket }) => {
+      runs.get(ticket)?.run.abort({ kind: 'interrupted', code: 'run-ended', message: 'The leader ended the run.' });
       return null;
     },
   };
@@ -84,6 +88,7 @@ export async function serveLeader(
   });
   stopWatching();
   log(`leaving: ${why}`);
-  current?.run.abort({ kind: 'lost', code: 'leader-lost', message: `had to leave the run (${why}).` });
-  if (current) await settlesWithin(current.done, LAST_RUN_MS);
+  for (const { run } of runs.values())
+    run.abort({ kind: 'lost', code: 'leader-lost', message: `had to leave the run (${why}).` });
+  if (runs.size > 0) await settlesWithin(Promise.all([...runs.values()].map(({ done }) => done)), LAST_RUN_MS);
 }

@@ -9,7 +9,7 @@ import { faultsFor } from './faults.ts';
 import type { AgentHost } from './host.ts';
 import { log } from './log.ts';
 import { LONGEST_SETTLING_MS, ProbeRunner } from './probes/probe-runner.ts';
-import { type CallOptions, HELD_CALL_MS, type RpcClient } from './protocol/client.ts';
+import { type CallOptions, HELD_CALL_MS, type LeaderLine } from './protocol/client.ts';
 import type { Leader, Orders, QuorumMember } from './protocol/leader.ts';
 import { throwIfRefused } from './protocol/verbsmarks-calls.ts';
 import { setUp } from './traffic/set-up.ts';
@@ -21,7 +21,7 @@ const LAST_PROBES_MS = 2000;
 
 export interface FollowerContext {
   host: AgentHost;
-  client: RpcClient;
+  client: LeaderLine;
   /** Called once, when the quorum has formed. */
   leaderFor(member: QuorumMember): Leader | Promise<Leader>;
   alias: string;

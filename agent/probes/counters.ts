@@ -1,7 +1,14 @@
 // The counters of one adapter port and of its network interface.
 
+import { sumOf } from '../../src-shared/common/collections.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
-import type { CounterPlace, CounterReading } from '../../src-shared/model/probes/counters.ts';
+import {
+  CARRIER_DOWNS,
+  type CounterPlace,
+  type CounterReading,
+  errorKindOf,
+  type PortHealth,
+} from '../../src-shared/model/probes/counters.ts';
 import { interfaceCounters } from '../../src-shared/model/probes/metrics.ts';
 import { addressedInterfaces, isNamesake } from '../inventory/interfaces.ts';
 import { addressesOf } from '../inventory/take-inventory.ts';
@@ -55,6 +62,7 @@ export class PortCounters {
       // A bond's master has no statistics of its own.
       const members = (await files.text(`/sys/class/net/${interfaceName}/bonding/slaves`))?.match(/\S+/g);
       await counters.addDrivers(members ?? [interfaceName]);
+      await counters.addCarriers(members ?? [interfaceName]);
     }
     return counters;
   }
@@ -140,6 +148,15 @@ export class PortCounters {
     for (const counter of interfaceCounters) this.tables.set(counter, table);
   }
 
+  private async addCarriers(interfaceNames: readonly string[]): Promise<void> {
+    const table: Table = async () => {
+      const counts = await inTurn(() => Promise.all(interfaceNames.map((name) => this.host.addon.carrierDowns(name))));
+      return () => counts && BigInt(sumOf(counts, (count) => count));
+    };
+    const hasCable = !interfaceNames.includes('lo');
+    if (hasCable && (await table())(CARRIER_DOWNS) !== undefined) this.tables.set(CARRIER_DOWNS, table);
+  }
+
   /** Each counter is the sum over the interfaces, and is absent while any of them lacks it. */
   private async addDrivers(interfaceNames: readonly string[]): Promise<void> {
     const drivers = interfaceNames.map((name) => new DriverStatistics(name, this.host));
@@ -185,16 +202,27 @@ class DriverStatistics {
   }
 }
 
-/** Every counter, once. */
-export async function readCounters(place: CounterPlace, host: ProbedHost): Promise<CounterReading> {
+/** Every counter that is wanted, once. */
+export async function readCounters(
+  place: CounterPlace,
+  host: ProbedHost,
+  isWanted: (counter: string) => unknown = () => true,
+): Promise<CounterReading> {
   const files = new PolledFiles(host);
   const counters = await PortCounters.find(files, place, host);
   const moment = counters.moment();
   const reading: CounterReading = {};
-  for (const counter of counters.names) {
+  for (const counter of counters.names.filter(isWanted)) {
     const read = await moment(counter);
     if (read) reading[counter] = String(read.count);
   }
   files.close();
   return reading;
+}
+
+export async function readHealth(place: CounterPlace, host: ProbedHost): Promise<PortHealth> {
+  const files = new PolledFiles(host);
+  const bootId = await files.text('/proc/sys/kernel/random/boot_id');
+  files.close();
+  return { counters: await readCounters(place, host, errorKindOf), bootId };
 }

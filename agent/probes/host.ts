@@ -4,6 +4,8 @@ import { type HostSource, THIS_HOST } from '../inventory/take-inventory.ts';
 export interface StatisticsReader {
   /** The driver's own statistics: names of 32 bytes each, and values of 64 bits. Rejects if it keeps none. */
   interfaceStatistics(interfaceName: string): Promise<{ names: Buffer; values: Buffer }>;
+  /** How often the interface has lost its carrier. */
+  carrierDowns(interfaceName: string): Promise<number>;
 }
 
 export interface ProbedHost extends HostSource {

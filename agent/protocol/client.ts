@@ -1,7 +1,8 @@
 // Typed calls to a leader, or to a peer's ConnectionCoordinator.
-import { type ChannelCredentials, Client, type ClientDuplexStream } from '@grpc/grpc-js';
+import { type ChannelCredentials, Client, type ClientDuplexStream, Metadata } from '@grpc/grpc-js';
 import { type Problem, ProblemError } from '../../src-shared/model/problem.ts';
 import type { Init } from '../../src-shared/wire/codec.ts';
+import { TICKET_KEY } from '../../src-shared/wire/commands.ts';
 import {
   channelOptions,
   definitionOf,
@@ -76,6 +77,19 @@ export function underLimits<Reply>(
   }).finally(() => tidy());
 }
 
+/** What a run needs of the connection to its leader. */
+export type LeaderLine = Pick<RpcClient, 'call' | 'open'>;
+
+/** For one of several runs that go on at once. */
+export function withTicket(line: LeaderLine, ticket: number): LeaderLine {
+  const metadata = new Metadata();
+  metadata.set(TICKET_KEY, String(ticket));
+  return {
+    call: (name, request, options) => line.call(name, request, options, metadata),
+    open: (name) => line.open(name, metadata),
+  };
+}
+
 export class RpcClient implements Caller {
   private readonly client: Client;
   private readonly whom: string;
@@ -99,21 +113,31 @@ export class RpcClient implements Caller {
     name: Name,
     request: Init<RequestOf<Name>>,
     options: CallOptions,
+    metadata: Metadata = new Metadata(),
   ): Promise<ReplyOf<Name>> {
     const { path, requestSerialize, responseDeserialize } = definitionOf(name);
     return underLimits(this.whom, name, options, (resolve, reject) => {
-      const call = this.client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, reply) =>
-        reply
-          ? resolve(reply)
-          : reject(new CallFailed(error?.code ?? StatusCode.INTERNAL, this.whom, name, error?.details ?? '')),
+      const call = this.client.makeUnaryRequest(
+        path,
+        requestSerialize,
+        responseDeserialize,
+        request,
+        metadata,
+        (error, reply) =>
+          reply
+            ? resolve(reply)
+            : reject(new CallFailed(error?.code ?? StatusCode.INTERNAL, this.whom, name, error?.details ?? '')),
       );
       return () => call.cancel();
     });
   }
 
-  open<Name extends StreamMethod>(name: Name): ClientDuplexStream<Init<RequestOf<Name>>, ReplyOf<Name>> {
+  open<Name extends StreamMethod>(
+    name: Name,
+    metadata: Metadata = new Metadata(),
+  ): ClientDuplexStream<Init<RequestOf<Name>>, ReplyOf<Name>> {
     const { path, requestSerialize, responseDeserialize } = definitionOf(name);
-    return this.client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
+    return this.client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize, metadata);
   }
 
   close(): void {

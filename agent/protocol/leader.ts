@@ -15,12 +15,12 @@ import type {
   Start,
 } from '../../src-shared/wire/generated/messages.ts';
 import type { Traffic, TrafficReport } from '../traffic/traffic.ts';
-import type { CallOptions, RpcClient } from './client.ts';
+import type { CallOptions, LeaderLine } from './client.ts';
 import type { Heartbeat } from './heartbeat.ts';
 
 /** A follower that has its place in a quorum. */
 export interface QuorumMember {
-  client: RpcClient;
+  client: LeaderLine;
   self: Follower;
   /** A leader that launched this follower names only itself here, and its peers in its orders. */
   group: readonly Follower[];

@@ -7,7 +7,7 @@ import type { Init } from '../../src-shared/wire/codec.ts';
 import type { CarriedAnswer, LiveReply, LiveSample } from '../../src-shared/wire/generated/messages.ts';
 import { definitionOf, type ReplyOf, type RequestOf, type UnaryMethod } from '../../src-shared/wire/rpc.ts';
 import { StatusCode } from '../../src-shared/wire/status.ts';
-import { type Caller, CallFailed, type CallOptions, type RpcClient, underLimits } from './client.ts';
+import { type Caller, CallFailed, type CallOptions, type LeaderLine, underLimits } from './client.ts';
 
 const WHOM = 'the leader';
 const MOST_HELD_BYTES = 256 * 2 ** 20;
@@ -30,7 +30,7 @@ export class LiveLink implements Caller {
   private heldBytes = 0;
 
   constructor(
-    leader: RpcClient,
+    leader: LeaderLine,
     followerId: number,
     nowNs: () => number,
     private readonly onOverflow: (reason: Problem) => void,

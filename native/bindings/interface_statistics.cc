@@ -1,8 +1,9 @@
-// What `ethtool -S` shows. sysfs does not have it, and forking a process that has registered memory is
-// unsafe.
+// What `ethtool -S` shows, and how often a link lost its carrier. sysfs lacks the first, and may show another
+// network namespace's second. Forking a process that has registered memory is unsafe.
 #include "bindings/interface_statistics.h"
 
 #include <linux/ethtool.h>
+#include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
@@ -74,6 +75,33 @@ Napi::Value to_js(Napi::Env env, const Statistics& read) {
                           {"values", bytes(read.values, sizeof(ethtool_stats), sizeof(uint64_t))}});
 }
 
+uint32_t read_carrier_downs(const std::string& interface) {
+  constexpr unsigned kCarrierDownCount = 48;  // IFLA_CARRIER_DOWN_COUNT, from Linux 4.16.
+  struct {
+    nlmsghdr header;
+    ifinfomsg link;
+  } question{};
+  question.header.nlmsg_len = sizeof question;
+  question.header.nlmsg_type = RTM_GETLINK;
+  question.header.nlmsg_flags = NLM_F_REQUEST;
+  question.link.ifi_index = static_cast<int>(if_nametoindex(interface.c_str()));
+  if (question.link.ifi_index == 0) throw js::CallError("if_nametoindex", errno);
+  const tcp::Descriptor route(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE));
+  if (send(route.fd(), &question, sizeof question, 0) < 0) throw js::CallError("RTM_GETLINK", errno);
+
+  // The kernel has answered by the time that send returns.
+  Request answer(4096);
+  const ssize_t length = recv(route.fd(), answer.data(), answer.size() * sizeof(uint64_t), MSG_DONTWAIT);
+  auto* header = reinterpret_cast<nlmsghdr*>(answer.data());
+  if (length < ssize_t{sizeof question} || header->nlmsg_type != RTM_NEWLINK)
+    throw js::CallError("RTM_GETLINK", ENODEV);
+  int left = static_cast<int>(length - sizeof question);
+  for (rtattr* one = IFLA_RTA(NLMSG_DATA(header)); RTA_OK(one, left); one = RTA_NEXT(one, left)) {
+    if (one->rta_type == kCarrierDownCount) return *static_cast<const uint32_t*>(RTA_DATA(one));
+  }
+  throw js::CallError("RTM_GETLINK", EOPNOTSUPP);
+}
+
 }  // namespace
 
 void define_interface_statistics(Napi::Object addon) {
@@ -81,6 +109,12 @@ void define_interface_statistics(Napi::Object addon) {
     const std::string interface = call[0].As<Napi::String>();
     return js::later(
         call.Env(), [interface] { return read_statistics(interface); }, to_js);
+  });
+  js::define(addon, "carrierDowns", [](const Napi::CallbackInfo& call) {
+    const std::string interface = call[0].As<Napi::String>();
+    return js::later(
+        call.Env(), [interface] { return read_carrier_downs(interface); },
+        [](Napi::Env env, uint32_t count) { return Napi::Value::From(env, count); });
   });
 }
 

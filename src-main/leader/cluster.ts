@@ -6,6 +6,7 @@ import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { settlesWithin } from '../../src-shared/common/waiting.ts';
 import { INTERRUPTED, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
 import { accountName } from '../../src-shared/wire/account.ts';
+import { TICKET_KEY } from '../../src-shared/wire/commands.ts';
 import type { AgentMessage } from '../../src-shared/wire/generated/messages.ts';
 import { DEFAULT_GRACE_MS } from '../../src-shared/wire/grace.ts';
 import { channelOptions } from '../../src-shared/wire/rpc.ts';
@@ -18,7 +19,7 @@ import { KnownInventories } from './known-inventories.ts';
 import { LinkWatch } from './link-watch.ts';
 import type { RunEnding, RunEvent } from './run-events.ts';
 import { driveRun } from './run-machine.ts';
-import { type RunRequest, RunState } from './run-state.ts';
+import { type CurrentRun, type RunRequest, RunState } from './run-state.ts';
 import { addLeaderServices } from './services.ts';
 import type { Links } from './watchdog.ts';
 
@@ -58,7 +59,9 @@ export class Cluster {
   private readonly links: LinkWatch;
   private readonly launcher: Launcher;
   private readonly onEvent: ClusterOptions['onEvent'];
-  private current: RunState | undefined;
+  /** By ticket. A run that has the cluster to itself has none. */
+  private readonly runs = new Map<number | undefined, RunState>();
+  private lastTicket = 0;
   private lastJoins: Promise<unknown> = Promise.resolve();
 
   private closing: Promise<void> | undefined;
@@ -105,16 +108,17 @@ export class Cluster {
     }
   }
 
-  /** One at a time. It takes the first group_size of `members`, or those that follower_alias_to_id names. Never rejects. */
+  /** One at a time, unless all are `isAlongside`. It takes the first group_size of `members`, or those that follower_alias_to_id names. Never rejects. */
   async run(request: RunRequest & { members?: readonly Member[] }): Promise<RunEnding> {
+    const ticket = request.isAlongside ? ++this.lastTicket : undefined;
     try {
       const members = request.members ?? this.members;
       const isLocal = this.launcher.isLocal ?? false;
       const { experiment, numbered } = formGroup(request.experiment, members, isLocal);
       const used = new Set(numbered.map(({ member }) => member));
       const spare = isLocal ? [] : members.filter((member) => !used.has(member));
-      await settlesWithin(this.lastJoins, FREE_MS);
-      this.current = new RunState(
+      if (!request.isAlongside) await settlesWithin(this.lastJoins, FREE_MS);
+      const run = new RunState(
         { ...request, experiment },
         {
           launched: numbered.map(({ identity }) => identity),
@@ -125,11 +129,12 @@ export class Cluster {
           spare,
         },
       );
-      return await this.drive(this.current, numbered);
+      this.runs.set(ticket, run);
+      return await this.drive(run, ticket, numbered);
     } catch (error) {
       return { outcome: 'failed', problems: [...problemsOf(error)], burstTimes: {} };
     } finally {
-      this.current = undefined;
+      this.runs.delete(ticket);
     }
   }
 
@@ -155,7 +160,7 @@ export class Cluster {
   }
 
   private tell(event: RunEvent): void {
-    (this.current?.request.onEvent ?? this.onEvent)(event);
+    (this.runs.get(undefined)?.request.onEvent ?? this.onEvent)(event);
   }
 
   private linksTo(numbered: readonly NumberedMember[]): Links {
@@ -170,7 +175,11 @@ export class Cluster {
     };
   }
 
-  private async drive(run: RunState, numbered: readonly NumberedMember[]): Promise<RunEnding> {
+  private async drive(
+    run: RunState,
+    ticket: number | undefined,
+    numbered: readonly NumberedMember[],
+  ): Promise<RunEnding> {
     const followers = numbered.map(({ member, identity }) => ({
       ...identity,
       member,
@@ -182,25 +191,33 @@ export class Cluster {
       member.agent
         .ask(
           'join',
-          { alias, address, settings: member.settings, knownInventory: this.inventories.digestOf(alias), ledBy },
+          {
+            alias,
+            address,
+            settings: member.settings,
+            knownInventory: this.inventories.digestOf(alias),
+            ledBy,
+            ticket,
+          },
           JOIN_MS,
         )
         .then(
           () => run.gates.reported.awaits(id) && run.hasFailed && run.gates.reported.excuse(id),
-          (error: unknown) => this.current === run && run.lose(id, problemsOf(error)[0]),
+          (error: unknown) => this.runs.get(ticket) === run && run.lose(id, problemsOf(error)[0]),
         ),
     );
     // A follower that does not answer is the watchdog's to report.
     run.probes.onOrders = (id, orders) =>
       void followers[id]?.member.agent.ask('probes', orders, COMMAND_MS).catch(() => {});
     void run.failed.then(() => {
-      for (const { member } of followers) member.agent.ask('abort', {}, COMMAND_MS).catch(() => {});
+      for (const { member } of followers) member.agent.ask('abort', { ticket }, COMMAND_MS).catch(() => {});
     });
     const ending = await driveRun(run, this.meter);
     for (const stop of stopListening) stop?.();
     // Agents leave a leader that stood still for too long, though their ends may not have been read yet.
     const standstill = ending.problems.find(({ code }) => code === 'leader-stood-still');
-    this.lastJoins = Promise.all(joins.filter((_join, id) => !run.losses.has(id)));
+    const freeing = joins.filter((_join, id) => !run.losses.has(id));
+    this.lastJoins = Promise.all(run.request.isAlongside ? [this.lastJoins, ...freeing] : freeing).then(() => {});
     for (const { id, session } of followers) {
       const loss = run.losses.get(id) ?? standstill;
       if (loss) session?.abandon(loss);
@@ -231,7 +248,11 @@ export class Cluster {
   }
 
   private addServices(table: ServiceTable): void {
-    addLeaderServices(table, () => this.current, this.meter);
+    const runFor: CurrentRun = ({ metadata }) => {
+      const [ticket] = metadata?.get(TICKET_KEY) ?? [];
+      return this.runs.get(ticket === undefined ? undefined : Number(ticket));
+    };
+    addLeaderServices(table, runFor, this.meter);
     serve(table, 'Attach', (stream: AttachStream) => this.onAttach(stream), this.meter);
   }
 

@@ -51,8 +51,8 @@ export function liveStream(
   handlersFor: (current: CurrentRun) => Map<string, UnaryHandler<UnaryMethod>>,
 ): handleBidiStreamingCall<LiveSample, Init<LiveReply>> {
   return (call) => {
-    const own = current();
-    const whileOwn: CurrentRun = () => (own === current() ? own : undefined);
+    const own = current(call);
+    const whileOwn = (): RunState | undefined => (own === current(call) ? own : undefined);
     const handlers = handlersFor(whileOwn);
     let onReading: ((nowNs: number) => void) | undefined;
     const readClock = (): Promise<number> =>

@@ -216,6 +216,8 @@ async function collectAfterFailure(run: RunState): Promise<void> {
     if (run.request.signal.aborted) break;
     await settlesWithin(reported.filled, COLLECT_POLL_MS);
   }
+  // Giving up on a follower kills its agent, which may only be slow, and has other runs.
+  if (run.request.isAlongside) return;
   for (const id of owing()) {
     const isBeating =
       run.setting.heartbeats && run.watchdog.silentMs(id) < Math.min(FOLLOWER_SILENCE_MS, waitedMs - 500);

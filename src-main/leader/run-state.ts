@@ -8,7 +8,7 @@ import { describeProblem, type Problem, type ProblemKind } from '../../src-share
 import type { ProblemCode } from '../../src-shared/model/problem-codes.ts';
 import { followerIds } from '../../src-shared/rdma/traffic/participants.ts';
 import type { Endpoint, Readiness } from '../../src-shared/wire/generated/messages.ts';
-import { CallRefused } from '../../src-shared/wire/rpc-server.ts';
+import { CallRefused, type ServedCall } from '../../src-shared/wire/rpc-server.ts';
 import { StatusCode } from '../../src-shared/wire/status.ts';
 import type { Experiment } from '../experiment/experiment.ts';
 import type { Introduced, PlannedRun } from './assignments.ts';
@@ -38,6 +38,8 @@ export interface RunRequest {
   choices?: readonly FabricChoice[];
   /** Beside the default set. */
   probes?: readonly Probe[];
+  /** Other such runs go on at the same time, on the same agents too. Its end must not harm them. */
+  isAlongside?: boolean;
   /** Called once probes can be added and removed. */
   onProbesOpen?: (control: ProbeControl) => void;
 }
@@ -55,8 +57,8 @@ export interface RunSetting {
   links?: Links;
 }
 
-/** The run that calls are for. There is none between a cluster's runs. */
-export type CurrentRun = () => RunState | undefined;
+/** The run that a call is for. There is none between a cluster's runs. */
+export type CurrentRun = (call: ServedCall) => RunState | undefined;
 
 // When a follower dies or a link goes down, its peers see operations fail. Those are symptoms.
 const causeRank: Partial<Record<ProblemKind, number>> = { interrupted: 0, lost: 1, fabric: 3, timeout: 4 };

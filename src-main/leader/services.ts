@@ -79,7 +79,7 @@ function verbsMarks(
   return {
     SeekQuorum: async (request, call) => {
       try {
-        const { roster } = runOf(current());
+        const { roster } = runOf(current(call));
         roster.admit(request, call);
         return await roster.replyTo(request);
       } catch (error) {
@@ -87,25 +87,25 @@ function verbsMarks(
       }
     },
 
-    GetReady: ({ followerId }) =>
+    GetReady: ({ followerId }, call) =>
       inReply(async () => {
-        const run = runOf(current(), followerId);
+        const run = runOf(current(call), followerId);
         if (!run.introduced.has(followerId)) run.gates.connected.excuse(followerId);
         await waitOrLeave(run, followerId, run.gates.introduced.arrive(followerId));
         return readyResponseOf(plannedOf(run).plan, followerId);
       }),
 
-    StartExperiment: ({ followerId, status }) =>
+    StartExperiment: ({ followerId, status }, call) =>
       inReply(async () => {
-        const run = runOf(current(), followerId);
+        const run = runOf(current(call), followerId);
         run.hear(followerId, fromStatus(status));
         await waitOrLeave(run, followerId, run.arriveReady(followerId, 'StartExperiment'));
         return { enableHeartbeats: run.setting.heartbeats };
       }),
 
-    Heartbeat: ({ followerId, followerStatus, currentStats }) => {
+    Heartbeat: ({ followerId, followerStatus, currentStats }, call) => {
       try {
-        const run = runOf(current(), followerId);
+        const run = runOf(current(call), followerId);
         heartbeats.publish(followerId);
         if (currentStats?.trafficCurrentStats.length)
           run.request.onEvent({ type: 'seconds', followerId, stats: currentStats });
@@ -121,10 +121,10 @@ function verbsMarks(
       }
     },
 
-    FinishExperiment: (result) =>
+    FinishExperiment: (result, call) =>
       inReply(async () => {
         const { followerId } = result;
-        const run = runOf(current(), followerId);
+        const run = runOf(current(call), followerId);
         const problem =
           fromStatus(result.status) ?? result.perTrafficResults.map(({ status }) => fromStatus(status)).find(Boolean);
         if (run.start && run.gates.reported.awaits(followerId)) {
@@ -156,8 +156,8 @@ function verbsLab(
   current: CurrentRun,
 ): Handlers<'Introduce' | 'ExchangeEndpoints' | 'Meet' | 'AwaitStart' | 'GrantBursts' | 'ReportDetail'> {
   return {
-    Introduce: async ({ followerId, version, planVersion, inventoryJson, settingsJson, memory }) => {
-      const run = runOf(current(), followerId);
+    Introduce: async ({ followerId, version, planVersion, inventoryJson, settingsJson, memory }, call) => {
+      const run = runOf(current(call), followerId);
       const identity = run.followers[followerId] as FollowerIdentity;
       const inventory = run.inventories.read(identity, inventoryJson);
       const settings = JSON.parse(settingsJson) as FabricSettings;
@@ -168,8 +168,8 @@ function verbsLab(
       return { ...plannedOf(run).assignments.get(followerId), probeOrdersJson };
     },
 
-    ExchangeEndpoints: async ({ followerId, endpoints }) => {
-      const run = runOf(current(), followerId);
+    ExchangeEndpoints: async ({ followerId, endpoints }, call) => {
+      const run = runOf(current(call), followerId);
       for (const endpoint of endpoints) {
         entryOf(run.endpoints, endpoint.peerId, () => []).push({ ...endpoint, peerId: followerId });
       }
@@ -179,15 +179,15 @@ function verbsLab(
       return reply;
     },
 
-    Meet: async ({ followerId, point }) => {
-      const { gates } = runOf(current(), followerId);
+    Meet: async ({ followerId, point }, call) => {
+      const { gates } = runOf(current(call), followerId);
       await (point === MeetingPoint.POINT_SENT ? gates.sent : gates.connected).arrive(followerId);
       return {};
     },
 
-    AwaitStart: async (readiness) => {
+    AwaitStart: async (readiness, call) => {
       const { followerId } = readiness;
-      const run = runOf(current(), followerId);
+      const run = runOf(current(call), followerId);
       run.readiness.set(followerId, readiness);
       run.request.onEvent({ type: 'ready', readiness });
       for (const warning of readiness.warnings) run.warn(run.about(followerId, fromWire(warning)));
@@ -195,13 +195,13 @@ function verbsLab(
       return run.start?.startFor(followerId) ?? {};
     },
 
-    GrantBursts: ({ followerId, patternId, untilNs }) => ({
-      bursts: runOf(current(), followerId).incasts.grant(followerId, patternId, untilNs),
+    GrantBursts: ({ followerId, patternId, untilNs }, call) => ({
+      bursts: runOf(current(call), followerId).incasts.grant(followerId, patternId, untilNs),
     }),
 
-    ReportDetail: (detail) => {
+    ReportDetail: (detail, call) => {
       const { followerId, lateStartNs } = detail;
-      const run = runOf(current(), followerId);
+      const run = runOf(current(call), followerId);
       run.incasts.noteSkews(detail);
       run.datagrams.note(detail);
       run.finalValues.note(detail);

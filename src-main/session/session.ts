@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { groupBy } from '../../src-shared/common/collections.ts';
 import { isAliasOn, mergeProblems } from '../../src-shared/common/many-hosts.ts';
 import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
-import type { CounterReading } from '../../src-shared/model/probes/counters.ts';
+import type { CounterReading, PortHealth } from '../../src-shared/model/probes/counters.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import { problemsOf } from '../../src-shared/model/problem.ts';
 import { isDisconnection } from '../../src-shared/model/problem-codes.ts';
@@ -52,6 +52,11 @@ export interface Measurement extends Pick<RunRequest, 'experiment' | 'probes' | 
   isUnrecorded?: boolean;
   /** Asks for what each QP moved. */
   perQueuePair?: boolean;
+  /**
+   * It goes on beside others of its kind, until it ends or this signal stops it. The study hears it as it happens,
+   * and brings lost followers back itself. It is never replayed.
+   */
+  alongside?: Listener;
   /** For the agents. */
   env?: Readonly<Record<string, string>>;
 }
@@ -170,6 +175,13 @@ export class Session {
     );
   }
 
+  /** Rejects if the agent is gone, or does not answer. */
+  async health({ alias, choice }: { alias: string; choice: FabricChoice }): Promise<PortHealth> {
+    const member = this.plain?.byAlias.get(alias);
+    if (!member) throw new Error(`${alias} is no member of the session.`);
+    return member.agent.ask('health', choice, COUNTERS_TIMEOUT_MS);
+  }
+
   /**
    * Logs in again wherever a connection has closed, and says whether every such follower is back. One that is not
    * stays lost until `connect`, like an agent that died, since a study may go on without it.
@@ -201,12 +213,12 @@ export class Session {
 
   /** It connects if nothing has yet, and logs in again where a connection has closed. */
   async measure(
-    { members: wanted, pathPeers, env = {}, ...request }: Measurement,
+    { members: wanted, pathPeers, alongside, env = {}, ...request }: Measurement,
     options: MeasureOptions,
   ): Promise<RunEnding> {
     const plain = this.plain ?? (await this.connect().then(() => this.plain));
     if (!plain) throw new Error('The session has no agents.');
-    await this.reconnect(options.signal);
+    if (!alongside) await this.reconnect(options.signal);
     const agents = await this.agentsWith(plain, env);
     const members = wanted?.map((spec) => {
       const agent = agents.byAlias.get(spec.alias)?.agent;
@@ -214,7 +226,7 @@ export class Session {
       return { ...spec, agent };
     });
     const pathPeersOf = pathPeers && ((id: number) => pathPeers[id] ?? []);
-    const ending = await agents.cluster.run({ ...request, ...options, members, pathPeersOf });
+    const ending = await agents.cluster.run({ ...request, ...options, members, pathPeersOf, isAlongside: !!alongside });
     if (ending.problems.some(({ kind }) => LEAVE_AGENTS_UNSOUND.has(kind))) agents.isSound = false;
     return ending;
   }

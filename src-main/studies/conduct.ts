@@ -1,6 +1,7 @@
 // The one runner. It answers what any study asks, from a session, a run's recorder and the log of earlier answers.
 
 import { randomInt } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDisconnection } from '../../src-shared/model/problem-codes.ts';
 import type { HostLauncher } from '../hosts/launching.ts';
@@ -63,7 +64,12 @@ class Conductor {
       const read = () => this.session.counters(given.ports);
       return given.isBaseline && this.hosts?.log ? this.hosts.log.answer(given, read, () => true) : read();
     },
-    measure: async (given) => this.hosts?.log?.answer(given, () => this.measure(given), isFinal) ?? this.measure(given),
+    health: async (port) => this.session.health(port),
+    meanwhile: async (study) => ({ ended: this.drive(study) }),
+    measure: async (given) => {
+      if (given.alongside) return this.measureOnce(given);
+      return this.hosts?.log?.answer(given, () => this.measure(given), isFinal) ?? this.measure(given);
+    },
     asOneAnswer: async ({ question, study, isFinal }) => {
       const { hosts } = this;
       const log = hosts?.log;
@@ -140,7 +146,8 @@ class Conductor {
   }
 
   private async measureOnce(measurement: Measurement): Promise<Measured> {
-    const { signal } = this;
+    const { alongside } = measurement;
+    const signal = alongside ? AbortSignal.any([this.signal, alongside.signal]) : this.signal;
     const run = measurement.isUnrecorded ? undefined : this.run;
     const measured = new MeasuredBuilder(measurement.perQueuePair);
     const options: MeasureOptions = {
@@ -149,6 +156,7 @@ class Conductor {
       onEvent(event) {
         measured.add(event);
         run?.onEvent(event);
+        alongside?.onEvent(event);
       },
       onProbesOpen: run && ((control) => this.options.onEvent({ type: 'probes-open', control })),
     };
@@ -165,5 +173,7 @@ class Conductor {
 }
 
 export function conduct<Result>(study: Planned<Result>, options: ConductOptions): Promise<Result> {
+  // Any number of a study's parts may be waiting on it.
+  setMaxListeners(0, options.signal);
   return new Conductor(options).drive(study({ signal: options.signal, tell: options.onEvent }));
 }

@@ -3,7 +3,7 @@
 
 import type { Direction, FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import type { FabricChoice } from '../../src-shared/model/hosts/inventory.ts';
-import type { CounterReading } from '../../src-shared/model/probes/counters.ts';
+import type { CounterReading, PortHealth } from '../../src-shared/model/probes/counters.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { RecordKind } from '../../src-shared/model/records.ts';
 import type { RunRecord } from '../../src-shared/model/runs/record.ts';
@@ -53,6 +53,9 @@ export interface Asks {
     { ports: readonly { alias: string; choice: FabricChoice }[]; isBaseline: boolean },
     (CounterReading | null)[],
   ];
+  health: [{ alias: string; choice: FabricChoice }, PortHealth];
+  /** Begins another study in the same session, which must have ended before that does. */
+  meanwhile: [Study<void>, { ended: Promise<void> }];
   measure: [Measurement, Measured];
   asOneAnswer: [{ question: unknown; study: Study<unknown>; isFinal: () => boolean }, unknown];
   wait: [{ ms: number }, void];

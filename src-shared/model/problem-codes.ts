@@ -306,6 +306,7 @@ type PortCode =
   | 'above-ceiling'
   | 'point-in-doubt'
   | 'port-waits'
+  | 'link-flapped'
   | 'pkey-empty'
   | 'pkey-not-shared'
   | 'pkey-limited'
@@ -364,6 +365,17 @@ type VerdictCode =
   | 'fabric-healthy'
   | 'fabric-inconclusive';
 
+type BurnInCode =
+  | 'burn-in-passed'
+  | 'burn-in-flaps'
+  | 'burn-in-errors'
+  | 'burn-in-sag'
+  | 'burn-in-failures'
+  | 'burn-in-host-lost'
+  | 'burn-in-host-restarted'
+  | 'burn-in-unsettled'
+  | 'burn-in-short';
+
 type StudyCode =
   | 'command-failed'
   | 'command-not-started'
@@ -401,4 +413,5 @@ export type ProblemCode =
   | AgentSessionCode
   | ResultCode
   | VerdictCode
+  | BurnInCode
   | StudyCode;

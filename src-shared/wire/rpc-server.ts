@@ -1,5 +1,11 @@
 // Serving the typed methods of rpc.ts with grpc-js.
-import { type handleUnaryCall, type Server, type ServerUnaryCall, type UntypedHandleCall } from '@grpc/grpc-js';
+import {
+  type handleUnaryCall,
+  type Metadata,
+  type Server,
+  type ServerUnaryCall,
+  type UntypedHandleCall,
+} from '@grpc/grpc-js';
 import { settlesWithin } from '../common/waiting.ts';
 import { messageOf, ProblemError } from '../model/problem.ts';
 import { joinHostPort, type Security, serverCredentials } from './by-hand.ts';
@@ -51,9 +57,11 @@ export function serve(server: ServiceTable, name: Method, handler: UntypedHandle
   server.addService({ [name]: metered }, { [name]: handler });
 }
 
+export type ServedCall = Pick<ServerUnaryCall<unknown, unknown>, 'cancelled'> & { metadata?: Metadata | undefined };
+
 export type UnaryHandler<Name extends UnaryMethod> = (
   request: RequestOf<Name>,
-  call: Pick<ServerUnaryCall<unknown, unknown>, 'cancelled'>,
+  call: ServedCall,
 ) => Promise<Init<ReplyOf<Name>>> | Init<ReplyOf<Name>>;
 
 export function statusOfFailure(error: unknown): { code: number; details: string } {

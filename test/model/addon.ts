@@ -244,6 +244,8 @@ export function modelAddon(host: Host, network: Network): Addon {
       if (adapter.cannotOpen) throw refusal('ibv_open_device', 'EACCES', 'Permission denied');
       return new ModelDevice(adapter, network, clockOffsetNs, Math.floor((2 * nearCores[0]) / host.cores));
     },
+    // The drivers' own counters tell of the model's flaps.
+    carrierDowns: () => Promise.reject(refusal('RTM_GETLINK', 'EOPNOTSUPP', 'Operation not supported')),
     async interfaceStatistics(interfaceName) {
       const counters = ethtoolCounters(host, interfaceName, (adapter) => network.fabric.totalsOf(adapter));
       if (!counters) throw refusal('SIOCETHTOOL', 'ENODEV', 'No such device');

@@ -37,11 +37,11 @@ export class DirectLink implements ServiceTable {
     for (const call of this.serverCalls) call.cancelled = true;
   }
 
-  call(name: UnaryMethod, request, options: CallOptions) {
+  call(name: UnaryMethod, request, options: CallOptions, metadata) {
     const { requestSerialize, requestDeserialize, responseSerialize, handle } = this.served.get(name);
     return underLimits('the leader', name, options, (resolve, reject) => {
       const bytes = requestSerialize(request);
-      const call = { cancelled: false, request: undefined };
+      const call = { cancelled: false, request: undefined, metadata };
       const respond = (error, reply) => {
         this.serverCalls.delete(call);
         if (error) return this.send(() => reject(new CallFailed(error.code, 'the leader', name, error.details)));
@@ -56,11 +56,12 @@ export class DirectLink implements ServiceTable {
     });
   }
 
-  open(name: StreamMethod) {
+  open(name: StreamMethod, metadata) {
     const { requestSerialize, requestDeserialize, responseSerialize, handle } = this.served.get(name);
     const { responseDeserialize } = definitionOf(name);
     const server = Object.assign(new EventEmitter(), {
       cancelled: false,
+      metadata,
       write: (reply) => {
         const bytes = responseSerialize(reply);
         this.send(() => server.cancelled || client.emit('data', responseDeserialize(bytes)));

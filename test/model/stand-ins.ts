@@ -1,5 +1,5 @@
 // The fast level: agents that speak no protocol. The leader's own state machine drives each run.
-import { readCounters } from '../../agent/probes/counters.ts';
+import { readCounters, readHealth } from '../../agent/probes/counters.ts';
 import type { Agent, Launcher, Member } from '../../src-main/hosts/launcher.ts';
 import { Cluster, type OpenCluster } from '../../src-main/leader/cluster.ts';
 import { formGroup } from '../../src-main/leader/follower-ids.ts';
@@ -16,7 +16,7 @@ import { StandInRun } from './stand-in-run.ts';
 /** The launcher's agent, which is never connected. It still says whether it is frozen or has been killed. */
 class StandIn implements Agent {
   readonly ended: Promise<Problem>;
-  onEnded: ((ending: Problem) => void) | undefined;
+  readonly endListeners = new Set<(ending: Problem) => void>();
   ending: Problem | undefined;
 
   private readonly abandoned = deferred<Problem>();
@@ -25,16 +25,19 @@ class StandIn implements Agent {
     this.ended = Promise.race([process.ended, this.abandoned.promise]);
     void this.ended.then((ending) => {
       this.ending = ending;
-      this.onEnded?.(ending);
+      for (const listener of this.endListeners) listener(ending);
     });
   }
 
   async ask(name, place, timeoutMs: number) {
     const { process } = this;
-    if (name !== 'inventory' && name !== 'counters') throw new Error(`A stand-in takes no command "${name}".`);
+    const handle = { inventory: () => process.agentHost.takeInventory(), counters: readCounters, health: readHealth }[
+      name
+    ];
+    if (!handle) throw new Error(`A stand-in takes no command "${name}".`);
     if (this.ending) throw new ProblemError(this.ending);
     const answer = new Promise<void>((resolve) => process.whenThawed(resolve)).then<unknown>(() =>
-      name === 'inventory' ? process.agentHost.takeInventory() : readCounters(place, process.agentHost),
+      handle(place, process.agentHost),
     );
     if (await settlesWithin(answer, timeoutMs)) return answer as Promise<never>;
     const message = `did not answer "${name}" within ${timeoutMs / 1000} s.`;
@@ -68,14 +71,15 @@ async function runAmong(
       links: { graceMs, hostAnswers: (id) => agents[id].process.hostAnswers() },
     },
   );
+  const listeners = agents.map((_agent, id) => (ending: Problem) => run.lose(id, ending));
   for (const [id, agent] of agents.entries()) {
-    agent.onEnded = (ending) => run.lose(id, ending);
+    agent.endListeners.add(listeners[id]);
     if (agent.ending) run.lose(id, agent.ending);
   }
   const followers = numbered.map(({ member }, id) => ({ agent: agents[id].process, settings: member.settings }));
   const played = new StandInRun(run, followers, network);
   const [ending] = await Promise.all([driveRun(run, { sentBytes: 0, receivedBytes: 0 }), played.play()]);
-  for (const agent of agents) agent.onEnded = undefined;
+  for (const [id, agent] of agents.entries()) agent.endListeners.delete(listeners[id]);
   await Promise.all([played.end(), ...[...run.losses].map(([id, loss]) => agents[id].abandon(loss))]);
   return ending;
 }

@@ -1,7 +1,7 @@
 // A small cluster in network namespaces: each host has a real sshd, a shaped link to one bridge, and a free link
 // to another for SSH. It all lives in a user namespace, so it needs no root and changes nothing on the machine.
 import { execFile, spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
@@ -64,6 +64,9 @@ export async function namespaceCluster(count: number, mbps: number, racks?: { si
       /** What it sends there vanishes without a word, as to an adapter that nobody has. */
       loseTrafficTo: (other: { address: string }) =>
         own.run(`ip neighbour replace ${other.address} lladdr 02:00:00:00:00:01 dev eth1`),
+      /** As if its cable were pulled, or plugged in again. */
+      setLink: (state: 'up' | 'down') => hub.run(`ip link set ${name} ${state}`),
+      sentBytes: () => Number(/eth1:(?:\s*\d+){8}\s+(\d+)/.exec(readFileSync(`/proc/${own.pid}/net/dev`, 'utf8'))?.[1]),
       /** Its switch port drops larger frames. */
       limitPortMtu: (bytes: number) => hub.run(`ip link set ${name} mtu ${bytes}`),
     };

@@ -3,9 +3,12 @@
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { NS_PER_MS, NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { formatClock } from '../../../src-shared/common/units.ts';
+import { countsFlaps } from '../../../src-shared/model/probes/counters.ts';
 import { unitOf } from '../../../src-shared/model/probes/metrics.ts';
 import {
   causesOf,
+  type ErrorCounts,
   type Probe,
   type ProbeBatch,
   type ProbeOrders,
@@ -18,7 +21,7 @@ import { MOST_PROBES } from '../../experiment/probes/definitions.ts';
 import { quoted } from '../../experiment/syntax/wording.ts';
 import type { RunEvent } from '../run-events.ts';
 import { Aggregator } from './aggregator.ts';
-import { Placement, type ProbedFollower } from './placement.ts';
+import { Placement, type ProbedFollower, type SharedPort } from './placement.ts';
 import { SelfCheck } from './self-check.ts';
 
 /** Time for new orders to reach every host, so that all begin together. */
@@ -42,6 +45,7 @@ export class ProbeHub implements ProbeControl {
   private readonly known = new Map<string, { record: ProbeRecord; aggregator: Aggregator | undefined }>();
   private readonly active = new Map<string, ProbeRecord>();
   private readonly throughNs = new Map<number, number>();
+  private readonly flapped = new Set<number>();
   private latestNs = 0;
   private startMs: number | undefined;
   private isOver = false;
@@ -108,6 +112,7 @@ export class ProbeHub implements ProbeControl {
     const port = this.placement.portOf(followerId);
     if (errors && port?.followerId === followerId)
       this.onEvent({ type: 'error-counters', port: { followerId, label: port.label, ...errors } });
+    if (errors && port?.followerId === followerId) this.nameFlap(port, errors);
     if (traffic) this.selfCheck.takeTraffic(followerId, traffic);
     for (const [name, own] of groupBy(readings, ({ probe }) => probe)) {
       const { record, aggregator } = this.known.get(name) ?? {};
@@ -135,6 +140,19 @@ export class ProbeHub implements ProbeControl {
 
   private get nowNs(): number {
     return Math.max(0, Math.round((performance.now() - (this.startMs ?? Infinity)) * NS_PER_MS));
+  }
+
+  /** Traffic can outlive a short one, and then nothing else would say why a second is low. */
+  private nameFlap({ followerId, alias, choice }: SharedPort, { moved }: ErrorCounts): void {
+    const counter = moved.find((one) => countsFlaps(one.counter) && one.rise > 0)?.counter;
+    if (!counter || this.flapped.has(followerId)) return;
+    this.flapped.add(followerId);
+    const when =
+      this.nowNs < NS_PER_SECOND ? 'as the run began' : `about ${formatClock(this.nowNs / NS_PER_SECOND)} into the run`;
+    const message = `the link of ${choice.device} (${choice.address}) went down ${when}, by ${counter}.`;
+    const remedy = 'Check the cable and the switch port.';
+    const warning: Problem = { kind: 'device', code: 'link-flapped', host: alias, followerId, message, remedy };
+    this.onEvent({ type: 'warning', warning });
   }
 
   private refuseIfOver(): void {

@@ -9,7 +9,7 @@ export const burnInEventLabels = {
   'link-down': 'Link went down',
   'qp-failed': 'QP failed',
   'host-lost': 'Lost',
-  'counters-reset': 'Restarted',
+  'host-restarted': 'Restarted',
   sag: 'Throughput sagged',
   rejoined: 'Rejoined',
   paused: 'Not watched',
@@ -33,27 +33,36 @@ const sag = z.object({ way, seconds: z.number(), lowestGbps: z.number(), leastGb
 
 /** Other ports are named by their places in `ports`. */
 const burnInPort = port.extend({
+  alias: z.string(),
   /** How long it both sent and received. */
   loadedNs: z.number(),
-  /** Of what it sent in windows of a few seconds. Null before the first. */
-  bestGbps: z.number().nullable(),
+  /** The median of its first few windows, each of a few seconds in which its partners did not change. */
+  startGbps: z.object({ sending: z.number(), receiving: z.number() }).nullable(),
+  /** Of what it sent in all those windows. */
   meanGbps: z.number().nullable(),
-  /** The same for what it received. */
-  bestReceivedGbps: z.number().nullable(),
   windows: z.int(),
   flaps: z.int(),
   /** When the first few were, in ms since 1970. */
   flapsAtMs: z.array(z.number()),
-  /** How often its agent was lost, and how often its counters began again from 0. */
+  /** How often its agent was lost, and how often its host had restarted by then. */
   losses: z.int(),
-  resets: z.int(),
-  /** The error counters that rose, but for those of flaps. Null if the port has none that could be read. */
+  restarts: z.int(),
+  /** Why it was last lost. */
+  loss: z.string().optional(),
+  /** What its host says of it, if it has not come back since it went down. */
+  down: z.string().optional(),
+  /**
+   * The error counters that rose. `excused` is the part of the rise that came with a flap or a failure, which is
+   * judged as such. Null if the port has none that could be read.
+   */
   counters: z
-    .array(z.object({ counter: z.string(), rise: z.number(), isSaturated: z.boolean().optional() }))
+    .array(
+      z.object({ counter: z.string(), rise: z.number(), excused: z.number(), isSaturated: z.boolean().optional() }),
+    )
     .nullable(),
   /** The first few. */
   partners: z.array(z.int()),
-  /** The partners with which its traffic failed while both links were up, and the first failure's words. */
+  /** The partners with which its traffic failed while both links were up, and the words of its latest failure. */
   failedWith: z.array(z.int()),
   failure: z.string().optional(),
   /** A failure that its own adapter or host reported of itself. */

@@ -27,6 +27,26 @@ export const errorKinds = Object.keys(errorKindLabels) as ErrorKind[];
 
 const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|').replaceAll('.', '\\.')})$`);
 
+/** The kernel's own count for an interface, which every driver has. */
+export const CARRIER_DOWNS = 'net.carrier_down_count';
+const driversFlaps = ['(port|hw).link_downed', 'ethtool.link_down_events(_phy)?'];
+const flapNames = anyOf(...driversFlaps, CARRIER_DOWNS);
+
+export const countsFlaps = (counter: string): boolean => flapNames.test(counter);
+
+/** How often the link went down. A port's counters of that all count the same events. */
+export function flapsAmong(rises: readonly { counter: string; rise: number }[]): number {
+  return Math.max(0, ...rises.filter(({ counter }) => countsFlaps(counter)).map(({ rise }) => rise));
+}
+
+/** What a study that watches a port for a long time reads again and again. */
+export interface PortHealth {
+  /** Only the error counters. */
+  counters: CounterReading;
+  /** It changes when the host restarts. */
+  bootId?: string | undefined;
+}
+
 // Each driver has its own names: those of mlx5, rxe, bnxt_re, irdma, ionic and erdma, and of their Ethernet drivers.
 // bnxt_re has renamed some between kernels. "outouf" is ionic's own spelling.
 const errorNames: Record<ErrorKind, RegExp> = {
@@ -68,10 +88,11 @@ const errorNames: Record<ErrorKind, RegExp> = {
   ),
   link: anyOf(
     'port.(symbol_error|port_rcv_errors|port_rcv_remote_physical_errors|local_link_integrity_errors)',
-    'port.(link_error_recovery|link_downed)',
-    'hw.(rx_icrc_encapsulated|link_downed|[rt]x_roce_errors|CRC errors)',
+    'port.link_error_recovery',
+    'hw.(rx_icrc_encapsulated|[rt]x_roce_errors|CRC errors)',
     'net.[rt]x_errors',
-    'ethtool.link_down_events(_phy)?',
+    ...driversFlaps,
+    CARRIER_DOWNS,
     'ethtool.(rx_symbol_err_phy|rx_crc_errors_phy|rx_fcs_err_frames|rx_crc_errors.nic|frames_rx_bad_fcs)',
   ),
   drops: anyOf('net.[rt]x_dropped', 'hw.send_err'),
@@ -89,6 +110,7 @@ const repeats: [total: string, parts: RegExp][] = [
   ['ethtool.rx_discards_phy', anyOf('ethtool.rx_prio\\d_discards')],
   ['ethtool.rx_stat_discard', anyOf('ethtool.rx_discard_packets_cos\\d')],
   ['ethtool.link_down_events_phy', anyOf('port.link_downed')],
+  [CARRIER_DOWNS, anyOf(...driversFlaps)],
 ];
 /** The driver reads a total and its parts one after the other. */
 const READ_APART = 1.01;

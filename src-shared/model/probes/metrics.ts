@@ -1,5 +1,5 @@
 // What a probe can measure.
-import { type ErrorKind, errorKindLabels, errorKinds, isDataCounter } from './counters.ts';
+import { CARRIER_DOWNS, type ErrorKind, errorKindLabels, errorKinds, isDataCounter } from './counters.ts';
 import type { Probe, ProbeUnit } from './probes.ts';
 
 export interface Metric {
@@ -39,6 +39,7 @@ export const namedMetrics: ReadonlyMap<string, Metric> = new Map<string, Metric>
     counter(errorKindLabels[kind].replace(/^./, (first) => first.toUpperCase())),
   ]),
   ...Object.entries(hostMetrics),
+  [CARRIER_DOWNS, counter('Times that the link went down')],
   ['tcp.RetransSegs', { ...counter('TCP segments sent again'), scope: 'host' }],
 ]);
 

@@ -29,7 +29,7 @@ export function madeUpHost(files: Record<string, string | number | bigint>, driv
     write,
     seconds: 0,
     addresses: () => ({}),
-    addon: { interfaceStatistics },
+    addon: { interfaceStatistics, carrierDowns: () => Promise.reject(new Error('Operation not supported')) },
     nowNs: () => host.seconds * 1e9,
   };
   return host;

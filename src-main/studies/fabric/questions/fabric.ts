@@ -21,6 +21,11 @@ const QUEUE_PAIRS_PER_BONDED_CABLE = 16;
 /** After this many paths have failed under load, and none has worked, a port's others are not tried. */
 const MOST_FAILURES = 3;
 
+export function queuePairsBetween(one: CheckMember, other: CheckMember): number {
+  const cables = Math.max(one.cables ?? 1, other.cables ?? 1);
+  return cables > 1 ? cables * QUEUE_PAIRS_PER_BONDED_CABLE : QUEUE_PAIRS;
+}
+
 export type Side = 'from' | 'to';
 export const SIDES = ['from', 'to'] as const;
 export const otherSide = (side: Side): Side => (side === 'from' ? 'to' : 'from');
@@ -146,8 +151,7 @@ export class Fabric {
 
   /** With flow labels that no earlier flow had. */
   flow({ from, to }: Direction): Flow {
-    const cables = Math.max(this.port(from).cables ?? 1, this.port(to).cables ?? 1);
-    const queuePairs = cables > 1 ? cables * QUEUE_PAIRS_PER_BONDED_CABLE : QUEUE_PAIRS;
+    const queuePairs = queuePairsBetween(this.port(from), this.port(to));
     return { from, to, queuePairs, label: 1 + (this.draw() % LARGEST_FLOW_LABEL) };
   }
 
