@@ -9,8 +9,16 @@ import { describeCheck, statusOfCheck } from '../../src-shared/presentation/verd
 const xml = (text: string): string =>
   text.replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, ' ').replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-/** `findings` are what the study itself found, each a test beside the thresholds. */
-export function junitXml(verdict: Verdict, findings: readonly Finding[] = []): string {
+export interface JunitTest {
+  subject: string;
+  title: string;
+  type: string;
+  status: 'pass' | 'fail' | 'untested';
+  message: string;
+}
+
+/** `findings` are what the study itself found, each a test beside the thresholds. `own` are tests that it has made itself. */
+export function junitXml(verdict: Verdict, findings: readonly Finding[] = [], own: readonly JunitTest[] = []): string {
   const { id, name, judgedAt, failure, checks } = verdict;
   const suite = name || id;
   const testCase = (subject: string, title: string, body: string) =>
@@ -29,6 +37,7 @@ export function junitXml(verdict: Verdict, findings: readonly Finding[] = []): s
     untested: (_type: string, message: string) => `<skipped message="${xml(message)}"/>`,
   };
   const tests = [
+    ...own,
     ...findings.flatMap(({ subject, code, status, message, evidence }) =>
       status === 'warn'
         ? []

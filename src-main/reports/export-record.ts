@@ -19,6 +19,8 @@ import { verdictOfRecord } from '../results/store/open-record.ts';
 import { packRecord } from '../results/store/whole-record.ts';
 import type { Pieces } from '../storage/files.ts';
 import { cannotWrite, replaceFile } from '../storage/files.ts';
+import { acceptanceReport } from './acceptance/acceptance-report.ts';
+import { acceptanceCsv } from './acceptance/acceptance-table.ts';
 import { campaignReport } from './campaign/campaign-report.ts';
 import { tidyCsv } from './campaign/campaign-tables.ts';
 import { checkReport } from './fabric/check-report.ts';
@@ -126,7 +128,10 @@ export async function exportRecord(
     return format === 'csv' ? searchCsv(record.search) : [searchReport(record.search, verdict)];
   if (record.kind === 'sizes')
     return format === 'csv' ? sizesCsv(record.sweep, verdict) : [sizesReport(record.sweep, verdict)];
-  if (record.kind === 'acceptance') throw inputError(`An acceptance has no ${format} export.`, 'Export it as json.');
+  if (record.kind === 'acceptance')
+    return format === 'csv'
+      ? acceptanceCsv(record.acceptance, verdict)
+      : [acceptanceReport(record.acceptance, verdict)];
   if (record.kind === 'fabric')
     return format === 'csv'
       ? checkCsv(await withAllPaths(record), verdict)
@@ -137,15 +142,10 @@ export async function exportRecord(
     : [campaignReport(results, verdict, { against, choices: narrowing.choices })];
 }
 
-/** The folder of a fabric check or a size sweep has its CSV and its page too. `into` is another folder, which gets the JSON as well. */
+/** The folder of any record but a run or a campaign has its CSV and its page too. `into` is another folder, which gets the JSON as well. */
 export async function leaveExports(record: StoredRecord, into?: string): Promise<Problem[]> {
   const folder = into ?? record.folder;
-  if (
-    (record.kind !== 'fabric' && record.kind !== 'sizes' && record.kind !== 'search') ||
-    record.isCopy ||
-    folder === null
-  )
-    return [];
+  if (record.kind === 'run' || record.kind === 'campaign' || record.isCopy || folder === null) return [];
   try {
     for (const format of into === undefined ? (['csv', 'html'] as const) : checkExportFormats)
       await replaceFile(join(folder, `${record.kind}.${format}`), await exportRecord(record, { format }));

@@ -7,6 +7,7 @@ import type { Finding } from '../../../src-shared/model/finding.ts';
 import { isDoubt } from '../../../src-shared/model/probes/port-checks.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import { acceptanceTests } from '../../findings/acceptance-tests.ts';
 import { findingsOf } from '../../findings/findings.ts';
 import { NO_CRITERIA, verdictOn } from '../../findings/judge.ts';
 import { junitXml } from '../../findings/junit.ts';
@@ -54,7 +55,11 @@ export async function writeJunit(path: string, record: StoredRecord, verdict: Ve
         ? finding
         : [],
   );
-  await save(path, [junitXml(verdict, findings)], record.path);
+  const xml =
+    record.kind === 'acceptance'
+      ? junitXml(verdict, [], acceptanceTests(record.acceptance))
+      : junitXml(verdict, findings);
+  await save(path, [xml], record.path);
 }
 
 /** A campaign that has just run gives its points, where `show` gives its means. */

@@ -19,7 +19,7 @@ import { thresholdsWord } from '../../../../src-shared/presentation/verdict-word
 import type { StoredCheck } from '../../../results/fabric/stored-check.ts';
 import { headingOfCheck } from '../../../results/fabric/stored-check.ts';
 import { apart, verdictLines } from './judging-view.ts';
-import { type Paint, printable, type Style, statusStyles, table, wrap } from './terminal-text.ts';
+import { hanging, type Paint, printable, type Style, statusStyles, table } from './terminal-text.ts';
 
 const MOST_WITH_FIGURES = 12;
 const MOST_MAPPED = 100;
@@ -113,10 +113,7 @@ export function checkLines(
   paint: Paint,
   width: number,
 ): string[] {
-  const text = (words: string, lead = '', style?: Style): string[] =>
-    wrap(printable(words), width - lead.length).map(
-      (line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + paint(style, line),
-    );
+  const text = hanging(paint, width);
   const { suspects = [], notes = [] } = check.verdict ?? {};
   const standing = judgedStanding(standingOfCheck(headingOfCheck(check)), thresholds);
   const missed = thresholdsWord(thresholds) === 'missed' ? ` ${standingOf('passed', thresholds).text}.` : '';

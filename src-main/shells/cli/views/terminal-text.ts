@@ -108,6 +108,14 @@ export function wrap(text: string, width: number): string[] {
   return [...lines, line.trimEnd()];
 }
 
+/** Wraps a sentence so that it hangs from its `lead`. */
+export function hanging(paint: Paint, width: number): (words: string, lead?: string, style?: Style) => string[] {
+  return (words, lead = '', style) =>
+    wrap(printable(words), width - lead.length).map(
+      (line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + paint(style, line),
+    );
+}
+
 export function say(text: string): void {
   process.stderr.write(`${printableLines(text)}\n`);
 }
