@@ -24,3 +24,24 @@ export function useKept<Value>(key: string, initial: Value): [Value, (value: Val
   const kept = useValues((values) => values[key]) as Value | undefined;
   return [kept === undefined ? initial : kept, (value) => useValues.setState({ [key]: value })];
 }
+
+interface Parting<Needed, Spare> {
+  needed: Needed;
+  /** Left out where the browser has no room for it. */
+  spare?: Spare;
+}
+
+/** For what is too large to write at each change. Returns what `parting` gave as this tab's last page was left. */
+export function keepOverReload<Needed, Spare>(
+  name: string,
+  parting: () => Parting<Needed, Spare>,
+): Parting<Needed, Spare> | null {
+  window.addEventListener('pagehide', () => {
+    const { needed, spare } = parting();
+    // Each throws if it is too large, and leaves what was written before it.
+    for (const state of [{ needed }, { needed, spare }]) sessionStorage.setItem(name, JSON.stringify(state));
+  });
+  const kept = JSON.parse(sessionStorage.getItem(name) ?? 'null') as Parting<Needed, Spare> | null;
+  sessionStorage.removeItem(name);
+  return kept;
+}

@@ -97,6 +97,20 @@ export function changeRunOptions(key: string, changes: Partial<RunOptions>): voi
 
 useRunRequest.subscribe(({ experiment }) => experiment && changeRunOptions(HANDED, NO_OPTIONS));
 
+export const offerKey = (shelf: string, name: string): string => `${shelf} ${name}`;
+
+/** An experiment that has just been saved is the one to run next, and no other version stays on offer under its name. */
+export function chooseSaved({ name, text }: ChosenExperiment): void {
+  const { handed, chosenKey } = useSetUp.getState();
+  // It keeps its time and tags.
+  if (chosenKey === HANDED && handed?.text === text) return useSetUp.setState({ test: 'experiment' });
+  useSetUp.setState({
+    test: 'experiment',
+    chosenKey: offerKey('Saved', name),
+    handed: handed?.name === name ? null : handed,
+  });
+}
+
 /** Opens the set-up, unless a run is going on, which is then shown. */
 export function showSetUp(changes: Partial<SetUp> = {}): void {
   const { run } = useLive.getState();

@@ -49,7 +49,7 @@ export const appRemedies: Partial<Record<ProblemCode, string>> = {
   'not-in-queue': 'The Campaigns screen shows it.',
   'not-queued': "Resume, on the campaign's page, queues it.",
   'work-folder-left': 'Clean hosts, on the Hosts screen, removes it.',
-  'baseline-needed': 'Name one in the file, as baseline.',
+  'baseline-needed': 'Choose one under Thresholds.',
 };
 
 /** A problem that was stored without its code or its values keeps the words that it has. */

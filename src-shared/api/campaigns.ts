@@ -12,7 +12,7 @@ import type { Verdict } from '../model/verdict.ts';
 import type { Campaign } from '../wire/generated/messages.ts';
 import { call, download, event, noArgs, pickedFile } from './define.ts';
 import { editRequest, replaces, someText, textDraft } from './drafts.ts';
-import { runTarget } from './hosts.ts';
+import { studyTarget } from './hosts.ts';
 
 const id = z.string().min(1);
 const lane = z.enum(lanes);
@@ -27,7 +27,7 @@ export const campaignDraft = textDraft.extend({
 export type CampaignDraft = z.infer<typeof campaignDraft>;
 
 const proposal = campaignDraft.omit({ keptText: true }).extend({
-  target: runTarget,
+  target: studyTarget,
   /** The file's hosts replace the target's, whose fabric settings still hold. */
   onOwnHosts: z.boolean(),
   timeNs: z.number().positive().optional(),

@@ -21,6 +21,8 @@ export interface LibraryEntry {
   description: string;
   /** Null if the config has errors. */
   size: { followers: number; plannedNs: number } | null;
+  /** Only for an example: how a campaign or a command names it. */
+  path?: string;
   /** Null for an example. */
   savedAtMs: number | null;
 }

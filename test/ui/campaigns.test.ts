@@ -30,7 +30,7 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
 
     const file = join(scratchFolder(), 'sizes.textpb');
     const example = readFileSync(join(projectRoot, 'examples/campaigns/message-sizes.textpb'), 'utf8');
-    writeFileSync(file, `${example.replace('trials: 3', 'trials: 2')}thresholds: "throughput>=900Gb/s"\n`);
+    writeFileSync(file, example.replace('examples/', '../').replace(/\[.*\]/, '["1"]  # in bytes'));
     await chooseFile(page, file, () => button(page, 'Open a file').click());
     await page.getByText('has no folder to find other files from').waitFor();
     expect(await page.getByRole('list', { name: 'Problems' }).textContent()).toMatch(/6:\d+There is no file/);
@@ -41,7 +41,33 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     const config = readFileSync(join(projectRoot, 'examples/bandwidth.textpb'), 'utf8');
     writeFileSync(base, config.replace('nanos: 250000000', 'nanos: 50000000'));
     await chooseFile(page, base, () => button(page, 'Choose the config…').click());
-    await page.getByLabel('Measured time').fill('300 ms');
+    await page.getByRole('list', { name: 'Problems' }).waitFor({ state: 'detached' });
+
+    const field = (label: string) => page.getByLabel(label, { exact: true });
+    const text = () => JSON.parse(readFileSync(join(server.home, 'campaign-draft.json'), 'utf8')).text;
+    const before = text();
+    await field('Base experiment').selectOption('Written in the text');
+    await expect.poll(text, POLL).toMatch(/^base {\n {2}# /m);
+    await field('Base experiment').selectOption('A file');
+    await field('Varies').first().selectOption('Batch size');
+    await expect.poll(text, POLL).toContain('batch_size');
+    await field('Varies').first().selectOption('Operation');
+    await expect.poll(text, POLL).toBe(before);
+    await field('Values').fill('256, 4 KiB, 64 KB');
+    await field('Trials of each').fill('2');
+    await button(page, 'Add threshold').click();
+    await field('threshold 1: Rule').fill('throughput >= 900 Gb/s');
+    await field('Measured time').fill('300 ms');
+    await expect.poll(text, POLL).toMatch(/trials: 2[^]*\["256", "4096", "65536"\] {2}# in bytes[^]*900 Gb/);
+    await field('Go on until the thresholds in % are conclusive').check();
+    await field('Time at most').fill('1 h');
+    await field('Time at most').press('Enter');
+    await expect.poll(text, POLL).toContain('max_time { seconds: 3600 }');
+    await page.reload();
+    await button(page, 'Undo').dblclick();
+    await expect.poll(text, POLL).not.toContain('until_conclusive');
+    await expect.poll(() => stat(page, 'Points').textContent(), POLL).toBe('12');
+    await screenshots(page, 'campaign-form');
     expect((await tableRows(page, 'Expansion')).map((row) => row.slice(1, 3).join(' '))).toEqual(
       ['write', 'read'].flatMap((op) => [256, 4096, 65536].map((size) => `${op} ${size}`)),
     );
@@ -143,6 +169,13 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     expect(await page.getByRole('alert').textContent()).toMatch(/1 point failed.*configuration=broken.*7/);
     await tab(page, 'Points');
     await screenshots(page, 'campaign-points');
+    const runsOfPoints = () =>
+      page.getByRole('link', { name: 'Open' }).evaluateAll((all) => all.map((one) => one.href));
+    const [sound, broken] = await runsOfPoints();
+    await button(page, 'Run failed points again').click();
+    await expect.poll(runsOfPoints, SLOW).toEqual([sound, expect.not.stringContaining(broken)]);
+    await button(page, 'Run failed points again').waitFor();
+    expect(readFileSync(log, 'utf8')).toBe('urgent\nlater\nunseen\n');
     await tab(page, 'Compare');
     await page.getByRole('table', { name: 'Differences of B from A' }).getByText('Command time').waitFor();
     expect(await page.getByRole('rowgroup').last().textContent()).toMatch(/configuration=broken.*no figure/);

@@ -22,7 +22,7 @@ traffic_patterns {
 
 export const poll = <Value>(read: () => Value) => expect.poll(read, { timeout: 15_000 });
 
-function partsOf(page: Page, home: string) {
+export function partsOf(page: Page, home: string) {
   const editor = page.getByRole('textbox', { name: 'Config text' });
   const field = (label: string) => page.getByLabel(label, { exact: true });
   // The editor draws only the lines in sight, so the whole text is read from the draft that main keeps.

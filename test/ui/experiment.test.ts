@@ -68,8 +68,7 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
     await field('Measured time').fill('3 parsecs');
     await page.keyboard.press('ControlOrMeta+Enter');
     await page.getByText('"3 parsecs" cannot be used for Measured time').waitFor();
-    await page.keyboard.press('Escape');
-    await button('Run').click();
+    await button('Drop it').click();
     await page.waitForURL(/#\/run/);
   });
 

@@ -23,6 +23,7 @@ import { remoteOptions } from '../hosts/deployment-settings.ts';
 import { fabricOf, targetOf } from '../hosts/targets.ts';
 import { stepsOf } from './campaign-consent.ts';
 
+const FIRST_EXAMPLE = 'message-sizes.textpb';
 const ONE_CONFIG = 'This is one config, not a campaign or sweep. Put it inside base { }, and add variants or trials.';
 
 const isConfig = (text: string): boolean => kindOf(text) === 'config' && !!readConfig(text).draft?.trafficPatterns[0];
@@ -37,6 +38,7 @@ export function analyseCampaign({ text }: { text: string }): CampaignAnalysis {
 export async function campaignExamples(): Promise<ResultOf<'campaigns.examples'>> {
   const folder = shippedPath('examples', 'campaigns');
   const files = (await readdir(folder)).filter((file) => file.endsWith('.textpb')).sort();
+  files.sort((a, b) => Number(b === FIRST_EXAMPLE) - Number(a === FIRST_EXAMPLE));
   return Promise.all(
     files.map(async (file) => {
       const text = (await readFile(join(folder, file), 'utf8')).replaceAll('\r\n', '\n');

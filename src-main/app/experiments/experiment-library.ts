@@ -52,7 +52,8 @@ async function examples(reader: JobThread): Promise<LibraryEntry[]> {
   const entries = await Promise.all(
     files.map(async (file) => {
       const text = (await readFile(join(folder, file), 'utf8')).replaceAll('\r\n', '\n');
-      return entryFor(reader, /^# (.+)/.exec(text)?.[1] ?? parse(file).name, text, null);
+      const entry = await entryFor(reader, /^# (.+)/.exec(text)?.[1] ?? parse(file).name, text, null);
+      return { ...entry, path: `examples/${file}` };
     }),
   );
   // Sweeps have the same ending, and are not configs.

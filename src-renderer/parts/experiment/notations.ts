@@ -1,7 +1,7 @@
 // How the form writes and reads values. Nothing is rounded, and nothing unclear is guessed.
 
 import { durationToNs, NS_PER_SECOND, nsToDuration } from '../../../src-shared/common/duration.ts';
-import { readBytes, readRunTimeNs, wholeOf } from '../../../src-shared/common/quantities.ts';
+import { readBytes, readGbps, readRunTimeNs, wholeOf } from '../../../src-shared/common/quantities.ts';
 import type { EditValue } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { Duration } from '../../../src-shared/wire/generated/messages.ts';
 
@@ -51,14 +51,26 @@ export const words: Notation<string> = { write: (value) => value, read: (text) =
 
 export const wholeNumber: Notation<number> = {
   write: String,
-  read: (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
-  advice: 'Give a whole number, in digits only.',
+  read: (text) => (/^(\d{1,15}|\d{1,3}([, ]\d{3}){1,4})$/.test(text) ? Number(text.replaceAll(/\D/g, '')) : undefined),
+  advice: 'Give a whole number, such as 16.',
 };
 
 export const decimal: Notation<number> = {
   write: String,
   read: (text) => (/^(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?$/i.test(text) ? Number(text) : undefined),
   advice: 'Give a number, such as 2.5.',
+};
+
+export const gbps: Notation<number> = {
+  write: String,
+  read: (text) => decimal.read(text) ?? readGbps(text),
+  advice: 'Give a rate, such as 2.5, 100 Gb/s or 500 Mb/s.',
+};
+
+export const seconds: Notation<number> = {
+  write: String,
+  read: (text) => wholeOf((readRunTimeNs(text) ?? Number.NaN) / NS_PER_SECOND),
+  advice: 'Give whole seconds, such as 30 or 5 min.',
 };
 
 export const bytes: Notation<number> = {
@@ -76,8 +88,8 @@ export const time: Notation<Duration> = {
   read(text) {
     const ns = readWholeNs(text);
     if (ns === undefined) return undefined;
-    const { seconds, nanos } = nsToDuration(ns);
-    return { seconds: seconds || undefined, nanos: nanos || undefined };
+    const whole = nsToDuration(ns);
+    return { seconds: whole.seconds || undefined, nanos: whole.nanos || undefined };
   },
   advice: 'Give a time, such as 10 s, 500 ms or 1m30s.',
 };
@@ -124,5 +136,12 @@ export const followers: Notation<number[]> = {
 export const nameList: Notation<string[]> = {
   write: (names) => names.join(', '),
   read: (text) => text.split(/[\s,;]+/).filter(Boolean),
+  advice: '',
+};
+
+/** Items that may hold spaces. */
+export const commaList: Notation<string[]> = {
+  write: (items) => items.join(', '),
+  read: (text) => text.split(',').flatMap((item) => item.trim() || []),
   advice: '',
 };

@@ -91,13 +91,14 @@ function fieldsOf(message: readonly string[]): SchemaField[] {
 }
 
 export const configFields = fieldsOf(['verbslab', 'Experiment']);
+export const campaignFields = fieldsOf(['verbslab', 'Campaign']);
 
 /** The field that a path leads to. Indexes and a map's keys are passed over. */
-export function fieldAt(path: FieldPath): SchemaField | undefined {
+export function fieldAt(path: FieldPath, topFields = configFields): SchemaField | undefined {
   let field: SchemaField | undefined;
   for (const step of path) {
     if (typeof step === 'number') continue;
-    const inner = (field ? field.fields : configFields)?.find(({ name, key }) => step === name || step === key);
+    const inner = (field ? field.fields : topFields)?.find(({ name, key }) => step === name || step === key);
     if (!inner) return field?.shape === 'map' ? field : undefined;
     field = inner;
   }

@@ -6,38 +6,51 @@ import { MAX_NAME_LENGTH } from '../../../src-shared/api/limits.ts';
 import { isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { OverviewPanel } from '../../parts/experiment/overview/overview-panel.tsx';
+import { configFields } from '../../parts/experiment/schema.ts';
+import { DraftNotices } from '../../parts/form/form-panel.tsx';
+import { TextPanel } from '../../parts/form/text-panel.tsx';
+import { Edited, type EditedText } from '../../parts/form/values.ts';
 import { call } from '../../platform/api.ts';
+import { isEdited } from '../../state/drafts/model.ts';
 import { draftOf } from '../../state/edit-experiment.ts';
-import { changeDraft, openDraft, useExperiment } from '../../state/experiment-store.ts';
+import { experimentDraft, useExperiment } from '../../state/experiment-store.ts';
 import { setQuery, useRoute } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { Screen } from '../../ui/layout.tsx';
-import { Badge, ProblemNotice } from '../../ui/notice.tsx';
+import { Badge } from '../../ui/notice.tsx';
 import { ErrorState, Loading } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { openFile, run, save, saveFile } from './actions.ts';
 import { ConfigForm } from './form/config-form.tsx';
 import { LibraryDialog } from './library-dialog.tsx';
-import { TextPanel } from './text-panel.tsx';
 
 type Action = ExperimentAction | 'run';
 
 const shortcuts: Record<string, Action> = { o: 'open', s: 'save', 'shift+s': 'saveFile', enter: 'run' };
 const modifier = navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl+';
 
+const edited: EditedText = {
+  store: experimentDraft,
+  kind: {
+    label: 'Config text',
+    placeholder: 'Type a config, or pick a template from the library. Ctrl+Space completes.',
+    fields: configFields,
+  },
+};
+
 async function resume(): Promise<void> {
   // A draft that cannot be read is left alone, and the first attempt to replace it tells the user why.
-  const kept = await call('experiments.draft').catch((error: unknown) => {
+  await experimentDraft.load().catch((error: unknown) => {
     if (problemsOf(error)[0].kind !== 'input') throw error;
   });
-  if (kept) return openDraft(kept);
+  if (useExperiment.getState().draft) return;
   const [example = { name: 'Untitled', text: '' }] = (await call('experiments.library')).examples;
-  openDraft(draftOf(example));
+  experimentDraft.open(draftOf(example));
 }
 
-function SaveState({ draft: { name, text, keptText, savedAs } }: { draft: Draft }): ReactNode {
-  if (text !== keptText) return <Badge tone="info">Edited</Badge>;
+function SaveState({ draft: { name, savedAs } }: { draft: Draft }): ReactNode {
+  if (useExperiment(isEdited)) return <Badge tone="info">Edited</Badge>;
   return savedAs === name ? (
     <Badge tone="good" icon="check">
       Saved
@@ -49,7 +62,6 @@ function SaveState({ draft: { name, text, keptText, savedAs } }: { draft: Draft 
 
 function Workbench({ draft }: { draft: Draft }): ReactNode {
   const opened = useExperiment((state) => state.opened);
-  const [draftProblem] = useExperiment((state) => state.draftProblems);
   const hasErrors = useExperiment((state) => state.analysis?.diagnostics.some(isError));
   const asked = useRoute((route) => route.query.action);
   const [showsLibrary, setShowsLibrary] = useState(false);
@@ -91,7 +103,7 @@ function Workbench({ draft }: { draft: Draft }): ReactNode {
           placeholder="Untitled"
           maxLength={MAX_NAME_LENGTH}
           value={draft.name}
-          onChange={(name) => changeDraft({ name })}
+          onChange={(name) => experimentDraft.change({ name })}
         />
       </div>
       <SaveState draft={draft} />
@@ -124,19 +136,14 @@ function Workbench({ draft }: { draft: Draft }): ReactNode {
   );
   return (
     <Screen title="Experiment" detail={detail} actions={actions} flush>
-      {draftProblem && draftProblem.kind !== 'lost' && (
-        <div className="experiment-notice">
-          <ProblemNotice
-            tone="warning"
-            problem={{ ...draftProblem, message: `This draft will not survive a restart. ${draftProblem.message}` }}
-          />
+      <Edited value={edited}>
+        <DraftNotices />
+        <div className="experiment" key={opened}>
+          <ConfigForm />
+          <TextPanel />
+          <OverviewPanel />
         </div>
-      )}
-      <div className="experiment" key={opened}>
-        <ConfigForm />
-        <TextPanel />
-        <OverviewPanel />
-      </div>
+      </Edited>
       {showsLibrary && <LibraryDialog onClose={() => setShowsLibrary(false)} />}
     </Screen>
   );

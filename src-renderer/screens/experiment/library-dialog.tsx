@@ -3,7 +3,8 @@ import type { Library, LibraryEntry } from '../../../src-shared/api/experiments.
 import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { useQuery } from '../../platform/hooks.ts';
-import { draftOf, replaceDraft } from '../../state/edit-experiment.ts';
+import { draftOf } from '../../state/edit-experiment.ts';
+import { experimentDraft } from '../../state/experiment-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/fields.tsx';
@@ -29,7 +30,7 @@ function Shelf({ title, entries, empty, onOpen, onRemove }: ShelfProps): ReactNo
       <ul>
         {entries.map((entry, index) => (
           <li key={index}>
-            <button type="button" onClick={() => onOpen(entry)}>
+            <button type="button" onClick={({ detail }) => detail < 2 && onOpen(entry)}>
               <strong className="truncate">{entry.name}</strong>
               {entry.size ? (
                 <span className="muted">
@@ -64,7 +65,9 @@ export function LibraryDialog({ onClose }: { onClose: () => void }): ReactNode {
       `${name}\n${description}`.toLowerCase().includes(search.trim().toLowerCase()),
     );
   const open = (entry: LibraryEntry | undefined): void =>
-    attempt(async () => entry && (await replaceDraft(draftOf(entry, entry.savedAtMs !== null))) && onClose());
+    attempt(
+      async () => entry && (await experimentDraft.replace(draftOf(entry, entry.savedAtMs !== null))) && onClose(),
+    );
   const [saved, examples] = [matching(library.value?.saved), matching(library.value?.examples)];
   const shelves = ({ problems, saved: { length } }: Library): ReactNode => (
     <>

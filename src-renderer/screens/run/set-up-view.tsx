@@ -8,8 +8,9 @@ import { readWholeNs } from '../../parts/experiment/notations.ts';
 import { Overview } from '../../parts/experiment/overview/overview-panel.tsx';
 import { useQuery } from '../../platform/hooks.ts';
 import { editExperiment } from '../../state/edit-experiment.ts';
+import { useExperiment } from '../../state/experiment-store.ts';
 import type { ChosenExperiment } from '../../state/run-request.ts';
-import { HANDED, useRunOptions, useSetUp } from '../../state/set-up-store.ts';
+import { HANDED, offerKey, useRunOptions, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
 import { ProblemList } from '../../ui/notice.tsx';
@@ -22,7 +23,7 @@ type Offer = ChosenExperiment & Partial<LibraryEntry> & { key: string; shelf: st
 
 function offersOf({ saved, examples }: Library, draft: Draft | null, handed: ChosenExperiment | null): Offer[] {
   const shelved = (shelf: string, entries: LibraryEntry[]): Offer[] =>
-    entries.map((entry) => ({ ...entry, shelf, key: `${shelf} ${entry.name}` }));
+    entries.map((entry) => ({ ...entry, shelf, key: offerKey(shelf, entry.name) }));
   const library = [...shelved('Saved', saved), ...shelved('Examples', examples)];
   const isNew = draft && ![...library, handed].some((other) => other?.text === draft.text);
   return [
@@ -75,7 +76,11 @@ function Preview({ experiment }: { experiment: Offer }): ReactNode {
   const [patternIndex, setPatternIndex] = useState(0);
   const timeNs = readWholeNs(useRunOptions(experiment.key).time.trim());
   const edit = (
-    <Button variant="quiet" icon="edit" onClick={() => attempt(() => editExperiment(experiment))}>
+    <Button
+      variant="quiet"
+      icon="edit"
+      onClick={() => attempt(() => editExperiment(experiment, Boolean(experiment.savedAtMs)))}
+    >
       Edit
     </Button>
   );
@@ -131,11 +136,13 @@ export function SetUpView(): ReactNode {
   const library = useQuery('experiments.library');
   // A draft that cannot be read is the Experiment screen's to report.
   const draft = useQuery('experiments.draft');
+  // What main has kept may be another tab's.
+  const own = useExperiment((state) => state.draft);
   const awaitsDraft = draft.value === undefined && draft.problems.length === 0;
   return (
     <Screen title="Run" flush>
       <Loaded query={library}>
-        {(value) => (awaitsDraft ? <Loading /> : <Chooser library={value} draft={draft.value ?? null} />)}
+        {(value) => (awaitsDraft ? <Loading /> : <Chooser library={value} draft={own ?? draft.value ?? null} />)}
       </Loaded>
     </Screen>
   );

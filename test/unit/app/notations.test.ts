@@ -1,9 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bytes, decimal, followerList, time, wholeNumber } from '../../../src-renderer/parts/experiment/notations.ts';
+import {
+  bytes,
+  decimal,
+  followerList,
+  gbps,
+  seconds,
+  time,
+  wholeNumber,
+} from '../../../src-renderer/parts/experiment/notations.ts';
 import { nsToDuration } from '../../../src-shared/common/duration.ts';
 
-const notations = { bytes, decimal, followerList, time, wholeNumber };
+const notations = { bytes, decimal, followerList, gbps, seconds, time, wholeNumber };
 
 test.each([
   ['bytes', '64k', 65_536],
@@ -14,6 +22,9 @@ test.each([
   ['time', '1m30s', { seconds: 90 }],
   ['bytes', '64 KB', 65_536],
   ['time', '250us', { nanos: 250_000 }],
+  ['gbps', '500 Mb/s', 0.5],
+  ['seconds', '5 min', 300],
+  ['wholeNumber', '10,000', 10_000],
   ['decimal', '5.12e-4', 0.000512],
   ['followerList', '4 - 6, 0 9', [4, 5, 6, 0, 9]],
 ])('%s reads "%s"', (name, text, value) => {
@@ -27,6 +38,9 @@ test.each([
   ['time', '0.5 ns'],
   ['decimal', '1,000'],
   ['wholeNumber', '1.5'],
+  ['wholeNumber', '1,5'],
+  ['gbps', '1 GB/s'],
+  ['seconds', '1.5 s'],
   ['followerList', '7-3'],
   ['followerList', '0-999999999'],
 ])('%s refuses "%s", and does not guess', (name, text) => {

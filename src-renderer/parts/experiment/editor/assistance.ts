@@ -6,9 +6,13 @@ import {
   snippetCompletion,
   startCompletion,
 } from '@codemirror/autocomplete';
+import { Facet } from '@codemirror/state';
 import { type EditorView, hoverTooltip } from '@codemirror/view';
 import type { SchemaField } from '../schema.ts';
 import { type Surroundings, surroundings } from './scan.ts';
+
+/** The fields that the edited text may begin with. */
+export const topFields = Facet.define<SchemaField[], SchemaField[]>({ combine: (given) => given.flat() });
 
 function typeOf({ shape, type }: SchemaField): string {
   return { single: type, list: `repeated ${type}`, map: 'map' }[shape];
@@ -50,7 +54,7 @@ function completionsIn({ fields, written, valueOf, isJson }: Surroundings): Comp
 export function complete(context: CompletionContext): CompletionResult | null {
   const from = context.matchBefore(/\w+/)?.from ?? context.pos;
   if (from === context.pos && !context.explicit) return null;
-  const around = surroundings(context.state.sliceDoc(0, from));
+  const around = surroundings(context.state.sliceDoc(0, from), context.state.facet(topFields));
   return around.isInProse ? null : { from, options: completionsIn(around), validFor: /^\w*$/ };
 }
 
@@ -64,7 +68,7 @@ function helpFor(word: string, { fields, valueOf }: Surroundings): [title: strin
 export const hoverHelp = hoverTooltip(({ state }, position) => {
   const word = state.wordAt(position);
   if (!word) return null;
-  const around = surroundings(state.sliceDoc(0, word.from).replace(/"$/, ''));
+  const around = surroundings(state.sliceDoc(0, word.from).replace(/"$/, ''), state.facet(topFields));
   const [title, help] = (!around.isInProse && helpFor(state.sliceDoc(word.from, word.to), around)) || [];
   if (!title) return null;
   const dom = Object.assign(document.createElement('div'), { className: 'schema-help' });

@@ -1,9 +1,9 @@
 import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
-import { defaultKeymap, history, historyKeymap, isolateHistory } from '@codemirror/commands';
+import { defaultKeymap, history, historyField, historyKeymap, isolateHistory } from '@codemirror/commands';
 import { bracketMatching, indentOnInput } from '@codemirror/language';
 import { lintGutter, lintKeymap, setDiagnostics } from '@codemirror/lint';
 import { search, searchKeymap } from '@codemirror/search';
-import { type Extension, StateEffect, StateField } from '@codemirror/state';
+import { EditorState, StateEffect, StateField } from '@codemirror/state';
 import {
   Decoration,
   type DecorationSet,
@@ -15,7 +15,8 @@ import {
   tooltips,
 } from '@codemirror/view';
 import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { hoverHelp } from './assistance.ts';
+import type { SchemaField } from '../schema.ts';
+import { hoverHelp, topFields } from './assistance.ts';
 import { configLanguage } from './language.ts';
 
 const markChange = StateEffect.define<{ from: number; to: number }>();
@@ -32,49 +33,57 @@ const lastFormChange = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-const forConfigs = [
-  hoverHelp,
-  autocompletion({ icons: false }),
-  placeholder('Type a config, or pick a template from the library. Ctrl+Space completes.'),
-  EditorView.contentAttributes.of({ 'aria-label': 'Config text' }),
-];
+/** What depends on the kind of file. */
+export interface TextKind {
+  label: string;
+  placeholder: string;
+  fields: SchemaField[];
+}
 
-/** `subject` is what depends on the kind of file: its label, and help with its fields. */
+const keptFields = { history: historyField };
+
+export const snapshotOf = (view: EditorView): unknown => view.state.toJSON(keptFields);
+
+/** It starts from `snapshot` if there is one, with its text and its undo history. */
 export function createEditor(
   parent: HTMLElement,
-  doc: string,
+  { doc, snapshot }: { doc: string; snapshot: unknown },
   onChange: (text: string) => void,
-  subject: Extension = forConfigs,
+  kind: TextKind,
 ): EditorView {
-  return new EditorView({
-    parent,
-    doc,
-    extensions: [
-      configLanguage,
-      subject,
-      lastFormChange,
-      lintGutter(),
-      lineNumbers(),
-      EditorView.lineWrapping,
-      history(),
-      highlightActiveLine(),
-      bracketMatching(),
-      closeBrackets(),
-      indentOnInput(),
-      search({ top: true }),
-      tooltips({ position: 'fixed' }),
-      // Tab only completes, and otherwise moves on, so that the keyboard is never trapped here.
-      keymap.of([
-        { key: 'Tab', run: acceptCompletion },
-        ...closeBracketsKeymap,
-        ...defaultKeymap,
-        ...historyKeymap,
-        ...searchKeymap,
-        ...lintKeymap,
-      ]),
-      EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
-    ],
-  });
+  const extensions = [
+    configLanguage,
+    topFields.of(kind.fields),
+    hoverHelp,
+    autocompletion({ icons: false }),
+    placeholder(kind.placeholder),
+    EditorView.contentAttributes.of({ 'aria-label': kind.label }),
+    lastFormChange,
+    lintGutter(),
+    lineNumbers(),
+    EditorView.lineWrapping,
+    history(),
+    highlightActiveLine(),
+    bracketMatching(),
+    closeBrackets(),
+    indentOnInput(),
+    search({ top: true }),
+    tooltips({ position: 'fixed' }),
+    // Tab only completes, and otherwise moves on, so that the keyboard is never trapped here.
+    keymap.of([
+      { key: 'Tab', run: acceptCompletion },
+      ...closeBracketsKeymap,
+      ...defaultKeymap,
+      ...historyKeymap,
+      ...searchKeymap,
+      ...lintKeymap,
+    ]),
+    EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
+  ];
+  const state = snapshot
+    ? EditorState.fromJSON(snapshot, { extensions }, keptFields)
+    : EditorState.create({ doc, extensions });
+  return new EditorView({ parent, state });
 }
 
 /** Replaces only the stretch that differs, as one step of undo, and brings it into sight. */

@@ -24,7 +24,7 @@ export interface Surroundings {
 }
 
 /** Takes the text up to the position. */
-export function surroundings(before: string): Surroundings {
+export function surroundings(before: string, topFields = configFields): Surroundings {
   const root: Level = { name: '', isList: false, written: [] };
   const levels: Level[] = [];
   let name = '';
@@ -45,11 +45,11 @@ export function surroundings(before: string): Surroundings {
   }
   const path = levels.map((level) => level.name).filter(Boolean);
   const { isList, written } = levels.at(-1) ?? root;
-  const around = fieldAt(path);
+  const around = fieldAt(path, topFields);
   return {
-    fields: isList ? [] : ((path.length === 0 ? configFields : around?.fields) ?? []),
+    fields: isList ? [] : ((path.length === 0 ? topFields : around?.fields) ?? []),
     written,
-    valueOf: isList ? around : afterColon ? fieldAt([...path, name]) : undefined,
+    valueOf: isList ? around : afterColon ? fieldAt([...path, name], topFields) : undefined,
     isJson: levels[0]?.name === '',
     isInProse,
   };

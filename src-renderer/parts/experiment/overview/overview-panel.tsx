@@ -6,7 +6,7 @@ import { counted, formatBytes, formatCount } from '../../../../src-shared/common
 import type { ExperimentOverview, PatternOverview } from '../../../../src-shared/model/experiment/overview.ts';
 import { followerIds } from '../../../../src-shared/rdma/traffic/participants.ts';
 import { RdmaOp } from '../../../../src-shared/wire/generated/messages.ts';
-import { useExperiment } from '../../../state/experiment-store.ts';
+import { choosePattern, useExperiment, usePatternIndex } from '../../../state/experiment-store.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';
@@ -143,13 +143,11 @@ export const Overview = memo(function Overview({
   );
 });
 
-const choose = (patternIndex: number): void => useExperiment.setState({ patternIndex });
-
 export function OverviewPanel(): ReactNode {
   const sound = useExperiment((state) => state.sound);
   const isRead = useExperiment((state) => state.analysis !== null);
   const isStale = useExperiment((state) => state.sound !== null && !state.analysis?.overview);
-  const chosen = useExperiment((state) => state.patternIndex);
+  const chosen = usePatternIndex();
   const waiting = isRead ? (
     <EmptyState icon="fabric" title="Nothing to show yet">
       The picture appears once the config has no errors.
@@ -164,7 +162,7 @@ export function OverviewPanel(): ReactNode {
       detail={isStale && <Badge tone="warning">From before the errors</Badge>}
     >
       {sound?.overview ? (
-        <Overview overview={sound.overview} blocks={sound.blocks} chosen={chosen} onChoose={choose} />
+        <Overview overview={sound.overview} blocks={sound.blocks} chosen={chosen} onChoose={choosePattern} />
       ) : (
         waiting
       )}

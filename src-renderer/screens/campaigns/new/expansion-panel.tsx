@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { formatCount, formatSpan } from '../../../../src-shared/common/units.ts';
 import type { CampaignOverview } from '../../../../src-shared/model/campaigns/plan.ts';
-import { figureColumn } from '../../../parts/runs/columns.ts';
+import { ABSENT, figureColumn } from '../../../parts/runs/columns.ts';
 import { Panel, Stat, Stats } from '../../../ui/layout.tsx';
 import { Badge } from '../../../ui/notice.tsx';
 import { EmptyState, Loading } from '../../../ui/states.tsx';
@@ -18,7 +18,12 @@ function Combinations({ overview: { combinations, parameters } }: { overview: Ca
   const columns: Column<Row>[] = [
     figureColumn('#', ({ number }) => number, String, '52px'),
     ...parameterColumns<Row>(parameters),
-    figureColumn('Followers', ({ groupSize, takesAll }) => (takesAll ? null : groupSize || null), formatCount, '84px'),
+    {
+      title: 'Followers',
+      numeric: true,
+      width: '84px',
+      cell: ({ groupSize, takesAll }) => (takesAll ? 'All' : groupSize > 0 ? formatCount(groupSize) : ABSENT),
+    },
     {
       title: 'A trial',
       numeric: true,

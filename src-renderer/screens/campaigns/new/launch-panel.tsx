@@ -6,12 +6,13 @@ import { time as timeNotation } from '../../../parts/experiment/notations.ts';
 import { DevicePicker, TargetPicker } from '../../../parts/hosts/target-picker.tsx';
 import { call } from '../../../platform/api.ts';
 import { navigate } from '../../../state/router.ts';
+import { chooseTarget } from '../../../state/set-up-store.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Checkbox, type Option, Segmented, TextField } from '../../../ui/fields.tsx';
 import { ProblemList } from '../../../ui/notice.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
 import { withConsent } from '../consent.tsx';
-import { useNewCampaign } from './store.ts';
+import { campaignDraft, useLaunch } from './store.ts';
 import type { Preview } from './use-preview.ts';
 
 const laneOptions: Option<Lane>[] = [
@@ -19,7 +20,7 @@ const laneOptions: Option<Lane>[] = [
   { value: 'priority', label: 'Priority lane' },
 ];
 
-const set = useNewCampaign.setState;
+const set = useLaunch.setState;
 
 function ownHostsOf(preview?: Preview): string {
   const { hosts = [], hostSupply } = preview?.overview ?? {};
@@ -28,21 +29,26 @@ function ownHostsOf(preview?: Preview): string {
 }
 
 export function LaunchPanel({ proposal, preview }: { proposal: Proposal; preview?: Preview }): ReactNode {
-  const { target, onOwnHosts, time, tags, lane } = useNewCampaign();
+  const { onOwnHosts, time, tags, lane } = useLaunch();
   const [isAdding, setIsAdding] = useState(false);
   const ownHosts = ownHostsOf(preview);
   const timeError = time.trim() !== '' && !proposal.timeNs ? timeNotation.advice : undefined;
-  // Only what has been shown can be added.
-  const isSound = preview?.of === proposal && preview.overview !== null && preview.problems.length === 0 && !timeError;
+  // A click that leaves a field of the form must not be lost while the preview catches up. Main checks it all again.
+  const isSound = Boolean(preview?.overview) && preview?.problems.length === 0 && !timeError;
   async function add(): Promise<void> {
+    const draft = await campaignDraft.finished();
+    if (!draft) return;
     setIsAdding(true);
-    const request = { ...proposal, lane, tags: tags.split(',').flatMap((tag) => tag.trim() || []) };
+    const request = { ...proposal, text: draft.text, lane, tags: tags.split(',').flatMap((tag) => tag.trim() || []) };
     const id = await withConsent<string>((consent) => call('campaigns.add', { ...request, consent })).finally(() =>
       setIsAdding(false),
     );
-    if (id) navigate('campaigns', { path: [id] });
+    if (!id) return;
+    // The campaign keeps its text.
+    campaignDraft.change({ keptText: draft.text });
+    navigate('campaigns', { path: [id] });
   }
-  const picking = { value: target, onChange: (next: Proposal['target']) => set({ target: next }) };
+  const picking = { value: proposal.target, onChange: chooseTarget };
   return (
     <section className="panel campaign-launch" aria-label="Where and when">
       {ownHosts && (

@@ -1,61 +1,44 @@
-import { create } from 'zustand';
-import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
-import type { RunTarget } from '../../../../src-shared/api/hosts.ts';
+import type { CampaignAnalysis, CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
 import type { Lane } from '../../../../src-shared/model/campaigns/queue.ts';
 import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { STRING } from '../../../parts/experiment/editor/scan.ts';
-import { call, pickFile } from '../../../platform/api.ts';
-import { confirmed } from '../../../ui/dialog.tsx';
-import { attempt } from '../../../ui/toasts.tsx';
+import { call, download, pickFile } from '../../../platform/api.ts';
+import { createDraftStore } from '../../../state/drafts/draft-store.ts';
+import { keptStore } from '../../../state/kept.ts';
 
 const EXTENSIONS = ['textpb', 'txtpb', 'pbtxt', 'textproto', 'json'];
 
-interface NewCampaignState {
-  /** Null until it has been loaded. */
-  draft: CampaignDraft | null;
-  /** Counts the texts that were opened, each of which gets an editor of its own. */
-  opened: number;
-  target: RunTarget;
-  onOwnHosts: boolean;
-  time: string;
-  tags: string;
-  lane: Lane;
-}
+export const campaignDraft = createDraftStore<CampaignDraft, CampaignAnalysis>('campaign-draft', {
+  analyse: (request) => call('campaigns.analyse', request),
+  edit: (request) => call('campaigns.edit', request),
+  draft: () => call('campaigns.draft'),
+  keepDraft: (request) => call('campaigns.keepDraft', request),
+  unsavedDrafts: () => call('campaigns.unsavedDrafts'),
+  forgetDraft: (request) => call('campaigns.forgetDraft', request),
+});
+export const useCampaign = campaignDraft.state;
 
-export const useNewCampaign = create<NewCampaignState>(() => ({
-  draft: null,
-  opened: 0,
-  target: { kind: 'local' },
-  onOwnHosts: false,
-  time: '',
-  tags: '',
-  lane: 'normal',
-}));
+const NO_CHOICES = { onOwnHosts: false, time: '', tags: '', lane: 'normal' as Lane };
+
+/** What is laid over this text, and holds for no other. */
+export const useLaunch = keptStore('campaign-launch', NO_CHOICES);
+
+useCampaign.subscribe(
+  ({ opened }, before) => before.draft && opened !== before.opened && useLaunch.setState(NO_CHOICES),
+);
 
 /** The first example stands in for a draft that is not there, or cannot be read. */
 export async function loadDraft(): Promise<void> {
-  if (useNewCampaign.getState().draft) return;
-  const [example = null] = await call('campaigns.examples');
-  let draft: CampaignDraft | null = example;
   try {
-    draft = (await call('campaigns.draft')) ?? example;
+    await campaignDraft.load();
   } finally {
-    useNewCampaign.setState((state) => ({ draft: state.draft ?? draft }));
+    const [example] = useCampaign.getState().draft ? [] : await call('campaigns.examples');
+    if (example) campaignDraft.open(example);
   }
 }
 
-export function changeDraft(changes: Partial<CampaignDraft>): void {
-  const draft = { name: '', text: '', keptText: '', folder: '', ...useNewCampaign.getState().draft, ...changes };
-  useNewCampaign.setState({ draft });
-  attempt(() => call('campaigns.keepDraft', draft));
-}
-
-export async function openDraft({ name, text, folder }: Omit<CampaignDraft, 'keptText'>): Promise<void> {
-  const { draft, opened } = useNewCampaign.getState();
-  const question = { title: 'Replace the text?', message: 'Your changes to it will be lost.', action: 'Replace' };
-  if (draft && draft.text !== draft.keptText && !(await confirmed(question))) return;
-  changeDraft({ name, text, folder, keptText: text });
-  useNewCampaign.setState({ opened: opened + 1, onOwnHosts: false });
+export function openDraft({ name, text, folder }: Omit<CampaignDraft, 'keptText'>): Promise<boolean> {
+  return campaignDraft.replace({ name, text, folder, keptText: text });
 }
 
 export async function openFile(): Promise<void> {
@@ -63,14 +46,23 @@ export async function openFile(): Promise<void> {
   if (file) await openDraft({ ...(await call('experiments.readFile', file)), folder: file.folder ?? '' });
 }
 
+export async function saveFile(): Promise<void> {
+  const draft = await campaignDraft.finished();
+  if (!draft) return;
+  const name = useCampaign.getState().analysis?.values?.name || draft.name || 'campaign';
+  const fileName = `${name}.${draft.text.trimStart().startsWith('{') ? 'json' : 'textpb'}`;
+  if (await download('app.file', { fileName, content: draft.text, encoding: 'utf8' }))
+    campaignDraft.change({ keptText: draft.text });
+}
+
 /** Has the user pick the config that the text could not find, and writes its copy's path in place of the old one. */
 export async function chooseBase({ start, column }: Diagnostic): Promise<void> {
   const file = await pickFile({ title: 'Choose the config to start from', extensions: EXTENSIONS });
   if (!file) return;
   const path = await call('campaigns.keepBase', file);
-  const text = useNewCampaign.getState().draft?.text ?? '';
+  const text = useCampaign.getState().draft?.text ?? '';
   const lineStart = Math.max(0, start - column + 1);
   const field = new RegExp(`((?:base_?file|template_?file_?path)"?\\s*:\\s*)(?:${STRING.source})`, 'i');
   const rest = text.slice(lineStart).replace(field, (_, name: string) => name + JSON.stringify(path));
-  changeDraft({ text: text.slice(0, lineStart) + rest });
+  campaignDraft.setText(text.slice(0, lineStart) + rest);
 }

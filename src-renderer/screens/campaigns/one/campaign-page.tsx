@@ -230,7 +230,9 @@ export function CampaignPage({ id }: { id: string }): ReactNode {
         </Badge>
       )}
       <DeviceBadge devices={results.devices} />
-      <span className="muted truncate">on {targetName(results.target)}</span>
+      <span className="muted truncate" title={targetName(results.target)}>
+        on {targetName(results.target)}
+      </span>
     </>
   );
   return (

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../../../src-shared/common/units.ts';
-import type { ConfigEdit } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import type { ConfigEdit, FieldPath } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { collectiveLabel } from '../../../../src-shared/presentation/collective-facts.ts';
 import {
   collectiveNames,
@@ -17,8 +17,9 @@ import {
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { bytes, follower, followers, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
-import { Choice, Flag, Input, type Member, OneOf } from './controls.tsx';
-import { FollowerSet, Inside, List, Section } from './structure.tsx';
+import { Choice, Flag, Input, type Member, OneOf } from '../../../parts/form/controls.tsx';
+import { Inside, List, Section } from '../../../parts/form/structure.tsx';
+import { FollowerSet } from './follower-set.tsx';
 
 const INCAST_REST = { nanos: 10_000_000 };
 
@@ -40,14 +41,36 @@ const FROM_COLLECTIVE: ConfigEdit[] = [
   { path: ['traffic_characteristics', 'op_ratio'], value: [{ op_code: 'RDMA_OP_WRITE' }] },
   { path: ['traffic_characteristics', 'size_distribution_params_in_bytes'], value: { mean: 4096 } },
 ];
-const TO_COLLECTIVE: ConfigEdit[] = [
+const NOT_IN_COLLECTIVE = [
   ...FROM_COLLECTIVE.map(({ path }) => path),
-  ['open_loop_parameters'],
-  ...['message_size_distribution_type', 'batch_size', 'signal_only_last_op_in_batch'].map((name) => [
-    'traffic_characteristics',
-    name,
-  ]),
-].map((path) => ({ path, value: null }));
+  ...[
+    'open_loop_parameters',
+    'threads',
+    'connection_type',
+    'shared_receive_queue',
+    'override_queue_depth',
+    'populate_op_buffers',
+  ].map((name) => [name]),
+  ...[
+    'message_size_distribution_type',
+    'batch_size',
+    'signal_only_last_op_in_batch',
+    'signal_every',
+    'time_every',
+    'max_ops_to_initiate',
+    'num_prepost_receive_ops',
+    'inline_threshold',
+    'required_completions_for_success',
+  ].map((name) => ['traffic_characteristics', name]),
+  ['metrics_collection', 'enable_tracing'],
+];
+const TO_COLLECTIVE: ConfigEdit[] = NOT_IN_COLLECTIVE.map((path) => ({ path, value: null }));
+
+/** The fields that this kind of traffic refuses. */
+export function unwantedIn(pattern: TrafficPattern): FieldPath {
+  if (pattern.collectiveTraffic) return NOT_IN_COLLECTIVE.flatMap((path) => path.slice(-1));
+  return pattern.incastTraffic || pattern.pingpongTraffic || pattern.shapedTraffic?.pingPong ? ['threads'] : [];
+}
 
 const ends = (
   <>
@@ -111,7 +134,7 @@ export function FlowsSection({ pattern, groupSize }: { pattern: TrafficPattern; 
           />
           <Input at="size_bytes" label="Size of the whole array" as={bytes} />
           <Input at="chunk_bytes" label="Largest chunk" as={bytes} unset={formatBytes(DEFAULT_CHUNK_BYTES)} />
-          <Input at="qps_per_flow" label="Queue pairs between two ranks" as={wholeNumber} unset="1" />
+          <Input at="qps_per_flow" label="QPs between two ranks" as={wholeNumber} unset="1" />
           {iterations}
         </Inside>
       )}

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import type { Experiment } from '../../../../src-shared/wire/generated/messages.ts';
-import { nameList, wholeNumber, words } from '../../../parts/experiment/notations.ts';
-import { Flag, Input } from './controls.tsx';
-import { Rows, Section } from './structure.tsx';
-import { lowestUnused } from './values.ts';
+import { nameList, seconds, wholeNumber, words } from '../../../parts/experiment/notations.ts';
+import { Flag, Input } from '../../../parts/form/controls.tsx';
+import { Rows, Section } from '../../../parts/form/structure.tsx';
+import { lowestUnused } from '../../../parts/form/values.ts';
 
 const ALIASES = 'follower_alias_to_id';
 
@@ -20,7 +20,7 @@ export function GroupTab({ values: { followerAliasToId: ids } }: { values: Exper
   return (
     <div className="form-scroll">
       <Section title="Joining">
-        <Input at="quorum_time_out_sec" label="Wait for followers" as={wholeNumber} unit="s" unset="300" />
+        <Input at="quorum_time_out_sec" label="Wait for followers" as={seconds} unit="s" unset="300" />
         <Flag at="rdma_cm" label="Connect queue pairs through RDMA CM" />
       </Section>
       <Section title="Follower ids">

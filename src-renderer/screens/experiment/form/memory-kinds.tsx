@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { type BufferMemory, GpuRegistration, MemoryKind } from '../../../../src-shared/wire/generated/messages.ts';
 import { memoryLabels } from '../../../parts/experiment/memory-names.ts';
 import { wholeNumber, words } from '../../../parts/experiment/notations.ts';
-import { Choice, Input } from './controls.tsx';
-import { Inside, List } from './structure.tsx';
-import { lowestUnused } from './values.ts';
+import { Choice, Input } from '../../../parts/form/controls.tsx';
+import { Inside, List } from '../../../parts/form/structure.tsx';
+import { lowestUnused } from '../../../parts/form/values.ts';
 
 const kinds = {
   [MemoryKind.MEMORY_HOST]: memoryLabels.host,

@@ -1,15 +1,17 @@
 import type { ReactNode } from 'react';
-import type { ConfigEdit, EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import type { ConfigEdit, EditValue, FieldPath } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
+import { ATOMIC_BYTES, isAtomic } from '../../../../src-shared/rdma/traffic/traits.ts';
 import {
   type Characteristics,
   Opcode,
+  type OperationRatio,
   MessageSizeDistributionType as Sizing,
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { bytes, decimal, followers } from '../../../parts/experiment/notations.ts';
-import { Choice, Input } from './controls.tsx';
-import { List, Section } from './structure.tsx';
-import { usePath } from './values.ts';
+import { Choice, Input } from '../../../parts/form/controls.tsx';
+import { List, Section } from '../../../parts/form/structure.tsx';
+import { usePath } from '../../../parts/form/values.ts';
 
 const { MESSAGE_SIZE_DISTRIBUTION_FIXED: FIXED, MESSAGE_SIZE_DISTRIBUTION_BY_OPS: BY_OPS } = Sizing;
 const { [Opcode.RDMA_OP_UNKNOWN]: _unknown, ...operations } = operationNames;
@@ -26,6 +28,32 @@ function DefaultWeight({ operations: count }: { operations: number }): ReactNode
   return (
     <Input at="ratio" label="Weight" as={decimal} unset="1" override={count > 1 ? { value: 0, edits } : undefined} />
   );
+}
+
+interface OperationProps {
+  mix: readonly OperationRatio[];
+  isByOps: boolean;
+  sizeBytes: number;
+}
+
+/** An atomic has one size, so choosing one sets that. In a mix, the other operations keep theirs. */
+function Operation({ mix, isByOps, sizeBytes }: OperationProps): ReactNode {
+  const own = usePath();
+  const at = (...steps: FieldPath): FieldPath => [...own.slice(0, -2), ...steps];
+  function also(op: Opcode): ConfigEdit[] {
+    if (!isAtomic(op)) return [];
+    const ownSize = { path: [...own, 'op_size'], value: ATOMIC_BYTES };
+    if (isByOps) return [ownSize];
+    if (mix.length === 1 || sizeBytes === ATOMIC_BYTES)
+      return [{ path: at('size_distribution_params_in_bytes', 'mean'), value: ATOMIC_BYTES }];
+    return [
+      { path: at('message_size_distribution_type'), value: BY_OPS },
+      { path: at('size_distribution_params_in_bytes'), value: null },
+      ...mix.map((_, index) => ({ path: at('op_ratio', index, 'op_size'), value: sizeBytes })),
+      ownSize,
+    ];
+  }
+  return <Choice<Opcode> at="op_code" label="Operation" labels={operations} also={also} />;
 }
 
 /** Goes within traffic_characteristics. */
@@ -67,7 +95,7 @@ export function OperationsSection({ traffic }: { traffic: Characteristics | null
           op_size: isByOps ? USUAL_BYTES : undefined,
         }}
       >
-        <Choice at="op_code" label="Operation" labels={operations} />
+        <Operation mix={mix} isByOps={isByOps} sizeBytes={sizeBytes} />
         {isWeighted ? <Input at="ratio" label="Weight" as={decimal} /> : <DefaultWeight operations={mix.length} />}
         {showsSizes && <Input at="op_size" label="Size" as={bytes} />}
         <Input at="initiators" label="Posted by" as={followers} unset="All" />

@@ -7,10 +7,10 @@ import {
   QpMrMapping,
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { wholeNumber } from '../../../parts/experiment/notations.ts';
-import { Choice, Input } from './controls.tsx';
+import { Choice, Input } from '../../../parts/form/controls.tsx';
+import { Inside, List, Rows, Section } from '../../../parts/form/structure.tsx';
+import { lowestUnused } from '../../../parts/form/values.ts';
 import { MemoryKinds } from './memory-kinds.tsx';
-import { Inside, List, Rows, Section } from './structure.tsx';
-import { lowestUnused } from './values.ts';
 
 const RANGES = 'thread_affinity_param';
 const CORES = 'explicit_thread_affinity_param';

@@ -7,20 +7,22 @@ import {
   type TrafficPattern,
   Transport,
 } from '../../../../src-shared/wire/generated/messages.ts';
-import { bytes, decimal, time, wholeNumber } from '../../../parts/experiment/notations.ts';
+import { bytes, gbps, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
 import { fieldAt } from '../../../parts/experiment/schema.ts';
-import { editDraft, useExperiment } from '../../../state/experiment-store.ts';
+import { Choice, Flag, Input, OneOf, Unwanted } from '../../../parts/form/controls.tsx';
+import { Inside, OwnProblem, Section } from '../../../parts/form/structure.tsx';
+import { useApply, withoutDefaults } from '../../../parts/form/values.ts';
+import { choosePattern, experimentDraft, useExperiment, usePatternIndex } from '../../../state/experiment-store.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
-import { Choice, Flag, Input, OneOf } from './controls.tsx';
-import { FlowsSection } from './flows-section.tsx';
+import { FlowsSection, unwantedIn } from './flows-section.tsx';
+import { FollowerSet } from './follower-set.tsx';
 import { OperationsSection } from './operations-section.tsx';
-import { FollowerSet, Inside, OwnProblem, Section } from './structure.tsx';
-import { apply, withoutDefaults } from './values.ts';
 
 const TRAFFIC = 'traffic_characteristics';
+const RC = Transport.CONNECTION_TYPE_RC;
 
 const newPattern: EditValue = {
   explicit_traffic: { flows: [{ initiator: 0, target: 1 }] },
@@ -60,8 +62,11 @@ const completionQueues = {
 };
 
 function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSize: number }): ReactNode {
+  const { outstanding_per_qp } = loops;
+  const isPlainCollective =
+    pattern.collectiveTraffic && !pattern.openLoopParameters && pattern.closedLoopMaxOutstanding === undefined;
   return (
-    <>
+    <Unwanted value={unwantedIn(pattern)}>
       <OwnProblem />
       <FlowsSection pattern={pattern} groupSize={groupSize} />
       <Inside at={TRAFFIC}>
@@ -73,7 +78,7 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
       <Section title="Load">
         <OneOf
           label="Pace"
-          members={loops}
+          members={isPlainCollective ? { outstanding_per_qp } : loops}
           none={
             (pattern.incastTraffic ??
             pattern.pingpongTraffic ??
@@ -96,7 +101,7 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
         )}
         {pattern.openLoopParameters && (
           <Inside at="open_loop_parameters">
-            <Input at="offered_load_gbps" label="Load of each initiator" as={decimal} unit="Gb/s" />
+            <Input at="offered_load_gbps" label="Load of each initiator" as={gbps} unit="Gb/s" />
             <Choice at="arrival_time_distribution_type" label="Arrivals" labels={arrivals} />
           </Inside>
         )}
@@ -114,12 +119,9 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
         </Inside>
       </Section>
       <Section title="Queue pairs" folded>
-        <Choice<Transport>
-          at="connection_type"
-          label="Connection"
-          labels={connections}
-          unset={Transport.CONNECTION_TYPE_RC}
-        />
+        {(!pattern.collectiveTraffic || (pattern.connectionType || RC) !== RC) && (
+          <Choice<Transport> at="connection_type" label="Connection" labels={connections} unset={RC} />
+        )}
         <Choice at="completion_queue_policy" label="Completion queues" labels={completionQueues} />
         <Flag at="shared_receive_queue" label="Shared receive queue (SRQ)" />
         <Input at="override_queue_depth" label="Send queue depth" as={wholeNumber} unset="From the load" />
@@ -159,18 +161,20 @@ function PatternForm({ pattern, groupSize }: { pattern: TrafficPattern; groupSiz
         <Input at="global_traffic_id" label="Pattern id" as={wholeNumber} unset="The lowest unused" />
         <FollowerSet at="participants" label="Participants" />
       </Section>
-    </>
+    </Unwanted>
   );
 }
 
 export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }: { values: Experiment }): ReactNode {
-  const index = useExperiment((state) => state.patternIndex);
-  const labels = useExperiment((state) => state.patternLabels);
+  const index = usePatternIndex();
+  const labels = useExperiment((state) => state.readable?.patternLabels) ?? [];
+  const apply = useApply();
   const pattern = patterns[index];
-  const choose = (patternIndex: number): void => useExperiment.setState({ patternIndex });
   const add = (value: EditValue): void =>
     attempt(() =>
-      editDraft([{ path: ['traffic_patterns', patterns.length], value }]).then(() => choose(patterns.length)),
+      experimentDraft
+        .edit([{ path: ['traffic_patterns', patterns.length], value }])
+        .then(() => choosePattern(patterns.length)),
     );
   const copy = (): void =>
     add(withoutDefaults({ ...pattern, globalTrafficId: 0 }, fieldAt(['traffic_patterns'])?.fields ?? []));
@@ -188,7 +192,7 @@ export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }:
               hideLabel
               value={String(index)}
               options={options}
-              onChange={(at) => choose(Number(at))}
+              onChange={(at) => choosePattern(Number(at))}
             />
           ) : (
             'There is no traffic yet.'

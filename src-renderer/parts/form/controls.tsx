@@ -1,20 +1,27 @@
-// Controls that are each tied to one field of the config, by its path.
-import { createContext, type ReactNode, use, useState } from 'react';
+// Controls that are each tied to one field of a config or a campaign, by its path.
+import { createContext, type ReactNode, use, useEffect } from 'react';
 import {
   type ConfigEdit,
   type Diagnostic,
   type EditValue,
   type FieldPath,
   isError,
-} from '../../../../src-shared/model/experiment/diagnostic.ts';
-import type { Notation } from '../../../parts/experiment/notations.ts';
-import { fieldAt } from '../../../parts/experiment/schema.ts';
-import { useExperiment } from '../../../state/experiment-store.ts';
-import { Checkbox, Select, TextField } from '../../../ui/fields.tsx';
-import { usePath, useProblem, useShown, useValue } from './values.ts';
+  type TextChange,
+} from '../../../src-shared/model/experiment/diagnostic.ts';
+import { valueAt } from '../../state/drafts/model.ts';
+import { Checkbox, Select, TextField } from '../../ui/fields.tsx';
+import { attempt } from '../../ui/toasts.tsx';
+import type { Notation } from '../experiment/notations.ts';
+import { fieldAt } from '../experiment/schema.ts';
+import { Edited, useDraft, usePath, useProblem, useShown, useValue } from './values.ts';
 
 /** In a row of a list the columns have headings, and the row shows its controls' problems beneath it. */
 export const RowName = createContext<string | null>(null);
+
+/** The fields that have no place in what the controls inside edit. They are shown only if the text sets them. */
+export const Unwanted = createContext<readonly FieldPath[number][]>([]);
+
+const useIsUnwanted = (path: FieldPath, always = false): boolean => use(Unwanted).includes(path.at(-1) ?? '') || always;
 
 interface Tied {
   at: string | FieldPath;
@@ -37,12 +44,13 @@ interface SlotProps {
   path: FieldPath;
   label: string;
   wide?: boolean;
+  help?: string;
   problem: Pick<Diagnostic, 'severity' | 'message'> | undefined;
   children: (labelling: { label: string; hideLabel: boolean; 'aria-invalid': boolean }) => ReactNode;
 }
 
 /** Its problem is a cell of its own in the form's grid, so that a long message has the whole width. */
-function Slot({ path, label, wide, problem, children }: SlotProps): ReactNode {
+function Slot({ path, label, wide, help, problem, children }: SlotProps): ReactNode {
   const row = use(RowName);
   const labelling = {
     label: row ? `${row}: ${label}` : label,
@@ -51,7 +59,7 @@ function Slot({ path, label, wide, problem, children }: SlotProps): ReactNode {
   };
   return (
     <>
-      <div className={wide ? 'wide' : undefined} data-path={JSON.stringify(path)}>
+      <div className={wide ? 'wide' : undefined} data-path={JSON.stringify(path)} data-help={help}>
         {children(labelling)}
       </div>
       <ProblemNote problem={problem} />
@@ -62,6 +70,8 @@ function Slot({ path, label, wide, problem, children }: SlotProps): ReactNode {
 interface InputProps<Value> extends Tied {
   as: Notation<Value>;
   unit?: string;
+  /** In place of the schema's, where that tells how the text writes it. */
+  help?: string;
   /** What an empty field means. Without it, 0 is written out. */
   unset?: string;
   /** For fields that seldom matter: shown only if the text sets them. */
@@ -77,25 +87,36 @@ export function Input<Value>({
   wide,
   as: notation,
   unit,
+  help,
   unset,
   onlyIfSet,
   override,
 }: InputProps<Value>): ReactNode {
+  const { store, kind } = use(Edited);
+  const row = use(RowName);
   const path = usePath(at);
-  const field = fieldAt(path);
+  const field = fieldAt(path, kind.fields);
   const stored = useValue<Value>(at);
   const problem = useProblem(path, true);
-  const names = useExperiment((state) => state.values?.followerNames);
+  const names = useDraft((state) => valueAt(state.readable?.values, ['follower_names']) as string[] | undefined);
   const value = override ? override.value : stored;
   const actual = value === undefined || (!value && unset !== undefined) ? '' : notation.write(value, names);
-  const [shown, choose] = useShown(actual);
-  const [typed, setTyped] = useState<{ text: string; over: string; refusal?: string }>();
-  const typing = typed?.over === shown ? typed : undefined;
-  if (onlyIfSet && !value && !problem) return null;
+  const control = JSON.stringify([path, label]);
+  const typing = useDraft((state) => state.typed[control]);
+  const isUnwanted = useIsUnwanted(path, onlyIfSet);
+  // A field that is taken off the screen is not told that it has lost the focus.
+  useEffect(
+    () => () => {
+      if (store.state.getState().typed[control]) attempt(() => store.commit(control));
+    },
+    [store, control],
+  );
+  if (isUnwanted && !value && !problem && !typing) return null;
 
   function editsFor(text: string): ConfigEdit[] | string {
     // Removing a oneof's member or a map's entry would take this very control away.
-    const emptied = field?.oneof.length || field?.shape === 'map' ? 0 : null;
+    const blank = field?.type === 'string' ? '' : 0;
+    const emptied = field?.oneof.length || field?.shape === 'map' ? blank : null;
     const read = text === '' ? emptied : notation.read(text);
     if (read === undefined) return notation.advice;
     // Such a number would make the text unreadable, and so lock the form.
@@ -103,29 +124,31 @@ export function Input<Value>({
     return override ? override.edits(read) : [{ path, value: read }];
   }
 
-  function commit(): void {
-    if (!typing) return;
-    const edits = typing.text === shown ? [] : editsFor(typing.text.trim());
-    if (typeof edits === 'string') return setTyped({ ...typing, refusal: edits });
-    setTyped(undefined);
-    if (edits.length > 0) choose(typing.text, edits);
+  function onChange(text: string): void {
+    const isBeingApplied = typing?.isFinished && typeof typing.outcome !== 'string';
+    if (text === actual && !isBeingApplied) return store.type(control);
+    store.type(control, { path, label: row ? `${row}: ${label}` : label, text, outcome: editsFor(text.trim()) });
   }
 
-  const refusal = typing?.refusal === undefined ? undefined : ({ severity: 'error', message: typing.refusal } as const);
+  const commit = (): unknown => typing && attempt(() => store.commit(control));
+  const refusal =
+    typing?.isFinished && typeof typing.outcome === 'string'
+      ? ({ severity: 'error', message: typing.outcome } as const)
+      : undefined;
   return (
-    <Slot {...{ path, label, wide }} problem={refusal ?? (override ? undefined : problem)}>
+    <Slot {...{ path, label, wide, help }} problem={refusal ?? (override ? undefined : problem)}>
       {(labelling) => (
         <TextField
           {...labelling}
-          value={typing?.text ?? shown}
+          value={typing?.text ?? actual}
           unit={unit}
           placeholder={unset}
-          data-unapplied={refusal !== undefined}
-          onChange={(text) => setTyped({ text, over: shown })}
+          data-typing={typing !== undefined && (!typing.isFinished || refusal !== undefined)}
+          onChange={onChange}
           onBlur={commit}
           onKeyDown={({ key }) => {
             if (key === 'Enter') commit();
-            if (key === 'Escape') setTyped(undefined);
+            if (key === 'Escape') store.type(control);
           }}
         />
       )}
@@ -133,28 +156,38 @@ export function Input<Value>({
   );
 }
 
-export function Flag({ at, label, onlyIfSet }: Omit<Tied, 'wide'> & { onlyIfSet?: boolean }): ReactNode {
+interface FlagProps extends Omit<Tied, 'wide'> {
+  onlyIfSet?: boolean;
+  initial?: EditValue;
+}
+
+/** A boolean or, with `initial`, whether a message is there. */
+export function Flag({ at, label, onlyIfSet, initial }: FlagProps): ReactNode {
+  const { store } = use(Edited);
   const path = usePath(at);
   const problem = useProblem(path);
-  const [checked, choose] = useShown(useValue<boolean>(at) ?? false);
-  if (onlyIfSet && !checked) return null;
+  const [checked, show] = useShown(Boolean(useValue(at)));
+  if (useIsUnwanted(path, onlyIfSet) && !checked) return null;
+  const onChange = (next: boolean): void => {
+    const change = { edits: [{ path, value: next ? (initial ?? true) : null }] };
+    show(next, store.choose({ control: JSON.stringify(path), from: String(checked), to: String(next), change }));
+  };
   return (
     <Slot {...{ path, label, problem }} wide>
-      {(labelling) => (
-        <Checkbox {...labelling} checked={checked} onChange={(next) => choose(next, [{ path, value: next || null }])} />
-      )}
+      {(labelling) => <Checkbox {...labelling} checked={checked} onChange={onChange} />}
     </Slot>
   );
 }
 
-interface Alternative {
+export interface Alternative extends TextChange {
   value: string;
   label: string;
-  edits: ConfigEdit[];
 }
 
 interface PickProps {
   path: FieldPath;
+  /** What tells this control from others, if its `path` changes with the choice. */
+  identity?: FieldPath;
   label: string;
   wide?: boolean;
   actual: string;
@@ -162,20 +195,21 @@ interface PickProps {
   problem?: Diagnostic;
 }
 
-function Picker({ actual, alternatives, problem, ...slot }: PickProps): ReactNode {
-  const [shown, choose] = useShown(actual);
+export function Picker({ actual, alternatives, problem, identity, ...slot }: PickProps): ReactNode {
+  const { store } = use(Edited);
+  const [shown, show] = useShown(actual);
+  function onChange(to: string): void {
+    const { edits = [], copy } = alternatives.find(({ value }) => value === to) ?? {};
+    show(
+      to,
+      store.choose({ control: JSON.stringify(identity ?? slot.path), from: shown, to, change: { edits, copy } }),
+    );
+  }
   const isListed = alternatives.some(({ value }) => value === shown);
   const options = isListed ? alternatives : [{ value: shown, label: 'Choose…', disabled: true }, ...alternatives];
   return (
     <Slot {...slot} problem={problem}>
-      {(labelling) => (
-        <Select
-          {...labelling}
-          value={shown}
-          options={options}
-          onChange={(next) => choose(next, alternatives.find(({ value }) => value === next)?.edits ?? [])}
-        />
-      )}
+      {(labelling) => <Select {...labelling} value={shown} options={options} onChange={onChange} />}
     </Slot>
   );
 }
@@ -226,9 +260,9 @@ interface OneOfProps extends Omit<Tied, 'at'> {
 /** Which member of a oneof is set. */
 export function OneOf({ at, members, none, ...slot }: OneOfProps): ReactNode {
   const base = usePath(at);
-  const message = useValue<Record<string, unknown>>(at ?? []);
+  const message = useValue(at ?? []);
   const names = Object.keys(members);
-  const actual = names.find((name) => message?.[fieldAt([...base, name])?.key ?? ''] !== undefined);
+  const actual = names.find((name) => valueAt(message, [name]) !== undefined);
   const path = [...base, actual ?? names[0] ?? ''];
   const [ownProblem, messageProblem] = [useProblem(path), useProblem(base)];
   // A member that is a number has a control of its own, which shows its problem.
@@ -240,5 +274,13 @@ export function OneOf({ at, members, none, ...slot }: OneOfProps): ReactNode {
   }));
   const unset = none === undefined ? [] : [{ value: '', label: none, edits: [{ path, value: null }] }];
   const problem = (hasOwnControl ? undefined : ownProblem) ?? (at === undefined ? undefined : messageProblem);
-  return <Picker {...slot} {...{ path, problem }} actual={actual ?? ''} alternatives={[...unset, ...alternatives]} />;
+  return (
+    <Picker
+      {...slot}
+      {...{ path, problem }}
+      identity={[...base, slot.label]}
+      actual={actual ?? ''}
+      alternatives={[...unset, ...alternatives]}
+    />
+  );
 }

@@ -1,11 +1,10 @@
 import { type CSSProperties, type ReactNode, useState } from 'react';
-import { formatCount } from '../../../../src-shared/common/units.ts';
-import type { ConfigEdit, EditValue, FieldPath } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { followers, wholeNumber } from '../../../parts/experiment/notations.ts';
-import { Button } from '../../../ui/button.tsx';
-import { Icon } from '../../../ui/icon.tsx';
-import { Input, OneOf, ProblemNote, RowName } from './controls.tsx';
-import { apply, usePath, useProblem, useValue, Within } from './values.ts';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import type { ConfigEdit, EditValue, FieldPath } from '../../../src-shared/model/experiment/diagnostic.ts';
+import { Button } from '../../ui/button.tsx';
+import { Icon } from '../../ui/icon.tsx';
+import { ProblemNote, RowName } from './controls.tsx';
+import { useApply, usePath, useProblem, useValue, Within } from './values.ts';
 
 const PAGE_ROWS = 12;
 
@@ -57,6 +56,7 @@ export function Rows<Key extends string | number>({
   children,
 }: RowsProps<Key>): ReactNode {
   const [wantedPage, setPage] = useState(0);
+  const apply = useApply();
   const problem = useProblem(path);
   const page = Math.max(0, Math.min(wantedPage, Math.ceil(keys.length / PAGE_ROWS) - 1));
   const first = page * PAGE_ROWS;
@@ -107,6 +107,7 @@ export function Rows<Key extends string | number>({
               variant="quiet"
               icon="left"
               label="Previous page"
+              repeats
               disabled={page === 0}
               onClick={() => setPage(page - 1)}
             />
@@ -114,6 +115,7 @@ export function Rows<Key extends string | number>({
               variant="quiet"
               icon="right"
               label="Next page"
+              repeats
               disabled={first + PAGE_ROWS >= keys.length}
               onClick={() => setPage(page + 1)}
             />
@@ -155,27 +157,5 @@ export function List({ at, initial, children, ...rows }: ListProps): ReactNode {
         </Within>
       )}
     </Rows>
-  );
-}
-
-export function FollowerSet({ at, label }: { at: string; label: string }): ReactNode {
-  const { all, anySubset, specificFollowers } = useValue<Record<string, unknown>>(at) ?? {};
-  const members = {
-    any_subset: { label: 'The first few', initial: 2 },
-    specific_followers: { label: 'Exactly these', initial: { participant: [0, 1] } },
-  };
-  // Leaving the set out and writing `all: true` mean the same, so the form offers whichever is there.
-  const everyone =
-    all === undefined
-      ? { members, none: 'All' }
-      : { members: { all: { label: all ? 'All' : 'None', initial: true }, ...members }, none: all ? undefined : 'All' };
-  return (
-    <div className={anySubset === undefined && !specificFollowers ? 'form-cell' : 'wide form-grid'}>
-      <OneOf at={at} label={label} {...everyone} />
-      {anySubset !== undefined && <Input at={`${at}.any_subset`} label={`${label}: how many`} as={wholeNumber} />}
-      {specificFollowers !== undefined && (
-        <Input at={`${at}.specific_followers.participant`} label={`${label}: ids`} as={followers} />
-      )}
-    </div>
   );
 }

@@ -1,14 +1,28 @@
 import { createContext, use, useState } from 'react';
+import { useStore } from 'zustand';
 import {
   type ConfigEdit,
   type Diagnostic,
   type EditValue,
   type FieldPath,
   isError,
-} from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { fieldAt, type SchemaField } from '../../../parts/experiment/schema.ts';
-import { editDraft, useExperiment } from '../../../state/experiment-store.ts';
-import { attempt } from '../../../ui/toasts.tsx';
+} from '../../../src-shared/model/experiment/diagnostic.ts';
+import { type DraftState, type EditedDraft, startsWith, valueAt } from '../../state/drafts/model.ts';
+import { attempt } from '../../ui/toasts.tsx';
+import type { TextKind } from '../experiment/editor/editor.ts';
+import type { SchemaField } from '../experiment/schema.ts';
+
+export interface EditedText {
+  store: EditedDraft;
+  kind: TextKind;
+}
+
+/** What the form and the text editor inside it edit. They have no meaning outside one. */
+export const Edited = createContext(null as unknown as EditedText);
+
+export function useDraft<Part>(partOf: (state: DraftState) => Part): Part {
+  return useStore(use(Edited).store.state, partOf);
+}
 
 /** The path that the controls inside start from. */
 export const Within = createContext<FieldPath>([]);
@@ -18,45 +32,35 @@ export function usePath(at: string | FieldPath = []): FieldPath {
   return [...use(Within), ...(typeof at === 'string' ? at.split('.') : at)];
 }
 
-function valueAt(values: unknown, path: FieldPath): unknown {
-  return path.reduce((value: unknown, step, depth) => {
-    const field = fieldAt(path.slice(0, depth + 1));
-    return (value as Record<string, unknown> | null | undefined)?.[field?.name === step ? field.key : step];
-  }, values);
-}
-
 export function useValue<Value>(at: string | FieldPath): Value | undefined {
   const path = usePath(at);
-  return (useExperiment((state) => valueAt(state.values, path)) ?? undefined) as Value | undefined;
-}
-
-export function startsWith(path: FieldPath, start: FieldPath): boolean {
-  return start.every((step, depth) => String(step) === String(path[depth]));
+  return useDraft((state) => valueAt(state.readable?.values, path) ?? undefined) as Value | undefined;
 }
 
 /** The worst problem at a path or, with `andInside`, beneath it. */
 export function useProblem(path: FieldPath, andInside = false): Diagnostic | undefined {
-  return useExperiment(({ analysis }) => {
-    const here = analysis?.diagnostics.filter(
+  return useDraft(({ checked }) => {
+    const here = checked?.diagnostics.filter(
       (one) => startsWith(one.path, path) && (andInside || one.path.length === path.length),
     );
     return here?.find(isError) ?? here?.[0];
   });
 }
 
-export function apply(...edits: ConfigEdit[]): void {
-  attempt(() => editDraft(edits));
+export function useApply(): (...edits: ConfigEdit[]) => void {
+  const { store } = use(Edited);
+  return (...edits) => attempt(() => store.edit(edits));
 }
 
 /** What a control shows: the user's choice while main writes it into the text, and then what the text says. */
-export function useShown<Value>(actual: Value): [shown: Value, choose: (value: Value, edits: ConfigEdit[]) => void] {
+export function useShown<Value>(actual: Value): [shown: Value, show: (value: Value, until: Promise<void>) => void] {
   const [pending, setPending] = useState<{ value: Value }>();
-  function choose(value: Value, edits: ConfigEdit[]): void {
+  function show(value: Value, until: Promise<void>): void {
     const choice = { value };
     setPending(choice);
-    attempt(() => editDraft(edits).finally(() => setPending((latest) => (latest === choice ? undefined : latest))));
+    attempt(() => until.finally(() => setPending((latest) => (latest === choice ? undefined : latest))));
   }
-  return [pending ? pending.value : actual, choose];
+  return [pending ? pending.value : actual, show];
 }
 
 /** A message as a person would write it: without the fields that hold their defaults. */

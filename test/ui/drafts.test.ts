@@ -1,0 +1,123 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { screenshots } from '../support/browser.ts';
+import { lacks } from '../support/tools.ts';
+import { openExperiment, partsOf, config as plain, poll } from './experiment-page.ts';
+import { outcomeShown } from './run-page.ts';
+
+const config = plain.replace(
+  '{ flows { initiator: 0 target: 1 } }',
+  `{
+    flows { initiator: 0 target: 1 }  # there
+    flows { initiator: 1 target: 0 }  # and back
+  }`,
+);
+
+describe.skipIf(lacks('chromium'))('a draft', () => {
+  test('loses nothing to a choice, a double click, another screen or a reload', { timeout: 180_000 }, async () => {
+    const { page, field, enter, write, text, button } = await openExperiment();
+    const go = (name: string) => page.getByRole('navigation').getByRole('link', { name, exact: true }).click();
+    await write(config);
+    await poll(() => field('flow 2: Target').inputValue()).toBe('0');
+
+    await field('Pace').selectOption('Open loop');
+    await poll(text).toContain('open_loop');
+    for (const kind of ['Incast', 'A collective']) await field('Kind of traffic').selectOption(kind);
+    await poll(text).toContain('collective_traffic');
+    await field('Threads').waitFor({ state: 'detached' });
+    expect(await field('Batch size').count()).toBe(0);
+    await page.getByText('No problems').waitFor();
+    await screenshots(page, 'experiment-collective');
+    await field('Kind of traffic').selectOption('explicit_traffic');
+    await field('Pace').selectOption('Closed loop');
+    await poll(text).toBe(config);
+
+    // With another edit in between, only the displaced fields come back.
+    await field('Kind of traffic').selectOption('Ping-pong');
+    await enter('Measured time', '200 ms');
+    await field('Kind of traffic').selectOption('explicit_traffic');
+    const shorter = config.replace('seconds: 1', 'nanos: 200000000');
+    await poll(text).toBe(shorter);
+
+    await field('operation 1: Operation').selectOption({ label: 'FETCH_ADD' });
+    await poll(text).toContain('mean: 8 ');
+    await button('Duplicate this pattern').click();
+    await poll(() => field('Pattern').inputValue()).toBe('1');
+    await button('Remove this pattern').dblclick();
+    await go('Home');
+    await go('Experiment');
+    await page.reload();
+    await poll(() => field('Pattern').locator('option').count()).toBe(1);
+    await field('Followers').press('ControlOrMeta+z');
+    await poll(() => field('Pattern').locator('option').count()).toBe(2);
+    await button('Undo').dblclick();
+    await poll(text).toBe(shorter);
+
+    await field('Name').fill('Mine');
+    await button('Save').click();
+    await page.getByText('Saved', { exact: true }).waitFor();
+    await field('Buffer before and after').fill('a while');
+    await field('Message size').fill('64 KB');
+    await page.getByText('Edited', { exact: true }).waitFor();
+    await page.reload();
+    await poll(text).toContain('65536');
+    expect(await field('Buffer before and after').inputValue()).toBe('a while');
+    await page.getByRole('tab', { name: 'Group' }).click();
+    await button('Save').click();
+    await page.getByText('"a while" cannot be used for Buffer before and after.').waitFor();
+    await screenshots(page, 'experiment-refused');
+    await button('Drop it').click();
+    await page.getByText('Saved', { exact: true }).waitFor();
+
+    await button('Run').click();
+    await button('Edit').click();
+    await enter('Message size', '2 KB');
+    await button('Save').click();
+    await page.getByText('Saved', { exact: true }).waitFor();
+    await go('Run');
+    await field('Measured time').fill('100 ms');
+    await button('Run on this computer').click();
+    await outcomeShown(page, 'Passed');
+    await page.goto(page.url().replace(/#.*/, '#/results/last?tab=config'));
+    await poll(() => page.locator('pre.log').textContent()).toBe(
+      config.replace('4096', '2048').replace('seconds: 1', 'nanos: 100000000'),
+    );
+    await screenshots(page, 'run-config');
+  });
+
+  test('is its own in each tab, and neither overwrites the other', async () => {
+    const first = await openExperiment();
+    await first.write(config);
+    await first.field('Name').fill('Ours');
+    await first.button('Save').click();
+    await first.page.getByText('Saved', { exact: true }).waitFor();
+    const page = await first.page.context().newPage();
+    await page.goto(first.page.url());
+    const second = partsOf(page, first.server.home);
+    await page.getByText('Saved', { exact: true }).waitFor();
+
+    await first.enter('Operations in flight', '11');
+    await poll(first.text).toContain(': 11');
+    await second.enter('Operations in flight', '22');
+    const kept = () => readFileSync(join(first.server.home, 'draft.json'), 'utf8');
+    await poll(kept).toContain(': 22');
+    expect(kept()).toContain(': 11');
+    const asked = first.page.waitForEvent('dialog').then((dialog) => dialog.accept().then(() => dialog.type()));
+    await first.page.reload();
+    expect(await asked).toBe('beforeunload');
+    expect(await first.field('Operations in flight').inputValue()).toBe('11');
+    await first.page.getByText('Unsaved changes to "Ours" were made in another tab.').waitFor();
+    await screenshots(first.page, 'experiment-two-tabs');
+    for (const depth of ['22', '11']) {
+      await first.button('Open here').click();
+      await poll(() => first.field('Operations in flight').inputValue()).toBe(depth);
+      await poll(first.text).toContain(`: ${depth}`);
+    }
+
+    await first.button('Save').click();
+    await first.page.getByText('Saved', { exact: true }).waitFor();
+    await second.button('Save').click();
+    await page.getByText('has been saved from another tab since you opened it').waitFor();
+  });
+});
