@@ -1,5 +1,6 @@
 // From counts to rates and rises.
 
+import { closestName } from '../../src-shared/common/closest-name.ts';
 import { sumOf } from '../../src-shared/common/collections.ts';
 import { NS_PER_SECOND } from '../../src-shared/common/duration.ts';
 import {
@@ -10,7 +11,7 @@ import {
   TRANSMIT_WAITS,
   withoutRepeats,
 } from '../../src-shared/model/probes/counters.ts';
-import { errorMetric } from '../../src-shared/model/probes/metrics.ts';
+import { errorMetric, namedMetrics } from '../../src-shared/model/probes/metrics.ts';
 import { type CountedBytes, directions, type PortTraffic } from '../../src-shared/model/probes/port-checks.ts';
 import type { ErrorCounts, Measured, Probe } from '../../src-shared/model/probes/probes.ts';
 import type { Count, Moment } from './counters.ts';
@@ -18,7 +19,11 @@ import type { Count, Moment } from './counters.ts';
 export const ABSENT: Measured = { value: null, spanNs: 0, note: 'absent' };
 
 /** Gives undefined while it needs another reading to have a value. */
-export type Meter = (moment: Moment) => Promise<Measured | undefined>;
+export interface Meter {
+  (moment: Moment): Promise<Measured | undefined>;
+  /** Of a counter: its rise since the first reading, or null if that is not known exactly. */
+  total?(moment: Moment): Promise<number | null>;
+}
 
 /** Each driver's, in order of preference. An adapter's RDMA traffic goes past its interface's counters. */
 const linkCounters: Record<string, string[][]> = {
@@ -54,6 +59,15 @@ export function countersFor(metric: string, names: readonly string[], isSoftware
     const kind = errorKindOf(name);
     return kind && errorMetric(kind) === metric;
   });
+}
+
+/** The port's counter that a driver's counter may be a misspelling of, perhaps in another family: `hw.` for `ethtool.`. */
+export function closestCounter(metric: string, names: readonly string[]): string | undefined {
+  if (namedMetrics.has(metric)) return undefined;
+  const others = names.filter((name) => name !== metric);
+  const bare = (name: string): string => name.slice(name.indexOf('.') + 1);
+  const closest = closestName(bare(metric), others.map(bare));
+  return others.find((name) => bare(name) === closest);
 }
 
 /** Follows one counter from reading to reading, so that it may wrap or be reset any number of times. */
@@ -94,13 +108,15 @@ async function readAll(follows: readonly Follow[], moment: Moment): Promise<Foll
 
 export function counterMeter(counters: readonly string[], as: Probe['counter']): Meter {
   const follows = counters.map((counter) => new Follow(counter));
-  return async (moment) => {
+  let readAtFirst: number | undefined;
+  const meter = async (moment: Moment, shownAs = as): Promise<Measured | undefined> => {
     const read = await readAll(follows, moment);
+    readAtFirst ??= read.length;
     // A sum that lacks a counter which it had before would be too low.
     if (read.length === 0 || read.length < follows.filter(({ first }) => first).length) return ABSENT;
     const parts = withoutRepeats(
       read.flatMap((follow) => {
-        const shown = follow.shown(as);
+        const shown = follow.shown(shownAs);
         return shown ? { counter: follow.counter, ...shown } : [];
       }),
     );
@@ -109,6 +125,12 @@ export function counterMeter(counters: readonly string[], as: Probe['counter']):
     const note = parts.find(({ atLeast }) => atLeast)?.atLeast;
     return { value: note && value === 0 ? null : value, spanNs: parts[0]?.spanNs ?? 0, note };
   };
+  const total = async (moment: Moment): Promise<number | null> => {
+    const rise = await meter(moment, 'rise');
+    const isWhole = readAtFirst === follows.filter(({ first }) => first).length;
+    return rise && !rise.note && isWhole ? rise.value : null;
+  };
+  return Object.assign((moment: Moment) => meter(moment), { total });
 }
 
 /** Every error counter, from before the set-up until after the traffic. */

@@ -8,15 +8,17 @@ import type { HostMetric } from '../../src-shared/model/probes/metrics.ts';
 import type { PortTraffic } from '../../src-shared/model/probes/port-checks.ts';
 import type {
   ErrorCounts,
+  LackingMetric,
   Occasion,
   Probe,
   ProbeBatch,
   ProbeOrders,
   ProbeReading,
+  ProbeTally,
 } from '../../src-shared/model/probes/probes.ts';
 import { messageOf } from '../../src-shared/model/problem.ts';
 import { log } from '../log.ts';
-import { counterMeter, countersFor, ErrorWatch, type Meter, TrafficWatch } from './counter-meters.ts';
+import { closestCounter, counterMeter, countersFor, ErrorWatch, type Meter, TrafficWatch } from './counter-meters.ts';
 import { type Moment, PortCounters } from './counters.ts';
 import type { ProbedHost } from './host.ts';
 import { hostMeters } from './host-meters.ts';
@@ -36,6 +38,7 @@ export class ProbeRunner {
   private sentErrors = '';
   /** Their times are on this host's clock until they are sent. */
   private readings: ProbeReading[] = [];
+  private readonly lacking: LackingMetric[] = [];
   private steps: Promise<void> = Promise.resolve();
   private startNs: number | undefined;
   private throughNs = -1;
@@ -79,7 +82,10 @@ export class ProbeRunner {
     return this.step(async (moment) => {
       await this.fireAt('collect', moment);
       const errors = await this.errorWatch?.read(moment, true);
-      this.sendBatch(null, errors, await this.lastTraffic(mayWait));
+      const { traffic, settled = moment } = await this.lastTraffic(mayWait);
+      const tallies: ProbeTally[] = [];
+      for (const probe of this.probes.values()) if (probe.order.reports) tallies.push(await probe.tally(settled));
+      this.sendBatch(null, errors, { traffic, tallies });
       this.close();
     });
   }
@@ -94,13 +100,16 @@ export class ProbeRunner {
     return this.place.device === TCP_DEVICE || isSoftwareAdapter(this.place.device);
   }
 
-  private async lastTraffic(mayWait: boolean): Promise<PortTraffic | undefined> {
-    if (!this.trafficWatch) return undefined;
+  /** `settled` is the later moment, if it waited for one. */
+  private async lastTraffic(mayWait: boolean): Promise<{ traffic?: PortTraffic; settled?: Moment }> {
+    if (!this.trafficWatch) return {};
     const counters = await this.counters;
     const lagMs = await counters.lagMs(this.trafficWatch.counters);
     const isFresh = lagMs <= (mayWait ? LONGEST_SETTLING_MS : 0);
-    if (isFresh && lagMs > 0) await sleep(lagMs);
-    return this.trafficWatch.read(counters.moment(), isFresh);
+    const waits = isFresh && lagMs > 0;
+    if (waits) await sleep(lagMs);
+    const moment = counters.moment();
+    return { traffic: await this.trafficWatch.read(moment, isFresh), settled: waits ? moment : undefined };
   }
 
   private get nowNs(): number {
@@ -172,7 +181,11 @@ export class ProbeRunner {
     }
   }
 
-  private sendBatch(throughNs: number | null, errors: ErrorCounts | undefined, traffic?: PortTraffic): void {
+  private sendBatch(
+    throughNs: number | null,
+    errors: ErrorCounts | undefined,
+    last?: Pick<ProbeBatch, 'traffic' | 'tallies'>,
+  ): void {
     if (this.isClosed) return;
     const { startNs } = this;
     // A run that never started has no time axis to put them on.
@@ -180,7 +193,8 @@ export class ProbeRunner {
       startNs === undefined ? [] : this.readings.map((one) => ({ ...one, timeNs: Math.round(one.timeNs - startNs) }));
     this.readings = [];
     const errorsText = JSON.stringify(errors);
-    this.send({ throughNs, readings, errors: errorsText === this.sentErrors ? undefined : errors, traffic });
+    const lacking = this.lacking.length > 0 ? this.lacking.splice(0) : undefined;
+    this.send({ throughNs, readings, errors: errorsText === this.sentErrors ? undefined : errors, lacking, ...last });
     this.sentErrors = errorsText;
   }
 
@@ -190,7 +204,9 @@ export class ProbeRunner {
     for (const order of orders.orders) {
       if (this.probes.has(order.probe.name)) continue;
       const running = new RunningProbe(order, await this.meterFor(order.probe, orders));
-      await running.prime(moment);
+      const { name, metric } = order.probe;
+      if (!(await running.prime(moment)) && order.reports)
+        this.lacking.push({ probe: name, closest: closestCounter(metric, (await this.counters).names) });
       this.probes.set(order.probe.name, running);
     }
   }

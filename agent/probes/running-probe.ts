@@ -1,5 +1,11 @@
 // One probe on one follower: when it is due, and what becomes of a reading.
-import { type Measured, type Occasion, type ProbeOrder, periodsNsOf } from '../../src-shared/model/probes/probes.ts';
+import {
+  type Measured,
+  type Occasion,
+  type ProbeOrder,
+  type ProbeTally,
+  periodsNsOf,
+} from '../../src-shared/model/probes/probes.ts';
 import type { Meter } from './counter-meters.ts';
 import type { Moment } from './counters.ts';
 
@@ -17,6 +23,7 @@ export class RunningProbe {
   private average: number | undefined;
   private lastForwarded: number | undefined;
   private lastGap: Measured['note'];
+  private max: ProbeTally['max'];
   private hasBegun = false;
 
   constructor(
@@ -48,9 +55,14 @@ export class RunningProbe {
     return nowNs < periodNs || nowNs % periodNs >= SHORTEST_LAST_SHARE * periodNs;
   }
 
-  /** The reading that rates and rises count from. */
-  async prime(moment: Moment): Promise<void> {
-    await this.meter(moment);
+  /** The reading that rates and rises count from. Says whether the host has the metric. */
+  async prime(moment: Moment): Promise<boolean> {
+    return (await this.meter(moment))?.note !== 'absent';
+  }
+
+  /** Takes the last reading. */
+  async tally(moment: Moment): Promise<ProbeTally> {
+    return { probe: this.order.probe.name, total: (await this.meter.total?.(moment)) ?? null, max: this.max };
   }
 
   async read(moment: Moment, occasion: Occasion): Promise<Outcome> {
@@ -61,6 +73,8 @@ export class RunningProbe {
     // What it covers lies before the first period.
     if (!measured || (opensPeriod && measured.spanNs > 0 && probe.counter !== 'rise'))
       return { produced: false, forwarded: false };
+    // The highest value may be the one that was missed.
+    if (measured.value === null || measured.note) this.max = null;
     if (measured.value === null) {
       const isNews = measured.note !== this.lastGap;
       this.lastGap = measured.note;
@@ -70,6 +84,7 @@ export class RunningProbe {
     const weight = probe.ewmaWeight ?? 1;
     const value = weight * measured.value + (1 - weight) * (this.average ?? measured.value);
     this.average = value;
+    if (this.max !== null) this.max = Math.max(value, this.max ?? value);
     const { above = -Infinity, below = Infinity, changed } = probe.filter;
     if (value <= above || value >= below || (changed && value === this.lastForwarded))
       return { produced: true, forwarded: false };

@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { listSome } from '../../src-shared/common/many-hosts.ts';
 import type { CampaignPoint } from '../../src-shared/model/campaigns/record.ts';
+import type { Probe } from '../../src-shared/model/probes/probes.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import { recordNouns } from '../../src-shared/model/records.ts';
 import { choiceName, choicesOf, type Figure, isChoice } from '../../src-shared/model/runs/figures.ts';
@@ -18,6 +19,7 @@ import { figuresOfPath } from '../results/fabric/compare-checks.ts';
 import { combinationOf } from '../results/sizes/stored-sizes.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { openRecord } from '../results/store/open-record.ts';
+import { checkProbeThreshold } from './probe-thresholds.ts';
 import type { Candidate, Judged } from './subjects.ts';
 import { judgedOf } from './subjects.ts';
 import { checkThresholdCount, parseThreshold, type Threshold } from './threshold.ts';
@@ -29,6 +31,8 @@ export interface CriteriaRequest {
   thresholds?: readonly string[];
   /** A record, as `openRecord` takes it, or a value of one of the campaign's own parameters. */
   baseline?: string;
+  /** Those that will run beside the default ones, where that is known. */
+  probes?: readonly Probe[];
 }
 
 export function meansOf(samples: readonly { figures: Figure[] }[]): BaselineFigure[] {
@@ -159,13 +163,14 @@ function neededOf(baseline: Baseline, relative: readonly Threshold[], candidates
 
 /** Null where there are no thresholds. */
 export async function criteriaFor(
-  { thresholds: written = [], baseline }: CriteriaRequest,
+  { thresholds: written = [], baseline, probes }: CriteriaRequest,
   candidates: readonly Candidate[],
 ): Promise<Criteria | null> {
   const thresholds = [...new Set(written.map((text) => text.trim()))];
   checkThresholdCount(thresholds);
   const parsed = thresholds.map(parseThreshold);
   for (const threshold of parsed) checkApplies(threshold, candidates);
+  if (probes) for (const threshold of parsed) checkProbeThreshold(threshold, probes);
   const relative = parsed.filter(({ isRelative }) => isRelative);
   if (baseline === undefined) {
     if (relative[0])
@@ -208,7 +213,10 @@ export async function criteriaForCampaign(expansion: Expansion, request: Criteri
     values,
     patternIds: () => candidateOf(storedExperiment(configText ?? '')).patternIds?.() ?? [],
   }));
-  const criteria = await criteriaFor({ thresholds, baseline: request.baseline ?? expansion.baseline }, candidates);
+  const criteria = await criteriaFor(
+    { thresholds, baseline: request.baseline ?? expansion.baseline, probes: expansion.probes ?? [] },
+    candidates,
+  );
   if (expansion.untilConclusive) checkCanConclude(criteria);
   return criteria;
 }

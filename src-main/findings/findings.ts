@@ -51,7 +51,7 @@ function placed(
 export function findingsOfVerdict(verdict: Verdict | null): Finding[] {
   if (!verdict) return [];
   return verdict.checks.flatMap((check): Finding | Finding[] => {
-    const { threshold, subject, message, missedBy, result } = check;
+    const { threshold, subject, message, missedBy } = check;
     const whole = { code: 'threshold', status: statusOfCheck(check, verdict), remedy: null } as const;
     const text = `${threshold}${subject && ` at ${subject}`}: ${message}`;
     if (!missedBy) return { subject: {}, ...whole, message: text, evidence: [] };
@@ -59,7 +59,7 @@ export function findingsOfVerdict(verdict: Verdict | null): Finding[] {
       subject: { host, device },
       ...whole,
       message: text,
-      evidence: value === null ? [] : [`${alias} had ${formatResult(result, value)}.`],
+      evidence: value === null ? [] : [`${alias} had ${formatResult(check, value)}.`],
     }));
   });
 }

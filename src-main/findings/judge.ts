@@ -8,10 +8,12 @@ import { lookCountOf } from '../../src-shared/model/campaigns/looks.ts';
 import {
   choicesOf,
   type Figure,
+  figureKey,
   figureLabel,
   formatResult,
   isChoice,
   isSummed,
+  type Measurable,
   unitOfResult,
 } from '../../src-shared/model/runs/figures.ts';
 import type { BaselineFigure, Check, Criteria, Verdict } from '../../src-shared/model/verdict.ts';
@@ -25,9 +27,9 @@ import { holds, parseThreshold, type Threshold } from './threshold.ts';
 const MOST_NAMED = 256;
 
 /** Three digits may not show on which side of its limit a figure is. */
-function written({ result }: Threshold, value: number, limit: number): [value: string, limit: string] {
-  const [ofValue, ofLimit] = [formatResult(result, value), formatResult(result, limit)];
-  const exact = (amount: number) => `${Number(amount.toPrecision(9))} ${unitOfResult({ result })}`;
+function written(kind: Measurable, value: number, limit: number): [value: string, limit: string] {
+  const [ofValue, ofLimit] = [formatResult(kind, value), formatResult(kind, limit)];
+  const exact = (amount: number) => `${Number(amount.toPrecision(9))} ${unitOfResult(kind)}`;
   return ofValue === ofLimit && value !== limit ? [exact(value), exact(limit)] : [ofValue, ofLimit];
 }
 
@@ -35,7 +37,10 @@ const demands = { '>=': 'at least', '>': 'above', '<=': 'at most', '<': 'below' 
 
 /** None if one latency measure lacks the result, as merged percentiles do without their histograms. */
 function wholeFigures(figures: readonly Figure[], threshold: Threshold): Figure[] {
-  const own = figures.filter((figure) => isChoice(figure, threshold));
+  const { probeUnit } = threshold;
+  const own = figures.filter(
+    (figure) => isChoice(figure, threshold) && (!probeUnit || probeUnit === figure.probe?.unit),
+  );
   const timed = figures.filter(({ patternId, measure }) => measure && patternId === threshold.patternId);
   return own[0]?.measure && own.length < groupBy(timed, ({ measure }) => measure).size ? [] : own;
 }
@@ -91,9 +96,9 @@ async function checksOf(
   { baseline }: Criteria,
   rigour: Rigour,
 ): Promise<Check[]> {
-  const { text, result, operator, amount, isRelative } = threshold;
+  const { text, result, patternId, operator, amount, isRelative } = threshold;
   const { samples, sampleNoun } = subject;
-  const about = { subject: subject.label, threshold: text, result };
+  const about = { subject: subject.label, threshold: text, result, ...(patternId !== null && { patternId }) };
   const unmet = { ...about, measure: null, value: null, limit: isRelative ? null : amount, met: false };
   // Trials repeat one measurement, where each path is a thing of its own.
   const isOfMeans = isRelative && sampleNoun === 'trial';
@@ -103,8 +108,9 @@ async function checksOf(
 
   const checks: Check[] = [];
   for (const [measure, alike] of groupBy(measured, ({ figure }) => figure.measure)) {
-    const label = figureLabel(alike[0].figure);
-    const like = (figure: Figure) => isChoice(figure, threshold) && figure.measure === measure;
+    const { probe } = alike[0].figure;
+    const label = figureLabel({ ...threshold, measure });
+    const like = (figure: Figure) => figureKey(figure) === figureKey(alike[0].figure);
     const [mean] = isOfMeans ? observedMeans(alike.map(({ figure }) => figure)) : [];
     const { value } =
       mean ??
@@ -120,10 +126,10 @@ async function checksOf(
       continue;
     }
     const limit = isRelative && base ? amount * base.value : amount;
-    const [ofValue, ofLimit] = written(threshold, value, limit);
+    const [ofValue, ofLimit] = written({ result, probe }, value, limit);
     const among =
       alike.length > 1 ? ` ${mean ? 'as the mean' : 'in the worst'} of ${counted(alike.length, sampleNoun)}` : '';
-    const source = isRelative && base ? `, from the baseline's ${formatResult(result, base.value)}` : '';
+    const source = isRelative && base ? `, from the baseline's ${formatResult(base, base.value)}` : '';
     const note = isRelative && baseline ? deviceNote(baseline.devices, subject.devices) : '';
     const message = `${label} was ${ofValue}${among}, and had to be ${demands[operator]} ${ofLimit}${source}.${note}`;
     const isOff = (figure: number) => !holds(threshold, figure, limit);
@@ -131,7 +137,16 @@ async function checksOf(
     const isMissed = !outcome.met && !outcome.undecided;
     const missing = alike.filter(({ figure }) => isMissed && isOff(figure.value)).map(({ sample }) => sample);
     const missedBy = await culpritsOf(threshold, subject, missing, like, isOff);
-    checks.push({ ...about, measure, value, limit, ...outcome, message, ...(missedBy && { missedBy }) });
+    checks.push({
+      ...about,
+      ...(probe && { probe }),
+      measure,
+      value,
+      limit,
+      ...outcome,
+      message,
+      ...(missedBy && { missedBy }),
+    });
   }
 
   const measuredSamples = new Set(measured.map(({ sample }) => sample));
@@ -142,6 +157,7 @@ async function checksOf(
     (lacking.length === 0 && samples.length > 0)
   )
     return checks;
+  const inUnit = threshold.probeUnit ? ` in ${threshold.probeUnit}` : '';
   const where = samples.length > 1 ? ` in ${lacking.length} of ${counted(samples.length, sampleNoun)}` : '';
   const missedBy =
     sampleNoun === 'path' &&
@@ -156,7 +172,7 @@ async function checksOf(
   return [
     {
       ...unmet,
-      message: `${figureLabel(threshold)} was not measured${where}${subject.excuse}.`,
+      message: `${figureLabel(threshold)} was not measured${inUnit}${where}${subject.excuse}.`,
       ...(missedBy && { missedBy }),
     },
   ];

@@ -2,6 +2,7 @@
 
 import type { Finding } from '../../src-shared/model/finding.ts';
 import type { Verdict } from '../../src-shared/model/verdict.ts';
+import { present } from '../../src-shared/presentation/run-facts.ts';
 import { measureLabels } from '../../src-shared/presentation/run-labels.ts';
 import { describeCheck, statusOfCheck } from '../../src-shared/presentation/verdict-words.ts';
 
@@ -50,8 +51,9 @@ export function junitXml(verdict: Verdict, findings: readonly Finding[] = [], ow
           },
     ),
     ...checks.map((check, index) => {
-      const { subject, threshold, measure } = check;
-      const title = measure && isSplit(check, index) ? `${threshold} (${measureLabels[measure].short})` : threshold;
+      const { subject, threshold, measure, patternId } = check;
+      const own = present(patternId !== undefined && `pattern ${patternId}`, measure && measureLabels[measure].short);
+      const title = own && isSplit(check, index) ? `${threshold} (${own})` : threshold;
       return {
         subject,
         title,

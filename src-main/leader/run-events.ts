@@ -2,7 +2,7 @@
 
 import type { FabricChoice, Inventory } from '../../src-shared/model/hosts/inventory.ts';
 import type { PortCheck } from '../../src-shared/model/probes/port-checks.ts';
-import type { PortErrors, ProbeRecord, ProbeValue } from '../../src-shared/model/probes/probes.ts';
+import type { PortErrors, ProbeRecord, ProbeTally, ProbeValue } from '../../src-shared/model/probes/probes.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { Outcome, Phase, PhaseState } from '../../src-shared/model/runs/state.ts';
 import type { BurstResult } from '../../src-shared/rdma/traffic/incast.ts';
@@ -65,6 +65,7 @@ export type RunEvent =
   | { type: 'probe-added'; probe: ProbeRecord }
   | { type: 'probe-values'; probe: ProbeRecord; values: ProbeValue[] }
   | { type: 'probe-removed'; probe: ProbeRecord; timeNs: number }
+  | { type: 'probe-tallies'; followerId: number; tallies: ProbeTally[] }
   /** Replaces what was known of that port. */
   | { type: 'error-counters'; port: PortErrors }
   /** Once, after the last result. */

@@ -22,16 +22,17 @@ import { cannotWrite, replaceFile } from '../storage/files.ts';
 import { acceptanceReport } from './acceptance/acceptance-report.ts';
 import { acceptanceCsv } from './acceptance/acceptance-table.ts';
 import { campaignReport } from './campaign/campaign-report.ts';
-import { tidyCsv } from './campaign/campaign-tables.ts';
+import { meansCsv, tidyCsv } from './campaign/campaign-tables.ts';
 import { checkReport } from './fabric/check-report.ts';
 import { checkCsv } from './fabric/check-table.ts';
+import { recordMetrics } from './metrics/record-metrics.ts';
 import { exportRun } from './run/export-run.ts';
 import { searchCsv, searchReport } from './search/search-report.ts';
 import { sizesCsv, sizesReport } from './sizes/sizes-report.ts';
 
 export interface ExportRequest extends Narrowing {
   format: ExportFormat;
-  /** Of a run: for CSV alone, except that probes also come as JSON. */
+  /** For CSV alone, except that probes also come as JSON. */
   table?: CsvTable;
   /** Of a campaign, for HTML. */
   against?: string;
@@ -115,6 +116,9 @@ export async function exportRecord(
   { format, table, against, ...narrowing }: ExportRequest,
 ): Promise<Pieces> {
   const verdict = await verdictOfRecord(record);
+  if (table === 'means' && record.kind !== 'campaign')
+    throw inputError(`Only a campaign has a table of means, and ${record.id} is not one.`);
+  if (format === 'openmetrics') return recordMetrics(record, verdict, narrowing);
   if (format === 'record') return wholeRecord(record, verdict);
   if (record.kind === 'run') return exportRun(record.run, format, table, verdict);
   if (format === 'textpb')
@@ -137,6 +141,7 @@ export async function exportRecord(
       ? checkCsv(await withAllPaths(record), verdict)
       : [checkReport(await withAllPaths(record), verdict)];
   const results = narrowed(await campaignResults(record.campaign), narrowing);
+  if (format === 'csv' && table === 'means') return meansCsv(results, narrowing.choices);
   return format === 'csv'
     ? tidyCsv(results, verdict)
     : [campaignReport(results, verdict, { against, choices: narrowing.choices })];

@@ -17,6 +17,7 @@ import { MeasuredBuilder } from '../session/measured.ts';
 import { type Measurement, type MeasureOptions, Session } from '../session/session.ts';
 import { AnswerLog } from './answer-log.ts';
 import type { Asks, Planned, SessionRequest, Study, StudyEvent } from './study.ts';
+import { type StudyWatcher, studyWatchers } from './watchers.ts';
 
 export interface ConductOptions {
   signal: AbortSignal;
@@ -37,7 +38,10 @@ class Conductor {
   private hosts: { request: SessionRequest; session: Session | undefined; log: AnswerLog | undefined } | undefined;
   private run: RunContext | undefined;
 
-  constructor(private readonly options: ConductOptions) {}
+  constructor(
+    private readonly options: ConductOptions,
+    private readonly watchers: readonly StudyWatcher[],
+  ) {}
 
   /** What fails is thrown into the study, at the place where it asked. */
   async drive<Result>(study: Study<Result>): Promise<Result> {
@@ -150,6 +154,7 @@ class Conductor {
     const signal = alongside ? AbortSignal.any([this.signal, alongside.signal]) : this.signal;
     const run = measurement.isUnrecorded ? undefined : this.run;
     const measured = new MeasuredBuilder(measurement.perQueuePair);
+    const watching = this.watchers.map((watcher) => watcher.onMeasurement(measurement.experiment));
     const options: MeasureOptions = {
       signal,
       seed: run?.seed ?? randomInt(MAX_SEED + 1),
@@ -157,6 +162,7 @@ class Conductor {
         measured.add(event);
         run?.onEvent(event);
         alongside?.onEvent(event);
+        for (const tell of watching) tell(event);
       },
       onProbesOpen: run && ((control) => this.options.onEvent({ type: 'probes-open', control })),
     };
@@ -168,12 +174,19 @@ class Conductor {
       place && 'listen' in place
         ? leadByHand({ experiment, probes, ...options }, place.listen)
         : this.session.measure(measurement, options);
-    return measured.finish(await ending);
+    return measured.finish(await ending.finally(() => watching.map((tell) => tell(null))));
   }
 }
 
 export function conduct<Result>(study: Planned<Result>, options: ConductOptions): Promise<Result> {
   // Any number of a study's parts may be waiting on it.
   setMaxListeners(0, options.signal);
-  return new Conductor(options).drive(study({ signal: options.signal, tell: options.onEvent }));
+  const watchers = [...studyWatchers].map((watch) => watch());
+  const onEvent = (event: StudyEvent): void => {
+    options.onEvent(event);
+    for (const watcher of watchers) watcher.onEvent(event);
+  };
+  return new Conductor({ ...options, onEvent }, watchers)
+    .drive(study({ signal: options.signal, tell: onEvent }))
+    .finally(() => watchers.map((watcher) => watcher.onEnd()));
 }

@@ -307,6 +307,7 @@ type PortCode =
   | 'point-in-doubt'
   | 'port-waits'
   | 'link-flapped'
+  | 'probe-metric-lacking'
   | 'pkey-empty'
   | 'pkey-not-shared'
   | 'pkey-limited'

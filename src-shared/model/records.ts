@@ -73,8 +73,9 @@ export interface LabelChange {
 }
 
 /** `record` is the whole of one, which opens again. For a run, `json` and `textpb` are its ResultReport. */
-export const exportFormats = ['json', 'csv', 'textpb', 'html', 'record'] as const;
-export const csvTables = ['summary', 'queue-pairs', 'seconds', 'probes', 'adapters'] as const;
+export const exportFormats = ['json', 'csv', 'textpb', 'html', 'record', 'openmetrics'] as const;
+/** `means` is a campaign's, and the others are a run's. */
+export const csvTables = ['summary', 'queue-pairs', 'seconds', 'probes', 'adapters', 'means'] as const;
 
 export type ExportFormat = (typeof exportFormats)[number];
 export type CsvTable = (typeof csvTables)[number];

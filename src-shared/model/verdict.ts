@@ -4,13 +4,14 @@ import { probeUnits } from './probes/probes.ts';
 import { isResultName, type ResultName } from './runs/figures.ts';
 import { latencyMeasure } from './runs/record.ts';
 
+const probeOrigin = z.object({ metric: z.string(), unit: z.enum(probeUnits) }).optional();
 const resultName = z.custom<ResultName>(isResultName);
 
 const figure = z.object({
   result: resultName,
   patternId: z.number().nullable(),
   measure: latencyMeasure.nullable(),
-  probe: z.object({ metric: z.string(), unit: z.enum(probeUnits) }).optional(),
+  probe: probeOrigin,
   value: z.number(),
   /** Of a mean over several trials. */
   uncertainty: z.object({ variance: z.number(), freedom: z.number() }).optional(),
@@ -37,6 +38,9 @@ const check = z.object({
   subject: z.string(),
   threshold: z.string(),
   result: resultName,
+  /** Only of one pattern's result, and of a probe's. */
+  patternId: z.number().optional(),
+  probe: probeOrigin,
   measure: latencyMeasure.nullable(),
   /** In the result's unit. `value` is what was held to `limit`: the worst trial's, or for a threshold in % their mean. Null was not measured. */
   value: z.number().nullable(),

@@ -7,10 +7,15 @@ import type { ParameterValue } from '../model/campaigns/record.ts';
 import type { CampaignResults, CombinationResults } from '../model/campaigns/results.ts';
 import { isProbeResultName } from '../model/probes/results.ts';
 import {
+  betterOf,
   choiceName,
+  choicesOf,
   figureLabel,
   isChoice,
+  latencyFields,
+  type Measurable,
   type ResultChoice,
+  type ResultName,
   resultNames,
   withoutRepeats,
 } from '../model/runs/figures.ts';
@@ -37,7 +42,7 @@ export interface PlotLine {
   points: PlotPoint[];
 }
 
-export interface Plot extends ResultChoice {
+export interface Plot extends ResultChoice, Measurable {
   title: string;
   /** `values` are in the order of the axis. Unless `scale` is `category`, each has a number of its own. */
   x: { title: string; scale: 'category' | 'linear' | 'log'; values: ParameterValue[] };
@@ -45,14 +50,52 @@ export interface Plot extends ResultChoice {
 }
 
 const LOG_SCALE_RATIO = 30;
+const HEADLINES: readonly ResultName[] = ['throughput', 'ops', 'p50', 'p99', 'command-time'];
+/** Beyond so many patterns, a summary would be too wide. */
+const MOST_HEADLINED_PATTERNS = 4;
 
-/** The results that some combination measured, the cluster's first. */
+/** The results that some combination measured, the cluster's first and the probes' last. */
 export function measuredResults({ combinations }: CampaignResults): ResultChoice[] {
   const all = combinations.flatMap(({ estimates }) => estimates);
   const choices = [...groupBy(all, choiceName).values()].map(([{ result, patternId }]) => ({ result, patternId }));
   const placeOf = ({ result }: ResultChoice): number =>
     isProbeResultName(result) ? resultNames.length : resultNames.indexOf(result);
-  return withoutRepeats(choices).sort((a, b) => (a.patternId ?? -1) - (b.patternId ?? -1) || placeOf(a) - placeOf(b));
+  const scopeOf = ({ result, patternId }: ResultChoice): number =>
+    isProbeResultName(result) ? Number.MAX_SAFE_INTEGER : (patternId ?? -1);
+  return withoutRepeats(choices).sort((a, b) => scopeOf(a) - scopeOf(b) || placeOf(a) - placeOf(b));
+}
+
+/** With the latencies of all patterns together, where there are several. */
+export function plottableResults(results: CampaignResults): ResultChoice[] {
+  const measured = measuredResults(results);
+  const apart = new Set(
+    measured.flatMap(({ result, patternId }) => (patternId !== null && result in latencyFields ? result : [])),
+  );
+  return [...measured, ...[...apart].map((result) => ({ result, patternId: null, isMerged: true }))];
+}
+
+/**
+ * The results to show for these choices, with each pattern's latency by itself. With no choices: the main figures, a
+ * fairness that is less than perfect, and the probes of trouble that counted any.
+ */
+export function shownResults({ combinations }: CampaignResults, choices?: readonly ResultChoice[]): ResultChoice[] {
+  const all = combinations.flatMap(({ estimates }) => estimates);
+  if (choices) return choices.flatMap((choice) => choicesOf(choice, all));
+  const among = (kinds: typeof all, results: readonly ResultName[]): ResultChoice[] =>
+    results.flatMap((result) =>
+      choicesOf({ result, patternId: null }, all)
+        .filter((choice) => kinds.some((one) => isChoice(one, choice)))
+        .slice(0, MOST_HEADLINED_PATTERNS),
+    );
+  const troubles = all.filter((one) => one.probe && one.result.endsWith('.total') && betterOf(one) && one.mean > 0);
+  return [
+    ...among(all, HEADLINES),
+    ...among(
+      all.filter(({ result, mean }) => result === 'fairness' && mean < 1),
+      ['fairness'],
+    ),
+    ...among(troubles, [...new Set(troubles.map(({ result }) => result))]),
+  ];
 }
 
 /** The names of the parameters with several values. The one that makes the best axis is first. */
@@ -111,5 +154,5 @@ export function plotOf(results: CampaignResults, { x, where = {}, ...choice }: P
       .sort((a, b) => (order.get(a.x.text) ?? 0) - (order.get(b.x.text) ?? 0)),
   }));
   const title = figureLabel({ ...choice, measure: measures.length === 1 ? measures[0] : null });
-  return { ...choice, title, x: { title: x ?? 'combination', scale, values }, lines };
+  return { ...choice, probe: marks[0]?.estimate.probe, title, x: { title: x ?? 'combination', scale, values }, lines };
 }

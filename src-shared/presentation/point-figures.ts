@@ -2,7 +2,7 @@ import { formatGbps, formatNs, formatOpsPerSecond } from '../common/units.ts';
 import type { CampaignPoint } from '../model/campaigns/record.ts';
 import { figuresOf } from '../model/runs/figures.ts';
 import type { RunRecord } from '../model/runs/record.ts';
-import { measureLabels } from './run-labels.ts';
+import { latenciesInBrief, latenciesOfRun, nsOrNull } from './latencies.ts';
 
 export const pointFigureTitles = ['bus bandwidth', 'throughput', 'rate', 'p50 latency', 'command time'];
 
@@ -12,10 +12,8 @@ export function pointFigures({ commandTimes, state }: CampaignPoint, run: RunRec
   const bus = figuresOf(run).find(({ result, patternId }) => result === 'bus-bandwidth' && patternId === null);
   // The sum of a collective's chunks is not what it is known by.
   const totals = bus && run.patterns.length === 1 ? null : run.cluster;
-  const { gbps = null, opsPerSecond = null, latencies = [] } = totals ?? {};
-  const medians = latencies.flatMap(({ measure, p50Ns }) =>
-    p50Ns === null ? [] : `${formatNs(p50Ns)} (${measureLabels[measure].short})`,
-  );
+  const { gbps = null, opsPerSecond = null } = totals ?? {};
+  const medians = latenciesInBrief(totals ? latenciesOfRun(run) : [], ({ p50Ns }) => nsOrNull(p50Ns));
   return [
     bus ? `${formatGbps(bus.value)} (bus)` : null,
     gbps === null ? null : formatGbps(gbps),

@@ -4,8 +4,9 @@ import { groupBy, sumOf } from '../common/collections.ts';
 import { listSome } from '../common/many-hosts.ts';
 import { counted, formatNs } from '../common/units.ts';
 import { describeMoved, type ErrorKind, errorKindLabels, errorKinds } from '../model/probes/counters.ts';
+import { metricOf } from '../model/probes/metrics.ts';
 import type { PortErrors, Probe, ProbeUnit, Trigger } from '../model/probes/probes.ts';
-import { formatProbeValue } from '../model/probes/results.ts';
+import { formatProbeValue, type ProbeResult, probeStatistics, unitOfStatistic } from '../model/probes/results.ts';
 import type { CounterTable } from './port-facts.ts';
 
 const columns = ['Host', 'what', 'counters'].map((title) => ({ title }));
@@ -60,6 +61,24 @@ export function errorSummary(ports: readonly PortErrors[]): ErrorSummary | null 
       : []),
   ];
   return { title: rows.length > 0 ? 'Error counters that moved' : 'Error counters', columns, rows, notes };
+}
+
+export function probeResultsTable(results: readonly ProbeResult[]): CounterTable {
+  const rows = results.map((one) => [
+    one.name,
+    one.metric,
+    ...probeStatistics.map((statistic) => {
+      const value = one[statistic];
+      if (value !== null) return formatProbeValue(value, unitOfStatistic(one.unit, statistic));
+      return statistic === 'max' || metricOf(one.metric)?.nature === 'counter' ? 'not read' : '';
+    }),
+  ]);
+  const columns = [
+    { title: 'Probe' },
+    { title: 'metric' },
+    ...probeStatistics.map((title) => ({ title, align: 'right' as const })),
+  ];
+  return { title: 'Probe results', columns, rows, notes: [] };
 }
 
 function describeTrigger(trigger: Trigger): string {

@@ -76,7 +76,7 @@ export function patternLabel({
 
 /** What is special about a pattern, and must not be missed however short the summary. */
 export function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] {
-  const { totals, datagrams, unseenWrites, atomics, neverPosted, iterations } = pattern;
+  const { totals, datagrams, unseenWrites, atomics, neverPosted, iterations, fairness } = pattern;
   const parts = record.parts.filter(({ patternId }) => patternId === pattern.id);
   const ended = (how: string) => parts.filter(({ windowEnd }) => windowEnd === how).length;
   if (pattern.collective) {
@@ -90,6 +90,8 @@ export function patternNotes(record: RunRecord, pattern: PatternRecord): Fact[] 
   } else if (ended('count') > 0) {
     facts.push(['Window', `ended by its count, after ${counted(totals?.operations ?? 0, 'operation')}`]);
   }
+  if (fairness && fairness.flows > 1)
+    facts.push(['Fairness', `${fairness.index.toFixed(3)} by Jain's index, over ${counted(fairness.flows, 'flow')}`]);
   if (neverPosted) facts.push(['Never posted', `${counted(neverPosted, 'operation')} fell due and found no room`]);
   if (datagrams) {
     const { sent, received, lost } = datagrams;

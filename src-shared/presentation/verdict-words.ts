@@ -46,10 +46,12 @@ export function aboutTrials(needed: number | null): string {
     : `about ${formatCount(Number(needed.toPrecision(2)))}`;
 }
 
-function howSure({ result, conclusive, interval, trialsNeeded = null }: Check): string {
+function howSure({ result, probe, conclusive, interval, trialsNeeded = null }: Check): string {
   if (conclusive === undefined) return '';
   if (!interval) return 'That is not conclusive without 2 trials or more on each side.';
-  const span = [Math.max(0, interval.low), interval.high].map((end) => formatResult(result, end)).join(' to ');
+  const span = [Math.max(0, interval.low), interval.high]
+    .map((end) => formatResult({ result, probe }, end))
+    .join(' to ');
   return conclusive
     ? `That is conclusive: the interval is ${span}.`
     : `That is not conclusive: the interval is ${span}, and it would take ${aboutTrials(trialsNeeded)} trials on each side.`;

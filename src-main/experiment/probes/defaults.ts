@@ -18,6 +18,10 @@ export const defaultProbes: readonly Probe[] = [
   ...errorKinds.map((kind) => ({ ...every(1, kind, errorMetric(kind), 'rate'), filter: { above: 0 } })),
 ];
 
+export function isDefaultProbe({ name, metric }: Pick<Probe, 'name' | 'metric'>): boolean {
+  return defaultProbes.some((probe) => probe.name === name && probe.metric === metric);
+}
+
 /** `own` come first, and replace those of `others` that have their names. */
 export function laidOver(own: readonly Probe[], others: readonly Probe[] = defaultProbes): Probe[] {
   return [...own, ...others.filter(({ name }) => !own.some((probe) => probe.name === name))];

@@ -21,6 +21,7 @@ import { MOST_PROBES } from '../../experiment/probes/definitions.ts';
 import { quoted } from '../../experiment/syntax/wording.ts';
 import type { RunEvent } from '../run-events.ts';
 import { Aggregator } from './aggregator.ts';
+import { LackingProbes } from './lacking.ts';
 import { Placement, type ProbedFollower, type SharedPort } from './placement.ts';
 import { SelfCheck } from './self-check.ts';
 
@@ -46,6 +47,7 @@ export class ProbeHub implements ProbeControl {
   private readonly active = new Map<string, ProbeRecord>();
   private readonly throughNs = new Map<number, number>();
   private readonly flapped = new Set<number>();
+  private readonly lacking = new LackingProbes();
   private latestNs = 0;
   private startMs: number | undefined;
   private isOver = false;
@@ -107,13 +109,19 @@ export class ProbeHub implements ProbeControl {
     this.sendOrders();
   }
 
-  take(followerId: number, { throughNs, readings, errors, traffic }: ProbeBatch): void {
+  take(followerId: number, { throughNs, readings, errors, traffic, lacking = [], tallies }: ProbeBatch): void {
     if (this.isOver) return;
     const port = this.placement.portOf(followerId);
     if (errors && port?.followerId === followerId)
       this.onEvent({ type: 'error-counters', port: { followerId, label: port.label, ...errors } });
     if (errors && port?.followerId === followerId) this.nameFlap(port, errors);
     if (traffic) this.selfCheck.takeTraffic(followerId, traffic);
+    if (tallies) this.onEvent({ type: 'probe-tallies', followerId, tallies });
+    for (const one of lacking) {
+      const record = this.known.get(one.probe)?.record;
+      for (const warning of record ? this.lacking.add(record, followerId, one) : [])
+        this.onEvent({ type: 'warning', warning });
+    }
     for (const [name, own] of groupBy(readings, ({ probe }) => probe)) {
       const { record, aggregator } = this.known.get(name) ?? {};
       for (const reading of own) aggregator?.add(followerId, reading);
@@ -135,6 +143,7 @@ export class ProbeHub implements ProbeControl {
 
   close(): void {
     this.aggregate(Infinity);
+    for (const warning of this.isOver ? [] : this.lacking.rest()) this.onEvent({ type: 'warning', warning });
     this.isOver = true;
   }
 

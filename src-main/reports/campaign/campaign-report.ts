@@ -4,10 +4,16 @@ import { type CampaignResults, trialProblems } from '../../../src-shared/model/c
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import { formatResult, type ResultChoice } from '../../../src-shared/model/runs/figures.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
-import { measuredResults, type Plot, plotOf, sweptParameters } from '../../../src-shared/presentation/campaign-plot.ts';
+import {
+  measuredResults,
+  type Plot,
+  plotOf,
+  shownResults,
+  sweptParameters,
+} from '../../../src-shared/presentation/campaign-plot.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { standingOfCampaign } from '../../../src-shared/presentation/standing.ts';
-import { checkWhere, headlineResults } from '../../results/campaigns/narrow-results.ts';
+import { checkWhere } from '../../results/campaigns/narrow-results.ts';
 import { type Axis, lineChart, MOST_LINES } from '../html/line-chart.ts';
 import type { Content } from '../html/markup.ts';
 import { charts, facts, type Heading, note, notice, page, section, table } from '../html/page.ts';
@@ -48,7 +54,8 @@ function axisOf({ title, scale, values }: Plot['x']): Axis {
 }
 
 /** More lines than can be told apart are spread over several charts. */
-function chartsOf({ title, result, x, lines }: Plot): Content[] {
+function chartsOf(plot: Plot): Content[] {
+  const { title, x, lines } = plot;
   const indexOf = new Map(x.values.map(({ text }, index) => [text, index]));
   const all = lines.map(({ label, points }) => {
     const means = new Map(points.map((point) => [point.x.text, point.mean]));
@@ -64,7 +71,7 @@ function chartsOf({ title, result, x, lines }: Plot): Content[] {
       title,
       detail: hasBars ? 'Means, with 95% intervals over the trials' : 'One trial a point, so no intervals',
       x: axisOf(x),
-      y: { title: '', format: (value) => formatResult(result, value) },
+      y: { title: '', format: (value) => formatResult(plot, value) },
       lines: all.slice(part * MOST_LINES, (part + 1) * MOST_LINES),
     }),
   );
@@ -78,7 +85,8 @@ function headingOf(results: CampaignResults, verdict: Verdict | null): Heading {
 }
 
 export function campaignReport(results: CampaignResults, verdict: Verdict | null, options: ReportOptions): string {
-  const { against = sweptParameters(results)[0], choices = headlineResults(results) } = options;
+  const { against = sweptParameters(results)[0] } = options;
+  const choices = shownResults(results, options.choices);
   if (against !== undefined) checkWhere(results, { [against]: undefined });
   // Combinations that lack the parameter, such as another configuration's, get plots of their own.
   const others = results.combinations.filter(({ values }) => against === undefined || !values[against]);
@@ -107,7 +115,7 @@ export function campaignReport(results: CampaignResults, verdict: Verdict | null
         table(
           meansTable(
             results,
-            choices.map(({ result }) => ({ result, patternId })),
+            [...new Set(choices.map(({ result }) => result))].map((result) => ({ result, patternId })),
           ),
         ),
       ),

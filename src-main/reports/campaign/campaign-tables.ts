@@ -18,6 +18,7 @@ import {
   unitOfResult,
 } from '../../../src-shared/model/runs/figures.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
+import { measuredResults, shownResults } from '../../../src-shared/presentation/campaign-plot.ts';
 import { type Fact, localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { devicesLabel } from '../../../src-shared/presentation/run-labels.ts';
 import { describeBudget } from '../../../src-shared/presentation/verdict-words.ts';
@@ -42,6 +43,45 @@ function* tidyRows({ combinations }: CampaignResults): Generator<TidyRow> {
   }
 }
 
+function addParameters<Row extends Pick<TidyRow, 'of'>>(
+  { parameters }: CampaignResults,
+  head: CsvColumns<Row>,
+  tail: CsvColumns<Row>,
+): void {
+  for (const { name } of parameters) {
+    // A name of the user's must not take another column's place, or begin like a formula.
+    let title = /^\p{L}/u.test(name) ? name : `parameter_${name}`;
+    while (title in head || title in tail) title = `parameter_${title}`;
+    head[title] = ({ of }) => of.values[name]?.text ?? null;
+  }
+}
+
+/** What the plots draw: a row for each result of each combination. One that measured nothing keeps one row. */
+export function meansCsv(results: CampaignResults, choices?: readonly ResultChoice[]): Pieces {
+  type Row = Pick<TidyRow, 'of'> & { estimate: CombinationResults['estimates'][number] | undefined };
+  const wanted = choices ? shownResults(results, choices) : measuredResults(results);
+  const rows = results.combinations.flatMap((of): Row[] => {
+    const own = of.estimates.filter((one) => wanted.some((choice) => isChoice(one, choice)));
+    return (own.length > 0 ? own : [undefined]).map((estimate) => ({ of, estimate }));
+  });
+  const head: CsvColumns<Row> = { campaign_id: () => results.id, combination: ({ of }) => of.combination };
+  const tail: CsvColumns<Row> = {
+    device: ({ of }) => [...new Set(of.trials.flatMap(({ devices }) => devices))].join(' ') || null,
+    pattern_id: ({ estimate }) => estimate?.patternId ?? null,
+    result: ({ estimate }) => estimate?.result ?? null,
+    latency_measure: ({ estimate }) => estimate?.measure ?? null,
+    mean: ({ estimate }) => estimate?.mean ?? null,
+    low_95: ({ estimate }) => estimate?.interval?.low ?? null,
+    high_95: ({ estimate }) => estimate?.interval?.high ?? null,
+    unit: ({ estimate }) => (estimate ? unitOfResult(estimate) : null),
+    trials_measured: ({ estimate }) => estimate?.count ?? 0,
+    trials: ({ of }) => of.trials.length,
+    ...absenceColumns(results.leftOutHosts),
+  };
+  addParameters(results, head, tail);
+  return csvTable({ ...head, ...tail }, rows);
+}
+
 /** A row for each figure of each trial. A trial without figures keeps one row, which says what became of it. */
 export function tidyCsv(results: CampaignResults, verdict: Verdict | null): Pieces {
   const head: CsvColumns<TidyRow> = { campaign_id: () => results.id, combination: ({ of }) => of.combination };
@@ -58,12 +98,7 @@ export function tidyCsv(results: CampaignResults, verdict: Verdict | null): Piec
     value: ({ figure }) => figure?.value ?? null,
     unit: ({ figure }) => figure && unitOfResult(figure),
   };
-  for (const { name } of results.parameters) {
-    // A name of the user's must not take another column's place, or begin like a formula.
-    let title = /^\p{L}/u.test(name) ? name : `parameter_${name}`;
-    while (title in head || title in tail) title = `parameter_${title}`;
-    head[title] = ({ of }) => of.values[name]?.text ?? null;
-  }
+  addParameters(results, head, tail);
   const checksOf = groupBy(verdict?.checks ?? [], ({ subject }) => subject);
   const judged = verdictColumns(({ of }: TidyRow) => verdict && { ...verdict, checks: checksOf.get(of.label) ?? [] });
   // These came later, so a parameter of the same name keeps its column.
@@ -84,7 +119,7 @@ export function meansTable(
         all.filter((one) => isChoice(one, choice)),
         figureKey,
       ).values(),
-    ].map(([first]) => first),
+    ].map(([first]) => ({ ...first, isMerged: choice.isMerged })),
   );
   const columns = [
     ...parameters.map(({ name }) => ({ title: name })),

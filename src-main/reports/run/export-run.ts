@@ -10,7 +10,7 @@ import { runReport } from './run-report.ts';
 /** The export's text, piece by piece. `table` is for CSV alone, except that probes also come as JSON. */
 export function exportRun(
   run: StoredRun,
-  format: Exclude<ExportFormat, 'record'>,
+  format: Exclude<ExportFormat, 'record' | 'openmetrics'>,
   table: CsvTable = 'summary',
   verdict: Verdict | null = null,
 ): Pieces {

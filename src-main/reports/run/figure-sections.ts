@@ -18,6 +18,8 @@ import {
   railColumns,
   railRows,
 } from '../../../src-shared/presentation/collective-facts.ts';
+import { latenciesOfFollowers, timingLabel } from '../../../src-shared/presentation/latencies.ts';
+import { probeResultsTable } from '../../../src-shared/presentation/probe-facts.ts';
 import {
   type Fact,
   grantedFacts,
@@ -30,6 +32,7 @@ import {
   throughputFacts,
 } from '../../../src-shared/presentation/run-facts.ts';
 import { deviceLabel, measureLabels } from '../../../src-shared/presentation/run-labels.ts';
+import { isDefaultProbe } from '../../experiment/probes/defaults.ts';
 
 export interface Column {
   title: string;
@@ -83,10 +86,10 @@ function percentileCells(timed: Pick<Distribution, 'p50Ns' | 'p99Ns'> | null | u
   return [shown(timed?.p50Ns, formatNs), shown(timed?.p99Ns, formatNs)];
 }
 
-/** A row for each measure, since unlike latencies share no figure. */
-function totalsRows(head: Cell[], totals: Totals | null, tail: Cell[]): Cell[][] {
-  const [first, ...others] = totals?.latencies ?? [];
-  const measure = (latency: typeof first) => (latency ? measureLabels[latency.measure].short : null);
+/** A row for each latency, since unlike ones share no figure. */
+function totalsRows(head: Cell[], totals: Totals | null, tail: Cell[], latencies = totals?.latencies ?? []): Cell[][] {
+  const [first, ...others] = latencies;
+  const measure = (latency: typeof first) => (latency ? timingLabel(latency) : null);
   const rates = [totals?.gbps, totals?.worstSecond?.gbps].map((gbps) => shown(gbps, formatGbps));
   const blank = (cells: Cell[]) => cells.map((cell) => cell && '');
   const partial: Cell = totals?.partial ? { text: 'partial', style: 'yellow' } : null;
@@ -165,14 +168,18 @@ function standouts(followers: readonly FollowerRecord[]): FollowerRecord[] {
   return followers.filter((follower) => chosen.has(follower));
 }
 
-function followersSection({ followers, devices }: RunRecord, room: Room): Section {
+function followersSection(record: RunRecord, room: Room): Section {
+  const { followers, devices } = record;
+  const latencies = latenciesOfFollowers(record);
   const listed = followers.length > room.followers ? standouts(followers) : followers;
   const rows = listed.flatMap(({ id, alias, choice, totals, receivedGbps, ceilingShare }) => {
     const device = devices.length > 1 && choice ? deviceLabel(choice.device) : null;
-    return totalsRows([String(id), alias, device], totals, [
-      shown(receivedGbps || null, formatGbps),
-      shown(ceilingShare, percent),
-    ]);
+    return totalsRows(
+      [String(id), alias, device],
+      totals,
+      [shown(receivedGbps || null, formatGbps), shown(ceilingShare, percent)],
+      latencies.get(id),
+    );
   });
   const columns = [
     { title: 'Id' },
@@ -222,16 +229,19 @@ function adaptersSection(all: readonly AdapterRow[], room: Room, ofPattern: stri
   return { title: `${ADAPTER_ROWS_TITLE}${ofPattern}${some}`, facts: [], tables: [{ columns, rows }] };
 }
 
+/** The default ones are told of by the error counters and the ports' bytes. */
+function ownProbesSection({ probes = [] }: RunRecord): Section[] {
+  const { title, columns, rows } = probeResultsTable(probes.filter((probe) => !isDefaultProbe(probe)));
+  return rows.length > 0 ? [{ title, facts: [], tables: [{ columns, rows }] }] : [];
+}
+
 export function figureSections(record: RunRecord, room: Room): Section[] {
   const { cluster, patterns } = record;
   if (!cluster) return [];
   // One pair has nothing to rank.
   const ranked = groupBy(record.followers.length > 2 ? (record.adapters ?? []) : [], ({ patternId }) => patternId);
-  const whole = {
-    title: 'Cluster',
-    facts: throughputFacts(cluster, true),
-    tables: [latencyTable(latencyRows(cluster))],
-  };
+  // It has no latency, which would merge a victim's with its aggressors'.
+  const whole = { title: 'Cluster', facts: throughputFacts(cluster, true), tables: [] };
   return [
     ...patterns.flatMap(({ collective }) => (collective ? collectiveSection(record, collective) : [])),
     ...(patterns.length > room.patterns
@@ -242,5 +252,6 @@ export function figureSections(record: RunRecord, room: Room): Section[] {
       .slice(0, room.patterns)
       .map(([id, rows]) => adaptersSection(rows, room, patterns.length > 1 ? `, in pattern ${id}` : '')),
     ...(ranked.size === patterns.length && ranked.size <= room.patterns ? [] : [followersSection(record, room)]),
+    ...ownProbesSection(record),
   ];
 }

@@ -5,6 +5,7 @@ import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts'
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { figuresOverTime, type ThinSeries, unmeasuredStretches } from '../../../src-shared/model/runs/thin-series.ts';
 import { flowMapOf } from '../../../src-shared/presentation/flow-map.ts';
+import { latenciesOfPoint, latenciesOfRun, timingLabel } from '../../../src-shared/presentation/latencies.ts';
 import { percentileCurve, percentileLabel } from '../../../src-shared/presentation/percentile-curve.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { heatMap } from '../html/heat-map.ts';
@@ -32,7 +33,8 @@ export function seriesCharts({ patterns }: RunRecord, series: ThinSeries): Conte
     shaded: unmeasuredStretches(series),
   };
   const apart = patterns.length > 1 && patterns.length < MOST_LINES ? patterns : [];
-  const measures = new Set(series.points.flatMap(({ latencies }) => latencies.map(({ measure }) => measure)));
+  const timedIn = (point: SeriesPoint) => latenciesOfPoint(point, patterns.length);
+  const timings = [...groupBy(series.points.flatMap(timedIn), timingLabel)];
   return [
     lineChart({
       ...overTime,
@@ -44,36 +46,33 @@ export function seriesCharts({ patterns }: RunRecord, series: ThinSeries): Conte
         ...apart.map(({ id }) => line(`pattern ${id}`, ({ byPattern }) => byPattern[id]?.gbps)),
       ],
     }),
-    ...[...measures].map((measure) =>
+    ...timings.slice(0, MOST_LINES).map(([label, [{ measure }]]) =>
       lineChart({
         ...overTime,
-        title: `Latency over time${measures.size > 1 ? `, ${measureLabels[measure].short}` : ''}`,
+        title: `Latency over time${timings.length > 1 ? `, ${label}` : ''}`,
         detail: `${seconds}: ${measureLabels[measure].long}.`,
         y: latencyAxis,
         lines: Object.entries(percentiles).map(([name, field]) =>
-          line(name, ({ latencies }) => latencies.find((one) => one.measure === measure)?.[field]),
+          line(name, (point) => timedIn(point).find((one) => timingLabel(one) === label)?.[field]),
         ),
       }),
     ),
   ];
 }
 
-export function percentileChart({ patterns, cluster }: RunRecord): Content {
-  const groups =
-    patterns.length > 1 && patterns.length <= MOST_LINES
-      ? patterns.map(({ id, totals }) => ({ name: `pattern ${id}`, totals }))
-      : [{ name: 'cluster', totals: cluster }];
-  const timed = groups.flatMap(({ name, totals }) => (totals?.latencies ?? []).map((latency) => ({ name, latency })));
+export function percentileChart(record: RunRecord): Content {
+  const all = latenciesOfRun(record);
+  const timed = all.slice(0, MOST_LINES);
   return lineChart({
-    title: 'Latency by percentile',
-    detail: timed.every(({ latency }) => latency.histogram)
+    title: `Latency by percentile${timed.length < all.length ? `, of the first ${timed.length} patterns` : ''}`,
+    detail: timed.every(({ histogram }) => histogram)
       ? 'As far into the tail as the samples can tell.'
       : 'Only the marked percentiles were reported. Nothing is known between them.',
     x: { title: 'Percentile', format: percentileLabel, kind: 'whole' },
     y: latencyAxis,
     lines: timed
-      .map(({ name, latency }) => ({
-        name: `${name}, ${measureLabels[latency.measure].short}`,
+      .map((latency) => ({
+        name: `${latency.patternId === undefined ? 'cluster, ' : ''}${timingLabel(latency)}`,
         points: percentileCurve(latency),
       }))
       .filter(({ points }) => points.length > 1),

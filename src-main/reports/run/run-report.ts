@@ -6,6 +6,7 @@ import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { collectiveHeadline } from '../../../src-shared/presentation/collective-facts.ts';
+import { latenciesOfRun, MOST_HEADLINED, timingLabel } from '../../../src-shared/presentation/latencies.ts';
 import { aboutRun, type Fact, legend, percent, shown } from '../../../src-shared/presentation/run-facts.ts';
 import { measureLabels, warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import { standingOfRun, tones } from '../../../src-shared/presentation/standing.ts';
@@ -49,14 +50,15 @@ function headingOf(record: RunRecord, verdict: Verdict | null): Heading {
   };
 }
 
-/** Unlike measures share no figure, so with several each gets its own p99. */
-function latencyStats({ latencies }: Totals): Stat[] {
-  return latencies.flatMap(({ measure, p50Ns, p99Ns, p999Ns }) =>
+/** Unlike latencies share no figure, so with several each gets its own p99. */
+function latencyStats(record: RunRecord): Stat[] {
+  const latencies = latenciesOfRun(record);
+  return latencies.slice(0, MOST_HEADLINED).flatMap(({ p50Ns, p99Ns, p999Ns, ...timing }) =>
     Object.entries(latencies.length > 1 ? { p99: p99Ns } : { p50: p50Ns, p99: p99Ns, 'p99.9': p999Ns }).map(
       ([name, ns]) => ({
         label: `Latency ${name}`,
         value: shown(ns, formatNs),
-        note: ns === null ? 'not in the report' : measureLabels[measure].short,
+        note: ns === null ? 'not in the report' : timingLabel(timing),
       }),
     ),
   );
@@ -84,7 +86,7 @@ function headline(record: RunRecord, totals: Totals): Content {
       value: shown(opsPerSecond, formatOpsPerSecond),
       note: shown(operations, (count) => `${formatCount(count)} in all`),
     },
-    ...latencyStats(totals),
+    ...latencyStats(record),
   ]);
 }
 

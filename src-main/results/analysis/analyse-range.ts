@@ -111,7 +111,13 @@ export async function analyseRange(run: StoredRun, wanted: Span): Promise<RangeA
   for (const pattern of record.patterns) {
     const own = members.filter(({ patternId }) => patternId === pattern.id);
     const byOperation = await operationTotalsOf(partsOf(own));
-    patterns.push({ ...pattern, ...ofWholeRun, byOperation, totals: await totals(`pattern ${pattern.id}`, own) });
+    patterns.push({
+      ...pattern,
+      ...ofWholeRun,
+      fairness: undefined,
+      byOperation,
+      totals: await totals(`pattern ${pattern.id}`, own),
+    });
   }
   const followers: RunRecord['followers'] = [];
   const byFollower = groupBy(members, ({ followerId }) => followerId);
@@ -122,6 +128,6 @@ export async function analyseRange(run: StoredRun, wanted: Span): Promise<RangeA
   const cluster = await totals('cluster', members);
   return {
     range: { ...hullOf(parts.map(spanOfPart)), notes },
-    record: { ...record, cluster, patterns, followers, parts },
+    record: { ...record, cluster, patterns, followers, parts, probes: undefined },
   };
 }

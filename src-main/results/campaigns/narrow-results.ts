@@ -1,10 +1,14 @@
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import type { CampaignResults } from '../../../src-shared/model/campaigns/results.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { choiceName, isChoice, type ResultChoice, type ResultName } from '../../../src-shared/model/runs/figures.ts';
+import {
+  choiceName,
+  choicesOf,
+  isChoice,
+  type ResultChoice,
+  type ResultName,
+} from '../../../src-shared/model/runs/figures.ts';
 import { isWhere, measuredResults } from '../../../src-shared/presentation/campaign-plot.ts';
-
-const HEADLINES: readonly ResultName[] = ['throughput', 'ops', 'p50', 'p99', 'command-time'];
 
 export interface Narrowing {
   /** Only the combinations with these values. */
@@ -31,7 +35,10 @@ export function checkWhere({ id, parameters }: CampaignResults, where: Record<st
 
 export function narrowed(results: CampaignResults, { where = {}, choices }: Narrowing): CampaignResults {
   checkWhere(results, where);
-  const isWanted = (kind: ResultChoice) => choices?.some((choice) => isChoice(kind, choice)) ?? true;
+  const all = results.combinations.flatMap(({ estimates }) => estimates);
+  const wanted = choices?.map((choice) => ({ choice, meant: [choice, ...choicesOf(choice, all)] }));
+  const isWanted = (kind: ResultChoice) =>
+    wanted?.some(({ meant }) => meant.some((one) => isChoice(kind, one))) ?? true;
   const combinations = results.combinations
     .filter((one) => isWhere(one, where))
     .map((one) => ({
@@ -40,18 +47,14 @@ export function narrowed(results: CampaignResults, { where = {}, choices }: Narr
       estimates: one.estimates.filter(isWanted),
     }));
   if (combinations.length === 0) throw inputError(`No combination of campaign ${results.id} has all of those values.`);
-  const absent = choices?.find(
-    (choice) => !combinations.some(({ estimates }) => estimates.some((one) => isChoice(one, choice))),
-  );
+  const left = combinations.flatMap(({ estimates }) => estimates);
+  const absent = wanted?.find(
+    ({ meant }) => !meant.some((choice) => left.some((one) => isChoice(one, choice))),
+  )?.choice;
   if (absent) throw inputError(`Campaign ${results.id} has not measured ${choiceName(absent)}.`);
   const parameters = results.parameters.map(({ name, values }) => {
-    const left = new Set(combinations.map((one) => one.values[name]?.text));
-    return { name, values: values.filter(({ text }) => left.has(text)) };
+    const texts = new Set(combinations.map((one) => one.values[name]?.text));
+    return { name, values: values.filter(({ text }) => texts.has(text)) };
   });
   return { ...results, parameters, combinations };
-}
-
-/** What a summary shows unless it is told. */
-export function headlineResults(results: CampaignResults): ResultChoice[] {
-  return measuredResults(results).filter(({ result, patternId }) => patternId === null && HEADLINES.includes(result));
 }

@@ -12,6 +12,7 @@ import { failedIfEmpty } from '../figures/empty-windows.ts';
 import { Measurements } from '../figures/measurements.ts';
 import { describePatterns } from '../figures/patterns.ts';
 import { WarningFold } from '../figures/warnings.ts';
+import { ProbeResults } from '../probes/probe-results.ts';
 
 export type RunFacts = Pick<
   RunRecord,
@@ -36,6 +37,7 @@ export class RecordBuilder {
   private readonly inventories = new Map<string, Inventory | null>();
   private readonly errorCounters = new Map<number, PortErrors>();
   private readonly warnings = new WarningFold();
+  private readonly probes = new ProbeResults();
   private measurements: Measurements;
 
   constructor(facts: RunFacts, config: Experiment, configText: string) {
@@ -78,6 +80,7 @@ export class RecordBuilder {
   add(event: RunEvent): Problem[] {
     if (event.type === 'warning') return this.warnings.add(event.warning) ? [event.warning] : [];
     this.take(event);
+    this.probes.add(event);
     return [];
   }
 
@@ -97,9 +100,9 @@ export class RecordBuilder {
   }
 
   async finish(ending: RunEnding, endedAt: string | null): Promise<RunRecord> {
-    return failedIfEmpty(
-      await this.measurements.addUp({ ...endedWith(this.outline(), ending), endedAt }, ending.burstTimes),
-    );
+    const record = await this.measurements.addUp({ ...endedWith(this.outline(), ending), endedAt }, ending.burstTimes);
+    const probes = this.probes.of(record);
+    return failedIfEmpty(probes.length > 0 ? { ...record, probes } : record);
   }
 
   private update(id: number, change: Partial<FollowerRecord>): void {

@@ -17,6 +17,7 @@ import { jsonLine } from '../../storage/stored-json.ts';
 import { stragglerWarnings } from '../collective/figures.ts';
 import { type CsvColumns, csvHeader, csvLines } from '../csv.ts';
 import { AdapterRows, apartWarnings } from '../figures/adapter-rows.ts';
+import { Fairness } from '../figures/fairness.ts';
 import { PortLoads, queuePairRows } from '../figures/queue-pairs.ts';
 import { lossWarnings } from '../figures/warnings.ts';
 import { Journal } from '../journal.ts';
@@ -123,10 +124,10 @@ export class Recorder {
       ]))
         this.fold({ type: 'warning', warning });
       const measured = { ...added, warnings: this.builder.outline().warnings };
-      const [loads, adapters] = [new PortLoads(measured), new AdapterRows(measured)];
+      const [loads, adapters, fairness] = [new PortLoads(measured), new AdapterRows(measured), new Fairness(measured)];
       // With these totals saved, being killed during a long report loses only the report.
       await this.unlessFailed(() => writeRecord(this.folder, { ...measured, outcome: 'running' }));
-      await this.write(runFiles.queuePairs, this.queuePairLines(measured, [loads, adapters]));
+      await this.write(runFiles.queuePairs, this.queuePairLines(measured, [loads, adapters], fairness));
       const rows = adapters.rows();
       for (const warning of apartWarnings(rows)) this.fold({ type: 'warning', warning });
       const ranked = rows.length > 0 && { adapters: rows, warnings: this.builder.outline().warnings };
@@ -142,7 +143,8 @@ export class Recorder {
       // Only the totals show that a run which ended well measured nothing.
       const isEmpty = ending.outcome === 'passed' && !stoppedByDisk && added.outcome === 'failed';
       const last: RunEnding = isEmpty ? { ...ending, outcome: 'failed', problems: added.problems } : ending;
-      return await this.seal({ ...loads.applied(), ...ranked }, this.overruled(last, stoppedByDisk));
+      const whole = { ...loads.applied(), ...ranked, patterns: fairness.patterns() };
+      return await this.seal(whole, this.overruled(last, stoppedByDisk));
     } finally {
       clearInterval(this.signOfLife);
       this.spool.close();
@@ -211,16 +213,25 @@ export class Recorder {
     }
   }
 
-  private *queuePairLines(record: RunRecord, readers: readonly (PortLoads | AdapterRows)[]): Generator<string> {
+  private *queuePairLines(
+    record: RunRecord,
+    readers: readonly (PortLoads | AdapterRows)[],
+    fairness: Fairness,
+  ): Generator<string> {
     yield jsonLine(formats.queuePairs);
     const { plan } = this;
     if (!plan) return;
     const source = {
       queuePairs: this.spool.queuePairs.bind(this.spool),
-      patternsOf: (id: number) => plan.forFollower(id).patterns,
+      patternsOf(id: number) {
+        const { patterns } = plan.forFollower(id);
+        fairness.expect(id, patterns);
+        return patterns;
+      },
     };
     for (const row of queuePairRows(record, source)) {
       for (const reader of readers) reader.add(row);
+      fairness.add(row);
       yield jsonLine(row);
     }
   }

@@ -21,6 +21,7 @@ import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { SizeSweep } from '../../../src-shared/model/sizes.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
+import { latenciesOfRun } from '../../../src-shared/presentation/latencies.ts';
 import { standingOfSearch } from '../../../src-shared/presentation/search-words.ts';
 import { standingOfSizes } from '../../../src-shared/presentation/size-table.ts';
 import {
@@ -53,7 +54,7 @@ import { labelled, readVerdict } from './side-files.ts';
 // Spares reading every record again. It is made anew whenever it is missing, damaged or another release's.
 const CACHE_FILE = '.headings.json';
 /** Raised whenever the same record would get another heading. */
-const CACHE_REVISION = 3;
+const CACHE_REVISION = 4;
 const READERS = 8;
 
 /** What is known of a record from its own file, before its label and its verdict. */
@@ -98,6 +99,14 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     gbps: cluster?.gbps ?? null,
     opsPerSecond: cluster?.opsPerSecond ?? null,
     latencies: (cluster?.latencies ?? []).map(({ measure, p50Ns, p99Ns }) => ({ measure, p50Ns, p99Ns })),
+    ...(record.patterns.length > 1 && {
+      patternLatencies: latenciesOfRun(record).map(({ patternId, measure, p50Ns, p99Ns }) => ({
+        patternId,
+        measure,
+        p50Ns,
+        p99Ns,
+      })),
+    }),
     partOf: null,
   };
 }

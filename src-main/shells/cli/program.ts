@@ -18,6 +18,7 @@ import { addRunCommand } from './commands/run.ts';
 import { addSearchCommand } from './commands/search.ts';
 import { addShowCommands } from './commands/show.ts';
 import { addSweepCommand } from './commands/sweep.ts';
+import { addMetricsOptions } from './options/metrics-option.ts';
 
 const FIRST_STEPS = `
 First steps:
@@ -65,5 +66,6 @@ export function defineProgram(): Command {
   addHousekeepingCommands(program);
   program.commandsGroup('Roles started by hand:');
   addRoleCommands(program);
+  addMetricsOptions(program);
   return program;
 }

@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 export type Admission = { path: string; query: URLSearchParams } | { status: number; refusal: string };
 
 // Any port will do, because `ssh -L` may forward another one.
-const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+export const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
 function isSame(given: string, token: string): boolean {
   const [a, b] = [Buffer.from(given), Buffer.from(token)];

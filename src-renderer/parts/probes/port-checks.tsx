@@ -1,7 +1,7 @@
 import './probes.css';
 import type { ReactNode } from 'react';
 import type { PortCheck } from '../../../src-shared/model/probes/port-checks.ts';
-import { portCheckSummary } from '../../../src-shared/presentation/port-facts.ts';
+import { type CounterTable, portCheckSummary } from '../../../src-shared/presentation/port-facts.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { ABSENT } from '../runs/columns.ts';
 
@@ -9,11 +9,22 @@ const MOST_ROWS = 16;
 
 export function PortChecks({ ports }: { ports: readonly PortCheck[] }): ReactNode {
   const summary = portCheckSummary(ports);
-  if (!summary) return null;
-  const { title, columns, rows, notes } = summary;
-  const more = rows.length > MOST_ROWS ? [`${rows.length - MOST_ROWS} more rows are in run.json.`] : [];
+  return summary && <CounterPanel table={summary} mostRows={MOST_ROWS} className="port-checks" />;
+}
+
+export function CounterPanel({
+  table,
+  mostRows = Infinity,
+  className,
+}: {
+  table: CounterTable;
+  mostRows?: number;
+  className?: string;
+}): ReactNode {
+  const { title, columns, rows, notes } = table;
+  const more = rows.length > mostRows ? [`${rows.length - mostRows} more rows are in run.json.`] : [];
   return (
-    <Panel title={title} className="port-checks">
+    <Panel title={title} className={className}>
       {rows.length > 0 && (
         <table className="probe-table">
           <thead>
@@ -26,7 +37,7 @@ export function PortChecks({ ports }: { ports: readonly PortCheck[] }): ReactNod
             </tr>
           </thead>
           <tbody>
-            {rows.slice(0, MOST_ROWS).map((row, index) => (
+            {rows.slice(0, mostRows).map((row, index) => (
               <tr key={index}>
                 {columns.map((column, place) => (
                   <td key={column.title} data-align={column.align}>

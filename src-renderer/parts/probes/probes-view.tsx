@@ -5,8 +5,9 @@ import { memo, type ReactNode, useState } from 'react';
 import type { ProbeView } from '../../../src-shared/api/probes.ts';
 import type { OpenedRun } from '../../../src-shared/api/runs.ts';
 import { namedMetrics } from '../../../src-shared/model/probes/metrics.ts';
+import type { ProbeResult } from '../../../src-shared/model/probes/results.ts';
 import { type ProbeChart, plotOf, whyEmpty } from '../../../src-shared/presentation/probe-charts.ts';
-import { describeProbe } from '../../../src-shared/presentation/probe-facts.ts';
+import { describeProbe, probeResultsTable } from '../../../src-shared/presentation/probe-facts.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
@@ -19,6 +20,7 @@ import { type SeriesProps, ThroughputChart } from '../runs/series-charts.tsx';
 import { type Line, timeAxis, unmeasuredShading } from '../runs/time-axis.ts';
 import { AddProbeDialog } from './add-probe-dialog.tsx';
 import { ErrorCounters } from './error-counters.tsx';
+import { CounterPanel } from './port-checks.tsx';
 
 const MOST_DOTTED_POINTS = 40;
 
@@ -115,7 +117,17 @@ function inOrderOfInterest(charts: readonly ProbeChart[]): ProbeChart[] {
   return charts.toSorted((a, b) => rank(b) - rank(a));
 }
 
-export function ProbesView({ id, view, traffic }: { id: string; view: ProbeView; traffic: SeriesProps }): ReactNode {
+export function ProbesView({
+  id,
+  view,
+  traffic,
+  results,
+}: {
+  id: string;
+  view: ProbeView;
+  traffic: SeriesProps;
+  results?: readonly ProbeResult[];
+}): ReactNode {
   if (view.charts.length === 0) {
     return (
       <EmptyState icon="pulse" title="No probes">
@@ -136,6 +148,7 @@ export function ProbesView({ id, view, traffic }: { id: string; view: ProbeView;
         {drawn.map((chart) => (
           <OneChart key={chart.probe.number} chart={chart} {...shared} />
         ))}
+        {results && <CounterPanel table={probeResultsTable(results)} className="port-checks" />}
       </div>
       <ProbeList id={id} view={{ ...view, charts }} />
     </div>
@@ -153,6 +166,7 @@ function StoredProbes({ run: { id, record } }: { run: OpenedRun }): ReactNode {
             <ProbesView
               id={id}
               view={view}
+              results={record.probes}
               traffic={{ series, endSecond: endSecondOf(series), patterns, followers, runName: titleOf(record) }}
             />
           )}

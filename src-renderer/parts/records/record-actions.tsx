@@ -77,6 +77,8 @@ export const WHOLE_RECORD: ExportChoice = {
   format: 'record',
 };
 
+const OPEN_METRICS: ExportChoice = { label: 'OpenMetrics', note: 'Its figures, for Prometheus', format: 'openmetrics' };
+
 interface ActionsProps {
   id: string;
   exports: readonly ExportChoice[];
@@ -99,7 +101,7 @@ export function RecordActions({ id, exports, onAgain, isQueued = false }: Action
     // The picker beside it then names where it runs. Hosts that were acquired for it cannot be named.
     await call('records.target', { id }).then(chooseTarget, () => {});
   };
-  const items = exports.map(({ label, note, ...choice }) => ({
+  const items = [...exports, OPEN_METRICS].map(({ label, note, ...choice }) => ({
     label,
     note,
     onChoose: () => attempt(() => download('records.export', { id, ...choice })),

@@ -1,33 +1,41 @@
 import type { ReactNode } from 'react';
 import { NS_PER_SECOND } from '../../../src-shared/common/duration.ts';
 import { formatCount, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
-import type { Distribution, LatencyMeasure, Totals } from '../../../src-shared/model/runs/record.ts';
+import type { Distribution, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
+import {
+  latenciesOfRun,
+  MOST_HEADLINED,
+  type Timing,
+  timingLabel,
+} from '../../../src-shared/presentation/latencies.ts';
 import { percent, present } from '../../../src-shared/presentation/run-facts.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { Stat, Stats } from '../../ui/layout.tsx';
 import { written } from './columns.ts';
 
-type Percentiles = Pick<Distribution, 'p50Ns' | 'p99Ns' | 'p999Ns'> & { measure: LatencyMeasure };
+type Percentiles = Pick<Distribution, 'p50Ns' | 'p99Ns' | 'p999Ns'> & Timing;
 
-/** Three figures for one measure. Unlike measures share none, so each then gets its own p99. */
+/** Three figures for one measure. Unlike latencies share none, so each then gets its own p99. */
 export function LatencyStats({ latencies, absent }: { latencies: readonly Percentiles[]; absent: string }): ReactNode {
   const [only, second] = latencies;
   if (second) {
-    return latencies.map(({ measure, p50Ns, p99Ns }) => (
-      <Stat
-        key={measure}
-        label={`p99, ${measureLabels[measure].short}`}
-        value={written(p99Ns, formatNs)}
-        note={`p50 ${written(p50Ns, formatNs)}`}
-      />
-    ));
+    return latencies
+      .slice(0, MOST_HEADLINED)
+      .map(({ p50Ns, p99Ns, ...timing }) => (
+        <Stat
+          key={timingLabel(timing)}
+          label={`p99, ${timingLabel(timing)}`}
+          value={written(p99Ns, formatNs)}
+          note={`p50 ${written(p50Ns, formatNs)}`}
+        />
+      ));
   }
   return Object.entries({ p50: only?.p50Ns, p99: only?.p99Ns, 'p99.9': only?.p999Ns }).map(([name, ns]) => (
     <Stat
       key={name}
       label={`Latency ${name}`}
       value={written(ns, formatNs)}
-      note={only ? (ns === null ? 'not in the report' : measureLabels[only.measure].short) : absent}
+      note={only ? (ns === null ? 'not in the report' : timingLabel(only)) : absent}
     />
   ));
 }
@@ -39,8 +47,10 @@ function worstNote({ worstSecond, gbps, windowsCoincide }: Totals): string {
   return present(gbps !== null && gbps > 0 && `${percent(worstSecond.gbps / gbps)} of mean`, when);
 }
 
-/** The figures that sum up a cluster, a pattern or a follower. */
-export function Headline({ totals }: { totals: Totals }): ReactNode {
+/** The figures that sum up a run. */
+export function Headline({ record }: { record: RunRecord }): ReactNode {
+  const totals = record.cluster;
+  if (!totals) return null;
   const { gbps, opsPerSecond, operations, windowNs, worstSecond, offeredGbps, partial } = totals;
   return (
     <Stats>
@@ -58,7 +68,7 @@ export function Headline({ totals }: { totals: Totals }): ReactNode {
         value={written(opsPerSecond, formatOpsPerSecond)}
         note={operations !== null && `${formatCount(operations)} in all`}
       />
-      <LatencyStats latencies={totals.latencies} absent="not timed" />
+      <LatencyStats latencies={latenciesOfRun(record)} absent="not timed" />
     </Stats>
   );
 }

@@ -1,6 +1,8 @@
 // The columns of a list of records.
+
 import type { ListedRecord, RecordLink } from '../../../src-shared/api/records.ts';
 import { recordNouns } from '../../../src-shared/model/records.ts';
+import { latenciesOfHeading, timingLabel } from '../../../src-shared/presentation/latencies.ts';
 import { causeInAppWords } from '../../ui/app-words.ts';
 import './parts.css';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
@@ -124,12 +126,21 @@ export const recordColumns: Column<ListedRecord>[] = [
     ),
   },
   {
-    ...figureColumn<ListedRecord>('Latency p99', ({ run }) => run?.latencies[0]?.p99Ns, formatNs, 'minmax(150px, 1fr)'),
+    ...figureColumn<ListedRecord>(
+      'Latency p99',
+      ({ run }) => run && latenciesOfHeading(run)[0]?.p99Ns,
+      formatNs,
+      'minmax(150px, 1fr)',
+    ),
     cell({ run }) {
-      const first = run?.latencies[0];
+      const first = run && latenciesOfHeading(run)[0];
       return (
         <>
-          {first?.p99Ns ? <span className="muted">{measureLabels[first.measure].short} </span> : null}
+          {first?.p99Ns ? (
+            <span className="muted">
+              {first.patternId === undefined ? timingLabel(first) : `pattern ${first.patternId}`}{' '}
+            </span>
+          ) : null}
           {written(first?.p99Ns, formatNs)}
         </>
       );

@@ -114,24 +114,25 @@ interface LatencySource {
   of: (point: SeriesPoint) => SeriesPoint['latencies'][number] | undefined;
 }
 
-/** Patterns are offered together only where they time the same thing. */
+/** Patterns are merged only when that is chosen, and only where they time the same thing. */
 function latencySources(patterns: SeriesProps['patterns']): LatencySource[] {
   const shared = [...groupBy(patterns, ({ measure }) => measure)].filter(([, alike]) => alike.length > 1);
   return [
-    ...shared.map(
-      ([measure, alike]): LatencySource => ({
-        value: measure,
-        label: alike.length === patterns.length ? 'All patterns' : `All "${measureLabels[measure].short}"`,
-        measure,
-        of: ({ latencies }) => latencies.find((latency) => latency.measure === measure),
-      }),
-    ),
     ...patterns.map(
       (pattern): LatencySource => ({
         value: String(pattern.id),
         label: patternName(pattern),
         measure: pattern.measure,
         of: ({ byPattern }) => byPattern[pattern.id]?.latencies[0],
+      }),
+    ),
+    ...shared.map(
+      ([measure, alike]): LatencySource => ({
+        value: measure,
+        label:
+          alike.length === patterns.length ? 'All patterns, merged' : `All "${measureLabels[measure].short}", merged`,
+        measure,
+        of: ({ latencies }) => latencies.find((latency) => latency.measure === measure),
       }),
     ),
   ];

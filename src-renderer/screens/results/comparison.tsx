@@ -4,8 +4,15 @@ import { type ReactNode, useState } from 'react';
 import type { ResultOf } from '../../../src-shared/api/api.ts';
 import type { ConfigDifference } from '../../../src-shared/api/runs.ts';
 import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
+import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import type { LatencyMeasure, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
+import {
+  latenciesOfPoint,
+  latenciesOfRun,
+  type Timing,
+  timingLabel,
+} from '../../../src-shared/presentation/latencies.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { RunDifferences } from '../../parts/analysis/comparison-view.tsx';
 import { DeviceBadge, markedName, StandingBadge, targetName } from '../../parts/runs/badges.tsx';
@@ -29,33 +36,31 @@ type Runs = ResultOf<'runs.compare'>['runs'];
 
 interface Figure {
   label: string;
-  of: (totals: Totals) => number | null | undefined;
+  of: (record: RunRecord) => number | null | undefined;
   format: (value: number) => string;
 }
 
 const letterOf = (index: number): string => String.fromCharCode(65 + index);
 const nameOf = ({ record }: Runs[number], index: number): string => `${letterOf(index)}: ${titleOf(record)}`;
-const timedAs = <Timed extends { measure: LatencyMeasure }>(
-  latencies: readonly Timed[] | undefined,
-  measure?: LatencyMeasure,
-) => latencies?.find((latency) => latency.measure === measure);
+const timedAs = <Timed extends Timing>(latencies: readonly Timed[], timing?: string) =>
+  latencies.find((latency) => timingLabel(latency) === timing);
 
-function measuresOf(runs: Runs): LatencyMeasure[] {
-  return [...new Set(runs.flatMap(({ record }) => record.cluster?.latencies.map(({ measure }) => measure) ?? []))];
+function timingsOf(runs: Runs): string[] {
+  return [...new Set(runs.flatMap(({ record }) => latenciesOfRun(record).map(timingLabel)))];
 }
 
 /** A latency is set only beside one that timed the same thing. */
 function figuresOf(runs: Runs): Figure[] {
   const percentiles = Object.entries({ p50: 'p50Ns', p99: 'p99Ns', 'p99.9': 'p999Ns' } as const);
   return [
-    { label: 'Throughput', of: ({ gbps }) => gbps, format: formatGbps },
-    { label: 'Worst second', of: ({ worstSecond }) => worstSecond?.gbps, format: formatGbps },
-    { label: 'Operations', of: ({ opsPerSecond }) => opsPerSecond, format: formatOpsPerSecond },
-    ...measuresOf(runs).flatMap((measure) =>
+    { label: 'Throughput', of: ({ cluster }) => cluster?.gbps, format: formatGbps },
+    { label: 'Worst second', of: ({ cluster }) => cluster?.worstSecond?.gbps, format: formatGbps },
+    { label: 'Operations', of: ({ cluster }) => cluster?.opsPerSecond, format: formatOpsPerSecond },
+    ...timingsOf(runs).flatMap((timing) =>
       percentiles.map(
         ([name, field]): Figure => ({
-          label: `Latency ${name}, ${measureLabels[measure].short}`,
-          of: ({ latencies }) => timedAs(latencies, measure)?.[field],
+          label: `Latency ${name}, ${timing}`,
+          of: (record) => timedAs(latenciesOfRun(record), timing)?.[field],
           format: formatNs,
         }),
       ),
@@ -91,7 +96,7 @@ function RunHeading({ run: { id, record, standing }, index }: { run: Runs[number
 }
 
 function Figures({ runs }: { runs: Runs }): ReactNode {
-  const valueIn = (record: RunRecord | undefined, { of }: Figure) => (record?.cluster ? of(record.cluster) : null);
+  const valueIn = (record: RunRecord | undefined, { of }: Figure) => (record ? of(record) : null);
   return (
     <div className="panel comparison">
       <table aria-label="Figures">
@@ -125,30 +130,29 @@ function Figures({ runs }: { runs: Runs }): ReactNode {
 
 function Overlays({ runs }: { runs: Runs }): ReactNode {
   useTheme((state) => state.shown);
-  const [chosen, setChosen] = useState<LatencyMeasure>();
-  const measures = measuresOf(runs);
-  const measure = measures.find((one) => one === chosen) ?? measures[0];
-  const short = measure && measureLabels[measure].short;
+  const [chosen, setChosen] = useState<string>();
+  const timings = timingsOf(runs);
+  const timing = timings.find((one) => one === chosen) ?? timings[0];
   const devices = runs.flatMap(({ record }) => record.devices);
   const runName = markedName('Comparison', devices);
   const palette = seriesPalette();
   const x = timeAxis(Math.max(...runs.map(({ series }) => endSecondOf(series))));
-  const overlay = (figure: Parameters<typeof lineOf>[2]) => ({
+  const overlay = (figure: (point: SeriesPoint, record: RunRecord) => number | null | undefined) => ({
     x,
-    series: runs.map((run, index) => lineOf(nameOf(run, index), run.series, figure)),
+    series: runs.map((run, index) => lineOf(nameOf(run, index), run.series, (point) => figure(point, run.record))),
     instead:
-      !runs.some(({ series }) => series.points.some((point) => typeof figure(point) === 'number')) &&
+      !runs.some(({ series, record }) => series.points.some((point) => typeof figure(point, record) === 'number')) &&
       'None of these runs has it second by second.',
     aligned: true,
   });
-  const tails = overlay(({ latencies }) => timedAs(latencies, measure)?.p99Ns);
+  const tails = overlay((point, { patterns }) => timedAs(latenciesOfPoint(point, patterns.length), timing)?.p99Ns);
   const curves = runs.flatMap((run, index) => {
-    const distribution = timedAs(run.record.cluster?.latencies, measure);
+    const distribution = timedAs(latenciesOfRun(run.record), timing);
     return distribution ? [{ name: nameOf(run, index), distribution, colour: palette[index] }] : [];
   });
-  const options = measures.map((value) => ({ value, label: measureLabels[value].short }));
-  const choice = measure && measures.length > 1 && (
-    <Select label="What was timed" hideLabel value={measure} options={options} onChange={setChosen} />
+  const options = timings.map((value) => ({ value, label: value }));
+  const choice = timing && timings.length > 1 && (
+    <Select label="What was timed" hideLabel value={timing} options={options} onChange={setChosen} />
   );
   return (
     <>
@@ -158,12 +162,12 @@ function Overlays({ runs }: { runs: Runs }): ReactNode {
         y={throughputAxis}
         {...overlay(({ gbps }) => gbps)}
       />
-      <PercentileChart curves={curves} measure={short} actions={choice} runName={runName} />
+      <PercentileChart curves={curves} measure={timing} actions={choice} runName={runName} />
       <ChartPanel
         title="Latency p99"
         pictureName={`${runName} latency`}
-        detail={short}
-        y={latencyAxis(`p99, ${short}`, tails.series)}
+        detail={timing}
+        y={latencyAxis(`p99, ${timing}`, tails.series)}
         {...tails}
       />
     </>

@@ -6,6 +6,7 @@ import { formatCount, formatGbps, formatOpsPerSecond } from '../../../src-shared
 import { describeProblem } from '../../../src-shared/model/problem.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
+import { latenciesOfPoint } from '../../../src-shared/presentation/latencies.ts';
 import { standingOf } from '../../../src-shared/presentation/standing.ts';
 import { ProbesView } from '../../parts/probes/probes-view.tsx';
 import { DeviceBadge, markedName, StandingBadge, StandingNotice, targetName } from '../../parts/runs/badges.tsx';
@@ -39,7 +40,10 @@ function LastSecond({ run, last }: { run: LiveRun; last: SeriesPoint | undefined
         <Stat label="Throughput" value={written(last?.gbps, formatGbps)} note={when} />
         <Stat label="Outstanding" value={written(last?.outstanding, formatCount)} note="operations" />
         <Stat label="Operations" value={written(last?.opsPerSecond, formatOpsPerSecond)} note={when} />
-        <LatencyStats latencies={last?.latencies ?? []} absent={last ? 'not timed' : when} />
+        <LatencyStats
+          latencies={last ? latenciesOfPoint(last, run.patterns.length) : []}
+          absent={last ? 'not timed' : when}
+        />
       </Stats>
       <Warnings texts={run.warnings.map(inAppWords).map(describeProblem)} />
     </>
@@ -53,7 +57,7 @@ function Totals({ run, last }: { run: LiveRun; last: SeriesPoint | undefined }):
   return (
     <>
       <StandingNotice standing={value.standing} />
-      {value.record.cluster && <Headline totals={value.record.cluster} />}
+      <Headline record={value.record} />
       <RunWarnings record={value.record} />
     </>
   );

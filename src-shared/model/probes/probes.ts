@@ -84,6 +84,21 @@ export interface ErrorCounts {
   complete: boolean;
 }
 
+/** One probe on one source over the whole run, whatever its filter let through. Null was not read, or not always. */
+export interface ProbeTally {
+  probe: string;
+  /** A counter's rise since the probe began. */
+  total: number | null;
+  /** Its highest value. Left out if nothing triggered it. */
+  max?: number | null;
+}
+
+export interface LackingMetric {
+  probe: string;
+  /** The counter of this port that the metric may be a misspelling of. */
+  closest?: string;
+}
+
 /** What one follower has to say in one tick. */
 export interface ProbeBatch {
   /** Nothing more will come that was due up to here. Null in the last batch. */
@@ -93,6 +108,10 @@ export interface ProbeBatch {
   errors?: ErrorCounts;
   /** Only in the last batch of the follower that watches the port. */
   traffic?: PortTraffic;
+  /** The probes that have begun since the last batch, and whose metric was not there. */
+  lacking?: LackingMetric[];
+  /** Only in the last batch. */
+  tallies?: ProbeTally[];
 }
 
 /** A value as it is kept. */

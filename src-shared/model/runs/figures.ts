@@ -127,7 +127,7 @@ export function choicesOf<Choice extends ResultChoice>(choice: Choice, kinds: re
 }
 
 export function figureKey(kind: FigureKind): string {
-  return `${choiceName(kind)}/${kind.measure}${kind.probe ? `/${kind.probe.metric}/${kind.probe.unit}` : ''}`;
+  return `${choiceName({ result: kind.result, patternId: kind.patternId })}/${kind.measure}${kind.probe ? `/${kind.probe.metric}/${kind.probe.unit}` : ''}`;
 }
 
 function resultLabel(result: ResultName): string {
@@ -234,10 +234,14 @@ export function figuresOf({ cluster, followers, patterns, parts, probes = [] }: 
   ];
 }
 
+/** Without the latencies that merge several patterns. */
+export function withoutMerged<Kind extends ResultChoice>(kinds: readonly Kind[]): Kind[] {
+  const isOfSeveral = patternIdsOf(kinds).length > 1;
+  return kinds.filter(({ patternId, result }) => !(isOfSeveral && patternId === null && isByPattern(result)));
+}
+
 /** For showing. One pattern's figures only repeat the cluster's, and the latencies of several are not merged. */
 export function withoutRepeats<Kind extends ResultChoice>(kinds: readonly Kind[]): Kind[] {
   const isOfSeveral = patternIdsOf(kinds).length > 1;
-  return kinds.filter(({ patternId, result }) =>
-    patternId === null ? !(isOfSeveral && isByPattern(result)) : isOfSeveral,
-  );
+  return withoutMerged(kinds).filter(({ patternId }) => patternId === null || isOfSeveral);
 }

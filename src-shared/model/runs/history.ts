@@ -45,6 +45,8 @@ export interface RunHeading
   gbps: number | null;
   opsPerSecond: number | null;
   latencies: { measure: LatencyMeasure; p50Ns: number | null; p99Ns: number | null }[];
+  /** Only where there are several patterns, which `latencies` merges. */
+  patternLatencies?: (RunHeading['latencies'][number] & { patternId?: number })[];
   /** By its latest verdict. Absent if it was never judged. */
   thresholds?: 'met' | 'missed';
   standing: Standing;

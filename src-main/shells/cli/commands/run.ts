@@ -34,7 +34,9 @@ export async function runRequestFrom(
   });
   const probes = await loadProbeFile(options.probes, { groupSize: experiment.groupSize || undefined });
   await checkJunitPath(options);
-  const criteria = await criteriaFor(criteriaRequestOf(options), [candidateOf(experiment)]);
+  const criteria = await criteriaFor({ ...criteriaRequestOf(options), probes: probes ?? [] }, [
+    candidateOf(experiment),
+  ]);
   const { out: folder, tag: tags = [], seed } = options;
   return { experiment, source, warnings, probes, criteria, name: parse(file).name, folder, tags, seed };
 }

@@ -101,11 +101,16 @@ export async function requestFor(
     warnings: issues.map(told),
   }));
   await checkJunitPath(options);
+  const probes = await loadProbeFile(options.probes);
   return {
     ...plan,
     sizes,
-    probes: await loadProbeFile(options.probes),
-    criteria: await criteriaForSizes(sizes, criteriaRequestOf(options), plan.test === 'collective' || undefined),
+    probes,
+    criteria: await criteriaForSizes(
+      sizes,
+      { ...criteriaRequestOf(options), probes },
+      plan.test === 'collective' || undefined,
+    ),
     place: await usableTargetFrom(options),
     tags: options.tag ?? [],
     folder: options.out,

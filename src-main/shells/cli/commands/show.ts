@@ -95,9 +95,9 @@ export async function exportTo(record: StoredRecord, options: ExportOptions): Pr
     throw inputError('--table goes with --format csv only, and --table probes also with json.');
   }
   if (format !== 'html') refuse(options, ['against'], '--format html');
-  if (format === 'record') refuse(options, ['result', 'where'], '--format csv, json or html');
+  if (format === 'record') refuse(options, ['result', 'where'], '--format csv, json, html or openmetrics');
   if (record.kind !== 'campaign') refuse(options, ['result', 'where', 'against'], 'a campaign');
-  if (record.kind !== 'run') refuse(options, ['table'], 'a run');
+  if (record.kind !== 'run' && table !== 'means') refuse(options, ['table'], 'a run');
   const pieces = await exportRecord(record, { format, table, against, choices, where });
   await (output === undefined || output === '-' ? print(pieces) : save(output, pieces, record.path));
 }
@@ -107,7 +107,7 @@ function addNarrowingOptions(command: Command): Command {
   return command
     .option(
       '--result <name>',
-      'of a campaign, only this result, such as p99 or pattern1.ops; may be repeated',
+      'of a campaign, only this result, such as p99, pattern1.ops, merged.p99, fairness or probe.pauses.total; may be repeated',
       collectChoice,
     )
     .option('--where <parameter=value>', 'of a campaign, only these combinations; may be repeated', collectWhere);
@@ -131,13 +131,13 @@ export function addShowCommands(program: Command): void {
     .addOption(
       new Option(
         '--format <format>',
-        "record is all of it as JSON, which opens again; json and textpb give a run's ResultReport, and html one page to send (default: the output's ending)",
+        "record is all of it as JSON, which opens again; json and textpb give a run's ResultReport, html one page to send, and openmetrics its figures for Prometheus (default: the output's ending)",
       ).choices(exportFormats),
     )
     .addOption(
       new Option(
         '--table <table>',
-        "which of a run's tables, for csv; probes also for json (default: summary)",
+        "which of a run's tables, for csv; probes also for json (default: summary); means gives a campaign's means and intervals in place of its trials",
       ).choices(csvTables),
     )
     .option('--against <parameter>', "what a campaign's results are plotted against, for html")

@@ -6,6 +6,7 @@ import type { RecordHeading } from '../../../../src-shared/model/records.ts';
 import { recordNouns } from '../../../../src-shared/model/records.ts';
 import type { RunHeading } from '../../../../src-shared/model/runs/history.ts';
 import { describePhase, formatInstant, type RunTimeline } from '../../../../src-shared/model/runs/timeline.ts';
+import { latenciesInBrief, latenciesOfHeading, nsOrNull } from '../../../../src-shared/presentation/latencies.ts';
 import { localTime, shown } from '../../../../src-shared/presentation/run-facts.ts';
 import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import { listChecks } from '../../../results/store/history.ts';
@@ -25,9 +26,7 @@ const columns: Column[] = [
 const clipped = (text: string) => (text.length > 32 ? `${text.slice(0, 31)}…` : text) || null;
 
 function rowOf(run: RunHeading): Cell[] {
-  const tails = run.latencies.flatMap(({ measure, p99Ns }) =>
-    p99Ns === null ? [] : `${formatNs(p99Ns)} (${measureLabels[measure].short})`,
-  );
+  const tails = latenciesInBrief(latenciesOfHeading(run), ({ p99Ns }) => nsOrNull(p99Ns));
   return [
     run.id,
     run.startedAt && localTime(run.startedAt).slice(0, -3),

@@ -17,6 +17,7 @@ import {
   withoutRepeats,
 } from '../../../../src-shared/model/runs/figures.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
+import { shownResults } from '../../../../src-shared/presentation/campaign-plot.ts';
 import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
 import { standingOf, standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import {
@@ -27,7 +28,6 @@ import {
   wordFor,
 } from '../../../../src-shared/presentation/verdict-words.ts';
 import { aboutCampaign, INTERVALS_NOTE, meansTable } from '../../../reports/campaign/campaign-tables.ts';
-import { headlineResults } from '../../../results/campaigns/narrow-results.ts';
 import {
   type Cell,
   type Column,
@@ -68,7 +68,7 @@ export function campaignResultLines(
   paint: Paint,
 ): string[] {
   const { name, id, cause, folder } = results;
-  const { columns, rows } = meansTable(results, choices ?? headlineResults(results));
+  const { columns, rows } = meansTable(results, shownResults(results, choices));
   return apart([
     [
       paint('bold', printable(`${name}, campaign ${id}`)),

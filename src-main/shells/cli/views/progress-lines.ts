@@ -14,6 +14,7 @@ import type { Problem } from '../../../../src-shared/model/problem.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import { type SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
 import type { Phase } from '../../../../src-shared/model/runs/state.ts';
+import { latenciesInBrief, latenciesOfPoint } from '../../../../src-shared/presentation/latencies.ts';
 import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
 import type { HostProgress } from '../../../hosts/launcher.ts';
 import type { RunEvent } from '../../../leader/run-events.ts';
@@ -38,13 +39,15 @@ function describeHost({ host, step, detail, sentBytes, totalBytes }: HostProgres
   return `${host}: ${step}${sent}${detail ? ` (${detail})` : ''}`;
 }
 
-function describePoint({ stage, gbps, opsPerSecond, latencies, errors }: SeriesPoint): string {
+function describePoint(point: SeriesPoint): string {
+  const { stage, gbps, opsPerSecond, errors } = point;
   return [
     ...(gbps === null || opsPerSecond === null
       ? ['not every follower has reported']
       : [formatGbps(gbps), formatOpsPerSecond(opsPerSecond)]),
-    ...latencies.map(
-      ({ measure, p50Ns, p99Ns }) => `p50 ${formatNs(p50Ns)}, p99 ${formatNs(p99Ns)} (${measureLabels[measure].short})`,
+    ...latenciesInBrief(
+      latenciesOfPoint(point),
+      ({ p50Ns, p99Ns }) => `p50 ${formatNs(p50Ns)}, p99 ${formatNs(p99Ns)}`,
     ),
     ...(errors > 0 ? [counted(errors, 'error')] : []),
     ...(stage === 'window' ? [] : [`${stage}, not measured`]),

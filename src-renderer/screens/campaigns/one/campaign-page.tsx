@@ -44,6 +44,7 @@ import { CombinationsTable, PointsTable } from './tables.tsx';
 const exportChoices: ExportChoice[] = [
   { format: 'html', label: 'HTML report', note: 'One page with plots and means, to send' },
   { format: 'csv', label: 'CSV', note: 'One tidy table of every trial' },
+  { format: 'csv', table: 'means', label: 'Means, as CSV', note: 'What the plots draw, with the intervals' },
   WHOLE_RECORD,
   { format: 'json', label: 'JSON: results', note: 'Trials, means, intervals and the verdict' },
 ];

@@ -12,10 +12,10 @@ const SYMBOLS = ['circle', 'diamond', 'triangle', 'rect'];
 /** Of the axis. Lines are set this far apart, so that their whiskers do not hide each other. */
 const DODGE = 0.006;
 
-function tooltipOf({ result, x }: Plot, label: string, point: PlotPoint): HTMLElement {
+function tooltipOf(plot: Plot, label: string, point: PlotPoint): HTMLElement {
   const lines = [
-    [`${x.title}=${point.x.text}`, label].filter(Boolean).join(' '),
-    `${formatEstimate(result, point)}, from ${counted(point.count, 'trial')}`,
+    [`${plot.x.title}=${point.x.text}`, label].filter(Boolean).join(' '),
+    `${formatEstimate(plot, point)}, from ${counted(point.count, 'trial')}`,
   ];
   const box = document.createElement('div');
   box.append(...lines.map((textContent) => Object.assign(document.createElement('div'), { textContent })));
@@ -23,7 +23,7 @@ function tooltipOf({ result, x }: Plot, label: string, point: PlotPoint): HTMLEl
 }
 
 export function plotContent(plot: Plot, isLog: boolean): ChartContent {
-  const { x, lines, result, title } = plot;
+  const { x, lines, title } = plot;
   const isCategory = x.scale === 'category';
   const places = x.values.map(({ number }, index) =>
     isCategory || number === null ? index : x.scale === 'log' ? Math.log2(number) : number,
@@ -69,7 +69,7 @@ export function plotContent(plot: Plot, isLog: boolean): ChartContent {
   const hasLegend = lines.some(({ label }) => label);
   return {
     x: { title: x.title, format: textAt },
-    y: { title, format: (value) => formatResult(result, value), log: isLog, min: floor },
+    y: { title, format: (value) => formatResult(plot, value), log: isLog, min: floor },
     series,
     extra: {
       grid: {
@@ -102,7 +102,7 @@ export function plotContent(plot: Plot, isLog: boolean): ChartContent {
         min: floor,
         axisLine: { show: false, onZero: false },
         axisTick: { show: false },
-        axisLabel: { formatter: (value: number) => formatResult(result, value) },
+        axisLabel: { formatter: (value: number) => formatResult(plot, value) },
       },
     },
   };

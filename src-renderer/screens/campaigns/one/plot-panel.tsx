@@ -3,9 +3,9 @@ import { counted } from '../../../../src-shared/common/units.ts';
 import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
 import { choiceName, figureLabel } from '../../../../src-shared/model/runs/figures.ts';
 import {
-  measuredResults,
   type PlotRequest,
   plotOf,
+  plottableResults,
   sweptParameters,
 } from '../../../../src-shared/presentation/campaign-plot.ts';
 import { markedName } from '../../../parts/runs/badges.tsx';
@@ -24,7 +24,7 @@ type Asked = PlotRequest & Required<Pick<PlotRequest, 'where'>>;
 
 /** What the address asks for, as far as this campaign has it. */
 export function requestOf(results: CampaignResults, query: Route['query']): Asked {
-  const measured = measuredResults(results);
+  const measured = plottableResults(results);
   const choice = measured.find((one) => choiceName(one) === query.result) ?? measured[0];
   const swept = sweptParameters(results);
   const x = query.x === EVERY ? null : (swept.find((name) => `=${name}` === query.x) ?? swept[0] ?? null);
@@ -43,7 +43,7 @@ export function requestOf(results: CampaignResults, query: Route['query']): Aske
 function Controls({ results, request }: { results: CampaignResults; request: Asked }): ReactNode {
   const { x, where } = request;
   const swept = sweptParameters(results);
-  const measured = measuredResults(results);
+  const measured = plottableResults(results);
   const named = (text: string) => ({ value: `=${text}`, label: text });
   return (
     <Toolbar label="What to plot">

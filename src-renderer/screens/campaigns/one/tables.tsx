@@ -7,6 +7,7 @@ import {
   formatEstimate,
 } from '../../../../src-shared/model/campaigns/results.ts';
 import {
+  choicesOf,
   type FigureKind,
   figureKey,
   figureLabel,
@@ -33,7 +34,9 @@ function headlinesOf({ combinations }: CampaignResults): ResultChoice[] {
 
 /** Unlike latencies never share a column. */
 function kindsAmong(all: readonly FigureKind[], choices: readonly ResultChoice[]): FigureKind[] {
-  const wanted = choices.flatMap((choice) => all.filter((one) => isChoice(one, choice)));
+  const wanted = choices
+    .flatMap((choice) => choicesOf(choice, all))
+    .flatMap((choice) => all.filter((one) => isChoice(one, choice)));
   return [...groupBy(wanted, figureKey).values()].map(([first]) => first);
 }
 
@@ -71,7 +74,7 @@ export function CombinationsTable({ results, points, plotted }: TableProps & { p
         sortBy: ({ estimates }) => findKind(estimates, kind)?.mean ?? null,
         cell: ({ estimates }) => {
           const estimate = findKind(estimates, kind);
-          return estimate ? formatEstimate(kind.result, estimate) : ABSENT;
+          return estimate ? formatEstimate(kind, estimate) : ABSENT;
         },
       }),
     ),
@@ -95,7 +98,7 @@ export function PointsTable({ results, points }: TableProps): ReactNode {
       figureColumn<Point>(
         figureLabel(kind),
         ({ figures }) => findKind(figures, kind)?.value,
-        (value) => formatResult(kind.result, value),
+        (value) => formatResult(kind, value),
         `minmax(${7 * figureLabel(kind).length + 34}px, 1fr)`,
       ),
     ),

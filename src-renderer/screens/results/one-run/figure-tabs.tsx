@@ -1,9 +1,11 @@
 // The tables by follower and by queue pair.
+
 import { type ReactNode, useMemo } from 'react';
 import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
 import { counted, formatCount, formatGbps, formatOpsPerSecond } from '../../../../src-shared/common/units.ts';
 import type { QueuePairRow } from '../../../../src-shared/model/runs/history.ts';
 import type { FollowerRecord, Latency, RunRecord, Totals } from '../../../../src-shared/model/runs/record.ts';
+import { latenciesOfFollowers, type Timing, timingLabel } from '../../../../src-shared/presentation/latencies.ts';
 import { operationLabel, percent } from '../../../../src-shared/presentation/run-facts.ts';
 import { figureColumn, latencyColumns, textColumn, written } from '../../../parts/runs/columns.ts';
 import { patternName } from '../../../parts/runs/series-charts.tsx';
@@ -30,25 +32,32 @@ export function totalsColumns<Row extends { totals: Totals | null; latency?: Lat
   ];
 }
 
-type FollowerRow = FollowerRecord & { latency?: Latency };
+type FollowerRow = FollowerRecord & { latency?: Latency & Timing };
 
 const followerColumns: Column<FollowerRow>[] = [
   figureColumn('Id', ({ id }) => id, String, '52px'),
-  textColumn('Follower', ({ alias }) => alias, 'minmax(120px, 1.6fr)'),
+  textColumn(
+    'Follower',
+    ({ alias, latency }) => (latency?.patternId === undefined ? alias : `${alias}, pattern ${latency.patternId}`),
+    'minmax(120px, 1.6fr)',
+  ),
   ...totalsColumns<FollowerRow>(),
   figureColumn('Port sent', ({ sentGbps }) => sentGbps, formatGbps),
   figureColumn('Port received', ({ receivedGbps }) => receivedGbps, formatGbps, 'minmax(110px, 1fr)'),
   figureColumn('Of ceiling', ({ ceilingShare }) => ceilingShare, percent, 'minmax(88px, 0.8fr)'),
 ];
 
-/** A follower's further measures get rows of their own, without its rates, which would seem to count twice. */
-function rowsFor(follower: FollowerRecord): FollowerRow[] {
+/** A follower's further latencies get rows of their own, without its rates, which would seem to count twice. */
+function rowsFor(follower: FollowerRecord, [first, ...others]: (Latency & Timing)[] = []): FollowerRow[] {
   const rateless = { ...follower, totals: null, sentGbps: null, receivedGbps: null, ceilingShare: null };
-  return [follower, ...(follower.totals?.latencies ?? []).slice(1).map((latency) => ({ ...rateless, latency }))];
+  return [{ ...follower, latency: first }, ...others.map((latency) => ({ ...rateless, latency }))];
 }
 
 export function FollowersTab({ run: { record } }: { run: OpenedRun }): ReactNode {
-  const rows = useMemo(() => record.followers.flatMap(rowsFor), [record]);
+  const rows = useMemo(() => {
+    const latencies = latenciesOfFollowers(record);
+    return record.followers.flatMap((follower) => rowsFor(follower, latencies.get(follower.id)));
+  }, [record]);
   return (
     <div className="tab-body">
       <Panel
@@ -65,7 +74,7 @@ export function FollowersTab({ run: { record } }: { run: OpenedRun }): ReactNode
           label="Followers"
           rows={rows}
           columns={followerColumns}
-          rowKey={({ id, latency }) => `${id} ${latency?.measure}`}
+          rowKey={({ id, latency }) => `${id} ${latency && timingLabel(latency)}`}
           onActivate={({ id }) => setQuery({ tab: 'queue-pairs', follower: String(id) })}
           empty={<EmptyState icon="hosts" title="No follower joined this run" />}
         />

@@ -194,7 +194,7 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
           ))}
         </Stats>
       ) : (
-        record.cluster && <Headline totals={record.cluster} />
+        <Headline record={record} />
       )}
       {record.patterns.map(
         ({ id: patternId, collective }) =>

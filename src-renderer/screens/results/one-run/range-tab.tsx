@@ -92,7 +92,7 @@ function RangeChart({ run: { id, record }, span }: { run: OpenedRun; span: Span 
 function FigureRows({ whole, ranged }: { whole: readonly Figure[]; ranged: readonly Figure[] }): ReactNode {
   const cell = (figures: readonly Figure[], key: string): string => {
     const figure = figures.find((one) => figureKey(one) === key);
-    return figure ? formatResult(figure.result, figure.value) : '–';
+    return figure ? formatResult(figure, figure.value) : '–';
   };
   const kinds = new Map(withoutRepeats([...whole, ...ranged]).map((figure) => [figureKey(figure), figure]));
   return [...kinds].map(([key, kind]) => (
@@ -122,7 +122,7 @@ function RangeFigures({ run: { id, record }, span: { startNs, endNs } }: { run: 
                 </tr>
               </thead>
               <tbody>
-                <FigureRows whole={figuresOf(record)} ranged={figures} />
+                <FigureRows whole={figuresOf({ ...record, probes: undefined })} ranged={figures} />
               </tbody>
             </table>
           </div>
