@@ -68,10 +68,10 @@ describe.skipIf(lacks('chromium') || lacksSshd())("the Run screen's short form",
     await expect.poll(async () => (await tableRows(page, 'Records')).length).toBe(4);
 
     await page.getByRole('link', { name: 'Run', exact: true }).click();
-    await page.getByRole('radio', { name: /^Bandwidth/ }).check();
+    await page.getByRole('radio', { name: /^Quick start/ }).check();
     await field('Hosts').selectOption({ index: 0 });
     await field('Search for the highest load that holds').check();
-    await field('Measured time').fill('100 ms');
+    await field('Measured time').fill('250 ms');
     await button(page, 'Run on this computer').click();
     await page.getByText('Give one under Thresholds').waitFor();
     await field('Thresholds').fill('p99<=1s');

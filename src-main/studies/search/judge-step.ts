@@ -165,6 +165,8 @@ export async function judgeStep(
   });
   const isFlatOut = patternsOf(experiment, search.patternIds).every(({ openLoopParameters }) => !openLoopParameters);
   if (run.outcome !== 'passed') {
+    // A queue that is deep enough can keep a whole window empty.
+    if (!isFlatOut && run.problems[0]?.code === 'nothing-measured') return unjudged('not-achieved', run.cause);
     const isOfLoad = !isFlatOut && run.problems[0] && OF_LOAD.has(run.problems[0].code);
     return unjudged(run.outcome !== 'failed' ? 'interrupted' : isOfLoad ? 'broke' : 'failed', run.cause);
   }
