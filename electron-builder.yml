@@ -34,6 +34,10 @@ extraResources:
 
 icon: src-renderer/icon.svg
 
+# The default AppImage runtime needs libfuse2, which Ubuntu 24.04 lacks, and always turns the sandbox off.
+toolsets:
+  appimage: "1.0.3"
+
 linux:
   target: [AppImage, deb]
   # `verbslab` is the npm package's command.

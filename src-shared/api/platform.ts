@@ -56,3 +56,6 @@ export const contentSecurityPolicy = [
   "base-uri 'none'",
   "form-action 'none'",
 ].join('; ');
+
+/** A script for the page. It asks what a browser asks before it closes a tab, and closes nothing. */
+export const HAS_UNSAVED_WORK = `!window.dispatchEvent(new Event('beforeunload', { cancelable: true }))`;

@@ -23,7 +23,7 @@ describe.skipIf(lacksNamespaces())('a search on a shaped link', { timeout: 180_0
       'Poisson arrivals',
       'open_loop_parameters { offered_load_gbps: 0.01 arrival_time_distribution_type: ARRIVAL_TIME_DISTRIBUTION_POISSON }',
     ],
-  ])("from %s, lands within 10%% below the link's payload rate", async ([_name, pace]) => {
+  ])("from %s, lands within a tenth below the link's payload rate", async ([_name, pace]) => {
     const cluster = await namespaceCluster(2, MBPS);
     const { status, stdout, stderr } = await cluster.cli([
       'search',

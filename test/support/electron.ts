@@ -22,12 +22,14 @@ export function prevented(emitter: EventEmitter, name: string, fields = {}) {
   return event.preventDefault.mock.calls.length > 0;
 }
 
-function standIn(isFirstInstance: boolean) {
+function standIn(isFirstInstance: boolean, args: string[]) {
   const ipcRenderer = new EventEmitter();
   const handlers = new Map<string, (event: object, ...args: unknown[]) => unknown>();
   const webContents = Object.assign(new EventEmitter(), {
     mainFrame: { url: '' },
-    session: { setPermissionRequestHandler: vi.fn() },
+    session: { setPermissionRequestHandler: vi.fn(), flushStorageData: vi.fn() },
+    executeJavaScript: vi.fn(async () => false),
+    reload: vi.fn(),
     setWindowOpenHandler: vi.fn(),
     send: (channel: string, message: unknown) => {
       const copy = structuredClone(message);
@@ -50,11 +52,13 @@ function standIn(isFirstInstance: boolean) {
   });
   const invokeFrom = async (senderFrame: object | null, channel: string, ...args: unknown[]) =>
     structuredClone(await handlers.get(channel)?.({ senderFrame }, ...structuredClone(args)));
+  const popUps: unknown[] = [];
   const awake = new Set<number>();
   const electron = {
     app: Object.assign(new EventEmitter(), {
       whenReady: async () => {},
       requestSingleInstanceLock: () => isFirstInstance,
+      commandLine: { hasSwitch: (name: string) => args.includes(`--${name}`) },
       setName: vi.fn(),
       setPath: vi.fn(),
       setAboutPanelOptions: vi.fn(),
@@ -65,26 +69,36 @@ function standIn(isFirstInstance: boolean) {
       return Object.assign(window, { options, bounds: { width: options.width, height: options.height } });
     },
     ipcMain: { handle: handlers.set.bind(handlers) },
-    dialog: { showOpenDialog: vi.fn(), showSaveDialog: vi.fn(), showMessageBox: vi.fn() },
-    Menu: { buildFromTemplate: (template: unknown) => template, setApplicationMenu: vi.fn() },
+    dialog: { showOpenDialog: vi.fn(), showSaveDialog: vi.fn(), showMessageBox: vi.fn(async () => ({})), showErrorBox: vi.fn() },
+    Menu: { buildFromTemplate: (template: object) => Object.assign(template, { popup: () => popUps.push([...template]) }), setApplicationMenu: vi.fn() },
+    powerMonitor: new EventEmitter(),
     powerSaveBlocker: { start: () => awake.add(awake.size).size - 1, stop: (id: number) => awake.delete(id) },
   };
   Object.assign(ipcRenderer, {
     invoke: (channel: string, ...args: unknown[]) => invokeFrom(webContents.mainFrame, channel, ...args),
   });
-  return { electron, window, ipcRenderer, invokeFrom, isKeptAwake: () => awake.size > 0 };
+  return { electron, window, ipcRenderer, invokeFrom, popUps, isKeptAwake: () => awake.size > 0 };
+}
+
+interface Start {
+  home?: string;
+  isFirstInstance?: boolean;
+  mainPath?: string;
+  args?: string[];
+  /** Without a TERM, it was started from the Dock. */
+  env?: Record<string, string>;
 }
 
 /** Loads main, in this process. When the test ends, it is told to quit as by a signal. */
-export function loadMain({ home = scratchFolder(), isFirstInstance = true, mainPath = join(projectRoot, main) } = {}) {
-  vi.stubEnv('VERBSLAB_HOME', home);
-  const shell = standIn(isFirstInstance);
+export function loadMain({ home = scratchFolder(), isFirstInstance = true, mainPath = join(projectRoot, main), args = [], env }: Start = {}) {
+  for (const [name, value] of Object.entries({ VERBSLAB_HOME: home, TERM: 'xterm', ...env })) vi.stubEnv(name, value);
+  const shell = standIn(isFirstInstance, args);
   const signals = new EventEmitter();
   const realRequire = createRequire(mainPath);
   load(mainPath, {
     require: (name: string) => (name === 'electron' ? shell.electron : realRequire(name)),
     process: new Proxy(process, {
-      get: (real, key) => (key === 'on' ? signals.on.bind(signals) : Reflect.get(real, key)),
+      get: (real, key) => (key === 'on' ? signals.on.bind(signals) : key === 'argv' ? args : Reflect.get(real, key)),
     }),
     exports: {},
     __filename: mainPath,
@@ -99,7 +113,7 @@ export function loadMain({ home = scratchFolder(), isFirstInstance = true, mainP
 }
 
 /** Loads main and then the preload script. `page` is what the page finds as `window.verbslab`. */
-export async function openWindow(options?: { home?: string; mainPath?: string }) {
+export async function openWindow(options?: Start) {
   const shell = loadMain(options);
   await expect.poll(() => shell.window.show, { timeout: 10_000 }).toHaveBeenCalled();
   const world: Record<string, Platform> = {};

@@ -45,7 +45,7 @@ test('closing the window during a run asks, and quitting stops the run and saves
 
   electron.dialog.showMessageBox.mockResolvedValueOnce({ response: 0 });
   expect(prevented(window, 'close')).toBe(true);
-  expect(electron.dialog.showMessageBox.mock.calls[0][1].detail).toContain('"Quick start" is running.');
+  await expect.poll(() => electron.dialog.showMessageBox.mock.calls[0]?.[1].detail).toContain('"Quick start" is running.');
   const seen = updates.length;
   await expect.poll(() => updates.length, PATIENCE).toBeGreaterThan(seen);
   expect((await call('runs.live', undefined)).run.outcome).toBe('running');
@@ -58,4 +58,14 @@ test('closing the window during a run asks, and quitting stops the run and saves
   expect(record.outcome).toBe('interrupted');
   expect(record.cluster.gbps).toBeGreaterThan(0);
   expect(agentPids(process.pid)).toEqual([]);
+});
+
+test('a shutdown waits for a run to be saved, and asks nothing', async () => {
+  const { window, electron, updates, home, exited } = await startQuickStart(120e9);
+  await expect.poll(() => updates.some(({ points }) => points.length > 0), PATIENCE).toBe(true);
+  // Each system sends only one of these.
+  expect([prevented(electron.powerMonitor, 'shutdown'), prevented(window, 'query-session-end')]).toEqual([true, true]);
+  await exited();
+  expect(electron.dialog.showMessageBox).not.toHaveBeenCalled();
+  expect(recordsIn(home)).toMatchObject([{ outcome: 'interrupted', cluster: { gbps: expect.any(Number) } }]);
 });

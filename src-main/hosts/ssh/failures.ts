@@ -15,6 +15,12 @@ interface Route {
 
 export const CHECK_ROUTE = 'Check that it is up, and whether it needs a jump host.';
 
+/** macOS gives a program that may not use the local network the same error as for a host that has no route. */
+function noRouteRemedy(platform: NodeJS.Platform): string {
+  if (platform !== 'darwin') return CHECK_ROUTE;
+  return `${CHECK_ROUTE} If it is on this Mac's own network, allow VerbsLab, or the terminal that started it, under System Settings > Privacy & Security > Local Network.`;
+}
+
 /** What the system's ssh says when it fails, the most particular first. */
 const SYSTEM_FAILURES: [RegExp, ProblemCode, string, string?][] = [
   [/REVOKED HOST KEY|revoked by file/, 'host-key-revoked', 'its host key is revoked'],
@@ -60,7 +66,7 @@ export function sshError(route: Route, code: ProblemCode, message: string, remed
   return new ProblemError({ kind: 'ssh', code, host: route.label, message, remedy });
 }
 
-export function connectionError(route: Route, error: unknown): ProblemError {
+export function connectionError(route: Route, error: unknown, platform = process.platform): ProblemError {
   if (error instanceof ProblemError) return error;
   const where = `${route.hostname} port ${route.port}`;
   const reason = messageOf(error);
@@ -81,6 +87,7 @@ export function connectionError(route: Route, error: unknown): ProblemError {
         'Check the port, and that sshd is running.',
       );
     case 'EHOSTUNREACH':
+      return sshError(route, 'host-unreachable', `${where} cannot be reached.`, noRouteRemedy(platform));
     case 'ENETUNREACH':
     case 'ETIMEDOUT':
       return sshError(route, 'host-unreachable', `${where} cannot be reached.`, CHECK_ROUTE);
@@ -118,9 +125,9 @@ export function withWords(route: Route, error: unknown, words: string): ProblemE
 }
 
 /** Why the system's ssh did not log in, from its standard error. */
-export function systemError(route: Route, words: string): ProblemError {
+export function systemError(route: Route, words: string, platform = process.platform): ProblemError {
   const [, code = 'ssh-failed', what = 'the login failed', remedy] =
     SYSTEM_FAILURES.find(([pattern]) => pattern.test(words)) ?? [];
   const said = quoted(words.replace(/^(@.*|IT IS POSSIBLE.*|Someone could be.*|It is also possible.*)$/gm, ''));
-  return sshError(route, code, `${what}.${said && ` ssh said: "${said}"`}`, remedy);
+  return sshError(route, code, `${what}.${said && ` ssh said: "${said}"`}`, code === 'host-unreachable' && words.includes('No route to host') ? noRouteRemedy(platform) : remedy);
 }

@@ -1,5 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { createReadStream, existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { type BrowserWindow, dialog, ipcMain } from 'electron';
 import { z } from 'zod';
 import { ipcChannels } from '../../../src-shared/api/platform.ts';
@@ -8,6 +8,7 @@ import { type App, checked } from '../../app/app.ts';
 import { enveloped } from '../../app/envelope.ts';
 import { replaceFile } from '../../storage/files.ts';
 import { isOurPage } from './window.ts';
+import type { WindowMemory } from './window-memory.ts';
 
 const fileChoice = z.object({ title: z.string(), extensions: z.array(z.string()) });
 
@@ -16,7 +17,12 @@ function failure(error: unknown, what: string): ProblemError {
 }
 
 /** Main's half of the preload script. */
-export function connectBridge(window: BrowserWindow, app: App): void {
+export function connectBridge(window: BrowserWindow, app: App, memory: WindowMemory): void {
+  function lastFolder(): string | undefined {
+    const { folder } = memory.values;
+    return folder !== undefined && existsSync(folder) ? folder : undefined;
+  }
+
   function handle(channel: string, work: (first: unknown, second: unknown) => Promise<unknown>): void {
     ipcMain.handle(channel, ({ senderFrame }, first: unknown, second: unknown) =>
       enveloped(() => {
@@ -36,8 +42,9 @@ export function connectBridge(window: BrowserWindow, app: App): void {
       { name: extensions.join(', '), extensions },
       { name: 'All files', extensions: ['*'] },
     ].filter(({ name }) => name);
-    const [path] = (await dialog.showOpenDialog(window, { title, filters, properties: ['openFile'] })).filePaths;
+    const [path] = (await dialog.showOpenDialog(window, { title, filters, defaultPath: lastFolder(), properties: ['openFile'] })).filePaths;
     if (!path) return null;
+    await memory.keep({ folder: dirname(path) });
     const file = await app.pick(basename(path), createReadStream(path)).catch((error: unknown) => {
       throw failure(error, `${path} could not be read`);
     });
@@ -47,13 +54,14 @@ export function connectBridge(window: BrowserWindow, app: App): void {
   handle(ipcChannels.download, async (name, args) => {
     const download = await app.download(name, args);
     const { canceled, filePath } = await dialog.showSaveDialog(window, {
-      defaultPath: download.fileName,
+      defaultPath: join(lastFolder() ?? '', download.fileName),
       properties: ['showOverwriteConfirmation', 'createDirectory'],
     });
     if (canceled) return false;
     await replaceFile(filePath, download.open()).catch((error: unknown) => {
       throw failure(error, `${filePath} could not be written`);
     });
+    await memory.keep({ folder: dirname(filePath) });
     return true;
   });
 

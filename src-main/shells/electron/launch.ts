@@ -8,6 +8,9 @@ import { shippedPath } from '../../storage/paths.ts';
 const STARTING_MS = 15_000;
 const KEPT_OUTPUT_CHARS = 8000;
 
+/** A second start with this flag has the open window save its run and quit. */
+export const QUIT_FLAG = '--quit';
+
 /** Electron's program, or why a window cannot be opened here. */
 export function findRuntime(): { program: string } | { whyNot: string } {
   const { DISPLAY, WAYLAND_DISPLAY, ELECTRON_OVERRIDE_DIST_PATH } = process.env;
@@ -33,14 +36,19 @@ function explain(output: string, ending: string): string {
 }
 
 /** Resolves when the window has closed, or with the reason why it could not open. */
-export async function runWindow(interrupted: AbortSignal): Promise<{ whyNot: string } | { failure: string | null }> {
+export async function runWindow(interrupted: AbortSignal, platform = process.platform): Promise<{ whyNot: string } | { failure: string | null }> {
   const runtime = findRuntime();
   if ('whyNot' in runtime) return runtime;
   const startedMs = performance.now();
   // Terminals inside Electron editors set this, and it would turn the window into plain Node.
-  const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined };
-  const child = spawn(runtime.program, [shippedPath()], { env, stdio: ['ignore', 'inherit', 'pipe'] });
-  interrupted.addEventListener('abort', () => child.kill());
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined, ELECTRON_NO_ATTACH_CONSOLE: '1' };
+  // On Windows, the console's Ctrl-C and a kill each end Electron at once. So it has no console, and is asked to quit.
+  const isWindows = platform === 'win32';
+  const child = spawn(runtime.program, [shippedPath()], { env, detached: isWindows, stdio: ['ignore', 'inherit', 'pipe'] });
+  interrupted.addEventListener('abort', () => {
+    if (isWindows) spawn(runtime.program, [shippedPath(), QUIT_FLAG], { env, stdio: 'ignore' }).on('error', () => child.kill());
+    else child.kill();
+  });
   let output = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     output = (output + text).slice(-KEPT_OUTPUT_CHARS);

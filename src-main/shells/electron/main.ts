@@ -1,12 +1,17 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BrowserWindow, dialog, app as electron, Menu, powerSaveBlocker } from 'electron';
+import { messageOf } from '../../../src-shared/model/problem.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
 import { App } from '../../app/app.ts';
 import { dataFolder } from '../../storage/paths.ts';
 import { connectBridge } from './bridge.ts';
-import { menuTemplate } from './menu.ts';
-import { createWindow, pagePath, rememberSize } from './window.ts';
+import { QUIT_FLAG } from './launch.ts';
+import { loginEnvironment } from './login-environment.ts';
+import { contextMenuTemplate, menuTemplate } from './menu.ts';
+import { quitWithCare } from './quitting.ts';
+import { createWindow, pagePath, tellIfUnsandboxed } from './window.ts';
+import { WindowMemory } from './window-memory.ts';
 
 function stayAwakeWhileBusy(app: App): void {
   let blocker: number | undefined;
@@ -21,66 +26,66 @@ function stayAwakeWhileBusy(app: App): void {
   });
 }
 
-async function mayQuit(window: BrowserWindow, activities: string[]): Promise<boolean> {
-  if (activities.length === 0) return true;
-  const { response } = await dialog.showMessageBox(window, {
-    type: 'question',
-    message: 'Stop and quit?',
-    detail: `${activities.join('\n')}\n\nWhat has been measured so far is kept.`,
-    buttons: ['Keep running', 'Stop and quit'],
-    defaultId: 0,
-    cancelId: 0,
-  });
-  return response === 1;
-}
-
-function quitWithCare(window: BrowserWindow, app: App): void {
-  let leaving: Promise<void> | undefined;
-  let isAsking = false;
-  const leave = (): void => {
-    leaving ??= Promise.all([rememberSize(window), app.quit()]).then(() => electron.exit(0));
-  };
-  const ask = (event: { preventDefault(): void }): void => {
-    event.preventDefault();
-    if (isAsking || leaving) return;
-    isAsking = true;
-    void mayQuit(window, app.activities()).then((yes) => {
-      isAsking = false;
-      if (yes) leave();
-    });
-  };
-  window.on('close', ask);
-  electron.on('before-quit', ask);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, leave);
-}
-
-async function start(): Promise<void> {
-  await electron.whenReady();
-  const app = new App();
-  const window = await createWindow();
-  connectBridge(window, app);
-  stayAwakeWhileBusy(app);
-  quitWithCare(window, app);
+function addMenus(window: BrowserWindow, app: App): void {
   electron.setAboutPanelOptions({ applicationName: 'VerbsLab', applicationVersion: VERSION });
   Menu.setApplicationMenu(Menu.buildFromTemplate(menuTemplate((command) => app.emit('app.menu', command))));
+  window.webContents.on('context-menu', (_event, place) => {
+    const items = contextMenuTemplate(place);
+    if (items.length > 0) Menu.buildFromTemplate(items).popup({ window });
+  });
+}
+
+/** Returns why it could not. */
+function takeLoginEnvironment(): string | undefined {
+  try {
+    return void Object.assign(process.env, loginEnvironment());
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** All before its first wait happens before Electron is ready, as the lock and its folder must. */
+async function start(): Promise<void> {
+  electron.setName('VerbsLab');
+  // First, since it may name the data folder.
+  const whyNoEnvironment = takeLoginEnvironment();
+  // The lock is taken in this folder, so there is one window for each data folder.
+  const profile = join(dataFolder(), 'electron');
+  mkdirSync(profile, { recursive: true });
+  electron.setPath('userData', profile);
+  if (!electron.requestSingleInstanceLock() || process.argv.includes(QUIT_FLAG)) return electron.quit();
+
+  await electron.whenReady();
+  const memory = new WindowMemory();
+  await memory.read();
+  const window = createWindow(memory);
+  const app = new App();
+  connectBridge(window, app, memory);
+  stayAwakeWhileBusy(app);
+  quitWithCare(window, app, memory);
+  addMenus(window, app);
   electron.on('second-instance', () => {
     if (window.isMinimized()) window.restore();
     window.focus();
   });
-  await window.loadFile(pagePath);
+  await window.loadFile(pagePath).catch((error: unknown) => app.quit().then(() => Promise.reject(error)));
   window.show();
+  if (whyNoEnvironment !== undefined)
+    await dialog.showMessageBox(window, {
+      type: 'warning',
+      message: "Your shell's settings could not be read.",
+      detail: `${whyNoEnvironment}. So your PATH and your SSH agent may be missing. If a login fails, start VerbsLab from a terminal.`,
+    });
+  await tellIfUnsandboxed(window, memory);
 }
 
-electron.setName('VerbsLab');
-// The lock is taken in this folder, so there is one window for each data folder.
-const profile = join(dataFolder(), 'electron');
-mkdirSync(profile, { recursive: true });
-electron.setPath('userData', profile);
-if (electron.requestSingleInstanceLock()) {
-  start().catch((error: unknown) => {
-    console.error(error);
-    electron.exit(1);
-  });
-} else {
-  electron.quit();
-}
+start().catch(async (error: unknown) => {
+  console.error(error);
+  // Any earlier, Linux shows no dialog.
+  await electron.whenReady();
+  dialog.showErrorBox(
+    'VerbsLab could not start',
+    `${messageOf(error)}\n\nIt keeps its files in ${dataFolder()}, or where VERBSLAB_HOME says. The npm package's "verbslab serve" shows the same app in a browser.`,
+  );
+  electron.exit(1);
+});

@@ -1,4 +1,4 @@
-import type { MenuItemConstructorOptions } from 'electron';
+import type { ContextMenuParams, MenuItemConstructorOptions } from 'electron';
 import type { MenuCommand } from '../../../src-shared/api/app.ts';
 import { screenTitles } from '../../../src-shared/api/screen-titles.ts';
 
@@ -32,5 +32,17 @@ export function menuTemplate(send: (command: MenuCommand) => void): MenuItemCons
     { role: 'viewMenu' },
     { role: 'windowMenu' },
     ...(isMac ? [] : [{ role: 'help', submenu: [{ role: 'about' }] } satisfies MenuItemConstructorOptions]),
+  ];
+}
+
+/** Empty where there is nothing to edit or to copy. */
+export function contextMenuTemplate({ isEditable, selectionText, editFlags }: ContextMenuParams): MenuItemConstructorOptions[] {
+  if (!isEditable) return selectionText === '' ? [] : [{ role: 'copy' }];
+  return [
+    { role: 'cut', enabled: editFlags.canCut },
+    { role: 'copy', enabled: editFlags.canCopy },
+    { role: 'paste', enabled: editFlags.canPaste },
+    { type: 'separator' },
+    { role: 'selectAll', enabled: editFlags.canSelectAll },
   ];
 }

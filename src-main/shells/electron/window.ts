@@ -1,19 +1,12 @@
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { BrowserWindow } from 'electron';
-import { z } from 'zod';
-import { formats } from '../../../src-shared/model/formats.ts';
-import { dataFolder, shippedPath } from '../../storage/paths.ts';
-import { StoredFile } from '../../storage/stored-json.ts';
+import { BrowserWindow, dialog, app as electron } from 'electron';
+import { shippedPath } from '../../storage/paths.ts';
+import type { WindowMemory } from './window-memory.ts';
 
 export const pagePath = shippedPath('dist', 'renderer', 'index.html');
 
-const pixels = z.int().positive();
-const sizeFile = new StoredFile(
-  join(dataFolder(), 'window.json'),
-  formats.window,
-  z.object({ width: pixels, height: pixels, maximized: z.boolean() }),
-);
+const isSandboxed = (): boolean => !electron.commandLine.hasSwitch('no-sandbox');
 
 export function isOurPage(url: string): boolean {
   try {
@@ -24,8 +17,8 @@ export function isOurPage(url: string): boolean {
 }
 
 /** A hidden window that can show our page and nothing else. */
-export async function createWindow(): Promise<BrowserWindow> {
-  const { width = 1360, height = 840, maximized = false } = (await sizeFile.read().catch(console.error)) ?? {};
+export function createWindow(memory: WindowMemory): BrowserWindow {
+  const { width, height, maximized } = memory.values;
   const window = new BrowserWindow({
     title: 'VerbsLab',
     width,
@@ -36,7 +29,8 @@ export async function createWindow(): Promise<BrowserWindow> {
     webPreferences: {
       preload: shippedPath('dist', 'preload', 'preload.cjs'),
       contextIsolation: true,
-      sandbox: true,
+      // Asking for it where Chromium has none can crash the page.
+      sandbox: isSandboxed(),
       nodeIntegration: false,
       // It would fetch dictionaries from the internet.
       spellcheck: false,
@@ -54,7 +48,17 @@ export async function createWindow(): Promise<BrowserWindow> {
   return window;
 }
 
-export async function rememberSize(window: BrowserWindow): Promise<void> {
-  const { width, height } = window.getNormalBounds();
-  await sizeFile.write({ width, height, maximized: window.isMaximized() }).catch(console.error);
+/** An AppImage starts without it, and says nothing, where the system denies user namespaces. */
+export async function tellIfUnsandboxed(window: BrowserWindow, memory: WindowMemory): Promise<void> {
+  if (isSandboxed() || memory.values.hidesSandboxNotice) return;
+  const why = process.env.APPIMAGE
+    ? 'An AppImage goes without it where the system restricts user namespaces, as Ubuntu 24.04 does. The deb package has it there.'
+    : 'It was started with --no-sandbox.';
+  const { checkboxChecked } = await dialog.showMessageBox(window, {
+    type: 'warning',
+    message: "This window runs without Chromium's sandbox.",
+    detail: `${why} The window still shows only VerbsLab's own page, and loads nothing from the network.`,
+    checkboxLabel: 'Do not say this again',
+  });
+  if (checkboxChecked) await memory.keep({ hidesSandboxNotice: true });
 }

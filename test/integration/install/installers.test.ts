@@ -1,5 +1,5 @@
 // The real electron-builder packs the app around an empty stand-in for Electron's runtime.
-import { appendFileSync, cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
@@ -75,4 +75,18 @@ test('an addon from other sources is neither released nor left for deployment to
   expect((await attempt(process.execPath, inPrebuilt('refuseUnlessReleasable()'), { cwd })).status).toBe(1);
   await succeed(process.execPath, inPrebuilt('removeStalePrebuilts()'), { cwd });
   expect(filesIn(join(cwd, 'dist', 'agent', 'prebuilt'))).toEqual([]);
+});
+
+test("the AppImage's launcher turns the sandbox off only where user namespaces are denied", async () => {
+  // Any other toolset needs libfuse2, and puts --no-sandbox into the desktop entry.
+  expect(readFileSync(join(projectRoot, 'electron-builder.yml'), 'utf8')).toMatch(/^toolsets:\n +appimage: "1\./m);
+  const image = scratchFolder();
+  const script = (name: string, text: string) => writeFileSync(join(image, name), text, { mode: 0o755 });
+  const { generateAppRunScript } = tools('app-builder-lib/out/targets/appimage/appImageUtil');
+  script('AppRun', generateAppRunScript({ ExecutableName: 'verbslab-app' }));
+  script('verbslab-app', '#!/bin/sh\necho "started: $*"');
+  for (const [status, words] of [[0, ''], [1, '--no-sandbox']]) {
+    script('unshare', `#!/bin/sh\nexit ${status}`);
+    expect((await attempt(join(image, 'AppRun'), [], { cwd: image })).stdout).toBe(`started: ${words}\n`);
+  }
 });
