@@ -349,6 +349,7 @@ type VerdictCode =
   | 'failed-under-load'
   | 'edge-not-found'
   | 'edge-unsteady'
+  | 'partly-loaded'
   | 'lower-load-missed'
   | 'search-unfinished'
   | 'path-dead'

@@ -25,6 +25,8 @@ const step = z.object({
   /** Why it did not hold, as sentences. */
   reason: z.string().nullable(),
   generatorLimited: z.boolean(),
+  /** Whether or not its load was achieved. Absent where it was not judged. */
+  thresholdsMet: z.boolean().optional(),
   senders: figure,
   /** The mean of the senders, and the least. */
   achievedGbps: figure,

@@ -41,13 +41,13 @@ function missAbove({ steps }: LoadSearch, { missedAtGbps }: BestLoad): SearchSte
 }
 
 function answerOf(search: LoadSearch, best: BestLoad): Finding {
-  const { offeredLoadGbps, totalLoadGbps, missedAtGbps, limit } = best;
+  const { offeredLoadGbps, totalLoadGbps, missedAtGbps } = best;
   const senders = search.steps[best.step - 1]?.senders ?? 1;
   const all =
     senders > 1 && totalLoadGbps !== null && ` from each of ${senders} senders, ${loadLabel(totalLoadGbps)} in all`;
   const held = `The thresholds held at ${loadLabel(offeredLoadGbps)}${all || ''}.`;
   if (missedAtGbps === null) return finding('load-found', 'pass', `${held} No higher load was tried.`);
-  const why = limit === 'path' ? ' They were not the limit.' : '';
+  const why = missAbove(search, best)?.thresholdsMet ? ' They were not the limit.' : '';
   return finding(
     'load-found',
     'pass',
@@ -83,7 +83,13 @@ function cautionsOf({ steps }: LoadSearch, best: BestLoad): { text: string; find
       `After ${counted(steps.length, 'measurement')}, the edge is only known to be ${missedAtGbps === null ? `above ${load}` : `between ${load} and ${loadLabel(missedAtGbps)}`}.`,
       missedAtGbps === null ? 'Begin from a higher offered_load_gbps.' : longer,
     ],
-    (timesHeld < timesMeasured || timesHeld < 2) && [
+    timesMeasured === 1 && [
+      'it was measured only once',
+      'edge-unsteady',
+      `No measurement was left to repeat ${load}.`,
+      longer,
+    ],
+    timesHeld < timesMeasured && [
       `it held in ${timesHeld} of ${counted(timesMeasured, 'measurement')}`,
       'edge-unsteady',
       `${load} held in ${timesHeld} of ${counted(timesMeasured, 'measurement')}.`,

@@ -41,6 +41,18 @@ describe.skipIf(lacksNamespaces())('a search on a shaped link', { timeout: 180_0
   });
 });
 
+test('an incast whose sinks take turns holds its load, though they send less than the others', {
+  timeout: 180_000,
+}, async () => {
+  const flags = ['--local', '--followers', '3', '--time', '2s', '--threshold', 'burst-p99<=100ms', '--json'];
+  const { status, stdout, stderr } = await cli(['search', 'examples/incast-write.textpb', ...flags]);
+  expect(status, stderr).toBe(0);
+  const { best, steps } = JSON.parse(stdout);
+  const { slowestGbps, achievedGbps } = steps[best.step - 1];
+  expect(best.offeredLoadGbps, stderr).toBeGreaterThan(steps[0].offeredLoadGbps);
+  expect(slowestGbps / achievedGbps).toBeCloseTo(0.75, 1);
+});
+
 test('on an adapter that completes at once, a search blames the generator', { timeout: 180_000 }, async () => {
   const env = { ...(await fakeMlx5Environment()), FAKE_MLX5_IN_POLL: '1' };
   const flags = ['--local', '--device', 'mlx5_0', '--time', '1s', '--threshold', 'p99<=1s', '--json'];

@@ -69,8 +69,16 @@ function standIn(isFirstInstance: boolean, args: string[]) {
       return Object.assign(window, { options, bounds: { width: options.width, height: options.height } });
     },
     ipcMain: { handle: handlers.set.bind(handlers) },
-    dialog: { showOpenDialog: vi.fn(), showSaveDialog: vi.fn(), showMessageBox: vi.fn(async () => ({})), showErrorBox: vi.fn() },
-    Menu: { buildFromTemplate: (template: object) => Object.assign(template, { popup: () => popUps.push([...template]) }), setApplicationMenu: vi.fn() },
+    dialog: {
+      showOpenDialog: vi.fn(),
+      showSaveDialog: vi.fn(),
+      showMessageBox: vi.fn(async () => ({})),
+      showErrorBox: vi.fn(),
+    },
+    Menu: {
+      buildFromTemplate: (template: object) => Object.assign(template, { popup: () => popUps.push([...template]) }),
+      setApplicationMenu: vi.fn(),
+    },
     powerMonitor: new EventEmitter(),
     powerSaveBlocker: { start: () => awake.add(awake.size).size - 1, stop: (id: number) => awake.delete(id) },
   };
@@ -90,7 +98,13 @@ interface Start {
 }
 
 /** Loads main, in this process. When the test ends, it is told to quit as by a signal. */
-export function loadMain({ home = scratchFolder(), isFirstInstance = true, mainPath = join(projectRoot, main), args = [], env }: Start = {}) {
+export function loadMain({
+  home = scratchFolder(),
+  isFirstInstance = true,
+  mainPath = join(projectRoot, main),
+  args = [],
+  env,
+}: Start = {}) {
   for (const [name, value] of Object.entries({ VERBSLAB_HOME: home, TERM: 'xterm', ...env })) vi.stubEnv(name, value);
   const shell = standIn(isFirstInstance, args);
   const signals = new EventEmitter();

@@ -45,7 +45,9 @@ test('closing the window during a run asks, and quitting stops the run and saves
 
   electron.dialog.showMessageBox.mockResolvedValueOnce({ response: 0 });
   expect(prevented(window, 'close')).toBe(true);
-  await expect.poll(() => electron.dialog.showMessageBox.mock.calls[0]?.[1].detail).toContain('"Quick start" is running.');
+  await expect
+    .poll(() => electron.dialog.showMessageBox.mock.calls[0]?.[1].detail)
+    .toContain('"Quick start" is running.');
   const seen = updates.length;
   await expect.poll(() => updates.length, PATIENCE).toBeGreaterThan(seen);
   expect((await call('runs.live', undefined)).run.outcome).toBe('running');

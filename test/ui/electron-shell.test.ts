@@ -145,7 +145,10 @@ test('a right click offers what can be done there', async () => {
   click({ isEditable: true, editFlags: { canCut: false, canPaste: true } });
   expect(popUps).toEqual([
     [{ role: 'copy' }],
-    expect.arrayContaining([{ role: 'cut', enabled: false }, { role: 'paste', enabled: true }]),
+    expect.arrayContaining([
+      { role: 'cut', enabled: false },
+      { role: 'paste', enabled: true },
+    ]),
   ]);
 });
 
@@ -156,14 +159,19 @@ test('a start that fails says why in a dialog', async () => {
   const { electron } = loadMain({ home });
   await expect.poll(() => electron.app.exit.mock.calls).toEqual([[1]]);
   logged.mockRestore();
-  expect(electron.dialog.showErrorBox).toHaveBeenCalledWith('VerbsLab could not start', expect.stringMatching(/ENOTDIR.*a-file/));
+  expect(electron.dialog.showErrorBox).toHaveBeenCalledWith(
+    'VerbsLab could not start',
+    expect.stringMatching(/ENOTDIR.*a-file/),
+  );
 });
 
 test('a window without the sandbox says so, until it is told not to', async () => {
   const start = { args: ['--no-sandbox'], env: { APPIMAGE: '/opt/verbslab.AppImage' } };
   const first = loadMain(start);
   first.electron.dialog.showMessageBox.mockResolvedValueOnce({ checkboxChecked: true });
-  await expect.poll(() => first.electron.dialog.showMessageBox.mock.calls[0]?.[1].detail, PATIENCE).toContain('The deb package has it');
+  await expect
+    .poll(() => first.electron.dialog.showMessageBox.mock.calls[0]?.[1].detail, PATIENCE)
+    .toContain('The deb package has it');
   expect(first.window.options.webPreferences).toMatchObject({ contextIsolation: true, nodeIntegration: false });
   prevented(first.window, 'close');
   await first.exited();
@@ -173,7 +181,14 @@ test('a window without the sandbox says so, until it is told not to', async () =
 test("from the Dock it takes the login shell's environment, even for its data folder, or says that it could not", async () => {
   const [user, data] = [scratchFolder(), scratchFolder()];
   writeFileSync(join(user, '.bash_profile'), `echo Welcome; export XDG_DATA_HOME='${data}'`);
-  const env = { TERM: '', SHELL: '/bin/bash', HOME: user, PATH: `${process.env.PATH}`, VERBSLAB_HOME: '', XDG_DATA_HOME: user };
+  const env = {
+    TERM: '',
+    SHELL: '/bin/bash',
+    HOME: user,
+    PATH: `${process.env.PATH}`,
+    VERBSLAB_HOME: '',
+    XDG_DATA_HOME: user,
+  };
   const { electron } = await openWindow({ env });
   expect(electron.app.setPath).toHaveBeenCalledWith('userData', join(data, 'verbslab', 'electron'));
   expect(process.env.ELECTRON_RUN_AS_NODE).toBeUndefined();

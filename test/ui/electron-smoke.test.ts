@@ -31,9 +31,12 @@ async function launch(executablePath: string, own: Record<string, string>) {
 
 /** As the system sees the page's process. Linux's sandbox gives it a PID namespace of its own. */
 async function isSandboxed(electron: ElectronApplication) {
-  const { pid, sandboxed } = await electron.evaluate(({ app }) => app.getAppMetrics().find(({ type }) => type === 'Tab'));
+  const { pid, sandboxed } = await electron.evaluate(({ app }) =>
+    app.getAppMetrics().find(({ type }) => type === 'Tab'),
+  );
   if (process.platform !== 'linux') return sandboxed;
-  const depthOf = (id: number | 'self') => /^NSpid:(.*)$/m.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1].split('\t').length;
+  const depthOf = (id: number | 'self') =>
+    /^NSpid:(.*)$/m.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1].split('\t').length;
   return depthOf(pid) > depthOf('self');
 }
 
@@ -66,6 +69,10 @@ onLinux('it runs an experiment over SSH', async (context) => {
   const program = programOrSkip(context);
   const [lab, names] = [sshLab(), ['gpu01', 'gpu02']];
   await lab.addHosts(names);
-  storeList(lab.env.VERBSLAB_HOME, 'lab', names.map((name) => ({ name, sshConfig: lab.sshConfig, device: 'tcp' })));
+  storeList(
+    lab.env.VERBSLAB_HOME,
+    'lab',
+    names.map((name) => ({ name, sshConfig: lab.sshConfig, device: 'tcp' })),
+  );
   expect(await runQuickStart(program, lab.env, 'lab')).toEqual(names);
 });

@@ -129,5 +129,10 @@ export function systemError(route: Route, words: string, platform = process.plat
   const [, code = 'ssh-failed', what = 'the login failed', remedy] =
     SYSTEM_FAILURES.find(([pattern]) => pattern.test(words)) ?? [];
   const said = quoted(words.replace(/^(@.*|IT IS POSSIBLE.*|Someone could be.*|It is also possible.*)$/gm, ''));
-  return sshError(route, code, `${what}.${said && ` ssh said: "${said}"`}`, code === 'host-unreachable' && words.includes('No route to host') ? noRouteRemedy(platform) : remedy);
+  return sshError(
+    route,
+    code,
+    `${what}.${said && ` ssh said: "${said}"`}`,
+    code === 'host-unreachable' && words.includes('No route to host') ? noRouteRemedy(platform) : remedy,
+  );
 }

@@ -42,7 +42,9 @@ export function connectBridge(window: BrowserWindow, app: App, memory: WindowMem
       { name: extensions.join(', '), extensions },
       { name: 'All files', extensions: ['*'] },
     ].filter(({ name }) => name);
-    const [path] = (await dialog.showOpenDialog(window, { title, filters, defaultPath: lastFolder(), properties: ['openFile'] })).filePaths;
+    const [path] = (
+      await dialog.showOpenDialog(window, { title, filters, defaultPath: lastFolder(), properties: ['openFile'] })
+    ).filePaths;
     if (!path) return null;
     await memory.keep({ folder: dirname(path) });
     const file = await app.pick(basename(path), createReadStream(path)).catch((error: unknown) => {

@@ -36,7 +36,10 @@ function explain(output: string, ending: string): string {
 }
 
 /** Resolves when the window has closed, or with the reason why it could not open. */
-export async function runWindow(interrupted: AbortSignal, platform = process.platform): Promise<{ whyNot: string } | { failure: string | null }> {
+export async function runWindow(
+  interrupted: AbortSignal,
+  platform = process.platform,
+): Promise<{ whyNot: string } | { failure: string | null }> {
   const runtime = findRuntime();
   if ('whyNot' in runtime) return runtime;
   const startedMs = performance.now();
@@ -44,9 +47,14 @@ export async function runWindow(interrupted: AbortSignal, platform = process.pla
   const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined, ELECTRON_NO_ATTACH_CONSOLE: '1' };
   // On Windows, the console's Ctrl-C and a kill each end Electron at once. So it has no console, and is asked to quit.
   const isWindows = platform === 'win32';
-  const child = spawn(runtime.program, [shippedPath()], { env, detached: isWindows, stdio: ['ignore', 'inherit', 'pipe'] });
+  const child = spawn(runtime.program, [shippedPath()], {
+    env,
+    detached: isWindows,
+    stdio: ['ignore', 'inherit', 'pipe'],
+  });
   interrupted.addEventListener('abort', () => {
-    if (isWindows) spawn(runtime.program, [shippedPath(), QUIT_FLAG], { env, stdio: 'ignore' }).on('error', () => child.kill());
+    if (isWindows)
+      spawn(runtime.program, [shippedPath(), QUIT_FLAG], { env, stdio: 'ignore' }).on('error', () => child.kill());
     else child.kill();
   });
   let output = '';

@@ -9,7 +9,11 @@ const DEADLINE_MS = 10_000;
 const OF_THE_SHELL = /^(_|SHLVL|PWD|OLDPWD|ELECTRON_RUN_AS_NODE|VERBSLAB_ASKING_\w+)$/;
 
 /** What to lay over `env`. Nothing in a terminal, where it is there already. Throws if the shell does not answer. */
-export function loginEnvironment(env = process.env, platform = process.platform, deadlineMs = DEADLINE_MS): Record<string, string> {
+export function loginEnvironment(
+  env = process.env,
+  platform = process.platform,
+  deadlineMs = DEADLINE_MS,
+): Record<string, string> {
   const { SHELL: shell, TERM } = env;
   if (platform === 'win32' || !shell || (TERM && TERM !== 'dumb' && TERM !== 'linux')) return {};
   // Start-up files may print anything. Passing the words in variables spares quoting them for each kind of shell.
@@ -35,5 +39,7 @@ export function loginEnvironment(env = process.env, platform = process.platform,
     throw new Error(`${shell} did not give its environment${error ? ` (${error.message})` : ''}`);
   const entries = Object.entries(JSON.parse(answer) as Record<string, string>);
   // A setting of ours that the launcher gave was meant for this start.
-  return Object.fromEntries(entries.filter(([name]) => !OF_THE_SHELL.test(name) && !(name.startsWith('VERBSLAB_') && name in env)));
+  return Object.fromEntries(
+    entries.filter(([name]) => !OF_THE_SHELL.test(name) && !(name.startsWith('VERBSLAB_') && name in env)),
+  );
 }

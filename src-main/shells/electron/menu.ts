@@ -36,7 +36,11 @@ export function menuTemplate(send: (command: MenuCommand) => void): MenuItemCons
 }
 
 /** Empty where there is nothing to edit or to copy. */
-export function contextMenuTemplate({ isEditable, selectionText, editFlags }: ContextMenuParams): MenuItemConstructorOptions[] {
+export function contextMenuTemplate({
+  isEditable,
+  selectionText,
+  editFlags,
+}: ContextMenuParams): MenuItemConstructorOptions[] {
   if (!isEditable) return selectionText === '' ? [] : [{ role: 'copy' }];
   return [
     { role: 'cut', enabled: editFlags.canCut },

@@ -18,15 +18,28 @@ async function hasUnsavedWork({ webContents }: BrowserWindow): Promise<boolean> 
   return (await settlesWithin(answer, PAGE_ANSWER_MS)) && answer;
 }
 
-async function agrees(window: BrowserWindow, message: string, detail: string, buttons: [no: string, yes: string]): Promise<boolean> {
-  const { response } = await dialog.showMessageBox(window, { type: 'question', message, detail, buttons, defaultId: 0, cancelId: 0 });
+async function agrees(
+  window: BrowserWindow,
+  message: string,
+  detail: string,
+  buttons: [no: string, yes: string],
+): Promise<boolean> {
+  const { response } = await dialog.showMessageBox(window, {
+    type: 'question',
+    message,
+    detail,
+    buttons,
+    defaultId: 0,
+    cancelId: 0,
+  });
   return response === 1;
 }
 
 async function mayQuit(window: BrowserWindow, app: App): Promise<boolean> {
   const isUnsaved = await hasUnsavedWork(window);
   const activities = app.activities();
-  if (activities.length === 0) return !isUnsaved || agrees(window, 'Quit without saving?', UNSAVED, ['Go back', 'Quit']);
+  if (activities.length === 0)
+    return !isUnsaved || agrees(window, 'Quit without saving?', UNSAVED, ['Go back', 'Quit']);
   const detail = [activities.join('\n'), 'What has been measured so far is kept.', ...(isUnsaved ? [UNSAVED] : [])];
   return agrees(window, 'Stop and quit?', detail.join('\n\n'), ['Keep running', 'Stop and quit']);
 }

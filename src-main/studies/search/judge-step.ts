@@ -1,7 +1,8 @@
 // What one run says of its load: whether every sender achieved it, whether the thresholds held, and whose fault a miss is.
 
-import { bestOf, leastOf } from '../../../src-shared/common/collections.ts';
+import { bestOf, groupBy, leastOf } from '../../../src-shared/common/collections.ts';
 import { meanOf } from '../../../src-shared/common/statistics.ts';
+import { counted } from '../../../src-shared/common/units.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
 import { latencyFields } from '../../../src-shared/model/runs/figures.ts';
@@ -36,7 +37,7 @@ interface Sender {
   part: PartRecord;
   pattern: TrafficPattern;
   offeredGbps: number;
-  /** What arrived. */
+  /** What arrived. In an incast the sinks take turns and send less, so there it is the mean of all. */
   gbps: number;
   /** The slowest sender's rate in the flat-out step, if its pattern had one. */
   surelyGbps: number;
@@ -47,16 +48,22 @@ function arrivedGbps({ patterns }: RunRecord, { patternId, gbps }: PartRecord): 
   return (gbps ?? 0) * (sent ? Math.min(1, received / sent) : 1);
 }
 
+function hasUnposted({ neverPosted, operations }: PartRecord, batch: number): boolean {
+  return (neverPosted ?? 0) > batch + TOLERANCE * (operations ?? 0);
+}
+
 function isAchieved({ part, pattern, offeredGbps, gbps, surelyGbps }: Sender): boolean {
   const [batch, windowNs, [latency]] = [batchOf(pattern), part.windowNs ?? Infinity, part.latencies];
   const lastBatch = batch / Math.max(part.operations ?? 0, 2 * batch);
   const isAboveFlatOut = surelyGbps > 0 && offeredGbps > surelyGbps;
   const shortfall = 1 - gbps / offeredGbps;
+  if (hasUnposted(part, batch)) return false;
   if (shortfall <= lastBatch + (isAboveFlatOut ? TOLERANCE_ABOVE_FLAT_OUT : TOLERANCE)) return true;
+  const hasLoss = !pattern.incastTraffic && gbps < (part.gbps ?? 0);
   const isEven =
     pattern.openLoopParameters?.arrivalTimeDistributionType ===
     ArrivalTimeDistributionType.ARRIVAL_TIME_DISTRIBUTION_FIXED;
-  if ((isEven && part.byOperation.length <= 1 && !pattern.incastTraffic) || gbps < (part.gbps ?? 0)) return false;
+  if ((isEven && part.byOperation.length <= 1 && !pattern.incastTraffic) || hasLoss) return false;
   // Fewer may have fallen due by chance. A backlog of this size would show as a wait of shortfall × window.
   const rarest = leastOf(part.byOperation.map(({ operations }) => operations ?? 0));
   const isChance = shortfall <= CHANCE_DEVIATIONS * Math.sqrt(batch / Math.max(1, rarest));
@@ -116,10 +123,12 @@ function isGeneratorsMiss({ threshold, result, limit }: Check, senders: readonly
   return over.length > 0 && over.every(waitedForItsThread);
 }
 
-function describeShortfall({ followers, patterns }: RunRecord, { part, gbps, offeredGbps }: Sender): string {
+function describeShortfall({ followers, patterns }: RunRecord, { part, pattern, gbps, offeredGbps }: Sender): string {
   const alias = followers.find(({ id }) => id === part.followerId)?.alias;
   const where = patterns.length > 1 ? ` in pattern ${part.patternId}` : '';
-  return `${alias} achieved ${gbps > 0 ? `only ${loadLabel(gbps)}` : 'none'} of its ${loadLabel(offeredGbps)}${where}.`;
+  if (gbps >= (1 - TOLERANCE) * offeredGbps && hasUnposted(part, batchOf(pattern)))
+    return `${alias} never posted ${counted(part.neverPosted ?? 0, 'operation')} that fell due${where}.`;
+  return `${pattern.incastTraffic ? 'The mean sender' : alias} achieved ${gbps > 0 ? `only ${loadLabel(gbps)}` : 'none'} of its ${loadLabel(offeredGbps)}${where}.`;
 }
 
 /** Of a run that passed, at a load. */
@@ -130,10 +139,17 @@ function judgeLoad(
   checks: readonly Check[],
 ): StepOutcome {
   const flatOut = steps.find(({ outcome }) => outcome === 'measured');
+  const meanGbps = new Map(
+    [...groupBy(run.parts, ({ patternId }) => patternId)].map(([id, parts]) => [
+      id,
+      meanOf(parts.map((part) => arrivedGbps(run, part))),
+    ]),
+  );
   const senders = run.parts.flatMap((part): Sender | [] => {
     const [{ offeredGbps }, [pattern]] = [part, patternsOf(experiment, [part.patternId])];
     const surelyGbps = (patternIds.includes(part.patternId) && flatOut?.slowestGbps) || 0;
-    return pattern && offeredGbps ? { part, pattern, offeredGbps, gbps: arrivedGbps(run, part), surelyGbps } : [];
+    const gbps = (pattern?.incastTraffic && meanGbps.get(part.patternId)) || arrivedGbps(run, part);
+    return pattern && offeredGbps ? { part, pattern, offeredGbps, gbps, surelyGbps } : [];
   });
   const missed = checks.filter(({ met }) => !met);
   const reason = missed.map(describeCheck).join(' ');
@@ -177,10 +193,15 @@ export async function judgeStep(
       run.warnings.some(({ code }) => code === 'generator-limited'),
     );
   const { checks } = await verdictOn(judgedRun(run), search.criteria);
+  const judged = judgeLoad(search, experiment, run, checks);
   const unmeasured = checks.find(({ value, limit }) => value === null || limit === null);
-  if (unmeasured) {
+  // Too much load can leave a figure unmeasured. One that no sound step has given never will be.
+  if (unmeasured && judged.outcome !== 'not-achieved' && !search.steps.some(({ thresholdsMet }) => thresholdsMet)) {
     const message = `No load can be judged by "${unmeasured.threshold}". ${unmeasured.message}`;
     return { ...unjudged('failed', message), problem: { kind: 'input', code: 'threshold-unmeasured', message } };
   }
-  return { result: { ...judgeLoad(search, experiment, run, checks), ...figuresOfStep(search, run) }, checks };
+  return {
+    result: { ...judged, thresholdsMet: checks.every(({ met }) => met), ...figuresOfStep(search, run) },
+    checks,
+  };
 }

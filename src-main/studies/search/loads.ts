@@ -2,7 +2,7 @@
 
 import { durationToNs } from '../../../src-shared/common/duration.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
-import { inputError } from '../../../src-shared/model/problem.ts';
+import { inputError, type Problem } from '../../../src-shared/model/problem.ts';
 import { meanIntervalNs, operationMix } from '../../../src-shared/rdma/traffic/operations.ts';
 import { sendDepthOf } from '../../../src-shared/rdma/traffic/queue-depths.ts';
 import {
@@ -12,11 +12,12 @@ import {
   Transport,
 } from '../../../src-shared/wire/generated/messages.ts';
 import type { Experiment } from '../../experiment/experiment.ts';
-import { batchOf, isPingPong } from '../../experiment/pattern.ts';
+import { batchOf, endNs, isPingPong } from '../../experiment/pattern.ts';
 import type { Range } from './next-load.ts';
 
 /** The fewest batches that a sender posts in a step. */
 const LEAST_POSTS = 20;
+const LEAST_LOADED_SHARE = 0.9;
 
 const idOf = ({ globalTrafficId }: TrafficPattern): number => globalTrafficId;
 const patternsLabel = (ids: readonly number[]): string =>
@@ -108,6 +109,31 @@ export function rangeOf(experiment: Experiment, ids: readonly number[]): Range {
     gbpsAt(one, durationToNs(one.trafficCharacteristics?.experimentTime) / LEAST_POSTS),
   );
   return { firstGbps: incast ? statedGbps(incast) : null, leastGbps: Math.max(...least) };
+}
+
+/**
+ * A figure that was taken without the load would pass at any. `judgedIds` are the patterns that thresholds are about.
+ * Throws an 'input' ProblemError for one that never meets the load.
+ */
+export function overlapWarnings(
+  experiment: Experiment,
+  ids: readonly number[],
+  judgedIds: readonly number[],
+): Problem[] {
+  const startOf = ({ trafficCharacteristics: traffic }: TrafficPattern): number => durationToNs(traffic?.delayTime);
+  const rising = patternsOf(experiment, ids);
+  const [fromNs, untilNs] = [Math.min(...rising.map(startOf)), Math.max(...rising.map(endNs))];
+  const remedy = 'Give the patterns the same delay_time and experiment_time.';
+  return patternsOf(experiment, judgedIds).flatMap((pattern): Problem | [] => {
+    const { bufferTime, experimentTime } = pattern.trafficCharacteristics ?? {};
+    const [startNs, windowNs] = [startOf(pattern) + durationToNs(bufferTime), durationToNs(experimentTime)];
+    const share = (Math.min(untilNs, startNs + windowNs) - Math.max(fromNs, startNs)) / windowNs;
+    const name = `Pattern ${idOf(pattern)}`;
+    if (share <= 0)
+      throw inputError(`${name} is measured while the load is off, so its figures say nothing of it.`, remedy);
+    const message = `${name} is under the load for only ${Math.round(100 * share)}% of its measured time, which flatters its figures.`;
+    return share < LEAST_LOADED_SHARE ? { kind: 'measurement', code: 'partly-loaded', message, remedy } : [];
+  });
 }
 
 export function notesOn(experiment: Experiment, ids: readonly number[]): string[] {

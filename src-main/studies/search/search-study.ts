@@ -32,7 +32,7 @@ import { begun, freeRunFolder, keptUpIn, linkOrWarn } from '../record-of-runs.ts
 import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
 import { ask, inSession } from '../study.ts';
 import { judgeStep } from './judge-step.ts';
-import { atLoad, notesOn, rangeOf, risingIds } from './loads.ts';
+import { atLoad, notesOn, overlapWarnings, rangeOf, risingIds } from './loads.ts';
 import { bestLoadOf, type NextStep, nextStep } from './next-load.ts';
 
 interface Configured {
@@ -82,6 +82,16 @@ function latencyLimitsIn({ latencyPatternId }: LoadSearch, checks: readonly Chec
   );
 }
 
+/** A threshold that names no pattern is about them all. */
+function overlapIn(
+  experiment: Experiment,
+  { criteria, patternIds }: Pick<LoadSearch, 'criteria' | 'patternIds'>,
+): Problem[] {
+  const all = experiment.trafficPatterns.map(({ globalTrafficId }) => globalTrafficId);
+  const judgedIds = criteria.thresholds.flatMap((text) => parseThreshold(text).patternId ?? all);
+  return overlapWarnings(experiment, patternIds, judgedIds);
+}
+
 /** A step that a closed connection cut short is made once more, on a new login. */
 async function* measureSteps(
   stored: StoredSearch,
@@ -94,6 +104,7 @@ async function* measureSteps(
   const range = rangeOf(given.experiment, patternIds);
   const tellStep = (activity: string): void =>
     tell({ type: 'step', step: { activity, done: steps.length, total: 0 }, search });
+  const warnings = [...given.warnings, ...overlapIn(given.experiment, search)];
   let wasCutOff = false;
   for (let next = nextStep(steps, range); next; next = nextStep(steps, range)) {
     if (signal.aborted) return 'interrupted';
@@ -112,7 +123,7 @@ async function* measureSteps(
     const { record } = yield* ask('run', {
       request: {
         experiment,
-        warnings: given.warnings,
+        warnings,
         source: given.source,
         seed: (seed + number) % (MAX_SEED + 1),
         tags,
@@ -182,6 +193,8 @@ export function searchStudy({
     .map(parseThreshold)
     .flatMap(({ result, patternId }) => (result in latencyFields && patternId !== null ? patternId : []));
   const patternIds = risingIds(experiment, request.patternIds ?? [], victims);
+  // For its refusal, before there is a record.
+  overlapIn(experiment, { criteria, patternIds });
   return async function* (context) {
     const now = new Date();
     const { name = '', probes, seed = randomInt(MAX_SEED + 1) } = request;

@@ -85,7 +85,10 @@ test("the AppImage's launcher turns the sandbox off only where user namespaces a
   const { generateAppRunScript } = tools('app-builder-lib/out/targets/appimage/appImageUtil');
   script('AppRun', generateAppRunScript({ ExecutableName: 'verbslab-app' }));
   script('verbslab-app', '#!/bin/sh\necho "started: $*"');
-  for (const [status, words] of [[0, ''], [1, '--no-sandbox']]) {
+  for (const [status, words] of [
+    [0, ''],
+    [1, '--no-sandbox'],
+  ]) {
     script('unshare', `#!/bin/sh\nexit ${status}`);
     expect((await attempt(join(image, 'AppRun'), [], { cwd: image })).stdout).toBe(`started: ${words}\n`);
   }

@@ -49,9 +49,10 @@ ls asked > saved`;
 test("only on macOS, and only for a missing route, a login's failure names the Local Network setting", () => {
   const route = { label: 'gpu01', hostname: 'gpu01', port: 22, user: 'ops', proxyCommand: undefined };
   const remedies = (platform: NodeJS.Platform, code: string, words: string) =>
-    [connectionError(route, Object.assign(new Error(words), { code }), platform), systemError(route, words, platform)].map(
-      ({ problems }) => problems[0].remedy?.includes('Local Network'),
-    );
+    [
+      connectionError(route, Object.assign(new Error(words), { code }), platform),
+      systemError(route, words, platform),
+    ].map(({ problems }) => problems[0].remedy?.includes('Local Network'));
   expect(remedies('darwin', 'EHOSTUNREACH', 'No route to host')).toEqual([true, true]);
   expect(remedies('darwin', 'ENETUNREACH', 'Network is unreachable')).toEqual([false, false]);
   expect(remedies('linux', 'EHOSTUNREACH', 'No route to host')).toEqual([false, false]);
