@@ -98,6 +98,21 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     const lines = readFileSync(csv.path, 'utf8').split('\n');
     expect(lines.find((line) => line.includes(runs[1].id) && line.includes('throughput'))).toContain('read,4096');
 
+    await page.getByLabel('Result', { exact: true }).selectOption('probe.sent.rate');
+    await page.getByRole('img', { name: 'Rate of probe sent against operation' }).waitFor();
+    expect((await tableRows(page, 'Combinations'))[4][3]).toMatch(/b\/s ± /);
+    for (const [name, ending, content] of [
+      [/^Means/, '-means.csv', `read,4096,tcp,,throughput,,${(rates[0] + rates[1]) / 2},`],
+      [/^OpenMetrics/, '.openmetrics', 'verbslab_probe_rate_high{'],
+    ] as const) {
+      await button(page, 'Export').click();
+      const saved = await savedFile(page, () => page.getByRole('menuitem', { name }).click());
+      expect([saved.name.slice(-ending.length), readFileSync(saved.path, 'utf8')]).toEqual([
+        ending,
+        expect.stringContaining(content),
+      ]);
+    }
+
     await tab(page, 'Points');
     await page.getByRole('link', { name: 'Open' }).nth(4).click();
     await expect.poll(() => page.url(), POLL).toContain(`results/${runs[0].id}`);

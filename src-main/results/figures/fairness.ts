@@ -57,6 +57,7 @@ export class Fairness {
       sum += initiator.bytes / windowNs;
       sumOfSquares += initiator.sumOfSquares / windowNs ** 2;
     }
-    return sum > 0 ? { index: Math.min(1, sum ** 2 / (flows * sumOfSquares)), flows } : undefined;
+    // Rounded, so that equal flows give exactly 1.
+    return sum > 0 ? { index: Number((sum ** 2 / (flows * sumOfSquares)).toFixed(9)), flows } : undefined;
   }
 }

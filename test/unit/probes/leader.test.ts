@@ -36,7 +36,7 @@ describe('a probe file', () => {
   });
 
   it('is read as the manual writes it', () => {
-    const manual = readFileSync(join(projectRoot, 'docs', 'probes.md'), 'utf8');
+    const manual = readFileSync(join(projectRoot, 'docs', 'congestion.md'), 'utf8');
     expect(probesIn(/```textproto\n(.*?)```/s.exec(manual)[1]).map(({ counter }) => counter)).toEqual([
       'rate',
       null,

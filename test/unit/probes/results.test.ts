@@ -230,7 +230,7 @@ test('a flow that was starved counts against fairness, and a flow with several Q
     [1, 15],
   ])
     fairness.add({ followerId: 0, patternId: 1, peerId, operations, sizeBytes: 1 } as never);
-  expect(fairness.patterns()[0].fairness).toEqual({ index: expect.closeTo(2 / 3, 12), flows: 3 });
+  expect(fairness.patterns()[0].fairness).toEqual({ index: expect.closeTo(2 / 3, 8), flows: 3 });
 });
 
 describe('a threshold on a probe', () => {
