@@ -72,6 +72,9 @@ export interface ConfigDifference {
   path: string;
   /** One for each config, and null where it is not set. */
   values: (string | null)[];
+  /** The same, in words and units. */
+  label: string;
+  texts: string[];
 }
 
 export interface LogTail {

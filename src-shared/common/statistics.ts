@@ -86,7 +86,7 @@ export function uncertaintyOfSeries(whole: number, sections: readonly number[]):
 
 const criticalTs = new Map<string, number>();
 
-/** For whole degrees of freedom, which come again and again. */
+/** A comparison asks for the same few again and again. */
 const rememberedT = (freedom: number, confidence = CONFIDENCE): number =>
   entryOf(criticalTs, `${freedom} ${confidence}`, () => criticalT(freedom, confidence));
 
@@ -101,11 +101,13 @@ export function estimateOf(values: readonly number[], resolution = 0): Estimate 
 }
 
 /** Half the width of the interval of a difference between two independent figures. */
-export function welchMargin(a: Uncertainty, b: Uncertainty, confidence = CONFIDENCE): number {
+export function welchMargin(a: Uncertainty, b: Uncertainty, confidence?: number): number {
   const variance = a.variance + b.variance;
   if (variance === 0) return 0;
   const freedom = 1 / sumOf([a, b], (side) => (side.variance / variance) ** 2 / side.freedom);
-  return criticalT(freedom, confidence) * Math.sqrt(variance);
+  // Joint intervals are worked out again for each margin and each look. Rounding down only widens them.
+  const rounded = freedom < 30 ? Math.max(1, Math.floor(freedom * 10) / 10) : Math.floor(freedom);
+  return (confidence === undefined ? criticalT(freedom) : rememberedT(rounded, confidence)) * Math.sqrt(variance);
 }
 
 /** The confidence of each of so many intervals, at which all hold together with 95% (Bonferroni). */

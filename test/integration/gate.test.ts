@@ -50,3 +50,25 @@ test('a gate that cannot conclude goes on, interleaved and across a stop, and do
   const eased = await json('rerun', 'last-campaign', '--threshold', 'p99<=110%', '--baseline', 'configuration=old');
   expect(eased).toMatchObject({ trials: 3, standing: { text: 'Passed' } });
 });
+
+test('compare takes the older record as its baseline, and only a sure answer passes its gate', async () => {
+  const { cli, json, file } = modelCli();
+  const campaign = (gbps: number, trials = 2) => {
+    const text = `base { ${base.replace('gbps: 10', `gbps: ${gbps}`)} } trials: ${trials}`;
+    return json('sweep', file('nightly.textpb', text), ...hosts);
+  };
+  const gate = (...args: string[]) => cli('compare', '--fail-if-worse', ...args);
+  const first = await campaign(10);
+  expect(await gate('last-campaign')).toMatchObject({ status: 2, stderr: expect.stringContaining('No campaign named') });
+  const second = await campaign(9);
+  const worse = await gate('last-campaign');
+  expect(worse.status).toBe(3);
+  expect(worse.stdout).toMatch(/Load of each initiator +10 Gb\/s +9 Gb\/s\n.*^Throughput .* worse$.*^B is worse/ms);
+  expect(worse.stdout).not.toContain('Mean latency');
+  expect(await cli('compare', first.id, second.id, '--all')).toMatchObject({ status: 0, stdout: expect.stringContaining('Mean latency') });
+  expect((await json('compare', second.id, first.id, '--result', 'throughput')).answer).toBe('better');
+  expect((await gate('last-campaign', '--margin', 'throughput=15%', '--result', 'throughput')).status).toBe(0);
+  expect((await gate('last-campaign', '--result', 'command-time')).status).toBe(2);
+  await campaign(9, 1);
+  expect(await gate('last-campaign')).toMatchObject({ status: 1, stdout: expect.stringContaining('Needs more trials') });
+});

@@ -80,7 +80,7 @@ test("a sweep is held to its file's thresholds and its flags, and can be shown, 
 test('stored runs are compared, shown for a range, and pruned', async () => {
   const [a, b] = [await storedRun([10, 100, 101, 99, 100, 100]), await storedRun([100, 99, 101])];
   const { stdout } = await verbslab('compare', a.record.id, b.record.id);
-  expect(stdout).toMatch(/^Throughput +85 Gb\/s +100 Gb\/s +\+15 Gb\/s .* within the noise$/m);
+  expect(stdout).toMatch(/^Throughput +85 Gb\/s +100 Gb\/s +\+17.6% .* needs more trials \(about \d+\)$/m);
   expect(stdout).toContain('weaker than trials');
   expect(await json('show', a.path, '--range', 'steady')).toMatchObject({
     cluster: { gbps: 100 },

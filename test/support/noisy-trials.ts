@@ -1,4 +1,6 @@
 // Seeded campaigns in memory, for counting how often the gate is wrong.
+import { differencesOf, observedMeans } from '../../src-main/results/analysis/differences.ts';
+import { answered } from '../../src-shared/model/runs/answers.ts';
 import { verdictOn } from '../../src-main/findings/judge.ts';
 import { exitStatusOfVerdict } from '../../src-main/shells/cli/exit-status.ts';
 import { needsTrial } from '../../src-main/studies/sweep/until-conclusive.ts';
@@ -48,5 +50,22 @@ export async function gateCounts(seeds: number, options = {}) {
     counts[status]++;
     counts.trials += trials / seeds;
   }
+  return counts;
+}
+
+/** Two campaigns of so many trials, compared with the usual margins. `share` is as in `gated`. */
+export function compared(seed: number, { share = 1, sizes = 1, trials = 25 } = {}) {
+  const trial = trialsFrom(seed);
+  const side = (own: number) => observedMeans(Array.from({ length: trials }, () => trial(own)).flat());
+  const groups = Array.from({ length: sizes }, (_, size) => ({
+    label: String(size),
+    differences: differencesOf(side(1), side(size === 0 ? share : 1)),
+  }));
+  return answered({ basis: 'trials', groups });
+}
+
+export function answerCounts(seeds: number, options = {}) {
+  const counts = { worse: 0, better: 0, equivalent: 0, 'needs-more-trials': 0 };
+  for (let seed = 0; seed < seeds; seed++) counts[compared(seed, options).answer]++;
   return counts;
 }

@@ -4,7 +4,7 @@ import { keepVerdict } from '../../src-main/findings/keep-verdict.ts';
 import { judgedRun } from '../../src-main/findings/subjects.ts';
 import { openApp, screenshots } from '../support/browser.ts';
 import { cli } from '../support/cli.ts';
-import { storedRun } from '../support/made-up-results.ts';
+import { storedCampaign, storedRun } from '../support/made-up-results.ts';
 import { useScratchHome } from '../support/made-up-run.ts';
 
 useScratchHome();
@@ -42,14 +42,32 @@ test('a run is analysed again over the suggested range or a chosen one, and comp
   await page.getByRole('button', { name: 'Use the suggestion' }).click();
   await page.getByRole('columnheader', { name: '2 s to 14 s' }).waitFor();
 
-  await page.goto(`${server.address}#/results/${run.record.id}/${other.record.id}`);
+  await page.goto(`${server.address}#/results/${other.record.id}/${run.record.id}`);
   await page.getByRole('table', { name: 'How the hosts differ' }).getByText('mlx5_1').scrollIntoViewIfNeeded();
   const findingOf = async (result) => (await cellsOf(page, 'Differences of B from A', result)).at(-1);
   expect([await findingOf(/^Throughput/), await findingOf(/^p50/)]).toEqual([
-    'B was worse this time',
-    'within the noise',
+    'worse this time',
+    'equivalent this time',
   ]);
   await screenshots(page, 'analysis-compare');
+  await page.getByRole('button', { name: 'Make B the baseline' }).click();
+  await expect.poll(() => findingOf(/^Throughput/), { timeout: 30_000 }).toBe('better this time');
+
+  const old = await storedCampaign([[{ size: 4096 }, [99.9, 100, 100.1]], [{ size: 64 }, [10, 10.01, 10]]]);
+  const later = await storedCampaign([
+    [{ size: 4096 }, [95.9, 96, 96.1], { outstanding: 2 }],
+    [{ size: 64 }, [10, 10.01, 10], { outstanding: 2 }],
+  ]);
+  await page.goto(`${server.address}#/results/${later.record.id}/${old.record.id}?of=campaign`);
+  await page.reload();
+  await page.getByText('B is worse.').waitFor();
+  expect(await cellsOf(page, 'How the configs differ', /^Operations in flight/)).toEqual(['8', '2']);
+  await screenshots(page, 'analysis-compare-campaigns');
+  await page.getByLabel('The least change that matters').selectOption('Margin: 5%');
+  await page.getByText('B is equivalent.').waitFor();
+  expect(await page.getByRole('rowheader', { name: 'Worst second' }).count()).toBe(0);
+  await page.getByLabel('All results').check();
+  await page.getByRole('rowheader', { name: 'Worst second' }).first().waitFor();
 });
 
 test("a real run's journal is a timeline, with the warnings of its hosts' logs", async () => {

@@ -11,7 +11,12 @@ import { configDifferences } from './config-differences.ts';
 
 export async function configChanges(a: StoredRun, b: StoredRun): Promise<Change[]> {
   const differences = configDifferences([await a.configText(), await b.configText()]);
-  return differences.map(({ path, values: [ofA = null, ofB = null] }) => ({ what: path, a: ofA, b: ofB }));
+  return differences.map(({ path, values, label, texts }) => ({
+    what: path,
+    a: values[0] ?? null,
+    b: values[1] ?? null,
+    words: { what: label, a: texts[0] ?? '', b: texts[1] ?? '' },
+  }));
 }
 
 interface HostFacts {
@@ -77,7 +82,9 @@ export function foldedChanges(found: readonly FoundChanges[]): Change[] {
       same.map(({ label }) => label),
       2,
     );
-    return same.length === found.length ? change : { ...change, what: `${change.what} (at ${where})` };
+    if (same.length === found.length) return change;
+    const at = <Told extends { what: string }>(told: Told): Told => ({ ...told, what: `${told.what} (at ${where})` });
+    return { ...at(change), ...(change.words && { words: at(change.words) }) };
   });
 }
 

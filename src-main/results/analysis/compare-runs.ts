@@ -7,6 +7,7 @@ import type { Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import { type Figure, figuresOf, latencyFields, type ResultName } from '../../../src-shared/model/runs/figures.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
+import { doubtOf } from '../../../src-shared/presentation/standing.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { configChanges, deviceWarnings, hostChanges } from './changes.ts';
 import { differencesOf, type Observed, unlikeMeasureWarnings } from './differences.ts';
@@ -75,5 +76,6 @@ export async function compareRuns(a: StoredRun, b: StoredRun): Promise<Compariso
       ...cautions('A', a.record, ofA),
       ...cautions('B', b.record, ofB),
     ],
+    isPartial: [a, b].some(({ record }) => record.outcome !== 'passed' || doubtOf(record) !== undefined),
   };
 }

@@ -3,6 +3,7 @@ import type { ConfigDifference } from '../../../src-shared/api/runs.ts';
 import { inputError, messageOf } from '../../../src-shared/model/problem.ts';
 import { toProtoJson } from '../../../src-shared/wire/reflection.ts';
 import { storedExperiment } from '../../experiment/experiment.ts';
+import { fieldLabeller, valueTexts } from './config-words.ts';
 
 const isMessage = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -32,7 +33,10 @@ function read(text: string): Map<string, string> {
 
 export function configDifferences(texts: readonly string[]): ConfigDifference[] {
   const configs = texts.map(read);
-  return [...new Set(configs.flatMap((fields) => [...fields.keys()]))]
+  const paths = [...new Set(configs.flatMap((fields) => [...fields.keys()]))];
+  const labelOf = fieldLabeller(paths);
+  return paths
     .map((path) => ({ path, values: configs.map((fields) => fields.get(path) ?? null) }))
-    .filter(({ values }) => new Set(values).size > 1);
+    .filter(({ values }) => new Set(values).size > 1)
+    .map(({ path, values }) => ({ path, values, label: labelOf(path), texts: valueTexts(path, values) }));
 }

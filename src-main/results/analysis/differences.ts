@@ -51,7 +51,8 @@ export function differencesOf(ofA: readonly Observed[], ofB: readonly Observed[]
   const pairs = [...groupBy([...ofA, ...ofB], figureKey).values()];
   const differences = pairs.map(([first, second]): Difference => {
     const [a, b] = isA.has(first) ? [first, second] : [undefined, first];
-    const side = (one: Observed | undefined) => (one ? { value: one.value, count: one.count } : null);
+    const side = (one: Observed | undefined) =>
+      one ? { value: one.value, count: one.count, uncertainty: one.uncertainty } : null;
     const sides = { ...kindOf(first), a: side(a), b: side(b) };
     if (!a || !b) return { ...sides, difference: null, interval: null, finding: 'not-comparable' };
     const interval = intervalOf(a, b);

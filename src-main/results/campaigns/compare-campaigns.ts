@@ -2,6 +2,7 @@
 
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
+import { lookCountOf } from '../../../src-shared/model/campaigns/looks.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { CombinationResults } from '../../../src-shared/model/campaigns/results.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
@@ -51,6 +52,8 @@ async function read({ campaign, where = {} }: CampaignSide) {
       .map(({ name }) => name)
       .filter((name) => new Set(chosen.map(({ values }) => values[name]?.text)).size === 1),
     unmeasured: trials.filter(({ state }) => state !== 'passed').length,
+    doubt: trials.find(({ doubt }) => doubt)?.doubt,
+    looks: lookCountOf(results.untilConclusive),
     side: {
       id: results.id,
       name: [results.name, ...held].join(' '),
@@ -92,7 +95,8 @@ export async function compareCampaigns(sideA: CampaignSide, sideB: CampaignSide)
     }
     await pace();
   }
-  const cautions = (name: string, { chosen, unmeasured }: typeof a) => [
+  const cautions = (name: string, { chosen, unmeasured, doubt }: typeof a) => [
+    ...(doubt ? [`The figures of ${name} are in doubt: ${doubt}`] : []),
     ...(chosen.length > pairs.length
       ? [`${name} has ${counted(chosen.length - pairs.length, 'combination')} that the other lacks.`]
       : []),
@@ -113,9 +117,11 @@ export async function compareCampaigns(sideA: CampaignSide, sideB: CampaignSide)
       ...new Set(groups.flatMap((group) => unlikeMeasureWarnings(group.differences))),
       ...cautions('A', a),
       ...cautions('B', b),
-      ...(differences.some(({ finding }) => finding === 'unknown')
+      ...(differences.some(({ a: ofA, b: ofB, interval }) => ofA && ofB && !interval)
         ? ['An interval needs at least 2 trials on each side.']
         : []),
     ],
+    isPartial: a.chosen.length > pairs.length || [a, b].some(({ unmeasured, doubt }) => unmeasured > 0 || doubt),
+    looks: a.side.id === b.side.id ? a.looks : a.looks * b.looks,
   };
 }

@@ -56,5 +56,6 @@ export async function compareSizes(a: StoredSizes, b: StoredSizes): Promise<Comp
       ...cautions('B', b.sweep),
       ...(lacksInterval ? ['An interval needs each size to be measured for at least 2 whole seconds.'] : []),
     ],
+    isPartial: a.sweep.sizes.length > pairs.length || pairs.some(({ compared }) => compared.isPartial),
   };
 }

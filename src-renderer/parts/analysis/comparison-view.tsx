@@ -1,40 +1,52 @@
-// Each difference between two runs or campaigns, with its interval.
+// Two records: what was changed, the answer, and each difference with its interval.
 import './analysis.css';
-import type { ReactNode } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import {
+  type AnsweredDifference,
+  answered,
+  TAIL_MARGIN,
+  USUAL_MARGIN,
+} from '../../../src-shared/model/runs/answers.ts';
+import type { Change, Comparison } from '../../../src-shared/model/runs/comparison.ts';
+import { figureKey, figureLabel } from '../../../src-shared/model/runs/figures.ts';
+import {
+  answerLabel,
+  answerStatuses,
   basisNotes,
-  type Change,
-  type Comparison,
-  type Difference,
-  differenceTexts,
-  findingLabel,
-  type Significance,
-} from '../../../src-shared/model/runs/comparison.ts';
-import { figureKey, figureLabel, formatResult, withoutRepeats } from '../../../src-shared/model/runs/figures.ts';
+  comparedCells,
+  comparedColumns,
+  describeAnswer,
+  marginText,
+  shownRows,
+} from '../../../src-shared/presentation/comparison-words.ts';
+import { tones } from '../../../src-shared/presentation/standing.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { setQuery, useRoute } from '../../state/router.ts';
+import { Checkbox, Select } from '../../ui/fields.tsx';
 import { Panel } from '../../ui/layout.tsx';
-import { Badge, Notice, type Tone } from '../../ui/notice.tsx';
+import { Badge, Notice } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
-const findingTones: Record<Significance, Tone> = {
-  better: 'good',
-  worse: 'bad',
-  'within-noise': 'info',
-  unknown: 'neutral',
-  'not-comparable': 'warning',
-};
+const MARGINS = [0.01, 0.02, 0.03, 0.05, 0.1, 0.2];
+const marginOptions = [
+  { value: '', label: `Margin: ${marginText(USUAL_MARGIN)}, and ${marginText(TAIL_MARGIN)} for tails` },
+  ...MARGINS.map((margin) => ({ value: String(margin), label: `Margin: ${marginText(margin)}` })),
+];
 
-function DifferenceRow({ one, finding }: { one: Difference; finding: string }): ReactNode {
-  const { difference, share, interval } = differenceTexts(one);
-  const sides = [one.a, one.b].map((side) => side && formatResult(one.result, side.value));
+function DifferenceRow({ row, basis }: { row: AnsweredDifference; basis: Comparison['basis'] }): ReactNode {
   return (
     <tr>
-      <th scope="row">{figureLabel(one)}</th>
-      {[...sides, difference, share, interval].map((text, index) => (
+      <th scope="row">{figureLabel(row)}</th>
+      {comparedCells(row).map((text, index) => (
         <td key={index}>{text ?? '–'}</td>
       ))}
       <td className="words">
-        <Badge tone={findingTones[one.finding]}>{finding}</Badge>
+        <Badge
+          tone={row.counts ? tones[answerStatuses[row.answer]] : 'neutral'}
+          title={row.counts ? undefined : 'The answer above does not rest on this result.'}
+        >
+          {answerLabel(row, basis)}
+        </Badge>
       </td>
     </tr>
   );
@@ -59,34 +71,73 @@ function Heads({ titles, last }: { titles: readonly string[]; last?: string }): 
   );
 }
 
-function Changes({ title, changes, letter }: { title: string; changes: readonly Change[]; letter: string }): ReactNode {
-  if (changes.length === 0) return null;
+interface ChangesProps {
+  /** What differs: "configs" or "hosts". */
+  of: string;
+  sides: readonly string[];
+  /** `path` is the field as a config's text names it. */
+  rows: readonly { label: string; path?: string; texts: readonly (string | null)[] }[];
+}
+
+export function Changes({ of, sides, rows }: ChangesProps): ReactNode {
+  if (rows.length === 0) return <p className="muted">No difference between the {of} is recorded.</p>;
+  const title = `How the ${of} differ`;
   return (
-    <table aria-label={title} className="changes">
-      <Heads titles={[title, 'A', letter]} />
-      <tbody>
-        {changes.map(({ what, a, b }, index) => (
-          <tr key={index}>
-            <th scope="row">{what}</th>
-            <td>{a ?? '–'}</td>
-            <td>{b ?? '–'}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <div className="panel findings changes">
+      <table aria-label={title}>
+        <Heads titles={[title, ...sides]} />
+        <tbody>
+          {rows.map(({ label, path, texts }, index) => (
+            <tr key={index}>
+              <th scope="row" title={path}>
+                {label}
+              </th>
+              {texts.map((text, side) => (
+                <td key={side}>{text ?? '–'}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   );
 }
 
+function rowsOf(changes: readonly Change[]): ChangesProps['rows'] {
+  return changes.map((change) => {
+    const { what, a, b } = change.words ?? change;
+    return { label: what, path: change.words && change.what, texts: [a, b] };
+  });
+}
+
 /** `letter` is what the screen calls the second side. */
-export function ComparisonView({ comparison, letter = 'B' }: { comparison: Comparison; letter?: string }): ReactNode {
-  const { basis, groups, configChanges, hostChanges, warnings } = comparison;
+function Answers({ comparison, letter }: { comparison: Comparison; letter: string }): ReactNode {
+  const margin = useRoute(({ query }) => MARGINS.find((one) => String(one) === query.margin));
+  const all = useRoute(({ query }) => query.rows === 'all');
+  const answers = useMemo(() => answered(comparison, { margins: { all: margin } }), [comparison, margin]);
+  const { basis, answer, groups, warnings } = answers;
+  const { headline, details } = describeAnswer(answers, letter);
+  const actions = (
+    <>
+      <Checkbox label="All results" checked={all} onChange={(on) => setQuery({ rows: on ? 'all' : undefined })} />
+      <Select
+        label="The least change that matters"
+        title="The least change that matters"
+        hideLabel
+        options={marginOptions}
+        value={String(margin ?? '')}
+        onChange={(next) => setQuery({ margin: next || undefined })}
+      />
+    </>
+  );
   return (
-    <Panel title={`Does ${letter} differ from A?`} flush>
+    <Panel title={`Is ${letter} worse than A?`} className="answers" actions={actions} flush>
       <div className="findings">
-        <p className="muted">{basisNotes[basis]}</p>
-        {warnings.length > 0 && <Notice tone="warning">{warnings.join(' ').replace(/\bB\b/g, letter)}</Notice>}
+        <Notice tone={tones[answerStatuses[answer]]}>
+          <strong>{headline}</strong> {details.join(' ')}
+        </Notice>
         <table aria-label={`Differences of ${letter} from A`}>
-          <Heads titles={['Result', 'A', letter, `${letter} − A`, 'Of A', '95% interval']} last="Significance" />
+          <Heads titles={['Result', ...comparedColumns(letter)]} last={`${letter} is`} />
           {groups.map(({ label, differences }) => (
             <tbody key={label}>
               {label && (
@@ -96,23 +147,33 @@ export function ComparisonView({ comparison, letter = 'B' }: { comparison: Compa
                   </th>
                 </tr>
               )}
-              {differences.length === 0 && (
+              {!differences.some(({ counts }) => counts) && (
                 <tr>
                   <td className="words muted" colSpan={7}>
-                    There is no figure that both sides have.
+                    There is no figure to compare.
                   </td>
                 </tr>
               )}
-              {withoutRepeats(differences).map((one) => (
-                <DifferenceRow key={figureKey(one)} one={one} finding={findingLabel(one.finding, basis, letter)} />
+              {shownRows(differences, all).map((row) => (
+                <DifferenceRow key={figureKey(row)} row={row} basis={basis} />
               ))}
             </tbody>
           ))}
         </table>
-        <Changes title="How the configs differ" changes={configChanges} letter={letter} />
-        <Changes title="How the hosts differ" changes={hostChanges} letter={letter} />
+        {warnings.length > 0 && <Notice tone="info">{warnings.join(' ').replace(/\bB\b/g, letter)}</Notice>}
+        <p className="muted">{basisNotes[basis]}</p>
       </div>
     </Panel>
+  );
+}
+
+export function ComparisonView({ comparison }: { comparison: Comparison }): ReactNode {
+  return (
+    <>
+      <Changes of="configs" sides={['A', 'B']} rows={rowsOf(comparison.configChanges)} />
+      <Changes of="hosts" sides={['A', 'B']} rows={rowsOf(comparison.hostChanges)} />
+      <Answers comparison={comparison} letter="B" />
+    </>
   );
 }
 
@@ -120,7 +181,14 @@ export function ComparisonView({ comparison, letter = 'B' }: { comparison: Compa
 export function RunDifferences({ a, b, letter }: { a: string; b: string; letter: string }): ReactNode {
   return (
     <Loaded query={useQuery('analysis.compare', { a, b })}>
-      {(comparison) => <ComparisonView comparison={{ ...comparison, configChanges: [] }} letter={letter} />}
+      {(comparison) => (
+        <>
+          {comparison.hostChanges.length > 0 && (
+            <Changes of="hosts" sides={['A', letter]} rows={rowsOf(comparison.hostChanges)} />
+          )}
+          <Answers comparison={comparison} letter={letter} />
+        </>
+      )}
     </Loaded>
   );
 }

@@ -1,9 +1,8 @@
-// Several runs side by side. The first is the baseline.
+// Several runs side by side. The oldest is the baseline, unless another is chosen.
 
 import { type ReactNode, useState } from 'react';
 import type { ResultOf } from '../../../src-shared/api/api.ts';
-import type { ConfigDifference } from '../../../src-shared/api/runs.ts';
-import { counted, formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
+import { formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import type { LatencyMeasure, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
@@ -14,7 +13,8 @@ import {
   timingLabel,
 } from '../../../src-shared/presentation/latencies.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
-import { RunDifferences } from '../../parts/analysis/comparison-view.tsx';
+import { MakeBaseline, useBaselineFirst } from '../../parts/analysis/baseline.tsx';
+import { Changes, RunDifferences } from '../../parts/analysis/comparison-view.tsx';
 import { DeviceBadge, markedName, StandingBadge, targetName } from '../../parts/runs/badges.tsx';
 import { written } from '../../parts/runs/columns.ts';
 import { timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
@@ -25,9 +25,8 @@ import { useQuery } from '../../platform/hooks.ts';
 import { hrefTo } from '../../state/router.ts';
 import { ChartPanel } from '../../ui/chart.tsx';
 import { Select } from '../../ui/fields.tsx';
-import { Panel, Screen } from '../../ui/layout.tsx';
+import { Screen } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
 import { seriesColour, seriesPalette, useTheme } from '../../ui/theme.ts';
 import { PercentileChart } from './charts/percentile-chart.tsx';
 import { UnderResults } from './crumbs.tsx';
@@ -91,6 +90,9 @@ function RunHeading({ run: { id, record, standing }, index }: { run: Runs[number
         <StandingBadge standing={standing} />
         <DeviceBadge devices={record.devices} />
       </span>
+      <span className="row baseline-choice">
+        {index > 0 ? <MakeBaseline id={id} letter={letterOf(index)} /> : <span className="muted">The baseline</span>}
+      </span>
     </th>
   );
 }
@@ -102,7 +104,7 @@ function Figures({ runs }: { runs: Runs }): ReactNode {
       <table aria-label="Figures">
         <thead>
           <tr>
-            <td className="muted">Changes are against A. Their intervals are below the charts.</td>
+            <td className="muted">A is the baseline. Whether a change is more than noise is answered below.</td>
             {runs.map((run, index) => (
               <RunHeading key={index} run={run} index={index} />
             ))}
@@ -174,23 +176,6 @@ function Overlays({ runs }: { runs: Runs }): ReactNode {
   );
 }
 
-function Differences({ differences, runs }: { differences: readonly ConfigDifference[]; runs: Runs }): ReactNode {
-  if (differences.length === 0) return <p className="muted">These runs have the same config.</p>;
-  const columns: Column<ConfigDifference>[] = [
-    { title: 'Field', width: 'minmax(480px, 2fr)', cell: ({ path }) => path },
-    ...runs.map((run, index) => ({
-      title: nameOf(run, index),
-      width: 'minmax(160px, 1fr)',
-      cell: ({ values }: ConfigDifference) => values[index] ?? <span className="muted">not set</span>,
-    })),
-  ];
-  return (
-    <Panel title="How the configs differ" detail={counted(differences.length, 'field')} className="differences" flush>
-      <Table label="Config differences" rows={differences} columns={columns} rowKey={({ path }) => path} />
-    </Panel>
-  );
-}
-
 function cautionsFor(runs: Runs): string[] {
   const mixesDevices =
     runs.some(({ record }) => record.rdma === false) && runs.some(({ record }) => record.rdma !== false);
@@ -205,24 +190,33 @@ function cautionsFor(runs: Runs): string[] {
   ];
 }
 
+function SideBySide({ runs: given, differences }: ResultOf<'runs.compare'>): ReactNode {
+  const runs = useBaselineFirst(given, ({ record }) => record.startedAt);
+  const [baseline, ...others] = runs;
+  const configRows = differences.map(({ label, path, texts }) => ({
+    label,
+    path,
+    texts: runs.map((run) => texts[given.indexOf(run)] ?? null),
+  }));
+  return (
+    <>
+      <Changes of="configs" sides={runs.map(nameOf)} rows={configRows} />
+      <Warnings texts={cautionsFor(runs)} />
+      <Figures runs={runs} />
+      {others.map(({ id }, index) => (
+        <RunDifferences key={index} a={baseline?.id ?? ''} b={id} letter={letterOf(index + 1)} />
+      ))}
+      <div className="chart-grid overlays">
+        <Overlays runs={runs} />
+      </div>
+    </>
+  );
+}
+
 export function Comparison({ ids }: { ids: string[] }): ReactNode {
   return (
     <Screen title={<UnderResults>Comparing {ids.length} runs</UnderResults>}>
-      <Loaded query={useQuery('runs.compare', { ids })}>
-        {({ runs, differences }) => (
-          <>
-            <Warnings texts={cautionsFor(runs)} />
-            <Figures runs={runs} />
-            <div className="chart-grid overlays">
-              <Overlays runs={runs} />
-            </div>
-            {ids.slice(1).map((id, index) => (
-              <RunDifferences key={index} a={ids[0] ?? ''} b={id} letter={letterOf(index + 1)} />
-            ))}
-            <Differences differences={differences} runs={runs} />
-          </>
-        )}
-      </Loaded>
+      <Loaded query={useQuery('runs.compare', { ids })}>{(compared) => <SideBySide {...compared} />}</Loaded>
     </Screen>
   );
 }

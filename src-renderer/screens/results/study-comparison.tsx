@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
+import type { ListedRecord } from '../../../src-shared/api/records.ts';
 import { type RecordKind, recordNouns } from '../../../src-shared/model/records.ts';
+import { MakeBaseline, useBaselineFirst } from '../../parts/analysis/baseline.tsx';
 import { ComparisonView } from '../../parts/analysis/comparison-view.tsx';
 import { DeviceBadge, StandingBadge } from '../../parts/runs/badges.tsx';
 import { hrefOfRecord, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
@@ -8,8 +10,7 @@ import { Screen } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { UnderResults } from './crumbs.tsx';
 
-function Side({ letter, id }: { letter: string; id: string }): ReactNode {
-  const record = useQuery('records.list').value?.records.find((one) => one.id === id);
+function Side({ letter, record }: { letter: string; record: ListedRecord | undefined }): ReactNode {
   if (!record) return null;
   const { status, detail } = record.standing;
   return (
@@ -20,19 +21,30 @@ function Side({ letter, id }: { letter: string; id: string }): ReactNode {
       <StandingBadge standing={record.standing} />
       <DeviceBadge devices={record.devices} />
       <span className="muted grow">{[timeOf(record), status !== 'pass' && detail].filter(Boolean).join(' · ')}</span>
+      {letter === 'B' && <MakeBaseline id={record.id} />}
     </p>
   );
 }
 
-/** Two fabric checks, campaigns or size sweeps. */
+function Sides({ ids, records }: { ids: readonly string[]; records: readonly ListedRecord[] }): ReactNode {
+  const sides = ids.map((id) => ({ id, record: records.find((one) => one.id === id) }));
+  const [a, b] = useBaselineFirst(sides, ({ record }) => record?.startedAt);
+  return (
+    <>
+      <Side letter="A" record={a?.record} />
+      <Side letter="B" record={b?.record} />
+      <Loaded query={useQuery('records.compare', { a: a?.id ?? '', b: b?.id ?? '' })}>
+        {(comparison) => <ComparisonView comparison={comparison} />}
+      </Loaded>
+    </>
+  );
+}
+
+/** Two records of a kind other than runs. */
 export function StudyComparison({ kind, a, b }: { kind: RecordKind; a: string; b: string }): ReactNode {
   return (
     <Screen title={<UnderResults>Comparing 2 {recordNouns[kind]}s</UnderResults>}>
-      <Side letter="A" id={a} />
-      <Side letter="B" id={b} />
-      <Loaded query={useQuery('records.compare', { a, b })}>
-        {(comparison) => <ComparisonView comparison={comparison} />}
-      </Loaded>
+      <Loaded query={useQuery('records.list')}>{({ records }) => <Sides ids={[a, b]} records={records} />}</Loaded>
     </Screen>
   );
 }

@@ -89,7 +89,7 @@ describe('two runs', () => {
     expect(found(comparison, 'p50')).toMatchObject([{ finding: 'better' }]);
     for (const unsure of ['p99', 'max', 'worst-second'])
       expect(found(comparison, unsure)).toMatchObject([{ interval: null, finding: 'unknown' }]);
-    expect(comparison.configChanges).toEqual([
+    expect(comparison.configChanges).toMatchObject([
       { what: 'traffic_patterns[0].closed_loop_max_outstanding', a: '8', b: '4' },
     ]);
   });

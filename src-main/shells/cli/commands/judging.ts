@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { formats } from '../../../../src-shared/model/formats.ts';
 import { describeProblem, inputError, problemsOf } from '../../../../src-shared/model/problem.ts';
 import { recordNouns } from '../../../../src-shared/model/records.ts';
 import type { Criteria, Verdict } from '../../../../src-shared/model/verdict.ts';
@@ -10,12 +9,11 @@ import { keepVerdict } from '../../../findings/keep-verdict.ts';
 import type { Judged } from '../../../findings/subjects.ts';
 import { judgedOf } from '../../../findings/subjects.ts';
 import { judgementOf, leaveExports } from '../../../reports/export-record.ts';
-import { compareRecords } from '../../../results/store/compare-records.ts';
 import type { StoredRecord } from '../../../results/store/open-record.ts';
 import { openRecord, ownFolderOf, verdictOfRecord } from '../../../results/store/open-record.ts';
 import { writeJunit } from '../conclude.ts';
 import { ExitStatus, exitStatusOfAcceptance, exitStatusOfVerdict } from '../exit-status.ts';
-import { collectWhere, RESULTS_ARGUMENT } from '../options/history-options.ts';
+import { RESULTS_ARGUMENT } from '../options/history-options.ts';
 import {
   addJunitOption,
   addThresholdOptions,
@@ -23,23 +21,8 @@ import {
   criteriaRequestOf,
   type ThresholdOptions,
 } from '../options/thresholds.ts';
-import { apart, comparisonLines, printJson, printLines, verdictLines } from '../views/judging-view.ts';
-import { printable, printableJson, say } from '../views/terminal-text.ts';
-
-interface CompareOptions {
-  json?: boolean;
-  whereA?: Record<string, string>;
-  whereB?: Record<string, string>;
-}
-
-async function compare(a: string, b: string, options: CompareOptions): Promise<void> {
-  const comparison = await compareRecords(
-    { record: await openRecord(a), where: options.whereA },
-    { record: await openRecord(b), where: options.whereB },
-  );
-  if (options.json) process.stdout.write(printableJson({ ...formats.comparison, ...comparison }));
-  else printLines((paint) => comparisonLines(comparison, paint));
-}
+import { apart, printJson, printLines, verdictLines } from '../views/judging-view.ts';
+import { printable, say } from '../views/terminal-text.ts';
 
 /** A verdict holds even where it cannot be kept, as with a read-only copy of a record. */
 async function judgeAnew(record: StoredRecord, judged: Judged, criteria: Criteria): Promise<Verdict> {
@@ -90,16 +73,7 @@ async function judge(reference: string, options: ThresholdOptions & { json?: boo
   process.exitCode = own?.status === 'suspects' ? ExitStatus.missedThreshold : exitStatusOfVerdict(verdict) || ofCheck;
 }
 
-export function addJudgingCommands(program: Command): void {
-  program
-    .command('compare')
-    .description('say how B differs from A, and whether by more than the noise')
-    .argument('<a>', RESULTS_ARGUMENT)
-    .argument('<b>', 'another of the same kind')
-    .option('--where-a <parameter=value>', "only these of A's combinations; may be repeated", collectWhere)
-    .option('--where-b <parameter=value>', "only these of B's", collectWhere)
-    .option('--json', 'print the comparison as JSON')
-    .action(compare);
+export function addJudgeCommand(program: Command): void {
   addJunitOption(addThresholdOptions(program.command('judge')))
     .description('hold stored results against thresholds, or with none repeat their latest verdict')
     .argument('<record>', RESULTS_ARGUMENT)

@@ -1,6 +1,8 @@
 import type { ReactNode } from 'react';
+import { bestOf } from '../../../../src-shared/common/collections.ts';
 import type { CampaignHeading } from '../../../../src-shared/model/campaigns/record.ts';
 import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
+import { MakeBaseline, useBaselineFirst } from '../../../parts/analysis/baseline.tsx';
 import { ComparisonView } from '../../../parts/analysis/comparison-view.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../state/router.ts';
@@ -26,9 +28,15 @@ interface CompareProps {
 export function CompareTab({ id, campaigns, passedCount }: CompareProps): ReactNode {
   const asked = useRoute((route) => route.query.with);
   const others = campaigns.filter((other) => other.id !== id && other.passedCount > 0);
-  const name = campaigns.find((one) => one.id === id)?.name;
-  const baseline = others.find((one) => one.id === asked) ?? others.find((one) => one.name === name) ?? others[0];
-  if (!baseline) {
+  const own = campaigns.find((one) => one.id === id);
+  const other =
+    others.find((one) => one.id === asked) ??
+    bestOf(others, ({ name, createdAt }) => [Number(name === own?.name), Number(createdAt < (own?.createdAt ?? ''))]);
+  const [a, b] = useBaselineFirst(
+    [{ id, createdAt: own?.createdAt }, ...(other ? [other] : [])],
+    (one) => one.createdAt,
+  );
+  if (!other || !a || !b) {
     return (
       <EmptyState icon="compare" title="There is no other campaign with results">
         Run this one again after a change, and each difference appears here with its interval.
@@ -43,14 +51,17 @@ export function CompareTab({ id, campaigns, passedCount }: CompareProps): ReactN
     <>
       <Toolbar label="Sides">
         <Select
-          label="Baseline (A)"
+          label="Compare with"
           options={options}
-          value={baseline.id}
-          onChange={(next) => setQuery({ with: next })}
+          value={other.id}
+          onChange={(next) => setQuery({ with: next, baseline: undefined })}
         />
-        <span className="muted">B is this campaign. Combinations with the same values are paired.</span>
+        <span className="muted grow">
+          {a.id === id ? 'This campaign is the baseline, A.' : 'This campaign is B, and the other is the baseline, A.'}
+        </span>
+        <MakeBaseline id={b.id} />
       </Toolbar>
-      <Differences key={`${passedCount} ${baseline.passedCount}`} a={baseline.id} b={id} />
+      <Differences key={`${passedCount} ${other.passedCount}`} a={a.id} b={b.id} />
     </>
   );
 }
