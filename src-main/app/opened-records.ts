@@ -59,8 +59,11 @@ export class OpenedRecords {
     return ({ id, ...rest }) => this.thread.ask(name, { ...rest, source: this.sourceOf(id) } as JobArgs<Name>);
   }
 
-  compare({ a, b }: { a: string; b: string }, kinds: readonly RecordKind[]): Promise<Comparison> {
-    return this.thread.ask('compare', { a: this.sourceOf(a), b: this.sourceOf(b), kinds });
+  compare(
+    { a, b, ...wheres }: { a: string; b: string } & Pick<JobArgs<'compare'>, 'whereA' | 'whereB'>,
+    kinds: readonly RecordKind[],
+  ): Promise<Comparison> {
+    return this.thread.ask('compare', { a: this.sourceOf(a), b: this.sourceOf(b), kinds, ...wheres });
   }
 
   async download(id: string, kinds: readonly RecordKind[], request: ExportRequest): Promise<Download> {

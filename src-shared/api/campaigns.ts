@@ -101,6 +101,8 @@ export interface OpenedCampaign {
   misses: Record<string, Standing>;
 }
 
+const values = z.record(z.string(), z.string());
+
 export const campaignsApi = {
   examples: call(noArgs).returns<(CampaignDraft & { title: string; description: string })[]>(),
   draft: call(noArgs).returns<CampaignDraft | null>(),
@@ -126,7 +128,8 @@ export const campaignsApi = {
   resume: call(z.object({ id: id.optional(), consent })).returns<ConsentRequest | null>(),
   cancel: call(z.object({ id })).returns(),
   open: call(z.object({ id })).returns<OpenedCampaign>(),
-  compare: call(z.object({ a: id, b: id })).returns<Comparison>(),
+  /** `whereA` and `whereB` take only the combinations with those values, so a campaign can be compared within itself. */
+  compare: call(z.object({ a: id, b: id, whereA: values.optional(), whereB: values.optional() })).returns<Comparison>(),
   export: download(z.object({ id, format: z.enum(['csv', 'json', 'html']), against: z.string().optional() })),
   /** The queue or a campaign's record has changed. */
   changed: event<null>(),

@@ -54,7 +54,8 @@ export function comparedCells(row: AnsweredDifference): (string | null)[] {
   return [
     ...[a, b].map((side) => side && formatResult(row, side.value)),
     difference === null ? null : change(difference),
-    jointInterval && `${change(jointInterval.low)} to ${change(jointInterval.high)}`,
+    // No figure falls below 0.
+    jointInterval && `${change(Math.max(jointInterval.low, -(a?.value ?? 0)))} to ${change(jointInterval.high)}`,
     `±${marginText(margin)}`,
   ];
 }
@@ -65,10 +66,8 @@ export function shownRows(rows: readonly AnsweredDifference[], all: boolean): An
 }
 
 function named(rows: readonly Row[]): string {
-  return listSome(
-    rows.map((row) => `${figureLabel(row)}${row.label && ` at ${row.label}`}`),
-    3,
-  );
+  const names = rows.map((row) => `${figureLabel(row)}${row.label && ` at ${row.label}`}`);
+  return listSome(names, 3);
 }
 
 function trialsAdvice(open: readonly Row[], basis: Basis): string {
@@ -96,7 +95,7 @@ export function describeAnswer(
     equivalent: () => [is('equivalent'), 'No result that counts differs by more than its margin.'],
     differs: () => [is('different'), `${where} Neither way is known to be better.`],
     'needs-more-trials': () => [
-      `Needs more trials: ${letter} may be worse.`,
+      'Needs more trials: there is no answer yet.',
       `Noise hides the answer for ${named(those)}. ${trialsAdvice(those, basis)}`,
     ],
     'not-comparable': () => [

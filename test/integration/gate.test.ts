@@ -59,16 +59,25 @@ test('compare takes the older record as its baseline, and only a sure answer pas
   };
   const gate = (...args: string[]) => cli('compare', '--fail-if-worse', ...args);
   const first = await campaign(10);
-  expect(await gate('last-campaign')).toMatchObject({ status: 2, stderr: expect.stringContaining('No campaign named') });
+  expect(await gate('last-campaign')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('No campaign named'),
+  });
   const second = await campaign(9);
   const worse = await gate('last-campaign');
   expect(worse.status).toBe(3);
   expect(worse.stdout).toMatch(/Load of each initiator +10 Gb\/s +9 Gb\/s\n.*^Throughput .* worse$.*^B is worse/ms);
   expect(worse.stdout).not.toContain('Mean latency');
-  expect(await cli('compare', first.id, second.id, '--all')).toMatchObject({ status: 0, stdout: expect.stringContaining('Mean latency') });
+  expect(await cli('compare', first.id, second.id, '--all')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('Mean latency'),
+  });
   expect((await json('compare', second.id, first.id, '--result', 'throughput')).answer).toBe('better');
   expect((await gate('last-campaign', '--margin', 'throughput=15%', '--result', 'throughput')).status).toBe(0);
   expect((await gate('last-campaign', '--result', 'command-time')).status).toBe(2);
   await campaign(9, 1);
-  expect(await gate('last-campaign')).toMatchObject({ status: 1, stdout: expect.stringContaining('Needs more trials') });
+  expect(await gate('last-campaign')).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('Needs more trials'),
+  });
 });

@@ -1,9 +1,10 @@
 // Seeded campaigns in memory, for counting how often the gate is wrong.
-import { differencesOf, observedMeans } from '../../src-main/results/analysis/differences.ts';
-import { answered } from '../../src-shared/model/runs/answers.ts';
+
 import { verdictOn } from '../../src-main/findings/judge.ts';
+import { differencesOf, observedMeans } from '../../src-main/results/analysis/differences.ts';
 import { exitStatusOfVerdict } from '../../src-main/shells/cli/exit-status.ts';
 import { needsTrial } from '../../src-main/studies/sweep/until-conclusive.ts';
+import { answered } from '../../src-shared/model/runs/answers.ts';
 
 /** One trial's figures. Throughput has 3% of normal noise, and the latencies 3% and 8% with a long upper tail. */
 export function trialsFrom(seed: number) {

@@ -53,7 +53,10 @@ test('a run is analysed again over the suggested range or a chosen one, and comp
   await page.getByRole('button', { name: 'Make B the baseline' }).click();
   await expect.poll(() => findingOf(/^Throughput/), { timeout: 30_000 }).toBe('better this time');
 
-  const old = await storedCampaign([[{ size: 4096 }, [99.9, 100, 100.1]], [{ size: 64 }, [10, 10.01, 10]]]);
+  const old = await storedCampaign([
+    [{ size: 4096 }, [99.9, 100, 100.1]],
+    [{ size: 64 }, [10, 10.01, 10]],
+  ]);
   const later = await storedCampaign([
     [{ size: 4096 }, [95.9, 96, 96.1], { outstanding: 2 }],
     [{ size: 64 }, [10, 10.01, 10], { outstanding: 2 }],
@@ -68,6 +71,12 @@ test('a run is analysed again over the suggested range or a chosen one, and comp
   expect(await page.getByRole('rowheader', { name: 'Worst second' }).count()).toBe(0);
   await page.getByLabel('All results').check();
   await page.getByRole('rowheader', { name: 'Worst second' }).first().waitFor();
+
+  await page.goto(`${server.address}#/campaigns/${old.record.id}?tab=compare`);
+  await page.getByText('A is this campaign, and B is the other.').waitFor();
+  await page.getByLabel('Compare with').selectOption('Within it: size 64 against 4096');
+  await page.getByText('A is size=4096, and B is size=64.').waitFor();
+  await page.getByRole('cell', { name: '−90.0%', exact: true }).waitFor();
 });
 
 test("a real run's journal is a timeline, with the warnings of its hosts' logs", async () => {

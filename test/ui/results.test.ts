@@ -64,7 +64,9 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
     await page.getByRole('checkbox').nth(2).check();
     await page.getByRole('checkbox').nth(1).check();
     await page.getByRole('button', { name: 'Compare 2 runs' }).click();
-    const changed = page.getByRole('table', { name: 'How the configs differ' }).getByRole('row', { name: 'Measured time' });
+    const changed = page
+      .getByRole('table', { name: 'How the configs differ' })
+      .getByRole('row', { name: 'Measured time' });
     await changed.waitFor();
     expect(await changed.getByRole('cell').allTextContents()).toEqual(['1 s', '2 s']);
     const [baseline, other] = await page

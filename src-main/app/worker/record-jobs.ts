@@ -78,8 +78,19 @@ export const recordJobs = {
     const all = await Promise.all(sources.map(comparedRun));
     return { runs: all.map(({ run }) => run), differences: configDifferences(all.map(({ text }) => text)) };
   },
-  compare: async ({ a, b, kinds }: OfKinds & Record<'a' | 'b', RecordSource>): Answer<'records.compare'> =>
-    compareRecords({ record: await openSource(a, kinds) }, { record: await openSource(b, kinds) }),
+  compare: async ({
+    a,
+    b,
+    kinds,
+    whereA,
+    whereB,
+  }: OfKinds &
+    Record<'a' | 'b', RecordSource> &
+    Partial<Record<'whereA' | 'whereB', Record<string, string>>>): Answer<'records.compare'> =>
+    compareRecords(
+      { record: await openSource(a, kinds), where: whereA },
+      { record: await openSource(b, kinds), where: whereB },
+    ),
   campaign: async ({ source }: Of): Answer<'campaigns.open'> =>
     openedCampaign((await openSource(source, ['campaign'])).campaign),
   async check({ source }: Of): Answer<'fabric.open'> {

@@ -15,7 +15,10 @@ export async function recordBefore({ id, kind }: StoredRecord): Promise<StoredRe
   if (!own) throw inputError(`${id} is not in the history, so nothing came before it.`, remedy);
   const earlier = records
     .slice(records.indexOf(own) + 1)
-    .find((one) => nameOf(one) === nameOf(own) && one.target === own.target && !one.partOf && one.standing.status === 'pass');
+    .find(
+      (one) =>
+        nameOf(one) === nameOf(own) && one.target === own.target && !one.partOf && one.standing.status === 'pass',
+    );
   if (earlier) return openFolderOf(kind, earlier.folder);
   throw inputError(`No ${recordNouns[kind]} named "${nameOf(own)}" passed on ${own.target} before ${id}.`, remedy);
 }

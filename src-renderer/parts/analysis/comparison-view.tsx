@@ -1,12 +1,8 @@
 // Two records: what was changed, the answer, and each difference with its interval.
 import './analysis.css';
-import { type ReactNode, useMemo } from 'react';
-import {
-  type AnsweredDifference,
-  answered,
-  TAIL_MARGIN,
-  USUAL_MARGIN,
-} from '../../../src-shared/model/runs/answers.ts';
+import { type ReactNode, useMemo, useState } from 'react';
+import { formatCount } from '../../../src-shared/common/units.ts';
+import { type AnsweredDifference, answered } from '../../../src-shared/model/runs/answers.ts';
 import type { Change, Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import { figureKey, figureLabel } from '../../../src-shared/model/runs/figures.ts';
 import {
@@ -22,14 +18,16 @@ import {
 import { tones } from '../../../src-shared/presentation/standing.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../state/router.ts';
+import { Button } from '../../ui/button.tsx';
 import { Checkbox, Select } from '../../ui/fields.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, Notice } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
+const FIRST_CHANGES = 12;
 const MARGINS = [0.01, 0.02, 0.03, 0.05, 0.1, 0.2];
 const marginOptions = [
-  { value: '', label: `Margin: ${marginText(USUAL_MARGIN)}, and ${marginText(TAIL_MARGIN)} for tails` },
+  { value: '', label: 'The usual margins' },
   ...MARGINS.map((margin) => ({ value: String(margin), label: `Margin: ${marginText(margin)}` })),
 ];
 
@@ -80,14 +78,16 @@ interface ChangesProps {
 }
 
 export function Changes({ of, sides, rows }: ChangesProps): ReactNode {
+  const [isWhole, setWhole] = useState(false);
   if (rows.length === 0) return <p className="muted">No difference between the {of} is recorded.</p>;
   const title = `How the ${of} differ`;
+  const shown = isWhole ? rows : rows.slice(0, FIRST_CHANGES);
   return (
     <div className="panel findings changes">
       <table aria-label={title}>
         <Heads titles={[title, ...sides]} />
         <tbody>
-          {rows.map(({ label, path, texts }, index) => (
+          {shown.map(({ label, path, texts }, index) => (
             <tr key={index}>
               <th scope="row" title={path}>
                 {label}
@@ -99,6 +99,11 @@ export function Changes({ of, sides, rows }: ChangesProps): ReactNode {
           ))}
         </tbody>
       </table>
+      {shown.length < rows.length && (
+        <p>
+          <Button onClick={() => setWhole(true)}>Show all {formatCount(rows.length)}</Button>
+        </p>
+      )}
     </div>
   );
 }
@@ -160,7 +165,7 @@ function Answers({ comparison, letter }: { comparison: Comparison; letter: strin
             </tbody>
           ))}
         </table>
-        {warnings.length > 0 && <Notice tone="info">{warnings.join(' ').replace(/\bB\b/g, letter)}</Notice>}
+        {warnings.length > 0 && <Notice tone="warning">{warnings.join(' ').replace(/\bB\b/g, letter)}</Notice>}
         <p className="muted">{basisNotes[basis]}</p>
       </div>
     </Panel>

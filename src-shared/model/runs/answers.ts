@@ -55,12 +55,16 @@ const MAIN_RESULTS: readonly ResultName[] = [
   'lost-datagrams',
   'command-time',
 ];
-export const USUAL_MARGIN = 0.03;
-export const TAIL_MARGIN = 0.1;
+/** Two percentiles are known to within 1.6% at best, and tails and counters vary more than medians do. */
+export const usualMargins = { other: 0.03, latency: 0.05, tail: 0.1 } as const;
 
 function marginOf(result: ResultName, { margins }: Question): number {
-  const isTail = /^(probe\.|(burst-)?p99|max$)/.test(result);
-  return margins?.[result] ?? margins?.all ?? (isTail ? TAIL_MARGIN : USUAL_MARGIN);
+  const kind = /^(probe\.|(burst-)?p99|max$)/.test(result)
+    ? 'tail'
+    : /^(min|mean|(burst-)?p50)$/.test(result)
+      ? 'latency'
+      : 'other';
+  return margins?.[result] ?? margins?.all ?? usualMargins[kind];
 }
 
 function countedIn({ differences }: ComparedGroup, { results }: Question): Difference[] {

@@ -40,7 +40,7 @@ test('a loss of 18% that noise hides does not read as a pass, and says how many 
   const comparison = answerOf({ throughput: about(100, 10) }, { throughput: about(82, 10) });
   expect(comparison.groups[0].differences).toMatchObject([{ finding: 'within-noise', trialsNeeded: 6 }]);
   expect(describeAnswer(comparison)).toEqual({
-    headline: 'Needs more trials: B may be worse.',
+    headline: 'Needs more trials: there is no answer yet.',
     details: [expect.stringContaining('about 6 trials on each side')],
   });
 });
@@ -80,8 +80,14 @@ test('configs differ in words and units', () => {
   expect(
     told(
       { size: fixedSize(65536), load: openLoop(0.5) },
-      { size: fixedSize(1024), load: openLoop(20, 'POISSON'), ops: op('SEND_RECEIVE'), connection: UD, time: 'experiment_time { seconds: 90 }' },
-    ).sort(),
+      {
+        size: fixedSize(1024),
+        load: openLoop(20, 'POISSON'),
+        ops: op('SEND_RECEIVE'),
+        connection: UD,
+        time: 'experiment_time { seconds: 90 }',
+      },
+    ).sort(([a], [b]) => a.localeCompare(b)),
   ).toEqual([
     ['Arrivals', 'fixed', 'poisson'],
     ['Load of each initiator', '500 Mb/s', '20 Gb/s'],
@@ -91,7 +97,9 @@ test('configs differ in words and units', () => {
     ['Transport', 'RC', 'UD'],
   ]);
   const top = patternText();
-  expect(told({ size: fixedSize(65536), top }, { size: fixedSize(65537), top, pattern: 'shared_receive_queue: true' })).toEqual([
+  expect(
+    told({ size: fixedSize(65536), top }, { size: fixedSize(65537), top, pattern: 'shared_receive_queue: true' }),
+  ).toEqual([
     ['Pattern 0, message size', '65536 B', '65537 B'],
     ['Pattern 0, shared receive queue', 'not set', 'yes'],
   ]);

@@ -89,7 +89,12 @@ test("campaigns are compared value by value with Welch's intervals", async () =>
   expect(differences[1].interval.low).toBeCloseTo(10 - 2.7764 * Math.sqrt(2 / 3), 3);
   expect(warnings).toContain('A has 1 combination that the other lacks.');
   expect(configChanges).toEqual([
-    { what: 'traffic_patterns[0].closed_loop_max_outstanding (at size=2)', a: '8', b: '2', words: { what: 'Operations in flight (at size=2)', a: '8', b: '2' } },
+    {
+      what: 'traffic_patterns[0].closed_loop_max_outstanding (at size=2)',
+      a: '8',
+      b: '2',
+      words: { what: 'Operations in flight (at size=2)', a: '8', b: '2' },
+    },
   ]);
 });
 

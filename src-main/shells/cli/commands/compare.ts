@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { readPercentage } from '../../../../src-shared/common/quantities.ts';
 import { formats } from '../../../../src-shared/model/formats.ts';
 import { inputError } from '../../../../src-shared/model/problem.ts';
-import { answered, type Question, TAIL_MARGIN, USUAL_MARGIN } from '../../../../src-shared/model/runs/answers.ts';
+import { answered, type Question, usualMargins } from '../../../../src-shared/model/runs/answers.ts';
 import type { Comparison } from '../../../../src-shared/model/runs/comparison.ts';
 import { choiceName, isChoice, type ResultChoice } from '../../../../src-shared/model/runs/figures.ts';
 import { answerStatuses, marginText } from '../../../../src-shared/presentation/comparison-words.ts';
@@ -72,7 +72,7 @@ export function addCompareCommand(program: Command): void {
     )
     .option(
       '--margin <share>',
-      `the least change that matters: 5% for every result, or p99=20% for one; may be repeated (default: ${marginText(USUAL_MARGIN)}, and ${marginText(TAIL_MARGIN)} for p99 and above and for probes)`,
+      `the least change that matters: 5% for every result, or p99=20% for one; may be repeated (default: ${marginText(usualMargins.other)}, but ${marginText(usualMargins.latency)} for latencies up to p50 and the mean, and ${marginText(usualMargins.tail)} for p99 and above and for probes)`,
       collectMargin,
     )
     .option(

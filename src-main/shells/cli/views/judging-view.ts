@@ -3,6 +3,7 @@
 import { type CampaignResults, trialProblems } from '../../../../src-shared/model/campaigns/results.ts';
 import type { ResultChoice } from '../../../../src-shared/model/runs/figures.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
+import { shownResults } from '../../../../src-shared/presentation/campaign-plot.ts';
 import { standingOf, standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import {
   checksWith,
@@ -12,7 +13,6 @@ import {
   wordFor,
 } from '../../../../src-shared/presentation/verdict-words.ts';
 import { aboutCampaign, INTERVALS_NOTE, meansTable } from '../../../reports/campaign/campaign-tables.ts';
-import { shownResults } from '../../../../src-shared/presentation/campaign-plot.ts';
 import { type Cell, type Paint, paintFor, printable, printableJson, statusStyles, table } from './terminal-text.ts';
 
 export const MOST_LISTED = 30;

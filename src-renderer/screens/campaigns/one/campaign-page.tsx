@@ -204,7 +204,7 @@ function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; c
             )}
             {tab === 'thresholds' && verdict && <VerdictView verdict={verdict} />}
             {tab === 'compare' && campaigns && (
-              <CompareTab id={id} campaigns={campaigns.campaigns} passedCount={counts.passedCount} />
+              <CompareTab id={id} opened={opened} campaigns={campaigns.campaigns} passedCount={counts.passedCount} />
             )}
             {tab === 'about' && <About results={results} />}
           </div>
