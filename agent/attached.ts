@@ -8,7 +8,7 @@ import type { Command } from '../src-shared/wire/generated/messages.ts';
 import { DEFAULT_GRACE_MS } from '../src-shared/wire/grace.ts';
 import { toWire } from '../src-shared/wire/status.ts';
 import { FollowerRun } from './follower.ts';
-import type { AgentHost } from './host.ts';
+import { type AgentHost, inventoryAsked } from './host.ts';
 import { log } from './log.ts';
 import { readCounters, readHealth } from './probes/counters.ts';
 import { type RpcClient, withTicket } from './protocol/client.ts';
@@ -29,7 +29,7 @@ export async function serveLeader(
   /** By ticket. A run that has the agent to itself has none. */
   const runs = new Map<number | undefined, { run: FollowerRun; done: Promise<unknown> }>();
   const handlers: Handlers = {
-    inventory: () => host.takeInventory(),
+    inventory: (asked) => inventoryAsked(host, asked),
     counters: (place) => readCounters(place, host),
     health: (place) => readHealth(place, host),
     probes: async (orders) => {

@@ -148,6 +148,7 @@ export async function readAdapter(
     ports: nodeType?.endsWith('RNIC') ? ports.map((port) => asIwarp(port, interfaces)) : ports,
     driver,
     board,
+    guid: await files.text(`${folder}/node_guid`),
     pcie,
     pciId: await readPciId(files, `${folder}/device`),
     numaNode,

@@ -9,6 +9,7 @@ import { type FileTree, filesUnder, HostFiles } from './host-files.ts';
 import type { AddressTable } from './interfaces.ts';
 import { addressedInterfaces, withAdapterSettings } from './interfaces.ts';
 import { withPortDetails } from './ports.ts';
+import { readSerialNumber } from './serial-numbers.ts';
 import { readSystem } from './system.ts';
 
 /** Where the host's facts come from. */
@@ -90,5 +91,17 @@ export async function takeInventory(addon: AdapterLister, source: HostSource = T
     ]);
     const unlistedAdapters = unlisted.length > 0 ? unlisted : undefined;
     return { ...system, adapters, unlistedAdapters, gpus, verbsFailure, interfaces };
+  });
+}
+
+/** Under a deadline of its own, so that a slow read costs only its serial number. */
+export function withSerialNumbers(inventory: Inventory, source: HostSource): Promise<Inventory> {
+  return within(READ_TIMEOUT_MS, async (deadline) => {
+    const files = new HostFiles(source.tree ?? filesUnder(source.root), deadline);
+    const reading = inventory.adapters.map(async (one) => ({
+      ...one,
+      serialNumber: await readSerialNumber(files, one.name),
+    }));
+    return { ...inventory, adapters: await Promise.all(reading) };
   });
 }

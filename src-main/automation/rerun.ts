@@ -21,6 +21,7 @@ import {
   candidateOf,
   checkCanConclude,
   criteriaFor,
+  criteriaForAcceptance,
   criteriaForCheck,
   criteriaForSizes,
 } from '../findings/criteria.ts';
@@ -31,6 +32,7 @@ import { startingProbesOf } from '../results/probes/probe-store.ts';
 import { runFiles } from '../results/run-folder.ts';
 import type { RecordOf, StoredRecord } from '../results/store/open-record.ts';
 import { readVerdict } from '../results/store/side-files.ts';
+import { acceptStudy } from '../studies/accept/accept-study.ts';
 import { fabricStudy } from '../studies/fabric/fabric-study.ts';
 import { runStudy } from '../studies/run.ts';
 import { searchStudy, storedExperimentOf } from '../studies/search/search-study.ts';
@@ -156,6 +158,21 @@ async function repeatedCheck(record: RecordOf<'fabric'>, request: RerunRequest):
   });
 }
 
+/** Of all its hosts, even if it was a retest. */
+async function repeatedAcceptance(record: RecordOf<'acceptance'>, request: RerunRequest): Promise<Planned<Conclusion>> {
+  const { spec, specName, skipped, timeNs, seed, tags, criteria } = record.acceptance;
+  if (request.probesFile !== undefined) throw inputError('An acceptance takes no probes.');
+  return acceptStudy({
+    target: await targetForRepeat(record, request.target),
+    spec: { name: specName, limits: spec },
+    skipped,
+    timeNs: request.timeNs ?? timeNs,
+    seed: request.seed ?? seed,
+    tags: [...tags, ...request.tags],
+    criteria: (await criteriaForAcceptance(request)) ?? criteria,
+  });
+}
+
 async function repeatedSizes(record: RecordOf<'sizes'>, request: RerunRequest): Promise<Planned<Conclusion>> {
   const { sweep: earlier } = record;
   const sizes = await storedSizes(record.folder, earlier.sizes, { experimentTimeNs: request.timeNs });
@@ -255,7 +272,7 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
 }
 
 export async function rerunOf(record: StoredRecord, request: RerunRequest): Promise<Planned<Conclusion>> {
-  if (record.kind === 'acceptance') throw inputError('An acceptance cannot be run again.');
+  if (record.kind === 'acceptance') return repeatedAcceptance(record, request);
   if (record.kind === 'campaign') return sweepStudy(await copyCampaign(record, request));
   if (record.kind === 'search') return repeatedSearch(record, request);
   if (record.kind === 'sizes') return repeatedSizes(record, request);

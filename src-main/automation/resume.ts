@@ -8,12 +8,13 @@ import { listRecords } from '../results/store/history.ts';
 import type { StoredRecord } from '../results/store/open-record.ts';
 import { findRecord, openFolderOf, ownFolderOf } from '../results/store/open-record.ts';
 import { readTarget } from '../results/store/side-files.ts';
+import { resumedAcceptStudy } from '../studies/accept/accept-study.ts';
 import { resumedFabricStudy } from '../studies/fabric/fabric-study.ts';
 import { resumedSearchStudy } from '../studies/search/search-study.ts';
 import { resumedSizesStudy } from '../studies/sizes/sizes-study.ts';
 import type { Conclusion, Planned } from '../studies/study.ts';
 import { sweepStudy } from '../studies/sweep/sweep.ts';
-import { NO_PLACE, targetForRepeat } from './earlier-target.ts';
+import { earlierTarget, NO_PLACE, targetForRepeat } from './earlier-target.ts';
 import { rerunOf } from './rerun.ts';
 
 /** The study that a record belongs to: a point's campaign, or else the record itself. */
@@ -45,7 +46,7 @@ export async function resumptionOf(record: StoredRecord): Promise<Planned<Conclu
   }
   if (record.kind === 'search') return resumedSearchStudy(folder, await targetForRepeat(record, NO_PLACE));
   if (record.kind === 'sizes') return resumedSizesStudy(folder, await targetForRepeat(record, NO_PLACE));
-  if (record.kind === 'acceptance') throw inputError('An acceptance cannot be resumed.');
+  if (record.kind === 'acceptance') return resumedAcceptStudy(folder, await earlierTarget(record));
   if (record.kind === 'fabric') {
     const target = await readTarget(folder);
     if (target) return resumedFabricStudy(folder, target);

@@ -72,6 +72,8 @@ export interface PerftestSettings extends MemorySettings {
   srq?: boolean;
   shape?: ShapeName;
   rails?: RailsName;
+  /** In place of a shape. Ends are hosts or aliases, and `label` replaces `flowLabel`. */
+  flows?: readonly { from: string; to: string; label?: number }[];
 }
 
 export interface PerftestRequest extends PerftestSettings {
@@ -197,6 +199,29 @@ function patternAt(sizeBytes: number, request: PerftestRequest, posting: Posting
   };
 }
 
+const namesIn = ({ flows = [] }: PerftestSettings): string[] => [
+  ...new Set(flows.flatMap(({ from, to }) => [from, to])),
+];
+
+/** Each named flow is a pair of its own, so that it can have its own label. */
+function patternsAt(sizeBytes: number, request: PerftestRequest, posting: Posting | null): Init<TrafficPattern>[] {
+  const names = namesIn(request);
+  const patterns = request.flows?.map(({ from, to, label = request.flowLabel }, globalTrafficId) => {
+    const { shapedTraffic: shaped, ...rest } = patternAt(sizeBytes, { ...request, flowLabel: label }, posting);
+    const ends = { initiator: names.indexOf(from), target: names.indexOf(to) };
+    const flows = [{ ...ends, repeat: shaped?.qpsPerFlow ?? 1 }];
+    return {
+      ...rest,
+      globalTrafficId,
+      participants: { specificFollowers: { participant: [ends.initiator, ends.target] } },
+      ...(shaped?.pingPong
+        ? { pingpongTraffic: ends }
+        : { explicitTraffic: { flows, bidirectional: shaped?.bidirectional } }),
+    };
+  });
+  return patterns ?? [patternAt(sizeBytes, request, posting)];
+}
+
 function describePosting({ postList, cqMod }: Posting): string {
   return `${counted(postList, 'WR')} to a post, ${cqMod > 1 ? `1 in ${cqMod}` : 'each'} signalled`;
 }
@@ -219,7 +244,7 @@ function describe(request: PerftestRequest, postings: string): string {
   const op = operationNames[operationsByName[opOf(request)]];
   const parts = [
     `${op} ${test === 'bw' ? 'bandwidth' : 'latency'} on ${connection}`,
-    `${shape}${rails === 'cross' ? ' across rails' : ''}${request.bidirectional ? ' both ways' : ''}`,
+    `${request.flows ? counted(request.flows.length, 'named flow') : shape}${rails === 'cross' ? ' across rails' : ''}${request.bidirectional ? ' both ways' : ''}`,
     namesGpuMemory(request) && `${memory} memory${targetMemory === memory ? '' : ` to ${targetMemory} memory`}`,
     request.rdmaCm && 'RDMA CM',
     request.srq && 'SRQ',
@@ -237,7 +262,8 @@ export function planPerftest(request: PerftestRequest): PerftestPlan {
     const posting = test === 'bw' ? postingToFill({ sizeBytes, txDepth, postList, cqMod, isPaced }) : null;
     const config = create('Experiment', {
       description: describe(request, posting ? describePosting(posting) : ''),
-      trafficPatterns: [patternAt(sizeBytes, request, posting)],
+      trafficPatterns: patternsAt(sizeBytes, request, posting),
+      followerNames: namesIn(request),
       memory: memoryFrom(request),
       rdmaCm: request.rdmaCm,
     });

@@ -157,7 +157,17 @@ export function findingsOfCheck(check: FabricCheck): Finding[] {
 }
 
 export function findingsOf(record: StoredRecord, verdict: Verdict | null): Finding[] {
-  if (record.kind === 'acceptance') return [...record.acceptance.findings, ...findingsOfVerdict(verdict)];
+  if (record.kind === 'acceptance') {
+    const { findings, criteria } = record.acceptance;
+    // Those that it was made with have been charged to its adapters.
+    const later = verdict && {
+      ...verdict,
+      checks: verdict.checks.filter(
+        ({ met, value, threshold }) => met || value === null || !criteria?.thresholds.includes(threshold),
+      ),
+    };
+    return [...findings, ...findingsOfVerdict(later)];
+  }
   if (record.kind === 'search') return [...findingsOfSearch(record.search), ...findingsOfVerdict(verdict)];
   const own =
     record.kind === 'run'

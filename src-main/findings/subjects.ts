@@ -149,17 +149,17 @@ function judgedCheck(check: FabricCheck): Judged {
   return { id, name, failure, subjects: [subject] };
 }
 
-/** Each adapter is a sample, with its slower direction. A host that was not reached is one with no figures. */
+/** Each adapter is a sample, with its slower direction. One that has none is untested already. */
 export function judgedAcceptance(acceptance: Acceptance): Judged {
   const { id, name, state, hosts, problems } = acceptance;
   const samples = hosts.flatMap(({ host, adapters }): Sample[] =>
-    adapters.length === 0
-      ? [{ figures: [], followers: async () => [] }]
-      : adapters.map(({ alias, device, figures: { sendGbps, receiveGbps, latencyNs = null } }) => {
-          const gbps = sendGbps && receiveGbps ? Math.min(sendGbps, receiveGbps) : null;
-          const figures = figuresOfPath({ gbps, latencyNs, latencyP99Ns: null });
-          return { figures, followers: async () => [{ follower: { alias, host, device }, figures }] };
-        }),
+    adapters
+      .filter(({ figures }) => Object.keys(figures).length > 0)
+      .map(({ alias, device, figures: { sendGbps, receiveGbps, latencyNs = null } }) => {
+        const gbps = sendGbps && receiveGbps ? Math.min(sendGbps, receiveGbps) : null;
+        const figures = figuresOfPath({ gbps, latencyNs, latencyP99Ns: null });
+        return { figures, followers: async () => [{ follower: { alias, host, device }, figures }] };
+      }),
   );
   const about = { label: '', values: {}, devices: devicesOf(acceptance), patternIds: () => [], excuse: '' };
   const failure =

@@ -39,8 +39,8 @@ export function lostAgent(exit: Exit): Problem {
   return { kind: 'lost', code: 'agent-exited', message: describeExit(exit), remedy };
 }
 
-export function inventoryOf(agent: Agent): Promise<CommandResult<'inventory'>> {
-  return agent.ask('inventory', {}, INVENTORY_TIMEOUT_MS);
+export function inventoryOf(agent: Agent, readsSerialNumbers?: boolean): Promise<CommandResult<'inventory'>> {
+  return agent.ask('inventory', { readsSerialNumbers }, INVENTORY_TIMEOUT_MS);
 }
 
 export interface InspectedForSelection extends ListedHost {

@@ -4,6 +4,7 @@ import { sumOf } from '../../src-shared/common/collections.ts';
 import type { Problem } from '../../src-shared/model/problem.ts';
 import type { LatencySummary } from '../../src-shared/rdma/traffic/histogram.ts';
 import { Histogram } from '../../src-shared/rdma/traffic/histogram.ts';
+import type { CollectiveDetail } from '../../src-shared/wire/generated/messages.ts';
 import { fromWire } from '../../src-shared/wire/status.ts';
 import type { FollowerIdentity, RunEnding, RunEvent } from '../leader/run-events.ts';
 
@@ -33,6 +34,13 @@ export interface GpuEnd {
   registration: string;
 }
 
+/** One rank of a collective. */
+export interface MeasuredRank extends Pick<CollectiveDetail, 'stepNs' | 'sustainedStepNs'> {
+  followerId: number;
+  /** Of its mean iteration. */
+  timeNs: number;
+}
+
 export interface BrokenPath {
   followerId: number;
   peerId: number;
@@ -45,6 +53,7 @@ export interface Measured extends RunEnding {
   brokenPaths: BrokenPath[];
   warnings: Problem[];
   gpuEnds?: GpuEnd[];
+  ranks?: MeasuredRank[];
 }
 
 export class MeasuredBuilder {
@@ -88,6 +97,11 @@ export class MeasuredBuilder {
     }
     if (event.type !== 'detail') return;
     const { followerId, lateStartNs, patterns } = event.detail;
+    for (const { collective } of patterns) {
+      if (!collective?.time || collective.iterations === 0) continue;
+      const { stepNs, sustainedStepNs, time, iterations } = collective;
+      (this.found.ranks ??= []).push({ followerId, stepNs, sustainedStepNs, timeNs: time.sumNs / iterations });
+    }
     for (const { initiates, patternId, windowStartNs, windowNs, tallies, peers } of patterns) {
       if (!initiates || windowNs <= 0) continue;
       const bytes = sumOf(tallies, ({ operations, sizeBytes }) => operations * sizeBytes);

@@ -36,6 +36,8 @@ export interface SessionNeeds {
   purpose: string | null;
   /** A host that fails to start is a problem of the survey, and the others go on. */
   skipsFailedHosts?: boolean;
+  /** In the survey. They are slow to read. */
+  readsSerialNumbers?: boolean;
 }
 
 export interface Listener {
@@ -148,7 +150,7 @@ export class Session {
     await this.connect();
     const problems = [...this.failedHosts];
     const asking = [...groupBy(this.members, ({ host }) => host)].map(([host, own]) =>
-      inventoryOf(own[0].agent).then(
+      inventoryOf(own[0].agent, this.options.readsSerialNumbers).then(
         (inventory) => [{ host, inventory, followers: own.map(specOf) }],
         (error: unknown) => {
           problems.push(...problemsOf(error).map((problem) => ({ ...problem, host })));

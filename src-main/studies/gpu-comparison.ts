@@ -13,7 +13,7 @@ import type { GpuEnd, Measured, MeasuredPart } from '../session/measured.ts';
 import type { Measurement } from '../session/session.ts';
 import { ask, type Study } from './study.ts';
 
-const SLOW_SHARE = 0.8;
+export const SLOW_SHARE = 0.8;
 /** Below this a GPU's figure is lower even on a sound path, since each access takes longer. */
 const SMALLEST_MESSAGE_BYTES = 32 * 1024;
 const [BUFFER_NS, WINDOW_NS] = [0.1e9, 1e9];
@@ -23,6 +23,8 @@ const LOOK_FOR_CAUSE =
 
 export interface GpuFinding extends Finding {
   end: GpuEnd;
+  /** Of its worst flow. `isOwn` says that no peer's GPU had a part in `gbps`. */
+  figures?: { gbps: number; hostGbps: number; isOwn: boolean };
 }
 
 /** Copies for validation, a set pace and ranks that wait for each other would all hide what the path can carry. */
@@ -64,16 +66,23 @@ function brief(pattern: TrafficPattern): TrafficPattern {
   };
 }
 
+/** Makes one measurement, and throws if it fails. */
+export type Measure = (measurement: Measurement) => Study<Measured>;
+
+async function* measureOrThrow(measurement: Measurement): Study<Measured> {
+  const measured = yield* ask('measure', measurement);
+  const [problem] = measured.problems;
+  if (problem) throw new ProblemError(problem);
+  return measured;
+}
+
 /** With the buffers of `inHost` moved to host memory, or with everyone's. */
-async function* measure(measurement: Measurement, inHost: readonly number[] | 'all'): Study<Measured> {
+function withMemory(measurement: Measurement, inHost: readonly number[] | 'all'): Measurement {
   const { memory: given, trafficPatterns } = measurement.experiment;
   const moved = inHost === 'all' ? [] : inHost.map((followerId) => ({ followerId, kind: MemoryKind.MEMORY_HOST }));
   const memory = given && inHost !== 'all' ? { ...given, followers: [...moved, ...given.followers] } : null;
   const experiment = { ...measurement.experiment, memory, trafficPatterns: trafficPatterns.map(brief) };
-  const measured = yield* ask('measure', { ...measurement, experiment, probes: undefined, isUnrecorded: true });
-  const [problem] = measured.problems;
-  if (problem) throw new ProblemError(problem);
-  return measured;
+  return { ...measurement, experiment, probes: undefined, isUnrecorded: true };
 }
 
 const keyOf = ({ followerId, patternId }: MeasuredPart): string => `${followerId}/${patternId}`;
@@ -88,22 +97,26 @@ function ratesIn({ parts }: Measured): (part: MeasuredPart) => number {
  * One finding for each follower whose buffers are in a GPU. It takes two measurements of about a second, and three more
  * to confirm a slow path and tell which end is at fault. If one fails, it throws that problem.
  */
-export async function* compareWithHostMemory(measurement: Measurement): Study<GpuFinding[]> {
-  const onGpu = yield* measure(measurement, []);
-  const hostRate = ratesIn(yield* measure(measurement, 'all'));
+export async function* compareWithHostMemory(
+  measurement: Measurement,
+  make: Measure = measureOrThrow,
+): Study<GpuFinding[]> {
+  const measure = (inHost: readonly number[] | 'all') => make(withMemory(measurement, inHost));
+  const onGpu = yield* measure([]);
+  const hostRate = ratesIn(yield* measure('all'));
   let gpuRate = ratesIn(onGpu);
   const isSlow = (part: MeasuredPart, rate = gpuRate): boolean => rate(part) < SLOW_SHARE * hostRate(part);
   if (onGpu.parts.some((part) => isSlow(part))) {
     // One bad second accuses nobody.
-    const [first, second] = [gpuRate, ratesIn(yield* measure(measurement, []))];
+    const [first, second] = [gpuRate, ratesIn(yield* measure([]))];
     gpuRate = (part) => Math.max(first(part), second(part));
   }
   const initiators = new Set(onGpu.parts.map(({ followerId }) => followerId));
   const targets = new Set(onGpu.parts.flatMap(({ peerIds = [] }) => peerIds));
   const canSplit = onGpu.parts.some((part) => isSlow(part)) && ![...targets].some((id) => initiators.has(id));
   const sides = canSplit && {
-    initiator: ratesIn(yield* measure(measurement, [...targets])),
-    target: ratesIn(yield* measure(measurement, [...initiators])),
+    initiator: ratesIn(yield* measure([...targets])),
+    target: ratesIn(yield* measure([...initiators])),
   };
   const inGpus = new Set(onGpu.gpuEnds?.map(({ followerId }) => followerId));
   const involved = onGpu.parts.flatMap((part) => endsOf(part).map((id) => ({ id, part })));
@@ -127,8 +140,8 @@ export async function* compareWithHostMemory(measurement: Measurement): Study<Gp
     const measured = views
       .filter(({ hostGbps }) => hostGbps > 0)
       .sort((a, b) => a.gbps / a.hostGbps - b.gbps / b.hostGbps);
-    const about = { end, subject: { host, device }, remedy: null, evidence: [] };
     const [worst] = measured;
+    const about = { end, subject: { host, device }, remedy: null, evidence: [], figures: worst };
     if (!worst)
       return {
         ...about,

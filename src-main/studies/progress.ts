@@ -12,6 +12,7 @@ export class StudyProgress {
   /** Of a campaign. Undefined between points. */
   pointNumber: number | undefined;
   check: Extract<StudyEvent, { type: 'step' }>['check'];
+  acceptance: Extract<StudyEvent, { type: 'step' }>['acceptance'];
   /** The latest, which stays once it has ended. */
   run: RunProgress | undefined;
   isRunOpen = false;
@@ -37,6 +38,7 @@ export class StudyProgress {
     if (event.type !== 'step') return true;
     const isNews = event.step.activity !== this.step?.activity;
     [this.step, this.pointNumber, this.check, this.note] = [event.step, event.pointNumber, event.check, undefined];
+    this.acceptance = event.acceptance;
     return isNews;
   }
 

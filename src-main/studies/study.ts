@@ -1,6 +1,6 @@
 // A study is a generator: it yields what it needs done, and receives the results. So it can be tested without hosts,
 // and resumed by replaying what was kept. `conduct` is the only thing that answers it.
-
+import type { Acceptance } from '../../src-shared/model/acceptance/record.ts';
 import type { Direction, FabricCheck } from '../../src-shared/model/fabric/check.ts';
 import type { FabricChoice } from '../../src-shared/model/hosts/inventory.ts';
 import type { CounterReading, PortHealth } from '../../src-shared/model/probes/counters.ts';
@@ -89,6 +89,8 @@ export type StudyEvent =
       check?: { record: FabricCheck; measuring: Direction[] };
       sweep?: SizeSweep;
       search?: LoadSearch;
+      /** The same object each time, which changes as the study goes on. */
+      acceptance?: Acceptance;
     }
   | { type: 'run-started'; run: { id: string; name: string; target: string }; experiment: Experiment }
   /** Of the run that has started. Outside one, the start of the agents, and warnings. */

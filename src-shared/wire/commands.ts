@@ -4,7 +4,7 @@ import type { CounterPlace, CounterReading, PortHealth } from '../model/probes/c
 import type { ProbeOrders } from '../model/probes/probes.ts';
 
 export interface AgentCommands {
-  inventory: { arguments: Record<string, never>; result: Inventory };
+  inventory: { arguments: { readsSerialNumbers?: boolean }; result: Inventory };
   /** Every counter of a port and its interface, read once. It may be asked during a run. */
   counters: { arguments: CounterPlace; result: CounterReading };
   health: { arguments: CounterPlace; result: PortHealth };

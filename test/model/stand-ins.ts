@@ -1,4 +1,5 @@
 // The fast level: agents that speak no protocol. The leader's own state machine drives each run.
+import { inventoryAsked } from '../../agent/host.ts';
 import { readCounters, readHealth } from '../../agent/probes/counters.ts';
 import type { Agent, Launcher, Member } from '../../src-main/hosts/launcher.ts';
 import { Cluster, type OpenCluster } from '../../src-main/leader/cluster.ts';
@@ -31,9 +32,11 @@ class StandIn implements Agent {
 
   async ask(name, place, timeoutMs: number) {
     const { process } = this;
-    const handle = { inventory: () => process.agentHost.takeInventory(), counters: readCounters, health: readHealth }[
-      name
-    ];
+    const handle = {
+      inventory: () => inventoryAsked(process.agentHost, place),
+      counters: readCounters,
+      health: readHealth,
+    }[name];
     if (!handle) throw new Error(`A stand-in takes no command "${name}".`);
     if (this.ending) throw new ProblemError(this.ending);
     const answer = new Promise<void>((resolve) => process.whenThawed(resolve)).then<unknown>(() =>

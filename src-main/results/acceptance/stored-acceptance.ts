@@ -5,10 +5,12 @@ import { join } from 'node:path';
 import { type Acceptance, acceptanceSchema } from '../../../src-shared/model/acceptance/record.ts';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError, ProblemError } from '../../../src-shared/model/problem.ts';
-import { cannotWrite, replaceFile } from '../../storage/files.ts';
+import { cannotWrite, damaged, replaceFile } from '../../storage/files.ts';
 import { leaderLives, SIGN_OF_LIFE_MS } from '../../storage/leader-life.ts';
-import { readJson } from '../../storage/stored-json.ts';
+import { readJson, writeJson } from '../../storage/stored-json.ts';
 import { layouts } from '../store/folders.ts';
+
+const RETESTED_FILE = 'retested.json';
 
 export interface StoredAcceptance {
   folder: string;
@@ -22,6 +24,18 @@ export async function readAcceptance(folder: string): Promise<Acceptance> {
   if (!stored) throw inputError(`${folder} is not an acceptance's folder: it has no ${layouts.acceptance.file}.`);
   if (stored.state !== 'running' || (await leaderLives(stored.leader, (await stat(path)).mtimeMs))) return stored;
   return { ...stored, state: 'interrupted', progress: null };
+}
+
+/** A retest keeps the sheet that it began from, so that it can be resumed whatever becomes of that record. */
+export function writeRetested(folder: string, earlier: Acceptance): Promise<void> {
+  return writeJson(join(folder, RETESTED_FILE), formats.acceptance, earlier);
+}
+
+export async function readRetested(folder: string): Promise<Acceptance> {
+  const path = join(folder, RETESTED_FILE);
+  const earlier = await readJson(path, formats.acceptance, acceptanceSchema);
+  if (!earlier) throw damaged(path, 'it is gone');
+  return earlier;
 }
 
 export function wasCutShort({ state }: Acceptance): boolean {

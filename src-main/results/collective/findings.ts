@@ -93,11 +93,15 @@ function slowRailFinding(name: CollectiveName, own: MeasuredRail, all: readonly 
   ];
 }
 
-/** The least size at which a slow link of this rail would show, as a power of two. */
+/** The least size at which a slow link among these ranks would show, as a power of two. */
+export function leastTellingBytes(rankCount: number, gbps: number, margin: Margins): number {
+  const leastBytes = LEAST_STEP_BYTES[margin === margins.software ? 'software' : 'adapters'];
+  return 2 ** Math.ceil(Math.log2(rankCount * Math.max(leastBytes, (gbps * LEAST_STEP_NS) / 8)));
+}
+
 function tellingBytes(rail: MeasuredRail): number {
   const gbps = medianOf(rail.ranks.map(({ follower }) => follower.choice?.ceilingGbps ?? 0));
-  const leastBytes = LEAST_STEP_BYTES[marginsOf(rail) === margins.software ? 'software' : 'adapters'];
-  return 2 ** Math.ceil(Math.log2(rail.ranks.length * Math.max(leastBytes, (gbps * LEAST_STEP_NS) / 8)));
+  return leastTellingBytes(rail.ranks.length, gbps, marginsOf(rail));
 }
 
 /** Why a straggler could have gone unseen, if it could. */

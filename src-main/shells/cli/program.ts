@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '../../../src-shared/model/version.ts';
+import { addAcceptCommand } from './commands/accept.ts';
 import { addAppCommands } from './commands/app.ts';
 import { addCollectiveCommand } from './commands/collective.ts';
 import { addCompareCommand } from './commands/compare.ts';
@@ -60,6 +61,7 @@ export function defineProgram(): Command {
   addHostsCommands(program);
   addDoctorCommand(program);
   addFabricCommand(program);
+  addAcceptCommand(program);
   program.commandsGroup('Results:');
   addHistoryCommands(program);
   addShowCommands(program);

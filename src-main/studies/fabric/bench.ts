@@ -10,6 +10,8 @@ export interface Round {
   /** It is not among the rounds that were counted at the start. */
   isExtra?: boolean;
   perQueuePair?: boolean;
+  /** Each WRITE is read back and compared. */
+  validates?: boolean;
 }
 
 export interface Outcome {
@@ -19,6 +21,8 @@ export interface Outcome {
   queuePairGbps?: number[];
   /** Why its traffic failed twice, with no other traffic beside it. */
   error?: string;
+  /** What a validated flow got wrong. Once is enough, so it is not tried again. */
+  corruption?: string;
   /** One of its ends was out of reach. */
   isUntried?: true;
 }

@@ -10,11 +10,11 @@ import { memoryFrom } from '../../experiment/memory.ts';
 
 const MESSAGE_BYTES = 65_536;
 /** Soft-RoCE answers on the CPU. Under an adapter's load it misses the usual timeout, and drowns in its own retries. */
-const loads = {
+export const loads = {
   usual: { leastOutstanding: 32, outstandingPerQp: 4, timeout: 14 },
   softRoce: { leastOutstanding: 8, outstandingPerQp: 1, timeout: 19 },
 };
-const PING_BYTES = 8;
+export const PING_BYTES = 8;
 const LONGEST_PING_PONG_NS = 200 * NS_PER_MS;
 const LONGEST_WARM_UP_NS = 250 * NS_PER_MS;
 
@@ -46,6 +46,7 @@ export function flowsExperiment(
   flows: readonly Flow[],
   metric: Metric,
   { timeNs, load, buffers = {} }: Effort,
+  validates = false,
 ): Experiment {
   const { leastOutstanding, outstandingPerQp, timeout } = loads[load];
   const { windowNs, bufferNs } = timesOf(metric, timeNs);
@@ -63,6 +64,7 @@ export function flowsExperiment(
       ? {
           explicitTraffic: { flows: [{ initiator, target, repeat: queuePairs }] },
           closedLoopMaxOutstanding: Math.max(leastOutstanding, outstandingPerQp * queuePairs),
+          validateOpBuffers: validates,
         }
       : { pingpongTraffic: { initiator, target } }),
     globalTrafficId: index,

@@ -4,8 +4,6 @@ import { randomInt } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { NS_PER_MS } from '../../../src-shared/common/duration.ts';
-import { formatNs } from '../../../src-shared/common/units.ts';
 import type { FabricCheck } from '../../../src-shared/model/fabric/check.ts';
 import { inputError, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
@@ -24,10 +22,7 @@ import { AnswerLog } from '../answer-log.ts';
 import { judgeResult } from '../judge-result.ts';
 import type { Conclusion, Planned, Study, StudyContext } from '../study.ts';
 import { Checking } from './check.ts';
-import { refuseIfTooLarge } from './size.ts';
-
-/** A shorter window holds too few messages on a slow link to accuse anyone. */
-const LEAST_TIME_NS = 100 * NS_PER_MS;
+import { refuseIfTooBrief, refuseIfTooLarge } from './size.ts';
 
 export interface CheckRequest
   extends Pick<FabricCheck, 'quick' | 'timeNs' | 'tags' | 'criteria' | 'seed' | 'oversubscription' | 'buffers'> {
@@ -72,7 +67,7 @@ async function* checkInto(stored: StoredCheck, target: Target, context: StudyCon
 }
 
 export function fabricStudy({ target, ...request }: CheckRequest): Planned<Conclusion<'fabric'>> {
-  if (request.timeNs < LEAST_TIME_NS) throw inputError(`Each measurement needs ${formatNs(LEAST_TIME_NS)} or more.`);
+  refuseIfTooBrief(request.timeNs);
   // How many adapters a selection stands for is known only once the hosts have been asked.
   refuseIfTooLarge([target.remote?.hosts.length ?? 0], request.quick);
   return async function* (context) {

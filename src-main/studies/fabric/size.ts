@@ -1,7 +1,7 @@
 // How large a check may be, and how long it takes.
 import { sumOf } from '../../../src-shared/common/collections.ts';
 import { NS_PER_MS } from '../../../src-shared/common/duration.ts';
-import { formatCount } from '../../../src-shared/common/units.ts';
+import { formatCount, formatNs } from '../../../src-shared/common/units.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { trafficNsOf } from './experiments.ts';
 import { plannedRounds } from './questions/ask-all.ts';
@@ -13,6 +13,13 @@ export const MOST_PORTS = 4096;
 export const MOST_PATHS = 2_100_000;
 /** The leader's share of a round grows with its followers. */
 const SET_UP = { ns: 200 * NS_PER_MS, nsPerPort: 2 * NS_PER_MS };
+
+/** A shorter window holds too few messages on a slow link to accuse anyone. */
+const LEAST_TIME_NS = 100 * NS_PER_MS;
+
+export function refuseIfTooBrief(timeNs: number): void {
+  if (timeNs < LEAST_TIME_NS) throw inputError(`Each measurement needs ${formatNs(LEAST_TIME_NS)} or more.`);
+}
 
 /** `railSizes` are the numbers of ports on each rail, or as many as are known so far. */
 export function refuseIfTooLarge(railSizes: readonly number[], quick: boolean): void {

@@ -25,6 +25,8 @@ const NO_FIGURES = { gbps: null, latencyNs: null, latencyP99Ns: null };
 export interface TesterSetting extends Effort {
   /** By member id. */
   followers: readonly (FollowerSpec & { choice: FabricChoice })[];
+  /** By member id. A round is not replayed for an adapter that has been replaced since. */
+  guids?: readonly (string | undefined)[];
   signal: AbortSignal;
   /** Before each round. One that sends no traffic has no metric. */
   onRound(round: Pick<Round, 'activity' | 'isExtra' | 'flows'> & { metric?: Metric }): void;
@@ -33,7 +35,7 @@ export interface TesterSetting extends Effort {
 }
 
 /** A problem, and the member that it came from. */
-type Trouble = Problem & { id: number | undefined };
+export type Trouble = Problem & { id: number | undefined };
 
 type Outcomes = Map<Flow, Outcome>;
 
@@ -84,7 +86,7 @@ export class Tester implements Bench {
     if (this.attendance.isRecallDue()) yield* this.recall();
     this.setting.onRound(round);
     return yield* this.kept(
-      [round.metric, round.flows.map(({ label }) => label)],
+      [round.validates ? 'validated' : round.metric, round.flows.map(({ label }) => label)],
       round.flows,
       this.measureFully(round),
     );
@@ -95,11 +97,10 @@ export class Tester implements Bench {
   }
 
   /** A round is replayed whole, with its warnings. One in which a host was lost is measured again. */
-  private async *kept<Result>(about: unknown, paths: readonly Direction[], work: Study<Result>): Study<Result> {
-    const { followers, onWarning } = this.setting;
-    const ends = paths.map(
-      (path) => this.hasEnds(path) && `${followers[path.from]?.alias} ${followers[path.to]?.alias}`,
-    );
+  async *kept<Result>(about: unknown, paths: readonly Direction[], work: Study<Result>): Study<Result> {
+    const { followers, guids, onWarning } = this.setting;
+    const nameOf = (id: number): string => `${followers[id]?.alias}${guids?.[id] ?? ''}`;
+    const ends = paths.map((path) => this.hasEnds(path) && `${nameOf(path.from)} ${nameOf(path.to)}`);
     const { lossCount } = this.attendance;
     const warnings: Problem[] = (this.warnings = []);
     async function* withWarnings(): Study<{ result: Result; warnings: Problem[] }> {
@@ -127,7 +128,7 @@ export class Tester implements Bench {
       yield* this.measureOnce(round, wanted, outcomes);
       wanted = wanted.filter((flow) => {
         const outcome = outcomes.get(flow);
-        return outcome && !outcome.figure && !outcome.error;
+        return outcome && !outcome.figure && !outcome.error && !outcome.corruption;
       });
     }
     return round.flows.map((flow) => outcomes.get(flow) ?? UNTRIED);
@@ -142,21 +143,24 @@ export class Tester implements Bench {
     const { metric, perQueuePair } = round;
     const flows = wanted.filter((flow) => this.hasEnds(flow));
     if (flows.length === 0) return;
-    const places = placesOf(flows);
-    const placed = flows.map((flow) => ({
-      ...flow,
-      from: places.get(flow.from) as number,
-      to: places.get(flow.to) as number,
-    }));
-    const experiment = flowsExperiment(places.size, placed, metric, this.setting);
+    const { ids, placed } = asFollowers(flows);
+    const experiment = flowsExperiment(ids.length, placed, metric, this.setting, round.validates);
     // Paths are tested once, at the start, and not again before each round.
-    const { troubles, parts } = yield* this.run({ experiment, pathPeers: [], perQueuePair }, [...places.keys()]);
+    const { troubles, parts } = yield* this.run({ experiment, pathPeers: [], perQueuePair }, ids);
     const [cause] = troubles;
+    const corruptions = new Map(
+      troubles.flatMap(({ kind, id, message }) => (kind === 'validation' ? [[id, message] as const] : [])),
+    );
     if (!cause) {
       const own = new Map(
         parts.filter((part) => placed[part.patternId]?.from === part.followerId).map((part) => [part.patternId, part]),
       );
       for (const [index, flow] of flows.entries()) outcomes.set(flow, outcomeOf(own.get(index), metric));
+    } else if (round.validates && flows.some(({ from }) => corruptions.has(from))) {
+      const sound = flows.filter(({ from }) => !corruptions.has(from));
+      for (const flow of flows)
+        if (corruptions.has(flow.from)) outcomes.set(flow, { figure: null, corruption: corruptions.get(flow.from) });
+      yield* this.measureOnce(round, sound, outcomes);
     } else if (this.leaveOut(troubles)) yield* this.measureOnce(round, flows, outcomes);
     else if (flows.length === 1 && cause.kind !== 'fabric') throw new ProblemError(cause);
     else if (failedAlone)
@@ -203,7 +207,7 @@ export class Tester implements Bench {
   }
 
   /** A host that is lost, or that cannot set up, is no evidence against any path. Says whether there was one. */
-  private leaveOut(troubles: readonly Trouble[]): boolean {
+  leaveOut(troubles: readonly Trouble[]): boolean {
     const { attendance } = this;
     const before = attendance.lossCount;
     for (const { id, ...problem } of troubles)
@@ -212,7 +216,7 @@ export class Tester implements Bench {
   }
 
   /** Throws if the check was stopped. */
-  private async *run(measurement: Measurement, ids: readonly number[]): Study<Measured & { troubles: Trouble[] }> {
+  async *run(measurement: Measurement, ids: readonly number[]): Study<Measured & { troubles: Trouble[] }> {
     const { signal, followers } = this.setting;
     const members = ids.flatMap((id) => followers[id] ?? []);
     signal.throwIfAborted();
@@ -239,6 +243,17 @@ export class Tester implements Bench {
     );
     return { ...measured, troubles };
   }
+}
+
+/** The members of a run of these flows in the order of their follower ids, and the flows between those ids. */
+export function asFollowers(flows: readonly Flow[]): { ids: number[]; placed: Flow[] } {
+  const places = placesOf(flows);
+  const placed = flows.map((flow) => ({
+    ...flow,
+    from: places.get(flow.from) as number,
+    to: places.get(flow.to) as number,
+  }));
+  return { ids: [...places.keys()], placed };
 }
 
 /** By member id, its follower id in a run of these paths. */

@@ -130,7 +130,9 @@ export function verdictOf(check: Judged, answer: Answer): FabricVerdict {
       ? ['A quick check tests every port, host and group, and can miss one slow pair.']
       : []),
     ...(answer.unsettled.length > 0
-      ? [`Stood out, and was neither confirmed nor cleared, so it is not accused: ${listSome(answer.unsettled)}.`]
+      ? [
+          `Stood out, and was neither confirmed nor cleared, so it is not accused: ${listSome(answer.unsettled.map(({ what }) => what))}.`,
+        ]
       : []),
   ];
   const untested = state === 'finished' ? describeUntested(check) : 'the check did not finish';

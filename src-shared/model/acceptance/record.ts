@@ -86,6 +86,8 @@ const host = z.object({
   reason: z.string().optional(),
   /** The acceptance that gave these results. A retest keeps those of the hosts that had passed. */
   testedIn: z.string(),
+  /** When that one began. */
+  testedAt: z.iso.datetime(),
   /** Empty if it could not be reached. */
   adapters: z.array(adapter),
 });
@@ -110,6 +112,8 @@ const finding = z.object({
   measured: z.string().optional(),
   /** The measurement that clears its partners. */
   control: z.string().optional(),
+  /** Of a fault that is charged to no host: those whose ports it lies between or above. */
+  involves: z.array(z.string()).optional(),
   /** Of its adapter, like the next. */
   counters: z.array(movedCounter).optional(),
   identity: identity.optional(),
@@ -135,6 +139,8 @@ export const acceptanceSchema = z.object({
   verbslabVersion: z.string(),
   startedAt: z.iso.datetime(),
   endedAt: z.iso.datetime().nullable(),
+  /** Each time that it went on after being cut short. */
+  resumedAt: z.array(z.iso.datetime()).optional(),
   leader: z.object({ hostname: z.string(), pid: z.number() }),
   /** `local`, or the hosts as they were given. */
   target: z.string(),
@@ -150,6 +156,8 @@ export const acceptanceSchema = z.object({
   /** What the delivery's hosts had when it was first tested. A retest holds its few hosts to this. */
   majority: z.record(z.string(), z.array(z.object({ value: z.string().nullable(), count: z.int() }))).optional(),
   skipped: z.array(check),
+  /** The ports that the choice of devices left out, such as "7 of 8 compute rails". */
+  leftOut: z.string().optional(),
   /** Null until one has begun. A retest that needs none keeps the earlier one. */
   burnIn: burnInSchema.nullable(),
   /** The window of each bandwidth measurement. */

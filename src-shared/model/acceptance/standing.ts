@@ -1,6 +1,8 @@
 // An acceptance's verdict in one line, which says what it does not cover.
+
 import { listSome } from '../../common/many-hosts.ts';
 import { counted, formatCount } from '../../common/units.ts';
+import { TCP_DEVICE } from '../hosts/inventory.ts';
 import type { Standing } from '../records.ts';
 import type { AcceptanceStatus } from './checks.ts';
 import type { Acceptance, AcceptanceFinding } from './record.ts';
@@ -21,9 +23,13 @@ export function standingOfAcceptance(acceptance: Acceptance): Standing {
   const [passed, failed, untested] = [named('pass'), named('fail'), named('untested')];
   const faults = fabricFaultsOf(acceptance).length;
   const gaps = findings.filter(({ status, subject }) => status === 'untested' && subject.host === undefined);
-  const leftOut = skipped.length > 0 ? `, leaving out ${skipped.join(', ')}` : '';
+  const left = [skipped.join(', '), acceptance.leftOut].filter(Boolean).join(' and ');
+  const onTcp = devicesOf(acceptance).includes(TCP_DEVICE) ? ' on tcp, which is not RDMA' : '';
+  const leftOut = onTcp + (left && `, leaving out ${left}`);
+  const isAccepted =
+    state === 'finished' && passed.length > 0 && failed.length + untested.length + faults + gaps.length === 0;
   const detail = `${[
-    `${formatCount(passed.length)} of ${counted(hosts.length, 'host')} passed${leftOut}`,
+    `${formatCount(passed.length)} of ${counted(hosts.length, 'host')} passed${isAccepted ? '' : leftOut}`,
     failed.length > 0 && `${formatCount(failed.length)} failed (${listSome(failed)})`,
     untested.length > 0 && `${formatCount(untested.length)} untested (${listSome(untested)})`,
     faults > 0 && `the fabric has ${counted(faults, 'fault')}`,
@@ -34,7 +40,6 @@ export function standingOfAcceptance(acceptance: Acceptance): Standing {
     .join('; ')}.`;
   if (state === 'interrupted') return { status: 'untested', text: 'Interrupted', detail };
   if (failed.length + faults > 0) return { status: 'fail', text: 'Not accepted', detail };
-  if (state === 'failed' || untested.length + gaps.length > 0 || passed.length === 0)
-    return { status: 'untested', text: 'Incomplete', detail };
+  if (!isAccepted) return { status: 'untested', text: 'Incomplete', detail };
   return { status: 'pass', text: `Accepted${leftOut}`, detail };
 }

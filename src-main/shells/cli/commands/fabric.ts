@@ -41,15 +41,16 @@ interface CheckOptions extends TargetOptions, ThresholdOptions, BufferSettings {
   json?: boolean;
 }
 
-/** A check is always kept in the history. `out` is taken before it starts, and gets copies of its files. */
+/** A check or an acceptance is always kept in the history. `out` is taken before it starts, and gets copies of its files. */
 export async function concludeCheck(
   study: Planned<Conclusion>,
   { out, ...options }: OutputOptions & { out?: string },
   more: object = {},
+  kind: 'fabric' | 'acceptance' = 'fabric',
 ): Promise<number> {
   if (out === undefined) return conclude(await conductInTerminal(study), options, more);
   const path = resolve(out);
-  await fillEmptyFolder(path, 'fabric', async () => {});
+  await fillEmptyFolder(path, kind, async () => {});
   const { record, verdict, problems } = await conductInTerminal(study);
   return conclude(
     { record: { ...record, path }, verdict, problems: [...problems, ...(await leaveExports(record, path))] },

@@ -41,8 +41,8 @@ async function rerun(reference: string, options: CampaignFlags): Promise<void> {
     probesFile: options.probes,
   });
   const more = { rerunOf: earlier.id };
-  if (earlier.kind === 'fabric') {
-    process.exitCode = await concludeCheck(study, options, more);
+  if (earlier.kind === 'fabric' || earlier.kind === 'acceptance') {
+    process.exitCode = await concludeCheck(study, options, more, earlier.kind);
     return;
   }
   const ended = await conductInTerminal(study, options);

@@ -23,7 +23,7 @@ interface Flag<Value> {
   names: string;
   help: string;
   /** Absent for a switch. */
-  read?: (text: string) => Value;
+  read?: (text: string, earlier?: Value) => Value;
   /** The experiment's fields that it sets. */
   fields: string[];
   /** Problems that hosts find with those fields. */
@@ -55,6 +55,14 @@ function amount<Value>(read: (text: string) => Value | undefined, advice: string
     if (value === undefined) throw new InvalidArgumentError(advice);
     return value;
   };
+}
+
+function addFlow(text: string, earlier: PerftestSettings['flows'] = []): NonNullable<PerftestSettings['flows']> {
+  const [, from, to, label] = /^([^,\s]+),([^,\s]+)(?:,([1-9]\d{0,8}))?$/.exec(text) ?? [];
+  if (from && to && from !== to) return [...earlier, { from, to, label: label ? Number(label) : undefined }];
+  throw new InvalidArgumentError(
+    'Give two hosts or adapters and perhaps a flow label, such as gpu01/mlx5_0,gpu07/mlx5_0,4711.',
+  );
 }
 
 const listed = (table: object): string => oneOf(Object.keys(table));
@@ -215,6 +223,13 @@ const flags: { [Name in keyof PerftestSettings]-?: Flag<NonNullable<PerftestSett
     help: `whether flows keep to their rail: ${listed(railsByName)} (default: same)`,
     read: nameIn(railsByName),
     fields: ['rails'],
+  },
+  flows: {
+    names: '--flow <from,to[,label]>',
+    help: 'only this flow, such as gpu01/mlx5_0,gpu07/mlx5_0, with its first flow label if given; may be repeated',
+    read: addFlow,
+    fields: ['follower_names'],
+    conflicts: ['shape', 'rails', 'iterations'],
   },
 };
 

@@ -44,6 +44,7 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
   function picture(): string[] {
     const { run, isRunOpen, phase, check, step } = progress;
     if (run && isRunOpen) return runPicture(run.picture(), phase, point, paint);
+    if (progress.acceptance && step) return [printable(`Check ${step.done + 1} of ${step.total}, ${step.activity}`)];
     if (!check || !step) return [];
     const map = mapsOf(check.record, ['bandwidth'], paint).flat();
     return [...(map.length < stderr.rows - 2 ? map : []), printable(step.activity)];
@@ -68,7 +69,8 @@ export function progressView(rowsTo: NodeJS.WriteStream = process.stdout): Progr
   return {
     onEvent(event) {
       if (!progress.add(event)) return;
-      const { run, isRunOpen, check } = progress;
+      const { run, isRunOpen } = progress;
+      const check = progress.check ?? progress.acceptance;
       const points = run?.takePoints() ?? [];
       point = points.at(-1) ?? point;
       if (event.type === 'run-started') [point, linesOf] = [undefined, pointLog()];

@@ -56,8 +56,8 @@ export const USUAL_LIMITS: Limits = {
 /** What one question found. */
 export interface Answer {
   suspects: Suspect[];
-  /** What stood out, and was neither confirmed nor cleared. */
-  unsettled: string[];
+  /** What stood out, and was neither confirmed nor cleared, with the ports that it leaves in doubt. */
+  unsettled: { what: string; members: number[] }[];
   notes: string[];
 }
 

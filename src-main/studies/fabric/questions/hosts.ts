@@ -88,7 +88,10 @@ class HostQuestion {
     for (const sides of groupBy(confirmed, ({ host }) => host).values()) answer.suspects.push(this.suspectOf(sides));
     for (const { host, side, outcome, ids } of results) {
       if (outcome === 'open' && fabric.usable(ids).length > 0)
-        answer.unsettled.push(`${host} ${side === 'from' ? 'sending' : 'receiving'} on all its adapters at once`);
+        answer.unsettled.push({
+          what: `${host} ${side === 'from' ? 'sending' : 'receiving'} on all its adapters at once`,
+          members: ids,
+        });
     }
   }
 

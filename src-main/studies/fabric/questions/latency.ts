@@ -10,7 +10,7 @@ import { contest, sparsely } from './retests.ts';
 import { describeRetests, measuresOf, PORT_REMEDY, placeOf } from './words.ts';
 
 /** Two more switches on the way can double a sound path's latency. */
-const LATENCY_FACTOR = 3;
+export const LATENCY_FACTOR = 3;
 // Threads sleep on tcp, and waking one on a busy host takes this long.
 const LEAST_EXCESS_NS = { tcp: 2_000_000, rdma: 2000 };
 
@@ -46,7 +46,7 @@ export async function* askLatency(fabric: Fabric): Study<Answer> {
   for (const [index, result] of settled.entries()) {
     const { id, expected } = late[index] as (typeof late)[number];
     const place = placeOf(fabric, { follows: 'host', members: [id] });
-    if (result.outcome === 'open') answer.unsettled.push(`latency ${place}`);
+    if (result.outcome === 'open') answer.unsettled.push({ what: `latency ${place}`, members: [id] });
     if (result.outcome !== 'confirmed') continue;
     answer.suspects.push({
       question: 'port',

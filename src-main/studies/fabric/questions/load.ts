@@ -100,9 +100,10 @@ class LoadQuestion {
     );
     for (const { from, to, error } of measured) {
       if (error && fabric.port(from).rail !== fabric.port(to).rail)
-        this.answer.unsettled.push(
-          `traffic between rails from ${fabric.port(from).alias} to ${fabric.port(to).alias}, which failed (${error})`,
-        );
+        this.answer.unsettled.push({
+          members: [from, to],
+          what: `traffic between rails from ${fabric.port(from).alias} to ${fabric.port(to).alias}, which failed (${error})`,
+        });
     }
   }
 
@@ -150,7 +151,10 @@ class LoadQuestion {
         .filter(({ from }) => ids.includes(from))
         .map((flow) => (flow.figure ?? 0) / this.offeredBy(flow));
       if (medianOf(shares) >= LEAST_UNGROUPED_SHARE) return true;
-      this.answer.unsettled.push(`the traffic under load of ${hostNamesOf(fabric, ids)}, whose groups are not known`);
+      this.answer.unsettled.push({
+        what: `the traffic under load of ${hostNamesOf(fabric, ids)}, whose groups are not known`,
+        members: ids,
+      });
       return false;
     });
   }
@@ -191,7 +195,10 @@ class LoadQuestion {
       ({ bisectionShare, crossRailShare }) => bisectionShare ?? crossRailShare ?? [],
     );
     if (shares.length === 0)
-      answer.unsettled.push('the stated oversubscription, since no traffic could be sent between groups');
+      answer.unsettled.push({
+        what: 'the stated oversubscription, since no traffic could be sent between groups',
+        members: [],
+      });
     else if (isGeneral || (groupCountOf(fabric) < 2 && medianOf(shares) < AFTER_HASHING / oversubscription))
       answer.suspects.push(oversubscribed(medianOf(shares), oversubscription));
   }

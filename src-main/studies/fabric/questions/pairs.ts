@@ -80,13 +80,13 @@ class PairQuestion {
         queue,
       }));
       confirmed.push(...results.filter(({ outcome }) => outcome === 'confirmed'));
-      answer.unsettled.push(...results.filter(({ outcome }) => outcome === 'open').map((one) => this.describe(one)));
+      answer.unsettled.push(...results.filter(({ outcome }) => outcome === 'open').map(this.leftOpen));
       // Between groups, the rest stood out by contention too. Inside one, nothing contends.
       const isFruitful = (queue: Outlier[]): boolean =>
         results.some((one) => one.queue === queue && one.outcome === 'confirmed');
       queues = queues.filter((queue) => queue[0] && (isFruitful(queue) || this.isUncontended(queue[0])));
     }
-    answer.unsettled.push(...queues.flat().map((one) => this.describe(one)));
+    answer.unsettled.push(...queues.flat().map(this.leftOpen));
     const pairs = groupBy(confirmed, (path) => keyOf(path.from < path.to ? path : reversed(path)));
     for (const paths of pairs.values()) answer.suspects.push(this.suspectOf(paths));
   }
@@ -98,6 +98,8 @@ class PairQuestion {
   private describe({ from, to, figure }: Outlier): string {
     return `${this.metric} ${placeOf(this.fabric, { follows: 'direction', members: [from, to] })} (${formatFigure(figure, this.metric)})`;
   }
+
+  private readonly leftOpen = (one: Outlier) => ({ what: this.describe(one), members: [one.from, one.to] });
 
   private isUnexplained({ from, to, state }: CheckPath): boolean {
     const { fabric, blamed, groups } = this;

@@ -82,9 +82,10 @@ class PortQuestion {
     for (const { id, side, outcome, retests } of results) {
       // Two hosts have only their pair to be judged by, and a port with no figure is untested.
       if (outcome === 'open' && fabric.railOf(id).ids.length > 2 && (retests.length > 0 || this.bestOf(id, side) > 0))
-        this.answer.unsettled.push(
-          `bandwidth ${placeOf(fabric, { follows: side === 'from' ? 'sending' : 'receiving', members: [id] })}`,
-        );
+        this.answer.unsettled.push({
+          members: [id],
+          what: `bandwidth ${placeOf(fabric, { follows: side === 'from' ? 'sending' : 'receiving', members: [id] })}`,
+        });
     }
   }
 
