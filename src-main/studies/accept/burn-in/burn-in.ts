@@ -132,7 +132,7 @@ class Load {
     }
     let room = MOST_STARTING - [...wanted].filter(({ isSettingUp }) => isSettingUp).length;
     for (const pair of wanted)
-      if (!pair.isBusy && pair.dueMs <= performance.now() && room-- > 0) yield* this.begin(pair.load());
+      if (pair.isDue && room-- > 0) yield* this.begin(pair.load());
   }
 
   private async reportIfDue(): Promise<void> {

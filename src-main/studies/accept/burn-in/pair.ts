@@ -35,9 +35,10 @@ interface Attempt {
 export class Pair {
   /** In a row. */
   failures = 0;
-  dueMs = 0;
   /** Both ways have carried traffic, and nothing has failed since. */
   isFlowing = false;
+  private triedMs = 0;
+  private dueMs = 0;
   private attempt: Attempt | undefined;
 
   constructor(
@@ -48,6 +49,11 @@ export class Pair {
 
   get isBusy(): boolean {
     return this.attempt !== undefined;
+  }
+
+  /** A failure from before one of its ends came back is no reason to wait. */
+  get isDue(): boolean {
+    return !this.isBusy && (this.dueMs <= performance.now() || this.ends.some((port) => port.cameBackAfter(this.triedMs)));
   }
 
   get isSettingUp(): boolean {
@@ -71,6 +77,7 @@ export class Pair {
   /** Until it is stopped or fails. */
   load(): Study<void> {
     const nowMs = performance.now();
+    this.triedMs = nowMs;
     const flows = this.ends.map(() => ({ bytes: 0, ns: 0 }));
     this.attempt = { stopper: new AbortController(), startMs: nowMs, carriedMs: [], flows, flaps: [0, 0] };
     return this.carryOut(this.attempt, nowMs);
@@ -178,6 +185,5 @@ export class Pair {
     if (cause.kind !== 'fabric') return;
     addTo(a.record.failedWith, b.place);
     addTo(b.record.failedWith, a.place);
-    a.isInDoubt = b.isInDoubt = true;
   }
 }

@@ -33,6 +33,31 @@ export function cellsOf<Port extends Placed>(ports: readonly Port[]): Port[][][]
   });
 }
 
+interface Cell<Port> {
+  place: number;
+  /** Those that are there. */
+  ports: Port[];
+}
+
+/** Takes the lenders that it uses. Ports that are too few to help each other are left over. */
+function help<Port>(
+  troubled: readonly Cell<Port>[],
+  lenders: Set<Cell<Port>>,
+): { meshes: Port[][]; leftOver: Cell<Port>[] } {
+  const meshes: Port[][] = [];
+  const unhelped = troubled.filter(({ place, ports }) => {
+    const lender = bestOf(lenders, (other) => [-Math.abs(other.place - place)]);
+    if (lender && lenders.delete(lender)) meshes.push([...ports, ...lender.ports]);
+    return !lender;
+  });
+  const rest = unhelped.flatMap(({ ports }) => ports);
+  const last = meshes.at(-1);
+  if (rest.length >= LEAST_MESH) meshes.push(...inParts(rest, USUAL_MESH, LEAST_MESH));
+  else if (last) last.push(...rest);
+  else return { meshes, leftOver: unhelped };
+  return { meshes, leftOver: [] };
+}
+
 /** The sets of one rail's ports within which each now loads every other. */
 export function meshesOf<Port extends Placed>(
   cells: readonly (readonly Port[])[],
@@ -40,22 +65,26 @@ export function meshesOf<Port extends Placed>(
   isTroubled: (ports: readonly Port[]) => boolean,
 ): Port[][] {
   const all = cells.map((cell, place) => ({ place, ports: cell.filter(isThere) })).filter(({ ports }) => ports[0]);
-  const lenders = new Set(all.filter(({ ports }) => ports.length > 1 && !isTroubled(ports)));
-  const meshes: Port[][] = [];
-  const unhelped: Port[] = [];
-  for (const { place, ports } of all.filter((cell) => !lenders.has(cell))) {
-    const lender = bestOf(lenders, (other) => [
-      Number(other.ports[0]?.group === ports[0]?.group),
-      -Math.abs(other.place - place),
-    ]);
-    if (lender && lenders.delete(lender)) meshes.push([...ports, ...lender.ports]);
-    else unhelped.push(...ports);
-  }
-  const last = meshes.at(-1);
-  if (unhelped.length < LEAST_MESH && last) last.push(...unhelped);
-  else meshes.push(...inParts(unhelped, USUAL_MESH, LEAST_MESH));
-  // A cell that the parts have cut in two still keeps its own pairs.
-  return [...all.map(({ ports }) => ports), ...meshes];
+  const spare = new Set<Cell<Port>>();
+  const onLeaves = [...groupBy(all, ({ ports }) => ports[0]?.group).values()].map((leaf) => {
+    const lenders = new Set(leaf.filter(({ ports }) => ports.length > 1 && !isTroubled(ports)));
+    const helped = help(
+      leaf.filter((cell) => !lenders.has(cell)),
+      lenders,
+    );
+    for (const lender of lenders) spare.add(lender);
+    return helped;
+  });
+  const across = help(
+    onLeaves.flatMap(({ leftOver }) => leftOver),
+    spare,
+  );
+  const meshes = [...onLeaves, across].flatMap((helped) => helped.meshes);
+  // Any company is better than none.
+  const last = across.leftOver.flatMap(({ ports }) => ports);
+  if (last.length === 1) meshes.at(-1)?.push(...last);
+  // A cell that has been shared out between two meshes still keeps its own pairs.
+  return [...all.map(({ ports }) => ports), ...meshes, last];
 }
 
 export function pairsWithin<Port>(mesh: readonly Port[]): [Port, Port][] {

@@ -13,6 +13,7 @@ import {
   type PortHealth,
 } from '../../../../src-shared/model/probes/counters.ts';
 import { type Problem, problemsOf } from '../../../../src-shared/model/problem.ts';
+import type { ProblemCode } from '../../../../src-shared/model/problem-codes.ts';
 import { ask, type Study } from '../../study.ts';
 import { addTo, epochMsOf, type Journal } from './journal.ts';
 import type { PortToLoad } from './setting.ts';
@@ -21,6 +22,8 @@ export const LOOK_EVERY_MS = 30_000;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 60_000;
 const NEVER = Number.NEGATIVE_INFINITY;
+
+const downCodes: ReadonlySet<ProblemCode> = new Set(['link-went-down', 'port-not-ready', 'gid-vanished']);
 
 export type Way = Sag['way'];
 
@@ -35,8 +38,7 @@ export class Port {
   readonly group: string | undefined;
   /** Those with which it has a run. */
   readonly partners = new Set<Port>();
-  /** It was in a failure or a sag that nothing explains, so it keeps several partners. */
-  isInDoubt = false;
+  hasSagged = false;
   /** Its rate says nothing about it until then. */
   unsteadyUntilMs = NEVER;
   isLost = false;
@@ -76,6 +78,14 @@ export class Port {
     return this.counters !== undefined && !this.isLost;
   }
 
+  /** It then keeps several partners, which shows who is at fault, and keeps them loaded if it fails again. */
+  get isInDoubt(): boolean {
+    const { flaps, losses, failedWith } = this.record;
+    const isAsSuspect = (place: number): boolean =>
+      (this.journal.record.ports[place]?.failedWith.length ?? 0) <= failedWith.length;
+    return this.hasSagged || flaps + losses > 1 || failedWith.some(isAsSuspect);
+  }
+
   /** Several pairs may tell of the same second. */
   carried(way: Way, fromMs: number, toMs: number): void {
     const own = this.loaded[way];
@@ -91,15 +101,19 @@ export class Port {
     if (!this.isLost) this.dueMs = 0;
   }
 
+  cameBackAfter(atMs: number): boolean {
+    return this.backAtMs > atMs;
+  }
+
   wasOutSince(sinceMs: number): boolean {
-    return this.outSinceMs !== undefined || this.backAtMs > sinceMs;
+    return this.outSinceMs !== undefined || this.cameBackAfter(sinceMs);
   }
 
   /** What a run that failed `atMs` says of this port itself. */
   hear(problem: Problem, lastWorkedMs: number, atMs: number): void {
-    const isFlap = problem.code === 'link-went-down';
+    const isFlap = downCodes.has(problem.code);
     if (this.outSinceMs !== undefined) {
-      if (!isFlap) this.record.down = problem.message;
+      if (problem.code !== 'link-went-down') this.record.down = problem.message;
     } else if (this.wasOutSince(lastWorkedMs)) return;
     else if (isFlap) {
       this.flapsAhead++;
@@ -202,18 +216,18 @@ export class Port {
       const often = flaps > 1 ? ` ${flaps} times` : '';
       this.flap(flaps, `Its link went down${often} (${words.join(', ')}).`, this.alarmMs ?? performance.now());
     }
-    for (const one of moved) this.count(one);
+    for (const one of moved) this.count(one, counted > 0);
     this.alarmMs = undefined;
   }
 
   /** Errors of the link are its own even when a partner fails. Those of the transport are not. */
-  private count({ counter, kind, rise, atLeast }: MovedCounter): void {
+  private count({ counter, kind, rise, atLeast }: MovedCounter, hasFlapped: boolean): void {
     const all = this.record.counters ?? [];
     let total = all.find((one) => one.counter === counter);
     if (!total && rise === 0 && atLeast !== 'saturated') return;
     if (!total) all.push((total = { counter, rise: 0, excused: 0 }));
     total.rise += rise;
-    const isOut = this.outSinceMs !== undefined || countsFlaps(counter);
+    const isOut = this.outSinceMs !== undefined || hasFlapped;
     if (isOut || (kind !== 'link' && this.alarmMs !== undefined)) total.excused += rise;
     if (atLeast === 'saturated') total.isSaturated = true;
   }

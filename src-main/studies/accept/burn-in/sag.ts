@@ -63,8 +63,12 @@ export class SagWatch {
     }
     for (const [port, { sending, receiving }] of rates)
       if (Number.isNaN(sending + receiving) || port.unsteadyUntilMs > openedMs) rates.delete(port);
-    for (const [port, own] of rates) this.count(port, own);
-    for (const port of rates.keys()) this.judge(port, partners.get(port) ?? [], rates, openedMs);
+    // A port can be full only if none of its partners is shared among more ports than it is.
+    const judged = [...rates].filter(([port]) =>
+      partners.get(port)?.every((other, _index, own) => rates.has(other) && (partners.get(other) ?? []).length <= own.length),
+    );
+    for (const [port, own] of judged) this.count(port, own);
+    for (const [port] of judged) this.judge(port, partners.get(port) ?? [], rates, openedMs);
   }
 
   private stateOf(port: Port): { first: Rates[]; score: number; isTold: boolean } {
@@ -98,7 +102,7 @@ export class SagWatch {
     state.score = Math.max(0, Math.min(SCORE.most, state.score + (way ? 1 : -SCORE.relief)));
     if (state.score === 0) state.isTold = false;
     if (!way) return;
-    if (state.score >= SCORE.doubt) port.isInDoubt = true;
+    if (state.score >= SCORE.doubt) port.hasSagged = true;
     if (state.score < SCORE.sag) return;
 
     const [lowestGbps, leastGbps] = [rounded(gbpsOf(port, way)), rounded(leastOf(way))];

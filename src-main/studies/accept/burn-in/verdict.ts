@@ -23,6 +23,8 @@ import type { BurnInFinding, BurnInLimits, BurnInSetting, PortToLoad } from './s
 
 /** Fewer ports than this could have gone down together by chance, or be the two ends of one cable. */
 const LEAST_ON_LEAF = 3;
+/** A shorter burn-in says that it has judged no sag, and may pass. */
+const ENOUGH_FOR_SAG_NS = 120 * NS_PER_SECOND;
 const CHECK_THE_CABLE = 'Reseat or replace its cable and optics, and look at its switch port.';
 const RETEST = 'Test it again.';
 
@@ -228,7 +230,7 @@ class Judge {
     if (other !== undefined)
       return `Traffic between ${own.alias} and ${this.nameOf(other)} failed. ${own.failure}`.replace(/\.$/, '');
     const { sharedSag: sag } = own;
-    if (!sag || sag.with.some((one) => this.isAtFault(one))) return undefined;
+    if (!sag || sag.with.some((one) => this.record.ports[one]?.sag)) return undefined;
     return `${own.alias} sagged together with its partners. ${describeSag(sag)}`;
   }
 
@@ -266,6 +268,11 @@ class Judge {
         (own.partners.length === 0 ? 'It had no partner.' : 'It had no working partner for the rest.');
       const message = `It was under load for only ${formatSpan(own.loadedNs)} of the burn-in's ${asked}. ${why}`;
       return { code: 'burn-in-short', status, message, remedy, ...load };
+    }
+    if (own.startGbps === null && this.record.askedNs >= ENOUGH_FOR_SAG_NS) {
+      const measured = 'Its partners never stayed the same for long enough';
+      const message = `Its throughput could not be judged in the burn-in. ${measured}.`;
+      return { code: 'burn-in-sag', status, message, remedy, expected: 'No sag', measured };
     }
     const judged = counterLimitsOf(this.limits);
     const stuck = movedOf(own, true).find(({ atLeast, kind }) => atLeast && judged[kind] !== undefined);
