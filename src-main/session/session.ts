@@ -55,7 +55,7 @@ export interface Measurement extends Pick<RunRequest, 'experiment' | 'probes' | 
   /** Asks for what each QP moved. */
   perQueuePair?: boolean;
   /**
-   * It goes on beside others of its kind, until it ends or this signal stops it. The study hears it as it happens,
+   * It goes on beside others of its kind, until it ends or this signal, and no other, stops it. The study hears it as it happens,
    * and brings lost followers back itself. It is never replayed.
    */
   alongside?: Listener;

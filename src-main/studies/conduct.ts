@@ -151,7 +151,7 @@ class Conductor {
 
   private async measureOnce(measurement: Measurement): Promise<Measured> {
     const { alongside } = measurement;
-    const signal = alongside ? AbortSignal.any([this.signal, alongside.signal]) : this.signal;
+    const signal = alongside?.signal ?? this.signal;
     const run = measurement.isUnrecorded ? undefined : this.run;
     const measured = new MeasuredBuilder(measurement.perQueuePair);
     const watching = this.watchers.map((watcher) => watcher.onMeasurement(measurement.experiment));

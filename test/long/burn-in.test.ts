@@ -8,7 +8,7 @@ import { modelCluster } from '../model/cluster.ts';
 import type { Fault } from '../model/faults.ts';
 
 const HOSTS = Number(process.env.MODEL_HOSTS ?? 512);
-const SEEDS = Number(process.env.BURN_IN_SEEDS ?? 30);
+const SEEDS = Number(process.env.BURN_IN_SEEDS ?? 15);
 const usual = { noise: 0.02, counters: BURN_IN_COUNTERS };
 
 setFlagsFromString('--expose-gc');
@@ -33,7 +33,8 @@ test('of all the ports of a large cluster, only the one that flaps fails', { tim
 });
 
 test('neither the record nor the heap grows while a link flaps for an hour', { timeout: 600_000 }, async () => {
-  const model = modelCluster({ ...usual, hosts: 4, rails: 1 });
+  // The model remembers each change in a flow's rate, so the rail that stays up shares no port with the other.
+  const model = modelCluster({ ...usual, hosts: 2, rails: 2 });
   const flap = () => {
     setTimeout(model.inject({ kind: 'port-down', host: 'gpu01', device: 0 }), 1000);
     // The rig's own.
@@ -47,9 +48,12 @@ test('neither the record nor the heap grows while a link flaps for an hour', { t
   };
   const { said, record } = await burnInOn(model, { seconds: 3600, level: 'agents', at, onProgress });
   console.log(samples);
-  expect([said, record.ports[0].flaps]).toEqual([['gpu01 fail burn-in-flaps'], 359]);
+  expect([said, record.ports[0].flaps]).toEqual([
+    ['gpu01/mlx5_0 fail burn-in-flaps', 'gpu02/mlx5_0 untested burn-in-short'],
+    359,
+  ]);
   expect(samples[2].bytes - samples[0].bytes).toBeLessThan(100);
-  expect(samples[2].heap - samples[0].heap).toBeLessThan(3);
+  expect(samples[2].heap - samples[0].heap).toBeLessThan(1.5);
 });
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(

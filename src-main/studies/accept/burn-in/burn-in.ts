@@ -131,8 +131,7 @@ class Load {
       else if (!pair.ends.some((port) => waiting.has(port))) pair.stop();
     }
     let room = MOST_STARTING - [...wanted].filter(({ isSettingUp }) => isSettingUp).length;
-    for (const pair of wanted)
-      if (pair.isDue && room-- > 0) yield* this.begin(pair.load());
+    for (const pair of wanted) if (pair.isDue && room-- > 0) yield* this.begin(pair.load());
   }
 
   private async reportIfDue(): Promise<void> {

@@ -53,7 +53,9 @@ export class Pair {
 
   /** A failure from before one of its ends came back is no reason to wait. */
   get isDue(): boolean {
-    return !this.isBusy && (this.dueMs <= performance.now() || this.ends.some((port) => port.cameBackAfter(this.triedMs)));
+    return (
+      !this.isBusy && (this.dueMs <= performance.now() || this.ends.some((port) => port.cameBackAfter(this.triedMs)))
+    );
   }
 
   get isSettingUp(): boolean {

@@ -65,7 +65,9 @@ export class SagWatch {
       if (Number.isNaN(sending + receiving) || port.unsteadyUntilMs > openedMs) rates.delete(port);
     // A port can be full only if none of its partners is shared among more ports than it is.
     const judged = [...rates].filter(([port]) =>
-      partners.get(port)?.every((other, _index, own) => rates.has(other) && (partners.get(other) ?? []).length <= own.length),
+      partners
+        .get(port)
+        ?.every((other, _index, own) => rates.has(other) && (partners.get(other) ?? []).length <= own.length),
     );
     for (const [port, own] of judged) this.count(port, own);
     for (const [port] of judged) this.judge(port, partners.get(port) ?? [], rates, openedMs);
