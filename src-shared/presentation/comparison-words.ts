@@ -25,6 +25,8 @@ const JOINT = 'The intervals of all the rows that count hold together at 95%.';
 export const basisNotes: Record<Basis, string> = {
   trials: `Each figure is a mean over trials. ${JOINT}`,
   paths: `Each figure is the mean over the paths that both checks measured. A host is listed only if its own paths seem to differ. ${JOINT}`,
+  edges:
+    'Throughput is the highest load that held, of all the senders. Its interval comes from how narrowly each search found its edge, and cannot see what changes from one search to the next.',
   seconds:
     "Intervals are over each run's seconds, allowing for autocorrelation. This is weaker than trials: it cannot see what changes from one run to the next. To decide, compare campaigns with several trials.",
 };
@@ -71,6 +73,7 @@ function named(rows: readonly Row[]): string {
 }
 
 function trialsAdvice(open: readonly Row[], basis: Basis): string {
+  if (basis === 'edges') return 'Search again with longer steps, or allow a wider margin.';
   if (basis === 'paths') return 'The paths are too few, or too unlike each other. A campaign repeats a path in trials.';
   const needs = open.flatMap(({ trialsNeeded }) => (trialsNeeded === undefined ? [] : [trialsNeeded]));
   if (needs.length === 0) return 'A campaign needs at least 2 trials on each side to show its noise.';

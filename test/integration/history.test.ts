@@ -71,7 +71,7 @@ it('shows a run by the start of its id, as the last, or by its folder', async ()
   expect(await verbslab('show', '20')).toMatchObject({ status: 2, stderr: expect.stringContaining('several runs') });
   expect(await verbslab('show', 'nothing')).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining('no run, campaign, fabric check or size sweep "nothing"'),
+    stderr: expect.stringContaining('acceptance or load search "nothing"'),
   });
 });
 

@@ -33,7 +33,7 @@ function rig(text = CLOSED, description: Partial<Description> & { hosts?: number
 }
 
 test("finds a closed-loop config's highest load, and the record works with every command", async () => {
-  const { search, cli, json, root } = rig();
+  const { search, cli, json, root, model } = rig();
   const found = await search('--threshold', 'p99<=1s', '--junit', join(root, 'junit.xml'));
   const { best, steps, folder, id } = found;
   expect(found).toMatchObject({ status: 0, standing: { status: 'pass' }, verdict: { met: true } });
@@ -54,9 +54,12 @@ test("finds a closed-loop config's highest load, and the record works with every
   expect((await json('show', join(root, 'whole.json'))).best).toEqual(best);
 
   expect((await cli('resume', id)).stderr).toContain('nothing to resume');
+  model.inject({ kind: 'slow-port', host: 'gpu01', device: 'mlx5_0', share: 0.9 });
   const again = await json('rerun', id);
-  expect(again.best.offeredLoadGbps).toBe(best.offeredLoadGbps);
-  expect((await cli('compare', id, again.id)).stdout).toMatch(/A held 38/);
+  expect(again.best.offeredLoadGbps / best.offeredLoadGbps).toBeCloseTo(0.9, 2);
+  const compared = await cli('compare', id, again.id, '--fail-if-worse');
+  expect([compared.status, compared.stdout]).toEqual([3, expect.stringContaining('A held 38')]);
+  expect((await json('compare', id, folder)).answer).toBe('equivalent');
   expect((await cli('judge', again.id, '--threshold', 'p99<=1ns')).status).toBe(3);
   await cli('label', id, '--name', 'Before');
   const { stdout: history } = await cli('history', '--kind', 'search');

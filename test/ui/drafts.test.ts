@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { HAS_UNSAVED_WORK } from '../../src-shared/api/platform.ts';
 import { screenshots } from '../support/browser.ts';
 import { lacks } from '../support/tools.ts';
 import { openExperiment, partsOf, config as plain, poll } from './experiment-page.ts';
@@ -99,6 +100,8 @@ describe.skipIf(lacks('chromium'))('a draft', () => {
 
     await first.enter('Operations in flight', '11');
     await poll(first.text).toContain(': 11');
+    // As the desktop shell asks before it closes.
+    expect([await first.page.evaluate(HAS_UNSAVED_WORK), await page.evaluate(HAS_UNSAVED_WORK)]).toEqual([true, false]);
     await second.enter('Operations in flight', '22');
     const kept = () => readFileSync(join(first.server.home, 'draft.json'), 'utf8');
     await poll(kept).toContain(': 22');

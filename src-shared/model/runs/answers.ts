@@ -92,7 +92,7 @@ function answerTo(
     const better = betterOf(row);
     return { answer: better ? (change > 0 === (better === 'higher') ? 'better' : 'worse') : 'differs', jointInterval };
   }
-  if (basis === 'paths') return { answer: 'needs-more-trials', jointInterval };
+  if (basis === 'paths' || basis === 'edges') return { answer: 'needs-more-trials', jointInterval };
   // A single run is one trial, however many seconds it has.
   const trialsOf = ({ count }: ComparedSide) => (basis === 'trials' ? count : 1);
   const perTrial = a.uncertainty.variance * trialsOf(a) + b.uncertainty.variance * trialsOf(b);

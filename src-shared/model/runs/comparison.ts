@@ -39,7 +39,7 @@ export interface ComparedGroup {
 
 export interface Comparison {
   /** What the intervals are over. */
-  basis: 'trials' | 'seconds' | 'paths';
+  basis: 'trials' | 'seconds' | 'paths' | 'edges';
   a: { id: string; name: string; devices: string[] };
   b: { id: string; name: string; devices: string[] };
   groups: ComparedGroup[];
