@@ -52,5 +52,9 @@ export function formatCount(count: number): string {
 
 /** "1 follower", "2 followers". */
 export function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${count === 1 ? noun : plural(noun)}`;
+}
+
+export function plural(noun: string): string {
+  return `${noun}${noun.endsWith('ch') ? 'es' : 's'}`;
 }

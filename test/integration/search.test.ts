@@ -65,6 +65,8 @@ test("finds a closed-loop config's highest load, and the record works with every
   const { stdout: history } = await cli('history', '--kind', 'search');
   expect(history).toMatch(/holds at 38\d\.\d Gb\/s +Before/);
   expect(history).toContain('issed a threshold');
+  const soon = new Date(Date.now() + 60_000).toISOString();
+  expect((await cli('prune', '--before', soon, '--dry-run')).stdout).toContain('2 load searches');
   await cli('delete', id, '--yes');
   expect(existsSync(folder)).toBe(false);
 });

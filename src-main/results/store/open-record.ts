@@ -4,6 +4,7 @@ import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { bestOf } from '../../../src-shared/common/collections.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { plural } from '../../../src-shared/common/units.ts';
 import { type Acceptance, acceptanceSchema } from '../../../src-shared/model/acceptance/record.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { FabricCheck } from '../../../src-shared/model/fabric/check.ts';
@@ -160,11 +161,11 @@ export async function findRecord<Kind extends RecordKind>(id: string, kinds: rea
   const [only, second] = matches;
   if (second)
     throw inputError(
-      `"${id}" begins several ${matches.every(({ kind }) => kind === second.kind) ? recordNouns[second.kind] : 'record'}s' ids: ${listSome(matches.map((one) => one.id))}.`,
+      `"${id}" begins several ${matches.every(({ kind }) => kind === second.kind) ? plural(recordNouns[second.kind]) : 'records'}' ids: ${listSome(matches.map((one) => one.id))}.`,
       'Give more of it.',
     );
   if (only) return (await openFolderOf(only.kind, only.folder)) as RecordOf<Kind>;
-  const none = latest ? `There are no ${recordNouns[latest]}s yet.` : `There is no ${nounsOf(kinds)} "${id}".`;
+  const none = latest ? `There are no ${plural(recordNouns[latest])} yet.` : `There is no ${nounsOf(kinds)} "${id}".`;
   throw inputError(none, '`verbslab history` lists what is kept.', 'no-such-record');
 }
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { ListedRecord } from '../../../src-shared/api/records.ts';
+import { counted } from '../../../src-shared/common/units.ts';
 import { type RecordKind, recordNouns } from '../../../src-shared/model/records.ts';
 import { MakeBaseline, useBaselineFirst } from '../../parts/analysis/baseline.tsx';
 import { ComparisonView } from '../../parts/analysis/comparison-view.tsx';
@@ -43,7 +44,7 @@ function Sides({ ids, records }: { ids: readonly string[]; records: readonly Lis
 /** Two records of a kind other than runs. */
 export function StudyComparison({ kind, a, b }: { kind: RecordKind; a: string; b: string }): ReactNode {
   return (
-    <Screen title={<UnderResults>Comparing 2 {recordNouns[kind]}s</UnderResults>}>
+    <Screen title={<UnderResults>Comparing {counted(2, recordNouns[kind])}</UnderResults>}>
       <Loaded query={useQuery('records.list')}>{({ records }) => <Sides ids={[a, b]} records={records} />}</Loaded>
     </Screen>
   );

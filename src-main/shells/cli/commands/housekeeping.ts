@@ -146,8 +146,10 @@ export function addHousekeepingCommands(program: Command): void {
     .command('prune')
     .description('remove old records from the history, for good')
     .argument('[record...]', 'these records, in place of --before')
-    .option('--before <when>', 'runs and size sweeps started before a date, a time, or an age such as 90d', (text) =>
-      instantMs(text, 'start'),
+    .option(
+      '--before <when>',
+      'runs, size sweeps and searches started before a date, a time, or an age such as 90d',
+      (text) => instantMs(text, 'start'),
     );
   addFilterOptions(command)
     .option('--campaigns', 'also whole campaigns, all of whose runs match')
