@@ -130,6 +130,8 @@ export const campaignsApi = {
   open: call(z.object({ id })).returns<OpenedCampaign>(),
   /** `whereA` and `whereB` take only the combinations with those values, so a campaign can be compared within itself. */
   compare: call(z.object({ a: id, b: id, whereA: values.optional(), whereB: values.optional() })).returns<Comparison>(),
+  /** The text that it was made from. */
+  source: call(z.object({ id })).returns<string>(),
   export: download(z.object({ id, format: z.enum(['csv', 'json', 'html']), against: z.string().optional() })),
   /** The queue or a campaign's record has changed. */
   changed: event<null>(),

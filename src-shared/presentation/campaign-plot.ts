@@ -50,7 +50,7 @@ export interface Plot extends ResultChoice, Measurable {
 }
 
 const LOG_SCALE_RATIO = 30;
-const HEADLINES: readonly ResultName[] = ['throughput', 'ops', 'p50', 'p99', 'command-time'];
+const HEADLINES: readonly ResultName[] = ['bus-bandwidth', 'throughput', 'ops', 'p50', 'p99', 'command-time'];
 /** Beyond so many patterns, a summary would be too wide. */
 const MOST_HEADLINED_PATTERNS = 4;
 

@@ -186,11 +186,17 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     await screenshots(page, 'campaign-points');
     const runsOfPoints = () =>
       page.getByRole('link', { name: 'Open' }).evaluateAll((all) => all.map((one) => one.href));
+    await expect.poll(runsOfPoints, POLL).toHaveLength(2);
     const [sound, broken] = await runsOfPoints();
     await button(page, 'Run failed points again').click();
     await expect.poll(runsOfPoints, SLOW).toEqual([sound, expect.not.stringContaining(broken)]);
     await button(page, 'Run failed points again').waitFor();
     expect(readFileSync(log, 'utf8')).toBe('urgent\nlater\nunseen\n');
+    await tab(page, 'About');
+    await screenshots(page, 'campaign-about');
+    await button(page, 'Start a new campaign from it').click();
+    await expect.poll(() => page.getByLabel('Name', { exact: true }).inputValue(), POLL).toBe('urgent');
+    await page.goBack();
     await tab(page, 'Compare');
     await page.getByRole('table', { name: 'Differences of B from A' }).getByText('Command time').waitFor();
     expect(await page.getByRole('rowgroup').last().textContent()).toMatch(/configuration=broken.*no figure/);

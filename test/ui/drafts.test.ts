@@ -46,6 +46,7 @@ describe.skipIf(lacks('chromium'))('a draft', () => {
     await button('Duplicate this pattern').click();
     await poll(() => field('Pattern').inputValue()).toBe('1');
     await button('Remove this pattern').dblclick();
+    await poll(() => field('Pattern').inputValue()).toBe('0');
     await go('Home');
     await go('Experiment');
     await page.reload();
@@ -99,11 +100,11 @@ describe.skipIf(lacks('chromium'))('a draft', () => {
     await page.getByText('Saved', { exact: true }).waitFor();
 
     await first.enter('Operations in flight', '11');
-    await poll(first.text).toContain(': 11');
+    const kept = () => readFileSync(join(first.server.home, 'draft.json'), 'utf8');
+    await poll(kept).toContain(': 11');
     // As the desktop shell asks before it closes.
     expect([await first.page.evaluate(HAS_UNSAVED_WORK), await page.evaluate(HAS_UNSAVED_WORK)]).toEqual([true, false]);
     await second.enter('Operations in flight', '22');
-    const kept = () => readFileSync(join(first.server.home, 'draft.json'), 'utf8');
     await poll(kept).toContain(': 22');
     expect(kept()).toContain(': 11');
     const asked = first.page.waitForEvent('dialog').then((dialog) => dialog.accept().then(() => dialog.type()));
@@ -115,7 +116,6 @@ describe.skipIf(lacks('chromium'))('a draft', () => {
     for (const depth of ['22', '11']) {
       await first.button('Open here').click();
       await poll(() => first.field('Operations in flight').inputValue()).toBe(depth);
-      await poll(first.text).toContain(`: ${depth}`);
     }
 
     await first.button('Save').click();

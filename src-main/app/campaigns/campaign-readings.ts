@@ -1,12 +1,16 @@
 // What pages read from a stored campaign.
 
+import { join } from 'node:path';
 import type { OpenedCampaign } from '../../../src-shared/api/campaigns.ts';
 import type { StoredCampaign } from '../../../src-shared/model/campaigns/record.ts';
 import type { Figure } from '../../../src-shared/model/runs/figures.ts';
 import { standingOf } from '../../../src-shared/presentation/standing.ts';
+import { readSourceFile } from '../../experiment/config-file.ts';
 import { campaignResults } from '../../results/campaigns/campaign-results.ts';
 import { runFolderOf } from '../../results/campaigns/stored-campaign.ts';
 import { readVerdict } from '../../results/store/side-files.ts';
+import { decodeText } from '../../storage/decode-text.ts';
+import { SOURCE_FILE } from '../../studies/sweep/create-campaign.ts';
 
 const isListed = ({ result, patternId }: Figure): boolean =>
   patternId === null && ['bus-bandwidth', 'collective-time', 'throughput', 'p50', 'command-time'].includes(result);
@@ -33,4 +37,9 @@ export async function openedCampaign(campaign: StoredCampaign): Promise<OpenedCa
     verdict: await readVerdict(results.folder),
     misses: await missesIn(campaign),
   };
+}
+
+/** The editor counts a line's end as one character. */
+export async function sourceOfCampaign({ folder }: StoredCampaign): Promise<string> {
+  return decodeText(await readSourceFile(join(folder, SOURCE_FILE))).replaceAll(/\r\n?/g, '\n');
 }

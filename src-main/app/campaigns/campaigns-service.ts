@@ -97,6 +97,7 @@ export function campaignsService(
       await context.during('A campaign is being cancelled.', cancel).finally(() => changing(Promise.resolve()));
     },
     open: records.reading('campaign'),
+    source: records.reading('campaignSource'),
     compare: (sides) => records.compare(sides, ['campaign']),
     export: ({ id, ...request }) => records.download(id, ['campaign'], request),
   };

@@ -15,7 +15,7 @@ import { seriesOf } from '../../results/history/stored-run.ts';
 import { probeChartsOf } from '../../results/probes/stored-charts.ts';
 import { compareRecords } from '../../results/store/compare-records.ts';
 import { verdictOfRecord } from '../../results/store/open-record.ts';
-import { openedCampaign } from '../campaigns/campaign-readings.ts';
+import { openedCampaign, sourceOfCampaign } from '../campaigns/campaign-readings.ts';
 import type { Download } from '../context.ts';
 import { exportNameOf } from '../export-name.ts';
 import { flowCellsOf, logOf, openedRun, problemLogOf, queuePairsOf, type RowFilter } from '../runs/run-readings.ts';
@@ -93,6 +93,8 @@ export const recordJobs = {
     ),
   campaign: async ({ source }: Of): Answer<'campaigns.open'> =>
     openedCampaign((await openSource(source, ['campaign'])).campaign),
+  campaignSource: async ({ source }: Of): Answer<'campaigns.source'> =>
+    sourceOfCampaign((await openSource(source, ['campaign'])).campaign),
   async check({ source }: Of): Answer<'fabric.open'> {
     const record = await openSource(source, ['fabric']);
     const { check, folder } = record;

@@ -52,7 +52,9 @@ export class Rewrite {
       result += this.text.slice(cursor, Math.max(cursor, start)) + text;
       cursor = Math.max(cursor, end);
     }
-    return result + this.text.slice(cursor);
+    result += this.text.slice(cursor);
+    // A first line has no line end before it to take along.
+    return /^[\r\n]/.test(this.text) ? result : result.replace(/^(\r\n?|\n)/, '');
   }
 
   private changesOf(container: Container): Changes {

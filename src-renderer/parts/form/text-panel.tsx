@@ -38,8 +38,8 @@ function commandFor({ key, ctrlKey, metaKey, shiftKey, altKey, target }: Keyboar
   return { z: shiftKey ? redo : undo, y: redo }[key.toLowerCase()];
 }
 
-/** The text, and the one undo history of it and the form. `children` go above it. */
-export function TextPanel({ children }: { children?: ReactNode }): ReactNode {
+/** The text, and the one undo history of it and the form. */
+export function TextPanel(): ReactNode {
   const { store, kind } = use(Edited);
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
@@ -86,7 +86,6 @@ export function TextPanel({ children }: { children?: ReactNode }): ReactNode {
   );
   return (
     <Panel title="Text" detail={diagnostics && <DiagnosticCounts diagnostics={diagnostics} />} actions={actions} flush>
-      {children}
       <div ref={host} className="config-editor" />
       <DiagnosticList diagnostics={diagnostics ?? []} onPoint={(diagnostic) => store.pointAt(diagnostic)} />
     </Panel>

@@ -17,7 +17,7 @@ import { QueuePanel } from './queue-panel.tsx';
 const columns: Column<ListedCampaign>[] = [
   {
     title: 'Campaign',
-    width: 'minmax(180px, 2fr)',
+    width: 'minmax(170px, 2fr)',
     sortBy: ({ name }) => name,
     cell: ({ name, description, tags }) => (
       <span className="run-name" title={description}>
@@ -30,13 +30,13 @@ const columns: Column<ListedCampaign>[] = [
   },
   {
     title: 'Outcome',
-    width: '200px',
+    width: '176px',
     sortBy: ({ standing }) => standing.text,
     cell: ({ standing }) => <StandingBadge standing={standing} />,
   },
   {
     title: 'Points',
-    width: 'minmax(210px, 1.2fr)',
+    width: 'minmax(204px, 1.2fr)',
     sortBy: ({ pointCount }) => pointCount,
     cell: (campaign) => (
       <span className="row">
@@ -45,9 +45,9 @@ const columns: Column<ListedCampaign>[] = [
       </span>
     ),
   },
-  textColumn('Varies', ({ parameters }) => parameters.join(', '), 'minmax(140px, 2fr)'),
+  textColumn('Varies', ({ parameters }) => parameters.join(', '), 'minmax(110px, 2fr)'),
   textColumn('Hosts', ({ target }) => targetName(target), 'minmax(110px, 1fr)'),
-  textColumn('Added', ({ createdAt }) => localTime(createdAt), '160px'),
+  textColumn('Added', ({ createdAt }) => localTime(createdAt).slice(0, 16), '142px'),
 ];
 
 const newButton = (

@@ -212,6 +212,7 @@ export function createDraftStore<Draft extends TextDraft, Analysis extends Readi
     takeOver(index) {
       const other = getState().others[index];
       if (!other) return;
+      setState({ others: [] });
       void inTurn(async () => {
         replaces = null;
         open(other);

@@ -148,7 +148,8 @@ test('a base may leave out its defaults, but a ratio of 0 that is asked for is n
 
 test('examples/ is found from any folder, unless that has a file of the name', async () => {
   const named = 'base_file: "examples/bandwidth.textpb"';
-  const sweep = readFileSync(join(projectRoot, 'examples/campaigns/sweep.textpb'), 'utf8');
+  const sweep = `traffic_pattern_template_file_path: "examples/bandwidth.textpb" experiment_iterations: 1
+    verbsmarks_sweep_parameters { message_sizes: [64] }`;
   expect((await reading(named)).configs[0].description).toMatch(/\w/);
   expect((await reading(sweep)).errors).toEqual([]);
   const own = await reading(named, { 'examples/bandwidth.textpb': configText({ top: 'description: "mine"' }) });

@@ -51,7 +51,12 @@ export function ExpansionPanel({ preview }: { preview?: Preview }): ReactNode {
   }
   const { overview, steps } = preview;
   const budget = overview.untilConclusive;
-  const mostNs = budget && Math.max(overview.plannedNs, Math.min(budget.maxNs ?? Infinity, (overview.plannedNs / overview.trials) * budget.maxTrials));
+  const mostNs =
+    budget &&
+    Math.max(
+      overview.plannedNs,
+      Math.min(budget.maxNs ?? Infinity, (overview.plannedNs / overview.trials) * budget.maxTrials),
+    );
   const commands = (
     <>
       Commands and files <Badge tone={steps.some(({ sudo }) => sudo) ? 'bad' : 'warning'}>{steps.length}</Badge>
@@ -66,9 +71,17 @@ export function ExpansionPanel({ preview }: { preview?: Preview }): ReactNode {
     <>
       <Stats>
         <Stat label="Combinations" value={formatCount(overview.combinations.length)} />
-        <Stat label="Trials of each" value={formatCount(overview.trials)} note={budget && `up to ${formatCount(budget.maxTrials)}`} />
+        <Stat
+          label="Trials of each"
+          value={formatCount(overview.trials)}
+          note={budget && `up to ${formatCount(budget.maxTrials)}`}
+        />
         <Stat label="Points" value={formatCount(overview.pointCount)} note={budget && 'at least'} />
-        <Stat label="Duration" value={formatSpan(overview.plannedNs)} note={mostNs ? `up to ${formatSpan(mostNs)}` : 'without set-up'} />
+        <Stat
+          label="Duration"
+          value={formatSpan(overview.plannedNs)}
+          note={mostNs ? `up to ${formatSpan(mostNs)}` : 'without set-up'}
+        />
       </Stats>
       <div className="panel grow">
         <Tabs label="What it will do" tabs={tabs} value={tab} onChange={setChosen}>

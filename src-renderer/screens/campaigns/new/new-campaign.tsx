@@ -3,6 +3,7 @@ import type { CampaignDraft } from '../../../../src-shared/api/campaigns.ts';
 import { readWholeNs } from '../../../parts/experiment/notations.ts';
 import { campaignFields } from '../../../parts/experiment/schema.ts';
 import { DraftNotices } from '../../../parts/form/form-panel.tsx';
+import { TextPanel } from '../../../parts/form/text-panel.tsx';
 import { Edited, type EditedText } from '../../../parts/form/values.ts';
 import { useQuery } from '../../../platform/hooks.ts';
 import { isEdited } from '../../../state/drafts/model.ts';
@@ -15,9 +16,9 @@ import { Loading } from '../../../ui/states.tsx';
 import { attempt } from '../../../ui/toasts.tsx';
 import { UnderCampaigns } from '../parts.tsx';
 import { ExpansionPanel } from './expansion-panel.tsx';
+import { FolderPanel } from './folder-panel.tsx';
 import { CampaignForm } from './form/campaign-form.tsx';
 import { LaunchPanel } from './launch-panel.tsx';
-import { SourcePanel } from './source-panel.tsx';
 import { campaignDraft, loadDraft, openDraft, openFile, saveFile, useCampaign, useLaunch } from './store.ts';
 import { usePreview } from './use-preview.ts';
 
@@ -46,9 +47,10 @@ function Editor({ draft }: { draft: CampaignDraft }): ReactNode {
   return (
     <div className="new-campaign">
       <CampaignForm preview={preview} />
-      <SourcePanel folder={folder} />
+      <TextPanel />
       <div className="campaign-body">
         <ExpansionPanel preview={preview} />
+        <FolderPanel folder={folder} />
         <LaunchPanel proposal={proposal} preview={preview} />
       </div>
     </div>

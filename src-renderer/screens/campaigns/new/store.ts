@@ -5,6 +5,7 @@ import { STRING } from '../../../parts/experiment/editor/scan.ts';
 import { call, download, pickFile } from '../../../platform/api.ts';
 import { createDraftStore } from '../../../state/drafts/draft-store.ts';
 import { keptStore } from '../../../state/kept.ts';
+import { navigate } from '../../../state/router.ts';
 
 const EXTENSIONS = ['textpb', 'txtpb', 'pbtxt', 'textproto', 'json'];
 
@@ -39,6 +40,13 @@ export async function loadDraft(): Promise<void> {
 
 export function openDraft({ name, text, folder }: Omit<CampaignDraft, 'keptText'>): Promise<boolean> {
   return campaignDraft.replace({ name, text, folder, keptText: text });
+}
+
+export async function editCampaign(name: string, text: string): Promise<void> {
+  // The editor may not have been shown since the restart, and its draft is then only on disk.
+  await campaignDraft.load();
+  const isOpen = useCampaign.getState().draft?.text === text;
+  if (isOpen || (await openDraft({ name, text, folder: '' }))) navigate('campaigns', { path: ['new'] });
 }
 
 export async function openFile(): Promise<void> {

@@ -2,7 +2,6 @@ import { type ReactNode, useMemo } from 'react';
 import type { Campaigns, OpenedCampaign } from '../../../../src-shared/api/campaigns.ts';
 import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
 import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
-import { localTime } from '../../../../src-shared/presentation/run-facts.ts';
 import { standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
 import { VerdictView } from '../../../parts/analysis/verdict-view.tsx';
@@ -19,8 +18,7 @@ import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../state/router.ts';
 import { causeInAppWords } from '../../../ui/app-words.ts';
 import { Button } from '../../../ui/button.tsx';
-import { Facts } from '../../../ui/facts.tsx';
-import { Panel, Screen } from '../../../ui/layout.tsx';
+import { Screen } from '../../../ui/layout.tsx';
 import { Badge, Notice } from '../../../ui/notice.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
@@ -37,6 +35,7 @@ import {
 } from '../points.tsx';
 import { cancel, pause, resume, runFailedAgain } from '../queue-actions.ts';
 import { ConsentNotice, holdUp, troubleOf } from '../queue-panel.tsx';
+import { AboutTab } from './about-tab.tsx';
 import { CompareTab } from './compare-tab.tsx';
 import { PlotPanel, requestOf } from './plot-panel.tsx';
 import { CombinationsTable, PointsTable } from './tables.tsx';
@@ -123,26 +122,6 @@ function Failures({ points, onAgain }: { points: readonly Point[]; onAgain?: () 
   );
 }
 
-function About({ results }: { results: CampaignResults }): ReactNode {
-  const { id, description, target, tags, createdAt, startedAt, endedAt, folder, combinations, trials } = results;
-  const facts = [
-    ['Description', description],
-    ['Hosts', targetName(target)],
-    ['Size', `${counted(combinations.length, 'combination')}, ${counted(trials, 'trial')} of each`],
-    ['Tags', tags.join(', ')],
-    ['Added', localTime(createdAt)],
-    ['Started', startedAt && localTime(startedAt)],
-    ['Ended', endedAt && localTime(endedAt)],
-    ['Id', id],
-    ['Folder', folder],
-  ] as const;
-  return (
-    <Panel title="About this campaign">
-      <Facts facts={facts.filter(([, text]) => text)} />
-    </Panel>
-  );
-}
-
 function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; campaigns?: Campaigns }): ReactNode {
   const { results, verdict } = opened;
   const query = useRoute((route) => route.query);
@@ -206,7 +185,7 @@ function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; c
             {tab === 'compare' && campaigns && (
               <CompareTab id={id} opened={opened} campaigns={campaigns.campaigns} passedCount={counts.passedCount} />
             )}
-            {tab === 'about' && <About results={results} />}
+            {tab === 'about' && <AboutTab id={id} results={results} />}
           </div>
         </Tabs>
       </div>

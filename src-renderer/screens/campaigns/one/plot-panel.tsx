@@ -25,7 +25,7 @@ type Asked = PlotRequest & Required<Pick<PlotRequest, 'where'>>;
 /** What the address asks for, as far as this campaign has it. */
 export function requestOf(results: CampaignResults, query: Route['query']): Asked {
   const measured = plottableResults(results);
-  const choice = measured.find((one) => choiceName(one) === query.result) ?? measured[0];
+  const choice = measured.find((one) => choiceName(one) === (query.result ?? 'bus-bandwidth')) ?? measured[0];
   const swept = sweptParameters(results);
   const x = query.x === EVERY ? null : (swept.find((name) => `=${name}` === query.x) ?? swept[0] ?? null);
   const where: Record<string, string> = {};

@@ -8,12 +8,14 @@ import {
   DEFAULT_CHUNK_BYTES,
   DEFAULT_COLLECTIVE_BYTES,
 } from '../../../../src-shared/rdma/traffic/collectives.ts';
+import { transportOf } from '../../../../src-shared/rdma/traffic/traits.ts';
 import {
   Collective,
   Rails,
   Shape,
   type TrafficPattern,
   TrafficType,
+  Transport,
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { bytes, follower, followers, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
@@ -66,10 +68,12 @@ const NOT_IN_COLLECTIVE = [
 ];
 const TO_COLLECTIVE: ConfigEdit[] = NOT_IN_COLLECTIVE.map((path) => ({ path, value: null }));
 
-/** The fields that this kind of traffic refuses. */
+/** The fields that this traffic refuses, or that have no effect on it. */
 export function unwantedIn(pattern: TrafficPattern): FieldPath {
   if (pattern.collectiveTraffic) return NOT_IN_COLLECTIVE.flatMap((path) => path.slice(-1));
-  return pattern.incastTraffic || pattern.pingpongTraffic || pattern.shapedTraffic?.pingPong ? ['threads'] : [];
+  const hasOneThread = pattern.incastTraffic ?? pattern.pingpongTraffic ?? pattern.shapedTraffic?.pingPong;
+  const { isReliable } = transportOf(pattern.connectionType || Transport.CONNECTION_TYPE_RC);
+  return [...(hasOneThread ? ['threads'] : []), ...(isReliable ? [] : ['timeout', 'min_rnr_timer'])];
 }
 
 const ends = (

@@ -55,10 +55,12 @@ function Trials({ campaign: { untilConclusive } }: { campaign: Campaign }): Reac
       />
       <Flag at="until_conclusive" label="Go on until the thresholds in % are conclusive" initial={{}} />
       {untilConclusive && (
-        <Inside at="until_conclusive">
-          <Input at="max_trials" label="Trials at most" as={wholeNumber} unset="50" />
-          <Input at="max_time" label="Time at most" as={time} unset="No limit" />
-        </Inside>
+        <div className="wide form-grid">
+          <Inside at="until_conclusive">
+            <Input at="max_trials" label="Trials at most" as={wholeNumber} unset="50" />
+            <Input at="max_time" label="Time at most" as={time} unset="No limit" />
+          </Inside>
+        </div>
       )}
     </Section>
   );

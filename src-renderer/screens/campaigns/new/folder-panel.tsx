@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import type { Diagnostic } from '../../../../src-shared/model/experiment/diagnostic.ts';
-import { TextPanel } from '../../../parts/form/text-panel.tsx';
 import { Button } from '../../../ui/button.tsx';
 import { TextField } from '../../../ui/fields.tsx';
 import { Notice } from '../../../ui/notice.tsx';
@@ -22,20 +21,18 @@ function MissingFile({ missing, hasFolder }: { missing: Diagnostic; hasFolder: b
   );
 }
 
-export function SourcePanel({ folder }: { folder: string }): ReactNode {
+export function FolderPanel({ folder }: { folder: string }): ReactNode {
   const missing = useCampaign(({ checked }) => checked?.diagnostics.find(({ code }) => code === 'file-missing'));
   return (
-    <TextPanel>
-      <div className="campaign-folder">
-        <TextField
-          label="Folder"
-          title="Where the text's relative paths start, on the computer that runs VerbsLab"
-          placeholder="Where its other files are"
-          value={folder}
-          onChange={(next) => campaignDraft.change({ folder: next })}
-        />
-        {missing && <MissingFile missing={missing} hasFolder={folder.trim() !== ''} />}
-      </div>
-    </TextPanel>
+    <div className="panel campaign-folder">
+      <TextField
+        label="Folder"
+        title="Where the text's relative paths start, on the computer that runs VerbsLab"
+        placeholder="Where the text's other files are"
+        value={folder}
+        onChange={(next) => campaignDraft.change({ folder: next })}
+      />
+      {missing && <MissingFile missing={missing} hasFolder={folder.trim() !== ''} />}
+    </div>
   );
 }
