@@ -131,3 +131,16 @@ test('rerun needs only the folder, keeps the seed, and says what has changed', a
   });
   expect(again.changes).toEqual([{ subject: 'localhost', property: 'kernel', before: '4.19', after: kernel }]);
 });
+
+test('a shipped collective is a base anywhere, and its failed point runs again to a bus bandwidth', async () => {
+  const place = workplace({
+    'own.textpb': `base_file: "examples/all-reduce.textpb" configurations { name: "late"
+      set { field: "size_bytes" value: "4096" } set { field: "group_size" value: "2" } before ${sh('test -e "$TRACE"')} }`,
+  });
+  const failed = await place.run('sweep', 'own.textpb', '--local', '--time', '500ms');
+  expect(failed).toMatchObject({ status: 1, stdout: expect.stringContaining('failed points again: verbslab resume') });
+  writeFileSync(join(place.folder, 'trace'), '');
+  const { status, stdout } = await place.run('resume', 'last');
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/bus bandwidth[^]*b\/s \(bus\)/)]);
+  expect(stdout).not.toContain('throughput');
+});
