@@ -44,7 +44,7 @@ export function addErrorCounters(
   moved: readonly Pick<MovedCounter, 'counter' | 'rise' | 'atLeast'>[],
   prefix = '',
 ): void {
-  const metric = { name: `${prefix}error_counter_rise`, help: 'The rise of an error counter that moved.' };
+  const metric = { name: `${prefix}error_rise`, help: 'The rise of an error counter that moved.' };
   for (const { counter, rise, atLeast } of moved) metrics.add(metric, { ...labels, counter, at_least: atLeast }, rise);
 }
 

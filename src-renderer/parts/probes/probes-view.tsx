@@ -148,7 +148,7 @@ export function ProbesView({
         {drawn.map((chart) => (
           <OneChart key={chart.probe.number} chart={chart} {...shared} />
         ))}
-        {results && <CounterPanel table={probeResultsTable(results)} className="port-checks" />}
+        {results && <CounterPanel table={probeResultsTable(results)} className="probe-results" />}
       </div>
       <ProbeList id={id} view={{ ...view, charts }} />
     </div>

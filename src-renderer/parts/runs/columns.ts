@@ -2,6 +2,7 @@
 
 import { formatNs } from '../../../src-shared/common/units.ts';
 import type { Distribution, LatencyMeasure } from '../../../src-shared/model/runs/record.ts';
+import { type Timing, timingLabel } from '../../../src-shared/presentation/latencies.ts';
 import { shown } from '../../../src-shared/presentation/run-facts.ts';
 import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import type { Column } from '../../ui/table.tsx';
@@ -57,12 +58,12 @@ export function percentileColumns<Row>(
 
 /** What was timed, and then its figures. */
 export function latencyColumns<Row>(
-  latency: (row: Row) => (Timed & { measure: LatencyMeasure }) | null | undefined,
+  latency: (row: Row) => (Timed & Timing) | null | undefined,
   titles: readonly (keyof typeof latencyFigures)[] = ['p50', 'p99', 'p99.9', 'max'],
 ): Column<Row>[] {
   const measure = (row: Row): string | null => {
     const timed = latency(row);
-    return timed && (timed.p50Ns ?? timed.maxNs) !== null ? measureLabels[timed.measure].short : null;
+    return timed && (timed.p50Ns ?? timed.maxNs) !== null ? timingLabel(timed) : null;
   };
   return [
     { ...textColumn('Latency', measure, 'minmax(108px, 1fr)'), numeric: true },

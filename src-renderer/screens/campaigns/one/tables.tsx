@@ -70,7 +70,7 @@ export function CombinationsTable({ results, points, plotted }: TableProps & { p
       (kind): Column<CombinationResults> => ({
         title: figureLabel(kind),
         numeric: true,
-        width: 'minmax(184px, 1.4fr)',
+        width: `minmax(${Math.max(184, 7 * figureLabel(kind).length + 34)}px, 1.4fr)`,
         sortBy: ({ estimates }) => findKind(estimates, kind)?.mean ?? null,
         cell: ({ estimates }) => {
           const estimate = findKind(estimates, kind);

@@ -36,16 +36,17 @@ type FollowerRow = FollowerRecord & { latency?: Latency & Timing };
 
 const followerColumns: Column<FollowerRow>[] = [
   figureColumn('Id', ({ id }) => id, String, '52px'),
-  textColumn(
-    'Follower',
-    ({ alias, latency }) => (latency?.patternId === undefined ? alias : `${alias}, pattern ${latency.patternId}`),
-    'minmax(120px, 1.6fr)',
-  ),
+  textColumn('Follower', ({ alias }) => alias, 'minmax(120px, 1.6fr)'),
   ...totalsColumns<FollowerRow>(),
   figureColumn('Port sent', ({ sentGbps }) => sentGbps, formatGbps),
   figureColumn('Port received', ({ receivedGbps }) => receivedGbps, formatGbps, 'minmax(110px, 1fr)'),
   figureColumn('Of ceiling', ({ ceilingShare }) => ceilingShare, percent, 'minmax(88px, 0.8fr)'),
 ];
+
+/** With room for the pattern beside each latency's measure. */
+const withPatterns = followerColumns.map((column) =>
+  column.title === 'Latency' ? { ...column, width: 'minmax(168px, 1.4fr)' } : column,
+);
 
 /** A follower's further latencies get rows of their own, without its rates, which would seem to count twice. */
 function rowsFor(follower: FollowerRecord, [first, ...others]: (Latency & Timing)[] = []): FollowerRow[] {
@@ -73,7 +74,7 @@ export function FollowersTab({ run: { record } }: { run: OpenedRun }): ReactNode
         <Table
           label="Followers"
           rows={rows}
-          columns={followerColumns}
+          columns={record.patterns.length > 1 ? withPatterns : followerColumns}
           rowKey={({ id, latency }) => `${id} ${latency && timingLabel(latency)}`}
           onActivate={({ id }) => setQuery({ tab: 'queue-pairs', follower: String(id) })}
           empty={<EmptyState icon="hosts" title="No follower joined this run" />}
