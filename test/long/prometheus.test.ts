@@ -30,7 +30,10 @@ async function startPrometheus(data: string, targets: string[] = []) {
   const flags = [`--config.file=${config}`, `--storage.tsdb.path=${data}`, `--web.listen-address=${address}`];
   const child = spawn(join(programs, 'prometheus'), flags, { stdio: 'ignore' });
   const closed = once(child, 'close');
-  onTestFinished(async () => void (child.kill('SIGKILL') && (await closed)));
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await closed;
+  });
   await expect.poll(async () => (await fetch(`http://${address}/-/ready`)).status, POLL).toBe(200);
   return async (query: string) => {
     const { data: found } = await (
@@ -67,8 +70,8 @@ describe.skipIf(skipBecause(!programs && "Debian's prometheus package could not 
     }
     const query = await startPrometheus(data);
     const last = (selector: string) => query(`last_over_time(verbslab_${selector}[1h])`);
-    expect((await last('passed')).map((one) => [one.kind, one.name]).sort()).toEqual(
-      recordKinds.map((kind) => [kind, name]).sort(),
+    expect(new Map((await last('passed')).map((one) => [one.kind, one.name]))).toEqual(
+      new Map(recordKinds.map((kind) => [kind, name])),
     );
     const { run, search } = records;
     expect(await last('latency_seconds{kind="run",pattern="1",statistic="p99"}')).toMatchObject([

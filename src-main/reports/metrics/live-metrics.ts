@@ -14,7 +14,7 @@ import type { RunEvent } from '../../leader/run-events.ts';
 import { RunProgress } from '../../studies/run-progress.ts';
 import type { RecordPlace, StudyEvent } from '../../studies/study.ts';
 import type { StudyWatcher } from '../../studies/watchers.ts';
-import { addCheckPorts, addErrorCounters, addRunFigures, addSearch } from './figure-metrics.ts';
+import { addAcceptance, addCheckPorts, addErrorCounters, addRunFigures, addSearch } from './figure-metrics.ts';
 import { type Labels, MetricSet } from './open-metrics.ts';
 
 /** A fabric check's rounds may have a pattern for each flow. */
@@ -127,13 +127,14 @@ class WatchedStudy implements StudyWatcher {
   }
 
   addTo(metrics: MetricSet): void {
-    const { step, check, search } = this.step ?? {};
+    const { step, check, search, acceptance } = this.step ?? {};
     if (step?.total && !this.isOver) {
       metrics.add({ name: 'study_steps', help: 'How many points or rounds the study has.' }, {}, step.total);
       metrics.add({ name: 'study_steps_done', help: 'How many of them are done.' }, {}, step.done);
     }
     for (const measurement of this.measurements) measurement.addTo(metrics, this.measurements.size === 1);
     if (check) addCheckPorts(metrics, check.record);
+    if (acceptance) addAcceptance(metrics, acceptance);
     if (search) addSearch(metrics, search);
     if (this.lastRun) addRunFigures(metrics, this.lastRun, { run: this.lastRun.id, point: this.lastRun.description });
   }

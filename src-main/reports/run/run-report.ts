@@ -8,7 +8,7 @@ import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { collectiveHeadline } from '../../../src-shared/presentation/collective-facts.ts';
 import { latenciesOfRun, MOST_HEADLINED, timingLabel } from '../../../src-shared/presentation/latencies.ts';
 import { aboutRun, type Fact, legend, percent, shown } from '../../../src-shared/presentation/run-facts.ts';
-import { measureLabels, warningTexts } from '../../../src-shared/presentation/run-labels.ts';
+import { warningTexts } from '../../../src-shared/presentation/run-labels.ts';
 import { standingOfRun, tones } from '../../../src-shared/presentation/standing.ts';
 import { differencesAmong } from '../../hosts/diagnosis/differences.ts';
 import { describeDifferences, inventoryTables } from '../../hosts/diagnosis/digest.ts';

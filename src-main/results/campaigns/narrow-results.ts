@@ -1,14 +1,8 @@
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import type { CampaignResults } from '../../../src-shared/model/campaigns/results.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import {
-  choiceName,
-  choicesOf,
-  isChoice,
-  type ResultChoice,
-  type ResultName,
-} from '../../../src-shared/model/runs/figures.ts';
-import { isWhere, measuredResults } from '../../../src-shared/presentation/campaign-plot.ts';
+import { choiceName, choicesOf, isChoice, type ResultChoice } from '../../../src-shared/model/runs/figures.ts';
+import { isWhere } from '../../../src-shared/presentation/campaign-plot.ts';
 
 export interface Narrowing {
   /** Only the combinations with these values. */

@@ -1,10 +1,9 @@
 // Table columns for figures. One that was not measured is a dash, and sorts last.
 
 import { formatNs } from '../../../src-shared/common/units.ts';
-import type { Distribution, LatencyMeasure } from '../../../src-shared/model/runs/record.ts';
+import type { Distribution } from '../../../src-shared/model/runs/record.ts';
 import { type Timing, timingLabel } from '../../../src-shared/presentation/latencies.ts';
 import { shown } from '../../../src-shared/presentation/run-facts.ts';
-import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import type { Column } from '../../ui/table.tsx';
 
 export const ABSENT = '–';

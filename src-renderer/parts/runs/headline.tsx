@@ -9,7 +9,6 @@ import {
   timingLabel,
 } from '../../../src-shared/presentation/latencies.ts';
 import { percent, present } from '../../../src-shared/presentation/run-facts.ts';
-import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { Stat, Stats } from '../../ui/layout.tsx';
 import { written } from './columns.ts';
 

@@ -9,7 +9,6 @@ import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatGbps, formatNs } from '../../../src-shared/common/units.ts';
 import type { RunHeading } from '../../../src-shared/model/runs/history.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
-import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { hrefTo, navigate } from '../../state/router.ts';
 import { Icon } from '../../ui/icon.tsx';
 import { Badge } from '../../ui/notice.tsx';

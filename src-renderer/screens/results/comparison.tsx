@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import type { ResultOf } from '../../../src-shared/api/api.ts';
 import { formatGbps, formatNs, formatOpsPerSecond } from '../../../src-shared/common/units.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
-import type { LatencyMeasure, RunRecord, Totals } from '../../../src-shared/model/runs/record.ts';
+import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { endSecondOf } from '../../../src-shared/model/runs/thin-series.ts';
 import {
   latenciesOfPoint,
@@ -12,7 +12,6 @@ import {
   type Timing,
   timingLabel,
 } from '../../../src-shared/presentation/latencies.ts';
-import { measureLabels } from '../../../src-shared/presentation/run-labels.ts';
 import { MakeBaseline, useBaselineFirst } from '../../parts/analysis/baseline.tsx';
 import { Changes, RunDifferences } from '../../parts/analysis/comparison-view.tsx';
 import { DeviceBadge, markedName, StandingBadge, targetName } from '../../parts/runs/badges.tsx';

@@ -1,6 +1,6 @@
 // The history, as lines for people.
 
-import { counted, formatGbps, formatNs } from '../../../../src-shared/common/units.ts';
+import { counted, formatGbps } from '../../../../src-shared/common/units.ts';
 import type { CampaignHistory } from '../../../../src-shared/model/campaigns/record.ts';
 import type { RecordHeading } from '../../../../src-shared/model/records.ts';
 import { recordNouns } from '../../../../src-shared/model/records.ts';
@@ -8,7 +8,7 @@ import type { RunHeading } from '../../../../src-shared/model/runs/history.ts';
 import { describePhase, formatInstant, type RunTimeline } from '../../../../src-shared/model/runs/timeline.ts';
 import { latenciesInBrief, latenciesOfHeading, nsOrNull } from '../../../../src-shared/presentation/latencies.ts';
 import { localTime, shown } from '../../../../src-shared/presentation/run-facts.ts';
-import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
+import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
 import { listChecks } from '../../../results/store/history.ts';
 import { type Cell, type Column, type Paint, roomOn, standingCell, statusStyles, table } from './terminal-text.ts';
 

@@ -15,7 +15,7 @@ import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import { type SeriesPoint } from '../../../../src-shared/model/runs/live-series.ts';
 import type { Phase } from '../../../../src-shared/model/runs/state.ts';
 import { latenciesInBrief, latenciesOfPoint } from '../../../../src-shared/presentation/latencies.ts';
-import { devicesLabel, measureLabels } from '../../../../src-shared/presentation/run-labels.ts';
+import { devicesLabel } from '../../../../src-shared/presentation/run-labels.ts';
 import type { HostProgress } from '../../../hosts/launcher.ts';
 import type { RunEvent } from '../../../leader/run-events.ts';
 import { RunProgress } from '../../../studies/run-progress.ts';
