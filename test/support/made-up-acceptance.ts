@@ -1,8 +1,12 @@
 // An acceptance's record of any size, for its outputs. The study's own tests make real ones.
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { acceptanceChecks } from '../../src-shared/model/acceptance/checks.ts';
 import type { Acceptance, AcceptanceFinding, AcceptedAdapter } from '../../src-shared/model/acceptance/record.ts';
+import { formats } from '../../src-shared/model/formats.ts';
 
 const ID = '20260301-120000-abcd';
+const STARTED_AT = '2026-03-01T12:00:00.000Z';
 
 function soundAdapter(host: string, number: number, rail: number): AcceptedAdapter {
   const gbps = 390 - ((number * 7 + rail) % 5);
@@ -33,7 +37,14 @@ export function madeUpAcceptance(hostCount: number, rails: number) {
   const hosts = Array.from({ length: hostCount }, (_, number): Acceptance['hosts'][number] => {
     const host = `gpu${String(number + 1).padStart(3, '0')}`;
     const adapters = Array.from({ length: rails }, (_port, rail) => soundAdapter(host, number, rail));
-    return { host, group: `rack${Math.floor(number / 32) + 1}`, status: 'pass', testedIn: ID, adapters };
+    return {
+      host,
+      group: `rack${Math.floor(number / 32) + 1}`,
+      status: 'pass',
+      testedIn: ID,
+      testedAt: STARTED_AT,
+      adapters,
+    };
   });
   const acceptance: Acceptance = {
     id: ID,
@@ -42,7 +53,7 @@ export function madeUpAcceptance(hostCount: number, rails: number) {
     verbslabVersion: '0.2.0',
     target: 'delivery',
     state: 'finished',
-    startedAt: '2026-03-01T12:00:00.000Z',
+    startedAt: STARTED_AT,
     endedAt: '2026-03-01T12:09:00.000Z',
     timeNs: 1e9,
     seed: 1,
@@ -87,4 +98,11 @@ export function madeUpAcceptance(hostCount: number, rails: number) {
     Object.assign(hosts[number], { status: 'untested', reason: 'The connection was refused.', adapters: [] });
   }
   return { acceptance, fail, lose };
+}
+
+export function storeAcceptance(home: string, acceptance: Acceptance) {
+  const path = join(home, 'acceptances', acceptance.id, 'acceptance.json');
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.tmp`, JSON.stringify({ ...formats.acceptance, ...acceptance }));
+  renameSync(`${path}.tmp`, path);
 }

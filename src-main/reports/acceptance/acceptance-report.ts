@@ -2,7 +2,7 @@
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { listRanges } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount, formatSpan } from '../../../src-shared/common/units.ts';
-import { acceptanceStatuses } from '../../../src-shared/model/acceptance/checks.ts';
+import { type AcceptanceStatus, acceptanceStatuses } from '../../../src-shared/model/acceptance/checks.ts';
 import type { Acceptance } from '../../../src-shared/model/acceptance/record.ts';
 import { fabricFaultsOf, standingOfAcceptance } from '../../../src-shared/model/acceptance/standing.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
@@ -13,11 +13,14 @@ import {
   basisOf,
   checkTalliesOf,
   countsOf,
+  describeFabricFaults,
+  describeRow,
   type FindingRow,
   findingRowsOf,
   findingsWith,
   hostsWith,
   notTestedOf,
+  warningRowsOf,
   whyNotMade,
 } from '../../../src-shared/presentation/acceptance/summary.ts';
 import {
@@ -28,12 +31,14 @@ import {
   utcTime,
 } from '../../../src-shared/presentation/acceptance/words.ts';
 import { judgedStanding, tones } from '../../../src-shared/presentation/standing.ts';
+import { printSpec } from '../../studies/accept/spec/print-spec.ts';
 import { type Content, html, type Markup } from '../html/markup.ts';
-import { facts, note, notice, page, section, stats, table } from '../html/page.ts';
+import { facts, note, notice, page, preformatted, type Stat, section, stats, table } from '../html/page.ts';
 import { badgeOf, missedNotice, verdictSection } from '../html/verdict.ts';
 import { eventTable, findingBlock, grid, hostPage, list, statusCell, titled } from './host-page.ts';
 import { sheetStyle } from './sheet-style.ts';
 
+const MOST_IN_TITLE = 40;
 const MOST_EVENTS = 300;
 const MOST_WARNING_ROWS = 12;
 
@@ -51,18 +56,27 @@ function findingTable(rows: readonly FindingRow[], anchors: Anchors): Content {
 }
 
 function headline(acceptance: Acceptance): Markup {
-  const [hosts, adapters] = [acceptance.hosts, acceptance.hosts.flatMap((host) => host.adapters)].map(countsOf);
-  const labels = { pass: 'Hosts passed', fail: 'Hosts failed', untested: 'Hosts untested' };
+  const { hosts, skipped } = acceptance;
+  const [ofHosts, ofAdapters] = [countsOf(hosts), countsOf(hosts.flatMap(({ adapters }) => adapters))];
+  const absent = hosts.filter(({ adapters, status }) => adapters.length === 0 && status === 'untested').length;
+  const stat = (status: AcceptanceStatus, word: string): Stat => ({
+    label: `Hosts ${word}`,
+    value: formatCount(ofHosts[status]),
+    note:
+      status === 'untested' && absent > 0
+        ? `${formatCount(absent)} took no part`
+        : `${counted(ofAdapters[status], 'adapter')} ${word}`,
+  });
+  const faults = fabricFaultsOf(acceptance).length;
+  const isLeftOut = skipped.includes('fabric');
   return stats([
-    ...acceptanceStatuses.map((status) => ({
-      label: labels[status],
-      value: formatCount(hosts?.[status] ?? 0),
-      note: `${counted(adapters?.[status] ?? 0, 'adapter')} ${labels[status].slice('Hosts '.length)}`,
-    })),
+    stat('pass', 'passed'),
+    stat('fail', 'failed'),
+    stat('untested', 'untested'),
     {
       label: 'Faults of the fabric',
-      value: formatCount(fabricFaultsOf(acceptance).length),
-      note: acceptance.skipped.includes('fabric') ? 'Its own check was left out' : 'Charged to no host',
+      value: isLeftOut && faults === 0 ? null : formatCount(faults),
+      note: isLeftOut ? 'Its own check was left out' : 'Charged to no host',
     },
   ]);
 }
@@ -74,9 +88,9 @@ function checkTable(acceptance: Acceptance): Content {
     const counts = acceptanceStatuses.map((status) =>
       statusCell(tally.counts[status] > 0 ? status : 'skipped', formatCount(tally.counts[status])),
     );
-    return html`<td>${title}<td>${covers}${absent ? html`<td colspan="3" class="skipped">${absent}` : counts}`;
+    return html`<td>${title}<td>${covers}${absent ? html`<td colspan="3" class="skipped">${absent}` : counts}<td class="fail">${describeFabricFaults(tally)}`;
   });
-  return grid(['Check', 'What it covers', 'Adapters passed', 'Failed', 'Untested'], rows);
+  return grid(['Check', 'What it covers', 'Adapters passed', 'Failed', 'Untested', ''], rows);
 }
 
 function signatures({ id }: Acceptance): Markup {
@@ -98,6 +112,12 @@ where ${formatSpan(askedNs)} was asked for. It saw ${counted(total, 'event')}.</
     eventTable(events, MOST_EVENTS),
     eventsLeftOut > 0 && note(`${counted(eventsLeftOut, 'repeated event')} were counted and not kept.`),
   );
+}
+
+function specPart({ specName, spec }: Acceptance): Content {
+  if (specName === null) return null;
+  const use = note(`To run the commands on this sheet, save this as ${specName}.`);
+  return html`<section class="whole"><h2>The spec</h2>${use}${preformatted(printSpec(spec))}</section>\n`;
 }
 
 /** A failing host's history is on its own page. */
@@ -133,15 +153,19 @@ ${grid(['Host', rows.some(({ group }) => group !== undefined) ? 'Group' : '', 'R
 }
 
 export function acceptanceReport(acceptance: Acceptance, verdict: Verdict | null): string {
-  const { id, name, startedAt, hosts, findings, limits, notes, problems, burnIn } = acceptance;
+  const { id, name, target, retestOf, startedAt, hosts, findings, limits, notes, problems, burnIn } = acceptance;
   const standing = judgedStanding(standingOfAcceptance(acceptance), verdict);
   const failed = hosts.filter(({ status }) => status === 'fail');
   const anchors: Anchors = new Map(failed.map(({ host }, index) => [host, `host-${index + 1}`]));
   const findingsOn = groupBy(findings, ({ subject }) => subject.host);
   const eventsOn = groupBy(burnIn?.events ?? [], ({ host }) => host);
+  const title =
+    acceptance.originalName === undefined
+      ? `${target.length > MOST_IN_TITLE ? counted(hosts.length, 'host') : target}${retestOf.length > 0 ? ', retested' : ''}`
+      : name;
   const subtitle = `Acceptance ${id}, ${utcTime(startedAt)}`;
   const failures = findingRowsOf(findingsWith('fail', acceptance));
-  const warnings = findingRowsOf(findingsWith('warn', acceptance), MOST_WARNING_ROWS);
+  const warnings = warningRowsOf(acceptance, MOST_WARNING_ROWS);
   const ofFabric = fabricFaultsOf(acceptance);
   const named = (label: string, status: 'pass' | 'fail' | 'untested') =>
     [label, listRanges(hostsWith(status, acceptance), hosts.length)] as const;
@@ -152,7 +176,7 @@ export function acceptanceReport(acceptance: Acceptance, verdict: Verdict | null
     limitSources[source],
   ]);
 
-  return page({ title: `Acceptance sheet: ${name || id}`, subtitle, badges: [badgeOf(standing)] }, [
+  return page({ title: `Acceptance sheet: ${title}`, subtitle, badges: [badgeOf(standing)] }, [
     sheetStyle,
     html`<div class="notice verdict ${tones[standing.status]}"><h2>${standing.text}</h2><p>${standing.detail}</p><p>${basisOf(acceptance)}</p></div>\n`,
     notice('Why it did not finish', 'bad', problems.map(describeProblem)),
@@ -185,8 +209,6 @@ export function acceptanceReport(acceptance: Acceptance, verdict: Verdict | null
         table({ columns: ['Check', 'Item', 'Limit', 'From'].map((title) => ({ title })), rows: limitRows }),
       ),
     verdictSection(verdict),
-    warnings.length + notes.length > 0 &&
-      section('Remarks', list(notes), titled('Warnings, which fail no host', findingTable(warnings, anchors))),
     ofFabric.length > 0 &&
       html`<section class="page"><h2>The fabric: <span class="fail">failed</span></h2>${note(`${subtitle}. These faults are charged to no host.`)}
 ${ofFabric.map((finding) => findingBlock(finding))}</section>\n`,
@@ -200,6 +222,9 @@ ${ofFabric.map((finding) => findingBlock(finding))}</section>\n`,
       }),
     ),
     failed.length + ofFabric.length > 0 && html`<div class="page"></div>`,
+    warnings.length + notes.length > 0 &&
+      section('Remarks', list(notes), titled('Warnings, which fail no host', list(warnings.map(describeRow)))),
+    specPart(acceptance),
     historyPart(acceptance),
     burnInPart(acceptance),
     allHosts(acceptance),

@@ -1,6 +1,7 @@
 // The page of one failing host, which can be sent to its vendor alone.
-import { type BurnInEvent, burnInEventLabels } from '../../../src-shared/model/acceptance/burn-in.ts';
-import { acceptanceChecks, type CheckStatus } from '../../../src-shared/model/acceptance/checks.ts';
+import { listRanges } from '../../../src-shared/common/many-hosts.ts';
+import type { BurnInEvent } from '../../../src-shared/model/acceptance/burn-in.ts';
+import { acceptanceChecks, burnInEventLabels, type CheckStatus } from '../../../src-shared/model/acceptance/checks.ts';
 import type { AcceptanceFinding, AcceptedAdapter, AcceptedHost } from '../../../src-shared/model/acceptance/record.ts';
 import {
   checkTexts,
@@ -44,7 +45,7 @@ export function findingBlock(finding: AcceptanceFinding, alsoOn?: string): Marku
   return html`<div class="notice finding ${status === 'fail' ? 'bad' : 'warning'}">
 <h3>${check && `${checkTexts[check].title} ${status === 'fail' ? 'failed' : status}. `}${sentenceOf(finding)}</h3>
 <dl class="facts">${line('Also on', alsoOn)}${evidenceOf(finding).map(([label, text]) => line(label, text))}
-${line('To try', remedy)}${line('Reproduce', command && html`<code>${command}</code>`)}</dl></div>\n`;
+${line('To try', remedy)}${line('Reproduce', command && html`<code>${command.split(' ').map((word) => html`<span>${word}</span> `)}</code>`)}</dl></div>\n`;
 }
 
 export function eventTable(events: readonly BurnInEvent[], mostRows: number): Content {
@@ -104,6 +105,9 @@ export interface HostPage {
 
 export function hostPage({ host: { host, group, adapters }, anchor, subtitle, findings, events }: HostPage): Markup {
   const withStatus = (wanted: string): AcceptanceFinding[] => findings.filter(({ status }) => status === wanted);
+  const amiss = adapters.filter(({ status }) => status !== 'pass');
+  const passed = adapters.flatMap(({ status, device }) => (status === 'pass' ? device : []));
+  const others = passed.length > 0 && html`<p>The others passed: ${listRanges(passed)}.</p>`;
   const history = adapters
     .filter(
       ({ status, replaces, history: earlier }) =>
@@ -116,6 +120,6 @@ export function hostPage({ host: { host, group, adapters }, anchor, subtitle, fi
   return html`<section class="page" id="${anchor}"><h2>${host}${group !== undefined && ` in ${group}`}: <span class="fail">failed</span></h2>
 ${note(subtitle)}${foldAlike(withStatus('fail')).map(({ finding, alsoOn }) => findingBlock(finding, alsoOn))}
 ${titled('Burn-in events', eventTable(events, MOST_EVENTS))}${titled('Earlier tests', list(history))}
-${titled('Also found', list(remarks))}${titled('Checks', resultTable(adapters))}
-${titled('Figures', figureTable(adapters))}${titled('Adapters', identityTable(adapters))}</section>\n`;
+${titled('Also found', list(remarks))}${titled('Adapters that did not pass', amiss.length > 0 && [resultTable(amiss), identityTable(amiss), others])}
+${titled('Figures', figureTable(adapters))}</section>\n`;
 }

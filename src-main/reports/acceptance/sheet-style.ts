@@ -13,6 +13,7 @@ td { vertical-align: top; overflow-wrap: break-word }
 .page table, .compact table { font-size: 12px } :is(.page, .compact) :is(th, td) { padding: 2px 10px 2px 0 }
 .finding { white-space: normal } .finding h3 { font-size: 14px } .finding .facts { margin-top: 6px; font-size: 13px; grid-template-columns: 84px 1fr }
 code { font: 12px/1.5 ui-monospace, "SF Mono", Consolas, "Liberation Mono", monospace; user-select: all }
+code span { display: inline-block; max-width: 100% }
 .signatures { display: grid; grid-template-columns: 9em 3fr 3fr 2fr; gap: 0 16px; align-items: end; break-inside: avoid }
 .signatures span { margin-top: 34px; border-top: 1px solid var(--text); color: var(--muted); font-size: 11px }
 .box { display: inline-block; width: 11px; height: 11px; margin: 0 6px 0 18px; border: 1px solid var(--text) }

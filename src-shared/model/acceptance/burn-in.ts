@@ -1,19 +1,10 @@
 // What a burn-in has seen so far. Its size depends on the number of ports and not on the time, and a resumed burn-in
 // goes on from it.
 import * as z from 'zod';
+import { burnInEventLabels } from './checks.ts';
 
 const port = z.object({ host: z.string(), device: z.string() });
 const way = z.enum(['sending', 'receiving']);
-
-export const burnInEventLabels = {
-  'link-down': 'Link went down',
-  'qp-failed': 'QP failed',
-  'host-lost': 'Lost',
-  'host-restarted': 'Restarted',
-  sag: 'Throughput sagged',
-  rejoined: 'Rejoined',
-  paused: 'Not watched',
-} as const;
 
 export type BurnInEventKind = keyof typeof burnInEventLabels;
 

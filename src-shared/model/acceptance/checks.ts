@@ -22,3 +22,13 @@ export type AcceptanceStatus = (typeof acceptanceStatuses)[number];
 /** `skipped` was left out by the user. `not-applicable` has nothing to test, as with no GPUs or no burn-in asked for. */
 export const checkStatuses = [...acceptanceStatuses, 'skipped', 'not-applicable'] as const;
 export type CheckStatus = (typeof checkStatuses)[number];
+
+export const burnInEventLabels = {
+  'link-down': 'Link went down',
+  'qp-failed': 'QP failed',
+  'host-lost': 'Lost',
+  'host-restarted': 'Restarted',
+  sag: 'Throughput sagged',
+  rejoined: 'Rejoined',
+  paused: 'Not watched',
+} as const;

@@ -1,6 +1,6 @@
 // What an acceptance comes to, in a size that does not grow with the number of hosts.
 import { groupBy } from '../../common/collections.ts';
-import { listRanges } from '../../common/many-hosts.ts';
+import { byName, listRanges } from '../../common/many-hosts.ts';
 import { counted, formatCount, formatSpan } from '../../common/units.ts';
 import {
   type AcceptanceCheck,
@@ -9,7 +9,7 @@ import {
   type CheckStatus,
 } from '../../model/acceptance/checks.ts';
 import type { Acceptance, AcceptanceFinding } from '../../model/acceptance/record.ts';
-import { devicesOf, standingOfAcceptance } from '../../model/acceptance/standing.ts';
+import { devicesOf, fabricFaultsOf, standingOfAcceptance } from '../../model/acceptance/standing.ts';
 import { isSoftwareAdapter, TCP_DEVICE } from '../../model/hosts/inventory.ts';
 import type { Fact } from '../run-facts.ts';
 import { checkTexts, known, placeOf, utcTime } from './words.ts';
@@ -31,21 +31,22 @@ export function needsRetest(acceptance: Acceptance): boolean {
 }
 
 export function basisOf({ specName }: Acceptance): string {
-  return specName === null
-    ? 'No spec was given, so hosts were held to the majority and to their own ceilings. That does not show that they are what was ordered.'
-    : `Hosts were held to the spec ${specName}, and where it is silent to the majority and to their own ceilings.`;
+  if (specName === null)
+    return 'No spec was given, so hosts were held to the majority and to their own ceilings. That does not show that they are what was ordered.';
+  return `Hosts were held to the spec ${specName}, and where it is silent to the majority and to their own ceilings.`;
 }
 
 export function aboutAcceptance(acceptance: Acceptance): Fact[] {
   const { id, target, hosts, startedAt, endedAt, retestOf, tags } = acceptance;
   const adapters = counted(hosts.flatMap((host) => host.adapters).length, 'adapter');
   const took = endedAt && `, for ${formatSpan((Date.parse(endedAt) - Date.parse(startedAt)) * 1e6)}`;
-  const retested = counted(hosts.filter(({ testedIn }) => testedIn === id).length, 'host');
+  const retested = hosts.filter(({ testedIn }) => testedIn === id).length;
+  const others = retested < hosts.length ? ' The others keep their results from then.' : '';
   return known([
     ['Hosts', `${target === 'local' ? 'This computer' : target}: ${counted(hosts.length, 'host')}, ${adapters}`],
     ['Started', `${utcTime(startedAt)}${took ?? ''}`],
     ['Id', id],
-    ['Retest', retestOf.length > 0 && `${retested} tested again. The other results are from ${retestOf.join(', ')}.`],
+    ['Retest', retestOf.length > 0 && `Of ${counted(retested, 'host')}, after ${retestOf.join(', ')}.${others}`],
     ['Tags', tags.join(', ')],
   ]);
 }
@@ -54,13 +55,16 @@ export interface CheckTally {
   check: AcceptanceCheck;
   /** Of adapters. */
   counts: Record<CheckStatus, number>;
+  /** Those that are charged to no host. */
+  fabricFaults: number;
 }
 
-export function checkTalliesOf({ hosts }: Acceptance): CheckTally[] {
+export function checkTalliesOf({ hosts, findings }: Acceptance): CheckTally[] {
+  const ofFabric = groupBy(fabricFaultsOf({ findings }), ({ check }) => check);
   return acceptanceChecks.map((check) => {
     const counts = { pass: 0, fail: 0, untested: 0, skipped: 0, 'not-applicable': 0 };
     for (const { adapters } of hosts) for (const { checks } of adapters) counts[checks[check].status]++;
-    return { check, counts };
+    return { check, counts, fabricFaults: ofFabric.get(check)?.length ?? 0 };
   });
 }
 
@@ -70,8 +74,12 @@ export function whyNotMade({ counts }: CheckTally): string | undefined {
   return counts.skipped > 0 ? 'left out' : 'not made';
 }
 
+export function describeFabricFaults({ fabricFaults }: CheckTally): string {
+  return fabricFaults > 0 ? `and ${counted(fabricFaults, 'fault')} of the fabric` : '';
+}
+
 export interface FindingRow {
-  /** A host and its adapter, a leaf, or the hosts of many like findings. */
+  /** A host and its adapter, a leaf, or the hosts of many like findings. Empty for a warning that names its own. */
   place: string;
   /** If it is about one host. */
   host?: string;
@@ -79,11 +87,22 @@ export interface FindingRow {
   text: string;
 }
 
-function rowOf({ subject, check, message }: AcceptanceFinding): FindingRow {
-  return { place: placeOf(subject), host: subject.host, check: check ? checkTexts[check].title : '', text: message };
+function rowOf({ subject, check, status, message, measured = '', expected }: AcceptanceFinding): FindingRow {
+  const isPlaced = status !== 'warn' || Object.values(subject).some((part) => part !== undefined);
+  const lacksFigure = /^[\d.]+ \S+$/.test(measured) && !message.includes(measured);
+  return {
+    place: isPlaced ? placeOf(subject) : '',
+    host: subject.host,
+    check: check ? checkTexts[check].title : '',
+    text: lacksFigure ? `${message} Measured ${measured}${expected ? `; expected ${expected}` : ''}.` : message,
+  };
 }
 
-/** The fabric's first. Beyond `most` rows, the commonest kinds of finding become one row each. */
+export function describeRow({ place, text }: FindingRow): string {
+  return place ? `${place}: ${text}` : text;
+}
+
+/** By host, the fabric's first. Beyond `most` rows, the commonest kinds of finding become one row each. */
 export function findingRowsOf(findings: readonly AcceptanceFinding[], most = MOST_SINGLE_ROWS): FindingRow[] {
   const kindOf = ({ check, code, subject }: AcceptanceFinding): string =>
     `${check} ${code} ${subject.host === undefined}`;
@@ -96,13 +115,13 @@ export function findingRowsOf(findings: readonly AcceptanceFinding[], most = MOS
     rows -= same.length - 1;
   }
   return findings
-    .toSorted((a, b) => Number(a.subject.host !== undefined) - Number(b.subject.host !== undefined))
+    .toSorted((a, b) => byName(a.subject.host ?? '', b.subject.host ?? ''))
     .flatMap((finding): FindingRow | [] => {
       const same = kinds.get(kindOf(finding)) ?? [];
       if (!folded.has(kindOf(finding))) return rowOf(finding);
       if (finding !== same[0]) return [];
       const places = [...new Set(same.map(({ subject }) => subject.host ?? placeOf(subject)))];
-      const text = `${formatCount(same.length)} of this kind. The first, on ${placeOf(finding.subject)}: ${finding.message}`;
+      const text = `${formatCount(same.length)} of this kind. One of them: ${describeRow(rowOf(finding))}`;
       return {
         ...rowOf(finding),
         place: listRanges(places),
@@ -116,6 +135,16 @@ export function findingsWith(wanted: AcceptanceFinding['status'], { findings }: 
   return findings.filter(({ status }) => status === wanted);
 }
 
+/** A measurement warns again, of all its ports at once, of what the inventory found on each host. */
+export function warningRowsOf(acceptance: Acceptance, most: number): FindingRow[] {
+  const all = findingsWith('warn', acceptance);
+  const ofHosts = new Set(all.flatMap(({ check, code }) => (check === 'inventory' ? code : [])));
+  return findingRowsOf(
+    all.filter(({ subject, code }) => subject.host !== undefined || !ofHosts.has(code)),
+    most,
+  );
+}
+
 function bounded(lines: readonly string[]): string[] {
   if (lines.length <= MOST_REASONS + 1) return [...lines];
   return [
@@ -127,21 +156,36 @@ function bounded(lines: readonly string[]): string[] {
 const stop = (text: string): string => (/[.!?]$/.test(text) ? text : `${text}.`);
 const titlesOf = (checks: readonly AcceptanceCheck[]): string => checks.map((one) => checkTexts[one].title).join(', ');
 
+/** The checks that an adapter missed because it had failed another change no verdict, so they share one line. */
+function afterFailureLines({ hosts }: Acceptance): string[] {
+  const owners = hosts.flatMap(({ host, adapters }) =>
+    adapters.flatMap(({ status, checks }) =>
+      status === 'fail' && Object.values(checks).some((one) => one.status === 'untested') ? host : [],
+    ),
+  );
+  const where = `${counted(owners.length, 'adapter')} of ${listRanges([...new Set(owners)])}`;
+  return owners.length > 0 ? [`Some checks, on ${where} that failed another.`] : [];
+}
+
 /** Adapters that went without the same checks for the same reason share a line. */
 function gapLines({ hosts }: Acceptance, wanted: CheckStatus): string[] {
   const gaps = hosts.flatMap(({ host, adapters }) =>
-    adapters.flatMap(({ device, checks }) => {
+    adapters.flatMap(({ device, status, checks }) => {
+      if (status === 'fail' && wanted === 'untested') return [];
       const missed = acceptanceChecks.filter((check) => checks[check].status === wanted);
-      return [...groupBy(missed, (check) => checks[check].note)].map(([note, same]) => ({
+      // Reasons that differ only in the adapter's name are one.
+      const reasonOf = (check: AcceptanceCheck): string | undefined => checks[check].note?.replaceAll(device, '');
+      return [...groupBy(missed, reasonOf)].map(([reason, same]) => ({
         host,
         device,
         what: titlesOf(same),
-        note,
+        reason,
+        note: checks[same[0]].note,
       }));
     }),
   );
   const total = hosts.flatMap(({ adapters }) => adapters).length;
-  const groups = [...groupBy(gaps, ({ what, note }) => `${what}\n${note}`).values()];
+  const groups = [...groupBy(gaps, ({ what, reason }) => `${what}\n${reason}`).values()];
   return groups
     .sort((a, b) => b.length - a.length)
     .map((same) => {
@@ -154,7 +198,7 @@ function gapLines({ hosts }: Acceptance, wanted: CheckStatus): string[] {
 
 /** All that the verdict does not cover, each as a sentence. */
 export function notTestedOf(acceptance: Acceptance): string[] {
-  const { state, skipped, hosts } = acceptance;
+  const { state, skipped, hosts, leftOut } = acceptance;
   const absent = hosts.filter(({ adapters, status }) => adapters.length === 0 && status === 'untested');
   const reasonOf = ({ host, reason = '' }: (typeof absent)[number]): string => reason.replaceAll(host, '');
   const ofFabric = findingsWith('untested', acceptance).filter(({ subject }) => subject.host === undefined);
@@ -163,6 +207,7 @@ export function notTestedOf(acceptance: Acceptance): string[] {
     ...(state === 'finished' ? [] : [`The acceptance ${state === 'running' ? 'is still running' : 'did not finish'}.`]),
     ...(software.length > 0 ? [`RDMA hardware: the traffic of ${listRanges(software)} is made by software.`] : []),
     ...(skipped.length > 0 ? [`${titlesOf(skipped)}: left out on request.`] : []),
+    ...(leftOut ? [`Left out by the choice of devices: ${leftOut}.`] : []),
     ...bounded(
       [...groupBy(absent, reasonOf).values()].map((same) =>
         stop(`Every check, on ${listRanges(same.map(({ host }) => host))}: ${same[0].reason ?? 'not reached'}`),
@@ -170,6 +215,7 @@ export function notTestedOf(acceptance: Acceptance): string[] {
     ),
     ...bounded(ofFabric.map(({ message }) => message)),
     ...bounded(gapLines(acceptance, 'untested')),
+    ...afterFailureLines(acceptance),
     ...bounded(gapLines(acceptance, 'not-applicable')),
   ];
 }

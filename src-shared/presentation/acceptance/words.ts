@@ -13,7 +13,7 @@ import { describeMoved } from '../../model/probes/counters.ts';
 import type { Fact } from '../run-facts.ts';
 
 export const checkTexts: Record<AcceptanceCheck, { title: string; covers: string }> = {
-  inventory: { title: 'Inventory', covers: 'Adapters, GPUs, firmware, links and their settings' },
+  inventory: { title: 'Inventory', covers: 'Adapters, GPUs, firmware and links' },
   reachability: { title: 'Reachability', covers: 'Small and full-size packets get through' },
   bandwidth: { title: 'Bandwidth', covers: "Each port alone, then all of a host's together" },
   latency: { title: 'Latency', covers: 'Half the round trip of a small message' },
@@ -36,7 +36,7 @@ export const limitSources: Record<AcceptanceLimit['source'], string> = {
   spec: 'the spec',
   majority: 'the majority',
   ceiling: 'its own ceiling',
-  default: "VerbsLab's default",
+  default: 'the default',
 };
 
 /** A sheet is read in other time zones, and held against switches' logs. */
@@ -78,7 +78,7 @@ export function placeOf({ host, device, group, rail }: AcceptanceFinding['subjec
 
 /** Some messages read on from their host's name, and others name it themselves. */
 export function sentenceOf({ subject: { host }, message }: Pick<AcceptanceFinding, 'subject' | 'message'>): string {
-  return host === undefined || message.startsWith(host) ? message : `${host}: ${message}`;
+  return host === undefined || message.includes(host) ? message : `${host}: ${message}`;
 }
 
 export function evidenceOf(finding: AcceptanceFinding): Fact[] {
@@ -87,6 +87,7 @@ export function evidenceOf(finding: AcceptanceFinding): Fact[] {
     ['Measured', finding.measured],
     ['Control', finding.control],
     ['Counters', describeCounters(finding.counters)],
+    ['Hosts', listRanges(finding.involves ?? [])],
     ['Adapter', describeIdentity(finding.identity)],
     ...finding.evidence.map((line, index) => [index === 0 ? 'Evidence' : '', line] as const),
   ]);

@@ -75,7 +75,7 @@ test('the sheet has its summary and signatures first, and then a page for the fa
     'Its partners reach',
     'port.symbol_error +12',
     'a088:c203:0001:0001',
-    'verbslab bw',
+    '<span>bw</span>',
   ])
     expect(page.slice(page.indexOf('id="host-1"'))).toContain(evidence);
 });

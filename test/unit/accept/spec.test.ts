@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { printSpec } from '../../../src-main/studies/accept/spec/print-spec.ts';
 import { loadSpecFile, readSpec, specFrom } from '../../../src-main/studies/accept/spec/read-spec.ts';
 import { acceptanceSpecSchema } from '../../../src-shared/model/acceptance/spec.ts';
 import { countersOverLimit } from '../../../src-shared/model/acceptance/spec-limits.ts';
@@ -25,6 +26,7 @@ describe('reading a spec', () => {
       linkFlaps: 0,
       throughputSag: 0.1,
     });
+    expect(specFrom(printSpec(spec), 'printed')).toEqual(spec);
     expect(Object.keys(spec).sort()).toEqual(Object.keys(acceptanceSpecSchema.shape).sort());
   });
 
@@ -40,7 +42,10 @@ describe('reading a spec', () => {
     ['firmware: 28.39.1002 firmware: 28.40.1000', { firmware: ['28.39.1002', '28.40.1000'] }],
     ['lossless_priority: 0', { losslessPriority: 0 }],
     ['{ "linkRate": "400G", "oversubscription": 2 }', { linkRateGbps: 400, oversubscription: 2 }],
-  ])('%s', (text, spec) => expect(specFrom(text, 'spec')).toStrictEqual(spec));
+  ])('%s', (text, spec) => {
+    expect(specFrom(text, 'spec')).toStrictEqual(spec);
+    expect(specFrom(printSpec(spec), 'printed')).toStrictEqual(spec);
+  });
 
   test.each([
     ['link_rate: 400', /spec:2:1: .*link_rate needs a rate .* not '400'/],

@@ -10,13 +10,17 @@ import {
   aboutAcceptance,
   basisOf,
   checkTalliesOf,
+  describeFabricFaults,
+  describeRow,
   findingRowsOf,
   findingsWith,
   needsRetest,
   notTestedOf,
+  warningRowsOf,
   whyNotMade,
 } from '../../../../src-shared/presentation/acceptance/summary.ts';
 import {
+  describeCounters,
   describeIdentity,
   foldAlike,
   known,
@@ -36,7 +40,7 @@ function checkLines(acceptance: Acceptance, paint: Paint): string[] {
       const count = tally.counts[status];
       return absent ? '' : { text: formatCount(count), style: count > 0 ? statusStyles[status] : undefined };
     });
-    return [tally.check, ...counts, absent ?? ''];
+    return [tally.check, ...counts, absent ?? describeFabricFaults(tally)];
   });
   const columns = acceptanceStatuses.map((title) => ({ title, align: 'right' as const }));
   return table([{ title: 'adapters' }, ...columns, { title: '' }], rows, paint);
@@ -47,7 +51,7 @@ function failureBlocks(acceptance: Acceptance, paint: Paint, width: number): str
   const failures = findingsWith('fail', acceptance);
   const folded = [...groupBy(failures, ({ subject }) => subject.host).values()].flatMap(foldAlike);
   if (folded.length > MOST_IN_FULL) {
-    const rows = findingRowsOf(failures).flatMap(({ place, text: said }) => text(`${place}: ${said}`, '- '));
+    const rows = findingRowsOf(failures).flatMap((row) => text(describeRow(row), '- '));
     return [[paint('bold', 'Failed'), ...rows]];
   }
   return folded.map(({ finding, alsoOn }, index) => [
@@ -57,6 +61,7 @@ function failureBlocks(acceptance: Acceptance, paint: Paint, width: number): str
       ['Expected', finding.expected],
       ['Measured', finding.measured],
       ['Control', finding.control],
+      ['Counters', finding.counters?.length ? describeCounters(finding.counters) : null],
       ['Adapter', describeIdentity(finding.identity)],
     ]).flatMap(([label, said]) => text(said, `   ${label.padEnd(10)}`)),
     // Unwrapped, so that it can be pasted.
@@ -75,23 +80,14 @@ export function acceptanceLines(
   const listed = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [paint('bold', title), ...lines.flatMap((line) => text(line, '- '))] : [];
   const { status, text: word, detail } = judgedStanding(standingOfAcceptance(acceptance), verdict);
-  const warnings = findingRowsOf(findingsWith('warn', acceptance), MOST_WARNINGS);
-  const replaced = acceptance.hosts.flatMap(({ host, adapters }) =>
-    adapters.flatMap(({ device, replaces }) =>
-      replaces ? `${host} ${device}, which was: ${describeIdentity(replaces)}.` : [],
-    ),
-  );
+  const warnings = warningRowsOf(acceptance, MOST_WARNINGS);
   const mayRetest = folder !== null && needsRetest(acceptance);
   const labelled = (facts: readonly (readonly string[])[]): string[] =>
     facts.map(([label = '', value = '']) => `${paint('dim', label.padEnd(9))}${printable(value)}`);
   return apart([
     [...labelled(aboutAcceptance(acceptance)), ...text(basisOf(acceptance))],
     checkLines(acceptance, paint),
-    listed(
-      'Warnings',
-      warnings.map(({ place, text: said }) => `${place}: ${said}`),
-    ),
-    listed('Replaced', replaced),
+    listed('Warnings', warnings.map(describeRow)),
     ...failureBlocks(acceptance, paint, width),
     listed('Not tested', notTestedOf(acceptance)),
     verdictLines(verdict, paint),
