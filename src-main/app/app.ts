@@ -8,6 +8,7 @@ import type { CallSpec, DownloadSpec, EventSpec, PickedFile } from '../../src-sh
 import { type AppEvent, MAX_PICKED_BYTES } from '../../src-shared/api/platform.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import { tooLarge } from '../storage/user-file.ts';
+import { acceptService } from './accept/accept-service.ts';
 import { appService } from './app-service.ts';
 import { campaignsService } from './campaigns/campaigns-service.ts';
 import { QueueRunner } from './campaigns/queue-runner.ts';
@@ -38,6 +39,7 @@ function servicesFor(context: AppContext): { [A in Area]: Service<A> } {
     reader: new JobThread(context),
   };
   return {
+    accept: acceptService(context, shared),
     analysis: analysisService(shared),
     app: appService(context),
     campaigns: campaignsService(context, shared),

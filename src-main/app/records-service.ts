@@ -1,5 +1,5 @@
 import type { RecordLink } from '../../src-shared/api/records.ts';
-import { FABRIC_ACTIVITY, runActivity } from '../../src-shared/api/screen-titles.ts';
+import { ACCEPT_ACTIVITY, FABRIC_ACTIVITY, runActivity } from '../../src-shared/api/screen-titles.ts';
 import type { StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
 import { recordKinds } from '../../src-shared/model/records.ts';
 import { NO_PLACE } from '../automation/earlier-target.ts';
@@ -16,6 +16,11 @@ import type { AppContext, Service } from './context.ts';
 import { choiceOfTarget } from './hosts/targets.ts';
 import { recordListing } from './record-listing.ts';
 import type { Shared } from './shared.ts';
+
+const activities: Partial<Record<StoredRecord['kind'], string>> = {
+  fabric: FABRIC_ACTIVITY,
+  acceptance: ACCEPT_ACTIVITY,
+};
 
 export function recordsService(context: AppContext, { records, studies, queue }: Shared): Service<'records'> {
   const open = (id: string) => records.open(id, recordKinds);
@@ -39,7 +44,7 @@ export function recordsService(context: AppContext, { records, studies, queue }:
   }
 
   const begin = (record: StoredRecord, plan: () => Promise<Planned<Conclusion>>) =>
-    studies.start(record.kind === 'fabric' ? FABRIC_ACTIVITY : runActivity(labelOf(record).name), plan);
+    studies.start(activities[record.kind] ?? runActivity(labelOf(record).name), plan);
 
   return {
     list: () => recordListing(records),

@@ -19,6 +19,14 @@ const RUN_NEWS_MS = 150;
 const CHECK_NEWS_MS = 100;
 const PATHS_PER_MS = 20;
 const PATHS_PER_MEMBER = 5;
+const NEWS_MS_PER_HOST = 2;
+
+function msBetweenNews({ check, acceptance }: StudyProgress): number {
+  if (acceptance) return RUN_NEWS_MS + NEWS_MS_PER_HOST * acceptance.hosts.length;
+  if (!check) return RUN_NEWS_MS;
+  const { paths, members } = check.record;
+  return CHECK_NEWS_MS + (Math.min(MOST_INLINE_PATHS, paths.length) + PATHS_PER_MEMBER * members.length) / PATHS_PER_MS;
+}
 
 interface Current {
   progress: StudyProgress;
@@ -97,13 +105,7 @@ export class StudyRunner {
         this.#announceList();
         onOpened({ kind: event.record.kind, id: event.record.id });
       } else if (isNews || event.type !== 'run' || event.event.type === 'host') {
-        const record = progress.check?.record;
-        const paths =
-          record && Math.min(MOST_INLINE_PATHS, record.paths.length) + PATHS_PER_MEMBER * record.members.length;
-        this.#timer ??= setTimeout(
-          () => this.#announce(),
-          paths === undefined ? RUN_NEWS_MS : CHECK_NEWS_MS + paths / PATHS_PER_MS,
-        );
+        this.#timer ??= setTimeout(() => this.#announce(), msBetweenNews(progress));
       }
     };
     try {
@@ -132,6 +134,7 @@ export class StudyRunner {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (progress?.record?.kind === 'fabric') this.context.emit('fabric.checkChanged', { id: progress.record.id });
+    if (progress?.record?.kind === 'acceptance') this.context.emit('accept.changed', { id: progress.record.id });
     if (!progress?.run || progress.holdsItsRuns) return;
     const points = progress.run.takePoints();
     this.#series = extended(this.#series, points);

@@ -61,6 +61,7 @@ subscribe('app.activitiesChanged', () => {
   });
 });
 subscribe('records.changed', () => {
+  refresh('accept.open');
   for (const name of [
     'records.list',
     'runs.open',
@@ -86,6 +87,10 @@ subscribe('hosts.questionsChanged', () => {
 subscribe('probes.changed', ({ id }) => refresh('probes.view', { id }));
 subscribe('fabric.listChanged', () => refresh('fabric.list'));
 subscribe('fabric.checkChanged', ({ id }) => refresh('fabric.open', { id }));
+subscribe('accept.changed', ({ id }) => {
+  refresh('accept.open', { id });
+  refresh('accept.host', { id });
+});
 subscribe('campaigns.progress', () => refresh('campaigns.live'));
 subscribe('campaigns.changed', () => {
   refresh('records.list');
@@ -109,6 +114,11 @@ queries.setQueryDefaults(['campaigns.open'], {
     const now = (state.data as Answer<'campaigns.open'> | undefined)?.value?.results.state;
     return (now === 'running' || now === 'waiting' || now === 'interrupted') && POLL_MS;
   },
+});
+queries.setQueryDefaults(['accept.checkSpec'], { placeholderData: keepPreviousData });
+queries.setQueryDefaults(['accept.open'], {
+  refetchInterval: ({ state }) =>
+    (state.data as Answer<'accept.open'> | undefined)?.value?.state === 'running' && POLL_MS,
 });
 queries.setQueryDefaults(['fabric.list'], { refetchInterval: POLL_MS });
 queries.setQueryDefaults(['fabric.open'], {

@@ -11,6 +11,7 @@ const views: Record<ScreenId, { icon: IconName; View: ComponentType }> = {
   results: { icon: 'results', View: lazy(() => import('../screens/results/results-screen.tsx')) },
   campaigns: { icon: 'campaigns', View: lazy(() => import('../screens/campaigns/campaigns-screen.tsx')) },
   fabric: { icon: 'fabric', View: lazy(() => import('../screens/fabric/fabric-screen.tsx')) },
+  accept: { icon: 'good', View: lazy(() => import('../screens/accept/accept-screen.tsx')) },
 };
 
 export const screens = Object.entries(screenTitles).map(([id, title]) => ({ id, title, ...views[id as ScreenId] }));

@@ -1,6 +1,6 @@
 import './shell.css';
 import { Component, type ReactNode, Suspense, useEffect } from 'react';
-import { FABRIC_ACTIVITY, QUEUE_ACTIVITY } from '../../src-shared/api/screen-titles.ts';
+import { ACCEPT_ACTIVITY, FABRIC_ACTIVITY, QUEUE_ACTIVITY } from '../../src-shared/api/screen-titles.ts';
 import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
 import { VERSION } from '../../src-shared/model/version.ts';
 import { useConnection } from '../platform/connection.ts';
@@ -16,7 +16,11 @@ import { screens } from './screens.ts';
 import { SshDialogs } from './ssh-dialogs.tsx';
 
 const nextTheme = { system: 'light', light: 'dark', dark: 'system' } as const;
-const screenOfActivity: Record<string, string> = { [QUEUE_ACTIVITY]: 'campaigns', [FABRIC_ACTIVITY]: 'fabric' };
+const screenOfActivity: Record<string, string> = {
+  [QUEUE_ACTIVITY]: 'campaigns',
+  [FABRIC_ACTIVITY]: 'fabric',
+  [ACCEPT_ACTIVITY]: 'accept',
+};
 
 function Navigation({ current }: { current: string }): ReactNode {
   const theme = useTheme((state) => state.choice);

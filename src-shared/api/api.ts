@@ -1,6 +1,7 @@
 // Everything that a page may ask of main. Pages import only types from this folder, and so never load zod.
 
 import type { z } from 'zod';
+import { acceptApi } from './accept.ts';
 import { analysisApi } from './analysis.ts';
 import { appApi } from './app.ts';
 import { campaignsApi } from './campaigns.ts';
@@ -15,6 +16,7 @@ import { searchApi } from './search.ts';
 import { sizesApi } from './sizes.ts';
 
 export const api = {
+  accept: acceptApi,
   analysis: analysisApi,
   app: appApi,
   campaigns: campaignsApi,

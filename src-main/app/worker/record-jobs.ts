@@ -15,6 +15,7 @@ import { seriesOf } from '../../results/history/stored-run.ts';
 import { probeChartsOf } from '../../results/probes/stored-charts.ts';
 import { compareRecords } from '../../results/store/compare-records.ts';
 import { verdictOfRecord } from '../../results/store/open-record.ts';
+import { hostEvidence, openedAcceptance } from '../accept/acceptance-readings.ts';
 import { openedCampaign, sourceOfCampaign } from '../campaigns/campaign-readings.ts';
 import type { Download } from '../context.ts';
 import { exportNameOf } from '../export-name.ts';
@@ -95,6 +96,12 @@ export const recordJobs = {
     openedCampaign((await openSource(source, ['campaign'])).campaign),
   campaignSource: async ({ source }: Of): Answer<'campaigns.source'> =>
     sourceOfCampaign((await openSource(source, ['campaign'])).campaign),
+  async acceptance({ source }: Of): Answer<'accept.open'> {
+    const record = await openSource(source, ['acceptance']);
+    return openedAcceptance(record.acceptance, await verdictOfRecord(record), !record.isCopy);
+  },
+  acceptedHost: async ({ source, host }: Of & { host: string }): Answer<'accept.host'> =>
+    hostEvidence((await openSource(source, ['acceptance'])).acceptance, host),
   async check({ source }: Of): Answer<'fabric.open'> {
     const record = await openSource(source, ['fabric']);
     const { check, folder } = record;

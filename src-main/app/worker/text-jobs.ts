@@ -5,6 +5,7 @@ import type { TextChange } from '../../../src-shared/model/experiment/diagnostic
 import { changeText } from '../../experiment/change-text.ts';
 import { endNs } from '../../experiment/pattern.ts';
 import { readConfig } from '../../experiment/read-config.ts';
+import { readSpec } from '../../studies/accept/spec/read-spec.ts';
 import { analyseCampaign, previewOf, readProposal } from '../campaigns/campaign-drafts.ts';
 import { analyse } from '../experiments/experiment-analysis.ts';
 
@@ -26,4 +27,6 @@ function editCampaign({ text: before, ...change }: { text: string } & TextChange
   return { text, analysis: analyseCampaign({ text }) };
 }
 
-export const textJobs = { ...configJobs, analyseCampaign, editCampaign, previewOf, readProposal };
+const checkSpec = ({ text }: { text: string }): ResultOf<'accept.checkSpec'> => readSpec(text).diagnostics;
+
+export const textJobs = { ...configJobs, checkSpec, analyseCampaign, editCampaign, previewOf, readProposal };

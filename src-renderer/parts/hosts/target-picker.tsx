@@ -102,7 +102,9 @@ function Extras<Chosen extends StudyTarget>({ value, onChange, disabled }: Picke
 const automaticAt = { local: 'Automatic: tcp (not RDMA)', list: 'Automatic', record: 'As in the earlier run' };
 
 /** Where followers run, and on which device. */
-export function TargetPicker<Chosen extends StudyTarget>(props: PickerProps<Chosen>): ReactNode {
+export function TargetPicker<Chosen extends StudyTarget>(
+  props: PickerProps<Chosen> & { automatic?: string },
+): ReactNode {
   const { value, onChange, disabled, hideLabels } = props;
   const { value: lists, problems } = useQuery('hosts.lists');
   const hasFollowers = useQuery('app.canRunFollowers').value ?? true;
@@ -129,7 +131,7 @@ export function TargetPicker<Chosen extends StudyTarget>(props: PickerProps<Chos
         value={chosen}
         onChange={(name) => onChange(targetAt(name === LOCAL ? null : name, value.fabric?.device))}
       />
-      <DevicePicker {...props} automatic={automaticAt[value.kind]} />
+      <DevicePicker {...props} automatic={(value.kind === 'list' && props.automatic) || automaticAt[value.kind]} />
       <Extras {...props} />
     </div>
   );
