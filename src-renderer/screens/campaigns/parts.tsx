@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatCount } from '../../../src-shared/common/units.ts';
+import { formatCount, formatSpan } from '../../../src-shared/common/units.ts';
 import type { CampaignHeading, CampaignState, ParameterValue } from '../../../src-shared/model/campaigns/record.ts';
 import type { TrialResults } from '../../../src-shared/model/campaigns/results.ts';
 import { ABSENT } from '../../parts/runs/columns.ts';
@@ -66,4 +66,8 @@ export function parameterColumns<Row extends { values: Record<string, ParameterV
     cell: ({ values }) => values[name]?.text ?? ABSENT,
     sortBy: ({ values }) => values[name]?.number ?? values[name]?.text ?? null,
   }));
+}
+
+export function timeLeft({ remainingNs, untilConclusive }: CampaignHeading): string {
+  return `${formatSpan(remainingNs)}${untilConclusive ? ' or more' : ''} left`;
 }

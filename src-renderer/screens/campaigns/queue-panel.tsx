@@ -14,7 +14,7 @@ import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { describeCounts, Meter, StateBadge } from './parts.tsx';
+import { describeCounts, Meter, StateBadge, timeLeft } from './parts.tsx';
 import { NowRunning, PointStrip, useLiveCampaign, usePoints } from './points.tsx';
 import { cancel, pause, resume } from './queue-actions.ts';
 
@@ -84,7 +84,7 @@ function Row({ entry, position, laneSize, campaigns }: RowProps): ReactNode {
         {campaign && <Meter {...campaign} />}
         {campaign && describeCounts(campaign)}
       </span>
-      <span className="muted">{campaign && `${formatSpan(campaign.remainingNs)} left`}</span>
+      <span className="muted">{campaign && timeLeft(campaign)}</span>
       <span className="queue-buttons">
         <Button variant="quiet" onClick={move({ lane: otherLane })}>
           To {otherLane}

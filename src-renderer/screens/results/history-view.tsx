@@ -195,7 +195,7 @@ export function HistoryView(): ReactNode {
         variant={chosen.length > 1 ? 'primary' : 'plain'}
         icon="compare"
         disabled={chosen.length < 2}
-        title="Tick two records of one kind, or more runs. The first is the baseline."
+        title="Tick two records of one kind, or more runs. The oldest is the baseline."
         onClick={() => navigate('results', { path: chosen, query: { of: kind === 'run' ? undefined : kind } })}
       >
         {chosen.length > 1 ? `Compare ${counted(chosen.length, recordNouns[kind])}` : 'Compare'}

@@ -67,8 +67,20 @@ function marginOf(result: ResultName, { margins }: Question): number {
   return margins?.[result] ?? margins?.all ?? usualMargins[kind];
 }
 
-function countedIn({ differences }: ComparedGroup, { results }: Question): Difference[] {
-  if (!results) return withoutRepeats(differences).filter(({ result, a }) => a && MAIN_RESULTS.includes(result));
+/** One flow is always fair, and a single run's fairness has no interval, so it would only stand in the way of an answer. */
+function tellsOfFairness({ a, b }: Difference, question: Question): boolean {
+  if (!a || !b) return false;
+  const hasMoved = Math.abs(b.value - a.value) > marginOf('fairness', question) * a.value;
+  return hasMoved || Boolean(a.uncertainty?.variance || b.uncertainty?.variance);
+}
+
+function countedIn({ differences }: ComparedGroup, question: Question): Difference[] {
+  const { results } = question;
+  if (!results)
+    return withoutRepeats(differences).filter(
+      (row) =>
+        row.a && MAIN_RESULTS.includes(row.result) && (row.result !== 'fairness' || tellsOfFairness(row, question)),
+    );
   const choices = results.flatMap((choice) => choicesOf(choice, differences));
   return differences.filter((one) => choices.some((choice) => isChoice(one, choice)));
 }

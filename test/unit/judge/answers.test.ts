@@ -104,3 +104,10 @@ test('configs differ in words and units', () => {
     ['Pattern 0, shared receive queue', 'not set', 'yes'],
   ]);
 });
+
+test('fairness counts only where it varies or has moved', () => {
+  const counts = (a: number[], b: number[]) =>
+    answerOf({ fairness: a }, { fairness: b }).groups[0].differences[0].counts;
+  expect([counts([1, 1], [1, 1]), counts([0.99], [0.98])]).toEqual([false, false]);
+  expect([counts([0.99, 0.98], [0.99, 0.98]), counts([0.99], [0.5])]).toEqual([true, true]);
+});

@@ -31,10 +31,12 @@ async function add(file: string, options: CampaignFlags & { priority?: boolean }
   const loaded = await loadWithFlags(file, options, true);
   const lane = options.priority ? 'priority' : 'normal';
   const campaign = await addToQueue(loaded, { ...(await requestFrom(options)), lane });
-  const { name, pointCount, plannedNs } = overviewOfExpansion(loaded.expansion);
+  const { name, pointCount, plannedNs, untilConclusive } = overviewOfExpansion(loaded.expansion);
   process.stdout.write(options.json ? printableJson(jsonOf(campaign)) : `${campaign.record.id}\n`);
   const hint = (await listQueue()).running ? '' : ' `verbslab queue run` runs it.';
-  say(`Added ${name} to the ${lane} lane: ${counted(pointCount, 'point')}, ${formatSpan(plannedNs)}.${hint}`);
+  say(
+    `Added ${name} to the ${lane} lane: ${counted(pointCount, 'point')}, ${formatSpan(plannedNs)}${untilConclusive ? ' at least' : ''}.${hint}`,
+  );
 }
 
 function rowOf({ id, lane, paused, campaign, problem }: QueueListing['entries'][number]): Cell[] {

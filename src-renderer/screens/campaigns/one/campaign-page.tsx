@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from 'react';
 import type { Campaigns, OpenedCampaign } from '../../../../src-shared/api/campaigns.ts';
-import { counted, formatSpan } from '../../../../src-shared/common/units.ts';
+import { counted } from '../../../../src-shared/common/units.ts';
 import type { CampaignResults } from '../../../../src-shared/model/campaigns/results.ts';
 import { standingOfCampaign } from '../../../../src-shared/presentation/standing.ts';
 import { thresholdsWord } from '../../../../src-shared/presentation/verdict-words.ts';
@@ -22,7 +22,7 @@ import { Screen } from '../../../ui/layout.tsx';
 import { Badge, Notice } from '../../../ui/notice.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { Tabs } from '../../../ui/tabs.tsx';
-import { describeCounts, StateBadge, UnderCampaigns } from '../parts.tsx';
+import { describeCounts, StateBadge, timeLeft, UnderCampaigns } from '../parts.tsx';
 import {
   countsOf,
   describePoint,
@@ -152,7 +152,7 @@ function Body({ id, opened, campaigns }: { id: string; opened: OpenedCampaign; c
             <span className="muted">Points</span>
             <strong>{describeCounts(counts)}</strong>
           </span>
-          {entry?.campaign && <span className="muted">{formatSpan(entry.campaign.remainingNs)} left</span>}
+          {entry?.campaign && <span className="muted">{timeLeft(entry.campaign)}</span>}
           {warned > 0 && <span className="warned">{counted(warned, 'run')} with warnings</span>}
           <NowRunning points={points} live={live} />
           {entry && campaigns && <span className="warned truncate">{holdUp(campaigns)}</span>}
