@@ -26,7 +26,7 @@ async function listedFile(id: string, record: StoredRecord): Promise<ListedRecor
   const standing = standingOfRecord(record, await verdictOfRecord(record).catch(() => null));
   const run = record.kind === 'run' ? { ...headingOf(record.run.record, folder), id, standing } : undefined;
   const facts = { kind, id, folder, name, note, tags, target, devices, startedAt, endedAt, standing };
-  return { ...facts, isResumable: false, partOf: null, isFile: true, run };
+  return { ...facts, isResumable: false, partOf: null, isFile: true, traffic: run?.traffic, run };
 }
 
 /** The one history, with each run's figures, after the files that are open. */

@@ -5,6 +5,7 @@ import { type Problem, problemsOf } from '../../src-shared/model/problem.ts';
 import { VERSION } from '../../src-shared/model/version.ts';
 import { useConnection } from '../platform/connection.ts';
 import { useAppEvent, useQuery } from '../platform/hooks.ts';
+import { useHistoryPlace } from '../state/history-place.ts';
 import { hrefTo, navigate, useRoute } from '../state/router.ts';
 import { Button } from '../ui/button.tsx';
 import { Questions } from '../ui/dialog.tsx';
@@ -24,6 +25,7 @@ const screenOfActivity: Record<string, string> = {
 
 function Navigation({ current }: { current: string }): ReactNode {
   const theme = useTheme((state) => state.choice);
+  const historyPlace = useHistoryPlace();
   const { value: activities = [] } = useQuery('app.activities');
   return (
     <nav className="rail" aria-label="Screens">
@@ -31,7 +33,11 @@ function Navigation({ current }: { current: string }): ReactNode {
         <Icon name="mark" size={22} />
       </span>
       {screens.map(({ id, title, icon }) => (
-        <a key={id} href={hrefTo(id)} aria-current={id === current ? 'page' : undefined}>
+        <a
+          key={id}
+          href={hrefTo(id, id === 'results' ? historyPlace : {})}
+          aria-current={id === current ? 'page' : undefined}
+        >
           <Icon name={icon} size={20} />
           {title}
           {activities.some((activity) => id === (screenOfActivity[activity] ?? 'run')) && (

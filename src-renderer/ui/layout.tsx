@@ -19,8 +19,8 @@ export function Screen({ title, detail, actions, flush, children }: Titled): Rea
     <div className="screen">
       <header>
         <h1 className="truncate">{title}</h1>
-        <div className="row grow">{detail}</div>
-        {actions}
+        <div className="row screen-detail">{detail}</div>
+        <div className="row screen-actions">{actions}</div>
       </header>
       <div className={flush ? 'body flush' : 'body'}>{children}</div>
     </div>

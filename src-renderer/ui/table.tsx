@@ -1,6 +1,7 @@
 import './table.css';
 import { type KeyboardEvent, type ReactNode, useId, useMemo, useRef, useState } from 'react';
 import { sumOf } from '../../src-shared/common/collections.ts';
+import { hostShortener } from '../../src-shared/presentation/short-names.ts';
 import { Icon } from './icon.tsx';
 import { useSize } from './use-size.ts';
 
@@ -15,9 +16,11 @@ export interface Column<Row> {
   numeric?: boolean;
   /** Left out, the last first, where the table would otherwise have to scroll sideways. */
   spare?: boolean;
+  /** The host or follower in a cell of text. What all of the column's have in common is left to the tooltip. */
+  hostOf?: (row: Row) => string | null | undefined;
 }
 
-interface Sort {
+export interface Sort {
   title: string;
   descending: boolean;
 }
@@ -29,6 +32,9 @@ interface TableProps<Row> {
   columns: readonly Column<Row>[];
   rowKey: (row: Row) => string | number;
   initialSort?: Sort;
+  onSort?: (sort: Sort) => void;
+  /** Rows that stay beneath this one, and are sorted among themselves. */
+  rowsUnder?: (row: Row) => readonly Row[];
   isSelected?: (row: Row) => boolean;
   /** A click on a row, or Enter. */
   onActivate?: (row: Row) => void;
@@ -99,7 +105,7 @@ function Heading<Row>({
 
 /** Draws only the rows in sight, so 10,000 cost no more than 30. It fills a flex column, up to a window's height. */
 export function Table<Row>(props: TableProps<Row>): ReactNode {
-  const { label, rows, rowKey, initialSort, isSelected, onActivate, empty, rowHeightPx = 30 } = props;
+  const { label, rowKey, initialSort, onSort, rowsUnder, isSelected, onActivate, empty, rowHeightPx = 30 } = props;
   const id = useId();
   const ref = useRef<HTMLDivElement>(null);
   const { width: widthPx, height } = useSize(ref);
@@ -108,16 +114,34 @@ export function Table<Row>(props: TableProps<Row>): ReactNode {
   const [topRow, setTopRow] = useState(0);
   const [cursor, setCursor] = useState(0);
   const sortBy = props.columns.find(({ title }) => title === sort?.title)?.sortBy;
-  const ordered = useMemo(() => sorted(rows, sortBy, sort?.descending ?? false), [rows, sortBy, sort]);
+  const rows = useMemo(() => {
+    const inOrder = (some: readonly Row[]) => sorted(some, sortBy, sort?.descending ?? false);
+    return rowsUnder ? inOrder(props.rows).flatMap((row) => [row, ...inOrder(rowsUnder(row))]) : inOrder(props.rows);
+  }, [props.rows, rowsUnder, sortBy, sort]);
+  const shorteners = useMemo(
+    () =>
+      new Map(
+        props.columns.map(({ title, hostOf }) => [
+          title,
+          hostOf && hostShortener(rows.map((row) => hostOf(row) ?? '')),
+        ]),
+      ),
+    [rows, props.columns],
+  );
   const pageRows = Math.ceil(height / rowHeightPx);
   const first = Math.max(0, Math.min(topRow, rows.length - pageRows) - SPARE_ROWS);
   const current = Math.min(cursor, rows.length - 1);
   const gridTemplateColumns = columns.map(({ width }) => width ?? USUAL_WIDTH).join(' ');
 
+  function sortAs(next: Sort): void {
+    setSort(next);
+    onSort?.(next);
+  }
+
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
     const table = event.currentTarget;
     if (event.target !== table) return;
-    const row = ordered[current];
+    const row = rows[current];
     if (event.key === 'Enter' && row !== undefined) onActivate?.(row);
     const step = {
       ArrowDown: 1,
@@ -148,12 +172,12 @@ export function Table<Row>(props: TableProps<Row>): ReactNode {
       onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / rowHeightPx))}
     >
       <div role="row" className="table-head" aria-rowindex={1} style={{ gridTemplateColumns, height: HEADER_PX }}>
-        {columns.map((column) => (
-          <Heading key={column.title} column={column} sort={sort} onSort={setSort} />
+        {columns.map((column, index) => (
+          <Heading key={column.title || index} column={column} sort={sort} onSort={sortAs} />
         ))}
       </div>
       <div role="rowgroup" style={{ height: rows.length * rowHeightPx, paddingTop: first * rowHeightPx }}>
-        {ordered.slice(first, first + pageRows + 2 * SPARE_ROWS).map((row, offset) => (
+        {rows.slice(first, first + pageRows + 2 * SPARE_ROWS).map((row, offset) => (
           <div
             key={rowKey(row)}
             id={`${id}-${first + offset}`}
@@ -169,16 +193,16 @@ export function Table<Row>(props: TableProps<Row>): ReactNode {
               if (!(target as Element).closest('a, button, input, label, select')) onActivate?.(row);
             }}
           >
-            {columns.map(({ title, numeric, cell }) => {
+            {columns.map(({ title, numeric, cell }, index) => {
               const content = cell(row);
               return (
                 <div
-                  key={title}
+                  key={title || index}
                   role="gridcell"
                   className={numeric ? 'numeric' : undefined}
                   title={typeof content === 'string' ? content : undefined}
                 >
-                  {content}
+                  {typeof content === 'string' ? (shorteners.get(title)?.(content) ?? content) : content}
                 </div>
               );
             })}

@@ -36,6 +36,12 @@ export interface Labelled {
   originalName?: string;
 }
 
+export interface TrafficHeading {
+  operations: string[];
+  /** The smallest first. */
+  sizesBytes: number[];
+}
+
 /** One line of the history. */
 export interface RecordHeading extends Labelled {
   kind: RecordKind;
@@ -51,6 +57,8 @@ export interface RecordHeading extends Labelled {
   isResumable: boolean;
   /** The campaign that a run is a point of. */
   partOf: string | null;
+  /** Of a run or a size sweep. */
+  traffic?: TrafficHeading;
 }
 
 export interface Unreadable {

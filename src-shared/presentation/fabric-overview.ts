@@ -1,4 +1,5 @@
 // The maps that stay readable on hundreds of hosts: hosts by rails, and groups by groups.
+
 import { bestOf, entryOf, groupBy } from '../common/collections.ts';
 import { formatGbps, formatNs } from '../common/units.ts';
 import type { CheckMember, FabricCheck, PortFigures } from '../model/fabric/check.ts';
@@ -6,6 +7,7 @@ import { untestedOf } from '../model/fabric/coverage.ts';
 import { percentOf, quantile } from '../model/fabric/figures.ts';
 import { legendOf, paintOf, type Shade, shadeOf, unitOf } from './fabric-map.ts';
 import { type Box, cellText, type HeatLayout, type HeatMap, outlineOf, type Pair } from './heat-map.ts';
+import { hostShortener } from './short-names.ts';
 
 /** With more hosts than this, they are drawn in blocks, with no figures. */
 const MOST_LISTED_HOSTS = 16;
@@ -50,13 +52,14 @@ function layOutBlocks(map: HeatMap, hosts: readonly CheckMember[]): HeatLayout {
   const height = side * map.columns.length;
   const origins = new Map<number, { x: number; y: number }>();
   const labels: HeatLayout['labels'] = [];
+  const shorten = hostShortener(hosts.map(({ host }) => host));
   let [x, y, width] = [0, BLOCKS.titlePx, 0];
   for (const [group, own] of groupBy(hosts.keys(), (place) => hosts[place]?.group)) {
     for (let first = 0; first < own.length; first += BLOCKS.hosts) {
       const places = own.slice(first, first + BLOCKS.hosts);
       const blockPx = Math.max(BLOCKS.leastPx, side * places.length);
       if (x + blockPx > BLOCKS.widthPx) [x, y] = [0, y + height + BLOCKS.titlePx + 4];
-      const title = group ?? `from ${hosts[places[0] as number]?.host}`;
+      const title = group ?? `from ${shorten(hosts[places[0] as number]?.host ?? '')}`;
       labels.push({
         id: -1,
         text: title.slice(0, Math.floor(blockPx / 8)),

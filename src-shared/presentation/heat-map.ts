@@ -1,5 +1,6 @@
 // A heat map of senders by receivers, and its layout. The app and the HTML reports draw the same one.
 import { entryOf } from '../common/collections.ts';
+import { hostShortener } from './short-names.ts';
 
 /** By the ids of a row and a column. */
 export interface Pair {
@@ -83,11 +84,16 @@ export function outlineOf({ x, y, width, height }: Box): string {
   return `M${x} ${y}h${width}v${height}h-${width}z`;
 }
 
-/** Hosts' names differ at their end, so that is what is kept. */
+/** Without their domain, hosts' names differ at their end, so that is what is kept. */
 function shortened(headings: readonly Heading[], mostPx: number): { names: string[]; lengthPx: number } {
   const most = Math.max(4, Math.min(LONGEST_LABEL, Math.floor(mostPx / CHARACTER_WIDTH)));
-  const names = headings.map(({ name }) => (name.length > most ? `…${name.slice(1 - most)}` : name));
-  return { names, lengthPx: CHARACTER_WIDTH * names.reduce((longest, { length }) => Math.max(longest, length), 0) };
+  const shorten = hostShortener(headings.map(({ name }) => name));
+  const names = headings
+    .map(({ name }) => shorten(name))
+    .map((name) => (name.length > most ? `…${name.slice(1 - most)}` : name));
+  // An ellipsis is wide.
+  const lengths = names.map((name) => name.length + (name.startsWith('…') ? 1.5 : 0));
+  return { names, lengthPx: CHARACTER_WIDTH * lengths.reduce((longest, length) => Math.max(longest, length), 0) };
 }
 
 /** Where the grid begins, the size of a cell with its gap, and the names as they fit. */

@@ -4,7 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { verdictOn } from '../../src-main/findings/judge.ts';
 import { keepVerdict } from '../../src-main/findings/keep-verdict.ts';
 import { judgedOf } from '../../src-main/findings/subjects.ts';
+import { writeOrigin } from '../../src-main/results/campaigns/plan-file.ts';
 import { saveCampaign } from '../../src-main/results/campaigns/stored-campaign.ts';
+import { homeOf } from '../../src-main/results/store/folders.ts';
 import { openRecord } from '../../src-main/results/store/open-record.ts';
 import { describeProblem } from '../../src-shared/model/problem.ts';
 import { connectTo } from '../support/api.ts';
@@ -51,6 +53,9 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
       [{ size: 1 }, [10]],
       [{ size: 2 }, [90]],
     ]);
+    const origin = { campaignId: campaign.record.id, env: {}, hasCommands: false, target: null };
+    for (const { number, runId } of campaign.record.points)
+      await writeOrigin(join(homeOf('run'), runId), { ...origin, point: number });
     await judge(campaign.record.id, 'throughput>=50Gb/s');
     await judge(campaign.record.points[0].runId, 'throughput>=50Gb/s');
     const [checkA, checkB] = ['20260101-000000-aaaa', '20260101-000001-bbbb'].map(storedCheck);
@@ -59,8 +64,7 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     const go = (place) => page.goto(`${server.address}#/${place}`);
     const outcomesIn = async (table, column) => (await tableRows(page, table)).map((row) => row[column]).sort();
     const outcomes = [
-      ...Array(3).fill('Missed a threshold'),
-      'Passed',
+      ...Array(2).fill('Missed a threshold'),
       'Suspects found',
       expect.stringMatching(/^Suspects found, and missed/),
     ];
@@ -71,14 +75,24 @@ describe.skipIf(lacks('chromium'))('records of every kind', { timeout: 120_000 }
     await page.getByText(/p99<=50ns.*Missed by n0/).waitFor();
     await screenshots(page, 'records-history');
     await page.getByLabel('Outcome').selectOption('passed');
-    expect(await outcomesIn('Records', 2)).toEqual(['Passed']);
+    const [folded, point] = await tableRows(page, 'Records');
+    expect([folded[1], point[2]]).toEqual([expect.stringContaining('campaign, 1 matching point'), 'Passed']);
+    await page.getByLabel('Outcome').selectOption('');
+    await page.getByRole('button', { name: /^Points of/ }).click();
+    expect(await outcomesIn('Records', 2)).toEqual(['Missed a threshold', ...outcomes.toSpliced(2, 0, 'Passed')]);
 
     await go('results?kind=fabric');
-    await page.getByText('2 of 6 records').waitFor();
+    await page.getByText('2 of 4 records').waitFor();
     for (const tick of await page.getByRole('checkbox').all()) await tick.check();
     await button(page, 'Compare 2 fabric checks').click();
     await page.getByRole('table', { name: 'Differences of B from A' }).waitFor();
     await screenshots(page, 'records-checks-compared');
+    for (const back of [() => page.goBack(), () => page.locator('.crumb').click()]) {
+      await back();
+      await page.getByText('2 of 4 records').waitFor();
+      await button(page, 'Compare 2 fabric checks').click();
+    }
+    await go('results');
 
     const shown = {
       async [`results/${run.record.id}`]() {

@@ -40,8 +40,8 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
     const [first, second] = recordsIn(env.VERBSLAB_HOME);
     const { page } = await openApp('results', { env });
     const listed = async () => (await tableRows(page, 'Records')).map(([, name]) => name);
-    const pingPong = 'ping-pongSEND latency between pairs of hosts';
-    const quickstart = (tag: string) => `quickstart${tag}${first.description}`;
+    const pingPong = expect.stringMatching(/^ping-pongrun.*absent_0/);
+    const quickstart = (tag: string) => `quickstart${tag}run${first.description}`;
     expect(await listed()).toEqual([pingPong, quickstart(HOSTILE), quickstart('before')]);
     await screenshots(page, 'history');
 
@@ -53,6 +53,8 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
       return names;
     };
     expect(await filtered(page.getByLabel('Search').fill('PING local'))).toEqual([pingPong]);
+    expect((await tableRows(page, 'Records'))[1][3]).toMatch(/WRITE.*1 KiB to 64 KiB$/);
+    expect(await filtered(page.getByLabel('Search').fill('read 16k'))).toHaveLength(2);
     expect(await filtered(page.getByLabel('Tag', { exact: true }).selectOption('before'))).toEqual([
       quickstart('before'),
     ]);
@@ -61,8 +63,21 @@ describe.skipIf(lacks('chromium'))('results in the app', () => {
     await page.getByLabel('From').fill('2999-01-01');
     await page.getByRole('button', { name: 'Clear the filters' }).click();
 
-    await page.getByRole('checkbox').nth(2).check();
+    await button(page, 'Name, note and tags of ping-pong').click();
+    await page.getByLabel('Note', { exact: true }).fill('The cable was out.');
+    await page.reload();
+    await button(page, 'Name, note and tags of ping-pong').click();
+    await button(page, 'Save').click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await page.getByLabel('Search').fill('cable');
+    await page.getByText('1 of 3 records').waitFor();
+    await page.getByLabel('Search').fill('');
+    await button(page, 'Delete ping-pong').click();
+    await button(page, 'Delete').click();
+    await page.getByText('2 records').waitFor();
+
     await page.getByRole('checkbox').nth(1).check();
+    await page.getByRole('checkbox').nth(0).check();
     await page.getByRole('button', { name: 'Compare 2 runs' }).click();
     const changed = page
       .getByRole('table', { name: 'How the configs differ' })

@@ -71,10 +71,12 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
     await page.getByRole('link', { name: 'Home' }).click();
     expect((await tableRows(page, 'Recent results'))[0]).toEqual(
       expect.arrayContaining([
-        'Quick startPairs of followers exchange WRITEs, READs and SENDs',
-        formatGbps(cluster.gbps),
+        'Quick startrunPairs of followers exchange WRITEs, READs and SENDs',
+        `${formatGbps(cluster.gbps)}not RDMA`,
       ]),
     );
+    await page.getByRole('button', { name: 'Test a path' }).click();
+    await page.getByText('Who will send to whom').waitFor();
   });
 
   test('a reload rejoins the run, and Stop keeps what was measured', async () => {

@@ -156,7 +156,6 @@ export async function* runReport(run: StoredRun, verdict: Verdict | null): Async
     notice('Warnings', 'warning', warningTexts(record)),
     charts([...seriesCharts(record, series), percentileChart(record), ...flowMaps(record, flows)]),
     verdictSection(verdict),
-    counterSections(record),
     section('About this run', facts(about(record)), reading.length > 0 && note(reading.join(' '))),
     figureSections(record, ROOM).map((one) =>
       section(
@@ -166,6 +165,7 @@ export async function* runReport(run: StoredRun, verdict: Verdict | null): Async
       ),
     ),
     slowestFlows(record, flows),
+    counterSections(record),
     probeFigures(await probeChartsOf(run), series),
     hostsSection(record),
     config !== '' && section('Config, as it ran', preformatted(config)),

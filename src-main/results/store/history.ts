@@ -14,6 +14,7 @@ import type {
   RecordHistory,
   RecordKind,
   Standing,
+  TrafficHeading,
   Unreadable,
 } from '../../../src-shared/model/records.ts';
 import type { History, RunHeading } from '../../../src-shared/model/runs/history.ts';
@@ -34,6 +35,7 @@ import {
   standingOfCheck,
   stragglerOf,
 } from '../../../src-shared/presentation/standing.ts';
+import { joinedTraffic, trafficOfRun } from '../../../src-shared/presentation/traffic-heading.ts';
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
 import { pace } from '../../storage/pace.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
@@ -45,7 +47,7 @@ import { type ListedCheck, readListedCheck } from '../fabric/stored-check.ts';
 import { readRecord } from '../history/open-folder.ts';
 import { runFiles } from '../run-folder.ts';
 import { isCutShort, readSearch } from '../search/stored-search.ts';
-import { hasSizesLeft, readSizes } from '../sizes/stored-sizes.ts';
+import { hasSizesLeft, readSizes, runOfSize } from '../sizes/stored-sizes.ts';
 import type { Entry } from './folders.ts';
 import { entriesOf, folderOf, homeOf, layouts, recordFiles } from './folders.ts';
 import { pruningPath, readPruning } from './pruning-file.ts';
@@ -90,6 +92,7 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     devices: record.devices,
     rdma: record.rdma,
     hosts: record.hosts.map((host) => host.name),
+    traffic: trafficOfRun(record),
     followerCount: record.followers.length,
     warningCount: record.warnings.length,
     doubt: doubtOf(record),
@@ -109,6 +112,14 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     }),
     partOf: null,
   };
+}
+
+/** Only its runs name the operation, and one that goes on is listed too often for reading them. */
+async function trafficOfSizes(folder: string, { sizes, endedAt }: SizeSweep): Promise<TrafficHeading> {
+  const passed = sizes.find(({ outcome }) => outcome === 'passed');
+  const run = passed && endedAt ? await runOfSize(folder, passed).catch(() => null) : null;
+  const operations = run ? trafficOfRun(run.record).operations : [];
+  return joinedTraffic([{ operations, sizesBytes: sizes.map(({ sizeBytes }) => sizeBytes) }]);
 }
 
 /** Each gives a folder's heading, and whether it can change while the record's file does not. */
@@ -143,7 +154,8 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
     const sweep = await readSizes(folder);
     const { id, name, tags, target, devices, startedAt, endedAt, outcome } = sweep;
     const state = { outcome, standing: standingOfSizes(sweep), isResumable: hasSizesLeft(sweep) };
-    return [{ id, name, tags, target, devices, startedAt, endedAt, ...state }, endedAt === null];
+    const traffic = await trafficOfSizes(folder, sweep);
+    return [{ id, name, tags, target, devices, startedAt, endedAt, traffic, ...state }, endedAt === null];
   },
 };
 
@@ -298,8 +310,22 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
   const acceptances = await listAcceptances();
   const searches = await listSizeSweeps('search');
   const common = (kind: RecordKind, one: Omit<RecordHeading, 'kind' | 'devices' | 'isResumable' | 'partOf'>) => {
-    const { id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing } = one;
-    return { kind, id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing, partOf: null };
+    const { id, folder, name, originalName, note, tags, target, startedAt, endedAt, standing, traffic } = one;
+    return {
+      kind,
+      id,
+      folder,
+      name,
+      originalName,
+      note,
+      tags,
+      target,
+      startedAt,
+      endedAt,
+      standing,
+      traffic,
+      partOf: null,
+    };
   };
   const pointsOf = groupBy(runs.runs, ({ partOf }) => partOf);
   const records: RecordHeading[] = [

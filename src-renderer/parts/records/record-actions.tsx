@@ -9,6 +9,8 @@ import { inputError } from '../../../src-shared/model/problem.ts';
 import { countedRemovals } from '../../../src-shared/model/runs/history.ts';
 import { call, download } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { useHistoryPlace } from '../../state/history-place.ts';
+import { useKept } from '../../state/kept.ts';
 import { navigate } from '../../state/router.ts';
 import { chooseTarget } from '../../state/set-up-store.ts';
 import { inAppWords } from '../../ui/app-words.ts';
@@ -21,38 +23,54 @@ import { Notice } from '../../ui/notice.tsx';
 import { announce, attempt } from '../../ui/toasts.tsx';
 import { showRecord, titleOf } from '../runs/run-columns.tsx';
 
-function LabelDialog({ record, onClose }: { record: ListedRecord; onClose: () => void }): ReactNode {
-  const [name, setName] = useState(record.name);
-  const [note, setNote] = useState(record.note ?? '');
-  const shownTags = record.tags.join(', ');
-  const [tags, setTags] = useState(shownTags);
+export function LabelDialog({ record, onClose }: { record: ListedRecord; onClose: () => void }): ReactNode {
+  // Only what was typed is saved, so that what another tab has changed meanwhile stays.
+  const [typed, setTyped] = useKept<{ name?: string; note?: string; tags?: string }>(`label of ${record.id}`, {});
+  const [shownTags] = useState(record.tags);
   async function save(): Promise<void> {
-    // A tag from the command line may hold a comma.
-    const wanted = tags === shownTags ? record.tags : tags.split(',').flatMap((tag) => tag.trim() || []);
+    const wanted = typed.tags?.split(',').flatMap((tag) => tag.trim() || []) ?? shownTags;
     await call('records.label', {
       id: record.id,
-      name: name === record.name ? undefined : name.trim(),
-      note,
-      addTags: wanted.filter((tag) => !record.tags.includes(tag)),
-      removeTags: record.tags.filter((tag) => !wanted.includes(tag)),
+      name: typed.name?.trim(),
+      note: typed.note,
+      addTags: wanted.filter((tag) => !shownTags.includes(tag)),
+      removeTags: shownTags.filter((tag) => !wanted.includes(tag) && record.tags.includes(tag)),
     });
+    setTyped(undefined);
     onClose();
   }
   return (
-    <FormDialog title="Name, note and tags" action="Save" isReady onSubmit={save} onClose={onClose}>
+    <FormDialog
+      title="Name, note and tags"
+      action="Save"
+      isReady
+      onSubmit={save}
+      onCancel={() => setTyped(undefined)}
+      onClose={onClose}
+    >
       <TextField
         label="Name"
         hint="Leave it empty for the name that it was made with."
-        value={name}
-        onChange={setName}
+        value={typed.name ?? record.name}
+        onChange={(name) => setTyped({ ...typed, name })}
       />
-      <TextArea label="Note" rows={3} value={note} onChange={setNote} />
-      <TextField label="Tags" hint="With commas between them." value={tags} onChange={setTags} />
+      <TextArea
+        label="Note"
+        rows={3}
+        value={typed.note ?? record.note ?? ''}
+        onChange={(note) => setTyped({ ...typed, note })}
+      />
+      <TextField
+        label="Tags"
+        hint="With commas between them."
+        value={typed.tags ?? shownTags.join(', ')}
+        onChange={(tags) => setTyped({ ...typed, tags })}
+      />
     </FormDialog>
   );
 }
 
-async function remove(record: ListedRecord): Promise<void> {
+export async function deleteRecord(record: ListedRecord): Promise<void> {
   const ask = async (dryRun: boolean) => {
     const report = await call('records.delete', { ids: [record.id], dryRun });
     const [kept] = report.kept;
@@ -66,7 +84,7 @@ async function remove(record: ListedRecord): Promise<void> {
   const message = `This removes ${countedRemovals(planned)} for good, with every figure and log.${stays}`;
   if (!(await confirmed({ title: `Delete ${titleOf(record)}?`, message, action: 'Delete' }))) return;
   announce(`Removed ${countedRemovals(await ask(false))}.`);
-  navigate('results', { replace: true });
+  navigate('results', { ...useHistoryPlace.getState(), replace: true });
 }
 
 export type ExportChoice = { label: string; note: string } & Omit<ArgsOf<'records.export'>, 'id'>;
@@ -128,7 +146,7 @@ export function RecordActions({ id, exports, onAgain, isQueued = false }: Action
       )}
       <Menu label="Export" icon="download" items={items} />
       {kept && <Button icon="edit" label="Name, note and tags" onClick={() => setLabelling(true)} />}
-      {isIdle && <Button icon="trash" label="Delete" onClick={() => attempt(() => remove(kept))} />}
+      {isIdle && <Button icon="trash" label="Delete" onClick={() => attempt(() => deleteRecord(kept))} />}
       {kept && isLabelling && <LabelDialog record={kept} onClose={() => setLabelling(false)} />}
     </>
   );

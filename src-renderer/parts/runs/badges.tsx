@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { listSome } from '../../../src-shared/common/many-hosts.ts';
+import { listRanges } from '../../../src-shared/common/many-hosts.ts';
 import { TCP_DEVICE } from '../../../src-shared/model/hosts/inventory.ts';
 import type { Standing } from '../../../src-shared/model/records.ts';
 import type { IconName } from '../../ui/icon.tsx';
@@ -27,7 +27,14 @@ export function StandingNotice({ standing: { status, detail } }: { standing: Sta
 }
 
 export function DeviceBadge({ devices }: { devices: readonly string[] }): ReactNode {
-  if (!devices.includes(TCP_DEVICE)) return devices.length > 0 && <Badge>{listSome(devices, 3)}</Badge>;
+  if (!devices.includes(TCP_DEVICE))
+    return (
+      devices.length > 0 && (
+        <Badge title={devices.join(', ')}>
+          <span className="truncate">{listRanges(devices, 3)}</span>
+        </Badge>
+      )
+    );
   return (
     <Badge tone="warning" title="These figures are of TCP sockets, and say nothing of an RDMA adapter.">
       tcp · not RDMA

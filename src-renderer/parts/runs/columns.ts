@@ -35,6 +35,14 @@ export function textColumn<Row>(
   return { title, width, cell: (row) => text(row) || ABSENT, sortBy: (row) => text(row) || null };
 }
 
+export function hostColumn<Row>(
+  title: string,
+  hostOf: (row: Row) => string | null | undefined,
+  width = 'minmax(136px, 1.6fr)',
+): Column<Row> {
+  return { ...textColumn(title, hostOf, width), hostOf };
+}
+
 const latencyFigures = {
   min: 'minNs',
   mean: 'meanNs',
@@ -51,7 +59,7 @@ export function percentileColumns<Row>(
   titles: readonly (keyof typeof latencyFigures)[],
 ): Column<Row>[] {
   return titles.map((title) =>
-    figureColumn(title, (row: Row) => timed(row)?.[latencyFigures[title]], formatNs, 'minmax(72px, 0.8fr)'),
+    figureColumn(title, (row: Row) => timed(row)?.[latencyFigures[title]], formatNs, 'minmax(68px, 0.8fr)'),
   );
 }
 

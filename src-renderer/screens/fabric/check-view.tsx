@@ -74,7 +74,7 @@ function Check({ id, opened }: { id: string; opened: ResultOf<'fabric.open'> }):
         </div>
         <div className="stack">
           {suspects.length > 0 && (
-            <Panel title="Suspects">
+            <Panel title="Suspects" className="fabric-suspects">
               {suspects.slice(0, MOST_SUSPECTS).map((suspect, index) => (
                 <SuspectView key={index} suspect={suspect} isOpen={index === 0 || suspects.length <= MOST_UNFOLDED} />
               ))}

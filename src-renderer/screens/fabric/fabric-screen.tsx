@@ -93,6 +93,14 @@ function PastCheck({
   );
 }
 
+const MOST_LATEST = 5;
+
+const allChecks = (
+  <Button variant="quiet" onClick={() => navigate('results', { query: { kind: 'fabric' } })}>
+    All results
+  </Button>
+);
+
 const exportChoices: ExportChoice[] = [
   { format: 'html', label: 'HTML report', note: 'One page with the suspects and heat maps, to send' },
   { format: 'csv', label: 'CSV', note: 'A row for each path' },
@@ -130,9 +138,9 @@ export default function FabricScreen(): ReactNode {
           <div className="fabric">
             <div className="stack">
               <Starter isRunning={runningId !== null} />
-              <Panel title="Past checks" className="grow" flush>
-                <nav aria-label="Past checks">
-                  {checks.map((heading) => (
+              <Panel title="Latest checks" actions={allChecks} className="grow" flush>
+                <nav aria-label="Latest checks">
+                  {checks.slice(0, MOST_LATEST).map((heading) => (
                     <PastCheck key={heading.id} heading={heading} isShown={heading.id === id} />
                   ))}
                   {checks.length === 0 && <p className="muted">None yet.</p>}

@@ -4,6 +4,7 @@ import type { CheckPath, FabricCheck } from '../../../src-shared/model/fabric/ch
 import { keyOf } from '../../../src-shared/model/fabric/figures.ts';
 import { stateLabels } from '../../../src-shared/presentation/fabric-map.ts';
 import { shown } from '../../../src-shared/presentation/run-facts.ts';
+import { hostColumn, textColumn } from '../../parts/runs/columns.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 
@@ -13,22 +14,18 @@ export function PathsTable({
   paths,
 }: { title: string } & Pick<FabricCheck, 'members' | 'paths'>): ReactNode {
   const columns = useMemo((): Column<CheckPath>[] => {
-    const text = (title: string, cell: (path: CheckPath) => string): Column<CheckPath> => ({
-      title,
-      cell,
-      sortBy: cell,
-    });
     const figure = (title: string, name: 'gbps' | 'latencyNs' | 'latencyP99Ns'): Column<CheckPath> => ({
       title,
       numeric: true,
+      width: `minmax(${title.length * 7 + 36}px, 1fr)`,
       cell: (path) => shown(path[name], name === 'gbps' ? formatGbps : formatNs) ?? '–',
       // Slowest first puts the broken ones on top.
       sortBy: (path) => path[name] ?? (name === 'gbps' && path.state !== 'ok' ? -1 : null),
     });
     return [
-      text('From', ({ from }) => members[from]?.alias ?? ''),
-      text('To', ({ to }) => members[to]?.alias ?? ''),
-      text('State', ({ state }) => stateLabels[state]),
+      hostColumn('From', ({ from }) => members[from]?.alias ?? ''),
+      hostColumn('To', ({ to }) => members[to]?.alias ?? ''),
+      textColumn('State', ({ state }) => stateLabels[state]),
       figure('Bandwidth', 'gbps'),
       figure('Half round trip, median', 'latencyNs'),
       figure('Half round trip, p99', 'latencyP99Ns'),

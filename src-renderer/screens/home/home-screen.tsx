@@ -2,18 +2,18 @@ import './home.css';
 import { type ReactNode, useState } from 'react';
 import type { ListedRecord } from '../../../src-shared/api/records.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
-import { recordColumns, showRecord } from '../../parts/runs/run-columns.tsx';
+import { historyRows } from '../../parts/records/history-rows.ts';
+import { RecordTable } from '../../parts/records/record-table.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { useLive } from '../../state/live-store.ts';
 import { hrefTo, navigate } from '../../state/router.ts';
-import { startRun, useSetUp } from '../../state/set-up-store.ts';
+import { showSetUp, startRun, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
 import { Notice, ProblemList } from '../../ui/notice.tsx';
 import { Loading } from '../../ui/states.tsx';
-import { Table } from '../../ui/table.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 
 const MOST_RECENT = 10;
@@ -47,34 +47,48 @@ function Way({
   );
 }
 
-function Ways({ isFirstStart }: { isFirstStart: boolean }): ReactNode {
+function Questions(): ReactNode {
+  const testPath = (): void => showSetUp(useSetUp.getState().test === 'experiment' ? { test: 'bw' } : {});
+  return (
+    <div className="ways">
+      <Way icon="pulse" title="How fast is it?" action={<Button onClick={testPath}>Test a path</Button>}>
+        Bandwidth, latency or a collective between hosts, at one size or many.
+      </Way>
+      <Way
+        icon="fabric"
+        title="Which link is slow?"
+        action={<Button onClick={() => navigate('fabric')}>Check the fabric</Button>}
+      >
+        Every port, host and uplink under load, with the suspects named.
+      </Way>
+      <Way
+        icon="good"
+        title="Can I sign for it?"
+        action={<Button onClick={() => navigate('accept')}>Accept hosts</Button>}
+      >
+        Each adapter against a spec, and a sheet to sign.
+      </Way>
+      <Way
+        icon="experiment"
+        title="And with my traffic?"
+        action={<Button onClick={() => navigate('experiment')}>Design an experiment</Button>}
+      >
+        Your own patterns, operations, sizes and pace.
+      </Way>
+    </div>
+  );
+}
+
+function FirstSteps({ isFirstStart }: { isFirstStart: boolean }): ReactNode {
   const [isStarting, setIsStarting] = useState(false);
-  const live = useLive((state) => state.run);
-  const isRunning = live?.outcome === 'running';
+  const isRunning = useLive(({ run }) => run?.outcome === 'running');
   const hasFollowers = useQuery('app.canRunFollowers').value ?? true;
   const start = (): void => {
     setIsStarting(true);
     attempt(() => runQuickStart().finally(() => setIsStarting(false)));
   };
-  const setUp = (): void => {
-    useSetUp.setState({ leftRunId: live?.id ?? null });
-    navigate('run');
-  };
   return (
-    <div className="ways">
-      {!isFirstStart && (
-        <Way
-          icon="pulse"
-          title="Run an experiment"
-          action={
-            <Button variant="primary" icon="play" disabled={isRunning} onClick={setUp}>
-              New run
-            </Button>
-          }
-        >
-          One of your own or an example, on a saved list of hosts or on this computer.
-        </Way>
-      )}
+    <div className="ways first-steps">
       <Way
         icon="system"
         title="Try it on this computer"
@@ -122,20 +136,14 @@ function Recent({ records }: { records: readonly ListedRecord[] }): ReactNode {
   );
   return (
     <Panel title="Recent results" actions={all} flush>
-      <Table
-        label="Recent results"
-        rows={records.slice(0, MOST_RECENT)}
-        columns={recordColumns}
-        rowKey={({ id, folder }) => `${id} ${folder}`}
-        rowHeightPx={34}
-        onActivate={showRecord}
-      />
+      <RecordTable label="Recent results" rows={historyRows(records).slice(0, MOST_RECENT)} />
     </Panel>
   );
 }
 
 export default function HomeScreen(): ReactNode {
   const { value: history, problems } = useQuery('records.list');
+  const hasLists = useQuery('hosts.lists').value?.length !== 0;
   const runningName = useLive(({ run }) => (run?.outcome === 'running' ? run.name : undefined));
   const watch = (
     <Button variant="quiet" icon="pulse" onClick={() => navigate('run')}>
@@ -154,7 +162,8 @@ export default function HomeScreen(): ReactNode {
         <Loading />
       ) : history?.records.length ? (
         <>
-          <Ways isFirstStart={false} />
+          <Questions />
+          {!hasLists && <FirstSteps isFirstStart={false} />}
           <Recent records={history.records} />
         </>
       ) : (
@@ -163,8 +172,9 @@ export default function HomeScreen(): ReactNode {
             <Icon name="mark" size={38} />
           </span>
           <h2>Welcome to VerbsLab</h2>
-          <p className="muted">Measure an RDMA fabric, watch it live, and keep every run.</p>
-          <Ways isFirstStart />
+          <p className="muted">Measure an RDMA fabric, find what is slow in it, and sign for it.</p>
+          <FirstSteps isFirstStart />
+          <Questions />
         </div>
       )}
     </Screen>

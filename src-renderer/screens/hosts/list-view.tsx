@@ -97,7 +97,7 @@ export function ListView({ list }: { list: string }): ReactNode {
   );
   const detail = (
     <>
-      {hosts.value && <span className="muted truncate">{counted(hosts.value.length, 'host')}</span>}
+      {hosts.value && <span className="muted">{counted(hosts.value.length, 'host')}</span>}
       <Button
         variant="quiet"
         icon="edit"

@@ -1,4 +1,4 @@
-import { type ReactNode, useMemo, useState } from 'react';
+import { type CSSProperties, type ReactNode, useMemo, useState } from 'react';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import { type HostEntry, hostFieldNames } from '../../../src-shared/model/hosts/host-list.ts';
 import { call } from '../../platform/api.ts';
@@ -21,6 +21,8 @@ interface Row {
   host: HostEntry;
   index: number;
 }
+
+const MOST_NAME_PX = 440;
 
 const groupOptions = [
   { value: 'ssh', label: 'SSH' },
@@ -74,6 +76,10 @@ export function SettingsTab({ list, hosts }: { list: string; hosts: readonly Hos
   const unseenCount = ticked.size - chosen.length;
   const names = chosen.map(({ name }) => name);
 
+  const namePx = Math.min(
+    MOST_NAME_PX,
+    hosts.reduce((px, { name }) => Math.max(px, name.length * 8 + 20), 150),
+  );
   const tick = (name: string, on: boolean): void =>
     setTicked(on ? [...ticked, name] : [...ticked].filter((one) => one !== name));
   const column = (setting: Setting, width: string): Column<Row> => ({
@@ -98,7 +104,7 @@ export function SettingsTab({ list, hosts }: { list: string; hosts: readonly Hos
         </label>
       ),
     },
-    column('name', 'minmax(150px, 150fr)'),
+    column('name', `minmax(${namePx}px, ${namePx}fr)`),
     ...(group === 'all' ? hostFieldNames : settingGroups[group].fields).map((field) => column(field, trackOf(field))),
   ];
 
@@ -118,7 +124,7 @@ export function SettingsTab({ list, hosts }: { list: string; hosts: readonly Hos
   }
 
   return (
-    <div className="host-settings">
+    <div className="host-settings" style={{ '--name-width': `${namePx}px` } as CSSProperties}>
       <Toolbar label="Hosts in the table">
         <Checkbox
           label="Select all"

@@ -7,6 +7,7 @@ import { ALL_DEVICES, COMPUTE_RAILS } from '../../../src-shared/model/hosts/host
 import { describeShortHosts } from '../../../src-shared/presentation/diagnosis-digest.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { deviceLabel } from '../../../src-shared/presentation/run-labels.ts';
+import { hostShortener } from '../../../src-shared/presentation/short-names.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel } from '../../ui/layout.tsx';
@@ -27,12 +28,14 @@ function StatusBadge({ state, label }: HostStatus): ReactNode {
   );
 }
 
-const columns: Column<HostStatus>[] = [
+const columnsFor = (shorten: (host: string) => string): Column<HostStatus>[] => [
   {
     title: 'Host',
     cell: ({ host, detail }) => (
       <>
-        <div className="truncate">{host}</div>
+        <div className="truncate" title={host}>
+          {shorten(host)}
+        </div>
         <div className="truncate muted host-detail" title={detail}>
           {detail}
         </div>
@@ -123,7 +126,7 @@ export function VisitView({ list, visit }: { list: string | null; visit: HostVis
           <Table
             label="State of each host"
             rows={visit.hosts}
-            columns={columns}
+            columns={columnsFor(hostShortener(visit.hosts.map((status) => status.host)))}
             rowHeightPx={44}
             rowKey={(status) => status.host}
             isSelected={(status) => status.host === host}

@@ -3,9 +3,12 @@ import { MAX_COMPARED_RUNS } from '../../../src-shared/api/limits.ts';
 import type { ListedRecord, RecordListing } from '../../../src-shared/api/records.ts';
 import { byName } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
-import { recordNouns } from '../../../src-shared/model/records.ts';
+import { recordKinds, recordNouns } from '../../../src-shared/model/records.ts';
 import { completenessNote } from '../../../src-shared/model/runs/history.ts';
-import { recordColumns, showRecord, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
+import { type HistoryRow, historyRows, searchFor } from '../../parts/records/history-rows.ts';
+import { deleteRecord, LabelDialog } from '../../parts/records/record-actions.tsx';
+import { RecordTable } from '../../parts/records/record-table.tsx';
+import { showRecord, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { call, pickFile } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
@@ -14,7 +17,7 @@ import { Button } from '../../ui/button.tsx';
 import { Checkbox, type Option, Select, TextField } from '../../ui/fields.tsx';
 import { Screen, Toolbar } from '../../ui/layout.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
+import type { Column } from '../../ui/table.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { PruneDialog } from './prune-dialog.tsx';
 
@@ -30,11 +33,7 @@ const outcomeChoices = [
 ];
 const kindChoices = [
   { value: '', label: 'Any kind' },
-  { value: 'run', label: 'Runs' },
-  { value: 'sizes', label: 'Size sweeps' },
-  { value: 'search', label: 'Load searches' },
-  { value: 'campaign', label: 'Campaigns' },
-  { value: 'fabric', label: 'Fabric checks' },
+  ...recordKinds.map((value) => ({ value, label: recordNouns[value].replace(/^./, (first) => first.toUpperCase()) })),
 ];
 
 async function openFile(): Promise<void> {
@@ -42,29 +41,29 @@ async function openFile(): Promise<void> {
   if (file) showRecord(await call('records.openFile', file));
 }
 
-function textOf({ id, name, note, target, tags, devices, standing, partOf, run }: ListedRecord): string {
-  const ofRun = run ? [run.description, run.cause, ...run.hosts] : [];
-  return [id, name, note, target, partOf, standing.detail, ...tags, ...devices, ...ofRun].join('\n').toLowerCase();
-}
-
-function matching(
-  records: readonly ListedRecord[],
-  { search = '', kind, tag, host, outcome, from, to }: Route['query'],
-): ListedRecord[] {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+function filterOf({
+  search = '',
+  kind,
+  tag,
+  host,
+  outcome,
+  from,
+  to,
+}: Route['query']): (record: ListedRecord) => boolean {
+  const isFound = searchFor(search);
   const status = outcomeChoices.find(({ value }) => value === outcome)?.status;
-  return records.filter((record) => {
+  return (record) => {
     const day = from || to ? timeOf(record).slice(0, 10) : '';
     return (
       (!kind || record.kind === kind) &&
       (!tag || record.tags.includes(tag)) &&
-      (!host || record.target === host || record.run?.hosts.includes(host)) &&
+      (!host || record.target === host || record.run?.hosts.includes(host) === true) &&
       (!status || record.standing.status === status) &&
       (!from || day >= from) &&
       (!to || (day !== '' && day <= to)) &&
-      words.every((word) => textOf(record).includes(word))
+      isFound(record)
     );
-  });
+  };
 }
 
 function choices(any: string, chosen: string, ...groups: string[][]): Option<string>[] {
@@ -88,7 +87,7 @@ function Filters({ records }: { records: readonly ListedRecord[] }): ReactNode {
   });
   return (
     <Toolbar label="Filters">
-      <TextField label="Search" hideLabel type="search" placeholder="Search names, hosts…" {...bound('search')} />
+      <TextField label="Search" hideLabel type="search" placeholder="Name, host, WRITE 64K…" {...bound('search')} />
       <Select label="Kind" hideLabel options={kindChoices} {...bound('kind')} />
       <Select label="Tag" hideLabel options={tags} {...bound('tag')} />
       <Select label="Hosts" hideLabel options={hosts} {...bound('host')} />
@@ -112,12 +111,15 @@ interface ListProps {
 function RecordList({ history, chosen, onChoose }: ListProps): ReactNode {
   const { records, unreadable } = history;
   const query = useRoute((route) => route.query);
-  const rows = useMemo(() => matching(records, query), [records, query]);
+  const rows = useMemo(() => historyRows(records, filterOf(query)), [records, query]);
+  const total = useMemo(() => historyRows(records).length, [records]);
+  const [labelledId, setLabelledId] = useState<string>();
+  const labelled = records.find(({ id }) => id === labelledId);
   const kind = kindOf(chosen, history);
   const isFull = chosen.length >= (kind === 'run' ? MAX_COMPARED_RUNS : 2);
-  const tick: Column<ListedRecord> = {
+  const tick: Column<HistoryRow> = {
     title: '',
-    width: '30px',
+    width: '26px',
     cell: (record) => (
       <Checkbox
         label={`Compare ${titleOf(record)} of ${timeOf(record)}`}
@@ -127,6 +129,29 @@ function RecordList({ history, chosen, onChoose }: ListProps): ReactNode {
         onChange={(isChosen) => onChoose(isChosen ? [...chosen, record.id] : chosen.filter((id) => id !== record.id))}
       />
     ),
+  };
+  const controls: Column<HistoryRow> = {
+    title: '',
+    width: '58px',
+    cell: (row) =>
+      !row.isFile && (
+        <span className="record-controls">
+          <Button
+            variant="quiet"
+            icon="edit"
+            label={`Name, note and tags of ${titleOf(row)}`}
+            onClick={() => setLabelledId(row.id)}
+          />
+          {!row.isPoint && row.standing.status !== 'running' && (
+            <Button
+              variant="quiet"
+              icon="trash"
+              label={`Delete ${titleOf(row)}`}
+              onClick={() => attempt(() => deleteRecord(row))}
+            />
+          )}
+        </span>
+      ),
   };
   const warnings = <Warnings texts={unreadable.map(({ message }) => `A record could not be read. ${message}`)} />;
   if (records.length === 0) {
@@ -139,7 +164,8 @@ function RecordList({ history, chosen, onChoose }: ListProps): ReactNode {
       <>
         {warnings}
         <EmptyState icon="results" title="No runs yet" actions={run}>
-          Every run, campaign and fabric check is kept here, whether it was started in the app or on the command line.
+          Every run, campaign, check and acceptance is kept here, whether it was started in the app or on the command
+          line.
         </EmptyState>
       </>
     );
@@ -156,32 +182,33 @@ function RecordList({ history, chosen, onChoose }: ListProps): ReactNode {
       <div className="history-filters">
         <Filters records={records} />
         <span className="muted" role="status">
-          {rows.length < records.length && `${formatCount(rows.length)} of `}
-          {counted(records.length, 'record')}
+          {rows.length < total && `${formatCount(rows.length)} of `}
+          {counted(total, 'record')}
         </span>
       </div>
       {warnings}
       <div className="panel grow">
-        <Table
+        <RecordTable
           label="Records"
           rows={rows}
-          columns={[tick, ...recordColumns]}
-          rowKey={({ id, folder }) => `${id} ${folder}`}
-          rowHeightPx={34}
+          before={[tick]}
+          after={[controls]}
           isSelected={({ id }) => chosen.includes(id)}
-          onActivate={showRecord}
           empty={nothing}
         />
       </div>
       <p className="muted">{completenessNote(history)}</p>
+      {labelled && <LabelDialog record={labelled} onClose={() => setLabelledId(undefined)} />}
     </>
   );
 }
 
 export function HistoryView(): ReactNode {
   const history = useQuery('records.list');
-  const first = useRoute((route) => route.query.with);
-  const [chosen, setChosen] = useState(first ? [first] : []);
+  const ticks = useRoute((route) => route.query.with);
+  // One may have been deleted since.
+  const chosen = ticks?.split(',').filter((id) => history.value?.records.some((record) => record.id === id)) ?? [];
+  const setChosen = (ids: string[]): void => setQuery({ with: ids.join() });
   const [isPruning, setPruning] = useState(false);
   const forgetPruned = (): void => {
     setChosen([]);
@@ -191,6 +218,11 @@ export function HistoryView(): ReactNode {
   const actions = (
     <>
       <span className="muted">{chosen.length === 1 && `Tick another ${recordNouns[kind]} to compare with.`}</span>
+      {chosen.length > 0 && (
+        <Button variant="quiet" onClick={() => setChosen([])}>
+          Untick all
+        </Button>
+      )}
       <Button
         variant={chosen.length > 1 ? 'primary' : 'plain'}
         icon="compare"

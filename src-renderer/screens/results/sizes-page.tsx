@@ -62,13 +62,20 @@ function SizesTable({ id, sweep }: { id: string; sweep: SizeSweep }): ReactNode 
   const columns = useMemo((): Column<SizeRow>[] => {
     const isToCome = ({ outcome }: SizeRow): boolean => outcome === 'pending' && sweep.outcome === 'running';
     const remark = (row: SizeRow): string => (isToCome(row) ? '' : remarkOnSize(row));
+    const hostOf = ({ slowestAdapter }: SizeRow): string | undefined => slowestAdapter;
     return [
       figureColumn('Size', ({ sizeBytes }) => sizeBytes, sizeLabel, 'minmax(72px, 1fr)'),
-      ...sizeColumnsOf(sweep).map(({ key, title, format }) =>
-        figureColumn(title, (row: SizeRow) => row[key], format, `minmax(${Math.max(72, title.length * 9)}px, 1fr)`),
-      ),
-      ...(namesSlowest(sweep) ? [{ title: SLOWEST_TITLE, cell: slowestOfSize, width: 'minmax(220px, 2fr)' }] : []),
-      ...(sweep.sizes.some(remark) ? [{ title: 'outcome', cell: remark, width: 'minmax(140px, 2fr)' }] : []),
+      ...sizeColumnsOf(sweep).map(({ key, title, format }) => {
+        const leastPx = key === 'operations' ? 112 : Math.max(72, title.length * 8 + 18);
+        const column = figureColumn(title, (row: SizeRow) => row[key], format, `minmax(${leastPx}px, 1fr)`);
+        return { ...column, spare: key === 'operations' || key === 'opsPerSecond' };
+      }),
+      ...(namesSlowest(sweep)
+        ? [{ title: SLOWEST_TITLE, cell: slowestOfSize, hostOf, width: 'minmax(280px, 3fr)' }]
+        : []),
+      ...(sweep.sizes.some(remark)
+        ? [{ title: 'outcome', cell: remark, hostOf, width: `minmax(${namesSlowest(sweep) ? 300 : 140}px, 3fr)` }]
+        : []),
     ];
   }, [sweep]);
   const open = ({ sizeBytes, runFolder }: SizeRow): void => {

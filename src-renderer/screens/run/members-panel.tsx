@@ -4,7 +4,7 @@ import type { LiveFollower, LiveRun } from '../../../src-shared/api/runs.ts';
 import { counted, formatBytes, formatCount, formatGbps } from '../../../src-shared/common/units.ts';
 import type { SeriesPoint } from '../../../src-shared/model/runs/live-series.ts';
 import type { HostProgress } from '../../../src-shared/model/runs/state.ts';
-import { ABSENT, textColumn } from '../../parts/runs/columns.ts';
+import { ABSENT, hostColumn } from '../../parts/runs/columns.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Badge, type Tone } from '../../ui/notice.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
@@ -17,7 +17,7 @@ const stepTones: Partial<Record<HostProgress['step'], Tone>> = {
 };
 
 const hostColumns: Column<HostProgress>[] = [
-  textColumn('Host', ({ host }) => host, 'minmax(100px, 1fr)'),
+  hostColumn('Host', ({ host }) => host),
   {
     title: 'Step',
     width: '104px',
@@ -97,7 +97,7 @@ export function FollowersPanel({ run, last }: { run: LiveRun; last: SeriesPoint 
         label="Followers"
         rows={run.followers}
         columns={[
-          textColumn<LiveFollower>('Follower', ({ alias }) => alias, 'minmax(70px, 1fr)'),
+          hostColumn<LiveFollower>('Follower', ({ alias }) => alias, 'minmax(120px, 1fr)'),
           rates ? rateColumn : stateColumn,
         ]}
         rowKey={({ id }) => id}

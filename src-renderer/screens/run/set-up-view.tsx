@@ -54,7 +54,7 @@ function Shelves({ offers, chosen }: { offers: readonly Offer[]; chosen: Offer |
             checked={key === chosen?.key}
             onChange={() => useSetUp.setState({ test: 'experiment', chosenKey: key })}
           />
-          <strong className="truncate">{name}</strong>
+          <strong>{name}</strong>
           <span className="muted">
             {size &&
               `${size.followers ? counted(size.followers, 'follower') : 'Any hosts'}, ${formatSpan(size.plannedNs)}`}

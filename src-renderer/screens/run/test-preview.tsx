@@ -5,7 +5,7 @@ import type { TestPreview } from '../../../src-shared/api/sizes.ts';
 import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount, formatSpan } from '../../../src-shared/common/units.ts';
 import type { ShapeFlow } from '../../../src-shared/rdma/traffic/shapes.ts';
-import { textColumn } from '../../parts/runs/columns.ts';
+import { hostColumn } from '../../parts/runs/columns.ts';
 import type { Query } from '../../platform/hooks.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -16,9 +16,9 @@ function Flows({ description, sizeCount, plannedNs, ends, shape, hasRails, mista
   const { flows, flowCount, idle } = shape;
   if (Object.keys(mistakes).length > 0) return <p className="muted">Nobody, until the form has been corrected.</p>;
   const columns = [
-    textColumn<ShapeFlow>('From', ({ from }) => ends[from]),
+    hostColumn<ShapeFlow>('From', ({ from }) => ends[from], 'minmax(90px, 1fr)'),
     { title: '', width: '40px', cell: ({ bothWays }: ShapeFlow) => (bothWays ? '⇄' : '→') },
-    textColumn<ShapeFlow>('To', ({ to }) => ends[to]),
+    hostColumn<ShapeFlow>('To', ({ to }) => ends[to], 'minmax(90px, 1fr)'),
   ];
   const rails = hasRails ? ' Every adapter in use takes part, on its own rail.' : '';
   return (

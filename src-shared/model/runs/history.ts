@@ -5,7 +5,7 @@ import { counted } from '../../common/units.ts';
 import { localTime } from '../../presentation/run-facts.ts';
 import type { Problem, ProblemKind } from '../problem.ts';
 import type { ProblemCode } from '../problem-codes.ts';
-import type { RecordKind, Standing, Unreadable } from '../records.ts';
+import type { RecordKind, Standing, TrafficHeading, Unreadable } from '../records.ts';
 import { recordNouns } from '../records.ts';
 import type { Distribution, LatencyMeasure, RunOutcome, RunRecord } from './record.ts';
 import type { Outcome, Phase, PhaseState } from './state.ts';
@@ -33,6 +33,7 @@ export interface RunHeading
   /** What `cause` tells. */
   causeProblem?: Problem;
   hosts: string[];
+  traffic: TrafficHeading;
   followerCount: number;
   warningCount: number;
   /** Why its figures cannot be right. */

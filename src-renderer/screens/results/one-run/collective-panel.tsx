@@ -13,8 +13,9 @@ import { Table } from '../../../ui/table.tsx';
 
 const columns = railColumns.map((title, index) => ({
   title,
-  width: 'minmax(80px, 1fr)',
+  width: `minmax(${title === 'by' ? 136 : Math.max(76, title.length * 9)}px, 1fr)`,
   cell: (row: string[]) => row[index],
+  hostOf: title === 'by' ? (row: string[]) => row[index] : undefined,
 }));
 
 export function CollectivePanel({

@@ -7,7 +7,7 @@ import type { QueuePairRow } from '../../../../src-shared/model/runs/history.ts'
 import type { FollowerRecord, Latency, RunRecord, Totals } from '../../../../src-shared/model/runs/record.ts';
 import { latenciesOfFollowers, type Timing, timingLabel } from '../../../../src-shared/presentation/latencies.ts';
 import { operationLabel, percent } from '../../../../src-shared/presentation/run-facts.ts';
-import { figureColumn, latencyColumns, textColumn, written } from '../../../parts/runs/columns.ts';
+import { figureColumn, hostColumn, latencyColumns, written } from '../../../parts/runs/columns.ts';
 import { patternName } from '../../../parts/runs/series-charts.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
 import { setQuery, useRoute } from '../../../state/router.ts';
@@ -36,7 +36,7 @@ type FollowerRow = FollowerRecord & { latency?: Latency & Timing };
 
 const followerColumns: Column<FollowerRow>[] = [
   figureColumn('Id', ({ id }) => id, String, '52px'),
-  textColumn('Follower', ({ alias }) => alias, 'minmax(120px, 1.6fr)'),
+  hostColumn('Follower', ({ alias }) => alias),
   ...totalsColumns<FollowerRow>(),
   figureColumn('Port sent', ({ sentGbps }) => sentGbps, formatGbps),
   figureColumn('Port received', ({ receivedGbps }) => receivedGbps, formatGbps, 'minmax(110px, 1fr)'),
@@ -87,11 +87,11 @@ export function FollowersTab({ run: { record } }: { run: OpenedRun }): ReactNode
 function queuePairColumns(aliases: ReadonlyMap<number | null, string>): Column<QueuePairRow>[] {
   return [
     {
-      ...textColumn('Initiator', ({ followerId }) => aliases.get(followerId), 'minmax(100px, 1.3fr)'),
+      ...hostColumn('Initiator', ({ followerId }) => aliases.get(followerId)),
       sortBy: (row) => row.followerId,
     },
     {
-      ...textColumn('Target', ({ peerId }) => aliases.get(peerId), 'minmax(100px, 1.3fr)'),
+      ...hostColumn('Target', ({ peerId }) => aliases.get(peerId)),
       sortBy: (row) => row.peerId,
     },
     figureColumn('Pattern', ({ patternId }) => patternId, String, '72px'),
@@ -102,7 +102,7 @@ function queuePairColumns(aliases: ReadonlyMap<number | null, string>): Column<Q
       cell: operationLabel,
       sortBy: (row) => `${row.operation} ${row.sizeBytes}`,
     },
-    figureColumn('Completed', ({ operations }) => operations, formatCount),
+    figureColumn('Completed', ({ operations }) => operations, formatCount, 'minmax(112px, 1fr)'),
     figureColumn('Throughput', ({ gbps }) => gbps, formatGbps),
     figureColumn('Rate', ({ opsPerSecond }) => opsPerSecond, formatOpsPerSecond, 'minmax(90px, 1fr)'),
     ...latencyColumns<QueuePairRow>((row) => row),

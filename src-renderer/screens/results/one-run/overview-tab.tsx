@@ -206,9 +206,9 @@ export function OverviewTab({ run }: { run: OpenedRun }): ReactNode {
         </Notice>
       )}
       <RunWarnings record={record} />
-      <PortChecks ports={record.portChecks} />
       <ErrorCounters ports={record.errorCounters} />
       <Charts run={run} />
+      <PortChecks ports={record.portChecks} />
       <Panel title="About this run">
         <Facts facts={[...aboutRun(record), [isFile ? 'File' : 'Folder', path]]} />
         {legend(record).map((note) => (

@@ -28,10 +28,10 @@ const patternColumns = [
 ];
 
 const operationColumns = [
-  textColumn<OperationTotals>('Operation', operationLabel, 'minmax(170px, 2fr)'),
-  figureColumn<OperationTotals>('Completed', ({ operations }) => operations, formatCount),
+  textColumn<OperationTotals>('Operation', operationLabel, 'minmax(124px, 2fr)'),
+  figureColumn<OperationTotals>('Completed', ({ operations }) => operations, formatCount, 'minmax(112px, 1fr)'),
   figureColumn<OperationTotals>('Throughput', ({ gbps }) => gbps, formatGbps),
-  figureColumn<OperationTotals>('Rate', ({ opsPerSecond }) => opsPerSecond, formatOpsPerSecond),
+  figureColumn<OperationTotals>('Rate', ({ opsPerSecond }) => opsPerSecond, formatOpsPerSecond, 'minmax(92px, 1fr)'),
   ...latencyColumns<OperationTotals>(({ latency }) => latency, ['min', 'mean', 'p50', 'p99', 'p99.9', 'max']),
 ];
 

@@ -78,7 +78,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
     <>
       <StandingBadge standing={run.standing} />
       <DeviceBadge devices={run.record.devices} />
-      <span className="muted truncate">{timeOf(run.record)}</span>
+      <span className="muted">{timeOf(run.record)}</span>
     </>
   );
   return (

@@ -6,7 +6,7 @@ import { formatBytes, formatGbps, formatNs } from '../../../../src-shared/common
 import type { Inventory } from '../../../../src-shared/model/hosts/inventory.ts';
 import type { FollowerRecord } from '../../../../src-shared/model/runs/record.ts';
 import { deviceLabel } from '../../../../src-shared/presentation/run-labels.ts';
-import { figureColumn, textColumn } from '../../../parts/runs/columns.ts';
+import { figureColumn, hostColumn, textColumn } from '../../../parts/runs/columns.ts';
 import { titleOf } from '../../../parts/runs/run-columns.tsx';
 import { LogText } from '../../../parts/runs/troubles.tsx';
 import { useQuery } from '../../../platform/hooks.ts';
@@ -61,15 +61,15 @@ type HostRow = FollowerRecord & { inventory?: Inventory | null };
 const adapterOf = ({ inventory, choice }: HostRow) => inventory?.adapters.find(({ name }) => name === choice?.device);
 
 const hostColumns: Column<HostRow>[] = [
-  textColumn('Follower', ({ alias }) => alias, 'minmax(100px, 1.3fr)'),
-  textColumn('Host', ({ host }) => host, 'minmax(90px, 1.2fr)'),
+  hostColumn('Follower', ({ alias }) => alias),
+  hostColumn('Host', ({ host }) => host, 'minmax(90px, 1.2fr)'),
   textColumn('Device', ({ choice }) => choice && deviceLabel(choice.device), 'minmax(124px, 1fr)'),
   textColumn('Address', ({ choice, address }) => choice?.address ?? address, 'minmax(110px, 1.3fr)'),
-  textColumn('Firmware', (row) => adapterOf(row)?.firmware),
+  textColumn('Firmware', (row) => adapterOf(row)?.firmware, 'minmax(104px, 1fr)'),
   textColumn(
     'System',
     ({ inventory }) => [inventory?.os, inventory?.kernel].filter(Boolean).join(', '),
-    'minmax(170px, 3fr)',
+    'minmax(280px, 3fr)',
   ),
   figureColumn('Cores', ({ inventory }) => inventory?.cores?.length, String, '64px'),
   figureColumn(

@@ -116,8 +116,9 @@ const columns: Column<Moment & { index: number }>[] = [
   },
   {
     title: 'From',
-    width: '160px',
-    cell: ({ log }) => <span className="muted">{log === null ? 'journal' : `log of ${log}`}</span>,
+    width: '180px',
+    cell: ({ log }) => (log === null ? 'journal' : `log of ${log}`),
+    hostOf: ({ log }) => log,
   },
   { title: 'Event', width: 'minmax(300px, 1fr)', cell: ({ text }) => <span title={text}>{text}</span> },
 ];
