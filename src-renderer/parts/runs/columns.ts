@@ -67,10 +67,11 @@ export function percentileColumns<Row>(
 export function latencyColumns<Row>(
   latency: (row: Row) => (Timed & Timing) | null | undefined,
   titles: readonly (keyof typeof latencyFigures)[] = ['p50', 'p99', 'p99.9', 'max'],
+  label = ({ measure }: Timing): string => timingLabel({ measure }),
 ): Column<Row>[] {
   const measure = (row: Row): string | null => {
     const timed = latency(row);
-    return timed && (timed.p50Ns ?? timed.maxNs) !== null ? timingLabel(timed) : null;
+    return timed && (timed.p50Ns ?? timed.maxNs) !== null ? label(timed) : null;
   };
   return [
     { ...textColumn('Latency', measure, 'minmax(108px, 1fr)'), numeric: true },

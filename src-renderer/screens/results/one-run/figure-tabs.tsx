@@ -28,7 +28,7 @@ export function totalsColumns<Row extends { totals: Totals | null; latency?: Lat
       cell: ({ totals }) => `${totals?.partial ? 'partial ' : ''}${written(totals?.gbps, formatGbps)}`,
     },
     figureColumn('Worst second', ({ totals }) => totals?.worstSecond?.gbps, formatGbps, 'minmax(112px, 1fr)'),
-    ...latencyColumns<Row>(({ totals, latency }) => latency ?? totals?.latencies[0]),
+    ...latencyColumns<Row>(({ totals, latency }) => latency ?? totals?.latencies[0], undefined, timingLabel),
   ];
 }
 
