@@ -158,13 +158,11 @@ export function findingsOfCheck(check: FabricCheck): Finding[] {
 
 export function findingsOf(record: StoredRecord, verdict: Verdict | null): Finding[] {
   if (record.kind === 'acceptance') {
-    const { findings, criteria } = record.acceptance;
+    const { findings } = record.acceptance;
     // Those that it was made with have been charged to its adapters.
     const later = verdict && {
       ...verdict,
-      checks: verdict.checks.filter(
-        ({ met, value, threshold }) => met || value === null || !criteria?.thresholds.includes(threshold),
-      ),
+      checks: verdict.checks.filter(({ threshold }) => !findings.some(({ expected }) => expected === threshold)),
     };
     return [...findings, ...findingsOfVerdict(later)];
   }

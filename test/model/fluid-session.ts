@@ -14,7 +14,7 @@ import type { TrafficPattern } from '../../src-shared/wire/generated/messages.ts
 import type { ModelCluster } from './cluster.ts';
 import { gpuBeside, pathBetween } from './gpus.ts';
 import type { Adapter } from './hardware.ts';
-import { canReach, routeOf } from './routes.ts';
+import { routeOf } from './routes.ts';
 
 const PACKET_BYTES = 4096;
 
@@ -36,6 +36,7 @@ function hopsOf({ explicitTraffic, pingpongTraffic, collectiveTraffic, participa
 
 export class FluidSession {
   private request: SessionRequest | undefined;
+  private readonly adapters = new Map<string, Adapter | undefined>();
   private readonly damaged = new Map<Adapter, number>();
 
   /** `sound` keeps the inventories of hosts without faults, for other models of the same description. */
@@ -63,8 +64,7 @@ export class FluidSession {
   }
 
   private adapterOf(alias: string): Adapter {
-    const [host, device] = alias.split('/');
-    return this.model.host(host).adapters.find(({ name, onBus }) => onBus && name === device) as Adapter;
+    return this.adapters.get(alias) as Adapter;
   }
 
   private async survey(): Promise<Survey> {
@@ -86,6 +86,12 @@ export class FluidSession {
     const selected = adaptersOf(reached, { onHostFailed() {} } as never);
     const hosts = reached.map(({ name: host, entry, inventory }) => {
       const followers = followersOn(entry, fabric, { adapters: selected.get(host)?.adapters, sshAddress: undefined });
+      const present = model.host(host).adapters.filter(({ onBus }) => onBus);
+      for (const { alias, settings } of followers)
+        this.adapters.set(
+          alias,
+          present.find(({ name }) => name === settings.device),
+        );
       return { host, inventory, followers };
     });
     return { hosts, problems, warnings: [] };
@@ -104,7 +110,7 @@ export class FluidSession {
         host: members[followerId].alias,
       });
     const mtuOf = (ends: Adapter[]) =>
-      canReach(ends[0], ends[1]) ? Math.min(...ends.map((end) => end.pathMtuBytes ?? PACKET_BYTES)) : 0;
+      routeOf(ends[0], ends[1], 0, 0) ? Math.min(...ends.map((end) => end.pathMtuBytes ?? PACKET_BYTES)) : 0;
     for (const [id, { outOfQueuePairs }] of adapters.entries())
       if (outOfQueuePairs) fail(id, 'resources', 'device-objects-refused');
     for (const [followerId, peerIds] of pathPeers.entries()) {

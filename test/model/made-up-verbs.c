@@ -22,7 +22,15 @@
 
 #include "../support/stand-in-verbs.h"
 
-enum { kAdapters = 256, kQps = 1 << 16, kGids = 16, kPkeys = 128, kEntries = 4096, kGrhBytes = 40 };
+enum {
+  kAdapters = 256,
+  kMessages = 64,
+  kQps = 1 << 16,
+  kGids = 16,
+  kPkeys = 128,
+  kEntries = 4096,
+  kGrhBytes = 40
+};
 // In the order of MOVING_TOTALS in over-ssh.ts.
 enum { kSentBytes, kReceivedBytes, kSentPackets, kReceivedPackets, kTotals };
 enum { kUnreachable = '0', kRouted = '1' };
@@ -52,10 +60,13 @@ static struct shared {
   } ports[kAdapters];
   struct shared_qp {
     int adapter, pkey;
-    // Messages that await a receive, and what the last of them was.
-    unsigned messages;
-    uint64_t arrives_ns;
-    struct ibv_wc message;
+    // Messages that await a receive. Where more do than are remembered, later ones stand in for them.
+    unsigned sent, received;
+    struct message {
+      uint64_t arrives_ns;
+      uint32_t bytes, immediate;
+      uint8_t is_write, has_immediate;
+    } messages[kMessages];
   } qps[kQps];
 } * shared;
 
@@ -269,11 +280,10 @@ static void deliver(struct shared_qp* peer, const struct ibv_send_wr* wr, uint32
   const int is_write = wr->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
   const int has_immediate = is_write || wr->opcode == IBV_WR_SEND_WITH_IMM;
   if (!has_immediate && wr->opcode != IBV_WR_SEND) return;
-  peer->message = (struct ibv_wc){.opcode = is_write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV,
-                                  .byte_len = bytes,
-                                  .imm_data = wr->imm_data,
-                                  .wc_flags = has_immediate ? IBV_WC_WITH_IMM : 0};
-  if (peer->messages++ == 0) peer->arrives_ns = due_ns;
+  struct message* slot = &peer->messages[peer->sent % kMessages];
+  const int is_taken = peer->sent++ - peer->received >= kMessages;
+  *slot =
+      (struct message){is_taken ? slot->arrives_ns : due_ns, bytes, wr->imm_data, is_write, has_immediate};
 }
 
 static int post_one(struct qp* qp, const struct ibv_send_wr* wr) {
@@ -332,10 +342,16 @@ static int poll_cq(struct ibv_cq* base, int most, struct ibv_wc* wc) {
     wc[count++] = cq->ring[cq->head++ % base->cqe].wc;
   for (struct qp* qp = all_qps; qp; qp = qp->next) {
     struct shared_qp* own = &shared->qps[qp->qp.qp_num];
-    if (qp->qp.recv_cq != base || own->arrives_ns > now) continue;
-    for (; count < most && own->messages && qp->receive_head != qp->receive_tail; own->messages--) {
-      wc[count] = own->message;
-      wc[count].qp_num = qp->qp.qp_num;
+    if (qp->qp.recv_cq != base) continue;
+    for (; count < most && own->received != own->sent && qp->receive_head != qp->receive_tail;
+         own->received++) {
+      const struct message* next = &own->messages[own->received % kMessages];
+      if (next->arrives_ns > now) break;
+      wc[count] = (struct ibv_wc){.opcode = next->is_write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV,
+                                  .byte_len = next->bytes,
+                                  .imm_data = next->immediate,
+                                  .qp_num = qp->qp.qp_num,
+                                  .wc_flags = next->has_immediate ? IBV_WC_WITH_IMM : 0};
       wc[count++].wr_id = qp->receives[qp->receive_head++ % qp->init.cap.max_recv_wr];
     }
   }

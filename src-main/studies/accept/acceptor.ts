@@ -1,12 +1,13 @@
 // An acceptance from the first login to its verdict. It fills in the record as it goes.
 
+import { isDeepStrictEqual } from 'node:util';
 import { hostsOf } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatSpan } from '../../../src-shared/common/units.ts';
 import type { BurnIn } from '../../../src-shared/model/acceptance/burn-in.ts';
 import { type AcceptanceCheck, acceptanceChecks } from '../../../src-shared/model/acceptance/checks.ts';
-import type { Acceptance } from '../../../src-shared/model/acceptance/record.ts';
+import type { Acceptance, AcceptedAdapter } from '../../../src-shared/model/acceptance/record.ts';
 import { isDoubt } from '../../../src-shared/model/probes/port-checks.ts';
-import { type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
+import { describeProblem, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import type { ProblemCode } from '../../../src-shared/model/problem-codes.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
 import { refuseIfTooLarge } from '../fabric/size.ts';
@@ -19,7 +20,6 @@ import { limitsOf } from './limits.ts';
 import { Commands } from './reproduce.ts';
 import { hostsToRetest, isAnother, Retest } from './retest.ts';
 import { Testbed } from './testbed.ts';
-import { holdToThresholds } from './thresholds.ts';
 import { TrafficChecks, trafficChecks } from './traffic.ts';
 
 /** The sheet says these in its own way. */
@@ -52,6 +52,7 @@ export class Acceptor {
   private readonly only: string[] | undefined;
   private readonly checks: AcceptanceCheck[];
   private readonly warned = new Set<string>();
+  private readonly notes: string[] = [];
   private bed: Testbed | undefined;
 
   constructor(
@@ -107,7 +108,6 @@ export class Acceptor {
       // A host that fails to start is untested, and is never just left out.
       yield* inSession({ place: { ...place, skipFailedHosts: undefined }, answersIn, ...needs }, this.onHosts());
       signal.throwIfAborted();
-      if (record.criteria && this.bed) await holdToThresholds(this.bed, record);
       record.state = 'finished';
     } catch (error) {
       record.state = signal.aborted ? 'interrupted' : 'failed';
@@ -135,7 +135,7 @@ export class Acceptor {
       ports.some(({ gpuKind }) => gpuKind),
     );
     for (const warning of roll.warnings) this.warn(warning);
-    if (cutShort && this.hasOtherAdaptersThan(cutShort)) record.burnIn = earlier?.burnIn ?? null;
+    if (cutShort) this.goOnFrom(cutShort);
     this.publish();
     await save();
     if (members.length === 0) return;
@@ -145,6 +145,7 @@ export class Acceptor {
       ledger,
       commands,
       spec,
+      thresholds: record.criteria?.thresholds ?? [],
       timeNs,
       seed,
       signal: this.context.signal,
@@ -171,14 +172,19 @@ export class Acceptor {
     this.report('burn-in', `Every port is under load, for ${done}${formatSpan(askedNs)}.${news}`);
   }
 
-  /** A burn-in must not go on from hours that another adapter had. */
-  private hasOtherAdaptersThan({ hosts }: Acceptance): boolean {
-    const before = new Map(
-      hosts.flatMap(({ adapters }) => adapters.map(({ alias, identity }) => [alias, identity] as const)),
-    );
-    return this.ledger.hosts.some(({ adapters }) =>
-      adapters.some(({ alias, identity }) => isAnother(before.get(alias) ?? {}, identity)),
-    );
+  /** What is not replayed: hours of burn-in that another adapter had are dropped, and a link that went down is kept. */
+  private goOnFrom({ hosts, findings }: Acceptance): void {
+    const { ledger, record } = this;
+    const { earlier } = this.setting;
+    const before = new Map(hosts.flatMap(({ adapters }) => adapters.map((one) => [one.alias, one.identity] as const)));
+    const isReplaced = ({ alias, identity }: AcceptedAdapter): boolean => isAnother(before.get(alias) ?? {}, identity);
+    if (ledger.hosts.some(({ adapters }) => adapters.some(isReplaced))) record.burnIn = earlier?.burnIn ?? null;
+    for (const finding of findings.filter(({ code }) => code === 'link-went-down' || code === 'device-event')) {
+      const { host = '', device } = finding.subject;
+      if (!ledger.has(host) || earlier?.findings.some((one) => isDeepStrictEqual(one, finding))) continue;
+      const own = ledger.host(host).adapters.filter((one) => one.device === device && !isReplaced(one));
+      if (own.length > 0) ledger.add(finding, own);
+    }
   }
 
   /** Rounds repeat their warnings, with other figures. Figures that a port's own counters contradict are no pass. */
@@ -191,12 +197,18 @@ export class Acceptor {
       return;
     warned.add(key);
     const finding = findingOf(warning, {}, 'warn');
-    if (bed && id >= 0) {
-      const { code, message, remedy } = finding;
+    const { code, message, remedy } = finding;
+    const [host = '', device] = names[0]?.split('/') ?? [];
+    const isSaid = ledger.findings.some(
+      (one) => one.subject.host === host && [one.message, ...one.evidence].includes(message),
+    );
+    if (code === 'ports-passed-over') this.notes.push(message);
+    else if (bed && id >= 0)
       bed.charge([id], { code, message, remedy, evidence: [] }, bed.check, isDoubt(warning) ? 'untested' : 'warn');
-    } else if (names.length === 1 && ledger.has(names[0] as string))
-      ledger.add({ ...finding, subject: { host: names[0] } });
-    else ledger.add({ ...finding, message: warning.host ? `${warning.host}: ${warning.message}` : warning.message });
+    else if (isSaid) return;
+    else if (names.length > 1 || !ledger.has(host))
+      ledger.add({ ...finding, message: describeProblem({ ...warning, remedy: undefined }) });
+    else ledger.add({ ...finding, subject: { host, device } });
   }
 
   private publish(): void {
@@ -204,11 +216,11 @@ export class Acceptor {
     ledger.addEvidence();
     Object.assign(record, settled(retest?.merged(record.state === 'finished') ?? ledger, record));
     const { earlier } = this.setting;
-    const ofRetest = (bed?.notes ?? []).map((note) => (earlier ? `In the retest: ${note}` : note));
+    const ofRetest = (bed?.notes ?? []).map((note) => (earlier ? `In retest ${record.id}: ${note}` : note));
     const resumptions = (record.resumedAt ?? []).map(
       (at) => `It was cut short, and went on at ${at.slice(0, 16).replace('T', ' ')} UTC from what it had measured.`,
     );
-    record.notes = [...new Set([...(earlier?.notes ?? []), ...ofRetest, ...resumptions])];
+    record.notes = [...new Set([...(earlier?.notes ?? []), ...this.notes, ...ofRetest, ...resumptions])];
   }
 
   private report(check: AcceptanceCheck | null, activity: string): void {
@@ -218,7 +230,11 @@ export class Acceptor {
         ? 0
         : checks.filter((one) => acceptanceChecks.indexOf(one) < acceptanceChecks.indexOf(check)).length;
     record.progress = { check, activity };
-    const step = { activity: check === null ? activity : `${check}: ${activity}`, done, total: checks.length };
+    const step = {
+      activity: check === null ? activity : `${check}: ${activity.charAt(0).toUpperCase()}${activity.slice(1)}`,
+      done,
+      total: checks.length,
+    };
     this.context.tell({ type: 'step', step, acceptance: record });
   }
 }

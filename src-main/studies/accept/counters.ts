@@ -159,7 +159,7 @@ export class CounterWatch {
     const source = bed.setting.spec.errorCounters?.[kind] === undefined ? 'the default' : 'the spec';
     bed.charge([id], {
       code: 'counters-over-limit',
-      message: `${bed.aliasOf(id)} counted ${formatCount(rise)} ${errorKindLabels[kind]}.`,
+      message: `The counters of ${errorKindLabels[kind]} on ${bed.aliasOf(id)} rose by ${formatCount(rise)} in all.`,
       remedy: kind === 'link' ? LINK_REMEDY : OTHER_REMEDY,
       evidence: [`By the end of the ${bed.check} check: ${counters.map(describeMoved).join(', ')}.`],
       expected: `at most ${formatCount(limit)} (${source})`,
@@ -168,9 +168,11 @@ export class CounterWatch {
         clean.length > 0
           ? `Its partners in the same traffic (${namesOf(fabric, clean)}) stayed within the limit.`
           : undefined,
-      // Its summary lists the counters that moved.
       command: path
-        ? bed.bandwidthCommand([fabric.flow(path)], ['-b', '--time', '10s'])
+        ? bed.bandwidthCommand(
+            [fabric.flow(path)],
+            ['-b', '--time', '5s', '--threshold', `probe.${kind}.total<=${limit}`],
+          )
         : bed.setting.commands.ofCheck(bed.check),
     });
   }

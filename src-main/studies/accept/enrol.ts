@@ -160,7 +160,11 @@ export class Roll {
       return undefined;
     }
     const { findings, majority } = checkInventory(topology, spec, { isChosen, majority: given });
-    const command = this.commands.ofCheck('inventory');
+    const faulty = new Set(findings.flatMap(({ status, subject }) => (status === 'warn' ? [] : subject.host)));
+    // Three sound hosts are a majority, so the command passes once this one is mended.
+    const sound = [...topology.hosts.keys()].filter((name) => !faulty.has(name)).slice(0, 3);
+    const commandFor = (host: string): string =>
+      this.commands.ofCheck('inventory', [], sound.length === 3 ? [host, ...sound] : undefined);
     for (const { expected, measured, ...finding } of findings) {
       const { host = '', rail, device } = finding.subject;
       const own = ledger
@@ -169,7 +173,7 @@ export class Roll {
       const more = {
         expected: expected ?? undefined,
         measured: measured ?? undefined,
-        ...(finding.status === 'fail' && { command }),
+        ...(finding.status === 'fail' && { command: commandFor(host) }),
       };
       ledger.add({ ...finding, check: 'inventory', ...more }, own);
     }

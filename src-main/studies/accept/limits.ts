@@ -64,7 +64,7 @@ export function limitsOf(
     [
       'collective',
       "A rank's step",
-      `${margins.adapters.slow} times the usual one, and more on a software device`,
+      `${margins.adapters.slow} times the usual one, and more on bonds and software devices`,
       'majority',
     ],
     ...Object.entries(counterLimitsOf(spec)).map(([kind, most]): Row | undefined => {

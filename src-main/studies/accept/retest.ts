@@ -37,18 +37,27 @@ export function hostsToRetest(earlier: Acceptance, names: readonly string[]): st
     )
   )
     return [...names];
-  const involved = new Set(faults.flatMap(({ involves = [] }) => involves));
+  // A leaf's uplinks have not been tested if much of its rack sent nothing over them.
+  const wasLoaded = (name: string): boolean =>
+    Boolean(known.get(name)?.adapters.some(({ checks }) => checks.fabric.status !== 'untested'));
+  const unloaded = [...groups].flatMap(([group, own]) =>
+    group !== undefined && own.filter((name) => !wasLoaded(name)).length > Math.max(1, (1 - ENOUGH) * own.length)
+      ? own
+      : [],
+  );
+  const involved = new Set([...faults.flatMap(({ involves = [] }) => involves), ...unloaded]);
   const chosen = new Set(names.filter((name) => !isGood(name) || involved.has(name)));
   const take = (from: readonly string[], count: number): void => {
     for (const name of from.filter((one) => isGood(one) && !chosen.has(one)).slice(0, Math.max(0, count)))
       chosen.add(name);
   };
   const wanted = chosen.size;
+  if (wanted === 0) return [];
   const isUsed = (own: readonly string[]): boolean => own.some((name) => chosen.has(name));
   // The sound must be the majority, or a rail that the others lack would not be missed.
   for (const own of [...groups.values()].filter(isUsed))
     take(own, Math.max(LEAST_PARTNERS, own.filter((name) => chosen.has(name)).length + 1));
-  const isOfLeaf = faults.some(({ check }) => check === 'fabric');
+  const isOfLeaf = unloaded.length > 0 || faults.some(({ check }) => check === 'fabric');
   const others = [...groups.values()].filter((own) => !own.some((name) => involved.has(name)));
   if (isOfLeaf) for (const own of others.slice(0, PARTNER_GROUPS)) take(own, own.length);
   // Their traffic must cross uplinks, as it did before.

@@ -122,7 +122,7 @@ function bandwidthMeasures(
 }
 
 /** A port that is slower than the rest, and within the spec, is no failure. A slow rail's ports are each held to it. */
-function meetsSpec(bed: Testbed, suspect: Suspect): boolean {
+export function meetsSpec(bed: Testbed, suspect: Suspect): boolean {
   const { question, symptom, figures, follows } = suspect;
   const { latencyNs = 0, lineRateShare } = bed.setting.spec;
   if (!figures || question === 'load') return false;
@@ -138,7 +138,9 @@ function meetsSpec(bed: Testbed, suspect: Suspect): boolean {
 }
 
 export function accuse(bed: Testbed, suspect: Suspect, broken: readonly CheckPath[] = []): void {
-  const { question, symptom, figures, group, rail, members } = suspect;
+  const { question, symptom, figures, rail, members, follows } = suspect;
+  const [only, other] = new Set(follows === 'group' ? members.map((id) => bed.fabric.port(id).group) : []);
+  const group = suspect.group ?? (other === undefined ? only : undefined);
   const check: AcceptanceCheck = question === 'path' ? (symptom === 'latency' ? 'latency' : 'bandwidth') : bed.check;
   const told = withEvidence({ ...suspect, flows: undefined }, bed.fabric.members);
   const { code, message, remedy, evidence } = findingsOfSuspect(told, bed.fabric.members)[0] as Finding;

@@ -22,6 +22,7 @@ export interface TestbedSetting extends Enrolled {
   ledger: Ledger;
   commands: Commands;
   spec: AcceptanceSpec;
+  thresholds: readonly string[];
   timeNs: number;
   seed: number;
   signal: AbortSignal;

@@ -23,6 +23,8 @@ import { byGroup } from './pairing.ts';
 const OPERATION = 'all-reduce';
 /** A straggler must be the same in each of so many runs, whose flows are hashed anew. */
 const CONFIRMING_RUNS = 5;
+/** Hashing never spreads a step's QPs evenly over a bond's cables, and the fullest sets its time. */
+const ON_BONDS = { ...margins.adapters, slow: 1.5, slowIfBrief: 1.5 };
 const WARM_UP_NS = 10e6;
 
 /** Member ids, in the order of their ranks. */
@@ -46,7 +48,11 @@ class CollectiveCheck {
 
   constructor(private readonly bed: Testbed) {
     const isSoftware = bed.fabric.members.some(({ device }) => device === TCP_DEVICE || isSoftwareAdapter(device));
-    this.margin = isSoftware ? margins.software : margins.adapters;
+    this.margin = isSoftware
+      ? margins.software
+      : bed.fabric.members.some(({ cables }) => cables)
+        ? ON_BONDS
+        : margins.adapters;
   }
 
   async *run(): Study<Checked> {
@@ -163,8 +169,10 @@ class CollectiveCheck {
       }));
       const experiment = createExperiment({ groupSize: ids.length, trafficPatterns });
       const { troubles, ranks = [] } = yield* tester.run({ experiment, pathPeers: [] }, ids);
-      if (tester.leaveOut(troubles)) continue;
-      throwIfAny(troubles.filter(({ kind }) => kind !== 'fabric'));
+      // A missing chunk is its ring's failure, and no reason to drop the rank that missed it.
+      const ofHosts = troubles.filter(({ kind }) => kind !== 'fabric' && kind !== 'validation');
+      if (tester.leaveOut(ofHosts)) continue;
+      throwIfAny(ofHosts);
       const byId = new Map(ranks.map((rank) => [ids[rank.followerId], rank]));
       for (const { one, ring, sizeBytes, queuePairs } of going) {
         const own = ring.flatMap((id) => byId.get(id) ?? []);

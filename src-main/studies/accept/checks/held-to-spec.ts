@@ -1,8 +1,10 @@
-// Holds each port to the spec's own bandwidth or latency. The questions only hold ports to each other.
+// Holds each port to the bandwidth or latency of the spec, and of any threshold. The questions only hold ports to each other.
+
 import { groupBy } from '../../../../src-shared/common/collections.ts';
 import { formatNs } from '../../../../src-shared/common/units.ts';
 import type { Metric } from '../../../../src-shared/model/fabric/check.ts';
 import { formatFigure } from '../../../../src-shared/model/fabric/figures.ts';
+import { parseThreshold } from '../../../findings/threshold.ts';
 import {
   type Answer,
   aloneFigure,
@@ -15,7 +17,7 @@ import { once, sparsely, type Trial } from '../../fabric/questions/retests.ts';
 import { PORT_REMEDY } from '../../fabric/questions/words.ts';
 import type { Study } from '../../study.ts';
 import { atLeast } from '../reproduce.ts';
-import { specFigure } from '../suspects.ts';
+import { meetsSpec, specFigure } from '../suspects.ts';
 import type { Fault, Testbed } from '../testbed.ts';
 
 const TRIES = 3;
@@ -30,29 +32,43 @@ interface Miss {
   flows: MeasuredFlow[];
 }
 
+interface Limit {
+  code: Fault['code'];
+  /** Reads on from "misses". */
+  name: string;
+  of: (id: number) => number | undefined;
+  expected: (id: number) => string | undefined;
+}
+
 class SpecTest {
   constructor(
     private readonly bed: Testbed,
     private readonly metric: Metric,
+    private readonly limit: Limit,
   ) {}
 
   async *run(answers: readonly Answer[]): Study<void> {
     const { bed, metric } = this;
     const { fabric } = bed;
-    // Those have been retested beside a control, and are held to the spec when they are accused.
+    // Those have been retested beside a control, and fail for that.
     const accused = new Set(
       answers.flatMap(({ suspects }) =>
-        suspects.flatMap((one) => (one.question === 'port' && !this.isWithin(one) ? one.members : [])),
+        suspects.flatMap((one) => (one.question === 'port' && !meetsSpec(bed, one) ? one.members : [])),
       ),
     );
     const misses = fabric
       .usable(bed.ids)
-      .filter((id) => !accused.has(id) && this.limitOf(id) !== undefined)
+      .filter(
+        (id) =>
+          !accused.has(id) &&
+          bed.port(id).adapter.checks[bed.check].status !== 'fail' &&
+          this.limit.of(id) !== undefined,
+      )
       .flatMap((id) =>
         (metric === 'bandwidth' ? SIDES : (['from'] as const)).map((side): Miss => ({ id, side, flows: [] })),
       )
       .filter(({ id, side }) => this.bestOf(id, side) !== null && !this.meets(id, side));
-    const round = { activity: 'Retesting ports that missed the spec', metric, portsPerFlow: PORTS_PER_FLOW };
+    const round = { activity: 'Retesting ports that missed a limit', metric, portsPerFlow: PORTS_PER_FLOW };
     yield* sparsely(
       fabric,
       round,
@@ -60,14 +76,6 @@ class SpecTest {
     );
     const left = misses.filter(({ id, side }) => !this.meets(id, side));
     for (const [id, own] of groupBy(left, (miss) => miss.id)) this.judge(id, own);
-  }
-
-  private isWithin({ members: [id], figures }: Answer['suspects'][number]): boolean {
-    return id !== undefined && figures !== undefined && this.allows(id, figures.measured);
-  }
-
-  private limitOf(id: number): number | undefined {
-    return this.metric === 'bandwidth' ? this.bed.leastGbps(id) : this.bed.setting.spec.latencyNs;
   }
 
   private figureAt(side: Side) {
@@ -79,7 +87,7 @@ class SpecTest {
   }
 
   private allows(id: number, figure: number | null): boolean {
-    const limit = this.limitOf(id);
+    const limit = this.limit.of(id);
     return figure !== null && limit !== undefined && (this.metric === 'bandwidth' ? figure >= limit : figure <= limit);
   }
 
@@ -118,11 +126,11 @@ class SpecTest {
     const [worst] = misses
       .filter(({ flows }) => flows.length > 0)
       .sort((a, b) => Number(this.bestOf(id, a.side)) - Number(this.bestOf(id, b.side)));
-    const [limit, { adapter }] = [this.limitOf(id) as number, bed.port(id)];
+    const [limit, { adapter }] = [this.limit.of(id) as number, bed.port(id)];
     if (!worst)
       return bed.setting.ledger.mark(adapter, bed.check, {
         status: 'untested',
-        note: 'It missed the spec beside other traffic, and could not be retested alone.',
+        note: 'It missed a limit beside other traffic, and could not be retested alone.',
       });
     const { side, flows } = worst;
     const [flow, far] = [flows.at(-1) as MeasuredFlow, otherSide(side)];
@@ -133,14 +141,14 @@ class SpecTest {
     );
     const isCleared = this.meets(partner, far);
     const fault: Fault = {
-      code: 'below-spec',
-      message: `${bed.aliasOf(id)} ${metric === 'bandwidth' ? doing.join(' and ') : `takes at least ${figure(id, side)} for half a round trip`}, which misses the spec.`,
+      code: this.limit.code,
+      message: `${bed.aliasOf(id)} ${metric === 'bandwidth' ? doing.join(' and ') : `takes at least ${figure(id, side)} for half a round trip`}, which misses ${this.limit.name}.`,
       remedy: isCleared ? PORT_REMEDY : SHARED,
       evidence: [
         `Retested alone: ${flows.map((one) => `${formatFigure(one.figure as number, metric)} with ${bed.aliasOf(one[far])}`).join(', ')}.`,
-        ...(isCleared ? [] : ['Its partner misses the spec too, so the cause may be one that they share.']),
+        ...(isCleared ? [] : ['Its partner misses it too, so the cause may be one that they share.']),
       ],
-      expected: metric === 'bandwidth' ? specFigure(bed, id) : `at most ${formatNs(limit)} (the spec)`,
+      expected: this.limit.expected(id),
       measured: figure(id, side),
       control: isCleared ? `${bed.aliasOf(partner)} gave ${figure(partner, far)} with another port.` : undefined,
       command:
@@ -156,6 +164,30 @@ class SpecTest {
   }
 }
 
-export function holdToSpec(bed: Testbed, metric: Metric, answers: readonly Answer[]): Study<void> {
-  return new SpecTest(bed, metric).run(answers);
+/** A threshold in % is of a baseline's mean, and so is no one port's. */
+function limitsOf(bed: Testbed, metric: Metric): Limit[] {
+  const { spec, thresholds } = bed.setting;
+  const isBandwidth = metric === 'bandwidth';
+  const ofSpec: Limit = {
+    code: 'below-spec',
+    name: 'the spec',
+    of: (id) => (isBandwidth ? bed.leastGbps(id) : spec.latencyNs),
+    expected: (id) => (isBandwidth ? specFigure(bed, id) : `at most ${formatNs(spec.latencyNs ?? 0)} (the spec)`),
+  };
+  const given = thresholds
+    .map(parseThreshold)
+    .filter(
+      ({ result, operator, isRelative }) =>
+        !isRelative && (result === 'throughput') === isBandwidth && operator.startsWith('>') === isBandwidth,
+    );
+  return [
+    ofSpec,
+    ...given.map(
+      ({ text, amount }): Limit => ({ code: 'threshold', name: text, of: () => amount, expected: () => text }),
+    ),
+  ];
+}
+
+export async function* holdToSpec(bed: Testbed, metric: Metric, answers: readonly Answer[]): Study<void> {
+  for (const limit of limitsOf(bed, metric)) yield* new SpecTest(bed, metric, limit).run(answers);
 }

@@ -32,7 +32,7 @@ export async function* checkBandwidth(bed: Testbed): Study<Checked> {
   const isStated = bed.setting.spec.lineRateShare !== undefined;
   if (canInferGroups(fabric)) yield* inferGroups(fabric);
   const answers = [yield* askPorts(fabric), yield* askHosts(fabric)];
-  if (isStated) yield* holdToSpec(bed, 'bandwidth', answers);
+  yield* holdToSpec(bed, 'bandwidth', answers);
   return {
     answers,
     resultOf(id) {
@@ -50,7 +50,7 @@ export async function* checkLatency(bed: Testbed): Study<Checked> {
   const { fabric, ids } = bed;
   const stated = bed.setting.spec.latencyNs;
   const answers = [yield* askLatency(fabric)];
-  if (stated !== undefined) yield* holdToSpec(bed, 'latency', answers);
+  yield* holdToSpec(bed, 'latency', answers);
   const usualNs = medianOf(ids.flatMap((id) => fabric.figuresOf(id).latencyNs ?? []));
   return {
     answers,
@@ -72,6 +72,7 @@ export async function* checkFabric(bed: Testbed): Study<Checked> {
   if (shares.length > 0)
     load.notes.unshift(`With every port sending across the fabric, it carried ${[...span].join(' to ')} of line rate.`);
   const groups = groupCountOf(fabric);
+  const loaded = new Set([...bed.met.keys()].map((id) => fabric.leafOf(id)));
   // Where nothing was loaded for want of sound ports or of bandwidth figures, there may well be uplinks.
   const hasNoUplinks =
     bed.met.size === 0 && groups < 2 && (groups === 1 || fabric.rails.every(({ ids }) => ids.length < 4));
@@ -79,14 +80,18 @@ export async function* checkFabric(bed: Testbed): Study<Checked> {
   return {
     answers: [load],
     resultOf(id) {
+      if (groups > 0 && fabric.port(id).group === undefined)
+        return { status: 'untested', note: 'The host list gives it no rack or group, so its uplinks were not loaded.' };
       if (hasNoUplinks)
         return {
           status: 'not-applicable',
           note: groups === 1 ? 'All hosts are in one group.' : 'The hosts are too few to load any uplinks.',
         };
-      if (groups > 0 && fabric.port(id).group === undefined)
-        return { status: 'untested', note: 'The host list gives it no rack or group, so its uplinks were not loaded.' };
-      if (!bed.met.has(id)) return undefined;
+      // A rack that is larger than all the others together has too few partners for each port to have one.
+      if (!bed.met.has(id))
+        return groups > 0 && loaded.has(fabric.leafOf(id)) && !fabric.cutOff.has(id)
+          ? { status: 'pass', note: "Its leaf's uplinks were loaded by other hosts of its group." }
+          : undefined;
       const isBelowFault = bed.faultyLeaves.some((ids) => ids.includes(id));
       return {
         status: 'pass',
