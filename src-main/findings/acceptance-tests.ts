@@ -23,7 +23,9 @@ function testsOfHost(
     const own = failures.filter((one) => one.check === check);
     const notes = [
       ...groupBy(results.get(worst) ?? [], ({ checks }) => (worst === 'pass' ? undefined : checks[check].note)),
-    ].map(([note, same]) => `${listRanges(same.map(({ device }) => device))}: ${note ?? statusWords[worst]}`);
+    ].map(
+      ([note, same]) => `${listRanges([...new Set(same.map(({ device }) => device))])}: ${note ?? statusWords[worst]}`,
+    );
     const message = own.length > 0 ? own.map(inFull).join(' ') : notes.join('; ');
     return {
       subject: host,

@@ -6,6 +6,7 @@ import { type AcceptanceStatus, acceptanceStatuses } from '../../../src-shared/m
 import type { Acceptance } from '../../../src-shared/model/acceptance/record.ts';
 import { fabricFaultsOf, standingOfAcceptance } from '../../../src-shared/model/acceptance/standing.ts';
 import { describeProblem } from '../../../src-shared/model/problem.ts';
+import type { Standing } from '../../../src-shared/model/records.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { gridOf } from '../../../src-shared/presentation/acceptance/grid.ts';
 import {
@@ -93,11 +94,12 @@ function checkTable(acceptance: Acceptance): Content {
   return grid(['Check', 'What it covers', 'Adapters passed', 'Failed', 'Untested', ''], rows);
 }
 
-function signatures({ id }: Acceptance): Markup {
+/** It may fall on another page than the verdict, and so repeats it. */
+function signatures(id: string, { text, detail }: Standing): Markup {
   const line = (party: string): Markup => html`<p>${party}</p><span>Name</span><span>Signature</span><span>Date</span>`;
   const choices = ['Accepted', 'Accepted but for what failed or is untested', 'Refused'];
   return html`<section class="whole"><h2>Signatures</h2>
-<p>The delivery in acceptance ${id} is:</p><p>${choices.map((choice) => html`<span class="box"></span>${choice}`)}</p>
+<p>The result of acceptance ${id} is: <strong>${text}.</strong> ${detail}</p><p>We agree that the delivery is:${choices.map((choice) => html`<span class="box"></span>${choice}`)}</p>
 <div class="signatures">${line('For the customer')}${line('For the vendor')}</div></section>\n`;
 }
 
@@ -173,7 +175,7 @@ export function acceptanceReport(acceptance: Acceptance, verdict: Verdict | null
     checkTexts[check].title,
     what,
     value,
-    limitSources[source],
+    limitSources[source].replaceAll(' ', '\u00a0'),
   ]);
 
   return page({ title: `Acceptance sheet: ${title}`, subtitle, badges: [badgeOf(standing)] }, [
@@ -201,7 +203,7 @@ export function acceptanceReport(acceptance: Acceptance, verdict: Verdict | null
       'What was not tested',
       list(notTestedOf(acceptance)) || html`<p>Every check was made on every adapter.</p>`,
     ),
-    signatures(acceptance),
+    signatures(id, standing),
     html`<section class="whole"><h2>The checks</h2>${checkTable(acceptance)}</section>\n`,
     limits.length > 0 &&
       section(

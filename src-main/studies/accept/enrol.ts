@@ -20,6 +20,7 @@ import { mainGpus } from '../../hosts/diagnosis/gpus.ts';
 import type { Survey } from '../../session/session.ts';
 import { type Enrolment, enrol } from '../fabric/members.ts';
 import { checkInventory } from './inventory/check-inventory.ts';
+import { inventoryLimits } from './inventory/limits.ts';
 import type { RailChoice } from './inventory/majority.ts';
 import type { Ledger } from './ledger.ts';
 import type { Commands } from './reproduce.ts';
@@ -155,8 +156,9 @@ export class Roll {
     const { ledger, topology, isChosen } = this;
     const adapters = ledger.hosts.flatMap((host) => host.adapters);
     if (adapters.length > 0 && adapters.every(({ device }) => device === TCP_DEVICE)) {
-      for (const one of adapters)
-        ledger.mark(one, 'inventory', { status: 'not-applicable', note: 'The tcp device uses no adapter.' });
+      // What a spec demands of the hardware has then not been shown.
+      const status = inventoryLimits(spec, {}).length > 0 ? 'untested' : 'not-applicable';
+      for (const one of adapters) ledger.mark(one, 'inventory', { status, note: 'The tcp device uses no adapter.' });
       return undefined;
     }
     const { findings, majority } = checkInventory(topology, spec, { isChosen, majority: given });

@@ -198,7 +198,8 @@ function gapLines({ hosts }: Acceptance, wanted: CheckStatus): string[] {
 
 /** All that the verdict does not cover, each as a sentence. */
 export function notTestedOf(acceptance: Acceptance): string[] {
-  const { state, skipped, hosts, leftOut } = acceptance;
+  const { state, skipped, hosts, leftOut, spec } = acceptance;
+  const hasIdleLimits = !spec.burnInNs && (spec.linkFlaps ?? spec.throughputSag) !== undefined;
   const absent = hosts.filter(({ adapters, status }) => adapters.length === 0 && status === 'untested');
   const reasonOf = ({ host, reason = '' }: (typeof absent)[number]): string => reason.replaceAll(host, '');
   const ofFabric = findingsWith('untested', acceptance).filter(({ subject }) => subject.host === undefined);
@@ -217,5 +218,6 @@ export function notTestedOf(acceptance: Acceptance): string[] {
     ...bounded(gapLines(acceptance, 'untested')),
     ...afterFailureLines(acceptance),
     ...bounded(gapLines(acceptance, 'not-applicable')),
+    ...(hasIdleLimits ? ["The spec's limits on flaps and sag, which need a burn-in."] : []),
   ];
 }

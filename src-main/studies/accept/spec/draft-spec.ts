@@ -48,7 +48,7 @@ export function draftSpec(topology: Topology, isChosen = computeRails, absent: r
     comment('Where a line is left out, hosts are held to the majority and to their own ceilings.'),
     '',
     ...stated('adapters_per_host', majority.adaptersPerHost, 'host', (count) => (count === '0' ? undefined : count)),
-    ...stated('gpus_per_host', majority.gpusPerHost, 'host', String),
+    ...(usualIn(majority.gpusPerHost) === '0' ? [] : stated('gpus_per_host', majority.gpusPerHost, 'host', String)),
     // The board id says more than the product: which ports, and whose firmware.
     ...stated('model', majority.model, 'adapter', (name) => {
       const [, product, board] = /^(.*) \((.*)\)$/.exec(name) ?? [];
