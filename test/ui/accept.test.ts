@@ -59,6 +59,15 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the Accept screen', { timeout
     const sheet = await savedFile(page, () => page.getByRole('menuitem', { name: 'HTML sheet' }).click());
     expect(readFileSync(sheet.path, 'utf8')).toMatch(/Signatures.*<h2>gpu02: .*Earlier tests/s);
 
+    // A burn-in holds it open, so that the grid is seen while it fills in.
+    await button(page, 'New acceptance').click();
+    await page.getByLabel('Length of the burn-in').fill('1h');
+    await button(page, 'Start the acceptance').click();
+    await button(page, 'gpu01 mlx5_0: not yet tested').getByText('2/3').waitFor(SLOW);
+    await button(page, 'gpu02 mlx5_1: fail').waitFor();
+    await button(page, 'Stop').click();
+    await button(page, 'Resume').waitFor(SLOW);
+
     // One of 512 hosts opens from Results, and fills in while another process runs it.
     const { acceptance, fail, lose } = madeUpAcceptance(512, 8);
     const store = (state) => storeAcceptance(home, { ...acceptance, state, leader: { hostname: 'other', pid: 1 } });

@@ -85,7 +85,7 @@ export function AcceptancePage({ id }: { id: string }): ReactNode {
               {host === undefined ? (
                 <SummaryPanel opened={opened} />
               ) : (
-                <EvidencePanel id={id} host={host} device={device} />
+                <EvidencePanel key={opened.progress?.check} id={id} host={host} device={device} />
               )}
             </div>
           </div>
