@@ -46,7 +46,7 @@ import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campai
 import { type ListedCheck, readListedCheck } from '../fabric/stored-check.ts';
 import { readRecord } from '../history/open-folder.ts';
 import { runFiles } from '../run-folder.ts';
-import { isCutShort, readSearch } from '../search/stored-search.ts';
+import { isCutShort, readSearch, runOfStep } from '../search/stored-search.ts';
 import { hasSizesLeft, readSizes, runOfSize } from '../sizes/stored-sizes.ts';
 import type { Entry } from './folders.ts';
 import { entriesOf, folderOf, homeOf, layouts, recordFiles } from './folders.ts';
@@ -148,7 +148,9 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
     const search = await readSearch(folder);
     const { id, name, tags, target, devices, startedAt, endedAt, outcome } = search;
     const state = { outcome, standing: standingOfSearch(search), isResumable: isCutShort(search) };
-    return [{ id, name, tags, target, devices, startedAt, endedAt, ...state }, endedAt === null];
+    const run = endedAt === null ? null : await runOfStep(folder, search.steps[0]).catch(() => null);
+    const traffic = run ? trafficOfRun(run.record) : undefined;
+    return [{ id, name, tags, target, devices, startedAt, endedAt, traffic, ...state }, endedAt === null];
   },
   async sizes(folder) {
     const sweep = await readSizes(folder);

@@ -44,14 +44,17 @@ function kindOf({ kind, partOf, isFile, points, isForPoints }: HistoryRow): stri
   return `${partOf === null ? recordNouns[kind] : 'point'}${isFile ? ' (file)' : ''}${ofPoints || ''}`;
 }
 
-const shortenerOf = ({ run, points }: HistoryRow) => hostShortener((run ?? points[0]?.run)?.hosts ?? []);
+/** Only runs are listed with their hosts. For the rest, a name with a domain is taken for one. */
+function shortened(text: string, { run, points }: HistoryRow): string {
+  return hostShortener((run ?? points[0]?.run)?.hosts ?? text.match(/[\w-]+(\.[a-z][\w-]*){2,}/gi) ?? [])(text);
+}
 
 function Name({ row, toggle }: { row: HistoryRow; toggle: ReactNode }): ReactNode {
   const { standing, note, run, isPoint } = row;
   const name = nameOf(row);
   // What went wrong comes before what it is.
   const trouble = standing.status !== 'pass' && (standing.detail ?? run?.causeProblem?.message);
-  const remark = (trouble && shortenerOf(row)(trouble)) || note || (run?.description !== name && run?.description);
+  const remark = (trouble && shortened(trouble, row)) || note || (run?.description !== name && run?.description);
   const tags = isPoint && row.originalName === undefined ? [] : row.tags;
   return (
     <div className={isPoint ? 'record-name point' : 'record-name'}>
@@ -81,7 +84,7 @@ function Outcome(row: HistoryRow): ReactNode {
   const warnings = run && run.warningCount > 0 && counted(run.warningCount, 'warning');
   return (
     <span className="row record-outcome" title={(run && causeInAppWords(run)) ?? standing.text}>
-      <StandingBadge standing={{ ...standing, text: shortenerOf(row)(standing.text) }} />
+      <StandingBadge standing={{ ...standing, text: shortened(standing.text, row) }} />
       {warnings && (
         <span className="row warned" role="img" aria-label={warnings} title={warnings}>
           <Icon name="warning" size={13} />
@@ -173,7 +176,7 @@ export function RecordTable({ before = [], after = [], ...table }: RecordTablePr
     );
   const name: Column<HistoryRow> = {
     title: 'Name',
-    width: 'minmax(240px, 7fr)',
+    width: 'minmax(210px, 7fr)',
     sortBy: nameOf,
     cell: (row) => <Name row={row} toggle={toggle(row)} />,
   };

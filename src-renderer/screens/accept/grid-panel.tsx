@@ -81,7 +81,13 @@ export function GridPanel({
     (row) => (!onlyAmiss || isAmiss(row)) && `${row.host} ${row.group ?? ''}`.toLowerCase().includes(wanted),
   );
   const columns: Column<GridRow>[] = [
-    { title: 'Host', width: 'minmax(84px, 2fr)', cell: (row) => row.host, sortBy: (row) => row.host },
+    {
+      title: 'Host',
+      width: 'minmax(84px, 2fr)',
+      cell: (row) => row.host,
+      hostOf: (row) => row.host,
+      sortBy: (row) => row.host,
+    },
     ...(grid.rows.some(({ group }) => group !== undefined)
       ? [
           {

@@ -17,7 +17,7 @@ export function PathsTable({
     const figure = (title: string, name: 'gbps' | 'latencyNs' | 'latencyP99Ns'): Column<CheckPath> => ({
       title,
       numeric: true,
-      width: `minmax(${title.length * 7 + 36}px, 1fr)`,
+      width: `minmax(${title.length * 7 + 46}px, 1fr)`,
       cell: (path) => shown(path[name], name === 'gbps' ? formatGbps : formatNs) ?? '–',
       // Slowest first puts the broken ones on top.
       sortBy: (path) => path[name] ?? (name === 'gbps' && path.state !== 'ok' ? -1 : null),
