@@ -20,6 +20,9 @@ const DRIVER_NAME_BYTES = 32;
 /** bnxt's firmware, like that of some others, writes its statistics to the host once a second. */
 const FIRMWARE_PERIOD_MS = 1100;
 
+/** A port that is down has no GID or address that leads to its interface, whose counters then matter most. */
+const knownInterfaces = new WeakMap<ProbedHost, Map<string, string>>();
+
 /** One read, which may give many counters. */
 type Table = () => Promise<(counter: string) => bigint | undefined>;
 
@@ -55,8 +58,12 @@ export class PortCounters {
 
   static async find(files: PolledFiles, place: CounterPlace, host: ProbedHost): Promise<PortCounters> {
     const counters = new PortCounters(files, host);
-    const interfaceName = await (place.device === TCP_DEVICE ? counters.addTcp(place) : counters.addAdapter(place));
+    const known = knownInterfaces.get(host) ?? new Map<string, string>();
+    const key = `${place.device} ${place.ibPort} ${place.address}`;
+    const found = await (place.device === TCP_DEVICE ? counters.addTcp(place) : counters.addAdapter(place));
+    const interfaceName = found ?? known.get(key);
     if (interfaceName) {
+      knownInterfaces.set(host, known.set(key, interfaceName));
       counters.interfaceName = interfaceName;
       counters.addInterface(interfaceName);
       // A bond's master has no statistics of its own.

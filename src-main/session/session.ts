@@ -25,6 +25,8 @@ import type { Machine } from './machines.ts';
 import { localMachine, remoteMachine } from './machines.ts';
 
 const COUNTERS_TIMEOUT_MS = 10_000;
+/** It is read under full load, which on Soft-RoCE leaves an agent little of the processor. */
+const HEALTH_TIMEOUT_MS = 30_000;
 const LEAVE_AGENTS_UNSOUND = new Set(['lost', 'timeout', 'protocol', 'internal']);
 
 export interface SessionNeeds {
@@ -181,7 +183,7 @@ export class Session {
   async health({ alias, choice }: { alias: string; choice: FabricChoice }): Promise<PortHealth> {
     const member = this.plain?.byAlias.get(alias);
     if (!member) throw new Error(`${alias} is no member of the session.`);
-    return member.agent.ask('health', choice, COUNTERS_TIMEOUT_MS);
+    return member.agent.ask('health', choice, HEALTH_TIMEOUT_MS);
   }
 
   /**

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
-import { cliPath } from './cli.ts';
+import { cliPath, startCli } from './cli.ts';
 import { holdNetwork } from './network-holder.mjs';
 import { lacksSshd, sshLab } from './sshd.ts';
 import { lacks, skipBecause } from './tools.ts';
@@ -86,5 +86,8 @@ export async function namespaceCluster(count: number, mbps: number, racks?: { si
     const { code = 0, stdout, stderr } = await running.catch((failure) => failure);
     return { status: code, stdout, stderr };
   }
-  return { hosts, cli, limitUplink };
+  /** For a program that is watched or killed while it runs. `target` are the flags that name the hosts. */
+  const start = (args: string[], home: string) =>
+    startCli(args, { env: { PATH: env.PATH, ...lab.env, VERBSLAB_HOME: home }, under: hub.enter });
+  return { hosts, cli, start, target: lab.target(list), limitUplink };
 }

@@ -160,16 +160,18 @@ export class Acceptor {
     yield* checkBurnIn(bed, { timeNs: spec.burnInNs, soFar, onProgress: (burnIn) => this.noteBurnIn(burnIn) });
   }
 
-  private noteBurnIn(burnIn: BurnIn): void {
+  /** It is kept at once, so that a leader which dies loses no event. The last write reports what goes wrong. */
+  private async noteBurnIn(burnIn: BurnIn): Promise<void> {
     const { elapsedNs, askedNs, events, eventsLeftOut } = (this.record.burnIn = burnIn);
-    const wholeMinutesNs = elapsedNs - (elapsedNs % 60e9);
+    const wholeMinutesNs = elapsedNs < askedNs ? elapsedNs - (elapsedNs % 60e9) : 0;
     const done = wholeMinutesNs > 0 ? `${formatSpan(wholeMinutesNs)} of ` : '';
     const count = events.length + eventsLeftOut;
     const last = events.at(-1);
     const news = last
-      ? ` ${counted(count, 'event')}, the last: ${[last.host, last.device].filter(Boolean).join('/')} ${last.message}`
+      ? ` ${counted(count, 'event')}, the last: ${last.host ? `${last.host}/${last.device} ` : ''}${last.message}`
       : '';
     this.report('burn-in', `Every port is under load, for ${done}${formatSpan(askedNs)}.${news}`);
+    await this.setting.save().catch(() => {});
   }
 
   /** What is not replayed: hours of burn-in that another adapter had are dropped, and a link that went down is kept. */

@@ -141,6 +141,13 @@ describe('a burn-in', () => {
     expect(said).toEqual(['gpu01 untested burn-in-short', 'gpu02 fail burn-in-flaps']);
   });
 
+  test('ends although a host never comes back, and passes its partner', async () => {
+    const model = cluster(3);
+    const at = { 4: () => model.inject({ kind: 'host-down', host: 'gpu02' }) };
+    const { said, events } = await burnInOn(model, { seconds: 10, at });
+    expect([said, events]).toEqual([['gpu02 untested burn-in-host-lost'], [within('host-lost gpu02 mlx5_0', 4.5)]]);
+  });
+
   test('goes on from its last report, with the events and the time so far', async () => {
     const model = cluster(4);
     const stopper = new AbortController();

@@ -174,7 +174,7 @@ export class Port {
     record.loss =
       code === 'agent-command-timeout'
         ? 'It stopped answering: the host may be down.'
-        : `Its agent was lost: ${message}`;
+        : `Its agent was lost. ${record.alias}: ${message}`;
     journal.note('host-lost', record, record.loss, this.alarmMs);
   }
 
