@@ -35,7 +35,9 @@ test.skipIf(lacksNamespaces())(
     const { status, stdout, stderr } = await start(['resume', 'last', '--json'], home).finished;
     const { hosts: verdicts, findings, burnIn }: Acceptance = JSON.parse(stdout);
     expect(burnIn?.events[0]).toMatchObject({ kind: 'link-down', host: 'n1' });
-    const said = findings.filter((one) => one.check === 'burn-in').map(({ subject, code }) => `${subject.host} ${code}`);
+    const said = findings
+      .filter((one) => one.check === 'burn-in')
+      .map(({ subject, code }) => `${subject.host} ${code}`);
     expect(said.sort(), stderr).toEqual(['n1 burn-in-flaps', 'n3 burn-in-host-lost', 'n5 burn-in-sag']);
     expect([status, verdicts.map((host) => host.status).join()]).toEqual([3, 'fail,pass,untested,pass,fail,pass,pass']);
     expect(burnIn?.events.slice(0, before.events.length)).toEqual(before.events);

@@ -120,8 +120,11 @@ class Judge {
       leaf.every(({ own }) => own.flapsAtMs.some((other) => Math.abs(other - atMs) <= LOOK_EVERY_MS)),
     );
     // One port may have flapped again and again around the time that all did.
-    const count = Math.min(common.length, ...leaf.map(({ own }) => own.flapsAtMs.length));
-    if (leaf.length < LEAST_ON_LEAF || count === 0) return;
+    const listed = Math.min(common.length, ...leaf.map(({ own }) => own.flapsAtMs.length));
+    if (leaf.length < LEAST_ON_LEAF || listed === 0) return;
+    // Only the first flaps have their times. If those were all the leaf's, so are the later ones that all ports had.
+    const areAllCommon = leaf.every(({ own }) => own.flapsAtMs.length === listed);
+    const count = areAllCommon ? Math.min(...leaf.map(({ own }) => own.flaps)) : listed;
     for (const { place } of leaf) this.leafFlaps.set(place, count);
     const said: Said = {
       code: 'burn-in-flaps',
