@@ -89,17 +89,24 @@ export async function registerOnGpu(
   throw new ProblemError({ kind: 'resources', code: 'gpu-not-registered', message, remedy } satisfies Problem);
 }
 
+/** Runs that share an agent set up side by side, so only the last of them puts the variable back. */
+const scatter = { users: 0, before: undefined as string | undefined };
+
 /**
  * mlx5 carries a small payload in the completion, and its provider then copies that into the buffer with the CPU, which
  * faults on a GPU's memory. The provider reads this variable as it makes each QP.
  */
 export async function withoutScatterToCqe<Result>(makeQps: () => Promise<Result>): Promise<Result> {
-  const { MLX5_SCATTER_TO_CQE: before } = process.env;
-  process.env.MLX5_SCATTER_TO_CQE = '0';
+  if (scatter.users++ === 0) {
+    scatter.before = process.env.MLX5_SCATTER_TO_CQE;
+    process.env.MLX5_SCATTER_TO_CQE = '0';
+  }
   try {
     return await makeQps();
   } finally {
-    if (before === undefined) delete process.env.MLX5_SCATTER_TO_CQE;
-    else process.env.MLX5_SCATTER_TO_CQE = before;
+    if (--scatter.users === 0) {
+      if (scatter.before === undefined) delete process.env.MLX5_SCATTER_TO_CQE;
+      else process.env.MLX5_SCATTER_TO_CQE = scatter.before;
+    }
   }
 }
