@@ -1,4 +1,5 @@
 // Deliveries with planted faults, and what an acceptance must say of them. The seed chooses the faults and their places.
+import { expect } from 'vitest';
 import { type AcceptRequest, acceptStudy, newAcceptance } from '../../src-main/studies/accept/accept-study.ts';
 import { Acceptor } from '../../src-main/studies/accept/acceptor.ts';
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
@@ -135,4 +136,12 @@ export async function wrongVerdicts(
       wrong.push({ seed, missed, extra, status });
   }
   return wrong;
+}
+
+/** A long check. `least` is in 100 seeds, and ACCEPT_SEEDS sets their number. */
+export async function expectRightIn(least: number, faultCount: number) {
+  const seeds = Array.from({ length: Number(process.env.ACCEPT_SEEDS ?? 100) }, (_, index) => index + 1);
+  const wrong = await wrongVerdicts(seeds, faultCount);
+  console.log(`With ${faultCount} faults: right in ${seeds.length - wrong.length} of ${seeds.length} seeds`, JSON.stringify(wrong));
+  expect(wrong.length).toBeLessThanOrEqual(((100 - least) * seeds.length) / 100);
 }
