@@ -14,7 +14,17 @@ export async function targetForRetest(record: RecordOf<'acceptance'>, given: Tar
       `${record.id} tested ${earlier.fabric.device === undefined ? "each host's own devices" : `the devices ${earlier.fabric.device}`}, and a retest must take the same.`,
       'Make a new acceptance of the other devices.',
     );
-  const { exclude: _then, ...target } = await targetForRepeat(record, given);
-  const fabric = namesPlace(given) ? { ...earlier?.fabric, ...given.fabric } : target.fabric;
-  return { ...target, fabric, ...(given.exclude && { exclude: given.exclude }) };
+  const named = new Set(given.remote?.hosts.map(({ name }) => name));
+  const listed = earlier?.remote?.hosts ?? [];
+  const isPart =
+    named.size > 0 && named.size < listed.length && listed.filter(({ name }) => named.has(name)).length === named.size;
+  // Where only some of the hosts are named, their partners still come from all that passed.
+  const place = isPart && given.remote ? { ...given, remote: { ...given.remote, hosts: [] } } : given;
+  const waiting = record.acceptance.hosts.flatMap(({ host, status }) =>
+    isPart && status !== 'pass' && !named.has(host) ? host : [],
+  );
+  const { exclude: _then, ...target } = await targetForRepeat(record, place);
+  const fabric = namesPlace(place) ? { ...earlier?.fabric, ...given.fabric } : target.fabric;
+  const exclude = [...(given.exclude ?? []), ...waiting.filter((host) => listed.some(({ name }) => name === host))];
+  return { ...target, fabric, ...(exclude.length > 0 && { exclude }) };
 }

@@ -77,7 +77,8 @@ test('from a draft of the spec to a retest, with the commands that take any reco
   expect((await cli('judge', 'last')).status).toBe(3);
 
   mend();
-  expect(await cli('accept', '--retest', 'last', '--exclude', 'gpu06')).toMatchObject({ status: 1 });
+  expect(await cli('accept', '--retest', 'last', '--hosts', 'gpu02')).toMatchObject({ status: 1 });
+  expect(statusesIn(await json('show', 'last'))).toBe('pass pass pass pass pass untested');
   expect(await cli('accept', '--retest', 'last', '--device', 'mlx5_0')).toMatchObject({ status: 2 });
   const startedBefore = model.agents.length;
   const last = await json('accept', '--retest', 'last');

@@ -142,6 +142,9 @@ export async function wrongVerdicts(
 export async function expectRightIn(least: number, faultCount: number) {
   const seeds = Array.from({ length: Number(process.env.ACCEPT_SEEDS ?? 100) }, (_, index) => index + 1);
   const wrong = await wrongVerdicts(seeds, faultCount);
-  console.log(`With ${faultCount} faults: right in ${seeds.length - wrong.length} of ${seeds.length} seeds`, JSON.stringify(wrong));
+  console.log(
+    `With ${faultCount} faults: right in ${seeds.length - wrong.length} of ${seeds.length} seeds`,
+    JSON.stringify(wrong),
+  );
   expect(wrong.length).toBeLessThanOrEqual(((100 - least) * seeds.length) / 100);
 }

@@ -128,12 +128,12 @@ export class Acceptor {
     if (this.checks.includes('inventory')) record.majority = roll.checkInventory(record);
     const first = trafficChecks.map(([check]) => check).find((check) => this.checks.includes(check));
     roll.noteUnusable(this.checks.find((check) => check !== 'inventory'));
-    record.leftOut = roll.leftOut ?? earlier?.leftOut;
-    record.limits = limitsOf(
-      record,
-      first,
-      ports.some(({ gpuKind }) => gpuKind),
-    );
+    const hasGpus = ports.some(({ gpuKind }) => gpuKind);
+    const isHostOnly = hasGpus && this.checks.includes('gpu') && record.spec.memory?.every((kind) => kind === 'host');
+    // A retest's few hosts do not show what the whole delivery left out.
+    record.leftOut =
+      earlier?.leftOut ?? ([roll.leftOut, isHostOnly && 'GPU memory'].filter(Boolean).join(' and ') || undefined);
+    record.limits = limitsOf(record, first, hasGpus);
     for (const warning of roll.warnings) this.warn(warning);
     if (cutShort) this.goOnFrom(cutShort);
     this.publish();

@@ -36,6 +36,7 @@ export class TrafficChecks {
   private readonly counters: CounterWatch;
   private readonly suspects: Suspect[] = [];
   private readonly toldBroken = new Set<string>();
+  private readonly toldLosses = new Map<number, number>();
 
   /** `onCheck` is called as each begins. */
   constructor(
@@ -58,6 +59,8 @@ export class TrafficChecks {
       // Only now, since a leaf's fault explains the slow paths through it.
       for (const metric of (['bandwidth', 'latency'] as const).filter(isWanted))
         takeAnswer(bed, yield* askPaths(bed.fabric, metric, this.suspects), metric);
+      this.tellBroken();
+      this.tellLost();
     }
     const { unreadCount } = this.counters;
     if (unreadCount > 0 && trafficChecks.some(([check]) => isWanted(check)))
@@ -70,7 +73,7 @@ export class TrafficChecks {
     bed.check = check;
     bed.met.clear();
     this.onCheck(check);
-    const before = bed.ids.map((id) => ({ wasThere: tester.has(id), losses: tester.lossesOf(id) }));
+    const wereThere = new Set(bed.ids.filter((id) => tester.has(id)));
     yield* counters.before();
     const checked = yield* run(bed);
     const rises = yield* counters.after();
@@ -79,9 +82,9 @@ export class TrafficChecks {
       this.suspects.push(...answer.suspects);
       takeAnswer(bed, answer);
     }
-    this.tellLost(bed.ids.filter((id) => tester.lossesOf(id) > (before[id]?.losses ?? 0)));
+    this.tellLost();
     counters.judge(rises);
-    for (const id of bed.ids) this.conclude(id, checked, before[id]?.wasThere === true && tester.has(id));
+    for (const id of bed.ids) this.conclude(id, checked, wereThere.has(id) && tester.has(id));
   }
 
   /** Any check's traffic can break a path. */
@@ -101,8 +104,10 @@ export class TrafficChecks {
     }
   }
 
-  private tellLost(ids: readonly number[]): void {
-    const { bed } = this;
+  private tellLost(): void {
+    const { bed, toldLosses } = this;
+    const ids = bed.ids.filter((id) => bed.tester.lossesOf(id) > (toldLosses.get(id) ?? 0));
+    for (const id of ids) toldLosses.set(id, bed.tester.lossesOf(id));
     const causeOf = (id: number) => bed.tester.attendance.causes.get(id) as Problem;
     const byCause = groupBy(ids, (id) => (isAdaptersFault(causeOf(id)) ? id : bed.fabric.port(id).host));
     for (const own of byCause.values()) {
