@@ -6,7 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import type { CampaignRecord, StoredCampaign } from '../../src-shared/model/campaigns/record.ts';
 import type { CheckHeading } from '../../src-shared/model/fabric/check.ts';
 import { inputError, messageOf, ProblemError } from '../../src-shared/model/problem.ts';
-import type { Labelled, RecordKind } from '../../src-shared/model/records.ts';
+import type { Labelled, RecordHeading, RecordKind } from '../../src-shared/model/records.ts';
 import { recordKinds } from '../../src-shared/model/records.ts';
 import {
   matchesFilter,
@@ -55,7 +55,8 @@ interface Choice {
   run(heading: RunHeading): boolean;
   /** `runIds` are those of its runs that are in the history. A text says why its runs must stay. */
   campaign(record: CampaignRecord, runIds: readonly string[]): boolean | string;
-  acceptance(id: string): boolean;
+  /** A text says why it must stay. */
+  acceptance(heading: RecordHeading): boolean | string;
   check(heading: CheckHeading & Labelled): boolean;
   /** Also of searches. */
   sizes(heading: Awaited<ReturnType<typeof listSizeSweeps>>['sweeps'][number]): boolean;
@@ -140,8 +141,11 @@ async function removeChosen(choice: Choice, dryRun: boolean): Promise<PruneRepor
     for (const id of runIds) reasons.set(id, `campaign ${record.id} ${reason}`);
     if (choice.isByName && chosen === true && runIds.length === 0) kept.push({ id: record.id, reason: `it ${reason}` });
   }
-  for (const one of (await listAcceptances()).records.filter(({ id }) => choice.acceptance(id))) {
-    const reason = one.standing.status === 'running' ? 'it is running' : await faultIn(one.folder);
+  for (const one of (await listAcceptances()).records) {
+    const chosen = choice.acceptance(one);
+    if (!chosen) continue;
+    const reason =
+      chosen !== true ? chosen : one.standing.status === 'running' ? 'it is running' : await faultIn(one.folder);
     if (reason) kept.push({ id: one.id, reason });
     else removed.push(itemOf('acceptance', one, one.folder));
   }
@@ -190,8 +194,10 @@ export function prune(request: PruneRequest): Promise<PruneReport> {
         if (!request.campaigns) return NEEDED.reason;
         return runIds.length > 0 || (tags.length === 0 && isOld(record.createdAt));
       },
-      // Someone has signed for it, so it goes only by name.
-      acceptance: () => false,
+      acceptance: ({ startedAt, tags: own }) =>
+        isOld(startedAt ?? '') &&
+        tags.every((tag) => own.includes(tag)) &&
+        'someone may have signed this acceptance, so it is only deleted by name',
       check: (check) =>
         request.checks === true && isOld(check.startedAt) && tags.every((tag) => check.tags.includes(tag)),
     },
@@ -223,7 +229,7 @@ export async function deleteRecords(records: readonly StoredRecord[], dryRun: bo
       isByName: true,
       run: ({ id, partOf }) => ids.has(id) || pointIds.has(id) || ids.has(partOf ?? ''),
       campaign: ({ id }) => ids.has(id) || 'needs it, and can only be removed whole',
-      acceptance: (id) => ids.has(id),
+      acceptance: ({ id }) => ids.has(id),
       check: ({ id }) => ids.has(id),
       sizes: ({ id }) => ids.has(id),
     },

@@ -100,6 +100,10 @@ test('from a draft of the spec to a retest, with the commands that take any reco
     ['resume', first.id],
   ])
     expect((await cli(...refused)).status).toBe(2);
+  expect((await json('prune', '--before', '2100-01-01', '--dry-run')).kept).toContainEqual({
+    id: first.id,
+    reason: expect.stringContaining('signed'),
+  });
   await cli('delete', first.id, '--yes');
   expect(existsSync(first.folder)).toBe(false);
 });

@@ -82,6 +82,13 @@ test('a run of version 1 opens whole', async () => {
   }
 });
 
+test('an acceptance of version 1 opens whole', async () => {
+  const path = join(projectRoot, 'test', 'fixtures', 'acceptances', 'version-1.json');
+  const { format: _format, ...stored } = JSON.parse(readFileSync(path, 'utf8'));
+  const shown = JSON.parse((await cli(['show', path, '--json'])).stdout);
+  expect(shown).toMatchObject({ ...stored, standing: { text: 'Not accepted' } });
+});
+
 test('so do the other files of version 1', async () => {
   const { call } = samples();
   expect(await call('experiments.library')).toMatchObject({

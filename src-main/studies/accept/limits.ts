@@ -1,5 +1,5 @@
 // What the checks that send traffic hold ports to, and where each limit comes from, for the sheet.
-import { formatCount, formatNs, formatSpan } from '../../../src-shared/common/units.ts';
+import { formatCount, formatNs } from '../../../src-shared/common/units.ts';
 import type { AcceptanceCheck } from '../../../src-shared/model/acceptance/checks.ts';
 import type { Acceptance, AcceptanceLimit } from '../../../src-shared/model/acceptance/record.ts';
 import {
@@ -71,7 +71,6 @@ export function limitsOf(
       const name = `Counters of ${errorKindLabels[kind as ErrorKind]}, over all the checks`;
       return first && [first, name, formatCount(most), sourceOf(spec.errorCounters?.[kind as ErrorKind])];
     }),
-    burnInNs && ['burn-in', 'Length', formatSpan(burnInNs), 'spec'],
     burnInNs && ['burn-in', 'Flaps of one link', String(linkFlaps ?? DEFAULT_LINK_FLAPS), sourceOf(linkFlaps)],
     burnInNs && [
       'burn-in',
