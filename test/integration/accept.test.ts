@@ -4,46 +4,16 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Fault } from '../model/faults.ts';
 import { modelCli } from '../support/model-cli.ts';
+import { expectReproduced, FEW_COUNTERS } from '../support/reproduction.ts';
 
 const QUICK = ['--time', '100ms'];
-const FEW_COUNTERS = ['port_xmit_data', 'port_rcv_data', 'rx_crc_errors_phy'];
 const statusesIn = ({ hosts }) => hosts.map(({ status }) => status).join(' ');
-const wordsOf = (command: string) =>
-  [...command.matchAll(/'([^']*)'|\S+/g)].map(([word, quoted]) => quoted ?? word).slice(1);
 
+// test/long has the other kinds of failure.
 test.each<[Fault, string[], number]>([
-  [{ kind: 'pcie-link', host: 'gpu03', device: 1, link: [32, 8] }, ['inventory'], 3],
-  [{ kind: 'path-mtu', host: 'gpu03', device: 1, bytes: 1024 }, ['reachability'], 1],
   [{ kind: 'slow-port', host: 'gpu03', device: 1, share: 0.8, direction: 'receive' }, ['bandwidth'], 3],
-  [{ kind: 'damaged-packets', host: 'gpu03', device: 1, perMillion: 100 }, ['bandwidth'], 3],
   [{ kind: 'latency', host: 'gpu03', device: 1, extraNs: 9000 }, ['latency'], 3],
-  [{ kind: 'slow-gpu-path', host: 'gpu03', device: 1, share: 0.5 }, ['gpu'], 3],
-  [{ kind: 'corrupts-data', host: 'gpu03', device: 1 }, ['integrity'], 1],
-  [{ kind: 'slow-port', host: 'gpu03', device: 1, share: 0.6 }, ['collective'], 3],
-  [{ kind: 'uplinks-down', group: 1, rail: 1, count: 3 }, ['fabric'], 3],
-])('the command for %o shows it, and passes once it is mended', async (fault, checks, status) => {
-  const racks = 'group' in fault ? { hosts: 12, hostsPerLeaf: 4 } : { hosts: 4 };
-  const { model, cli, json, file } = modelCli({ ...racks, rails: 2, layout: 'routed-roce', counters: FEW_COUNTERS });
-  const list = file(
-    'my hosts.csv',
-    `name,rack\n${model.hosts.map(({ name, group }) => `${name},r${group}\n`).join('')}`,
-  );
-  const mend = model.inject(fault);
-  const all = ['inventory', 'reachability', 'bandwidth', 'latency', 'gpu', 'integrity', 'fabric', 'collective'];
-  const { findings } = await json(
-    'accept',
-    '--hosts',
-    list,
-    '--skip',
-    all.filter((one) => !checks.includes(one)).join(),
-    ...QUICK,
-  );
-  const failures = findings.filter((one) => one.status === 'fail');
-  expect(failures).toMatchObject([{ check: checks[0], subject: 'group' in fault ? { rail: 1 } : { host: 'gpu03' } }]);
-  expect(await cli(...wordsOf(failures[0].command))).toMatchObject({ status });
-  mend();
-  expect(await cli(...wordsOf(failures[0].command))).toMatchObject({ status: 0 });
-});
+])('the command for %o shows it, and passes once it is mended', expectReproduced);
 
 test('from a draft of the spec to a retest, with the commands that take any record', async () => {
   const { model, root, cli, json } = modelCli({ hosts: 6, counters: FEW_COUNTERS });

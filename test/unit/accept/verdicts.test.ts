@@ -79,11 +79,25 @@ describe('nothing untested is a pass', () => {
     expect(lineOf(record)).toMatch(/^fail \| Not accepted/);
   });
 
-  test('three hosts can', async () => {
+  test.each([
+    [{ kind: 'corrupts-data' }, 'integrity'],
+    [{ kind: 'slow-port', share: 0.5 }, 'bandwidth'],
+    [{ kind: 'slow-port', share: 0.5, direction: 'send' }, 'bandwidth'],
+    [{ kind: 'latency', extraNs: 20_000 }, 'latency'],
+  ])('three hosts can, whichever has %o', async (fault, check) => {
     for (const host of ['gpu01', 'gpu02', 'gpu03']) {
-      const record = await fluidAcceptance(cluster([{ kind: 'corrupts-data', host, device: 0 }], { hosts: 3 }));
-      expect(namedIn(record)).toEqual([`${host} rail 0 integrity`]);
+      const record = await fluidAcceptance(cluster([{ ...fault, host, device: 0 } as Fault], { hosts: 3 }));
+      expect(namedIn(record)).toEqual([`${host} rail 0 ${check}`]);
     }
+  });
+
+  test.each<[Fault, string]>([
+    [{ kind: 'latency', host: 'gpu01', device: 0, extraNs: 20_000 }, 'latency'],
+    [{ kind: 'port-down', host: 'gpu01', device: 0 }, 'inventory'],
+  ])('in racks of two, %o is named and spoils no neighbour', async (fault, check) => {
+    expect(namedIn(await fluidAcceptance(cluster([fault], { hosts: 4, hostsPerLeaf: 2 })))).toEqual([
+      `gpu01 rail 0 ${check}`,
+    ]);
   });
 
   test('a limit on counters that a port does not have is not met', async () => {

@@ -82,7 +82,7 @@ export async function* checkFabric(bed: Testbed): Study<Checked> {
     resultOf(id) {
       if (groups > 0 && fabric.port(id).group === undefined)
         return { status: 'untested', note: 'The host list gives it no rack or group, so its uplinks were not loaded.' };
-      if (hasNoUplinks)
+      if (hasNoUplinks || (groups === 0 && !bed.met.has(id) && fabric.usable(fabric.railOf(id).ids).length < 4))
         return {
           status: 'not-applicable',
           note: groups === 1 ? 'All hosts are in one group.' : 'The hosts are too few to load any uplinks.',

@@ -1,12 +1,13 @@
 // Is any port late with every partner? A round trip has no direction.
-import { medianOf } from '../../../../src-shared/common/statistics.ts';
+
 import { formatNs } from '../../../../src-shared/common/units.ts';
+import type { Direction } from '../../../../src-shared/model/fabric/check.ts';
 import { TCP_DEVICE } from '../../../../src-shared/model/hosts/inventory.ts';
 import type { Study } from '../../study.ts';
 import { type Answer, emptyAnswer, type Fabric } from './fabric.ts';
 import { meetNeighbours } from './neighbours.ts';
 import { partnersAndControls } from './ports.ts';
-import { contest, sparsely } from './retests.ts';
+import { contest, once, sparsely } from './retests.ts';
 import { describeRetests, measuresOf, PORT_REMEDY, placeOf } from './words.ts';
 
 /** Two more switches on the way can double a sound path's latency. */
@@ -21,13 +22,25 @@ export function latencyMargin(fabric: Fabric, usualNs: number): number {
 
 export async function* askLatency(fabric: Fabric): Study<Answer> {
   const bestOf = (id: number): number => fabric.figuresOf(id).latencyNs ?? Number.POSITIVE_INFINITY;
-  yield* meetNeighbours(fabric, 'latency', (flows) => {
+  const credit = (flows: readonly (Direction & { figure: number | null })[]): void => {
     for (const { from, to, figure } of flows)
       for (const id of [from, to]) if (figure && figure < bestOf(id)) fabric.figuresOf(id).latencyNs = figure;
-  });
+  };
+  yield* meetNeighbours(fabric, 'latency', credit);
+  const unmet = fabric.usable([...fabric.members.keys()]).filter((id) => !Number.isFinite(bestOf(id)));
+  const firsts = unmet.flatMap((id) => fabric.pathsFrom(id, 'from', 'latency', () => true).slice(0, 1));
+  const round = { activity: 'Latency of ports whose neighbours lack their rail', metric: 'latency' } as const;
+  credit(
+    (yield* sparsely(
+      fabric,
+      round,
+      firsts.map((path) => once(fabric, [path])),
+    )).flat(),
+  );
   const late = fabric.rails.flatMap(({ ids }) => {
     const measured = fabric.usable(ids).filter((id) => Number.isFinite(bestOf(id)));
-    const expected = medianOf(measured.map(bestOf));
+    // The lower of two middles, since a late port and its only neighbour can be half of a rail.
+    const expected = measured.map(bestOf).sort((a, b) => a - b)[(measured.length - 1) >> 1] ?? Number.NaN;
     const margin = latencyMargin(fabric, expected);
     const isSound = (id: number): boolean => bestOf(id) < expected * margin ** 0.8;
     // A slow link is late for that reason, and is named already.
@@ -47,6 +60,7 @@ export async function* askLatency(fabric: Fabric): Study<Answer> {
     const { id, expected } = late[index] as (typeof late)[number];
     const place = placeOf(fabric, { follows: 'host', members: [id] });
     if (result.outcome === 'open') answer.unsettled.push({ what: `latency ${place}`, members: [id] });
+    if (result.outcome === 'cleared') credit(result.retests.map((one) => ({ ...one, figure: one.latencyNs })));
     if (result.outcome !== 'confirmed') continue;
     answer.suspects.push({
       question: 'port',

@@ -30,16 +30,20 @@ function matching(fabric: Fabric, pool: readonly number[][], start: 0 | 1): Dire
   return [...pairs, ...[...left.values()].flatMap((ids) => neighbourPairs(ids, 0).map(([from, to]) => ({ from, to })))];
 }
 
-/** At most four rounds, in each of which a port either sends or receives. */
+/** At most four rounds, or six for three hosts. In each, a port either sends or receives. */
 export function neighbourRounds(fabric: Fabric): Direction[][] {
   const pools = poolsOf(fabric);
   const [first = [], second = []] = ([0, 1] as const).map((start) =>
     pools.flatMap((pool) => matching(fabric, pool, start)),
   );
   const met = new Set(first.flatMap((path) => [keyOf(path), keyOf(reversed(path))]));
-  return [first, second.filter((path) => !met.has(keyOf(path)))]
-    .filter(({ length }) => length > 0)
-    .flatMap((paths) => [paths, paths.map(reversed)]);
+  // The ends of a chain of three meet only its middle, and could not be told from it if that is slow.
+  const [only = [], other] = pools.filter(({ length }) => length > 0);
+  const ends = only.length === 3 && !other ? matching(fabric, only.toSpliced(1, 1), 0) : [];
+  const added = [second, ends].map((paths) =>
+    paths.filter((path) => !met.has(keyOf(path)) && met.add(keyOf(path)).add(keyOf(reversed(path)))),
+  );
+  return [first, ...added].filter(({ length }) => length > 0).flatMap((paths) => [paths, paths.map(reversed)]);
 }
 
 export async function* meetNeighbours(
