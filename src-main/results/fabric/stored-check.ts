@@ -110,6 +110,7 @@ const headingSchema: z.ZodType<StoredHeading> = z.object({
     hostCount: z.int(),
     status: z.enum(['healthy', 'suspects', 'inconclusive']).nullable(),
     headline: z.string(),
+    leftOut: z.string().optional(),
     name: z.string(),
     tags,
     devices: z.array(z.string()),
