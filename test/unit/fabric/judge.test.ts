@@ -222,6 +222,19 @@ describe('under load', () => {
     expect((await judged({ rails: 2 }, { state })).accused).toEqual(['dead host gpu03/mlx5_1']);
   });
 
+  test('routers that drop full-size packets do not pass for rails that are apart', async () => {
+    const state = ({ from, to }: Direction) => (from % 2 !== to % 2 ? 'mtu' : 'ok');
+    const { suspects, notes } = await judged({ rails: 2 }, { state });
+    expect(suspects).toMatchObject([
+      {
+        follows: 'fabric',
+        members: [],
+        headline: expect.stringMatching(/^The MTU is too small between rails 0 and 1:/),
+      },
+    ]);
+    expect(notes.join()).not.toContain('do not reach each other');
+  });
+
   test("a bad uplink's flows do reproduce it", async () => {
     const thin: Fault = { kind: 'thin-uplink', group: 2, rail: 0, uplink: 5, share: 0.25 };
     const { suspects, model } = await judged({ ...RACKS, faults: [thin] }, { quick: true });

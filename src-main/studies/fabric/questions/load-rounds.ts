@@ -1,10 +1,11 @@
 // The rounds that load the uplinks: every port sends to one outside its group, and receives from another.
 import { groupBy } from '../../../../src-shared/common/collections.ts';
 import { listSome } from '../../../../src-shared/common/many-hosts.ts';
-import type { Direction } from '../../../../src-shared/model/fabric/check.ts';
+import type { CheckPath, Direction } from '../../../../src-shared/model/fabric/check.ts';
 import { keyOf, reversed } from '../../../../src-shared/model/fabric/figures.ts';
 import type { Study } from '../../study.ts';
 import { shifted, shuffled } from '../schedule.ts';
+import type { Breakage } from './broken.ts';
 import type { Answer, Fabric } from './fabric.ts';
 import { brokenSuspect } from './reach.ts';
 import { namesOf } from './words.ts';
@@ -98,17 +99,27 @@ export async function* routedRounds(fabric: Fabric, answer: Answer): Study<Direc
       .map((id) => fabric.port(id).rail)
       .sort((a, b) => a - b)
       .join(' and ');
-  const brokenOn = groupBy(broken, railsOf);
   const tried = [...groupBy(pairs, railsOf)];
-  // Each pair is two paths, so this is more than half.
-  const apart = new Set(
-    tried.filter(([rails, own]) => (brokenOn.get(rails)?.length ?? 0) > own.length).map(([rails]) => rails),
-  );
+  const mostly = (state: CheckPath['state']): Set<string> => {
+    const brokenOn = groupBy(
+      broken.filter((path) => path.state === state),
+      railsOf,
+    );
+    // Each pair is two paths, so this is more than half.
+    return new Set(tried.flatMap(([rails, own]) => ((brokenOn.get(rails)?.length ?? 0) > own.length ? rails : [])));
+  };
+  // Where small messages arrive, the rails are routed, so the loss of full-size ones is a fault.
+  const [apart, narrow] = [mostly('dead'), mostly('mtu')];
   if (apart.size > 0)
     answer.notes.push(
       `${apart.size === tried.length ? 'The rails' : `Rails ${listSome([...apart])}`} do not reach each other, so no traffic crossed between them.`,
     );
-  const faulty = broken.filter((path) => !apart.has(railsOf(path)));
+  const isNarrow = (path: CheckPath): boolean => path.state === 'mtu' && narrow.has(railsOf(path));
+  if (narrow.size > 0) {
+    const breakage: Breakage = { symptom: 'mtu', follows: 'fabric', members: [], paths: broken.filter(isNarrow) };
+    answer.suspects.push(brokenSuspect(breakage, `between rails ${listSome([...narrow])}`));
+  }
+  const faulty = broken.filter((path) => !apart.has(railsOf(path)) && !isNarrow(path));
   for (const [symptom, paths] of groupBy(faulty, ({ state }) => (state === 'mtu' ? 'mtu' : 'dead'))) {
     const ends = groupBy(
       paths.flatMap(({ from, to }) => [from, to]),
