@@ -1,7 +1,6 @@
 import { type ReactNode, useMemo } from 'react';
 import type { OpenedSearch } from '../../../src-shared/api/search.ts';
 import { sizeRunId } from '../../../src-shared/api/size-runs.ts';
-import type { Finding } from '../../../src-shared/model/finding.ts';
 import type { LoadSearch, SearchStep } from '../../../src-shared/model/search.ts';
 import {
   aboutSearch,
@@ -12,33 +11,20 @@ import {
 import { findingsOfSearch } from '../../../src-shared/presentation/search-words.ts';
 import { findingTexts } from '../../../src-shared/presentation/size-table.ts';
 import { VerdictView } from '../../parts/analysis/verdict-view.tsx';
-import {
-  type ExportChoice,
-  listedId,
-  RecordActions,
-  RecordNote,
-  WHOLE_RECORD,
-} from '../../parts/records/record-actions.tsx';
-import { RunWithoutHosts } from '../../parts/records/without-hosts.tsx';
-import { DeviceBadge, StandingBadge } from '../../parts/runs/badges.tsx';
+import { type ExportChoice, listedId, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { navigate } from '../../state/router.ts';
-import { inAppWords } from '../../ui/app-words.ts';
-import { Button } from '../../ui/button.tsx';
 import { ChartPanel } from '../../ui/chart.tsx';
 import type { ChartContent, ChartSeries } from '../../ui/chart-option.ts';
 import { Facts } from '../../ui/facts.tsx';
-import { Panel, Screen } from '../../ui/layout.tsx';
-import { Notice, ProblemList } from '../../ui/notice.tsx';
+import { Panel } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { token, useTheme } from '../../ui/theme.ts';
-import { attempt } from '../../ui/toasts.tsx';
-import { UnderResults } from './crumbs.tsx';
-
-const MOST_PROBLEMS = 3;
+import { findingInAppWords, StudyFrame, StudyNotices } from './study-frame.tsx';
 
 const exportChoices: ExportChoice[] = [
   { label: 'HTML report', note: 'One page with the chart and the steps, to send', format: 'html' },
@@ -114,26 +100,11 @@ function StepsTable({ id, search }: { id: string; search: LoadSearch }): ReactNo
 }
 
 function SearchView({ id, search, verdict, activity }: OpenedSearch & { id: string }): ReactNode {
-  const findings = findingsOfSearch(search).map((one): Finding => {
-    const { message, remedy = null } = inAppWords({
-      code: one.code,
-      message: one.message,
-      remedy: one.remedy ?? undefined,
-    });
-    return { ...one, message, remedy };
-  });
+  const findings = findingsOfSearch(search).map(findingInAppWords);
   const [answer] = findings;
-  const stop = (
-    <Button icon="stop" onClick={() => attempt(() => call('search.stop', { id }))}>
-      Stop
-    </Button>
-  );
   return (
     <>
-      {activity !== null && <Notice actions={stop}>{activity}</Notice>}
-      <RecordNote note={search.note} />
-      <ProblemList problems={search.problems.slice(0, MOST_PROBLEMS)} />
-      <RunWithoutHosts id={id} problems={search.problems} />
+      <StudyNotices id={id} record={search} activity={activity} stop={() => call('search.stop', { id })} />
       {answer && search.outcome === 'passed' && (
         <Notice tone={search.best ? undefined : 'bad'}>
           {answer.message} {answer.remedy}
@@ -154,24 +125,9 @@ function SearchView({ id, search, verdict, activity }: OpenedSearch & { id: stri
 export function SearchPage({ id: asked }: { id: string }): ReactNode {
   const query = useQuery('search.open', { id: asked });
   const { search, standing } = query.value ?? {};
-  const id = search && listedId(asked, search);
-  const detail = search && standing && (
-    <>
-      <StandingBadge standing={standing} />
-      <DeviceBadge devices={search.devices} />
-    </>
-  );
-  const actions = id && (
-    <>
-      <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
-        Compare
-      </Button>
-      <RecordActions id={id} exports={exportChoices} />
-    </>
-  );
   return (
-    <Screen title={<UnderResults>{search?.name}</UnderResults>} detail={detail} actions={actions}>
+    <StudyFrame asked={asked} record={search} standing={standing} exports={exportChoices}>
       <Loaded query={query}>{(opened) => <SearchView {...opened} id={listedId(asked, opened.search)} />}</Loaded>
-    </Screen>
+    </StudyFrame>
   );
 }

@@ -16,26 +16,18 @@ import {
   slowestOfSize,
 } from '../../../src-shared/presentation/size-table.ts';
 import { VerdictView } from '../../parts/analysis/verdict-view.tsx';
-import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
-import { RunWithoutHosts } from '../../parts/records/without-hosts.tsx';
-import { DeviceBadge, StandingBadge } from '../../parts/runs/badges.tsx';
+import { type ExportChoice, listedId, WHOLE_RECORD } from '../../parts/records/record-actions.tsx';
 import { figureColumn } from '../../parts/runs/columns.ts';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
 import { navigate } from '../../state/router.ts';
-import { inAppWords } from '../../ui/app-words.ts';
-import { Button } from '../../ui/button.tsx';
 import { ChartPanel } from '../../ui/chart.tsx';
 import { Facts } from '../../ui/facts.tsx';
-import { Panel, Screen } from '../../ui/layout.tsx';
-import { Notice, ProblemList } from '../../ui/notice.tsx';
+import { Panel } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
-import { attempt } from '../../ui/toasts.tsx';
-import { UnderResults } from './crumbs.tsx';
-
-const MOST_PROBLEMS = 3;
+import { findingInAppWords, StudyFrame, StudyNotices } from './study-frame.tsx';
 
 const exportChoices: ExportChoice[] = [
   { label: 'HTML report', note: 'One page with the table and the chart, to send', format: 'html' },
@@ -95,28 +87,13 @@ function SizesTable({ id, sweep }: { id: string; sweep: SizeSweep }): ReactNode 
 }
 
 function SizesView({ id, sweep, verdict, activity }: OpenedSizes & { id: string }): ReactNode {
-  const findings = findingsOfSizes(sweep).map((one) => ({
-    ...one,
-    ...inAppWords({ code: one.code, message: one.message, remedy: one.remedy ?? undefined }),
-  }));
+  const findings = findingsOfSizes(sweep).map(findingInAppWords);
   const isRunning = sweep.outcome === 'running';
-  const told = (status: 'warn' | 'untested'): string[] =>
-    findingTexts(
-      findings.map((one) => ({ ...one, remedy: one.remedy ?? null })),
-      status,
-    );
-  const stop = (
-    <Button icon="stop" onClick={() => attempt(() => call('sizes.stop', { id }))}>
-      Stop
-    </Button>
-  );
   return (
     <>
-      {activity !== null && <Notice actions={stop}>{activity}</Notice>}
-      <ProblemList problems={sweep.problems.slice(0, MOST_PROBLEMS)} />
-      <RunWithoutHosts id={id} problems={sweep.problems} />
+      <StudyNotices id={id} record={sweep} activity={activity} stop={() => call('sizes.stop', { id })} />
       {verdict && <VerdictView verdict={verdict} />}
-      <Warnings texts={[...(isRunning ? [] : told('untested')), ...told('warn')]} />
+      <Warnings texts={[...(isRunning ? [] : findingTexts(findings, 'untested')), ...findingTexts(findings, 'warn')]} />
       <div className={namesSlowest(sweep) ? 'sizes-figures wide' : 'sizes-figures'}>
         <SizesChart sweep={sweep} />
         <SizesTable id={id} sweep={sweep} />
@@ -127,7 +104,7 @@ function SizesView({ id, sweep, verdict, activity }: OpenedSizes & { id: string 
           {note}
         </p>
       ))}
-      <Facts facts={aboutSizes(sweep)} />
+      <Facts facts={aboutSizes({ ...sweep, note: undefined })} />
     </>
   );
 }
@@ -135,24 +112,9 @@ function SizesView({ id, sweep, verdict, activity }: OpenedSizes & { id: string 
 export function SizesPage({ id: asked }: { id: string }): ReactNode {
   const query = useQuery('sizes.open', { id: asked });
   const { sweep, standing } = query.value ?? {};
-  const id = sweep && listedId(asked, sweep);
-  const detail = sweep && standing && (
-    <>
-      <StandingBadge standing={standing} />
-      <DeviceBadge devices={sweep.devices} />
-    </>
-  );
-  const actions = id && (
-    <>
-      <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
-        Compare
-      </Button>
-      <RecordActions id={id} exports={exportChoices} />
-    </>
-  );
   return (
-    <Screen title={<UnderResults>{sweep?.name}</UnderResults>} detail={detail} actions={actions}>
+    <StudyFrame asked={asked} record={sweep} standing={standing} exports={exportChoices}>
       <Loaded query={query}>{(opened) => <SizesView {...opened} id={listedId(asked, opened.sweep)} />}</Loaded>
-    </Screen>
+    </StudyFrame>
   );
 }
