@@ -9,7 +9,7 @@ const [USUAL_STEPS, MOST_STEPS, CONFIRMING_STEPS] = [12, 15, 2];
 /** A little under the resolution, since loads are rounded. */
 const UNIT = 1 + SEARCH_RESOLUTION - 0.0015;
 /** The strides of the bracketing, in units. A power of two is narrowed without waste. */
-const STRIDES = { down: [64, 128, 128, 256], up: [1, 8, 32, 128], upFromAGuess: [64, 128] };
+const STRIDES = { down: [64, 64, 64, 64, 256], up: [1, 8, 32, 128], upFromAGuess: [64, 128] };
 /** A sender that carried its flat-out rate and no more must not be credited with a load above it. */
 const FIRST_SHARE = 0.99;
 /** After this many steps in a row have moved towards one end, that end is doubted. */

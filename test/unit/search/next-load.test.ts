@@ -27,7 +27,7 @@ test('finds an edge from 3% to 115% of the flat-out rate to 2% in about 12 measu
     expect(best?.offeredLoadGbps, `${edge}`).toBeLessThanOrEqual(edge);
     expect(best?.missedAtGbps).toBeLessThanOrEqual(1.02 * Number(best?.offeredLoadGbps));
     expect([timesAt(best?.offeredLoadGbps), timesAt(best?.missedAtGbps)]).toEqual([2, 2]);
-    expect(steps.length, `${edge}`).toBeLessThanOrEqual(edge > 31 ? 12 : 14);
+    expect(steps.length, `${edge}`).toBeLessThanOrEqual(edge > 31 ? 12 : edge > 9.6 ? 13 : 14);
   }
 });
 
