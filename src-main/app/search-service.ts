@@ -14,7 +14,7 @@ export function searchService({ records, studies }: Shared): Service<'search'> {
       const { name, text: source, tags, target, thresholds, patternIds } = request;
       return studies.start(runActivity(name), async () => {
         const configured = experimentIn(request);
-        const criteria = await criteriaFor({ thresholds }, [candidateOf(configured.experiment)]);
+        const criteria = await criteriaFor({ thresholds, probes: [] }, [candidateOf(configured.experiment)]);
         const place = await usableTargetOf(target);
         return searchStudy({ ...configured, source, name, tags, probes: [], criteria, patternIds, place });
       });

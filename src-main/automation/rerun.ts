@@ -101,7 +101,7 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
   });
   const criteria = request.keepsThresholds
     ? criteriaAgain(await readVerdict(folder))
-    : await criteriaFor(request, [candidateOf(experiment)]);
+    : await criteriaFor({ ...request, probes }, [candidateOf(experiment)]);
 
   const given = request.target;
   const named = await targetForRepeat(record, given);
@@ -177,13 +177,14 @@ async function repeatedSizes(record: RecordOf<'sizes'>, request: RerunRequest): 
   const { sweep: earlier } = record;
   const sizes = await storedSizes(record.folder, earlier.sizes, { experimentTimeNs: request.timeNs });
   const groupSize = sizes[0]?.experiment.groupSize || undefined;
+  const probes = await loadProbeFile(request.probesFile, { groupSize, beside: earlier.probes });
   return sizesStudy({
     sizes,
     test: earlier.test,
     name: earlier.originalName ?? earlier.name,
     description: earlier.description,
-    probes: await loadProbeFile(request.probesFile, { groupSize, beside: earlier.probes }),
-    criteria: (await criteriaForSizes(sizes, request)) ?? earlier.criteria,
+    probes,
+    criteria: (await criteriaForSizes(sizes, { ...request, probes })) ?? earlier.criteria,
     place: await targetForRepeat(record, request.target),
     tags: [...earlier.tags, ...request.tags],
     folder: request.folder,
@@ -195,14 +196,15 @@ async function repeatedSearch(record: RecordOf<'search'>, request: RerunRequest)
   const { search: earlier } = record;
   const { experiment, warnings, source } = await storedExperimentOf(record.folder, request.timeNs);
   const groupSize = experiment.groupSize || undefined;
+  const probes = await loadProbeFile(request.probesFile, { groupSize, beside: earlier.probes });
   return searchStudy({
     experiment,
     warnings,
     name: earlier.originalName ?? earlier.name,
     source,
     patternIds: earlier.patternIds,
-    probes: await loadProbeFile(request.probesFile, { groupSize, beside: earlier.probes }),
-    criteria: (await criteriaFor(request, [candidateOf(experiment)])) ?? earlier.criteria,
+    probes,
+    criteria: (await criteriaFor({ ...request, probes }, [candidateOf(experiment)])) ?? earlier.criteria,
     place: await targetForRepeat(record, request.target),
     tags: [...earlier.tags, ...request.tags],
     folder: request.folder,
@@ -238,9 +240,9 @@ export async function copyCampaign(record: RecordOf<'campaign'>, request: RerunR
     ...candidateOf(experimentOf(point) ?? createExperiment({})),
     values: point.values,
   }));
-  const criteria = (await criteriaFor(request, candidates)) ?? plan.criteria;
-  if (untilConclusive) checkCanConclude(criteria);
   const probes = await loadProbeFile(request.probesFile, { beside: plan.probes });
+  const criteria = (await criteriaFor({ ...request, probes }, candidates)) ?? plan.criteria;
+  if (untilConclusive) checkCanConclude(criteria);
   const { description, parameters } = earlier;
   const tags = [...new Set([...earlier.tags, ...request.tags])];
   const made = {

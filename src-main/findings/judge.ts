@@ -21,6 +21,7 @@ import { isWhere } from '../../src-shared/presentation/campaign-plot.ts';
 import { observedMeans } from '../results/analysis/differences.ts';
 import { againstBaseline, type Rigour } from './against-baseline.ts';
 import { meansOf, partnersAmong, referenceFor } from './criteria.ts';
+import { probeSuggestion } from './probe-thresholds.ts';
 import type { Judged, Sample, Subject } from './subjects.ts';
 import { holds, parseThreshold, type Threshold } from './threshold.ts';
 
@@ -172,7 +173,7 @@ async function checksOf(
   return [
     {
       ...unmet,
-      message: `${figureLabel(threshold)} was not measured${inUnit}${where}${subject.excuse}.`,
+      message: `${figureLabel(threshold)} was not measured${inUnit}${where}${subject.excuse}.${probeSuggestion(threshold, samples[0]?.figures ?? [])}`,
       ...(missedBy && { missedBy }),
     },
   ];

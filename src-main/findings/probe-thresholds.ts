@@ -3,7 +3,8 @@ import { metricOf, unitOf } from '../../src-shared/model/probes/metrics.ts';
 import type { Probe } from '../../src-shared/model/probes/probes.ts';
 import { formatProbeValue, readProbeResultName, unitOfStatistic } from '../../src-shared/model/probes/results.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
-import { laidOver } from '../experiment/probes/defaults.ts';
+import type { Figure } from '../../src-shared/model/runs/figures.ts';
+import { defaultProbes, laidOver } from '../experiment/probes/defaults.ts';
 import { closestName, quoted } from '../experiment/syntax/wording.ts';
 import type { Threshold } from './threshold.ts';
 
@@ -32,4 +33,14 @@ export function checkProbeThreshold({ text, result, probeUnit }: Threshold, own:
       `The threshold "${text}" has a unit that does not fit ${result}.`,
       `Its figures are such as ${formatProbeValue(unit.startsWith('bytes') ? 2 ** 30 : 80, unit)}. A bare number also does.`,
     );
+}
+
+/** For the end of a message, where the probe is neither a default one nor among the figures. */
+export function probeSuggestion({ result }: Threshold, figures: readonly Figure[]): string {
+  const named = readProbeResultName(result);
+  if (!named) return '';
+  const measured = figures.flatMap((figure) => readProbeResultName(figure.result)?.probe ?? []);
+  const names = [...new Set([...defaultProbes.map(({ name }) => name), ...measured])];
+  const closest = !names.includes(named.probe) && closestName(named.probe, names);
+  return closest ? ` Did you mean ${quoted(closest)}?` : '';
 }

@@ -1,9 +1,10 @@
 // A comparison and its answer in words, for the terminal and the app. `letter` is what they call the second side.
 
-import { listSome } from '../common/many-hosts.ts';
+import { groupBy } from '../common/collections.ts';
+import { listRanges, listSome } from '../common/many-hosts.ts';
 import { counted } from '../common/units.ts';
 import type { Answer, AnsweredComparison, AnsweredDifference } from '../model/runs/answers.ts';
-import type { Comparison } from '../model/runs/comparison.ts';
+import type { Change, Comparison } from '../model/runs/comparison.ts';
 import { figureLabel, formatResult, withoutRepeats } from '../model/runs/figures.ts';
 import { aboutTrials } from './verdict-words.ts';
 
@@ -65,6 +66,23 @@ export function comparedCells(row: AnsweredDifference): (string | null)[] {
 export function shownRows(rows: readonly AnsweredDifference[], all: boolean): AnsweredDifference[] {
   const distinct = new Set(all ? withoutRepeats(rows) : []);
   return rows.filter((row) => row.counts || distinct.has(row));
+}
+
+/** One row for all the adapters, or ports, that changed alike: "mlx5_[0-7] firmware". */
+export function acrossAdapters(hostChanges: readonly Change[]): Change[] {
+  const split = hostChanges.map((change) => {
+    const [, adapter = '', property = change.what] = /^(\S*\d\S*(?: port \d+)?) (.+)$/.exec(change.what) ?? [];
+    return { change, adapter, property };
+  });
+  const alike = groupBy(split, ({ change, adapter, property }) =>
+    JSON.stringify([!adapter, property, change.a, change.b]),
+  );
+  return [...alike.values()].map((same) => {
+    const [{ change, property }] = same;
+    return same.length === 1
+      ? change
+      : { ...change, what: `${listRanges(same.map(({ adapter }) => adapter))} ${property}` };
+  });
 }
 
 function named(rows: readonly Row[]): string {

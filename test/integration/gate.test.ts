@@ -81,3 +81,12 @@ test('compare takes the older record as its baseline, and only a sure answer pas
     stdout: expect.stringContaining('Needs more trials'),
   });
 });
+
+test("compare finds each pattern's fairness, and refuses a margin for a probe that neither side has", async () => {
+  const { cli, file } = modelCli();
+  const pattern = base.slice(base.indexOf('traffic_patterns')).replace(/global_traffic_id: \d+/, '');
+  const patterns = [1, 2].map((id) => pattern.replace('{', `{ global_traffic_id: ${id}`));
+  expect((await cli('run', file('two.textpb', `group_size: 2 ${patterns.join(' ')}`), ...hosts)).status).toBe(0);
+  expect((await cli('compare', 'last', 'last', '--result', 'fairness')).stdout).toContain('fairness, pattern 2');
+  expect((await cli('compare', 'last', 'last', '--margin', 'probe.pases.total=5%')).status).toBe(2);
+});

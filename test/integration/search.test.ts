@@ -60,6 +60,12 @@ test("finds a closed-loop config's highest load, and the record works with every
   const compared = await cli('compare', id, again.id, '--fail-if-worse');
   expect([compared.status, compared.stdout]).toEqual([3, expect.stringContaining('A held 38')]);
   expect((await json('compare', id, folder)).answer).toBe('equivalent');
+  const eased = await json('rerun', id, '--threshold', 'p99<=2s');
+  expect((await cli('compare', again.id, eased.id, '--fail-if-worse')).status).toBe(1);
+  await cli('delete', eased.id, '--yes');
+  expect((await cli('rerun', id, '--threshold', 'probe.pases.total<=0')).stderr).toContain("Did you mean 'pauses'?");
+  expect((await cli('judge', id, '--threshold', 'probe.pases.total<=0')).stdout).toContain("Did you mean 'pauses'?");
+  expect((await cli('judge', id, '--threshold', 'p99<=1s')).status).toBe(0);
   expect((await cli('judge', again.id, '--threshold', 'p99<=1ns')).status).toBe(3);
   await cli('label', id, '--name', 'Before');
   const { stdout: history } = await cli('history', '--kind', 'search');

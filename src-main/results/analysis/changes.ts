@@ -1,7 +1,7 @@
 // What differs between two runs apart from their results.
 
 import { groupBy } from '../../../src-shared/common/collections.ts';
-import { describeSplit, listSome } from '../../../src-shared/common/many-hosts.ts';
+import { describeSplit, listRanges, listSome } from '../../../src-shared/common/many-hosts.ts';
 import type { Change } from '../../../src-shared/model/runs/comparison.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { deviceLabel, devicesLabel } from '../../../src-shared/presentation/run-labels.ts';
@@ -50,6 +50,13 @@ export function hostChanges(a: RunRecord, b: RunRecord): Change[] {
   return changesAmong(setting(a), setting(b));
 }
 
+function describeValues(entries: HostFacts['facts']): string {
+  const values = [...new Set(entries.map(({ value }) => value))];
+  if (values.length === 1) return values[0] ?? '';
+  // On rails, each follower is named after its device.
+  return entries.every(({ alias, value }) => alias.endsWith(`/${value}`)) ? listRanges(values) : describeSplit(entries);
+}
+
 /** A property that only one side's hosts show is left out, since that says nothing of the others. */
 export function changesAmong(a: HostFacts, b: HostFacts): Change[] {
   const [namesA, namesB] = [a.hosts, b.hosts];
@@ -59,10 +66,7 @@ export function changesAmong(a: HostFacts, b: HostFacts): Change[] {
   const changes = [...groupBy(a.facts, ({ what }) => what)].flatMap(([what, before]) => {
     const after = ofB.get(what);
     if (!after) return [];
-    const uniform = (entries: typeof before) => new Set(entries.map(({ value }) => value)).size === 1;
-    const [was = '', is = ''] = [before, after].map((entries) =>
-      uniform(entries) ? entries[0]?.value : describeSplit(entries),
-    );
+    const [was, is] = [describeValues(before), describeValues(after)];
     return was === is ? [] : { what, a: was, b: is };
   });
   return lonely.a || lonely.b ? [lonely, ...changes] : changes;

@@ -92,7 +92,11 @@ export function compareChecks(a: FabricCheck, b: FabricCheck): Comparison {
     configChanges: settings.filter((one) => one.a !== one.b),
     hostChanges: hostChangesOf(a, b),
     warnings: [...deviceWarnings(side(a), side(b)), ...cautions('a', a, ofA), ...cautions('b', b, ofB)],
-    isPartial: ofA.size > pairs.length || pairs.some((pair) => pair.a.state === 'ok' && pair.b.state !== 'ok'),
+    // One bad path among thousands moves no mean.
+    isPartial:
+      b.verdict?.status !== 'healthy' ||
+      ofA.size > pairs.length ||
+      pairs.some((pair) => pair.a.state === 'ok' && pair.b.state !== 'ok'),
     // The hosts that are listed were picked from all of them.
     looks: byEnd.size > 2 ? (byEnd.size + 1) / (ofHosts.length + 1) : 1,
   };

@@ -4,6 +4,7 @@ import { inputError } from '../../../src-shared/model/problem.ts';
 import type { Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import type { BestLoad, LoadSearch } from '../../../src-shared/model/search.ts';
 import { loadLabel, standingOfSearch } from '../../../src-shared/presentation/search-words.ts';
+import { doubtOf } from '../../../src-shared/presentation/standing.ts';
 import { configChanges, deviceWarnings, hostChanges } from '../analysis/changes.ts';
 import { differencesOf, type Observed } from '../analysis/differences.ts';
 import type { StoredRun } from '../history/stored-run.ts';
@@ -39,7 +40,7 @@ export async function compareSearches(a: StoredSearch, b: StoredSearch): Promise
     const { status, text, detail } = standingOfSearch(search);
     return status === 'pass' ? [] : [`${letter}: ${text}. ${detail ?? ''}`.trim()];
   };
-  const [rulesA, rulesB] = [a, b].map(({ search }) => search.criteria.thresholds.join(' and '));
+  const [rulesA, rulesB] = [a, b].map(({ search }) => search.criteria.thresholds.toSorted().join(' and '));
   return {
     basis: 'edges',
     a: side(a.search),
@@ -54,5 +55,7 @@ export async function compareSearches(a: StoredSearch, b: StoredSearch): Promise
       ...cautions('B', b.search),
       ...deviceWarnings(a.search, b.search),
     ],
+    // A looser threshold would hide a loss.
+    isPartial: rulesA !== rulesB || [ofA, ofB].some(({ run }) => doubtOf(run.record) !== undefined),
   };
 }

@@ -6,6 +6,7 @@ import { type AnsweredDifference, answered } from '../../../src-shared/model/run
 import type { Change, Comparison } from '../../../src-shared/model/runs/comparison.ts';
 import { figureKey, figureLabel } from '../../../src-shared/model/runs/figures.ts';
 import {
+  acrossAdapters,
   answerLabel,
   answerStatuses,
   basisNotes,
@@ -176,7 +177,7 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): Reac
   return (
     <>
       <Changes of="configs" sides={['A', 'B']} rows={rowsOf(comparison.configChanges)} />
-      <Changes of="hosts" sides={['A', 'B']} rows={rowsOf(comparison.hostChanges)} />
+      <Changes of="hosts" sides={['A', 'B']} rows={rowsOf(acrossAdapters(comparison.hostChanges))} />
       <Answers comparison={comparison} letter="B" />
     </>
   );
@@ -189,7 +190,7 @@ export function RunDifferences({ a, b, letter }: { a: string; b: string; letter:
       {(comparison) => (
         <>
           {comparison.hostChanges.length > 0 && (
-            <Changes of="hosts" sides={['A', letter]} rows={rowsOf(comparison.hostChanges)} />
+            <Changes of="hosts" sides={['A', letter]} rows={rowsOf(acrossAdapters(comparison.hostChanges))} />
           )}
           <Answers comparison={comparison} letter={letter} />
         </>

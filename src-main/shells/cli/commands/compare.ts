@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { readPercentage } from '../../../../src-shared/common/quantities.ts';
 import { formats } from '../../../../src-shared/model/formats.ts';
+import { isProbeResultName } from '../../../../src-shared/model/probes/results.ts';
 import { inputError } from '../../../../src-shared/model/problem.ts';
 import { answered, type Question, usualMargins } from '../../../../src-shared/model/runs/answers.ts';
 import type { Comparison } from '../../../../src-shared/model/runs/comparison.ts';
-import { choiceName, isChoice, type ResultChoice } from '../../../../src-shared/model/runs/figures.ts';
+import { choiceName, choicesOf, isChoice, type ResultChoice } from '../../../../src-shared/model/runs/figures.ts';
 import { answerStatuses, marginText } from '../../../../src-shared/presentation/comparison-words.ts';
 import { parseChoice } from '../../../findings/threshold.ts';
 import { compareRecords } from '../../../results/store/compare-records.ts';
@@ -41,8 +42,12 @@ function collectMargin(text: string, earlier: Question['margins']): Question['ma
 }
 
 /** A result that is asked about and not there must not pass unseen. */
-function checkMeasured({ groups }: Comparison, choices: readonly ResultChoice[] = []): void {
-  const absent = choices.find((choice) => !groups.some((one) => one.differences.some((row) => isChoice(row, choice))));
+function checkMeasured({ groups }: Comparison, { results = [], margins = {} }: Question): void {
+  const rows = groups.flatMap(({ differences }) => differences);
+  const ofMargins = Object.keys(margins).filter(isProbeResultName).map(parseChoice);
+  const absent = [...results, ...ofMargins].find(
+    (choice) => ![choice, ...choicesOf(choice, rows)].some((meant) => rows.some((row) => isChoice(row, meant))),
+  );
   if (absent) throw inputError(`Neither A nor B has measured ${choiceName(absent)}.`);
 }
 
@@ -52,7 +57,7 @@ async function compare(first: string, second: string | undefined, options: Compa
   const b = second === undefined ? named : await openRecord(second);
   const a = second !== undefined || (whereA && whereB) ? named : await recordBefore(b);
   const plain = await compareRecords({ record: a, where: whereA }, { record: b, where: whereB });
-  checkMeasured(plain, results);
+  checkMeasured(plain, { margins, results });
   const comparison = answered(plain, { margins, results });
   if (options.json) printJson({ ...formats.comparison, ...comparison });
   else printLines((paint) => comparisonLines(comparison, options.all ?? false, paint));

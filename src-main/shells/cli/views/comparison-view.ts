@@ -5,6 +5,7 @@ import type { AnsweredComparison } from '../../../../src-shared/model/runs/answe
 import type { Change } from '../../../../src-shared/model/runs/comparison.ts';
 import { figureLabel } from '../../../../src-shared/model/runs/figures.ts';
 import {
+  acrossAdapters,
   answerLabel,
   answerStatuses,
   basisNotes,
@@ -54,7 +55,7 @@ export function comparisonLines(comparison: AnsweredComparison, all: boolean, pa
         `${paint('bold', letter)}  ${printable(`${side.name || side.id}, ${side.id}, on ${devicesLabel(side)}`)}`,
     ),
     changeLines('Config', configChanges, paint),
-    changeLines('Hosts', hostChanges, paint),
+    changeLines('Hosts', acrossAdapters(hostChanges), paint),
     table(columns, rows, paint),
     [paint('dim', `${basisNotes[basis]} ${hint}`)],
     listed(paint('yellow', counted(warnings.length, 'warning')), warnings),
