@@ -41,7 +41,7 @@ test('a run that misses a threshold exits 3, with JUnit, and is not the last suc
 });
 
 test('rerun and queue add take thresholds too', async () => {
-  const brief = [quickstart, '--local', '--time', '20ms'];
+  const brief = [quickstart, '--local', '--time', '200ms'];
   expect((await verbslab('queue', 'add', ...brief, '--threshold', 'pattern7.p50<1s')).status).toBe(2);
   await verbslab('queue', 'add', ...brief, '--threshold', 'p50<1ns');
   const queued = await verbslab('queue', 'run');

@@ -94,7 +94,7 @@ describe('on the model cluster', () => {
     '%s is no plain pass without a host or the network',
     async (line) => {
       const { json } = modelCli({ ...cluster, rails: 2 });
-      const standingOf = async (more: string) => (await json(...words(`${line} --time 20ms ${more}`))).standing.text;
+      const standingOf = async (more: string) => (await json(...words(`${line} --time 200ms ${more}`))).standing.text;
       expect(await standingOf('--hosts gpu[01-03] --exclude gpu02')).toBe('Passed, leaving out gpu02');
       expect(await standingOf('--hosts gpu01 --device rails')).toMatch(/^Passed, leaving out the network/);
     },
@@ -105,7 +105,7 @@ describe('on the model cluster', () => {
     const { cli: verbslab, file } = modelCli({ ...cluster, faults });
     const base = join(projectRoot, 'examples/all-reduce.textpb');
     const campaign = file('c.textpb', `name: "c" base_file: "${base}" variants { field: "size_bytes" values: ["8M"] }`);
-    const { stdout, stderr } = await verbslab('sweep', campaign, '--time', '20ms', ...hosts);
+    const { stdout, stderr } = await verbslab('sweep', campaign, '--time', '200ms', ...hosts);
     expect(stdout, stderr).toMatch(/Point 1: gpu03 is a straggler/);
     for (const command of ['history', 'show last-campaign'])
       expect((await verbslab(...words(command))).stdout).toMatch(/straggler found/i);

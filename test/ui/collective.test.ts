@@ -10,13 +10,13 @@ import { tableRows } from './run-page.ts';
 describe.skipIf(lacks('chromium'))('collectives in the app', () => {
   it('runs one from the short form, and shows the rails of one that ran from a config', async () => {
     const env = { VERBSLAB_HOME: scratchFolder() };
-    const ran = await cli('run examples/all-reduce.textpb --local --followers 3 --time 20ms'.split(' '), { env });
+    const ran = await cli('run examples/all-reduce.textpb --local --followers 3 --time 200ms'.split(' '), { env });
     expect(ran.status, ran.stderr).toBe(0);
     const { page } = await openApp('run', { env });
     const field = (name: string) => page.getByLabel(name, { exact: true });
     await field('Test').selectOption('Ring all-reduce');
     await field('Size').fill('64K,1M');
-    await field('Measured time').fill('50 ms');
+    await field('Measured time').fill('200 ms');
     await page.getByText('over 2 sizes').waitFor();
     expect(await field('Shape').count()).toBe(0);
     await button(page, 'Run on this computer').click();

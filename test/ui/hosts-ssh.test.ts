@@ -204,7 +204,7 @@ describe.skipIf(lacks('chromium') || lacksSshd())('the app on SSH hosts', () => 
       configurations { name: "sound" }
       configurations { name: "broken" before { args: ["sh", "-c", "exit 7"] } }`);
     await page.getByRole('combobox', { name: 'Hosts' }).selectOption('pair');
-    await page.getByLabel('Measured time').fill('20 ms');
+    await page.getByLabel('Measured time').fill('200 ms');
     await page.getByRole('tab', { name: /^Commands and files ?1$/ }).waitFor();
     await button(page, 'Add to the queue').click();
     await button(page, 'Allow and queue').click();

@@ -54,7 +54,7 @@ function shortened(args: string[]): string[] {
       .options.some(({ long }) => long === flag);
   return [
     ...args.map((word) => word.replace(/\[(0*)1-\d+\]/, '[$11-$12]')),
-    ...(takes('--time') ? ['--time', ['fabric', 'accept'].includes(args[0]) ? '100ms' : '20ms'] : []),
+    ...(takes('--time') ? ['--time', '200ms'] : []),
     ...(takes('--device') && args.includes('--hosts') ? ['--device', 'tcp'] : []),
   ];
 }
