@@ -32,6 +32,7 @@ async function bundleWithStandIns() {
 
 // Plain selectors, because Playwright's search by role runs in the page, and would be measured with it.
 async function watchRun(page) {
+  await page.click('.offers label:has-text("Large")');
   await page.click('.launch [type=submit]');
   await page.click('.segmented label:has-text("Followers")');
   await page.waitForSelector('.members [aria-rowcount="257"] .rate-bar');
