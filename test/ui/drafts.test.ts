@@ -113,10 +113,19 @@ describe.skipIf(lacks('chromium'))('a draft', () => {
     expect(await first.field('Operations in flight').inputValue()).toBe('11');
     await first.page.getByText('Unsaved changes to "Ours" were made in another tab.').waitFor();
     await screenshots(first.page, 'experiment-two-tabs');
-    for (const depth of ['22', '11']) {
+    const takeOver = async (depth) => {
       await first.button('Open here').click();
       await poll(() => first.field('Operations in flight').inputValue()).toBe(depth);
-    }
+      await poll(first.text).toContain(`: ${depth}`);
+    };
+    await takeOver('22');
+    // An edit takes the place of the other tab's draft, which that tab writes again as soon as it is looked at.
+    await first.enter('Operations in flight', '33');
+    await poll(kept).not.toContain(': 22');
+    await page.evaluate(() => dispatchEvent(new Event('focus')));
+    await poll(first.text).toContain(': 22');
+    expect(kept()).toContain(': 33');
+    await takeOver('11');
 
     await first.button('Save').click();
     await first.page.getByText('Saved', { exact: true }).waitFor();

@@ -25,6 +25,10 @@ describe.skipIf(lacks('chromium'))('probes in the app', () => {
     await dialog.getByRole('button', { name: 'Add', exact: true }).click();
     await dialog.getByText("not in this run: 'gpu07'").waitFor();
     await screenshots(page, 'probes-add');
+    await page.reload();
+    await page.getByText(/^Probes/).click();
+    await page.getByRole('button', { name: 'Add a probe' }).click();
+    expect(await dialog.getByLabel('Metric').inputValue()).toBe('net.tx_packets');
     await dialog.getByLabel('Hosts', { exact: true }).fill('0-1');
     await dialog.getByRole('button', { name: 'Add', exact: true }).click();
     await chart('net.tx_packets').waitFor();
@@ -34,6 +38,7 @@ describe.skipIf(lacks('chromium'))('probes in the app', () => {
     const file = join(scratchFolder(), 'more.textpb');
     writeFileSync(file, 'probes { name: "free" metric: "memory.available" trigger { on_produced: "cpu" } }');
     await page.getByRole('button', { name: 'Add a probe' }).click();
+    expect(await dialog.getByLabel('Metric').inputValue()).toBe('');
     await chooseFile(page, file, () => dialog.getByRole('button', { name: 'From a file' }).click());
     await chart('free').waitFor();
     await screenshots(page, 'probes-live');

@@ -3,6 +3,7 @@ import { interfaceCounters, metricOf, namedMetrics, unitOf } from '../../../src-
 import { aggregations } from '../../../src-shared/model/probes/probes.ts';
 import { inputError, type Problem, problemsOf } from '../../../src-shared/model/problem.ts';
 import { call, pickFile } from '../../platform/api.ts';
+import { useKept } from '../../state/kept.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Checkbox, Select, TextField } from '../../ui/fields.tsx';
@@ -89,7 +90,13 @@ interface AddProbeProps {
 
 export function AddProbeDialog({ id, running, taken, onClose }: AddProbeProps): ReactNode {
   const listId = useId();
-  const [form, setForm] = useState({ ...BLANK, cause: running[0] ?? '' });
+  const [typed, setForm] = useKept(`new probe of ${id}`, BLANK);
+  // The probe that was chosen may have been removed since.
+  const form = { ...typed, cause: running.includes(typed.cause) ? typed.cause : (running[0] ?? '') };
+  const forgetAndClose = (): void => {
+    setForm(undefined);
+    onClose();
+  };
   const [problems, setProblems] = useState<readonly Problem[]>([]);
   const bound = (key: Exclude<keyof Form, 'changed'>) => ({
     value: form[key],
@@ -104,7 +111,7 @@ export function AddProbeDialog({ id, running, taken, onClose }: AddProbeProps): 
     void work().catch((error: unknown) => setProblems(problemsOf(error)));
   const add = async (): Promise<void> => {
     await call('probes.add', { id, text: fileOf({ ...form, name: form.name.trim() || suggestedName }, isCounter) });
-    onClose();
+    forgetAndClose();
   };
   const addFile = async (): Promise<void> => {
     const file = await pickFile({ title: 'Add probes from a file', extensions: ['textpb', 'json'] });
@@ -118,7 +125,7 @@ export function AddProbeDialog({ id, running, taken, onClose }: AddProbeProps): 
         From a file…
       </Button>
       <span className="grow" />
-      <Button onClick={onClose}>Cancel</Button>
+      <Button onClick={forgetAndClose}>Cancel</Button>
       <Button type="submit" variant="primary">
         Add
       </Button>
