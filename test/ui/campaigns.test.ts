@@ -117,11 +117,10 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     await page.getByRole('link', { name: 'Open' }).nth(4).click();
     await expect.poll(() => page.url(), POLL).toContain(`results/${runs[0].id}`);
     await toList(page);
-    expect((await tableRows(page, 'Campaigns'))[0].slice(0, 3)).toEqual([
-      'message-sizes',
-      'Missed 6 thresholds',
-      '12 of 12',
-    ]);
+    const row = [expect.stringMatching(/^message-sizes.*campaign, 12 points/), 'Missed 6 thresholds'];
+    expect((await tableRows(page, 'Latest campaigns'))[0].slice(0, 2)).toEqual(row);
+    await button(page, 'All results').click();
+    expect((await tableRows(page, 'Records')).map((cells) => cells.slice(1, 3))).toEqual([row]);
   });
 
   test('the queue heeds its controls, outlives a restart, and runs no command unseen', {
@@ -180,7 +179,7 @@ describe.skipIf(lacks('chromium'))('campaigns in the app', () => {
     await page.getByText('Nothing is waiting.').waitFor(SLOW);
     expect(readFileSync(log, 'utf8')).toBe('urgent\nlater\nunseen\n');
 
-    await page.getByRole('row', { name: 'urgent' }).click();
+    await page.getByRole('link', { name: 'urgent', exact: true }).click();
     expect(await page.getByRole('alert').textContent()).toMatch(/1 point failed.*configuration=broken.*7/);
     await tab(page, 'Points');
     await screenshots(page, 'campaign-points');

@@ -8,7 +8,7 @@ import { ListView } from './list-view.tsx';
 import { NewCampaign } from './new/new-campaign.tsx';
 import { CampaignPage } from './one/campaign-page.tsx';
 
-/** `campaigns` is the queue and the history, `campaigns/new` the editor, and `campaigns/ID` one campaign. */
+/** `campaigns` is the queue, `campaigns/new` the editor, and `campaigns/ID` one campaign. */
 export default function CampaignsScreen(): ReactNode {
   const [id] = useRoute((route) => route.path);
   return (

@@ -1,54 +1,17 @@
 import type { ReactNode } from 'react';
-import type { Campaigns, ListedCampaign } from '../../../src-shared/api/campaigns.ts';
-import { localTime } from '../../../src-shared/presentation/run-facts.ts';
-import { StandingBadge, targetName } from '../../parts/runs/badges.tsx';
-import { textColumn } from '../../parts/runs/columns.ts';
+import type { Campaigns } from '../../../src-shared/api/campaigns.ts';
+import { historyRows } from '../../parts/records/history-rows.ts';
+import { RecordTable } from '../../parts/records/record-table.tsx';
 import { Warnings } from '../../parts/runs/troubles.tsx';
 import { useQuery } from '../../platform/hooks.ts';
 import { navigate } from '../../state/router.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
-import { Badge, ProblemList } from '../../ui/notice.tsx';
+import { ProblemList } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
-import { describeCounts, Meter } from './parts.tsx';
 import { QueuePanel } from './queue-panel.tsx';
 
-const columns: Column<ListedCampaign>[] = [
-  {
-    title: 'Campaign',
-    width: 'minmax(170px, 2fr)',
-    sortBy: ({ name }) => name,
-    cell: ({ name, description, tags }) => (
-      <span className="run-name" title={description}>
-        <strong className="truncate">{name}</strong>
-        {tags.slice(0, 3).map((tag) => (
-          <Badge key={tag}>{tag}</Badge>
-        ))}
-      </span>
-    ),
-  },
-  {
-    title: 'Outcome',
-    width: '176px',
-    sortBy: ({ standing }) => standing.text,
-    cell: ({ standing }) => <StandingBadge standing={standing} />,
-  },
-  {
-    title: 'Points',
-    width: 'minmax(204px, 1.2fr)',
-    sortBy: ({ pointCount }) => pointCount,
-    cell: (campaign) => (
-      <span className="row">
-        <Meter {...campaign} />
-        {describeCounts(campaign)}
-      </span>
-    ),
-  },
-  textColumn('Varies', ({ parameters }) => parameters.join(', '), 'minmax(110px, 2fr)'),
-  textColumn('Hosts', ({ target }) => targetName(target), 'minmax(110px, 1fr)'),
-  textColumn('Added', ({ createdAt }) => localTime(createdAt).slice(0, 16), '142px'),
-];
+const MOST_LATEST = 5;
 
 const newButton = (
   <Button variant="primary" icon="add" onClick={() => navigate('campaigns', { path: ['new'] })}>
@@ -56,33 +19,40 @@ const newButton = (
   </Button>
 );
 
-function Lists({ campaigns }: { campaigns: Campaigns }): ReactNode {
-  const queued = new Set(campaigns.queue.entries.map(({ id }) => id));
-  const past = campaigns.campaigns.filter(({ id }) => !queued.has(id));
-  const empty = (
-    <EmptyState icon="campaigns" title="No campaign has ended yet">
-      A campaign runs an experiment over a range of settings, several times each, and plots the results with their
-      intervals.
-    </EmptyState>
+const allCampaigns = (
+  <Button variant="quiet" onClick={() => navigate('results', { query: { kind: 'campaign' } })}>
+    All results
+  </Button>
+);
+
+function Latest({ queued }: { queued: readonly string[] }): ReactNode {
+  return (
+    <Loaded query={useQuery('records.list')}>
+      {({ records }) => {
+        const past = historyRows(records).filter(({ kind, id }) => kind === 'campaign' && !queued.includes(id));
+        return past.length === 0 ? (
+          <EmptyState icon="campaigns" title="No campaign has ended yet">
+            A campaign runs an experiment over a range of settings, several times each, and plots the results with their
+            intervals.
+          </EmptyState>
+        ) : (
+          <RecordTable label="Latest campaigns" rows={past.slice(0, MOST_LATEST)} />
+        );
+      }}
+    </Loaded>
   );
+}
+
+function Lists({ campaigns }: { campaigns: Campaigns }): ReactNode {
+  const queued = campaigns.queue.entries.map(({ id }) => id);
   return (
     <div className="campaign-body">
       <ProblemList problems={campaigns.problems} />
       <Warnings texts={campaigns.unreadable.map(({ message }) => message)} />
       <QueuePanel campaigns={campaigns} />
-      <Panel title="History" className="grow" flush>
-        {past.length === 0 ? (
-          empty
-        ) : (
-          <Table
-            label="Campaigns"
-            rows={past}
-            columns={columns}
-            rowKey={({ id }) => id}
-            rowHeightPx={34}
-            onActivate={({ id }) => navigate('campaigns', { path: [id] })}
-          />
-        )}
+      <Panel title="Latest campaigns" actions={allCampaigns} className="grow" flush>
+        {/* Asked for again as the queue changes, since another process that runs it sends no events. */}
+        <Latest key={queued.join()} queued={queued} />
       </Panel>
     </div>
   );
