@@ -36,10 +36,12 @@ export async function recordListing({ files }: OpenedRecords): Promise<RecordLis
   const runs = new Map(history.runs.map((run) => [run.folder, run]));
   const opened = await Promise.all([...files].reverse().map(([id, { record }]) => listedFile(id, record)));
   const kept = records.map((record) => ({ ...record, isFile: false, run: runs.get(record.folder) }));
+  // The history of runs begins with its first run, and a record of another kind may be older.
+  const starts = records.flatMap(({ startedAt }) => startedAt ?? []).sort();
   return {
     records: [...opened, ...kept],
     unreadable,
-    completeSince: history.completeSince,
+    completeSince: history.prunedAt ? history.completeSince : (starts[0] ?? null),
     prunedAt: history.prunedAt,
   };
 }

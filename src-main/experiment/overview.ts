@@ -36,6 +36,7 @@ function patternOverview(pattern: TrafficPattern, id: number, wiring: Wiring): P
   return {
     id,
     trafficType: trafficTypeOf(pattern),
+    ...(pattern.shapedTraffic && { isShaped: true }),
     ...(own && { collective: { operation: nameOfCollective(own.operation), sizeBytes: own.sizeBytes } }),
     mix: operationMix(traffic),
     initiators,

@@ -20,7 +20,9 @@ import {
 describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
   test('goes from the first start, through live figures, to an exported CSV', async () => {
     const { page, server } = await openApp();
-    await page.getByRole('button', { name: 'Add hosts' }).waitFor();
+    await page.getByRole('button', { name: 'Add hosts' }).click();
+    await page.getByRole('dialog', { name: 'New host list' }).waitFor();
+    await page.goBack();
     await screenshots(page, 'first-start');
     await page.getByRole('button', { name: 'Run the quick start' }).click();
     await page.waitForFunction(() => /0:0\d left.*b\/slast second/.test(document.body.textContent));

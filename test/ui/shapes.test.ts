@@ -21,6 +21,10 @@ describe.skipIf(lacks('chromium'))('shapes in the app', () => {
     await field('Shape').selectOption({ label: 'Ring' });
     await poll(text).toMatch(/SHAPE_RING[^]*mean: 4K/);
     await poll(() => page.getByRole('img', { name: /Who sends to whom/ }).textContent()).toContain('3 to 0');
+    expect([await field('Pattern').innerText(), await page.locator('.overview-patterns strong').innerText()]).toEqual([
+      'Pattern 0: Over hosts',
+      '0 · Over hosts',
+    ]);
     await screenshots(page, 'experiment-shape');
   });
 

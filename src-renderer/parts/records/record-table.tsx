@@ -59,7 +59,10 @@ function Name({ row, toggle }: { row: HistoryRow; toggle: ReactNode }): ReactNod
   return (
     <div className={isPoint ? 'record-name point' : 'record-name'}>
       {toggle}
-      <div className="grow" title={[name, trouble, note, run?.description, ...row.tags].filter(Boolean).join('\n')}>
+      <div
+        className="grow"
+        title={[name, whereOf(row), trouble, note, run?.description, ...row.tags].filter(Boolean).join('\n')}
+      >
         <div className="run-name">
           <a className="truncate" href={hrefOfRecord(row)} tabIndex={-1}>
             {name}

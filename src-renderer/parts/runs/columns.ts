@@ -59,7 +59,7 @@ export function percentileColumns<Row>(
   titles: readonly (keyof typeof latencyFigures)[],
 ): Column<Row>[] {
   return titles.map((title) =>
-    figureColumn(title, (row: Row) => timed(row)?.[latencyFigures[title]], formatNs, 'minmax(68px, 0.8fr)'),
+    figureColumn(title, (row: Row) => timed(row)?.[latencyFigures[title]], formatNs, 'minmax(72px, 0.8fr)'),
   );
 }
 

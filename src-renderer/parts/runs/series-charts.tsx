@@ -193,7 +193,7 @@ export const OutstandingChart = memo(function OutstandingChart({ series, endSeco
   return (
     <ChartPanel
       title="Outstanding"
-      detail={<span className="truncate">posted and not yet completed, over all initiators</span>}
+      detail={<span className="truncate">posted, not yet completed</span>}
       pictureName={`${runName} outstanding`}
       x={timeAxis(endSecond)}
       y={countAxis('Operations')}

@@ -116,7 +116,7 @@ function FirstSteps({ isFirstStart }: { isFirstStart: boolean }): ReactNode {
             variant={isFirstStart && !hasFollowers ? 'primary' : 'plain'}
             icon="add"
             large={isFirstStart}
-            onClick={() => navigate('hosts')}
+            onClick={() => navigate('hosts', { query: { add: '1' } })}
           >
             Add hosts
           </Button>

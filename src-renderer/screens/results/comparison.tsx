@@ -82,7 +82,7 @@ function RunHeading({ run: { id, record, standing }, index }: { run: Runs[number
       <span className="muted truncate" title={record.description}>
         {record.description}
       </span>
-      <span className="muted truncate">
+      <span className="muted">
         {[timeOf(record), targetName(record.target), ...record.tags].filter(Boolean).join(' · ')}
       </span>
       <span className="row">

@@ -15,6 +15,8 @@ export interface PatternOverview {
   trafficType: TrafficType;
   /** Of a collective, which has no mix. */
   collective?: Pick<CollectiveRecord, 'operation' | 'sizeBytes'>;
+  /** Its flows come from a shape over the hosts. */
+  isShaped?: boolean;
   mix: MixEntry[];
   /** The followers that post, and all that have queue pairs. In a ping-pong only the pinging end is an initiator. */
   initiators: number[];

@@ -13,7 +13,7 @@ import { EmptyState, Loading } from '../../../ui/states.tsx';
 import { seriesColour } from '../../../ui/theme.ts';
 import { Matrix } from './matrix.tsx';
 import { Ring } from './ring.tsx';
-import { commonQueuePairs, describeMix, trafficTitles } from './wording.ts';
+import { commonQueuePairs, describeMix, patternTitle } from './wording.ts';
 
 const MOST_IN_RING = 10;
 const MOST_LISTED_PATTERNS = 64;
@@ -124,7 +124,7 @@ export const Overview = memo(function Overview({
             onClick={() => onChoose(index)}
           >
             <strong>
-              {one.id} · {one.collective ? 'Collective' : trafficTitles[one.trafficType]}
+              {one.id} · {patternTitle(one)}
             </strong>
             <span className="truncate" title={describeMix(one)}>
               {describeMix(one)}

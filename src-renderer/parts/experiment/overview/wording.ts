@@ -4,6 +4,8 @@ import { collectiveTitle } from '../../../../src-shared/presentation/collective-
 import { operationNames } from '../../../../src-shared/rdma/traffic/operations.ts';
 import { TrafficType } from '../../../../src-shared/wire/generated/messages.ts';
 
+type PatternKind = Pick<PatternOverview, 'trafficType' | 'isShaped'> & { collective?: object | null };
+
 export const trafficTitles: Record<TrafficType, string> = {
   [TrafficType.TRAFFIC_TYPE_UNKNOWN]: 'No traffic',
   [TrafficType.TRAFFIC_TYPE_EXPLICIT]: 'Explicit flows',
@@ -12,6 +14,12 @@ export const trafficTitles: Record<TrafficType, string> = {
   [TrafficType.TRAFFIC_TYPE_PINGPONG]: 'Ping-pong',
   [TrafficType.TRAFFIC_TYPE_BANDWIDTH]: 'Bandwidth',
 };
+
+/** VerbsMarks has no type for a collective or a shape, so theirs is only the nearest. */
+export function patternTitle({ trafficType, collective, isShaped }: PatternKind): string {
+  if (collective) return 'Collective';
+  return isShaped ? 'Over hosts' : trafficTitles[trafficType];
+}
 
 export function describeMix({ mix, collective }: PatternOverview): string {
   if (collective) return collectiveTitle(collective);

@@ -19,7 +19,7 @@ const BOUNDS = ['follower_id_to_cpu_min', 'follower_id_to_cpu_max'] as const;
 const { THREAD_AFFINITY_PER_FOLLOWER_AND_TRAFFIC_PATTERN: BY_RANGE, THREAD_AFFINITY_EXPLICIT: BY_CORE } = Affinity;
 
 const affinities: Record<Affinity, string> = {
-  [Affinity.THREAD_AFFINITY_TYPE_NONE]: 'None: the scheduler decides',
+  [Affinity.THREAD_AFFINITY_TYPE_NONE]: 'None: any core near the adapter',
   [Affinity.THREAD_AFFINITY_PER_TRAFFIC_PATTERN]: 'A core for each pattern',
   [Affinity.THREAD_AFFINITY_PER_TRAFFIC_PATTERN_STRICT]: 'A core for each pattern, or fail',
   [Affinity.THREAD_AFFINITY_TRAFFIC_PATTERN_SEPARATE]: 'Separate cores to poll and post',

@@ -8,7 +8,7 @@ import {
   Transport,
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { bytes, gbps, time, wholeNumber } from '../../../parts/experiment/notations.ts';
-import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
+import { patternTitle } from '../../../parts/experiment/overview/wording.ts';
 import { fieldAt } from '../../../parts/experiment/schema.ts';
 import { Choice, Flag, Input, OneOf, Unwanted } from '../../../parts/form/controls.tsx';
 import { Inside, OwnProblem, Section } from '../../../parts/form/structure.tsx';
@@ -178,10 +178,11 @@ export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }:
     );
   const copy = (): void =>
     add(withoutDefaults({ ...pattern, globalTrafficId: 0 }, fieldAt(['traffic_patterns'])?.fields ?? []));
-  const options = labels.map(({ id, trafficType }, at) => ({
-    value: String(at),
-    label: `Pattern ${id}: ${patterns[at]?.collectiveTraffic ? 'Collective' : trafficTitles[trafficType]}`,
-  }));
+  const options = labels.map(({ id, trafficType }, at) => {
+    const { collectiveTraffic: collective, shapedTraffic } = patterns[at] ?? {};
+    const title = patternTitle({ trafficType, collective, isShaped: Boolean(shapedTraffic) });
+    return { value: String(at), label: `Pattern ${id}: ${title}` };
+  });
   return (
     <>
       <div className="row pattern-bar">

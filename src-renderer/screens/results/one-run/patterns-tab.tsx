@@ -33,7 +33,7 @@ const operationColumns = [
   figureColumn<OperationTotals>('Throughput', ({ gbps }) => gbps, formatGbps),
   figureColumn<OperationTotals>('Rate', ({ opsPerSecond }) => opsPerSecond, formatOpsPerSecond, 'minmax(92px, 1fr)'),
   ...latencyColumns<OperationTotals>(({ latency }) => latency, ['min', 'mean', 'p50', 'p99', 'p99.9', 'max']),
-];
+].map((column) => ({ ...column, spare: column.title === 'mean' }));
 
 type TimedRow = readonly [what: string, timed: Distribution | null];
 
