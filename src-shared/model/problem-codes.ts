@@ -61,6 +61,8 @@ export type InventoryCode =
   | 'wrong-lossless-priority'
   | 'value-unreadable'
   | 'no-majority'
+  | 'adapter-untested'
+  | 'leaf-down'
   | 'software-differs';
 
 type HostCode =

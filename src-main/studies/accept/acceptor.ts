@@ -125,14 +125,15 @@ export class Acceptor {
     refuseIfTooLarge([members.length], true);
     this.report('inventory', "Reading the hosts' inventories");
     roll.noteAbsent();
+    roll.noteDeadLeaves(this.checks[0] as AcceptanceCheck);
     if (this.checks.includes('inventory')) record.majority = roll.checkInventory(record);
     const first = trafficChecks.map(([check]) => check).find((check) => this.checks.includes(check));
     roll.noteUnusable(this.checks.find((check) => check !== 'inventory'));
     const hasGpus = ports.some(({ gpuKind }) => gpuKind);
     const isHostOnly = hasGpus && this.checks.includes('gpu') && record.spec.memory?.every((kind) => kind === 'host');
     // A retest's few hosts do not show what the whole delivery left out.
-    record.leftOut =
-      earlier?.leftOut ?? ([roll.leftOut, isHostOnly && 'GPU memory'].filter(Boolean).join(' and ') || undefined);
+    const before = earlier?.hosts.some(({ status }) => status === 'pass') ? earlier.leftOut : undefined;
+    record.leftOut = before ?? ([roll.leftOut, isHostOnly && 'GPU memory'].filter(Boolean).join(' and ') || undefined);
     record.limits = limitsOf(record, first, hasGpus);
     for (const warning of roll.warnings) this.warn(warning);
     if (cutShort) this.goOnFrom(cutShort);
@@ -146,6 +147,7 @@ export class Acceptor {
       commands,
       spec,
       thresholds: record.criteria?.thresholds ?? [],
+      passedBefore: earlier?.hosts.flatMap(({ adapters }) => adapters.filter(({ status }) => status === 'pass')) ?? [],
       timeNs,
       seed,
       signal: this.context.signal,

@@ -68,9 +68,8 @@ export class CounterWatch {
   }
 
   /** After the check's own faults have been charged, since those explain retransmissions and pauses on other ports. */
-  judge(rises: readonly Rise[]): void {
+  add(rises: readonly Rise[]): void {
     const { bed, own } = this;
-    const { spec } = bed.setting;
     const belowFault = new Set(bed.faultyLeaves.flat());
     const isFaulty = (id: number): boolean =>
       belowFault.has(id) ||
@@ -83,7 +82,6 @@ export class CounterWatch {
     );
     for (const id of bed.ids) {
       const rise = rises[id];
-      this.noteUnjudged(id, rise);
       if (!rise) continue;
       own.set(
         id,
@@ -93,6 +91,13 @@ export class CounterWatch {
         ),
       );
     }
+  }
+
+  /** `rises` are the last that were added. */
+  judge(rises: readonly Rise[]): void {
+    const { bed, own } = this;
+    const { spec } = bed.setting;
+    for (const id of bed.ids) this.noteUnjudged(id, rises[id]);
     const over = new Map(bed.ids.map((id) => [id, countersOverLimit(own.get(id) ?? [], spec)]));
     for (const [id, excesses] of over)
       for (const excess of excesses)

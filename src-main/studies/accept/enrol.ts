@@ -22,6 +22,7 @@ import { type Enrolment, enrol } from '../fabric/members.ts';
 import { checkInventory } from './inventory/check-inventory.ts';
 import { inventoryLimits } from './inventory/limits.ts';
 import type { RailChoice } from './inventory/majority.ts';
+import { type DeadLeaf, deadLeaves } from './inventory/whole-rails.ts';
 import type { Ledger } from './ledger.ts';
 import type { Commands } from './reproduce.ts';
 
@@ -87,6 +88,7 @@ export class Roll {
   /** Why each adapter that can be sent no traffic cannot. */
   private readonly idle = new Map<AcceptedAdapter, { host: string; problem: Problem | undefined }>();
   private readonly problems: Problem[];
+  private readonly deadLeaves: DeadLeaf[];
 
   /** On this computer, its followers stand in for hosts. Elsewhere, a host is tested only with others. */
   constructor(
@@ -96,6 +98,7 @@ export class Roll {
     isLocal: boolean,
   ) {
     ({ topology: this.topology, isChosen: this.isChosen } = layoutOf(survey));
+    this.deadLeaves = deadLeaves(this.topology, this.isChosen);
     const inspected = survey.hosts.flatMap(({ inventory, followers }) =>
       followers.map((follower) => ({ follower, inventory })),
     );
@@ -169,6 +172,7 @@ export class Roll {
       this.commands.ofCheck('inventory', [], sound.length === 3 ? [host, ...sound] : undefined);
     for (const { expected, measured, ...finding } of findings) {
       const { host = '', rail, device } = finding.subject;
+      if (this.deadLeafOver(host, rail)) continue;
       const own = ledger
         .host(host)
         .adapters.filter((one) => (rail === undefined ? (device ?? one.device) === one.device : one.rail === rail));
@@ -183,6 +187,20 @@ export class Roll {
     return majority;
   }
 
+  /** Before any check, the `first` of which they fail. Their ports are not charged, and not cleared. */
+  noteDeadLeaves(first: AcceptanceCheck): void {
+    const { ledger, commands } = this;
+    for (const leaf of this.deadLeaves) ledger.add({ ...leaf, check: first, command: commands.ofCheck('inventory') });
+    for (const [adapter, { host }] of this.idle) {
+      const leaf = this.deadLeafOver(host, adapter.rail);
+      if (leaf) ledger.markRest(adapter, `Not cleared, and not shown to be the cause: ${leaf.message}`);
+    }
+  }
+
+  private deadLeafOver(host: string, rail: number | undefined): DeadLeaf | undefined {
+    return this.deadLeaves.find(({ subject, involves }) => subject.rail === rail && involves.includes(host));
+  }
+
   /** After the inventory check, which may have said the same. A port that cannot be used fails `first`, the next check. */
   noteUnusable(first: AcceptanceCheck | undefined): void {
     const { ledger, commands } = this;
@@ -195,11 +213,14 @@ export class Roll {
     };
     const failed = new Set(ledger.findings.flatMap(({ status, subject }) => (status === 'fail' ? subject.host : [])));
     for (const [adapter, { host, problem }] of this.idle) {
-      if (problem && adapter.checks.inventory.status !== 'fail')
+      if (problem && adapter.checks.inventory.status !== 'fail' && !this.deadLeafOver(host, adapter.rail))
         tell(problem, { host, device: adapter.device, rail: adapter.rail }, adapter);
       ledger.markRest(adapter, problem ? `It cannot be sent traffic: ${problem.message}` : NO_PARTNER);
     }
-    for (const problem of this.problems) if (!failed.has(problem.host)) tell(problem, { host: problem.host });
+    const isExplained = ({ host, code }: Problem): boolean =>
+      failed.has(host) ||
+      (code === 'port-not-ready' && this.deadLeaves.some(({ involves }) => involves.includes(host ?? '')));
+    for (const problem of this.problems) if (!isExplained(problem)) tell(problem, { host: problem.host });
   }
 
   /** A host that could not be reached is untested: nothing is known against its adapters. */

@@ -16,6 +16,7 @@ const LEAST_PARTNERS = 3;
 const PARTNER_GROUPS = 2;
 /** Of the hosts around a fault of the fabric, the share that must take part again for it to count as retested. */
 const ENOUGH = 0.75;
+const STANDS = 'This is from an earlier acceptance. The check has not been made again with enough hosts around it.';
 
 export function openFabricFindings({ findings }: Pick<Acceptance, 'findings'>): AcceptanceFinding[] {
   return findings.filter(
@@ -120,9 +121,9 @@ export class Retest {
     });
     const added = ledger.hosts.filter(({ host }) => !known.has(host));
     const open = new Set(openFabricFindings(earlier));
-    const standing = (findingsOn.get(undefined) ?? []).filter(
-      (one) => open.has(one) && !(isFinished && this.wasRetested(one)),
-    );
+    const standing = (findingsOn.get(undefined) ?? [])
+      .filter((one) => open.has(one) && !(isFinished && this.wasRetested(one)))
+      .map((one) => (isFinished ? { ...one, evidence: [...new Set([...one.evidence, STANDS])] } : one));
     return {
       hosts: [...parts.flatMap(({ hosts }) => hosts), ...added],
       findings: [
@@ -141,10 +142,19 @@ export class Retest {
     const again = new Set(ledger.findings.flatMap((one) => (one.check === check ? (one.involves ?? []) : [])));
     const isTested = ({ rail, checks }: AcceptedAdapter): boolean =>
       (subject.rail ?? rail) === rail && (check === undefined || ['pass', 'fail'].includes(checks[check].status));
-    const tested = names.filter(
-      (name) => again.has(name) || (ledger.has(name) && ledger.host(name).adapters.some(isTested)),
+    const tookPart = (name: string): boolean => ledger.has(name) && ledger.host(name).adapters.some(isTested);
+    const tested = names.filter((name) => again.has(name) || tookPart(name));
+    if (tested.length === 0 || tested.length < ENOUGH * names.length) return false;
+    if (check !== 'fabric' || tested.every((name) => again.has(name))) return true;
+    // Uplinks fall short only under as much load as before, and beside other leaves.
+    const around = new Set(names);
+    const partners = earlier.hosts.filter(({ host, adapters }) => !around.has(host) && adapters.some(isTested));
+    const present = earlier.hosts.filter(({ host }) => !around.has(host) && tookPart(host));
+    const groupsOf = (hosts: readonly AcceptedHost[]): number => new Set(hosts.map(({ group }) => group)).size;
+    return (
+      present.length >= ENOUGH * Math.min(names.length, partners.length) &&
+      groupsOf(present) >= Math.min(PARTNER_GROUPS, groupsOf(partners))
     );
-    return tested.length > 0 && tested.length >= ENOUGH * names.length;
   }
 
   /** A failure stands until the same check has been made again, or the adapter has been replaced. */

@@ -1,7 +1,7 @@
 // What the checks that send traffic share: the ports, the bench that measures them, and the way to charge a fault.
 import { entryOf } from '../../../src-shared/common/collections.ts';
 import type { AcceptanceCheck } from '../../../src-shared/model/acceptance/checks.ts';
-import type { AcceptanceFinding, CheckResult } from '../../../src-shared/model/acceptance/record.ts';
+import type { AcceptanceFinding, AcceptedAdapter, CheckResult } from '../../../src-shared/model/acceptance/record.ts';
 import type { AcceptanceSpec } from '../../../src-shared/model/acceptance/spec.ts';
 import type { Direction, Flow } from '../../../src-shared/model/fabric/check.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
@@ -23,6 +23,8 @@ export interface TestbedSetting extends Enrolled {
   commands: Commands;
   spec: AcceptanceSpec;
   thresholds: readonly string[];
+  /** In a retest, the adapters that have passed. */
+  passedBefore: readonly AcceptedAdapter[];
   timeNs: number;
   seed: number;
   signal: AbortSignal;

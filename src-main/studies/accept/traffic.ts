@@ -77,13 +77,16 @@ export class TrafficChecks {
     yield* counters.before();
     const checked = yield* run(bed);
     const rises = yield* counters.after();
-    this.tellBroken();
+    // One that is left out is made only for a later one, which is told of what broke or was lost here.
+    const isWanted = !this.skipped.includes(check);
+    if (isWanted) this.tellBroken();
     for (const answer of checked.answers ?? []) {
       this.suspects.push(...answer.suspects);
       takeAnswer(bed, answer);
     }
-    this.tellLost();
-    counters.judge(rises);
+    if (isWanted) this.tellLost();
+    counters.add(rises);
+    if (isWanted) counters.judge(rises);
     for (const id of bed.ids) this.conclude(id, checked, wereThere.has(id) && tester.has(id));
   }
 

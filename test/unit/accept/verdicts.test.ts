@@ -10,6 +10,9 @@ import type { Description } from '../../model/hardware.ts';
 const cluster = (faults: Fault[] = [], more: Partial<Description> = {}) =>
   modelCluster({ hosts: 6, rails: 2, layout: 'routed-roce', noise: 0.02, faults, ...more });
 const slow = (host: string, share = 0.8): Fault => ({ kind: 'slow-port', host, device: 0, share });
+const hostsFrom = (first: number, last: number) =>
+  Array.from({ length: last - first + 1 }, (_, index) => `gpu${String(first + index).padStart(2, '0')}`);
+const onRail1 = (hosts: string[], fault: object) => hosts.map((host) => ({ ...fault, host, device: 1 }) as Fault);
 const failuresIn = ({ findings }: Acceptance) => findings.filter(({ status }) => status === 'fail');
 const lineOf = (record: Acceptance) => Object.values(standingOfAcceptance(record)).join(' | ');
 const hostIn = ({ hosts }: Acceptance, name: string) => hosts.filter(({ host }) => host === name)[0];
@@ -47,7 +50,28 @@ describe('a sound delivery is accepted', () => {
   });
 });
 
+test('without racks in the list, a host that is alone on its leaf passes', async () => {
+  const record = await fluidAcceptance(cluster([], { hosts: 5, hostsPerLeaf: 2 }), { listsGroups: false });
+  expect(lineOf(record)).toBe('pass | Accepted | 5 of 5 hosts passed.');
+});
+
 describe('nothing untested is a pass', () => {
+  test.each([{ kind: 'port-down' }, { kind: 'no-address' }, { kind: 'link-rate', gbps: 200 }])(
+    'a rail on which every host has %o leaves them untested, unless a spec counts the adapters',
+    async (fault) => {
+      const model = cluster(onRail1(hostsFrom(1, 3), fault), { hosts: 3 });
+      const first = await fluidAcceptance(model);
+      expect(lineOf(first)).toMatch(/^untested \| Incomplete \| 0 of 3/);
+      expect(first.hosts[0].reason).toContain('not tested: mlx5_1 (');
+      const mended = await fluidAcceptance(cluster([], { hosts: 3 }), { retests: { ...first, leftOut: '3 ports' } });
+      expect(lineOf(mended)).toBe('pass | Accepted | 3 of 3 hosts passed.');
+      expect(mended.hosts[0].adapters).toHaveLength(2);
+      expect(namedIn(await fluidAcceptance(model, { spec: { name: 'a', limits: { adaptersPerHost: 1 } } }))).toEqual(
+        [],
+      );
+    },
+  );
+
   test('a check that is left out is in the same line', async () => {
     const record = await fluidAcceptance(cluster([slow('gpu02')]), { skipped: ['bandwidth', 'collective'] });
     expect(lineOf(record)).toBe('pass | Accepted, leaving out bandwidth, collective | 6 of 6 hosts passed.');
@@ -126,6 +150,28 @@ describe('faults that the other checks would name', () => {
   test('an adapter that gives no QPs fails, and stops nobody', async () => {
     const record = await fluidAcceptance(cluster([{ kind: 'out-of-queue-pairs', host: 'gpu01', device: 0 }]));
     expect(namedIn(record)).toEqual(['gpu01 rail 0 reachability']);
+  });
+
+  test('link errors fail although the check in which they began is made only for a later one', async () => {
+    const model = cluster([{ kind: 'damaged-packets', host: 'gpu02', device: 0, perMillion: 1 }]);
+    expect(namedIn(await fluidAcceptance(model, { skipped: ['bandwidth'] }))).toEqual(['gpu02 rail 0 latency']);
+  });
+
+  test('a leaf whose links are all down is charged to no host, until only one stays down', async () => {
+    const downOn = (hosts: string[]) => cluster(onRail1(hosts, { kind: 'port-down' }), { hosts: 9, hostsPerLeaf: 3 });
+    const untested = ['gpu01 untested', 'gpu02 untested', 'gpu03 untested'];
+    const first = await fluidAcceptance(downOn(hostsFrom(1, 3)));
+    const second = await fluidAcceptance(downOn(hostsFrom(1, 3)), { retests: first });
+    for (const record of [first, second]) {
+      expect(namedIn(record)).toEqual([...untested, 'rack1 rail 1 inventory']);
+      expect(failuresIn(record)).toHaveLength(1);
+    }
+    expect(namedIn(await fluidAcceptance(downOn(['gpu02']), { retests: second }))).toEqual(['gpu02 rail 1 inventory']);
+    const dark = hostsFrom(1, 3).map((host): Fault => ({ kind: 'port-down', host, device: 0 }));
+    const oneRail = await fluidAcceptance(cluster(dark, { hosts: 9, rails: 1, hostsPerLeaf: 3 }));
+    expect(namedIn(oneRail)).toEqual([...untested, 'rack1 rail 0 inventory']);
+    const skipping = await fluidAcceptance(downOn(hostsFrom(1, 3)), { skipped: ['inventory'] });
+    expect(namedIn(skipping)).toEqual([...untested, 'rack1 rail 1 reachability']);
   });
 
   test('a leaf with no uplinks is charged to no host, and clears none of its own', async () => {
@@ -237,6 +283,18 @@ describe('a retest', () => {
     await expect(fluidAcceptance(cluster(), { retests: first, spec })).rejects.toThrow('held to another spec');
   });
 
+  test.each<[Fault, string]>([
+    [slow('gpu02', 0.85), 'bandwidth'],
+    [{ kind: 'latency', host: 'gpu02', device: 0, extraNs: 20_000 }, 'latency'],
+  ])('holds %o to the whole delivery, although only one partner answers', async (fault, check) => {
+    const first = await fluidAcceptance(cluster([fault], { hosts: 4, rails: 1 }));
+    const away = hostsFrom(3, 4).map((host): Fault => ({ kind: 'host-down', host }));
+    const retest = (faults: Fault[]) =>
+      fluidAcceptance(cluster([...faults, ...away], { hosts: 4, rails: 1 }), { retests: first });
+    expect(namedIn(await retest([fault]))).toEqual([`fabric rail 0 ${check}`, `gpu02 rail 0 ${check}`]);
+    expect(namedIn(await retest([]))).toEqual([]);
+  });
+
   test('fails a partner that has gone bad, and keeps the pass of one that is only away', async () => {
     const first = await fluidAcceptance(cluster([slow('gpu02')]));
     const model = cluster([
@@ -252,6 +310,21 @@ describe('a retest', () => {
     const first = await fluidAcceptance(cluster([], { change }));
     const away: Fault[] = ['gpu03', 'gpu04', 'gpu05'].map((host) => ({ kind: 'host-down', host }));
     expect(namedIn(await fluidAcceptance(cluster(away, { change }), { retests: first }))).toEqual(namedIn(first));
+  });
+
+  test.each([
+    ['no other rack', hostsFrom(1, 12)],
+    ['one host of each other rack', hostsFrom(1, 12).filter((_host, index) => index % 4 > 0)],
+  ])('does not clear a leaf beside %s', async (_name, away) => {
+    const [leaf, racks] = [
+      { kind: 'uplinks-down', group: 3, rail: 1, count: 3 } as Fault,
+      { hosts: 16, hostsPerLeaf: 4 },
+    ];
+    const first = await fluidAcceptance(cluster([leaf], racks));
+    const down = away.map((host): Fault => ({ kind: 'host-down', host }));
+    const second = await fluidAcceptance(cluster([leaf, ...down], racks), { retests: first });
+    expect(namedIn(second)).toEqual(['rack4 rail 1 fabric']);
+    expect(failuresIn(second)[0].evidence.at(-1)).toContain('earlier acceptance');
   });
 
   test('loads a faulty leaf again, and one whose rack was down', async () => {

@@ -22,7 +22,7 @@ import { allowedSag, describeSag } from './sag.ts';
 import type { BurnInFinding, BurnInLimits, BurnInSetting, PortToLoad } from './setting.ts';
 
 /** Fewer ports than this could have gone down together by chance, or be the two ends of one cable. */
-const LEAST_ON_LEAF = 3;
+export const LEAST_ON_LEAF = 3;
 /** A shorter burn-in says that it has judged no sag, and may pass. */
 const ENOUGH_FOR_SAG_NS = 120 * NS_PER_SECOND;
 const CHECK_THE_CABLE = 'Reseat or replace its cable and optics, and look at its switch port.';

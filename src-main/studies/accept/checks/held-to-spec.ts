@@ -1,7 +1,9 @@
 // Holds each port to the bandwidth or latency of the spec, and of any threshold. The questions only hold ports to each other.
 
 import { groupBy } from '../../../../src-shared/common/collections.ts';
+import { medianOf } from '../../../../src-shared/common/statistics.ts';
 import { formatNs } from '../../../../src-shared/common/units.ts';
+import type { AcceptedAdapter } from '../../../../src-shared/model/acceptance/record.ts';
 import type { Metric } from '../../../../src-shared/model/fabric/check.ts';
 import { formatFigure } from '../../../../src-shared/model/fabric/figures.ts';
 import { parseThreshold } from '../../../findings/threshold.ts';
@@ -13,6 +15,7 @@ import {
   SIDES,
   type Side,
 } from '../../fabric/questions/fabric.ts';
+import { latencyMargin } from '../../fabric/questions/latency.ts';
 import { once, sparsely, type Trial } from '../../fabric/questions/retests.ts';
 import { PORT_REMEDY } from '../../fabric/questions/words.ts';
 import type { Study } from '../../study.ts';
@@ -164,6 +167,38 @@ class SpecTest {
   }
 }
 
+/** A retest's few partners, or partners that have slowed too, would otherwise set a milder standard than the delivery did. */
+function ofDelivery(bed: Testbed, metric: Metric): Limit {
+  const { fabric, setting } = bed;
+  const figuresOf = ({ figures }: AcceptedAdapter): number[] =>
+    (metric === 'bandwidth' ? [figures.sendGbps, figures.receiveGbps] : [figures.latencyNs]).flatMap(
+      (one) => one ?? [],
+    );
+  const limits = new Map(
+    [...groupBy(setting.passedBefore, ({ ceilingGbps }) => ceilingGbps)].flatMap(([ceilingGbps, alike]) => {
+      const figures = alike.flatMap(figuresOf);
+      // A software device's figures follow whatever else its host does.
+      if (ceilingGbps === undefined || figures.length === 0) return [];
+      const usual = medianOf(figures);
+      const limit = usual * (metric === 'bandwidth' ? fabric.limits.leastShare : latencyMargin(fabric, usual));
+      const words = `at ${metric === 'bandwidth' ? 'least' : 'most'} ${formatFigure(limit, metric)}`;
+      return [
+        [
+          ceilingGbps,
+          { limit, words: `${words} (the usual port that passed gave ${formatFigure(usual, metric)})` },
+        ] as const,
+      ];
+    }),
+  );
+  const own = (id: number) => limits.get(bed.port(id).adapter.ceilingGbps ?? 0);
+  return {
+    code: metric === 'bandwidth' ? 'path-slow' : 'path-latency',
+    name: 'the standard of the ports that passed',
+    of: (id) => own(id)?.limit,
+    expected: (id) => own(id)?.words,
+  };
+}
+
 /** A threshold in % is of a baseline's mean, and so is no one port's. */
 function limitsOf(bed: Testbed, metric: Metric): Limit[] {
   const { spec, thresholds } = bed.setting;
@@ -180,8 +215,9 @@ function limitsOf(bed: Testbed, metric: Metric): Limit[] {
       ({ result, operator, isRelative }) =>
         !isRelative && (result === 'throughput') === isBandwidth && operator.startsWith('>') === isBandwidth,
     );
+  const isStated = (isBandwidth ? spec.lineRateShare : spec.latencyNs) !== undefined;
   return [
-    ofSpec,
+    isStated ? ofSpec : ofDelivery(bed, metric),
     ...given.map(
       ({ text, amount }): Limit => ({ code: 'threshold', name: text, of: () => amount, expected: () => text }),
     ),

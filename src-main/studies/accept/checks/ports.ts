@@ -66,6 +66,8 @@ export async function* checkLatency(bed: Testbed): Study<Checked> {
 
 export async function* checkFabric(bed: Testbed): Study<Checked> {
   const { fabric } = bed;
+  // A host that is near no other is alone on its leaf, as the odd one of a retest often is.
+  if (fabric.areGroupsInferred) for (const member of fabric.members) member.group ??= `the group of ${member.host}`;
   const load = yield* askLoad(fabric, true);
   const shares = load.figures.rails.flatMap(({ bisectionShare }) => bisectionShare ?? []);
   const span = new Set([Math.min(...shares), Math.max(...shares)].map((share) => percentOf(share, 1)));

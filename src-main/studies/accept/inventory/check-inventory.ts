@@ -28,6 +28,7 @@ import {
   type RailChoice,
   tallyName,
 } from './majority.ts';
+import { untestedCards } from './whole-rails.ts';
 
 export interface InventoryOptions {
   /** The rails that are being accepted. By default, the compute rails. */
@@ -224,8 +225,9 @@ function checkHost(host: TopologyHost, standard: Standard): AcceptanceFinding[] 
       return said ? { subject: { ...place, device: fitted.adapter.name, rail: fitted.rail.number }, ...said } : [];
     }),
   );
+  const ofCards = spec.adaptersPerHost === undefined ? untestedCards(host, isChosen) : [];
   return withDoctors(
-    [...ofGaps, ...ofCounts.map((said) => ({ subject: place, ...said })), ...ofAdapters],
+    [...ofGaps, ...ofCounts.map((said) => ({ subject: place, ...said })), ...ofCards, ...ofAdapters],
     host,
     standard,
   );
