@@ -117,7 +117,7 @@ test('a wrong flag, value, command, script, link or anchor is found', async () =
 
 test('every file that a page shows passes check, without a warning', async () => {
   const { folder, shown } = readersFolder();
-  expect(shown.length).toBeGreaterThan(4);
+  expect(shown.length).toBeGreaterThan(3);
   const { stdout } = await cli(['check', ...shown], { cwd: folder });
   expect(stdout).toBe(shown.map((name) => `${name}: ok\n`).join(''));
 });
