@@ -1,11 +1,11 @@
-// Tells configs, sweep files and campaign files apart by what they hold.
+// Tells configs, sweep files, campaign files and acceptance specs apart by what they hold.
 import { typeOf } from '../../src-shared/wire/reflection.ts';
 import { decodeText } from '../storage/decode-text.ts';
 import { limits } from './limits.ts';
 import { findField } from './syntax/fields.ts';
 import { parseTree } from './syntax/tree.ts';
 
-const messages = { config: 'Experiment', sweep: 'ExperimentConfig', campaign: 'Campaign' } as const;
+const messages = { config: 'Experiment', sweep: 'ExperimentConfig', campaign: 'Campaign', spec: 'SpecFile' } as const;
 
 export type FileKind = keyof typeof messages;
 

@@ -29,6 +29,18 @@ test('check lists the problems of every file, and exits 2 for an error', async (
   ]);
 });
 
+test("check reads an acceptance's spec as one, and run says what it is", async () => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'order.textpb'), 'adapters_per_host: 8\nlink_rate: "fast"\n');
+  const { status, stdout } = await cli(['check', 'examples/specs/delivery.textpb', 'order.textpb'], { cwd });
+  expect([status, ...stdout.trimEnd().split('\n')]).toEqual([
+    2,
+    expect.stringMatching(/delivery.textpb: ok$/),
+    expect.stringMatching(/^order.textpb:2:1: .*400G/),
+  ]);
+  expect((await cli(['run', 'order.textpb', '--local'], { cwd })).stderr).toContain("This is an acceptance's spec");
+});
+
 test('check --json gives places and paths, and a warning alone exits 0', async () => {
   const { status, stdout } = await cli(['check', '--json', 'warned.pbtxt'], folderOfConfigs());
   const path = ['traffic_patterns', 0, 'traffic_characteristics', 'min_rnr_timer'];

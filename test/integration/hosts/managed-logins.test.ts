@@ -202,8 +202,7 @@ test.skipIf(lacksSshd())('both clients show the words of a proxy that waits 25 s
     stdout: 'a: nothing to remove\n',
     stderr: 'The login to a says:\n  Sign in with the code XK7\n',
   };
-  expect(await Promise.all(clients.map((client) => cli([...clean, client], { env: lab.env })))).toMatchObject([
-    said,
-    said,
-  ]);
+  // Two cleanings of one host from one data folder would refuse each other.
+  const cleanWith = (client) => cli([...clean, client], { env: { ...lab.env, VERBSLAB_HOME: scratchFolder() } });
+  expect(await Promise.all(clients.map(cleanWith))).toMatchObject([said, said]);
 });

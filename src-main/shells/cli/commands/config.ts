@@ -11,6 +11,7 @@ import { laidOver } from '../../../experiment/probes/defaults.ts';
 import { readProbeFile } from '../../../experiment/probes/probe-file.ts';
 import { readConfig } from '../../../experiment/read-config.ts';
 import { readyResponseOf } from '../../../experiment/ready-response.ts';
+import { readSpec } from '../../../studies/accept/spec/read-spec.ts';
 import { readCampaignFile } from '../../../studies/sweep/campaign-file.ts';
 import { ExitStatus } from '../exit-status.ts';
 import { orExample } from '../options/example-path.ts';
@@ -28,7 +29,9 @@ async function readByKind(file: string, source: Uint8Array): Promise<{ diagnosti
   const names = topNamesOf(source);
   if (names.length > 0 && names.every((name) => name === 'probes'))
     return readProbeFile(source, { beside: laidOver([]) });
-  return kindByNames(names) === 'config' ? readConfig(source) : readCampaignFile(file, source);
+  const kind = kindByNames(names);
+  if (kind === 'spec') return readSpec(source);
+  return kind === 'config' ? readConfig(source) : readCampaignFile(file, source);
 }
 
 async function checkFile(file: string): Promise<CheckedFile> {
@@ -80,7 +83,7 @@ async function printPlan(file: string): Promise<void> {
 export function addConfigCommands(program: Command): void {
   program
     .command('check')
-    .description('check configs, sweeps, campaigns and probes, and list every problem as file:line:column: message')
+    .description('check configs, sweeps, campaigns, probes and specs, and list every problem as file:line:column: message')
     .argument('<file...>', 'files in text format or ProtoJSON')
     .option('--json', 'print the problems as JSON')
     .action(check);
