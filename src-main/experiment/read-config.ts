@@ -43,7 +43,8 @@ function otherKind(names: readonly string[]): string | undefined {
   }
   if (kind === 'campaign')
     return 'This is a campaign file, not a config. `verbslab sweep` or the Campaigns screen runs it.';
-  if (kind === 'spec') return "This is an acceptance's spec, not a config. `verbslab accept` or the Accept screen takes it.";
+  if (kind === 'spec')
+    return "This is an acceptance's spec, not a config. `verbslab accept` or the Accept screen takes it.";
   if (names.some((name) => REPORT_NAMES.test(name))) {
     return "This is a run's report, not a config. The run's folder has the config as config.textpb.";
   }

@@ -83,7 +83,9 @@ async function printPlan(file: string): Promise<void> {
 export function addConfigCommands(program: Command): void {
   program
     .command('check')
-    .description('check configs, sweeps, campaigns, probes and specs, and list every problem as file:line:column: message')
+    .description(
+      'check configs, sweeps, campaigns, probes and specs, and list every problem as file:line:column: message',
+    )
     .argument('<file...>', 'files in text format or ProtoJSON')
     .option('--json', 'print the problems as JSON')
     .action(check);
