@@ -38,6 +38,13 @@ test('a link that flaps under a check fails, and its partner does not', async ()
   expect(namedIn(await acceptanceOn(model, {}, during('integrity', flap)))).toEqual(['gpu02 rail 1 integrity']);
 });
 
+test('a port that slows in the first seconds of a burn-in fails it, and its partner does not', async () => {
+  const model = cluster({ hosts: 4, rails: 1, counters: [] });
+  const slowed = during('burn-in', () => model.inject({ kind: 'slow-port', host: 'gpu02', device: 0, share: 0.75 }));
+  const skipped: AcceptanceCheck[] = ['latency', 'gpu', 'integrity', 'fabric', 'collective'];
+  expect(namedIn(await acceptanceOn(model, { skipped, burnInNs: 50e9 }, slowed))).toEqual(['gpu02 rail 0 burn-in']);
+});
+
 test('a port that damages packets fails with its serial number, and its partners are not charged their retransmissions', async () => {
   const model = cluster({
     readableVpd: true,

@@ -1,9 +1,10 @@
-// Holds each port's rate, window by window, to what it began with.
-import { entryOf, sumOf } from '../../../../src-shared/common/collections.ts';
+// Holds each port's rate, window by window, to what it began with, or to what it should have begun with.
+import { entryOf, groupBy, sumOf } from '../../../../src-shared/common/collections.ts';
 import { medianOf } from '../../../../src-shared/common/statistics.ts';
 import { formatGbps } from '../../../../src-shared/common/units.ts';
 import type { Sag } from '../../../../src-shared/model/acceptance/burn-in.ts';
 import { DEFAULT_THROUGHPUT_SAG } from '../../../../src-shared/model/acceptance/spec-limits.ts';
+import { upperMedian } from '../../fabric/questions/leaves.ts';
 import { addTo, type Journal } from './journal.ts';
 import type { Pair } from './pair.ts';
 import type { Port, Way } from './port.ts';
@@ -16,6 +17,8 @@ const SCORE = { doubt: 2, sag: 3, most: 4, relief: 0.5 };
 /** Where the processor plays the adapter, the rate follows whatever else the host does. */
 const SOFTWARE_SAG = 0.5;
 const LEAST_CONTROLS = 2;
+/** Sound ports differ by so much in what is left of their rate when they are loaded both ways. */
+const LEAST_OF_USUAL_START = 0.9;
 const ways = ['sending', 'receiving'] as const;
 
 type Rates = Record<Way, number>;
@@ -38,6 +41,8 @@ function worse(known: Sag | undefined, { seconds, ...now }: Sag): Sag {
 
 export class SagWatch {
   private readonly states = new Map<Port, { first: Rates[]; score: number; isTold: boolean }>();
+  /** By ceiling, the share of their earlier rate with which ports usually began. */
+  private usualStarts = new Map<number | null, number>();
   private openedMs = performance.now();
 
   constructor(
@@ -70,6 +75,7 @@ export class SagWatch {
         ?.every((other, _index, own) => rates.has(other) && (partners.get(other) ?? []).length <= own.length),
     );
     for (const [port, own] of judged) this.count(port, own);
+    this.compareStarts();
     for (const [port] of judged) this.judge(port, partners.get(port) ?? [], rates, openedMs);
   }
 
@@ -86,8 +92,20 @@ export class SagWatch {
     record.startGbps = { sending: median('sending'), receiving: median('receiving') };
   }
 
+  /** A port that slows within the first windows would otherwise be held only to that. */
+  private compareStarts(): void {
+    const starts = [...this.states.keys()].flatMap(({ record: { startGbps }, given: { earlierGbps, member } }) =>
+      startGbps && earlierGbps && member.ceilingGbps
+        ? { ceilingGbps: member.ceilingGbps, share: startGbps.sending / earlierGbps }
+        : [],
+    );
+    const alike = [...groupBy(starts, ({ ceilingGbps }) => ceilingGbps)];
+    this.usualStarts = new Map(alike.map(([gbps, own]) => [gbps, upperMedian(own.map(({ share }) => share))]));
+  }
+
   private floorOf({ record, given }: Port, way: Way): number {
-    const usualGbps = Math.max(record.startGbps?.[way] ?? 0, given.leastGbps ?? 0);
+    const share = LEAST_OF_USUAL_START * (this.usualStarts.get(given.member.ceilingGbps) ?? 0);
+    const usualGbps = Math.max(record.startGbps?.[way] ?? 0, given.leastGbps ?? 0, share * (given.earlierGbps ?? 0));
     return usualGbps * (1 - allowedSag(given, this.limits));
   }
 

@@ -11,6 +11,8 @@ export interface PortToLoad {
   member: CheckMember;
   /** The least that it must carry, if anything but its own best says so. */
   leastGbps?: number | undefined;
+  /** What it carried one way before the burn-in, with all of its host's ports busy. */
+  earlierGbps?: number | undefined;
 }
 
 /** As in the spec, which will do for it. */

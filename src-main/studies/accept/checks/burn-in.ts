@@ -25,7 +25,10 @@ export async function* checkBurnIn(
   if (ids.length === 0) return;
   const ports = ids.flatMap((id) => {
     const follower = followers[id];
-    return follower ? { follower, member: fabric.port(id), leastGbps: bed.leastGbps(id) } : [];
+    const { sendGbps, receiveGbps, sendTogetherGbps, receiveTogetherGbps } = bed.port(id).adapter.figures;
+    const earlier = [sendGbps, receiveGbps, sendTogetherGbps, receiveTogetherGbps].flatMap((gbps) => gbps ?? []);
+    const earlierGbps = earlier.length > 0 ? Math.min(...earlier) : undefined;
+    return follower ? { follower, member: fabric.port(id), leastGbps: bed.leastGbps(id), earlierGbps } : [];
   });
   const { record, findings } = yield* burnIn({ ...effort, ...going, ports, limits: spec, seed, signal });
   const commandOn = (hosts: readonly string[]): string =>

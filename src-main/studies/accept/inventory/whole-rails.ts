@@ -30,6 +30,7 @@ export function untestedCards(
     ...idle.filter(({ fault }) => fault.code !== 'other-namespace' && fault.code !== 'nvlink-port'),
   ].filter(
     (one) =>
+      one.adapter.board &&
       !cards.has(cardOf(one)) &&
       compute.some((own) => modelOf(own) === modelOf(one) && (one.port ?? own.port).linkLayer === own.port.linkLayer),
   );

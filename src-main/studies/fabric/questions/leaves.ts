@@ -67,7 +67,8 @@ export function uplinksOf(fabric: Fabric, rounds: readonly LoadedFlow[][]): Upli
   return [...all.values()];
 }
 
-const upperMedian = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] as number;
+/** Where just half are low, it is still a sound one's. */
+export const upperMedian = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] as number;
 
 /** Groups may differ in size and have the same uplinks, so one is short only if both its share and its sum are. */
 export function belowOthers(fabric: Fabric, all: readonly Uplinks[]): Shortfall[] {
