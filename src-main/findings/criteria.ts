@@ -158,7 +158,7 @@ function neededOf(baseline: Baseline, relative: readonly Threshold[], candidates
       relative.some((threshold) => choicesOf(threshold, figures).some((one) => isChoice(figure, one))),
     ),
   }));
-  return { ...baseline, references };
+  return { ...baseline, byPattern: true, references };
 }
 
 /** Null where there are no thresholds. */

@@ -185,6 +185,7 @@ export const NO_CRITERIA: Criteria = { thresholds: [], baseline: null };
 function testsOf(subjects: readonly Subject[], { thresholds: written, baseline }: Criteria): Test[] {
   const thresholds = written.map(parseThreshold);
   const own = baseline?.own;
+  const isOnlyMerged = !own && !baseline?.byPattern;
   const partnerOf = own && partnersAmong(subjects, own);
   return subjects.flatMap((subject) => {
     const reference = partnerOf
@@ -193,7 +194,10 @@ function testsOf(subjects: readonly Subject[], { thresholds: written, baseline }
     const figures = subject.sampleNoun === 'trial' ? subject.samples.flatMap((one) => one.figures) : [];
     return thresholds
       .filter(({ where, isRelative }) => isWhere(subject, where) && !(isRelative && own && isWhere(subject, own)))
-      .flatMap((threshold) => choicesOf(threshold, figures))
+      .flatMap((threshold) => {
+        const choices = choicesOf(threshold, figures);
+        return choices.length > 1 && threshold.isRelative && isOnlyMerged ? { ...threshold, isMerged: true } : choices;
+      })
       .map((threshold) => ({ threshold, subject, reference }));
   });
 }

@@ -26,6 +26,8 @@ export const criteriaSchema = z.object({
       id: z.string(),
       /** The baseline is the campaign's own combinations with these values, and `references` is empty. */
       own: z.record(z.string(), z.string()).optional(),
+      /** 0.1.0 did not write it, and of several patterns kept only the merged latency. */
+      byPattern: z.boolean().optional(),
       devices: z.array(z.string()).default([]),
       /** A run has one, whose `values` is null and stands for every combination. */
       references: z.array(z.object({ values: z.string().nullable(), figures: z.array(figure) })),

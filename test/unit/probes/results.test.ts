@@ -20,6 +20,7 @@ import { sweepStudy } from '../../../src-main/studies/sweep/sweep.ts';
 import { studyWatchers } from '../../../src-main/studies/watchers.ts';
 import { sumOf } from '../../../src-shared/common/collections.ts';
 import { choiceName, figuresOf } from '../../../src-shared/model/runs/figures.ts';
+import { criteriaSchema } from '../../../src-shared/model/verdict.ts';
 import { plotOf, shownResults } from '../../../src-shared/presentation/campaign-plot.ts';
 import { modelCluster } from '../../model/cluster.ts';
 import { betweenPairs } from '../../model/runs.ts';
@@ -157,6 +158,18 @@ test("a probe's results are of every reading, whatever its chart leaves out", as
   const limit = `${1.5 * figuresOf(run).find((figure) => choiceName(figure) === 'pattern3.p50').value}ns`;
   expect((await checksOn(record, `p50<=${limit}`)).map(({ met }) => met)).toEqual([false, false, true]);
   expect(await checksOn(record, `merged.p50<=${limit}`)).toMatchObject([{ value: run.cluster.latencies[0].p50Ns }]);
+  // 0.1.0 kept only a baseline's merged latency, and held the merged one to it.
+  const judged = await judgedOf(record);
+  const thresholds = ['p50<=110%'];
+  const figures = figuresOf(run).filter((figure) => choiceName(figure) === 'p50');
+  const baseline = { id: run.id, devices: [], references: [{ values: null, figures }] };
+  expect((await verdictOn(judged, { thresholds, baseline })).checks).toMatchObject([
+    { met: true, value: figures[0].value, message: expect.stringContaining('patterns merged') },
+  ]);
+  const criteria = criteriaSchema.parse(await criteriaFor({ thresholds, baseline: run.id }, judged.subjects));
+  expect((await verdictOn(judged, criteria)).checks).toMatchObject(
+    [1, 2, 3].map((patternId) => ({ patternId, met: true })),
+  );
   const sections = figureSections(run, { patterns: 4, followers: 8, adapters: 8 });
   expect(sections.find(({ title }) => title === 'Cluster').tables).toEqual([]);
   expect(sections.at(-1).tables[0].rows.map(([name]) => name)).toEqual(['filtered', 'summed', 'once', 'one.host']);
