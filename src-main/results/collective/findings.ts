@@ -22,6 +22,7 @@ export interface MeasuredRail {
   ranks: (CollectiveDetail & { follower: FollowerRecord })[];
 }
 
+type JudgedRail = Judged & { rail: MeasuredRail };
 type Planned = Pick<CollectiveRecord, 'operation' | 'sizeBytes'>;
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
@@ -76,11 +77,15 @@ function stragglerFinding(
 }
 
 /** Where all of a rail's ranks are slow alike, only the other rails show it. */
-function slowRailFinding(name: CollectiveName, own: MeasuredRail, all: readonly MeasuredRail[]): Finding[] {
-  const others = all.filter((other) => other !== own && other.ranks.length === own.ranks.length);
-  if (!isRing(name) || own.rail === null || others.length === 0) return [];
-  const usualGbps = medianOf(others.map(({ figures }) => figures.busGbps));
-  if (own.figures.busGbps * marginsOf(own).slow > usualGbps) return [];
+function slowRailFinding(name: CollectiveName, judged: JudgedRail, all: readonly JudgedRail[]): Finding[] {
+  const own = judged.rail;
+  const others = all.filter(({ rail }) => rail !== own && rail.ranks.length === own.ranks.length);
+  if (own.rail === null || others.length === 0) return [];
+  const { slow } = marginsOf(own);
+  const usualGbps = medianOf(others.map(({ rail }) => rail.figures.busGbps));
+  if (own.figures.busGbps * slow > usualGbps) return [];
+  // All-to-all's flows collide more on one rail than on another, but that leaves each rank's quickest links as they are.
+  if (!isRing(name) && judged.usualStepNs < slow * medianOf(others.map(({ usualStepNs }) => usualStepNs))) return [];
   return [
     {
       subject: { rail: own.rail },
@@ -107,7 +112,7 @@ function tellingBytes(rail: MeasuredRail): number {
 /** Why a straggler could have gone unseen, if it could. */
 function blindSpotOf(
   { operation, sizeBytes }: Planned,
-  judged: readonly (Judged & { rail: MeasuredRail })[],
+  judged: readonly JudgedRail[],
 ): Pick<Finding, 'message' | 'remedy'> | undefined {
   const neededBytes = Math.max(...judged.map(({ rail }) => tellingBytes(rail)));
   const isBrief = judged.some(({ rail, fillsLinks, tolerance }) => !fillsLinks || tolerance > marginsOf(rail).slow);
@@ -118,7 +123,7 @@ function blindSpotOf(
     };
   }
   // Only senders time a step, so time that the usual link does not explain may be a receiver's.
-  const isUnexplained = ({ rail, usualStepNs, tolerance }: (typeof judged)[number]): boolean =>
+  const isUnexplained = ({ rail, usualStepNs, tolerance }: JudgedRail): boolean =>
     rail.figures.timeNs > tolerance * usualStepNs * stepsOf(operation, rail.ranks.length);
   if (isRing(operation) || !(isBrief || judged.some(isUnexplained))) return undefined;
   return {
@@ -135,10 +140,12 @@ export function findingsOn(planned: Planned, rails: readonly MeasuredRail[]): Fi
   });
   const found = judged
     .toSorted((a, b) => a.rail.figures.busGbps - b.rail.figures.busGbps)
-    .flatMap(({ rail, ...own }) =>
+    .flatMap((own) =>
       own.stragglers.length === 0 && own.fillsLinks
-        ? slowRailFinding(name, rail, rails)
-        : own.stragglers.toSorted((a, b) => b.costNs - a.costNs).map((one) => stragglerFinding(name, rail, own, one)),
+        ? slowRailFinding(name, own, judged)
+        : own.stragglers
+            .toSorted((a, b) => b.costNs - a.costNs)
+            .map((one) => stragglerFinding(name, own.rail, own, one)),
     );
   if (found.length > 0) return found;
   const whole = { subject: {}, evidence: [] };

@@ -103,6 +103,23 @@ test('with two hosts, a rail that is slow both ways shows against the others', a
   expect(findings).toMatchObject([{ code: 'straggling-rail', subject: { rail: 1 } }]);
 });
 
+test.each(['all-reduce', 'all-to-all'])('%s names a rail whose ports are all slow alike', async (name) => {
+  const faults = ['gpu01', 'gpu02', 'gpu03', 'gpu04'].map((host) => slow(host, 'both'));
+  const { findings } = await run({ hosts: 4, rails: 3, faults }, { name });
+  expect(findings).toMatchObject([{ code: 'straggling-rail', subject: { rail: 1 } }]);
+});
+
+test('an all-to-all names no rail for flows that collide', async () => {
+  for (const seed of [1, 2]) {
+    const racks = { hosts: 8, hostsPerLeaf: 4, rails: 3, noise: 0.02, seed };
+    const { findings } = await run(racks, { name: 'all-to-all' });
+    expect(
+      findings.map(({ code }) => code),
+      `seed ${seed}`,
+    ).not.toContain('straggling-rail');
+  }
+});
+
 test('a run in which a rank fails has no figures', async () => {
   const faults = [{ kind: 'corrupts-data', host: 'gpu02', device: 1 }] as const;
   const { record, figures, findings } = await run({ hosts: 3, faults }, { more: { validateOpBuffers: true } });
