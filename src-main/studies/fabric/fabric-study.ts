@@ -11,8 +11,7 @@ import { VERSION } from '../../../src-shared/model/version.ts';
 import { localTime } from '../../../src-shared/presentation/run-facts.ts';
 import { judgedOf } from '../../findings/subjects.ts';
 import { CheckWriter } from '../../results/fabric/check-writer.ts';
-import type { StoredCheck } from '../../results/fabric/stored-check.ts';
-import { canResume, readCheck } from '../../results/fabric/stored-check.ts';
+import { canResume, pathsOf, readCheck, type StoredCheck } from '../../results/fabric/stored-check.ts';
 import { MAX_SEED } from '../../results/record/recorded-run.ts';
 import { claimOn, createFolder, layouts, newRecordId, recordFiles } from '../../results/store/folders.ts';
 import { asCheckRecord } from '../../results/store/open-record.ts';
@@ -50,16 +49,19 @@ function unmeasured(): Omit<FabricCheck, keyof CheckRequest | 'id' | 'startedAt'
   };
 }
 
-async function* checkInto(stored: StoredCheck, target: Target, context: StudyContext): Study<Conclusion<'fabric'>> {
-  const { folder, check } = stored;
+async function* checkInto(
+  { folder, check }: StoredCheck,
+  writer: CheckWriter,
+  target: Target,
+  context: StudyContext,
+): Study<Conclusion<'fabric'>> {
   context.tell({ type: 'opened', record: { kind: 'fabric', id: check.id, folder } });
-  const writer = new CheckWriter(stored);
   writer.keepSaving();
   yield* new Checking(check, writer, context).run({ place: target, answersIn: folder });
   await writer.end().catch((error: unknown) => check.problems.push(...problemsOf(error)));
   // Only a resumption reads them. If they stay, they only take up room.
   if (!canResume(check)) await rm(join(folder, recordFiles.steps), { force: true }).catch(() => {});
-  const record = asCheckRecord({ folder, check: await labelled(folder, check) });
+  const record = asCheckRecord({ folder, check: await labelled(folder, writer.kept) });
   // A verdict that was given while it was unfinished must not stand for the whole.
   const criteria = check.criteria ?? (await readVerdict(folder))?.criteria;
   const verdict = criteria ? await judgeResult(folder, await judgedOf(record), criteria, context.tell) : null;
@@ -84,7 +86,7 @@ export function fabricStudy({ target, ...request }: CheckRequest): Planned<Concl
       await writeTarget(first, target);
       await new CheckWriter({ folder: first, check }).begin();
     });
-    return yield* checkInto({ folder, check }, target, context);
+    return yield* checkInto({ folder, check }, new CheckWriter({ folder, check }), target, context);
   };
 }
 
@@ -108,8 +110,14 @@ export function resumedFabricStudy(folder: string, target: Target): Planned<Conc
         ...unmeasured(),
         warnings: [{ kind: 'measurement', code: 'resumed', message }],
       };
-      await new CheckWriter({ folder, check }).begin();
-      return yield* checkInto({ folder, check }, target, context);
+      // Paths that cannot be read are measured or replayed anew.
+      const pathCount = await pathsOf({ folder, check: earlier }).then(
+        ({ length }) => length,
+        () => 0,
+      );
+      const writer = new CheckWriter({ folder, check }, pathCount > 0 ? { check: earlier, pathCount } : undefined);
+      await (pathCount > 0 ? writer.save() : writer.begin());
+      return yield* checkInto({ folder, check }, writer, target, context);
     } finally {
       await held.release();
     }

@@ -7,10 +7,10 @@ import { expect, test } from 'vitest';
 import { findingsOfCheck } from '../../../src-main/findings/findings.ts';
 import { exportRecord } from '../../../src-main/reports/export-record.ts';
 import { CheckWriter } from '../../../src-main/results/fabric/check-writer.ts';
-import { pathsOf } from '../../../src-main/results/fabric/stored-check.ts';
+import { pathsOf, readCheck } from '../../../src-main/results/fabric/stored-check.ts';
 import { listChecks } from '../../../src-main/results/store/history.ts';
 import { openRecord } from '../../../src-main/results/store/open-record.ts';
-import { fabricStudy } from '../../../src-main/studies/fabric/fabric-study.ts';
+import { fabricStudy, resumedFabricStudy } from '../../../src-main/studies/fabric/fabric-study.ts';
 import { refuseIfTooLarge } from '../../../src-main/studies/fabric/size.ts';
 import { type ModelCluster, modelCluster } from '../../model/cluster.ts';
 import { planted } from '../../model/fabric-table.ts';
@@ -105,6 +105,41 @@ test('hosts that are down or stay away are untested, with the cause, in the head
     'gpu05',
     'gpu02',
     'paths-untested',
+  ]);
+});
+
+test('a resumption that ends early keeps the figures, and the next goes on from them', async () => {
+  const model = small({ rails: 1 });
+  const mend = model.inject({ kind: 'host-down', host: 'gpu04' });
+  const { record, check } = await checked(model);
+  const folder = record.folder as string;
+  const stored = () => readCheck(join(folder, 'fabric.json'));
+  const resume = (options = {}) =>
+    conductOn(model, { device: 'all' }, (target) => resumedFabricStudy(folder, target), {
+      level: 'stand-ins',
+      listsGroups: true,
+      ...options,
+    });
+  const shown = { members: JSON.parse(JSON.stringify(check.members)), paths: check.paths };
+  expect(shown.paths).toHaveLength(6);
+
+  const mends = ['gpu01', 'gpu02', 'gpu03'].map((host) => model.inject({ kind: 'host-down', host }));
+  const failed = await resume();
+  expect(failed.problems).not.toEqual([]);
+  for (const one of [failed.record.check, await stored()]) expect(one).toMatchObject({ ...shown, state: 'failed' });
+
+  for (const one of [mend, ...mends]) one();
+  const stop = new AbortController();
+  const onEvent = (event) => event.step?.activity.startsWith('Round 1 ') && stop.abort();
+  await resume({ signal: stop.signal, onEvent });
+  expect(await stored()).toMatchObject({ ...shown, state: 'interrupted' });
+
+  await resume();
+  const whole = await stored();
+  expect([whole.verdict?.headline, whole.problems, whole.paths.length]).toEqual([
+    'No fault found among 4 hosts.',
+    [],
+    12,
   ]);
 });
 
