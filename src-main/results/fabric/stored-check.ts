@@ -87,7 +87,7 @@ export function headingOfCheck(check: FabricCheck): CheckHeading {
     hostCount,
     status: verdict?.status ?? null,
     headline: headlineOf(check),
-    leftOut: leftOutOf(check),
+    leftOut: verdict?.leftOut ?? leftOutOf(check),
   };
 }
 

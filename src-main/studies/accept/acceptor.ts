@@ -220,6 +220,8 @@ export class Acceptor {
     ledger.addEvidence();
     Object.assign(record, settled(retest?.merged(record.state === 'finished') ?? ledger, record));
     const { earlier } = this.setting;
+    for (const part of bed?.leftOut ?? [])
+      if (!record.leftOut?.includes(part)) record.leftOut = [record.leftOut, part].filter(Boolean).join(' and ');
     const ofRetest = (bed?.notes ?? []).map((note) => (earlier ? `In retest ${record.id}: ${note}` : note));
     const resumptions = (record.resumedAt ?? []).map(
       (at) => `It was cut short, and went on at ${at.slice(0, 16).replace('T', ' ')} UTC from what it had measured.`,

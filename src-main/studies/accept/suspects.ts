@@ -187,7 +187,7 @@ function describeAdapter(bed: Testbed, id: number): string {
 }
 
 /** What stood out and was not settled leaves its ports untested. */
-export function takeAnswer(bed: Testbed, { suspects, unsettled, notes }: Answer, check = bed.check): void {
+export function takeAnswer(bed: Testbed, { suspects, unsettled, notes, leftOut }: Answer, check = bed.check): void {
   const { ledger } = bed.setting;
   for (const suspect of suspects) {
     // A port that does not reach its own rail reaches no other, and has been named for that.
@@ -201,4 +201,5 @@ export function takeAnswer(bed: Testbed, { suspects, unsettled, notes }: Answer,
       ledger.add({ subject: {}, code: 'not-settled', status: 'untested', check, message, remedy: null, evidence: [] });
   }
   bed.notes.push(...notes);
+  bed.leftOut.push(...leftOut);
 }

@@ -52,6 +52,7 @@ export class Testbed {
   readonly effort: Effort;
   readonly ids: number[];
   readonly notes: string[] = [];
+  readonly leftOut: string[] = [];
   /** The ports below each leaf whose uplinks are at fault. */
   readonly faultyLeaves: number[][] = [];
   /** The one that is going on. */

@@ -105,6 +105,13 @@ function describeUntested(check: Judged): string | undefined {
   return `${what.join(' and ')} could not be tested (${hosts.some(([host]) => host === first.host) ? first.host : first.name}: ${cause.length > LONGEST_CAUSE ? `${cause.slice(0, LONGEST_CAUSE)}...` : cause})`;
 }
 
+/** Where only some hosts have groups, the others take no part in the load. */
+function unloadedUplinks({ members }: Judged): string[] {
+  const strays = members.filter(({ group }) => group === undefined);
+  if (strays.length === 0 || strays.length === members.length) return [];
+  return [`the uplinks of ${listSome([...new Set(strays.map(({ host }) => host))])} (in no group)`];
+}
+
 /** A port that is neither accused nor known to be lost must have a figure in each direction. */
 function markUnmeasured({ members, state }: Judged, suspects: readonly Suspect[]): void {
   const accused = new Set(suspects.flatMap((suspect) => (suspect.question === 'reach' ? suspect.members : [])));
@@ -153,7 +160,7 @@ export function verdictOf(check: Judged, answer: Answer): FabricVerdict {
   if (doubt) return { status: 'inconclusive', headline: `No suspect, but ${doubt}.`, suspects, notes };
   const hosts = groupBy(members, ({ host }) => host).size;
   const railCount = check.warnings.find(({ code }) => code === 'one-port-each')?.values?.railCount;
-  const leftOut = leftOutOf(check);
+  const leftOut = [leftOutOf(check) ?? [], unloadedUplinks(check), answer.leftOut].flat().join(' and ') || undefined;
   const parts = [
     `No fault found among ${hosts > 1 ? counted(hosts, 'host') : counted(members.length, 'follower')}`,
     railCount && `on one of ${railCount} compute rails`,
@@ -161,5 +168,5 @@ export function verdictOf(check: Judged, answer: Answer): FabricVerdict {
     measured < total &&
       `in a quick check that left ${formatCount(total - measured)} of ${counted(total, 'path')} untested`,
   ];
-  return { status: 'healthy', headline: `${parts.filter(Boolean).join(', ')}.`, suspects, notes };
+  return { status: 'healthy', headline: `${parts.filter(Boolean).join(', ')}.`, suspects, notes, leftOut };
 }

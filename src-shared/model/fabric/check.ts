@@ -111,6 +111,8 @@ const verdict = z.object({
   suspects: z.array(finding),
   /** What was typical, what was cleared, and what could not be judged. */
   notes: z.array(z.string()),
+  /** Of a healthy one: the hosts, ports, uplinks and routes that it does not cover. */
+  leftOut: z.string().optional(),
 });
 
 /** Under load, as shares of line rate. */

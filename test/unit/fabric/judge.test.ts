@@ -1,8 +1,10 @@
 // What the fabric check's questions make of fabrics whose truth is known.
 import { describe, expect, test } from 'vitest';
+import { headingOfCheck } from '../../../src-main/results/fabric/stored-check.ts';
 import { circleRound, roundCountOf } from '../../../src-main/studies/fabric/schedule.ts';
 import { deriveSeed } from '../../../src-shared/common/seeds.ts';
 import type { Direction } from '../../../src-shared/model/fabric/check.ts';
+import { standingOfCheck } from '../../../src-shared/presentation/standing.ts';
 import { modelCluster } from '../../model/cluster.ts';
 import { cases, fabrics, wrongAnswers } from '../../model/fabric-table.ts';
 import type { Fault } from '../../model/faults.ts';
@@ -215,6 +217,18 @@ describe('under load', () => {
       expect.stringMatching(/^The uplinks between rack1 on rail 0 and rack2 on rail 0/),
     ]);
     expect(notes.join()).toContain('do not reach each other');
+  });
+
+  test.each<[string, FluidOptions]>([
+    ['the uplinks of gpu09 (in no group)', { member: (id) => (id >= 24 ? { group: undefined } : {}) }],
+    [
+      'the routes between rails 1 and 2, 0 and 2 (not reachable)',
+      { state: ({ from, to }) => ((from % 3 === 2) === (to % 3 === 2) ? 'ok' : 'dead') },
+    ],
+  ])('a healthy verdict says that it left out %s', async (leftOut, options) => {
+    const check = await judged({ hosts: 9, hostsPerLeaf: 4, rails: 3 }, options);
+    expect(check.headline).toBe(`No fault found among 9 hosts, leaving out ${leftOut}.`);
+    expect(standingOfCheck(headingOfCheck(check as never)).text).toBe(`Healthy, leaving out ${leftOut}`);
   });
 
   test('a port that alone lacks a route to other rails is named', async () => {

@@ -39,6 +39,7 @@ export class Questions {
       suspects: [...brokenSuspects(this.fabric), ...all.flatMap(({ suspects }) => suspects)],
       unsettled: all.flatMap(({ unsettled }) => unsettled),
       notes: all.flatMap(({ notes }) => notes),
+      leftOut: all.flatMap(({ leftOut }) => leftOut),
     };
   }
 

@@ -59,9 +59,11 @@ export interface Answer {
   /** What stood out, and was neither confirmed nor cleared, with the ports that it leaves in doubt. */
   unsettled: { what: string; members: number[] }[];
   notes: string[];
+  /** What a verdict does not cover, in words that read on from "leaving out". */
+  leftOut: string[];
 }
 
-export const emptyAnswer = (): Answer => ({ suspects: [], unsettled: [], notes: [] });
+export const emptyAnswer = (): Answer => ({ suspects: [], unsettled: [], notes: [], leftOut: [] });
 
 export type MeasuredFlow = Flow & Outcome;
 

@@ -86,7 +86,7 @@ function acrossRails(fabric: Fabric, rails: readonly Rail[], step: 1 | -1): Dire
   });
 }
 
-/** The rounds between rails that reach each other. Rails that do not are so by design, and no fault. */
+/** The rounds between rails that reach each other. Rails that do not may be so by design, and are no fault. */
 export async function* routedRounds(fabric: Fabric, answer: Answer): Study<Direction[][]> {
   const sets = likeRails(fabric).filter(({ length }) => length > 1);
   const rounds = ([1, -1] as const).map((step) => sets.flatMap((rails) => acrossRails(fabric, rails, step)));
@@ -114,6 +114,8 @@ export async function* routedRounds(fabric: Fabric, answer: Answer): Study<Direc
     answer.notes.push(
       `${apart.size === tried.length ? 'The rails' : `Rails ${listSome([...apart])}`} do not reach each other, so no traffic crossed between them.`,
     );
+  if (apart.size > 0 && apart.size < tried.length)
+    answer.leftOut.push(`the routes between rails ${listSome([...apart])} (not reachable)`);
   const isNarrow = (path: CheckPath): boolean => path.state === 'mtu' && narrow.has(railsOf(path));
   if (narrow.size > 0) {
     const breakage: Breakage = { symptom: 'mtu', follows: 'fabric', members: [], paths: broken.filter(isNarrow) };
