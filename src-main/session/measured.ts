@@ -19,8 +19,8 @@ export interface MeasuredPart {
   /** In the order of their ids. Only where the measurement asked for it. */
   queuePairBytes?: number[];
   latency: LatencySummary | null;
-  /** Only where some buffers are in a GPU. */
-  peerIds?: number[];
+  /** How `bytes` divide among its targets. Only where the measurement asked for it. */
+  targets?: { followerId: number; bytes: number }[];
 }
 
 /** A follower whose buffers are in a GPU. */
@@ -62,7 +62,10 @@ export class MeasuredBuilder {
   private readonly devices = new Map<number, string | undefined>();
   private readonly byQueuePair = new Map<string, number[]>();
 
-  constructor(private readonly perQueuePair = false) {}
+  constructor(
+    private readonly perQueuePair = false,
+    private readonly perTarget = false,
+  ) {}
 
   add(event: RunEvent): void {
     const { parts, brokenPaths, warnings } = this.found;
@@ -106,8 +109,13 @@ export class MeasuredBuilder {
       if (!initiates || windowNs <= 0) continue;
       const bytes = sumOf(tallies, ({ operations, sizeBytes }) => operations * sizeBytes);
       const latency = Histogram.of(...tallies.map((tally) => tally.latency)).summary() ?? null;
-      const peerIds = this.found.gpuEnds && peers.map(({ peerId }) => peerId);
-      parts.push({ followerId, patternId, windowStartNs, windowNs, lateStartNs, bytes, latency, peerIds });
+      const targets = !this.perTarget
+        ? undefined
+        : peers.map(({ peerId, sent, fetched }) => ({
+            followerId: peerId,
+            bytes: (sent?.windowBytes ?? 0) + (fetched?.windowBytes ?? 0),
+          }));
+      parts.push({ followerId, patternId, windowStartNs, windowNs, lateStartNs, bytes, latency, targets });
     }
   }
 

@@ -56,6 +56,8 @@ export interface Measurement extends Pick<RunRequest, 'experiment' | 'probes' | 
   isUnrecorded?: boolean;
   /** Asks for what each QP moved. */
   perQueuePair?: boolean;
+  /** Asks for what each initiator moved with each of its targets. */
+  perTarget?: boolean;
   /**
    * It goes on beside others of its kind, until it ends or this signal, and no other, stops it. The study hears it as it happens,
    * and brings lost followers back itself. It is never replayed.

@@ -153,7 +153,7 @@ class Conductor {
     const { alongside } = measurement;
     const signal = alongside?.signal ?? this.signal;
     const run = measurement.isUnrecorded ? undefined : this.run;
-    const measured = new MeasuredBuilder(measurement.perQueuePair);
+    const measured = new MeasuredBuilder(measurement.perQueuePair, measurement.perTarget);
     const watching = this.watchers.map((watcher) => watcher.onMeasurement(measurement.experiment));
     const options: MeasureOptions = {
       signal,

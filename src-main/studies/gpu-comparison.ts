@@ -1,6 +1,7 @@
 // A step of a study: sends the same traffic from GPU memory and from host memory, and judges each GPU's path by the two.
-import { groupBy } from '../../src-shared/common/collections.ts';
+import { entryOf, groupBy } from '../../src-shared/common/collections.ts';
 import { nsToDuration } from '../../src-shared/common/duration.ts';
+import { medianOf } from '../../src-shared/common/statistics.ts';
 import { formatGbps } from '../../src-shared/common/units.ts';
 import type { Finding } from '../../src-shared/model/finding.ts';
 import { describeProblem, type Problem, ProblemError, problemsOf } from '../../src-shared/model/problem.ts';
@@ -9,11 +10,13 @@ import { type Experiment, MemoryKind, type TrafficPattern } from '../../src-shar
 import { usesGpu } from '../experiment/memory.ts';
 import type { RunEnding } from '../leader/run-events.ts';
 import type { RunContext } from '../results/record/recorded-run.ts';
-import type { GpuEnd, Measured, MeasuredPart } from '../session/measured.ts';
+import type { GpuEnd, Measured } from '../session/measured.ts';
 import type { Measurement } from '../session/session.ts';
 import { ask, type Study } from './study.ts';
 
 export const SLOW_SHARE = 0.8;
+/** Figures of one path agree if the lower is at least this share of the higher. */
+export const AGREEING_SHARE = 0.9;
 /** Below this a GPU's figure is lower even on a sound path, since each access takes longer. */
 const SMALLEST_MESSAGE_BYTES = 32 * 1024;
 const [BUFFER_NS, WINDOW_NS] = [0.1e9, 1e9];
@@ -23,7 +26,7 @@ const LOOK_FOR_CAUSE =
 
 export interface GpuFinding extends Finding {
   end: GpuEnd;
-  /** Of its worst flow. `isOwn` says that no peer's GPU had a part in `gbps`. */
+  /** Of its worst pattern and direction. `isOwn` says that no peer's GPU had a part in `gbps`. */
   figures?: { gbps: number; hostGbps: number; isOwn: boolean };
 }
 
@@ -82,20 +85,55 @@ function withMemory(measurement: Measurement, inHost: readonly number[] | 'all')
   const moved = inHost === 'all' ? [] : inHost.map((followerId) => ({ followerId, kind: MemoryKind.MEMORY_HOST }));
   const memory = given && inHost !== 'all' ? { ...given, followers: [...moved, ...given.followers] } : null;
   const experiment = { ...measurement.experiment, memory, trafficPatterns: trafficPatterns.map(brief) };
-  return { ...measurement, experiment, probes: undefined, isUnrecorded: true };
+  return { ...measurement, experiment, probes: undefined, isUnrecorded: true, perTarget: true };
 }
 
-const keyOf = ({ followerId, patternId }: MeasuredPart): string => `${followerId}/${patternId}`;
-const endsOf = ({ followerId, peerIds = [] }: MeasuredPart): number[] => [followerId, ...peerIds];
+/** All that one follower initiates in one pattern, or all that it is the target of. */
+interface Traffic {
+  key: string;
+  followerId: number;
+  role: 'initiator' | 'target';
+  peerIds: number[];
+  gbps: number;
+}
 
-function ratesIn({ parts }: Measured): (part: MeasuredPart) => number {
-  const rates = new Map(parts.map((part) => [keyOf(part), (8 * part.bytes) / part.windowNs]));
-  return (part) => rates.get(keyOf(part)) ?? 0;
+type Rates = (traffic: Traffic) => number;
+
+function trafficIn({ parts }: Measured): Map<string, Traffic> {
+  const all = new Map<string, Traffic>();
+  for (const { followerId: initiator, patternId, windowNs, targets = [] } of parts) {
+    for (const { followerId: target, bytes } of targets) {
+      for (const [role, followerId, peerId] of [
+        ['initiator', initiator, target],
+        ['target', target, initiator],
+      ] as const) {
+        const key = `${followerId}/${patternId}/${role}`;
+        const own = entryOf(all, key, (): Traffic => ({ key, followerId, role, peerIds: [], gbps: 0 }));
+        own.peerIds.push(peerId);
+        own.gbps += (8 * bytes) / windowNs;
+      }
+    }
+  }
+  return all;
+}
+
+function ratesIn(measured: Measured): Rates {
+  const all = trafficIn(measured);
+  return ({ key }) => all.get(key)?.gbps ?? 0;
+}
+
+/** A bad second must not lower the bar, nor raise it for the flows that it made room for. */
+async function* controlOf(traffic: readonly Traffic[], measure: () => Study<Measured>): Study<Rates> {
+  const taken = [ratesIn(yield* measure()), ratesIn(yield* measure())];
+  const figuresOf = (one: Traffic): number[] => taken.map((rate) => rate(one));
+  const disagrees = (figures: number[]): boolean => Math.min(...figures) < AGREEING_SHARE * Math.max(...figures);
+  if (traffic.map(figuresOf).some(disagrees)) taken.push(ratesIn(yield* measure()));
+  return (one) => medianOf(figuresOf(one));
 }
 
 /**
- * One finding for each follower whose buffers are in a GPU. It takes two measurements of about a second, and three more
- * to confirm a slow path and tell which end is at fault. If one fails, it throws that problem.
+ * One finding for each follower whose buffers are in a GPU. It takes three measurements of about a second, and up to six
+ * more to confirm a slow path and tell which end is at fault. If one fails, it throws that problem.
  */
 export async function* compareWithHostMemory(
   measurement: Measurement,
@@ -103,24 +141,23 @@ export async function* compareWithHostMemory(
 ): Study<GpuFinding[]> {
   const measure = (inHost: readonly number[] | 'all') => make(withMemory(measurement, inHost));
   const onGpu = yield* measure([]);
-  const hostRate = ratesIn(yield* measure('all'));
-  let gpuRate = ratesIn(onGpu);
-  const isSlow = (part: MeasuredPart, rate = gpuRate): boolean => rate(part) < SLOW_SHARE * hostRate(part);
-  if (onGpu.parts.some((part) => isSlow(part))) {
-    // One bad second accuses nobody.
-    const [first, second] = [gpuRate, ratesIn(yield* measure([]))];
-    gpuRate = (part) => Math.max(first(part), second(part));
+  const traffic = [...trafficIn(onGpu).values()];
+  const hostRate = yield* controlOf(traffic, () => measure('all'));
+  const isSlow = (one: Traffic, rate: Rates): boolean => rate(one) < SLOW_SHARE * hostRate(one);
+  /** One bad second accuses nobody. */
+  async function* confirmed(inHost: readonly number[], measured?: Measured): Study<Rates> {
+    const first = ratesIn(measured ?? (yield* measure(inHost)));
+    if (!traffic.some((one) => isSlow(one, first))) return first;
+    const second = ratesIn(yield* measure(inHost));
+    return (one) => Math.max(first(one), second(one));
   }
-  const initiators = new Set(onGpu.parts.map(({ followerId }) => followerId));
-  const targets = new Set(onGpu.parts.flatMap(({ peerIds = [] }) => peerIds));
-  const canSplit = onGpu.parts.some((part) => isSlow(part)) && ![...targets].some((id) => initiators.has(id));
-  const sides = canSplit && {
-    initiator: ratesIn(yield* measure([...targets])),
-    target: ratesIn(yield* measure([...initiators])),
-  };
+  const gpuRate = yield* confirmed([], onGpu);
+  const idsOf = (role: Traffic['role']) => new Set(traffic.flatMap((one) => (one.role === role ? one.followerId : [])));
+  const [initiators, targets] = [idsOf('initiator'), idsOf('target')];
+  const canSplit = traffic.some((one) => isSlow(one, gpuRate)) && ![...targets].some((id) => initiators.has(id));
+  const sides = canSplit && { initiator: yield* confirmed([...targets]), target: yield* confirmed([...initiators]) };
   const inGpus = new Set(onGpu.gpuEnds?.map(({ followerId }) => followerId));
-  const involved = onGpu.parts.flatMap((part) => endsOf(part).map((id) => ({ id, part })));
-  const partsAt = groupBy(involved, ({ id }) => id);
+  const trafficAt = groupBy(traffic, ({ followerId }) => followerId);
   const causesAt = groupBy(
     onGpu.warnings.filter(({ code }) => KNOWN_CAUSES.has(code)),
     ({ followerId }) => followerId,
@@ -128,14 +165,10 @@ export async function* compareWithHostMemory(
 
   return (onGpu.gpuEnds ?? []).map((end): GpuFinding => {
     const { followerId, host, device, gpu } = end;
-    const views = (partsAt.get(followerId) ?? []).map(({ part }) => {
-      const isInitiator = part.followerId === followerId;
-      const isSplit = sides && isSlow(part) && (isSlow(part, sides.initiator) || isSlow(part, sides.target));
-      const rate = isSplit ? sides[isInitiator ? 'initiator' : 'target'] : gpuRate;
-      const isOwn = isSplit
-        ? isInitiator || part.peerIds?.length === 1
-        : endsOf(part).every((id) => id === followerId || !inGpus.has(id));
-      return { gbps: rate(part), hostGbps: hostRate(part), isOwn };
+    const views = (trafficAt.get(followerId) ?? []).map((one) => {
+      const isSplit = sides && isSlow(one, gpuRate) && (isSlow(one, sides.initiator) || isSlow(one, sides.target));
+      const rate = isSplit ? sides[one.role] : gpuRate;
+      return { gbps: rate(one), hostGbps: hostRate(one), isOwn: isSplit || !one.peerIds.some((id) => inGpus.has(id)) };
     });
     const measured = views
       .filter(({ hostGbps }) => hostGbps > 0)

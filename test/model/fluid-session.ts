@@ -167,7 +167,7 @@ export class FluidSession {
       const about = {
         followerId: initiator,
         patternId: pattern.globalTrafficId,
-        peerIds: [target],
+        targets: [{ followerId: target, bytes }],
         windowStartNs: 0,
         lateStartNs: 0,
       };

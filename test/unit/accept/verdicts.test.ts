@@ -1,10 +1,12 @@
 // What an acceptance says of each host, on the fluid model.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import type { Measured } from '../../../src-main/session/measured.ts';
 import type { Acceptance } from '../../../src-shared/model/acceptance/record.ts';
 import { standingOfAcceptance } from '../../../src-shared/model/acceptance/standing.ts';
 import { modelCluster } from '../../model/cluster.ts';
 import { delivery, fluidAcceptance, namedIn, wrongVerdicts } from '../../model/deliveries.ts';
 import type { Fault } from '../../model/faults.ts';
+import { FluidSession } from '../../model/fluid-session.ts';
 import type { Description } from '../../model/hardware.ts';
 
 const cluster = (faults: Fault[] = [], more: Partial<Description> = {}) =>
@@ -76,6 +78,32 @@ describe('nothing untested is a pass', () => {
     const record = await fluidAcceptance(cluster([slow('gpu02')]), { skipped: ['bandwidth', 'collective'] });
     expect(lineOf(record)).toBe('pass | Accepted, leaving out bandwidth, collective | 6 of 6 hosts passed.');
     expect(record.findings).toMatchObject([{ status: 'warn' }, { status: 'warn', code: 'path-slow' }]);
+  });
+
+  test.each([
+    [1, ['gpu02 rail 0 gpu']],
+    [Infinity, ['gpu01 untested', 'gpu02 untested']],
+  ])('a slow GPU does not pass on %d low figures with host memory', async (lowCount, named) => {
+    const model = cluster([{ kind: 'slow-gpu-path', host: 'gpu02', device: 0, share: 0.5 }]);
+    const session = FluidSession.prototype as unknown as { measure: (given: unknown) => Measured };
+    const { measure } = session;
+    // Counted from each measurement with GPU memory.
+    let since = Number.NaN;
+    const spy = vi.spyOn(session, 'measure').mockImplementation(function (this: unknown, given) {
+      const measured = measure.call(this, given);
+      since = measured.gpuEnds?.length ? 0 : since + 1;
+      const [part] = since > 0 && since <= lowCount ? measured.parts : [];
+      if (part) for (const one of [part, ...(part.targets ?? [])]) one.bytes /= 2;
+      return measured;
+    });
+    onTestFinished(() => spy.mockRestore());
+    expect(namedIn(await fluidAcceptance(model, { skipped: ['integrity', 'fabric', 'collective'] }))).toEqual(named);
+  });
+
+  test('rails that are apart, where others are routed, are in the same line', async () => {
+    const model = cluster([], { rails: 3, hostsPerLeaf: 3 });
+    for (const { adapters } of model.hosts) adapters[2].network += ' apart';
+    expect(lineOf(await fluidAcceptance(model))).toMatch(/^pass \| Accepted, leaving out the routes between rails /);
   });
 
   test('a host with no partner is untested', async () => {

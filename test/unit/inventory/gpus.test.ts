@@ -1,7 +1,7 @@
 // GPUs on the model cluster: what doctor says of them, which one a follower takes, and what a run finds.
 import { describe, expect, test } from 'vitest';
 import { chooseGpu } from '../../../agent/memory/gpu-choice.ts';
-import type { Experiment } from '../../../src-main/experiment/experiment.ts';
+import { createExperiment, type Experiment } from '../../../src-main/experiment/experiment.ts';
 import { readConfig } from '../../../src-main/experiment/read-config.ts';
 import { digestOf } from '../../../src-main/hosts/diagnosis/digest.ts';
 import { changesBetween } from '../../../src-main/results/analysis/host-changes.ts';
@@ -9,7 +9,7 @@ import { doctorStudy } from '../../../src-main/studies/doctor.ts';
 import { fabricStudy } from '../../../src-main/studies/fabric/fabric-study.ts';
 import { compareWithHostMemory } from '../../../src-main/studies/gpu-comparison.ts';
 import { runStudy } from '../../../src-main/studies/run.ts';
-import { inSession } from '../../../src-main/studies/study.ts';
+import { ask, inSession } from '../../../src-main/studies/study.ts';
 import { distanceBetween } from '../../../src-shared/rdma/topology/gpu-paths.ts';
 import { MemoryKind } from '../../../src-shared/wire/generated/messages.ts';
 import { modelCluster } from '../../model/cluster.ts';
@@ -183,21 +183,45 @@ describe('a run', () => {
     },
   );
 
-  test('does not accuse a path that was slow for one measurement', async () => {
-    const model = modelCluster(SMALL);
-    const mend = model.inject({ kind: 'slow-gpu-path', ...on('gpu01'), share: 0.5 });
-    async function* mendedAfterOne(measurement) {
-      const step = compareWithHostMemory(measurement);
-      let next = await step.next(yield (await step.next()).value);
-      mend();
-      while (!next.done) next = await step.next(yield next.value);
-      return next.value;
+  /** The slow ends, where `passing` is there for only the measurement in that place. */
+  async function slowDespite(faults: Fault[], passing: Fault, place: number) {
+    const model = modelCluster({ ...SMALL, faults });
+    let count = 0;
+    async function* measure(measurement) {
+      const mend = count++ === place ? model.inject(passing) : undefined;
+      const measured = yield* ask('measure', measurement);
+      mend?.();
+      return measured;
     }
-    const experiment = configOf('kind: MEMORY_CUDA').config;
-    const plan = (place) => () => inSession({ place, groupSize: 8, purpose: null }, mendedAfterOne({ experiment }));
+    const step = compareWithHostMemory({ experiment: configOf('kind: MEMORY_CUDA').config }, measure);
+    const plan = (target) => () => inSession({ place: target, groupSize: 8, purpose: null }, step);
     const findings = await conductOn(model, { device: 'rails' }, plan, { level: 'stand-ins' });
-    expect(findings.map(({ status }) => status)).toEqual(Array(8).fill('pass'));
-    expect(findings[1].subject).toEqual({ host: 'gpu01', device: 'mlx5_1' });
+    expect([findings.length, count > place]).toEqual([8, true]);
+    return findings.flatMap(({ status, subject }) => (status === 'pass' ? [] : subject));
+  }
+
+  test('does not accuse a path that was slow for one measurement', async () => {
+    expect(await slowDespite([], { kind: 'slow-gpu-path', ...on('gpu01'), share: 0.5 }, 0)).toEqual([]);
+  });
+
+  test.each([0, 1, 2, 3, 4, 5])('names just the slow GPU when its port is slow in measurement %i', async (place) => {
+    const faults: Fault[] = [{ kind: 'slow-gpu-path', ...on('gpu02'), share: 0.5 }];
+    expect(await slowDespite(faults, { kind: 'slow-port', ...on('gpu02'), share: 0.5 }, place)).toEqual([
+      { host: 'gpu02', device: 'mlx5_0' },
+    ]);
+  });
+
+  test.each([
+    ['gpu03', 0.2],
+    ['gpu01', 0.5],
+  ])('from one initiator to three targets names only the GPU of %s', async (host, share) => {
+    const { config } = configOf('kind: MEMORY_CUDA');
+    const flows = [2, 4, 6].map((target) => ({ initiator: 0, target }));
+    const pattern = { ...config?.trafficPatterns[0], shapedTraffic: undefined, explicitTraffic: { flows } };
+    const { slow } = await run([{ kind: 'slow-gpu-path', ...on(host), share }], {
+      config: createExperiment({ ...config, trafficPatterns: [pattern] }),
+    } as never);
+    expect(slow).toEqual([`${host}/mlx5_0`]);
   });
 
   test('names both ends where it cannot tell them apart', async () => {

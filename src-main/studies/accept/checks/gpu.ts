@@ -1,5 +1,5 @@
 // Does each adapter reach its GPU's memory as fast as the host's, in both directions?
-import { groupBy } from '../../../../src-shared/common/collections.ts';
+import { groupBy, leastOf } from '../../../../src-shared/common/collections.ts';
 import { formatGbps } from '../../../../src-shared/common/units.ts';
 import type { Direction, Flow } from '../../../../src-shared/model/fabric/check.ts';
 import { percentOf, reversed } from '../../../../src-shared/model/fabric/figures.ts';
@@ -9,8 +9,15 @@ import type { ProblemCode } from '../../../../src-shared/model/problem-codes.ts'
 import { create } from '../../../../src-shared/wire/codec.ts';
 import { memoryKindsByName } from '../../../experiment/memory.ts';
 import { flowsExperiment } from '../../fabric/experiments.ts';
+import { aloneFigure, SIDES, togetherFigure } from '../../fabric/questions/fabric.ts';
 import { asFollowers, type Trouble } from '../../fabric/tester.ts';
-import { compareWithHostMemory, type GpuFinding, type Measure, SLOW_SHARE } from '../../gpu-comparison.ts';
+import {
+  AGREEING_SHARE,
+  compareWithHostMemory,
+  type GpuFinding,
+  type Measure,
+  SLOW_SHARE,
+} from '../../gpu-comparison.ts';
 import type { Study } from '../../study.ts';
 import { atLeast } from '../reproduce.ts';
 import type { Checked, Fault, Testbed } from '../testbed.ts';
@@ -134,8 +141,24 @@ class GpuCheck {
         const [worst] = views.sort((a, b) => shareOf(a.own) - shareOf(b.own));
         done.add(id);
         if (worst?.own?.figures) this.judge(id, worst.own, worst.flow, worst.found);
+        for (const { own, flow } of views) if (own?.status === 'pass') this.doubtControl(id, own, flow);
       }
     }
+  }
+
+  /** A path that has become slow with host memory too would hide a slow GPU. */
+  private doubtControl(id: number, { figures }: GpuFinding, flow: Flow): void {
+    const { bed } = this;
+    const { fabric } = bed;
+    const known = SIDES.flatMap((side) =>
+      [aloneFigure, togetherFigure].flatMap((names) => fabric.figuresOf(flow[side])[names[side]] ?? []),
+    );
+    // Between groups, uplinks may be the limit by design.
+    if (!figures || known.length === 0 || fabric.port(flow.from).group !== fabric.port(flow.to).group) return;
+    const knownGbps = leastOf(known);
+    if (figures.hostGbps >= AGREEING_SHARE * knownGbps || figures.gbps >= SLOW_SHARE * knownGbps) return;
+    const note = `Its path carried only ${formatGbps(figures.hostGbps)} with host memory, where its ports had carried ${formatGbps(knownGbps)}, so a slow GPU would not have shown.`;
+    bed.setting.ledger.mark(bed.port(id).adapter, 'gpu', { status: 'untested', note });
   }
 
   private async *attempt(flows: readonly Flow[]): Study<Compared> {
