@@ -94,6 +94,8 @@ function trialsAdvice(open: readonly Row[], basis: Basis): string {
   if (basis === 'edges') return 'Search again with longer steps, or allow a wider margin.';
   if (basis === 'paths') return 'The paths are too few, or too unlike each other. A campaign repeats a path in trials.';
   const needs = open.flatMap(({ trialsNeeded }) => (trialsNeeded === undefined ? [] : [trialsNeeded]));
+  if (needs.length === 0 && basis === 'seconds')
+    return 'These runs are too short to show their noise. Measure for longer, or repeat them as trials of a campaign.';
   if (needs.length === 0) return 'A campaign needs at least 2 trials on each side to show its noise.';
   const most = needs.reduce((a, b) => (a === null || b === null ? null : Math.max(a, b)));
   return `It would take ${aboutTrials(most)} trials on each side, or a wider margin.`;

@@ -142,7 +142,7 @@ export function accuse(bed: Testbed, suspect: Suspect, broken: readonly CheckPat
   const [only, other] = new Set(follows === 'group' ? members.map((id) => bed.fabric.port(id).group) : []);
   const group = suspect.group ?? (other === undefined ? only : undefined);
   const check: AcceptanceCheck = question === 'path' ? (symptom === 'latency' ? 'latency' : 'bandwidth') : bed.check;
-  const told = withEvidence({ ...suspect, flows: undefined }, bed.fabric.members);
+  const told = withEvidence({ ...suspect, flows: undefined }, bed.fabric.members, ', by the end of this check');
   const { code, message, remedy, evidence } = findingsOfSuspect(told, bed.fabric.members)[0] as Finding;
   const measures = figures
     ? (symptom === 'latency' ? latencyMeasures : bandwidthMeasures)(bed, suspect, figures)

@@ -25,7 +25,7 @@ function oddFacts(member: CheckMember, others: readonly CheckMember[]): string[]
   });
 }
 
-function risenCounters({ alias, errorCounters }: CheckMember, others: readonly CheckMember[]): string[] {
+function risenCounters({ alias, errorCounters }: CheckMember, others: readonly CheckMember[], when: string): string[] {
   const lines = (errorCounters ?? []).flatMap((moved) => {
     const theirs = others.flatMap(({ errorCounters: own }) =>
       own ? (own.find(({ counter }) => counter === moved.counter)?.rise ?? 0) : [],
@@ -36,15 +36,16 @@ function risenCounters({ alias, errorCounters }: CheckMember, others: readonly C
     const middle = theirs.length > 0 ? medianOf(theirs) : 0;
     if (!moved.atLeast && moved.rise <= NOTABLE_FACTOR * middle) return [];
     const usual = theirs.length > 0 ? ` (others' median +${formatCount(Math.round(middle))})` : '';
-    return `Error counter on ${alias}: ${describeMoved(moved)}${usual}.`;
+    return `Error counter on ${alias}${when}: ${describeMoved(moved)}${usual}.`;
   });
   return lines.slice(0, MOST_COUNTERS);
 }
 
-export function whatSetsApart(suspects: readonly CheckMember[], rail: readonly CheckMember[]): string[] {
+/** `when` says when the counters were read, if they go on counting. */
+export function whatSetsApart(suspects: readonly CheckMember[], rail: readonly CheckMember[], when = ''): string[] {
   const lines = suspects.flatMap((member) => {
     const others = rail.filter((other) => other !== member && other.rail === member.rail);
-    return [...oddFacts(member, others), ...risenCounters(member, others)];
+    return [...oddFacts(member, others), ...risenCounters(member, others, when)];
   });
   if (lines.length > 0 || suspects.length !== 1) return lines;
   return [`Nothing in its inventory${suspects[0]?.errorCounters ? ' or its error counters' : ''} sets it apart.`];

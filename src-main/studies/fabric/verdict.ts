@@ -33,13 +33,13 @@ function describeFlows({ flows = [], symptom }: Suspect, members: readonly Check
 }
 
 /** Adds what its inventory and counters say, which are known only at the end, and its flows. */
-export function withEvidence(suspect: Suspect, members: readonly CheckMember[]): Suspect {
+export function withEvidence(suspect: Suspect, members: readonly CheckMember[], when?: string): Suspect {
   const own =
     suspect.follows === 'group' || suspect.members.length > 2 ? [] : suspect.members.flatMap((id) => members[id] ?? []);
   const peers = members.filter(({ rail }) => own.some((one) => one.rail === rail));
   return {
     ...suspect,
-    evidence: [...suspect.evidence, ...whatSetsApart(own, peers), ...describeFlows(suspect, members)],
+    evidence: [...suspect.evidence, ...whatSetsApart(own, peers, when), ...describeFlows(suspect, members)],
   };
 }
 
