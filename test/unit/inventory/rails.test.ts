@@ -214,17 +214,13 @@ describe('a faulty host', () => {
 const down = (...hosts: string[]) => hosts.map((host) => ({ kind: 'port-down', host, device: 1 }) as const);
 
 test.each([
-  [undefined, [], 'No fault found among 3 hosts, on one of 2 compute rails, in a quick check'],
+  [undefined, [], 'No fault found among 3 hosts, on one of 2 compute rails.'],
   [
     'rails',
     down('gpu03'),
     'No suspect, but 1 port on gpu03 could not be tested (gpu03: has no port on rail 1: mlx5_1 port 1 is down',
   ],
-  [
-    'rails',
-    down('gpu01', 'gpu02', 'gpu03'),
-    'No fault found among 3 hosts, leaving out 3 ports on 3 hosts, in a quick check',
-  ],
+  ['rails', down('gpu01', 'gpu02', 'gpu03'), 'No fault found among 3 hosts, leaving out 3 ports on 3 hosts.'],
 ])('a check of %s with %j says: %s', async (device, faults, headline) => {
   const { record } = await check(cluster({ rails: 2, faults }), device);
   expect(record.check.verdict?.headline).toContain(headline);
