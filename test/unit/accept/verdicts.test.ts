@@ -106,6 +106,15 @@ describe('nothing untested is a pass', () => {
     expect(lineOf(await fluidAcceptance(model))).toMatch(/^pass \| Accepted, leaving out the routes between rails /);
   });
 
+  test('a slow port in each of two racks of three is named, and no leaf or rail', async () => {
+    const faults: Fault[] = [
+      { kind: 'slow-port', host: 'gpu02', device: 1, share: 0.6 },
+      { kind: 'link-rate', host: 'gpu05', device: 1, gbps: 200 },
+    ];
+    const named = namedIn(await fluidAcceptance(cluster(faults, { hosts: 6, rails: 2, hostsPerLeaf: 3 })));
+    expect(named).toEqual(['gpu02 rail 1 bandwidth', 'gpu05 rail 1 inventory']);
+  });
+
   test('a host with no partner is untested', async () => {
     const record = await fluidAcceptance(cluster([{ kind: 'host-down', host: 'gpu02' }], { hosts: 2 }));
     expect(lineOf(record)).toBe('untested | Incomplete | 0 of 2 hosts passed; 2 untested (gpu01, gpu02).');

@@ -30,7 +30,7 @@ function matching(fabric: Fabric, pool: readonly number[][], start: 0 | 1): Dire
   return [...pairs, ...[...left.values()].flatMap((ids) => neighbourPairs(ids, 0).map(([from, to]) => ({ from, to })))];
 }
 
-/** At most four rounds, or six for three hosts. In each, a port either sends or receives. */
+/** At most four rounds, or six where no group has over three hosts. In each, a port either sends or receives. */
 export function neighbourRounds(fabric: Fabric): Direction[][] {
   const pools = poolsOf(fabric);
   const [first = [], second = []] = ([0, 1] as const).map((start) =>
@@ -38,8 +38,8 @@ export function neighbourRounds(fabric: Fabric): Direction[][] {
   );
   const met = new Set(first.flatMap((path) => [keyOf(path), keyOf(reversed(path))]));
   // The ends of a chain of three meet only its middle, and could not be told from it if that is slow.
-  const [only = [], other] = pools.filter(({ length }) => length > 0);
-  const ends = only.length === 3 && !other ? matching(fabric, only.toSpliced(1, 1), 0) : [];
+  const threes = pools.every(({ length }) => length <= 3) ? pools.filter(({ length }) => length === 3) : [];
+  const ends = threes.flatMap((pool) => matching(fabric, pool.toSpliced(1, 1), 0));
   const added = [second, ends].map((paths) =>
     paths.filter((path) => !met.has(keyOf(path)) && met.add(keyOf(path)).add(keyOf(reversed(path)))),
   );
