@@ -41,7 +41,7 @@ describe.skipIf(lacksNamespaces())('a fabric check on shaped links', { timeout: 
     const { status, stdout, stderr, check, suspects } = await checkOn(cluster, '--quick');
     expect(suspects, stdout + stderr).toEqual(['mtu host n4']);
     expect(status).toBe(3);
-    expect(check.paths.filter(({ gbps }) => gbps)).toHaveLength(2 * 2);
+    expect(check.paths.filter(({ gbps }) => gbps)).toHaveLength(3 * 2);
   });
 
   test('names a host at 70% in 2:1 racks, and then a starved rack whose every path is sound alone', async () => {
