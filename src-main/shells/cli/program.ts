@@ -24,10 +24,10 @@ import { addMetricsOptions } from './options/metrics-option.ts';
 
 const FIRST_STEPS = `
 First steps:
-  verbslab run examples/quickstart.textpb --local
+  verbslab bw --local
   verbslab bw --hosts ops@gpu01,ops@gpu02
-  verbslab fabric --hosts 'ops@gpu[01-16]'
-  verbslab export last-fabric --output report.html`;
+  verbslab accept --hosts 'ops@gpu[01-16]'
+  verbslab export last --output sheet.html`;
 
 function hintFor(mistake: string): string {
   if (mistake.includes('too many arguments') && process.argv.includes('--hosts'))

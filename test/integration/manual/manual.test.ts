@@ -60,7 +60,8 @@ function shortened(args: string[]): string[] {
 }
 
 /** The verdicts that may go either way on this machine. */
-function allowedStatuses(args: string[]): number[] {
+function allowedStatuses(args: string[], stdout: string): number[] {
+  if (args[0] === 'accept' && /^Incomplete\. /m.test(stdout)) return [1];
   if (args[0] === 'doctor' && args.includes('--local')) return [0, 1];
   return ['fabric', 'accept', 'judge'].includes(args[0]) || args.includes('--threshold') ? [0, 3] : [0];
 }
@@ -149,8 +150,8 @@ test.skipIf(lacksSshd())(
       const args = shortened(invocationIn(example.text).args);
       if (typed.has(args.join(' '))) continue;
       typed.add(args.join(' '));
-      const { status, stderr } = await cli(args, { cwd: folder, env: lab.env });
-      expect.soft(allowedStatuses(args), `${example.place}: ${example.text}\n${stderr}`).toContain(status);
+      const { status, stdout, stderr } = await cli(args, { cwd: folder, env: lab.env });
+      expect.soft(allowedStatuses(args, stdout), `${example.place}: ${example.text}\n${stderr}`).toContain(status);
     }
     await annotate(`Ran ${typed.size} commands. Not run:\n${passedOver.join('\n')}`);
     expect(typed.size).toBeGreaterThan(20);
