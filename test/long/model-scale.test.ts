@@ -58,9 +58,7 @@ test('the fluid model alone finds the slow port', async () => {
 test('doctor names the host with a port down', async () => {
   const model = modelWith({ kind: 'port-down', host: BAD_HOST, device: 5 });
   const { findings } = await costed('doctor on stand-ins', () => conductOn(model, ALL, doctorStudy, FAST));
-  expect(findings.filter(({ code }) => code === 'port-not-ready').map(({ subject }) => subject.host)).toEqual([
-    BAD_HOST,
-  ]);
+  expect(findings.filter(({ code }) => code === 'rail-missing').map(({ subject }) => subject.host)).toEqual([BAD_HOST]);
 });
 
 test('a run on stand-ins finds the slow port', () => expectRunToFindSlowPort('stand-ins'));

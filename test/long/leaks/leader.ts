@@ -17,8 +17,10 @@ export type Holdings = Record<
   number
 >;
 
-const configOf = (time: string) => configText({ group: 'group_size: 2', time: `experiment_time { ${time} }` });
-const [brief, endless] = [configOf('nanos: 10000000'), configOf('seconds: 600')];
+const configOf = (traffic: string) =>
+  configText({ group: 'group_size: 2', time: 'experiment_time { seconds: 600 }', traffic });
+// A count ends it, since a busy machine can miss a short window altogether.
+const [brief, endless] = [configOf('max_ops_to_initiate: 100'), configOf('')];
 const until = <Result>(look: () => Promise<Result> | Result) => vi.waitUntil(look, { timeout: 900_000, interval: 40 });
 
 export async function watchedLeader(...preloads: string[]) {
