@@ -22,10 +22,14 @@ const paths = [
 
 /** These try many seeds or whole clusters, and would double the time. */
 const slowUnitTests = [
+  'test/unit/accept/burn-in.test.ts',
+  'test/unit/accept/verdicts.test.ts',
   'test/unit/experiment/read-config.test.ts',
   'test/unit/fabric/judge.test.ts',
   'test/unit/hosts/read-host-list.test.ts',
+  'test/unit/inventory/gpus.test.ts',
   'test/unit/leader/silence.test.ts',
+  'test/unit/model/collective.test.ts',
   'test/unit/model/levels.test.ts',
   'test/unit/model/shapes.test.ts',
 ];
