@@ -1,15 +1,14 @@
 // A search on disk: search.json, the config as it was given, and the runs.
 
-import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { type LoadSearch, loadSearchSchema, type SearchStep } from '../../../src-shared/model/search.ts';
-import { leaderLives } from '../../storage/leader-life.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
 import { openFolder } from '../history/open-folder.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { layouts } from '../store/folders.ts';
+import { interruptedIfLeaderDied } from '../store/study-outcome.ts';
 
 export interface StoredSearch {
   folder: string;
@@ -20,13 +19,11 @@ export function saveSearch({ folder, search }: StoredSearch): Promise<void> {
   return writeJson(join(folder, layouts.search.file), formats.search, search);
 }
 
-/** A search whose process has died reads as interrupted. */
 export async function readSearch(folder: string): Promise<LoadSearch> {
   const path = join(folder, layouts.search.file);
   const search = await readJson(path, formats.search, loadSearchSchema);
   if (!search) throw inputError(`${folder} is not a load search's folder: it has no ${layouts.search.file}.`);
-  if (search.outcome !== 'running' || (await leaderLives(search.leader, (await stat(path)).mtimeMs))) return search;
-  return { ...search, outcome: 'interrupted' };
+  return interruptedIfLeaderDied(search, path);
 }
 
 export function isCutShort({ outcome }: LoadSearch): boolean {

@@ -1,17 +1,16 @@
 // A size sweep on disk: sizes.json, a config for each size, and the runs.
 
-import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formats } from '../../../src-shared/model/formats.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
 import { sizeSweepSchema } from '../../../src-shared/model/sizes.ts';
 import { sizeText } from '../../../src-shared/presentation/size-table.ts';
-import { leaderLives } from '../../storage/leader-life.ts';
 import { readJson, writeJson } from '../../storage/stored-json.ts';
 import { openFolder } from '../history/open-folder.ts';
 import type { StoredRun } from '../history/stored-run.ts';
 import { layouts } from '../store/folders.ts';
+import { interruptedIfLeaderDied } from '../store/study-outcome.ts';
 
 export interface StoredSizes {
   folder: string;
@@ -24,13 +23,11 @@ export function saveSizes({ folder, sweep }: StoredSizes): Promise<void> {
   return writeJson(join(folder, layouts.sizes.file), formats.sizes, sweep);
 }
 
-/** A sweep whose process has died reads as interrupted. */
 export async function readSizes(folder: string): Promise<SizeSweep> {
   const path = join(folder, layouts.sizes.file);
   const sweep = await readJson(path, formats.sizes, sizeSweepSchema);
   if (!sweep) throw inputError(`${folder} is not a size sweep's folder: it has no ${layouts.sizes.file}.`);
-  if (sweep.outcome !== 'running' || (await leaderLives(sweep.leader, (await stat(path)).mtimeMs))) return sweep;
-  return { ...sweep, outcome: 'interrupted' };
+  return interruptedIfLeaderDied(sweep, path);
 }
 
 export function hasSizesLeft({ outcome }: SizeSweep): boolean {
