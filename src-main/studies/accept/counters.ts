@@ -5,13 +5,15 @@ import {
   type CounterExcess,
   counterLimitsOf,
   countersOverLimit,
+  LACKING_COUNTERS_REMEDY,
+  lackingCounters,
 } from '../../../src-shared/model/acceptance/spec-limits.ts';
 import {
   type CounterReading,
   describeMoved,
   type ErrorKind,
   errorKindLabels,
-  errorKindOf,
+  errorKindsIn,
   type MovedCounter,
   movedErrorCounters,
 } from '../../../src-shared/model/probes/counters.ts';
@@ -39,7 +41,6 @@ export class CounterWatch {
   private readonly own = new Map<number, MovedCounter[]>();
   /** Each port and kind is told once. */
   private readonly told = new Set<string>();
-  private readonly kindsByName = new Map<string, ErrorKind | undefined>();
 
   constructor(private readonly bed: Testbed) {}
 
@@ -119,18 +120,12 @@ export class CounterWatch {
   }
 
   private async *risesSince(before: readonly (CounterReading | null)[]): Study<Rise[]> {
-    const { kindsByName } = this;
-    const kindOf = (name: string) =>
-      (kindsByName.has(name) ? kindsByName : kindsByName.set(name, errorKindOf(name))).get(name);
     const now = yield* this.read();
     this.last = now.map((reading, id) => reading ?? before[id] ?? null);
     return now.map((after, id) => {
       const first = before[id];
       if (!first || !after) return null;
-      return {
-        moved: movedErrorCounters(first, after),
-        kinds: [...new Set(Object.keys(after).flatMap((name) => kindOf(name) ?? []))],
-      };
+      return { moved: movedErrorCounters(first, after), kinds: errorKindsIn(after) };
     });
   }
 
@@ -138,19 +133,13 @@ export class CounterWatch {
   private noteUnjudged(id: number, rise: Rise | undefined): void {
     const { bed } = this;
     const { spec } = bed.setting;
-    const stated = Object.entries(spec.errorCounters ?? {}).flatMap(([kind, limit]) =>
-      limit === undefined ? [] : (kind as ErrorKind),
-    );
-    const lacking = stated.filter((kind) => !rise?.kinds.includes(kind)).map((kind) => errorKindLabels[kind]);
+    const lacking = lackingCounters(rise?.kinds ?? [], spec);
     const stuck = rise?.moved.find(({ kind, atLeast }) => atLeast && counterLimitsOf(spec)[kind] !== undefined);
     const [why, remedy] = stuck
       ? [`${describeMoved(stuck)}`, 'Clear the counters, such as with perfquery -R, and retest.']
       : !rise && this.moved.has(id)
         ? ['they could not be read', 'Retest it.']
-        : [
-            lacking.length > 0 && `it shows none for ${lacking.join(' or ')}`,
-            'Take that limit out of the spec, and read those counters on the switch.',
-          ];
+        : [lacking && `it ${lacking}`, LACKING_COUNTERS_REMEDY];
     if (!why || !bed.tester.has(id) || !this.isNews(id, 'unread')) return;
     const message = `The error counters of ${bed.aliasOf(id)} could not be held to their limits: ${why}.`;
     bed.charge([id], { code: 'counters-unread', message, remedy, evidence: [] }, bed.check, 'untested');

@@ -1,6 +1,7 @@
 // What a burn-in has seen so far. Its size depends on the number of ports and not on the time, and a resumed burn-in
 // goes on from it.
 import * as z from 'zod';
+import { errorKinds } from '../probes/counters.ts';
 import { burnInEventLabels } from './checks.ts';
 
 const port = z.object({ host: z.string(), device: z.string() });
@@ -51,6 +52,8 @@ const burnInPort = port.extend({
       z.object({ counter: z.string(), rise: z.number(), excused: z.number(), isSaturated: z.boolean().optional() }),
     )
     .nullable(),
+  /** The kinds of error that it has counters for. */
+  counterKinds: z.array(z.enum(errorKinds)).optional(),
   /** The first few. */
   partners: z.array(z.int()),
   /** The partners with which its traffic failed while both links were up, and the words of its latest failure. */

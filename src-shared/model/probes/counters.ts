@@ -103,6 +103,12 @@ export function errorKindOf(counter: string): ErrorKind | undefined {
   return errorKinds.find((kind) => errorNames[kind].test(counter));
 }
 
+/** The kinds of error that a port with these counters can show. */
+export function errorKindsIn(reading: CounterReading): ErrorKind[] {
+  const counters = Object.keys(reading);
+  return errorKinds.filter((kind) => counters.some((counter) => errorNames[kind].test(counter)));
+}
+
 /** A port's total, and the counters that count the same events again, most of them for each priority. */
 const repeats: [total: string, parts: RegExp][] = [
   ['ethtool.rx_pause_ctrl_phy', anyOf('ethtool.rx_prio\\d_pause')],

@@ -114,6 +114,11 @@ describe('a burn-in', () => {
     expect((await damaged({ link: 1000 })).said).toEqual([]);
   });
 
+  test('does not pass a limit on counters that a port lacks', async () => {
+    const { said } = await burnInOn(cluster(2), { seconds: 5, limits: { errorCounters: { link: 0, pauses: 0 } } });
+    expect(said).toEqual(['gpu01 untested burn-in-errors', 'gpu02 untested burn-in-errors']);
+  });
+
   test('charges failed QPs to the port whose every partner has them', async () => {
     const model = cluster(4);
     const at = { 3: () => model.inject({ kind: 'path-mtu', host: 'gpu04', device: 0, bytes: 1024 }) };

@@ -7,6 +7,7 @@ import {
   type CounterReading,
   countsFlaps,
   describeMoved,
+  errorKindsIn,
   flapsAmong,
   type MovedCounter,
   movedErrorCounters,
@@ -207,6 +208,8 @@ export class Port {
     this.counters = { ...before, ...counters };
     this.bootId = bootId ?? this.bootId;
     if (Object.keys(counters).length > 0) record.counters ??= [];
+    if (Object.keys(counters).some((counter) => before?.[counter] === undefined))
+      record.counterKinds = errorKindsIn(this.counters);
 
     const counted = flapsAmong(moved);
     const flaps = Math.max(0, counted - this.flapsAhead);

@@ -9,6 +9,8 @@ import {
   counterLimitsOf,
   countersOverLimit,
   DEFAULT_LINK_FLAPS,
+  LACKING_COUNTERS_REMEDY,
+  lackingCounters,
 } from '../../../../src-shared/model/acceptance/spec-limits.ts';
 import type { Finding } from '../../../../src-shared/model/finding.ts';
 import {
@@ -277,24 +279,21 @@ class Judge {
       const message = `Its throughput could not be judged in the burn-in. ${measured}.`;
       return { code: 'burn-in-sag', status, message, remedy, expected: 'No sag', measured };
     }
+    const [measured, how] = this.whyCountersUnjudged(own) ?? [];
+    if (!measured || !how) return undefined;
+    const message = `Its error counters could not be judged in the burn-in. ${measured}.`;
+    return { code: 'burn-in-errors', status, message, remedy: how, expected: 'Counters within their limits', measured };
+  }
+
+  private whyCountersUnjudged(own: BurnInPort): [why: string, remedy: string] | undefined {
     const judged = counterLimitsOf(this.limits);
     const stuck = movedOf(own, true).find(({ atLeast, kind }) => atLeast && judged[kind] !== undefined);
-    if (stuck || (own.counters === null && Object.keys(this.limits.errorCounters ?? {}).length > 0)) {
-      const measured = stuck ? `${stuck.counter} stands at its highest value` : 'No error counter can be read';
-      const message = `Its error counters could not be judged in the burn-in. ${measured}.`;
-      const how = stuck
-        ? 'Clear the counters, and test it again.'
-        : 'Test it from the host itself, which sees the counters.';
-      return {
-        code: 'burn-in-errors',
-        status,
-        message,
-        remedy: how,
-        expected: 'Counters within their limits',
-        measured,
-      };
-    }
-    return undefined;
+    if (stuck) return [`${stuck.counter} stands at its highest value`, 'Clear the counters, and test it again.'];
+    const lacking = lackingCounters(own.counterKinds ?? [], this.limits);
+    if (!lacking) return undefined;
+    return own.counters === null
+      ? ['No error counter can be read', 'Test it from the host itself, which sees the counters.']
+      : [`It ${lacking}`, LACKING_COUNTERS_REMEDY];
   }
 
   private passOf({ own, place }: Entry): Said {
