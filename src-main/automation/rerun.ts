@@ -99,9 +99,14 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
     groupSize: experiment.groupSize || undefined,
     beside: await startingProbesOf(folder),
   });
+  const heldTo = criteriaAgain(await readVerdict(folder));
   const criteria = request.keepsThresholds
-    ? criteriaAgain(await readVerdict(folder))
+    ? heldTo
     : await criteriaFor({ ...request, probes }, [candidateOf(experiment)]);
+  if (heldTo && !criteria) {
+    const message = `The earlier run was held to ${heldTo.thresholds.join(' and ')}, and this one is held to no threshold.`;
+    warnings.push({ kind: 'measurement', code: 'thresholds-not-repeated', message, remedy: 'Give --threshold again.' });
+  }
 
   const given = request.target;
   const named = await targetForRepeat(record, given);

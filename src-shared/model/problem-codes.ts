@@ -406,6 +406,7 @@ type StudyCode =
   | 'dropped-out'
   | 'resumed'
   | 'commands-not-repeated'
+  | 'thresholds-not-repeated'
   | 'queue-held'
   | 'target-needed'
   | 'not-queued'

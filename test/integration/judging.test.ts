@@ -49,6 +49,9 @@ test('rerun and queue add take thresholds too', async () => {
 
   const again = await verbslab('rerun', 'last', '--baseline', 'last', '--threshold', 'throughput>=1000000%');
   expect(again).toMatchObject({ status: 3, stdout: expect.stringContaining('Thresholds: 1 of 1 missed') });
+  const unjudged = await verbslab('rerun', 'last');
+  expect(unjudged.status).toBe(0);
+  expect(unjudged.stderr).toContain('was held to throughput>=1000000%, and this one is held to no threshold');
 });
 
 test("a sweep is held to its file's thresholds and its flags, and can be shown, exported and compared", async () => {
