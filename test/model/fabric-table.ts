@@ -1,4 +1,5 @@
 // The fabrics and faults that the fabric check is held to. The seed chooses the noise, the hashes and where each fault is.
+import { expect, test } from 'vitest';
 import { deriveSeed } from '../../src-shared/common/seeds.ts';
 import { type ModelCluster, modelCluster } from './cluster.ts';
 import { accusedIn, fluidCheck } from './fluid-check.ts';
@@ -91,4 +92,16 @@ export async function wrongAnswers(fabric: string, name: string, seeds: number) 
       wrong.push({ seed, expected, accused, headline });
   }
   return wrong;
+}
+
+/** A test for each case on that fabric, which prints its count. */
+export function testTable(fabric: string, usualSeeds: number) {
+  const seeds = Number(process.env.FABRIC_SEEDS ?? usualSeeds);
+  test.each(Object.keys(cases))('%s', async (name) => {
+    const wrong = await wrongAnswers(fabric, name, seeds);
+    process.stdout.write(`${fabric}, ${name}: right in ${seeds - wrong.length} of ${seeds}\n`);
+    expect(100 * (1 - wrong.length / seeds), JSON.stringify(wrong.slice(0, 5))).toBeGreaterThanOrEqual(
+      cases[name].least,
+    );
+  });
 }
