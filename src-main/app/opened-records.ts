@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { innerRunOf } from '../../src-shared/api/inner-runs.ts';
 import { FILE_PREFIX } from '../../src-shared/api/limits.ts';
 import type { RecordLink } from '../../src-shared/api/records.ts';
-import { sizeInRunId } from '../../src-shared/api/size-runs.ts';
 import { inputError } from '../../src-shared/model/problem.ts';
 import type { RecordKind } from '../../src-shared/model/records.ts';
 import type { Comparison } from '../../src-shared/model/runs/comparison.ts';
@@ -39,8 +39,8 @@ export class OpenedRecords {
   }
 
   sourceOf(id: string): RecordSource {
-    const size = sizeInRunId(id);
-    if (size) return { id, from: 'size', sweep: this.sourceOf(size.sweepId), sizeBytes: size.sizeBytes };
+    const inner = innerRunOf(id);
+    if (inner) return { id, from: 'holder', holder: this.sourceOf(inner.holderId), key: inner.key };
     if (!id.startsWith(FILE_PREFIX)) return this.pointIn(id) ?? { id, from: 'history' };
     const file = this.files.get(id);
     if (!file) throw inputError('That file is no longer open.', 'Open it again.');

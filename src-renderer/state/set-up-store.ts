@@ -1,8 +1,8 @@
 // The choices for the next study. Every screen that starts one shares its hosts and device.
 import type { StudyTarget } from '../../src-shared/api/hosts.ts';
+import { innerRunOf } from '../../src-shared/api/inner-runs.ts';
 import { FILE_PREFIX } from '../../src-shared/api/limits.ts';
 import type { OpenedRun, StartRequest } from '../../src-shared/api/runs.ts';
-import { sizeInRunId } from '../../src-shared/api/size-runs.ts';
 import type { TestRequest } from '../../src-shared/api/sizes.ts';
 import { ALL_DEVICES } from '../../src-shared/model/hosts/host-list.ts';
 import { TCP_DEVICE } from '../../src-shared/model/hosts/inventory.ts';
@@ -134,10 +134,10 @@ export async function offerAgain({ id, record }: OpenedRun, isKept: boolean): Pr
     call('runs.config', { id, commented: true }),
     call('runs.criteria', { id }),
   ]);
-  const sweepId = sizeInRunId(id)?.sweepId;
+  const holderId = innerRunOf(id)?.holderId;
   try {
-    if (sweepId === undefined ? !isKept : sweepId.startsWith(FILE_PREFIX)) return;
-    const target = await call('records.target', { id: sweepId ?? id });
+    if (holderId === undefined ? !isKept : holderId.startsWith(FILE_PREFIX)) return;
+    const target = await call('records.target', { id: holderId ?? id });
     // An earlier release kept no settings. A list chooses its own adapters again, but tcp on hosts is only by request.
     const [only, second] = record.devices;
     const used =

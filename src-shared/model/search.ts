@@ -1,14 +1,11 @@
 // search.json: the highest load at which thresholds hold. Each step is a run of its own, inside this record's folder.
 
 import * as z from 'zod';
-import type { Finding } from './finding.ts';
-import type { Probe } from './probes/probes.ts';
-import type { Problem } from './problem.ts';
-import type { Labelled, Standing } from './records.ts';
+import type { Labelled } from './records.ts';
+import { innerRunFields, studyOfRunsFields } from './study-of-runs.ts';
 import { criteriaSchema } from './verdict.ts';
 
 const figure = z.number().nullable();
-const having = <T>(fields: z.ZodRawShape): z.ZodType<T> => z.looseObject(fields) as unknown as z.ZodType<T>;
 
 /** Every rate is of one sender of the patterns that rise, as `offered_load_gbps` is, unless it says otherwise. */
 const step = z.object({
@@ -33,16 +30,7 @@ const step = z.object({
   slowestGbps: figure,
   /** By result, such as `p99`, of the record's `latencyPatternId`. */
   latenciesNs: z.record(z.string(), z.number()),
-  /** From the record's folder. Null if the load could not even be scheduled. */
-  runFolder: z
-    .string()
-    .regex(/^runs\/[\d-]+$/)
-    .nullable(),
-  /** These two are its run's. */
-  standing: having<Standing>({ status: z.string(), text: z.string() }).nullable(),
-  findings: z.array(
-    having<Finding>({ subject: z.looseObject({}), message: z.string(), evidence: z.array(z.string()) }),
-  ),
+  ...innerRunFields,
 });
 
 const best = z.object({
@@ -61,14 +49,7 @@ const best = z.object({
 });
 
 export const loadSearchSchema = z.object({
-  verbslabVersion: z.string(),
-  id: z.string(),
-  name: z.string(),
-  description: z.string(),
-  tags: z.array(z.string()),
-  target: z.string(),
-  seed: z.number(),
-  probes: z.array(having<Probe>({})),
+  ...studyOfRunsFields,
   criteria: criteriaSchema,
   /** The patterns whose load rises. */
   patternIds: z.array(z.number()).min(1),
@@ -76,16 +57,6 @@ export const loadSearchSchema = z.object({
   latencyPatternId: z.number(),
   /** The thresholds on that latency. */
   latencyLimits: z.array(z.object({ result: z.string(), limitNs: z.number() })),
-  /** `passed` is a search that came to its end, whatever it found. */
-  outcome: z.enum(['running', 'passed', 'failed', 'interrupted']),
-  problems: z.array(having<Problem>({ kind: z.string(), message: z.string() })),
-  startedAt: z.iso.datetime(),
-  endedAt: z.iso.datetime().nullable(),
-  leader: z.object({ hostname: z.string(), pid: z.number() }),
-  hosts: z.array(z.string()),
-  devices: z.array(z.string()),
-  /** What was varied and what was kept, each as a sentence. */
-  notes: z.array(z.string()),
   /** Null until the search has come to its end, and where nothing holds. */
   best: best.nullable(),
   steps: z.array(step),

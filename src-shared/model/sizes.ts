@@ -1,10 +1,8 @@
 // sizes.json: one test at several message sizes. Each size is a run of its own, inside this record's folder.
 
 import * as z from 'zod';
-import type { Finding } from './finding.ts';
-import type { Probe } from './probes/probes.ts';
-import type { Problem } from './problem.ts';
-import type { Labelled, Standing } from './records.ts';
+import type { Labelled } from './records.ts';
+import { innerRunFields, studyOfRunsFields } from './study-of-runs.ts';
 import { criteriaSchema } from './verdict.ts';
 
 /** Each has its columns in `presentation/size-table.ts`, and its figures in `studies/sizes/figures.ts`. */
@@ -33,8 +31,6 @@ const figures = z.object({
   maxNs: figure,
 });
 
-const having = <T>(fields: z.ZodRawShape): z.ZodType<T> => z.looseObject(fields) as unknown as z.ZodType<T>;
-
 const row = z.object({
   sizeBytes: z.number().int().nonnegative(),
   outcome: z.enum(['pending', 'passed', 'failed', 'interrupted']),
@@ -44,39 +40,13 @@ const row = z.object({
   slowestPartner: z.string().optional(),
   /** The adapters that stand apart, or are on a flow that does. */
   apart: z.array(z.string()).optional(),
-  /** Of its latest run, from the record's folder. */
-  runFolder: z
-    .string()
-    .regex(/^runs\/[\d-]+$/)
-    .nullable(),
-  /** These two are its run's. */
-  standing: having<Standing>({ status: z.string(), text: z.string() }).nullable(),
-  findings: z.array(
-    having<Finding>({ subject: z.looseObject({}), message: z.string(), evidence: z.array(z.string()) }),
-  ),
+  ...innerRunFields,
 });
 
 export const sizeSweepSchema = z.object({
-  verbslabVersion: z.string(),
-  id: z.string(),
+  ...studyOfRunsFields,
   test: z.enum(sizeTests),
-  name: z.string(),
-  /** What is the same at every size. */
-  description: z.string(),
-  tags: z.array(z.string()),
-  target: z.string(),
-  seed: z.number(),
-  probes: z.array(having<Probe>({})),
   criteria: criteriaSchema.nullable(),
-  outcome: z.enum(['running', 'passed', 'failed', 'interrupted']),
-  problems: z.array(having<Problem>({ kind: z.string(), message: z.string() })),
-  startedAt: z.iso.datetime(),
-  endedAt: z.iso.datetime().nullable(),
-  leader: z.object({ hostname: z.string(), pid: z.number() }),
-  hosts: z.array(z.string()),
-  devices: z.array(z.string()),
-  /** What the table's figures mean, each as a sentence. */
-  notes: z.array(z.string()),
   sizes: z.array(row).min(1),
 });
 

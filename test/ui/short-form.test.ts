@@ -85,5 +85,9 @@ describe.skipIf(lacks('chromium') || lacksSshd())("the Run screen's short form",
     expect((await savedFile(page, () => page.getByText('HTML report').click())).name).toMatch(/^search-.*\.html$/);
     await page.getByText('flat-out', { exact: true }).click();
     await page.locator('.screen > header').getByText('flat out').waitFor();
+    await page.goBack();
+    await page.getByRole('gridcell', { name: '2', exact: true }).click();
+    await button(page, 'Run again').click();
+    await page.getByText('Judged as before, by p99<=1s').waitFor();
   });
 });

@@ -1,6 +1,6 @@
+import { innerRunOf } from '../../../src-shared/api/inner-runs.ts';
 import type { StartRequest } from '../../../src-shared/api/runs.ts';
 import { runActivity } from '../../../src-shared/api/screen-titles.ts';
-import { sizeInRunId } from '../../../src-shared/api/size-runs.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import type { Problem } from '../../../src-shared/model/problem.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
@@ -65,9 +65,12 @@ export function runsService(context: AppContext, { records, studies }: Shared): 
     open: records.reading('run'),
     config: records.reading('config'),
     async criteria({ id }) {
-      const size = sizeInRunId(id);
-      const verdict = await verdictOfRecord(await records.open(size?.sweepId ?? id, [size ? 'sizes' : 'run']));
-      return criteriaAgain(verdict, size && combinationOf(size.sizeBytes));
+      const inner = innerRunOf(id);
+      const record = await records.open(inner?.holderId ?? id, inner ? ['sizes', 'search'] : ['run']);
+      if (record.kind !== 'search')
+        return criteriaAgain(await verdictOfRecord(record), inner && combinationOf(inner.key));
+      const step = record.search.steps.find(({ number }) => number === inner?.key);
+      return step?.purpose === 'flat-out' ? null : record.search.criteria;
     },
     series: records.reading('series'),
     flows: records.reading('flows'),

@@ -8,7 +8,7 @@ import { findRecord, labelOf, openFile, openFolderOf } from '../../results/store
 export type RecordSource = { id: string } & (
   | { from: 'history' }
   | { from: 'folder'; kind: RecordKind; folder: string; path: string }
-  | { from: 'size'; sweep: RecordSource; sizeBytes: number }
+  | { from: 'holder'; holder: RecordSource; key: number }
   | { from: 'bytes'; path: string; bytes: Uint8Array }
 );
 
@@ -19,13 +19,12 @@ async function recordFrom(source: RecordSource, kinds: readonly RecordKind[]): P
   if (source.from === 'history') return findRecord(source.id, kinds);
   if (source.from === 'folder')
     return { ...(await openFolderOf(source.kind, source.folder)), path: source.path, isCopy: true };
-  if (source.from === 'size') {
-    const holder = await openSource(source.sweep, ['sizes', 'search']);
-    // A search's runs go by the numbers of its steps.
+  if (source.from === 'holder') {
+    const holder = await openSource(source.holder, ['sizes', 'search']);
     const row =
       holder.kind === 'search'
-        ? holder.search.steps[source.sizeBytes - 1]
-        : holder.sweep.sizes.find(({ sizeBytes }) => sizeBytes === source.sizeBytes);
+        ? holder.search.steps[source.key - 1]
+        : holder.sweep.sizes.find(({ sizeBytes }) => sizeBytes === source.key);
     if (!row?.runFolder)
       throw inputError(`${labelOf(holder).name} has no run of that ${holder.kind === 'search' ? 'step' : 'size'}.`);
     return { ...(await openFolderOf('run', join(holder.folder, row.runFolder))), isCopy: true };

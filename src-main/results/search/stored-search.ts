@@ -26,10 +26,6 @@ export async function readSearch(folder: string): Promise<LoadSearch> {
   return interruptedIfLeaderDied(search, path);
 }
 
-export function isCutShort({ outcome }: LoadSearch): boolean {
-  return outcome === 'failed' || outcome === 'interrupted';
-}
-
 export async function runOfStep(folder: string, step: SearchStep | undefined): Promise<StoredRun | null> {
   return step?.runFolder ? openFolder(join(folder, step.runFolder)) : null;
 }

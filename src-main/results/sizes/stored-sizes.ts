@@ -30,10 +30,6 @@ export async function readSizes(folder: string): Promise<SizeSweep> {
   return interruptedIfLeaderDied(sweep, path);
 }
 
-export function hasSizesLeft({ outcome }: SizeSweep): boolean {
-  return outcome === 'failed' || outcome === 'interrupted';
-}
-
 /** Null unless the size passed. */
 export async function runOfSize(folder: string, { outcome, runFolder }: SizeRow): Promise<StoredRun | null> {
   return outcome === 'passed' && runFolder !== null ? openFolder(join(folder, runFolder)) : null;

@@ -20,6 +20,7 @@ import type {
 import type { History, RunHeading } from '../../../src-shared/model/runs/history.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { SizeSweep } from '../../../src-shared/model/sizes.ts';
+import { isCutShort } from '../../../src-shared/model/study-of-runs.ts';
 import type { Verdict } from '../../../src-shared/model/verdict.ts';
 import { VERSION } from '../../../src-shared/model/version.ts';
 import { latenciesOfRun } from '../../../src-shared/presentation/latencies.ts';
@@ -46,8 +47,8 @@ import { headingOfCampaign, readCampaignState } from '../campaigns/stored-campai
 import { type ListedCheck, readListedCheck } from '../fabric/stored-check.ts';
 import { readRecord } from '../history/open-folder.ts';
 import { runFiles } from '../run-folder.ts';
-import { isCutShort, readSearch, runOfStep } from '../search/stored-search.ts';
-import { hasSizesLeft, readSizes, runOfSize } from '../sizes/stored-sizes.ts';
+import { readSearch, runOfStep } from '../search/stored-search.ts';
+import { readSizes, runOfSize } from '../sizes/stored-sizes.ts';
 import type { Entry } from './folders.ts';
 import { entriesOf, folderOf, homeOf, layouts, recordFiles } from './folders.ts';
 import { pruningPath, readPruning } from './pruning-file.ts';
@@ -155,7 +156,7 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
   async sizes(folder) {
     const sweep = await readSizes(folder);
     const { id, name, tags, target, devices, startedAt, endedAt, outcome } = sweep;
-    const state = { outcome, standing: standingOfSizes(sweep), isResumable: hasSizesLeft(sweep) };
+    const state = { outcome, standing: standingOfSizes(sweep), isResumable: isCutShort(sweep) };
     const traffic = await trafficOfSizes(folder, sweep);
     return [{ id, name, tags, target, devices, startedAt, endedAt, traffic, ...state }, endedAt === null];
   },

@@ -7,6 +7,7 @@ import { inputError, type Problem } from '../../../src-shared/model/problem.ts';
 import { isDisconnection } from '../../../src-shared/model/problem-codes.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
+import { isCutShort } from '../../../src-shared/model/study-of-runs.ts';
 import type { Target } from '../../../src-shared/model/target.ts';
 import { ranLocally } from '../../../src-shared/presentation/run-facts.ts';
 import { sizeLabel } from '../../../src-shared/presentation/size-table.ts';
@@ -19,7 +20,7 @@ import { findingsOfRun } from '../../findings/findings.ts';
 import { judgedOf } from '../../findings/subjects.ts';
 import { MAX_SEED } from '../../results/record/recorded-run.ts';
 import type { StoredSizes } from '../../results/sizes/stored-sizes.ts';
-import { configFileOf, hasSizesLeft, readSizes, saveSizes } from '../../results/sizes/stored-sizes.ts';
+import { configFileOf, readSizes, saveSizes } from '../../results/sizes/stored-sizes.ts';
 import { claimOn, createFolder, newRecordId } from '../../results/store/folders.ts';
 import { asSizesRecord } from '../../results/store/open-record.ts';
 import { labelled, readVerdict, writeTarget } from '../../results/store/side-files.ts';
@@ -191,7 +192,7 @@ export function resumedSizesStudy(folder: string, place: Target): Planned<Conclu
     const held = await claim(claimOn('sizes', await readSizes(folder)));
     try {
       const earlier = await readSizes(folder);
-      if (!hasSizesLeft(earlier))
+      if (!isCutShort(earlier))
         throw inputError(`${earlier.id} ${earlier.outcome === 'running' ? 'is running' : 'has no size left to run'}.`);
       const left = earlier.sizes.filter(({ outcome }) => outcome !== 'passed');
       const sizes = await storedSizes(folder, left);

@@ -2,9 +2,9 @@
 
 import { type ReactNode, useState } from 'react';
 import type { ArgsOf } from '../../../src-shared/api/api.ts';
+import { innerRunOf } from '../../../src-shared/api/inner-runs.ts';
 import { FILE_PREFIX } from '../../../src-shared/api/limits.ts';
 import type { ListedRecord } from '../../../src-shared/api/records.ts';
-import { sizeInRunId } from '../../../src-shared/api/size-runs.ts';
 import { inputError } from '../../../src-shared/model/problem.ts';
 import { countedRemovals } from '../../../src-shared/model/runs/history.ts';
 import { call, download } from '../../platform/api.ts';
@@ -156,6 +156,6 @@ export function RecordNote({ note }: { note: string | undefined }): ReactNode {
   return note && <Notice>{note}</Notice>;
 }
 
-/** A page may have been asked for by `last`, or by the start of an id. A file, and a size's run, keep the id that they were opened under. */
+/** A page may have been asked for by `last`, or by the start of an id. A file, and a run inside another record, keep the id that they were opened under. */
 export const listedId = (asked: string, { id }: { id: string }): string =>
-  asked.startsWith(FILE_PREFIX) || sizeInRunId(asked) ? asked : id;
+  asked.startsWith(FILE_PREFIX) || innerRunOf(asked) ? asked : id;

@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from 'react';
+import { innerRunId } from '../../../src-shared/api/inner-runs.ts';
 import type { OpenedSearch } from '../../../src-shared/api/search.ts';
-import { sizeRunId } from '../../../src-shared/api/size-runs.ts';
 import type { LoadSearch, SearchStep } from '../../../src-shared/model/search.ts';
 import {
   aboutSearch,
@@ -90,7 +90,7 @@ function StepsTable({ id, search }: { id: string; search: LoadSearch }): ReactNo
     [search],
   );
   const open = ({ number, runFolder }: SearchStep): void => {
-    if (runFolder !== null) navigate('results', { path: [sizeRunId(id, number)] });
+    if (runFolder !== null) navigate('results', { path: [innerRunId(id, number)] });
   };
   return (
     <Panel title="Steps" flush>

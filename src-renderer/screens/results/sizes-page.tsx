@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo } from 'react';
-import { sizeRunId } from '../../../src-shared/api/size-runs.ts';
+import { innerRunId } from '../../../src-shared/api/inner-runs.ts';
 import type { OpenedSizes } from '../../../src-shared/api/sizes.ts';
 import type { SizeRow, SizeSweep } from '../../../src-shared/model/sizes.ts';
 import {
@@ -71,7 +71,7 @@ function SizesTable({ id, sweep }: { id: string; sweep: SizeSweep }): ReactNode 
     ];
   }, [sweep]);
   const open = ({ sizeBytes, runFolder }: SizeRow): void => {
-    if (runFolder !== null) navigate('results', { path: [sizeRunId(id, sizeBytes)] });
+    if (runFolder !== null) navigate('results', { path: [innerRunId(id, sizeBytes)] });
   };
   return (
     <Panel title="Sizes" flush>
