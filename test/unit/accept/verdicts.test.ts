@@ -140,6 +140,14 @@ describe('nothing untested is a pass', () => {
     expect(lineOf(record)).toMatch(/^fail \| Not accepted/);
   });
 
+  test('a rail on which every path corrupts data is one fault, and clears no host', async () => {
+    const hosts = ['gpu01', 'gpu02', 'gpu03', 'gpu04'];
+    const faults = hosts.map((host): Fault => ({ kind: 'corrupts-data', host, device: 0 }));
+    const record = await fluidAcceptance(cluster(faults, { hosts: 4 }));
+    expect(namedIn(record)).toEqual(['fabric rail 0 integrity', ...hosts.map((host) => `${host} untested`)]);
+    expect(lineOf(record)).toContain('the fabric has 1 fault');
+  });
+
   test.each([
     [{ kind: 'corrupts-data' }, 'integrity'],
     [{ kind: 'slow-port', share: 0.5 }, 'bandwidth'],

@@ -1,7 +1,7 @@
 // Does data arrive as it was sent? Each WRITE is read back, so one flow takes data into and out of both hosts' memory.
 // Corruption that is seen once is never explained away: a port is charged with it, or both ends stay untested.
-import { entryOf } from '../../../../src-shared/common/collections.ts';
-import { formatBytes } from '../../../../src-shared/common/units.ts';
+import { entryOf, groupBy } from '../../../../src-shared/common/collections.ts';
+import { counted, formatBytes } from '../../../../src-shared/common/units.ts';
 import type { Direction } from '../../../../src-shared/model/fabric/check.ts';
 import type { MeasuredFlow } from '../../fabric/questions/fabric.ts';
 import { namesOf } from '../../fabric/questions/words.ts';
@@ -10,6 +10,7 @@ import type { Checked, Fault, Testbed } from '../testbed.ts';
 import { pairedOff, withPartners } from './pairing.ts';
 
 const MOST_RETESTS = 5;
+const MOST_EVIDENCE = 8;
 const VALIDATED = ['--set', 'validate_op_buffers=true'];
 
 const otherEnd = ({ from, to }: Direction, id: number): number => (from === id ? to : from);
@@ -39,17 +40,10 @@ class IntegrityCheck {
       );
       yield* this.send('Sending validated data with other partners', paths);
     }
-    for (const [id, flows] of corrupt) {
-      if (this.isGuilty(id)) this.charge(id, flows);
-      for (const flow of this.unexplained(id).filter(({ from }) => from === id)) {
-        const message = `Data was corrupted between ${bed.aliasOf(id)} and ${bed.aliasOf(flow.to)}, and other partners did not show which end is the cause.`;
-        bed.chargeFabric([id, flow.to], {
-          ...this.faultOf([flow]),
-          message,
-          subject: { rail: bed.port(id).adapter.rail },
-        });
-      }
-    }
+    for (const [id, flows] of corrupt) if (this.isGuilty(id)) this.charge(id, flows);
+    const unexplained = [...corrupt.keys()].flatMap((id) => this.unexplained(id).filter(({ from }) => from === id));
+    for (const flows of groupBy(unexplained, ({ from }) => bed.port(from).adapter.rail).values())
+      this.chargeRail(flows);
     return {
       resultOf(id) {
         const bytes = clean.get(id);
@@ -91,11 +85,26 @@ class IntegrityCheck {
       code: 'data-corrupted',
       remedy:
         "The link's own checksums cover the wire, so look at the adapter, its firmware, its PCIe slot and the host's memory.",
-      evidence: flows.map(({ from, corruption }) => `${bed.aliasOf(from)}: ${corruption}`),
+      evidence: flows.slice(0, MOST_EVIDENCE).map(({ from, corruption }) => `${bed.aliasOf(from)}: ${corruption}`),
       expected: 'every byte as it was sent',
       measured: `wrong bytes in ${flows.length} of its flows`,
       command: bed.bandwidthCommand(flows.slice(-1), VALIDATED),
     };
+  }
+
+  private chargeRail(flows: readonly [MeasuredFlow, ...MeasuredFlow[]]): void {
+    const { bed } = this;
+    const [{ from, to }] = flows;
+    const ids = [...new Set(flows.flatMap((flow) => [flow.from, flow.to]))];
+    const where =
+      ids.length === 2
+        ? `between ${bed.aliasOf(from)} and ${bed.aliasOf(to)}`
+        : `in ${counted(flows.length, 'flow')} among ${namesOf(bed.fabric, ids)}`;
+    bed.chargeFabric(ids, {
+      ...this.faultOf(flows),
+      message: `Data was corrupted ${where}, and other partners did not show which end is the cause.`,
+      subject: { rail: bed.port(from).adapter.rail },
+    });
   }
 
   private charge(id: number, flows: readonly MeasuredFlow[]): void {
