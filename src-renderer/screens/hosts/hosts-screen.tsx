@@ -23,9 +23,6 @@ function ThisComputer(): ReactNode {
     <Screen
       flush
       title="This computer"
-      detail={
-        <span className="muted truncate">Runs here use tcp, which is not RDMA, unless you choose an adapter.</span>
-      }
       actions={<CheckControls list={null} visit={visit.value} automatic="Its RDMA adapters" />}
     >
       <Loaded query={visit}>
@@ -35,6 +32,7 @@ function ThisComputer(): ReactNode {
           ) : (
             <EmptyState icon="system" title="Not checked yet">
               A check shows the adapters, ports and limits of the computer that VerbsLab runs on. It sends no traffic.
+              Runs here use tcp, which is not RDMA, unless you choose an adapter.
             </EmptyState>
           )
         }
