@@ -92,3 +92,15 @@ export type CsvTable = (typeof csvTables)[number];
 export function asProblems(unreadable: readonly Unreadable[]): Problem[] {
   return unreadable.map(({ message }) => ({ kind: 'input', code: 'bad-input', message }));
 }
+
+/** What keeps a run that came to its end from being a plain pass, in words. */
+export interface Caveats {
+  /** Why its figures cannot be right. */
+  doubt?: string;
+  /** What held up its collective. */
+  straggler?: string;
+  /** What stood apart in its shape. */
+  slowPath?: string;
+  /** What was asked for and not used. */
+  leftOut?: string;
+}

@@ -1,10 +1,11 @@
 // The one place where an outcome and a verdict become words.
 
 import { listSome } from '../common/many-hosts.ts';
+import { counted } from '../common/units.ts';
 import type { CheckHeading } from '../model/fabric/check.ts';
 import { isDoubt } from '../model/probes/port-checks.ts';
 import { describeProblem, type Problem } from '../model/problem.ts';
-import type { Standing } from '../model/records.ts';
+import type { Caveats, Standing } from '../model/records.ts';
 import type { RunRecord } from '../model/runs/record.ts';
 import type { Check, Verdict } from '../model/verdict.ts';
 import { isStraggling } from './collective-facts.ts';
@@ -50,12 +51,24 @@ export function judgedStanding(own: Standing, verdict: Verdict | null | undefine
   return { ...own, detail };
 }
 
+const told = (warning: Problem | undefined): string | undefined =>
+  warning &&
+  describeProblem({
+    ...warning,
+    host: warning.hosts?.length ? listSome(warning.hosts) : warning.host,
+    remedy: undefined,
+  });
+
 /** Why a run's figures cannot be right, if its ports' counters or ceilings say so. */
 export function doubtOf({ warnings }: { warnings: readonly Problem[] }): string | undefined {
-  const doubt = warnings.find(isDoubt);
+  return told(warnings.find(isDoubt));
+}
+
+/** The adapter or flow of a shape that is far slower than its like. */
+function slowPathOf({ warnings }: { warnings: readonly Problem[] }): string | undefined {
   return (
-    doubt &&
-    describeProblem({ ...doubt, host: doubt.hosts?.length ? listSome(doubt.hosts) : doubt.host, remedy: undefined })
+    told(warnings.find(({ code }) => code === 'adapter-stands-apart')) ??
+    warnings.find(({ code }) => code === 'flow-stands-apart')?.message
   );
 }
 
@@ -92,20 +105,36 @@ export function standingOf(
   );
 }
 
-export function standingOfCampaign(
-  {
-    state,
-    doubt,
-    straggler,
-    leftOut,
-  }: { state: keyof typeof states; doubt?: string; straggler?: string; leftOut?: string },
+export function caveatsOf(run: { warnings: readonly Problem[] }): Caveats {
+  return { doubt: doubtOf(run), straggler: stragglerOf(run), slowPath: slowPathOf(run), leftOut: leftOutOf(run) };
+}
+
+export function standingWith(
+  state: keyof typeof states,
+  { doubt, straggler, slowPath, leftOut }: Caveats,
   verdict?: Verdict | null,
 ): Standing {
-  return leavingOut(standingOf(state, verdict, doubt, straggler), leftOut);
+  const standing = leavingOut(standingOf(state, verdict, doubt, straggler), leftOut);
+  if (standing.status !== 'pass' || !slowPath) return standing;
+  const detail = [slowPath, standing.detail].filter(Boolean).join(' ');
+  return { ...standing, text: `${standing.text}, but a path is slow`, detail };
+}
+
+export function standingOfCampaign(
+  campaign: Caveats & { state: keyof typeof states },
+  verdict?: Verdict | null,
+): Standing {
+  return standingWith(campaign.state, campaign, verdict);
 }
 
 export function standingOfRun(run: Pick<RunRecord, 'outcome' | 'warnings'>, verdict?: Verdict | null): Standing {
-  return leavingOut(standingOf(run.outcome, verdict, doubtOf(run), stragglerOf(run)), leftOutOf(run));
+  return standingWith(run.outcome, caveatsOf(run), verdict);
+}
+
+/** What follows a standing on the terminal's last line. */
+export function withWarnings({ status, text }: Standing, count: number): string {
+  if (status !== 'pass' || count === 0) return '';
+  return `${text === states.passed.text ? '' : ','} with ${counted(count, 'warning')}`;
 }
 
 export function standingOfCheck({

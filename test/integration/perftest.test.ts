@@ -90,6 +90,18 @@ describe('on the model cluster', () => {
     expect([standing.text, findings]).toEqual(['Passed', []]);
   });
 
+  test.each(['bw', 'bw -s 64K,1M'])('%s with one slow port is no plain pass, here or in the history', async (line) => {
+    const faults = [{ kind: 'slow-port', host: 'gpu02', device: 0, share: 0.4 }] as const;
+    const { json, cli } = modelCli({ ...cluster, hosts: 6, faults: [...faults] });
+    const { standing } = await json(...words(`${line} --time 200ms --shape ring --hosts gpu[01-06]`));
+    expect(standing).toMatchObject({
+      status: 'pass',
+      text: 'Passed, but a path is slow',
+      detail: expect.stringMatching(/^gpu02.* stands apart/),
+    });
+    expect((await cli('history')).stdout).toMatch(/passed, but a path is slow/i);
+  });
+
   test.each(['bw -s 4K,1M', 'collective all-reduce'])(
     '%s is no plain pass without a host or the network',
     async (line) => {

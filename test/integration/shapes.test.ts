@@ -72,7 +72,7 @@ describe.skipIf(lacksSshd())('over SSH', () => {
     for (const format of ['textpb', 'html']) expect(await exported(format)).toContain('gone, down');
 
     const again = JSON.parse((await cli(['rerun', 'last', '--json'], { env })).stdout);
-    expect(again.standing.text).toBe('Passed, leaving out gone and down');
+    expect(again.standing.text).toMatch(/^Passed, leaving out gone and down/);
     expect(again.warnings.find(({ code }) => code === 'host-excluded').hosts).toEqual(['gone']);
   }, 180_000);
 });

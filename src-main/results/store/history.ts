@@ -27,14 +27,11 @@ import { latenciesOfRun } from '../../../src-shared/presentation/latencies.ts';
 import { standingOfSearch } from '../../../src-shared/presentation/search-words.ts';
 import { standingOfSizes } from '../../../src-shared/presentation/size-table.ts';
 import {
-  doubtOf,
+  caveatsOf,
   judgedStanding,
-  leavingOut,
-  leftOutOf,
-  standingOf,
   standingOfCampaign,
   standingOfCheck,
-  stragglerOf,
+  standingWith,
 } from '../../../src-shared/presentation/standing.ts';
 import { joinedTraffic, trafficOfRun } from '../../../src-shared/presentation/traffic-heading.ts';
 import { thresholdsWord } from '../../../src-shared/presentation/verdict-words.ts';
@@ -96,9 +93,7 @@ export function headingOf(record: RunRecord, folder: string): Omit<RunHeading, '
     traffic: trafficOfRun(record),
     followerCount: record.followers.length,
     warningCount: record.warnings.length,
-    doubt: doubtOf(record),
-    straggler: stragglerOf(record),
-    leftOut: leftOutOf(record),
+    ...caveatsOf(record),
     partial: cluster?.partial ?? false,
     gbps: cluster?.gbps ?? null,
     opsPerSecond: cluster?.opsPerSecond ?? null,
@@ -234,7 +229,7 @@ export async function listRuns(): Promise<History> {
     ({ heading, verdict }): RunHeading => ({
       ...heading,
       ...(verdict && { thresholds: verdict.met ? 'met' : 'missed' }),
-      standing: leavingOut(standingOf(heading.outcome, verdict, heading.doubt, heading.straggler), heading.leftOut),
+      standing: standingWith(heading.outcome, heading, verdict),
     }),
   );
   try {

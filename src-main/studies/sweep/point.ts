@@ -8,7 +8,7 @@ import type { CampaignPoint, StoredCampaign } from '../../../src-shared/model/ca
 import { describeProblem, type Problem, problemsOf, throwIfAny } from '../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../src-shared/model/runs/record.ts';
 import { pointFigures } from '../../../src-shared/presentation/point-figures.ts';
-import { doubtOf, leftOutOf, standingOfRun, stragglerOf } from '../../../src-shared/presentation/standing.ts';
+import { caveatsOf, leftOutOf, standingOfRun } from '../../../src-shared/presentation/standing.ts';
 import type { Experiment } from '../../../src-shared/wire/generated/messages.ts';
 import { loadConfigFile } from '../../experiment/config-file.ts';
 import { createExperiment } from '../../experiment/experiment.ts';
@@ -125,10 +125,9 @@ export class Points {
         runId: run.id,
         runFolder,
       });
-      const doubt = run.outcome === 'passed' ? doubtOf(run) : undefined;
-      if (doubt) campaign.record.doubt ??= `Point ${point.number}: ${doubt}`;
-      const straggler = run.outcome === 'passed' ? stragglerOf(run) : undefined;
-      if (straggler) campaign.record.straggler ??= `Point ${point.number}: ${straggler}`;
+      const caveats = run.outcome === 'passed' ? caveatsOf(run) : {};
+      for (const name of ['doubt', 'straggler', 'slowPath'] as const)
+        if (caveats[name]) campaign.record[name] ??= `Point ${point.number}: ${caveats[name]}`;
       noteLeftOut(campaign.record, run);
       await savePoint(campaign, point);
     }

@@ -81,6 +81,8 @@ export const campaignRecordSchema = z.object({
   doubt: z.string().optional(),
   /** What held up the collective of one of its points. */
   straggler: z.string().optional(),
+  /** What stood apart in the shape of one of its points. */
+  slowPath: z.string().optional(),
   /** What the first point that left out anything left out, in words. */
   leftOut: z.string().optional(),
   /** Those that were excluded or skipped in any point. */

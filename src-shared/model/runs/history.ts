@@ -5,30 +5,31 @@ import { counted } from '../../common/units.ts';
 import { localTime } from '../../presentation/run-facts.ts';
 import type { Problem, ProblemKind } from '../problem.ts';
 import type { ProblemCode } from '../problem-codes.ts';
-import type { RecordKind, Standing, TrafficHeading, Unreadable } from '../records.ts';
+import type { Caveats, RecordKind, Standing, TrafficHeading, Unreadable } from '../records.ts';
 import { recordNouns } from '../records.ts';
 import type { Distribution, LatencyMeasure, RunOutcome, RunRecord } from './record.ts';
 import type { Outcome, Phase, PhaseState } from './state.ts';
 
 /** One line of the history. */
 export interface RunHeading
-  extends Pick<
-    RunRecord,
-    | 'id'
-    | 'name'
-    | 'note'
-    | 'originalName'
-    | 'description'
-    | 'tags'
-    | 'target'
-    | 'configDigest'
-    | 'outcome'
-    | 'cause'
-    | 'startedAt'
-    | 'endedAt'
-    | 'devices'
-    | 'rdma'
-  > {
+  extends Caveats,
+    Pick<
+      RunRecord,
+      | 'id'
+      | 'name'
+      | 'note'
+      | 'originalName'
+      | 'description'
+      | 'tags'
+      | 'target'
+      | 'configDigest'
+      | 'outcome'
+      | 'cause'
+      | 'startedAt'
+      | 'endedAt'
+      | 'devices'
+      | 'rdma'
+    > {
   folder: string;
   /** What `cause` tells. */
   causeProblem?: Problem;
@@ -36,12 +37,6 @@ export interface RunHeading
   traffic: TrafficHeading;
   followerCount: number;
   warningCount: number;
-  /** Why its figures cannot be right. */
-  doubt?: string;
-  /** What held up its collective. */
-  straggler?: string;
-  /** What was asked for and not used. */
-  leftOut?: string;
   partial: boolean;
   gbps: number | null;
   opsPerSecond: number | null;

@@ -69,7 +69,7 @@ export async function printCampaignSummary(campaign: StoredCampaign, verdict: Ve
   const failed = begun.filter(({ state }) => state === 'failed').slice(0, CAUSES_SHOWN);
   const notes = [
     ...failed.map(({ number, label, cause }) => `Point ${number}${label && ` (${label})`}: ${cause}`),
-    ...[record.doubt, record.straggler].flatMap((note) => note ?? []),
+    ...[record.doubt, record.straggler, record.slowPath].flatMap((note) => note ?? []),
     ...(warned > 0 ? [`${counted(warned, 'run')} had warnings, which \`verbslab show RUN\` gives.`] : []),
     ...(left + failedCount > 0 && record.state !== 'cancelled' && record.state !== 'waiting'
       ? [`To ${left > 0 ? 'go on' : 'run the failed points again'}: verbslab resume ${record.id}`]

@@ -1,6 +1,5 @@
 // A run's summary, as lines for people.
 
-import { counted } from '../../../../src-shared/common/units.ts';
 import { describeProblem } from '../../../../src-shared/model/problem.ts';
 import type { RunRecord } from '../../../../src-shared/model/runs/record.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
@@ -8,7 +7,7 @@ import { type CounterTable, portCheckSummary } from '../../../../src-shared/pres
 import { errorSummary } from '../../../../src-shared/presentation/probe-facts.ts';
 import { aboutRun, type Fact, legend } from '../../../../src-shared/presentation/run-facts.ts';
 import { warningTexts } from '../../../../src-shared/presentation/run-labels.ts';
-import { leftOutOf, standingOfRun } from '../../../../src-shared/presentation/standing.ts';
+import { standingOfRun, withWarnings } from '../../../../src-shared/presentation/standing.ts';
 import { figureSections, type Section } from '../../../reports/run/figure-sections.ts';
 import { apart, verdictLines } from './judging-view.ts';
 import { type Paint, printable, printableLines, type Style, statusStyles, table, wrap } from './terminal-text.ts';
@@ -69,8 +68,6 @@ export function summaryLines(
   const warnings = warningTexts(record);
   const standing = standingOfRun(record, verdict);
   const style = statusStyles[standing.status];
-  const cautioned =
-    warnings.length > 0 ? `${leftOutOf(record) ? ',' : ''} with ${counted(warnings.length, 'warning')}` : '';
   const title = name === '' || name === id ? id : `${name}, run ${id}`;
   const blocks = [
     [paint('bold', printable(title)), ...factLines(aboutRun(record), paint, width)],
@@ -82,7 +79,7 @@ export function summaryLines(
     noticeLines('Cause', style, problems.map(describeProblem), paint, width),
     verdictLines(verdict, paint),
     [
-      `${paint('bold', paint(style, printable(standing.text)))}${standing.status === 'pass' ? cautioned : ''}. Results are in ${printable(path)}`,
+      `${paint('bold', paint(style, printable(standing.text)))}${withWarnings(standing, warnings.length)}. Results are in ${printable(path)}`,
     ],
   ];
   return apart(blocks);

@@ -1,6 +1,5 @@
 // A size sweep as lines for people. Its columns have fixed widths, so that a row can be printed as it finishes.
 
-import { counted } from '../../../../src-shared/common/units.ts';
 import type { SizeRow, SizeSweep } from '../../../../src-shared/model/sizes.ts';
 import type { Verdict } from '../../../../src-shared/model/verdict.ts';
 import {
@@ -17,7 +16,7 @@ import {
   slowestOfSize,
   standingOfSizes,
 } from '../../../../src-shared/presentation/size-table.ts';
-import { judgedStanding } from '../../../../src-shared/presentation/standing.ts';
+import { judgedStanding, withWarnings } from '../../../../src-shared/presentation/standing.ts';
 import { apart, verdictLines } from './judging-view.ts';
 import { factLines, noticeLines } from './run-summary.ts';
 import { type Paint, printable, statusStyles, wrap } from './terminal-text.ts';
@@ -67,8 +66,9 @@ export function linesAfterSizes(
 ): string[] {
   const findings = findingsOfSizes(sweep);
   const warnings = findingTexts(findings, 'warn');
-  const { status, text } = judgedStanding(standingOfSizes(sweep), verdict);
-  const cautioned = status === 'pass' && warnings.length > 0 ? ` with ${counted(warnings.length, 'warning')}` : '';
+  const standing = judgedStanding(standingOfSizes(sweep), verdict);
+  const { status, text } = standing;
+  const cautioned = withWarnings(standing, warnings.length);
   const blocks = apart([
     notesOfSizes(sweep).flatMap((note) => wrap(printable(note), width).map((line) => paint('dim', line))),
     noticeLines('Warnings', 'yellow', warnings, paint, width),
