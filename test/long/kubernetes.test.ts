@@ -80,7 +80,8 @@ describe.skipIf(skipBecause(whyNoKubernetes()))("in the example DaemonSet's pods
   ])('an agent that gets SIG%s is named', async (signal, message) => {
     const { finished, saved } = await midRun(60);
     const [, pod] = pods();
-    expect(inPod(pod, `kill -${signal} $(pidof node)`)).toBe('');
+    // kubectl may also log the closing of its own WebSocket.
+    expect(inPod(pod, `kill -${signal} $(pidof node) && echo signalled`)).toMatch(/^signalled$/m);
     expect((await finished).status).toBe(1);
     expect(saved().record.problems[0]).toMatchObject({
       host: `${NODE}+${pod}`,
