@@ -49,7 +49,7 @@ function refresh<Name extends CallName>(name: Name, args?: Partial<ArgsOf<Name>>
 useConnection.subscribe(({ generation }, before) => generation !== before.generation && refreshAll());
 // The user may be back from a terminal, where they made a run or changed a list.
 window.addEventListener('focus', () => {
-  for (const name of ['records.list', 'hosts.lists', 'hosts.list'] as const) refresh(name);
+  for (const name of ['records.list', 'hosts.lists', 'hosts.list', 'experiments.library'] as const) refresh(name);
 });
 
 subscribe('app.activitiesChanged', () => {
@@ -72,6 +72,7 @@ subscribe('records.changed', () => {
   ] as const)
     refresh(name);
 });
+subscribe('experiments.libraryChanged', () => refresh('experiments.library'));
 subscribe('hosts.listsChanged', () => {
   refresh('hosts.lists');
   refresh('hosts.takenOut');

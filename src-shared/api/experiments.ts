@@ -3,7 +3,7 @@ import type { Diagnostic } from '../model/experiment/diagnostic.ts';
 import type { ExperimentOverview } from '../model/experiment/overview.ts';
 import type { Problem } from '../model/problem.ts';
 import type { Experiment, TrafficType } from '../wire/generated/messages.ts';
-import { call, noArgs, pickedFile } from './define.ts';
+import { call, event, noArgs, pickedFile } from './define.ts';
 import { editRequest, replaces, someText, textDraft } from './drafts.ts';
 import { MAX_NAME_LENGTH } from './limits.ts';
 
@@ -62,6 +62,7 @@ export const experimentsApi = {
   }>(),
   readFile: call(pickedFile).returns<{ name: string; text: string }>(),
   library: call(noArgs).returns<Library>(),
+  libraryChanged: event<null>(),
   /** False, with nothing written, if the name is taken, unless `replace` is set or the saved text is `over`. */
   save: call(
     z.object({ name, text: z.string(), replace: z.boolean(), over: z.string().optional() }),

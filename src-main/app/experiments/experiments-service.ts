@@ -15,6 +15,7 @@ import { readLibrary, removeExperiment, saveExperiment } from './experiment-libr
 export function experimentsService(context: AppContext, reader: JobThread): Service<'experiments'> {
   // Two pages' saves must not both find the library as they expect it.
   const inTurn = pLimit(1);
+  const changed = (): void => context.emit('experiments.libraryChanged', null);
   return {
     ...draftCalls(context, 'draft.json', formats.experimentDraft, draft),
     analyse: (request) => reader.ask('analyse', request),
@@ -28,7 +29,7 @@ export function experimentsService(context: AppContext, reader: JobThread): Serv
       return { name: parse(file.name).name.slice(0, MAX_NAME_LENGTH), text };
     },
     library: () => readLibrary(reader),
-    save: (request) => inTurn(saveExperiment, request),
-    remove: ({ name }) => removeExperiment(name),
+    save: (request) => inTurn(saveExperiment, request).finally(changed),
+    remove: ({ name }) => removeExperiment(name).finally(changed),
   };
 }

@@ -10,7 +10,7 @@ import { configFields } from '../../parts/experiment/schema.ts';
 import { DraftNotices } from '../../parts/form/form-panel.tsx';
 import { TextPanel } from '../../parts/form/text-panel.tsx';
 import { Edited, type EditedText } from '../../parts/form/values.ts';
-import { call } from '../../platform/api.ts';
+import { call, subscribe } from '../../platform/api.ts';
 import { isEdited } from '../../state/drafts/model.ts';
 import { draftOf } from '../../state/edit-experiment.ts';
 import { experimentDraft, useExperiment } from '../../state/experiment-store.ts';
@@ -49,9 +49,40 @@ async function resume(): Promise<void> {
   experimentDraft.open(draftOf(example));
 }
 
-function SaveState({ draft: { name, savedAs } }: { draft: Draft }): ReactNode {
+/** Another tab may save over the draft, or delete it. A cached library would lag behind this tab's own save. */
+function useIsOverwritten({ savedAs, keptText }: Draft): boolean {
+  const [isOverwritten, setIsOverwritten] = useState(false);
+  useEffect(() => {
+    if (savedAs === null) return;
+    let latest = 0;
+    async function compare(): Promise<void> {
+      const turn = ++latest;
+      // A library that cannot be read is the Library dialog's to report.
+      const library = await call('experiments.library').catch(() => null);
+      if (!library || turn !== latest) return;
+      const entries = library.saved.filter(({ name }) => name === savedAs);
+      setIsOverwritten(!entries.some(({ text }) => text === keptText));
+      // The editor now holds the only copy.
+      if (entries.length === 0) experimentDraft.change({ savedAs: null, keptText: '' });
+    }
+    const check = (): void => void compare();
+    check();
+    const unsubscribe = subscribe('experiments.libraryChanged', check);
+    window.addEventListener('focus', check);
+    return () => {
+      latest++;
+      setIsOverwritten(false);
+      unsubscribe();
+      window.removeEventListener('focus', check);
+    };
+  }, [savedAs, keptText]);
+  return isOverwritten;
+}
+
+function SaveState({ draft }: { draft: Draft }): ReactNode {
+  const isOverwritten = useIsOverwritten(draft);
   if (useExperiment(isEdited)) return <Badge tone="info">Edited</Badge>;
-  return savedAs === name ? (
+  return draft.savedAs === draft.name && !isOverwritten ? (
     <Badge tone="good" icon="check">
       Saved
     </Badge>

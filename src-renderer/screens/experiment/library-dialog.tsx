@@ -78,7 +78,7 @@ export function LibraryDialog({ onClose }: { onClose: () => void }): ReactNode {
           entries={saved}
           empty={length > 0 ? 'None match.' : 'Nothing yet. Start from a template, give it a name, and press Save.'}
           onOpen={open}
-          onRemove={({ name }) => attempt(() => remove(name).then(library.reload))}
+          onRemove={({ name }) => attempt(() => remove(name))}
         />
         <Shelf title="Templates" entries={examples} empty="None match." onOpen={open} />
       </div>
