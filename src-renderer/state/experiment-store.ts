@@ -1,8 +1,10 @@
 import type { Analysis, Draft } from '../../src-shared/api/experiments.ts';
+import { MAX_NAME_LENGTH } from '../../src-shared/api/limits.ts';
 import { call } from '../platform/api.ts';
 import { createDraftStore } from './drafts/draft-store.ts';
 import { keptStore } from './kept.ts';
-import { useSetUp } from './set-up-store.ts';
+import type { ChosenExperiment } from './run-request.ts';
+import { leaveDraft, useSetUp } from './set-up-store.ts';
 
 export const experimentDraft = createDraftStore<Draft, Analysis>('experiment-draft', {
   analyse: (request) => call('experiments.analyse', request),
@@ -26,9 +28,19 @@ export function usePatternIndex(): number {
 
 export const nameOf = ({ name }: Draft): string => name.trim() || 'Untitled';
 
+/** Two experiments may have one text, so the name counts too. */
+export function holds(draft: Draft | null, other: ChosenExperiment | null): boolean {
+  if (!draft || draft.text !== other?.text) return false;
+  return nameOf(draft) === other.name.slice(0, MAX_NAME_LENGTH).trim();
+}
+
 useExperiment.subscribe(({ draft, opened }, before) => {
-  if (opened !== before.opened) return choosePattern(0);
-  // The Run screen must not keep an old version of what is being edited, under the same name.
-  if (draft && draft !== before.draft && useSetUp.getState().handed?.text === before.draft?.text)
+  const isHanded = holds(before.draft, useSetUp.getState().handed);
+  if (opened !== before.opened) {
+    choosePattern(0);
+    if (before.draft) leaveDraft(before.draft, isHanded);
+  } else if (draft && draft !== before.draft && isHanded) {
+    // The Run screen must not keep an old version of what is being edited, under the same name.
     useSetUp.setState({ handed: { name: nameOf(draft), text: draft.text } });
+  }
 });

@@ -1,4 +1,5 @@
 // The choices for the next study. Every screen that starts one shares its hosts and device.
+import type { Draft } from '../../src-shared/api/experiments.ts';
 import type { StudyTarget } from '../../src-shared/api/hosts.ts';
 import { innerRunOf } from '../../src-shared/api/inner-runs.ts';
 import { FILE_PREFIX } from '../../src-shared/api/limits.ts';
@@ -12,9 +13,10 @@ import { useQuery } from '../platform/hooks.ts';
 import { keptStore } from './kept.ts';
 import { rejoin, useLive } from './live-store.ts';
 import { navigate } from './router.ts';
-import { type ChosenExperiment, requestRun, useRunRequest } from './run-request.ts';
+import { type ChosenExperiment, requestRun } from './run-request.ts';
 
 export const HANDED = 'handed';
+export const DRAFT = 'draft';
 const LAST_TARGET = 'last-target';
 
 /** What is laid over one test or experiment, and holds for no other. */
@@ -95,20 +97,48 @@ export function changeRunOptions(key: string, changes: Partial<RunOptions>): voi
   }));
 }
 
-useRunRequest.subscribe(({ experiment }) => experiment && changeRunOptions(HANDED, NO_OPTIONS));
-
 export const offerKey = (shelf: string, name: string): string => `${shelf} ${name}`;
 
-/** An experiment that has just been saved is the one to run next, and no other version stays on offer under its name. */
-export function chooseSaved({ name, text }: ChosenExperiment): void {
-  const { handed, chosenKey } = useSetUp.getState();
-  // It keeps its time and tags.
-  if (chosenKey === HANDED && handed?.text === text) return useSetUp.setState({ test: 'experiment' });
+/** What has been set for the editor's experiment, on whichever shelf it was chosen. */
+function optionsOfDraft({ name, text }: ChosenExperiment): RunOptions {
+  const { handed, chosenKey, options } = useSetUp.getState();
+  const isHanded = handed?.name === name && handed.text === text;
+  const keys = [...(isHanded ? [HANDED] : []), DRAFT, offerKey('Saved', name), offerKey('Examples', name)];
+  return options[keys.includes(chosenKey) ? chosenKey : isHanded ? HANDED : DRAFT] ?? NO_OPTIONS;
+}
+
+export function runDraft(experiment: ChosenExperiment): void {
+  changeRunOptions(HANDED, optionsOfDraft(experiment));
+  requestRun(experiment);
+}
+
+/** The editor has opened another text. Changes that were discarded with the old one must not stay on offer. */
+export function leaveDraft({ name, keptText, savedAs }: Draft, isHanded: boolean): void {
+  changeRunOptions(DRAFT, NO_OPTIONS);
+  if (!isHanded) return;
+  const { chosenKey, options } = useSetUp.getState();
   useSetUp.setState({
-    test: 'experiment',
-    chosenKey: offerKey('Saved', name),
-    handed: handed?.name === name ? null : handed,
+    handed: savedAs === null && keptText ? { name: name.trim() || 'Untitled', text: keptText } : null,
   });
+  if (savedAs === null || chosenKey !== HANDED) return;
+  useSetUp.setState({ chosenKey: offerKey('Saved', savedAs) });
+  changeRunOptions(offerKey('Saved', savedAs), options[HANDED] ?? NO_OPTIONS);
+}
+
+/**
+ * An experiment that has just been saved is the one to run next, and no other version stays on offer under its name.
+ * If it had been saved under another name, it is now another experiment, and takes no time or tags along.
+ */
+export function chooseSaved({ name, text }: ChosenExperiment, formerName: string | null): void {
+  const { handed, chosenKey } = useSetUp.getState();
+  const isSame = formerName === null || formerName === name;
+  if (isSame && chosenKey === HANDED && handed?.name === name && handed.text === text)
+    return useSetUp.setState({ test: 'experiment' });
+  const key = offerKey('Saved', name);
+  if (!isSame) changeRunOptions(key, NO_OPTIONS);
+  else if (formerName === null || chosenKey === DRAFT) changeRunOptions(key, optionsOfDraft({ name, text }));
+  changeRunOptions(DRAFT, NO_OPTIONS);
+  useSetUp.setState({ test: 'experiment', chosenKey: key, handed: handed?.name === name ? null : handed });
 }
 
 /** Opens the set-up, unless a run is going on, which is then shown. */
@@ -146,6 +176,6 @@ export async function offerAgain({ id, record }: OpenedRun, isKept: boolean): Pr
   } finally {
     // If its hosts are not known, the config is still of use, and the problem asks for them.
     requestRun({ name: record.name || record.id, text });
-    changeRunOptions(HANDED, { tags: record.tags.join(', '), criteria });
+    changeRunOptions(HANDED, { ...NO_OPTIONS, tags: record.tags.join(', '), criteria });
   }
 }

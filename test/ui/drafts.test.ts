@@ -88,6 +88,87 @@ describe.skipIf(lacks('chromium'))('a draft', () => {
     await screenshots(page, 'run-config');
   });
 
+  test('goes to Run and back as the same experiment, with its own set-up', { timeout: 180_000 }, async () => {
+    const { page, server, field, enter, write, text, button } = await openExperiment();
+    const go = (name: string) => page.getByRole('navigation').getByRole('link', { name, exact: true }).click();
+    const offer = (shelf: string, name: string, tab = page) =>
+      tab.getByRole('group', { name: shelf }).getByRole('radio', { name });
+    const saveAs = async (name: string) => {
+      await field('Name').fill(name);
+      await button('Save').click();
+      await page.getByText('Saved', { exact: true }).waitFor();
+    };
+    const shown = async (shelf: string, name: string) => [
+      await offer(shelf, name).isChecked(),
+      await field('Tags').inputValue(),
+    ];
+
+    // A draft keeps its tags over a new name, and over its first save.
+    await write(config);
+    await go('Run');
+    await offer('In the editor', 'Quick start').check();
+    await field('Tags').fill('first');
+    await button('Edit').click();
+    await field('Name').fill('Baseline');
+    await go('Run');
+    expect(await shown('In the editor', 'Baseline')).toEqual([true, 'first']);
+    await button('Edit').click();
+    await saveAs('Baseline');
+    await saveAs('Trial');
+
+    // Edit tells two experiments with one text apart, and the editor's Run keeps the set-up.
+    await go('Run');
+    await offer('Saved', 'Baseline').check();
+    for (const size of ['8K', '16K']) {
+      await button('Edit').click();
+      expect(await field('Name').inputValue()).toBe('Baseline');
+      await enter('Message size', size);
+      await button('Run').click();
+      expect(await shown('Chosen', 'Baseline')).toEqual([true, 'first']);
+    }
+
+    await button('Edit').click();
+    await field('Message size').fill('64 kilo');
+    await go('Run');
+    await page.getByText('"64 kilo" cannot be used for Message size').waitFor();
+
+    // Discarded changes are no longer on offer.
+    await go('Experiment');
+    await button('Library').click();
+    await page.getByRole('region', { name: 'Saved' }).getByText('Baseline').click();
+    await button('Discard').click();
+    await poll(text).toBe(config);
+    await go('Run');
+    expect(await shown('Saved', 'Baseline')).toEqual([true, 'first']);
+    expect(await offer('Chosen', 'Baseline').count()).toBe(0);
+
+    // Under another name it is another experiment.
+    await button('Edit').click();
+    await button('Run').click();
+    await button('Edit').click();
+    await write(plain);
+    await saveAs('Unrelated');
+    await go('Run');
+    expect(await shown('Saved', 'Unrelated')).toEqual([true, '']);
+    expect(await page.getByRole('radio', { name: 'Unrelated' }).count()).toBe(1);
+
+    // What another tab saves or deletes shows on both screens.
+    const tab = await page.context().newPage();
+    await tab.goto(page.url().replace(/#.*/, '#/experiment'));
+    const other = partsOf(tab, server.home);
+    await other.enter('Measured time', '7 s');
+    await other.button('Save').click();
+    await page.locator('.stat', { hasText: 'Duration' }).getByText(/^7/).waitFor();
+    await go('Experiment');
+    await page.getByText('Not saved', { exact: true }).waitFor();
+    await other.button('Library').click();
+    await other.button('Delete Unrelated').click();
+    await other.button('Delete').click();
+    await page.getByText('Edited', { exact: true }).waitFor();
+    await go('Run');
+    await page.getByText('The experiment that you chose is gone.').waitFor();
+  });
+
   test('is its own in each tab, and neither overwrites the other', async () => {
     const first = await openExperiment();
     await first.write(config);

@@ -116,6 +116,9 @@ describe.skipIf(lacks('chromium'))('running an experiment in the app', () => {
     await page.getByRole('radio', { name: 'Quick start' }).check();
     expect(await form()).toEqual(['', '']);
     await page.getByRole('group', { name: 'Chosen' }).getByRole('radio').check();
+    await page.getByRole('button', { name: 'Edit', exact: true }).click();
+    await page.getByRole('button', { name: 'Run', exact: true }).click();
+    await page.getByRole('group', { name: 'Chosen' }).waitFor();
     await page.reload();
     expect(await form()).toEqual(['300 ms', 'rack 4, nightly']);
     expect(await page.getByLabel('Device').inputValue()).toBe('tcp');

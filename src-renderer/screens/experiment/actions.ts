@@ -3,8 +3,7 @@ import { isError } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { call, download, pickFile } from '../../platform/api.ts';
 import { draftOf } from '../../state/edit-experiment.ts';
 import { experimentDraft, nameOf, useExperiment } from '../../state/experiment-store.ts';
-import { requestRun } from '../../state/run-request.ts';
-import { chooseSaved } from '../../state/set-up-store.ts';
+import { chooseSaved, runDraft } from '../../state/set-up-store.ts';
 import { confirmed } from '../../ui/dialog.tsx';
 import { announce } from '../../ui/toasts.tsx';
 
@@ -38,7 +37,7 @@ export const save = withFinished(async ({ name, text, keptText, savedAs }) => {
     await call('experiments.save', { name, text, replace: true });
   }
   experimentDraft.change({ name, keptText: text, savedAs: name });
-  chooseSaved({ name, text });
+  chooseSaved({ name, text }, savedAs);
   announce(`Saved "${name}" in the library.`);
 });
 
@@ -52,5 +51,5 @@ export async function remove(name: string): Promise<void> {
 export const run = withFinished(({ name, text }) => {
   const error = useExperiment.getState().analysis?.diagnostics.find(isError);
   if (error) experimentDraft.pointAt(error);
-  else requestRun({ name, text });
+  else runDraft({ name, text });
 });

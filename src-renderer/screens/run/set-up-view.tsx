@@ -8,12 +8,12 @@ import { readWholeNs } from '../../parts/experiment/notations.ts';
 import { Overview } from '../../parts/experiment/overview/overview-panel.tsx';
 import { useQuery } from '../../platform/hooks.ts';
 import { editExperiment } from '../../state/edit-experiment.ts';
-import { useExperiment } from '../../state/experiment-store.ts';
+import { holds, nameOf, useExperiment } from '../../state/experiment-store.ts';
 import type { ChosenExperiment } from '../../state/run-request.ts';
-import { HANDED, offerKey, useRunOptions, useSetUp } from '../../state/set-up-store.ts';
+import { DRAFT, HANDED, offerKey, useRunOptions, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Panel, Screen } from '../../ui/layout.tsx';
-import { ProblemList } from '../../ui/notice.tsx';
+import { Notice, ProblemList } from '../../ui/notice.tsx';
 import { Loaded, Loading } from '../../ui/states.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import { LaunchForm, testRequestOf } from './launch-form.tsx';
@@ -25,19 +25,10 @@ function offersOf({ saved, examples }: Library, draft: Draft | null, handed: Cho
   const shelved = (shelf: string, entries: LibraryEntry[]): Offer[] =>
     entries.map((entry) => ({ ...entry, shelf, key: offerKey(shelf, entry.name) }));
   const library = [...shelved('Saved', saved), ...shelved('Examples', examples)];
-  const isNew = draft && ![...library, handed].some((other) => other?.text === draft.text);
+  const isNew = draft && ![...library, handed].some((other) => holds(draft, other));
   return [
     ...(handed ? [{ ...handed, key: HANDED, shelf: 'Chosen' }] : []),
-    ...(isNew
-      ? [
-          {
-            name: draft.name.trim() || 'Untitled',
-            text: draft.text,
-            key: `draft ${draft.name}`,
-            shelf: 'In the editor',
-          },
-        ]
-      : []),
+    ...(isNew ? [{ name: nameOf(draft), text: draft.text, key: DRAFT, shelf: 'In the editor' }] : []),
     ...library,
   ];
 }
@@ -75,6 +66,8 @@ function lasting(overview: ExperimentOverview, experimentNs: number): Experiment
 function Preview({ experiment }: { experiment: Offer }): ReactNode {
   const [patternIndex, setPatternIndex] = useState(0);
   const timeNs = readWholeNs(useRunOptions(experiment.key).time.trim());
+  const { draft, typed } = useExperiment();
+  const unused = holds(draft, experiment) ? Object.entries(typed) : [];
   const edit = (
     <Button
       variant="quiet"
@@ -86,6 +79,14 @@ function Preview({ experiment }: { experiment: Offer }): ReactNode {
   );
   return (
     <Panel title={experiment.name} actions={edit} className="overview">
+      {unused.map(
+        ([control, { text, label, outcome }]) =>
+          typeof outcome === 'string' && (
+            <Notice key={control} tone="warning">
+              "{text}" cannot be used for {label}, so this would run without it. {outcome}
+            </Notice>
+          ),
+      )}
       <Loaded query={useQuery('experiments.analyse', { text: experiment.text })}>
         {({ overview, blocks, diagnostics }) =>
           overview ? (
@@ -119,13 +120,18 @@ function Chooser({ library, draft }: { library: Library; draft: Draft | null }):
   const { handed, chosenKey, test } = setUp;
   const preview = useQuery('sizes.preview', testRequestOf(setUp, test === 'experiment' ? 'bw' : test));
   const offers = offersOf(library, draft, handed);
-  const chosen = test === 'experiment' ? (offers.find(({ key }) => key === chosenKey) ?? offers[0]) : undefined;
+  // A draft that is on another shelf too is offered only there.
+  const asked = offers.find((offer) => (chosenKey === DRAFT ? holds(draft, offer) : offer.key === chosenKey));
+  const chosen = test === 'experiment' ? (asked ?? offers[0]) : undefined;
   return (
     <div className="set-up">
       <LaunchForm experiment={chosen} mistakes={test === 'experiment' ? undefined : preview.value?.mistakes} />
       {chosen ? <Preview key={chosen.key} experiment={chosen} /> : <TestPreviewPanel query={preview} />}
       <Panel title="Experiments">
         <ProblemList problems={library.problems} tone="warning" />
+        {chosen && chosenKey && !asked && (
+          <Notice tone="warning">The experiment that you chose is gone. "{chosen.name}" is chosen in its place.</Notice>
+        )}
         <Shelves offers={offers} chosen={chosen} />
       </Panel>
     </div>

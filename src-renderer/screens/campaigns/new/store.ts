@@ -45,7 +45,8 @@ export function openDraft({ name, text, folder }: Omit<CampaignDraft, 'keptText'
 export async function editCampaign(name: string, text: string): Promise<void> {
   // The editor may not have been shown since the restart, and its draft is then only on disk.
   await campaignDraft.load();
-  const isOpen = useCampaign.getState().draft?.text === text;
+  const { draft } = useCampaign.getState();
+  const isOpen = draft?.text === text && draft.name === name;
   if (isOpen || (await openDraft({ name, text, folder: '' }))) navigate('campaigns', { path: ['new'] });
 }
 
