@@ -105,7 +105,7 @@ async function repeatedRun(record: RecordOf<'run'>, request: RerunRequest): Prom
     : await criteriaFor({ ...request, probes }, [candidateOf(experiment)]);
   if (heldTo && !criteria) {
     const message = `The earlier run was held to ${heldTo.thresholds.join(' and ')}, and this one is held to no threshold.`;
-    warnings.push({ kind: 'measurement', code: 'thresholds-not-repeated', message, remedy: 'Give --threshold again.' });
+    warnings.push({ kind: 'measurement', code: 'thresholds-not-repeated', message });
   }
 
   const given = request.target;
