@@ -25,6 +25,10 @@ export function useKept<Value>(key: string, initial: Value): [Value, (value: Val
   return [kept === undefined ? initial : kept, (value) => useValues.setState({ [key]: value })];
 }
 
+export function copyKept(from: string, to: string): void {
+  useValues.setState((values) => ({ [to]: values[from] }));
+}
+
 interface Parting<Needed, Spare> {
   needed: Needed;
   /** Left out where the browser has no room for it. */

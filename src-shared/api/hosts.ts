@@ -14,6 +14,7 @@ import type { Problem } from '../model/problem.ts';
 import { sshClients } from '../model/target.ts';
 import type { DiagnosisDigest } from '../presentation/diagnosis-digest.ts';
 import { call, event, noArgs, pickedFile } from './define.ts';
+import { MOST_LOCAL_FOLLOWERS } from './limits.ts';
 
 function fabricNumber(name: FabricNumber): z.ZodOptional<z.ZodInt> {
   const [least, most] = fabricNumberRanges[name];
@@ -39,7 +40,7 @@ const absences = { exclude: z.array(z.string()).optional(), skipFailedHosts: z.b
 
 /** Where followers run: on this computer, or on the hosts of a saved list. */
 export const runTarget = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('local'), fabric }),
+  z.object({ kind: z.literal('local'), fabric, followers: z.int().min(2).max(MOST_LOCAL_FOLLOWERS).optional() }),
   z.object({ kind: z.literal('list'), name: z.string(), fabric, ...absences }),
 ]);
 export type RunTarget = z.infer<typeof runTarget>;

@@ -7,3 +7,5 @@ export const MAX_COMPARED_RUNS = 8;
 
 /** The start of the id of a record that was opened from a file. */
 export const FILE_PREFIX = 'file:';
+
+export const MOST_LOCAL_FOLLOWERS = 256;

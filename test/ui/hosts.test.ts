@@ -174,6 +174,7 @@ describe.skipIf(lacks('chromium'))('the Hosts screen', () => {
     storeList(home, 'a', [{ name: 'one' }]);
     storeList(home, 'newer', [{ name: 'two' }], 99);
     const { page } = await openApp('hosts', { env: { VERBSLAB_HOME: home } });
+    await page.getByLabel('Device', { exact: true }).selectOption('tcp');
     await button(page, 'Rename the list').click();
     await page.keyboard.type('newer\n');
     await page.getByText('There is already a host list "newer".').waitFor();
@@ -181,6 +182,8 @@ describe.skipIf(lacks('chromium'))('the Hosts screen', () => {
     await page.keyboard.press('Enter');
     await page.getByRole('heading', { level: 1, name: 'b', exact: true }).waitFor();
     expect([existsSync(join(home, 'host-lists/a.json')), storedHosts(home, 'b')]).toEqual([false, [{ name: 'one' }]]);
+
+    expect(await page.getByLabel('Device', { exact: true }).inputValue()).toBe('tcp');
 
     const picked = async () => [
       await page.getByLabel('Hosts', { exact: true }).inputValue(),

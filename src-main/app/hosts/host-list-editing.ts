@@ -1,4 +1,5 @@
 // What the Hosts screen does to a list's hosts. Pure.
+import { isDeepStrictEqual } from 'node:util';
 import type { HostsSource, TypedSettings } from '../../../src-shared/api/hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import type { HostEntry, HostField, HostListReading } from '../../../src-shared/model/hosts/host-list.ts';
@@ -71,10 +72,15 @@ export function withSettings(
 /** Hosts that were taken out, in order, with where each stood. */
 export type Removal = { index: number; host: HostEntry }[];
 
-/** Each goes back to its place in the list as it is now. One whose name has come back since keeps its newer settings. */
+/** Each goes back to its place in the list as it is now, unless it is there already. */
 export function withPutBack(hosts: readonly HostEntry[], removal: Removal): HostEntry[] {
-  const present = new Set(hosts.map(({ name }) => name.toLowerCase()));
+  const present = new Map(hosts.map((host) => [host.name.toLowerCase(), host]));
   const whole = [...hosts];
-  for (const { index, host } of removal) if (!present.has(host.name.toLowerCase())) whole.splice(index, 0, host);
+  for (const { index, host } of removal) {
+    const namesake = present.get(host.name.toLowerCase());
+    if (!namesake) whole.splice(index, 0, host);
+    else if (!isDeepStrictEqual(namesake, host))
+      throw inputError(`Nothing was put back: the list has another ${host.name} now.`, 'Rename that one first.');
+  }
   return whole;
 }

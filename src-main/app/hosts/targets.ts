@@ -28,7 +28,8 @@ async function listToRunOn(name: string): ReturnType<typeof loadHostList> {
 
 async function placeOf(chosen: StudyTarget): Promise<Target> {
   const fabric = fabricOf(chosen);
-  if (chosen.kind === 'local') return localTarget(fabric);
+  if (chosen.kind === 'local')
+    return { ...localTarget(fabric), ...(chosen.followers && { followers: chosen.followers }) };
   const absences = absencesOf(chosen);
   if (chosen.kind === 'record')
     return targetForRepeat(await findRecord(chosen.id, recordKinds), { ...NO_PLACE, fabric, ...absences });
@@ -47,8 +48,8 @@ export async function usableTargetOf(chosen: StudyTarget): Promise<Target> {
 
 export async function choiceOfTarget(record: StoredRecord): Promise<StudyTarget> {
   const target = await targetForRepeat(record, NO_PLACE);
-  const { description, fabric, remote } = target;
-  if (!remote) return { kind: 'local', fabric };
+  const { description, fabric, remote, followers } = target;
+  if (!remote) return { kind: 'local', fabric, followers };
   const names = (await savedListNames()).sort((a, b) => Number(b === description) - Number(a === description));
   for (const name of names) {
     const list = await loadHostList(name).catch(() => null);

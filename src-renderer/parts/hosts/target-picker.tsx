@@ -80,12 +80,13 @@ function Extras<Chosen extends StudyTarget>({ value, onChange, disabled }: Picke
   const { exclude = [], skipFailedHosts = false } = value.kind === 'local' ? {} : value;
   const given = Object.entries(settings).map(([field, set]) => `${hostFields[field as HostField].title} ${set}`);
   const sentences = [
+    value.kind === 'local' && value.followers && `With ${value.followers} followers.`,
     exclude.length > 0 && `Without ${listSome(exclude)}.`,
     skipFailedHosts && 'Hosts that fail are left out.',
     given.length > 0 && `With ${given.join(', ')}.`,
   ].filter(Boolean);
   if (sentences.length === 0) return null;
-  const plain = { ...value, exclude: undefined, skipFailedHosts: undefined, fabric: { device } };
+  const plain = { ...value, exclude: undefined, skipFailedHosts: undefined, followers: undefined, fabric: { device } };
   // An earlier run's hosts come with its settings, which only other hosts are free of.
   const clear = value.kind !== 'record' && (
     <Button disabled={disabled} onClick={() => onChange(plain)}>

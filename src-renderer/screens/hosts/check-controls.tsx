@@ -16,6 +16,8 @@ interface CheckProps {
   onStart?: () => void;
 }
 
+export const deviceKey = (list: string | null): string => `device of ${JSON.stringify(list)}`;
+
 /** The device to check for, and one button that starts and stops, so that the focus stays on it. */
 export function CheckControls({ list, visit, automatic, disabled, onStart }: CheckProps): ReactNode {
   const shared = useSetUp((setUp) => setUp.target);
@@ -23,7 +25,7 @@ export function CheckControls({ list, visit, automatic, disabled, onStart }: Che
     target.kind === 'list' ? target.name === list : isTargetChosen && target.kind === 'local' && list === null,
   );
   // Looking at other hosts does not change where the next study runs.
-  const [own, setOwn] = useKept<{ device?: string } | undefined>(`device of ${JSON.stringify(list)}`, undefined);
+  const [own, setOwn] = useKept<{ device?: string } | undefined>(deviceKey(list), undefined);
   const device = isShared ? shared.fabric?.device : own ? own.device : (visit?.device ?? undefined);
   const target = targetAt(list, device);
   function chooseDevice(next: string | undefined): void {

@@ -3,6 +3,7 @@ import { listSome } from '../../../src-shared/common/many-hosts.ts';
 import { counted } from '../../../src-shared/common/units.ts';
 import { call } from '../../platform/api.ts';
 import { useQuery } from '../../platform/hooks.ts';
+import { copyKept } from '../../state/kept.ts';
 import { navigate, setQuery, useRoute } from '../../state/router.ts';
 import { chooseTarget, useSetUp } from '../../state/set-up-store.ts';
 import { Button } from '../../ui/button.tsx';
@@ -14,7 +15,7 @@ import { Notice } from '../../ui/notice.tsx';
 import { EmptyState, Loaded } from '../../ui/states.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { attempt } from '../../ui/toasts.tsx';
-import { CheckControls } from './check-controls.tsx';
+import { CheckControls, deviceKey } from './check-controls.tsx';
 import { discard, move } from './entries.ts';
 import { SettingsTab } from './settings-tab.tsx';
 import { changeTicks, useTicks } from './ticks.ts';
@@ -33,10 +34,12 @@ function NameDialog({ list, action, onClose }: { list: string; action: Naming; o
   const ticks = useTicks(list);
   async function duplicate(): Promise<void> {
     await call('hosts.duplicate', { name: list, to });
+    copyKept(deviceKey(list), deviceKey(to));
     navigate('hosts', { path: [to] });
   }
   async function rename(): Promise<void> {
     await call('hosts.rename', { name: list, to });
+    copyKept(deviceKey(list), deviceKey(to));
     move((entry) => entry.list === list, { list: to });
     changeTicks(to, () => ticks);
     changeTicks(list, () => []);

@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { MOST_LOCAL_FOLLOWERS } from '../../../../src-shared/api/limits.ts';
 import type { FabricNumber, HostListReading } from '../../../../src-shared/model/hosts/host-list.ts';
 import type { FabricSettings } from '../../../../src-shared/model/hosts/inventory.ts';
 import { inputError, messageOf } from '../../../../src-shared/model/problem.ts';
@@ -63,7 +64,6 @@ export interface TargetOptions extends FabricOptions, SshOptions, PodOptions, Ab
 const SSH_ONLY = ['hosts', 'sshConfig', 'identity', 'knownHosts', 'acceptNewHostKeys', 'sshClient'];
 
 /** Each is a process. */
-const MOST_LOCAL_FOLLOWERS = 256;
 
 export const HOSTS_HELP = "a saved list's name, a file, or a range such as ops@gpu[01-16]";
 
