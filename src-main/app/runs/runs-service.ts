@@ -1,4 +1,3 @@
-import { innerRunOf } from '../../../src-shared/api/inner-runs.ts';
 import type { StartRequest } from '../../../src-shared/api/runs.ts';
 import { runActivity } from '../../../src-shared/api/screen-titles.ts';
 import { describeDiagnostic, isError } from '../../../src-shared/model/experiment/diagnostic.ts';
@@ -8,11 +7,8 @@ import type { Experiment } from '../../../src-shared/wire/generated/messages.ts'
 import { prune } from '../../automation/prune.ts';
 import { completed } from '../../experiment/experiment.ts';
 import { readConfig } from '../../experiment/read-config.ts';
-import { criteriaAgain } from '../../findings/criteria-again.ts';
 import { parseThreshold } from '../../findings/threshold.ts';
-import { combinationOf } from '../../results/sizes/stored-sizes.ts';
 import { headingOf, listRuns } from '../../results/store/history.ts';
-import { verdictOfRecord } from '../../results/store/open-record.ts';
 import { runStudy } from '../../studies/run.ts';
 import type { AppContext, Service } from '../context.ts';
 import { usableTargetOf } from '../hosts/targets.ts';
@@ -51,7 +47,7 @@ export function runsService(context: AppContext, { records, studies }: Shared): 
       const history = await listRuns();
       for (const [id, { record }] of records.files) {
         if (record.kind !== 'run') continue;
-        const { standing } = await openedRun(id, record);
+        const { standing } = await openedRun(records.sourceOf(id), record);
         history.runs.unshift({ ...headingOf(record.run.record, record.path), id, standing });
       }
       return history;
@@ -64,14 +60,7 @@ export function runsService(context: AppContext, { records, studies }: Shared): 
     },
     open: records.reading('run'),
     config: records.reading('config'),
-    async criteria({ id }) {
-      const inner = innerRunOf(id);
-      const record = await records.open(inner?.holderId ?? id, inner ? ['sizes', 'search'] : ['run']);
-      if (record.kind !== 'search')
-        return criteriaAgain(await verdictOfRecord(record), inner && combinationOf(inner.key));
-      const step = record.search.steps.find(({ number }) => number === inner?.key);
-      return step?.purpose === 'flat-out' ? null : record.search.criteria;
-    },
+    criteria: records.reading('criteria'),
     series: records.reading('series'),
     flows: records.reading('flows'),
     queuePairs: records.reading('queuePairs'),
