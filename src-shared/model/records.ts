@@ -57,6 +57,8 @@ export interface RecordHeading extends Labelled {
   isResumable: boolean;
   /** The campaign that a run is a point of. */
   partOf: string | null;
+  /** Of all but a run and a campaign, whose runs' headings have them. */
+  hosts?: string[];
   /** Of a run or a size sweep. */
   traffic?: TrafficHeading;
 }

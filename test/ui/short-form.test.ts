@@ -87,6 +87,10 @@ describe.skipIf(lacks('chromium') || lacksSshd())("the Run screen's short form",
     await page.locator('.screen > header').getByText('flat out').waitFor();
     await page.goBack();
     await page.getByRole('gridcell', { name: '2', exact: true }).click();
+    await page.getByRole('tab', { name: 'Overview' }).waitFor();
+    await button(page, 'Compare').click();
+    await page.getByText('Tick another run to compare with.').waitFor();
+    await page.goBack();
     await button(page, 'Run again').click();
     await page.getByText('Judged as before, by p99<=1s').waitFor();
   });

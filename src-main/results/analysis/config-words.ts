@@ -81,6 +81,7 @@ export function valueTexts(path: string, values: readonly (string | null)[]): st
     if (/(description|names|gpu)$/.test(path)) return value;
     if (unit) return isExact ? `${Number.parseFloat(value)} ${unit.exact}` : unit.format(Number.parseFloat(value));
     if (/^\d+$/.test(value)) return formatCount(Number(value));
+    if (/^\d+\.\d+$/.test(value) && !isExact) return String(Number(Number(value).toPrecision(3)));
     if (value.startsWith('RDMA_OP_')) return spelled(value.replace(ENUM_PREFIX, ''));
     return { true: 'yes', false: 'no', '{}': 'set' }[value] ?? spelled(value.replace(ENUM_PREFIX, '').toLowerCase());
   };

@@ -25,7 +25,8 @@ export interface StoredCheck {
   check: FabricCheck;
 }
 
-export type ListedCheck = CheckHeading & Labelled & { devices: string[]; endedAt: string | null; isResumable: boolean };
+export type ListedCheck = CheckHeading &
+  Labelled & { hosts?: string[]; devices: string[]; endedAt: string | null; isResumable: boolean };
 
 /** It holds only while fabric.json is the file that `stamp` describes. */
 export interface StoredHeading {
@@ -94,7 +95,8 @@ export function headingOfCheck(check: FabricCheck): CheckHeading {
 export function listedCheck(check: FabricCheck): ListedCheck {
   const { name = CHECK_NAME, tags, endedAt, members } = check;
   const devices = [...new Set(members.map(({ device }) => device))];
-  return { ...headingOfCheck(check), name, tags, devices, endedAt, isResumable: canResume(check) };
+  const hosts = [...new Set(members.map(({ host }) => host))];
+  return { ...headingOfCheck(check), name, tags, hosts, devices, endedAt, isResumable: canResume(check) };
 }
 
 const { id, startedAt, endedAt, target, quick, state, leader, tags } = fabricCheckSchema.shape;
@@ -113,6 +115,7 @@ const headingSchema: z.ZodType<StoredHeading> = z.object({
     leftOut: z.string().optional(),
     name: z.string(),
     tags,
+    hosts: z.array(z.string()).optional(),
     devices: z.array(z.string()),
     endedAt,
     isResumable: z.boolean(),

@@ -54,7 +54,7 @@ import { labelled, readVerdict } from './side-files.ts';
 // Spares reading every record again. It is made anew whenever it is missing, damaged or another release's.
 const CACHE_FILE = '.headings.json';
 /** Raised whenever the same record would get another heading. */
-const CACHE_REVISION = 4;
+const CACHE_REVISION = 5;
 const READERS = 8;
 
 /** What is known of a record from its own file, before its label and its verdict. */
@@ -133,7 +133,8 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
     const one = await readAcceptance(folder);
     const { id, name, tags, target, startedAt, endedAt } = one;
     const state = { devices: devicesOf(one), standing: standingOfAcceptance(one), isResumable: wasCutShort(one) };
-    return [{ id, name, tags, target, startedAt, endedAt, ...state }, endedAt === null];
+    const hosts = one.hosts.map(({ host }) => host);
+    return [{ id, name, tags, target, hosts, startedAt, endedAt, ...state }, endedAt === null];
   },
   async fabric(folder) {
     const heading = await readListedCheck(folder);
@@ -142,18 +143,18 @@ const readers: { [Kind in RecordKind]: (folder: string) => Promise<[Headings[Kin
   },
   async search(folder) {
     const search = await readSearch(folder);
-    const { id, name, tags, target, devices, startedAt, endedAt, outcome } = search;
+    const { id, name, tags, target, hosts, devices, startedAt, endedAt, outcome } = search;
     const state = { outcome, standing: standingOfSearch(search), isResumable: isCutShort(search) };
     const run = endedAt === null ? null : await runOfStep(folder, search.steps[0]).catch(() => null);
     const traffic = run ? trafficOfRun(run.record) : undefined;
-    return [{ id, name, tags, target, devices, startedAt, endedAt, traffic, ...state }, endedAt === null];
+    return [{ id, name, tags, target, hosts, devices, startedAt, endedAt, traffic, ...state }, endedAt === null];
   },
   async sizes(folder) {
     const sweep = await readSizes(folder);
-    const { id, name, tags, target, devices, startedAt, endedAt, outcome } = sweep;
+    const { id, name, tags, target, hosts, devices, startedAt, endedAt, outcome } = sweep;
     const state = { outcome, standing: standingOfSizes(sweep), isResumable: isCutShort(sweep) };
     const traffic = await trafficOfSizes(folder, sweep);
-    return [{ id, name, tags, target, devices, startedAt, endedAt, traffic, ...state }, endedAt === null];
+    return [{ id, name, tags, target, hosts, devices, startedAt, endedAt, traffic, ...state }, endedAt === null];
   },
 };
 
@@ -325,6 +326,10 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
       partOf: null,
     };
   };
+  const study = (kind: RecordKind, one: Omit<RecordHeading, 'kind' | 'partOf'>): RecordHeading => {
+    const { hosts, devices, isResumable } = one;
+    return { ...common(kind, one), hosts, devices, isResumable };
+  };
   const pointsOf = groupBy(runs.runs, ({ partOf }) => partOf);
   const records: RecordHeading[] = [
     ...runs.runs.map((run) => ({
@@ -339,9 +344,9 @@ export async function listRecords(listedRuns?: History): Promise<RecordHistory> 
       isResumable: one.passedCount < one.pointCount && one.state !== 'running' && one.state !== 'cancelled',
     })),
     ...acceptances.records,
-    ...searches.sweeps.map((one) => ({ ...common('search', one), devices: one.devices, isResumable: one.isResumable })),
-    ...checks.checks.map((one) => ({ ...common('fabric', one), devices: one.devices, isResumable: one.isResumable })),
-    ...sizes.sweeps.map((one) => ({ ...common('sizes', one), devices: one.devices, isResumable: one.isResumable })),
+    ...searches.sweeps.map((one) => study('search', one)),
+    ...checks.checks.map((one) => study('fabric', one)),
+    ...sizes.sweeps.map((one) => study('sizes', one)),
   ];
   records.sort((a, b) => (`${a.startedAt}${a.id}` < `${b.startedAt}${b.id}` ? 1 : -1));
   return {

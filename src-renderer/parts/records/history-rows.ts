@@ -1,5 +1,6 @@
 // Which records the history shows, and under which. Pure.
 
+import { innerRunOf } from '../../../src-shared/api/inner-runs.ts';
 import type { ListedRecord } from '../../../src-shared/api/records.ts';
 import { groupBy } from '../../../src-shared/common/collections.ts';
 import { readBytes } from '../../../src-shared/common/quantities.ts';
@@ -18,10 +19,24 @@ export interface HistoryRow extends ListedRecord {
 /** A size is one word, with or without a space before its unit. */
 const WORD = /\d+(?:\.\d+)?\s+(?:[kmg]i?b?|b)(?!\S)|\S+/g;
 
-function textOf({ id, kind, name, note, target, tags, devices, standing, partOf, traffic, run }: ListedRecord): string {
-  const ofRun = run ? [run.description, run.cause, ...run.hosts] : [];
+/** A study of several runs on this computer names no host, where each of its runs does. */
+export function hostsOfRecord({ run, hosts = [], target }: ListedRecord): string[] {
+  return run?.hosts ?? (hosts.length === 0 && target === 'local' ? ['localhost'] : hosts);
+}
+
+/** A run inside a size sweep or a search is not listed, and can be compared while what holds it is. */
+export function isComparable(id: string, records: readonly ListedRecord[] = []): boolean {
+  const listedAs = innerRunOf(id)?.holderId ?? id;
+  return records.some((record) => record.id === listedAs && record.kind !== 'acceptance');
+}
+
+function textOf(record: ListedRecord): string {
+  const { id, kind, name, note, target, tags, devices, standing, partOf, traffic, run } = record;
+  const ofRun = run ? [run.description, run.cause] : [];
   const facts = [id, recordNouns[kind], name, note, target, partOf, standing.text, standing.detail];
-  return [...facts, ...tags, ...devices, ...(traffic?.operations ?? []), ...ofRun].join('\n').toLowerCase();
+  return [...facts, ...tags, ...devices, ...(traffic?.operations ?? []), ...ofRun, ...hostsOfRecord(record)]
+    .join('\n')
+    .toLowerCase();
 }
 
 /** Every word must be found. A size finds the records that sent it, however it is spelled, and 4K does not find 64K. */

@@ -114,6 +114,7 @@ export function RecordActions({ id, exports, onAgain, isQueued = false }: Action
   const [isLabelling, setLabelling] = useState(false);
   const kept = record?.isFile === false ? record : undefined;
   const isIdle = kept !== undefined && !isQueued && kept.standing.status !== 'running';
+  const isPoint = value?.records.some((one) => one.id === kept?.partOf);
   const begin = async (how: 'records.rerun' | 'records.resume'): Promise<void> => {
     showRecord(await call(how, { id }));
     // The picker beside it then names where it runs. Hosts that were acquired for it cannot be named.
@@ -146,7 +147,7 @@ export function RecordActions({ id, exports, onAgain, isQueued = false }: Action
       )}
       <Menu label="Export" icon="download" items={items} />
       {kept && <Button icon="edit" label="Name, note and tags" onClick={() => setLabelling(true)} />}
-      {isIdle && <Button icon="trash" label="Delete" onClick={() => attempt(() => deleteRecord(kept))} />}
+      {isIdle && !isPoint && <Button icon="trash" label="Delete" onClick={() => attempt(() => deleteRecord(kept))} />}
       {kept && isLabelling && <LabelDialog record={kept} onClose={() => setLabelling(false)} />}
     </>
   );

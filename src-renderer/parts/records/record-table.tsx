@@ -55,6 +55,7 @@ function Name({ row, toggle }: { row: HistoryRow; toggle: ReactNode }): ReactNod
   // What went wrong comes before what it is.
   const trouble = standing.status !== 'pass' && (standing.detail ?? run?.causeProblem?.message);
   const remark = (trouble && shortened(trouble, row)) || note || (run?.description !== name && run?.description);
+  const isTall = isPoint && !remark && row.originalName === undefined;
   const tags = isPoint && row.originalName === undefined ? [] : row.tags;
   return (
     <div className={isPoint ? 'record-name point' : 'record-name'}>
@@ -64,19 +65,21 @@ function Name({ row, toggle }: { row: HistoryRow; toggle: ReactNode }): ReactNod
         title={[name, whereOf(row), trouble, note, run?.description, ...row.tags].filter(Boolean).join('\n')}
       >
         <div className="run-name">
-          <a className="truncate" href={hrefOfRecord(row)} tabIndex={-1}>
+          <a className={isTall ? 'two-lines' : 'truncate'} href={hrefOfRecord(row)} tabIndex={-1}>
             {name}
           </a>
           {tags.slice(0, 3).map((tag) => (
             <Badge key={tag}>{tag}</Badge>
           ))}
         </div>
-        <div className="run-name muted second-line">
-          <span className="record-kind">{kindOf(row)}</span>
-          <span className="truncate run-description" data-status={standing.detail && standing.status}>
-            <bdi>{remark}</bdi>
-          </span>
-        </div>
+        {!isTall && (
+          <div className="run-name muted second-line">
+            <span className="record-kind">{kindOf(row)}</span>
+            <span className="truncate run-description" data-status={standing.detail && standing.status}>
+              <bdi>{remark}</bdi>
+            </span>
+          </div>
+        )}
       </div>
     </div>
   );
@@ -165,7 +168,9 @@ interface RecordTableProps {
 export function RecordTable({ before = [], after = [], ...table }: RecordTableProps): ReactNode {
   const [opened, setOpened] = useKept<string[]>(`opened in ${table.label}`, []);
   const [sort, setSort] = useKept<Sort | undefined>(`order of ${table.label}`, undefined);
-  const isOpen = ({ id, isForPoints = false }: HistoryRow): boolean => isForPoints || opened.includes(id);
+  const mustBeOpen = ({ points, isForPoints }: HistoryRow): boolean =>
+    isForPoints || points.some((point) => table.isSelected?.(point));
+  const isOpen = (row: HistoryRow): boolean => mustBeOpen(row) || opened.includes(row.id);
   const toggle = (row: HistoryRow): ReactNode =>
     row.points.length > 0 && (
       <Button
@@ -173,7 +178,7 @@ export function RecordTable({ before = [], after = [], ...table }: RecordTablePr
         icon={isOpen(row) ? 'down' : 'right'}
         label={`Points of ${titleOf(row)}`}
         aria-expanded={isOpen(row)}
-        disabled={row.isForPoints}
+        disabled={mustBeOpen(row)}
         onClick={() => setOpened(isOpen(row) ? opened.filter((id) => id !== row.id) : [...opened, row.id])}
       />
     );

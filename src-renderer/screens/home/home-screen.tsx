@@ -136,7 +136,7 @@ function Recent({ records }: { records: readonly ListedRecord[] }): ReactNode {
   );
   return (
     <Panel title="Recent results" actions={all} flush>
-      <RecordTable label="Recent results" rows={historyRows(records).slice(0, MOST_RECENT)} />
+      <RecordTable label="Recent results" rows={historyRows(records, ({ isFile }) => !isFile).slice(0, MOST_RECENT)} />
     </Panel>
   );
 }

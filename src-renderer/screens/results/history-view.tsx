@@ -1,11 +1,18 @@
 import { type ReactNode, useMemo, useState } from 'react';
+import { innerRunOf } from '../../../src-shared/api/inner-runs.ts';
 import { MAX_COMPARED_RUNS } from '../../../src-shared/api/limits.ts';
 import type { ListedRecord, RecordListing } from '../../../src-shared/api/records.ts';
 import { byName } from '../../../src-shared/common/many-hosts.ts';
 import { counted, formatCount } from '../../../src-shared/common/units.ts';
 import { recordKinds, recordNouns } from '../../../src-shared/model/records.ts';
 import { completenessNote } from '../../../src-shared/model/runs/history.ts';
-import { type HistoryRow, historyRows, searchFor } from '../../parts/records/history-rows.ts';
+import {
+  type HistoryRow,
+  historyRows,
+  hostsOfRecord,
+  isComparable,
+  searchFor,
+} from '../../parts/records/history-rows.ts';
 import { deleteRecord, LabelDialog } from '../../parts/records/record-actions.tsx';
 import { RecordTable } from '../../parts/records/record-table.tsx';
 import { showRecord, timeOf, titleOf } from '../../parts/runs/run-columns.tsx';
@@ -57,7 +64,7 @@ function filterOf({
     return (
       (!kind || record.kind === kind) &&
       (!tag || record.tags.includes(tag)) &&
-      (!host || record.target === host || record.run?.hosts.includes(host) === true) &&
+      (!host || record.target === host || hostsOfRecord(record).includes(host)) &&
       (!status || record.standing.status === status) &&
       (!from || day >= from) &&
       (!to || (day !== '' && day <= to)) &&
@@ -77,7 +84,7 @@ function Filters({ records }: { records: readonly ListedRecord[] }): ReactNode {
   const [tagged, targets, hostNames] = [
     records.flatMap((record) => record.tags),
     records.map((record) => record.target),
-    records.flatMap(({ run }) => run?.hosts ?? []),
+    records.flatMap(hostsOfRecord),
   ];
   const tags = choices('Any tag', tag, tagged);
   const hosts = choices('Any hosts', host, targets, hostNames);
@@ -100,7 +107,7 @@ function Filters({ records }: { records: readonly ListedRecord[] }): ReactNode {
 
 /** Only records of one kind are compared. */
 const kindOf = ([first]: readonly string[], history?: RecordListing) =>
-  history?.records.find(({ id }) => id === first)?.kind;
+  first && innerRunOf(first) ? 'run' : history?.records.find(({ id }) => id === first)?.kind;
 
 interface ListProps {
   history: RecordListing;
@@ -120,15 +127,16 @@ function RecordList({ history, chosen, onChoose }: ListProps): ReactNode {
   const tick: Column<HistoryRow> = {
     title: '',
     width: '26px',
-    cell: (record) => (
-      <Checkbox
-        label={`Compare ${titleOf(record)} of ${timeOf(record)}`}
-        hideLabel
-        checked={chosen.includes(record.id)}
-        disabled={!chosen.includes(record.id) && (isFull || (kind ?? record.kind) !== record.kind)}
-        onChange={(isChosen) => onChoose(isChosen ? [...chosen, record.id] : chosen.filter((id) => id !== record.id))}
-      />
-    ),
+    cell: (record) =>
+      record.kind !== 'acceptance' && (
+        <Checkbox
+          label={`Compare ${titleOf(record)} of ${timeOf(record)}`}
+          hideLabel
+          checked={chosen.includes(record.id)}
+          disabled={!chosen.includes(record.id) && (isFull || (kind ?? record.kind) !== record.kind)}
+          onChange={(isChosen) => onChoose(isChosen ? [...chosen, record.id] : chosen.filter((id) => id !== record.id))}
+        />
+      ),
   };
   const controls: Column<HistoryRow> = {
     title: '',
@@ -207,7 +215,7 @@ export function HistoryView(): ReactNode {
   const history = useQuery('records.list');
   const ticks = useRoute((route) => route.query.with);
   // One may have been deleted since.
-  const chosen = ticks?.split(',').filter((id) => history.value?.records.some((record) => record.id === id)) ?? [];
+  const chosen = ticks?.split(',').filter((id) => isComparable(id, history.value?.records)) ?? [];
   const setChosen = (ids: string[]): void => setQuery({ with: ids.join() });
   const [isPruning, setPruning] = useState(false);
   const forgetPruned = (): void => {

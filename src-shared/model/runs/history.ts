@@ -177,7 +177,7 @@ export interface Flow {
 export function completenessNote({ completeSince, prunedAt, unreadable }: Omit<History, 'runs'>): string | null {
   if (completeSince === null) return null;
   const why = prunedAt
-    ? `Earlier runs were pruned on ${localTime(prunedAt).slice(0, 10)}.`
+    ? `Earlier runs were pruned or deleted, last on ${localTime(prunedAt).slice(0, 10)}.`
     : 'Nothing has been pruned.';
   const but = unreadable.length > 0 ? `, but for ${counted(unreadable.length, 'item')} that cannot be read` : '';
   return `The history is complete from ${localTime(completeSince)}${but}. ${why}`;

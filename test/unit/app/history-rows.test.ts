@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { historyRows, searchFor } from '../../../src-renderer/parts/records/history-rows.ts';
+import { historyRows, isComparable, searchFor } from '../../../src-renderer/parts/records/history-rows.ts';
 import type { ListedRecord } from '../../../src-shared/api/records.ts';
 import { hostShortener } from '../../../src-shared/presentation/short-names.ts';
 
@@ -24,6 +24,16 @@ test.each([
 ])('the search "%s" finds %j', (text, found) => {
   const rows = historyRows(records, searchFor(text));
   expect(rows.map(({ id, points }) => `${id}: ${points.map((point) => point.id).join(' ')}`)).toEqual(found);
+});
+
+test('a host finds records of every kind', () => {
+  const all = [record('a', { kind: 'acceptance', hosts: ['gpu07'] }), record('b', { kind: 'sizes', target: 'local' })];
+  expect(['gpu07', 'localhost'].map((host) => all.filter(searchFor(host)).map(({ id }) => id))).toEqual([['a'], ['b']]);
+});
+
+test('what is listed can be compared, and so can the runs inside it, but no acceptance', () => {
+  const all = [record('a', { kind: 'acceptance' }), record('b', { kind: 'sizes' })];
+  expect(['a', 'b', 'b~4096', 'gone', 'gone~2'].filter((id) => isComparable(id, all))).toEqual(['b', 'b~4096']);
 });
 
 test.each([

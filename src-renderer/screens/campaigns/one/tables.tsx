@@ -67,8 +67,9 @@ export function CombinationsTable({ results, points, plotted }: TableProps & { p
       ),
     },
     ...kindsAmong(all, [plotted, ...headlinesOf(results)]).map(
-      (kind): Column<CombinationResults> => ({
+      (kind, index): Column<CombinationResults> => ({
         title: figureLabel(kind),
+        spare: index > 0 && kind.result === 'p50',
         numeric: true,
         width: `minmax(${Math.max(184, 7 * figureLabel(kind).length + 34)}px, 1.4fr)`,
         sortBy: ({ estimates }) => findKind(estimates, kind)?.mean ?? null,

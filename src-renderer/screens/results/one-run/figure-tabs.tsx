@@ -98,7 +98,7 @@ function queuePairColumns(aliases: ReadonlyMap<number | null, string>): Column<Q
     figureColumn('QP', ({ queuePairId }) => queuePairId, String, '60px'),
     {
       title: 'Operation',
-      width: 'minmax(140px, 1.5fr)',
+      width: 'minmax(150px, 1.5fr)',
       cell: operationLabel,
       sortBy: (row) => `${row.operation} ${row.sizeBytes}`,
     },

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { OpenedRun } from '../../../../src-shared/api/runs.ts';
 import { ProbesTab } from '../../../parts/probes/probes-view.tsx';
+import { isComparable } from '../../../parts/records/history-rows.ts';
 import { type ExportChoice, listedId, RecordActions, WHOLE_RECORD } from '../../../parts/records/record-actions.tsx';
 import { DeviceBadge, StandingBadge } from '../../../parts/runs/badges.tsx';
 import { timeOf, titleOf } from '../../../parts/runs/run-columns.tsx';
@@ -54,11 +55,15 @@ const exportChoices: ExportChoice[] = [
 
 function Actions({ run }: { run: OpenedRun }): ReactNode {
   const id = listedId(run.id, run.record);
+  const records = useQuery('records.list').value?.records;
   return (
     <>
-      <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
-        Compare
-      </Button>
+      {' '}
+      {isComparable(id, records) && (
+        <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
+          Compare
+        </Button>
+      )}
       <RecordActions
         id={id}
         exports={exportChoices.filter(({ table }) => table !== 'adapters' || run.record.adapters)}
