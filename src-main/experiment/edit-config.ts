@@ -27,7 +27,7 @@ import {
   printValue,
   type Style,
 } from './syntax/print.ts';
-import { Rewrite } from './syntax/rewrite.ts';
+import { type Comments, Rewrite } from './syntax/rewrite.ts';
 import { readJsonString, readScalar } from './syntax/scalars.ts';
 import { type Item, type MessageNode, parseTree, type Tree } from './syntax/tree.ts';
 
@@ -36,6 +36,22 @@ interface Slot {
   node: MessageNode;
   type: protobuf.Type;
   field: protobuf.Field;
+}
+
+/** The message that holds the path's last field. Undefined if it is not written. */
+export function findSlot({ root, format }: Tree, rootType: protobuf.Type, path: FieldPath): Slot | undefined {
+  let [node, type] = [root, rootType];
+  for (let depth = 0; depth < path.length; depth++) {
+    const field = fieldNamed(type, path[depth]);
+    if (depth === path.length - 1) return { node, type, field };
+    const item = field.repeated
+      ? membersOf(node, type, field, format)[Number(path[++depth])]?.item
+      : entriesFor(node, type, field)[0];
+    const inner = messageTypeOf(field);
+    if (!inner || field.map || item?.value.kind !== 'message') break;
+    [node, type] = [item.value, inner];
+  }
+  return undefined;
 }
 
 function innerType(field: protobuf.Field): protobuf.Type {
@@ -178,7 +194,7 @@ class Editor {
   }
 
   /** A value that does not change keeps its spelling. */
-  private means(text: string, field: protobuf.Field, value: EditValue): boolean {
+  means(text: string, field: protobuf.Field, value: EditValue): boolean {
     const [old, fresh] = [text, printScalar(field, value, this.style)].map((one) =>
       readScalar(field, one, this.style.format),
     );
@@ -210,13 +226,66 @@ export function beginRewrite(text: string, message: EditedMessage): { tree: Tree
 }
 
 /**
- * Applies the edits in order, to text format or JSON. Only the comments inside a removed message go with it.
+ * Applies the edits in order, to text format or JSON. Only the comments inside a removed message, and those
+ * of a value that a new list lacks, go with it.
  * Throws an 'input' ProblemError for a path that the schema lacks, or a text whose brackets do not pair up.
  */
 export function editConfig(text: string, edits: readonly ConfigEdit[], message: EditedMessage = 'Experiment'): string {
-  return edits.reduce((before, { path, value }) => {
-    const { tree, rewrite, style } = beginRewrite(before, message);
-    new Editor(rewrite, style).edit(tree.root, typeOf(message), path, value);
-    return rewrite.result();
+  return edits.reduce((before, edit) => {
+    const { text: bare, comments } = takeComments(before, edit, message);
+    const { tree, rewrite, style } = beginRewrite(bare, message);
+    new Editor(rewrite, style).edit(tree.root, typeOf(message), edit.path, edit.value);
+    return comments.length > 0 ? putComments(rewrite.result(), edit.path, comments, message) : rewrite.result();
   }, text);
+}
+
+function itemsAt(tree: Tree, path: FieldPath, message: EditedMessage): { field?: protobuf.Field; members: Member[] } {
+  const slot = findSlot(tree, typeOf(message), path);
+  if (!slot?.field.repeated || messageTypeOf(slot.field)) return { members: [] };
+  return { field: slot.field, members: membersOf(slot.node, slot.type, slot.field, tree.format) };
+}
+
+/** A list of plain values is set place by place, but its comments are about values. They are given by their new places. */
+function takeComments(
+  text: string,
+  { path, value }: ConfigEdit,
+  message: EditedMessage,
+): { text: string; comments: (Comments | undefined)[] } {
+  if (!Array.isArray(value) || value.length === 0) return { text, comments: [] };
+  const { tree, rewrite, style } = beginRewrite(text, message);
+  const { field, members } = itemsAt(tree, path, message);
+  if (!field || !rewrite.areLines(members.map(({ item }) => item))) return { text, comments: [] };
+  const editor = new Editor(rewrite, style);
+  const unmatched = new Set(members);
+  const matches = asList(value, field).map((wanted) => {
+    const match = [...unmatched].find(
+      ({ item: { value: old } }) => 'text' in old && editor.means(old.text, field, wanted),
+    );
+    if (match) unmatched.delete(match);
+    return match;
+  });
+  // What is above a field's first line is about the whole field.
+  const taken = new Map(
+    members.map((one, index) => [one, rewrite.takeComments(one.item, index > 0 || one.parent.kind === 'list')]),
+  );
+  const comments = matches.map((match, index) => {
+    const replaced = members[index];
+    const owner = match ?? (replaced && unmatched.has(replaced) ? replaced : undefined);
+    return owner && taken.get(owner);
+  });
+  return { text: rewrite.result(), comments };
+}
+
+function putComments(
+  text: string,
+  path: FieldPath,
+  comments: (Comments | undefined)[],
+  message: EditedMessage,
+): string {
+  const { tree, rewrite } = beginRewrite(text, message);
+  for (const [index, { item }] of itemsAt(tree, path, message).members.entries()) {
+    const own = comments[index];
+    if (own) rewrite.putComments(item, own);
+  }
+  return rewrite.result();
 }

@@ -16,7 +16,8 @@ export const someText = z.object({ text: z.string() });
 /** A text, and a `TextChange` to it. */
 export const editRequest = someText.extend({
   edits: z.array(z.object({ path, value: editValue.nullable() })),
-  copy: z.object({ from: z.string(), paths: z.array(path) }).optional(),
+  duplicate: path.optional(),
+  copies: z.array(z.object({ from: z.string(), without: z.array(path).optional(), paths: z.array(path) })).optional(),
 });
 
 /** What is in an editor. */

@@ -19,6 +19,8 @@ export interface LibraryEntry {
   name: string;
   text: string;
   description: string;
+  /** The config as written. Null if the text could not be read whole. */
+  values: Experiment | null;
   /** Null if the config has errors. */
   size: { followers: number; plannedNs: number } | null;
   /** Only for an example: how a campaign or a command names it. */

@@ -28,6 +28,56 @@ describe.skipIf(lacks('chromium'))('the Experiment screen', () => {
     expect(await page.getByRole('img', { name: /Who sends to whom/ }).textContent()).toContain('0 to 1: 5 queue pairs');
   });
 
+  test('keeps the workload and the comments through other choices, patterns and a campaign', async () => {
+    const { page, server, field, enter, write, text, button } = await openExperiment();
+    const own = config.replace('WRITE', 'READ').replace('4096', '2048');
+    const choose = async (label: string, ...options: string[]) => {
+      for (const option of options) {
+        const before = text();
+        await field(label).selectOption({ label: option });
+        await poll(text).not.toBe(before);
+      }
+    };
+    await write(own);
+    await poll(() => field('Message size').inputValue()).toBe('2 KiB');
+    await choose('Kind of traffic', 'A collective', 'Over all hosts');
+    expect(text()).toMatch(/outstanding: 8 {2}# in flight[^]*RDMA_OP_READ[^]*mean: 2048/);
+    await choose('Kind of traffic', 'Explicit flows');
+    await choose('operation 1: Operation', 'FETCH_ADD', 'WRITE');
+    expect(text()).toBe(own.replace('READ', 'WRITE'));
+
+    await write(config.replace('target: 1 }', 'target: 1 repeat: 3 }'));
+    const single = text();
+    await button('Duplicate this pattern').click();
+    await poll(text).toMatch(/# in flight[^]*# in flight/);
+    await poll(() => field('Pattern').inputValue()).toBe('1');
+    await choose('Kind of traffic', 'Incast');
+    await field('Pattern').selectOption('0');
+    await button('Remove this pattern').click();
+    await poll(text).not.toContain('explicit_traffic');
+    await button('Undo').click();
+    await poll(() => field('Pattern').locator('option').count()).toBe(2);
+    await field('Pattern').selectOption('1');
+    await choose('Kind of traffic', 'Explicit flows');
+    expect(text()).toBe(single + single.slice(single.indexOf('traffic_patterns')));
+
+    await enter('Name', 'Trial');
+    await button('Save').click();
+    await page.getByText('Saved', { exact: true }).waitFor();
+    await page.evaluate(() => location.assign('#/campaigns/new'));
+    const campaign = () => JSON.parse(readFileSync(join(server.home, 'campaign-draft.json'), 'utf8')).text;
+    const base = field('Base experiment');
+    await base.getByText('Saved: Trial').waitFor({ state: 'attached' });
+    await base.selectOption('Written in the text');
+    await poll(campaign).toMatch(/^base {/m);
+    const written = campaign();
+    await base.selectOption('Saved: Trial');
+    await poll(campaign).toContain('repeat: 3');
+    expect(await base.locator('option:checked').textContent()).toBe('Saved: Trial');
+    await base.selectOption('Written in the text');
+    await poll(campaign).toBe(written);
+  });
+
   test('shows the defaults that a config leaves out, and keeps every operation when one gets a weight', async () => {
     const { page, field, enter, write, text, button } = await openExperiment();
     const short = config.replaceAll(/^ +(connection|message_size_distribution)_type.*\n| ratio: 1/gm, '');

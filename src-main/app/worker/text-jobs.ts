@@ -15,10 +15,10 @@ export const configJobs = {
     const text = changeText(before, change, 'Experiment');
     return { text, analysis: analyse(text) };
   },
-  summarise({ text }: { text: string }): Pick<LibraryEntry, 'description' | 'size'> {
+  summarise({ text }: { text: string }): Pick<LibraryEntry, 'description' | 'values' | 'size'> {
     const { config, draft } = readConfig(text);
     const size = config && { followers: config.groupSize, plannedNs: Math.max(...config.trafficPatterns.map(endNs)) };
-    return { description: draft?.description ?? '', size };
+    return { description: draft?.description ?? '', values: draft ?? null, size };
   },
 };
 

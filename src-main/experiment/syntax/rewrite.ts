@@ -14,6 +14,13 @@ interface Changes {
   added: { print: Printer; after: Item | undefined }[];
 }
 
+/** An item's comments: whole lines above it, and the rest of its own line. */
+export interface Comments {
+  above: string;
+  beside: string;
+}
+
+const COMMENT_LINES_BEFORE = /(?<=((?:^[ \t]*(?:#|\/\/).*\r?\n)*))/my;
 const REST_OF_LINE = /[^\S\r\n]*((?:#|\/\/)[^\r\n]*)?(?=[\r\n]|$)/y;
 
 export class Rewrite {
@@ -42,6 +49,53 @@ export class Rewrite {
   /** Adds a member at the end or, where no commas are in the way, after the given one. */
   add(container: Container, print: Printer, after?: Item): void {
     this.changesOf(container).added.push({ print, after });
+  }
+
+  /** With the blanks before it. Empty if there is none. */
+  commentBeside(item: Item): string {
+    const rest = this.restOfLine(item);
+    return rest?.hasComment ? this.text.slice((item.separator ?? item).end, rest.end) : '';
+  }
+
+  /** Whether each has a line to itself, so that a comment there is about that item alone. */
+  areLines(items: Item[]): boolean {
+    return items.every((item) => this.restOfLine(item)) && items.some((item) => this.standsAlone(item));
+  }
+
+  takeComments(item: Item, andAbove: boolean): Comments {
+    const [start, { end }] = [this.beforeBlanks(item.start), item.separator ?? item];
+    COMMENT_LINES_BEFORE.lastIndex = start;
+    const above = (andAbove && COMMENT_LINES_BEFORE.exec(this.text)?.[1]) || '';
+    const beside = this.commentBeside(item);
+    this.cut(start - above.length, start);
+    this.cut(end, end + beside.length);
+    return { above, beside };
+  }
+
+  putComments(item: Item, { above, beside }: Comments): void {
+    this.insert(this.beforeBlanks(item.start), above);
+    if (this.restOfLine(item)) this.insert((item.separator ?? item).end, beside);
+  }
+
+  /** Writes entries back where their removal left their comments behind. False, with nothing done, if it left none. */
+  addAtComments(node: MessageNode, entries: { words: string; beside: string }[]): boolean {
+    const stranded = [...this.text.slice(node.start, node.end).matchAll(/(?<=^[ \t]*)#.*/gm)]
+      .map(({ 0: comment, index }) => ({ comment, at: node.start + index }))
+      .filter(({ at }) => !node.entries.some(({ start, end }) => start < at && at < end));
+    let waiting: string[] = [];
+    let last: (typeof stranded)[number] | undefined;
+    for (const { words, beside } of entries) {
+      waiting.push(words);
+      const place = stranded.find(({ comment, at }) => comment === beside.trimStart() && at > (last?.at ?? -1));
+      if (!place) continue;
+      const gap = beside.slice(0, -place.comment.length);
+      this.insert(place.at, this.indented(waiting.join('\n'), this.indentAt(place.at)) + gap);
+      [waiting, last] = [[], place];
+    }
+    if (!last) return false;
+    const rest = waiting.map((words) => `\n${words}`).join('');
+    this.insert(last.at + last.comment.length, this.indented(rest, this.indentAt(last.at)));
+    return true;
   }
 
   result(): string {

@@ -8,7 +8,7 @@ import {
   isError,
   type TextChange,
 } from '../../../src-shared/model/experiment/diagnostic.ts';
-import { valueAt } from '../../state/drafts/model.ts';
+import { type Aside, valueAt } from '../../state/drafts/model.ts';
 import { Checkbox, Select, TextField } from '../../ui/fields.tsx';
 import { attempt } from '../../ui/toasts.tsx';
 import type { Notation } from '../experiment/notations.ts';
@@ -182,6 +182,7 @@ export function Flag({ at, label, onlyIfSet, initial }: FlagProps): ReactNode {
 export interface Alternative extends TextChange {
   value: string;
   label: string;
+  aside?: Aside;
 }
 
 interface PickProps {
@@ -199,10 +200,16 @@ export function Picker({ actual, alternatives, problem, identity, ...slot }: Pic
   const { store } = use(Edited);
   const [shown, show] = useShown(actual);
   function onChange(to: string): void {
-    const { edits = [], copy } = alternatives.find(({ value }) => value === to) ?? {};
+    const { edits = [], copies, aside } = alternatives.find(({ value }) => value === to) ?? {};
     show(
       to,
-      store.choose({ control: JSON.stringify(identity ?? slot.path), from: shown, to, change: { edits, copy } }),
+      store.choose({
+        control: JSON.stringify(identity ?? slot.path),
+        from: shown,
+        to,
+        change: { edits, copies },
+        aside,
+      }),
     );
   }
   const isListed = alternatives.some(({ value }) => value === shown);
@@ -221,15 +228,24 @@ interface ChoiceProps<Value extends number> extends Tied {
   unset?: Value;
   /** Further edits that keep the config sound. */
   also?: (value: Value) => ConfigEdit[];
+  aside?: (value: Value) => Aside | undefined;
 }
 
 /** An enum. */
-export function Choice<Value extends number>({ at, labels, unset, also, ...slot }: ChoiceProps<Value>): ReactNode {
+export function Choice<Value extends number>({
+  at,
+  labels,
+  unset,
+  also,
+  aside,
+  ...slot
+}: ChoiceProps<Value>): ReactNode {
   const path = usePath(at);
   const alternatives = Object.entries<string | undefined>(labels).map(([value, label = '']) => ({
     value,
     label,
     edits: [{ path, value: Number(value) || null }, ...(also?.(Number(value) as Value) ?? [])],
+    aside: aside?.(Number(value) as Value),
   }));
   return (
     <Picker
@@ -245,8 +261,7 @@ export interface Member {
   label: string;
   /** What it holds when it is chosen. */
   initial: EditValue;
-  /** What else must change with it, by paths from the message that has the oneof. */
-  also?: ConfigEdit[];
+  aside?: Aside;
 }
 
 interface OneOfProps extends Omit<Tied, 'at'> {
@@ -267,10 +282,11 @@ export function OneOf({ at, members, none, ...slot }: OneOfProps): ReactNode {
   const [ownProblem, messageProblem] = [useProblem(path), useProblem(base)];
   // A member that is a number has a control of its own, which shows its problem.
   const hasOwnControl = typeof members[actual ?? '']?.initial === 'number';
-  const alternatives = Object.entries(members).map(([value, { label, initial, also = [] }]) => ({
+  const alternatives = Object.entries(members).map(([value, { label, initial, aside }]) => ({
     value,
     label,
-    edits: [{ path: [value], value: initial }, ...also].map((edit) => ({ ...edit, path: [...base, ...edit.path] })),
+    edits: [{ path: [...base, value], value: initial }],
+    aside,
   }));
   const unset = none === undefined ? [] : [{ value: '', label: none, edits: [{ path, value: null }] }];
   const problem = (hasOwnControl ? undefined : ownProblem) ?? (at === undefined ? undefined : messageProblem);

@@ -3,14 +3,12 @@ import { useStore } from 'zustand';
 import {
   type ConfigEdit,
   type Diagnostic,
-  type EditValue,
   type FieldPath,
   isError,
 } from '../../../src-shared/model/experiment/diagnostic.ts';
 import { type DraftState, type EditedDraft, startsWith, valueAt } from '../../state/drafts/model.ts';
 import { attempt } from '../../ui/toasts.tsx';
 import type { TextKind } from '../experiment/editor/editor.ts';
-import type { SchemaField } from '../experiment/schema.ts';
 
 export interface EditedText {
   store: EditedDraft;
@@ -61,19 +59,6 @@ export function useShown<Value>(actual: Value): [shown: Value, show: (value: Val
     attempt(() => until.finally(() => setPending((latest) => (latest === choice ? undefined : latest))));
   }
   return [pending ? pending.value : actual, show];
-}
-
-/** A message as a person would write it: without the fields that hold their defaults. */
-export function withoutDefaults(message: object, fields: SchemaField[]): Record<string, EditValue> {
-  return Object.fromEntries(
-    fields.flatMap(({ name, key, oneof, fields: inner }) => {
-      const value = (message as Record<string, EditValue | null | undefined>)[key];
-      if (value === null || value === undefined || (!value && oneof.length === 0)) return [];
-      if (!inner) return [[name, value]];
-      const trimmed = (item: unknown): EditValue => withoutDefaults(item as object, inner);
-      return [[name, Array.isArray(value) ? value.map(trimmed) : trimmed(value)]];
-    }),
-  );
 }
 
 export function lowestUnused(numbers: readonly number[]): number {

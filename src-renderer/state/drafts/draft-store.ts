@@ -1,7 +1,12 @@
 // The text is the one truth. Main reads it for the form, and a form's edit comes back as new text.
 import { create } from 'zustand';
 import type { TextDraft } from '../../../src-shared/api/drafts.ts';
-import { type ConfigEdit, isError, type TextChange } from '../../../src-shared/model/experiment/diagnostic.ts';
+import {
+  type ConfigEdit,
+  type FieldPath,
+  isError,
+  type TextChange,
+} from '../../../src-shared/model/experiment/diagnostic.ts';
 import { problemsOf } from '../../../src-shared/model/problem.ts';
 import { useConnection } from '../../platform/connection.ts';
 import { confirmed } from '../../ui/dialog.tsx';
@@ -19,6 +24,7 @@ interface DraftCalls<Draft, Analysis> {
   forgetDraft(request: { text: string }): Promise<unknown>;
 }
 
+const MOST_UNDONE = 30;
 const unread = { analysis: null, readable: null, sound: null, checked: null, typed: {} };
 
 export function createDraftStore<Draft extends TextDraft, Analysis extends Reading>(
@@ -31,6 +37,8 @@ export function createDraftStore<Draft extends TextDraft, Analysis extends Readi
   const editor: { snapshot?: () => unknown } = {};
   let queue: Promise<unknown> = Promise.resolve();
   let left: LeftChoice[] = [];
+  /** `left` as it was with each recent text, because Undo can bring an item back and so renumber a list. */
+  let leftWith: [text: string, left: LeftChoice[]][] = [];
   let kept: Draft | null = null;
   /** The text of this tab's that main has, and may overwrite. */
   let replaces: string | null = null;
@@ -87,10 +95,13 @@ export function createDraftStore<Draft extends TextDraft, Analysis extends Readi
     catchUp();
   }
 
-  const setText = (text: string): void => change({ text } as Partial<Draft>);
+  function setText(text: string): void {
+    left = leftWith.findLast(([earlier]) => earlier === text)?.[1] ?? left;
+    change({ text } as Partial<Draft>);
+  }
 
   function open(draft: Draft): void {
-    [left, editor.snapshot, looksForOthers] = [[], undefined, true];
+    [left, leftWith, editor.snapshot, looksForOthers] = [[], [], undefined, true];
     setState(({ opened }) => ({ draft, opened: opened + 1, ...unread }));
     catchUp();
   }
@@ -106,16 +117,16 @@ export function createDraftStore<Draft extends TextDraft, Analysis extends Readi
         const before = getState().draft?.text ?? '';
         const { text, analysis } = await main.edit(requestOf(before));
         if (getState().draft?.text !== before || getState().opened !== opened) continue;
-        left = leftAfter(before, text);
+        leftWith = [...leftWith.slice(-2 * MOST_UNDONE), [before, left], [text, leftAfter(before, text)]];
         show(text, analysis);
         return setText(text);
       }
     });
   }
 
-  const edit = (edits: ConfigEdit[]): Promise<void> =>
+  const edit = (edits: ConfigEdit[], duplicate?: FieldPath): Promise<void> =>
     rewrite(
-      (text) => ({ text, edits }),
+      (text) => ({ text, edits, duplicate }),
       () => afterEdits(left, edits),
     );
 

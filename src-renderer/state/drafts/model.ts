@@ -49,6 +49,14 @@ export interface Switch {
   from: string;
   to: string;
   change: TextChange;
+  aside?: Aside;
+}
+
+/** What a choice does to fields that the control's other choices share, such as the size that an atomic fixes. */
+export interface Aside {
+  edits: ConfigEdit[];
+  /** If this displaces them: what to do on leaving for any choice that does not. `paths` come back as they were. */
+  back?: { edits?: ConfigEdit[]; paths?: FieldPath[] };
 }
 
 /** What a form and a text editor need of a draft, whichever kind it is. */
@@ -58,7 +66,8 @@ export interface EditedDraft {
   editor: { snapshot?: () => unknown };
   setText(text: string): void;
   pointAt(diagnostic: Diagnostic): void;
-  edit(edits: ConfigEdit[]): Promise<void>;
+  /** `duplicate` is as in a `TextChange`. */
+  edit(edits: ConfigEdit[], duplicate?: FieldPath): Promise<void>;
   /** Going back to an earlier choice brings back what it had. */
   choose(choice: Switch): Promise<void>;
   /** With nothing, takes the typing back. */

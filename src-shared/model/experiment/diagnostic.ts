@@ -40,9 +40,19 @@ export type EditValue =
 
 /** What one use of a form's control does to a text. */
 export interface TextChange {
+  /** Before the edits, this item of a list is written again at the list's end, with the comments inside it. */
+  duplicate?: FieldPath;
   edits: ConfigEdit[];
-  /** After the edits, these fields become what they are in the text `from`, with the comments inside them. */
-  copy?: { from: string; paths: FieldPath[] };
+  /** Made after the edits. */
+  copies?: FieldCopy[];
+}
+
+/** These fields become what they are in the text `from`, with the comments inside them. */
+export interface FieldCopy {
+  from: string;
+  /** Items to take out of `from` first, one by one, so that its lists are numbered as `paths` are. */
+  without?: FieldPath[];
+  paths: FieldPath[];
 }
 
 export interface ConfigEdit {

@@ -40,23 +40,55 @@ describe('fields that are copied from another text', () => {
       from: text,
       paths: [at('explicit_traffic'), at('traffic_characteristics', 'op_ratio'), at('threads')],
     };
-    expect(changeText(changed, { edits: [], copy }, 'Experiment')).toBe(text.replace('size: 2', 'size: 3'));
+    expect(changeText(changed, { edits: [], copies: [copy] }, 'Experiment')).toBe(text.replace('size: 2', 'size: 3'));
   });
 
   test('are left alone in an item that the other text lacks', () => {
     const longer = editConfig(text, [{ path: at('explicit_traffic', 'flows', 2), value: { target: 1 } }]);
     const copy = { from: text, paths: [at('explicit_traffic', 'flows', 2, 'target')] };
-    expect(changeText(longer, { edits: [], copy }, 'Experiment')).toBe(longer);
+    expect(changeText(longer, { edits: [], copies: [copy] }, 'Experiment')).toBe(longer);
   });
 
   test.each(['base_file: "a"  trials: 2', '{"baseFile": "a", "trials": 2}'])('become the base of %s', (campaign) => {
     const changed = changeText(
       campaign,
-      { edits: [], copy: { from: `base {\n${text}}`, paths: [['base']] } },
+      { edits: [], copies: [{ from: `base {\n${text}}`, paths: [['base']] }] },
       'Campaign',
     );
     expect(readMessage('Campaign', changed).message).toMatchObject({ trials: 2, base: readConfig(text).draft });
   });
+});
+
+test('a copied field goes back to the comment that it left behind', () => {
+  const mix = at('traffic_characteristics', 'op_ratio');
+  for (const op of ['WRITE', 'READ']) {
+    const from = text.replace(`${op} }`, `${op} }  # mostly`);
+    const changed = editConfig(from, [
+      { path: at('open_loop_parameters'), value: { offered_load_gbps: 2 } },
+      { path: mix, value: null },
+    ]);
+    const edits = [{ path: at('closed_loop_max_outstanding'), value: 16 }];
+    expect(changeText(changed, { edits, copies: [{ from, paths: [edits[0].path, mix] }] }, 'Experiment')).toBe(from);
+  }
+});
+
+test('a duplicate has the comments of its original', () => {
+  const change = { duplicate: at(), edits: [] };
+  expect(changeText(text, change, 'Experiment')).toBe(text + text.slice(text.indexOf('traffic_patterns')));
+  expect(changeText('{"trafficPatterns": [{"threads": 2}, {}]}', change, 'Experiment')).toBe(
+    '{"trafficPatterns": [{"threads": 2}, {}, {"threads": 2}]}',
+  );
+});
+
+test.each([
+  [['128', '256', '4096'], '"128",|# Small.|"256",|"4096"  # one page'],
+  [['4096', '256'], '"4096",  # one page|# Small.|"256"'],
+  [['4096'], '"4096"  # one page'],
+  [['256', '8192'], '# Small.|"256",|"8192"  # one page'],
+])("a list's comments follow their values into %j", (value, expected) => {
+  const list = (lines) => `variants {\n  values: [\n    ${lines.replaceAll('|', '\n    ')}\n  ]\n}\n`;
+  const edits = [{ path: ['variants', 0, 'values'], value }];
+  expect(editConfig(list('# Small.|"256",|"4096"  # one page'), edits, 'Campaign')).toBe(list(expected));
 });
 
 describe("a run's config with its comments", () => {

@@ -21,6 +21,7 @@ import { bytes, follower, followers, time, wholeNumber } from '../../../parts/ex
 import { trafficTitles } from '../../../parts/experiment/overview/wording.ts';
 import { Choice, Flag, Input, type Member, OneOf } from '../../../parts/form/controls.tsx';
 import { Inside, List, Section } from '../../../parts/form/structure.tsx';
+import { usePath } from '../../../parts/form/values.ts';
 import { FollowerSet } from './follower-set.tsx';
 
 const INCAST_REST = { nanos: 10_000_000 };
@@ -66,7 +67,6 @@ const NOT_IN_COLLECTIVE = [
   ].map((name) => ['traffic_characteristics', name]),
   ['metrics_collection', 'enable_tracing'],
 ];
-const TO_COLLECTIVE: ConfigEdit[] = NOT_IN_COLLECTIVE.map((path) => ({ path, value: null }));
 
 /** The fields that this traffic refuses, or that have no effect on it. */
 export function unwantedIn(pattern: TrafficPattern): FieldPath {
@@ -83,7 +83,7 @@ const ends = (
   </>
 );
 
-function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Member> {
+function kindsFor(pattern: TrafficPattern, groupSize: number, base: FieldPath): Record<string, Member> {
   const { initiator = 0, target = 1 } =
     pattern.bandwidthTraffic ?? pattern.pingpongTraffic ?? pattern.explicitTraffic?.flows[0] ?? {};
   const pair = { initiator, target };
@@ -102,22 +102,25 @@ function kindsFor(pattern: TrafficPattern, groupSize: number): Record<string, Me
     pingpong_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_PINGPONG], initial: pair },
     bandwidth_traffic: { label: trafficTitles[TrafficType.TRAFFIC_TYPE_BANDWIDTH], initial: pair },
   };
-  const also = pattern.collectiveTraffic ? FROM_COLLECTIVE : [];
+  const defaults = FROM_COLLECTIVE.map(({ path, value }) => ({ path: [...base, ...path], value }));
+  const aside = pattern.collectiveTraffic ? { edits: defaults } : undefined;
+  const paths = NOT_IN_COLLECTIVE.map((path) => [...base, ...path]);
   return {
-    ...Object.fromEntries(Object.entries(kinds).map(([name, kind]) => [name, { ...kind, also }])),
+    ...Object.fromEntries(Object.entries(kinds).map(([name, kind]) => [name, { ...kind, aside }])),
     collective_traffic: {
       label: 'A collective',
       initial: { operation: Collective.COLLECTIVE_ALL_REDUCE, size_bytes: DEFAULT_COLLECTIVE_BYTES },
-      also: TO_COLLECTIVE,
+      aside: { edits: paths.map((path) => ({ path, value: null })), back: { paths } },
     },
   };
 }
 
 export function FlowsSection({ pattern, groupSize }: { pattern: TrafficPattern; groupSize: number }): ReactNode {
+  const base = usePath();
   const iterations = <Input at="iterations" label="Iterations" as={wholeNumber} unset="No limit" />;
   return (
     <Section title="Who sends to whom">
-      <OneOf label="Kind of traffic" members={kindsFor(pattern, groupSize)} />
+      <OneOf label="Kind of traffic" members={kindsFor(pattern, groupSize, base)} />
       {pattern.shapedTraffic && (
         <Inside at="shaped_traffic">
           <Choice<Shape> at="shape" label="Shape" labels={shapes} unset={Shape.SHAPE_PAIRS} />

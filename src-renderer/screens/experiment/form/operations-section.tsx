@@ -12,6 +12,7 @@ import { bytes, decimal, followers } from '../../../parts/experiment/notations.t
 import { Choice, Input } from '../../../parts/form/controls.tsx';
 import { List, Section } from '../../../parts/form/structure.tsx';
 import { usePath } from '../../../parts/form/values.ts';
+import type { Aside } from '../../../state/drafts/model.ts';
 
 const { MESSAGE_SIZE_DISTRIBUTION_FIXED: FIXED, MESSAGE_SIZE_DISTRIBUTION_BY_OPS: BY_OPS } = Sizing;
 const { [Opcode.RDMA_OP_UNKNOWN]: _unknown, ...operations } = operationNames;
@@ -40,20 +41,22 @@ interface OperationProps {
 function Operation({ mix, isByOps, sizeBytes }: OperationProps): ReactNode {
   const own = usePath();
   const at = (...steps: FieldPath): FieldPath => [...own.slice(0, -2), ...steps];
-  function also(op: Opcode): ConfigEdit[] {
-    if (!isAtomic(op)) return [];
-    const ownSize = { path: [...own, 'op_size'], value: ATOMIC_BYTES };
-    if (isByOps) return [ownSize];
-    if (mix.length === 1 || sizeBytes === ATOMIC_BYTES)
-      return [{ path: at('size_distribution_params_in_bytes', 'mean'), value: ATOMIC_BYTES }];
-    return [
+  function aside(op: Opcode): Aside | undefined {
+    if (!isAtomic(op)) return undefined;
+    const isShared = !isByOps && (mix.length === 1 || sizeBytes === ATOMIC_BYTES);
+    const path = isShared ? at('size_distribution_params_in_bytes', 'mean') : [...own, 'op_size'];
+    const toOwnSizes = [
       { path: at('message_size_distribution_type'), value: BY_OPS },
       { path: at('size_distribution_params_in_bytes'), value: null },
       ...mix.map((_, index) => ({ path: at('op_ratio', index, 'op_size'), value: sizeBytes })),
-      ownSize,
     ];
+    const ownBytes = (isByOps && mix[Number(own.at(-1))]?.opSize) || sizeBytes;
+    return {
+      edits: [...(isShared || isByOps ? [] : toOwnSizes), { path, value: ATOMIC_BYTES }],
+      back: { edits: [{ path, value: ownBytes }] },
+    };
   }
-  return <Choice<Opcode> at="op_code" label="Operation" labels={operations} also={also} />;
+  return <Choice<Opcode> at="op_code" label="Operation" labels={operations} aside={aside} />;
 }
 
 /** Goes within traffic_characteristics. */

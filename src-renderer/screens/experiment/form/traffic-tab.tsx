@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { EditValue } from '../../../../src-shared/model/experiment/diagnostic.ts';
+import type { ConfigEdit, EditValue, FieldPath } from '../../../../src-shared/model/experiment/diagnostic.ts';
 import {
   ArrivalTimeDistributionType as Arrivals,
   CompletionQueuePolicy,
@@ -9,10 +9,9 @@ import {
 } from '../../../../src-shared/wire/generated/messages.ts';
 import { bytes, gbps, time, wholeNumber } from '../../../parts/experiment/notations.ts';
 import { patternTitle } from '../../../parts/experiment/overview/wording.ts';
-import { fieldAt } from '../../../parts/experiment/schema.ts';
 import { Choice, Flag, Input, OneOf, Unwanted } from '../../../parts/form/controls.tsx';
 import { Inside, OwnProblem, Section } from '../../../parts/form/structure.tsx';
-import { useApply, withoutDefaults } from '../../../parts/form/values.ts';
+import { useApply } from '../../../parts/form/values.ts';
 import { choosePattern, experimentDraft, useExperiment, usePatternIndex } from '../../../state/experiment-store.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Select } from '../../../ui/fields.tsx';
@@ -170,14 +169,11 @@ export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }:
   const labels = useExperiment((state) => state.readable?.patternLabels) ?? [];
   const apply = useApply();
   const pattern = patterns[index];
-  const add = (value: EditValue): void =>
-    attempt(() =>
-      experimentDraft
-        .edit([{ path: ['traffic_patterns', patterns.length], value }])
-        .then(() => choosePattern(patterns.length)),
-    );
-  const copy = (): void =>
-    add(withoutDefaults({ ...pattern, globalTrafficId: 0 }, fieldAt(['traffic_patterns'])?.fields ?? []));
+  const next = ['traffic_patterns', patterns.length];
+  const append = (edit: ConfigEdit, duplicate?: FieldPath): void =>
+    attempt(() => experimentDraft.edit([edit], duplicate).then(() => choosePattern(patterns.length)));
+  const add = (): void => append({ path: next, value: newPattern });
+  const copy = (): void => append({ path: [...next, 'global_traffic_id'], value: null }, ['traffic_patterns', index]);
   const options = labels.map(({ id, trafficType }, at) => {
     const { collectiveTraffic: collective, shapedTraffic } = patterns[at] ?? {};
     const title = patternTitle({ trafficType, collective, isShaped: Boolean(shapedTraffic) });
@@ -199,7 +195,7 @@ export function TrafficTab({ values: { trafficPatterns: patterns, groupSize } }:
             'There is no traffic yet.'
           )}
         </div>
-        <Button variant="quiet" icon="add" label="Add a pattern" onClick={() => add(newPattern)} />
+        <Button variant="quiet" icon="add" label="Add a pattern" onClick={add} />
         <Button variant="quiet" icon="copy" label="Duplicate this pattern" disabled={!pattern} onClick={copy} />
         <Button
           variant="quiet"

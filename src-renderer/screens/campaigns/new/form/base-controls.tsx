@@ -16,21 +16,28 @@ export function asBase(config: string): string {
 }
 
 /** The campaign gets a copy, so that it can be saved and run elsewhere, and later changes do not reach it. */
-const copyOf = ({ text }: LibraryEntry): TextChange => ({ edits: [], copy: { from: asBase(text), paths: [['base']] } });
+const copyOf = ({ text }: LibraryEntry): TextChange => ({
+  edits: [],
+  copies: [{ from: asBase(text), paths: [['base']] }],
+});
 const named = (value: string): TextChange => ({ edits: [{ path: ['base_file'], value }] });
+/** With its time, so that choosing an entry that was saved again does not bring back the older copy. */
+const choiceOf = ({ name, savedAtMs }: LibraryEntry): string => `saved ${savedAtMs} ${name}`;
 
 export function BaseControls({ campaign: { base, baseFile } }: { campaign: Campaign }): ReactNode {
   const { saved = [], examples = [] } = useQuery('experiments.library').value ?? {};
   const example = examples.find(({ path }) => path === baseFile);
   const [inText, inFile] = [useProblem(['base'], true), useProblem(['base_file'])];
-  const toCopy = example ?? examples[0];
+  const toCopy = base ? undefined : (example ?? examples[0]);
+  const copied = base && saved.find(({ values }) => JSON.stringify(values) === JSON.stringify(base));
   const alternatives: Alternative[] = [
-    ...saved.map((entry) => ({ value: `saved ${entry.name}`, label: `Saved: ${entry.name}`, ...copyOf(entry) })),
+    ...saved.map((entry) => ({ value: choiceOf(entry), label: `Saved: ${entry.name}`, ...copyOf(entry) })),
     ...examples.map(({ name, path = '' }) => ({ value: path, label: name, ...named(path) })),
     { value: A_FILE, label: 'A file', ...named('') },
     { value: IN_TEXT, label: 'Written in the text', ...(toCopy ? copyOf(toCopy) : { edits: [] }) },
   ];
-  const actual = base ? IN_TEXT : baseFile === undefined ? '' : (example?.path ?? A_FILE);
+  const written = copied ? choiceOf(copied) : IN_TEXT;
+  const actual = base ? written : baseFile === undefined ? '' : (example?.path ?? A_FILE);
   return (
     <>
       <Picker
