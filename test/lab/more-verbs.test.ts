@@ -32,9 +32,9 @@ async function watchWire(...rules: string[]) {
 
 const counting = (...opcodes: number[]) => opcodes.map((opcode) => `@th,64,8 ${opcode} counter`);
 
-async function perftest(command: string) {
+async function perftest(command: string, count = 20) {
   const [client, server] = await guests();
-  const program = `${command} -d rxe0 -x 1 -n 20 -u 20 -F`;
+  const program = `${command} -d rxe0 -x 1 -n ${count} -u 20 -F`;
   const serving = server.output(program);
   await expect.poll(() => server.output('ss -Hltn'), { timeout: 60_000 }).toContain(':18515');
   await Promise.all([serving, client.output(`${program} 192.0.2.2`)]);
@@ -131,7 +131,8 @@ describe.skipIf(lacksLab() || lacks('perftest'))('on Soft-RoCE', () => {
   test("an SRQ takes what perftest's does, and keeps each QP's messages apart", async () => {
     const [, server] = await guests();
     let before = await server.counter('rdma_recvs');
-    await perftest('ib_send_bw --use-srq -q 4 -s 64 -t 8');
+    // perftest posts only as many receives as one QP sends, so with several QPs its SRQ can run dry.
+    await perftest('ib_send_bw --use-srq -s 64 -t 8', 80);
     const theirs = (await server.counter('rdma_recvs')) - before;
 
     const shared = { sharedReceiveQueue: true, ops: ['SEND_RECEIVE'], ...validated };
