@@ -6,16 +6,14 @@ import type { QueuePairRow } from '../../../src-shared/model/runs/history.ts';
 import { standingOfRun } from '../../../src-shared/presentation/standing.ts';
 import { flowsOf } from '../../results/figures/queue-pairs.ts';
 import type { StoredRun } from '../../results/history/stored-run.ts';
-import type { RecordOf } from '../../results/store/open-record.ts';
+import { type RecordOf, verdictOfRecord } from '../../results/store/open-record.ts';
 import { pace } from '../../storage/pace.ts';
-import { verdictOfRun } from '../worker/held-to.ts';
-import type { RecordSource } from '../worker/record-source.ts';
 
 const MOST_QUEUE_PAIR_ROWS = 12_000;
 const LOG_TAIL_LENGTH = 32 * 1024;
 
 /** The inventories are most of a large run's record, and pages use only their plain facts. */
-export async function openedRun(source: RecordSource, stored: RecordOf<'run'>): Promise<OpenedRun> {
+export async function openedRun(id: string, stored: RecordOf<'run'>): Promise<OpenedRun> {
   const { record } = stored.run;
   const hosts = record.hosts.map(({ name, inventory }) => ({
     name,
@@ -29,8 +27,8 @@ export async function openedRun(source: RecordSource, stored: RecordOf<'run'>): 
     },
   }));
   // A verdict that cannot be read is reported where it is shown.
-  const verdict = await verdictOfRun(source, stored).catch(() => null);
-  return { id: source.id, path: stored.path, record: { ...record, hosts }, standing: standingOfRun(record, verdict) };
+  const verdict = await verdictOfRecord(stored).catch(() => null);
+  return { id, path: stored.path, record: { ...record, hosts }, standing: standingOfRun(record, verdict) };
 }
 
 export interface RowFilter {

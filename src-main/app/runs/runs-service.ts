@@ -7,8 +7,10 @@ import type { Experiment } from '../../../src-shared/wire/generated/messages.ts'
 import { prune } from '../../automation/prune.ts';
 import { completed } from '../../experiment/experiment.ts';
 import { readConfig } from '../../experiment/read-config.ts';
+import { criteriaAgain } from '../../findings/criteria-again.ts';
 import { parseThreshold } from '../../findings/threshold.ts';
 import { headingOf, listRuns } from '../../results/store/history.ts';
+import { verdictOfRecord } from '../../results/store/open-record.ts';
 import { runStudy } from '../../studies/run.ts';
 import type { AppContext, Service } from '../context.ts';
 import { usableTargetOf } from '../hosts/targets.ts';
@@ -47,7 +49,7 @@ export function runsService(context: AppContext, { records, studies }: Shared): 
       const history = await listRuns();
       for (const [id, { record }] of records.files) {
         if (record.kind !== 'run') continue;
-        const { standing } = await openedRun(records.sourceOf(id), record);
+        const { standing } = await openedRun(id, record);
         history.runs.unshift({ ...headingOf(record.run.record, record.path), id, standing });
       }
       return history;
@@ -60,7 +62,7 @@ export function runsService(context: AppContext, { records, studies }: Shared): 
     },
     open: records.reading('run'),
     config: records.reading('config'),
-    criteria: records.reading('criteria'),
+    criteria: async ({ id }) => criteriaAgain(await verdictOfRecord(await records.open(id, ['run']))),
     series: records.reading('series'),
     flows: records.reading('flows'),
     queuePairs: records.reading('queuePairs'),

@@ -1,5 +1,4 @@
 // The arithmetic on stored records. Arguments and results are plain data, so another thread can do it.
-
 import type { CallName, ResultOf } from '../../../src-shared/api/api.ts';
 import type { RecordKind } from '../../../src-shared/model/records.ts';
 import { figuresOf } from '../../../src-shared/model/runs/figures.ts';
@@ -21,7 +20,6 @@ import { openedCampaign, sourceOfCampaign } from '../campaigns/campaign-readings
 import type { Download } from '../context.ts';
 import { exportNameOf } from '../export-name.ts';
 import { flowCellsOf, logOf, openedRun, problemLogOf, queuePairsOf, type RowFilter } from '../runs/run-readings.ts';
-import { criteriaOfRun, verdictOfRun } from './held-to.ts';
 import { openSource, type RecordSource } from './record-source.ts';
 
 const PARTIAL = 'Figures are left out where an initiator did not report all of this range.';
@@ -43,16 +41,14 @@ async function comparedRun(source: RecordSource) {
   const { points, strideSeconds } = await seriesOf(record.run);
   const ofCluster = points.map((point) => ({ ...point, byPattern: {}, gbpsByFollower: {} }));
   return {
-    run: { ...(await openedRun(source, record)), series: { points: ofCluster, strideSeconds } },
+    run: { ...(await openedRun(source.id, record)), series: { points: ofCluster, strideSeconds } },
     text: await record.run.configText(),
   };
 }
 
 export const recordJobs = {
-  run: async ({ source }: Of): Answer<'runs.open'> => openedRun(source, await openSource(source, ['run'])),
-  verdict: async ({ source }: Of): Answer<'analysis.verdict'> =>
-    verdictOfRun(source, await openSource(source, ['run'])),
-  criteria: ({ source }: Of): Answer<'runs.criteria'> => criteriaOfRun(source),
+  run: async ({ source }: Of): Answer<'runs.open'> => openedRun(source.id, await openSource(source, ['run'])),
+  verdict: async ({ source }: Of): Answer<'analysis.verdict'> => verdictOfRecord(await openSource(source, ['run'])),
   async config(job: Of & { commented?: boolean }): Answer<'runs.config'> {
     const run = await runOf(job);
     const [text, source] = [await run.configText(), job.commented && (await run.sourceText?.())];
@@ -77,7 +73,7 @@ export const recordJobs = {
   },
   async timeline({ source }: Of): Answer<'analysis.timeline'> {
     const record = await openSource(source, ['run']);
-    return timelineOfRun(record.run, await verdictOfRun(source, record).catch(() => null));
+    return timelineOfRun(record.run, await verdictOfRecord(record).catch(() => null));
   },
   async sideBySide({ sources }: { sources: RecordSource[] }): Answer<'runs.compare'> {
     const all = await Promise.all(sources.map(comparedRun));

@@ -3,6 +3,7 @@ import { inputError } from '../../../src-shared/model/problem.ts';
 import { type RecordKind, recordNouns } from '../../../src-shared/model/records.ts';
 import type { RecordOf, StoredRecord } from '../../results/store/open-record.ts';
 import { findRecord, labelOf, openFile, openFolderOf } from '../../results/store/open-record.ts';
+import { verdictWithin } from './held-to.ts';
 
 /** Enough for any thread to open a record by: its id in the history, or what the user opened from a file. */
 export type RecordSource = { id: string } & (
@@ -27,7 +28,8 @@ async function recordFrom(source: RecordSource, kinds: readonly RecordKind[]): P
         : holder.sweep.sizes.find(({ sizeBytes }) => sizeBytes === source.key);
     if (!row?.runFolder)
       throw inputError(`${labelOf(holder).name} has no run of that ${holder.kind === 'search' ? 'step' : 'size'}.`);
-    return { ...(await openFolderOf('run', join(holder.folder, row.runFolder))), isCopy: true };
+    const inner = ofKind(await openFolderOf('run', join(holder.folder, row.runFolder)), ['run']);
+    return { ...inner, isCopy: true, judge: () => verdictWithin(holder, source.key, inner.run.record) };
   }
   if (lastFile?.id !== source.id) lastFile = { id: source.id, record: openFile(source.path, source.bytes) };
   return lastFile.record;

@@ -45,6 +45,8 @@ interface Opened {
   folder: string | null;
   /** It was opened from a file, so nothing can be kept with it. */
   isCopy: boolean;
+  /** Gives the verdict of a run that another record holds, and whose folder has none. */
+  judge?: () => Promise<Verdict | null>;
 }
 
 export type StoredRecord = Opened &
@@ -111,7 +113,8 @@ export function labelOf(record: StoredRecord): Labelled {
   return record.kind === 'run' ? record.run.record : record.campaign.record;
 }
 
-export async function verdictOfRecord({ folder }: StoredRecord): Promise<Verdict | null> {
+export async function verdictOfRecord({ folder, judge }: StoredRecord): Promise<Verdict | null> {
+  if (judge) return judge();
   return folder === null ? null : readVerdict(folder);
 }
 

@@ -16,6 +16,8 @@ test("a size's run has its own verdict and its followers, and is made again with
   expect(await api.call('analysis.verdict', { id: large })).toMatchObject({ met: false });
   expect(await api.call('runs.criteria', { id: large })).toMatchObject({ thresholds: ['throughput>=9000Gb/s'] });
 
+  expect(await api.download('records.export', { id: large, format: 'html' })).toContain('Missed a threshold');
+
   const target = await api.call('records.target', { id });
   await api.call('runs.start', { name: 'again', text: await api.call('runs.config', { id: small }), target, tags: [] });
   await expect
