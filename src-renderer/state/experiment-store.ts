@@ -38,7 +38,7 @@ useExperiment.subscribe(({ draft, opened }, before) => {
   const isHanded = holds(before.draft, useSetUp.getState().handed);
   if (opened !== before.opened) {
     choosePattern(0);
-    if (before.draft) leaveDraft(before.draft, isHanded);
+    if (before.draft) leaveDraft({ ...before.draft, name: nameOf(before.draft) }, isHanded);
   } else if (draft && draft !== before.draft && isHanded) {
     // The Run screen must not keep an old version of what is being edited, under the same name.
     useSetUp.setState({ handed: { name: nameOf(draft), text: draft.text } });

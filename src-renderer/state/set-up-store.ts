@@ -118,7 +118,7 @@ export function leaveDraft({ name, keptText, savedAs }: Draft, isHanded: boolean
   if (!isHanded) return;
   const { chosenKey, options } = useSetUp.getState();
   useSetUp.setState({
-    handed: savedAs === null && keptText ? { name: name.trim() || 'Untitled', text: keptText } : null,
+    handed: savedAs === null && keptText ? { name, text: keptText } : null,
   });
   if (savedAs === null || chosenKey !== HANDED) return;
   useSetUp.setState({ chosenKey: offerKey('Saved', savedAs) });

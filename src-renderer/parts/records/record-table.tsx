@@ -36,8 +36,9 @@ function Lines({ first, second }: { first: ReactNode; second?: ReactNode }): Rea
 }
 
 /** A point has its campaign's name, unless it has been given one, and is told from the others by its values. */
-const nameOf = (row: HistoryRow): string =>
-  (row.isPoint && row.originalName === undefined && row.run?.description) || titleOf(row);
+const isUnnamedPoint = ({ isPoint, originalName }: HistoryRow): boolean => isPoint && originalName === undefined;
+
+const nameOf = (row: HistoryRow): string => (isUnnamedPoint(row) && row.run?.description) || titleOf(row);
 
 function kindOf({ kind, partOf, isFile, points, isForPoints }: HistoryRow): string {
   const ofPoints = points.length > 0 && `, ${counted(points.length, isForPoints ? 'matching point' : 'point')}`;
@@ -55,8 +56,8 @@ function Name({ row, toggle }: { row: HistoryRow; toggle: ReactNode }): ReactNod
   // What went wrong comes before what it is.
   const trouble = standing.status !== 'pass' && (standing.detail ?? run?.causeProblem?.message);
   const remark = (trouble && shortened(trouble, row)) || note || (run?.description !== name && run?.description);
-  const isTall = isPoint && !remark && row.originalName === undefined;
-  const tags = isPoint && row.originalName === undefined ? [] : row.tags;
+  const isTall = isUnnamedPoint(row) && !remark;
+  const tags = isUnnamedPoint(row) ? [] : row.tags;
   return (
     <div className={isPoint ? 'record-name point' : 'record-name'}>
       {toggle}

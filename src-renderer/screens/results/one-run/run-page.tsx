@@ -58,7 +58,6 @@ function Actions({ run }: { run: OpenedRun }): ReactNode {
   const records = useQuery('records.list').value?.records;
   return (
     <>
-      {' '}
       {isComparable(id, records) && (
         <Button icon="compare" onClick={() => navigate('results', { query: { with: id } })}>
           Compare
